@@ -1,0 +1,1 @@
+//! Explains which Helm values changed the manifests, and why the others did not.
