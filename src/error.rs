@@ -1,0 +1,51 @@
+//! The one error type: what went wrong, where, and what to do next.
+
+use std::fmt;
+
+use crate::source::Place;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A problem to tell the user about. A warning that stops nothing has the same parts.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Error {
+    pub message: String,
+    pub place: Option<Place>,
+    /// The next step.
+    pub help: Option<String>,
+}
+
+impl Error {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), place: None, help: None }
+    }
+
+    /// Sets the place, unless a more exact one is already known.
+    pub fn at(mut self, place: &Place) -> Self {
+        self.place.get_or_insert_with(|| place.clone());
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+
+    /// A failed file operation, such as `Error::io("read", path.display(), &error)`.
+    pub fn io(action: &str, what: impl fmt::Display, error: &std::io::Error) -> Self {
+        let reason = error.to_string();
+        let reason = reason.split(" (os error").next().unwrap_or_default();
+        Self::new(format!("cannot {action} {what}: {reason}"))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(place) = &self.place {
+            write!(f, "{place}: ")?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,34 @@
+//! The size limits, each far above real use. `docs/limits.md` lists them for users.
+
+/// Bytes in a values file, or any other file that is read as text.
+pub const FILE_BYTES: u64 = 16 << 20;
+/// Bytes in a chart with its subcharts, unpacked. Helm stops at the same size.
+pub const CHART_BYTES: u64 = 100 << 20;
+/// Files and folders in a chart with its subcharts.
+pub const CHART_FILES: usize = 100_000;
+/// Subcharts inside one another.
+pub const CHART_DEPTH: usize = 32;
+/// Maps and lists inside one another.
+pub const YAML_DEPTH: usize = 200;
+/// Nodes in one YAML document, with its aliases expanded.
+pub const YAML_NODES: usize = 500_000;
+/// Bytes of text in one YAML document, with its aliases expanded.
+pub const YAML_BYTES: usize = 64 << 20;
+/// The largest list index in `--set`, which is Helm's own limit.
+pub const SET_INDEX: usize = 65_536;
+/// Dots in one `--set` key, which is Helm's own limit.
+pub const SET_DEPTH: usize = 30;
+/// Blocks and parentheses inside one another in a template.
+pub const TEMPLATE_DEPTH: usize = 500;
+/// Calls of `include`, `template` and `tpl` inside one another.
+pub const CALL_DEPTH: usize = 1_100;
+/// Steps of one trace.
+pub const TRACE_STEPS: u64 = 20_000_000;
+/// Bytes in one string that a template builds.
+pub const STRING_BYTES: usize = 32 << 20;
+/// Items in one list that a template builds.
+pub const LIST_ITEMS: usize = 1_000_000;
+/// Renders that the referee may spend on one release.
+pub const REFEREE_RENDERS: usize = 32;
+/// The stack of a thread that analyses releases, which the depth limits above fit in.
+pub const STACK_BYTES: usize = 256 << 20;

@@ -1,0 +1,110 @@
+//! A release: a chart, and the layers of values that it is given. Every input form becomes one.
+
+mod layer;
+pub mod set;
+
+use std::path::PathBuf;
+
+pub use layer::{Assignment, Content, Layer, Mangled, Syntax};
+
+use crate::error::Error;
+use crate::source::Place;
+
+#[derive(Clone, Debug)]
+pub struct Release {
+    pub name: String,
+    pub namespace: Option<String>,
+    pub chart: ChartRef,
+    /// Weakest first.
+    pub layers: Vec<Layer>,
+    /// Layers that take the place of the chart's `values.yaml`, as Flux's `valuesFiles` do.
+    pub replaced_defaults: Option<Vec<Layer>>,
+    /// Further `helm template` flags, each one word, such as `--include-crds` or `--kube-version=1.30.0`.
+    pub flags: Vec<String>,
+    /// Where a file declares this release.
+    pub declared: Option<Place>,
+    /// What the user should know about how it was read. Each is said once.
+    pub notes: Vec<Error>,
+}
+
+impl Release {
+    pub fn new(name: impl Into<String>, chart: ChartRef) -> Self {
+        Self {
+            name: name.into(),
+            namespace: None,
+            chart,
+            layers: Vec::new(),
+            replaced_defaults: None,
+            flags: Vec::new(),
+            declared: None,
+            notes: Vec::new(),
+        }
+    }
+
+    /// The values given to a flag, such as `--api-versions`.
+    pub fn flag_values<'a>(&'a self, flag: &'a str) -> impl Iterator<Item = &'a str> {
+        self.flags.iter().filter_map(move |word| word.strip_prefix(flag)?.strip_prefix('='))
+    }
+
+    /// Whether a switch such as `--is-upgrade` is on.
+    pub fn has_switch(&self, flag: &str) -> bool {
+        let last = self
+            .flags
+            .iter()
+            .filter_map(|word| word.strip_prefix(flag))
+            .rfind(|rest| rest.is_empty() || rest.starts_with('='));
+        last.is_some_and(|rest| matches!(rest, "" | "=true" | "=True" | "=TRUE" | "=1" | "=t" | "=T"))
+    }
+
+    /// Whether the flags make Helm ask a cluster.
+    pub fn asks_cluster(&self) -> bool {
+        self.has_switch("--validate") || self.flag_values("--dry-run").any(|mode| mode == "server")
+    }
+}
+
+/// A chart as a release names it, before anything is fetched.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ChartRef {
+    /// The chart's bare name, which `--chart NAME=DIR` matches.
+    pub name: String,
+    /// A version or a range of versions.
+    pub version: Option<String>,
+    pub location: Location,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Location {
+    /// A folder or an archive on disk.
+    Local(PathBuf),
+    /// The chart `name` in the HTTP repository at this URL.
+    Repository(String),
+    /// What `helm pull` takes by itself: `repo/name`, `oci://…` or an archive's URL.
+    Reference { reference: String, plain_http: bool },
+    /// A folder of a git repository, at a branch, tag or commit.
+    Git { url: String, revision: Option<String>, path: String },
+    /// Why the files do not say where the chart is.
+    Unknown(String),
+}
+
+impl ChartRef {
+    pub fn local(path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
+        Self { name, version: None, location: Location::Local(path) }
+    }
+
+    /// `repo/name`, `oci://…` or an archive's URL.
+    pub fn reference(reference: &str, version: Option<String>) -> Self {
+        let last = reference.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+        let name = last.split([':', '@']).next().unwrap_or_default().to_owned();
+        Self { name, version, location: Location::Reference { reference: reference.to_owned(), plain_http: false } }
+    }
+
+    /// The chart `name` in an HTTP or `oci://` repository.
+    pub fn in_repository(url: &str, name: &str, version: Option<String>) -> Self {
+        if url.starts_with("oci://") {
+            return Self::reference(&format!("{}/{name}", url.trim_end_matches('/')), version);
+        }
+        Self { name: name.to_owned(), version, location: Location::Repository(url.to_owned()) }
+    }
+}

@@ -1,0 +1,165 @@
+//! Texts that values and templates come from, and places in them.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use encoding_rs::{Encoding, UTF_8};
+
+/// A string that is cheap to clone.
+pub type Str = Arc<str>;
+
+/// Where a text came from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// A file on disk, which `--fix` may rewrite.
+    File(PathBuf),
+    /// The argument of a flag such as `--set`.
+    Flag,
+    /// Standard input, a download, an archive's entry or a program's output.
+    Stream,
+}
+
+/// A named text.
+pub struct Source {
+    /// The path as the user gave it, or the flag's name.
+    pub name: String,
+    pub text: String,
+    pub origin: Origin,
+    /// The encoding that the text's byte order mark named, if it had one.
+    pub bom: Option<&'static Encoding>,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl Source {
+    pub fn new(name: impl Into<String>, text: impl Into<String>, origin: Origin) -> Arc<Self> {
+        Self::with_bom(name.into(), text.into(), origin, None)
+    }
+
+    /// Decodes UTF-8, or UTF-16 with a byte order mark. The flag says that some bytes were neither.
+    pub fn decode(name: impl Into<String>, bytes: &[u8], origin: Origin) -> (Arc<Self>, bool) {
+        let (text, _, malformed) = UTF_8.decode(bytes);
+        let bom = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
+        (Self::with_bom(name.into(), text.into_owned(), origin, bom), malformed)
+    }
+
+    fn with_bom(name: String, text: String, origin: Origin, bom: Option<&'static Encoding>) -> Arc<Self> {
+        Arc::new(Self { name, text, origin, bom, line_starts: OnceLock::new() })
+    }
+
+    pub fn place(self: &Arc<Self>, range: Range<usize>) -> Place {
+        let clamp = |offset: usize| {
+            let fits = |&at: &usize| self.text.is_char_boundary(at);
+            (0..=offset.min(self.text.len())).rev().find(fits).unwrap_or(0) as u32
+        };
+        Place { source: Arc::clone(self), start: clamp(range.start), end: clamp(range.end.max(range.start)) }
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
+            let bytes = self.text.as_bytes();
+            let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
+            std::iter::once(0).chain(ends.map(|at| at + 1)).collect()
+        })
+    }
+
+    /// The 1-based line that holds a byte.
+    pub fn line_of(&self, offset: usize) -> usize {
+        self.line_starts().partition_point(|&start| start <= offset)
+    }
+
+    /// The bytes of a 1-based line, without its line end. A line past the last is empty.
+    pub fn line_range(&self, line: usize) -> Range<usize> {
+        let start_of = |index: usize| self.line_starts().get(index).copied().unwrap_or(self.text.len());
+        let (start, end) = (start_of(line.saturating_sub(1)), start_of(line));
+        start..start + self.text[start..end].trim_end_matches(['\n', '\r']).len()
+    }
+}
+
+/// A range of bytes in a [`Source`].
+#[derive(Clone)]
+pub struct Place {
+    pub source: Arc<Source>,
+    start: u32,
+    end: u32,
+}
+
+impl Place {
+    pub fn range(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn start(&self) -> usize {
+        self.start as usize
+    }
+
+    pub fn text(&self) -> &str {
+        &self.source.text[self.range()]
+    }
+
+    /// The 1-based line.
+    pub fn line(&self) -> usize {
+        self.source.line_of(self.start())
+    }
+
+    /// The 1-based column, in characters.
+    pub fn column(&self) -> usize {
+        let start = self.source.line_range(self.line()).start;
+        self.source.text[start..self.start()].chars().count() + 1
+    }
+
+    pub fn is_in(&self, source: &Arc<Source>) -> bool {
+        Arc::ptr_eq(&self.source, source)
+    }
+
+    /// `file:line`, or the flag's name.
+    pub fn brief(&self) -> String {
+        match self.source.origin {
+            Origin::Flag => self.source.name.clone(),
+            _ => format!("{}:{}", self.source.name, self.line()),
+        }
+    }
+}
+
+impl PartialEq for Place {
+    fn eq(&self, other: &Self) -> bool {
+        self.is_in(&other.source) && self.range() == other.range()
+    }
+}
+
+impl Eq for Place {}
+
+impl std::hash::Hash for Place {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (Arc::as_ptr(&self.source), self.start, self.end).hash(state);
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.source.origin {
+            Origin::Flag => f.write_str(&self.source.name),
+            _ => write!(f, "{}:{}", self.brief(), self.column()),
+        }
+    }
+}
+
+impl fmt::Debug for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_and_columns_count_characters_across_any_line_end() {
+        let source = Source::new("v.yaml", "a: 1\r\nb: 2\rgröße: x\n", Origin::Stream);
+        let at = source.text.find('x').unwrap();
+        assert_eq!(source.place(at..at + 1).to_string(), "v.yaml:3:8");
+        assert_eq!(&source.text[source.line_range(1)], "a: 1");
+    }
+}

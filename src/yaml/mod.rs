@@ -1,0 +1,11 @@
+//! YAML as Helm reads it, into nodes that know their place, and scalars as Helm writes them.
+
+mod documents;
+mod node;
+mod parse;
+pub mod scalar;
+pub mod write;
+
+pub use documents::{Dropped, ValuesFile, read_values};
+pub use node::{Data, Entry, Node, Sharing, Style};
+pub use parse::{embedded_place, parse_all, parse_first};
