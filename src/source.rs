@@ -44,6 +44,12 @@ impl Source {
         (Self::with_bom(name.into(), text.into_owned(), origin, bom), malformed)
     }
 
+    /// A template, whose bytes Helm takes as they are.
+    pub fn verbatim(name: String, bytes: Vec<u8>) -> Arc<Self> {
+        let text = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
+        Self::new(name, text, Origin::Stream)
+    }
+
     fn with_bom(name: String, text: String, origin: Origin, bom: Option<&'static Encoding>) -> Arc<Self> {
         Arc::new(Self { name, text, origin, bom, line_starts: OnceLock::new() })
     }

@@ -1,0 +1,176 @@
+//! A chart, read from a folder or an archive, with its subcharts.
+
+mod files;
+mod helmignore;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+pub use files::{File, Files};
+
+use crate::dialect::Dialect;
+use crate::error::{Error, Result};
+use crate::input;
+use crate::limits::CHART_DEPTH;
+use crate::release::Layer;
+use crate::source::{Origin, Place, Source};
+use crate::yaml::{self, Node};
+
+pub struct Chart {
+    pub name: String,
+    pub version: String,
+    /// `Chart.yaml`.
+    pub metadata: Node,
+    pub dependencies: Vec<Dependency>,
+    /// `values.yaml`, if there is one.
+    pub values: Option<Arc<Source>>,
+    pub defaults: Vec<Layer>,
+    /// By path from the chart's folder, such as `templates/service.yaml`.
+    pub templates: BTreeMap<String, Arc<Source>>,
+    /// Every file, those of subcharts too.
+    pub files: Files,
+    pub subcharts: Vec<Arc<Chart>>,
+    /// What stands before a file's path in the name of its source.
+    prefix: String,
+}
+
+/// An entry under `dependencies`.
+#[derive(Clone)]
+pub struct Dependency {
+    pub name: String,
+    pub alias: Option<String>,
+    /// The whole entry.
+    pub node: Node,
+}
+
+impl Dependency {
+    /// The key that the subchart's values go under.
+    pub fn key(&self) -> &str {
+        self.alias.as_deref().unwrap_or(&self.name)
+    }
+
+    /// The place of a field, or else of the entry.
+    pub fn place_of(&self, field: &str) -> &Place {
+        self.node.entry(field).map_or(&self.node.place, |entry| &entry.place)
+    }
+}
+
+impl Chart {
+    /// Reads a folder or an archive. Its sources are named `shown/…`.
+    pub fn load(path: &Path, shown: &str, dialect: &Dialect) -> Result<Self> {
+        let mut budget = files::Budget::default();
+        let files = if path.is_dir() {
+            files::list_folder(path, &mut budget)?
+        } else {
+            files::unpack(input::open(path)?, shown, &mut budget)?
+        };
+        let shown = shown.trim_end_matches(['/', '\\']);
+        let prefix = if shown == "." { String::new() } else { format!("{shown}/") };
+        Self::from_files(files, prefix, dialect, &mut budget, 0)
+    }
+
+    fn from_files(
+        files: Files,
+        prefix: String,
+        dialect: &Dialect,
+        budget: &mut files::Budget,
+        depth: usize,
+    ) -> Result<Self> {
+        if depth > CHART_DEPTH {
+            return Err(Error::new(format!("subcharts are nested deeper than the limit of {CHART_DEPTH} levels")));
+        }
+        let document = |name: &str| -> Result<Option<Node>> {
+            let Some(source) = text_of(&files, &prefix, name)? else { return Ok(None) };
+            Ok(yaml::parse_first(&source, 0..source.text.len())?.0)
+        };
+        let metadata = document("Chart.yaml")?.ok_or_else(|| missing_metadata(&prefix))?;
+        let requirements = document("requirements.yaml")?.filter(|node| node.get("dependencies").is_some());
+        let declared = requirements.as_ref().unwrap_or(&metadata).list("dependencies");
+        let values = text_of(&files, &prefix, "values.yaml")?;
+        let mut templates = BTreeMap::new();
+        for (name, file) in files.iter().filter(|(name, _)| name.starts_with("templates/")) {
+            templates.insert(name.clone(), Source::verbatim(format!("{prefix}{name}"), file.read_without_bom()?));
+        }
+        let mut subcharts = Vec::new();
+        for (name, inner) in files::subcharts(&files, &prefix, budget)? {
+            let prefix = format!("{prefix}charts/{name}/");
+            subcharts.push(Arc::new(Self::from_files(inner, prefix, dialect, budget, depth + 1)?));
+        }
+        Ok(Self {
+            name: metadata.text("name").unwrap_or_default(),
+            version: metadata.text("version").unwrap_or_default(),
+            dependencies: declared.iter().filter_map(dependency).collect(),
+            defaults: values.as_ref().map_or(Ok(Vec::new()), |source| Layer::from_file(source, dialect))?,
+            metadata,
+            values,
+            templates,
+            files,
+            subcharts,
+            prefix,
+        })
+    }
+
+    /// One of the chart's files as text.
+    pub fn text(&self, name: &str) -> Result<Option<Arc<Source>>> {
+        text_of(&self.files, &self.prefix, name)
+    }
+
+    pub fn is_library(&self) -> bool {
+        self.metadata.text("type").as_deref() == Some("library")
+    }
+
+    /// Whether this chart or a subchart has a `values.schema.json`.
+    pub fn has_schema(&self) -> bool {
+        self.files.contains_key("values.schema.json") || self.subcharts.iter().any(|chart| chart.has_schema())
+    }
+
+    /// Whether it renders anything itself, rather than only wrapping other charts.
+    pub fn has_own_templates(&self) -> bool {
+        self.templates.keys().any(|name| !is_partial(name) && !name.ends_with("NOTES.txt"))
+    }
+
+    /// The files that templates see as `.Files`.
+    pub fn visible_files(&self) -> impl Iterator<Item = (&String, &File)> {
+        self.files.iter().filter(|(name, _)| {
+            let own = matches!(name.as_str(), "Chart.yaml" | "Chart.lock" | "values.yaml" | "values.schema.json");
+            !own && !name.starts_with("templates/") && !name.starts_with("charts/")
+        })
+    }
+
+    /// Fails on a declared dependency that is not in `charts/`, as Helm does.
+    pub fn check_dependencies(&self) -> Result<()> {
+        let is_absent = |dependency: &&Dependency| self.subcharts.iter().all(|chart| chart.name != dependency.name);
+        let absent: Vec<&Dependency> = self.dependencies.iter().filter(is_absent).collect();
+        let Some(first) = absent.first() else { return Ok(()) };
+        let names = absent.iter().map(|dependency| dependency.name.as_str()).collect::<Vec<_>>().join(", ");
+        let folder = self.prefix.strip_suffix('/').unwrap_or(".");
+        Err(Error::new(format!("the chart's dependencies are missing from {}charts/: {names}", self.prefix))
+            .at(first.place_of("name"))
+            .help(format!("run `helm dependency build {folder}`, or add --dependency-update")))
+    }
+}
+
+/// Whether a template only holds definitions, and is not rendered.
+pub fn is_partial(name: &str) -> bool {
+    name.rsplit('/').next().is_some_and(|base| base.starts_with('_'))
+}
+
+fn text_of(files: &Files, prefix: &str, name: &str) -> Result<Option<Arc<Source>>> {
+    let Some(file) = files.get(name) else { return Ok(None) };
+    let origin = match file {
+        File::OnDisk(path) => Origin::File(path.clone()),
+        File::InMemory(_) => Origin::Stream,
+    };
+    input::decode(&format!("{prefix}{name}"), &file.read()?, origin).map(Some)
+}
+
+fn missing_metadata(prefix: &str) -> Error {
+    Error::new(format!("{prefix}Chart.yaml is missing or empty, so this is not a chart"))
+        .help("name the folder that holds Chart.yaml")
+}
+
+fn dependency(node: &Node) -> Option<Dependency> {
+    let alias = node.text("alias").filter(|alias| !alias.is_empty());
+    Some(Dependency { name: node.text("name")?, alias, node: node.clone() })
+}

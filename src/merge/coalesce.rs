@@ -1,0 +1,151 @@
+//! Lays values over the defaults of a chart and its subcharts, with Helm's rules for null and `global`.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::{Part, Shape, Table, Tree};
+use crate::dialect::Dialect;
+use crate::path::KeyPath;
+use crate::source::Str;
+
+/// A chart's defaults and those of its subcharts, as one coalescing sees them.
+pub struct Defaults {
+    key: Str,
+    values: Tree,
+    children: Vec<Defaults>,
+}
+
+impl Defaults {
+    /// As written, with every subchart. Conditions are decided on these.
+    pub fn written(part: &Part) -> Self {
+        Self {
+            key: part.key.clone(),
+            values: part.defaults.clone(),
+            children: part.children.iter().map(Self::written).collect(),
+        }
+    }
+
+    /// With the subcharts that `keep` accepts, whose defaults and exports are folded into their parents'.
+    pub fn imported(part: &Part, keep: &impl Fn(&Part) -> bool, dialect: &Dialect) -> Self {
+        let kept: Vec<&Part> = part.children.iter().filter(|child| keep(child)).collect();
+        let children = kept.iter().map(|child| Self::imported(child, keep, dialect)).collect();
+        let mut this = Self { key: part.key.clone(), values: part.defaults.clone(), children };
+        if kept.iter().all(|child| child.dependency.is_none()) {
+            return this;
+        }
+        let merging = Coalescer { dialect, keep_nulls: true };
+        let folded = Tree::empty_map(&this.values.place);
+        merging.chart(&this, &folded);
+        let imports = Tree::empty_map(&folded.place);
+        for child in kept {
+            for (from, to) in child.imports() {
+                let Some(found) = folded.get(&KeyPath::dotted(&format!("{}.{from}", child.key))) else { continue };
+                let nest = |inner: Tree, key: &str| {
+                    let outer = Tree::empty_map(&inner.place);
+                    outer.table().map(|table| table.borrow_mut().insert(key.into(), inner));
+                    outer
+                };
+                if found.table().is_some() {
+                    merging
+                        .tables(&imports, &to.rsplit('.').filter(|key| !key.is_empty()).fold(found.deep_copy(), nest));
+                }
+            }
+        }
+        merging.tables(&folded, &imports);
+        this.values = folded;
+        this
+    }
+
+    /// The values that templates get.
+    pub fn under(&self, supplied: &Tree, dialect: &Dialect) -> Tree {
+        let values = supplied.deep_copy();
+        Coalescer { dialect, keep_nulls: false }.chart(self, &values);
+        values
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Coalescer<'a> {
+    dialect: &'a Dialect,
+    /// Whether a null stays, to delete a default in a later step.
+    keep_nulls: bool,
+}
+
+impl Coalescer<'_> {
+    fn chart(self, chart: &Defaults, values: &Tree) {
+        let Some(table) = values.table() else { return };
+        self.own_defaults(chart, table);
+        for child in &chart.children {
+            let own = table
+                .borrow_mut()
+                .entry(child.key.clone())
+                .or_insert_with(|| Tree::empty_map(&child.values.place))
+                .clone();
+            self.pass_globals(values, &own);
+            self.chart(child, &own);
+        }
+    }
+
+    fn own_defaults(self, chart: &Defaults, table: &Table) {
+        let defaults = chart.values.deep_copy().table().map(|table| table.take()).unwrap_or_default();
+        let subcharts: rustc_hash::FxHashSet<&Str> = chart.children.iter().map(|child| &child.key).collect();
+        let cleans = self.dialect.drops_null_defaults() && !self.keep_nulls;
+        for (key, default) in defaults {
+            let given = table.borrow().get(&key).cloned();
+            let for_subchart = given.is_some() && subcharts.contains(&key);
+            if cleans && !for_subchart {
+                remove_nulls(&default);
+            }
+            match given {
+                Some(given) if given.is_null() && !self.keep_nulls => drop(table.borrow_mut().remove(&key)),
+                Some(given) => Self { keep_nulls: self.keep_nulls || for_subchart, ..self }.tables(&given, &default),
+                None if cleans && default.is_null() => {}
+                None => drop(table.borrow_mut().insert(key, default)),
+            }
+        }
+    }
+
+    /// Fills the map `strong` in from the map `weak`.
+    fn tables(self, strong: &Tree, weak: &Tree) {
+        let (Some(strong), Some(weak)) = (strong.table(), weak.table()) else { return };
+        if Rc::ptr_eq(strong, weak) {
+            return;
+        }
+        for (key, default) in weak.borrow().iter() {
+            let given = strong.borrow().get(key).cloned();
+            let deletes = !(self.keep_nulls || default.is_null() && self.dialect.keeps_null_over_null());
+            match given {
+                Some(given) if given.is_null() && deletes => drop(strong.borrow_mut().remove(key)),
+                Some(given) => self.tables(&given, default),
+                None => drop(strong.borrow_mut().insert(key.clone(), default.clone())),
+            }
+        }
+    }
+
+    /// The parent's globals beat the child's. The copy is one level deep, so deeper maps are shared.
+    fn pass_globals(self, parent: &Tree, child: &Tree) {
+        let Some(table) = child.table() else { return };
+        let own = table.borrow_mut().entry("global".into()).or_insert_with(|| Tree::empty_map(&child.place)).clone();
+        let inherited = parent.child(&"global".into());
+        let (Some(own), Some(inherited)) = (own.table(), inherited.as_ref().and_then(Tree::table)) else { return };
+        for (key, value) in inherited.borrow().iter() {
+            let existing = own.borrow().get(key).cloned();
+            if existing.as_ref().is_some_and(|existing| existing.table().is_some() != value.table().is_some()) {
+                continue;
+            }
+            let mut copy = value.clone();
+            if let Shape::Map(entries) = &value.shape {
+                copy.shape = Shape::Map(Rc::new(RefCell::new(entries.borrow().clone())));
+                existing.inspect(|existing| Self { keep_nulls: true, ..self }.tables(&copy, existing));
+            }
+            own.borrow_mut().insert(key.clone(), copy);
+        }
+    }
+}
+
+fn remove_nulls(tree: &Tree) {
+    if let Some(table) = tree.table() {
+        table.borrow_mut().retain(|_, child| !child.is_null());
+        table.borrow().values().for_each(remove_nulls);
+    }
+}

@@ -1,0 +1,189 @@
+//! Merges a release's layers with its chart's defaults, as Helm does, and records where each leaf went.
+
+mod coalesce;
+mod layers;
+mod parts;
+mod tree;
+
+use std::sync::Arc;
+
+pub use parts::{Gate, Part};
+pub use tree::{Edit, Shape, Table, Tree};
+
+use self::coalesce::Defaults;
+use self::layers::{Owner, stack};
+use crate::chart::Chart;
+use crate::dialect::Dialect;
+use crate::error::Result;
+use crate::path::KeyPath;
+use crate::release::{Content, Release, Syntax};
+use crate::source::Place;
+use crate::yaml::{Data, Node};
+
+/// An index into [`Merged::leaves`].
+pub type LeafId = usize;
+
+/// A scalar, a null, a whole list or an empty map that someone wrote; or a scalar inside such a list.
+#[derive(Clone, Debug)]
+pub struct Leaf {
+    pub path: KeyPath,
+    /// The place of each key of the path.
+    pub keys: Vec<Place>,
+    pub value: Node,
+    /// Its layer's index.
+    pub layer: usize,
+    pub syntax: Syntax,
+    pub secret: bool,
+    /// Whether it is in the chart's own `values.yaml`.
+    pub is_default: bool,
+    /// The list that it is inside.
+    pub list: Option<LeafId>,
+    pub patch: Option<Patch>,
+    pub loss: Option<Loss>,
+}
+
+/// A list that is written item by item, as `--set list[0].x=1` does.
+#[derive(Clone, Debug)]
+pub struct Patch {
+    /// The whole path of the first assignment.
+    pub path: KeyPath,
+    /// The earlier list that it edits.
+    pub base: Option<LeafId>,
+}
+
+/// Why a leaf never reaches the chart.
+#[derive(Clone, Debug)]
+pub struct Loss {
+    pub winner: Option<Place>,
+    pub reason: String,
+    /// It is a loss only if the chart reads the path.
+    pub only_if_read: bool,
+}
+
+impl Loss {
+    fn to(winner: &Place, reason: &str) -> Self {
+        Self { winner: Some(winner.clone()), reason: reason.to_owned(), only_if_read: false }
+    }
+}
+
+impl Leaf {
+    /// The place of its own key.
+    pub fn place(&self) -> &Place {
+        self.keys.last().unwrap_or(&self.value.place)
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        matches!(self.value.data, Data::Unknown)
+    }
+}
+
+pub struct Merged {
+    pub leaves: Vec<Leaf>,
+    /// For each leaf, the paths at which templates meet it: more than one for a global or an import.
+    pub landings: Vec<Vec<KeyPath>>,
+    pub root: Part,
+    /// The user's layers, merged, without the values that cannot be known.
+    pub supplied: Tree,
+    /// What templates get.
+    pub values: Tree,
+    /// What they would get with every subchart on.
+    pub all_on: Tree,
+    /// What they would get with every subchart on and nothing supplied.
+    pub defaults: Tree,
+    /// The index of the strongest layer that cannot be known.
+    pub unknown_layer: Option<usize>,
+}
+
+/// With `check_defaults`, the leaves of the chart's own `values.yaml` are recorded too.
+pub fn merge(release: &Release, chart: &Arc<Chart>, dialect: &Dialect, check_defaults: bool) -> Result<Merged> {
+    let (mut leaves, place) = (Vec::new(), &chart.metadata.place);
+    let written = stack(&release.layers, Owner::User, place, &mut leaves)?;
+    let mut known = |tree: &Tree| if matches!(tree.scalar(), Some(Data::Unknown)) { Edit::Remove } else { Edit::Keep };
+    let supplied = written.edited(&mut known).unwrap_or_else(|| Tree::empty_map(place));
+    let owner = if check_defaults { Owner::Chart } else { Owner::Nobody };
+    let own = stack(release.replaced_defaults.as_ref().unwrap_or(&chart.defaults), owner, place, &mut leaves)?;
+
+    let mut root = Part::root(chart, own)?;
+    if !root.children.is_empty() {
+        root.decide(&Defaults::written(&root).under(&supplied, dialect));
+    }
+    let every = Defaults::imported(&root, &|_| true, dialect);
+    let all_on = every.under(&supplied, dialect);
+    let values = match root.all().iter().any(|part| part.gate.off) {
+        true => Defaults::imported(&root, &|part| !part.gate.off, dialect).under(&supplied, dialect),
+        false => all_on.clone(),
+    };
+    let mut merged = Merged {
+        landings: vec![Vec::new(); leaves.len()],
+        defaults: every.under(&Tree::empty_map(place), dialect),
+        unknown_layer: release.layers.iter().rposition(|layer| matches!(layer.content, Content::Unknown { .. })),
+        leaves,
+        root,
+        supplied,
+        values,
+        all_on,
+    };
+    merged.find_landings();
+    Ok(merged)
+}
+
+impl Merged {
+    fn find_landings(&mut self) {
+        let mut record = |path: &KeyPath, tree: &Tree| {
+            let mut next = tree.leaf;
+            while let Some(id) = next {
+                self.landings[id].push(path.clone());
+                next = self.leaves[id].patch.as_ref().and_then(|patch| patch.base);
+            }
+        };
+        self.all_on.walk(&mut record);
+        if self.root.all().iter().any(|part| part.gate.off) {
+            self.values.walk(&mut record);
+        }
+        for id in 0..self.leaves.len() {
+            self.landings[id].sort();
+            self.landings[id].dedup();
+            if self.leaves[id].loss.is_some() {
+                continue;
+            }
+            let leaf = &self.leaves[id];
+            if self.landings[id].is_empty() || leaf.value.is_null() {
+                match self.winner_over(id).filter(|_| self.landings[id].is_empty()) {
+                    Some(loss) => self.leaves[id].loss = Some(loss),
+                    None => self.landings[id] = self.with_global_copies(&leaf.path),
+                }
+            }
+        }
+    }
+
+    /// What took the place of a leaf that is not in the final values. A null that deleted a default has no winner.
+    fn winner_over(&self, id: LeafId) -> Option<Loss> {
+        let leaf = &self.leaves[id];
+        let blocks = |tree: &Tree, length: usize| length == leaf.path.len() || tree.table().is_none();
+        let blocker = |root: &Tree| {
+            (1..=leaf.path.len()).find_map(|length| root.get(&leaf.path[..length]).filter(|tree| blocks(tree, length)))
+        };
+        if let Some(winner) = blocker(&self.supplied).filter(|_| leaf.is_default) {
+            return Some(Loss::to(&winner.place, "a supplied value replaces this default"));
+        }
+        let is_global = leaf.path.iter().skip(1).any(|key| key.name() == Some("global"));
+        let stays = leaf.value.is_null() || leaf.is_unknown() || leaf.list.is_some() || leaf.value.is_map();
+        let winner = blocker(&self.all_on).filter(|_| is_global && !stays)?;
+        Some(Loss::to(&winner.place, "the parent chart's `global` beats a subchart's, even where it is only a default"))
+    }
+
+    /// `path`, and where it is a global, its copy in each subchart.
+    pub fn with_global_copies(&self, path: &KeyPath) -> Vec<KeyPath> {
+        let mut paths = vec![path.clone()];
+        if let Some(at) = path.iter().position(|key| key.name() == Some("global")) {
+            let below = |part: &&Part| part.prefix.len() > at && part.prefix[..at] == path[..at];
+            paths.extend(self.root.all().into_iter().filter(below).map(|part| part.prefix.join(&path[at..])));
+        }
+        paths
+    }
+
+    /// The user's leaf that supplies a tree of the final values.
+    pub fn supplier(&self, tree: &Tree) -> Option<&Leaf> {
+        tree.leaf.map(|id| &self.leaves[id]).filter(|leaf| !leaf.is_default)
+    }
+}

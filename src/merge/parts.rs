@@ -1,0 +1,132 @@
+//! The charts of a release under their aliases, and the conditions and tags that switch them.
+
+use std::sync::Arc;
+
+use super::Tree;
+use super::layers::{Owner, stack};
+use crate::chart::{Chart, Dependency};
+use crate::error::Result;
+use crate::path::KeyPath;
+use crate::source::{Place, Str};
+use crate::version::Version;
+use crate::yaml::{Data, Node};
+
+/// The root chart, or one use of a subchart.
+pub struct Part {
+    pub chart: Arc<Chart>,
+    /// Its alias, or else its name.
+    pub key: Str,
+    /// Where its values are.
+    pub prefix: KeyPath,
+    pub dependency: Option<Dependency>,
+    pub defaults: Tree,
+    pub gate: Gate,
+    pub children: Vec<Part>,
+}
+
+/// How a subchart came to be on or off.
+#[derive(Default)]
+pub struct Gate {
+    pub off: bool,
+    /// The value that decided, with the line that names it.
+    pub decider: Option<(KeyPath, Place)>,
+    /// Every path that was asked, the decider too.
+    pub asked: Vec<(KeyPath, Place)>,
+    /// Conditions and tags that were not asked, since an earlier condition decided.
+    pub passed_over: Vec<(KeyPath, Place)>,
+}
+
+impl Part {
+    pub(super) fn root(chart: &Arc<Chart>, defaults: Tree) -> Result<Self> {
+        Self::new(chart, chart.name.as_str().into(), KeyPath::default(), None, defaults)
+    }
+
+    fn new(
+        chart: &Arc<Chart>,
+        key: Str,
+        prefix: KeyPath,
+        dependency: Option<Dependency>,
+        defaults: Tree,
+    ) -> Result<Self> {
+        let fits = |dependency: &Dependency, sub: &Chart| {
+            let range = || dependency.node.text("version").unwrap_or_default();
+            dependency.name == sub.name
+                && Version::parse(&sub.version).and_then(|v| v.satisfies(&range())) == Some(true)
+        };
+        // A subchart outside every declared range renders under its own name, and only a condition of that name holds.
+        let unmatched = chart.subcharts.iter().filter(|sub| !chart.dependencies.iter().any(|d| fits(d, sub)));
+        let unmatched = unmatched.map(|sub| (sub, chart.dependencies.iter().find(|d| d.key() == sub.name)));
+        let matched =
+            chart.dependencies.iter().filter_map(|d| Some((chart.subcharts.iter().find(|sub| fits(d, sub))?, Some(d))));
+        let mut children = Vec::new();
+        for (sub, dependency) in unmatched.chain(matched) {
+            let key = dependency.map_or(sub.name.as_str(), Dependency::key);
+            let defaults = stack(&sub.defaults, Owner::Nobody, &sub.metadata.place, &mut Vec::new())?;
+            children.push(Self::new(sub, key.into(), prefix.child(key), dependency.cloned(), defaults)?);
+        }
+        Ok(Self { chart: Arc::clone(chart), key, prefix, dependency, defaults, gate: Gate::default(), children })
+    }
+
+    /// This part and all beneath it, parents first.
+    pub fn all(&self) -> Vec<&Self> {
+        std::iter::once(self).chain(self.children.iter().flat_map(Self::all)).collect()
+    }
+
+    /// Its `import-values`, as pairs of a path in the subchart and a path in the parent.
+    pub(super) fn imports(&self) -> Vec<(String, String)> {
+        let pair = |node: &Node| match node.as_str() {
+            Some(name) => Some((format!("exports.{name}"), String::new())),
+            None => Some((node.text("child")?, node.text("parent")?)),
+        };
+        self.dependency.iter().flat_map(|dependency| dependency.node.list("import-values")).filter_map(pair).collect()
+    }
+
+    /// Decides every gate beneath this part.
+    pub(super) fn decide(&mut self, values: &Tree) {
+        for child in &mut self.children {
+            child.gate = child.read_gate(&self.prefix, &self.defaults, values);
+            child.decide(values);
+        }
+    }
+
+    fn read_gate(&self, parent: &KeyPath, parent_defaults: &Tree, values: &Tree) -> Gate {
+        let mut gate = Gate::default();
+        let Some(dependency) = &self.dependency else { return gate };
+        // Below the top level, Helm decides before it applies the alias, so it misses the subchart's own defaults.
+        let hidden = self.chart.values.as_ref().filter(|_| dependency.alias.is_some() && !parent.is_empty());
+        let switch = |tree: Option<Tree>| match tree
+            .filter(|tree| !hidden.is_some_and(|own| tree.place.is_in(own)))?
+            .scalar()?
+        {
+            Data::Bool(on) => Some(*on),
+            _ => None,
+        };
+        let condition = dependency.node.text("condition").unwrap_or_default();
+        for text in condition.trim().split(',').filter(|text| !text.is_empty()) {
+            let named = (parent.join(&KeyPath::dotted(text)), dependency.place_of("condition").clone());
+            if gate.decider.is_some() {
+                gate.passed_over.push(named);
+                continue;
+            }
+            if let Some(on) = switch(values.get(&named.0)) {
+                (gate.off, gate.decider) = (!on, Some(named.clone()));
+            }
+            gate.asked.push(named);
+        }
+        let tags = dependency.node.list("tags").iter().filter_map(Node::as_str);
+        let tags = tags.map(|tag| (KeyPath::dotted("tags").child(tag), dependency.place_of("tags").clone()));
+        if gate.decider.is_some() {
+            gate.passed_over.extend(tags);
+            return gate;
+        }
+        for named in tags {
+            if let Some(on) = switch(values.get(&named.0).or_else(|| parent_defaults.get(&named.0)))
+                && (on || gate.decider.is_none())
+            {
+                (gate.off, gate.decider) = (!on, Some(named.clone()));
+            }
+            gate.asked.push(named);
+        }
+        gate
+    }
+}

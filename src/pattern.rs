@@ -1,0 +1,62 @@
+//! Go's file patterns. Compiling them to automata would cost more than reading a small chart does.
+
+/// Whether `name` matches: `*` and `?` stop at `/`, `**` does not, and `[a-z]` and `{a,b}` offer a choice.
+pub fn matches(pattern: &str, name: &str) -> bool {
+    // Each pass keeps the offsets in `name` that the pattern so far can reach.
+    let mut reached = vec![0];
+    let mut rest = pattern;
+    while let Some(first) = rest.chars().next().filter(|_| !reached.is_empty()) {
+        rest = &rest[first.len_utf8()..];
+        let one = |fits: &dyn Fn(char) -> bool| -> Vec<usize> {
+            let after = |&at: &usize| name[at..].chars().next().filter(|&c| fits(c)).map(|c| at + c.len_utf8());
+            reached.iter().filter_map(after).collect()
+        };
+        reached = match (first, rest.split_once(if first == '[' { ']' } else { '}' })) {
+            ('*', _) => {
+                let deep = rest.starts_with('*');
+                rest = rest.trim_start_matches('*');
+                spans(name, &reached, |text| deep || !text.contains('/'))
+            }
+            ('?', _) => one(&|c| c != '/'),
+            ('[', Some((class, after))) => {
+                rest = after;
+                one(&|c| in_class(class, c))
+            }
+            ('{', Some((choices, after))) => {
+                rest = after;
+                spans(name, &reached, |text| choices.split(',').any(|choice| matches(choice, text)))
+            }
+            ('\\', _) => {
+                let escaped = rest.chars().next();
+                rest = &rest[escaped.map_or(0, char::len_utf8)..];
+                one(&|c| Some(c) == escaped)
+            }
+            _ => one(&|c| c == first),
+        };
+    }
+    reached.contains(&name.len())
+}
+
+/// The ends of the stretches of `name` that begin at one of `starts` and fit.
+fn spans(name: &str, starts: &[usize], fits: impl Fn(&str) -> bool) -> Vec<usize> {
+    let reachable = |&end: &usize| starts.iter().any(|&start| name.get(start..end).is_some_and(&fits));
+    (0..=name.len()).filter(reachable).collect()
+}
+
+fn in_class(class: &str, c: char) -> bool {
+    let members: Vec<char> = class.trim_start_matches(['^', '!']).chars().collect();
+    let in_range = members.windows(3).any(|range| range[1] == '-' && (range[0]..=range[2]).contains(&c));
+    (in_range || (c != '-' && members.contains(&c))) != class.starts_with(['^', '!'])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::matches;
+
+    #[test]
+    fn wildcards_classes_and_choices() {
+        assert!(matches("files/*.{yml,yaml}", "files/a.yaml") && matches("files/**.json", "files/a/b.json"));
+        assert!(matches("[a-c]?", "bé") && matches(r"\*", "*"));
+        assert!(!matches("files/*", "files/a/b") && !matches("[^a]", "a") && !matches("*.md", "a.mdx"));
+    }
+}

@@ -1,0 +1,323 @@
+//! Builds the tree of a template from its tokens.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::lexer::{Lexer, Token, unescape};
+use super::{Branch, Parsed, Pipeline, Span, Statement, Template, Term};
+use crate::limits::TEMPLATE_DEPTH;
+use crate::source::Str;
+use crate::yaml::scalar::parse_integer;
+
+#[derive(Clone, Debug)]
+pub struct SyntaxError {
+    pub message: String,
+    pub offset: usize,
+}
+
+type Parse<T> = Result<T, SyntaxError>;
+
+/// `function` gives the number of a function that exists.
+pub fn parse(text: &str, function: &dyn Fn(&str) -> Option<usize>) -> Parse<Parsed> {
+    let lexer = Lexer { text, at: 0 };
+    let mut parser = Parser { lexer, ahead: None, function, scope: Scope::default(), defines: Vec::new(), depth: 0 };
+    let main = parser.template(Ending::Input)?;
+    Ok(Parsed { main, defines: parser.defines })
+}
+
+/// What closed a list of statements.
+#[derive(Clone, Copy, PartialEq)]
+enum Ending {
+    Input,
+    End,
+    /// The rest of its action is not read yet.
+    Else,
+}
+
+#[derive(Default)]
+struct Scope<'a> {
+    variables: Vec<&'a str>,
+    most: usize,
+    loops: usize,
+}
+
+struct Parser<'a> {
+    lexer: Lexer<'a>,
+    ahead: Option<(Token, Range<usize>)>,
+    function: &'a dyn Fn(&str) -> Option<usize>,
+    scope: Scope<'a>,
+    defines: Vec<(Str, Rc<Template>)>,
+    depth: usize,
+}
+
+impl<'a> Parser<'a> {
+    fn error(&self, message: impl Into<String>) -> SyntaxError {
+        SyntaxError { message: message.into(), offset: self.lexer.at }
+    }
+
+    fn next(&mut self) -> Parse<(Token, Range<usize>)> {
+        match self.ahead.take() {
+            Some(token) => Ok(token),
+            None => self.lexer.next().map_err(|message| self.error(message)),
+        }
+    }
+
+    fn peek(&mut self) -> Parse<(Token, &'a str)> {
+        let (token, range) = self.next()?;
+        self.ahead = Some((token, range.clone()));
+        Ok((token, &self.lexer.text[range]))
+    }
+
+    fn close(&mut self) -> Parse<()> {
+        if self.next()?.0 == Token::Close { Ok(()) } else { Err(self.error("expected }}")) }
+    }
+
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
+        if self.depth == TEMPLATE_DEPTH {
+            return Err(self.error(format!("nested deeper than the limit of {TEMPLATE_DEPTH} levels")));
+        }
+        self.depth += 1;
+        let parsed = parse(self);
+        self.depth -= 1;
+        parsed
+    }
+
+    fn template(&mut self, wanted: Ending) -> Parse<Rc<Template>> {
+        let outer = std::mem::replace(&mut self.scope, Scope { variables: vec!["$"], most: 1, loops: 0 });
+        let body = self.statements_until(wanted)?;
+        let slots = std::mem::replace(&mut self.scope, outer).most;
+        let blank = |statement: &Statement| matches!(statement, Statement::Text(span) if self.lexer.text[span.range()].trim().is_empty());
+        Ok(Rc::new(Template { is_blank: body.iter().all(blank), body, slots }))
+    }
+
+    fn statements_until(&mut self, wanted: Ending) -> Parse<Vec<Statement>> {
+        match self.statements()? {
+            (body, ending) if ending == wanted => Ok(body),
+            (_, Ending::Input) => Err(self.error("unexpected EOF")),
+            (_, Ending::End) => Err(self.error("unexpected {{end}}")),
+            (_, Ending::Else) => Err(self.error("unexpected {{else}}")),
+        }
+    }
+
+    fn statements(&mut self) -> Parse<(Vec<Statement>, Ending)> {
+        let mut body = Vec::new();
+        loop {
+            let (text, opened) = self.lexer.text();
+            body.extend((!text.is_empty()).then(|| Statement::Text(Span::new(text))));
+            if !opened {
+                return Ok((body, Ending::Input));
+            }
+            if self.lexer.comment().map_err(|message| self.error(message))? {
+                continue;
+            }
+            let (_, word) = self.peek()?;
+            if !matches!(
+                word,
+                "end" | "else" | "if" | "with" | "range" | "define" | "block" | "template" | "break" | "continue"
+            ) {
+                body.push(Statement::Action(self.pipeline(Token::Close, false)?));
+                continue;
+            }
+            self.next()?;
+            match word {
+                "end" => return self.close().map(|()| (body, Ending::End)),
+                "else" => return Ok((body, Ending::Else)),
+                "break" | "continue" if self.scope.loops == 0 => {
+                    return Err(self.error(format!("{word} outside range")));
+                }
+                "break" => body.push(self.close().map(|()| Statement::Break)?),
+                "continue" => body.push(self.close().map(|()| Statement::Continue)?),
+                "define" | "block" | "template" => body.extend(self.nested(|parser| parser.named(word))?),
+                _ => body.push(self.nested(|parser| parser.branch(word))?),
+            }
+        }
+    }
+
+    fn named(&mut self, keyword: &str) -> Parse<Option<Statement>> {
+        let Term::Str(name) = self.term()? else {
+            return Err(self.error(format!("{keyword} needs a quoted name")));
+        };
+        let argument = if self.peek()?.0 == Token::Close {
+            let span = Span::new(self.next()?.1);
+            Pipeline { span, targets: Vec::new(), reassigns: false, commands: vec![vec![Term::Nil]] }
+        } else {
+            self.pipeline(Token::Close, false)?
+        };
+        if keyword != "template" {
+            let template = self.template(Ending::End)?;
+            self.defines.push((name.clone(), template));
+        }
+        Ok((keyword != "define").then_some(Statement::Call(name, argument)))
+    }
+
+    fn branch(&mut self, keyword: &str) -> Parse<Statement> {
+        let (first_slot, is_range) = (self.scope.variables.len(), keyword == "range");
+        let test = self.pipeline(Token::Close, is_range)?;
+        let declared = self.scope.variables.len();
+        self.scope.loops += usize::from(is_range);
+        let (body, ending) = self.statements()?;
+        self.scope.loops -= usize::from(is_range);
+        // Go lets the else part name the body's variables, and fails only if that runs. Their slots stay, nameless.
+        let in_body: Vec<&str> = self.scope.variables.split_off(declared);
+        let kept = in_body.iter().map(|name| if self.scope.variables.contains(name) { "" } else { *name });
+        self.scope.variables.extend(kept.collect::<Vec<_>>());
+        let otherwise = match ending {
+            Ending::Input => return Err(self.error("unexpected EOF")),
+            Ending::End => Vec::new(),
+            Ending::Else if !is_range && self.peek()?.1 == keyword => {
+                self.next()?;
+                vec![self.nested(|parser| parser.branch(keyword))?]
+            }
+            Ending::Else => self.close().and_then(|()| self.statements_until(Ending::End))?,
+        };
+        self.scope.variables.truncate(first_slot);
+        let branch = Box::new(Branch { test, body, otherwise, first_slot });
+        Ok(match keyword {
+            "if" => Statement::If(branch),
+            "with" => Statement::With(branch),
+            _ => Statement::Range(branch),
+        })
+    }
+
+    /// The names before `:=` or `=`, and whether it is `=`.
+    fn targets(&mut self, is_range: bool) -> Parse<(Vec<&'a str>, bool)> {
+        let mut names = Vec::new();
+        while let (Token::Variable, name) = self.peek()? {
+            let mut after = self.lexer.clone();
+            match after.next().map(|(token, _)| token) {
+                Ok(token @ (Token::Declare | Token::Assign | Token::Comma)) => {
+                    (self.lexer, self.ahead) = (after, None);
+                    names.push(name);
+                    if token != Token::Comma {
+                        return Ok((names, token == Token::Assign));
+                    }
+                    if !is_range || names.len() > 1 {
+                        return Err(self.error("too many declarations"));
+                    }
+                }
+                _ => break,
+            }
+        }
+        if names.is_empty() { Ok((names, false)) } else { Err(self.error("range can only initialize variables")) }
+    }
+
+    fn slot(&self, name: &str) -> Parse<usize> {
+        let found = self.scope.variables.iter().rposition(|known| *known == name);
+        found.ok_or_else(|| self.error(format!("undefined variable {name}")))
+    }
+
+    fn declare(&mut self, name: &'a str) -> usize {
+        self.scope.variables.push(name);
+        self.scope.most = self.scope.most.max(self.scope.variables.len());
+        self.scope.variables.len() - 1
+    }
+
+    fn pipeline(&mut self, end: Token, is_range: bool) -> Parse<Pipeline> {
+        self.peek()?;
+        let start = self.ahead.as_ref().map_or(0, |(_, range)| range.start);
+        let (names, reassigns) = self.targets(is_range)?;
+        let (mut commands, mut command) = (Vec::with_capacity(1), Vec::new());
+        let stop = loop {
+            let (token, _) = self.peek()?;
+            if token != end && token != Token::Pipe {
+                command.push(self.operand()?);
+                continue;
+            }
+            let (_, range) = self.next()?;
+            if command.is_empty() && (commands.is_empty() || token == Token::Pipe) {
+                return Err(self.error("missing value for command"));
+            }
+            commands.extend((!command.is_empty()).then(|| std::mem::take(&mut command)));
+            if token == end {
+                break start + self.lexer.text[start..range.start].trim_end().len();
+            }
+        };
+        // To Go's parser `=` declares too, so assigning to a name that is not in scope fails only when it runs.
+        let target = |name| self.slot(name).ok().filter(|_| reassigns).unwrap_or_else(|| self.declare(name));
+        let targets = names.into_iter().map(target).collect();
+        Ok(Pipeline { span: Span::new(start..stop), targets, reassigns, commands })
+    }
+
+    fn operand(&mut self) -> Parse<Term> {
+        let mut base = self.term()?;
+        let mut names = if let Term::Fields(first) = &mut base { std::mem::take(first) } else { Vec::new() };
+        while self.lexer.at_field() {
+            let (_, range) = self.next()?;
+            names.push(Span::new(range.start + 1..range.end));
+        }
+        Ok(match base {
+            _ if names.is_empty() => base,
+            Term::Fields(_) => Term::Fields(names),
+            Term::Variable(slot) => Term::VariableFields(slot, names),
+            _ => Term::Chain(Box::new(base), names),
+        })
+    }
+
+    fn term(&mut self) -> Parse<Term> {
+        let (token, range) = self.next()?;
+        let text = &self.lexer.text[range.clone()];
+        let inside = || &text[1..text.len() - 1];
+        let unquoted = || unescape(inside()).map_err(|message| self.error(message));
+        Ok(match (token, text) {
+            (Token::Dot, _) => Term::Dot,
+            (Token::Field, _) => Term::Fields(vec![Span::new(range.start + 1..range.end)]),
+            (Token::Variable, _) => Term::Variable(self.slot(text)?),
+            (Token::Word, "nil") => Term::Nil,
+            (Token::Word, "true" | "false") => Term::Bool(text == "true"),
+            (Token::Word, _) => match (self.function)(text) {
+                Some(number) => Term::Function(number),
+                None => return Err(self.error(format!("function \"{text}\" not defined"))),
+            },
+            (Token::Quoted, _) if !text.contains('\\') => Term::Str(inside().into()),
+            (Token::Quoted, _) => Term::Str(unquoted()?.into()),
+            (Token::Raw, _) => Term::Str(inside().replace('\r', "").into()),
+            (Token::Character, _) => Term::Int(unquoted()?.chars().next().map_or(0, |c| u32::from(c).into())),
+            (Token::Number, _) => number(&text.replace('_', "")).ok_or_else(|| self.error("bad number syntax"))?,
+            (Token::Open, _) => Term::Group(Box::new(self.nested(|parser| parser.pipeline(Token::Shut, false))?)),
+            _ => return Err(self.error(format!("unexpected {text} in action"))),
+        })
+    }
+}
+
+fn number(text: &str) -> Option<Term> {
+    let whole = parse_integer(text).and_then(|whole| i64::try_from(whole).ok());
+    whole.map(Term::Int).or_else(|| text.parse().ok().map(Term::Float))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Parse<Parsed> {
+        parse(text, &|name| (name == "f").then_some(0))
+    }
+
+    #[test]
+    fn trim_marks_comments_and_definitions() {
+        let text = "a \n{{- /* }} */ -}}\n b{{ define \"x\" }} {{ end }}{{-3}}";
+        let parsed = read(text).unwrap();
+        let [Statement::Text(a), Statement::Text(b), Statement::Action(number)] = &parsed.main.body[..] else {
+            panic!("{parsed:?}")
+        };
+        assert_eq!((&text[a.range()], &text[b.range()]), ("a", "b"));
+        assert!(matches!(number.commands[0][0], Term::Int(-3)));
+        assert!(parsed.defines[0].1.is_blank);
+    }
+
+    #[test]
+    fn what_go_refuses_is_refused() {
+        for text in [
+            "{{ g }}",
+            "{{ $x }}",
+            "{{ if . }}",
+            "{{ end }}",
+            "{{ .a-b }}",
+            "{{ \"a }}",
+            "{{ break }}",
+            "{{ (f }}",
+            "{{ }}",
+        ] {
+            assert!(read(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! A parsed template. Text and names are spans of the source, and variables are slots.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use crate::source::Str;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn new(range: Range<usize>) -> Self {
+        Self { start: range.start as u32, end: range.end as u32 }
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+/// A file's own body, and the templates that it defines.
+#[derive(Debug)]
+pub struct Parsed {
+    pub main: Rc<Template>,
+    pub defines: Vec<(Str, Rc<Template>)>,
+}
+
+#[derive(Debug)]
+pub struct Template {
+    pub body: Vec<Statement>,
+    /// How many variables are in scope at once, at most. Slot 0 is `$`.
+    pub slots: usize,
+    /// Whether it holds nothing but white space, and so replaces no earlier definition.
+    pub is_blank: bool,
+}
+
+#[derive(Debug)]
+pub enum Statement {
+    Text(Span),
+    Action(Pipeline),
+    If(Box<Branch>),
+    With(Box<Branch>),
+    Range(Box<Branch>),
+    /// `template "name" argument`
+    Call(Str, Pipeline),
+    Break,
+    Continue,
+}
+
+#[derive(Debug)]
+pub struct Branch {
+    pub test: Pipeline,
+    pub body: Vec<Statement>,
+    pub otherwise: Vec<Statement>,
+    /// The first slot that is declared inside.
+    pub first_slot: usize,
+}
+
+#[derive(Debug)]
+pub struct Pipeline {
+    pub span: Span,
+    /// The slots before `:=` or `=`.
+    pub targets: Vec<usize>,
+    /// Whether it is `=`.
+    pub reassigns: bool,
+    /// Each is a function or method with its arguments, or one operand.
+    pub commands: Vec<Vec<Term>>,
+}
+
+#[derive(Debug)]
+pub enum Term {
+    Dot,
+    Nil,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Str(Str),
+    Variable(usize),
+    /// A function, by the number that the parser's caller gave it.
+    Function(usize),
+    Group(Box<Pipeline>),
+    /// `.a.b` of the dot.
+    Fields(Vec<Span>),
+    /// `$x.a.b`
+    VariableFields(usize, Vec<Span>),
+    /// `(pipeline).a.b`
+    Chain(Box<Term>, Vec<Span>),
+}
