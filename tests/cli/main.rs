@@ -1,0 +1,4 @@
+//! The built program, run as its users run it, beside the real Helm and kubectl.
+
+mod harness;
+mod support;

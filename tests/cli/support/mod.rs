@@ -1,0 +1,27 @@
+//! What the tests share: the real programs, a scratch folder to run them in, and loopback servers.
+
+pub mod charts;
+pub mod sandbox;
+pub mod server;
+pub mod tools;
+
+pub use charts::{ChartRepository, OciRegistry};
+pub use sandbox::{Sandbox, stderr, stdout};
+pub use server::Server;
+pub use tools::{HELM3, HELM4, HELMS, Helm};
+
+use sha2::{Digest, Sha256};
+use std::path::{Path, PathBuf};
+
+/// A path in the project's checkout.
+pub fn project(path: impl AsRef<Path>) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// The SHA-256 of `bytes`, in hexadecimal.
+pub fn sha256(bytes: &[u8]) -> String {
+    Sha256::digest(bytes)
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
+}
