@@ -43,8 +43,9 @@ sha256() {
 }
 
 # listed_checksum NAME LIST: prints the checksum of NAME from a file in sha256sum's format.
+# Dropping all but plain text also reads a list made on Windows, in UTF-16 or with CRLF.
 listed_checksum() {
-  awk -v name="$1" '{ sub(/\r$/, "") } $2 == name || $2 == "*" name { print $1; exit }' "$2"
+  LC_ALL=C tr -cd '\n -~' <"$2" | awk -v name="$1" '$2 == name || $2 == "*" name { print $1; exit }'
 }
 
 # verify FILE CHECKSUM: stops the script unless they agree.
