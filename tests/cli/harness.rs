@@ -1,10 +1,10 @@
 //! The harness itself: each Helm is the one asked for, is kept apart, and accepts the mock servers.
 
-use crate::support::{ChartRepository, HELMS, OciRegistry, Sandbox, stdout};
+use crate::support::{ChartRepository, HELM3, HELM4, HELMS, OciRegistry, Sandbox, stdout};
 
 #[test]
 fn the_chosen_helm_is_first_on_the_path_and_has_its_own_folders() {
-    for helm in HELMS {
+    for (helm, expected) in [(HELM3, "v3."), (HELM4, "v4.")] {
         let sandbox = Sandbox::with(helm);
         let version = stdout(
             &sandbox
@@ -12,10 +12,7 @@ fn the_chosen_helm_is_first_on_the_path_and_has_its_own_folders() {
                 .assert()
                 .success(),
         );
-        assert!(
-            version.starts_with(&format!("v{}.", helm.major)),
-            "{version}"
-        );
+        assert!(version.starts_with(expected), "{version}");
         let plugins = stdout(&sandbox.helm(&["env", "HELM_PLUGINS"]).assert().success());
         assert!(
             plugins.starts_with(sandbox.home().to_str().unwrap()),

@@ -1,4 +1,5 @@
 //! The built program, run as its users run it, beside the real Helm and kubectl.
 
 mod harness;
+mod packaging;
 mod support;

@@ -79,6 +79,19 @@ impl Sandbox {
         self
     }
 
+    /// Writes an executable shell script with this body.
+    pub fn script(&self, path: impl AsRef<Path>, body: &str) -> &Self {
+        // A child writes it. Were it open here while another test forks, running it could fail
+        // with "text file busy".
+        let write = r#"mkdir -p "${0%/*}" && printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0""#;
+        self.command("sh", &["-c", write])
+            .arg(self.path(path))
+            .arg(body)
+            .assert()
+            .success();
+        self
+    }
+
     /// The text of a file.
     pub fn read(&self, path: impl AsRef<Path>) -> String {
         let path = self.path(path);
@@ -124,6 +137,9 @@ impl Sandbox {
             .envs(FOLDERS.map(|(name, folder)| (name, home.join(folder))))
             .env("KUBECONFIG", home.join("kubeconfig"))
             .env("HELMFILE_UPGRADE_NOTICE_DISABLED", "true")
+            .env("POWERSHELL_TELEMETRY_OPTOUT", "1")
+            .env("POWERSHELL_UPDATECHECK", "Off")
+            .env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1")
             .env("GIT_CONFIG_NOSYSTEM", "1");
         for role in ["AUTHOR", "COMMITTER"] {
             command.env(format!("GIT_{role}_NAME"), "Test");
@@ -139,11 +155,13 @@ impl Sandbox {
             .unwrap_or_else(|error| panic!("no JSON report ({error}):\n{run}"))
     }
 
-    /// `PATH`: this Helm, the other tools and the home's programs, then the machine's own.
+    /// `PATH`: this Helm, the other tools, the home's programs and Rust, then the machine's own.
     fn search_path(&self) -> OsString {
         let mut folders = vec![self.helm.path().parent().unwrap().to_owned()];
         folders.extend(["kubectl", "helmfile", "kustomize"].map(tools::folder));
         folders.push(self.home().join(".local/bin"));
+        // The toolchain's own folder, since rustup's stand-ins find no toolchain in this home.
+        folders.push(Path::new(env!("CARGO")).parent().unwrap().to_owned());
         folders.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
         env::join_paths(folders).unwrap()
     }

@@ -1,0 +1,93 @@
+//! The GitHub Action's script. actionlint checks `action.yml` itself.
+
+use super::checkout::{Checkout, printed};
+use crate::support::{Sandbox, project, stdout};
+use assert_cmd::Command;
+
+/// The script, in a checkout whose program prints its arguments.
+fn echoing_action(sandbox: &Sandbox) -> Command {
+    let checkout = Checkout::new(sandbox);
+    sandbox.script(
+        checkout.path("bin/helm-values-why"),
+        r#"printf '[%s]' "$@""#,
+    );
+    let mut action = checkout.script("action", &[]);
+    action.env("INPUT_STRICT", "false");
+    action
+}
+
+#[test]
+fn a_misspelt_key_is_annotated_and_fails_the_step() {
+    let sandbox = Sandbox::new();
+    let mut action = Checkout::with_program(sandbox.copy("greeter")).script("action", &[]);
+    action.envs([
+        ("INPUT_CHART", "greeter"),
+        ("INPUT_VALUES", "typo.yaml"),
+        ("INPUT_OUTPUT", "github"),
+        ("INPUT_STRICT", "true"),
+    ]);
+    let run = action.assert().code(1);
+    assert!(stdout(&run).contains("file=typo.yaml,line=1"), "{run}");
+}
+
+#[test]
+fn each_line_of_an_input_is_one_argument_and_never_shell_text() {
+    let sandbox = Sandbox::new();
+    let mut action = echoing_action(&sandbox);
+    action.envs([
+        ("INPUT_NAME", "hi"),
+        ("INPUT_CHART", "my chart"),
+        ("INPUT_VALUES", "a b.yaml\r\n\n  *\n"),
+        ("INPUT_ARGS", "--set\nnote=$(echo x); 'y' a\\,b"),
+    ]);
+    assert_eq!(
+        printed(action),
+        r"[hi][my chart][--values=a b.yaml][--values=*][--set][note=$(echo x); 'y' a\,b][--no-manifests]"
+    );
+}
+
+#[test]
+fn with_no_chart_it_reads_the_working_folder_and_can_write_a_file() {
+    let sandbox = Sandbox::new();
+    let mut action = echoing_action(&sandbox);
+    action.env("INPUT_OUTPUT_FILE", "report");
+    assert_eq!(printed(action), "");
+    assert_eq!(sandbox.read("report"), "[--from=.][--no-manifests]");
+}
+
+#[test]
+fn strict_is_true_or_false() {
+    let sandbox = Sandbox::new();
+    let run = echoing_action(&sandbox)
+        .env("INPUT_STRICT", "yes")
+        .assert()
+        .code(2);
+    assert!(stdout(&run).contains("must be true or false"), "{run}");
+}
+
+#[test]
+fn every_input_reaches_the_script_as_a_variable() {
+    let sandbox = Sandbox::new();
+    let manifest = sandbox.read(project("action.yml"));
+    let script = sandbox.read(project("scripts/action"));
+    let inputs = manifest
+        .split_once("inputs:\n")
+        .unwrap()
+        .1
+        .split_once("\nruns:")
+        .unwrap()
+        .0;
+    let names: Vec<_> = inputs
+        .lines()
+        .filter_map(|line| line.trim().strip_suffix(':'))
+        .collect();
+    assert_eq!(manifest.matches("${{ inputs.").count(), names.len());
+    for name in names {
+        let variable = format!("INPUT_{}", name.to_uppercase().replace('-', "_"));
+        assert!(
+            manifest.contains(&format!("{variable}: ${{{{ inputs.{name} }}}}\n")),
+            "{name}"
+        );
+        assert!(script.contains(&format!("${{{variable}:")), "{name}");
+    }
+}
