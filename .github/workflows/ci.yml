@@ -1,0 +1,42 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  checks:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: bash .ci/run
+
+  action:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, macos-15, windows-2025]
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: azure/setup-helm@v4
+      - uses: ./
+        env:
+          HELM_VALUES_WHY_BUILD: "1"
+          HELM_VALUES_WHY_PROFILE: dev
+        with:
+          chart: testdata/greeter/greeter
+          values: testdata/greeter/typo.yaml
+          strict: "false"
+          output-file: report.txt
+      - name: The misspelt key is reported
+        shell: bash
+        run: grep greting report.txt
