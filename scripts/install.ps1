@@ -93,7 +93,7 @@ function Invoke-Cargo($reason) {
     if (Test-Path -LiteralPath $staged) { Remove-Item -LiteralPath $staged -Recurse -Force }
     # With its folder on PATH, cargo does not advise adding it.
     $env:PATH += [IO.Path]::PathSeparator + $stagedBin
-    & $cargo install --locked --no-track --path $root --root $staged --profile $cargoProfile
+    & $cargo install --locked --no-track --bin helm-values-why --path $root --root $staged --profile $cargoProfile
     if ($LASTEXITCODE -ne 0) { throw "cargo could not build the program. Once that is mended, run: $PSCommandPath" }
 }
 

@@ -46,8 +46,9 @@ build() {
   has "$cargo" || die "there is no prebuilt program ($reason), and no cargo to build one.
 Install Rust, then run: sh \"$root/scripts/install.sh\""
   echo "Building with cargo, since $reason. This takes a few minutes."
+  rm -rf "$staged"
   # With its folder on PATH, cargo does not advise adding it.
-  PATH=$PATH:$staged/bin "$cargo" install --locked --no-track --force --path "$root" \
+  PATH=$PATH:$staged/bin "$cargo" install --locked --no-track --bin helm-values-why --path "$root" \
     --root "$staged" --profile "${HELM_VALUES_WHY_PROFILE:-release}" ||
     die "cargo could not build the program. Once that is mended, run: sh \"$root/scripts/install.sh\""
 }
