@@ -7,10 +7,7 @@ use assert_cmd::Command;
 /// The script, in a checkout whose program prints its arguments.
 fn echoing_action(sandbox: &Sandbox) -> Command {
     let checkout = Checkout::new(sandbox);
-    sandbox.script(
-        checkout.path("bin/helm-values-why"),
-        r#"printf '[%s]' "$@""#,
-    );
+    sandbox.script(checkout.path("bin/helm-values-why"), r#"printf '[%s]' "$@""#);
     let mut action = checkout.script("action", &[]);
     action.env("INPUT_STRICT", "false");
     action
@@ -58,10 +55,7 @@ fn with_no_chart_it_reads_the_working_folder_and_can_write_a_file() {
 #[test]
 fn strict_is_true_or_false() {
     let sandbox = Sandbox::new();
-    let run = echoing_action(&sandbox)
-        .env("INPUT_STRICT", "yes")
-        .assert()
-        .code(2);
+    let run = echoing_action(&sandbox).env("INPUT_STRICT", "yes").assert().code(2);
     assert!(stdout(&run).contains("must be true or false"), "{run}");
 }
 
@@ -70,24 +64,12 @@ fn every_input_reaches_the_script_as_a_variable() {
     let sandbox = Sandbox::new();
     let manifest = sandbox.read(project("action.yml"));
     let script = sandbox.read(project("scripts/action"));
-    let inputs = manifest
-        .split_once("inputs:\n")
-        .unwrap()
-        .1
-        .split_once("\nruns:")
-        .unwrap()
-        .0;
-    let names: Vec<_> = inputs
-        .lines()
-        .filter_map(|line| line.trim().strip_suffix(':'))
-        .collect();
+    let inputs = manifest.split_once("inputs:\n").unwrap().1.split_once("\nruns:").unwrap().0;
+    let names: Vec<_> = inputs.lines().filter_map(|line| line.trim().strip_suffix(':')).collect();
     assert_eq!(manifest.matches("${{ inputs.").count(), names.len());
     for name in names {
         let variable = format!("INPUT_{}", name.to_uppercase().replace('-', "_"));
-        assert!(
-            manifest.contains(&format!("{variable}: ${{{{ inputs.{name} }}}}\n")),
-            "{name}"
-        );
+        assert!(manifest.contains(&format!("{variable}: ${{{{ inputs.{name} }}}}\n")), "{name}");
         assert!(script.contains(&format!("${{{variable}:")), "{name}");
     }
 }

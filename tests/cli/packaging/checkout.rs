@@ -22,39 +22,16 @@ pub struct Checkout<'a> {
 
 impl<'a> Checkout<'a> {
     pub fn new(sandbox: &'a Sandbox) -> Self {
-        let checkout = Self {
-            sandbox,
-            site: Server::new(sandbox.path("site")),
-        };
+        let checkout = Self { sandbox, site: Server::new(sandbox.path("site")) };
         fs::create_dir(checkout.root()).unwrap();
         // A child copies the scripts, for the reason that `Sandbox::script` gives.
-        let files = [
-            "LICENSE",
-            "plugin.complete",
-            "plugin.yaml",
-            "scripts",
-            ".gitignore",
-        ];
-        sandbox
-            .command("cp", &["-R"])
-            .args(files.map(project))
-            .arg(FOLDER)
-            .assert()
-            .success();
+        let files = ["LICENSE", "plugin.complete", "plugin.yaml", "scripts", ".gitignore"];
+        sandbox.command("cp", &["-R"]).args(files.map(project)).arg(FOLDER).assert().success();
         let package = format!("name = \"helm-values-why\"\nversion = \"{VERSION}\"\n");
         sandbox
-            .write(
-                checkout.path("Cargo.toml"),
-                format!("[package]\n{package}edition = \"2024\"\n"),
-            )
-            .write(
-                checkout.path("Cargo.lock"),
-                format!("version = 4\n[[package]]\n{package}"),
-            )
-            .write(
-                checkout.path("src/main.rs"),
-                format!("fn main() {{ print!({BUILT:?}) }}"),
-            );
+            .write(checkout.path("Cargo.toml"), format!("[package]\n{package}edition = \"2024\"\n"))
+            .write(checkout.path("Cargo.lock"), format!("version = 4\n[[package]]\n{package}"))
+            .write(checkout.path("src/main.rs"), format!("fn main() {{ print!({BUILT:?}) }}"));
         checkout
     }
 
@@ -80,11 +57,7 @@ impl<'a> Checkout<'a> {
     }
 
     pub fn git(&self, args: &[&str]) {
-        self.sandbox
-            .command("git", &["-C", FOLDER])
-            .args(args)
-            .assert()
-            .success();
+        self.sandbox.command("git", &["-C", FOLDER]).args(args).assert().success();
     }
 
     /// Makes it a git repository with this remote.
@@ -100,15 +73,12 @@ impl<'a> Checkout<'a> {
 
     /// The site's folder of one release's files.
     pub fn downloads(&self, version: &str) -> PathBuf {
-        self.sandbox
-            .path(format!("site/values-why/releases/download/v{version}"))
+        self.sandbox.path(format!("site/values-why/releases/download/v{version}"))
     }
 
     /// Packages `program` for one platform, and puts the files on the site.
     pub fn release(&self, version: &str, platform: &str, program: &str) {
-        self.script("package", &[&format!("{platform}={program}")])
-            .assert()
-            .success();
+        self.script("package", &[&format!("{platform}={program}")]).assert().success();
         copy_tree(&self.path("dist"), &self.downloads(version));
     }
 
@@ -129,9 +99,7 @@ impl<'a> Checkout<'a> {
 /// This machine, as release files name it.
 pub fn this_platform() -> String {
     let os = std::env::consts::OS.replace("macos", "darwin");
-    let arch = std::env::consts::ARCH
-        .replace("x86_64", "amd64")
-        .replace("aarch64", "arm64");
+    let arch = std::env::consts::ARCH.replace("x86_64", "amd64").replace("aarch64", "arm64");
     format!("{os}-{arch}")
 }
 

@@ -25,19 +25,13 @@ fn install_program(sandbox: &Sandbox) {
     let checkout = Checkout::new(sandbox);
     checkout.release(VERSION, &this_platform(), BINARY);
     let mut install = install_folder(sandbox, &checkout);
-    install
-        .env("HELM_VALUES_WHY_REPOSITORY", checkout.address())
-        .assert()
-        .success();
+    install.env("HELM_VALUES_WHY_REPOSITORY", checkout.address()).assert().success();
 }
 
 #[test]
 fn the_manifest_has_the_crates_version() {
     let manifest = fs::read_to_string(project("plugin.yaml")).unwrap();
-    assert!(
-        manifest.contains(&format!("\nversion: {VERSION}\n")),
-        "{manifest}"
-    );
+    assert!(manifest.contains(&format!("\nversion: {VERSION}\n")), "{manifest}");
 }
 
 #[test]
@@ -46,15 +40,7 @@ fn installed_from_a_folder_it_reports_completes_and_gets_the_namespace() {
         let sandbox = Sandbox::with(helm);
         install_program(sandbox.copy("greeter"));
 
-        let args = [
-            "values-why",
-            "hi",
-            "greeter",
-            "-f",
-            "typo.yaml",
-            "-n",
-            "lobby",
-        ];
+        let args = ["values-why", "hi", "greeter", "-f", "typo.yaml", "-n", "lobby"];
         let report = printed(sandbox.helm(&args));
         assert!(report.contains("greting"), "{report}");
         assert!(report.contains("namespace: lobby"), "{report}");
@@ -85,18 +71,11 @@ fn with_no_release_it_is_built_and_an_update_takes_the_next_release() {
         install_from_git(&sandbox, helm, &checkout.push());
         assert_eq!(printed(sandbox.helm(&["values-why"])), BUILT);
 
-        let manifest = sandbox
-            .read(checkout.path("plugin.yaml"))
-            .replace(VERSION, "99.0.0");
-        sandbox
-            .write(checkout.path("plugin.yaml"), manifest)
-            .script("next", "echo next");
+        let manifest = sandbox.read(checkout.path("plugin.yaml")).replace(VERSION, "99.0.0");
+        sandbox.write(checkout.path("plugin.yaml"), manifest).script("next", "echo next");
         checkout.release("99.0.0", &this_platform(), "next");
         checkout.push();
-        sandbox
-            .helm(&["plugin", "update", "values-why"])
-            .assert()
-            .success();
+        sandbox.helm(&["plugin", "update", "values-why"]).assert().success();
         assert_eq!(printed(sandbox.helm(&["values-why"])), "next\n");
     }
 }
@@ -105,9 +84,7 @@ fn with_no_release_it_is_built_and_an_update_takes_the_next_release() {
 fn a_folder_with_no_remote_is_built_and_names_the_kubectl_command() {
     for helm in HELMS {
         let sandbox = Sandbox::with(helm);
-        let run = install_folder(&sandbox, &Checkout::new(&sandbox))
-            .assert()
-            .success();
+        let run = install_folder(&sandbox, &Checkout::new(&sandbox)).assert().success();
         assert!(stdout(&run).contains("scripts/install-kubectl"), "{run}");
         assert_eq!(printed(sandbox.helm(&["values-why"])), BUILT);
     }
@@ -120,16 +97,10 @@ fn an_unpacked_archive_installs_with_no_download_and_no_cargo() {
         let checkout = Checkout::new(sandbox.script("program", r#"printf '[%s]\n' "$@""#));
         checkout.release(VERSION, &this_platform(), "program");
         let archive = format!("dist/helm-values-why-{VERSION}-{}.tar.gz", this_platform());
-        sandbox
-            .command("tar", &["-xzf"])
-            .arg(checkout.path(&archive))
-            .assert()
-            .success();
+        sandbox.command("tar", &["-xzf"]).arg(checkout.path(&archive)).assert().success();
 
         let mut install = sandbox.helm(&["plugin", "install", "./values-why"]);
-        install
-            .env("HELM_VALUES_WHY_REPOSITORY", checkout.address())
-            .env("CARGO", "no-cargo");
+        install.env("HELM_VALUES_WHY_REPOSITORY", checkout.address()).env("CARGO", "no-cargo");
         install.assert().success();
         assert_eq!(checkout.site.requests(), [""; 0]);
         assert_eq!(printed(sandbox.helm(&["values-why", "a b"])), "[a b]\n");

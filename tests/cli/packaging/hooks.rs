@@ -18,25 +18,16 @@ fn each_hook(test: impl Fn(&Hook)) {
     for windows in [false, true] {
         println!("the hook for Windows: {windows}");
         let sandbox = Sandbox::new();
-        let hook = Hook {
-            windows,
-            sandbox: &sandbox,
-            checkout: Checkout::new(&sandbox),
-        };
+        let hook = Hook { windows, sandbox: &sandbox, checkout: Checkout::new(&sandbox) };
         hook.release("echo released");
-        hook.checkout
-            .set_remote(&format!("{}.git", hook.checkout.address()));
+        hook.checkout.set_remote(&format!("{}.git", hook.checkout.address()));
         test(&hook);
     }
 }
 
 impl Hook<'_> {
     fn platform(&self) -> String {
-        if self.windows {
-            "windows-arm64".into()
-        } else {
-            this_platform()
-        }
+        if self.windows { "windows-arm64".into() } else { this_platform() }
     }
 
     fn archive(&self) -> String {
@@ -60,11 +51,7 @@ impl Hook<'_> {
 
     /// What the installed program prints. Nothing else may be left beside it.
     fn installed(&self) -> String {
-        let name = if self.windows {
-            "helm-values-why.exe"
-        } else {
-            "helm-values-why"
-        };
+        let name = if self.windows { "helm-values-why.exe" } else { "helm-values-why" };
         let bin = self.checkout.path("bin");
         assert_eq!(fs::read_dir(&bin).unwrap().count(), 1);
         printed(self.sandbox.command(bin.join(name), &[]))
@@ -88,23 +75,16 @@ fn the_release_at_the_remote_is_taken_with_no_need_of_cargo() {
         hook.run().env("CARGO", "no-cargo").assert().success();
         assert_eq!(hook.installed(), RELEASED);
         let get = |file| format!("GET /values-why/releases/download/v{VERSION}/{file}");
-        assert_eq!(
-            hook.checkout.site.requests(),
-            [get(hook.archive()), get("checksums.txt".into())]
-        );
+        assert_eq!(hook.checkout.site.requests(), [get(hook.archive()), get("checksums.txt".into())]);
     });
 }
 
 #[test]
 fn the_setting_beats_the_remote() {
     each_hook(|hook| {
-        hook.checkout
-            .set_remote(&format!("{}/fork.git", hook.checkout.site.url()));
+        hook.checkout.set_remote(&format!("{}/fork.git", hook.checkout.site.url()));
         let address = format!("{}/", hook.checkout.address());
-        hook.run()
-            .env("HELM_VALUES_WHY_REPOSITORY", address)
-            .assert()
-            .success();
+        hook.run().env("HELM_VALUES_WHY_REPOSITORY", address).assert().success();
         assert_eq!(hook.installed(), RELEASED);
     });
 }
@@ -132,8 +112,7 @@ fn it_builds_when_no_archive_is_for_this_machine_and_shows_no_password() {
     each_hook(|hook| {
         fs::remove_file(hook.checkout.downloads(VERSION).join(hook.archive())).unwrap();
         let address = hook.checkout.address();
-        hook.checkout
-            .set_remote(&address.replace("://", "://me:password@"));
+        hook.checkout.set_remote(&address.replace("://", "://me:password@"));
         hook.assert_builds(hook.run(), &format!("since {address}/releases/"));
     });
 }
@@ -150,8 +129,7 @@ fn it_builds_when_the_released_program_does_not_run() {
 fn it_builds_on_request_with_the_given_profile_and_folder() {
     each_hook(|hook| {
         let mut run = hook.run();
-        run.env("HELM_VALUES_WHY_BUILD", "1")
-            .env("HELM_VALUES_WHY_PROFILE", "dev");
+        run.env("HELM_VALUES_WHY_BUILD", "1").env("HELM_VALUES_WHY_PROFILE", "dev");
         run.env("CARGO_TARGET_DIR", hook.sandbox.path("elsewhere"));
         hook.assert_builds(run, "HELM_VALUES_WHY_BUILD is set");
         assert!(hook.sandbox.path("elsewhere/debug").is_dir());
@@ -163,10 +141,7 @@ fn it_builds_on_request_with_the_given_profile_and_folder() {
 fn the_remote_of_a_surrounding_repository_is_not_the_plugins() {
     each_hook(|hook| {
         fs::rename(hook.checkout.path(".git"), hook.sandbox.path(".git")).unwrap();
-        hook.assert_builds(
-            hook.run(),
-            "neither a git remote nor HELM_VALUES_WHY_REPOSITORY",
-        );
+        hook.assert_builds(hook.run(), "neither a git remote nor HELM_VALUES_WHY_REPOSITORY");
     });
 }
 
@@ -177,8 +152,7 @@ fn a_build_that_cannot_be_made_says_what_to_do() {
         let mut without_cargo = hook.run();
         without_cargo.env("CARGO", "no-cargo");
         hook.assert_refuses(without_cargo, "Install Rust, then run:");
-        hook.sandbox
-            .write(hook.checkout.path("src/main.rs"), "not Rust");
+        hook.sandbox.write(hook.checkout.path("src/main.rs"), "not Rust");
         hook.assert_refuses(hook.run(), "cargo could not build the program");
     });
 }

@@ -6,12 +6,7 @@ use crate::support::{Sandbox, project, stdout};
 fn the_hook_fails_on_a_misspelt_key_and_passes_once_it_is_mended() {
     let sandbox = Sandbox::new();
     let manifest = sandbox.read(project(".pre-commit-hooks.yaml"));
-    let field = |key| {
-        manifest
-            .lines()
-            .find_map(|line| line.trim().strip_prefix(key))
-            .unwrap()
-    };
+    let field = |key| manifest.lines().find_map(|line| line.trim().strip_prefix(key)).unwrap();
     let mut hook = sandbox.plugin(&[]);
     hook.args(field("entry: helm-values-why ").split(' '));
     hook.args(field("args: ").trim_matches(['[', ']']).split(", "));

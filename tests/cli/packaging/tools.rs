@@ -75,20 +75,12 @@ impl Release {
         sandbox.script(self.program, &format!("echo {}", self.name));
         sandbox.write(&file, sandbox.read(self.program));
         if self.file != self.program {
-            sandbox
-                .command("tar", &["-czf"])
-                .arg(&file)
-                .arg(self.program)
-                .assert()
-                .success();
+            sandbox.command("tar", &["-czf"]).arg(&file).arg(self.program).assert().success();
         }
         let sum = sha256(&fs::read(&file).unwrap());
         let list = match self.name {
             "kubectl" => sum.into_bytes(),
-            "pwsh" => format!("\u{feff}{sum} *{}\r\n", self.file)
-                .encode_utf16()
-                .flat_map(u16::to_le_bytes)
-                .collect(),
+            "pwsh" => format!("\u{feff}{sum} *{}\r\n", self.file).encode_utf16().flat_map(u16::to_le_bytes).collect(),
             _ => format!("0000  {0}.sig\n{sum}  {0}\n", self.file).into_bytes(),
         };
         sandbox.write(folder.join(self.sums), list);
@@ -100,9 +92,7 @@ fn tools(sandbox: &Sandbox, checkout: &Checkout, name: &str) -> Command {
     let uname = r#"if [ "$1" = -s ]; then echo Darwin; else echo arm64; fi"#;
     sandbox.script(sandbox.home().join(".local/bin/uname"), uname);
     let mut command = checkout.script("tools", &[name]);
-    command
-        .env("TOOLS_SOURCE", "release")
-        .env("TOOLS_MIRROR", checkout.site.url());
+    command.env("TOOLS_SOURCE", "release").env("TOOLS_MIRROR", checkout.site.url());
     command
 }
 
@@ -127,15 +117,9 @@ fn a_wrong_checksum_installs_nothing_and_the_next_run_tries_again() {
     let sandbox = Sandbox::new();
     let checkout = Checkout::new(&sandbox);
     HELM.publish(&sandbox);
-    sandbox.write(
-        format!("site/{}", HELM.sums),
-        format!("{}  {}\n", sha256(b""), HELM.file),
-    );
+    sandbox.write(format!("site/{}", HELM.sums), format!("{}  {}\n", sha256(b""), HELM.file));
     let run = tools(&sandbox, &checkout, "helm4").assert().code(1);
-    assert!(
-        stderr(&run).contains("does not match its checksum"),
-        "{run}"
-    );
+    assert!(stderr(&run).contains("does not match its checksum"), "{run}");
     assert!(!checkout.path(".tools/helm4/bin/helm").exists());
 
     HELM.publish(&sandbox);
@@ -148,10 +132,7 @@ fn each_failure_names_its_cause() {
     let sandbox = Sandbox::new();
     let checkout = Checkout::new(&sandbox);
     let shellcheck = "koalaman/shellcheck/releases/download/v0.11.0";
-    sandbox.write(
-        format!("site/{shellcheck}/shellcheck-v0.11.0.darwin.aarch64.tar.xz"),
-        "other",
-    );
+    sandbox.write(format!("site/{shellcheck}/shellcheck-v0.11.0.darwin.aarch64.tar.xz"), "other");
     for (name, message) in [
         ("shellcheck", "does not match its checksum"),
         ("helm3", "could not download"),

@@ -19,18 +19,10 @@ impl ChartRepository {
     pub fn new(sandbox: &Sandbox, charts: &[&str]) -> Self {
         let folder = TempDir::new().unwrap();
         let server = Server::new(folder.path());
-        sandbox
-            .helm(&["package", "-d"])
-            .arg(folder.path())
-            .args(charts)
-            .assert()
-            .success();
+        sandbox.helm(&["package", "-d"]).arg(folder.path()).args(charts).assert().success();
         let mut index = sandbox.helm(&["repo", "index", "--url", &server.url()]);
         index.arg(folder.path()).assert().success();
-        Self {
-            server,
-            _folder: folder,
-        }
+        Self { server, _folder: folder }
     }
 
     /// The address for `--repo` or `helm repo add`.
@@ -53,26 +45,16 @@ impl OciRegistry {
         let mut tags = BTreeMap::<String, Vec<String>>::new();
         for chart in charts {
             let (name, version) = name_and_version(sandbox, chart);
-            sandbox
-                .helm(&["package", chart, "-d"])
-                .arg(folder.path())
-                .assert()
-                .success();
+            sandbox.helm(&["package", chart, "-d"]).arg(folder.path()).assert().success();
             let archive = fs::read(folder.path().join(format!("{name}-{version}.tgz"))).unwrap();
             push(&repository(&name), &name, &version, &archive);
             tags.entry(name).or_default().push(version);
         }
         for (name, tags) in tags {
             let list = json!({"name": format!("charts/{name}"), "tags": tags});
-            put(
-                &repository(&name).join("tags/list"),
-                list.to_string().as_bytes(),
-            );
+            put(&repository(&name).join("tags/list"), list.to_string().as_bytes());
         }
-        Self {
-            server: Server::new(folder.path()),
-            _folder: folder,
-        }
+        Self { server: Server::new(folder.path()), _folder: folder }
     }
 
     /// `oci://127.0.0.1:PORT/charts`; add `/NAME` for a chart.
@@ -83,13 +65,7 @@ impl OciRegistry {
 
 fn name_and_version(sandbox: &Sandbox, chart: &str) -> (String, String) {
     let metadata = stdout(&sandbox.helm(&["show", "chart", chart]).assert().success());
-    let field = |key| {
-        metadata
-            .lines()
-            .find_map(|line| line.strip_prefix(key))
-            .unwrap()
-            .to_owned()
-    };
+    let field = |key| metadata.lines().find_map(|line| line.strip_prefix(key)).unwrap().to_owned();
     (field("name: "), field("version: "))
 }
 
@@ -109,10 +85,7 @@ fn push(repository: &Path, name: &str, version: &str, archive: &[u8]) {
     })
     .to_string();
     for reference in [version, &format!("sha256:{}", sha256(manifest.as_bytes()))] {
-        put(
-            &repository.join("manifests").join(reference),
-            manifest.as_bytes(),
-        );
+        put(&repository.join("manifests").join(reference), manifest.as_bytes());
     }
 }
 

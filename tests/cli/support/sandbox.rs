@@ -37,20 +37,14 @@ impl Sandbox {
     pub fn with(helm: Helm) -> Self {
         let guard = TempDir::new().unwrap();
         let root = guard.path().canonicalize().unwrap();
-        let sandbox = Self {
-            root,
-            helm,
-            _guard: guard,
-        };
+        let sandbox = Self { root, helm, _guard: guard };
         fs::create_dir(sandbox.dir()).unwrap();
         for (_, folder) in FOLDERS {
             fs::create_dir_all(sandbox.home().join(folder)).unwrap();
         }
         // Helm warns about a kubeconfig that others can read; a temporary file is private.
         let kubeconfig = tempfile::NamedTempFile::new_in(sandbox.home()).unwrap();
-        kubeconfig
-            .persist(sandbox.home().join("kubeconfig"))
-            .unwrap();
+        kubeconfig.persist(sandbox.home().join("kubeconfig")).unwrap();
         // Shown with a failure, so that a loop over `HELMS` says which one it was.
         println!("sandbox with Helm {}", helm.major);
         sandbox
@@ -84,11 +78,7 @@ impl Sandbox {
         // A child writes it. Were it open here while another test forks, running it could fail
         // with "text file busy".
         let write = r#"mkdir -p "${0%/*}" && printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0""#;
-        self.command("sh", &["-c", write])
-            .arg(self.path(path))
-            .arg(body)
-            .assert()
-            .success();
+        self.command("sh", &["-c", write]).arg(self.path(path)).arg(body).assert().success();
         self
     }
 

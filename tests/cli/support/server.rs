@@ -27,15 +27,8 @@ impl Server {
     /// Serves `folder` on a free port.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let state = Arc::new(State {
-            folder: folder.into(),
-            log: Mutex::default(),
-            stopped: AtomicBool::new(false),
-        });
-        let server = Self {
-            address: listener.local_addr().unwrap(),
-            state: Arc::clone(&state),
-        };
+        let state = Arc::new(State { folder: folder.into(), log: Mutex::default(), stopped: AtomicBool::new(false) });
+        let server = Self { address: listener.local_addr().unwrap(), state: Arc::clone(&state) };
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
                 if state.stopped.load(Ordering::SeqCst) {
@@ -75,18 +68,10 @@ impl Drop for Server {
 fn answer(mut stream: &TcpStream, state: &State) -> io::Result<()> {
     let mut reader = BufReader::new(stream);
     // A client that tries TLS first would wait for ever: its greeting is no line of text.
-    if !reader
-        .fill_buf()?
-        .first()
-        .is_some_and(u8::is_ascii_uppercase)
-    {
+    if !reader.fill_buf()?.first().is_some_and(u8::is_ascii_uppercase) {
         return stream.write_all(b"HTTP/1.1 400 Bad Request\r\nConnection: close\r\n\r\n");
     }
-    let head: Vec<String> = reader
-        .lines()
-        .map_while(Result::ok)
-        .take_while(|line| !line.is_empty())
-        .collect();
+    let head: Vec<String> = reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let mut words = head.first().into_iter().flat_map(|line| line.split(' '));
     let (method, target) = (words.next().unwrap_or(""), words.next().unwrap_or(""));
     state.log.lock().unwrap().push(format!("{method} {target}"));
@@ -114,18 +99,11 @@ fn answer(mut stream: &TcpStream, state: &State) -> io::Result<()> {
 /// The file at a request's path; a folder gives an empty body.
 fn load(folder: &Path, path: &str) -> Option<Vec<u8>> {
     let relative = Path::new(path.trim_start_matches('/'));
-    if relative
-        .components()
-        .any(|part| part == Component::ParentDir)
-    {
+    if relative.components().any(|part| part == Component::ParentDir) {
         return None;
     }
     let file = folder.join(relative);
-    if file.is_dir() {
-        Some(Vec::new())
-    } else {
-        fs::read(file).ok()
-    }
+    if file.is_dir() { Some(Vec::new()) } else { fs::read(file).ok() }
 }
 
 fn content_type(path: &str) -> &'static str {

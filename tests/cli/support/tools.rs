@@ -26,11 +26,7 @@ impl Helm {
 /// The path of `program` in the tool `name`. A missing one fails the test.
 pub fn find(name: &str, program: &str) -> PathBuf {
     let path = folder(name).join(program);
-    assert!(
-        path.is_file(),
-        "{} is missing: run scripts/test",
-        path.display()
-    );
+    assert!(path.is_file(), "{} is missing: run scripts/test", path.display());
     path
 }
 
