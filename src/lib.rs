@@ -12,5 +12,6 @@ pub mod release;
 pub mod source;
 pub mod sources;
 pub mod template;
+pub mod trace;
 pub mod version;
 pub mod yaml;

@@ -1,0 +1,143 @@
+//! `include`, `template` and `tpl`.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::ledger::{Cause, FlowId, LIVE, NO_FLOW};
+use super::library::Definition;
+use super::machine::{Call, Machine};
+use super::paths::Uses;
+use super::text::{Form, Text};
+use super::value::{Data, Value};
+use crate::limits::CALL_DEPTH;
+use crate::source::{Origin, Source, Str};
+
+/// Other templates that are walked where a name is computed.
+const MOST_NAMESAKES: usize = 64;
+
+impl Machine<'_> {
+    pub fn include(&mut self, name: &str, argument: &Value) -> Value {
+        let Some((name, definition)) = self.library.definitions.get_key_value(name) else {
+            self.fail(|| format!("no template is named {name:?}"));
+            return "".into();
+        };
+        let (name, Definition { template, source, file }) = (name.clone(), definition.clone());
+        self.call(name, argument, |this| this.run(&template, &source.text, file, argument).out)
+    }
+
+    fn call(&mut self, name: Str, argument: &Value, run: impl FnOnce(&mut Self) -> Text) -> Value {
+        // Code that does not run has no reason to end its recursion, so it gets one round.
+        let mut earlier = self.calls.iter().rev().filter(|call| call.name == name && call.guard != self.guard);
+        if self.guard != LIVE && earlier.next().is_some() && (name.as_ref() != "tpl" || earlier.nth(2).is_some()) {
+            let flow = self.unexplored(argument);
+            return Value::computed(Data::Str("".into()), flow);
+        }
+        if self.calls.len() >= if self.guard == LIVE { CALL_DEPTH } else { CALL_DEPTH / 10 } {
+            self.give_up(format!("templates call one another deeper than the limit of {CALL_DEPTH} levels"));
+            return "".into();
+        }
+        self.calls.push(Call { name, site: self.site, guard: self.guard });
+        let outer = std::mem::replace(&mut self.decided, NO_FLOW);
+        let output = run(self);
+        let decided = std::mem::replace(&mut self.decided, outer);
+        self.calls.pop();
+        Value { flow: self.ledger.reason(decided), ..output.into() }
+    }
+
+    /// What a call that is not followed may read: its argument, but for any chart's whole context in it.
+    fn unexplored(&mut self, argument: &Value) -> FlowId {
+        let is_context = |value: &Value| value.as_map().is_some_and(|map| map.borrow().entries.contains_key("Values"));
+        let parts: Vec<Value> = match argument.as_map() {
+            _ if is_context(argument) => Vec::new(),
+            Some(map) if argument.path == super::paths::NO_PATH => map.borrow().entries.values().cloned().collect(),
+            _ if argument.path == super::paths::NO_PATH && argument.is_container() => argument.items().to_vec(),
+            _ => vec![argument.clone()],
+        };
+        let is_root = |value: &Value| value.path == super::paths::ROOT;
+        let parts: Vec<Value> = parts.into_iter().filter(|part| !is_context(part) && !is_root(part)).collect();
+        self.contents(&parts)
+    }
+
+    /// `include` with a name that may come from the values, and so might have been that of a sibling.
+    pub fn include_computed(&mut self, name: &Value, argument: &Value) -> Value {
+        let flow = self.content(name);
+        self.enter(flow);
+        if let Data::Text(text) = &name.data
+            && self.ledger.has_uses(flow)
+        {
+            let start = text.spans.iter().map(|span| span.start as usize).min().unwrap_or(0);
+            let end = text.spans.iter().map(|span| span.end as usize).max().unwrap_or(0);
+            let (prefix, suffix) = (&text.text[..start], &text.text[end..]);
+            let fits = |other: &&Str| other.starts_with(prefix) && other.ends_with(suffix) && ***other != text.text;
+            let mut others: Vec<Str> = self.library.definitions.keys().filter(fits).cloned().collect();
+            others.sort();
+            if others.len() <= MOST_NAMESAKES && prefix.len() + suffix.len() > 0 {
+                let guard = self.inner_guard(Cause::Branch, flow);
+                others.iter().for_each(|other| self.walk_output(guard, |this| this.include(other, argument)));
+            }
+        }
+        self.include(name.as_str().unwrap_or_default(), argument)
+    }
+
+    /// Walks code that does not run, as if its result would be printed.
+    pub fn walk_output(&mut self, guard: super::ledger::GuardId, walk: impl FnOnce(&mut Self) -> Value) {
+        self.dormant(guard, |this| {
+            let output = walk(this);
+            let flow = this.content(&output);
+            this.enter(flow);
+        });
+    }
+
+    pub fn tpl(&mut self, template: &Value, context: &Value) -> Value {
+        for rival in template.rivals().iter().filter(|rival| rival.guard != LIVE) {
+            if rival.value.as_str().is_some_and(|text| text.contains("{{")) {
+                let guard = self.ledger.stronger(self.guard, rival.guard);
+                self.walk_output(guard, |this| this.tpl(&rival.value, context));
+            }
+        }
+        let mut source = Text::default();
+        self.write_as(&mut source, template, template.as_str().unwrap_or_default());
+        if !source.text.contains("{{") {
+            return source.without_no_value().into();
+        }
+        // The template's own text decides what it reads, whatever becomes of the result.
+        for span in &mut source.spans {
+            if span.form != Form::Tree && source.text[span.range()].contains("{{") {
+                span.form = Form::Rendered;
+                self.ledger.mark(span.path, Uses::TEMPLATED, span.site, self.guard);
+            }
+        }
+        let file = Source::new("tpl", source.text.as_str(), Origin::Stream);
+        let parsed = match self.library.parse(&file).map_err(|error| error.message) {
+            Ok(parsed) if self.afford(source.text.len() * 8) => parsed,
+            Ok(_) => return source.into(),
+            Err(message) => {
+                self.enter_spans(&source.spans);
+                self.fail(|| format!("tpl: {message}"));
+                return source.into();
+            }
+        };
+        let define = |this: &mut Self, name: &Str, template: &Rc<_>| {
+            let definition = Definition { template: Rc::clone(template), source: Arc::clone(&file), file: None };
+            (name.clone(), this.library.define(name, definition))
+        };
+        let replaced: Vec<_> = parsed.defines.iter().map(|(name, template)| define(self, name, template)).collect();
+        let changes_maps = ["set ", "merge"].iter().any(|word| source.text.contains(word));
+        if changes_maps || source.text.contains("fail ") || source.text.contains("required ") {
+            self.enter_spans(&source.spans);
+        }
+        let result = self.call("tpl".into(), context, |this| {
+            let frame = this.run(&parsed.main, &file.text, None, context);
+            let mut output = Text::remapped(frame.out.text, &source.spans, &frame.kept);
+            output.spans.extend(frame.out.spans);
+            output.without_no_value()
+        });
+        for (name, old) in replaced.into_iter().rev() {
+            match old {
+                Some(old) => self.library.definitions.insert(name, old),
+                None => self.library.definitions.remove(&name),
+            };
+        }
+        result
+    }
+}

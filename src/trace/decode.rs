@@ -1,0 +1,81 @@
+//! Reads YAML and JSON that a template wrote, and gives each value back the origin of its text.
+
+use super::context::scalar;
+use super::ledger::NO_FLOW;
+use super::machine::Machine;
+use super::paths::{NO_PATH, Uses};
+use super::text::{Form, Span, Text};
+use super::value::{Map, Value};
+use crate::source::{Origin, Source};
+use crate::yaml::{self, Node};
+
+/// The spans of a text, in order, that no value has taken yet.
+struct Unclaimed(Vec<(Span, bool)>);
+
+impl Unclaimed {
+    fn take(&mut self, from: usize, to: usize, fits: impl Fn(&Span) -> bool) -> Vec<Span> {
+        let first = self.0.partition_point(|(span, _)| (span.start as usize) < from);
+        let candidates = self.0[first..].iter_mut().take_while(|(span, _)| span.start as usize <= to);
+        let take = |(span, taken): &mut (Span, bool)| (fits(span) && !std::mem::replace(taken, true)).then_some(*span);
+        candidates.filter_map(take).collect()
+    }
+}
+
+impl Machine<'_> {
+    /// An error still carries the text's origins, in its flow.
+    pub fn decode(&mut self, text: Text, is_json: bool) -> Result<Value, Value> {
+        let Text { text, mut spans } = text;
+        spans.sort_by_key(|span| span.start);
+        let mut unclaimed = Unclaimed(spans.into_iter().map(|span| (span, false)).collect());
+        self.spend(text.len() / 2);
+        let json = is_json.then(|| serde_json::from_str::<serde_json::Value>(&text).map_err(|error| error.to_string()));
+        let source = Source::new("", text, Origin::Stream);
+        let as_yaml = || yaml::parse_first(&source, 0..source.text.len()).map(|(node, _)| node).map_err(|error| error.message);
+        let parsed = match json {
+            None => as_yaml(),
+            // The YAML reader knows places. It refuses a little valid JSON, such as an escaped surrogate pair.
+            Some(json) => json.map(|json| as_yaml().unwrap_or_else(|_| Some(Node::from_json(&json, &source.place(0..0))))),
+        };
+        let mut result = match parsed {
+            Ok(node) => Ok(node.map_or(Value::NIL, |node| self.restore(&node, &mut unclaimed))),
+            Err(message) => Err(Value::from(message.as_str())),
+        };
+        let rest: Vec<Span> = unclaimed.0.into_iter().filter(|(_, taken)| !taken).map(|(span, _)| span).collect();
+        let (flow, (Ok(value) | Err(value))) = (self.spans_flow(&rest), &mut result);
+        self.add_flow(&mut value.flow, flow);
+        result
+    }
+
+    fn restore(&mut self, node: &Node, unclaimed: &mut Unclaimed) -> Value {
+        let range = node.place.range();
+        let is_container = matches!(node.data, yaml::Data::List(_) | yaml::Data::Map(_));
+        let spans = match is_container {
+            true => unclaimed.take(range.start, range.start, |span| span.form == Form::Tree),
+            false => unclaimed.take(range.start, range.end, |span| span.end as usize <= range.end),
+        };
+        let mut value: Value = match &node.data {
+            yaml::Data::List(items) => Value::list(items.iter().map(|item| self.restore(item, unclaimed)).collect()),
+            yaml::Data::Map(entries) => {
+                let entries = entries.iter().map(|entry| (entry.key.clone(), self.restore(&entry.value, unclaimed))).collect();
+                Map { entries, ..Map::default() }.into()
+            }
+            other => scalar(other).into(),
+        };
+        let fills = |span: &Span| is_container || (span.range().len() + 2 >= range.len() && span.form != Form::Rendered);
+        let own = spans.iter().position(|span| span.path != NO_PATH && fills(span));
+        for (position, span) in spans.iter().enumerate() {
+            let flow = if Some(position) == own { span.flow } else { self.spans_flow(&[*span]) };
+            self.add_flow(&mut value.flow, flow);
+        }
+        value.path = own.map_or(NO_PATH, |position| spans[position].path);
+        if let Some(map) = value.as_map() {
+            let mut shape = NO_FLOW;
+            for entry in map.borrow().entries.values().filter(|entry| self.ledger.paths[entry.path].parent != value.path).cloned().collect::<Vec<_>>() {
+                let present = self.using(entry.path, Uses::PRESENCE);
+                self.add_flow(&mut shape, present);
+            }
+            map.borrow_mut().shape = shape;
+        }
+        value
+    }
+}

@@ -1,0 +1,152 @@
+//! Evaluates pipelines, fields and calls.
+
+use super::functions::{self, Body};
+use super::ledger::{Cause, FlowId, NO_FLOW, Taint};
+use super::machine::Machine;
+use super::origins::Step;
+use super::paths::Uses;
+use super::statements::Frame;
+use super::value::{Data, Value};
+use crate::template::{Pipeline, Span, Term};
+
+impl Machine<'_> {
+    pub fn pipeline(&mut self, frame: &mut Frame<'_>, pipeline: &Pipeline, dot: &Value) -> Value {
+        let value = self.commands(frame, pipeline, dot);
+        for &slot in &pipeline.targets {
+            let mut value = value.clone();
+            if pipeline.reassigns {
+                let control = self.control(frame);
+                let reason = self.ledger.reason(control);
+                self.add_flow(&mut value.flow, reason);
+                let guard = self.value_guard(Cause::Rival, control);
+                self.add_rival(&mut value, &frame.variables[slot], guard);
+            }
+            self.assign(frame, slot, value, pipeline.reassigns);
+        }
+        value
+    }
+
+    /// A pipeline's value, with no assignment.
+    pub fn commands(&mut self, frame: &mut Frame<'_>, pipeline: &Pipeline, dot: &Value) -> Value {
+        self.move_to(frame, pipeline.span);
+        let mut piped = None;
+        for command in &pipeline.commands {
+            if let Some((first, rest)) = command.split_first() {
+                piped = Some(self.command(frame, first, rest, piped, dot));
+            }
+        }
+        piped.unwrap_or(Value::NIL)
+    }
+
+    fn operand(&mut self, frame: &mut Frame<'_>, term: &Term, dot: &Value) -> Value {
+        self.command(frame, term, &[], None, dot)
+    }
+
+    fn arguments(&mut self, frame: &mut Frame<'_>, terms: &[Term], piped: Option<Value>, dot: &Value) -> Vec<Value> {
+        terms.iter().map(|term| self.operand(frame, term, dot)).chain(piped).collect()
+    }
+
+    fn command(&mut self, frame: &mut Frame<'_>, first: &Term, rest: &[Term], piped: Option<Value>, dot: &Value) -> Value {
+        let (receiver, names) = match first {
+            Term::Dot => return dot.clone(),
+            Term::Nil => return Value::NIL,
+            Term::Bool(value) => return Data::Bool(*value).into(),
+            Term::Int(value) => return Data::Int(*value).into(),
+            Term::Float(value) => return Data::Float(*value).into(),
+            Term::Str(text) => return Data::Str(text.clone()).into(),
+            Term::Variable(slot) => return frame.variables[*slot].clone(),
+            Term::Group(pipeline) => {
+                let site = self.site;
+                let value = self.pipeline(frame, pipeline, dot);
+                self.site = site;
+                return value;
+            }
+            Term::Function(number) => {
+                let function = self.library.function(*number);
+                if let Body::Logic { stops_at } = function.body {
+                    return self.logic(frame, rest, piped, dot, stops_at);
+                }
+                let arguments = self.arguments(frame, rest, piped, dot);
+                return functions::call(self, function, &arguments);
+            }
+            Term::Fields(names) => (dot.clone(), names),
+            Term::VariableFields(slot, names) => (frame.variables[*slot].clone(), names),
+            Term::Chain(base, names) => (self.operand(frame, base, dot), names),
+        };
+        let arguments = self.arguments(frame, rest, piped, dot);
+        self.fields(frame.text, receiver, names, &arguments)
+    }
+
+    fn fields(&mut self, text: &str, mut value: Value, names: &[Span], arguments: &[Value]) -> Value {
+        // Go fails on a field of nil only in the middle of a chain that began with something.
+        let is_strict = !value.is_nil();
+        for (position, name) in names.iter().enumerate() {
+            let name = &text[name.range()];
+            let arguments = if position + 1 == names.len() { arguments } else { &[] };
+            if let Some(result) = self.method(&value, name, arguments) {
+                value = result;
+                continue;
+            }
+            if is_strict && position > 0 {
+                self.mark(value.path, Uses::NEEDED);
+            }
+            if value.as_map().is_none() && (is_strict || !value.is_nil()) {
+                self.mark(value.path, if value.is_nil() { Uses::TRUTH } else { Uses::WRONG_SHAPE | Uses::KIND });
+                self.fail(|| format!("cannot take the field {name} of a value that is not a map"));
+            }
+            value = self.member(&value, Step::Name(name));
+        }
+        self.watch(&value);
+        value
+    }
+
+    /// `and` stops at the first false operand, and `or` at the first true one.
+    fn logic(&mut self, frame: &mut Frame<'_>, terms: &[Term], piped: Option<Value>, dot: &Value, stops_at: bool) -> Value {
+        let mut passed: Vec<(Value, FlowId)> = Vec::new();
+        let mut operands = terms.iter().map(Err).chain(piped.map(Ok));
+        let mut decider = None;
+        for operand in operands.by_ref() {
+            let value = operand.unwrap_or_else(|term| self.operand(frame, term, dot));
+            let why = self.truth(&value);
+            if value.is_true() == stops_at {
+                decider = Some((value, why));
+                break;
+            }
+            passed.push((value, why));
+        }
+        let is_decided = decider.is_some();
+        let Some((mut result, why)) = decider.or_else(|| passed.pop()) else { return Value::NIL };
+        let guard = self.value_guard(Cause::Branch, why);
+        let own_flow = std::mem::replace(&mut result.flow, NO_FLOW);
+        for (value, truth) in passed {
+            let flow = if is_decided { self.ledger.passed(truth, guard) } else { truth };
+            self.add_flow(&mut result.flow, flow);
+            if stops_at {
+                self.add_rival(&mut result, &value, guard);
+            }
+        }
+        let skipped = self.inner_guard(Cause::Branch, why);
+        let mut firm = None;
+        for operand in operands {
+            let mut value = Value::NIL;
+            let effects = self.aside(frame, skipped, |this, frame| {
+                value = operand.unwrap_or_else(|term| this.operand(frame, term, dot));
+            });
+            self.settle(frame, effects, usize::MAX);
+            self.add_rival(&mut result, &value, guard);
+            if self.ledger.taint(why) != Taint::NONE && firm.is_none() && value.is_true() == stops_at {
+                firm = Some(self.truth(&value)).filter(|&truth| self.ledger.taint(truth) == Taint::NONE);
+            }
+        }
+        // Where a cluster decides, but a later operand would decide alike anywhere, that one is the reason.
+        let flow = match firm {
+            Some(firm) => {
+                let (reason, own) = (self.ledger.reason(firm), self.ledger.wrap(own_flow, super::ledger::Flow::Derived, Taint::CLUSTER));
+                self.ledger.both(own, reason)
+            }
+            None => own_flow,
+        };
+        self.add_flow(&mut result.flow, flow);
+        result
+    }
+}

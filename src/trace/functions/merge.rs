@@ -1,0 +1,87 @@
+//! `merge` and `mergeOverwrite`, which change their first map in place.
+
+use std::rc::Rc;
+
+use super::Tracked;
+use crate::trace::ledger::{Cause, LIVE};
+use crate::trace::machine::Machine;
+use crate::trace::paths::Uses;
+use crate::trace::value::{Map, Rival, Value};
+
+pub fn find(name: &str) -> Option<Tracked> {
+    Some(match name {
+        "merge" => |m, a| merge_all(m, a, false),
+        "mergeOverwrite" => |m, a| merge_all(m, a, true),
+        _ => return None,
+    })
+}
+
+fn merge_all(machine: &mut Machine<'_>, arguments: &[Value], overwrites: bool) -> Option<Value> {
+    let (first, sources) = arguments.split_first()?;
+    arguments.iter().for_each(|argument| machine.expect_container(argument));
+    let target = match first.as_map() {
+        Some(_) => first.clone(),
+        None => Value { data: Value::from(Map::default()).data, ..first.clone() },
+    };
+    // Which map is changed may itself be a choice.
+    machine.enter(target.flow);
+    sources.iter().for_each(|source| merge(machine, &target, source, overwrites));
+    Some(target)
+}
+
+fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: bool) {
+    let Some(map) = target.as_map() else { return };
+    if source.as_map().is_some_and(|other| Rc::ptr_eq(map, other)) {
+        return;
+    }
+    let Map { entries, shape, merged, ghosts, .. } = source.as_map().map(|map| map.borrow().clone()).unwrap_or_default();
+    let (carried, here) = (machine.ledger.derived(source.flow), machine.guard);
+    let own = Rival { value: Value::hole(source.path), guard: LIVE };
+    for rival in std::iter::once(own).chain(source.rivals().iter().cloned()).chain(merged) {
+        let guard = if rival.guard == LIVE { here } else { machine.ledger.stronger(here, rival.guard) };
+        map.borrow_mut().add_merged(Rival { guard, ..rival });
+    }
+    let added = machine.ledger.both(shape, carried);
+    let added = machine.ledger.guarded(added, here);
+    let shape = machine.ledger.both(map.borrow().shape, added);
+    map.borrow_mut().shape = shape;
+    for (key, ghost) in ghosts {
+        let held = map.borrow().entries.get(&key).cloned();
+        let mut value = held.clone().or_else(|| map.borrow().ghosts.get(&key).cloned()).unwrap_or(Value::NIL);
+        machine.add_rival(&mut value, &ghost, here);
+        match held {
+            Some(_) => machine.change(map, key, Some(value)),
+            None => drop(map.borrow_mut().ghosts.insert(key, value)),
+        }
+    }
+    for (key, mut incoming) in entries {
+        machine.add_flow(&mut incoming.flow, carried);
+        let held = map.borrow().entries.get(&key).cloned();
+        let value = match held {
+            None => incoming,
+            Some(held) if held.as_map().is_some() && incoming.as_map().is_some() => {
+                if machine.descend(|machine| merge(machine, &held, &incoming, overwrites)).is_none() {
+                    return;
+                }
+                continue;
+            }
+            Some(held) => settle(machine, held, incoming, overwrites),
+        };
+        machine.spend(1);
+        machine.change(map, key, Some(value));
+    }
+}
+
+/// The winner of two values for one key, with the loser as its rival.
+fn settle(machine: &mut Machine<'_>, held: Value, incoming: Value, overwrites: bool) -> Value {
+    let why = if overwrites { machine.aspect(&incoming, Uses::PRESENCE) } else { machine.truth(&held) };
+    let replaces = overwrites || (!held.is_true() && !incoming.is_nil());
+    let (mut winner, loser) = if replaces { (incoming, held) } else { (held, incoming) };
+    if replaces && !overwrites {
+        machine.swallow(&loser, &mut winner);
+    }
+    let guard = machine.value_guard(Cause::Rival, why);
+    machine.add_flow(&mut winner.flow, why);
+    machine.add_rival(&mut winner, &loser, guard);
+    winner
+}

@@ -1,0 +1,149 @@
+//! The functions that templates call. Those that move values about are here; the rest are in [`crate::sprig`].
+
+mod choices;
+mod lists;
+mod maps;
+mod merge;
+mod strings;
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
+use super::ledger::{Flow, NO_FLOW, Taint};
+use super::machine::Machine;
+use super::paths::Uses;
+use super::value::{Data, Value};
+use crate::sprig::{self, Plain};
+
+/// `None` means that the arguments do not fit, so that Helm would fail.
+pub type Tracked = fn(&mut Machine<'_>, &[Value]) -> Option<Value>;
+
+#[derive(Clone, Copy)]
+pub enum Body {
+    /// `and` and `or`, which evaluate their own operands.
+    Logic { stops_at: bool },
+    Tracked(Tracked),
+    Plain(sprig::Function, Purpose),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// It takes nil, and never looks inside a map or list.
+    Equality,
+    Checksum,
+    Other,
+}
+
+#[derive(Clone, Copy)]
+pub struct Function {
+    pub body: Body,
+}
+
+/// Gives each function a number when a template first names it.
+pub struct Functions {
+    /// Functions that another tool has beside Helm's, or in their place.
+    extra: fn(&str) -> Option<Tracked>,
+    known: RefCell<(FxHashMap<String, usize>, Vec<Function>)>,
+}
+
+impl Functions {
+    pub fn new(extra: fn(&str) -> Option<Tracked>) -> Self {
+        Self { extra, known: RefCell::default() }
+    }
+
+    pub fn number(&self, name: &str) -> Option<usize> {
+        let (numbers, functions) = &mut *self.known.borrow_mut();
+        if let Some(&number) = numbers.get(name) {
+            return Some(number);
+        }
+        functions.push(Function { body: (self.extra)(name).map(Body::Tracked).or_else(|| find(name))? });
+        numbers.insert(name.to_owned(), functions.len() - 1);
+        Some(functions.len() - 1)
+    }
+
+    pub fn get(&self, number: usize) -> Function {
+        self.known.borrow().1[number]
+    }
+}
+
+fn find(name: &str) -> Option<Body> {
+    // `mustMerge` differs from `merge` only in how it fails.
+    let lenient = name.strip_prefix("must").and_then(|rest| Some(rest.get(..1)?.to_lowercase() + rest.get(1..)?));
+    let plain_name = lenient.as_deref().unwrap_or(name);
+    let families = [choices::find, lists::find, maps::find, merge::find, strings::find];
+    let purpose = match name {
+        "and" | "or" => return Some(Body::Logic { stops_at: name == "or" }),
+        "eq" | "ne" => Purpose::Equality,
+        "sha1sum" | "sha256sum" | "sha512sum" | "adler32sum" => Purpose::Checksum,
+        _ => Purpose::Other,
+    };
+    let tracked = families.iter().find_map(|find| find(plain_name)).map(Body::Tracked);
+    tracked.or_else(|| Some(Body::Plain(sprig::find(name)?, purpose)))
+}
+
+pub fn call(machine: &mut Machine<'_>, function: Function, arguments: &[Value]) -> Value {
+    if !machine.spend(1) {
+        return Value::NIL;
+    }
+    match function.body {
+        Body::Plain(function, purpose) => call_plain(machine, function, purpose, arguments),
+        Body::Logic { .. } => Value::NIL,
+        Body::Tracked(function) => function(machine, arguments).unwrap_or_else(|| {
+            let scalars: Vec<Value> = arguments.iter().filter(|argument| !argument.is_container()).cloned().collect();
+            let flow = machine.contents(&scalars);
+            machine.enter(flow);
+            machine.fail(|| "a function was given arguments that it does not take".into());
+            Value::computed(Data::Nil, flow)
+        }),
+    }
+}
+
+fn call_plain(machine: &mut Machine<'_>, function: sprig::Function, purpose: Purpose, arguments: &[Value]) -> Value {
+    let (mut flow, mut plain) = (NO_FLOW, Vec::<Plain>::with_capacity(arguments.len()));
+    for argument in arguments {
+        let is_shallow = purpose == Purpose::Equality && argument.is_container();
+        let own = if is_shallow { machine.aspect(argument, Uses::KIND) } else { machine.content(argument) };
+        machine.add_flow(&mut flow, own);
+        plain.push(if is_shallow { argument.outline() } else { machine.plain(argument) });
+        if purpose != Purpose::Equality {
+            machine.mark(argument.path, Uses::NEEDED);
+        }
+    }
+    if purpose == Purpose::Checksum {
+        flow = machine.ledger.wrap(flow, Flow::Hashed, Taint::NONE);
+    }
+    // One line of a checksum or an encoding changes as a whole, where only the order of its input does.
+    let is_scrambled = machine.ledger.taint(flow).any(Taint::ORDER) && purpose != Purpose::Equality;
+    if function.random || is_scrambled {
+        let random = machine.ledger.tainted(Taint::RANDOM);
+        machine.add_flow(&mut flow, random);
+    }
+    match (function.call)(&plain) {
+        Ok(result) => {
+            let value = Value { flow, ..result.into() };
+            machine.spend(value.length().unwrap_or(0) / if value.is_container() { 1 } else { 32 });
+            value
+        }
+        Err(message) if message.starts_with(sprig::PAST_LIMIT) => {
+            machine.give_up(message);
+            Value::computed(Data::Nil, flow)
+        }
+        Err(message) => {
+            machine.enter(flow);
+            machine.fail(|| message);
+            Value::computed(Data::Nil, flow)
+        }
+    }
+}
+
+impl Machine<'_> {
+    /// Notes that Helm would fail on an argument that is absent, or that is a scalar where a map or list belongs.
+    fn expect_container(&mut self, value: &Value) {
+        self.mark(value.path, Uses::NEEDED);
+        if !value.is_container() && !value.is_nil() {
+            self.mark(value.path, Uses::WRONG_SHAPE | Uses::KIND);
+            self.fail(|| "a function that takes a map or list was given a scalar".into());
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! The evaluator's state, and its budget.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::ledger::{Cause, FlowId, GuardId, LIVE, Ledger, NO_FLOW};
+use super::library::Library;
+use super::paths::{NO_PATH, PathId, Site, Uses};
+use super::value::{Map, Value};
+use crate::dialect::Dialect;
+use crate::limits::{STRING_BYTES, TRACE_STEPS, YAML_DEPTH};
+use crate::source::Str;
+
+/// Bytes of text that cost one step.
+const BYTES_PER_STEP: usize = 32;
+
+/// Something that went wrong at a place in a template.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub site: Site,
+    pub message: String,
+}
+
+/// A call of a named template that has not returned.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub name: Str,
+    pub site: Site,
+    pub guard: GuardId,
+}
+
+/// One time that a template asked for a watched path.
+#[derive(Clone, Debug)]
+pub struct Reading {
+    pub path: PathId,
+    pub site: Site,
+    pub calls: Vec<Call>,
+    /// The conditions on the way that held.
+    pub passed: Vec<Site>,
+    pub guard: GuardId,
+}
+
+/// A change to a map that dormant code made, and that must be taken back.
+pub struct Change {
+    pub map: Rc<RefCell<Map>>,
+    pub key: Str,
+    pub old: Option<Value>,
+}
+
+pub struct Machine<'a> {
+    pub ledger: Ledger,
+    pub library: Library,
+    pub dialect: &'a Dialect,
+    /// What keeps the current code from running.
+    pub guard: GuardId,
+    /// The action being evaluated.
+    pub site: Site,
+    /// The decisions made so far in the current `include`.
+    pub decided: FlowId,
+    /// The conditions that held on the way here, and what they rest on.
+    pub passed: Vec<(Site, FlowId)>,
+    pub calls: Vec<Call>,
+    pub changes: Vec<Change>,
+    /// Whether code that does not run is walked too.
+    pub walks_dormant: bool,
+    /// The first error in running code, at which Helm would stop.
+    pub failure: Option<Problem>,
+    /// Why some code was not followed.
+    pub gap: Option<Problem>,
+    pub stopped: bool,
+    /// What took the place of each swallowed value.
+    pub fallbacks: FxHashMap<PathId, Value>,
+    /// The path whose readings are recorded, with those above and beneath it.
+    pub watched: PathId,
+    pub readings: Vec<Reading>,
+    steps: u64,
+    /// How deep inside a value the current walk is.
+    depth: usize,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(dialect: &'a Dialect, library: Library) -> Self {
+        Self {
+            ledger: Ledger::default(),
+            library,
+            dialect,
+            guard: LIVE,
+            site: Site::default(),
+            decided: NO_FLOW,
+            passed: Vec::new(),
+            calls: Vec::new(),
+            changes: Vec::new(),
+            walks_dormant: true,
+            failure: None,
+            gap: None,
+            stopped: false,
+            fallbacks: FxHashMap::default(),
+            watched: NO_PATH,
+            readings: Vec::new(),
+            steps: 0,
+            depth: 0,
+        }
+    }
+
+    /// Spends steps, and says whether the trace may go on. Dormant code gets only the first half of the budget.
+    pub fn spend(&mut self, steps: usize) -> bool {
+        self.steps += steps as u64;
+        let spent = self.steps + self.ledger.size();
+        if spent > TRACE_STEPS / 2 && (self.walks_dormant || spent > TRACE_STEPS) {
+            self.note_gap(format!("the templates take more than the limit of {TRACE_STEPS} steps"));
+            self.walks_dormant = false;
+            self.stopped |= spent > TRACE_STEPS;
+        }
+        !self.stopped && (self.walks_dormant || self.guard == LIVE)
+    }
+
+    /// Pays for a string of this size, before it is built.
+    pub fn afford(&mut self, bytes: usize) -> bool {
+        if bytes > STRING_BYTES {
+            self.give_up(format!("a string is longer than the limit of {} MiB", STRING_BYTES >> 20));
+            return false;
+        }
+        self.spend(bytes / BYTES_PER_STEP)
+    }
+
+    pub fn note_gap(&mut self, message: String) {
+        self.gap.get_or_insert(Problem { site: self.site, message });
+    }
+
+    /// Ends the trace, unless the code that went past a limit does not run.
+    pub fn give_up(&mut self, message: String) {
+        if self.guard == LIVE {
+            self.note_gap(message);
+            self.stopped = true;
+        }
+    }
+
+    /// Records an error. The trace goes on, since the rest of the chart still says which keys it reads.
+    pub fn fail(&mut self, message: impl FnOnce() -> String) {
+        if self.guard == LIVE && self.failure.is_none() {
+            self.failure = Some(Problem { site: self.site, message: message() });
+        }
+    }
+
+    /// Runs `walk` one level further inside a value, which may hold itself.
+    pub fn descend<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        if self.depth > 2 * YAML_DEPTH {
+            self.give_up(format!("a value is nested deeper than the limit of {} levels", 2 * YAML_DEPTH));
+            return None;
+        }
+        if !self.spend(1) {
+            return None;
+        }
+        self.depth += 1;
+        let result = walk(self);
+        self.depth -= 1;
+        Some(result)
+    }
+
+    /// Lets a flow count, as far as the current code does.
+    pub fn enter(&mut self, flow: FlowId) {
+        if self.ledger.has_uses(flow) {
+            self.steps += self.ledger.enter(flow, self.guard) / 4;
+        }
+    }
+
+    pub fn mark(&mut self, path: PathId, uses: Uses) {
+        self.ledger.mark(path, uses, self.site, self.guard);
+    }
+
+    pub fn using(&mut self, path: PathId, uses: Uses) -> FlowId {
+        self.ledger.using(path, uses, self.site)
+    }
+
+    pub fn add_flow(&mut self, to: &mut FlowId, flow: FlowId) {
+        *to = self.ledger.both(*to, flow);
+    }
+
+    /// A guard for code inside the current code.
+    pub fn inner_guard(&mut self, cause: Cause, why: FlowId) -> GuardId {
+        self.ledger.add_guard(cause, self.site, why, self.guard)
+    }
+
+    /// A guard for a value, which may be used anywhere.
+    pub fn value_guard(&mut self, cause: Cause, why: FlowId) -> GuardId {
+        self.ledger.add_guard(cause, self.site, why, LIVE)
+    }
+
+    /// Records that a template asks for a path by name.
+    pub fn look(&mut self, path: PathId) {
+        if path != NO_PATH {
+            self.ledger.paths[path].looked.get_or_insert(self.site);
+        }
+    }
+
+    /// Records the end of a chain of fields, or a lookup, if it is on the watched path.
+    pub fn watch(&mut self, value: &Value) {
+        const MOST_READINGS: usize = 10_000;
+        if self.watched == NO_PATH || self.readings.len() >= MOST_READINGS {
+            return;
+        }
+        let paths = &self.ledger.paths;
+        let within = |inner: PathId, outer: PathId| paths.upward(inner).any(|id| id == outer);
+        for path in value.rivals().iter().map(|rival| rival.value.path).chain([value.path]) {
+            if within(path, self.watched) || within(self.watched, path) {
+                let passed = self.passed.iter().map(|(site, _)| *site).collect();
+                self.readings.push(Reading { path, site: self.site, calls: self.calls.clone(), passed, guard: self.guard });
+            }
+        }
+    }
+
+    /// Sets or removes a key, in a way that can be taken back if this code does not run.
+    pub fn change(&mut self, map: &Rc<RefCell<Map>>, key: Str, value: Option<Value>) {
+        let entries = &mut map.borrow_mut().entries;
+        let old = match value {
+            Some(value) => entries.insert(key.clone(), value),
+            None => entries.remove(&key),
+        };
+        if self.guard != LIVE {
+            self.changes.push(Change { map: Rc::clone(map), key, old });
+        }
+    }
+}

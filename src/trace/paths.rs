@@ -1,0 +1,228 @@
+//! The tree of every path that the values hold or the templates look for, with how each was used.
+
+use std::ops::BitOr;
+
+use rustc_hash::FxHashMap;
+
+use super::ledger::GuardId;
+use crate::path::{Key, KeyPath};
+use crate::source::Str;
+
+pub type PathId = u32;
+
+/// The path of a value that is not from `.Values`.
+pub const NO_PATH: PathId = 0;
+pub const ROOT: PathId = 1;
+
+/// A range of bytes in one of the trace's files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Site {
+    pub file: u32,
+    pub start: u32,
+    pub end: u32,
+}
+
+/// The things about a value that mattered.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Uses(u16);
+
+impl Uses {
+    pub const NONE: Self = Self(0);
+    /// What a scalar says.
+    pub const CONTENT: Self = Self(1);
+    /// A map or list, with whatever is in it.
+    pub const WHOLE: Self = Self(1 << 1);
+    /// Whether it is empty.
+    pub const TRUTH: Self = Self(1 << 2);
+    /// Whether its key exists.
+    pub const PRESENCE: Self = Self(1 << 3);
+    /// Its type.
+    pub const KIND: Self = Self(1 << 4);
+    /// Which keys or how many items it has.
+    pub const KEYS: Self = Self(1 << 5);
+    /// Its content, but only as part of a checksum.
+    pub const HASHED: Self = Self(1 << 6);
+    /// The render would fail if it were absent.
+    pub const NEEDED: Self = Self(1 << 7);
+    /// It is `false` or `0`, and a fallback took its place.
+    pub const SWALLOWED: Self = Self(1 << 8);
+    /// It went through `tpl`.
+    pub const TEMPLATED: Self = Self(1 << 9);
+    /// It is a scalar, and the template failed on it, wanting a map or list.
+    pub const WRONG_SHAPE: Self = Self(1 << 10);
+
+    /// The uses that make a value count.
+    pub const EFFECT: Self = Self(0x7f);
+    /// The uses that take in everything beneath.
+    pub const DEEP: Self = Self(Self::CONTENT.0 | Self::WHOLE.0);
+
+    /// Whether it shares any use with `other`.
+    pub fn any(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+impl BitOr for Uses {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// A use in code that did not run, or whose result was not taken.
+#[derive(Clone, Copy, Debug)]
+pub struct Dormant {
+    pub guard: GuardId,
+    pub site: Site,
+    pub uses: Uses,
+}
+
+#[derive(Debug, Default)]
+pub struct PathNode {
+    pub parent: PathId,
+    /// `None` stands for any key or index.
+    pub key: Option<Key>,
+    pub named: FxHashMap<Str, PathId>,
+    pub items: Vec<PathId>,
+    pub any: PathId,
+    /// Where a template first asks for it by name, whether or not that code runs.
+    pub looked: Option<Site>,
+    pub live: Uses,
+    /// The first use that counts.
+    pub used_at: Option<Site>,
+    /// Every kind of dormant use.
+    pub dormant: Uses,
+    /// The dormant uses that are nearest to running.
+    pub nearest: Vec<Dormant>,
+    /// Whether a value that cannot be known might set it.
+    pub in_doubt: bool,
+}
+
+impl PathNode {
+    pub fn children(&self) -> impl Iterator<Item = PathId> {
+        self.named.values().chain(&self.items).chain([&self.any]).copied().filter(|&id| id != NO_PATH)
+    }
+
+    /// Live and dormant uses together.
+    pub fn uses(&self) -> Uses {
+        self.live | self.dormant
+    }
+}
+
+#[derive(Debug)]
+pub struct Paths(Vec<PathNode>);
+
+impl Default for Paths {
+    fn default() -> Self {
+        Self(vec![PathNode::default(), PathNode::default()])
+    }
+}
+
+impl std::ops::Index<PathId> for Paths {
+    type Output = PathNode;
+
+    fn index(&self, id: PathId) -> &PathNode {
+        &self.0[id as usize]
+    }
+}
+
+impl std::ops::IndexMut<PathId> for Paths {
+    fn index_mut(&mut self, id: PathId) -> &mut PathNode {
+        &mut self.0[id as usize]
+    }
+}
+
+impl Paths {
+    /// Every node, parents before their children.
+    pub fn ids(&self) -> std::ops::Range<PathId> {
+        ROOT..self.0.len() as PathId
+    }
+
+    fn add(&mut self, parent: PathId, key: Option<Key>) -> PathId {
+        self.0.push(PathNode { parent, key, in_doubt: self[parent].in_doubt, ..PathNode::default() });
+        self.0.len() as PathId - 1
+    }
+
+    pub fn named(&mut self, parent: PathId, name: &str) -> PathId {
+        if parent == NO_PATH {
+            return NO_PATH;
+        }
+        if let Some(&id) = self[parent].named.get(name) {
+            return id;
+        }
+        let name = Str::from(name);
+        let id = self.add(parent, Some(Key::Name(name.clone())));
+        self[parent].named.insert(name, id);
+        id
+    }
+
+    /// The next item of a list, or an item that it has already.
+    pub fn item(&mut self, parent: PathId, index: usize) -> PathId {
+        if parent == NO_PATH || index > self[parent].items.len() {
+            return self.any(parent);
+        }
+        if index == self[parent].items.len() {
+            let id = self.add(parent, Some(Key::Index(index)));
+            self[parent].items.push(id);
+        }
+        self[parent].items[index]
+    }
+
+    pub fn any(&mut self, parent: PathId) -> PathId {
+        if parent != NO_PATH && self[parent].any == NO_PATH {
+            self[parent].any = self.add(parent, None);
+        }
+        self[parent].any
+    }
+
+    pub fn intern(&mut self, path: &[Key]) -> PathId {
+        path.iter().fold(ROOT, |parent, key| match key {
+            Key::Name(name) => self.named(parent, name),
+            Key::Index(index) => self.item(parent, *index),
+        })
+    }
+
+    pub fn child(&self, parent: PathId, key: &Key) -> Option<PathId> {
+        match key {
+            Key::Name(name) => self[parent].named.get(name).copied(),
+            Key::Index(index) => self[parent].items.get(*index).copied(),
+        }
+    }
+
+    pub fn find(&self, path: &[Key]) -> Option<PathId> {
+        path.iter().try_fold(ROOT, |parent, key| self.child(parent, key))
+    }
+
+    /// For each length of prefix, from 0 to the whole path, the nodes that stand for it, wildcards too.
+    pub fn matches(&self, path: &[Key]) -> Vec<Vec<PathId>> {
+        let mut levels = vec![vec![ROOT]];
+        for key in path {
+            let step = |&id: &PathId| self.child(id, key).into_iter().chain([self[id].any]);
+            levels.push(levels[levels.len() - 1].iter().flat_map(step).filter(|&id| id != NO_PATH).collect());
+        }
+        levels
+    }
+
+    /// The keys from the root, with `*` for a wildcard.
+    pub fn spell(&self, id: PathId) -> KeyPath {
+        let mut keys: Vec<Key> = self.upward(id).map(|id| self[id].key.clone().unwrap_or_else(|| "*".into())).collect();
+        keys.reverse();
+        KeyPath(keys)
+    }
+
+    /// A node and its ancestors, without the root.
+    pub fn upward(&self, id: PathId) -> impl Iterator<Item = PathId> {
+        std::iter::successors(Some(id), |&id| Some(self[id].parent)).take_while(|&id| id > ROOT)
+    }
+
+    /// A node and all beneath it.
+    pub fn subtree(&self, id: PathId) -> Vec<PathId> {
+        let (mut ids, mut next) = (vec![id], 0);
+        while let Some(&id) = ids.get(next) {
+            ids.extend(self[id].children());
+            next += 1;
+        }
+        ids
+    }
+}
