@@ -11,6 +11,7 @@ pub mod pattern;
 pub mod release;
 pub mod source;
 pub mod sources;
+pub mod sprig;
 pub mod template;
 pub mod version;
 pub mod yaml;
