@@ -102,6 +102,7 @@ impl Bound<'_> {
             "<" => order.is_lt(),
             ">=" | "=>" => order.is_ge(),
             "<=" | "=<" => order.is_le() || within,
+            "~" | "~>" if self.given == 3 && self.version.numbers == [0; 3] => order.is_ge(),
             "~" | "~>" => order.is_ge() && starts_alike(self.given.min(2)),
             "^" => {
                 let zeros = self.version.numbers.iter().take_while(|number| **number == 0).count();
@@ -126,6 +127,7 @@ mod tests {
             ("<=1.2", "1.2.9", true),
             ("^0.2.1", "0.3.0", false),
             ("~1.2", "1.2.7", true),
+            ("~0.0.0", "1.2.7", true),
             ("1.0 - 1.4", "1.4.2", true),
             ("<1, >0.5 || 3.*", "3.1.0", true),
             ("*", "0.0.1", true),

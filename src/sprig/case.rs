@@ -75,13 +75,11 @@ fn join_words(text: &str, connector: char) -> String {
             _ => true,
         };
         joined.extend(starts_word.then_some(connector));
-        joined.push(if current == Connector && before != Punctuation || current == Connector && c != '-' && c != '_' {
-            connector
-        } else {
-            lower(c)
-        });
+        // A dash or an underscore that follows punctuation counts as more of it.
+        let kept = before == Punctuation && matches!(c, '-' | '_');
+        joined.push(if current == Connector && !kept { connector } else { lower(c) });
         after_digits = current == Digit || after_digits && current == Lower;
-        before = if before == Punctuation && (c == '-' || c == '_') { Punctuation } else { current };
+        before = if kept { Punctuation } else { current };
     }
     joined
 }

@@ -3,6 +3,7 @@
 use super::encoding::hex;
 use super::{Object, Plain};
 use crate::limits::STRING_BYTES;
+use crate::source::Str;
 use crate::yaml::scalar::{format_float, go_exponent};
 
 /// The largest width or precision that Go accepts.
@@ -124,7 +125,14 @@ impl<'a> Reader<'a> {
             None => (format!("{text}%!{verb}(MISSING)"), None),
             Some(value) => {
                 let left = flags.contains('-') || width < 0;
-                let style = Style { verb, flags, left, width: width.unsigned_abs() as usize, precision };
+                let style = Style {
+                    verb,
+                    is_plain_v: verb == 'v',
+                    flags,
+                    left,
+                    width: width.unsigned_abs() as usize,
+                    precision,
+                };
                 self.next += 1;
                 (text + &style.show(value), Some(self.next - 1))
             }
@@ -135,6 +143,8 @@ impl<'a> Reader<'a> {
 #[derive(Clone, Copy)]
 struct Style<'a> {
     verb: char,
+    /// The format itself says `v`, where `+` asks for field names and not for a sign.
+    is_plain_v: bool,
     flags: &'a str,
     left: bool,
     width: usize,
@@ -148,7 +158,7 @@ impl Style<'_> {
 
     /// `%#v`
     fn is_go_syntax(self) -> bool {
-        self.verb == 'v' && self.has('#')
+        self.is_plain_v && self.has('#')
     }
 
     fn show(self, value: &Plain) -> String {
@@ -164,9 +174,7 @@ impl Style<'_> {
                 Some(self.collection(value, items.iter().map(|item| self.show(&Plain::Str(item.clone())))))
             }
             Plain::Map(entries) => {
-                let entry = |(key, item): (&crate::source::Str, _)| {
-                    self.show(&Plain::Str(key.clone())) + ":" + &self.item(item)
-                };
+                let entry = |(key, item): (&Str, _)| self.show(&Plain::Str(key.clone())) + ":" + &self.item(item);
                 Some(self.collection(value, entries.iter().map(entry)))
             }
             Plain::Object(object) => match (&**object, self.verb) {
@@ -224,7 +232,7 @@ impl Style<'_> {
     fn sign(self, negative: bool) -> &'static str {
         match negative {
             true => "-",
-            false if self.has('+') && self.verb != 'v' => "+",
+            false if self.has('+') && !self.is_plain_v => "+",
             false if self.has(' ') => " ",
             false => "",
         }
@@ -249,6 +257,7 @@ impl Style<'_> {
         let size = number.unsigned_abs();
         let character = || u32::try_from(number).ok().and_then(char::from_u32).unwrap_or('\u{fffd}').to_string();
         let (prefix, digits) = match self.verb {
+            'v' | 'd' | 'b' | 'o' | 'x' | 'X' if number == 0 && self.precision == Some(0) => ("", String::new()),
             'v' | 'd' => ("", size.to_string()),
             'b' => ("0b", format!("{size:b}")),
             'o' => ("0", format!("{size:o}")),
@@ -298,5 +307,32 @@ fn significant(size: f64, digits: usize) -> String {
             trim(&format!("{size:.*}", (digits as i64 - 1 - exponent) as usize))
         }
         _ => go_exponent(&format!("{}e{exponent}", trim(mantissa))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_piece_names_its_argument() {
+        let pieces = printf("%[2]s:%[1]d%%%s%s", &[Plain::Float(1.0), "b".into()]);
+        let pieces: Vec<_> = pieces.iter().map(|(text, index)| (text.as_str(), *index)).collect();
+        let expected = [
+            ("b", Some(1)),
+            (":", None),
+            ("%!d(float64=1)", Some(0)),
+            ("%", None),
+            ("b", Some(1)),
+            ("%!s(MISSING)", None),
+        ];
+        assert_eq!(pieces, expected);
+    }
+
+    #[test]
+    fn wide_output_stops_just_past_the_limit() {
+        let list = Plain::List(vec![Plain::Int(1); 10_000]);
+        let length: usize = printf(&"%1000000[1]v".repeat(10_000), &[list]).iter().map(|(text, _)| text.len()).sum();
+        assert!((STRING_BYTES + 1..2 * STRING_BYTES).contains(&length));
     }
 }

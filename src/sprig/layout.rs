@@ -145,7 +145,7 @@ pub fn parse(layout: &str, text: &str) -> Option<ZonedDateTime> {
             _ => match token.as_bytes() {
                 [b'Z', _, ..] if input.skip("Z") => zone = Some(TimeZone::UTC),
                 [b'Z' | b'-', _, ..] => zone = Some(TimeZone::fixed(input.offset(token)?)),
-                [b'.' | b',', _, ..] => nanosecond += input.fraction(),
+                [b'.' | b',', _, ..] => nanosecond = input.fraction().max(nanosecond),
                 _ => input.skip(token).then_some(())?,
             },
         }

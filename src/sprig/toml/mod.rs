@@ -8,7 +8,10 @@ use super::{Call, PAST_LIMIT, Plain};
 
 pub fn find(name: &str) -> Option<Call> {
     Some(match name {
-        "toToml" => typed!(|value: &Plain| write::document(value).or_else(as_result)?),
+        "toToml" => typed!(|value: &Plain| match value {
+            Plain::Nil => return Err("nil has no TOML form".into()),
+            _ => write::document(value).or_else(as_result)?,
+        }),
         "mustToToml" => typed!(|value: &Plain| write::document(value)?),
         "fromToml" => typed!(|text: &str| Plain::Map(match read::document(text) {
             Ok(table) => table,

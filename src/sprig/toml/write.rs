@@ -11,7 +11,6 @@ pub fn document(value: &Plain) -> Result<String, String> {
             write_table(&mut out, table, "", 0)?;
             Ok(out)
         }
-        Plain::Nil => Err("reflect: call of reflect.Value.Type on zero Value".into()),
         _ if is_section(value) => Err("toml: top-level values must be Go maps or structs".into()),
         _ => inline(value),
     }
@@ -63,8 +62,9 @@ fn inline(value: &Plain) -> Result<String, String> {
     Ok(match value {
         Plain::Nil => return Err("toml: cannot encode array with nil element".into()),
         Plain::Bool(_) | Plain::Int(_) | Plain::Int64(_) => value.to_string(),
-        Plain::Float(number) if number.fract() == 0.0 => format!("{number}.0"),
-        Plain::Float(number) => number.to_string().to_lowercase(),
+        // Helm 3 differs from a million up, where it writes no exponent.
+        Plain::Float(number) if number.fract() == 0.0 && number.abs() < 1e6 => format!("{number}.0"),
+        Plain::Float(_) => value.to_string().to_lowercase(),
         Plain::Str(text) => string(text),
         Plain::List(items) => format!("[{}]", joined(items.iter().map(inline).collect())?),
         Plain::Strings(items) => format!("[{}]", joined(items.iter().map(|item| Ok(string(item))).collect())?),
