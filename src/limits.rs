@@ -28,6 +28,14 @@ pub const TRACE_STEPS: u64 = 20_000_000;
 pub const STRING_BYTES: usize = 32 << 20;
 /// Items in one list that a template builds.
 pub const LIST_ITEMS: usize = 1_000_000;
+/// Keys in one Terraform object or block.
+pub const TERRAFORM_KEYS: usize = 20_000;
+/// Terraform expressions inside one another, through locals and template files.
+pub const TERRAFORM_DEPTH: usize = 1_000;
+/// Steps to evaluate one Terraform resource.
+pub const TERRAFORM_STEPS: usize = 3_000_000;
+/// Releases that one resource's `count` or `for_each` makes.
+pub const TERRAFORM_INSTANCES: usize = 1_000;
 /// Renders that the referee may spend on one release.
 pub const REFEREE_RENDERS: usize = 32;
 /// The stack of a thread that analyses releases, which the depth limits above fit in.

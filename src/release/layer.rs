@@ -115,6 +115,9 @@ impl Layer {
 }
 
 impl Mangled {
+    /// The message for a map or list that was encoded into a string. That is no mistake where the chart wants text.
+    pub const ENCODED: &str = "`set` passes this as one string, not as the map or list that was encoded";
+
     pub fn cut_at_comma(path: &KeyPath, escaped_comma: &str, stray: Option<KeyPath>) -> Self {
         Self {
             path: path.clone(),

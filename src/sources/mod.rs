@@ -1,5 +1,7 @@
 //! Reads releases out of the files of other tools. Nothing after this module knows which tool it was.
 
+pub mod terraform;
+
 use std::path::PathBuf;
 
 use crate::dialect::Dialect;
