@@ -52,10 +52,11 @@ impl<'a> Generated<'a> {
         tree.walk_mut(&mut |node| {
             let may_run_on = match &node.data {
                 Data::Null => node.place.text().is_empty(),
-                Data::List(_) => node.style != Style::Flow,
+                Data::List(_) => node.style != Style::Flow || node.place.text().contains('\n'),
                 _ => node.style == Style::Block,
             };
-            if node.as_str().is_some_and(|string| string.contains(HOLE)) || may_run_on && self.meets_blank(&node.place) {
+            if node.as_str().is_some_and(|string| string.contains(HOLE)) || may_run_on && self.meets_blank(&node.place)
+            {
                 node.data = Data::Unknown;
             }
             if let Data::Map(entries) = &mut node.data {

@@ -93,11 +93,18 @@ fn is_block(value: &Value) -> bool {
 }
 
 fn write_string(string: &str, margin: &str, place: &Place, out: &mut Text) {
-    let is_odd = string.ends_with(' ') || string.contains(" \n") || string.contains(|c: char| c.is_control() && c != '\n');
+    let is_odd =
+        string.ends_with(' ') || string.contains(" \n") || string.contains(|c: char| c.is_control() && c != '\n');
     if string.contains('\n') && !is_odd {
         let width = if string.starts_with([' ', '\n']) { "2" } else { "" };
         let keeps_end = string.ends_with("\n\n") || string == "\n";
-        let chomping = if keeps_end { "+" } else if string.ends_with('\n') { "" } else { "-" };
+        let chomping = if keeps_end {
+            "+"
+        } else if string.ends_with('\n') {
+            ""
+        } else {
+            "-"
+        };
         out.push(&format!("|{width}{chomping}\n"), place);
         for line in string.lines() {
             out.push(&format!("{}{line}\n", if line.is_empty() { "" } else { margin }), place);

@@ -181,7 +181,7 @@ impl<'m> Evaluator<'m> {
         };
         let value = self.eval(taken, scope)?.secret_if(condition.secret);
         // Both results get one type, so a number or bool beside a string becomes a string.
-        let is_converted = other.is_string() && matches!(value.kind, Kind::Number(_) | Kind::Bool(_));
+        let is_converted = other.as_str().is_some() && matches!(value.kind, Kind::Number(_) | Kind::Bool(_));
         Ok(if is_converted { value.with(Kind::Text(value.text()?)) } else { value })
     }
 

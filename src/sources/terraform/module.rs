@@ -37,7 +37,8 @@ impl Module {
         let all: BTreeSet<_> = visible.map(|entry| folder.join(entry.file_name())).filter(|at| at.is_file()).collect();
         let ends = |path: &Path, ends: &[&str]| ends.iter().any(|end| path.to_string_lossy().ends_with(end));
 
-        let mut paths: BTreeSet<_> = all.iter().map(PathBuf::as_path).filter(|at| ends(at, &[".tf", ".tofu"])).collect();
+        let mut paths: BTreeSet<_> =
+            all.iter().map(PathBuf::as_path).filter(|at| ends(at, &[".tf", ".tofu"])).collect();
         paths.extend(named);
         // OpenTofu reads `x.tofu` in place of `x.tf`.
         paths.retain(|path| !ends(path, &[".tf"]) || !all.contains(&path.with_extension("tofu")));

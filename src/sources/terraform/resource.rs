@@ -25,7 +25,12 @@ struct Resource<'m> {
 }
 
 /// One release for each instance that `count` or `for_each` makes, and one for all that cannot be known.
-pub fn releases(module: &Module, label: &str, body: &Amended, dialect: &Dialect) -> Vec<std::result::Result<Release, Broken>> {
+pub fn releases(
+    module: &Module,
+    label: &str,
+    body: &Amended,
+    dialect: &Dialect,
+) -> Vec<std::result::Result<Release, Broken>> {
     let Some(&(source, block)) = body.0.first() else { return Vec::new() };
     let place = syntax::place(source, &block.ident);
     let mut resource = Resource { evaluator: Evaluator::new(module), label, body, place: place.clone() };
@@ -76,7 +81,9 @@ impl Resource<'_> {
             vec![scope.clone()]
         };
         if scopes.len() > TERRAFORM_INSTANCES {
-            return Err(Error::new(format!("this resource has more instances than the limit of {TERRAFORM_INSTANCES}")));
+            return Err(Error::new(format!(
+                "this resource has more instances than the limit of {TERRAFORM_INSTANCES}"
+            )));
         }
         Ok(scopes)
     }
@@ -171,7 +178,8 @@ impl Resource<'_> {
     /// The blocks that a `dynamic` block stands for.
     fn expand(&mut self, argument: &str, dynamic: &Block, scope: &Scope) -> Result<Vec<Value>> {
         let (body, place) = (&dynamic.body, scope.place(&dynamic.ident));
-        let (Some(for_each), Some(content)) = (body.get_attribute("for_each"), body.get_blocks("content").next()) else {
+        let (Some(for_each), Some(content)) = (body.get_attribute("for_each"), body.get_blocks("content").next())
+        else {
             return Err(Error::new("a dynamic block needs `for_each` and `content`").at(&place));
         };
         let name = body.get_attribute("iterator").and_then(|name| name.value.as_variable()).map_or(argument, |it| it);

@@ -34,7 +34,8 @@ impl Entries<'_> {
 
     fn layer(&self, entry: &Value) -> Result<Layer> {
         let unknown = |place| {
-            let what = format!("entries of `{}` that Terraform computes from something outside these files", self.argument);
+            let what =
+                format!("entries of `{}` that Terraform computes from something outside these files", self.argument);
             Ok(Layer::unknown(place, what))
         };
         if !entry.has_shape() {
@@ -63,9 +64,8 @@ impl Entries<'_> {
             },
         };
         let is_encoded = text.encoded.as_ref().is_some_and(Value::is_collection);
-        let mut layer = pair(&key, (!text.has_holes()).then_some(&text.string), typing, place).map_err(|error| {
-            if is_encoded { error.help(values_advice(&KeyPath::parse(&key))) } else { error }
-        })?;
+        let mut layer = pair(&key, (!text.has_holes()).then_some(&text.string), typing, place)
+            .map_err(|error| if is_encoded { error.help(values_advice(&KeyPath::parse(&key))) } else { error })?;
         if let Some(mangled) = assignments(&mut layer).first().and_then(|first| mangling(first, &value, &text)) {
             layer.mangled.insert(0, mangled);
         }
@@ -88,10 +88,8 @@ impl Entries<'_> {
 }
 
 fn pair(key: &str, value: Option<&str>, typing: Typing, place: &Place) -> Result<Layer> {
-    Layer::from_pair(key, value, typing, place, Syntax::TerraformSet).map_err(|error| Error {
-        help: error.help.map(|help| help.replace('\\', r"\\")),
-        ..error
-    })
+    Layer::from_pair(key, value, typing, place, Syntax::TerraformSet)
+        .map_err(|error| Error { help: error.help.map(|help| help.replace('\\', r"\\")), ..error })
 }
 
 fn assignments(layer: &mut Layer) -> &mut [Assignment] {
@@ -119,7 +117,8 @@ fn literal(key: &str, text: &Text, place: &Place) -> Result<Layer> {
 /// What went wrong between the value as written and the assignment that Helm gets.
 fn mangling(assignment: &Assignment, value: &Value, text: &Text) -> Option<Mangled> {
     let (path, string) = (&assignment.path, &text.string);
-    let loses_backslash = string.replace(r"\\", "").split('\\').skip(1).any(|rest| rest.starts_with(char::is_alphanumeric));
+    let loses_backslash =
+        string.replace(r"\\", "").split('\\').skip(1).any(|rest| rest.starts_with(char::is_alphanumeric));
     let (message, help) = if string.starts_with("{\"") && !assignment.value.items().is_empty() {
         ("`set` reads JSON's braces as a list of strings", values_advice(path))
     } else if text.encoded.as_ref().is_some_and(Value::is_collection) {
@@ -164,7 +163,8 @@ pub fn write_only(layers: Vec<Layer>, revision: Option<&Value>, place: &Place) -
         Some(revision) => revision.has_shape().then(|| revision.number()).transpose()?.map(|number| number > 0.0),
         None => Some(false),
     };
-    let (mut tree, mut mangled, mut unknown) = (Node::new(Data::Map(Vec::new()), place.clone()), Vec::new(), Vec::new());
+    let (mut tree, mut mangled, mut unknown) =
+        (Node::new(Data::Map(Vec::new()), place.clone()), Vec::new(), Vec::new());
     for layer in layers {
         let Content::Assignments(assignments) = layer.content else {
             unknown.push(layer);

@@ -75,7 +75,8 @@ impl<'a> Amended<'a> {
 
     /// The nested blocks of one type, `dynamic` ones included. An override replaces them all.
     pub fn blocks(&self, name: &str) -> Vec<(&'a Arc<Source>, &'a Block)> {
-        let is_wanted = |block: &&Block| block.has_ident(name) || (block.has_ident("dynamic") && block.has_labels(&[name]));
+        let is_wanted =
+            |block: &&Block| block.has_ident(name) || (block.has_ident("dynamic") && block.has_labels(&[name]));
         let within = |&(source, block): &(&'a Arc<Source>, &'a Block)| -> Vec<_> {
             block.body.blocks().filter(is_wanted).map(|inner| (source, inner)).collect()
         };

@@ -92,7 +92,13 @@ impl Rendering<'_> {
         evaluator.spend(NODE_WEIGHT + self.out.weight() - before, &place)
     }
 
-    fn directive(&mut self, evaluator: &mut Evaluator, directive: &Directive, scope: &Scope, place: &Place) -> Result<()> {
+    fn directive(
+        &mut self,
+        evaluator: &mut Evaluator,
+        directive: &Directive,
+        scope: &Scope,
+        place: &Place,
+    ) -> Result<()> {
         match directive {
             Directive::If(choice) => {
                 let condition = evaluator.eval(&choice.if_expr.cond_expr, scope)?;
@@ -151,7 +157,9 @@ fn tokenize<'a>(element: &'a Element, raw: Option<&'a String>, tokens: &mut Vec<
                 let otherwise = choice.else_expr.as_ref().map(|it| (it.strip, &it.template));
                 ([Some((choice.if_expr.strip, &choice.if_expr.template)), otherwise], choice.endif_expr.strip)
             }
-            Directive::For(each) => ([Some((each.for_expr.strip, &each.for_expr.template)), None], each.endfor_expr.strip),
+            Directive::For(each) => {
+                ([Some((each.for_expr.strip, &each.for_expr.template)), None], each.endfor_expr.strip)
+            }
         },
     };
     let mut at = span.start;

@@ -50,7 +50,7 @@ impl Text {
 
     /// Appends another text. Whole lines keep their own places, and a mere word is placed where it is used.
     pub fn embed(&mut self, other: &Self, used_at: &Place) {
-        if other.string.contains('\n') || other.parts.len() > 1 {
+        if other.string.contains('\n') || other.encoded.is_some() {
             self.copy(other, 0..other.string.len());
         } else {
             self.push(&other.string, used_at);

@@ -39,11 +39,12 @@ pub fn convert(evaluator: &mut Evaluator, value: Value, wanted: &Expression, sco
                 let key = evaluator.key(key, scope)?;
                 let name = key.str()?;
                 let default = wanted.expr().as_func_call().and_then(|optional| optional.args.get(1));
-                let (place, field) = match (given.get(&*name).filter(|(_, field)| !field.is_null() || default.is_none()), default) {
-                    (Some(field), _) => field.clone(),
-                    (None, Some(default)) => (key.place, evaluator.eval(default, scope)?),
-                    (None, None) => (key.place.clone(), Kind::Null.at(&key.place)),
-                };
+                let (place, field) =
+                    match (given.get(&*name).filter(|(_, field)| !field.is_null() || default.is_none()), default) {
+                        (Some(field), _) => field.clone(),
+                        (None, Some(default)) => (key.place, evaluator.eval(default, scope)?),
+                        (None, None) => (key.place.clone(), Kind::Null.at(&key.place)),
+                    };
                 fields.insert(name.into(), (place, convert(evaluator, field, wanted.expr(), scope)?));
             }
             Kind::map(fields)

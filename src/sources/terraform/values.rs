@@ -54,7 +54,8 @@ fn entry(item: &Value, dialect: &Dialect) -> Result<Vec<Layer>> {
 /// An encoded map. One that `yamldecode` gave was written as YAML, and gets its advice in YAML.
 fn object(value: &Value) -> Layer {
     let tree = value.to_node();
-    let is_hcl = |place: &Place| [".tf", ".tofu", ".tfvars", ".tftpl"].iter().any(|end| place.source.name.ends_with(end));
+    let is_hcl =
+        |place: &Place| [".tf", ".tofu", ".tfvars", ".tftpl"].iter().any(|end| place.source.name.ends_with(end));
     let is_decoded = !tree.entries().is_empty() && !tree.entries().iter().any(|entry| is_hcl(&entry.place));
     Layer::new(Content::Tree(tree), if is_decoded { Syntax::GeneratedYaml } else { Syntax::TerraformObject })
 }

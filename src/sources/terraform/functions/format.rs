@@ -63,7 +63,8 @@ pub fn format_list(call: &Call) -> Result<Kind> {
     let lists: Vec<_> = call.args.iter().map(|arg| arg.items().ok()).collect();
     let (mut rows, mut weight) = (Vec::new(), 0);
     for row in 0..lists.iter().flatten().map(Vec::len).max().unwrap_or(1) {
-        let pick = |(arg, list): (&Value, &Option<Vec<Value>>)| list.as_ref().map_or(Some(arg), |list| list.get(row)).cloned();
+        let pick =
+            |(arg, list): (&Value, &Option<Vec<Value>>)| list.as_ref().map_or(Some(arg), |list| list.get(row)).cloned();
         let args: Option<Vec<_>> = call.args.iter().zip(&lists).map(pick).collect();
         let value = format(call, &args.ok_or_else(|| call.fails("needs lists of one length"))?)?.at(call.place);
         weight += value.weight;

@@ -100,7 +100,9 @@ impl Evaluator<'_> {
         Ok(Some(match call.name {
             "sensitive" => call.arg(0)?.clone().secret_if(true),
             "nonsensitive" => call.arg(0)?.clone(),
-            "tostring" | "tonumber" | "tobool" | "tolist" | "toset" | "tomap" => types::to(&call.name[2..], call.arg(0)?)?,
+            "tostring" | "tonumber" | "tobool" | "tolist" | "toset" | "tomap" => {
+                types::to(&call.name[2..], call.arg(0)?)?
+            }
             "yamlencode" | "jsonencode" if !call.arg(0)?.is_unknown() => {
                 let value = call.arg(0)?;
                 let mut text = if call.name == "yamlencode" { encode::yaml(value) } else { encode::json(value) };
@@ -153,7 +155,8 @@ impl Evaluator<'_> {
             return Ok(Kind::Unknown.at(place));
         }
         let (template, fields) = (syntax::parse_template(&source)?, variables.fields()?);
-        let scope = fields.iter().fold(Scope::isolated(&source), |scope, (name, (_, value))| scope.with(name, value.clone()));
+        let scope =
+            fields.iter().fold(Scope::isolated(&source), |scope, (name, (_, value))| scope.with(name, value.clone()));
         let value = self.render(template.iter(), Form::Lines, &scope, place)?;
         let is_unchanged = value.text().is_ok_and(|text| text.string == source.text);
         Ok(if is_unchanged { whole_file(source, place) } else { value })

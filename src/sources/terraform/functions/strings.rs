@@ -92,7 +92,9 @@ pub fn on_known(call: &Call) -> Result<Option<Kind>> {
         "base64encode" => base64(call.str(0)?.as_bytes()),
         "base64decode" => {
             let decoded = STANDARD.decode(call.str(0)?.replace(['\r', '\n'], "")).ok();
-            decoded.and_then(|bytes| String::from_utf8(bytes).ok()).ok_or_else(|| call.fails("needs Base64 of UTF-8"))?
+            decoded
+                .and_then(|bytes| String::from_utf8(bytes).ok())
+                .ok_or_else(|| call.fails("needs Base64 of UTF-8"))?
         }
         "urlencode" => {
             let escape = |byte: u8| match byte {
