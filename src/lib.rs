@@ -2,6 +2,7 @@
 
 pub mod chart;
 pub mod dialect;
+pub mod edit;
 pub mod error;
 pub mod input;
 pub mod limits;

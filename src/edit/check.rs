@@ -1,0 +1,89 @@
+//! Reads a text back, to prove that an edit made its moves and nothing more.
+
+use libyaml_safer::{Encoding, ScalarStyle, Scanner, TokenData};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value as Json;
+
+use super::plan::{Step, prefixes};
+use super::trivia::{comments, lines};
+use crate::path::{Key, KeyPath};
+use crate::source::{Origin, Source};
+use crate::yaml::{Node, parse_first};
+
+/// All that a document holds, whatever its order and layout.
+pub struct Contents {
+    pub root: Node,
+    /// Each scalar and empty container that counts, by path.
+    leaves: Vec<(KeyPath, Json)>,
+    comments: Vec<String>,
+}
+
+impl Contents {
+    /// `block` is the header of the block scalar that the text stands in, if any.
+    pub fn read(text: &str, block: Option<&str>) -> Option<Self> {
+        let parse = |text: &str| {
+            let (node, stop) = parse_first(&Source::new("", text, Origin::Stream), 0..text.len()).ok()?;
+            Some((node?, stop))
+        };
+        if let Some(header) = block {
+            let wrapped = format!("block: {header}\n{text}");
+            let (outer, _) = parse(&wrapped)?;
+            let value = outer.get("block").filter(|value| value.place.range().end == wrapped.len())?;
+            return Self::read(value.as_str()?, None);
+        }
+        let (root, stop) = parse(text)?;
+        let (mut leaves, mut comments) = (Vec::new(), scan_comments(&format!("{}\n", text.get(..stop)?))?);
+        collect_leaves(root.to_json(), KeyPath::default(), &mut leaves);
+        leaves.sort_by(|a, b| a.0.cmp(&b.0));
+        comments.sort();
+        Some(Self { root, leaves, comments })
+    }
+
+    /// Whether `new` is this with the steps made.
+    pub fn becomes(&self, new: &Self, steps: &[&Step]) -> bool {
+        let targets: FxHashMap<&[Key], &KeyPath> = steps.iter().map(|step| (&*step.from, &step.to)).collect();
+        let (mut expected, mut vacant) = (Vec::new(), Vec::new());
+        for (path, value) in &self.leaves {
+            match prefixes(path).find_map(|from| Some(targets.get(from)?.join(&path[from.len()..]))) {
+                Some(moved) => expected.push((moved, value)),
+                None if value.is_null() || value.is_object() => vacant.push((path.clone(), value)),
+                None => expected.push((path.clone(), value)),
+            }
+        }
+        let reached: FxHashSet<&[Key]> = expected.iter().flat_map(|(path, _)| prefixes(path)).collect();
+        vacant.retain(|(path, _)| !reached.contains(&**path));
+        expected.append(&mut vacant);
+        expected.sort_by(|a, b| a.0.cmp(&b.0));
+        let found = new.leaves.iter().map(|(path, value)| (path, value));
+        self.comments == new.comments && expected.iter().map(|(path, value)| (path, *value)).eq(found)
+    }
+}
+
+fn collect_leaves(value: Json, path: KeyPath, out: &mut Vec<(KeyPath, Json)>) {
+    match value {
+        Json::Object(entries) if !entries.is_empty() => {
+            entries.into_iter().for_each(|(key, value)| collect_leaves(value, path.child(key.as_str()), out));
+        }
+        Json::Array(items) if !items.is_empty() => {
+            items.into_iter().enumerate().for_each(|(at, item)| collect_leaves(item, path.child(Key::Index(at)), out));
+        }
+        leaf => out.push((path, leaf)),
+    }
+}
+
+fn scan_comments(text: &str) -> Option<Vec<String>> {
+    let mut scanner = Scanner::new();
+    scanner.set_encoding(Encoding::Utf8);
+    scanner.set_input(text.as_bytes());
+    let (mut found, mut at) = (Vec::new(), 0);
+    for token in scanner {
+        let token = token.ok()?;
+        let (start, end) = (token.start_mark.index as usize, token.end_mark.index as usize);
+        found.extend(comments(text.get(at..start).unwrap_or_default()));
+        if let TokenData::Scalar { style: ScalarStyle::Literal | ScalarStyle::Folded, .. } = token.data {
+            found.extend(comments(lines(text.get(start..end)?).next()?));
+        }
+        at = at.max(end);
+    }
+    Some(found.into_iter().map(|comment| comment.trim_end().to_owned()).collect())
+}

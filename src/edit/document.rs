@@ -1,0 +1,95 @@
+//! Makes the steps in one document, and singles out those that spoil the result.
+
+use rustc_hash::FxHashSet;
+
+use super::check::Contents;
+use super::cut::cut;
+use super::plan::{Step, plan, prefixes};
+use super::slot::Slot;
+use super::transplant::Layout;
+use super::{Attempt, Refusals};
+use crate::path::Key;
+use crate::yaml::{Entry, Node};
+
+/// Gives the new text. `block` is the header of the block scalar that the document stands in, if any.
+pub fn edit(text: String, block: Option<&str>, steps: &[Step], refused: &mut Refusals) -> String {
+    let Some(document) = Document::read(&text, block) else {
+        let reason = "the file is laid out in a way that cannot be edited safely";
+        refused.extend(steps.iter().map(|step| (step.index, reason.to_owned())));
+        return text;
+    };
+    let (mut best, mut sound) = ((text, Vec::new()), Vec::new());
+    let mut batches = vec![steps];
+    while let Some(batch) = batches.pop() {
+        let tried = [&sound, batch].concat();
+        match (document.attempt(&tried), batch) {
+            (Some(result), _) => (best, sound) = (result, tried),
+            (None, []) => {}
+            (None, [step]) => refused.push((step.index, "moving it would change another value or a comment".into())),
+            (None, _) => batches.extend([&batch[batch.len() / 2..], &batch[..batch.len() / 2]]),
+        }
+    }
+    refused.append(&mut best.1);
+    best.0
+}
+
+struct Document<'a> {
+    block: Option<&'a str>,
+    contents: Contents,
+    tree: Slot,
+    layout: Layout,
+    lacks_final_newline: bool,
+}
+
+impl<'a> Document<'a> {
+    fn read(text: &str, block: Option<&'a str>) -> Option<Self> {
+        let contents = Contents::read(text, block)?;
+        let newline = if text.matches("\r\n").count() * 2 > text.matches('\n').count() { "\r\n" } else { "\n" };
+        let lacks_final_newline = !text.ends_with('\n');
+        let padded = format!("{text}{}", if lacks_final_newline { newline } else { "" });
+        let tree = cut(&padded).filter(|tree| tree.print(newline) == padded)?;
+        Some(Self { block, contents, layout: Layout::of(&tree, newline), tree, lacks_final_newline })
+    }
+
+    /// The new text and the steps that were refused, unless the text fails the check.
+    fn attempt(&self, steps: &[Step]) -> Option<(String, Refusals)> {
+        let (mut tree, mut refused) = (self.tree.clone(), Vec::new());
+        let mut pending = plan(&self.contents.root, steps);
+        pending.reverse();
+        while let Some(step) = pending.pop() {
+            match self.check_keys(&step).and_then(|()| self.layout.transplant(&tree, &step)) {
+                Ok(moved) => tree = moved,
+                Err(reason) if step.parts.is_empty() => refused.push((step.index, reason)),
+                Err(_) => pending.extend(step.parts.into_iter().rev()),
+            }
+        }
+        let undone: FxHashSet<usize> = refused.iter().map(|(index, _)| *index).collect();
+        let made: Vec<&Step> = steps.iter().filter(|step| !undone.contains(&step.index)).collect();
+        let text = tree.print(self.layout.newline);
+        // A block scalar that now ends the file needs the final newline to keep its value.
+        let bare = text.strip_suffix("\r\n").or(text.strip_suffix('\n')).filter(|_| self.lacks_final_newline);
+        let is_right =
+            |text: &&str| Contents::read(text, self.block).is_some_and(|new| self.contents.becomes(&new, &made));
+        Some((bare.into_iter().chain([text.as_str()]).find(is_right)?.to_owned(), refused))
+    }
+
+    /// Finds the clashes that the slots do not show: with a repeated key, and with one that `<<` brings in.
+    fn check_keys(&self, step: &Step) -> Attempt {
+        let root = &self.contents.root;
+        if entries_at(root, &step.from).count() > 1 {
+            return Err("the key overrides another of the same name, which would start to count".into());
+        }
+        let mut targets =
+            prefixes(&step.to).filter(|path| !step.from.starts_with(path) && !path.starts_with(&step.from));
+        if targets.any(|path| entries_at(root, path).last().is_some_and(|entry| entry.place.text().starts_with('*'))) {
+            return Err("the new key would clash with one that comes from an alias or `<<`".into());
+        }
+        Ok(())
+    }
+}
+
+fn entries_at<'a>(root: &'a Node, path: &'a [Key]) -> impl Iterator<Item = &'a Entry> {
+    let parent = path.split_last().and_then(|(_, parent)| root.at(parent));
+    let name = path.last().and_then(Key::name);
+    parent.map_or(&[][..], Node::entries).iter().filter(move |entry| Some(&*entry.key) == name)
+}

@@ -1,0 +1,54 @@
+//! Moves keys inside a YAML file, and changes nothing else.
+//!
+//! Each document that holds a move is cut into slots that keep all of its text. The slots are rearranged and
+//! printed, and the result counts only if it reads back with the right values and every comment.
+
+mod check;
+mod cut;
+mod document;
+mod locate;
+mod plan;
+mod save;
+mod slot;
+mod spans;
+#[cfg(test)]
+mod tests;
+mod transplant;
+mod trivia;
+
+use std::sync::Arc;
+
+pub use save::{patch, write};
+
+use crate::path::KeyPath;
+use crate::source::{Place, Source};
+
+/// A key to move, with all beneath it. Both paths start at the root of the values, wherever that is in the file.
+#[derive(Clone, Debug)]
+pub struct Move {
+    /// The place of the last key of `from`.
+    pub place: Place,
+    pub from: KeyPath,
+    pub to: KeyPath,
+}
+
+#[derive(Clone, Debug)]
+pub struct Edited {
+    pub text: String,
+    /// The index of each move that was left undone, in order, with the reason to give the user.
+    pub refused: Vec<(usize, String)>,
+}
+
+/// Makes every move that is safe. Each `from` is a path in the old text, and each `to` a path in the new.
+pub fn apply(source: &Arc<Source>, moves: &[Move]) -> Edited {
+    let (here, elsewhere): (Vec<_>, Vec<_>) = moves.iter().enumerate().partition(|(_, it)| it.place.is_in(source));
+    let mut refused = elsewhere.iter().map(|(index, _)| (*index, "the key is in another file".to_owned())).collect();
+    let text = locate::edit_stream(source, 0..source.text.len(), None, &here, &mut refused);
+    refused.sort();
+    Edited { text, refused }
+}
+
+type Refusals = Vec<(usize, String)>;
+
+/// The error is the reason for a refusal.
+type Attempt<T = ()> = Result<T, String>;
