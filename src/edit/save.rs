@@ -66,3 +66,52 @@ pub fn patch(source: &Source, text: &str) -> String {
     let (old, new) = (format!("{bom}{}", source.text), format!("{bom}{text}"));
     TextDiff::from_lines(&old, &new).unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::input::read_file;
+
+    #[test]
+    fn the_encoding_is_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("v.yaml");
+        let rows: [(&[u8], &[u8]); 4] = [
+            (b"a", b"b"),
+            (b"\xef\xbb\xbfa", b"\xef\xbb\xbfb"),
+            (b"\xff\xfea\0", b"\xff\xfeb\0"),
+            (b"\xfe\xff\0a", b"\xfe\xff\0b"),
+        ];
+        for (before, after) in rows {
+            fs::write(&path, before).unwrap();
+            let source = read_file(&path).unwrap();
+            write(&source, "b").unwrap();
+            assert_eq!(fs::read(&path).unwrap(), after);
+            assert!(write(&source, "c").unwrap_err().message.contains("has changed"));
+        }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_link_and_permissions_are_kept() {
+        use std::os::unix::fs::{PermissionsExt, symlink};
+        let folder = tempfile::tempdir().unwrap();
+        let (file, link) = (folder.path().join("v.yaml"), folder.path().join("link.yaml"));
+        fs::write(&file, "a").unwrap();
+        fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
+        symlink("v.yaml", &link).unwrap();
+        write(&read_file(&link).unwrap(), "b").unwrap();
+        assert!(link.is_symlink());
+        assert_eq!(fs::read(&file).unwrap(), b"b");
+        assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
+    }
+
+    #[test]
+    fn a_patch_is_a_unified_diff() {
+        let source = Source::new("./v.yaml", "a: 1\r\nb: 2", Origin::Stream);
+        let expected =
+            "--- a/v.yaml\n+++ b/v.yaml\n@@ -1,2 +1,2 @@\n-a: 1\r\n+c: 1\r\n b: 2\n\\ No newline at end of file\n";
+        assert_eq!(patch(&source, "c: 1\r\nb: 2"), expected);
+        assert_eq!(patch(&source, &source.text), "");
+    }
+}
