@@ -33,9 +33,12 @@ pub fn plan(root: &Node, steps: &[Step]) -> Vec<Step> {
         // A key moves after the keys that leave it, and after those that stand in its way.
         let sources: FxHashSet<&[Key]> = pending.iter().map(|step| &*step.from).collect();
         let parents: FxHashSet<&[Key]> = pending.iter().flat_map(|step| prefixes(&step.from).skip(1)).collect();
+        let is_leaving = |path: &[Key]| sources.contains(path) || parents.contains(path);
         let waits = |step: &Step| {
+            let keys = root.at(&step.from).map_or(&[][..], Node::entries);
+            let mut targets = keys.iter().map(|entry| step.to.child(&*entry.key)).chain([step.to.clone()]);
             parents.contains(&*step.from)
-                || (parents.contains(&*step.to) && !step.from.starts_with(&step.to))
+                || targets.any(|path| is_leaving(&path) && !step.from.starts_with(&path))
                 || prefixes(&step.to).any(|path| path != &*step.from && sources.contains(path))
         };
         let (mut waiting, ready): (Vec<_>, Vec<_>) = pending.iter().cloned().partition(waits);

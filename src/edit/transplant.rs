@@ -61,8 +61,11 @@ impl Layout {
         let found = parent.position(key);
         if let Some(at) = found {
             let target = parent.child_mut(at);
+            if target.is_empty() && target.has_moved {
+                return Err(TAKEN.into());
+            }
             let can_merge = slot.kind == Kind::Map && !slot.is_flow() && !slot.head.contains('&');
-            if !rest.is_empty() || can_merge || !is_vacant(target) || key.name().is_none() {
+            if !rest.is_empty() || can_merge || !target.is_empty() || key.name().is_none() {
                 return self.put(target, rest, slot);
             }
             if target.anchor.is_some() {
@@ -77,18 +80,16 @@ impl Layout {
             return Ok(());
         }
         let (key, origin) = (spell(name, &slot, parent.is_flow()), slot.origin.clone());
-        let new = Slot { name: Some(name.into()), key, head: ":".into(), origin, ..Slot::default() };
+        let head = if slot.in_flow && !slot.head.starts_with(": ") { ":{" } else { ": {" }.into();
+        let name = Some(name.into());
+        let new = Slot { name, kind: Kind::Map, key, head, close: "}".into(), origin, ..Slot::default() };
         let at = self.insert(parent, None, new);
-        let new = parent.child_mut(at);
-        new.has_moved = false;
-        self.put(new, rest, slot)?;
-        new.has_moved = true;
-        Ok(())
+        self.put(parent.child_mut(at), rest, slot)
     }
 
     /// Moves the keys of one map into another. The map's own comments go with its first and last keys.
     fn merge(&self, target: &mut Slot, map: Slot) -> Attempt {
-        if map.kind != Kind::Map || map.is_empty() || !(target.kind == Kind::Map || is_vacant(target)) {
+        if map.kind != Kind::Map || map.is_empty() || !matches!(target.kind, Kind::Map | Kind::Null) {
             return Err(TAKEN.into());
         }
         if map.anchor.is_some() {
@@ -130,7 +131,7 @@ impl Layout {
             (Kind::Map, _) if needs_block => self.drop_brackets(parent),
             (Kind::Map, _) if parent.in_flow && parent.children.is_empty() => self.spread(parent),
             (Kind::Map, _) => {}
-            (Kind::Null, _) if is_vacant(parent) => {
+            (Kind::Null, _) => {
                 let head = parent.head.trim_end();
                 let head =
                     ["null", "Null", "NULL", "~"].iter().find_map(|null| head.strip_suffix(null)).unwrap_or(head);
@@ -165,7 +166,7 @@ impl Layout {
 
     fn fit(&self, slot: &mut Slot, indent: &str, in_flow: bool, line_end: &str) {
         slot.shift(&slot.indent.clone(), indent);
-        if (slot.in_flow || in_flow || slot.head == ":" && slot.children.is_empty()) && is_blank(&slot.trail) {
+        if (slot.in_flow || in_flow || slot.is_flow()) && is_blank(&slot.trail) {
             slot.trail = line_end.into();
         }
         // JSON needs no space after a colon.
@@ -247,11 +248,6 @@ fn spell(name: &str, like: &Slot, in_flow: bool) -> String {
         _ if name.contains(FLOW_INDICATORS) => flow(&name.into()),
         _ => inline(name),
     }
-}
-
-/// Whether a value may be filled: it is empty, and no move put it there.
-fn is_vacant(slot: &Slot) -> bool {
-    slot.is_empty() && !slot.has_moved
 }
 
 /// Whether a slot means the same, and reads well, between brackets.

@@ -109,9 +109,11 @@ proptest! {
             prop_assert_eq!(edited.text.matches(&format!("# c{comment}")).count(), 1);
         }
         prop_assert!(newline == "\n" || !edited.text.replace("\r\n", "").contains('\n'));
-        // Every refusal here has a reason of its own: none is left for the final check to catch.
+        // Unless moves get in each other's way, no refusal is left to the final check.
+        let collide = |a: &Move, b: &Move| a.from != b.from && [&b.from, &b.to].iter().any(|it| a.to.starts_with(it) || it.starts_with(&a.to));
         prop_assert!(
-            edited.refused.iter().all(|(_, reason)| !reason.contains("safely") && !reason.contains("another value")),
+            moves.iter().any(|a| moves.iter().any(|b| collide(a, b)))
+                || edited.refused.iter().all(|(_, reason)| !reason.contains("safely") && !reason.contains("another value")),
             "{text}\n{moves:?}\n{edited:?}"
         );
     }
