@@ -58,6 +58,8 @@ pub fn prefixes(path: &[Key]) -> impl Iterator<Item = &[Key]> {
 
 fn join(root: &Node, steps: &[Step]) -> Vec<Step> {
     let sources: FxHashSet<&KeyPath> = steps.iter().map(|step| &step.from).collect();
+    // A parent that some key moves into has to stay.
+    let entered: FxHashSet<&[Key]> = steps.iter().flat_map(|step| prefixes(&step.to).skip(1)).collect();
     let mut steps: Vec<(usize, Step)> = steps.iter().cloned().enumerate().collect();
     for depth in (1..=sources.iter().map(|from| from.len()).max().unwrap_or(0)).rev() {
         let mut families: BTreeMap<KeyPath, Vec<(usize, Step)>> = BTreeMap::new();
@@ -73,7 +75,7 @@ fn join(root: &Node, steps: &[Step]) -> Vec<Step> {
             };
             let targets: FxHashSet<_> = family.iter().map(|(_, step)| &step.to).collect();
             let is_whole = targets.len() == family.len() && root.at(&from).map(width) == Some(family.len());
-            if is_whole && family.iter().all(stays_together) && !to.starts_with(&from) && !sources.contains(&from) {
+            if is_whole && family.iter().all(stays_together) && !entered.contains(&*from) && !sources.contains(&from) {
                 let parts = family.into_iter().map(|(_, step)| step).collect();
                 steps.push((order, Step { index, from, to, parts }));
             } else {
