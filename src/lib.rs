@@ -15,5 +15,6 @@ pub mod sources;
 pub mod sprig;
 pub mod template;
 pub mod trace;
+pub mod verdict;
 pub mod version;
 pub mod yaml;

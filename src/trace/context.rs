@@ -91,8 +91,13 @@ impl Machine<'_> {
         let extra = release.flag_values("--api-versions").flat_map(|list| list.split(','));
         let apis = self.dialect.api_versions.iter().map(String::as_str).chain(extra).map(Value::from).collect();
         let (major, minor, patch) = self.dialect.version;
-        let helm = [("Version", &*format!("v{major}.{minor}.{patch}")), ("GitCommit", ""), ("GitTreeState", ""), ("GoVersion", "")]
-            .map(|(key, text)| (key, Value::from(text)));
+        let helm = [
+            ("Version", &*format!("v{major}.{minor}.{patch}")),
+            ("GitCommit", ""),
+            ("GitTreeState", ""),
+            ("GoVersion", ""),
+        ]
+        .map(|(key, text)| (key, Value::from(text)));
         let entries = [
             ("KubeVersion", self.tainted(kube, if is_fixed { Taint::NONE } else { Taint::KUBE_VERSION })),
             ("APIVersions", self.tainted(Data::List(Rc::new(apis), ListType::Apis), Taint::APIS)),
@@ -108,16 +113,20 @@ impl Machine<'_> {
         let record = |node: &Node, fields: &[(&'static str, &str)]| -> Vec<(&str, Value)> {
             fields.iter().map(|(field, key)| (*field, text(node, key))).collect()
         };
-        let words = |key: &str| Value::strings(metadata.list(key).iter().filter_map(Node::as_str).map(Value::from).collect());
-        let person = |node: &Node| Value::map(kind, record(node, &[("Name", "name"), ("Email", "email"), ("URL", "url")]));
+        let words =
+            |key: &str| Value::strings(metadata.list(key).iter().filter_map(Node::as_str).map(Value::from).collect());
+        let person =
+            |node: &Node| Value::map(kind, record(node, &[("Name", "name"), ("Email", "email"), ("URL", "url")]));
         let dependency = |child: &Part| {
-            let fields = [("Version", "version"), ("Repository", "repository"), ("Condition", "condition"), ("Alias", "alias")];
+            let fields =
+                [("Version", "version"), ("Repository", "repository"), ("Condition", "condition"), ("Alias", "alias")];
             let mut entries = record(&child.dependency.as_ref()?.node, &fields);
             entries.extend([("Name", child.key.as_ref().into()), ("Enabled", Data::Bool(true).into())]);
             (!child.gate.off).then(|| Value::map(kind, entries))
         };
         let annotations = metadata.get("annotations").map_or(&[][..], Node::entries).iter();
-        let annotations = annotations.map(|entry| (entry.key.clone(), entry.value.to_text().unwrap_or_default().as_str().into()));
+        let annotations =
+            annotations.map(|entry| (entry.key.clone(), entry.value.to_text().unwrap_or_default().as_str().into()));
         let mut entries = record(metadata, &CHART_FIELDS);
         entries.extend([
             ("Name", part.key.as_ref().into()),
@@ -139,15 +148,17 @@ impl Machine<'_> {
     pub fn method(&mut self, value: &Value, name: &str, arguments: &[Value]) -> Option<Value> {
         let text = arguments.first().and_then(Value::as_str).unwrap_or_default();
         let mut result: Value = match (&value.data, name) {
-            (Data::Map(map), "AsMap" | "YAML" | "Table" | "PathValue") if map.borrow().kind == MapType::Values => match name {
-                "AsMap" => value.clone(),
-                "YAML" => {
-                    let mut yaml = self.encode(value, super::encode::Notation::Yaml);
-                    yaml.text.push('\n');
-                    yaml.into()
+            (Data::Map(map), "AsMap" | "YAML" | "Table" | "PathValue") if map.borrow().kind == MapType::Values => {
+                match name {
+                    "AsMap" => value.clone(),
+                    "YAML" => {
+                        let mut yaml = self.encode(value, super::encode::Notation::Yaml);
+                        yaml.text.push('\n');
+                        yaml.into()
+                    }
+                    _ => text.split('.').fold(value.clone(), |parent, key| self.member(&parent, Step::Name(key))),
                 }
-                _ => text.split('.').fold(value.clone(), |parent, key| self.member(&parent, Step::Name(key))),
-            },
+            }
             (Data::List(apis, ListType::Apis), "Has") => {
                 // An API that Helm has built in, or that a flag names, is taken to be in the cluster too.
                 if apis.iter().any(|api| api.as_str() == Some(text)) {
@@ -191,7 +202,10 @@ impl Machine<'_> {
                 let encode = |bytes: Vec<u8>| base64::prelude::BASE64_STANDARD.encode(bytes).as_str().into();
                 let entries = files.iter().map(|(path, file)| {
                     let bytes = self.read(Some(file));
-                    (path.rsplit('/').next().unwrap_or(path), if name == "AsConfig" { as_text(bytes) } else { encode(bytes) })
+                    (
+                        path.rsplit('/').next().unwrap_or(path),
+                        if name == "AsConfig" { as_text(bytes) } else { encode(bytes) },
+                    )
                 });
                 let map = Value::map(MapType::Plain, entries.collect::<Vec<_>>());
                 self.encode(&map, super::encode::Notation::Yaml).into()
@@ -203,7 +217,9 @@ impl Machine<'_> {
     /// `.Files` as the map of bytes that it is in Go. Any other value stays as it is.
     pub fn files_as_map(&mut self, value: Value) -> Value {
         let Data::Files(files) = &value.data else { return value };
-        let entries = files.iter().map(|(path, file)| (path.as_str(), Data::Object(Rc::new(Object::Bytes(self.read(Some(file))))).into()));
+        let entries = files
+            .iter()
+            .map(|(path, file)| (path.as_str(), Data::Object(Rc::new(Object::Bytes(self.read(Some(file))))).into()));
         Value { flow: value.flow, path: NO_PATH, ..Value::map(MapType::Plain, entries.collect::<Vec<_>>()) }
     }
 }

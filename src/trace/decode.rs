@@ -30,11 +30,14 @@ impl Machine<'_> {
         self.spend(text.len() / 2);
         let json = is_json.then(|| serde_json::from_str::<serde_json::Value>(&text).map_err(|error| error.to_string()));
         let source = Source::new("", text, Origin::Stream);
-        let as_yaml = || yaml::parse_first(&source, 0..source.text.len()).map(|(node, _)| node).map_err(|error| error.message);
+        let as_yaml =
+            || yaml::parse_first(&source, 0..source.text.len()).map(|(node, _)| node).map_err(|error| error.message);
         let parsed = match json {
             None => as_yaml(),
             // The YAML reader knows places. It refuses a little valid JSON, such as an escaped surrogate pair.
-            Some(json) => json.map(|json| as_yaml().unwrap_or_else(|_| Some(Node::from_json(&json, &source.place(0..0))))),
+            Some(json) => {
+                json.map(|json| as_yaml().unwrap_or_else(|_| Some(Node::from_json(&json, &source.place(0..0)))))
+            }
         };
         let mut result = match parsed {
             Ok(node) => Ok(node.map_or(Value::NIL, |node| self.restore(&node, &mut unclaimed))),
@@ -56,12 +59,14 @@ impl Machine<'_> {
         let mut value: Value = match &node.data {
             yaml::Data::List(items) => Value::list(items.iter().map(|item| self.restore(item, unclaimed)).collect()),
             yaml::Data::Map(entries) => {
-                let entries = entries.iter().map(|entry| (entry.key.clone(), self.restore(&entry.value, unclaimed))).collect();
+                let entries =
+                    entries.iter().map(|entry| (entry.key.clone(), self.restore(&entry.value, unclaimed))).collect();
                 Map { entries, ..Map::default() }.into()
             }
             other => scalar(other).into(),
         };
-        let fills = |span: &Span| is_container || (span.range().len() + 2 >= range.len() && span.form != Form::Rendered);
+        let fills =
+            |span: &Span| is_container || (span.range().len() + 2 >= range.len() && span.form != Form::Rendered);
         let own = spans.iter().position(|span| span.path != NO_PATH && fills(span));
         for (position, span) in spans.iter().enumerate() {
             let flow = if Some(position) == own { span.flow } else { self.spans_flow(&[*span]) };
@@ -70,7 +75,14 @@ impl Machine<'_> {
         value.path = own.map_or(NO_PATH, |position| spans[position].path);
         if let Some(map) = value.as_map() {
             let mut shape = NO_FLOW;
-            for entry in map.borrow().entries.values().filter(|entry| self.ledger.paths[entry.path].parent != value.path).cloned().collect::<Vec<_>>() {
+            for entry in map
+                .borrow()
+                .entries
+                .values()
+                .filter(|entry| self.ledger.paths[entry.path].parent != value.path)
+                .cloned()
+                .collect::<Vec<_>>()
+            {
                 let present = self.using(entry.path, Uses::PRESENCE);
                 self.add_flow(&mut shape, present);
             }

@@ -74,7 +74,8 @@ impl Machine<'_> {
                     out.text.push_str(if notation == Notation::PrettyJson { ": " } else { ":" });
                 }
             }
-            if !self.spend(inner / 16) || self.descend(|this| this.encode_into(out, member, notation, inner)).is_none() {
+            if !self.spend(inner / 16) || self.descend(|this| this.encode_into(out, member, notation, inner)).is_none()
+            {
                 break;
             }
         }
@@ -122,7 +123,12 @@ fn members(value: &Value, is_yaml: bool) -> Vec<(Option<Str>, Value)> {
         for (key, _) in &mut entries {
             let capitals = key.chars().take_while(char::is_ascii_uppercase).count();
             let lowered = if capitals == key.len() { capitals } else { capitals.saturating_sub(1).max(1) };
-            *key = key.chars().enumerate().map(|(at, c)| if at < lowered { c.to_ascii_lowercase() } else { c }).collect::<String>().into();
+            *key = key
+                .chars()
+                .enumerate()
+                .map(|(at, c)| if at < lowered { c.to_ascii_lowercase() } else { c })
+                .collect::<String>()
+                .into();
         }
     }
     if is_yaml {
@@ -137,7 +143,9 @@ fn members(value: &Value, is_yaml: bool) -> Vec<(Option<Str>, Value)> {
 
 fn json_string(text: &str, notation: Notation) -> String {
     let json = serde_json::Value::from(text).to_string();
-    let is_escaped = |c: char| matches!(c, '\u{2028}' | '\u{2029}') || (notation != Notation::RawJson && matches!(c, '<' | '>' | '&'));
+    let is_escaped = |c: char| {
+        matches!(c, '\u{2028}' | '\u{2029}') || (notation != Notation::RawJson && matches!(c, '<' | '>' | '&'))
+    };
     if !json.contains(is_escaped) {
         return json;
     }

@@ -46,7 +46,14 @@ impl Machine<'_> {
         terms.iter().map(|term| self.operand(frame, term, dot)).chain(piped).collect()
     }
 
-    fn command(&mut self, frame: &mut Frame<'_>, first: &Term, rest: &[Term], piped: Option<Value>, dot: &Value) -> Value {
+    fn command(
+        &mut self,
+        frame: &mut Frame<'_>,
+        first: &Term,
+        rest: &[Term],
+        piped: Option<Value>,
+        dot: &Value,
+    ) -> Value {
         let (receiver, names) = match first {
             Term::Dot => return dot.clone(),
             Term::Nil => return Value::NIL,
@@ -101,7 +108,14 @@ impl Machine<'_> {
     }
 
     /// `and` stops at the first false operand, and `or` at the first true one.
-    fn logic(&mut self, frame: &mut Frame<'_>, terms: &[Term], piped: Option<Value>, dot: &Value, stops_at: bool) -> Value {
+    fn logic(
+        &mut self,
+        frame: &mut Frame<'_>,
+        terms: &[Term],
+        piped: Option<Value>,
+        dot: &Value,
+        stops_at: bool,
+    ) -> Value {
         let mut passed: Vec<(Value, FlowId)> = Vec::new();
         let mut operands = terms.iter().map(Err).chain(piped.map(Ok));
         let mut decider = None;
@@ -141,7 +155,10 @@ impl Machine<'_> {
         // Where a cluster decides, but a later operand would decide alike anywhere, that one is the reason.
         let flow = match firm {
             Some(firm) => {
-                let (reason, own) = (self.ledger.reason(firm), self.ledger.wrap(own_flow, super::ledger::Flow::Derived, Taint::CLUSTER));
+                let (reason, own) = (
+                    self.ledger.reason(firm),
+                    self.ledger.wrap(own_flow, super::ledger::Flow::Derived, Taint::CLUSTER),
+                );
                 self.ledger.both(own, reason)
             }
             None => own_flow,

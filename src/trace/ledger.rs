@@ -128,8 +128,14 @@ pub struct Ledger {
 
 impl Default for Ledger {
     fn default() -> Self {
-        let live =
-            Guard { cause: Cause::Branch, site: Site::default(), why: NO_FLOW, outer: LIVE, taint: Taint::NONE, firm: 0 };
+        let live = Guard {
+            cause: Cause::Branch,
+            site: Site::default(),
+            why: NO_FLOW,
+            outer: LIVE,
+            taint: Taint::NONE,
+            firm: 0,
+        };
         let mut ledger = Self { paths: Paths::default(), flows: Vec::new(), guards: vec![live], pending: Vec::new() };
         ledger.tainted(Taint::NONE);
         ledger
@@ -285,7 +291,12 @@ impl Ledger {
             match node.flow {
                 Flow::Nothing | Flow::Reason(_) => {}
                 Flow::Use(path, uses, site) => {
-                    self.mark(path, if mode.hashed && uses.any(Uses::DEEP) { Uses::HASHED } else { uses }, site, mode.guard);
+                    self.mark(
+                        path,
+                        if mode.hashed && uses.any(Uses::DEEP) { Uses::HASHED } else { uses },
+                        site,
+                        mode.guard,
+                    );
                 }
                 Flow::Both(a, b) => self.pending.extend([(b, mode), (a, mode)]),
                 Flow::Guarded(inner, guard) => self.pending.push((inner, behind(self, guard))),

@@ -206,7 +206,13 @@ impl<'a> Machine<'a> {
         for path in value.rivals().iter().map(|rival| rival.value.path).chain([value.path]) {
             if within(path, self.watched) || within(self.watched, path) {
                 let passed = self.passed.iter().map(|(site, _)| *site).collect();
-                self.readings.push(Reading { path, site: self.site, calls: self.calls.clone(), passed, guard: self.guard });
+                self.readings.push(Reading {
+                    path,
+                    site: self.site,
+                    calls: self.calls.clone(),
+                    passed,
+                    guard: self.guard,
+                });
             }
         }
     }

@@ -68,6 +68,11 @@ impl Trace {
         self.files[site.file as usize].place(site.start as usize..site.end as usize)
     }
 
+    /// Every file that a site may name.
+    pub fn files(&self) -> &[Arc<Source>] {
+        &self.files
+    }
+
     pub fn paths(&self) -> &Paths {
         &self.ledger.paths
     }
@@ -95,7 +100,9 @@ pub fn trace(merged: &Merged, release: &Release, dialect: &Dialect, watched: Opt
     plan.add(&mut machine, &merged.root, merged.root.key.to_string(), values, LIVE);
     let Plan { mut jobs, contexts, .. } = plan;
     // Helm's one order for parsing and for running. What is switched off comes first, so that it replaces nothing.
-    jobs.sort_by_cached_key(|job| std::cmp::Reverse((job.guard != LIVE, job.name.matches('/').count(), job.name.clone())));
+    jobs.sort_by_cached_key(|job| {
+        std::cmp::Reverse((job.guard != LIVE, job.name.matches('/').count(), job.name.clone()))
+    });
     jobs.iter().for_each(|job| machine.load(job));
     let outputs = jobs.iter().filter(|job| job.runs).filter_map(|job| machine.render(job)).collect();
     contexts.iter().for_each(|(part, context, guard)| machine.walk_replaced_templates(merged, part, context, *guard));
@@ -120,7 +127,14 @@ struct Plan<'m> {
 
 impl<'m> Plan<'m> {
     /// Adds the templates of a chart and its subcharts, and gives its context.
-    fn add(&mut self, machine: &mut Machine<'_>, part: &'m Part, folder: String, values: Value, guard: GuardId) -> Value {
+    fn add(
+        &mut self,
+        machine: &mut Machine<'_>,
+        part: &'m Part,
+        folder: String,
+        values: Value,
+        guard: GuardId,
+    ) -> Value {
         let mut subcharts = Vec::new();
         for child in &part.children {
             let inner_guard = machine.pass_gate(child, guard);
@@ -143,7 +157,9 @@ impl<'m> Plan<'m> {
             ("Subcharts", Value::map(MapType::Plain, subcharts)),
         ];
         let context = Value::map(MapType::Plain, own.into_iter().chain(self.shared.clone()));
-        for (name, source) in part.chart.templates.iter().filter(|(name, _)| is_partial(name) || !part.chart.is_library()) {
+        for (name, source) in
+            part.chart.templates.iter().filter(|(name, _)| is_partial(name) || !part.chart.is_library())
+        {
             self.jobs.push(Job {
                 name: format!("{folder}/{name}"),
                 source: Arc::clone(source),
@@ -171,7 +187,10 @@ impl Machine<'_> {
             let sure = standing().filter(|(leaf, _)| !leaf.is_default && leaf.layer > layer && !leaf.value.is_map());
             sure.flat_map(|(_, paths)| paths).for_each(|path| doubt(path, false));
         }
-        standing().filter(|(leaf, _)| leaf.is_unknown()).flat_map(|(_, paths)| paths).for_each(|path| doubt(path, true));
+        standing()
+            .filter(|(leaf, _)| leaf.is_unknown())
+            .flat_map(|(_, paths)| paths)
+            .for_each(|path| doubt(path, true));
     }
 
     fn site_of(&mut self, place: &Place) -> Site {
@@ -214,7 +233,8 @@ impl Machine<'_> {
             Ok(parsed) => {
                 let main = (job.name.as_str().into(), parsed.main.clone());
                 for (name, template) in parsed.defines.iter().chain([&main]) {
-                    let definition = Definition { template: template.clone(), source: Arc::clone(&job.source), file: Some(file) };
+                    let definition =
+                        Definition { template: template.clone(), source: Arc::clone(&job.source), file: Some(file) };
                     self.library.define(name, definition);
                 }
             }

@@ -142,10 +142,12 @@ impl Machine<'_> {
     /// Records that `rival` would stand in the place of `value`, but for the guard.
     pub fn add_rival(&mut self, value: &mut Value, rival: &Value, guard: GuardId) {
         let bare = Value { rivals: None, ..rival.clone() };
-        let further = rival.rivals().iter().map(|next| Rival { guard: self.ledger.stronger(guard, next.guard), ..next.clone() });
+        let further =
+            rival.rivals().iter().map(|next| Rival { guard: self.ledger.stronger(guard, next.guard), ..next.clone() });
         for rival in std::iter::once(Rival { value: bare, guard }).chain(further).collect::<Vec<_>>() {
             let has_parts = rival.value.path != NO_PATH || rival.value.is_container();
-            let is_known = value.is_same(&rival.value) || value.rivals().iter().any(|known| known.value.is_same(&rival.value));
+            let is_known =
+                value.is_same(&rival.value) || value.rivals().iter().any(|known| known.value.is_same(&rival.value));
             if has_parts && !is_known && value.rivals().len() < MOST_RIVALS {
                 Rc::make_mut(value.rivals.get_or_insert_default()).push(rival);
                 continue;
@@ -170,7 +172,9 @@ impl Machine<'_> {
     fn step_path(&mut self, parent: PathId, step: Step<'_>) -> PathId {
         let path = match step {
             Step::Name(name) => self.ledger.paths.named(parent, name),
-            Step::Index(index) if index < self.ledger.paths[parent].items.len() => self.ledger.paths.item(parent, index),
+            Step::Index(index) if index < self.ledger.paths[parent].items.len() => {
+                self.ledger.paths.item(parent, index)
+            }
             Step::Index(_) | Step::Any => self.ledger.paths.any(parent),
         };
         self.look(path);
@@ -218,7 +222,8 @@ impl Machine<'_> {
             let Some(theirs) = self.descend(|this| this.member(&rival.value, step)) else { return };
             self.add_rival(member, &theirs, rival.guard);
             if matches!(step, Step::Any) {
-                let entries = rival.value.as_map().map(|map| map.borrow().entries.values().cloned().collect::<Vec<_>>());
+                let entries =
+                    rival.value.as_map().map(|map| map.borrow().entries.values().cloned().collect::<Vec<_>>());
                 let members = entries.as_deref().unwrap_or(rival.value.items());
                 for theirs in members.iter().filter(|_| rival.value.path == NO_PATH) {
                     self.add_rival(member, theirs, rival.guard);

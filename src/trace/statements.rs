@@ -191,7 +191,9 @@ impl Machine<'_> {
             }
             self.site = site;
             match broken {
-                Some(guard) => drop(self.aside(frame, guard, |this, frame| drop(this.turn(frame, branch, &collection, key)))),
+                Some(guard) => {
+                    drop(self.aside(frame, guard, |this, frame| drop(this.turn(frame, branch, &collection, key))))
+                }
                 None => {
                     if let Signal::Break(why) = self.turn(frame, branch, &collection, key) {
                         broken = Some(self.inner_guard(Cause::Branch, why));
@@ -208,7 +210,8 @@ impl Machine<'_> {
         let any = self.member(collection, Step::Any);
         let ghosts = collection.as_map().map(|map| map.borrow().ghosts.values().cloned().collect::<Vec<_>>());
         let rivals = any.rivals().iter().chain(ghosts.iter().flatten().flat_map(Value::rivals));
-        let nearest = rivals.map(|rival| rival.guard).filter(|&guard| guard != LIVE).min_by_key(|&id| self.ledger.rank(id))?;
+        let nearest =
+            rivals.map(|rival| rival.guard).filter(|&guard| guard != LIVE).min_by_key(|&id| self.ledger.rank(id))?;
         Some(self.ledger.stronger(self.guard, nearest))
     }
 

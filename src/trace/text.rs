@@ -54,7 +54,11 @@ pub struct Kept {
 impl Text {
     pub fn append(&mut self, other: &Self) {
         let shift = self.text.len() as u32;
-        self.spans.extend(other.spans.iter().map(|span| Span { start: span.start + shift, end: span.end + shift, ..*span }));
+        self.spans.extend(other.spans.iter().map(|span| Span {
+            start: span.start + shift,
+            end: span.end + shift,
+            ..*span
+        }));
         self.text.push_str(&other.text);
     }
 
@@ -112,7 +116,10 @@ mod tests {
     fn marked(text: &str, word: &str) -> Text {
         let start = text.find(word).unwrap() as u32;
         let end = start + word.len() as u32;
-        Text { text: text.into(), spans: vec![Span { start, end, path: 2, flow: 0, form: Form::Bare, site: Site::default() }] }
+        Text {
+            text: text.into(),
+            spans: vec![Span { start, end, path: 2, flow: 0, form: Form::Bare, site: Site::default() }],
+        }
     }
 
     #[test]

@@ -111,7 +111,9 @@ impl From<Plain> for Value {
             Plain::Str(text) => Data::Str(text).into(),
             Plain::List(items) => Self::list(items.into_iter().map(Self::from).collect()),
             Plain::Strings(items) => Self::strings(items.into_iter().map(|text| Data::Str(text).into()).collect()),
-            Plain::Map(entries) => Self::map(MapType::Plain, entries.into_iter().map(|(key, value)| (key, value.into()))),
+            Plain::Map(entries) => {
+                Self::map(MapType::Plain, entries.into_iter().map(|(key, value)| (key, value.into())))
+            }
             Plain::Object(object) => Data::Object(object).into(),
         }
     }
@@ -137,7 +139,8 @@ impl Value {
     }
 
     pub fn map<K: Into<Str>>(kind: MapType, entries: impl IntoIterator<Item = (K, Self)>) -> Self {
-        Map { entries: entries.into_iter().map(|(key, value)| (key.into(), value)).collect(), kind, ..Map::default() }.into()
+        Map { entries: entries.into_iter().map(|(key, value)| (key.into(), value)).collect(), kind, ..Map::default() }
+            .into()
     }
 
     pub fn as_str(&self) -> Option<&str> {

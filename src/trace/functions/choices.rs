@@ -17,7 +17,9 @@ pub fn find(name: &str) -> Option<Tracked> {
         "kindOf" => |m, a| Some(describe(m, a.first()?, kind_of(&a[0]).into())),
         "kindIs" => |m, a| Some(describe(m, a.get(1)?, Data::Bool(a[0].as_str()? == kind_of(&a[1])).into())),
         "typeOf" => |m, a| Some(describe(m, a.first()?, type_of(m, &a[0]).into())),
-        "typeIs" | "typeIsLike" => |m, a| Some(describe(m, a.get(1)?, Data::Bool(a[0].as_str()? == type_of(m, &a[1])).into())),
+        "typeIs" | "typeIsLike" => {
+            |m, a| Some(describe(m, a.get(1)?, Data::Bool(a[0].as_str()? == type_of(m, &a[1])).into()))
+        }
         "required" => required,
         "fail" => fail,
         "include" => |m, a| Some(m.include_computed(a.first()?, a.get(1)?)),

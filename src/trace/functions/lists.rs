@@ -134,7 +134,8 @@ fn chunk(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
 pub fn strings(machine: &mut Machine<'_>, list: &Value) -> Option<Value> {
     let is_list = matches!(list.data, Data::List(..));
     let items = if is_list { list.items() } else { std::slice::from_ref(list) };
-    let mut result = Value::strings(items.iter().filter(|item| !item.is_nil()).map(|item| as_string(machine, item)).collect());
+    let mut result =
+        Value::strings(items.iter().filter(|item| !item.is_nil()).map(|item| as_string(machine, item)).collect());
     if is_list || list.is_nil() {
         machine.add_source(&mut result, list);
     }

@@ -89,7 +89,8 @@ fn get_or(machine: &mut Machine<'_>, map: &Value, keys: &[Value], fallback: &Val
         return Some(found);
     }
     // A constant fallback stands in the hole, so that what is done with it is known of the absent key.
-    let mut result = if fallback.path == NO_PATH { Value { path: found.path, ..fallback.clone() } } else { fallback.clone() };
+    let mut result =
+        if fallback.path == NO_PATH { Value { path: found.path, ..fallback.clone() } } else { fallback.clone() };
     machine.add_flow(&mut result.flow, why);
     machine.add_rival(&mut result, &found, guard);
     Some(result)
@@ -105,7 +106,8 @@ fn has_key(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
 fn pluck(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let (key, maps) = arguments.split_first()?;
     let found: Vec<(bool, Value)> = maps.iter().map(|map| lookup(machine, map, key)).collect();
-    let mut result = Value::list(found.iter().filter(|(is_there, _)| *is_there).map(|(_, member)| member.clone()).collect());
+    let mut result =
+        Value::list(found.iter().filter(|(is_there, _)| *is_there).map(|(_, member)| member.clone()).collect());
     for ((is_there, member), map) in found.iter().zip(maps) {
         machine.expect_container(map);
         let why = presence(machine, member);
@@ -128,7 +130,11 @@ fn listed(machine: &mut Machine<'_>, maps: &[Value], wants_keys: bool) -> Option
         let entries = map.as_map().map(|map| map.borrow().entries.clone()).unwrap_or_default();
         machine.spend(entries.len());
         for (key, entry) in entries {
-            items.push(if wants_keys { Value::computed(Data::Str(key), machine.using(entry.path, Uses::PRESENCE)) } else { entry });
+            items.push(if wants_keys {
+                Value::computed(Data::Str(key), machine.using(entry.path, Uses::PRESENCE))
+            } else {
+                entry
+            });
         }
     }
     if items.len() > 1 {
@@ -174,7 +180,8 @@ fn pick(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
         let (is_there, member) = lookup(machine, source, key);
         let why = presence(machine, &member);
         machine.add_flow(&mut map.shape, why);
-        if is_there { &mut map.entries } else { &mut map.ghosts }.insert(key.as_str().unwrap_or_default().into(), member);
+        if is_there { &mut map.entries } else { &mut map.ghosts }
+            .insert(key.as_str().unwrap_or_default().into(), member);
     }
     Some(map.into())
 }
@@ -221,7 +228,10 @@ impl Map {
     /// Records a map that was merged into this one, or would have been.
     pub(super) fn add_merged(&mut self, rival: Rival) {
         let says_something = rival.value.path != NO_PATH || rival.value.is_container();
-        if says_something && self.merged.len() < 64 && self.merged.iter().all(|known| !known.value.is_same(&rival.value)) {
+        if says_something
+            && self.merged.len() < 64
+            && self.merged.iter().all(|known| !known.value.is_same(&rival.value))
+        {
             self.merged.push(rival);
         }
     }

@@ -34,7 +34,8 @@ fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: 
     if source.as_map().is_some_and(|other| Rc::ptr_eq(map, other)) {
         return;
     }
-    let Map { entries, shape, merged, ghosts, .. } = source.as_map().map(|map| map.borrow().clone()).unwrap_or_default();
+    let Map { entries, shape, merged, ghosts, .. } =
+        source.as_map().map(|map| map.borrow().clone()).unwrap_or_default();
     let (carried, here) = (machine.ledger.derived(source.flow), machine.guard);
     let own = Rival { value: Value::hole(source.path), guard: LIVE };
     for rival in std::iter::once(own).chain(source.rivals().iter().cloned()).chain(merged) {

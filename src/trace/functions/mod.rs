@@ -22,7 +22,9 @@ pub type Tracked = fn(&mut Machine<'_>, &[Value]) -> Option<Value>;
 #[derive(Clone, Copy)]
 pub enum Body {
     /// `and` and `or`, which evaluate their own operands.
-    Logic { stops_at: bool },
+    Logic {
+        stops_at: bool,
+    },
     Tracked(Tracked),
     Plain(sprig::Function, Purpose),
 }

@@ -151,7 +151,11 @@ fn replace(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let [old, new, value] = arguments else { return None };
     let (text, old, new) = (machine.text_of(value), old.as_str().unwrap_or("\0"), new.as_str().unwrap_or_default());
     arguments[..2].iter().for_each(|argument| machine.expect_string(argument));
-    let text = if machine.afford(text.text.matches(old).count().saturating_mul(new.len())) { text.replaced(old, new) } else { text };
+    let text = if machine.afford(text.text.matches(old).count().saturating_mul(new.len())) {
+        text.replaced(old, new)
+    } else {
+        text
+    };
     Some(machine.finish(text, &arguments[2..], &arguments[..2]))
 }
 
@@ -184,12 +188,17 @@ fn encode(machine: &mut Machine<'_>, arguments: &[Value], notation: Notation) ->
 /// Helm gives an error as a map's `Error` key, or as a list's only item.
 fn decode(machine: &mut Machine<'_>, arguments: &[Value], is_json: bool, wants_map: bool) -> Option<Value> {
     let text = machine.text_of(arguments.first()?);
-    let wrap = |error: Value| if wants_map { Value::map(MapType::Plain, [("Error", error)]) } else { Value::list(vec![error]) };
+    let wrap = |error: Value| {
+        if wants_map { Value::map(MapType::Plain, [("Error", error)]) } else { Value::list(vec![error]) }
+    };
     let mut value = match machine.decode(text, is_json) {
         Ok(value) if value.is_nil() && wants_map => Value { data: Value::from(Map::default()).data, ..value },
         Ok(value) if value.is_nil() => Value { data: Value::list(Vec::new()).data, ..value },
         Ok(value) if value.is_container() && matches!(value.data, Data::Map(_)) == wants_map => value,
-        Ok(value) => Value { flow: machine.content(&value), ..wrap("error unmarshaling JSON: the text is of another type".into()) },
+        Ok(value) => Value {
+            flow: machine.content(&value),
+            ..wrap("error unmarshaling JSON: the text is of another type".into())
+        },
         Err(error) => Value { flow: error.flow, ..wrap(error) },
     };
     let reason = machine.ledger.reason(arguments[0].flow);

@@ -1,0 +1,144 @@
+//! Questions about a path, answered from the trace's marks.
+
+use crate::merge::{Leaf, Merged};
+use crate::path::{Key, KeyPath};
+use crate::trace::{Dormant, PathId, Paths, ROOT, Site, Trace, Uses};
+
+/// Keys that are listed where there is nothing to suggest.
+const MOST_LISTED: usize = 12;
+
+pub struct Evidence<'a> {
+    pub merged: &'a Merged,
+    pub paths: &'a Paths,
+    /// For each node, the first use that counts, at it or beneath it.
+    effect_within: Vec<Option<Site>>,
+    /// For each node, where any template reads it or something beneath it, whether or not that code runs.
+    read_within: Vec<Option<Site>>,
+}
+
+impl<'a> Evidence<'a> {
+    pub fn new(merged: &'a Merged, trace: &'a Trace) -> Self {
+        let paths = trace.paths();
+        let mut effect_within = vec![None; paths.ids().end as usize];
+        let mut read_within = effect_within.clone();
+        for id in paths.ids().rev() {
+            let (node, at) = (&paths[id], id as usize);
+            effect_within[at] = node.used_at.or(effect_within[at]);
+            read_within[at] =
+                node.looked.or(node.used_at).or(node.nearest.first().map(|near| near.site)).or(read_within[at]);
+            let parent = node.parent as usize;
+            effect_within[parent] = effect_within[at].or(effect_within[parent]);
+            read_within[parent] = read_within[at].or(read_within[parent]);
+        }
+        Self { merged, paths, effect_within, read_within }
+    }
+
+    pub fn is_node_read(&self, id: PathId) -> bool {
+        self.read_within[id as usize].is_some()
+    }
+
+    pub fn has_node_effect(&self, id: PathId) -> bool {
+        self.effect_within[id as usize].is_some()
+    }
+
+    /// Where a leaf that lands at `path` first counts.
+    pub fn effect(&self, leaf: &Leaf, path: &KeyPath) -> Option<Site> {
+        let levels = self.paths.matches(path);
+        let live = |level: &[PathId], uses: Uses| {
+            level.iter().map(|&id| &self.paths[id]).find(|node| node.live.any(uses)).and_then(|node| node.used_at)
+        };
+        let (own, parent) = (&levels[path.len()], &levels[path.len() - 1]);
+        let is_absent = || leaf.value.is_null() || leaf.is_unknown() || leaf.value.is_map();
+        let has_default =
+            || self.merged.defaults.get(path).is_some_and(|default| !default.is_null()) && leaf.list.is_none();
+        let needed = || {
+            let node = own.iter().map(|&id| &self.paths[id]).find(|node| node.live.any(Uses::NEEDED))?;
+            node.looked.or(Some(Site::default())).filter(|_| !has_default())
+        };
+        // What a null took away is not there to be marked, so any use of the map around it counts.
+        let around = || {
+            let whole = levels[..path.len()].iter().find_map(|level| live(level, Uses::WHOLE | Uses::HASHED));
+            whole.or_else(|| live(parent, Uses::TRUTH).filter(|_| leaf.value.is_null())).filter(|_| is_absent())
+        };
+        let within = own.iter().find_map(|&id| self.effect_within[id as usize]);
+        within.or_else(|| live(parent, Uses::KEYS)).or_else(needed).or_else(around)
+    }
+
+    /// The dormant uses that would take in a value at `path`.
+    pub fn dormant(&self, path: &KeyPath) -> Vec<Dormant> {
+        let levels = self.paths.matches(path);
+        let own = levels[path.len()].iter().flat_map(|&id| self.paths.subtree(id));
+        let mut found: Vec<Dormant> = own.flat_map(|id| self.paths[id].nearest.iter().copied()).collect();
+        let is_omitted = found.is_empty() && levels[path.len()].iter().any(|&id| self.paths[id].looked.is_some());
+        for (length, level) in levels[..path.len()].iter().enumerate().filter(|_| !is_omitted) {
+            let wanted = if length + 1 == path.len() { Uses::DEEP | Uses::KEYS } else { Uses::DEEP };
+            found.extend(level.iter().flat_map(|&id| &self.paths[id].nearest).filter(|near| near.uses.any(wanted)));
+        }
+        found
+    }
+
+    /// Where a template asks for `path` or for something beneath it, by name or in a loop.
+    pub fn asked_at(&self, path: &[Key]) -> Option<Site> {
+        self.paths.matches(path)[path.len()].iter().find_map(|&id| self.read_within[id as usize])
+    }
+
+    /// As [`Self::asked_at`], or where it takes a map around `path` whole.
+    pub fn read_at(&self, path: &[Key]) -> Option<Site> {
+        let levels = self.paths.matches(path);
+        let mut around = levels[..path.len()].iter().rev().flatten();
+        let whole =
+            || around.find(|&&id| self.paths[id].uses().any(Uses::WHOLE)).and_then(|&id| self.read_within[id as usize]);
+        self.asked_at(path).or_else(whole)
+    }
+
+    pub fn is_read(&self, path: &[Key]) -> bool {
+        self.read_at(path).is_some()
+    }
+
+    /// Whether some template spells out the last key of `path`.
+    pub fn is_named(&self, path: &[Key]) -> bool {
+        self.paths.matches(path)[path.len()]
+            .iter()
+            .any(|&id| self.paths[id].key.is_some() && self.paths[id].looked.is_some())
+    }
+
+    /// Whether a map takes keys of any name.
+    pub fn is_free_form(&self, id: PathId) -> bool {
+        let node = &self.paths[id];
+        id != ROOT && node.uses().any(Uses::WHOLE | Uses::KEYS)
+    }
+
+    /// Whether `path` is a field of a list's item of which the chart reads other fields.
+    pub fn is_field_of_read_item(&self, path: &KeyPath) -> bool {
+        let Some(last_index) = path.iter().rposition(|key| key.name().is_none()) else { return false };
+        let item = self.paths.find(&path[..=last_index]);
+        let has_read_field = |id: PathId| self.paths[id].named.values().any(|&field| self.is_node_read(field));
+        last_index + 1 < path.len() && item.is_some_and(has_read_field)
+    }
+
+    /// How many of a path's keys lead somewhere that the chart reads.
+    pub fn read_prefix(&self, path: &[Key]) -> usize {
+        self.paths.matches(path)[1..].iter().take_while(|level| level.iter().any(|&id| self.is_node_read(id))).count()
+    }
+
+    /// The keys that the chart reads directly beneath `path`.
+    pub fn keys_at(&self, path: &[Key]) -> Vec<&str> {
+        let level = self.paths.matches(path).pop().unwrap_or_default();
+        let named = level.iter().flat_map(|&id| &self.paths[id].named).filter(|(_, id)| self.is_node_read(**id));
+        let mut keys: Vec<&str> = named.map(|(name, _)| &**name).take(100 * MOST_LISTED).collect();
+        keys.sort_unstable();
+        keys.dedup();
+        keys
+    }
+
+    /// What to tell someone whose key is like none beneath `path`.
+    pub fn describe_level(&self, path: &KeyPath) -> String {
+        let place = if path.is_empty() { "at the top level".to_owned() } else { format!("under {path}") };
+        let keys = self.keys_at(path);
+        let rest = keys.len().checked_sub(MOST_LISTED + 1).map(|rest| format!(" and {} more", rest + 1));
+        match keys[..keys.len().min(MOST_LISTED)].join(", ") {
+            listed if listed.is_empty() => format!("the chart reads no key {place}"),
+            listed => format!("no key is close to it; {place} the chart reads {listed}{}", rest.unwrap_or_default()),
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Keeps the findings safe to act on together. Where a map counts just by being there, one of its keys must stay.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
+use super::{Entry, Judge, Verdict};
+use crate::merge::{LeafId, Tree};
+use crate::path::{Key, KeyPath};
+use crate::trace::{Site, Uses};
+
+impl Judge<'_> {
+    pub(super) fn keep_holders(&self, entries: &mut [Option<Entry>]) {
+        let mut held: FxHashSet<&[Key]> = FxHashSet::default();
+        let mut at_risk: BTreeMap<(Reverse<usize>, &[Key]), Vec<LeafId>> = BTreeMap::new();
+        let parents = |id: LeafId| {
+            let present = self.merged.landings[id].iter().filter(|path| self.merged.values.get(path).is_some());
+            present.flat_map(|path| (1..path.len()).map(|length| &path[..length]))
+        };
+        for (id, leaf) in
+            self.merged.leaves.iter().enumerate().filter(|(_, leaf)| !leaf.is_default && leaf.loss.is_none())
+        {
+            let goes = entries[id].as_ref().is_some_and(|entry| entry.verdict.has_no_effect() && !entry.conditional);
+            let list_goes = |list: LeafId| entries[list].as_ref().is_some_and(|entry| entry.verdict.has_no_effect());
+            match goes {
+                _ if leaf.list.is_some_and(list_goes) => {}
+                true => {
+                    parents(id).for_each(|parent| at_risk.entry((Reverse(parent.len()), parent)).or_default().push(id))
+                }
+                false => held.extend(parents(id)),
+            }
+        }
+        for ((_, parent), leaves) in at_risk {
+            let Some(site) = self.needs_holder(parent).filter(|_| !held.contains(parent)) else { continue };
+            let badness = |id: &&LeafId| {
+                entries[**id].as_ref().map(|entry| (entry.suggestion.is_some(), entry.verdict == Verdict::Ignored))
+            };
+            let Some(&id) = leaves.iter().min_by_key(badness) else { continue };
+            held.extend(parents(id));
+            let (leaf, parent) = (&self.merged.leaves[id], KeyPath(parent.to_vec()));
+            let near_miss = entries[id].take().filter(|entry| {
+                entry.verdict == Verdict::Ignored && entry.suggestion.as_ref().is_some_and(|s| s.is_close())
+            });
+            let entry = match near_miss {
+                Some(entry) => {
+                    let message = format!("{}; all it does is keep {parent} from being empty", entry.message);
+                    Entry { verdict: Verdict::Mismatched, message, ..entry }
+                }
+                None => Entry::new(id, leaf, Verdict::Used, format!("it keeps {parent} from being empty")),
+            };
+            entries[id] = Some(entry.see("tested here", Some(self.trace.place(site))));
+        }
+    }
+
+    /// Where it would matter if the map at `path` lost every supplied key.
+    fn needs_holder(&self, path: &[Key]) -> Option<Site> {
+        let paths = self.trace.paths();
+        let node = &paths[paths.find(path)?];
+        let in_list = path.iter().any(|key| key.name().is_none());
+        let parts = self.merged.root.all();
+        let is_off = || parts.iter().any(|part| part.gate.off && path.starts_with(&part.prefix));
+        let counts = node.live.any(Uses::TRUTH | Uses::PRESENCE | Uses::KIND | Uses::NEEDED)
+            || paths[node.parent].live.any(Uses::KEYS);
+        let left = (counts && !in_list)
+            .then(|| if is_off() { &self.merged.root.defaults } else { &self.merged.defaults }.get(path));
+        let matters = match left.flatten() {
+            Some(default) if default.table().is_some() => default.width() == 0 && node.live.any(Uses::TRUTH),
+            _ if path.last()?.name().is_none() => node.live.any(Uses::TRUTH),
+            _ => counts,
+        };
+        let site = node.used_at.or(node.looked).or(paths[node.parent].used_at).unwrap_or_default();
+        (matters || (parts.iter().any(|part| *part.prefix == *path) && self.wakes_parent_nulls(path))).then_some(site)
+    }
+
+    /// Helm 4.2 lets a parent's null delete a subchart's default only if some key of that subchart is supplied.
+    fn wakes_parent_nulls(&self, subchart: &[Key]) -> bool {
+        let mut wakes = false;
+        if let Some(written) = self.merged.root.defaults.get(subchart).filter(|_| self.dialect.drops_null_defaults()) {
+            written.walk(&mut |inner: &KeyPath, tree: &Tree| {
+                let path = || [subchart, inner].concat();
+                wakes |=
+                    tree.is_null() && self.merged.defaults.get(&path()).is_some() && self.evidence.is_read(&path());
+            });
+        }
+        wakes
+    }
+}

@@ -1,0 +1,117 @@
+//! A key that no template asks for, and that counts only because the map around it is taken whole.
+
+use super::Case;
+use crate::merge::Leaf;
+use crate::path::{Key, KeyPath};
+use crate::trace::Uses;
+use crate::verdict::suggest::same_type;
+use crate::verdict::{Entry, Judge, Mistake, Suggestion};
+
+/// Words that are as likely to be a label or a program's setting as a chart's key.
+const COMMON_WORDS: [&str; 16] = [
+    "name",
+    "type",
+    "kind",
+    "app",
+    "version",
+    "env",
+    "environment",
+    "component",
+    "namespace",
+    "service",
+    "role",
+    "mode",
+    "host",
+    "port",
+    "path",
+    "enabled",
+];
+
+impl Judge<'_> {
+    /// The path of the chart's own key that `leaf` stands for, one level too deep in a free-form map.
+    pub(in crate::verdict) fn misplaced_in_free_form(&self, leaf: &Leaf) -> Option<Suggestion> {
+        let (path, merged) = (&leaf.path, self.merged);
+        if leaf.is_default || leaf.list.is_some() {
+            return None;
+        }
+        (1..path.len()).find_map(|at| {
+            let (map, name) = (&path[..at], path[at].name()?);
+            let node = self.trace.paths().find(map).filter(|&node| self.evidence.is_free_form(node))?;
+            let own = KeyPath(map[..at - 1].to_vec()).child(name);
+            let is_stranger = !self.evidence.is_named(&path[..=at]) && merged.defaults.get(&path[..=at]).is_none();
+            if !is_stranger
+                || self.trace.paths()[node].looked.is_none()
+                || !self.evidence.is_named(&own)
+                || own[..] == *map
+            {
+                return None;
+            }
+            let (default, given) =
+                (merged.defaults.get(&own).filter(|default| !default.is_null())?, merged.supplied.get(&path[..=at])?);
+            let target = own.join(&path[at + 1..]);
+            let has_same_shape = match given.table().filter(|_| at + 1 < path.len()) {
+                Some(table) => {
+                    default.table().is_some()
+                        && table.borrow().keys().all(|key| self.evidence.is_read(&own.child(Key::Name(key.clone()))))
+                }
+                None => same_type(&default, &leaf.value),
+            };
+            let is_fit = has_same_shape && merged.supplied.get(&own).is_none() && !COMMON_WORDS.contains(&name);
+            (is_fit && !self.is_shown_in_comments(map, name)).then(|| Suggestion::new(target, Mistake::ExtraParent))
+        })
+    }
+
+    /// Whether the comments around a default show `name` as one of its keys.
+    fn is_shown_in_comments(&self, map: &[Key], name: &str) -> bool {
+        let Some(default) = self.merged.defaults.get(map) else { return false };
+        let (text, at) = (&default.place.source.text, default.place.start());
+        let is_note = |line: &&str| line.trim().is_empty() || line.trim_start().starts_with('#');
+        let is_inside = |line: &&str| is_note(line) || line.len() - line.trim_start().len() >= default.place.column();
+        let (above, below) =
+            (text[..at].lines().rev().take_while(is_note), text[at..].lines().skip(1).take_while(is_inside));
+        let shows = |line: &str| {
+            line.split_once('#').is_some_and(|(_, note)| {
+                note.trim_start_matches([' ', '#', '-']).strip_prefix(name).is_some_and(|rest| rest.starts_with(':'))
+            })
+        };
+        above.chain(below).any(shows)
+    }
+}
+
+pub fn indented_into_free_form(case: &Case<'_>) -> Option<Entry> {
+    let suggestion = case.judge.misplaced_in_free_form(case.leaf)?;
+    let at = suggestion.path.shared_start(&case.leaf.path);
+    let (map, own) = (case.leaf.path.prefix(at + 1), suggestion.path.prefix(at + 1));
+    let message =
+        format!("indented too far: it is copied out as a member of {map}, while the chart's own {own} stays unset");
+    Some(Entry { subject: at + 2, suggestion: Some(suggestion), help: None, ..case.entry(message, "") })
+}
+
+pub fn only_in_checksum(case: &Case<'_>) -> Option<Entry> {
+    let (evidence, landings) = (&case.judge.evidence, &case.judge.merged.landings[case.id]);
+    let is_read = |path: &KeyPath| {
+        let is_meant = |&id: &crate::trace::PathId| evidence.paths[id].uses().any(Uses::DEEP);
+        let parent_is_looped =
+            evidence.paths.find(&path.parent()).is_some_and(|id| evidence.paths[id].uses().any(Uses::KEYS));
+        evidence.is_named(path) || parent_is_looped || evidence.paths.matches(path).iter().flatten().any(is_meant)
+    };
+    if case.uses != Uses::HASHED || case.leaf.list.is_some() || landings.iter().any(is_read) {
+        return None;
+    }
+    // A map that only feeds a checksum is there to restart pods, and any key in it is meant.
+    let has_read_sibling = (1..=case.leaf.path.len()).rev().find_map(|length| {
+        let parent = &evidence.paths[evidence.paths.find(&case.leaf.path[..length - 1])?];
+        parent
+            .live
+            .any(Uses::HASHED)
+            .then(|| parent.named.values().any(|&id| evidence.paths[id].looked.is_some()))
+            .filter(|&found| found)
+    });
+    has_read_sibling?;
+    let suggestion = case.judge.suggest(&case.leaf.path, Some(case.leaf)).into_iter().next();
+    let entry = case.entry(
+        "no template reads this key: it only changes a checksum of the map around it",
+        evidence.describe_level(&case.leaf.path.parent()),
+    );
+    Some(Entry { help: entry.help.clone().filter(|_| suggestion.is_none()), suggestion, ..entry })
+}

@@ -1,0 +1,123 @@
+//! Where each value stands in the evaluator's manifests, and what surrounds it there.
+
+use rustc_hash::FxHashMap;
+
+use crate::trace::{Form, NO_PATH, PathId, Span, Trace, Uses};
+
+/// Places kept for one path.
+const MOST_PRINTS: usize = 16;
+/// How far back the keys around a value are looked for.
+const MOST_LINES_BACK: usize = 200;
+
+pub struct Prints<'t> {
+    by_path: FxHashMap<PathId, Vec<Print<'t>>>,
+    /// Where the index of a list's first item is printed, by that item.
+    first_indexes: FxHashMap<PathId, Print<'t>>,
+    trace: &'t Trace,
+}
+
+#[derive(Clone, Copy)]
+pub struct Print<'t> {
+    output: &'t str,
+    span: &'t Span,
+}
+
+impl<'t> Prints<'t> {
+    pub fn new(trace: &'t Trace) -> Self {
+        let mut prints = Self { by_path: FxHashMap::default(), first_indexes: FxHashMap::default(), trace };
+        for output in trace.outputs.iter().filter(|output| output.is_printed()) {
+            for print in output.text.spans.iter().map(|span| Print { output: &output.text.text, span }) {
+                if print.span.path != NO_PATH && !print.text().is_empty() {
+                    let known = prints.by_path.entry(print.span.path).or_default();
+                    known.extend((known.len() < MOST_PRINTS).then_some(print));
+                } else if print.text() == "0"
+                    && let [(item, Uses::PRESENCE, 0), ..] = trace.ledger.deciders(print.span.flow)[..]
+                {
+                    prints.first_indexes.entry(item).or_insert(print);
+                }
+            }
+        }
+        prints
+    }
+
+    pub fn of(&self, path: PathId) -> impl Iterator<Item = Print<'t>> {
+        self.by_path
+            .get(&path)
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(|print| !print.before().trim_start().starts_with('#'))
+    }
+
+    pub fn first_index(&self, item: PathId) -> Option<Print<'t>> {
+        self.first_indexes.get(&item).copied()
+    }
+
+    pub fn contain(&self, text: &str) -> bool {
+        self.trace.outputs.iter().any(|output| output.is_printed() && output.text.text.contains(text))
+    }
+}
+
+impl<'t> Print<'t> {
+    pub fn form(&self) -> Form {
+        self.span.form
+    }
+
+    pub fn text(&self) -> &'t str {
+        &self.output[self.span.range()]
+    }
+
+    /// What precedes it on its first line.
+    pub fn before(&self) -> &'t str {
+        self.output[..self.span.start as usize].rsplit('\n').next().unwrap_or_default()
+    }
+
+    /// What follows it on its last line.
+    pub fn after(&self) -> &'t str {
+        self.output[self.span.end as usize..].split('\n').next().unwrap_or_default().trim_end()
+    }
+
+    /// Whether nothing but a key or a dash shares its line, so that YAML gives it a type.
+    pub fn stands_alone(&self) -> bool {
+        let before = self.before().trim();
+        (before.is_empty() || before.ends_with([':', '-']))
+            && (before.is_empty() || self.before().ends_with(' '))
+            && (self.after().is_empty() || self.after().starts_with(" #"))
+    }
+
+    pub fn is_quoted(&self) -> bool {
+        ['"', '\''].into_iter().any(|quote| self.before().ends_with(quote) && self.after().starts_with(quote))
+    }
+
+    /// The lines that it is nested under, innermost first, starting with its own if that has a key.
+    fn outer_lines(&self) -> impl Iterator<Item = &'t str> {
+        let column = |line: &str| line.len() - line.trim_start_matches([' ', '-']).len();
+        let own = self.before();
+        let mut depth = column(own) + if own.trim().is_empty() && self.text().starts_with("- ") { 2 } else { 0 };
+        let earlier = self.output[..self.span.start as usize - own.len()].lines().rev().take(MOST_LINES_BACK);
+        let encloses = move |line: &&str| {
+            let is_outer = column(line) < depth && !line.trim().is_empty() && !line.trim_start().starts_with('#');
+            depth = if is_outer { column(line) } else { depth };
+            is_outer
+        };
+        std::iter::once(own).filter(|own| own.contains(':')).chain(earlier.filter(encloses))
+    }
+
+    /// The keys that it is nested under, innermost first.
+    pub fn keys(&self) -> impl Iterator<Item = &'t str> {
+        self.outer_lines()
+            .map(|line| line.trim_start_matches([' ', '-']).split(':').next().unwrap_or_default().trim_matches('"'))
+    }
+
+    /// Whether it is inside a `|` or `>` block, where it is only text.
+    pub fn is_in_block(&self) -> bool {
+        self.outer_lines().any(|line| line.trim_end().trim_end_matches(['-', '+']).ends_with(['|', '>']))
+    }
+
+    /// The Kubernetes field that it is the value of.
+    pub fn field(&self) -> Option<&'t str> {
+        self.keys()
+            .next()
+            .filter(|_| self.stands_alone() && !self.is_in_block() && !self.before().trim_end().ends_with('-'))
+    }
+}

@@ -1,0 +1,251 @@
+//! Turns a trace into a verdict for each supplied value.
+
+mod cause;
+mod evidence;
+mod holders;
+mod mismatch;
+mod secrets;
+mod suggest;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+pub use self::evidence::Evidence;
+pub use self::secrets::{MASK, Secrets};
+pub use self::suggest::{Mistake, Suggester, Suggestion};
+
+use crate::dialect::Dialect;
+use crate::merge::{Leaf, LeafId, Merged};
+use crate::path::KeyPath;
+use crate::release::Release;
+use crate::source::Place;
+use crate::trace::{Trace, Uses};
+use crate::yaml::Sharing;
+
+/// Worst first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Ignored,
+    Mismatched,
+    Inactive,
+    Overridden,
+    Unknown,
+    #[value(skip)]
+    #[serde(skip_deserializing)]
+    Used,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ignored => "ignored",
+            Self::Mismatched => "mismatched",
+            Self::Inactive => "inactive",
+            Self::Overridden => "overridden",
+            Self::Unknown => "unknown",
+            Self::Used => "used",
+        }
+    }
+
+    pub fn has_no_effect(self) -> bool {
+        matches!(self, Self::Ignored | Self::Inactive | Self::Overridden)
+    }
+
+    pub fn has_effect(self) -> bool {
+        matches!(self, Self::Used | Self::Mismatched)
+    }
+}
+
+/// A place that helps to explain a verdict.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Related {
+    pub label: String,
+    pub place: Place,
+}
+
+/// The verdict on one leaf. No text in it shows a secret.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub leaf: LeafId,
+    pub verdict: Verdict,
+    /// How many keys of the leaf's path the cause lies in.
+    pub subject: usize,
+    pub message: String,
+    pub help: Option<String>,
+    pub suggestion: Option<Suggestion>,
+    pub because: Option<KeyPath>,
+    pub related: Vec<Related>,
+    pub conditional: bool,
+    pub confirmed: bool,
+    /// Whether it equals the chart's default.
+    pub is_default_value: bool,
+}
+
+impl Entry {
+    pub fn new(id: LeafId, leaf: &Leaf, verdict: Verdict, message: impl Into<String>) -> Self {
+        Self {
+            leaf: id,
+            verdict,
+            subject: leaf.path.len(),
+            message: message.into(),
+            help: None,
+            suggestion: None,
+            because: None,
+            related: Vec::new(),
+            conditional: false,
+            confirmed: false,
+            is_default_value: false,
+        }
+    }
+
+    fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    fn see(mut self, label: &str, place: Option<Place>) -> Self {
+        self.related.extend(place.map(|place| Related { label: label.to_owned(), place }));
+        self
+    }
+}
+
+/// Everything that a verdict rests on.
+pub struct Judge<'a> {
+    pub merged: &'a Merged,
+    pub trace: &'a Trace,
+    pub release: &'a Release,
+    pub dialect: &'a Dialect,
+    pub evidence: Evidence<'a>,
+    pub secrets: Secrets,
+    suggester: std::cell::OnceCell<Suggester>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(merged: &'a Merged, trace: &'a Trace, release: &'a Release, dialect: &'a Dialect) -> Self {
+        let (evidence, secrets) = (Evidence::new(merged, trace), Secrets::find(merged, trace));
+        Self { merged, trace, release, dialect, evidence, secrets, suggester: std::cell::OnceCell::new() }
+    }
+
+    /// An entry for each leaf, and for each finding inside a list, in the order in which they were written.
+    pub fn entries(&mut self) -> Vec<Entry> {
+        let mut entries: Vec<Option<Entry>> = (0..self.merged.leaves.len()).map(|id| self.judge(id)).collect();
+        self.keep_holders(&mut entries);
+        self.follow_anchors(&mut entries);
+        self.find_mismatches(&mut entries);
+        let stands = |id: LeafId| entries[id].as_ref().is_some_and(|entry| entry.verdict.has_effect());
+        let is_listed = |entry: &&Entry| {
+            let is_finding = matches!(entry.verdict, Verdict::Ignored | Verdict::Mismatched);
+            self.merged.leaves[entry.leaf].list.is_none_or(|list| is_finding && stands(list))
+        };
+        let mut listed: Vec<Entry> = entries.iter().flatten().filter(is_listed).cloned().collect();
+        for entry in &mut listed {
+            entry.is_default_value = self.equals_default(&self.merged.leaves[entry.leaf]);
+            if let Some(suggestion) = &entry.suggestion {
+                self.secrets.consider(self.merged, self.trace, entry.leaf, &suggestion.path);
+            }
+        }
+        listed
+    }
+
+    fn judge(&self, id: LeafId) -> Option<Entry> {
+        let (leaf, landings) = (&self.merged.leaves[id], &self.merged.landings[id]);
+        if let Some(loss) = &leaf.loss {
+            let counts = !loss.only_if_read || self.evidence.is_read(&leaf.path);
+            let entry = Entry::new(id, leaf, Verdict::Overridden, &loss.reason).see("the winner", loss.winner.clone());
+            return counts.then_some(entry);
+        }
+        if let Some(site) = landings.iter().find_map(|path| self.evidence.effect(leaf, path)) {
+            return Some(Entry::new(id, leaf, Verdict::Used, "").see("used here", Some(self.trace.place(site))));
+        }
+        if let Some(gap) = &self.trace.gap {
+            let message = format!("the trace could not follow the whole chart: {}", gap.message);
+            return Some(Entry::new(id, leaf, Verdict::Unknown, message).see("here", Some(self.trace.place(gap.site))));
+        }
+        if leaf.list.is_some() && !self.evidence.is_field_of_read_item(&leaf.path) {
+            return None;
+        }
+        let inactive = self.inactive(id, leaf, landings);
+        let is_guess = inactive.as_ref().is_some_and(|(_, is_guess)| *is_guess);
+        match inactive {
+            Some((entry, false)) => Some(entry),
+            Some((entry, true)) if leaf.is_default => Some(entry),
+            _ => Some(self.ignored(id, leaf))
+                .filter(|ignored| !is_guess || ignored.suggestion.is_some())
+                .or(inactive.map(|(entry, _)| entry)),
+        }
+    }
+
+    pub fn suggest(&self, path: &KeyPath, leaf: Option<&Leaf>) -> Vec<Suggestion> {
+        self.suggester.get_or_init(|| Suggester::new(&self.evidence)).candidates(&self.evidence, path, leaf)
+    }
+
+    fn ignored(&self, id: LeafId, leaf: &Leaf) -> Entry {
+        let mut entry = Entry::new(id, leaf, Verdict::Ignored, "no template reads this key");
+        match self.suggest(&leaf.path, Some(leaf)).into_iter().next() {
+            Some(suggestion) => {
+                entry.subject = suggestion.wrong_keys(&leaf.path);
+                entry.message = suggestion.describe(&leaf.path, self.merged, leaf.syntax);
+                let read_at = self.evidence.read_at(&suggestion.path).map(|site| self.trace.place(site));
+                entry = entry.see("the chart reads it here", read_at);
+                entry.suggestion = Some(suggestion);
+            }
+            None => {
+                let level = self.evidence.read_prefix(&leaf.path).min(leaf.path.len() - 1);
+                entry.subject = level + 1;
+                entry.help = Some(self.evidence.describe_level(&leaf.path.prefix(level)));
+            }
+        }
+        entry
+    }
+
+    fn equals_default(&self, leaf: &Leaf) -> bool {
+        let default = self.merged.defaults.get(&leaf.path).filter(|_| leaf.patch.is_none() && !leaf.is_unknown());
+        let is_absent_null = || leaf.value.is_null() && self.merged.root.defaults.get(&leaf.path).is_some();
+        !leaf.is_default
+            && leaf.list.is_none()
+            && default.map_or_else(is_absent_null, |default| default.to_json() == leaf.value.to_json())
+    }
+
+    /// A key that only holds an anchor counts as much as its best alias does.
+    fn follow_anchors(&self, entries: &mut [Option<Entry>]) {
+        let anchor = |leaf: &Leaf, number: u32| (std::sync::Arc::as_ptr(&leaf.value.place.source), leaf.layer, number);
+        let mut best: FxHashMap<_, Entry> = FxHashMap::default();
+        for (leaf, entry) in self.merged.leaves.iter().zip(entries.iter()) {
+            if let (Sharing::Copy(number), Some(entry)) = (leaf.value.sharing, entry) {
+                let known = best.entry(anchor(leaf, number)).or_insert_with(|| entry.clone());
+                if entry.verdict.has_effect()
+                    || (known.verdict == Verdict::Ignored && entry.verdict != Verdict::Overridden)
+                {
+                    *known = entry.clone();
+                }
+            }
+        }
+        for (id, leaf) in self.merged.leaves.iter().enumerate() {
+            let (Sharing::Original(number), Some(entry)) = (leaf.value.sharing, &mut entries[id]) else { continue };
+            let Some(copy) = best.get(&anchor(leaf, number)).filter(|_| !entry.verdict.has_effect()) else { continue };
+            let alias = Some(self.merged.leaves[copy.leaf].place().clone());
+            if copy.verdict.has_effect() {
+                *entry = Entry::new(id, leaf, Verdict::Used, "").see("used through this alias", alias);
+            } else if entry.verdict == Verdict::Ignored && copy.verdict != Verdict::Ignored {
+                *entry = Entry { leaf: id, subject: leaf.path.len(), suggestion: None, ..copy.clone() }
+                    .see("its alias", alias);
+            }
+        }
+    }
+
+    /// How a path's value is shown in a sentence, such as `false`, `empty` or `not set`.
+    pub fn describe_value(&self, path: &KeyPath) -> String {
+        let Some(tree) = self.merged.values.get(path).filter(|tree| !tree.is_null()) else { return "not set".into() };
+        match tree.to_json() {
+            serde_json::Value::Bool(value) => value.to_string(),
+            json if tree.scalar().is_none() || json == "" => if tree.width() == 0 { "empty" } else { "set" }.into(),
+            json if self.secrets.hides(self.trace, path, &tree) || json.to_string().len() > 40 => "set".into(),
+            json => json.to_string(),
+        }
+    }
+
+    fn uses_of(&self, id: LeafId) -> Uses {
+        let nodes = self.merged.landings[id].iter().filter_map(|path| self.trace.paths().find(path));
+        nodes.fold(Uses::NONE, |uses, node| uses | self.trace.paths()[node].live)
+    }
+}

@@ -1,0 +1,259 @@
+//! Decides which values look secret, and masks them.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use base64::Engine;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::merge::{Leaf, LeafId, Merged, Tree};
+use crate::path::Key;
+use crate::source::{Place, Source};
+use crate::trace::{PathId, Trace};
+use crate::yaml::{Data, Node, Sharing};
+
+pub const MASK: &str = "<hidden>";
+
+/// A key is secret if one of these is in it.
+const SECRET_WORDS: [&str; 14] = [
+    "password",
+    "passwd",
+    "passphrase",
+    "secret",
+    "token",
+    "credential",
+    "private",
+    "apikey",
+    "accesskey",
+    "connectionstring",
+    "authorization",
+    "license",
+    "htpasswd",
+    "webhookurl",
+];
+/// Or if it ends in one of these.
+const SECRET_ENDINGS: [&str; 7] = ["key", "keys", "pass", "pwd", "dsn", "salt", "auth"];
+/// Shorter secrets are masked where they stand, but not searched for in other text.
+const SHORTEST_SEARCHED: usize = 4;
+
+#[derive(Clone, Default)]
+pub struct Secrets {
+    leaves: FxHashSet<LeafId>,
+    /// The bytes to mask, by the address of their source.
+    ranges: FxHashMap<usize, Vec<Range<usize>>>,
+    texts: FxHashSet<String>,
+    /// The paths whose content reaches a `Secret`.
+    in_secret: FxHashSet<PathId>,
+    /// The trace's files that write a `Secret`.
+    secret_files: FxHashSet<u32>,
+}
+
+/// Whether a key's name says that its value is secret.
+pub fn is_secret_name(name: &str) -> bool {
+    let name: String = name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
+    SECRET_WORDS.iter().any(|word| name.contains(word)) || SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+fn is_secret_path(path: &[Key]) -> bool {
+    // `auth.username` is no secret, but anything under `secrets` or `credentials` may be.
+    let names = path.iter().filter_map(Key::name).rev().enumerate();
+    names
+        .into_iter()
+        .any(|(height, name)| is_secret_name(name) && (height == 0 || !name.to_lowercase().ends_with("auth")))
+}
+
+/// A private key, a URL with a password, or text such as `password: x`.
+fn holds_secret(text: &str) -> bool {
+    let has_login = |rest: &str| {
+        rest.split(['/', ' ', '\n'])
+            .next()
+            .and_then(|host| host.split_once('@'))
+            .is_some_and(|(user, _)| user.contains(':'))
+    };
+    let assigns = |(at, _): (usize, &str)| {
+        let before = text[..at].trim_end_matches([' ', '"', '\'']);
+        is_secret_name(
+            before.rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-').next().unwrap_or_default(),
+        )
+    };
+    text.contains("PRIVATE KEY")
+        || text.split("://").skip(1).any(has_login)
+        || text.match_indices([':', '=']).any(assigns)
+}
+
+fn writes_secret(text: &str) -> bool {
+    let kinds =
+        memchr::memmem::find_iter(text.as_bytes(), "kind:").map(|at| text[at + 5..].lines().next().unwrap_or_default());
+    kinds.into_iter().any(|kind| kind.trim().trim_matches(['"', '\'']) == "Secret")
+}
+
+impl Secrets {
+    pub fn find(merged: &Merged, trace: &Trace) -> Self {
+        let files = trace
+            .files()
+            .iter()
+            .enumerate()
+            .filter(|(_, source)| source.name.contains("templates/") && writes_secret(&source.text));
+        let mut secrets = Self { secret_files: files.map(|(file, _)| file as u32).collect(), ..Self::default() };
+        for output in trace.outputs.iter().filter(|output| writes_secret(&output.text.text)) {
+            let text = &output.text.text;
+            let mut starts: Vec<usize> =
+                std::iter::once(0).chain(memchr::memmem::find_iter(text.as_bytes(), "\n---")).collect();
+            starts.push(text.len());
+            let payloads: Vec<Option<usize>> =
+                starts.windows(2).map(|pair| payload_start(&text[pair[0]..pair[1]]).map(|at| pair[0] + at)).collect();
+            for span in &output.text.spans {
+                let document = starts[..payloads.len()].partition_point(|&start| start <= span.start as usize) - 1;
+                if payloads[document].is_some_and(|start| start <= span.start as usize) {
+                    secrets.in_secret.extend(trace.ledger.contents(span.flow).into_iter().chain([span.path]));
+                }
+            }
+        }
+        for (id, leaf) in merged.leaves.iter().enumerate() {
+            let goes_to_secret =
+                || merged.landings[id].iter().chain([&leaf.path]).any(|path| secrets.is_bound_for_secret(trace, path));
+            let is_text = leaf.value.as_str().is_some_and(holds_secret);
+            if leaf.secret || is_text || is_secret_path(&leaf.path) || has_secret_name(merged, leaf) || goes_to_secret()
+            {
+                secrets.add(id, leaf);
+            }
+        }
+        secrets.add_originals(merged);
+        secrets
+    }
+
+    fn is_bound_for_secret(&self, trace: &Trace, path: &[Key]) -> bool {
+        let paths = trace.paths();
+        paths.matches(path)[1..].iter().flatten().any(|&id| {
+            let is_in_secret_file = |near: &crate::trace::Dormant| {
+                near.uses.any(crate::trace::Uses::DEEP) && self.secret_files.contains(&near.site.file)
+            };
+            self.in_secret.contains(&id)
+                || (paths[id].used_at.is_none() && paths[id].nearest.iter().any(is_in_secret_file))
+        })
+    }
+
+    /// Hides a leaf if it would be secret at `path`, where it was meant to go.
+    pub fn consider(&mut self, merged: &Merged, trace: &Trace, id: LeafId, path: &[Key]) {
+        if is_secret_path(path) || self.is_bound_for_secret(trace, path) {
+            self.add(id, &merged.leaves[id]);
+        }
+    }
+
+    fn add(&mut self, id: LeafId, leaf: &Leaf) {
+        for (_, _, node) in leaf.value.scalars() {
+            let Some(text) = node.to_text().filter(|text| !text.is_empty() && !matches!(node.data, Data::Bool(_)))
+            else {
+                continue;
+            };
+            self.leaves.extend([id].into_iter().chain(leaf.list));
+            self.ranges.entry(address(&node.place.source)).or_default().push(node.place.range());
+            let encoded = base64::prelude::BASE64_STANDARD.encode(&text);
+            let forms = text.lines().map(str::trim).chain([encoded.as_str()]).chain(node.spelling.as_deref());
+            self.texts.extend(
+                forms
+                    .filter(|form| text.len().min(form.len()) >= SHORTEST_SEARCHED && !leaf.is_default)
+                    .map(str::to_owned),
+            );
+        }
+    }
+
+    /// An anchor's value is secret where one of its aliases is.
+    fn add_originals(&mut self, merged: &Merged) {
+        let number = |node: &Node| match node.sharing {
+            Sharing::Original(number) | Sharing::Copy(number) => Some((address(&node.place.source), number)),
+            Sharing::None => None,
+        };
+        let shared: FxHashSet<(usize, u32)> =
+            self.leaves.iter().filter_map(|&id| number(&merged.leaves[id].value)).collect();
+        for (id, leaf) in merged.leaves.iter().enumerate() {
+            if number(&leaf.value).is_some_and(|number| shared.contains(&number)) && !self.leaves.contains(&id) {
+                self.add(id, leaf);
+            }
+        }
+    }
+
+    pub fn has(&self, id: LeafId) -> bool {
+        self.leaves.contains(&id)
+    }
+
+    /// Whether a merged value, which may be a chart's default, must not be shown.
+    pub fn hides(&self, trace: &Trace, path: &[Key], tree: &Tree) -> bool {
+        let mut hides = false;
+        tree.walk(&mut |inner, tree| {
+            let path = [path, inner].concat();
+            let is_secret = || {
+                tree.leaf.is_some_and(|id| self.has(id))
+                    || is_secret_path(&path)
+                    || self.is_bound_for_secret(trace, &path)
+            };
+            hides |= match tree.scalar() {
+                Some(Data::Str(text)) => !text.is_empty() && (is_secret() || holds_secret(text)),
+                Some(Data::Int(_) | Data::Float(_)) => is_secret(),
+                _ => false,
+            };
+        });
+        hides
+    }
+
+    /// A part of a source with each secret in it masked, and with the comment after one.
+    pub fn masked(&self, place: &Place) -> String {
+        let (text, range) = (&place.source.text, place.range());
+        let known = self.ranges.get(&address(&place.source)).into_iter().flatten();
+        let mut hidden: Vec<&Range<usize>> =
+            known.filter(|secret| secret.start < range.end && range.start < secret.end).collect();
+        hidden.sort_by_key(|secret| secret.start);
+        let (mut out, mut from) = (String::new(), range.start);
+        for secret in &hidden {
+            if secret.start >= from || out.is_empty() {
+                out.push_str(&text[from..secret.start.max(from)]);
+                out.push_str(MASK);
+            }
+            from = from.max(secret.end.min(range.end));
+        }
+        let rest = &text[from..range.end];
+        out + rest.split(" #").next().filter(|_| !hidden.is_empty()).unwrap_or(rest)
+    }
+
+    /// Another program's text, such as Helm's error, with every secret that it quotes masked.
+    pub fn scrubbed(&self, text: &str) -> String {
+        let mut quoted: Vec<&String> = self.texts.iter().filter(|secret| text.contains(*secret)).collect();
+        quoted.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        quoted.into_iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
+    }
+}
+
+fn address(source: &Arc<Source>) -> usize {
+    Arc::as_ptr(source) as usize
+}
+
+/// Where the data of a document begins, if it is a `Secret`.
+fn payload_start(document: &str) -> Option<usize> {
+    let starts = ["\ndata:", "\nstringData:"].into_iter().filter_map(|key| document.find(key));
+    starts.min().filter(|_| writes_secret(document))
+}
+
+/// The `value` of an item such as `{name: DB_PASSWORD, value: x}`.
+fn has_secret_name(merged: &Merged, leaf: &Leaf) -> bool {
+    if leaf.path.last().and_then(Key::name) != Some("value") {
+        return false;
+    }
+    let list = leaf.list.map(|list| &merged.leaves[list]);
+    let written = list.and_then(|list| list.value.at(&leaf.path[list.path.len()..leaf.path.len() - 1])?.text("name"));
+    let name = written
+        .or_else(|| merged.supplied.get(&leaf.path.parent().child("name"))?.to_json().as_str().map(str::to_owned));
+    name.is_some_and(|name| is_secret_name(&name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_are_told_by_name_or_by_form() {
+        assert!(["adminPassword", "DB_PASS", "tls.key", "api-token"].into_iter().all(is_secret_name));
+        assert!(!["replicaCount", "username", "keycloak"].into_iter().any(is_secret_name));
+        assert!(["postgres://app:hunter2@db/x", "user: a\npassword: b", "--api-key=1"].into_iter().all(holds_secret));
+        assert!(!["https://example.com:8080/a@b", "level: debug"].into_iter().any(holds_secret));
+    }
+}

@@ -1,0 +1,185 @@
+//! Finds the path that someone meant, among those that the chart reads.
+
+mod names;
+mod search;
+
+use rustc_hash::FxHashMap;
+
+pub use self::search::Suggester;
+use super::Evidence;
+use crate::merge::{Leaf, Merged, Shape, Tree};
+use crate::path::{Key, KeyPath};
+use crate::release::Syntax;
+use crate::trace::{PathId, Uses};
+use crate::yaml::{Data, Node};
+
+/// The gravest edit on the way from the written path to the right one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mistake {
+    /// A key with dots in it stands for several.
+    Dotted,
+    /// Several keys stand for one with dots in it.
+    Split,
+    Case,
+    Typo,
+    MissingParent,
+    ExtraParent,
+    /// A subchart's name stands for its alias.
+    Alias,
+    WrongParent,
+    /// Another word for the same thing, such as `replicas` for `replicaCount`.
+    OtherName,
+}
+
+#[derive(Clone, Debug)]
+pub struct Suggestion {
+    pub path: KeyPath,
+    pub mistake: Mistake,
+    /// Whether it is the only candidate left, and so may be applied unasked.
+    pub sure: bool,
+    cost: u32,
+}
+
+impl Suggestion {
+    pub fn new(path: KeyPath, mistake: Mistake) -> Self {
+        Self { path, mistake, sure: false, cost: 0 }
+    }
+
+    /// Whether one small slip explains it.
+    pub fn is_close(&self) -> bool {
+        self.cost <= search::ONE_SLIP
+    }
+
+    /// How many keys at the start of `written` are wrong, or in the wrong place.
+    pub fn wrong_keys(&self, written: &KeyPath) -> usize {
+        (written.len() - self.path.shared_end(written)).max(self.path.shared_start(written) + 1).min(written.len())
+    }
+
+    pub fn describe(&self, written: &KeyPath, merged: &Merged, syntax: Syntax) -> String {
+        let start = self.path.shared_start(written).min(written.len() - 1).min(self.path.len() - 1);
+        let (wrong, right) = (&written[start], &self.path[start]);
+        let is_subchart = merged.root.all().iter().any(|part| *part.prefix == self.path[..=start]);
+        let moved = self.path.len().saturating_sub(self.path.shared_end(written));
+        let parent = self.path.prefix(moved);
+        match self.mistake {
+            Mistake::Dotted if matches!(syntax, Syntax::Flag | Syntax::TerraformSet | Syntax::PathField(_)) => {
+                "the escaped dot makes this one key, where the chart reads two".into()
+            }
+            Mistake::Dotted => "one key with a dot in it: dots nest only in --set".into(),
+            Mistake::Split => "the chart's key has a dot in it, which is read here as nesting".into(),
+            Mistake::Case => format!("the chart spells it {right}"),
+            Mistake::Typo | Mistake::OtherName => format!("no template reads {wrong}; the chart has {right}"),
+            Mistake::Alias => format!("this subchart goes by its alias, {right}"),
+            Mistake::MissingParent if is_subchart => {
+                format!("only the subchart {right} reads it, so it belongs under {parent}")
+            }
+            Mistake::WrongParent if is_subchart && start == 0 && wrong.name() != Some("global") => {
+                format!("no template reads it under {wrong}; the subchart {right} does")
+            }
+            Mistake::ExtraParent if start == 0 && moved == 0 => {
+                format!("the chart reads these keys at the top level, not under {wrong}")
+            }
+            Mistake::ExtraParent => format!("indented too far: it belongs beside {wrong}, not under it"),
+            Mistake::MissingParent | Mistake::WrongParent => format!("not read here: it belongs under {parent}"),
+        }
+    }
+}
+
+/// A path that the search reached.
+struct Candidate {
+    suggestion: Suggestion,
+    /// The last node that the chart names on the way.
+    node: PathId,
+    /// Whether the path goes on from there into a free-form map.
+    is_free: bool,
+}
+
+impl Suggester {
+    /// The best first. `leaf` is what was written at `path`, if anything.
+    pub fn candidates(&self, evidence: &Evidence<'_>, path: &KeyPath, leaf: Option<&Leaf>) -> Vec<Suggestion> {
+        let mut best: FxHashMap<KeyPath, (Rank, Suggestion)> = FxHashMap::default();
+        for candidate in self.search(evidence, path) {
+            let Some(rank) = rank(evidence, &candidate, path, leaf) else { continue };
+            let known =
+                best.entry(candidate.suggestion.path.clone()).or_insert_with(|| (rank, candidate.suggestion.clone()));
+            if rank < known.0 {
+                *known = (rank, candidate.suggestion);
+            }
+        }
+        let mut ranked: Vec<(Rank, Suggestion)> = best.into_values().collect();
+        ranked.sort_by(|a, b| (a.0, &a.1.path).cmp(&(b.0, &b.1.path)));
+        let has_rival = ranked.get(1).is_some_and(|(second, _)| second.is_rival_of(&ranked[0].0));
+        if let Some((rank, first)) = ranked.first_mut() {
+            // A key in the chart's own defaults is one that it documents, so the user made no slip.
+            let is_documented = evidence.merged.defaults.get(path).is_some()
+                && leaf.is_some_and(|leaf| !leaf.is_default && leaf.list.is_none());
+            first.sure =
+                !has_rival && !is_documented && first.mistake < Mistake::WrongParent && rank.cost <= search::ONE_SLIP;
+        }
+        ranked.into_iter().map(|(_, suggestion)| suggestion).collect()
+    }
+}
+
+/// Lower is better, field by field.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    cost: u32,
+    lacks_parent: bool,
+    repeats_default: bool,
+    is_dormant: bool,
+    is_undocumented: bool,
+    depth: usize,
+}
+
+impl Rank {
+    fn is_rival_of(&self, best: &Self) -> bool {
+        self.cost <= best.cost + search::TOO_CLOSE && (!self.lacks_parent || best.lacks_parent)
+    }
+}
+
+/// `None` where the value cannot be meant for that path.
+fn rank(evidence: &Evidence<'_>, candidate: &Candidate, written: &KeyPath, leaf: Option<&Leaf>) -> Option<Rank> {
+    const ALREADY_SET: u32 = 15;
+    const OTHER_TYPE: u32 = 8;
+    let (merged, path) = (evidence.merged, &candidate.suggestion.path);
+    let is_default = leaf.is_some_and(|leaf| leaf.is_default);
+    let own = if is_default { &merged.root.defaults } else { &merged.supplied };
+    let default = merged.defaults.get(path).filter(|default| !default.is_null());
+    let node = &evidence.paths[candidate.node];
+    let mut cost = candidate.suggestion.cost;
+    if let Some(value) = leaf.map(|leaf| &leaf.value).filter(|value| !matches!(value.data, Data::Null | Data::Unknown))
+    {
+        let is_scalar = !value.is_map() && !matches!(value.data, Data::List(_));
+        let has_fields = !candidate.is_free && node.named.values().any(|&field| evidence.paths[field].looked.is_some());
+        let wants_map = has_fields && !node.uses().any(Uses::KIND)
+            || default.as_ref().is_some_and(|tree| tree.table().is_some() && tree.width() > 0);
+        if wants_map && !value.is_map() && (is_scalar || has_fields) {
+            return None;
+        }
+        cost += default.as_ref().filter(|default| !same_type(default, value)).map_or(0, |_| OTHER_TYPE);
+    }
+    if own.get(path).is_some_and(|set| set.table().is_none() || leaf.is_some_and(|leaf| leaf.value.is_map())) {
+        cost += ALREADY_SET;
+    }
+    let repeats_default =
+        leaf.zip(default.as_ref()).is_some_and(|(leaf, default)| default.to_json() == leaf.value.to_json());
+    let parent: &[Key] = &path[..path.len() - 1];
+    (cost <= search::MOST_COST && path != written).then(|| Rank {
+        cost,
+        lacks_parent: own.get(parent).is_none(),
+        repeats_default,
+        is_dormant: !evidence.has_node_effect(candidate.node),
+        is_undocumented: default.is_none(),
+        depth: path.len(),
+    })
+}
+
+pub fn same_type(default: &Tree, value: &Node) -> bool {
+    match (&default.shape, &value.data) {
+        (Shape::Map(_), Data::Map(_)) | (Shape::List(_), Data::List(_)) => true,
+        (Shape::Scalar(Data::Bool(_)), Data::Bool(_)) | (Shape::Scalar(Data::Str(_)), Data::Str(_)) => true,
+        (Shape::Scalar(Data::Str(text)), Data::Int(_) | Data::Float(_) | Data::Bool(_)) => text.is_empty(),
+        (Shape::Scalar(Data::Int(_) | Data::Float(_)), Data::Int(_) | Data::Float(_)) => true,
+        _ => false,
+    }
+}
