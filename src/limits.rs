@@ -28,6 +28,10 @@ pub const TRACE_STEPS: u64 = 20_000_000;
 pub const STRING_BYTES: usize = 32 << 20;
 /// Items in one list that a template builds.
 pub const LIST_ITEMS: usize = 1_000_000;
+/// Kustomizations that one file leads to, and Applications that one ApplicationSet generates.
+pub const EXPANSIONS: usize = 10_000;
+/// Kustomizations inside one another.
+pub const KUSTOMIZE_DEPTH: usize = 64;
 /// Renders that the referee may spend on one release.
 pub const REFEREE_RENDERS: usize = 32;
 /// The stack of a thread that analyses releases, which the depth limits above fit in.

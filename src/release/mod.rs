@@ -100,6 +100,12 @@ impl ChartRef {
         Self { name, version, location: Location::Reference { reference: reference.to_owned(), plain_http: false } }
     }
 
+    /// The chart in a folder of a git repository. At the root, it is named after the repository.
+    pub fn in_git(url: String, revision: Option<String>, path: String) -> Self {
+        let name = Self::local(if path == "." { url.trim_end_matches(".git") } else { &path }).name;
+        Self { name, version: None, location: Location::Git { url, revision, path } }
+    }
+
     /// The chart `name` in an HTTP or `oci://` repository.
     pub fn in_repository(url: &str, name: &str, version: Option<String>) -> Self {
         if url.starts_with("oci://") {

@@ -1,9 +1,25 @@
 //! Reads releases out of the files of other tools. Nothing after this module knows which tool it was.
 
+mod argo;
+mod files;
+mod flux;
+mod gap;
+mod kustomize;
+mod object;
+mod paths;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod values;
+mod walk;
+
 use std::path::PathBuf;
 
+use self::files::Files;
+use self::object::Scope;
+use self::walk::{Format, Input};
 use crate::dialect::Dialect;
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::release::Release;
 
 /// What the readers need beside the files.
@@ -29,4 +45,89 @@ pub struct Broken {
     /// The release's name, or else the file's.
     pub name: String,
     pub error: Error,
+}
+
+impl Found {
+    fn add(&mut self, name: &str, release: Result<Release>) {
+        match release {
+            Ok(release) => self.releases.push(gap::settle(release)),
+            Err(error) => self.fail(name, error),
+        }
+    }
+
+    fn fail(&mut self, name: &str, error: Error) {
+        let name = gap::shown(name);
+        let error = Error { message: gap::shown(&error.message), ..error };
+        if !self.broken.iter().any(|broken| broken.name == name && broken.error == error) {
+            self.broken.push(Broken { name, error });
+        }
+    }
+
+    fn extend(&mut self, other: Self) {
+        self.releases.extend(other.releases);
+        self.broken.extend(other.broken);
+    }
+}
+
+/// Finds the releases in files, folders and `-`. It runs no command and opens no connection.
+///
+/// Fails only if a path does not exist, or nothing in the paths looks like a release.
+pub fn read(paths: &[PathBuf], options: &Options) -> Result<Found> {
+    let mut found = Found::default();
+    let inputs = walk::inputs(paths, &mut found)?;
+    let of = |format: Format| inputs.iter().filter(move |input| input.format == format);
+    found.extend(read_manifests(&of(Format::Manifests).collect::<Vec<_>>(), options));
+    if found.releases.is_empty() && found.broken.is_empty() {
+        let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
+        return Err(Error::new(format!("no release is declared in {}", names.join(", "))).help(
+            "--from reads Flux, Argo CD, Terraform, helmfile and kustomize files; give a plain values file with -f",
+        ));
+    }
+    Ok(found)
+}
+
+/// Flux, Argo CD and kustomize are read together, since each may build or refer to the files of another.
+fn read_manifests(inputs: &[&Input], options: &Options) -> Found {
+    let (files, mut found) = (Files::new(&options.dialect), Found::default());
+    let builds = kustomize::build_all(inputs, &files, &mut found);
+    let mut built = Vec::new();
+    for build in &builds {
+        let scope = Scope { own: build, all: &builds };
+        let mut own = Found::default();
+        for object in &build.objects {
+            match (object.group(), object.kind()) {
+                ("helm.toolkit.fluxcd.io" | "helm.fluxcd.io", "HelmRelease") => {
+                    own.add(object.name(), flux::release(object, scope, &files));
+                }
+                ("argoproj.io", "Application" | "ApplicationSet") => argo::read(object, scope, &files, &mut own),
+                _ => {}
+            }
+        }
+        build.kustomizations.iter().for_each(|node| kustomize::read_charts(node, &files, &mut own));
+        built.extend(own.releases.into_iter().map(|release| (release, &build.entry)));
+        own.broken.into_iter().for_each(|broken| found.fail(&broken.name, broken.error));
+    }
+    found.releases = distinct(built);
+    found
+}
+
+/// Overlays share the releases of their base. Keeps one of those that came out the same, and tells the rest apart.
+fn distinct(built: Vec<(Release, &PathBuf)>) -> Vec<Release> {
+    let twins = |a: &Release, b: &Release| a.declared == b.declared && a.name == b.name;
+    let mut kept: Vec<(Release, &PathBuf)> = Vec::new();
+    for (release, entry) in built {
+        let content =
+            |r: &Release| format!("{:?}", (&r.namespace, &r.chart, &r.flags, &r.layers, &r.replaced_defaults));
+        if !kept.iter().any(|(other, _)| twins(other, &release) && content(other) == content(&release)) {
+            kept.push((release, entry));
+        }
+    }
+    let varies = |(release, entry): &(Release, &PathBuf)| kept.iter().any(|(r, e)| e != entry && twins(r, release));
+    let varied: Vec<bool> = kept.iter().map(varies).collect();
+    let label = |((mut release, entry), varied): ((Release, &PathBuf), bool)| {
+        let note = format!("this is the release as {} builds it: other overlays may use more of it", entry.display());
+        release.notes.extend(varied.then(|| Error::new(note)));
+        release
+    };
+    kept.into_iter().zip(varied).map(label).collect()
 }

@@ -34,17 +34,22 @@ pub fn parse_all(source: &Arc<Source>) -> Result<Vec<Node>> {
 
 /// Where a place in the text of the string `outer` lies in the file that holds `outer`.
 ///
-/// Exact for a `|` block. In any other string, everything is placed at the string itself.
+/// Exact for a `|` block, and for a string that is a whole file. In any other, everything is placed at the string.
 pub fn embedded_place(outer: &Node, inner: &Place) -> Place {
-    let file = &outer.place.source;
-    let Some(bar) = outer.place.text().find('|').filter(|_| outer.style == Style::Block) else {
-        return outer.place.clone();
+    let (file, text) = (&outer.place.source, outer.place.text());
+    let first_line = match text.find(['|', '>']) {
+        _ if text.len() == file.text.len() => 0,
+        Some(bar) if outer.style == Style::Block && text[bar..].starts_with('|') => {
+            file.line_of(outer.place.start() + bar)
+        }
+        _ => return outer.place.clone(),
     };
-    let first_line = file.line_of(outer.place.start() + bar);
+    let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
     let shift = |offset: usize| {
         let line = inner.source.line_of(offset);
         let (own, there) = (inner.source.line_range(line), file.line_range(first_line + line));
-        there.start + there.len().saturating_sub(own.len()) + (offset - own.start)
+        let margin = indent(&file.text[there.clone()]).saturating_sub(indent(&inner.source.text[own.clone()]));
+        (there.start + margin + (offset - own.start)).min(there.end)
     };
     file.place(shift(inner.start())..shift(inner.range().end))
 }

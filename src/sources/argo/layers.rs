@@ -1,0 +1,177 @@
+//! The layers of an Application's `helm` block.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use super::ChartSource;
+use crate::error::{Error, Result};
+use crate::release::set::Typing;
+use crate::release::{Layer, Release};
+use crate::sources::{gap, paths, tree, values};
+use crate::yaml::Node;
+
+/// What Go's `os.Expand` takes for a variable.
+static VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\$(?:\{([^}]*)\}|([*#$@!?0-9-]|[[:word:]]+))").expect("the pattern is valid"));
+
+/// Where a path of `valueFiles` or `fileParameters` leads.
+enum Target {
+    /// A path or a glob, from a folder.
+    Disk(PathBuf, String),
+    /// A path inside a chart that is not at hand yet.
+    Chart(String),
+    /// A clause that says why it cannot be read.
+    Unknown(&'static str),
+}
+
+impl ChartSource<'_> {
+    pub fn add_layers(&self, helm: &Node, release: &mut Release) -> Result<()> {
+        release.layers.extend(self.value_files(helm)?);
+        let block = helm.get("values").filter(|block| !block.is_null());
+        let block = block.map(|block| values::embedded(block, "`values`", self.files.dialect));
+        match (values::inline(helm, "valuesObject")?, helm.entry("valuesObject")) {
+            (Some(layer), Some(object)) => {
+                let reason = "Argo CD does not read `values` when there is a `valuesObject`";
+                for mut lost in block.into_iter().flatten().flatten() {
+                    let discarded =
+                        lost.tree_mut().map(|tree| Layer::discarded(tree.clone(), reason, Some(object.place.clone())));
+                    release.layers.extend(discarded.map(|discarded| Layer { syntax: lost.syntax, ..discarded }));
+                }
+                if let Some((_, key, _)) = object.value.scalars().into_iter().find(|(.., node)| node.is_null()) {
+                    let note = Error::new("a null in `valuesObject` may be lost before it reaches Helm").at(key);
+                    release.notes.push(note.help("to remove a default for certain, put the null in a values file"));
+                }
+                release.layers.push(layer);
+            }
+            _ => release.layers.extend(block.transpose()?.into_iter().flatten()),
+        }
+        let parameters = tree::list(helm, "parameters")?;
+        for (forced, typing) in [(false, Typing::Auto), (true, Typing::String)] {
+            for parameter in parameters.iter().filter(|parameter| parameter.is_on("forceString") == forced) {
+                release.layers.push(self.parameter(parameter, typing)?);
+            }
+        }
+        for parameter in tree::list(helm, "fileParameters")? {
+            let (path, place) = (tree::required(parameter, "path")?, tree::key_place(parameter, "path"));
+            let content = match self.target(&path, helm).map_err(|error| error.at(place))? {
+                Target::Disk(base, path) => {
+                    Some(values::escaped(&self.files.named(&paths::join(&base, path), place)?.text))
+                }
+                _ => {
+                    let note =
+                        format!("a value cannot be known: it comes from {path}, which is not in the given files");
+                    release.notes.push(Error::new(note).at(place));
+                    None
+                }
+            };
+            release.layers.push(values::pair(parameter, "name", content.as_deref(), Typing::String)?);
+        }
+        Ok(())
+    }
+
+    fn value_files(&self, helm: &Node) -> Result<Vec<Layer>> {
+        let optional = helm.is_on("ignoreMissingValueFiles");
+        let (mut layers, mut seen) = (Vec::new(), Vec::new());
+        let mut is_new = |path: PathBuf| {
+            !seen.contains(&path) && {
+                seen.push(path);
+                true
+            }
+        };
+        for item in tree::list(helm, "valueFiles")? {
+            let name = item.as_str().ok_or_else(|| Error::new("a path was expected here").at(&item.place))?;
+            let unknown = |why: &str| Layer::unknown(&item.place, format!("the values file {name}, which {why}"));
+            match self.target(name, helm).map_err(|error| error.at(&item.place))? {
+                Target::Unknown(_) if name.contains("://") => {
+                    layers.push(Layer::unknown(&item.place, "a values file at a URL, which is not fetched"))
+                }
+                Target::Unknown(why) => layers.push(unknown(why)),
+                Target::Chart(path) if paths::is_glob(&path) => {
+                    layers.push(unknown("is a pattern in a chart that is not on disk"))
+                }
+                Target::Chart(path) => {
+                    layers.extend(is_new(path.clone().into()).then(|| values::chart_file(path, optional, &item.place)))
+                }
+                Target::Disk(base, glob) => {
+                    let mut names = paths::glob(&base, &glob);
+                    names.extend((names.is_empty() && !optional).then_some(glob));
+                    for path in names.iter().map(|name| paths::join(&base, name)).filter(|path| is_new(path.clone())) {
+                        layers.extend(Layer::from_file(&self.files.named(&path, &item.place)?, self.files.dialect)?);
+                    }
+                }
+            }
+        }
+        Ok(layers)
+    }
+
+    fn target(&self, name: &str, helm: &Node) -> Result<Target> {
+        let (first, rest) = name.split_once('/').unwrap_or((name, ""));
+        let sources = self.application.node.list("spec.sources");
+        let referred = first
+            .strip_prefix('$')
+            .and_then(|wanted| sources.iter().find(|source| source.text("ref").as_deref() == Some(wanted)));
+        let (path, erased) = self.expand(if referred.is_some() { rest } else { name });
+        if erased && first.starts_with('$') && referred.is_none() {
+            return Err(Error::new(format!("no source has `ref: {}`", &first[1..]))
+                .help("add it to the source that holds the file"));
+        }
+        if name.contains("://") || gap::is_in(&path) {
+            return Ok(Target::Unknown("has a name that is filled in later"));
+        }
+        let holds = |path: &str| paths::root(&self.node.place, |root| !paths::glob(root, path).is_empty());
+        let root = match (referred, &self.local) {
+            (None, Some((root, _))) if path.starts_with('/') => Some(root.clone()),
+            (None, Some((_, folder))) => Some(folder.clone()),
+            (None, None) if !path.starts_with('/') || self.node.get("chart").is_some() => {
+                return Ok(Target::Chart(paths::tidy(&path)));
+            }
+            (None, None) => holds(&path),
+            // A file that is missing where its fellows are is really missing, and not in another repository.
+            (Some(_), _) => holds(&path).or_else(|| {
+                let names = helm.list("valueFiles").iter().filter_map(Node::as_str);
+                names.filter_map(|name| name.strip_prefix(first)?.strip_prefix('/')).find_map(holds)
+            }),
+        };
+        Ok(root.map_or(Target::Unknown("is not in this checkout"), |root| Target::Disk(root, paths::tidy(&path))))
+    }
+
+    fn parameter(&self, parameter: &Node, typing: Typing) -> Result<Layer> {
+        let (value, erased) = self.expand(&tree::field(parameter, "value").unwrap_or_default());
+        let is_list = value.starts_with('{') && value.ends_with('}');
+        let value = if is_list { value } else { value.replace(r"\,", ",").replace(',', r"\,") };
+        let mut layer = values::pair(parameter, "name", Some(&value), typing)?;
+        if erased {
+            let message =
+                "Argo CD takes a $word in a parameter for a build variable, and erases those that it does not know";
+            values::mangle(&mut layer, message, "write each dollar as $$, or move the value to `valuesObject`");
+        }
+        Ok(layer)
+    }
+
+    /// Fills in the build variables. The flag says that something else was taken for one, and erased.
+    fn expand(&self, text: &str) -> (String, bool) {
+        let (application, mut erased) = (&self.application.node, false);
+        let expanded = VARIABLE.replace_all(text, |found: &Captures| {
+            let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str());
+            let (node, field) = match name {
+                "$" => return "$".to_owned(),
+                "ARGOCD_APP_NAME" => (application, "metadata.name"),
+                "ARGOCD_APP_NAMESPACE" => (application, "spec.destination.namespace"),
+                "ARGOCD_APP_PROJECT_NAME" => (application, "spec.project"),
+                "ARGOCD_APP_SOURCE_PATH" => (&self.node, "path"),
+                "ARGOCD_APP_SOURCE_REPO_URL" => (&self.node, "repoURL"),
+                "ARGOCD_APP_SOURCE_TARGET_REVISION" => (&self.node, "targetRevision"),
+                "KUBE_VERSION" | "KUBE_API_VERSIONS" => return gap::new(name),
+                _ if name.starts_with("ARGOCD_APP_REVISION") => return gap::new(name),
+                _ => {
+                    erased = true;
+                    return String::new();
+                }
+            };
+            tree::field(node, field).unwrap_or_default()
+        });
+        (expanded.into_owned(), erased)
+    }
+}

@@ -1,0 +1,90 @@
+//! Reads each file once, so that all who refer to it share its name and its places.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
+use rustc_hash::FxHashMap;
+
+use super::paths;
+use crate::dialect::Dialect;
+use crate::error::{Error, Result};
+use crate::input;
+use crate::source::{Origin, Place, Source};
+use crate::yaml::{self, Data, Node};
+
+/// The kinds of object that declare a release or feed one. A file that names none is not worth parsing.
+static WANTED_KINDS: LazyLock<Regex> = LazyLock::new(|| {
+    let kinds = "Helm(Release|Chart)|(Helm|OCI|Git)Repository|Kustomization|Component|ConfigMap|Secret|Application";
+    Regex::new(&format!(r#"kind["']?\s*:\s*(&\S+\s+)?["']?({kinds})|helmCharts"#)).expect("the pattern is valid")
+});
+
+pub struct Files<'a> {
+    pub dialect: &'a Dialect,
+    sources: RefCell<FxHashMap<PathBuf, Arc<Source>>>,
+    documents: RefCell<FxHashMap<PathBuf, Rc<[Node]>>>,
+}
+
+impl<'a> Files<'a> {
+    pub fn new(dialect: &'a Dialect) -> Self {
+        Self { dialect, sources: RefCell::default(), documents: RefCell::default() }
+    }
+
+    /// A file that the user gave, which may be a pipe or `-`.
+    pub fn given(&self, path: &Path) -> Result<Arc<Source>> {
+        let identity = paths::identity(path);
+        if let Some(source) = self.sources.borrow().get(&identity) {
+            return Ok(Arc::clone(source));
+        }
+        let source = match path.to_str() {
+            Some("-") => input::decode("-", &input::read_bytes("standard input", std::io::stdin())?, Origin::Stream)?,
+            _ => input::read_file(path)?,
+        };
+        self.sources.borrow_mut().insert(identity, Arc::clone(&source));
+        Ok(source)
+    }
+
+    /// A file that another one names. It may not be a pipe or a device, on which reading could wait for ever.
+    pub fn named(&self, path: &Path, at: &Place) -> Result<Arc<Source>> {
+        if path.as_os_str() == "-" || (path.exists() && !path.is_file()) {
+            return Err(Error::new(format!("{} is not a file", path.display())).at(at));
+        }
+        self.given(path).map_err(|error| error.at(at))
+    }
+
+    /// A file's text as a string, whose place is the whole file.
+    pub fn content(&self, path: &Path, at: &Place) -> Result<Node> {
+        let source = self.named(path, at)?;
+        Ok(Node::new(Data::Str(source.text.as_str().into()), source.place(0..source.text.len())))
+    }
+
+    /// The documents of a file, with each `List` opened.
+    pub fn documents(&self, source: &Arc<Source>) -> Result<Rc<[Node]>> {
+        let name = PathBuf::from(&source.name);
+        if let Some(documents) = self.documents.borrow().get(&name) {
+            return Ok(Rc::clone(documents));
+        }
+        let open = |node: Node| match node.text("kind") {
+            Some(kind) if kind.ends_with("List") && node.get("items").is_some() => node.list("items").to_vec(),
+            _ => vec![node],
+        };
+        let documents: Rc<[Node]> = yaml::parse_all(source)?.into_iter().flat_map(open).collect();
+        self.documents.borrow_mut().insert(name, Rc::clone(&documents));
+        Ok(documents)
+    }
+}
+
+/// Whether a file may hold an object that matters to a release.
+pub fn may_matter(source: &Source) -> bool {
+    WANTED_KINDS.is_match(&source.text)
+}
+
+/// Whether a file that is not YAML was meant to be a release, and is no template for one.
+pub fn looks_like_release(source: &Source) -> bool {
+    let kinds = || source.text.lines().filter_map(|line| Some(line.strip_prefix("kind:")?.trim()));
+    let is_statement = |line: &str| ["{{", "{%", "#%", "#@"].iter().any(|mark| line.starts_with(mark));
+    kinds().any(|kind| matches!(kind, "HelmRelease" | "Application" | "ApplicationSet"))
+        && !source.text.lines().any(is_statement)
+}

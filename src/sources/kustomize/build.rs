@@ -1,0 +1,229 @@
+//! Follows kustomizations, and the Flux Kustomizations among their objects, as far as the files on disk go.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::{generate, patch};
+use crate::error::{Error, Result};
+use crate::limits::{EXPANSIONS, KUSTOMIZE_DEPTH};
+use crate::release::Layer;
+use crate::source::Place;
+use crate::sources::files::{self, Files};
+use crate::sources::object::{Build, Object, Scope};
+use crate::sources::walk::{self, Input};
+use crate::sources::{Broken, flux, paths, tree};
+use crate::yaml::Node;
+
+const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+pub fn has_kustomization_name(path: &Path) -> bool {
+    FILE_NAMES.iter().any(|name| path.ends_with(name))
+}
+
+fn kustomization_in(folder: &Path) -> Option<PathBuf> {
+    FILE_NAMES.iter().map(|name| paths::join(folder, name)).find(|path| path.is_file())
+}
+
+fn is_kustomization(path: &Path, document: &Node) -> bool {
+    match document.text("apiVersion") {
+        Some(api) => api.starts_with("kustomize.config.k8s.io/"),
+        None => has_kustomization_name(path) || document.get("helmCharts").is_some(),
+    }
+}
+
+fn is_remote(path: &str) -> bool {
+    let first = path.split('/').next().unwrap_or_default();
+    path.contains("://") || path.starts_with("git@") || (path.contains('/') && first.trim_matches('.').contains('.'))
+}
+
+pub struct Builder<'a> {
+    files: &'a Files<'a>,
+    build: Build,
+    /// The kustomizations that are being built, outermost first.
+    open: Vec<Place>,
+    expansions: usize,
+}
+
+impl<'a> Builder<'a> {
+    /// `unbuilt` holds the objects of all given files as they are written.
+    pub fn run(input: &Input, documents: &[Node], files: &'a Files, unbuilt: &[Build]) -> Build {
+        let build = Build { entry: input.path.clone(), ..Build::default() };
+        let mut builder = Self { files, build, open: Vec::new(), expansions: 0 };
+        builder.build.used.insert(paths::identity(&input.path));
+        builder.build.objects = builder.objects_of(&input.path, documents);
+        let (mut next, mut applied) = (0, Vec::new());
+        while let Some(object) = builder.build.objects.get(next) {
+            next += 1;
+            if (object.group(), object.kind()) != ("kustomize.toolkit.fluxcd.io", "Kustomization") {
+                continue;
+            }
+            let scope = Scope { own: &builder.build, all: unbuilt };
+            let (written, filled) = (object.clone(), flux::substituted(object, scope));
+            let result = filled.and_then(|filled| {
+                let object = filled.object;
+                let id = (object.place().clone(), object.name().to_owned(), object.namespace().map(str::to_owned));
+                let folder = flux_folder(&object, input, Scope { own: &builder.build, all: unbuilt });
+                let Some(folder) = folder.filter(|_| !applied.contains(&id)) else { return Ok(()) };
+                applied.push(id);
+                builder.apply_flux(written, &object.node, &folder)
+            });
+            builder.tell(result);
+        }
+        builder.build
+    }
+
+    fn tell(&mut self, result: Result<()>) {
+        if let Err(error) = result {
+            let file = error.place.as_ref().map(|place| place.source.name.clone());
+            self.build
+                .broken
+                .push(Broken { name: file.unwrap_or_else(|| self.build.entry.display().to_string()), error });
+        }
+    }
+
+    fn spend(&mut self, at: &Place) -> Result<()> {
+        self.expansions += 1;
+        if self.expansions > EXPANSIONS || self.open.len() > KUSTOMIZE_DEPTH {
+            let limit = format!("{EXPANSIONS} in all, or {KUSTOMIZE_DEPTH} inside one another");
+            return Err(Error::new(format!("the kustomizations pass the limit of {limit}")).at(at));
+        }
+        Ok(())
+    }
+
+    /// Adds the objects that a Flux Kustomization applies. `filled` is its node after its own substitution.
+    fn apply_flux(&mut self, applier: Object, filled: &Node, folder: &Path) -> Result<()> {
+        let (Some(spec), at) = (filled.get("spec"), applier.place()) else { return Ok(()) };
+        self.spend(at)?;
+        let mut objects = match kustomization_in(folder) {
+            Some(file) => self.file(&file, at)?,
+            None => self.folder(folder, at),
+        };
+        self.transform(spec, folder, &mut objects)?;
+        let applier = Rc::new(applier);
+        for mut object in objects {
+            object.applier = Some(Rc::clone(&applier));
+            // A Kustomization may apply the folder that it lies in, and so meet the entry's objects again.
+            let is_same = |old: &&mut Object| old.applier.is_none() && old.place() == object.place();
+            match self.build.objects.iter_mut().find(is_same) {
+                Some(old) => *old = object,
+                None => self.build.objects.push(object),
+            }
+        }
+        Ok(())
+    }
+
+    /// What Flux makes of a folder with no kustomization: every manifest, and each subfolder that has one.
+    fn folder(&mut self, folder: &Path, at: &Place) -> Vec<Object> {
+        let mut objects = Vec::new();
+        for path in walk::files_under(folder).flatten() {
+            let between =
+                path.ancestors().skip(1).take_while(|above| *above != folder && !above.as_os_str().is_empty());
+            let owner = between.filter_map(kustomization_in).last();
+            let is_yaml = path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
+            if owner.map_or(is_yaml, |owner| owner == path) {
+                let result = self.file(&path, at).map(|found| objects.extend(found));
+                let matters = |source| has_kustomization_name(&path) || files::looks_like_release(source);
+                if self.files.named(&path, at).as_deref().is_ok_and(matters) {
+                    self.tell(result);
+                }
+            }
+        }
+        objects
+    }
+
+    fn file(&mut self, path: &Path, at: &Place) -> Result<Vec<Object>> {
+        let source = self.files.named(path, at)?;
+        self.build.used.insert(paths::identity(path));
+        if !has_kustomization_name(path) && !files::may_matter(&source) {
+            return Ok(Vec::new());
+        }
+        Ok(self.objects_of(path, &self.files.documents(&source)?))
+    }
+
+    fn objects_of(&mut self, path: &Path, documents: &[Node]) -> Vec<Object> {
+        let mut objects = Vec::new();
+        for document in documents {
+            if is_kustomization(path, document) {
+                let mut own = Vec::new();
+                let result = self.kustomization(document, &mut own).map(|()| objects.extend(own));
+                self.tell(result);
+            } else if document.get("kind").is_some() {
+                objects.push(Object::new(document.clone()));
+            }
+        }
+        objects
+    }
+
+    /// Adds a kustomization's objects to `objects`, which for a component are those of its parent, and changes them all.
+    fn kustomization(&mut self, node: &Node, objects: &mut Vec<Object>) -> Result<()> {
+        if self.open.contains(&node.place) {
+            return Err(Error::new("this kustomization includes itself").at(&node.place));
+        }
+        self.spend(&node.place)?;
+        if node.get("helmCharts").is_some() {
+            self.build.kustomizations.push(node.clone());
+        }
+        self.open.push(node.place.clone());
+        let result = self.gather(node, &paths::folder_of(&node.place), objects);
+        self.open.pop();
+        result
+    }
+
+    fn gather(&mut self, node: &Node, folder: &Path, objects: &mut Vec<Object>) -> Result<()> {
+        for item in tree::list(node, "resources")?.iter().chain(tree::list(node, "bases")?) {
+            let result =
+                locate(item, folder).and_then(|path| path.map(|path| self.file(&path, &item.place)).transpose());
+            let result = result.map(|found| objects.extend(found.into_iter().flatten()));
+            self.tell(result);
+        }
+        generate::generate(node, folder, self.files, objects)?;
+        self.transform(node, folder, objects)
+    }
+
+    /// The fields that a kustomization shares with the `spec` of a Flux Kustomization.
+    fn transform(&mut self, node: &Node, folder: &Path, objects: &mut Vec<Object>) -> Result<()> {
+        for item in tree::list(node, "components")? {
+            match locate(item, folder) {
+                Ok(Some(path)) => {
+                    self.build.used.insert(paths::identity(&path));
+                    let documents = self.files.documents(&self.files.named(&path, &item.place)?)?;
+                    documents.iter().try_for_each(|component| self.kustomization(component, objects))?;
+                }
+                _ if node.is_on("ignoreMissingComponents") => {}
+                _ => {
+                    let unknown = Layer::unknown(&item.place, "a kustomize component that is not in the files");
+                    objects.iter_mut().for_each(|object| object.unapplied.push(unknown.clone()));
+                }
+            }
+        }
+        let (files, used) = (self.files, &mut self.build.used);
+        patch::transform(node, objects, &mut |name: &Node| {
+            let path = paths::join(folder, name.as_str().unwrap_or_default());
+            used.insert(paths::identity(&path));
+            Ok(files.documents(&files.named(&path, &name.place)?)?.to_vec())
+        })
+    }
+}
+
+/// The file that an item of `resources` or `components` stands for, unless it is remote.
+fn locate(item: &Node, folder: &Path) -> Result<Option<PathBuf>> {
+    let name = item.as_str().ok_or_else(|| Error::new("a path was expected here").at(&item.place))?;
+    let path = paths::join(folder, name);
+    if !path.is_dir() {
+        return Ok((path.exists() || !is_remote(name)).then_some(path));
+    }
+    let missing = || Error::new(format!("{} has no kustomization.yaml", path.display())).at(&item.place);
+    kustomization_in(&path).map(Some).ok_or_else(missing)
+}
+
+/// The folder that a Flux Kustomization applies, if it is in this checkout.
+fn flux_folder(object: &Object, input: &Input, scope: Scope) -> Option<PathBuf> {
+    let path = paths::tidy(&object.node.text("spec.path").unwrap_or_default());
+    if path != "." {
+        return paths::root(object.place(), |root| root.join(&path).is_dir()).map(|root| paths::join(&root, &path));
+    }
+    // Every repository has a root, so only the source tells whether this one is meant.
+    let (kind, name) = (object.node.text("spec.sourceRef.kind")?, object.node.text("spec.sourceRef.name")?);
+    let is_foreign = name != "flux-system" && scope.find(object, &kind, &name, None).is_ok();
+    (!is_foreign).then(|| input.folder.clone().unwrap_or_else(|| paths::folder_of(object.place())))
+}

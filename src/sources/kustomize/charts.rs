@@ -1,0 +1,142 @@
+//! The releases of a kustomization's `helmCharts`.
+
+use std::path::Path;
+
+use crate::error::{Error, Result};
+use crate::release::{ChartRef, Content, Layer, Location, Release};
+use crate::source::Place;
+use crate::sources::files::Files;
+use crate::sources::{Found, paths, tree, values};
+use crate::yaml::{Data, Node};
+
+const SWITCHES: [(&str, &str); 3] =
+    [("includeCRDs", "--include-crds"), ("skipTests", "--skip-tests"), ("skipHooks", "--no-hooks")];
+
+pub fn read_charts(kustomization: &Node, files: &Files, found: &mut Found) {
+    let items = match tree::list(kustomization, "helmCharts") {
+        Ok(items) => items,
+        Err(error) => return found.fail(&kustomization.place.source.name, error),
+    };
+    for item in items {
+        let name = tree::field(item, "releaseName").unwrap_or_else(|| "release-name".into());
+        found.add(&name, release(&name, item, kustomization, files));
+    }
+}
+
+fn release(name: &str, item: &Node, kustomization: &Node, files: &Files) -> Result<Release> {
+    let folder = paths::folder_of(&kustomization.place);
+    let mut release = Release::new(name, chart(item, kustomization, &folder)?);
+    release.namespace = tree::field(item, "namespace").or_else(|| tree::field(kustomization, "namespace"));
+    release.declared = Some(tree::key_place(item, "name").clone());
+    release.flags = values::flags(item, &SWITCHES);
+    let read = |name: &Node| match name.as_str().unwrap_or_default() {
+        url if url.contains("://") => {
+            Ok(vec![Layer::unknown(&name.place, "a values file at a URL, which is not fetched")])
+        }
+        path => Layer::from_file(&files.named(&paths::join(&folder, path), &name.place)?, files.dialect),
+    };
+    let named = item.get("valuesFile").filter(|name| !name.is_null()).map(read).transpose()?;
+    let inline = values::inline(item, "valuesInline")?
+        .filter(|_| item.get("valuesInline").is_some_and(|map| !map.entries().is_empty()));
+    let mode = item.get("valuesMerge").unwrap_or(item);
+    release.layers = match (inline, mode.as_str().unwrap_or("override")) {
+        (None, _) => named.unwrap_or_default(),
+        (Some(inline), "override") => joined(named.unwrap_or_default(), vec![inline]),
+        (Some(inline), "merge") => match named {
+            Some(named) => joined(vec![inline], named),
+            None => under_defaults(inline, &release.chart, &mode.place, files)?,
+        },
+        (Some(inline), "replace") => {
+            let reason = "with `valuesMerge: replace`, kustomize does not read `valuesFile`";
+            let trees = named.into_iter().flatten().filter_map(|mut layer| layer.tree_mut().cloned());
+            trees.map(|tree| Layer::discarded(tree, reason, Some(mode.place.clone()))).chain([inline]).collect()
+        }
+        _ => return Err(Error::new("`valuesMerge` must be override, merge or replace").at(&mode.place)),
+    };
+    for name in tree::list(item, "additionalValuesFiles")? {
+        release.layers.extend(read(name)?);
+    }
+    Ok(release)
+}
+
+fn chart(item: &Node, kustomization: &Node, folder: &Path) -> Result<ChartRef> {
+    let (name, version, repo) =
+        (tree::required(item, "name")?, tree::field(item, "version"), tree::field(item, "repo"));
+    let home =
+        paths::join(folder, tree::field(kustomization, "helmGlobals.chartHome").unwrap_or_else(|| "charts".into()));
+    let path = match (&repo, &version) {
+        (Some(_), Some(version)) => paths::join(&home, format!("{name}-{version}/{name}")),
+        _ => paths::join(&home, &name),
+    };
+    Ok(match repo {
+        _ if path.is_dir() => ChartRef::local(path),
+        Some(repo) => ChartRef::in_repository(&repo, &name, version),
+        None => {
+            let why = format!("{} does not exist, and no `repo` is given", path.display());
+            ChartRef { name, version, location: Location::Unknown(why) }
+        }
+    })
+}
+
+/// `valuesMerge: merge` with no `valuesFile`. The chart's defaults are no values of the user's, so only their effect is kept.
+fn under_defaults(mut inline: Layer, chart: &ChartRef, at: &Place, files: &Files) -> Result<Vec<Layer>> {
+    let Location::Local(folder) = &chart.location else {
+        return Ok(vec![inline, values::chart_file("values.yaml", true, at)]);
+    };
+    let reason = "with `valuesMerge: merge` and no `valuesFile`, the chart's own defaults beat `valuesInline`";
+    let mut layers = Vec::new();
+    let documents = files.documents(&files.named(&folder.join("values.yaml"), at)?)?;
+    if let (Some(tree), Some(defaults)) = (inline.tree_mut(), documents.first()) {
+        layers = strip(tree, defaults, &|_| true, reason);
+    }
+    layers.push(inline);
+    Ok(layers)
+}
+
+/// kustomize joins the two into one file. A null of the stronger is spent there, so Helm never sees it.
+fn joined(mut weaker: Vec<Layer>, mut stronger: Vec<Layer>) -> Vec<Layer> {
+    let mut lost = Vec::new();
+    for layer in &mut stronger {
+        let Content::Tree(over) = &mut layer.content else { continue };
+        let (written, before) = (over.clone(), lost.len());
+        for tree in weaker.iter_mut().filter_map(Layer::tree_mut) {
+            lost.extend(strip(tree, &written, &Node::is_null, "a null removes it before Helm sees either"));
+        }
+        let reason = "kustomize spends this null in its own merge, so the chart's default stays";
+        let spent = strip(over, &written, &Node::is_null, reason);
+        // A null that removed something has had an effect.
+        let removed: Vec<_> = lost[before..].iter().filter_map(winner).cloned().collect();
+        for mut layer in spent.into_iter().filter(|layer| winner(layer).is_none_or(|place| !removed.contains(place))) {
+            if let Content::Discarded { winner, .. } = &mut layer.content {
+                *winner = None;
+            }
+            lost.push(layer);
+        }
+    }
+    [lost, weaker, stronger].concat()
+}
+
+fn winner(layer: &Layer) -> Option<&Place> {
+    match &layer.content {
+        Content::Discarded { winner, .. } => winner.as_ref(),
+        _ => None,
+    }
+}
+
+/// Takes out of `tree` each key for which `rival` has a value that `beats` it, and gives those as discarded layers.
+fn strip(tree: &mut Node, rival: &Node, beats: &dyn Fn(&Node) -> bool, reason: &str) -> Vec<Layer> {
+    fn prune(tree: &mut Node, rival: &Node, beats: &dyn Fn(&Node) -> bool) {
+        let Data::Map(entries) = &mut tree.data else { return };
+        entries.retain_mut(|entry| match rival.get(&entry.key) {
+            Some(other) if other.is_map() && entry.value.is_map() => {
+                let was_empty = entry.value.entries().is_empty();
+                prune(&mut entry.value, other, beats);
+                was_empty || !entry.value.entries().is_empty()
+            }
+            other => !other.is_some_and(beats),
+        });
+    }
+    let before = tree.clone();
+    prune(tree, rival, beats);
+    tree::losses(&before, Some(tree), Some(rival), reason)
+}

@@ -1,0 +1,55 @@
+//! kustomize: the objects that the given files come to once built, and the releases of `helmCharts`.
+
+mod build;
+mod charts;
+mod generate;
+mod patch;
+mod select;
+
+pub use charts::read_charts;
+
+use self::build::Builder;
+use super::files::{self, Files};
+use super::object::{Build, Object};
+use super::walk::Input;
+use super::{Found, paths};
+
+/// Builds each file that is not part of another's build, so that a base or a patch is never read on its own.
+pub fn build_all(inputs: &[&Input], files: &Files, found: &mut Found) -> Vec<Build> {
+    let (mut entries, mut unbuilt) = (Vec::new(), Vec::new());
+    for &input in inputs {
+        let (name, is_named) = (input.path.display().to_string(), input.folder.is_none());
+        let source = match files.given(&input.path) {
+            Ok(source) => source,
+            Err(error) if is_named => {
+                found.fail(&name, error);
+                continue;
+            }
+            Err(_) => continue,
+        };
+        let must_parse = is_named || build::has_kustomization_name(&input.path);
+        match (must_parse || files::may_matter(&source)).then(|| files.documents(&source)) {
+            Some(Ok(documents)) => {
+                let objects = documents.iter().cloned().map(Object::new).collect();
+                unbuilt.push(Build { objects, ..Build::default() });
+                entries.push((input, documents));
+            }
+            Some(Err(error)) if must_parse || files::looks_like_release(&source) => found.fail(&name, error),
+            _ => {}
+        }
+    }
+    let mut builds: Vec<(_, Build)> = Vec::new();
+    for (input, documents) in entries {
+        let identity = paths::identity(&input.path);
+        if !builds.iter().any(|(_, build)| build.used.contains(&identity)) {
+            let build = Builder::run(input, &documents, files, &unbuilt);
+            builds.retain(|(earlier, _)| !build.used.contains(earlier));
+            builds.push((identity, build));
+        }
+    }
+    let finish = |(_, mut build): (_, Build)| {
+        build.broken.drain(..).for_each(|broken| found.fail(&broken.name, broken.error));
+        build
+    };
+    builds.into_iter().map(finish).collect()
+}

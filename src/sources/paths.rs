@@ -1,0 +1,78 @@
+//! Resolves the paths that files hold, keeping them relative so that reports name them as the user would.
+
+use std::path::{Component, Path, PathBuf};
+
+use ignore::WalkBuilder;
+
+use crate::pattern;
+use crate::source::{Origin, Place};
+
+/// `base/path` without its `.` and `..` steps.
+pub fn join(base: &Path, path: impl AsRef<Path>) -> PathBuf {
+    let mut clean = PathBuf::new();
+    for step in base.join(path).components() {
+        match step {
+            Component::CurDir => {}
+            Component::ParentDir if clean.file_name().is_some() => drop(clean.pop()),
+            step => clean.push(step),
+        }
+    }
+    if clean.as_os_str().is_empty() { ".".into() } else { clean }
+}
+
+/// A path from a repository's root, without a leading `/` or `./`.
+pub fn tidy(path: &str) -> String {
+    join(Path::new(""), path.trim_start_matches('/')).to_string_lossy().replace('\\', "/")
+}
+
+/// What is the same for every spelling of a path.
+pub fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+/// The folder of the file that holds a place. For standard input, the current one.
+pub fn folder_of(place: &Place) -> PathBuf {
+    match &place.source.origin {
+        Origin::File(path) => join(path, ".."),
+        _ => ".".into(),
+    }
+}
+
+/// The repository's root: the nearest folder at or above a place's file that `fits`, within its checkout.
+pub fn root(place: &Place, fits: impl Fn(&Path) -> bool) -> Option<PathBuf> {
+    let start = folder_of(place);
+    let levels = identity(&start).ancestors().count().saturating_sub(1).max(1);
+    let above = |folder: &PathBuf| (!folder.join(".git").exists()).then(|| join(folder, ".."));
+    std::iter::successors(Some(start), above).take(levels).find(|folder| fits(folder))
+}
+
+/// The root under which `path` is a chart's folder or archive.
+pub fn chart_root(place: &Place, path: &str) -> Option<PathBuf> {
+    root(place, |root| {
+        let chart = join(root, path);
+        chart.join("Chart.yaml").is_file() || (path.ends_with(".tgz") && chart.is_file())
+    })
+}
+
+pub fn is_glob(path: &str) -> bool {
+    path.contains(['*', '?', '['])
+}
+
+/// The files and folders under `base` that a path or a glob names, in lexical order, as paths from `base`.
+pub fn glob(base: &Path, glob: &str) -> Vec<String> {
+    let glob = tidy(glob);
+    let Some(wild) = glob.find(['*', '?', '[']) else {
+        return join(base, &glob).exists().then_some(glob).into_iter().collect();
+    };
+    let (fixed, rest) = glob.split_at(glob[..wild].rfind('/').map_or(0, |slash| slash + 1));
+    let (start, depth) = (join(base, fixed), (!rest.contains("**")).then(|| rest.split('/').count()));
+    let walk = WalkBuilder::new(&start).standard_filters(false).hidden(true).max_depth(depth).build();
+    let below =
+        walk.flatten().filter_map(|entry| Some(entry.path().strip_prefix(&start).ok()?.to_str()?.replace('\\', "/")));
+    let fits = |name: &String| {
+        !name.is_empty() && (pattern::matches(rest, name) || pattern::matches(&rest.replace("**/", ""), name))
+    };
+    let mut names: Vec<_> = below.filter(fits).map(|name| format!("{fixed}{name}")).collect();
+    names.sort();
+    names
+}

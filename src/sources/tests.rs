@@ -1,0 +1,1 @@
+//! The readers, on files in temporary folders.
