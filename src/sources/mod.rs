@@ -7,6 +7,7 @@ mod gap;
 mod kustomize;
 mod object;
 mod paths;
+pub mod terraform;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -77,6 +78,7 @@ pub fn read(paths: &[PathBuf], options: &Options) -> Result<Found> {
     let inputs = walk::inputs(paths, &mut found)?;
     let of = |format: Format| inputs.iter().filter(move |input| input.format == format);
     found.extend(read_manifests(&of(Format::Manifests).collect::<Vec<_>>(), options));
+    found.extend(terraform::read(&of(Format::Terraform).map(|input| input.path.clone()).collect::<Vec<_>>(), options));
     if found.releases.is_empty() && found.broken.is_empty() {
         let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
         return Err(Error::new(format!("no release is declared in {}", names.join(", "))).help(

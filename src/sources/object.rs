@@ -18,6 +18,7 @@ pub struct Object {
     pub node: Node,
     /// The names that it had before a kustomization's prefix or suffix. References may still use them.
     pub former_names: Vec<String>,
+    pub former_namespaces: Vec<String>,
     /// The values that patches took out of it.
     pub discarded: Vec<Layer>,
     /// An unknown layer for each change to it that could not be made.
@@ -28,7 +29,14 @@ pub struct Object {
 
 impl Object {
     pub fn new(node: Node) -> Self {
-        Self { node, former_names: Vec::new(), discarded: Vec::new(), unapplied: Vec::new(), applier: None }
+        Self {
+            node,
+            former_names: Vec::new(),
+            former_namespaces: Vec::new(),
+            discarded: Vec::new(),
+            unapplied: Vec::new(),
+            applier: None,
+        }
     }
 
     fn text(&self, dotted: &str) -> &str {
@@ -57,6 +65,11 @@ impl Object {
 
     pub fn namespace(&self) -> Option<&str> {
         Some(self.text("metadata.namespace")).filter(|namespace| !namespace.is_empty())
+    }
+
+    /// Each namespace that it has had, by which a patch may pick it.
+    pub fn namespaces(&self) -> Vec<&str> {
+        self.former_namespaces.iter().map(String::as_str).chain([self.namespace().unwrap_or("default")]).collect()
     }
 
     /// The place of its `kind`, which no patch moves.

@@ -81,6 +81,15 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// The objects of a kustomization that failed halfway are still read, with the rest of it as unknown.
+    fn tell_unfinished(&mut self, result: Result<()>, at: &Place, objects: &mut [Object]) {
+        if result.is_err() {
+            let unknown = Layer::unknown(at, "the patches of a kustomization that cannot be built");
+            objects.iter_mut().for_each(|object| object.unapplied.push(unknown.clone()));
+        }
+        self.tell(result);
+    }
+
     fn spend(&mut self, at: &Place) -> Result<()> {
         self.expansions += 1;
         if self.expansions > EXPANSIONS || self.open.len() > KUSTOMIZE_DEPTH {
@@ -98,7 +107,8 @@ impl<'a> Builder<'a> {
             Some(file) => self.file(&file, at)?,
             None => self.folder(folder, at),
         };
-        self.transform(spec, folder, &mut objects)?;
+        let result = self.transform(spec, folder, &mut objects);
+        self.tell_unfinished(result, at, &mut objects);
         let applier = Rc::new(applier);
         for mut object in objects {
             object.applier = Some(Rc::clone(&applier));
@@ -145,8 +155,9 @@ impl<'a> Builder<'a> {
         for document in documents {
             if is_kustomization(path, document) {
                 let mut own = Vec::new();
-                let result = self.kustomization(document, &mut own).map(|()| objects.extend(own));
-                self.tell(result);
+                let result = self.kustomization(document, &mut own);
+                self.tell_unfinished(result, &document.place, &mut own);
+                objects.append(&mut own);
             } else if document.get("kind").is_some() {
                 objects.push(Object::new(document.clone()));
             }

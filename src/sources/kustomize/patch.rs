@@ -61,6 +61,7 @@ fn give_up(place: &Place, what: &str, target: Option<&Node>, objects: &mut [Obje
 }
 
 fn set_metadata(node: &Node, object: &mut Object) {
+    object.former_namespaces.push(object.namespace().unwrap_or("default").to_owned());
     let fields = [
         ("namespace", "metadata.namespace"),
         ("targetNamespace", "metadata.namespace"),
@@ -100,7 +101,10 @@ fn apply(patch: &Node, target: Option<&Node>, objects: &mut Vec<Object>) {
     let named = Object::new(patch.clone());
     let is_meant = |object: &Object| match target {
         Some(target) => selects(target, object),
-        None => object.answers_to(named.kind(), named.name(), named.namespace()),
+        None => {
+            object.answers_to(named.kind(), named.name(), None)
+                && named.namespace().is_none_or(|namespace| object.namespaces().contains(&namespace))
+        }
     };
     if tree::is_directive(patch, "delete") {
         return objects.retain(|object| !is_meant(object));

@@ -21,7 +21,7 @@ pub fn selects(target: &Node, object: &Object) -> bool {
         && fits("name", &object.names().collect::<Vec<_>>())
         && fits("group", &[object.group()])
         && fits("version", &[object.version()])
-        && fits("namespace", &[object.namespace().unwrap_or("default")])
+        && fits("namespace", &object.namespaces())
         && labelled("labelSelector", "metadata.labels")
         && labelled("annotationSelector", "metadata.annotations")
 }
