@@ -17,7 +17,7 @@ use crate::yaml::{self, Data, Node};
 
 /// The kinds of object that declare a release or feed one. A file that names none is not worth parsing.
 static WANTED_KINDS: LazyLock<Regex> = LazyLock::new(|| {
-    let kinds = "Helm(Release|Chart)|(Helm|OCI|Git)Repository|Kustomization|Component|ConfigMap|Secret|Application";
+    let kinds = "Helm(Release|Chart)|(Helm|OCI|Git)Repository|Kustomization|Component|ConfigMap|Secret|Application|ArtifactGenerator";
     Regex::new(&format!(r#"kind["']?\s*:\s*(&\S+\s+)?["']?({kinds})|helmCharts"#)).expect("the pattern is valid")
 });
 

@@ -96,13 +96,10 @@ fn read_manifests(inputs: &[&Input], options: &Options) -> Found {
     for build in &builds {
         let scope = Scope { own: build, all: &builds };
         let mut own = Found::default();
-        for object in &build.objects {
-            match (object.group(), object.kind()) {
-                ("helm.toolkit.fluxcd.io" | "helm.fluxcd.io", "HelmRelease") => {
-                    own.add(object.name(), flux::release(object, scope, &files));
-                }
-                ("argoproj.io", "Application" | "ApplicationSet") => argo::read(object, scope, &files, &mut own),
-                _ => {}
+        for object in build.objects.iter().filter(|object| object.is_release()) {
+            match object.kind() {
+                "HelmRelease" => own.add(object.name(), flux::release(object, scope, &files)),
+                _ => argo::read(object, scope, &files, &mut own),
             }
         }
         build.kustomizations.iter().for_each(|node| kustomize::read_charts(node, &files, &mut own));

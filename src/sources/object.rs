@@ -55,6 +55,14 @@ impl Object {
         self.text("kind")
     }
 
+    pub fn is_release(&self) -> bool {
+        matches!(
+            (self.group(), self.kind()),
+            ("helm.toolkit.fluxcd.io" | "helm.fluxcd.io", "HelmRelease")
+                | ("argoproj.io", "Application" | "ApplicationSet")
+        )
+    }
+
     pub fn name(&self) -> &str {
         self.text("metadata.name")
     }

@@ -100,13 +100,3 @@ fn no_line_that_is_missing_from_a_file_causes_a_panic() {
         }
     }
 }
-
-#[test]
-#[ignore]
-fn scratch() {
-    let paths: Vec<PathBuf> = std::env::var("FROM").unwrap().split(' ').map(Into::into).collect();
-    match read(&paths, &options()) {
-        Ok(f) => println!("\n{}", describe(&f)),
-        Err(e) => println!("ERR {e}"),
-    }
-}

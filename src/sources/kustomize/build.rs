@@ -230,6 +230,7 @@ fn locate(item: &Node, folder: &Path) -> Result<Option<PathBuf>> {
 /// The folder that a Flux Kustomization applies, if it is in this checkout.
 fn flux_folder(object: &Object, input: &Input, scope: Scope) -> Option<PathBuf> {
     let path = paths::tidy(&object.node.text("spec.path").unwrap_or_default());
+    let path = before_copying(object, &path, scope).unwrap_or(path);
     if path != "." {
         return paths::root(object.place(), |root| root.join(&path).is_dir()).map(|root| paths::join(&root, &path));
     }
@@ -237,4 +238,21 @@ fn flux_folder(object: &Object, input: &Input, scope: Scope) -> Option<PathBuf> 
     let (kind, name) = (object.node.text("spec.sourceRef.kind")?, object.node.text("spec.sourceRef.name")?);
     let is_foreign = name != "flux-system" && scope.find(object, &kind, &name, None).is_ok();
     (!is_foreign).then(|| input.folder.clone().unwrap_or_else(|| paths::folder_of(object.place())))
+}
+
+/// Where a folder of an `ExternalArtifact` lies in the repository that an `ArtifactGenerator` copies it from.
+fn before_copying(object: &Object, path: &str, scope: Scope) -> Option<String> {
+    let source = object
+        .node
+        .find("spec.sourceRef")
+        .filter(|source| source.text("kind").as_deref() == Some("ExternalArtifact"))?;
+    let mut objects = std::iter::once(scope.own).chain(scope.all).flat_map(|build| &build.objects);
+    let is_source = |artifact: &&Node| artifact.text("name") == source.text("name");
+    let name = objects.find(|other| other.node.list("spec.artifacts").iter().any(|one| is_source(&one)))?.name();
+    let generator = scope.find(object, "ArtifactGenerator", name, None).ok()?;
+    generator.node.list("spec.artifacts").iter().find(is_source)?.list("copy").iter().find_map(|copy| {
+        let (from, to) = (copy.text("from")?, copy.text("to")?);
+        let (from, to) = (from.strip_suffix("**")?.split_once('/')?.1, to.split_once('/')?.1);
+        Some(paths::tidy(&format!("{from}{}", Path::new(path).strip_prefix(to).ok()?.display())))
+    })
 }

@@ -13,6 +13,7 @@ use super::files::{self, Files};
 use super::object::{Build, Object};
 use super::walk::Input;
 use super::{Found, paths};
+use crate::source::Place;
 
 /// Builds each file that is not part of another's build, so that a base or a patch is never read on its own.
 pub fn build_all(inputs: &[&Input], files: &Files, found: &mut Found) -> Vec<Build> {
@@ -42,7 +43,15 @@ pub fn build_all(inputs: &[&Input], files: &Files, found: &mut Found) -> Vec<Bui
     for (input, documents) in entries {
         let identity = paths::identity(&input.path);
         if !builds.iter().any(|(_, build)| build.used.contains(&identity)) {
-            let build = Builder::run(input, &documents, files, &unbuilt);
+            let mut build = Builder::run(input, &documents, files, &unbuilt);
+            // In a folder, a kustomization that leads to no release is skipped, whatever its faults.
+            if input.folder.is_some()
+                && build.kustomizations.is_empty()
+                && !build.objects.iter().any(Object::is_release)
+            {
+                let is_release = |place: &Place| files::looks_like_release(&place.source);
+                build.broken.retain(|broken| broken.error.place.as_ref().is_some_and(is_release));
+            }
             builds.retain(|(earlier, _)| !build.used.contains(earlier));
             builds.push((identity, build));
         }
