@@ -1,0 +1,102 @@
+//! The readers, on files in temporary folders.
+
+use std::fs;
+
+use super::*;
+use crate::release::{Content, Layer, Location};
+use crate::yaml::{Data, Node};
+
+/// Reads a folder made from `## name` sections, and describes what was found with one line for each fact.
+fn described(files: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files.split("## ").filter_map(|file| file.split_once('\n')).filter(|(name, _)| !name.is_empty())
+    {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    describe(&read(&[folder.path().into()], &options()).unwrap())
+        .replace('\\', "/")
+        .replace(&format!("{}/", folder.path().display()).replace('\\', "/"), "")
+}
+
+fn options() -> Options {
+    Options { dialect: Dialect::newest(), environment: None, var_files: Vec::new() }
+}
+
+fn describe(found: &Found) -> String {
+    let mut lines = Vec::new();
+    for release in &found.releases {
+        let (chart, namespace) = (&release.chart, release.namespace.as_deref().unwrap_or("-"));
+        let location = match &chart.location {
+            Location::Local(path) => path.display().to_string(),
+            Location::Repository(text) | Location::Unknown(text) | Location::Reference { reference: text, .. } => {
+                text.clone()
+            }
+            Location::Git { url, revision, path } => format!("{url} {revision:?} {path}"),
+        };
+        let version = chart.version.as_deref().unwrap_or("*");
+        lines.push(
+            format!("{namespace}/{}: {} {version} ({location}) {}", release.name, chart.name, release.flags.join(" "))
+                .trim()
+                .to_owned(),
+        );
+        let defaults = release.replaced_defaults.iter().flatten().flat_map(describe_layer);
+        lines.extend(defaults.map(|line| format!("  default {line}")));
+        lines.extend(release.layers.iter().flat_map(describe_layer).map(|line| format!("  {line}")));
+        lines.extend(release.notes.iter().map(|note| format!("  note: {}", note.message)));
+    }
+    lines.extend(found.broken.iter().map(|broken| format!("broken {}: {}", broken.name, broken.error)));
+    lines.join("\n")
+}
+
+fn describe_layer(layer: &Layer) -> Vec<String> {
+    let secret = if layer.secret { "secret " } else { "" };
+    let value = |node: &Node| if matches!(node.data, Data::Unknown) { "?".into() } else { node.to_json().to_string() };
+    let leaves = |tree: &Node, mark: &str| {
+        tree.scalars().iter().map(|(path, key, node)| format!("{mark}{path}={} {key}", value(node))).collect()
+    };
+    let mut lines: Vec<_> = match &layer.content {
+        Content::Tree(tree) => leaves(tree, secret),
+        Content::Discarded { tree, .. } => leaves(tree, "lost "),
+        Content::Assignments(all) => {
+            all.iter().map(|a| format!("{secret}set {}={} {}", a.path, value(&a.value), a.place)).collect()
+        }
+        Content::ChartFile { path, .. } => vec![format!("chart file {path}")],
+        Content::Unknown { what, .. } => vec![format!("unknown: {what}")],
+    };
+    lines.extend(layer.mangled.iter().map(|mangled| format!("mangled {}", mangled.path)));
+    lines
+}
+
+/// Each `testdata/readers/NAME.txt` holds a folder's files, and its snapshot what is read from them.
+#[test]
+fn each_folder_reads_as_its_snapshot_says() {
+    let folder = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("testdata/readers");
+    for name in paths::glob(&folder, "*.txt") {
+        let text = described(&fs::read_to_string(folder.join(&name)).unwrap());
+        insta::with_settings!({snapshot_path => &folder, prepend_module_to_snapshot => false, omit_expression => true}, {
+            insta::assert_snapshot!(name.trim_end_matches(".txt"), text);
+        });
+    }
+}
+
+#[test]
+fn a_missing_path_or_a_folder_with_no_release_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let message = |path: PathBuf| read(&[path], &options()).unwrap_err().message;
+    assert!(message(folder.path().join("absent")).starts_with("cannot read"));
+    assert!(message(folder.path().into()).starts_with("no release is declared"));
+}
+
+#[test]
+fn no_line_that_is_missing_from_a_file_causes_a_panic() {
+    let folder = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("testdata/readers");
+    let anchor = "## anchor/kustomization.yaml\nhelmCharts: [{name: a}]\n";
+    for name in paths::glob(&folder, "*.txt") {
+        let text = fs::read_to_string(folder.join(name)).unwrap();
+        for gone in text.lines().filter(|line| !line.starts_with("## ")) {
+            described(&format!("{anchor}{}", text.replacen(&format!("\n{gone}\n"), "\n", 1)));
+        }
+    }
+}
