@@ -1,20 +1,35 @@
 //! Explains which Helm values changed the manifests, and why the others did not.
 
+pub mod analysis;
+pub mod blame;
 pub mod chart;
+pub mod cleanup;
+pub mod cli;
+pub mod confirm;
 pub mod dialect;
 pub mod edit;
 pub mod error;
+pub mod escape;
+pub mod explain;
+pub mod findings;
+pub mod fix;
+pub mod helm;
 pub mod input;
+pub mod landing;
 pub mod limits;
+pub mod manifest;
 pub mod merge;
 pub mod path;
 pub mod pattern;
+pub mod policy;
 pub mod release;
+pub mod report;
 pub mod source;
 pub mod sources;
 pub mod sprig;
 pub mod template;
 pub mod trace;
+pub mod upgrade;
 pub mod verdict;
 pub mod version;
 pub mod yaml;

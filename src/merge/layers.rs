@@ -137,6 +137,10 @@ impl Stack<'_> {
     }
 
     fn merge(&mut self, slot: &mut Tree, over: Tree) {
+        // What cannot be known may be a map, which would leave these keys standing.
+        if slot.table().is_some() && matches!(over.scalar(), Some(Data::Unknown)) {
+            return;
+        }
         let (Some(table), Some(over_table)) = (slot.table().cloned(), over.table()) else {
             return self.replace(slot, over);
         };

@@ -15,7 +15,7 @@ use self::layers::{Owner, stack};
 use crate::chart::Chart;
 use crate::dialect::Dialect;
 use crate::error::Result;
-use crate::path::KeyPath;
+use crate::path::{Key, KeyPath};
 use crate::release::{Content, Release, Syntax};
 use crate::source::Place;
 use crate::yaml::{Data, Node};
@@ -180,6 +180,11 @@ impl Merged {
             paths.extend(self.root.all().into_iter().filter(below).map(|part| part.prefix.join(&path[at..])));
         }
         paths
+    }
+
+    /// What a subchart has at `path`, beneath the root chart's own defaults.
+    pub fn subchart_default(&self, path: &[Key]) -> Option<Tree> {
+        self.root.along(path)[1..].iter().find_map(|part| part.defaults.get(&path[part.prefix.len()..]))
     }
 
     /// The user's leaf that supplies a tree of the final values.

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::Tree;
 use super::layers::{Owner, stack};
 use crate::chart::{Chart, Dependency};
 use crate::error::Result;
-use crate::path::KeyPath;
+use crate::path::{Key, KeyPath};
 use crate::source::{Place, Str};
 use crate::version::Version;
 use crate::yaml::{Data, Node};
@@ -22,6 +24,8 @@ pub struct Part {
     pub defaults: Tree,
     pub gate: Gate,
     pub children: Vec<Part>,
+    /// Where in `children` each key is.
+    positions: FxHashMap<Str, usize>,
 }
 
 /// How a subchart came to be on or off.
@@ -64,12 +68,35 @@ impl Part {
             let defaults = stack(&sub.defaults, Owner::Nobody, &sub.metadata.place, &mut Vec::new())?;
             children.push(Self::new(sub, key.into(), prefix.child(key), dependency.cloned(), defaults)?);
         }
-        Ok(Self { chart: Arc::clone(chart), key, prefix, dependency, defaults, gate: Gate::default(), children })
+        let positions = children.iter().enumerate().map(|(position, child)| (child.key.clone(), position)).collect();
+        Ok(Self {
+            chart: Arc::clone(chart),
+            key,
+            prefix,
+            dependency,
+            defaults,
+            gate: Gate::default(),
+            children,
+            positions,
+        })
     }
 
     /// This part and all beneath it, parents first.
     pub fn all(&self) -> Vec<&Self> {
         std::iter::once(self).chain(self.children.iter().flat_map(Self::all)).collect()
+    }
+
+    /// This part and the subcharts whose values `path` leads into, parents first.
+    pub fn along(&self, path: &[Key]) -> Vec<&Self> {
+        let next = |part: &&'_ Self| {
+            let name = path.get(part.prefix.len())?.name()?;
+            part.positions.get(name).copied()
+        };
+        let mut parts = vec![self];
+        while let Some(position) = parts.last().and_then(next) {
+            parts.push(&parts[parts.len() - 1].children[position]);
+        }
+        parts
     }
 
     /// Its `import-values`, as pairs of a path in the subchart and a path in the parent.

@@ -15,6 +15,10 @@ pub struct Release {
     pub name: String,
     pub namespace: Option<String>,
     pub chart: ChartRef,
+    /// The chart that its file names, where `--chart` supplies another.
+    pub origin: Option<ChartRef>,
+    /// The name and version of the chart that a cluster has for it.
+    pub installed: Option<(String, String)>,
     /// Weakest first.
     pub layers: Vec<Layer>,
     /// Layers that take the place of the chart's `values.yaml`, as Flux's `valuesFiles` do.
@@ -33,6 +37,8 @@ impl Release {
             name: name.into(),
             namespace: None,
             chart,
+            origin: None,
+            installed: None,
             layers: Vec::new(),
             replaced_defaults: None,
             flags: Vec::new(),

@@ -307,14 +307,7 @@ mod tests {
     #[test]
     fn what_go_refuses_is_refused() {
         for text in [
-            "{{ g }}",
-            "{{ $x }}",
-            "{{ if . }}",
-            "{{ end }}",
-            "{{ .a-b }}",
-            "{{ \"a }}",
-            "{{ break }}",
-            "{{ (f }}",
+            "{{ g }}", "{{ $x }}", "{{ if . }}", "{{ end }}", "{{ .a-b }}", "{{ \"a }}", "{{ break }}", "{{ (f }}",
             "{{ }}",
         ] {
             assert!(read(text).is_err(), "{text}");

@@ -1,7 +1,7 @@
 //! Reads YAML and JSON that a template wrote, and gives each value back the origin of its text.
 
 use super::context::scalar;
-use super::ledger::NO_FLOW;
+use super::ledger::{Flow, NO_FLOW, Taint};
 use super::machine::Machine;
 use super::paths::{NO_PATH, Uses};
 use super::text::{Form, Span, Text};
@@ -9,13 +9,19 @@ use super::value::{Map, Value};
 use crate::source::{Origin, Source};
 use crate::yaml::{self, Node};
 
+const MOST_WIDE: usize = 256;
+
 /// The spans of a text, in order, that no value has taken yet.
-struct Unclaimed(Vec<(Span, bool)>);
+struct Unclaimed {
+    spans: Vec<(Span, bool)>,
+    /// The strings that are themselves YAML, and so may hold many values.
+    wide: Vec<Span>,
+}
 
 impl Unclaimed {
     fn take(&mut self, from: usize, to: usize, fits: impl Fn(&Span) -> bool) -> Vec<Span> {
-        let first = self.0.partition_point(|(span, _)| (span.start as usize) < from);
-        let candidates = self.0[first..].iter_mut().take_while(|(span, _)| span.start as usize <= to);
+        let first = self.spans.partition_point(|(span, _)| (span.start as usize) < from);
+        let candidates = self.spans[first..].iter_mut().take_while(|(span, _)| span.start as usize <= to);
         let take = |(span, taken): &mut (Span, bool)| (fits(span) && !std::mem::replace(taken, true)).then_some(*span);
         candidates.filter_map(take).collect()
     }
@@ -26,7 +32,9 @@ impl Machine<'_> {
     pub fn decode(&mut self, text: Text, is_json: bool) -> Result<Value, Value> {
         let Text { text, mut spans } = text;
         spans.sort_by_key(|span| span.start);
-        let mut unclaimed = Unclaimed(spans.into_iter().map(|span| (span, false)).collect());
+        let is_wide = |span: &&Span| span.form != Form::Tree && text[span.range()].contains([':', '\n', ',']);
+        let wide = spans.iter().filter(is_wide).take(MOST_WIDE).copied().collect();
+        let mut unclaimed = Unclaimed { spans: spans.into_iter().map(|span| (span, false)).collect(), wide };
         self.spend(text.len() / 2);
         let json = is_json.then(|| serde_json::from_str::<serde_json::Value>(&text).map_err(|error| error.to_string()));
         let source = Source::new("", text, Origin::Stream);
@@ -43,8 +51,10 @@ impl Machine<'_> {
             Ok(node) => Ok(node.map_or(Value::NIL, |node| self.restore(&node, &mut unclaimed))),
             Err(message) => Err(Value::from(message.as_str())),
         };
-        let rest: Vec<Span> = unclaimed.0.into_iter().filter(|(_, taken)| !taken).map(|(span, _)| span).collect();
-        let (flow, (Ok(value) | Err(value))) = (self.spans_flow(&rest), &mut result);
+        let rest: Vec<Span> = unclaimed.spans.into_iter().filter(|(_, taken)| !taken).map(|(span, _)| span).collect();
+        let (flow, Ok(value) | Err(value)) = (self.spans_flow(&rest), &mut result);
+        // It counts once any member does, but is no member's content.
+        let flow = self.ledger.wrap(flow, Flow::Truth, Taint::CHANCE);
         self.add_flow(&mut value.flow, flow);
         result
     }
@@ -71,6 +81,10 @@ impl Machine<'_> {
         for (position, span) in spans.iter().enumerate() {
             let flow = if Some(position) == own { span.flow } else { self.spans_flow(&[*span]) };
             self.add_flow(&mut value.flow, flow);
+        }
+        let covers = |span: &&Span| (span.start as usize) <= range.start && range.end <= span.end as usize;
+        if spans.is_empty() && !is_container {
+            value.flow = self.spans_flow(&unclaimed.wide.iter().filter(covers).copied().collect::<Vec<_>>());
         }
         value.path = own.map_or(NO_PATH, |position| spans[position].path);
         if let Some(map) = value.as_map() {

@@ -133,12 +133,16 @@ impl<'a> Evidence<'a> {
 
     /// What to tell someone whose key is like none beneath `path`.
     pub fn describe_level(&self, path: &KeyPath) -> String {
+        format!("no key is close to it; {}", self.list_level(path))
+    }
+
+    pub fn list_level(&self, path: &KeyPath) -> String {
         let place = if path.is_empty() { "at the top level".to_owned() } else { format!("under {path}") };
         let keys = self.keys_at(path);
         let rest = keys.len().checked_sub(MOST_LISTED + 1).map(|rest| format!(" and {} more", rest + 1));
         match keys[..keys.len().min(MOST_LISTED)].join(", ") {
             listed if listed.is_empty() => format!("the chart reads no key {place}"),
-            listed => format!("no key is close to it; {place} the chart reads {listed}{}", rest.unwrap_or_default()),
+            listed => format!("{place} the chart reads {listed}{}", rest.unwrap_or_default()),
         }
     }
 }

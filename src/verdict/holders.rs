@@ -11,17 +11,25 @@ use crate::path::{Key, KeyPath};
 use crate::trace::{Site, Uses};
 
 impl Judge<'_> {
-    pub(super) fn keep_holders(&self, entries: &mut [Option<Entry>]) {
+    /// The chart's own defaults are another person's to delete, so they are a round of their own.
+    pub(super) fn keep_holders(&self, entries: &mut [Option<Entry>], of_defaults: bool) {
         let mut held: FxHashSet<&[Key]> = FxHashSet::default();
         let mut at_risk: BTreeMap<(Reverse<usize>, &[Key]), Vec<LeafId>> = BTreeMap::new();
         let parents = |id: LeafId| {
             let present = self.merged.landings[id].iter().filter(|path| self.merged.values.get(path).is_some());
             present.flat_map(|path| (1..path.len()).map(|length| &path[..length]))
         };
-        for (id, leaf) in
-            self.merged.leaves.iter().enumerate().filter(|(_, leaf)| !leaf.is_default && leaf.loss.is_none())
+        for (id, leaf) in self
+            .merged
+            .leaves
+            .iter()
+            .enumerate()
+            .filter(|(_, leaf)| leaf.is_default == of_defaults && leaf.loss.is_none())
         {
-            let goes = entries[id].as_ref().is_some_and(|entry| entry.verdict.has_no_effect() && !entry.conditional);
+            let is_finding = |entry: &Entry| {
+                entry.verdict == Verdict::Ignored || (entry.verdict == Verdict::Inactive && !of_defaults)
+            };
+            let goes = entries[id].as_ref().is_some_and(|entry| is_finding(entry) && !entry.conditional);
             let list_goes = |list: LeafId| entries[list].as_ref().is_some_and(|entry| entry.verdict.has_no_effect());
             match goes {
                 _ if leaf.list.is_some_and(list_goes) => {}
@@ -32,7 +40,9 @@ impl Judge<'_> {
             }
         }
         for ((_, parent), leaves) in at_risk {
-            let Some(site) = self.needs_holder(parent).filter(|_| !held.contains(parent)) else { continue };
+            let Some(site) = self.needs_holder(parent, of_defaults).filter(|_| !held.contains(parent)) else {
+                continue;
+            };
             let badness = |id: &&LeafId| {
                 entries[**id].as_ref().map(|entry| (entry.suggestion.is_some(), entry.verdict == Verdict::Ignored))
             };
@@ -54,23 +64,27 @@ impl Judge<'_> {
     }
 
     /// Where it would matter if the map at `path` lost every supplied key.
-    fn needs_holder(&self, path: &[Key]) -> Option<Site> {
+    fn needs_holder(&self, path: &[Key], of_defaults: bool) -> Option<Site> {
         let paths = self.trace.paths();
         let node = &paths[paths.find(path)?];
         let in_list = path.iter().any(|key| key.name().is_none());
-        let parts = self.merged.root.all();
+        let parts = self.merged.root.along(path);
         let is_off = || parts.iter().any(|part| part.gate.off && path.starts_with(&part.prefix));
         let counts = node.live.any(Uses::TRUTH | Uses::PRESENCE | Uses::KIND | Uses::NEEDED)
             || paths[node.parent].live.any(Uses::KEYS);
-        let left = (counts && !in_list)
-            .then(|| if is_off() { &self.merged.root.defaults } else { &self.merged.defaults }.get(path));
-        let matters = match left.flatten() {
+        let left = || match of_defaults {
+            true => self.merged.subchart_default(path),
+            false if is_off() => self.merged.root.defaults.get(path),
+            false => self.merged.defaults.get(path),
+        };
+        let matters = match (counts && !in_list).then(left).flatten() {
             Some(default) if default.table().is_some() => default.width() == 0 && node.live.any(Uses::TRUTH),
             _ if path.last()?.name().is_none() => node.live.any(Uses::TRUTH),
             _ => counts,
         };
         let site = node.used_at.or(node.looked).or(paths[node.parent].used_at).unwrap_or_default();
-        (matters || (parts.iter().any(|part| *part.prefix == *path) && self.wakes_parent_nulls(path))).then_some(site)
+        let is_subchart = !of_defaults && parts.iter().any(|part| *part.prefix == *path);
+        (matters || (is_subchart && self.wakes_parent_nulls(path))).then_some(site)
     }
 
     /// Helm 4.2 lets a parent's null delete a subchart's default only if some key of that subchart is supplied.

@@ -129,8 +129,9 @@ impl<'a> Judge<'a> {
     /// An entry for each leaf, and for each finding inside a list, in the order in which they were written.
     pub fn entries(&mut self) -> Vec<Entry> {
         let mut entries: Vec<Option<Entry>> = (0..self.merged.leaves.len()).map(|id| self.judge(id)).collect();
-        self.keep_holders(&mut entries);
         self.follow_anchors(&mut entries);
+        self.keep_holders(&mut entries, false);
+        self.keep_holders(&mut entries, true);
         self.find_mismatches(&mut entries);
         let stands = |id: LeafId| entries[id].as_ref().is_some_and(|entry| entry.verdict.has_effect());
         let is_listed = |entry: &&Entry| {
@@ -150,7 +151,7 @@ impl<'a> Judge<'a> {
     fn judge(&self, id: LeafId) -> Option<Entry> {
         let (leaf, landings) = (&self.merged.leaves[id], &self.merged.landings[id]);
         if let Some(loss) = &leaf.loss {
-            let counts = !loss.only_if_read || self.evidence.is_read(&leaf.path);
+            let counts = !leaf.is_unknown() && (!loss.only_if_read || self.evidence.is_read(&leaf.path));
             let entry = Entry::new(id, leaf, Verdict::Overridden, &loss.reason).see("the winner", loss.winner.clone());
             return counts.then_some(entry);
         }
@@ -248,4 +249,10 @@ impl<'a> Judge<'a> {
         let nodes = self.merged.landings[id].iter().filter_map(|path| self.trace.paths().find(path));
         nodes.fold(Uses::NONE, |uses, node| uses | self.trace.paths()[node].live)
     }
+}
+
+/// Text cut to the length of a short line.
+pub fn shortened(text: &str) -> String {
+    const LONGEST: usize = 80;
+    text.char_indices().nth(LONGEST).map_or_else(|| text.to_owned(), |(at, _)| format!("{}…", &text[..at]))
 }

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::merge::{Leaf, LeafId, Merged, Tree};
 use crate::path::Key;
+use crate::release::Syntax;
 use crate::source::{Place, Source};
 use crate::trace::{PathId, Trace};
 use crate::yaml::{Data, Node, Sharing};
@@ -16,20 +17,8 @@ pub const MASK: &str = "<hidden>";
 
 /// A key is secret if one of these is in it.
 const SECRET_WORDS: [&str; 14] = [
-    "password",
-    "passwd",
-    "passphrase",
-    "secret",
-    "token",
-    "credential",
-    "private",
-    "apikey",
-    "accesskey",
-    "connectionstring",
-    "authorization",
-    "license",
-    "htpasswd",
-    "webhookurl",
+    "password", "passwd", "passphrase", "secret", "token", "credential", "private", "apikey", "accesskey",
+    "connectionstring", "authorization", "license", "htpasswd", "webhookurl",
 ];
 /// Or if it ends in one of these.
 const SECRET_ENDINGS: [&str; 7] = ["key", "keys", "pass", "pwd", "dsn", "salt", "auth"];
@@ -200,6 +189,7 @@ impl Secrets {
     pub fn masked(&self, place: &Place) -> String {
         let (text, range) = (&place.source.text, place.range());
         let known = self.ranges.get(&address(&place.source)).into_iter().flatten();
+        let known = known.filter(|_| !range.is_empty());
         let mut hidden: Vec<&Range<usize>> =
             known.filter(|secret| secret.start < range.end && range.start < secret.end).collect();
         hidden.sort_by_key(|secret| secret.start);
@@ -213,6 +203,53 @@ impl Secrets {
         }
         let rest = &text[from..range.end];
         out + rest.split(" #").next().filter(|_| !hidden.is_empty()).unwrap_or(rest)
+    }
+
+    /// The line of a place, masked, in three parts: before it, itself, and after it.
+    pub fn line_around(&self, place: &Place) -> [String; 3] {
+        let line = place.source.line_range(place.line());
+        let (start, end) = (place.start().min(line.end), place.range().end.min(line.end));
+        [line.start..start, start..end, end..line.end].map(|range| self.masked(&place.source.place(range)))
+    }
+
+    /// For a line that could not be read as values, and so is judged by its look alone.
+    pub fn by_form(place: &Place) -> Self {
+        let line = place.source.line_range(place.line());
+        let text = &place.source.text[line.clone()];
+        // A line with no key may be a part of any value.
+        let start = text.find([':', '=']).map_or(Some(0), |at| holds_secret(text).then_some(at + 1));
+        let hidden =
+            start.map(|start| line.end - text[start..].trim_start().len()..line.end).filter(|range| !range.is_empty());
+        Self { ranges: [(address(&place.source), Vec::from_iter(hidden))].into_iter().collect(), ..Self::default() }
+    }
+
+    /// Also masks, wherever they stand, the secrets of another reading of the same files.
+    pub fn absorb(&mut self, other: &Self) {
+        other
+            .ranges
+            .iter()
+            .for_each(|(source, ranges)| self.ranges.entry(*source).or_default().extend_from_slice(ranges));
+        self.texts.extend(other.texts.iter().cloned());
+    }
+
+    /// A leaf's value on one short line, as it was written if that fits.
+    pub fn shown(&self, id: LeafId, leaf: &Leaf) -> String {
+        let (written, is_flag) = (leaf.value.place.text(), leaf.syntax == Syntax::Flag);
+        let is_own_text =
+            is_flag || (leaf.syntax == Syntax::Yaml && !written.is_empty() && leaf.value.place != *leaf.place());
+        match leaf.value.data {
+            _ if self.has(id) => MASK.to_owned(),
+            Data::Unknown => "…".to_owned(),
+            _ if is_own_text
+                && !written.contains('\n')
+                && (is_flag || !written.starts_with('-') || leaf.value.items().is_empty()) =>
+            {
+                if written.chars().count() > 60 { "…".to_owned() } else { written.to_owned() }
+            }
+            _ => Some(crate::yaml::write::flow(&leaf.value.to_json()))
+                .filter(|flow| flow.len() <= 60)
+                .unwrap_or_else(|| "…".to_owned()),
+        }
     }
 
     /// Another program's text, such as Helm's error, with every secret that it quotes masked.

@@ -9,22 +9,8 @@ use crate::verdict::{Entry, Judge, Mistake, Suggestion};
 
 /// Words that are as likely to be a label or a program's setting as a chart's key.
 const COMMON_WORDS: [&str; 16] = [
-    "name",
-    "type",
-    "kind",
-    "app",
-    "version",
-    "env",
-    "environment",
-    "component",
-    "namespace",
-    "service",
-    "role",
-    "mode",
-    "host",
-    "port",
-    "path",
-    "enabled",
+    "name", "type", "kind", "app", "version", "env", "environment", "component", "namespace", "service", "role",
+    "mode", "host", "port", "path", "enabled",
 ];
 
 impl Judge<'_> {

@@ -46,16 +46,11 @@ impl Judge<'_> {
         for (id, leaf) in self.merged.leaves.iter().enumerate().filter(|(_, leaf)| !leaf.is_unknown()) {
             // Inside a used list, a leaf has no entry unless it is a finding.
             if entries[id].as_ref().is_some_and(|entry| entry.verdict == Verdict::Used) {
-                let own_default = || {
-                    self.merged
-                        .root
-                        .children
-                        .iter()
-                        .find(|part| leaf.path.starts_with(&part.prefix))?
-                        .defaults
-                        .get(&leaf.path[1..])
+                let default = if leaf.is_default {
+                    self.merged.subchart_default(&leaf.path)
+                } else {
+                    self.merged.defaults.get(&leaf.path)
                 };
-                let default = if leaf.is_default { own_default() } else { self.merged.defaults.get(&leaf.path) };
                 let default = default.filter(|default| !default.is_null() && leaf.list.is_none());
                 let case = Case { judge: self, prints: &prints, id, leaf, uses: self.uses_of(id), default };
                 if let Some(entry) = RULES.iter().find_map(|rule| rule(&case)) {

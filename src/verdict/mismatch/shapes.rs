@@ -10,26 +10,12 @@ use crate::yaml::{Data, Style};
 /// Fields of Kubernetes objects that map strings to strings.
 pub const FLAT_MAPS: [&str; 4] = ["annotations", "labels", "nodeSelector", "matchLabels"];
 const MAPS: [&str; 8] = [
-    "resources",
-    "affinity",
-    "securityContext",
-    "livenessProbe",
-    "readinessProbe",
-    "startupProbe",
-    "lifecycle",
+    "resources", "affinity", "securityContext", "livenessProbe", "readinessProbe", "startupProbe", "lifecycle",
     "dnsConfig",
 ];
 const LISTS: [&str; 10] = [
-    "tolerations",
-    "env",
-    "envFrom",
-    "volumes",
-    "volumeMounts",
-    "imagePullSecrets",
-    "initContainers",
-    "hostAliases",
-    "topologySpreadConstraints",
-    "loadBalancerSourceRanges",
+    "tolerations", "env", "envFrom", "volumes", "volumeMounts", "imagePullSecrets", "initContainers", "hostAliases",
+    "topologySpreadConstraints", "loadBalancerSourceRanges",
 ];
 
 fn shape_of_field(field: &str) -> Option<&'static str> {

@@ -58,7 +58,7 @@ impl Suggestion {
     pub fn describe(&self, written: &KeyPath, merged: &Merged, syntax: Syntax) -> String {
         let start = self.path.shared_start(written).min(written.len() - 1).min(self.path.len() - 1);
         let (wrong, right) = (&written[start], &self.path[start]);
-        let is_subchart = merged.root.all().iter().any(|part| *part.prefix == self.path[..=start]);
+        let is_subchart = merged.root.along(&self.path).len() > start + 1;
         let moved = self.path.len().saturating_sub(self.path.shared_end(written));
         let parent = self.path.prefix(moved);
         match self.mistake {

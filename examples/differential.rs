@@ -1,0 +1,98 @@
+//! Compares the evaluator's text with Helm's, template by template, on a folder of charts.
+//!
+//! Usage: `cargo run --release --example differential -- FOLDER [HELM FLAGS]`
+
+mod charts;
+
+use std::process::ExitCode;
+
+use helm_values_why::analysis::{Job, Setup, analyse};
+use helm_values_why::error::{Error, Result};
+use helm_values_why::helm::{Fetcher, Helm, values_flag};
+use helm_values_why::limits::STACK_BYTES;
+use helm_values_why::manifest::Alignment;
+use helm_values_why::release::{ChartRef, Layer, Release};
+use helm_values_why::{cleanup, input};
+
+#[derive(Default)]
+struct Totals {
+    runs: usize,
+    /// Runs that Helm itself refused.
+    refused: usize,
+    templates: usize,
+    different: usize,
+    /// Runs in which the evaluator failed or gave up, though Helm did not.
+    faults: usize,
+    taken_back: usize,
+}
+
+fn compare(case: &charts::Case, flags: &[String], setup: Setup<'_>, totals: &mut Totals) -> Result<()> {
+    let mut release = Release { flags: flags.to_vec(), ..Release::new("demo", ChartRef::local(&case.chart)) };
+    if let Some(file) = &case.values {
+        release.layers = Layer::from_file(&input::read_file(file)?, setup.dialect)?;
+    }
+    let given = case.values.iter().map(|file| values_flag(&file.display().to_string())).collect();
+    let analysis = analyse(&Job { release, given: Some(given) }, setup)?;
+    totals.runs += 1;
+    let Some(manifests) = analysis.manifests() else {
+        totals.refused += 1;
+        return Ok(());
+    };
+    let trace = &analysis.trace;
+    for problem in trace.failure.iter().chain(&trace.gap).take(1) {
+        totals.faults += 1;
+        println!("{case}: {}: {}", trace.place(problem.site), problem.message);
+    }
+    for entry in
+        analysis.entries.iter().filter(|entry| entry.message.starts_with("Helm ") && entry.verdict.has_effect())
+    {
+        println!("{case}: {}: {}", analysis.merged.leaves[entry.leaf].path, entry.message);
+    }
+    totals.taken_back += analysis.tally.taken_back;
+    for (output, alignment) in trace.outputs.iter().zip(Alignment::of(trace, &String::from_utf8_lossy(manifests))) {
+        totals.templates += usize::from(alignment.has_text);
+        if let Some((ours, helms)) = alignment.difference {
+            totals.different += 1;
+            println!("{case}: {}\n  evaluator: {ours:.200}\n  Helm:      {helms:.200}", output.name);
+        }
+    }
+    Ok(())
+}
+
+fn run() -> Result<bool> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let (folder, flags) =
+        arguments.split_first().ok_or_else(|| Error::new("usage: differential FOLDER [--flag=value]…"))?;
+    let helm = Helm::find().ok_or_else(|| Error::new("Helm is not on PATH"))?;
+    let (dialect, mut totals) = (helm.dialect()?, Totals::default());
+    for case in charts::find(folder.as_ref()) {
+        let fetcher = Fetcher::new(None);
+        let setup = Setup {
+            helm: Some(&helm),
+            fetcher: &fetcher,
+            dialect: &dialect,
+            confirms: true,
+            defaults: None,
+            watched: None,
+        };
+        compare(&case, flags, setup, &mut totals).unwrap_or_else(|error| println!("{case}: {error}"));
+    }
+    let Totals { runs, refused, templates, different, faults, taken_back } = totals;
+    let share = 100.0 * (templates - different) as f64 / templates.max(1) as f64;
+    println!("{runs} runs, of which Helm refused {refused}");
+    println!("{} of {templates} templates equal Helm's, random lines aside ({share:.2}%)", templates - different);
+    println!("{faults} runs in which only the evaluator failed; {taken_back} verdicts taken back by the referee");
+    Ok(runs > 0 && different + faults + taken_back == 0)
+}
+
+fn main() -> ExitCode {
+    let outcome =
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run).ok().and_then(|thread| thread.join().ok());
+    cleanup::finish();
+    match outcome {
+        Some(Ok(true)) => return ExitCode::SUCCESS,
+        Some(Err(error)) => eprintln!("{error}"),
+        _ => {}
+    }
+    ExitCode::FAILURE
+}

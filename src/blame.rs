@@ -1,0 +1,117 @@
+//! From the manifests back to the values that made each line.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+
+use crate::analysis::Analysis;
+use crate::escape;
+use crate::landing::landings;
+use crate::manifest::{Alignment, LineIndex};
+use crate::merge::LeafId;
+use crate::source::{Origin, Source};
+use crate::trace::PathId;
+use crate::yaml::{self, Node, Style};
+
+/// Values named in one comment.
+const MOST_NAMED: usize = 4;
+
+/// For each leaf, the lines of Helm's manifests that hold its value, from 0.
+pub type Lines = FxHashMap<LeafId, BTreeSet<usize>>;
+
+pub fn lines(analysis: &Analysis, manifests: &str) -> Lines {
+    let (merged, trace) = (&analysis.merged, &analysis.trace);
+    let mut leaves: FxHashMap<PathId, Vec<LeafId>> = FxHashMap::default();
+    for (id, paths) in merged.landings.iter().enumerate() {
+        paths
+            .iter()
+            .filter_map(|path| trace.paths().find(path))
+            .for_each(|path| leaves.entry(path).or_default().push(id));
+    }
+    let mut found = Lines::default();
+    for (output, alignment) in trace.outputs.iter().zip(Alignment::of(trace, manifests)) {
+        let (index, text) = (LineIndex::new(&output.text.text), output.text.text.split('\n').collect::<Vec<_>>());
+        for landing in landings(trace, output) {
+            let shown = &output.text.text[landing.range.clone()];
+            let start = landing.range.end - shown.trim_start().len();
+            let range = index.lines_of(start..start + shown.trim().len());
+            for &id in leaves.get(&landing.path).into_iter().flatten() {
+                let leaf = &merged.leaves[id];
+                // Of a long text that was computed from many values, only the lines that show this one are its.
+                let is_all_its = landing.is_direct || range.start() == range.end();
+                let own = leaf.value.to_text().filter(|_| !is_all_its).unwrap_or_default();
+                let shows = |line: &str| own.lines().any(|part| part.trim().len() > 2 && line.contains(part.trim()));
+                let held =
+                    range.clone().filter(|&line| !text[line].trim().is_empty() && (is_all_its || shows(text[line])));
+                let held: Vec<usize> = held.filter_map(|line| alignment.lines.get(&line).copied()).collect();
+                [id].into_iter().chain(leaf.list).for_each(|id| found.entry(id).or_default().extend(&held));
+            }
+        }
+    }
+    found
+}
+
+/// Helm's manifests with a comment on each line, or block, that a supplied value made.
+pub fn annotate(analysis: &Analysis, manifests: &str, lines: &Lines) -> String {
+    let mut by_line: BTreeMap<usize, BTreeSet<LeafId>> = BTreeMap::new();
+    for (&id, held) in lines {
+        let leaf = &analysis.merged.leaves[id];
+        if leaf.list.is_none() && (!leaf.is_default || analysis.shows_defaults) {
+            held.iter().for_each(|&line| by_line.entry(line).or_default().extend([id]));
+        }
+    }
+    let comment = |ids: &BTreeSet<LeafId>| {
+        let name = |&id: &LeafId| {
+            format!("{} ({})", analysis.merged.leaves[id].path, analysis.merged.leaves[id].place().brief())
+        };
+        let more = (ids.len() > MOST_NAMED).then(|| format!("{} more", ids.len() - MOST_NAMED));
+        escape::line(&format!(
+            "# ← {}",
+            ids.iter().take(MOST_NAMED).map(name).chain(more).collect::<Vec<_>>().join(", ")
+        ))
+    };
+    let all: Vec<&str> = manifests.split_inclusive('\n').collect();
+    let (mut out, mut first) = (String::new(), 0);
+    for document in all.chunk_by(|_, next| !next.starts_with("---")) {
+        let blamed = by_line.range(first..first + document.len()).map(|(line, ids)| (line - first, ids));
+        out.push_str(&annotate_document(document, blamed.collect(), &comment).unwrap_or_else(|| document.concat()));
+        first += document.len();
+    }
+    out
+}
+
+/// `None` where there is nothing to say, or where the comments would change what the document means.
+fn annotate_document(
+    lines: &[&str],
+    blamed: Vec<(usize, &BTreeSet<LeafId>)>,
+    comment: &impl Fn(&BTreeSet<LeafId>) -> String,
+) -> Option<String> {
+    let parse = |text: String| yaml::parse_all(&Source::new("", text, Origin::Stream)).ok();
+    let before = parse(Some(lines.concat()).filter(|_| !blamed.is_empty())?)?;
+    // A scalar of several lines takes no comment inside. That of a block goes on its header, and any other's above.
+    let mut hoisted: FxHashMap<usize, (usize, bool)> = FxHashMap::default();
+    for (_, _, node) in before.iter().flat_map(Node::scalars) {
+        let (source, range) = (&node.place.source, node.place.range());
+        let (first, last) = (node.place.line() - 1, source.line_of(range.end.saturating_sub(1).max(range.start)) - 1);
+        if first < last {
+            let anchor = hoisted.get(&first).copied().unwrap_or((first, node.style != Style::Block));
+            hoisted.extend((first..=last).map(|line| (line, anchor)));
+        }
+    }
+    let mut comments: BTreeMap<(usize, bool), BTreeSet<LeafId>> = BTreeMap::new();
+    for (line, ids) in blamed {
+        comments.entry(hoisted.get(&line).copied().unwrap_or((line, false))).or_default().extend(ids);
+    }
+    let (mut out, mut previous) = (String::new(), None);
+    for (number, line) in lines.iter().enumerate() {
+        if let Some(ids) = comments.get(&(number, true)) {
+            out.push_str(&format!("{}{}\n", &line[..line.len() - line.trim_start().len()], comment(ids)));
+        }
+        let (own, text) = (comments.get(&(number, false)), line.trim_end_matches(['\n', '\r']));
+        out.push_str(text);
+        out.extend(own.filter(|_| own != previous).map(|ids| format!("  {}", comment(ids))));
+        out.push_str(&line[text.len()..]);
+        previous = own;
+    }
+    parse(out.clone())?.iter().map(Node::to_json).eq(before.iter().map(Node::to_json)).then_some(out)
+}

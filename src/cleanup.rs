@@ -1,0 +1,107 @@
+//! The child processes and scratch files that must not outlive this program, however it ends.
+
+use std::path::PathBuf;
+use std::process::{Child, Command};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use tempfile::TempDir;
+
+use crate::error::{Error, Result};
+
+/// The exit code of a program that Ctrl-C ended.
+const INTERRUPTED: i32 = 130;
+
+struct Leftovers {
+    children: Vec<Weak<Mutex<Child>>>,
+    /// A folder that only this user can read.
+    folder: Option<TempDir>,
+    names_given: usize,
+}
+
+static LEFTOVERS: Mutex<Leftovers> = Mutex::new(Leftovers { children: Vec::new(), folder: None, names_given: 0 });
+
+static IS_PAGING: AtomicBool = AtomicBool::new(false);
+
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Makes Ctrl-C and a request to terminate clean up first.
+pub fn on_interrupt() {
+    // Without the handler, the program still works.
+    let _ = ctrlc::set_handler(|| {
+        let mut leftovers = lock(&LEFTOVERS);
+        clear(&mut leftovers);
+        if !IS_PAGING.load(Ordering::Relaxed) {
+            std::process::exit(INTERRUPTED);
+        }
+    });
+}
+
+/// In a pager, Ctrl-C only stops a search, and this program must go on waiting for it.
+pub fn leave_interrupts_to_pager() {
+    IS_PAGING.store(true, Ordering::Relaxed);
+}
+
+/// Ends every child and removes every scratch file.
+pub fn finish() {
+    clear(&mut lock(&LEFTOVERS));
+}
+
+fn clear(leftovers: &mut Leftovers) {
+    leftovers.children.drain(..).filter_map(|child| child.upgrade()).for_each(|child| end(&child));
+    leftovers.folder = None;
+}
+
+pub fn end(child: &Mutex<Child>) {
+    let mut child = lock(child);
+    // Both fail only for a child that has gone already.
+    let _ = child.kill();
+    let _ = child.wait();
+}
+
+pub fn spawn(command: &mut Command) -> std::io::Result<Arc<Mutex<Child>>> {
+    let mut leftovers = lock(&LEFTOVERS);
+    let child = Arc::new(Mutex::new(command.spawn()?));
+    leftovers.children.retain(|child| child.strong_count() > 0);
+    leftovers.children.push(Arc::downgrade(&child));
+    Ok(child)
+}
+
+fn with_new_path(create: impl FnOnce(&PathBuf) -> std::io::Result<()>) -> Result<PathBuf> {
+    let failed = |error: std::io::Error| Error::io("write to", std::env::temp_dir().display(), &error);
+    let mut leftovers = lock(&LEFTOVERS);
+    leftovers.names_given += 1;
+    let name = leftovers.names_given.to_string();
+    let folder = match &mut leftovers.folder {
+        Some(folder) => folder,
+        none => none.insert(private_folder().map_err(failed)?),
+    };
+    let path = folder.path().join(name);
+    create(&path).map_err(failed)?;
+    Ok(path)
+}
+
+fn private_folder() -> std::io::Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix("helm-values-why-").tempdir()
+}
+
+pub fn scratch_file(bytes: &[u8]) -> Result<PathBuf> {
+    with_new_path(|path| std::fs::write(path, bytes))
+}
+
+/// A new folder that holds these files, by their paths inside it.
+pub fn scratch_folder<'f>(files: impl IntoIterator<Item = (&'f str, &'f [u8])>) -> Result<PathBuf> {
+    with_new_path(|folder| {
+        std::fs::create_dir(folder)?;
+        files.into_iter().try_for_each(|(name, bytes)| {
+            let path = folder.join(name);
+            path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+            std::fs::write(path, bytes)
+        })
+    })
+}

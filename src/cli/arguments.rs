@@ -1,0 +1,184 @@
+//! Sorts the words of a command line into the plugin's flags, Helm's flags and positional arguments.
+
+use clap::CommandFactory;
+
+use super::Options;
+use crate::error::{Error, Result, nearest_name};
+
+/// The flags of `helm template` that take a value, and their short forms.
+pub const HELM_VALUE_FLAGS: [(&str, Option<char>); 39] = [
+    ("--values", Some('f')),
+    ("--set", None),
+    ("--set-string", None),
+    ("--set-json", None),
+    ("--set-file", None),
+    ("--set-literal", None),
+    ("--api-versions", Some('a')),
+    ("--kube-version", None),
+    ("--show-only", Some('s')),
+    ("--output-dir", None),
+    ("--name-template", None),
+    ("--description", None),
+    ("--labels", Some('l')),
+    ("--timeout", None),
+    ("--post-renderer", None),
+    ("--post-renderer-args", None),
+    ("--repo", None),
+    ("--version", None),
+    ("--username", None),
+    ("--password", None),
+    ("--ca-file", None),
+    ("--cert-file", None),
+    ("--key-file", None),
+    ("--keyring", None),
+    ("--namespace", Some('n')),
+    ("--content-cache", None),
+    ("--kubeconfig", None),
+    ("--kube-context", None),
+    ("--kube-apiserver", None),
+    ("--kube-token", None),
+    ("--kube-as-user", None),
+    ("--kube-as-group", None),
+    ("--kube-ca-file", None),
+    ("--kube-tls-server-name", None),
+    ("--registry-config", None),
+    ("--repository-cache", None),
+    ("--repository-config", None),
+    ("--qps", None),
+    ("--burst-limit", None),
+];
+
+/// Those that take none, or only one after `=`.
+pub const HELM_SWITCHES: [&str; 31] = [
+    "--atomic",
+    "--create-namespace",
+    "--debug",
+    "--dependency-update",
+    "--devel",
+    "--disable-openapi-validation",
+    "--dry-run",
+    "--enable-dns",
+    "--force",
+    "--force-conflicts",
+    "--force-replace",
+    "--generate-name",
+    "--hide-notes",
+    "--include-crds",
+    "--insecure-skip-tls-verify",
+    "--is-upgrade",
+    "--kube-insecure-skip-tls-verify",
+    "--no-hooks",
+    "--pass-credentials",
+    "--plain-http",
+    "--release-name",
+    "--render-subchart-notes",
+    "--replace",
+    "--rollback-on-failure",
+    "--server-side",
+    "--skip-crds",
+    "--skip-schema-validation",
+    "--skip-tests",
+    "--take-ownership",
+    "--validate",
+    "--verify",
+];
+
+/// kubectl's names for flags that Helm has under another.
+const KUBECTL_FLAGS: [(&str, &str); 2] = [("--context", "--kube-context"), ("--as", "--kube-as-user")];
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Arguments {
+    pub own: Vec<String>,
+    /// Each is one word, with the flag's long name: `--kube-version=1.30.0`.
+    pub helm: Vec<String>,
+    pub positional: Vec<String>,
+}
+
+impl Arguments {
+    pub fn sort(words: Vec<String>) -> Result<Self> {
+        let (command, mut sorted, mut words) = (Options::command(), Self::default(), words.into_iter());
+        while let Some(word) = words.next() {
+            let (name, attached) = match word.strip_prefix('-') {
+                Some("-") => break,
+                None | Some("") => {
+                    sorted.positional.push(word);
+                    continue;
+                }
+                Some(_) => split_flag(&word),
+            };
+            let name = KUBECTL_FLAGS.iter().find(|(own, _)| *own == name).map_or(name, |(_, helms)| helms);
+            let is_named = |long: Option<&str>, short: Option<char>| {
+                name.strip_prefix("--").is_some_and(|name| Some(name) == long)
+                    || short.is_some_and(|short| name == format!("-{short}"))
+            };
+            let own = command.get_arguments().find(|flag| {
+                is_named(flag.get_long(), flag.get_short())
+                    || flag.get_all_aliases().into_iter().flatten().any(|alias| is_named(Some(alias), None))
+            });
+            if own.is_some() || matches!(name, "-h" | "--help") {
+                let takes_next = attached.is_none() && own.is_some_and(|flag| flag.get_action().takes_values());
+                let value = takes_next.then(|| words.next()).flatten();
+                sorted.own.push(value.map_or(word.clone(), |value| format!("{name}={value}")));
+            } else if let Some((long, _)) =
+                HELM_VALUE_FLAGS.iter().find(|(long, short)| is_named(long.get(2..), *short))
+            {
+                let value = attached.map(str::to_owned).or_else(|| words.next());
+                sorted
+                    .helm
+                    .push(format!("{long}={}", value.ok_or_else(|| Error::new(format!("{name} needs a value")))?));
+            } else {
+                check_unknown(name, &command)?;
+                sorted.helm.push(if word == "-g" { "--generate-name".into() } else { word });
+            }
+        }
+        sorted.positional.extend(words);
+        Ok(sorted)
+    }
+
+    /// Removes Helm's flags of these names, and gives them in order.
+    pub fn take(&mut self, names: &[&str]) -> Vec<String> {
+        self.helm.extract_if(.., |flag| names.contains(&flag.split('=').next().unwrap_or_default())).collect()
+    }
+
+    /// Removes a flag of Helm's, and gives its values.
+    pub fn take_values(&mut self, name: &str) -> Vec<String> {
+        self.take(&[name]).iter().filter_map(|flag| Some(flag.split_once('=')?.1.to_owned())).collect()
+    }
+}
+
+/// `--flag=value`, `-f=value` and `-fvalue` as a name and a value.
+fn split_flag(word: &str) -> (&str, Option<&str>) {
+    match word.split_at_checked(2) {
+        Some((short, rest)) if short != "--" && !rest.is_empty() => {
+            (short, Some(rest.strip_prefix('=').unwrap_or(rest)))
+        }
+        _ => word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value))),
+    }
+}
+
+/// A flag that is not known here goes to Helm, which may be newer, unless it is a slip for a known one.
+fn check_unknown(name: &str, command: &clap::Command) -> Result<()> {
+    let helms =
+        HELM_VALUE_FLAGS.iter().map(|(long, _)| *long).chain(HELM_SWITCHES).chain(["--wait", "--wait-for-jobs"]);
+    let known = command.get_arguments().filter_map(clap::Arg::get_long).chain(helms.map(|long| &long[2..]));
+    match name.strip_prefix("--").and_then(|name| {
+        nearest_name(name, known).filter(|near| *near != name && strsim::osa_distance(near, name) <= 2)
+    }) {
+        Some(near) => Err(Error::new(format!("there is no flag {name}")).help(format!("did you mean --{near}?"))),
+        None => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_word_goes_to_its_owner() {
+        let words = "app -fa.yaml --strict ./chart --set -n --output json -n=prod --context dev --wait -- -x";
+        let sorted = Arguments::sort(words.split(' ').map(str::to_owned).collect()).unwrap();
+        assert_eq!(sorted.own, ["--strict", "--output=json"]);
+        assert_eq!(sorted.helm, ["--values=a.yaml", "--set=-n", "--namespace=prod", "--kube-context=dev", "--wait"]);
+        assert_eq!(sorted.positional, ["app", "./chart", "-x"]);
+    }
+}

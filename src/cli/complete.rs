@@ -1,0 +1,42 @@
+//! Shell completion, in the form that Helm and kubectl ask a plugin for.
+
+use clap::CommandFactory;
+
+use super::Options;
+use super::arguments::{HELM_SWITCHES, HELM_VALUE_FLAGS};
+
+/// Tells the shell to offer no file names, or to offer them.
+const NO_FILES: &str = ":4";
+const FILES: &str = ":0";
+
+/// The candidates for the last of `words`, one on a line.
+pub fn complete(words: &[String]) -> String {
+    let (unfinished, before) = words.split_last().map_or(("", &[][..]), |(last, before)| (last.as_str(), before));
+    let mut command = Options::command();
+    command.build();
+    let flags = || command.get_arguments().filter(|flag| !flag.is_hide_set());
+    let (flag, unfinished) = match unfinished.split_once('=').filter(|_| unfinished.starts_with("--")) {
+        Some((flag, rest)) => (Some(flag), rest),
+        None => (before.last().map(String::as_str), unfinished),
+    };
+    let is_named = |own: &&clap::Arg| {
+        own.get_long() == flag.and_then(|flag| flag.strip_prefix("--"))
+            || (own.get_short() == Some('o') && flag == Some("-o"))
+    };
+    let choices = flags()
+        .find(is_named)
+        .filter(|own| own.get_action().takes_values())
+        .map(clap::Arg::get_possible_values)
+        .unwrap_or_default();
+    let mut candidates: Vec<String> = if !choices.is_empty() {
+        choices.iter().map(|choice| choice.get_name().to_owned()).collect()
+    } else if unfinished.starts_with('-') {
+        let helms = HELM_VALUE_FLAGS.iter().map(|(long, _)| *long).chain(HELM_SWITCHES).map(str::to_owned);
+        flags().filter_map(clap::Arg::get_long).map(|long| format!("--{long}")).chain(helms).collect()
+    } else {
+        return format!("{FILES}\n");
+    };
+    candidates.retain(|candidate| candidate.starts_with(unfinished));
+    candidates.sort();
+    candidates.iter().map(String::as_str).chain([NO_FILES]).map(|line| format!("{line}\n")).collect()
+}

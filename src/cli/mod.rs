@@ -1,0 +1,193 @@
+//! The command line: arguments in, exit code out.
+
+mod arguments;
+mod check;
+mod complete;
+mod jobs;
+mod options;
+mod terminal;
+mod values;
+
+use clap::Parser;
+
+pub use self::options::Options;
+
+use self::arguments::Arguments;
+use self::check::Checker;
+use self::jobs::Command;
+use self::values::{Reader, ValueFlags};
+use crate::analysis::Setup;
+use crate::dialect::Dialect;
+use crate::error::{Error, Result};
+use crate::findings::{Fix, Outcome, Report};
+use crate::helm::{Fetcher, Helm, PULL_FLAGS};
+use crate::limits::STACK_BYTES;
+use crate::path::KeyPath;
+use crate::policy::Policy;
+use crate::{cleanup, edit, escape, fix, report};
+
+/// Flags that every Helm command takes.
+const GLOBAL_FLAGS: [&str; 15] = [
+    "--kubeconfig",
+    "--kube-context",
+    "--kube-apiserver",
+    "--kube-token",
+    "--kube-as-user",
+    "--kube-as-group",
+    "--kube-ca-file",
+    "--kube-tls-server-name",
+    "--kube-insecure-skip-tls-verify",
+    "--registry-config",
+    "--repository-cache",
+    "--repository-config",
+    "--content-cache",
+    "--qps",
+    "--burst-limit",
+];
+/// One round of `--fix` can leave a single candidate for a key that had two.
+const FIX_ROUNDS: usize = 4;
+
+/// Runs the program on the words after its name, and gives its exit code.
+pub fn run(words: Vec<std::ffi::OsString>) -> u8 {
+    // The YAML library reports some malformed input by a panic, which is caught and becomes an error.
+    std::panic::set_hook(Box::new(|panic| {
+        if !panic.location().is_some_and(|place| place.file().contains("libyaml")) {
+            terminal::complain(&format!(
+                "error: this is a fault in helm-values-why: {}\n",
+                escape::line(&panic.to_string())
+            ));
+        }
+    }));
+    cleanup::on_interrupt();
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        let mut colour = None;
+        start(words, &mut colour).unwrap_or_else(|error| {
+            terminal::complain(&report::error_text(&error, terminal::has_colour(colour, &std::io::stderr())));
+            Outcome::Error
+        })
+    });
+    let outcome = thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(Outcome::Error);
+    cleanup::finish();
+    outcome as u8
+}
+
+fn start(words: Vec<std::ffi::OsString>, colour: &mut Option<clap::ColorChoice>) -> Result<Outcome> {
+    let text = |word: std::ffi::OsString| {
+        word.into_string().map_err(|word| Error::new(format!("the argument {} is not UTF-8", word.display())))
+    };
+    let words: Vec<String> = words.into_iter().map(text).collect::<Result<_>>()?;
+    let say = |text: String| terminal::print(|out| out.write_all(text.as_bytes())).map(|()| Outcome::Passed);
+    match words.split_first() {
+        Some((first, rest)) if first == "__complete" => return say(complete::complete(rest)),
+        Some((first, [])) if first == "--version" => {
+            return say(format!("helm-values-why {}\n", env!("CARGO_PKG_VERSION")));
+        }
+        _ => {}
+    }
+    let arguments = Arguments::sort(words)?;
+    match Options::try_parse_from(["helm values-why"].into_iter().chain(arguments.own.iter().map(String::as_str))) {
+        Ok(options) => {
+            *colour = options.color;
+            check(&options, arguments)
+        }
+        Err(help) if !help.use_stderr() => say(help.to_string()),
+        Err(error) => {
+            let text = error.to_string();
+            let said =
+                text.split("\nUsage:").next().and_then(|text| text.split("\nFor more").next()).unwrap_or_default();
+            Err(Error::new(said.trim().trim_start_matches("error: ").replace("\n\n", "\n")))
+        }
+    }
+}
+
+fn check(options: &Options, mut arguments: Arguments) -> Result<Outcome> {
+    let mut helm = Helm::find();
+    let global_flags = arguments.take(&GLOBAL_FLAGS);
+    helm.iter_mut().for_each(|helm| helm.global_flags.clone_from(&global_flags));
+    let renderer = helm.as_ref().filter(|_| !options.no_render);
+    let dialect = renderer.map_or_else(|| Ok(Dialect::newest()), Helm::dialect)?;
+    let folder = std::env::current_dir().map_err(|error| Error::io("read", "the working folder", &error))?;
+    let policy = Policy::load(&folder, &options.ignore, options.failing_verdicts())?;
+
+    let value_flags = ValueFlags::take(&mut arguments);
+    let namespace = arguments
+        .take_values("--namespace")
+        .pop()
+        .or_else(|| std::env::var("HELM_NAMESPACE").ok())
+        .filter(|name| !name.is_empty());
+    let (repository, version) = (arguments.take_values("--repo").pop(), arguments.take_values("--version").pop());
+    let mut fetcher = Fetcher::new(helm.clone());
+    (fetcher.flags, fetcher.offline, fetcher.uses_cache) =
+        (arguments.take(&PULL_FLAGS), options.offline, options.offline || !options.from.is_empty());
+    let command =
+        Command { options, positional: arguments.positional, namespace, repository, version, flags: arguments.helm };
+    let watched = options.explain.as_deref().map(|key| KeyPath::parse(key.trim_start_matches(".Values.")));
+    if watched.as_ref().is_some_and(|key| key.is_empty()) {
+        return Err(Error::new("--explain needs a key, such as image.tag"));
+    }
+    let setup = Setup {
+        helm: renderer,
+        fetcher: &fetcher,
+        dialect: &dialect,
+        confirms: !options.no_confirm,
+        defaults: options.shows_defaults(),
+        watched: watched.as_ref(),
+    };
+    let checker = Checker { command: &command, setup, policy: &policy };
+    let reader = Reader::new(helm.as_ref(), &dialect, options.offline);
+    let check_releases = || -> Result<Report> {
+        let (jobs, broken) = command.jobs(&value_flags.read(&reader)?, helm.as_ref(), &dialect)?;
+        let mut releases = if options.from.is_empty() {
+            jobs.iter().map(|job| checker.check(job)).collect::<Result<_>>()?
+        } else {
+            checker.check_all(&jobs)
+        };
+        releases.extend(broken);
+        Ok(Report { releases, ..Report::default() })
+    };
+
+    let mut report = check_releases()?;
+    if options.diff {
+        return print_patch(&report);
+    }
+    let mut fixes: Vec<Fix> = Vec::new();
+    for _ in (0..FIX_ROUNDS).filter(|_| options.fix) {
+        let (rewrites, round) = fix::plan(&report.releases);
+        fixes.retain(|fix| fix.refusal.is_none());
+        fixes.extend(round);
+        if rewrites.is_empty() {
+            break;
+        }
+        rewrites.iter().try_for_each(|rewrite| edit::write(&rewrite.source, &rewrite.text))?;
+        fetcher.forget_charts();
+        report = check_releases()?;
+    }
+    report.fixes = fixes;
+    report.notes = policy.idle_rules();
+    if helm.is_none() && !options.no_render {
+        report.notes.push(
+            Error::new("Helm was not found, so there are no manifests and nothing is confirmed")
+                .help("install Helm, or add --no-render"),
+        );
+    }
+    terminal::show(&report, options)?;
+    Ok(report.outcome())
+}
+
+fn print_patch(report: &Report) -> Result<Outcome> {
+    let (rewrites, fixes) = fix::plan(&report.releases);
+    terminal::print(|out| {
+        rewrites.iter().try_for_each(|rewrite| out.write_all(edit::patch(&rewrite.source, &rewrite.text).as_bytes()))
+    })?;
+    for (change, reason) in fixes.iter().filter_map(|fix| Some((&fix.change, fix.refusal.as_ref()?))) {
+        terminal::complain(
+            &(escape::line(&format!("{}: {} stays: {reason}", change.place.brief(), change.from)) + "\n"),
+        );
+    }
+    let errors = report.releases.iter().filter_map(|release| release.error.as_ref());
+    errors.for_each(|error| terminal::complain(&report::error_text(error, false)));
+    if rewrites.is_empty() {
+        terminal::complain("No suggestion is sure enough to apply to a YAML file.\n");
+    }
+    Ok(report.outcome())
+}

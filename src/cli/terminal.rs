@@ -1,0 +1,99 @@
+//! Where the report goes: standard output or a pager, in colour or not.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::process::{Command, Stdio};
+
+use anstream::AutoStream;
+use clap::ColorChoice;
+
+use super::Options;
+use crate::error::{Error, Result};
+use crate::escape;
+use crate::findings::Report;
+use crate::report::{self, Format, Layout};
+
+/// `--color`, or else `HELM_COLOR`, or else `NO_COLOR` and whether the stream is a terminal.
+pub fn has_colour(flag: Option<ColorChoice>, stream: &impl anstream::stream::RawStream) -> bool {
+    let from_helm = || {
+        std::env::var("HELM_COLOR")
+            .ok()?
+            .parse()
+            .ok()
+            .filter(|_| std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty()))
+    };
+    match flag.or_else(from_helm).unwrap_or_default() {
+        ColorChoice::Always => true,
+        ColorChoice::Never => false,
+        ColorChoice::Auto => AutoStream::choice(stream) != anstream::ColorChoice::Never,
+    }
+}
+
+/// Writes to standard error, which is no reason to fail.
+pub fn complain(text: &str) {
+    let _ = AutoStream::always(io::stderr()).write_all(text.as_bytes());
+}
+
+/// Runs `write` on standard output. A reader that has stopped reading is no error.
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    // On Windows, this also makes the console understand colour.
+    drop(AutoStream::always(io::stdout()));
+    write_to(io::stdout().lock(), write)
+}
+
+fn write_to(stream: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::new(stream);
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::io("write", "the report", &error)),
+        _ => Ok(()),
+    }
+}
+
+pub fn show(report: &Report, options: &Options) -> Result<()> {
+    let is_terminal = io::stdout().is_terminal();
+    let pages = options.pager && is_terminal;
+    let layout = Layout {
+        colour: has_colour(options.color, &io::stdout()),
+        manifests: options.shows_manifests(report.releases.len()),
+        report_last: is_terminal && !pages,
+    };
+    for release in &report.releases {
+        escape::lines(&release.warnings).for_each(|line| complain(&format!("{line}\n")));
+    }
+    let write = |out: &mut dyn Write| report::write(out, report, options.output, layout);
+    if pages { page(write) } else { print(write) }?;
+    if !is_terminal || options.output != Format::Text {
+        let errors = report.releases.iter().filter_map(|release| release.error.as_ref());
+        errors.for_each(|error| {
+            complain(&report::error_text(
+                &Error { place: None, ..error.clone() },
+                has_colour(options.color, &io::stderr()),
+            ))
+        });
+    }
+    if options.output == Format::Text && is_file() {
+        complain(&format!("{}\n", report::summary_line(report)));
+    }
+    Ok(())
+}
+
+fn page(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let line = std::env::var("PAGER").ok().filter(|line| !line.trim().is_empty()).unwrap_or_else(|| "less".into());
+    let words = shlex::split(&line).unwrap_or_default();
+    let Some((program, arguments)) = words.split_first() else { return print(write) };
+    let mut command = Command::new(program);
+    command.args(arguments).env("LESS", std::env::var_os("LESS").unwrap_or_else(|| "FRX".into())).stdin(Stdio::piped());
+    let Ok(mut pager) = command.spawn() else { return print(write) };
+    crate::cleanup::leave_interrupts_to_pager();
+    let written = pager.stdin.take().map_or(Ok(()), |pipe| write_to(pipe, write));
+    pager.wait().map_err(|error| Error::io("run", program, &error))?;
+    written
+}
+
+/// Whether standard output is redirected to a file, where nobody sees the report.
+fn is_file() -> bool {
+    #[cfg(unix)]
+    let handle = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned();
+    #[cfg(windows)]
+    let handle = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned();
+    handle.and_then(|handle| std::fs::File::from(handle).metadata()).is_ok_and(|file| file.is_file())
+}

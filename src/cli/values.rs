@@ -1,0 +1,165 @@
+//! Reads `-f` and the `--set` flags into layers, and gives the arguments that hand Helm the same bytes.
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::arguments::Arguments;
+use crate::dialect::Dialect;
+use crate::error::{Error, Result};
+use crate::helm::{Helm, values_flag};
+use crate::release::set::{self, Typing};
+use crate::release::{Assignment, Content, Layer, Mangled, Syntax};
+use crate::source::{Origin, Source};
+use crate::yaml::{self, Data};
+use crate::{cleanup, input};
+
+/// Weakest first, which is Helm's order wherever they stand.
+const SET_FLAGS: [(&str, Typing); 5] = [
+    ("--set-json", Typing::Json),
+    ("--set", Typing::Auto),
+    ("--set-string", Typing::String),
+    ("--set-file", Typing::String),
+    ("--set-literal", Typing::Literal),
+];
+
+/// The value flags of a command line, not yet read.
+pub struct ValueFlags {
+    files: Vec<String>,
+    sets: Vec<(&'static str, Typing, String)>,
+}
+
+#[derive(Default)]
+pub struct Values {
+    pub layers: Vec<Layer>,
+    pub given: Vec<String>,
+}
+
+/// Reads files, streams and URLs. What can be read only once is copied to a private file for Helm.
+pub struct Reader<'a> {
+    /// For downloads.
+    helm: Option<&'a Helm>,
+    dialect: &'a Dialect,
+    /// What each stream gave, since `--fix` reads everything twice.
+    streams: RefCell<FxHashMap<String, Vec<u8>>>,
+}
+
+impl ValueFlags {
+    pub fn take(arguments: &mut Arguments) -> Self {
+        let files = arguments.take_values("--values").iter().flat_map(|list| split_csv(list)).collect();
+        let sets = SET_FLAGS
+            .into_iter()
+            .flat_map(|(flag, typing)| arguments.take_values(flag).into_iter().map(move |text| (flag, typing, text)));
+        Self { files, sets: sets.collect() }
+    }
+
+    pub fn read(&self, reader: &Reader<'_>) -> Result<Values> {
+        let mut values = Values::default();
+        for name in &self.files {
+            let (bytes, origin, path) = reader.bytes(name)?;
+            // A URL may hold a password or a token.
+            let shown = if name.contains("://") { without_credentials(name) } else { name.clone() };
+            values.layers.extend(Layer::from_file(&input::decode(&shown, &bytes, origin)?, reader.dialect)?);
+            values.given.push(values_flag(&path));
+        }
+        for (flag, typing, text) in &self.sets {
+            let source = Source::new(*flag, text.as_str(), Origin::Flag);
+            if *typing == Typing::Json && text.trim_start().starts_with('{') && reader.dialect.is_helm_4() {
+                let tree = yaml::parse_first(&source, 0..text.len())?.0;
+                values.layers.extend(tree.map(|tree| Layer::new(Content::Tree(tree), Syntax::Flag)));
+                values.given.push(format!("{flag}={text}"));
+                continue;
+            }
+            let mut assignments = set::parse(text, *typing, &|range| source.place(range))?;
+            let text = if *flag == "--set-file" { reader.fill_in(&source, &mut assignments)? } else { text.clone() };
+            values.given.push(format!("{flag}={text}"));
+            let mangled = if *typing == Typing::Json { Vec::new() } else { cuts(&assignments) };
+            values.layers.push(Layer { mangled, ..Layer::new(Content::Assignments(assignments), Syntax::Flag) });
+        }
+        Ok(values)
+    }
+}
+
+/// `--set labels=a=1,b=2` gives `labels` the value `a=1`, and sets a key `b`.
+fn cuts(assignments: &[Assignment]) -> Vec<Mangled> {
+    let is_pair = |assignment: &Assignment| assignment.value.as_str().is_some_and(|text| text.contains('='));
+    let cut = assignments.windows(2).filter(|pair| is_pair(&pair[0]));
+    cut.map(|pair| Mangled::cut_at_comma(&pair[0].path, r"\,", Some(pair[1].path.clone()))).collect()
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(helm: Option<&'a Helm>, dialect: &'a Dialect, offline: bool) -> Self {
+        Self { helm: helm.filter(|_| !offline), dialect, streams: RefCell::default() }
+    }
+
+    /// The bytes, where they came from, and a path at which Helm finds them.
+    fn bytes(&self, name: &str) -> Result<(Vec<u8>, Origin, String)> {
+        let bytes = match self.helm {
+            _ if self.streams.borrow().contains_key(name) => self.streams.borrow()[name].clone(),
+            _ if name.trim() == "-" => input::read_bytes("standard input", std::io::stdin().lock())?,
+            Some(helm) if name.contains("://") => helm.download(name)?,
+            None if name.contains("://") => {
+                return Err(Error::new(format!(
+                    "cannot download {} without Helm, or with --offline",
+                    without_credentials(name)
+                )));
+            }
+            _ => input::read_bytes(name, input::open(Path::new(name))?)?,
+        };
+        if Path::new(name).is_file() && !name.starts_with("/dev/") && name != "-" {
+            return Ok((bytes, Origin::File(name.into()), name.to_owned()));
+        }
+        self.streams.borrow_mut().insert(name.to_owned(), bytes.clone());
+        let copy = cleanup::scratch_file(&bytes)?;
+        Ok((bytes, Origin::Stream, copy.display().to_string()))
+    }
+
+    /// Puts each file's text in the place of its name, and gives the argument for Helm.
+    fn fill_in(&self, source: &Arc<Source>, assignments: &mut [Assignment]) -> Result<String> {
+        let (mut argument, mut from, mut failure) = (String::new(), 0, None);
+        for assignment in assignments {
+            assignment.value.walk_mut(&mut |node| match node
+                .as_str()
+                .filter(|name| !name.is_empty())
+                .map(|name| self.bytes(name))
+            {
+                Some(Ok((bytes, origin, path))) => {
+                    node.data = Data::Str(String::from_utf8_lossy(&bytes).as_ref().into());
+                    if origin == Origin::Stream && node.place.start() >= from {
+                        argument.push_str(&source.text[from..node.place.start()]);
+                        argument.push_str(&path.replace('\\', "\\\\").replace(',', "\\,"));
+                        from = node.place.range().end;
+                    }
+                }
+                Some(Err(error)) => failure = Some(error),
+                None => {}
+            });
+        }
+        failure.map_or_else(|| Ok(argument + &source.text[from..]), Err)
+    }
+}
+
+fn without_credentials(url: &str) -> String {
+    let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
+    let host_end = rest.find('/').unwrap_or(rest.len());
+    let rest = rest[..host_end].rfind('@').map_or(rest, |at| &rest[at + 1..]);
+    format!("{scheme}://{}", rest.split('?').next().unwrap_or_default())
+}
+
+/// The fields of one line of CSV.
+fn split_csv(line: &str) -> Vec<String> {
+    let mut is_quoted = false;
+    let fields = line.split(move |c| {
+        is_quoted ^= c == '"';
+        c == ',' && !is_quoted
+    });
+    let unquote = |field: &str| {
+        field
+            .strip_prefix('"')
+            .and_then(|rest| rest.strip_suffix('"'))
+            .map_or(field.to_owned(), |inner| inner.replace("\"\"", "\""))
+    };
+    fields.filter(|_| !line.is_empty()).map(unquote).collect()
+}

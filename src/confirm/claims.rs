@@ -1,0 +1,86 @@
+//! The values with some no-effect leaves taken away, or changed where that would leave the same value.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::merge::{Edit, LeafId, Merged, Shape, Tree};
+use crate::path::Key;
+use crate::verdict::{Entry, Verdict};
+use crate::yaml::Data;
+
+/// That one leaf has no effect.
+#[derive(Clone, Copy, Debug)]
+pub struct Claim {
+    /// Its entry's index.
+    pub entry: usize,
+    pub leaf: LeafId,
+    /// Whether it is tested by changing the value, since taking it away would prove nothing.
+    pub changes: bool,
+}
+
+/// The claims that a render can test. With `defaults`, those about the chart's own `values.yaml` too.
+pub fn claims(merged: &Merged, entries: &[Entry], defaults: bool) -> Vec<Claim> {
+    let claim = |(index, entry): (usize, &Entry)| {
+        let leaf = &merged.leaves[entry.leaf];
+        let is_claim = match entry.verdict {
+            Verdict::Ignored => !leaf.is_default || (defaults && leaf.list.is_none() && !leaf.value.is_null()),
+            Verdict::Inactive => !leaf.is_default && !entry.conditional,
+            // A subchart's global that its parent beats is still among the supplied values.
+            Verdict::Overridden => {
+                !leaf.is_default && merged.supplied.get(&leaf.path).is_some_and(|tree| tree.leaf == Some(entry.leaf))
+            }
+            _ => false,
+        };
+        (is_claim && !leaf.is_unknown()).then_some(Claim {
+            entry: index,
+            leaf: entry.leaf,
+            changes: entry.is_default_value || leaf.is_default,
+        })
+    };
+    entries.iter().enumerate().filter_map(claim).collect()
+}
+
+pub fn values_without(merged: &Merged, claims: &[Claim]) -> Tree {
+    let changes: FxHashMap<LeafId, bool> = claims.iter().map(|claim| (claim.leaf, claim.changes)).collect();
+    let edited = merged.supplied.edited(&mut |tree| match tree.leaf.and_then(|id| changes.get(&id)) {
+        Some(true) => Edit::Replace(changed(tree)),
+        Some(false) => Edit::Remove,
+        None => Edit::Keep,
+    });
+    let values = edited.unwrap_or_else(|| Tree::empty_map(&merged.supplied.place));
+    for leaf in claims.iter().map(|claim| &merged.leaves[claim.leaf]).filter(|leaf| leaf.is_default) {
+        if let Some(default) = merged.root.defaults.get(&leaf.path) {
+            put(&values, &leaf.path, Tree::new(changed(&default), &default.place));
+        }
+    }
+    values
+}
+
+/// Another value of the same type, so that a template which only checks the type still runs.
+fn changed(tree: &Tree) -> Shape {
+    let word = || Tree::new(Shape::Scalar(Data::Str("x".into())), &tree.place);
+    match &tree.shape {
+        Shape::Scalar(Data::Bool(value)) => Shape::Scalar(Data::Bool(!value)),
+        Shape::Scalar(Data::Int(value)) => Shape::Scalar(Data::Int(value.wrapping_add(1))),
+        Shape::Scalar(Data::Float(value)) => Shape::Scalar(Data::Float(value + 1.0)),
+        Shape::Scalar(Data::Str(text)) => Shape::Scalar(Data::Str(format!("{text}x").into())),
+        Shape::Scalar(_) => word().shape,
+        Shape::List(items) if items.is_empty() => Shape::List(Rc::new(vec![word()])),
+        Shape::List(_) => Shape::List(Rc::default()),
+        Shape::Map(_) => {
+            let map = Tree::empty_map(&tree.place);
+            put(&map, &["x".into()], word());
+            map.shape
+        }
+    }
+}
+
+fn put(map: &Tree, path: &[Key], value: Tree) {
+    let (Some(table), [Key::Name(name), rest @ ..]) = (map.table(), path) else { return };
+    let mut table = table.borrow_mut();
+    match rest {
+        [] => drop(table.insert(name.clone(), value)),
+        _ => put(table.entry(name.clone()).or_insert_with(|| Tree::empty_map(&map.place)), rest, value),
+    }
+}

@@ -1,0 +1,183 @@
+//! Turns an analysis into its part of the report.
+
+use super::group::{findings, is_editable};
+use super::{ReleaseReport, Summary, Upgrade, Value, count};
+use crate::analysis::{Analysis, Setup};
+use crate::error::Error;
+use crate::policy::Policy;
+use crate::release::Content;
+use crate::verdict::{Entry, Verdict};
+use crate::{blame, explain, upgrade};
+
+/// Findings about values that only repeat a default are listed up to this many.
+const MOST_REPEATS_LISTED: usize = 5;
+
+/// What was asked for beside the verdicts.
+#[derive(Clone, Copy, Default)]
+pub struct Extras<'a> {
+    /// Which lines of the manifests hold each value.
+    pub lines: bool,
+    /// The manifests with those lines commented.
+    pub blame: bool,
+    /// The same release with the next chart.
+    pub next: Option<&'a Analysis>,
+}
+
+pub fn release_report(analysis: &Analysis, setup: Setup<'_>, policy: &Policy, extras: Extras<'_>) -> ReleaseReport {
+    let (release, chart) = (&analysis.release, &analysis.merged.root.chart);
+    let manifests = analysis.manifests().filter(|_| extras.lines || extras.blame).map(String::from_utf8_lossy);
+    let lines = manifests.as_ref().map(|manifests| blame::lines(analysis, manifests));
+    let mut comparison = extras.next.map(|next| upgrade::compare(analysis, next, setup.dialect));
+    let value = |entry: &Entry| {
+        let leaf = &analysis.merged.leaves[entry.leaf];
+        Value {
+            path: leaf.path.clone(),
+            place: leaf.place().clone(),
+            value_place: leaf.value.place.clone(),
+            entry: entry.clone(),
+            is_default: leaf.is_default,
+            in_list: leaf.list.is_some(),
+            suppressed: policy.ignores(&chart.name, leaf, entry.verdict),
+            is_editable: is_editable(leaf) && (!leaf.is_default || analysis.shows_defaults),
+            lines: lines
+                .as_ref()
+                .map(|lines| lines.get(&entry.leaf).into_iter().flatten().map(|line| line + 1).collect()),
+            after: comparison.as_mut().and_then(|comparison| comparison.after.remove(&entry.leaf)),
+        }
+    };
+    let mut report = ReleaseReport {
+        name: release.name.clone(),
+        namespace: release.namespace.clone(),
+        chart: chart.name.clone(),
+        chart_version: Some(chart.version.clone()),
+        declared: release.declared.clone(),
+        values: analysis.entries.iter().map(value).collect(),
+        blamed: manifests
+            .zip(lines)
+            .filter(|_| extras.blame)
+            .map(|(manifests, lines)| blame::annotate(analysis, &manifests, &lines)),
+        notes: release.notes.clone(),
+        explanation: setup.watched.map(|key| explain::explain(analysis, key, setup.dialect)),
+        upgrade: extras
+            .next
+            .zip(comparison)
+            .map(|(next, comparison)| describe_upgrade(analysis, next, comparison, policy)),
+        tally: analysis.tally,
+        secrets: analysis.secrets.clone(),
+        ..ReleaseReport::default()
+    };
+    if let Some(next) = extras.next {
+        report.secrets.absorb(&next.secrets);
+    }
+    add_findings(&mut report, analysis, policy);
+    add_render(&mut report, analysis, setup);
+    report
+}
+
+fn add_findings(report: &mut ReleaseReport, analysis: &Analysis, policy: &Policy) {
+    let fails = |entry: &Entry| policy.fail_on.contains(&entry.verdict) && !entry.conditional;
+    let (mut listed, mut repeats, mut dead_defaults) = (Vec::new(), Vec::new(), 0);
+    let mut summary = Summary::default();
+    for Value { entry, is_default, suppressed, .. } in &report.values {
+        let is_mistake = matches!(entry.verdict, Verdict::Ignored | Verdict::Mismatched);
+        match (is_default, analysis.shows_defaults) {
+            (true, false) => dead_defaults += usize::from(is_mistake && !suppressed),
+            (true, true) if !is_mistake && entry.verdict != Verdict::Used => {}
+            _ => {
+                summary.add(entry, *suppressed);
+                if entry.verdict != Verdict::Used && !suppressed {
+                    if entry.is_default_value && !fails(entry) { &mut repeats } else { &mut listed }.push(entry);
+                }
+            }
+        }
+    }
+    if repeats.len() > MOST_REPEATS_LISTED {
+        let all = report.values.iter().filter(|value| value.entry.is_default_value).count();
+        let idle = repeats.iter().filter(|entry| entry.verdict.has_no_effect()).count();
+        report.folded.push(format!(
+            "{all} values only repeat the chart's defaults, and are not listed; {idle} of those have no effect."
+        ));
+    } else {
+        listed.extend(repeats);
+        listed.sort_by_key(|entry| entry.leaf);
+    }
+    if dead_defaults > 0 {
+        report.folded.push(format!(
+            "The chart's own values.yaml has {}; --defaults lists them.",
+            count(dead_defaults, "ignored or mismatched value")
+        ));
+    }
+    report.findings = findings(analysis, listed, fails);
+    report.summary = summary;
+}
+
+fn add_render(report: &mut ReleaseReport, analysis: &Analysis, setup: Setup<'_>) {
+    let chart = &analysis.merged.root.chart;
+    if let Some((name, version)) =
+        analysis.release.installed.as_ref().filter(|(name, version)| *name != chart.name || *version != chart.version)
+    {
+        let message =
+            format!("the release was installed from {name} {version}, but this is {} {}", chart.name, chart.version);
+        report
+            .notes
+            .push(Error::new(message).help("these verdicts hold for this chart, and may not for the installed one"));
+    }
+    for layer in &analysis.release.layers {
+        if let Content::Unknown { place, what } = &layer.content {
+            let note =
+                Error::new(format!("cannot know {what}; a verdict that would rest on it is `unknown`")).at(place);
+            report.notes.extend((!report.notes.contains(&note)).then_some(note));
+        }
+    }
+    report.summary.unasked = match &analysis.render {
+        None => Some("nothing was rendered"),
+        Some(render) if !render.succeeded => Some("it failed"),
+        Some(_) => (!setup.confirms).then_some("--no-confirm"),
+    };
+    match (&analysis.render, helm_error(analysis)) {
+        (_, Some(error)) if analysis.lacks_values() => {
+            report.notes.push(Error::new(format!("without the values that cannot be known, {}", error.message)));
+        }
+        (Some(render), None) => {
+            report.warnings = analysis.secrets.scrubbed(&render.stderr);
+            report.manifests = Some(render.stdout.clone());
+        }
+        (Some(render), error) => {
+            // With --debug, Helm prints a render that is not valid YAML.
+            report.manifests = Some(render.stdout.clone()).filter(|stdout| !stdout.is_empty());
+            report.error = error;
+        }
+        (None, _) => report.notes.extend(analysis.trace.failure.iter().map(|failure| {
+            let message =
+                format!("Helm would probably fail here: {}", analysis.secrets.scrubbed(failure.message.trim()));
+            Error::new(message).at(&analysis.trace.place(failure.site))
+        })),
+    }
+}
+
+fn helm_error(analysis: &Analysis) -> Option<Error> {
+    let render = analysis.render.as_ref().filter(|render| !render.succeeded)?;
+    Some(Error::new(format!("Helm failed: {}", analysis.secrets.scrubbed(&render.complaint()))))
+}
+
+fn describe_upgrade(old: &Analysis, new: &Analysis, comparison: upgrade::Comparison, policy: &Policy) -> Upgrade {
+    let (chart, is_strict) = (&new.merged.root.chart, !policy.fail_on.is_empty());
+    let is_wanted = |entry: &&Entry| !policy.ignores(&chart.name, &new.merged.leaves[entry.leaf], entry.verdict);
+    let mut breaking = findings(new, comparison.breaking.iter().filter(is_wanted), |_| is_strict);
+    // These keys are right for the chart in use, so nothing may move them yet.
+    breaking.iter_mut().for_each(|finding| finding.moves.clear());
+    let error = helm_error(new).filter(|_| !new.lacks_values());
+    Upgrade {
+        chart: chart.name.clone(),
+        chart_version: chart.version.clone(),
+        fails: is_strict && (!breaking.is_empty() || error.is_some()),
+        breaking,
+        waking: comparison
+            .waking
+            .iter()
+            .map(|&id| (old.merged.leaves[id].path.clone(), old.merged.leaves[id].place().clone()))
+            .collect(),
+        changed_defaults: comparison.changed_defaults,
+        error,
+    }
+}

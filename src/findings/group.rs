@@ -1,0 +1,86 @@
+//! Gathers the entries that share a cause into one finding.
+
+use rustc_hash::FxHashMap;
+
+use super::Finding;
+use super::advice::{Correction, corrected};
+use crate::analysis::Analysis;
+use crate::edit::Move;
+use crate::merge::Leaf;
+use crate::path::KeyPath;
+use crate::release::Syntax;
+use crate::source::Origin;
+use crate::verdict::{Entry, Verdict};
+
+/// Whether a leaf stands in a YAML file just as it was read.
+pub fn is_editable(leaf: &Leaf) -> bool {
+    leaf.syntax == Syntax::Yaml && matches!(leaf.place().source.origin, Origin::File(_))
+}
+
+/// Worst first, and then in the order of the files.
+pub fn findings<'e>(
+    analysis: &Analysis,
+    entries: impl IntoIterator<Item = &'e Entry>,
+    fails: impl Fn(&Entry) -> bool,
+) -> Vec<Finding> {
+    let (mut groups, mut positions) = (Vec::<Vec<&Entry>>::new(), FxHashMap::default());
+    for entry in entries {
+        let leaf = &analysis.merged.leaves[entry.leaf];
+        let subject = match entry.verdict {
+            Verdict::Ignored | Verdict::Mismatched => leaf.path.prefix(entry.subject),
+            _ => KeyPath::default(),
+        };
+        let winner = entry
+            .related
+            .first()
+            .filter(|_| entry.verdict == Verdict::Overridden)
+            .map(|related| &related.place.source.name);
+        let cause = (entry.verdict, &leaf.place().source.name, subject, &entry.message, &entry.help, winner);
+        let position = *positions.entry(cause).or_insert(groups.len());
+        groups.resize_with(groups.len().max(position + 1), Vec::new);
+        groups[position].push(entry);
+    }
+    groups.sort_by_key(|group| (group[0].conditional, group[0].verdict));
+    groups
+        .iter()
+        .map(|group| Finding { fails: group.iter().any(|entry| fails(entry)), ..finding(analysis, group) })
+        .collect()
+}
+
+fn finding(analysis: &Analysis, group: &[&Entry]) -> Finding {
+    let leaf_of = |entry: &Entry| &analysis.merged.leaves[entry.leaf];
+    let (first, leaf) = (group[0], leaf_of(group[0]));
+    let shared =
+        group.iter().map(|entry| leaf.path.shared_start(&leaf_of(entry).path)).min().unwrap_or(0).min(first.subject);
+    let correction =
+        |entry: &&'_ Entry| -> Option<(usize, KeyPath)> { Some((entry.leaf, entry.suggestion.as_ref()?.path.clone())) };
+    let targets: Vec<(usize, KeyPath)> = group.iter().filter_map(correction).collect();
+    let corrections: Vec<Correction<'_>> = targets
+        .iter()
+        .map(|(id, path)| {
+            (&analysis.merged.leaves[*id], path, analysis.secrets.shown(*id, &analysis.merged.leaves[*id]))
+        })
+        .collect();
+    let sure_move = |entry: &&Entry| {
+        let (leaf, suggestion) = (leaf_of(entry), entry.suggestion.as_ref()?);
+        (suggestion.sure && is_editable(leaf)).then(|| Move {
+            place: leaf.place().clone(),
+            from: leaf.path.clone(),
+            to: suggestion.path.clone(),
+        })
+    };
+    let is_in_key = matches!(first.verdict, Verdict::Ignored | Verdict::Mismatched);
+    Finding {
+        verdict: first.verdict,
+        key: leaf.path.prefix(shared),
+        place: leaf.keys.get(shared.wrapping_sub(1)).filter(|_| is_in_key).unwrap_or(leaf.place()).clone(),
+        members: group.iter().map(|entry| (leaf_of(entry).path.clone(), leaf_of(entry).place().clone())).collect(),
+        message: first.message.clone(),
+        help: first.help.clone(),
+        write: corrected(&corrections),
+        related: first.related.clone(),
+        conditional: first.conditional,
+        fails: false,
+        moves: group.iter().map(sure_move).collect::<Option<_>>().unwrap_or_default(),
+    }
+}

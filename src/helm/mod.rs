@@ -1,0 +1,70 @@
+//! Everything that starts Helm.
+
+mod fetch;
+mod probe;
+mod process;
+mod render;
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::process::Command;
+
+pub use self::fetch::{Fetcher, PULL_FLAGS};
+pub use self::process::{Finished, Running};
+pub use self::render::{Invocation, values_arguments, values_flag};
+use crate::error::Result;
+
+/// Helm is short-lived, and spends a good part of its time collecting garbage at Go's usual setting of 100.
+const GARBAGE_PERCENT: &str = "400";
+
+#[derive(Clone, Debug)]
+pub struct Helm {
+    program: PathBuf,
+    /// Flags for every command, such as `--kube-context=prod`.
+    pub global_flags: Vec<String>,
+}
+
+impl Helm {
+    /// The Helm that started this plugin, or else the one on `PATH`.
+    pub fn find() -> Option<Self> {
+        let name = std::env::var_os("HELM_BIN").filter(|name| !name.is_empty()).unwrap_or_else(|| "helm".into());
+        Some(Self { program: which::which(name).ok()?, global_flags: Vec::new() })
+    }
+
+    pub fn start(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Running> {
+        let mut command = Command::new(&self.program);
+        command.args(&self.global_flags).args(arguments);
+        if std::env::var_os("GOGC").is_none() {
+            command.env("GOGC", GARBAGE_PERCENT);
+        }
+        Running::start(&mut command)
+    }
+
+    /// What a command prints, or its error.
+    pub fn output(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<u8>> {
+        self.start(arguments)?.finish()?.into_output()
+    }
+}
+
+/// Where downloaded charts, and what is known of each Helm, are kept between runs.
+fn cache_folder() -> Option<PathBuf> {
+    let helm = std::env::var_os("HELM_CACHE_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+    let home = || {
+        std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(dirs::cache_dir).map(|cache| cache.join("helm"))
+    };
+    Some(helm.or_else(home)?.join("values-why"))
+}
+
+/// A file name that stands for `key`.
+fn cache_name(key: &str) -> String {
+    use sha2::Digest;
+    sha2::Sha256::digest(key).iter().take(12).map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Writes a cache entry so that another run sees all of it or none.
+fn store(path: &std::path::Path, bytes: &[u8]) -> Option<()> {
+    std::fs::create_dir_all(path.parent()?).ok()?;
+    let mut file = tempfile::NamedTempFile::new_in(path.parent()?).ok()?;
+    std::io::Write::write_all(&mut file, bytes).ok()?;
+    file.persist(path).ok().map(drop)
+}

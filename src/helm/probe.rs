@@ -1,0 +1,63 @@
+//! Asks Helm things by rendering a tiny chart.
+
+use base64::Engine;
+
+use super::{Helm, cache_folder, cache_name, store};
+use crate::cleanup;
+use crate::dialect::Dialect;
+use crate::error::{Error, Result};
+use crate::version::Version;
+
+/// A smaller program is a script or a shim, which may start another Helm each time.
+const SMALLEST_HELM_BYTES: u64 = 20 << 20;
+
+impl Helm {
+    /// The text of a template expression.
+    fn probe(&self, expression: &str, flags: &[String]) -> Result<Vec<u8>> {
+        let template = format!("answer: x{{{{ {expression} | b64enc }}}}");
+        let metadata: &[u8] = b"{apiVersion: v2, name: probe, version: 1.0.0}";
+        let chart = cleanup::scratch_folder([("Chart.yaml", metadata), ("templates/probe.yaml", template.as_bytes())])?;
+        let output = self.output(["template".to_owned(), chart.display().to_string()].iter().chain(flags))?;
+        let answer = String::from_utf8_lossy(&output)
+            .lines()
+            .find_map(|line| base64::prelude::BASE64_STANDARD.decode(line.strip_prefix("answer: x")?).ok());
+        answer.ok_or_else(|| self.not_helm())
+    }
+
+    fn not_helm(&self) -> Error {
+        Error::new(format!("{} does not answer as Helm 3 or 4 does", self.program.display()))
+            .help("point HELM_BIN at Helm, or add --no-render")
+    }
+
+    /// What this Helm is like. It is asked once, and again when its file changes.
+    pub fn dialect(&self) -> Result<Dialect> {
+        let file = self.program.metadata().ok().filter(|file| file.len() >= SMALLEST_HELM_BYTES);
+        let key = file
+            .map(|file| format!("{:?} {} {:?}", self.program.canonicalize().ok(), file.len(), file.modified().ok()));
+        let cached =
+            cache_folder().zip(key).map(|(folder, key)| folder.join(format!("helm-{}.json", cache_name(&key))));
+        if let Some(dialect) = cached.as_ref().and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok())
+        {
+            return Ok(dialect);
+        }
+        let facts = "list .Capabilities.HelmVersion.Version .Capabilities.KubeVersion.Version .Capabilities.APIVersions | toJson";
+        let answer = self.probe(facts, &[])?;
+        let (version, kube_version, api_versions): (String, _, _) =
+            serde_json::from_slice(&answer).map_err(|_| self.not_helm())?;
+        let [major, minor, patch] = Version::parse(&version).ok_or_else(|| self.not_helm())?.numbers;
+        let dialect = Dialect { version: (major, minor, patch), kube_version, api_versions };
+        cached.and_then(|path| store(&path, &serde_json::to_vec(&dialect).ok()?));
+        Ok(dialect)
+    }
+
+    /// A file's bytes, through Helm's own downloaders and their plugins.
+    pub fn download(&self, url: &str) -> Result<Vec<u8>> {
+        let flag = format!("--set-file=file={}", url.replace('\\', "\\\\").replace(',', "\\,"));
+        self.probe(".Values.file", &[flag]).map_err(|error| {
+            Error::new(format!(
+                "cannot download a values file: {}",
+                error.message.replace("failed parsing --set-file data: ", "")
+            ))
+        })
+    }
+}

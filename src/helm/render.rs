@@ -1,0 +1,64 @@
+//! The arguments of one `helm template`.
+
+use std::path::PathBuf;
+
+use super::{Helm, Running};
+use crate::cleanup;
+use crate::error::Result;
+use crate::merge::{Leaf, Tree};
+use crate::release::Release;
+use crate::yaml::{Data, write};
+
+/// A release's command, but for its values.
+#[derive(Clone, Debug)]
+pub struct Invocation {
+    name: Option<String>,
+    chart: PathBuf,
+    pub flags: Vec<String>,
+}
+
+impl Invocation {
+    pub fn new(release: &Release, chart: PathBuf) -> Self {
+        let is_named_by_flag =
+            release.has_switch("--generate-name") || release.flag_values("--name-template").next().is_some();
+        let namespace = release.namespace.iter().map(|namespace| format!("--namespace={namespace}"));
+        let name = (!is_named_by_flag).then(|| release.name.clone());
+        Self { name, chart, flags: release.flags.iter().cloned().chain(namespace).collect() }
+    }
+
+    /// A copy without these flags.
+    pub fn without(&self, names: &[&str]) -> Self {
+        let stays = |flag: &&String| !names.contains(&flag.split('=').next().unwrap_or_default());
+        Self { flags: self.flags.iter().filter(stays).cloned().collect(), ..self.clone() }
+    }
+
+    pub fn start(&self, helm: &Helm, values: &[String]) -> Result<Running> {
+        let flags = ["template"].into_iter().chain(self.flags.iter().chain(values).map(String::as_str));
+        // After `--`, a name that came from a file cannot pass for a flag.
+        let positional = ["--"].into_iter().chain(self.name.as_deref()).map(std::ffi::OsStr::new);
+        helm.start(flags.map(std::ffi::OsStr::new).chain(positional).chain([self.chart.as_os_str()]))
+    }
+}
+
+/// Arguments that give Helm exactly this tree, through a private file.
+///
+/// A file makes every number a float, so integers are set again by a flag, unless they are secret.
+pub fn values_arguments(tree: &Tree, leaves: &[Leaf]) -> Result<Vec<String>> {
+    let file = cleanup::scratch_file((write::flow(&tree.to_json()) + "\n").as_bytes())?;
+    let mut arguments = vec![values_flag(&file.display().to_string())];
+    tree.walk(&mut |path, tree| {
+        if let Some(Data::Int(number)) = tree.scalar().filter(|_| !tree.leaf.is_some_and(|id| leaves[id].secret)) {
+            arguments.push(format!("--set={}={number}", path.to_set_key()));
+        }
+    });
+    Ok(arguments)
+}
+
+/// `--values` for one file. Helm reads its argument as a line of CSV.
+pub fn values_flag(file: &str) -> String {
+    if file.contains([',', '"']) {
+        format!("--values=\"{}\"", file.replace('"', "\"\""))
+    } else {
+        format!("--values={file}")
+    }
+}

@@ -1,0 +1,109 @@
+//! Reads `.values-why.yaml`. Nothing in it is ever passed over in silence.
+
+use std::path::Path;
+
+use clap::ValueEnum;
+
+use super::{Policy, Rule, file_glob};
+use crate::error::{Error, Result, nearest_name};
+use crate::input;
+use crate::verdict::Verdict;
+use crate::yaml::{self, Data, Node};
+
+pub const FILE_NAME: &str = ".values-why.yaml";
+/// The newest format that this program reads.
+const VERSION: &str = "1";
+
+/// The settings in `start`, or in the nearest folder above it that has some.
+pub fn find(start: &Path) -> Result<Option<Policy>> {
+    let Some((height, folder)) = start.ancestors().enumerate().find(|(_, folder)| folder.join(FILE_NAME).is_file())
+    else {
+        return Ok(None);
+    };
+    let source =
+        input::read_file(&std::iter::repeat_n("..", height).chain([FILE_NAME]).collect::<std::path::PathBuf>())?;
+    let folder = folder.canonicalize().map_err(|error| Error::io("read", folder.display(), &error))?;
+    match &yaml::parse_all(&source)?[..] {
+        [] => Ok(None),
+        [root] => read(root, &folder).map(Some),
+        [_, second, ..] => {
+            Err(Error::new("the settings are one YAML document, and this starts a second").at(&second.place))
+        }
+    }
+}
+
+fn read(root: &Node, folder: &Path) -> Result<Policy> {
+    // A newer format may have settings that this program would take for typos.
+    if let Some(version) = root.get("version").filter(|version| version.to_text().as_deref() != Some(VERSION)) {
+        let error = Error::new(format!("this program reads only version {VERSION} of the settings"));
+        return Err(error.at(&version.place).help("update the plugin with `helm plugin update values-why`"));
+    }
+    check_keys(root, &["version", "fail-on", "ignore"])?;
+    root.get("version").ok_or_else(|| {
+        Error::new("the settings name no version").at(&root.place).help(format!("add the line `version: {VERSION}`"))
+    })?;
+    let mut policy = Policy::default();
+    for name in one_or_more(root.get("fail-on")) {
+        let text = word(name)?;
+        let names: Vec<&str> = Verdict::value_variants().iter().map(|verdict| verdict.name()).collect();
+        policy
+            .fail_on
+            .push(Verdict::from_str(&text, false).map_err(|_| unknown("verdict", &text, &names).at(&name.place))?);
+    }
+    for item in one_or_more(root.get("ignore")) {
+        if item.is_map() {
+            check_keys(item, &["keys", "chart", "file"])?;
+        }
+        let keys = one_or_more(if item.is_map() { item.get("keys") } else { Some(item) });
+        if keys.is_empty() {
+            return Err(Error::new("this rule names no keys")
+                .at(&item.place)
+                .help("add `keys`; `keys: '*'` means all of them"));
+        }
+        for key in keys {
+            let glob = |field: &str| {
+                item.get(field).map(|node| file_glob(&word(node)?).map_err(|error| error.at(&node.place))).transpose()
+            };
+            let rule = Rule::new(&word(key)?, Some(key.place.clone())).map_err(|error| error.at(&key.place))?;
+            policy.rules.push(Rule {
+                chart: glob("chart")?,
+                file: glob("file")?.map(|glob| (glob, folder.to_owned())),
+                ..rule
+            });
+        }
+    }
+    Ok(policy)
+}
+
+fn check_keys(map: &Node, known: &[&str]) -> Result<()> {
+    if !map.is_map() {
+        return Err(Error::new(format!("expected a map of {}", known.join(", "))).at(&map.place));
+    }
+    for (position, entry) in map.entries().iter().enumerate() {
+        if !known.contains(&&*entry.key) {
+            return Err(unknown("setting", &entry.key, known).at(&entry.place));
+        }
+        if map.entries()[..position].iter().any(|earlier| earlier.key == entry.key) {
+            return Err(Error::new(format!("{} is set twice", entry.key)).at(&entry.place).help("join the two"));
+        }
+    }
+    Ok(())
+}
+
+fn unknown(what: &str, name: &str, known: &[&str]) -> Error {
+    let help = nearest_name(name, known.iter().copied())
+        .map_or_else(|| format!("use one of {}", known.join(", ")), |near| format!("did you mean {near}?"));
+    Error::new(format!("there is no {what} called {name}")).help(help)
+}
+
+fn one_or_more(node: Option<&Node>) -> &[Node] {
+    match node {
+        Some(node) if matches!(node.data, Data::List(_) | Data::Null) => node.items(),
+        Some(node) => std::slice::from_ref(node),
+        None => &[],
+    }
+}
+
+fn word(node: &Node) -> Result<String> {
+    node.to_text().ok_or_else(|| Error::new("expected a word or a pattern here").at(&node.place))
+}

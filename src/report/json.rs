@@ -1,0 +1,221 @@
+//! The JSON report. Its fields are a contract: add to them freely, but never rename or remove one.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::{Value as Json, json};
+
+use crate::error::Error;
+use crate::explain::Explanation;
+use crate::findings::{Fix, ReleaseReport, Report, Upgrade, Value};
+use crate::path::KeyPath;
+use crate::source::Place;
+use crate::verdict::{Entry, Verdict};
+
+const SCHEMA_VERSION: u32 = 1;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Root<'r> {
+    schema_version: u32,
+    releases: Vec<Release<'r>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<Json>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    fixes: Vec<Json>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Release<'r> {
+    name: &'r str,
+    chart: &'r str,
+    /// The fields that only some runs have.
+    #[serde(flatten)]
+    optional: Json,
+    values: Vec<Leaf<'r>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    manifests: Option<Cow<'r, str>>,
+}
+
+#[derive(Serialize)]
+struct Leaf<'r> {
+    path: &'r KeyPath,
+    #[serde(flatten)]
+    judgement: Judgement<'r>,
+    source: Source<'r>,
+    #[serde(skip_serializing_if = "is_false")]
+    default: bool,
+    #[serde(skip_serializing_if = "is_false")]
+    suppressed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lines: Option<&'r [usize]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    after: Option<Judgement<'r>>,
+}
+
+#[derive(Serialize)]
+struct Judgement<'r> {
+    verdict: Verdict,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    message: &'r str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    help: Option<&'r str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    suggestion: Option<&'r KeyPath>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sure: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    because: Option<&'r KeyPath>,
+    #[serde(skip_serializing_if = "is_false")]
+    conditional: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    confirmed: Option<bool>,
+    #[serde(skip_serializing_if = "is_false")]
+    redundant: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    related: Vec<Related<'r>>,
+}
+
+#[derive(Serialize)]
+struct Related<'r> {
+    label: &'r str,
+    #[serde(flatten)]
+    source: Source<'r>,
+}
+
+#[derive(Serialize)]
+struct Source<'r> {
+    file: &'r str,
+    line: usize,
+    column: usize,
+}
+
+fn is_false(flag: &bool) -> bool {
+    !flag
+}
+
+fn source(place: &Place) -> Source<'_> {
+    Source { file: &place.source.name, line: place.line(), column: place.column() }
+}
+
+/// An object without its null fields.
+fn present(mut object: Json) -> Json {
+    object.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    object
+}
+
+pub fn write(out: &mut dyn Write, report: &Report, with_manifests: bool) -> io::Result<()> {
+    let root = Root {
+        schema_version: SCHEMA_VERSION,
+        releases: report.releases.iter().map(|it| release(it, with_manifests)).collect(),
+        notes: report.notes.iter().map(note).collect(),
+        fixes: report.fixes.iter().map(fix).collect(),
+    };
+    writeln!(out, "{}", crate::escape::json(&serde_json::to_string_pretty(&root)?))
+}
+
+fn release(release: &ReleaseReport, with_manifests: bool) -> Release<'_> {
+    let summary = &release.summary;
+    let mut counts: serde_json::Map<String, Json> =
+        summary.counts.iter().map(|(verdict, &number)| (verdict.name().into(), number.into())).collect();
+    counts.extend(
+        [("suppressed", summary.suppressed), ("confirmed", summary.confirmed)]
+            .map(|(name, number)| (name.into(), number.into())),
+    );
+    let optional = json!({
+        "chartVersion": release.chart_version,
+        "namespace": release.namespace,
+        "source": release.declared.as_ref().map(source),
+        "error": release.error.as_ref().map(note),
+        "notes": Some(release.notes.iter().map(note).collect::<Vec<_>>()).filter(|notes| !notes.is_empty()),
+        "summary": counts,
+        "referee": {"renders": release.tally.renders, "takenBack": release.tally.taken_back},
+        "explain": release.explanation.as_ref().map(explanation),
+        "upgrade": release.upgrade.as_ref().map(upgrade),
+        "changedDefaults": release.upgrade.as_ref().map(|upgrade| {
+            upgrade.changed_defaults.iter().map(|it| json!({"path": it.path, "from": it.from, "to": it.to})).collect::<Vec<_>>()
+        }),
+    });
+    Release {
+        name: &release.name,
+        chart: &release.chart,
+        optional: present(optional),
+        values: release.values.iter().map(leaf).collect(),
+        manifests: release.manifests.as_deref().filter(|_| with_manifests).map(String::from_utf8_lossy),
+    }
+}
+
+fn leaf(value: &Value) -> Leaf<'_> {
+    Leaf {
+        path: &value.path,
+        judgement: judgement(&value.entry),
+        source: source(&value.place),
+        default: value.is_default,
+        suppressed: value.suppressed,
+        lines: value.lines.as_deref(),
+        after: value.after.as_ref().map(judgement),
+    }
+}
+
+fn judgement(entry: &Entry) -> Judgement<'_> {
+    Judgement {
+        verdict: entry.verdict,
+        message: &entry.message,
+        help: entry.help.as_deref(),
+        suggestion: entry.suggestion.as_ref().map(|suggestion| &suggestion.path),
+        sure: entry.suggestion.as_ref().map(|suggestion| suggestion.sure),
+        because: entry.because.as_ref(),
+        conditional: entry.conditional,
+        confirmed: entry.verdict.has_no_effect().then_some(entry.confirmed),
+        redundant: entry.is_default_value && entry.verdict == Verdict::Used,
+        related: entry
+            .related
+            .iter()
+            .map(|related| Related { label: &related.label, source: source(&related.place) })
+            .collect(),
+    }
+}
+
+fn note(note: &Error) -> Json {
+    present(json!({"message": note.message, "help": note.help, "source": note.place.as_ref().map(source)}))
+}
+
+fn fix(Fix { change, refusal }: &Fix) -> Json {
+    present(
+        json!({"from": change.from, "to": change.to, "source": source(&change.place), "applied": refusal.is_none(), "reason": refusal}),
+    )
+}
+
+fn upgrade(upgrade: &Upgrade) -> Json {
+    present(
+        json!({"chart": upgrade.chart, "chartVersion": upgrade.chart_version, "error": upgrade.error.as_ref().map(note)}),
+    )
+}
+
+fn explanation(story: &Explanation) -> Json {
+    let layers = story.settings.iter().map(|it| {
+        json!({"path": it.path, "value": it.value, "source": source(&it.place), "verdict": it.verdict, "wins": it.verdict != Verdict::Overridden})
+    });
+    let reads = story.readings.iter().map(|reading| {
+        let includes = reading.includes.iter().map(|(name, place)| json!({"name": name, "source": source(place)}));
+        let guards = reading.guards.iter().map(|guard| {
+            present(json!({"source": source(&guard.place), "passes": guard.blocks.is_none(), "message": guard.blocks, "because": guard.because}))
+        });
+        json!({"path": reading.path, "source": source(&reading.place), "runs": reading.runs, "includes": Json::from_iter(includes), "guards": Json::from_iter(guards)})
+    });
+    let lands = story.fields.iter().map(
+        |(path, field)| json!({"path": path, "kind": field.kind, "name": field.name, "field": field.path.to_string()}),
+    );
+    present(json!({
+        "path": story.key,
+        "read": story.is_read,
+        "layers": Json::from_iter(layers),
+        "default": story.default.as_ref().map(|it| json!({"value": it.value, "comment": it.comment.join("\n"), "source": source(&it.place)})),
+        "reads": Json::from_iter(reads),
+        "lands": Json::from_iter(lands),
+        "hypothetical": story.is_hypothetical,
+        "near": story.near,
+    }))
+}

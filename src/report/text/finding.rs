@@ -1,0 +1,65 @@
+//! One finding, note or error as a block of text.
+
+use owo_colors::Style;
+
+use super::page::{BOLD, DIM, GOOD, PLAIN, Page, style_of};
+use crate::error::Error;
+use crate::findings::Finding;
+use crate::path::KeyPath;
+use crate::source::Place;
+use crate::verdict::{Secrets, Verdict, shortened};
+
+/// Keys named beneath a finding that has several.
+const MOST_MEMBERS: usize = 6;
+
+/// The line of a template that a place is in, or nothing for a place elsewhere, which may hold a secret.
+pub fn code_at(place: &Place) -> Option<String> {
+    let line = place.source.text[place.source.line_range(place.line())].trim();
+    let code = if line.len() > 80 { place.text().lines().next().unwrap_or_default() } else { line };
+    place.source.name.contains("templates/").then(|| shortened(code))
+}
+
+impl Page {
+    /// `heading` is the verdict, or what stands in its place.
+    pub fn finding(&mut self, heading: &str, finding: &Finding, secrets: &Secrets) {
+        let style = style_of(finding.verdict);
+        let heading = format!("{heading}{}: ", if finding.conditional { " here" } else { "" });
+        self.gap();
+        self.line(&[(style, &heading), (BOLD, &finding.title())]);
+        self.open(Some(&finding.place));
+        if matches!(finding.verdict, Verdict::Ignored | Verdict::Mismatched) {
+            self.snippet(&finding.place, secrets, style, &finding.message);
+        } else {
+            self.remark(style, &finding.message);
+        }
+        if finding.members.len() > 1 && finding.write.is_none() {
+            self.remark(PLAIN, &format!("values: {}", members(&finding.members, finding.key.len())));
+        }
+        if let Some(write) = &finding.write {
+            self.remark(PLAIN, "write instead:");
+            self.listing(GOOD, write);
+        }
+        finding
+            .help
+            .iter()
+            .for_each(|help| self.remark(if finding.verdict == Verdict::Mismatched { GOOD } else { PLAIN }, help));
+        if let Some(related) = finding.related.first() {
+            let code = code_at(&related.place).map(|code| format!("  {code}")).unwrap_or_default();
+            self.verbatim_remark(DIM, &format!("{}: {}{code}", related.label, related.place.brief()));
+        }
+    }
+
+    pub fn note(&mut self, label: (Style, &str), note: &Error) {
+        self.gap();
+        self.paragraph(label, PLAIN, &note.message);
+        self.open(note.place.as_ref());
+        note.help.iter().for_each(|help| self.remark(PLAIN, help));
+    }
+}
+
+/// The paths of some values, without the `shared` keys at their start.
+pub fn members(members: &[(KeyPath, Place)], shared: usize) -> String {
+    let rest = |(path, _): &(KeyPath, Place)| KeyPath(path[shared.min(path.len() - 1)..].to_vec()).to_string();
+    let more = (members.len() > MOST_MEMBERS).then(|| format!(" and {} more", members.len() - MOST_MEMBERS));
+    members.iter().take(MOST_MEMBERS).map(rest).collect::<Vec<_>>().join(", ") + &more.unwrap_or_default()
+}

@@ -1,0 +1,180 @@
+//! The text report: YAML comments beside Helm's manifests.
+
+mod finding;
+mod page;
+mod stories;
+
+use std::io::{self, Write};
+
+use unicode_width::UnicodeWidthStr;
+
+use self::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, style_of};
+use crate::error::Error;
+use crate::findings::{Outcome, ReleaseReport, Report, count};
+use crate::verdict::{Secrets, Verdict};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Layout {
+    pub colour: bool,
+    pub manifests: bool,
+    /// On a terminal, the end of the output is what stays in view.
+    pub report_last: bool,
+}
+
+pub fn write(out: &mut dyn Write, report: &Report, layout: Layout) -> io::Result<()> {
+    let mut page = Page::new(layout.colour, "# ");
+    if !report.fixes.is_empty() {
+        page.fixes(&report.fixes);
+    }
+    report.releases.iter().for_each(|release| page.release(release, report.releases.len() > 1));
+    report.notes.iter().for_each(|note| page.note((BOLD, "note: "), note));
+    if report.releases.len() > 1 {
+        page.table(report);
+    }
+    let has_manifests = report.releases.iter().any(|release| release.manifests.is_some());
+    // A failing run gives a pipe nothing to apply. What Helm prints as it fails is for --debug, so a terminal gets it.
+    let shows_manifests = layout.manifests
+        && has_manifests
+        && (report.outcome() == Outcome::Passed || (layout.report_last && report.outcome() == Outcome::Error));
+    page.gap();
+    if layout.manifests && has_manifests && !shows_manifests {
+        page.line(&[(DIM, "The manifests are held back, since this run fails.")]);
+    }
+    if let [release] = &report.releases[..] {
+        release.folded.iter().for_each(|sentence| page.paragraph((PLAIN, ""), DIM, sentence));
+    }
+    let style = if report.releases.iter().all(|release| release.findings.is_empty() && release.error.is_none()) {
+        GOOD
+    } else {
+        BOLD
+    };
+    summary_line(report).lines().for_each(|line| page.line(&[(style, line)]));
+
+    if !layout.report_last {
+        out.write_all(page.text.as_bytes())?;
+    }
+    for release in report.releases.iter().filter(|_| shows_manifests) {
+        out.write_all(
+            release.blamed.as_ref().map(String::as_bytes).or(release.manifests.as_deref()).unwrap_or_default(),
+        )?;
+    }
+    if layout.report_last {
+        write!(out, "{}{}", if shows_manifests { "\n" } else { "" }, page.text)?;
+    }
+    Ok(())
+}
+
+/// The last line of the report, and with `--upgrade-to` the one after it.
+pub fn summary_line(report: &Report) -> String {
+    let [release] = &report.releases[..] else {
+        let number =
+            |wanted: fn(&ReleaseReport) -> bool| report.releases.iter().filter(|release| wanted(release)).count();
+        let has_findings = |release: &ReleaseReport| {
+            !release.findings.is_empty() || release.upgrade.as_ref().is_some_and(|it| !it.breaking.is_empty())
+        };
+        let (flawed, broken) = (number(has_findings), number(|release| release.error.is_some()));
+        return format!("{}: {flawed} with findings, {broken} with an error.", count(report.releases.len(), "release"));
+    };
+    if release.chart_version.is_none() {
+        return format!("The release {} was not checked.", crate::escape::line(&release.title()));
+    }
+    let upgrade = release
+        .upgrade
+        .as_ref()
+        .map(|upgrade| format!("\n{}", crate::escape::line(&stories::upgrade_summary(upgrade))));
+    format!("{}{}", release.summary, upgrade.unwrap_or_default())
+}
+
+/// An error that ends the run, for standard error.
+pub fn error_text(error: &Error, colour: bool) -> String {
+    let mut page = Page::new(colour, "");
+    page.paragraph((BAD, "error: "), BOLD, &error.message);
+    page.open(error.place.as_ref());
+    error.place.iter().for_each(|place| page.snippet(place, &Secrets::by_form(place), BAD, ""));
+    error.help.iter().for_each(|help| page.remark(PLAIN, help));
+    page.text
+}
+
+impl Page {
+    fn release(&mut self, release: &ReleaseReport, is_one_of_many: bool) {
+        let start = self.text.len();
+        if is_one_of_many {
+            let chart = format!("{} {}", release.chart, release.chart_version.as_deref().unwrap_or_default());
+            let declared = release.declared.as_ref().map(|place| place.brief()).unwrap_or_default();
+            self.gap();
+            self.line(&[
+                (BOLD, &format!("━━ {}", release.title())),
+                (DIM, format!("  {}  {declared}", chart.trim()).trim_end()),
+            ]);
+        }
+        let after_heading = self.text.len();
+        release.error.iter().for_each(|error| self.note((BAD, "error: "), error));
+        release.notes.iter().for_each(|note| self.note((BOLD, "note: "), note));
+        // An explanation was asked for instead of the findings, so only those that fail the run stay.
+        for finding in release.findings.iter().filter(|finding| release.explanation.is_none() || finding.fails) {
+            self.finding(finding.verdict.name(), finding, &release.secrets);
+        }
+        release.explanation.iter().for_each(|story| self.explanation(story));
+        if let Some(upgrade) = &release.upgrade {
+            self.upgrade(upgrade, &release.secrets);
+            if is_one_of_many {
+                self.gap();
+                self.line(&[(BOLD, &stories::upgrade_summary(upgrade))]);
+            }
+        }
+        if self.text.len() == after_heading {
+            self.text.truncate(start);
+        }
+    }
+
+    fn table(&mut self, report: &Report) {
+        let verdicts = [
+            Verdict::Used,
+            Verdict::Ignored,
+            Verdict::Mismatched,
+            Verdict::Inactive,
+            Verdict::Overridden,
+            Verdict::Unknown,
+        ];
+        let header = ["release", "chart"]
+            .into_iter()
+            .chain(verdicts.map(Verdict::name))
+            .chain([""])
+            .map(str::to_owned)
+            .collect();
+        let row = |release: &ReleaseReport| -> Vec<String> {
+            let chart = format!("{} {}", release.chart, release.chart_version.as_deref().unwrap_or_default());
+            let counts = verdicts.map(|verdict| {
+                Some(release.summary.of(verdict))
+                    .filter(|&number| number > 0)
+                    .map_or("-".into(), |number| number.to_string())
+            });
+            let state = if release.error.is_some() { "error" } else { "" };
+            [release.title(), chart]
+                .map(|cell| crate::escape::line(&cell))
+                .into_iter()
+                .chain(counts)
+                .chain([state.to_owned()])
+                .collect()
+        };
+        let rows: Vec<Vec<String>> = std::iter::once(header).chain(report.releases.iter().map(row)).collect();
+        let widths: Vec<usize> =
+            (0..rows[0].len()).map(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0)).collect();
+        self.gap();
+        for (number, row) in rows.iter().enumerate() {
+            let cell = |(column, text): (usize, &String)| {
+                let padding = " ".repeat(widths[column] - text.width());
+                match column.checked_sub(2).map(|at| verdicts.get(at)) {
+                    None => (if number == 0 { BOLD } else { PLAIN }, format!("{text}{padding}")),
+                    Some(Some(&verdict)) => {
+                        (if text == "-" { DIM } else { style_of(verdict) }, format!("{padding}{text}"))
+                    }
+                    Some(None) => (BAD, text.clone()),
+                }
+            };
+            let cells: Vec<_> = row.iter().enumerate().map(cell).filter(|(_, text)| !text.is_empty()).collect();
+            let parts = cells.iter().flat_map(|(style, text)| [(PLAIN, "  "), (*style, text.as_str())]).skip(1);
+            self.line(&parts.collect::<Vec<_>>());
+        }
+    }
+}

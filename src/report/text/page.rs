@@ -1,0 +1,136 @@
+//! Lines of YAML comment, in colour or not. All text passes through here, and is escaped on the way.
+
+use owo_colors::Style;
+use unicode_width::UnicodeWidthStr;
+
+use crate::escape;
+use crate::source::{Origin, Place};
+use crate::verdict::{Secrets, Verdict};
+
+/// The column at which sentences wrap.
+const WIDTH: usize = 110;
+/// Characters of a source line that are shown on each side of the key.
+const CONTEXT: usize = 60;
+
+pub const PLAIN: Style = Style::new();
+pub const FRAME: Style = Style::new().blue();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = Style::new().green();
+pub const BAD: Style = Style::new().red().bold();
+
+pub fn style_of(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Ignored => BAD,
+        Verdict::Mismatched => Style::new().magenta().bold(),
+        Verdict::Inactive | Verdict::Overridden => Style::new().yellow().bold(),
+        Verdict::Unknown => Style::new().cyan().bold(),
+        Verdict::Used => GOOD.bold(),
+    }
+}
+
+pub struct Page {
+    pub text: String,
+    has_colour: bool,
+    /// What begins each line.
+    margin: &'static str,
+    /// The width of the line numbers in the current block.
+    gutter: usize,
+}
+
+impl Page {
+    pub fn new(has_colour: bool, margin: &'static str) -> Self {
+        Self { text: String::new(), has_colour, margin, gutter: 1 }
+    }
+
+    pub fn line(&mut self, parts: &[(Style, &str)]) {
+        let margin = if parts.is_empty() { self.margin.trim_end() } else { self.margin };
+        for (style, text) in [(DIM, margin)].iter().chain(parts).filter(|(_, text)| !text.is_empty()) {
+            let text = escape::line(text);
+            self.text.push_str(&if self.has_colour { style.style(text).to_string() } else { text });
+        }
+        self.text.push('\n');
+    }
+
+    /// An empty line, unless the page is empty or ends with one.
+    pub fn gap(&mut self) {
+        let length = self.text.len();
+        self.line(&[]);
+        let (before, gap) = self.text.split_at(length);
+        if before.is_empty() || before.strip_suffix(gap).is_some_and(|rest| rest.ends_with('\n')) {
+            self.text.truncate(length);
+        }
+    }
+
+    /// Text after a label, wrapped, with its further lines indented alike.
+    pub fn paragraph(&mut self, label: (Style, &str), style: Style, text: &str) {
+        let indent = " ".repeat(label.1.width());
+        let mut label = label;
+        for line in wrapped(text, WIDTH.saturating_sub(indent.len())) {
+            self.line(&[label, (style, &line)]);
+            label = (PLAIN, &indent);
+        }
+    }
+
+    /// `= text` beneath a place.
+    pub fn remark(&mut self, style: Style, text: &str) {
+        self.paragraph((FRAME, &format!("{} = ", " ".repeat(self.gutter))), style, text);
+    }
+
+    /// As [`Self::remark`], on one line however long.
+    pub fn verbatim_remark(&mut self, style: Style, text: &str) {
+        self.line(&[(FRAME, &format!("{} = ", " ".repeat(self.gutter))), (style, text)]);
+    }
+
+    /// Lines beneath a remark, as they are.
+    pub fn listing(&mut self, style: Style, text: &str) {
+        text.split('\n').for_each(|line| self.line(&[(PLAIN, &" ".repeat(self.gutter + 5)), (style, line)]));
+    }
+
+    /// Starts a block with `┌─ file:line:column`, or with no place at all.
+    pub fn open(&mut self, place: Option<&Place>) {
+        self.gutter = place.map_or(1, |place| place.line().to_string().len());
+        if let Some(place) = place {
+            self.line(&[(FRAME, &format!("{} ┌─ ", " ".repeat(self.gutter))), (PLAIN, &place.to_string())]);
+        }
+    }
+
+    /// The source line of a place, with secrets masked, and carets and a label beneath it.
+    pub fn snippet(&mut self, place: &Place, secrets: &Secrets, style: Style, label: &str) {
+        let [before, marked, after] = secrets.line_around(place).map(|part| part.replace('\t', " "));
+        let before = match before.char_indices().rev().nth(CONTEXT) {
+            Some((at, _)) => format!("…{}", &before[at..]),
+            None => before,
+        };
+        let cut = |text: &str| {
+            text.char_indices().nth(CONTEXT).map_or(text.to_owned(), |(at, _)| format!("{}…", &text[..at]))
+        };
+        let (marked, after) = (cut(&marked), cut(&after));
+        let number =
+            if place.source.origin == Origin::Flag { " ".repeat(self.gutter) } else { place.line().to_string() };
+        self.line(&[(FRAME, &format!("{number} │ ")), (PLAIN, &before), (BOLD, &marked), (PLAIN, &after)]);
+        let width = |text: &str| escape::line(text).width();
+        let carets = format!("{}{}", " ".repeat(width(&before)), "^".repeat(width(&marked).max(1)));
+        let bar = format!("{} │ ", " ".repeat(self.gutter));
+        if label.is_empty() || carets.len() + label.width() > WIDTH || label.contains('\n') {
+            self.line(&[(FRAME, &bar), (style, &carets)]);
+            return self.remark(style, label);
+        }
+        self.line(&[(FRAME, &bar), (style, &format!("{carets} {label}"))]);
+    }
+}
+
+fn wrapped(text: &str, width: usize) -> Vec<String> {
+    let mut lines = Vec::new();
+    for own in text.lines() {
+        let mut line = String::new();
+        for word in own.replace('\t', "  ").split_inclusive(' ') {
+            if !line.trim().is_empty() && line.width() + word.trim_end().width() > width {
+                lines.push(std::mem::take(&mut line).trim_end().to_owned());
+            }
+            line.push_str(word);
+        }
+        lines.push(line.trim_end().to_owned());
+    }
+    lines
+}

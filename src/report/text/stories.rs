@@ -1,0 +1,130 @@
+//! The text of `--explain`, `--upgrade-to` and `--fix`.
+
+use super::finding::code_at;
+use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, style_of};
+use crate::explain::{Explanation, Reading};
+use crate::findings::{Fix, Upgrade, count};
+use crate::source::Place;
+use crate::verdict::{Secrets, Verdict, shortened};
+
+/// Items of one list that are shown. JSON has them all.
+const MOST_LISTED: usize = 15;
+
+fn with_code(place: &Place) -> String {
+    format!("{}{}", place.brief(), code_at(place).map(|code| format!("  {code}")).unwrap_or_default())
+}
+
+impl Page {
+    fn section<T>(&mut self, title: &str, items: &[T], mut draw: impl FnMut(&mut Self, &T)) {
+        if items.is_empty() {
+            return;
+        }
+        self.gap();
+        self.line(&[(BOLD, title)]);
+        items.iter().take(MOST_LISTED).for_each(|item| draw(self, item));
+        if items.len() > MOST_LISTED {
+            self.line(&[(DIM, &format!("  and {} more; --output json lists them all", items.len() - MOST_LISTED))]);
+        }
+    }
+
+    pub fn explanation(&mut self, story: &Explanation) {
+        let key = story.key.to_string();
+        let state = match (story.is_read, story.settings.is_empty()) {
+            (false, _) => (BAD, "no template reads this key"),
+            (true, true) => (PLAIN, "read by the chart; you have not set it"),
+            (true, false) => (PLAIN, "read by the chart, and set by you"),
+        };
+        self.gap();
+        self.line(&[(BOLD, &key), (PLAIN, ": "), state]);
+        let name = |path: &crate::path::KeyPath| if *path == story.key { String::new() } else { format!("{path}: ") };
+        self.section("near names", &story.near, |page, near| page.line(&[(GOOD, &format!("  {near}"))]));
+        story.help.iter().filter(|_| story.near.is_empty()).for_each(|help| self.paragraph((PLAIN, "  "), PLAIN, help));
+        self.section("the chart's default", story.default.as_slice(), |page, default| {
+            page.line(&[(PLAIN, &format!("  {}", default.value)), (DIM, &format!("  {}", default.place.brief()))]);
+            default.comment.iter().for_each(|line| page.line(&[(DIM, "  │ "), (PLAIN, line)]));
+        });
+        self.section("set by, weakest first", &story.settings, |page, setting| {
+            let outcome = match setting.verdict {
+                Verdict::Used => "wins, and is used".to_owned(),
+                Verdict::Overridden => "overridden".to_owned(),
+                verdict => format!("wins, but is {}: {}", verdict.name(), setting.message),
+            };
+            let value = format!("  {}{}", name(&setting.path), setting.value);
+            page.line(&[
+                (PLAIN, &value),
+                (DIM, &format!("  {}  ", setting.place.brief())),
+                (style_of(setting.verdict), &outcome),
+            ]);
+        });
+        self.section("read at", &story.readings, Self::reading);
+        let title = if story.is_hypothetical { "if set, it lands in" } else { "lands in" };
+        self.section(title, &story.fields, |page, (path, field)| {
+            page.line(&[(PLAIN, &format!("  {}", name(path))), (GOOD, &field.to_string())])
+        });
+    }
+
+    fn reading(&mut self, reading: &Reading) {
+        self.line(&[
+            (PLAIN, &format!("  {}", with_code(&reading.place))),
+            (DIM, if reading.runs { "" } else { "  (does not run)" }),
+        ]);
+        for (name, place) in reading.includes.iter().rev() {
+            self.line(&[(DIM, &format!("    in {name:?}, called at {}", place.brief()))]);
+        }
+        for guard in reading.guards.iter().filter(|guard| guard.place != reading.place) {
+            let (style, label) = if guard.blocks.is_some() {
+                (style_of(Verdict::Inactive), "    blocked at ")
+            } else {
+                (DIM, "    passes ")
+            };
+            self.line(&[(style, label), (DIM, &with_code(&guard.place))]);
+            guard.blocks.iter().for_each(|reason| self.paragraph((PLAIN, "      "), PLAIN, reason));
+        }
+    }
+
+    pub fn upgrade(&mut self, upgrade: &Upgrade, secrets: &Secrets) {
+        upgrade.error.iter().for_each(|error| self.note((BAD, "after the upgrade: "), error));
+        for finding in &upgrade.breaking {
+            self.finding(&format!("stops working ({})", finding.verdict.name()), finding, secrets);
+        }
+        self.section("starts to count", &upgrade.waking, |page, (path, place)| {
+            page.line(&[(PLAIN, &format!("  {path}")), (DIM, &format!("  {}", place.brief()))]);
+        });
+        self.section("defaults that change, and reach the manifests", &upgrade.changed_defaults, |page, change| {
+            let shown = |json: &serde_json::Value| {
+                if json.is_null() { "(none)".to_owned() } else { shortened(&json.to_string()) }
+            };
+            page.line(&[
+                (PLAIN, &format!("  {}: ", change.path)),
+                (DIM, &shown(&change.from)),
+                (PLAIN, &format!(" → {}", shown(&change.to))),
+            ]);
+        });
+    }
+
+    pub fn fixes(&mut self, fixes: &[Fix]) {
+        self.gap();
+        for Fix { change, refusal } in fixes {
+            let label = if refusal.is_some() { (style_of(Verdict::Inactive), "left: ") } else { (GOOD, "fixed: ") };
+            self.line(&[
+                label,
+                (PLAIN, &format!("{} → {}", change.from, change.to)),
+                (DIM, &format!("  {}", change.place.brief())),
+            ]);
+            refusal.iter().for_each(|reason| self.paragraph((PLAIN, "      "), PLAIN, reason));
+        }
+    }
+}
+
+/// Such as `Upgrade to x 2.0.0: 1 value stops working, …`.
+pub fn upgrade_summary(upgrade: &Upgrade) -> String {
+    let breaking: usize = upgrade.breaking.iter().map(|finding| finding.members.len()).sum();
+    format!(
+        "With {} {}, {} would stop working, {} would start to count, and {} would change.",
+        upgrade.chart,
+        upgrade.chart_version,
+        count(breaking, "value"),
+        upgrade.waking.len(),
+        count(upgrade.changed_defaults.len(), "default")
+    )
+}

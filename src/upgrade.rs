@@ -1,0 +1,185 @@
+//! The same values against two charts.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value as Json;
+
+use crate::analysis::Analysis;
+use crate::dialect::Dialect;
+use crate::landing;
+use crate::manifest::Field;
+use crate::merge::{Leaf, LeafId, Tree};
+use crate::path::{Key, KeyPath};
+use crate::trace::Uses;
+use crate::verdict::{Entry, Judge, MASK, Mistake, Suggestion, Verdict};
+
+pub struct Comparison {
+    /// For each leaf of the old analysis, its entry in the new one.
+    pub after: FxHashMap<LeafId, Entry>,
+    /// The new entries of the values that work today, and would not.
+    pub breaking: Vec<Entry>,
+    /// The old leaves that do nothing today, and would count.
+    pub waking: Vec<LeafId>,
+    pub changed_defaults: Vec<ChangedDefault>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ChangedDefault {
+    pub path: KeyPath,
+    /// Null where there is none.
+    pub from: Json,
+    pub to: Json,
+}
+
+/// A field of any object of its kind, at any list index.
+type Slot = (String, Vec<Key>);
+
+fn slot(field: &Field) -> Slot {
+    let is_workload = matches!(field.kind.as_str(), "Deployment" | "StatefulSet" | "DaemonSet");
+    (
+        if is_workload { "workload".into() } else { field.kind.clone() },
+        field.path.iter().filter(|key| key.name().is_some()).cloned().collect(),
+    )
+}
+
+pub fn compare(old: &Analysis, new: &Analysis, dialect: &Dialect) -> Comparison {
+    let identity = |leaf: &Leaf| (leaf.path.clone(), leaf.place().source.name.clone(), leaf.place().start());
+    let supplied = new.entries.iter().filter(|entry| !new.merged.leaves[entry.leaf].is_default);
+    let later: FxHashMap<_, &Entry> = supplied.map(|entry| (identity(&new.merged.leaves[entry.leaf]), entry)).collect();
+    let (old_judge, new_judge) = (old.judge(dialect), new.judge(dialect));
+    let mut comparison = Comparison {
+        after: FxHashMap::default(),
+        breaking: Vec::new(),
+        waking: Vec::new(),
+        changed_defaults: changed_defaults(&old_judge, &new_judge),
+    };
+    let fields =
+        std::cell::LazyCell::new(|| (landing::fields(&old.trace, |_| true), landing::fields(&new.trace, |_| true)));
+    let mut paired = FxHashSet::default();
+    for before in old.entries.iter().filter(|entry| !old.merged.leaves[entry.leaf].is_default) {
+        let leaf = &old.merged.leaves[before.leaf];
+        let Some(mut after) = later.get(&identity(leaf)).map(|&entry| entry.clone()) else { continue };
+        let is_lost = (after.verdict.has_no_effect() && !after.conditional)
+            || (after.verdict == Verdict::Mismatched && before.verdict == Verdict::Used);
+        if before.verdict.has_effect() && is_lost {
+            if let Some(path) = (after.verdict == Verdict::Ignored)
+                .then(|| successor(leaf, &after, &fields.0, &fields.1, &old_judge))
+                .flatten()
+            {
+                let suggestion = Suggestion::new(path, Mistake::OtherName);
+                let message = format!("the new chart fills the same field from {}", suggestion.path);
+                after = Entry {
+                    subject: suggestion.wrong_keys(&leaf.path),
+                    suggestion: Some(suggestion),
+                    message,
+                    help: None,
+                    related: Vec::new(),
+                    ..after
+                };
+            }
+            comparison.breaking.push(after.clone());
+        } else if before.verdict.has_no_effect() && after.verdict.has_effect() {
+            comparison.waking.push(before.leaf);
+        }
+        paired.insert(after.leaf);
+        comparison.after.insert(before.leaf, after);
+    }
+    // A field of a list's item has an entry only where it is a finding, so one that breaks has no old entry.
+    let is_new_finding = |entry: &&&Entry| {
+        new.merged.leaves[entry.leaf].list.is_some_and(|list| paired.contains(&list)) && !paired.contains(&entry.leaf)
+    };
+    let in_lists = later
+        .values()
+        .filter(is_new_finding)
+        .filter(|entry| old_judge.evidence.is_read(&new.merged.leaves[entry.leaf].path));
+    comparison.breaking.extend(in_lists.map(|&entry| entry.clone()));
+    comparison.breaking.sort_by_key(|entry| entry.leaf);
+    comparison
+}
+
+/// The path of the new chart that feeds the fields which `leaf` feeds in the old one.
+fn successor(
+    leaf: &Leaf,
+    after: &Entry,
+    old: &BTreeSet<(KeyPath, Field)>,
+    new: &BTreeSet<(KeyPath, Field)>,
+    old_judge: &Judge<'_>,
+) -> Option<KeyPath> {
+    let fed: Vec<&Field> = old.iter().filter(|(path, _)| *path == leaf.path).map(|(_, field)| field).collect();
+    let slots: FxHashSet<Slot> = fed.iter().map(|field| slot(field)).collect();
+    // A path that the old chart read too has a job of its own.
+    let is_heir = |(path, field): &&(KeyPath, Field)| {
+        slots.contains(&slot(field)) && !old_judge.evidence.is_read(path) && path.iter().all(|key| key.name().is_some())
+    };
+    let last = leaf.path.last()?.name()?.to_lowercase();
+    let fit = |(path, field): &(KeyPath, Field)| {
+        let likeness =
+            strsim::normalized_levenshtein(&last, &path.last().map(Key::to_string).unwrap_or_default().to_lowercase());
+        let is_same_place = fed.iter().any(|old| old.name == field.name && old.path == field.path);
+        ((likeness * 4.0) as u8, is_same_place, path.shared_end(&leaf.path) + path.shared_start(&leaf.path))
+    };
+    let heirs: Vec<&(KeyPath, Field)> = new.iter().filter(is_heir).collect();
+    let best = heirs.iter().copied().max_by_key(|heir| fit(heir))?;
+    let is_alone = heirs.iter().all(|heir| heir.0 == best.0 || fit(heir) < fit(best));
+    // A list such as `env` or `args` is fed by many values, so there only a like name tells.
+    let is_crowded = best.1.path.iter().rev().take(2).any(|key| key.name().is_none()) && fit(best).0 < 2;
+    let has_near_name = after
+        .suggestion
+        .as_ref()
+        .is_some_and(|near| near.is_close() && (fit(best).0 < 4 || heirs.iter().any(|heir| heir.0 == near.path)));
+    (is_alone && !is_crowded && !has_near_name).then(|| best.0.clone())
+}
+
+/// The defaults that differ, that no supplied value hides, and that reach the manifests.
+fn changed_defaults(old: &Judge<'_>, new: &Judge<'_>) -> Vec<ChangedDefault> {
+    let mut paths = BTreeSet::new();
+    for judge in [old, new] {
+        judge.merged.defaults.walk(&mut |path, tree| {
+            if (tree.table().is_none() || tree.width() == 0)
+                && !path.is_empty()
+                && path.iter().all(|key| key.name().is_some())
+            {
+                paths.insert(path.clone());
+            }
+        });
+    }
+    let counts = |judge: &Judge<'_>, path: &KeyPath| {
+        let nodes = judge.evidence.paths.matches(path);
+        let is_taken_whole = || nodes.iter().flatten().any(|&id| judge.evidence.paths[id].live.any(Uses::WHOLE));
+        nodes[path.len()].iter().any(|&id| judge.evidence.has_node_effect(id))
+            || (judge.merged.values.get(path).is_none() && is_taken_whole())
+    };
+    let is_supplied = |path: &KeyPath| {
+        (1..=path.len())
+            .any(|length| new.merged.supplied.get(&path[..length]).is_some_and(|tree| tree.table().is_none()))
+    };
+    let changed = |path: KeyPath| {
+        let (from, to) = (old.merged.defaults.get(&path), new.merged.defaults.get(&path));
+        let is_blank = |tree: &Option<Tree>| {
+            tree.as_ref().is_none_or(|tree| {
+                tree.table().is_some()
+                    || (tree.width() == 0 && tree.is_list())
+                    || tree.is_null()
+                    || tree.to_json() == ""
+            })
+        };
+        let json = |tree: &Option<Tree>| tree.as_ref().map_or(Json::Null, Tree::to_json);
+        // A key that only one chart reads is a new or a dropped feature, not a default that changes.
+        let is_shared = || (from.is_some() && to.is_some()) || old.evidence.is_read(&path);
+        if json(&from) == json(&to)
+            || (is_blank(&from) && is_blank(&to))
+            || is_supplied(&path)
+            || !counts(new, &path)
+            || !is_shared()
+        {
+            return None;
+        }
+        let shown = |judge: &Judge<'_>, tree: &Option<Tree>| match tree {
+            Some(tree) if judge.secrets.hides(judge.trace, &path, tree) => MASK.into(),
+            _ => json(tree),
+        };
+        Some(ChangedDefault { from: shown(old, &from), to: shown(new, &to), path })
+    };
+    paths.into_iter().filter_map(changed).collect()
+}
