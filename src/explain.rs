@@ -128,8 +128,11 @@ fn fields_of(analysis: &Analysis, key: &KeyPath) -> BTreeSet<(KeyPath, Field)> {
 
 /// Traces again with a made-up value, where the key is empty.
 fn fields_if_set(analysis: &Analysis, judge: &Judge<'_>, key: &KeyPath) -> BTreeSet<(KeyPath, Field)> {
-    let is_whole =
-        judge.evidence.paths.find(key).is_some_and(|id| judge.evidence.paths[id].uses().any(Uses::WHOLE | Uses::KEYS));
+    let is_whole = judge
+        .evidence
+        .paths
+        .find(key)
+        .is_some_and(|id| judge.evidence.paths[id].uses().any(Uses::WHOLE | Uses::MEMBERS));
     let value = match analysis.merged.values.get(key).map(|tree| (tree.width(), tree.shape)) {
         Some((0, Shape::List(_))) => json!(["x"]),
         Some((0, Shape::Map(_))) => json!({"x": "x"}),
@@ -174,7 +177,7 @@ fn readings(judge: &Judge<'_>, key: &KeyPath) -> Vec<Reading> {
     // Reading a map above the key matters only where the map is then taken whole.
     let takes_key = |reading: &&trace::Reading| {
         let depth = paths.upward(reading.path).count();
-        depth >= key.len() || paths[reading.path].uses().any(Uses::WHOLE | Uses::KEYS)
+        depth >= key.len() || paths[reading.path].uses().any(Uses::WHOLE | Uses::MEMBERS)
     };
     let mut relevant: Vec<&trace::Reading> = trace.readings.iter().filter(takes_key).collect();
     relevant.sort_by_key(|reading| (reading.guard != LIVE, trace.ledger.rank(reading.guard)));

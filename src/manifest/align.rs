@@ -64,7 +64,11 @@ impl Alignment {
         for document in unmatched {
             let own: FxHashSet<&str> = document.lines.iter().copied().collect();
             let likeness = |(position, other): (usize, &Document<'_>)| {
-                (std::cmp::Reverse(other.lines.iter().filter(|line| own.contains(*line)).count()), position)
+                (
+                    other.lines.iter().filter(|line| !own.contains(*line)).count()
+                        + other.lines.len().abs_diff(document.lines.len()),
+                    position,
+                )
             };
             match theirs.iter().enumerate().take(50).map(likeness).min() {
                 Some((_, position)) => alignment.pair(&document, &theirs.remove(position), &random),

@@ -36,6 +36,16 @@ impl<'a> Parameter<'a> for &'a str {
     }
 }
 
+/// A string that need not be text.
+impl<'a> Parameter<'a> for &'a [u8] {
+    fn read(value: &'a Plain) -> Result<Self, String> {
+        match <&Object>::read(value) {
+            Ok(Object::Bytes(bytes)) => Ok(bytes),
+            _ => <&str>::read(value).map(str::as_bytes),
+        }
+    }
+}
+
 impl Parameter<'_> for i64 {
     fn read(value: &Plain) -> Result<Self, String> {
         match value {

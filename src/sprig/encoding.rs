@@ -13,13 +13,13 @@ const BASE64: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123
 
 pub fn find(name: &str) -> Option<Call> {
     Some(match name {
-        "b64enc" => typed!(|text: &str| BASE64_STANDARD.encode(text)),
+        "b64enc" => typed!(|text: &[u8]| BASE64_STANDARD.encode(text)),
         "b64dec" => typed!(|text: &str| decode(text, BASE64, 4)),
         "b32enc" => typed!(|text: &str| encode_base32(text.as_bytes())),
         "b32dec" => typed!(|text: &str| decode(text, BASE32, 8)),
-        "sha1sum" => typed!(|text: &str| hex(&Sha1::digest(text))),
-        "sha256sum" => typed!(|text: &str| hex(&Sha256::digest(text))),
-        "sha512sum" => typed!(|text: &str| hex(&Sha512::digest(text))),
+        "sha1sum" => typed!(|text: &[u8]| hex(&Sha1::digest(text))),
+        "sha256sum" => typed!(|text: &[u8]| hex(&Sha256::digest(text))),
+        "sha512sum" => typed!(|text: &[u8]| hex(&Sha512::digest(text))),
         "adler32sum" => typed!(|text: &str| adler32(text).to_string()),
         "html" => |args| escape(args, escape_html),
         "js" => |args| escape(args, escape_js),

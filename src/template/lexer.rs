@@ -131,8 +131,9 @@ fn quoted_length(bytes: &[u8], quote: u8) -> Lexed<usize> {
 }
 
 fn number_length(bytes: &[u8]) -> usize {
-    let continues =
-        |pair: &&[u8]| pair[1].is_ascii_alphanumeric() || matches!(pair, [_, b'.' | b'_'] | [b'e' | b'E', b'+' | b'-']);
+    let continues = |pair: &&[u8]| {
+        pair[1].is_ascii_alphanumeric() || matches!(pair, [_, b'.' | b'_'] | [b'e' | b'E' | b'p' | b'P', b'+' | b'-'])
+    };
     1 + bytes.windows(2).take_while(continues).count()
 }
 

@@ -281,7 +281,15 @@ impl<'a> Parser<'a> {
 
 fn number(text: &str) -> Option<Term> {
     let whole = parse_integer(text).and_then(|whole| i64::try_from(whole).ok());
-    whole.map(Term::Int).or_else(|| text.parse().ok().map(Term::Float))
+    whole.map(Term::Int).or_else(|| hex_float(text).or_else(|| text.replace('_', "").parse().ok()).map(Term::Float))
+}
+
+/// Such as `0x1p30`, which charts use for a gibibyte.
+fn hex_float(text: &str) -> Option<f64> {
+    let (digits, exponent) = text.split_once(['p', 'P'])?;
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let shift = exponent.parse::<i32>().ok()?.checked_sub(i32::try_from(4 * fraction.len()).ok()?)?;
+    Some(parse_integer(&format!("{whole}{fraction}"))? as f64 * 2f64.powi(shift))
 }
 
 #[cfg(test)]

@@ -100,11 +100,14 @@ impl Machine<'_> {
         if !source.text.contains("{{") {
             return source.without_no_value().into();
         }
-        // The template's own text decides what it reads, whatever becomes of the result.
+        // A string that may change a map, or fail, counts whatever becomes of the result.
         for span in &mut source.spans {
             if span.form != Form::Tree && source.text[span.range()].contains("{{") {
                 span.form = Form::Rendered;
                 self.ledger.mark(span.path, Uses::TEMPLATED, span.site, self.guard);
+                if ["set ", "merge", "fail ", "required "].iter().any(|word| source.text[span.range()].contains(word)) {
+                    self.enter_spans(&[*span]);
+                }
             }
         }
         let file = Source::new("tpl", source.text.as_str(), Origin::Stream);
@@ -122,10 +125,6 @@ impl Machine<'_> {
             (name.clone(), this.library.define(name, definition))
         };
         let replaced: Vec<_> = parsed.defines.iter().map(|(name, template)| define(self, name, template)).collect();
-        let changes_maps = ["set ", "merge"].iter().any(|word| source.text.contains(word));
-        if changes_maps || source.text.contains("fail ") || source.text.contains("required ") {
-            self.enter_spans(&source.spans);
-        }
         let result = self.call("tpl".into(), context, |this| {
             let frame = this.run(&parsed.main, &file.text, None, context);
             let mut output = Text::remapped(frame.out.text, &source.spans, &frame.kept);

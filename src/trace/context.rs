@@ -187,7 +187,11 @@ impl Machine<'_> {
     fn files_method(&mut self, files: &Files, name: &str, argument: &str) -> Value {
         let as_text = |bytes: Vec<u8>| Value::from(&*String::from_utf8_lossy(&bytes));
         match name {
-            "Get" => as_text(self.read(files.get(argument))),
+            // A Go string may hold any bytes. Those that are not text are good for `b64enc` and for checksums.
+            "Get" => match String::from_utf8(self.read(files.get(argument))) {
+                Ok(text) => text.as_str().into(),
+                Err(error) => Data::Object(Rc::new(Object::Bytes(error.into_bytes()))).into(),
+            },
             "GetBytes" => Data::Object(Rc::new(Object::Bytes(self.read(files.get(argument))))).into(),
             "Lines" => {
                 let text = as_text(self.read(files.get(argument)));

@@ -1,7 +1,7 @@
 //! Evaluates pipelines, fields and calls.
 
 use super::functions::{self, Body};
-use super::ledger::{Cause, FlowId, NO_FLOW, Taint};
+use super::ledger::{Cause, FlowId, LIVE, NO_FLOW, Taint};
 use super::machine::Machine;
 use super::origins::Step;
 use super::paths::Uses;
@@ -18,8 +18,11 @@ impl Machine<'_> {
                 let control = self.control(frame);
                 let reason = self.ledger.reason(control);
                 self.add_flow(&mut value.flow, reason);
-                let guard = self.value_guard(Cause::Rival, control);
-                self.add_rival(&mut value, &frame.variables[slot], guard);
+                self.side_effects += u64::from(self.guard == LIVE);
+                if self.is_optional(frame) {
+                    let guard = self.value_guard(Cause::Rival, control);
+                    self.add_rival(&mut value, &frame.variables[slot], guard);
+                }
             }
             self.assign(frame, slot, value, pipeline.reassigns);
         }

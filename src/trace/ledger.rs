@@ -257,7 +257,7 @@ impl Ledger {
         let rank = self.rank(guard);
         let best = self.paths[path].nearest.first().map_or(u8::MAX, |dormant| self.rank(dormant.guard));
         let node = &mut self.paths[path];
-        let first_deep = uses.any(Uses::DEEP) && !node.dormant.any(Uses::DEEP);
+        let first_deep = uses.any(Uses::WHOLE) && !node.dormant.any(Uses::WHOLE);
         node.dormant = node.dormant | uses;
         if !uses.any(Uses::EFFECT) {
             return;

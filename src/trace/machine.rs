@@ -31,6 +31,13 @@ pub struct Call {
     pub guard: GuardId,
 }
 
+/// A condition that held, or a loop that is under way.
+pub struct Passed {
+    pub site: Site,
+    pub why: FlowId,
+    pub is_loop: bool,
+}
+
 /// One time that a template asked for a watched path.
 #[derive(Clone, Debug)]
 pub struct Reading {
@@ -60,7 +67,9 @@ pub struct Machine<'a> {
     /// The decisions made so far in the current `include`.
     pub decided: FlowId,
     /// The conditions that held on the way here, and what they rest on.
-    pub passed: Vec<(Site, FlowId)>,
+    pub passed: Vec<Passed>,
+    /// How often running code has changed a variable or a map, or failed.
+    pub side_effects: u64,
     pub calls: Vec<Call>,
     pub changes: Vec<Change>,
     /// Whether code that does not run is walked too.
@@ -90,6 +99,7 @@ impl<'a> Machine<'a> {
             site: Site::default(),
             decided: NO_FLOW,
             passed: Vec::new(),
+            side_effects: 0,
             calls: Vec::new(),
             changes: Vec::new(),
             walks_dormant: true,
@@ -139,6 +149,7 @@ impl<'a> Machine<'a> {
 
     /// Records an error. The trace goes on, since the rest of the chart still says which keys it reads.
     pub fn fail(&mut self, message: impl FnOnce() -> String) {
+        self.side_effects += u64::from(self.guard == LIVE);
         if self.guard == LIVE && self.failure.is_none() {
             self.failure = Some(Problem { site: self.site, message: message() });
         }
@@ -205,7 +216,7 @@ impl<'a> Machine<'a> {
         let within = |inner: PathId, outer: PathId| paths.upward(inner).any(|id| id == outer);
         for path in value.rivals().iter().map(|rival| rival.value.path).chain([value.path]) {
             if within(path, self.watched) || within(self.watched, path) {
-                let passed = self.passed.iter().map(|(site, _)| *site).collect();
+                let passed = self.passed.iter().map(|passed| passed.site).collect();
                 self.readings.push(Reading {
                     path,
                     site: self.site,

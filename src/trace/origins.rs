@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::ledger::{Cause, Flow, FlowId, GuardId, LIVE, NO_FLOW, Taint};
 use super::machine::Machine;
-use super::paths::{NO_PATH, PathId, Uses};
+use super::paths::{NO_PATH, PathId, ROOT, Uses};
 use super::text::{Form, Span, Text};
 use super::value::{Data, ListType, MapType, Rival, Value};
 use crate::sprig::Plain;
@@ -25,13 +25,13 @@ impl Machine<'_> {
     pub fn aspect(&mut self, value: &Value, uses: Uses) -> FlowId {
         let mut flow = self.using(value.path, uses);
         self.add_flow(&mut flow, value.flow);
-        for rival in self.all_rivals(value, uses.any(Uses::TRUTH | Uses::KEYS)) {
+        for rival in self.all_rivals(value, uses.any(Uses::TRUTH | Uses::MEMBERS)) {
             let own = self.using(rival.value.path, uses);
             let inner = self.ledger.both(own, rival.value.flow);
             let guarded = self.ledger.guarded(inner, rival.guard);
             self.add_flow(&mut flow, guarded);
         }
-        if uses.any(Uses::TRUTH | Uses::KEYS) {
+        if uses.any(Uses::TRUTH | Uses::MEMBERS) {
             let inside = match &value.data {
                 Data::Map(map) => map.borrow().shape,
                 Data::Text(text) => self.spans_flow(&text.spans),
@@ -248,9 +248,15 @@ impl Machine<'_> {
         };
         let is_computed = self.ledger.has_uses(flow) || self.ledger.taint(flow) != Taint::NONE;
         let holds = |name: &str| value.as_map().is_some_and(|map| map.borrow().entries.contains_key(name));
-        let is_guess = is_computed && self.guard != LIVE && matches!(step, Step::Name(name) if !holds(name));
+        let is_guess = match step {
+            Step::Name(name) => is_computed && self.guard != LIVE && !holds(name),
+            Step::Index(_) => false,
+            Step::Any => true,
+        };
+        // Code that does not run computes keys from holes. That says nothing about all of a chart's values.
+        let is_aimless = self.guard != LIVE && (value.path == ROOT || holds("global"));
         let mut member = if is_guess { Value::NIL } else { self.member(value, step) };
-        if is_computed {
+        if is_computed && !is_aimless {
             let (other, guard) = (self.member(value, Step::Any), self.value_guard(Cause::Computed, flow));
             self.add_rival(&mut member, &other, guard);
         }

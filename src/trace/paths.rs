@@ -51,8 +51,13 @@ impl Uses {
     /// It is a scalar, and the template failed on it, wanting a map or list.
     pub const WRONG_SHAPE: Self = Self(1 << 10);
 
+    /// A loop goes over it. Each member whose turn did something is marked as present.
+    pub const LOOPED: Self = Self(1 << 11);
+
     /// The uses that make a value count.
-    pub const EFFECT: Self = Self(0x7f);
+    pub const EFFECT: Self = Self(0x7f | Self::LOOPED.0);
+    /// The uses of a map that takes keys of any name.
+    pub const MEMBERS: Self = Self(Self::KEYS.0 | Self::LOOPED.0);
     /// The uses that take in everything beneath.
     pub const DEEP: Self = Self(Self::CONTENT.0 | Self::WHOLE.0);
 

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::ledger::{Cause, FlowId, GuardId, LIVE, NO_FLOW};
-use super::machine::{Change, Machine};
+use super::ledger::{Cause, Flow, FlowId, GuardId, LIVE, NO_FLOW, Taint};
+use super::machine::{Change, Machine, Passed};
 use super::origins::Step;
 use super::paths::{Site, Uses};
 use super::text::{Kept, NO_VALUE, Text};
@@ -139,7 +139,13 @@ impl Machine<'_> {
 
     /// The innermost condition that held in this template.
     pub fn control(&self, frame: &Frame<'_>) -> FlowId {
-        self.passed[frame.passed_before..].last().map_or(NO_FLOW, |(_, flow)| *flow)
+        self.passed[frame.passed_before..].last().map_or(NO_FLOW, |passed| passed.why)
+    }
+
+    /// Whether the innermost block is an `if` or `with` that other values or another cluster would skip.
+    pub fn is_optional(&self, frame: &Frame<'_>) -> bool {
+        let varies = |why: FlowId| self.ledger.has_uses(why) || self.ledger.taint(why) != Taint::NONE;
+        self.passed[frame.passed_before..].last().is_some_and(|passed| !passed.is_loop && varies(passed.why))
     }
 
     /// Lets a decision count, and gives the guard of whatever it rules out.
@@ -157,7 +163,7 @@ impl Machine<'_> {
         let second = (&branch.otherwise, dot);
         let (taken, other) = if value.is_true() { (first, second) } else { (second, first) };
         let effects = self.walk(frame, guard, other.0, other.1);
-        self.passed.push((site, why));
+        self.passed.push(Passed { site, why, is_loop: false });
         let signal = self.block(frame, taken.0, taken.1);
         self.passed.pop();
         self.settle(frame, effects, branch.first_slot);
@@ -169,7 +175,11 @@ impl Machine<'_> {
         let collection = self.files_as_map(collection);
         let why = match collection.data {
             Data::Int(_) | Data::Int64(_) => self.content(&collection),
-            _ => self.extent(&collection),
+            _ => {
+                let uses = if branch.otherwise.is_empty() { Uses::LOOPED } else { Uses::LOOPED | Uses::TRUTH };
+                let flow = self.aspect(&collection, uses);
+                self.ledger.wrap(flow, Flow::Derived, Taint::CHANCE)
+            }
         };
         let (guard, site) = (self.decide(why), self.site);
         let keys = self.range_keys(&collection);
@@ -183,7 +193,7 @@ impl Machine<'_> {
             return self.block(frame, &branch.otherwise, dot);
         }
         let effects = self.walk(frame, guard, &branch.otherwise, dot);
-        self.passed.push((site, why));
+        self.passed.push(Passed { site, why, is_loop: true });
         let mut broken = None;
         for key in &keys {
             if !self.spend(1) {
@@ -239,7 +249,17 @@ impl Machine<'_> {
         };
         let key = Value { flow: self.using(item.path, Uses::PRESENCE), ..key.clone() };
         self.bind(frame, &branch.test, key, &item);
-        self.block(frame, &branch.body, &item)
+        let (before, site) = ((frame.out.text.len(), self.side_effects), self.site);
+        let signal = self.block(frame, &branch.body, &item);
+        if self.guard != LIVE
+            || before != (frame.out.text.len(), self.side_effects)
+            || matches!(signal, Signal::Break(_))
+        {
+            self.site = site;
+            let present = self.aspect(&item, Uses::PRESENCE);
+            self.enter(present);
+        }
+        signal
     }
 
     /// A member that `range` reaches, which is not the same as asking for it by name.

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Entry, Judge, Verdict};
+use super::{Entry, Judge, Mistake, Suggestion, Verdict};
 use crate::merge::{Leaf, LeafId};
 use crate::path::{Key, KeyPath};
 use crate::trace::{Cause, Dormant, Guard, GuardId, Taint, Uses};
@@ -47,9 +47,26 @@ impl Judge<'_> {
             .see("would be used here", Some(self.trace.place(dormant.site)).filter(|_| dormant.site != guard.site));
         let setter = because.as_ref().and_then(|path| self.merged.values.get(path));
         entry = entry.see("set here", setter.filter(|tree| tree.table().is_none()).map(|tree| tree.place));
-        entry.suggestion = self.misplaced_in_free_form(leaf);
+        let is_own_switch = |switch: &&KeyPath| {
+            let is_beside = leaf.path.len() > 1
+                && switch.parent() == leaf.path.prefix(leaf.path.len() - 2)
+                && switch.last() == leaf.path.last();
+            is_beside
+                && !leaf.is_default
+                && !self.evidence.is_named(&leaf.path)
+                && self.merged.supplied.get(switch).is_none()
+        };
+        let switch =
+            because.as_ref().filter(is_own_switch).map(|switch| Suggestion::new(switch.clone(), Mistake::ExtraParent));
+        entry.suggestion = switch.or_else(|| self.misplaced_in_free_form(leaf));
         entry.because = because;
-        Some((entry, guard.cause == Cause::Computed && !self.evidence.is_named(&leaf.path)))
+        let is_in_wildcard = self.evidence.paths.find(&leaf.path).is_none_or(|id| !self.evidence.is_node_read(id))
+            && leaf.list.is_none();
+        Some((
+            entry,
+            (guard.cause == Cause::Computed || is_in_wildcard)
+                && !landings.iter().any(|path| self.evidence.is_named(path)),
+        ))
     }
 
     /// The entry of a value that no other value keeps out.

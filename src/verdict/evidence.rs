@@ -71,7 +71,7 @@ impl<'a> Evidence<'a> {
         let mut found: Vec<Dormant> = own.flat_map(|id| self.paths[id].nearest.iter().copied()).collect();
         let is_omitted = found.is_empty() && levels[path.len()].iter().any(|&id| self.paths[id].looked.is_some());
         for (length, level) in levels[..path.len()].iter().enumerate().filter(|_| !is_omitted) {
-            let wanted = if length + 1 == path.len() { Uses::DEEP | Uses::KEYS } else { Uses::DEEP };
+            let wanted = if length + 1 == path.len() { Uses::WHOLE | Uses::MEMBERS } else { Uses::WHOLE };
             found.extend(level.iter().flat_map(|&id| &self.paths[id].nearest).filter(|near| near.uses.any(wanted)));
         }
         found
@@ -105,7 +105,7 @@ impl<'a> Evidence<'a> {
     /// Whether a map takes keys of any name.
     pub fn is_free_form(&self, id: PathId) -> bool {
         let node = &self.paths[id];
-        id != ROOT && node.uses().any(Uses::WHOLE | Uses::KEYS)
+        id != ROOT && node.uses().any(Uses::WHOLE | Uses::MEMBERS)
     }
 
     /// Whether `path` is a field of a list's item of which the chart reads other fields.

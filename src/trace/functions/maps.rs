@@ -2,7 +2,7 @@
 
 use super::Tracked;
 use crate::source::Str;
-use crate::trace::ledger::{Cause, Flow, FlowId, NO_FLOW, Taint};
+use crate::trace::ledger::{Cause, Flow, FlowId, LIVE, NO_FLOW, Taint};
 use crate::trace::machine::Machine;
 use crate::trace::origins::Step;
 use crate::trace::paths::{NO_PATH, Uses};
@@ -155,7 +155,7 @@ fn set(machine: &mut Machine<'_>, target: &Value, key: &Value, value: Option<&Va
         let stand_in = Value::map(MapType::Plain, value.map(|value| (key, value.clone())));
         return Some(Value { data: stand_in.data, ..target.clone() });
     };
-    let control = machine.passed.last().map_or(NO_FLOW, |(_, flow)| *flow);
+    let control = machine.passed.last().map_or(NO_FLOW, |passed| passed.why);
     let old = map.borrow().entries.get(&key).cloned();
     let ghost = map.borrow().ghosts.get(&key).cloned();
     let mut value = value.cloned();
@@ -168,6 +168,7 @@ fn set(machine: &mut Machine<'_>, target: &Value, key: &Value, value: Option<&Va
     }
     // Which map is changed may itself be a choice.
     machine.enter(target.flow);
+    machine.side_effects += u64::from(machine.guard == LIVE);
     machine.change(map, key, value);
     Some(target.clone())
 }

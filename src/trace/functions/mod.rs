@@ -71,7 +71,10 @@ impl Functions {
 
 fn find(name: &str) -> Option<Body> {
     // `mustMerge` differs from `merge` only in how it fails.
-    let lenient = name.strip_prefix("must").and_then(|rest| Some(rest.get(..1)?.to_lowercase() + rest.get(1..)?));
+    let lenient = name
+        .strip_prefix("must")
+        .filter(|_| name != "mustFromJson")
+        .and_then(|rest| Some(rest.get(..1)?.to_lowercase() + rest.get(1..)?));
     let plain_name = lenient.as_deref().unwrap_or(name);
     let families = [choices::find, lists::find, maps::find, merge::find, strings::find];
     let purpose = match name {

@@ -37,6 +37,14 @@ pub fn find(name: &str) -> Option<Tracked> {
         "fromYaml" => |m, a| decode(m, a, false, true),
         "fromYamlArray" => |m, a| decode(m, a, false, false),
         "fromJson" => |m, a| decode(m, a, true, true),
+        "mustFromJson" => |m, a| {
+            let text = m.text_of(a.first()?);
+            Some(m.decode(text, true).unwrap_or_else(|error| {
+                m.enter(error.flow);
+                m.fail(|| "mustFromJson was given something other than JSON".into());
+                Value::computed(Data::Nil, error.flow)
+            }))
+        },
         "fromJsonArray" => |m, a| decode(m, a, true, false),
         _ => return None,
     })

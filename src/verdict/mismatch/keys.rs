@@ -1,6 +1,7 @@
 //! A key that no template asks for, and that counts only because the map around it is taken whole.
 
 use super::Case;
+use super::shapes::FLAT_MAPS;
 use crate::merge::Leaf;
 use crate::path::{Key, KeyPath};
 use crate::trace::Uses;
@@ -17,14 +18,18 @@ impl Judge<'_> {
     /// The path of the chart's own key that `leaf` stands for, one level too deep in a free-form map.
     pub(in crate::verdict) fn misplaced_in_free_form(&self, leaf: &Leaf) -> Option<Suggestion> {
         let (path, merged) = (&leaf.path, self.merged);
-        if leaf.is_default || leaf.list.is_some() {
+        // A wrapper chart's own defaults configure its subcharts, and are laid over theirs.
+        let written = if leaf.is_default { &merged.root.defaults } else { &merged.supplied };
+        let documented =
+            |path: &[Key]| if leaf.is_default { merged.subchart_default(path) } else { merged.defaults.get(path) };
+        if leaf.list.is_some() || path.len() < 2 {
             return None;
         }
         (1..path.len()).find_map(|at| {
             let (map, name) = (&path[..at], path[at].name()?);
             let node = self.trace.paths().find(map).filter(|&node| self.evidence.is_free_form(node))?;
             let own = KeyPath(map[..at - 1].to_vec()).child(name);
-            let is_stranger = !self.evidence.is_named(&path[..=at]) && merged.defaults.get(&path[..=at]).is_none();
+            let is_stranger = !self.evidence.is_named(&path[..=at]) && documented(&path[..=at]).is_none();
             if !is_stranger
                 || self.trace.paths()[node].looked.is_none()
                 || !self.evidence.is_named(&own)
@@ -32,8 +37,7 @@ impl Judge<'_> {
             {
                 return None;
             }
-            let (default, given) =
-                (merged.defaults.get(&own).filter(|default| !default.is_null())?, merged.supplied.get(&path[..=at])?);
+            let (default, given) = (documented(&own).filter(|default| !default.is_null())?, written.get(&path[..=at])?);
             let target = own.join(&path[at + 1..]);
             let has_same_shape = match given.table().filter(|_| at + 1 < path.len()) {
                 Some(table) => {
@@ -42,14 +46,21 @@ impl Judge<'_> {
                 }
                 None => same_type(&default, &leaf.value),
             };
-            let is_fit = has_same_shape && merged.supplied.get(&own).is_none() && !COMMON_WORDS.contains(&name);
+            let holds_strings = map[at - 1]
+                .name()
+                .is_some_and(|map| FLAT_MAPS.iter().any(|flat| map.to_lowercase().ends_with(&flat.to_lowercase())));
+            let is_out_of_place = holds_strings && leaf.value.as_str().is_none();
+            let is_fit =
+                has_same_shape && written.get(&own).is_none() && (!COMMON_WORDS.contains(&name) || is_out_of_place);
             (is_fit && !self.is_shown_in_comments(map, name)).then(|| Suggestion::new(target, Mistake::ExtraParent))
         })
     }
 
     /// Whether the comments around a default show `name` as one of its keys.
     fn is_shown_in_comments(&self, map: &[Key], name: &str) -> bool {
-        let Some(default) = self.merged.defaults.get(map) else { return false };
+        let Some(default) = self.merged.subchart_default(map).or_else(|| self.merged.defaults.get(map)) else {
+            return false;
+        };
         let (text, at) = (&default.place.source.text, default.place.start());
         let is_note = |line: &&str| line.trim().is_empty() || line.trim_start().starts_with('#');
         let is_inside = |line: &&str| is_note(line) || line.len() - line.trim_start().len() >= default.place.column();
@@ -68,6 +79,11 @@ pub fn indented_into_free_form(case: &Case<'_>) -> Option<Entry> {
     let suggestion = case.judge.misplaced_in_free_form(case.leaf)?;
     let at = suggestion.path.shared_start(&case.leaf.path);
     let (map, own) = (case.leaf.path.prefix(at + 1), suggestion.path.prefix(at + 1));
+    // A map that is spliced in beside the chart's own fields is another way to set them.
+    let own_prints = case.judge.trace.paths().find(&suggestion.path).into_iter().flat_map(|node| case.prints.of(node));
+    if own_prints.into_iter().any(|own| case.prints(0).any(|print| print.keys().eq(own.keys()))) {
+        return None;
+    }
     let message =
         format!("indented too far: it is copied out as a member of {map}, while the chart's own {own} stays unset");
     Some(Entry { subject: at + 2, suggestion: Some(suggestion), help: None, ..case.entry(message, "") })
@@ -78,7 +94,7 @@ pub fn only_in_checksum(case: &Case<'_>) -> Option<Entry> {
     let is_read = |path: &KeyPath| {
         let is_meant = |&id: &crate::trace::PathId| evidence.paths[id].uses().any(Uses::DEEP);
         let parent_is_looped =
-            evidence.paths.find(&path.parent()).is_some_and(|id| evidence.paths[id].uses().any(Uses::KEYS));
+            evidence.paths.find(&path.parent()).is_some_and(|id| evidence.paths[id].uses().any(Uses::MEMBERS));
         evidence.is_named(path) || parent_is_looped || evidence.paths.matches(path).iter().flatten().any(is_meant)
     };
     if case.uses != Uses::HASHED || case.leaf.list.is_some() || landings.iter().any(is_read) {

@@ -28,6 +28,7 @@ const RULES: [Rule; 13] = [
     scalars::mangled,
     shapes::scalar_for_container,
     shapes::wrong_container,
+    keys::indented_into_free_form,
     shapes::nested_in_flat_map,
     shapes::dumped,
     shapes::empty_map_over_defaults,
@@ -36,7 +37,6 @@ const RULES: [Rule; 13] = [
     scalars::swallowed,
     scalars::respelled,
     scalars::unrendered_template,
-    keys::indented_into_free_form,
     keys::only_in_checksum,
 ];
 

@@ -160,7 +160,7 @@ pub fn dumped(case: &Case<'_>) -> Option<Entry> {
 
 pub fn empty_map_over_defaults(case: &Case<'_>) -> Option<Entry> {
     let default =
-        case.default.as_ref().filter(|_| case.leaf.value.is_map() && case.uses.any(Uses::WHOLE | Uses::KEYS))?;
+        case.default.as_ref().filter(|_| case.leaf.value.is_map() && case.uses.any(Uses::WHOLE | Uses::MEMBERS))?;
     let kept = case.judge.merged.values.get(&case.leaf.path)?;
     let keys: Vec<String> = default
         .table()?

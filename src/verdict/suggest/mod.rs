@@ -1,5 +1,6 @@
 //! Finds the path that someone meant, among those that the chart reads.
 
+mod fields;
 mod names;
 mod search;
 
@@ -38,11 +39,13 @@ pub struct Suggestion {
     /// Whether it is the only candidate left, and so may be applied unasked.
     pub sure: bool,
     cost: u32,
+    /// Whether it rests on what such maps usually hold, rather than on the chart.
+    is_guess: bool,
 }
 
 impl Suggestion {
     pub fn new(path: KeyPath, mistake: Mistake) -> Self {
-        Self { path, mistake, sure: false, cost: 0 }
+        Self { path, mistake, sure: false, cost: 0, is_guess: false }
     }
 
     /// Whether one small slip explains it.
@@ -98,7 +101,7 @@ impl Suggester {
     /// The best first. `leaf` is what was written at `path`, if anything.
     pub fn candidates(&self, evidence: &Evidence<'_>, path: &KeyPath, leaf: Option<&Leaf>) -> Vec<Suggestion> {
         let mut best: FxHashMap<KeyPath, (Rank, Suggestion)> = FxHashMap::default();
-        for candidate in self.search(evidence, path) {
+        for candidate in self.search(evidence, path).into_iter().chain(fields::usual_homes(evidence, path)) {
             let Some(rank) = rank(evidence, &candidate, path, leaf) else { continue };
             let known =
                 best.entry(candidate.suggestion.path.clone()).or_insert_with(|| (rank, candidate.suggestion.clone()));
@@ -113,8 +116,11 @@ impl Suggester {
             // A key in the chart's own defaults is one that it documents, so the user made no slip.
             let is_documented = evidence.merged.defaults.get(path).is_some()
                 && leaf.is_some_and(|leaf| !leaf.is_default && leaf.list.is_none());
-            first.sure =
-                !has_rival && !is_documented && first.mistake < Mistake::WrongParent && rank.cost <= search::ONE_SLIP;
+            first.sure = !first.is_guess
+                && !has_rival
+                && !is_documented
+                && first.mistake < Mistake::WrongParent
+                && rank.cost <= search::ONE_SLIP;
         }
         ranked.into_iter().map(|(_, suggestion)| suggestion).collect()
     }
@@ -125,9 +131,9 @@ impl Suggester {
 struct Rank {
     cost: u32,
     lacks_parent: bool,
+    is_undocumented: bool,
     repeats_default: bool,
     is_dormant: bool,
-    is_undocumented: bool,
     depth: usize,
 }
 
@@ -141,12 +147,25 @@ impl Rank {
 fn rank(evidence: &Evidence<'_>, candidate: &Candidate, written: &KeyPath, leaf: Option<&Leaf>) -> Option<Rank> {
     const ALREADY_SET: u32 = 15;
     const OTHER_TYPE: u32 = 8;
+    const ONLY_MENTIONED: u32 = 6;
     let (merged, path) = (evidence.merged, &candidate.suggestion.path);
     let is_default = leaf.is_some_and(|leaf| leaf.is_default);
     let own = if is_default { &merged.root.defaults } else { &merged.supplied };
     let default = merged.defaults.get(path).filter(|default| !default.is_null());
     let node = &evidence.paths[candidate.node];
     let mut cost = candidate.suggestion.cost;
+    if !node.uses().any(Uses::EFFECT) && node.children().next().is_none() {
+        cost += ONLY_MENTIONED;
+    }
+    let passes_list = |length: usize| {
+        path[length].name().is_some() && merged.defaults.get(&path[..length]).is_some_and(|tree| tree.is_list())
+    };
+    if (1..path.len()).any(passes_list)
+        && !path.iter().any(|key| key.name().is_none())
+        && path.shared_start(written) == 0
+    {
+        return None;
+    }
     if let Some(value) = leaf.map(|leaf| &leaf.value).filter(|value| !matches!(value.data, Data::Null | Data::Unknown))
     {
         let is_scalar = !value.is_map() && !matches!(value.data, Data::List(_));

@@ -211,7 +211,7 @@ impl Search<'_> {
         } else {
             self.joined(state.at, end).as_str().into()
         };
-        let is_looped = node.uses().any(Uses::KEYS | Uses::WHOLE) || key.name().is_none();
+        let is_looped = node.uses().any(Uses::WHOLE | Uses::MEMBERS) || key.name().is_none();
         let own = paths.child(state.node, &key).filter(|&id| key.name().is_none() && evidence.is_node_read(id));
         let looped = node
             .named
@@ -220,7 +220,7 @@ impl Search<'_> {
             .take(8)
             .copied()
             .filter(|&id| paths[id].looked.is_none() || key.name().is_none());
-        let sibling = looped.filter(|&id| node.uses().any(Uses::KEYS) && evidence.is_node_read(id)).min();
+        let sibling = looped.filter(|&id| node.uses().any(Uses::MEMBERS) && evidence.is_node_read(id)).min();
         let members = [own.or(sibling), Some(node.any).filter(|&id| id != NO_PATH)];
         self.path.push(key);
         for member in members.into_iter().flatten().filter(|_| is_looped) {
@@ -236,7 +236,7 @@ impl Search<'_> {
     fn offer(&mut self, state: State, rest: &[Key]) {
         let Some(mistake) = state.mistake.filter(|_| !self.path.is_empty()) else { return };
         let suggestion =
-            Suggestion { path: KeyPath([&self.path, rest].concat()), mistake, sure: false, cost: state.cost };
+            Suggestion { cost: state.cost, ..Suggestion::new(KeyPath([&self.path, rest].concat()), mistake) };
         self.found.push(Candidate { suggestion, node: state.node, is_free: !rest.is_empty() });
     }
 
