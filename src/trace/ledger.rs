@@ -161,6 +161,11 @@ impl Ledger {
         self.flows[flow as usize].has_uses
     }
 
+    /// Whether it is the flow of a map's key, which depends on nothing but being there.
+    pub fn is_key(&self, flow: FlowId) -> bool {
+        matches!(self.flows[flow as usize].flow, Flow::Use(_, Uses::PRESENCE, _))
+    }
+
     pub fn tainted(&mut self, taint: Taint) -> FlowId {
         self.push(Flow::Nothing, taint, false)
     }

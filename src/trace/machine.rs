@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::ledger::{Cause, FlowId, GuardId, LIVE, Ledger, NO_FLOW};
 use super::library::Library;
 use super::paths::{NO_PATH, PathId, Site, Uses};
-use super::value::{Map, Value};
+use super::value::{Data, Map, Value};
 use crate::dialect::Dialect;
 use crate::limits::{STRING_BYTES, TRACE_STEPS, YAML_DEPTH};
 use crate::source::Str;
@@ -84,6 +84,8 @@ pub struct Machine<'a> {
     /// The path whose readings are recorded, with those above and beneath it.
     pub watched: PathId,
     pub readings: Vec<Reading>,
+    /// The flow of what is inside each map and list, by address, since the last change to any map.
+    pub insides: FxHashMap<usize, (Data, FlowId)>,
     steps: u64,
     /// How deep inside a value the current walk is.
     depth: usize,
@@ -109,6 +111,7 @@ impl<'a> Machine<'a> {
             fallbacks: FxHashMap::default(),
             watched: NO_PATH,
             readings: Vec::new(),
+            insides: FxHashMap::default(),
             steps: 0,
             depth: 0,
         }
@@ -228,8 +231,15 @@ impl<'a> Machine<'a> {
         }
     }
 
+    pub fn forget_insides(&mut self) {
+        if !self.insides.is_empty() {
+            self.insides = FxHashMap::default();
+        }
+    }
+
     /// Sets or removes a key, in a way that can be taken back if this code does not run.
     pub fn change(&mut self, map: &Rc<RefCell<Map>>, key: Str, value: Option<Value>) {
+        self.forget_insides();
         let entries = &mut map.borrow_mut().entries;
         let old = match value {
             Some(value) => entries.insert(key.clone(), value),

@@ -12,6 +12,9 @@ use crate::sprig::Plain;
 /// Rivals kept for one value. Further ones count as if all of them were read.
 const MOST_RIVALS: usize = 48;
 
+/// Items of a list that a rival's are compared with.
+const MOST_COMPARED: usize = 256;
+
 /// A step into a map or list.
 #[derive(Clone, Copy)]
 pub enum Step<'k> {
@@ -34,7 +37,12 @@ impl Machine<'_> {
         if uses.any(Uses::TRUTH | Uses::MEMBERS) {
             let inside = match &value.data {
                 Data::Map(map) => map.borrow().shape,
-                Data::Text(text) => self.spans_flow(&text.spans),
+                Data::List(items, _) if value.path == NO_PATH && uses != Uses::LOOPED => {
+                    let keys: Vec<FlowId> =
+                        items.iter().map(|item| item.flow).filter(|&flow| self.ledger.is_key(flow)).collect();
+                    keys.into_iter().fold(NO_FLOW, |all, key| self.ledger.both(all, key))
+                }
+                Data::Text(text) => self.spans_flow(&text.spans_that_fill()),
                 _ => NO_FLOW,
             };
             self.add_flow(&mut flow, inside);
@@ -112,12 +120,21 @@ impl Machine<'_> {
             let own = this.descend(|this| this.content_as(member, Uses::WHOLE)).unwrap_or(NO_FLOW);
             this.ledger.both(flow, own)
         };
-        match &value.data {
-            Data::Text(text) => self.spans_flow(&text.spans),
-            Data::List(items, _) => items.iter().fold(NO_FLOW, |flow, item| member(self, flow, item)),
-            Data::Map(map) => map.borrow().entries.values().fold(NO_FLOW, |flow, entry| member(self, flow, entry)),
-            _ => NO_FLOW,
+        let address = match &value.data {
+            Data::Text(text) => return self.spans_flow(&text.spans),
+            Data::List(items, _) => Rc::as_ptr(items) as usize,
+            Data::Map(map) => Rc::as_ptr(map) as usize,
+            _ => return NO_FLOW,
+        };
+        if let Some((_, flow)) = self.insides.get(&address) {
+            return *flow;
         }
+        let flow = match &value.data {
+            Data::Map(map) => map.borrow().entries.values().fold(NO_FLOW, |flow, entry| member(self, flow, entry)),
+            _ => value.items().iter().fold(NO_FLOW, |flow, item| member(self, flow, item)),
+        };
+        self.insides.insert(address, (value.data.clone(), flow));
+        flow
     }
 
     /// What a value's content depends on, beside its own path and its members.
@@ -144,7 +161,18 @@ impl Machine<'_> {
         let bare = Value { rivals: None, ..rival.clone() };
         let further =
             rival.rivals().iter().map(|next| Rival { guard: self.ledger.stronger(guard, next.guard), ..next.clone() });
-        for rival in std::iter::once(Rival { value: bare, guard }).chain(further).collect::<Vec<_>>() {
+        for mut rival in std::iter::once(Rival { value: bare, guard }).chain(further).collect::<Vec<_>>() {
+            self.spend(1 + value.rivals().len() / 8);
+            // A list that grows by `append` would otherwise keep each of its earlier states.
+            if let (Data::List(theirs, kind), NO_PATH) = (&rival.value.data, rival.value.path) {
+                let lists = || std::iter::once(&*value).chain(value.rivals().iter().map(|known| &known.value));
+                let is_new = |item: &&Value| {
+                    !lists().flat_map(Value::items).take(MOST_COMPARED).any(|known| known.is_same(item))
+                };
+                let new: Vec<Value> = theirs.iter().filter(is_new).cloned().collect();
+                self.spend(theirs.len());
+                rival.value.data = if new.is_empty() { Data::Nil } else { Data::List(Rc::new(new), *kind) };
+            }
             let has_parts = rival.value.path != NO_PATH || rival.value.is_container();
             let is_known =
                 value.is_same(&rival.value) || value.rivals().iter().any(|known| known.value.is_same(&rival.value));

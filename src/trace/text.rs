@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::ledger::FlowId;
-use super::paths::{PathId, Site};
+use super::paths::{NO_PATH, PathId, Site};
 
 /// How a value became text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,6 +99,15 @@ impl Text {
         }
         keep(from..self.text.len(), "");
         Self::remapped(text, &self.spans, &kept)
+    }
+
+    /// The spans on which it depends that the text is not empty. Few do, where it has a byte of the template's own.
+    pub fn spans_that_fill(&self) -> Vec<Span> {
+        let over =
+            |at: usize| self.spans.iter().filter(move |span| span.range().contains(&at) && span.form != Form::Tree);
+        let ends = [0, self.text.len().saturating_sub(1)].into_iter().filter(|_| !self.text.is_empty());
+        let literal = ends.into_iter().find(|&at| over(at).all(|span| span.path == NO_PATH));
+        literal.map_or_else(|| self.spans.clone(), |at| over(at).copied().collect())
     }
 
     /// Helm deletes what an absent value prints as.

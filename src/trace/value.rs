@@ -184,6 +184,8 @@ impl Value {
             _ if self.path != NO_PATH || other.path != NO_PATH => self.path == other.path,
             (Data::Map(a), Data::Map(b)) => Rc::ptr_eq(a, b),
             (Data::List(a, _), Data::List(b, _)) => Rc::ptr_eq(a, b),
+            (Data::Text(a), Data::Text(b)) => Rc::ptr_eq(a, b),
+            (Data::Str(a), Data::Str(b)) => a == b && self.flow == other.flow,
             _ => false,
         }
     }

@@ -58,7 +58,7 @@ impl Judge<'_> {
         };
         let switch =
             because.as_ref().filter(is_own_switch).map(|switch| Suggestion::new(switch.clone(), Mistake::ExtraParent));
-        entry.suggestion = switch.or_else(|| self.misplaced_in_free_form(leaf));
+        entry.suggestion = switch.or_else(|| self.misplaced_in_free_form(leaf)).or_else(|| self.near_miss(leaf));
         entry.because = because;
         let is_in_wildcard = self.evidence.paths.find(&leaf.path).is_none_or(|id| !self.evidence.is_node_read(id))
             && leaf.list.is_none();
@@ -67,6 +67,21 @@ impl Judge<'_> {
             (guard.cause == Cause::Computed || is_in_wildcard)
                 && !landings.iter().any(|path| self.evidence.is_named(path)),
         ))
+    }
+
+    /// For a key that only a free-form map takes in, one of the chart's own that is nearly the same.
+    fn near_miss(&self, leaf: &Leaf) -> Option<Suggestion> {
+        if leaf.is_default
+            || leaf.list.is_some()
+            || self.evidence.is_named(&leaf.path)
+            || self.merged.defaults.get(&leaf.path).is_some()
+        {
+            return None;
+        }
+        let best = self.suggest(&leaf.path, Some(leaf)).into_iter().next()?;
+        let is_slip = best.mistake <= Mistake::Typo || !self.evidence.is_named(&leaf.path[..1]);
+        (is_slip && best.is_close() && self.evidence.is_named(&best.path))
+            .then(|| Suggestion::new(best.path, best.mistake))
     }
 
     /// The entry of a value that no other value keeps out.

@@ -58,7 +58,9 @@ impl<'a> Evidence<'a> {
         // What a null took away is not there to be marked, so any use of the map around it counts.
         let around = || {
             let whole = levels[..path.len()].iter().find_map(|level| live(level, Uses::WHOLE | Uses::HASHED));
-            whole.or_else(|| live(parent, Uses::TRUTH).filter(|_| leaf.value.is_null())).filter(|_| is_absent())
+            whole
+                .or_else(|| live(parent, Uses::TRUTH | Uses::LOOPED).filter(|_| leaf.value.is_null()))
+                .filter(|_| is_absent())
         };
         let within = own.iter().find_map(|&id| self.effect_within[id as usize]);
         within.or_else(|| live(parent, Uses::KEYS)).or_else(needed).or_else(around)

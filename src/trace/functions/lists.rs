@@ -108,7 +108,13 @@ fn has(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let [wanted, list] = arguments else { return None };
     let wanted = machine.plain(wanted);
     let found = list.items().iter().any(|item| machine.plain(item) == wanted);
-    let flow = machine.contents(arguments);
+    // Of a map's keys, only the wanted one matters.
+    let matters = |item: &&Value| !machine.ledger.is_key(item.flow) || item.outline() == wanted;
+    let items = Value::list(list.items().iter().filter(matters).cloned().collect());
+    let flow = machine.contents(&[
+        arguments[0].clone(),
+        if list.is_container() { Value { data: items.data, ..list.clone() } } else { list.clone() },
+    ]);
     Some(Value::computed(Data::Bool(found), machine.ledger.wrap(flow, Flow::Derived, Taint::ORDER)))
 }
 
@@ -166,7 +172,9 @@ fn sort_alpha(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let mut items = list.items().to_vec();
     items.sort_by(|a, b| a.as_str().cmp(&b.as_str()));
     for item in &mut items {
-        item.flow = machine.ledger.wrap(item.flow, Flow::Derived, Taint::ORDER);
+        if machine.ledger.taint(item.flow).any(Taint::ORDER) {
+            item.flow = machine.ledger.wrap(item.flow, Flow::Derived, Taint::ORDER);
+        }
     }
     let flow = machine.ledger.wrap(list.flow, Flow::Derived, Taint::ORDER);
     Some(Value { data: Value::strings(items).data, flow, ..list })

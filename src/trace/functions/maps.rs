@@ -125,7 +125,9 @@ fn listed(machine: &mut Machine<'_>, maps: &[Value], wants_keys: bool) -> Option
     let (mut items, mut flow) = (Vec::new(), NO_FLOW);
     for map in maps {
         machine.expect_container(map);
-        let extent = machine.extent(map);
+        // Each key answers for its own presence.
+        let extent = machine.aspect(map, if wants_keys { Uses::LOOPED } else { Uses::KEYS });
+        let extent = machine.ledger.wrap(extent, Flow::Derived, Taint::CHANCE);
         machine.add_flow(&mut flow, extent);
         let entries = map.as_map().map(|map| map.borrow().entries.clone()).unwrap_or_default();
         machine.spend(entries.len());

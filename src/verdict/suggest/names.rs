@@ -22,7 +22,7 @@ pub fn likeness(written: &str, known: &str) -> Option<(u32, Mistake)> {
     let same = |(x, y): &(&u8, &u8)| x.eq_ignore_ascii_case(y);
     let (start, end) =
         (a.iter().zip(b).take_while(same).count(), a.iter().rev().zip(b.iter().rev()).take_while(same).count());
-    if start + end == 0 && shorter > 3 {
+    if (start + end == 0 && shorter > 3) || written.contains('.') != known.contains('.') {
         return None;
     }
     if gap <= 2 && shorter >= 2 && written.len() <= 100 {
