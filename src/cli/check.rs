@@ -35,7 +35,12 @@ impl Checker<'_> {
         };
         let next = options.upgrade_to.as_ref().map(analyse_next).transpose()?;
         let extras = Extras { lines: options.output.needs_lines(), blame: options.blame, next: next.as_ref() };
-        Ok(release_report(&analysis, self.setup, self.policy, extras))
+        let report = release_report(&analysis, self.setup, self.policy, extras);
+        if options.from.is_empty() {
+            // The program is about to end, and freeing a large trace piece by piece takes a tenth of its time.
+            std::mem::forget((analysis, next));
+        }
+        Ok(report)
     }
 
     /// One release that cannot be checked does not stop the rest.

@@ -22,13 +22,15 @@ impl Machine<'_> {
             return "".into();
         };
         let (name, Definition { template, source, file }) = (name.clone(), definition.clone());
-        self.call(name, argument, |this| this.run(&template, &source.text, file, argument).out)
+        let run = |this: &mut Self| this.run(&template, &source.text, file, argument).out;
+        self.remembered(&name, argument, |this| this.call(name.clone(), argument, run))
     }
 
     fn call(&mut self, name: Str, argument: &Value, run: impl FnOnce(&mut Self) -> Text) -> Value {
         // Code that does not run has no reason to end its recursion, so it gets one round.
         let mut earlier = self.calls.iter().rev().filter(|call| call.name == name && call.guard != self.guard);
         if self.guard != LIVE && earlier.next().is_some() && (name.as_ref() != "tpl" || earlier.nth(2).is_some()) {
+            self.memo.impurities += 1;
             let flow = self.unexplored(argument);
             return Value::computed(Data::Str("".into()), flow);
         }
@@ -122,6 +124,7 @@ impl Machine<'_> {
         };
         let define = |this: &mut Self, name: &Str, template: &Rc<_>| {
             let definition = Definition { template: Rc::clone(template), source: Arc::clone(&file), file: None };
+            this.memo.forget();
             (name.clone(), this.library.define(name, definition))
         };
         let replaced: Vec<_> = parsed.defines.iter().map(|(name, template)| define(self, name, template)).collect();
@@ -132,6 +135,7 @@ impl Machine<'_> {
             output.without_no_value()
         });
         for (name, old) in replaced.into_iter().rev() {
+            self.memo.forget();
             match old {
                 Some(old) => self.library.definitions.insert(name, old),
                 None => self.library.definitions.remove(&name),

@@ -93,6 +93,8 @@ impl Machine<'_> {
         for (position, name) in names.iter().enumerate() {
             let name = &text[name.range()];
             let arguments = if position + 1 == names.len() { arguments } else { &[] };
+            // `.Template` is another for each file, in the same context.
+            self.memo.impurities += u64::from(name == "Template");
             if let Some(result) = self.method(&value, name, arguments) {
                 value = result;
                 continue;

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::ledger::{Cause, FlowId, GuardId, LIVE, Ledger, NO_FLOW};
 use super::library::Library;
+use super::memo::Memo;
 use super::paths::{NO_PATH, PathId, Site, Uses};
 use super::value::{Data, Map, Value};
 use crate::dialect::Dialect;
@@ -72,6 +73,7 @@ pub struct Machine<'a> {
     pub side_effects: u64,
     pub calls: Vec<Call>,
     pub changes: Vec<Change>,
+    pub memo: Memo,
     /// Whether code that does not run is walked too.
     pub walks_dormant: bool,
     /// The first error in running code, at which Helm would stop.
@@ -104,6 +106,7 @@ impl<'a> Machine<'a> {
             side_effects: 0,
             calls: Vec::new(),
             changes: Vec::new(),
+            memo: Memo::default(),
             walks_dormant: true,
             failure: None,
             gap: None,
@@ -231,15 +234,22 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub fn forget_insides(&mut self) {
+    /// Forgets what is known of a map that is about to change.
+    pub fn touch(&mut self, map: &RefCell<Map>) {
         if !self.insides.is_empty() {
             self.insides = FxHashMap::default();
+        }
+        if map.borrow().is_pinned {
+            self.memo.forget();
         }
     }
 
     /// Sets or removes a key, in a way that can be taken back if this code does not run.
     pub fn change(&mut self, map: &Rc<RefCell<Map>>, key: Str, value: Option<Value>) {
-        self.forget_insides();
+        self.touch(map);
+        if let Some(value) = value.as_ref().filter(|_| map.borrow().is_pinned) {
+            self.pin(value);
+        }
         let entries = &mut map.borrow_mut().entries;
         let old = match value {
             Some(value) => entries.insert(key.clone(), value),

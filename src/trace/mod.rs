@@ -9,6 +9,7 @@ mod functions;
 mod ledger;
 mod library;
 mod machine;
+mod memo;
 mod origins;
 mod paths;
 mod statements;

@@ -342,12 +342,10 @@ impl Machine<'_> {
         self.guard = guard;
         walk(self);
         (self.guard, self.site, self.decided) = (outer, site, decided);
-        if self.changes.len() > changes {
-            self.forget_insides();
-        }
-        for Change { map, key, old } in self.changes.drain(changes..).rev() {
+        for Change { map, key, old } in self.changes.split_off(changes).into_iter().rev() {
             // A map that nothing else holds was made by the dormant code itself.
             if Rc::strong_count(&map) > 1 {
+                self.touch(&map);
                 let entries = &mut map.borrow_mut().entries;
                 let would_be = match old {
                     Some(old) => entries.insert(key.clone(), old),
@@ -372,7 +370,7 @@ impl Machine<'_> {
             self.assign(frame, *slot, value, true);
         }
         for Change { map, key, old: would_be } in effects.changes {
-            self.forget_insides();
+            self.touch(&map);
             let present = map.borrow().entries.get(&key).cloned();
             let ghost = || map.borrow().ghosts.get(&key).cloned();
             let mut value = present.clone().or_else(ghost).unwrap_or(Value::NIL);

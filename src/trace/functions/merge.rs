@@ -37,7 +37,7 @@ fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: 
     }
     let Map { entries, shape, merged, ghosts, .. } =
         source.as_map().map(|map| map.borrow().clone()).unwrap_or_default();
-    machine.forget_insides();
+    machine.touch(map);
     let (carried, here) = (machine.ledger.derived(source.flow), machine.guard);
     let own = Rival { value: Value::hole(source.path), guard: LIVE };
     for rival in std::iter::once(own).chain(source.rivals().iter().cloned()).chain(merged) {
