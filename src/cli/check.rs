@@ -12,6 +12,7 @@ use crate::fix;
 use crate::limits::STACK_BYTES;
 use crate::policy::Policy;
 use crate::release::{Location, Release};
+use crate::report::Format;
 
 #[derive(Clone, Copy)]
 pub struct Checker<'a> {
@@ -24,7 +25,7 @@ impl Checker<'_> {
     pub fn check(self, job: &Job) -> Result<ReleaseReport> {
         let options = self.command.options;
         let mut analysis = analyse(job, self.setup)?;
-        if options.fix || options.diff {
+        if options.fix || options.diff || options.output == Format::Sarif {
             fix::check_suggestions(&mut analysis, self.setup.dialect);
         }
         let analyse_next = |target: &String| {

@@ -110,7 +110,8 @@ impl Options {
 
     pub fn shows_manifests(&self, releases: usize) -> bool {
         let has_other_task = self.explain.is_some() || self.upgrade_to.is_some() || self.fix;
-        let is_usual = releases == 1 && !(has_other_task && self.output == Format::Text);
+        let is_usual =
+            self.output == Format::Html || (releases == 1 && !(has_other_task && self.output == Format::Text));
         !self.no_manifests && (self.manifests || self.blame || is_usual)
     }
 }

@@ -30,7 +30,6 @@ impl Machine<'_> {
         // Code that does not run has no reason to end its recursion, so it gets one round.
         let mut earlier = self.calls.iter().rev().filter(|call| call.name == name && call.guard != self.guard);
         if self.guard != LIVE && earlier.next().is_some() && (name.as_ref() != "tpl" || earlier.nth(2).is_some()) {
-            self.memo.impurities += 1;
             let flow = self.unexplored(argument);
             return Value::computed(Data::Str("".into()), flow);
         }
@@ -124,7 +123,7 @@ impl Machine<'_> {
         };
         let define = |this: &mut Self, name: &Str, template: &Rc<_>| {
             let definition = Definition { template: Rc::clone(template), source: Arc::clone(&file), file: None };
-            this.memo.forget();
+            this.memo.forget_since(0);
             (name.clone(), this.library.define(name, definition))
         };
         let replaced: Vec<_> = parsed.defines.iter().map(|(name, template)| define(self, name, template)).collect();
@@ -135,7 +134,7 @@ impl Machine<'_> {
             output.without_no_value()
         });
         for (name, old) in replaced.into_iter().rev() {
-            self.memo.forget();
+            self.memo.forget_since(0);
             match old {
                 Some(old) => self.library.definitions.insert(name, old),
                 None => self.library.definitions.remove(&name),

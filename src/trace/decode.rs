@@ -1,7 +1,7 @@
 //! Reads YAML and JSON that a template wrote, and gives each value back the origin of its text.
 
 use super::context::scalar;
-use super::ledger::{Flow, NO_FLOW, Taint};
+use super::ledger::{Flow, LIVE, NO_FLOW, Taint};
 use super::machine::Machine;
 use super::paths::{NO_PATH, Uses};
 use super::text::{Form, Span, Text};
@@ -10,6 +10,7 @@ use crate::source::{Origin, Source};
 use crate::yaml::{self, Node};
 
 const MOST_WIDE: usize = 256;
+const LARGE_FILE_BYTES: usize = 16 << 10;
 
 /// The spans of a text, in order, that no value has taken yet.
 struct Unclaimed {
@@ -31,6 +32,14 @@ impl Machine<'_> {
     /// An error still carries the text's origins, in its flow.
     pub fn decode(&mut self, text: Text, is_json: bool) -> Result<Value, Value> {
         let Text { text, mut spans } = text;
+        // A large file, read by code that does not run, says nothing about the values.
+        if self.guard != LIVE
+            && text.len() > LARGE_FILE_BYTES
+            && spans.iter().all(|span| span.path == NO_PATH)
+            && !text.contains("{{")
+        {
+            return Ok(Value { flow: self.spans_flow(&spans), ..Value::NIL });
+        }
         spans.sort_by_key(|span| span.start);
         let is_wide = |span: &&Span| span.form != Form::Tree && text[span.range()].contains([':', '\n', ',']);
         let wide = spans.iter().filter(is_wide).take(MOST_WIDE).copied().collect();

@@ -93,8 +93,10 @@ impl Machine<'_> {
         for (position, name) in names.iter().enumerate() {
             let name = &text[name.range()];
             let arguments = if position + 1 == names.len() { arguments } else { &[] };
-            // `.Template` is another for each file, in the same context.
-            self.memo.impurities += u64::from(name == "Template");
+            // `.Template.Name` is another for each file, in the same context.
+            if name == "Template" && names.get(position + 1).is_none_or(|next| &text[next.range()] != "BasePath") {
+                self.memo.spoil();
+            }
             if let Some(result) = self.method(&value, name, arguments) {
                 value = result;
                 continue;

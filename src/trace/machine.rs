@@ -123,13 +123,17 @@ impl<'a> Machine<'a> {
     /// Spends steps, and says whether the trace may go on. Dormant code gets only the first half of the budget.
     pub fn spend(&mut self, steps: usize) -> bool {
         self.steps += steps as u64;
-        let spent = self.steps + self.ledger.size();
+        let spent = self.spent();
         if spent > TRACE_STEPS / 2 && (self.walks_dormant || spent > TRACE_STEPS) {
             self.note_gap(format!("the templates take more than the limit of {TRACE_STEPS} steps"));
             self.walks_dormant = false;
             self.stopped |= spent > TRACE_STEPS;
         }
         !self.stopped && (self.walks_dormant || self.guard == LIVE)
+    }
+
+    pub fn spent(&self) -> u64 {
+        self.steps + self.ledger.size()
     }
 
     /// Pays for a string of this size, before it is built.
@@ -236,20 +240,33 @@ impl<'a> Machine<'a> {
 
     /// Forgets what is known of a map that is about to change.
     pub fn touch(&mut self, map: &RefCell<Map>) {
+        self.forget_insides();
+        match map.borrow().pinned_at {
+            Some(moment) if self.guard == LIVE => self.memo.forget_since(moment),
+            Some(_) => self.memo.is_suspended = true,
+            None => {}
+        }
+    }
+
+    /// What is inside a map is no longer known, since it is about to change.
+    pub fn forget_insides(&mut self) {
         if !self.insides.is_empty() {
             self.insides = FxHashMap::default();
-        }
-        if map.borrow().is_pinned {
-            self.memo.forget();
         }
     }
 
     /// Sets or removes a key, in a way that can be taken back if this code does not run.
     pub fn change(&mut self, map: &Rc<RefCell<Map>>, key: Str, value: Option<Value>) {
         self.touch(map);
-        if let Some(value) = value.as_ref().filter(|_| map.borrow().is_pinned) {
+        if let Some(value) = value.as_ref().filter(|_| map.borrow().pinned_at.is_some()) {
             self.pin(value);
         }
+        self.replace(map, key, value);
+    }
+
+    /// As [`Self::change`], where only the value's origins change.
+    pub fn replace(&mut self, map: &Rc<RefCell<Map>>, key: Str, value: Option<Value>) {
+        self.forget_insides();
         let entries = &mut map.borrow_mut().entries;
         let old = match value {
             Some(value) => entries.insert(key.clone(), value),

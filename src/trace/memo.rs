@@ -1,7 +1,7 @@
 //! Remembers what a named template gave for an argument, since charts include the same helpers hundreds of times.
 //!
-//! A small argument is told by its content. A large map is *pinned* and told by its address, and any change to a
-//! pinned map forgets everything.
+//! A small argument is told by its content. A large map is *pinned* and told by its address, and a change to it
+//! forgets every result since it was pinned.
 
 use std::rc::Rc;
 
@@ -15,20 +15,37 @@ use crate::source::Str;
 
 /// The members of a map that is still told by its content.
 const MOST_MEMBERS: usize = 12;
+/// The steps of a call that is walked again only if it must be.
+const COSTLY_STEPS: u64 = 10_000;
+const CONTEXT_KEYS: [&str; 7] = ["Values", "Release", "Chart", "Capabilities", "Files", "Template", "Subcharts"];
 /// The words in one fingerprint.
 const LONGEST_PRINT: usize = 400;
 
+/// Counts the calls that were begun.
+pub type Moment = u32;
+type Call = (Str, Vec<u64>);
+
 #[derive(Default)]
 pub struct Memo {
-    results: FxHashMap<(Str, Vec<u64>), Remembered>,
-    /// Counts whatever makes a call depend on more than its argument, or do more than return.
-    pub impurities: u64,
+    results: FxHashMap<Call, Remembered>,
+    /// When each result was returned, in order.
+    log: Vec<(Moment, Call)>,
+    now: Moment,
+    /// The calls under way that began since this moment depend on more than their argument, or change it.
+    spoiled_since: Option<Moment>,
+    /// Whether dormant code has changed a pinned map, which will be taken back.
+    pub is_suspended: bool,
+    /// Costly results for a chart's context, by the outline of that context.
+    costly: FxHashMap<Call, Remembered>,
 }
 
+#[derive(Clone)]
 struct Remembered {
     result: Value,
     /// How near to running the call was. Its reads are marked at least that well.
     rank: Option<u8>,
+    /// Whether it is not worth walking again only to find a nearer guard.
+    is_costly: bool,
     /// Whatever the fingerprint names by address, so that nothing else gets that address.
     _held: Vec<Value>,
 }
@@ -39,10 +56,15 @@ struct Fingerprint {
 }
 
 impl Memo {
-    pub fn forget(&mut self) {
-        self.impurities += 1;
-        if !self.results.is_empty() {
-            self.results = FxHashMap::default();
+    /// Keeps every call under way from being remembered.
+    pub fn spoil(&mut self) {
+        self.spoiled_since = Some(0);
+    }
+
+    pub fn forget_since(&mut self, moment: Moment) {
+        self.spoiled_since = Some(self.spoiled_since.map_or(moment, |earlier| earlier.min(moment)));
+        while let Some((_, call)) = self.log.pop_if(|(returned, _)| *returned >= moment) {
+            self.results.remove(&call);
         }
     }
 }
@@ -51,24 +73,58 @@ impl Machine<'_> {
     /// The result of `call`, which runs the template `name`, unless it is known already.
     pub fn remembered(&mut self, name: &Str, argument: &Value, call: impl FnOnce(&mut Self) -> Value) -> Value {
         let (mut print, mut held) = (Fingerprint::default(), Vec::new());
-        if self.watched != NO_PATH || !self.fingerprint(argument, &mut print, &mut held) {
-            return call(self);
-        }
+        self.memo.now += 1;
         let rank = (self.guard != LIVE).then(|| self.ledger.rank(self.guard));
-        let key = (name.clone(), print.words);
-        if let Some(known) = self.memo.results.get(&key).filter(|known| known.rank <= rank) {
+        let outline = self.outline_of_context(argument, &mut held).map(|words| (name.clone(), words));
+        let is_near_enough = |known: &&Remembered| rank.is_some() && (known.rank <= rank || rank > Some(0));
+        if let Some(known) = outline.as_ref().and_then(|outline| self.memo.costly.get(outline)).filter(is_near_enough) {
             return known.result.clone();
         }
-        let impurities = self.memo.impurities;
+        let is_told =
+            self.watched == NO_PATH && !self.memo.is_suspended && self.fingerprint(argument, &mut print, &mut held);
+        let key = (name.clone(), print.words);
+        let serves =
+            |known: &&Remembered| is_told && (known.rank <= rank || (known.is_costly && is_near_enough(known)));
+        if let Some(known) = self.memo.results.get(&key).filter(serves) {
+            return known.result.clone();
+        }
+
+        let (began, spent, outer) = (self.memo.now, self.spent(), self.memo.spoiled_since.take());
+        self.memo.now += 1;
         let result = call(self);
-        let mut after = Fingerprint::default();
-        if self.memo.impurities == impurities
-            && self.fingerprint(argument, &mut after, &mut Vec::new())
-            && after.words == key.1
-        {
-            self.memo.results.insert(key, Remembered { result: result.clone(), rank, _held: held });
+        let (inner, mut after) = (self.memo.spoiled_since, Fingerprint::default());
+        self.memo.spoiled_since = inner.into_iter().chain(outer).min();
+        let known =
+            Remembered { result: result.clone(), rank, is_costly: self.spent() - spent > COSTLY_STEPS, _held: held };
+        if let Some(outline) = outline.filter(|_| known.is_costly) {
+            self.memo.costly.insert(outline, known.clone());
+        }
+        let is_pure = is_told && !self.memo.is_suspended && inner.is_none_or(|moment| moment > began);
+        if is_pure && self.fingerprint(argument, &mut after, &mut Vec::new()) && after.words == key.1 {
+            self.memo.log.push((self.memo.now, key.clone()));
+            self.memo.results.insert(key, known);
         }
         result
+    }
+
+    /// Tells a chart's context by whose it is and by what was added to it, so that its copies are alike.
+    /// Only code that does not run may rely on that.
+    fn outline_of_context(&mut self, value: &Value, held: &mut Vec<Value>) -> Option<Vec<u64>> {
+        let map = value.as_map().filter(|_| self.watched == NO_PATH)?.borrow();
+        let mut print =
+            Fingerprint { words: vec![map.entries.get("Values").filter(|values| values.path != NO_PATH)?.path.into()] };
+        let added: Vec<(Str, Value)> = map
+            .entries
+            .iter()
+            .filter(|(key, _)| !CONTEXT_KEYS.contains(&&***key))
+            .map(|(key, entry)| (key.clone(), entry.clone()))
+            .collect();
+        drop(map);
+        let is_told = added.iter().all(|(key, entry)| {
+            push_text(&mut print.words, key);
+            self.fingerprint(entry, &mut print, held)
+        });
+        is_told.then_some(print.words)
     }
 
     /// Whether the value is small enough to have one.
@@ -95,6 +151,10 @@ impl Machine<'_> {
             Data::Text(text) => by_address(7, address(text)),
             Data::Files(files) => by_address(8, address(files)),
             Data::Object(object) => by_address(9, address(object)),
+            Data::List(items, _) if items.len() > MOST_MEMBERS => {
+                self.pin(value);
+                by_address(22, address(items))
+            }
             Data::List(items, kind) => {
                 words.extend([10 + *kind as u64, items.len() as u64]);
                 return items
@@ -103,11 +163,12 @@ impl Machine<'_> {
             }
             Data::Map(cell) => {
                 let is_small = |map: &super::value::Map| {
-                    !map.is_pinned
+                    map.pinned_at.is_none()
                         && map.entries.len() <= MOST_MEMBERS
                         && map.merged.is_empty()
                         && map.ghosts.is_empty()
                         && value.path == NO_PATH
+                        && !map.entries.contains_key("Capabilities")
                 };
                 if is_small(&cell.borrow()) {
                     let map = cell.borrow();
@@ -125,8 +186,9 @@ impl Machine<'_> {
         true
     }
 
-    /// Makes a change to this value, or to any map inside it, forget all results.
+    /// Makes a change to this value, or to any map inside it, forget the results from now on.
     pub fn pin(&mut self, value: &Value) {
+        let now = self.memo.now;
         let mut pin_member = |member: &Value| {
             if member.is_container() {
                 self.descend(|this| this.pin(member));
@@ -134,8 +196,8 @@ impl Machine<'_> {
         };
         match &value.data {
             Data::List(items, _) => items.iter().for_each(pin_member),
-            Data::Map(map) if !map.borrow().is_pinned => {
-                map.borrow_mut().is_pinned = true;
+            Data::Map(map) if map.borrow().pinned_at.is_none() => {
+                map.borrow_mut().pinned_at = Some(now);
                 map.borrow().entries.values().for_each(&mut pin_member);
             }
             _ => {}

@@ -339,13 +339,15 @@ impl Machine<'_> {
             return effects;
         }
         let (outer, site, decided, changes) = (self.guard, self.site, self.decided, self.changes.len());
+        let was_suspended = self.memo.is_suspended;
         self.guard = guard;
         walk(self);
+        self.memo.is_suspended = was_suspended;
         (self.guard, self.site, self.decided) = (outer, site, decided);
         for Change { map, key, old } in self.changes.split_off(changes).into_iter().rev() {
             // A map that nothing else holds was made by the dormant code itself.
             if Rc::strong_count(&map) > 1 {
-                self.touch(&map);
+                self.forget_insides();
                 let entries = &mut map.borrow_mut().entries;
                 let would_be = match old {
                     Some(old) => entries.insert(key.clone(), old),
@@ -370,14 +372,14 @@ impl Machine<'_> {
             self.assign(frame, *slot, value, true);
         }
         for Change { map, key, old: would_be } in effects.changes {
-            self.touch(&map);
+            self.forget_insides();
             let present = map.borrow().entries.get(&key).cloned();
             let ghost = || map.borrow().ghosts.get(&key).cloned();
             let mut value = present.clone().or_else(ghost).unwrap_or(Value::NIL);
             self.add_rival(&mut value, &would_be.unwrap_or(Value::NIL), effects.guard);
             self.add_flow(&mut value.flow, reason);
             match present {
-                Some(_) => self.change(&map, key, Some(value)),
+                Some(_) => self.replace(&map, key, Some(value)),
                 None => drop(map.borrow_mut().ghosts.insert(key, value)),
             }
         }

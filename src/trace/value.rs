@@ -74,8 +74,8 @@ pub struct Map {
     pub merged: Vec<Rival>,
     /// Holes for the keys that other settings would give it.
     pub ghosts: BTreeMap<Str, Value>,
-    /// Whether a remembered call may depend on it.
-    pub is_pinned: bool,
+    /// Since when remembered calls may depend on it.
+    pub pinned_at: Option<super::memo::Moment>,
 }
 
 impl From<Data> for Value {

@@ -193,7 +193,7 @@ fn omit(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let (source, keys) = arguments.split_first()?;
     machine.expect_container(source);
     let mut map = source.as_map().map(|map| map.borrow().clone()).unwrap_or_default();
-    (map.kind, map.is_pinned) = (MapType::Plain, false);
+    (map.kind, map.pinned_at) = (MapType::Plain, None);
     machine.spend(map.entries.len() / 2);
     for key in keys {
         let key = key_of(machine, key);
@@ -216,7 +216,7 @@ fn deep_copy(machine: &mut Machine<'_>, value: &Value) -> Value {
     let data = match &value.data {
         Data::List(items, kind) => Data::List(std::rc::Rc::new(items.iter().map(copy).collect()), *kind),
         Data::Map(map) => {
-            let mut map = Map { is_pinned: false, ..map.borrow().clone() };
+            let mut map = Map { pinned_at: None, ..map.borrow().clone() };
             map.entries.values_mut().for_each(|entry| *entry = copy(entry));
             Value::from(map).data
         }
