@@ -1,6 +1,12 @@
 //! Draws a report in each format.
 
+mod github;
+mod html;
+mod item;
 mod json;
+mod markdown;
+mod paths;
+mod sarif;
 mod text;
 
 use std::io::{self, Write};
@@ -13,12 +19,16 @@ pub enum Format {
     #[default]
     Text,
     Json,
+    Sarif,
+    Github,
+    Markdown,
+    Html,
 }
 
 impl Format {
     /// Whether it shows which lines of the manifests hold each value.
     pub fn needs_lines(self) -> bool {
-        false
+        self == Self::Html
     }
 }
 
@@ -26,5 +36,14 @@ pub fn write(out: &mut dyn Write, report: &Report, format: Format, layout: Layou
     match format {
         Format::Text => text::write(out, report, layout),
         Format::Json => json::write(out, report, layout.manifests),
+        Format::Sarif => sarif::write(out, report),
+        Format::Github => github::write(out, report),
+        Format::Markdown => markdown::write(out, report),
+        Format::Html => html::write(out, report, layout.manifests),
     }
+}
+
+fn fill(template: &str, data: &serde_json::Value, escapes_html: bool) -> io::Result<String> {
+    let context = tera::Context::from_serialize(data).map_err(io::Error::other)?;
+    tera::Tera::one_off(template, &context, escapes_html).map_err(io::Error::other)
 }

@@ -8,7 +8,9 @@ use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
+pub(super) use self::finding::members;
 use self::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, style_of};
+pub(super) use self::stories::upgrade_summary;
 use crate::error::Error;
 use crate::findings::{Outcome, ReleaseReport, Report, count};
 use crate::verdict::{Secrets, Verdict};

@@ -1,0 +1,204 @@
+//! The parts of each file that hold a release's values.
+//!
+//! The rest of a file may be anything, such as a `Secret` or an old password in a comment, and nothing has judged
+//! it. So outside the values themselves only punctuation and the names of their keys are shown.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
+
+use super::words;
+use crate::escape;
+use crate::findings::{ReleaseReport, Value};
+use crate::path::Key;
+use crate::source::{Origin, Source};
+use crate::verdict::MASK;
+
+/// Words that other tools put around a value.
+const SYNTAX_WORDS: [&str; 3] = ["name", "value", "set"];
+
+#[derive(Serialize)]
+pub struct File {
+    name: String,
+    is_flag: bool,
+    /// The chart's own values start folded, unless they hold a finding or stand alone.
+    is_open: bool,
+    lines: Vec<Line>,
+}
+
+#[derive(Serialize)]
+struct Line {
+    number: usize,
+    parts: Vec<Part>,
+}
+
+#[derive(Serialize)]
+struct Part {
+    text: String,
+    role: Role,
+    /// The number of the value that it belongs to, and that value's verdict.
+    value: usize,
+    verdict: &'static str,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Role {
+    Key,
+    Value,
+    /// The path of a value whose key is not written out: it came through an alias, or from an encoded text.
+    Path,
+    Plain,
+}
+
+/// What a byte of a file is, and of which value.
+type Owner = Option<(Role, u32)>;
+
+pub fn of(release: &ReleaseReport) -> Vec<File> {
+    let (mut groups, mut positions) = (Vec::<Vec<usize>>::new(), FxHashMap::default());
+    for (number, value) in release.values.iter().enumerate() {
+        let position = *positions.entry(Arc::as_ptr(&value.place.source)).or_insert(groups.len());
+        groups.resize_with(groups.len().max(position + 1), Vec::new);
+        groups[position].push(number);
+    }
+    groups.sort_by_key(|numbers| release.values[numbers[0]].is_default);
+    let file = |numbers: &Vec<usize>| {
+        let first = &release.values[numbers[0]];
+        let source = &first.place.source;
+        let has_finding = || release.findings.iter().any(|finding| finding.place.is_in(source));
+        File {
+            name: escape::line(&source.name),
+            is_flag: source.origin == Origin::Flag,
+            is_open: !first.is_default || groups.len() == 1 || has_finding(),
+            lines: Sheet::new(release, source, numbers).lines(),
+        }
+    };
+    groups.iter().map(file).collect()
+}
+
+/// One file, and what in it may be shown.
+struct Sheet<'r> {
+    release: &'r ReleaseReport,
+    source: &'r Arc<Source>,
+    owners: Vec<Owner>,
+    shown: BTreeSet<usize>,
+    /// By line, the values that have no key of their own to click on.
+    keyless: BTreeMap<usize, Vec<usize>>,
+    key_words: FxHashSet<&'r str>,
+}
+
+impl<'r> Sheet<'r> {
+    fn new(release: &'r ReleaseReport, source: &'r Arc<Source>, numbers: &[usize]) -> Self {
+        let values = || numbers.iter().map(|&number| (number, &release.values[number]));
+        let mut spans: Vec<_> = values()
+            .flat_map(|(number, value)| {
+                let own = [(Role::Key, &value.place), (Role::Value, &value.value_place)].into_iter();
+                own.filter(|(_, place)| place.is_in(source)).map(move |(role, place)| (place.range(), role, number))
+            })
+            .collect();
+        // An inner span is painted over an outer one. Of several alike, the worst verdict's key stays.
+        spans.sort_by_key(|(range, role, number)| {
+            (Reverse(range.len()), range.start, *role, release.values[*number].entry.verdict)
+        });
+        spans.dedup_by_key(|(range, ..)| range.clone());
+        let (mut owners, mut shown) = (vec![None; source.text.len()], BTreeSet::new());
+        for (range, role, number) in spans {
+            shown.extend(source.line_of(range.start)..=source.line_of(range.end.saturating_sub(1).max(range.start)));
+            owners[range].fill(Some((role, number as u32)));
+        }
+        let (parents, mut keyless) = (parents(source), BTreeMap::<_, Vec<_>>::new());
+        for (number, value) in values() {
+            let above = std::iter::successors(parents.get(&value.place.line()), |line| parents.get(line));
+            shown
+                .extend(above.take(value.path.len().saturating_sub(1)).take_while(|&&line| opens(source, line, value)));
+            if owners.get(value.place.start()) != Some(&Some((Role::Key, number as u32))) {
+                keyless.entry(value.place.line()).or_default().push(number);
+            }
+        }
+        shown.extend(keyless.keys());
+        let names = values().flat_map(|(_, value)| value.path.iter().filter_map(Key::name));
+        Self { release, source, owners, shown, keyless, key_words: names.flat_map(words).chain(SYNTAX_WORDS).collect() }
+    }
+
+    fn lines(&self) -> Vec<Line> {
+        self.shown.iter().map(|&number| Line { number, parts: self.parts(number) }).collect()
+    }
+
+    fn parts(&self, number: usize) -> Vec<Part> {
+        let line = self.source.line_range(number);
+        let mut at = line.start + indent(&self.source.text[line.clone()]);
+        let mut parts = vec![self.part(&self.source.text[line.start..at], None)];
+        for run in self.owners[at..line.end].chunk_by(|a, b| a == b) {
+            parts.push(self.part(&self.text(at..at + run.len(), run[0]), run[0]));
+            at += run.len();
+        }
+        for &value in self.keyless.get(&number).into_iter().flatten() {
+            parts.push(self.part(&self.release.values[value].path.to_string(), Some((Role::Path, value as u32))));
+        }
+        parts
+    }
+
+    fn part(&self, text: &str, owner: Owner) -> Part {
+        let (role, value) = owner.map_or((Role::Plain, 0), |(role, number)| (role, number as usize));
+        let Value { entry, suppressed, .. } = &self.release.values[value];
+        let verdict = if *suppressed { "suppressed" } else { entry.verdict.name() };
+        Part { text: escape::line(&text.replace('\t', " ")), role, value, verdict }
+    }
+
+    fn text(&self, range: Range<usize>, owner: Owner) -> String {
+        let secrets = &self.release.secrets;
+        let text = secrets.masked(&self.source.place(range));
+        let Some((role, number)) = owner else { return self.skeleton(without_comment(&text)) };
+        let value = &self.release.values[number as usize];
+        let is_list = value.value_place.text().lines().nth(1).is_some()
+            && !value.value_place.text().starts_with(['|', '>', '"', '\'']);
+        match role {
+            Role::Key if value.place != value.value_place => text,
+            _ if is_list && without_comment(&text) != text => secrets.scrubbed(without_comment(&text)) + " # …",
+            _ => secrets.scrubbed(&text),
+        }
+    }
+
+    /// Text between values, with an ellipsis from its first foreign word to its last.
+    fn skeleton(&self, text: &str) -> String {
+        let is_known = |word: &str| self.key_words.contains(word) || (text.contains(MASK) && MASK.contains(word));
+        let foreign: Vec<&str> = words(text).filter(|word| !is_known(word)).collect();
+        let offset = |word: &str| word.as_ptr() as usize - text.as_ptr() as usize;
+        match foreign.first().zip(foreign.last()) {
+            Some((first, last)) => format!("{}…{}", &text[..offset(first)], &text[offset(last) + last.len()..]),
+            None => text.to_owned(),
+        }
+    }
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start_matches([' ', '\t']).len()
+}
+
+fn without_comment(text: &str) -> &str {
+    if text.starts_with('#') { "" } else { text.split(" #").next().unwrap_or(text) }
+}
+
+/// For each line, the nearest line above it that is indented less.
+fn parents(source: &Source) -> FxHashMap<usize, usize> {
+    let (mut parents, mut open) = (FxHashMap::default(), Vec::<(usize, usize)>::new());
+    for number in 1..=source.line_of(source.text.len()) {
+        let line = &source.text[source.line_range(number)];
+        if !without_comment(line.trim()).is_empty() {
+            open.truncate(open.partition_point(|&(depth, _)| depth < indent(line)));
+            parents.extend(open.last().map(|&(_, parent)| (number, parent)));
+            open.push((indent(line), number));
+        }
+    }
+    parents
+}
+
+/// Whether a line begins with one of the keys above a value.
+fn opens(source: &Source, line: usize, value: &Value) -> bool {
+    let text = source.text[source.line_range(line)].trim_start_matches([' ', '\t', '"', '\'']);
+    value.path.iter().filter_map(Key::name).any(|name| text.starts_with(name))
+}

@@ -1,0 +1,148 @@
+//! Findings, errors and notes in one shape, for the formats that list them alike.
+
+use serde::Serialize;
+
+use super::text::{members, upgrade_summary};
+use crate::error::Error;
+use crate::escape;
+use crate::findings::{Finding, Fix, Outcome, ReleaseReport, Report};
+use crate::source::Place;
+use crate::verdict::Verdict;
+
+/// Worst first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Error,
+    Warning,
+    Note,
+}
+
+/// Its texts are not yet escaped.
+pub struct Item<'r> {
+    pub level: Level,
+    /// The verdict, or what stands in its place.
+    pub heading: String,
+    pub message: String,
+    pub help: Option<&'r str>,
+    pub place: Option<&'r Place>,
+    pub finding: Option<&'r Finding>,
+    pub release: Option<&'r ReleaseReport>,
+}
+
+impl Level {
+    pub fn of(verdict: Verdict) -> Self {
+        if matches!(verdict, Verdict::Ignored | Verdict::Mismatched) { Self::Warning } else { Self::Note }
+    }
+}
+
+impl<'r> Item<'r> {
+    fn note(level: Level, heading: &str, note: &'r Error) -> Self {
+        let (message, help, place) = (note.message.clone(), note.help.as_deref(), note.place.as_ref());
+        Self { level, heading: heading.to_owned(), message, help, place, finding: None, release: None }
+    }
+
+    /// `level` is for a finding that does not fail the run.
+    fn finding(level: Level, heading: String, finding: &'r Finding) -> Self {
+        Self {
+            level: if finding.fails { Level::Error } else { level },
+            heading: heading + if finding.conditional { " here" } else { "" },
+            message: finding.message.clone(),
+            help: finding.help.as_deref(),
+            place: Some(&finding.place),
+            finding: Some(finding),
+            release: None,
+        }
+    }
+
+    fn fix(Fix { change, refusal }: &'r Fix) -> Self {
+        Self {
+            level: Level::Note,
+            heading: if refusal.is_some() { "left" } else { "fixed" }.to_owned(),
+            message: format!("{} → {}", change.from, change.to),
+            help: refusal.as_deref(),
+            place: Some(&change.place),
+            finding: None,
+            release: None,
+        }
+    }
+
+    /// What to write instead.
+    pub fn write(&self) -> Option<&'r str> {
+        self.finding?.write.as_deref()
+    }
+
+    /// The sentences that follow the message: which values, what to do, and where else to look.
+    pub fn remarks(&self) -> Vec<String> {
+        let several = self.finding.filter(|finding| finding.members.len() > 1 && finding.write.is_none());
+        let values = several.map(|finding| format!("values: {}", members(&finding.members, finding.key.len())));
+        let related = self.finding.and_then(|finding| finding.related.first());
+        let related = related.map(|related| format!("{}: {}", related.label, related.place.brief()));
+        values.into_iter().chain(self.help.map(str::to_owned)).chain(related).collect()
+    }
+
+    /// Such as `ignored: image.tga`, on one line.
+    pub fn title(&self) -> String {
+        escape::line(&self.finding.map_or(self.heading.clone(), |it| format!("{}: {}", self.heading, it.title())))
+    }
+
+    /// All of it as plain text, in which only the line ends are control characters.
+    pub fn text(&self, names_release: bool) -> String {
+        let mut lines = Vec::new();
+        match self.finding {
+            Some(_) => lines.push(format!("{}: {}", self.title(), escape::line(&self.message))),
+            None => lines.extend(escape::lines(&format!("{}: {}", self.heading, self.message))),
+        }
+        if let Some(write) = self.write() {
+            lines.push("write instead:".to_owned());
+            lines.extend(escape::lines(write).map(|line| format!("  {line}")));
+        }
+        let release = self.release.filter(|_| names_release).map(|release| format!("release: {}", release.title()));
+        lines.extend(self.remarks().into_iter().chain(release).map(|remark| escape::line(&remark)));
+        lines.join("\n")
+    }
+}
+
+/// Every item of a run, release by release.
+pub fn all(report: &Report) -> impl Iterator<Item = Item<'_>> {
+    report.releases.iter().flat_map(of_release).chain(general(report))
+}
+
+/// The items that concern no one release.
+pub fn general(report: &Report) -> impl Iterator<Item = Item<'_>> {
+    report.fixes.iter().map(Item::fix).chain(report.notes.iter().map(|note| Item::note(Level::Note, "note", note)))
+}
+
+pub fn of_release(release: &ReleaseReport) -> impl Iterator<Item = Item<'_>> {
+    let error = release.error.iter().map(|error| Item::note(Level::Error, "error", error));
+    let findings = release.findings.iter().map(|it| Item::finding(Level::of(it.verdict), it.verdict.name().into(), it));
+    let upgrade = release.upgrade.iter().flat_map(|upgrade| {
+        let level = if upgrade.fails { Level::Error } else { Level::Warning };
+        let error = upgrade.error.iter().map(move |error| Item::note(level, "after the upgrade", error));
+        let heading = |finding: &Finding| format!("stops working ({})", finding.verdict.name());
+        error.chain(upgrade.breaking.iter().map(move |it| Item::finding(Level::Warning, heading(it), it)))
+    });
+    let notes = release.notes.iter().map(|note| Item::note(Level::Note, "note", note));
+    error.chain(findings).chain(upgrade).chain(notes).map(move |item| Item { release: Some(release), ..item })
+}
+
+/// The sentences that sum a release up, each on one line.
+pub fn summary(release: &ReleaseReport) -> Vec<String> {
+    let counts = release.chart_version.as_ref().map_or("Not checked.".to_owned(), |_| release.summary.to_string());
+    let rest = release.folded.iter().cloned().chain(release.upgrade.as_ref().map(upgrade_summary));
+    std::iter::once(counts).chain(rest).map(|sentence| escape::line(&sentence)).collect()
+}
+
+/// The chart's name and version.
+pub fn chart(release: &ReleaseReport) -> String {
+    escape::line(format!("{} {}", release.chart, release.chart_version.as_deref().unwrap_or_default()).trim())
+}
+
+/// How a run, or one release, ended.
+pub fn outcome(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Passed => "passed",
+        Outcome::Failed => "failed",
+        Outcome::Error => "error",
+    }
+}

@@ -1,0 +1,52 @@
+//! Keeps text from acting as Markdown.
+//!
+//! GitHub finds mentions, references and addresses after it has undone backslashes and entities. Only code is
+//! left alone, so whatever is not a plain word becomes code.
+
+use crate::escape;
+
+/// Characters of one text that are shown, so that no one item fills the comment.
+const LONGEST: usize = 2_000;
+
+fn clipped(text: &str) -> String {
+    text.char_indices().nth(LONGEST).map_or_else(|| text.to_owned(), |(at, _)| format!("{}…", &text[..at]))
+}
+
+/// A run of backticks that `text` cannot close.
+fn fence(text: &str, shortest: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(shortest.max(longest + 1))
+}
+
+/// A code span.
+pub fn code(text: &str) -> String {
+    let text = clipped(&escape::line(text));
+    let padding = if text.is_empty() || text.contains('`') { " " } else { "" };
+    format!("{0}{padding}{text}{padding}{0}", fence(&text, 1))
+}
+
+/// A sentence that goes on a line which has already begun.
+pub fn prose(text: &str) -> String {
+    let quote = |word: &str| {
+        let opened = word.trim_start_matches('(');
+        let core = opened.trim_end_matches(['.', ',', ';', ':', ')']);
+        let is_plain = core.split(['\'', '-']).all(|part| !part.is_empty() && part.chars().all(char::is_alphanumeric));
+        if is_plain || core.is_empty() {
+            return word.to_owned();
+        }
+        format!("{}{}{}", &word[..word.len() - opened.len()], code(core), &opened[core.len()..])
+    };
+    clipped(&escape::line(text)).split(' ').map(quote).collect::<Vec<_>>().join(" ")
+}
+
+/// A code block inside a list item, or nothing for no text.
+pub fn block(text: &str) -> String {
+    let text = clipped(text);
+    let lines: String = escape::lines(&text).map(|line| format!("  {line}\n")).collect();
+    if text.is_empty() { text } else { format!("  {0}\n{lines}  {0}", fence(&text, 3)) }
+}
+
+/// Markdown for a table's cell, which a bar would end even inside code.
+pub fn cell(markdown: &str) -> String {
+    markdown.replace('|', "\\|")
+}

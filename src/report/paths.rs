@@ -1,0 +1,51 @@
+//! Names files as a code host knows them: from the root of the checkout, with forward slashes.
+
+use std::env;
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
+
+use crate::source::{Origin, Source};
+
+pub struct Paths {
+    folder: PathBuf,
+    /// The checkout of a GitHub Actions job, or else the working folder.
+    root: PathBuf,
+}
+
+impl Paths {
+    pub fn new() -> Self {
+        let folder = env::current_dir().unwrap_or_default();
+        let workspace = env::var_os("GITHUB_WORKSPACE").map(PathBuf::from);
+        let root = workspace.filter(|root| root.is_absolute() && folder.starts_with(root));
+        Self { root: root.unwrap_or_else(|| folder.clone()), folder }
+    }
+
+    /// `None` for what is no file. A file outside the root keeps the path that it was given by.
+    pub fn of(&self, source: &Source) -> Option<String> {
+        let Origin::File(given) = &source.origin else { return None };
+        let whole = without_dots(&self.folder.join(given));
+        Some(whole.strip_prefix(&self.root).unwrap_or(given).to_string_lossy().replace(MAIN_SEPARATOR, "/"))
+    }
+
+    /// A URI reference, relative wherever the path is. What is no file goes by its name.
+    pub fn uri(&self, source: &Source) -> String {
+        let path = self.of(source).unwrap_or_else(|| source.name.clone());
+        let is_absolute = Path::new(&path).is_absolute();
+        let encode = |byte: u8| match byte {
+            b':' if is_absolute => ":".to_owned(),
+            _ if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) => char::from(byte).to_string(),
+            _ => format!("%{byte:02X}"),
+        };
+        let encoded: String = path.bytes().map(encode).collect();
+        if is_absolute { format!("file:///{}", encoded.trim_start_matches('/')) } else { encoded }
+    }
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part != Component::ParentDir || !plain.pop() {
+            plain.push(part);
+        }
+    }
+    plain
+}

@@ -1,0 +1,90 @@
+//! A finding's moves, as the smallest replacements that make them.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
+
+use crate::edit::{self, Move};
+use crate::findings::{Finding, Report};
+use crate::fix;
+use crate::path::KeyPath;
+use crate::source::{Place, Source};
+use crate::verdict::Secrets;
+
+/// Each fix must stand alone, so each edits its whole file afresh. A run edits at most this many bytes.
+const MOST_BYTES_EDITED: usize = 4 << 20;
+
+pub struct Fixes {
+    /// The moves that `--fix` would make, which no other release objects to.
+    planned: FxHashSet<(String, usize, KeyPath)>,
+    bytes_edited: usize,
+    /// The findings that came after the budget was spent.
+    pub skipped: usize,
+}
+
+fn identity(change: &Move) -> (String, usize, KeyPath) {
+    (change.place.source.name.clone(), change.place.start(), change.to.clone())
+}
+
+impl Fixes {
+    pub fn new(report: &Report) -> Self {
+        let (_, fixes) = fix::plan(&report.releases);
+        let planned = fixes.iter().filter(|fix| fix.refusal.is_none()).map(|fix| identity(&fix.change)).collect();
+        Self { planned, bytes_edited: 0, skipped: 0 }
+    }
+
+    /// Each place to replace, in order, with its new text. `None` where there is no fix that may be shown.
+    pub fn replacements(&mut self, finding: &Finding, secrets: &Secrets) -> Option<Vec<(Place, String)>> {
+        let source = &finding.moves.first()?.place.source;
+        if !finding.moves.iter().all(|change| self.planned.contains(&identity(change))) {
+            return None;
+        }
+        if self.bytes_edited >= MOST_BYTES_EDITED {
+            self.skipped += 1;
+            return None;
+        }
+        self.bytes_edited += source.text.len();
+        let edited = Some(edit::apply(source, &finding.moves)).filter(|edited| edited.refused.is_empty())?;
+        let replacements = differences(source, &edited.text);
+        // Whatever is inserted was deleted somewhere, which also finds a secret too short to search for.
+        let shows_secret = |(old, new): &(Place, String)| {
+            secrets.masked(old) != old.text() || secrets.scrubbed(new) != *new || has_secret_comment(new)
+        };
+        (!replacements.is_empty() && !replacements.iter().any(shows_secret)).then_some(replacements)
+    }
+}
+
+/// A comment moves with its key, and may be an old line such as `# password: x`.
+fn has_secret_comment(text: &str) -> bool {
+    let comments = text.lines().filter_map(|line| line.split_once('#')).map(|(_, comment)| comment);
+    comments.filter(|comment| comment.contains([':', '='])).any(|comment| {
+        let place = Source::verbatim(String::new(), comment.into()).place(0..comment.len());
+        Secrets::by_form(&place).masked(&place) != comment
+    })
+}
+
+fn differences(source: &Arc<Source>, text: &str) -> Vec<(Place, String)> {
+    let [old, new] = [&source.text, text].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let operations = capture_diff_slices(Algorithm::Myers, &old, &new);
+    let (mut found, mut at) = (Vec::new(), 0);
+    let is_same = |operation: &DiffOp| operation.tag() == DiffTag::Equal;
+    for run in operations.chunk_by(|a, b| is_same(a) == is_same(b)) {
+        let text = |lines: &[&str], range: fn(&DiffOp) -> Range<usize>| -> String {
+            run.iter().flat_map(|operation| lines.get(range(operation)).unwrap_or_default()).copied().collect()
+        };
+        let (before, after) = (text(&old, DiffOp::old_range), text(&new, DiffOp::new_range));
+        if before != after {
+            let start = shared_bytes(before.chars(), after.chars());
+            let end = shared_bytes(before[start..].chars().rev(), after[start..].chars().rev());
+            found.push((source.place(at + start..at + before.len() - end), after[start..after.len() - end].to_owned()));
+        }
+        at += before.len();
+    }
+    found
+}
+
+fn shared_bytes(a: impl Iterator<Item = char>, b: impl Iterator<Item = char>) -> usize {
+    a.zip(b).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum()
+}

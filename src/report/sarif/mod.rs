@@ -1,0 +1,110 @@
+//! SARIF 2.1.0: findings are results, and errors and notes are notifications.
+
+mod fixes;
+
+use std::io::{self, Write};
+
+use serde_json::{Value as Json, json};
+
+use self::fixes::Fixes;
+use super::item::{self, Item, Level};
+use super::paths::Paths;
+use crate::escape;
+use crate::findings::{Finding, Outcome, Report, count};
+use crate::source::Place;
+use crate::verdict::Verdict;
+
+const SCHEMA: &str = "https://raw.githubusercontent.com/oasis-tcs/sarif-spec/master/Schemata/sarif-schema-2.1.0.json";
+
+/// A rule's id is its verdict's name. Alerts are tracked by it, so it never changes.
+const RULES: [(Verdict, &str, &str); 5] = [
+    (Verdict::Ignored, "No template reads this value", "Move the value to the key that the chart reads, or delete it."),
+    (Verdict::Mismatched, "This value does not work as meant", "Write it in the form that the chart expects."),
+    (Verdict::Inactive, "Something keeps this value from counting", "Change the setting that keeps it out."),
+    (Verdict::Overridden, "This value never reaches the chart", "Set it in the place that wins."),
+    (Verdict::Unknown, "This value could not be followed", "Read the template to see whether it counts."),
+];
+
+pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let (paths, mut fixes) = (Paths::new(), Fixes::new(report));
+    let (mut results, mut notifications) = (Vec::new(), Vec::new());
+    for item in item::all(report) {
+        let mut entry = json!({"level": item.level, "message": message(&item.text(report.releases.len() > 1))});
+        item.place.iter().for_each(|place| entry["locations"] = json!([location(place, &paths)]));
+        match item.finding {
+            Some(finding) => results.push(result(entry, &item, finding, &paths, &mut fixes)),
+            None => notifications.push(entry),
+        }
+    }
+    if fixes.skipped > 0 {
+        let text = format!("To save time, {} came without a fix; --diff shows all.", count(fixes.skipped, "result"));
+        notifications.push(json!({"level": Level::Note, "message": message(&text)}));
+    }
+    let rules = RULES.map(|(verdict, summary, help)| {
+        json!({
+            "id": verdict,
+            "shortDescription": {"text": summary},
+            "fullDescription": {"text": format!("{summary}.")},
+            "help": {"text": help},
+            "defaultConfiguration": {"level": Level::of(verdict)},
+        })
+    });
+    let log = json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
+            "invocations": [{
+                "executionSuccessful": report.outcome() != Outcome::Error,
+                "exitCode": report.outcome() as u8,
+                "toolExecutionNotifications": notifications,
+            }],
+            "columnKind": "unicodeCodePoints",
+            "results": results,
+        }],
+    });
+    writeln!(out, "{}", escape::json(&serde_json::to_string_pretty(&log)?))
+}
+
+fn result(mut result: Json, item: &Item, finding: &Finding, paths: &Paths, fixes: &mut Fixes) -> Json {
+    result["ruleId"] = json!(finding.verdict);
+    let members = finding.members.iter().filter(|(_, place)| *place != finding.place);
+    let related = finding.related.iter().map(|related| (related.label.clone(), &related.place));
+    let related = related.chain(members.map(|(path, place)| (path.to_string(), place)));
+    let related = related.zip(1..).map(|((label, place), id)| {
+        let mut location = location(place, paths);
+        (location["id"], location["message"]) = (json!(id), message(&escape::line(&label)));
+        location
+    });
+    result["relatedLocations"] = related.collect();
+    let Some(release) = item.release else { return result };
+    if let Some((first, replacements)) = finding.moves.first().zip(fixes.replacements(finding, &release.secrets)) {
+        let replacements = replacements
+            .iter()
+            .map(|(place, text)| json!({"deletedRegion": region(place), "insertedContent": {"text": text}}));
+        result["fixes"] = json!([{
+            "description": message(&escape::line(&format!("Move {} to where the chart reads it", finding.title()))),
+            "artifactChanges": [{
+                "artifactLocation": {"uri": paths.uri(&first.place.source)},
+                "replacements": Json::from_iter(replacements),
+            }],
+        }]);
+    }
+    result["properties"] = json!({"release": release.title(), "chart": release.chart, "path": finding.key});
+    result
+}
+
+/// In SARIF's plain text, a lone brace starts a placeholder, and `[text](target)` is a link.
+fn message(text: &str) -> Json {
+    json!({"text": text.replace('{', "{{").replace('}', "}}").replace("](", "] (")})
+}
+
+/// A flag has one too, under its own name, since code scanning wants a location for every result.
+fn location(place: &Place, paths: &Paths) -> Json {
+    json!({"physicalLocation": {"artifactLocation": {"uri": paths.uri(&place.source)}, "region": region(place)}})
+}
+
+fn region(place: &Place) -> Json {
+    let end = place.source.place(place.range().end..place.range().end);
+    json!({"startLine": place.line(), "startColumn": place.column(), "endLine": end.line(), "endColumn": end.column()})
+}
