@@ -1,5 +1,6 @@
 //! The built program, run as its users run it, beside the real Helm and kubectl.
 
+mod formats;
 mod harness;
 mod packaging;
 mod support;

@@ -1,0 +1,49 @@
+//! `--output github`.
+
+use super::{MISTAKES, add_next_chart, draw, shop};
+use crate::support::stdout;
+
+/// Each annotation, without its message.
+fn commands(report: &str) -> Vec<&str> {
+    report.lines().filter_map(|line| line.strip_prefix("::")?.split("::").next()).collect()
+}
+
+#[test]
+fn findings_are_annotations_on_their_lines_and_a_flag_has_no_file() {
+    let report = draw(&shop(), "github", &[&MISTAKES, &["--set", "replicaCont=2"]], 0);
+    let expected = [
+        "warning file=mistakes.yaml,line=4,col=3,title=ignored%3A image.tga",
+        "warning title=ignored%3A replicaCont",
+        "notice file=mistakes.yaml,line=6,col=3,title=inactive%3A ingress.host",
+    ];
+    assert_eq!(commands(&report), expected);
+    assert!(report.contains("%0Awrite instead:%0A  image:%0A    tag: v2%0A"), "{report}");
+    assert!(report.lines().last().unwrap().starts_with("5 values: "), "{report}");
+}
+
+#[test]
+fn only_what_fails_the_run_is_an_error() {
+    let report = draw(&shop(), "github", &[&MISTAKES, &["--fail-on", "inactive"]], 1);
+    let levels: Vec<_> = commands(&report).iter().map(|command| command.split(' ').next().unwrap()).collect();
+    assert_eq!(levels, ["warning", "error"]);
+}
+
+#[test]
+fn a_file_is_named_from_the_root_of_the_checkout() {
+    let sandbox = shop();
+    sandbox.write("envs/a,b 100%.yaml", "replicaCont: 1\n");
+    let mut command = sandbox.plugin(&["../shop", "-f", "./a,b 100%.yaml", "--output", "github"]);
+    let run = command.current_dir(sandbox.path("envs")).env("GITHUB_WORKSPACE", sandbox.dir()).assert().success();
+    assert!(stdout(&run).starts_with("::warning file=envs/a%2Cb 100%25.yaml,line=1,"), "{run}");
+}
+
+#[test]
+fn errors_notes_and_what_an_upgrade_breaks_are_annotations() {
+    let sandbox = shop();
+    add_next_chart(&sandbox);
+    let report = draw(&sandbox, "github", &[&MISTAKES, &["--upgrade-to", "./next", "--ignore", "nothing"]], 0);
+    let breaking = "warning file=mistakes.yaml,line=1,col=1,title=stops working (ignored)%3A replicaCount";
+    assert!(commands(&report).contains(&breaking) && commands(&report).contains(&"notice title=note"), "{report}");
+    let report = draw(&sandbox, "github", &[&["shop", "--set", "complaint=closed"]], 2);
+    assert!(report.starts_with("::error title=error::error: Helm failed") && report.contains("closed"), "{report}");
+}

@@ -1,0 +1,42 @@
+//! The report in each format.
+
+mod browser;
+mod github;
+mod html;
+mod markdown;
+mod plain_text;
+mod sarif;
+mod secrets;
+
+use crate::support::{Sandbox, stdout};
+
+const FORMATS: [&str; 6] = ["text", "json", "sarif", "github", "markdown", "html"];
+const MISTAKES: [&str; 3] = ["shop", "-f", "mistakes.yaml"];
+
+/// The chart `shop`, and `mistakes.yaml` for it.
+fn shop() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.copy("formats");
+    sandbox
+}
+
+/// Adds the chart `next`, which no longer reads `replicaCount`.
+fn add_next_chart(sandbox: &Sandbox) {
+    let template = sandbox.read("shop/templates/app.yaml").replace("{{ .Values.replicaCount }}", "1");
+    sandbox.write("next/Chart.yaml", "apiVersion: v2\nname: shop\nversion: 2.0.0\n");
+    sandbox.write("next/values.yaml", sandbox.read("shop/values.yaml")).write("next/templates/app.yaml", template);
+}
+
+/// A Flux release of `shop`, with these lines under `values`.
+fn helm_release(name: &str, values: &str) -> String {
+    let values: String = values.lines().map(|line| format!("    {line}\n")).collect();
+    format!(
+        "---\napiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {{name: {name}}}\nspec:\n  \
+         chart: {{spec: {{chart: ./shop, sourceRef: {{kind: GitRepository, name: here}}}}}}\n  values:\n{values}"
+    )
+}
+
+/// The report of a run that ends with this exit code.
+fn draw(sandbox: &Sandbox, format: &str, args: &[&[&str]], code: i32) -> String {
+    stdout(&sandbox.plugin(&args.concat()).args(["--output", format]).assert().code(code))
+}

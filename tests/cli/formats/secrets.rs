@@ -1,0 +1,96 @@
+//! No format shows a secret.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::{FORMATS, draw, helm_release, shop};
+use crate::support::{Sandbox, stderr, stdout};
+
+const SECRET: &str = "hunter2hunter2";
+
+/// Every format names `key`, and none holds the secret. Only text and JSON carry Helm's own manifests.
+fn assert_masked(sandbox: &Sandbox, args: &[&str], key: &str) {
+    for format in FORMATS {
+        let manifests = if format == "html" { "--manifests" } else { "--no-manifests" };
+        let run = sandbox.plugin(args).args(["--output", format, manifests]).assert();
+        assert!(stdout(&run).contains(key), "{format}: {run}");
+        let said = stdout(&run) + &stderr(&run);
+        assert!(!said.contains(SECRET) && !said.contains(&BASE64_STANDARD.encode(SECRET)), "{format}: {said}");
+    }
+}
+
+/// `$` stands for the secret.
+fn assert_masked_in_file(values: &str, key: &str) {
+    assert_masked(shop().write("v.yaml", values.replace('$', SECRET)), &["shop", "-f", "v.yaml"], key);
+}
+
+#[test]
+fn by_the_name_of_its_key() {
+    assert_masked_in_file("apiToken: $\nprivateKey: |\n  $\ndatabase:\n  password: $\n", "apiToken");
+}
+
+#[test]
+fn by_the_name_of_its_suggestion() {
+    assert_masked_in_file("database:\n  pasword: $\n", "pasword");
+}
+
+#[test]
+fn by_landing_in_a_secret() {
+    assert_masked_in_file("seed: $\nreplicaCont: 1\n", "replicaCont");
+    assert_masked_in_file("sead: $\n", "sead");
+}
+
+#[test]
+fn beside_a_finding_in_a_flow_map() {
+    assert_masked_in_file("{database: {password: $}, replicaCont: 1, seed: $}\n", "replicaCont");
+}
+
+#[test]
+fn in_a_list() {
+    assert_masked_in_file("replicaCont: 1\nenv:\n  - name: DB_PASSWORD\n    value: $\n", "replicaCont");
+}
+
+#[test]
+fn in_a_comment_that_a_fix_would_move() {
+    let values = "# password: $\ntag: v2\nenv:\n  - name: A\n  # - $\n  - name: B\nimage:\n  repository: a\n";
+    assert_masked_in_file(values, "tag");
+}
+
+#[test]
+fn in_a_flag() {
+    let flag = format!("database.password={SECRET},replicaCont=1,database.pasword={SECRET}");
+    assert_masked(&shop(), &["shop", "--set", &flag], "replicaCont");
+}
+
+#[test]
+fn in_helms_error() {
+    assert_masked_in_file("refuse: true\ndatabase:\n  password: $\n", "cannot use");
+}
+
+#[test]
+fn in_another_object_of_the_same_file() {
+    let secret = format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: other}}\nstringData:\n  note: {SECRET}\n");
+    let file = secret + &helm_release("app", "replicaCont: 1");
+    assert_masked(shop().write("apps.yaml", file), &["--from", "apps.yaml"], "replicaCont");
+}
+
+#[test]
+fn in_a_secret_that_flux_takes_values_from() {
+    let secret = format!(
+        "apiVersion: v1\nkind: Secret\nmetadata: {{name: extra}}\nstringData:\n  values.yaml: |\n    \
+         labels: {{note: {SECRET}}}\n    replicaCont: {SECRET}\n"
+    );
+    let file = secret + &helm_release("app", "replicaCount: 1") + "  valuesFrom: [{kind: Secret, name: extra}]\n";
+    assert_masked(shop().write("apps.yaml", file), &["--from", "apps.yaml"], "replicaCont");
+}
+
+#[test]
+fn the_page_hides_short_secrets_and_the_data_of_every_secret() {
+    let sandbox = shop();
+    sandbox
+        .write("v.yaml", "database: {password: q_7}\nenv: [{name: PIN_TOKEN, value: z_9}, {name: A, value: fine}]\n");
+    let page = draw(&sandbox, "html", &[&["shop", "-f", "v.yaml"]], 0);
+    for hidden in ["q_7", "z_9", "made-by-the-chart", "also-made-by-it"] {
+        assert!(!page.contains(hidden), "{hidden}: {page}");
+    }
+    assert!(page.contains("value: </i>fine") && page.contains("kind: </i>Secret"), "{page}");
+}
