@@ -2,7 +2,7 @@
 
 use super::Tracked;
 use crate::source::Str;
-use crate::trace::ledger::{Cause, Flow, FlowId, NO_FLOW, Taint};
+use crate::trace::ledger::{Cause, Flow, FlowId, LIVE, NO_FLOW, Taint};
 use crate::trace::machine::Machine;
 use crate::trace::origins::Step;
 use crate::trace::paths::{NO_PATH, Uses};
@@ -125,7 +125,9 @@ fn listed(machine: &mut Machine<'_>, maps: &[Value], wants_keys: bool) -> Option
     let (mut items, mut flow) = (Vec::new(), NO_FLOW);
     for map in maps {
         machine.expect_container(map);
-        let extent = machine.extent(map);
+        // Each key answers for its own presence.
+        let extent = machine.aspect(map, if wants_keys { Uses::LOOPED } else { Uses::KEYS });
+        let extent = machine.ledger.wrap(extent, Flow::Derived, Taint::CHANCE);
         machine.add_flow(&mut flow, extent);
         let entries = map.as_map().map(|map| map.borrow().entries.clone()).unwrap_or_default();
         machine.spend(entries.len());
@@ -155,7 +157,7 @@ fn set(machine: &mut Machine<'_>, target: &Value, key: &Value, value: Option<&Va
         let stand_in = Value::map(MapType::Plain, value.map(|value| (key, value.clone())));
         return Some(Value { data: stand_in.data, ..target.clone() });
     };
-    let control = machine.passed.last().map_or(NO_FLOW, |(_, flow)| *flow);
+    let control = machine.passed.last().map_or(NO_FLOW, |passed| passed.why);
     let old = map.borrow().entries.get(&key).cloned();
     let ghost = map.borrow().ghosts.get(&key).cloned();
     let mut value = value.cloned();
@@ -168,6 +170,7 @@ fn set(machine: &mut Machine<'_>, target: &Value, key: &Value, value: Option<&Va
     }
     // Which map is changed may itself be a choice.
     machine.enter(target.flow);
+    machine.side_effects += u64::from(machine.guard == LIVE);
     machine.change(map, key, value);
     Some(target.clone())
 }

@@ -25,6 +25,7 @@ fn merge_all(machine: &mut Machine<'_>, arguments: &[Value], overwrites: bool) -
     };
     // Which map is changed may itself be a choice.
     machine.enter(target.flow);
+    machine.side_effects += u64::from(machine.guard == LIVE);
     sources.iter().for_each(|source| merge(machine, &target, source, overwrites));
     Some(target)
 }
@@ -36,6 +37,7 @@ fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: 
     }
     let Map { entries, shape, merged, ghosts, .. } =
         source.as_map().map(|map| map.borrow().clone()).unwrap_or_default();
+    machine.forget_insides();
     let (carried, here) = (machine.ledger.derived(source.flow), machine.guard);
     let own = Rival { value: Value::hole(source.path), guard: LIVE };
     for rival in std::iter::once(own).chain(source.rivals().iter().cloned()).chain(merged) {
