@@ -1,7 +1,7 @@
 //! The parts of each file that hold a release's values.
 //!
 //! The rest of a file may be anything, such as a `Secret` or an old password in a comment, and nothing has judged
-//! it. So outside the values themselves only punctuation and the names of their keys are shown.
+//! it. So outside the values themselves only punctuation, anchors and the names of their keys are shown.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -158,16 +158,19 @@ impl<'r> Sheet<'r> {
             && !value.value_place.text().starts_with(['|', '>', '"', '\'']);
         match role {
             Role::Key if value.place != value.value_place => text,
-            _ if is_list && without_comment(&text) != text => secrets.scrubbed(without_comment(&text)) + " # …",
+            _ if is_list && without_comment(&text) != text => {
+                format!("{} # …", secrets.scrubbed(without_comment(&text))).trim_start().to_owned()
+            }
             _ => secrets.scrubbed(&text),
         }
     }
 
     /// Text between values, with an ellipsis from its first foreign word to its last.
     fn skeleton(&self, text: &str) -> String {
-        let is_known = |word: &str| self.key_words.contains(word) || (text.contains(MASK) && MASK.contains(word));
-        let foreign: Vec<&str> = words(text).filter(|word| !is_known(word)).collect();
         let offset = |word: &str| word.as_ptr() as usize - text.as_ptr() as usize;
+        let is_anchor = |word: &str| text[..offset(word)].ends_with(" &");
+        let is_known = |word: &str| self.key_words.contains(word) || words(MASK).eq([word]) || is_anchor(word);
+        let foreign: Vec<&str> = words(text).filter(|word| !is_known(word)).collect();
         match foreign.first().zip(foreign.last()) {
             Some((first, last)) => format!("{}…{}", &text[..offset(first)], &text[offset(last) + last.len()..]),
             None => text.to_owned(),

@@ -4,25 +4,20 @@ use serde_json::{Value, json};
 
 use super::browser::Browser;
 use super::markdown::Comment;
-use super::{FORMATS, draw, sarif, shop};
+use super::{FORMATS, draw, helm_release, sarif, shop};
 use crate::support::{Sandbox, stderr};
 
-const ODD: &str = "a\n::error::b\u{85}c\u{2028}d\x1b[31m ##[error] `e` ``` f|g @name [h](i) </script><img src=x> %0A";
+const ODD: &str = "a\n::error::b\u{85}c\u{2028}d\x1b[31m ##[error] `e` ``` f|g @name, [h](i) </script><img src=x> %0A";
 
 /// `ODD` as a key, a value, the name of a file, and what the chart fails with.
 fn odd_reports(format: &str) -> (Sandbox, [String; 2]) {
     let (sandbox, file) = (shop(), format!("{ODD}.yaml"));
     let odd = json!(ODD).to_string().replace('\u{85}', "\\x85").replace('\u{2028}', "\\u2028");
-    sandbox.write(&file, format!("{odd}: 1\nimage: {{tga: {odd}}}\nlabels: {{{odd}: {odd}}}\n"));
-    sandbox.write("failing.yaml", format!("complaint: {odd}\n"));
-    let reports = [(&*file, 0), ("failing.yaml", 2)]
-        .map(|(file, code)| draw(&sandbox, format, &[&["shop", "-f", &quoted(file), "--color", "never"]], code));
-    (sandbox, reports)
-}
-
-/// Helm reads `-f` as a line of CSV.
-fn quoted(file: &str) -> String {
-    format!("\"{file}\"")
+    let values = format!("{odd}: 1\nimage: {{tga: {odd}}}\nlabels: {{{odd}: {odd}}}");
+    sandbox.write(&file, helm_release("app", &values)).write("failing.yaml", format!("complaint: {odd}\n"));
+    let findings = draw(&sandbox, format, &[&["--from", &file, "--chart", "shop"]], 0);
+    let failure = draw(&sandbox, format, &[&["shop", "-f", "failing.yaml"]], 2);
+    (sandbox, [findings, failure])
 }
 
 #[test]

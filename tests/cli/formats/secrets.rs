@@ -84,6 +84,16 @@ fn in_a_secret_that_flux_takes_values_from() {
 }
 
 #[test]
+fn in_a_sensitive_terraform_value() {
+    let resource = format!(
+        "resource \"helm_release\" \"app\" {{\n  name = \"app\"\n  chart = \"./shop\"\n  \
+         set = [{{ name = \"replicaCont\", value = 1 }}]\n  \
+         set_sensitive = [{{ name = \"labels.note\", value = \"{SECRET}\" }}]\n}}\n"
+    );
+    assert_masked(shop().write("main.tf", resource), &["--from", "main.tf"], "replicaCont");
+}
+
+#[test]
 fn the_page_hides_short_secrets_and_the_data_of_every_secret() {
     let sandbox = shop();
     sandbox
