@@ -96,7 +96,8 @@ impl<'r> Sheet<'r> {
         let values = || numbers.iter().map(|&number| (number, &release.values[number]));
         let mut spans: Vec<_> = values()
             .flat_map(|(number, value)| {
-                let own = [(Role::Key, &value.place), (Role::Value, &value.value_place)].into_iter();
+                let key = if value.place == value.value_place { Role::Value } else { Role::Key };
+                let own = [(key, &value.place), (Role::Value, &value.value_place)].into_iter();
                 own.filter(|(_, place)| place.is_in(source)).map(move |(role, place)| (place.range(), role, number))
             })
             .collect();
@@ -157,7 +158,7 @@ impl<'r> Sheet<'r> {
         let is_list = value.value_place.text().lines().nth(1).is_some()
             && !value.value_place.text().starts_with(['|', '>', '"', '\'']);
         match role {
-            Role::Key if value.place != value.value_place => text,
+            Role::Key => text,
             _ if is_list && without_comment(&text) != text => {
                 format!("{} # …", secrets.scrubbed(without_comment(&text))).trim_start().to_owned()
             }
@@ -168,13 +169,13 @@ impl<'r> Sheet<'r> {
     /// Text between values, with an ellipsis from its first foreign word to its last.
     fn skeleton(&self, text: &str) -> String {
         let offset = |word: &str| word.as_ptr() as usize - text.as_ptr() as usize;
-        let is_anchor = |word: &str| text[..offset(word)].ends_with(" &");
+        let is_anchor = |word: &str| text[..offset(word)].ends_with(": &");
         let is_known = |word: &str| self.key_words.contains(word) || words(MASK).eq([word]) || is_anchor(word);
         let foreign: Vec<&str> = words(text).filter(|word| !is_known(word)).collect();
-        match foreign.first().zip(foreign.last()) {
-            Some((first, last)) => format!("{}…{}", &text[..offset(first)], &text[offset(last) + last.len()..]),
-            None => text.to_owned(),
-        }
+        let Some((first, last)) = foreign.first().zip(foreign.last()) else { return text.to_owned() };
+        let is_attached = |c: char| !" \"',{}[]".contains(c);
+        let (before, after) = (&text[..offset(first)], &text[offset(last)..]);
+        format!("{}…{}", before.trim_end_matches(is_attached), after.trim_start_matches(is_attached))
     }
 }
 

@@ -31,10 +31,10 @@ fn only_what_fails_the_run_is_an_error() {
 #[test]
 fn a_file_is_named_from_the_root_of_the_checkout() {
     let sandbox = shop();
-    sandbox.write("envs/a:b 100%.yaml", "replicaCont: 1\n");
-    let mut command = sandbox.plugin(&["../shop", "-f", "./a:b 100%.yaml", "--output", "github"]);
+    sandbox.write("envs/a:b 100%25.yaml", "replicaCont: 1\n");
+    let mut command = sandbox.plugin(&["../shop", "-f", "./a:b 100%25.yaml", "--output", "github"]);
     let run = command.current_dir(sandbox.path("envs")).env("GITHUB_WORKSPACE", sandbox.dir()).assert().success();
-    assert!(stdout(&run).starts_with("::warning file=envs/a%3Ab 100%25.yaml,line=1,"), "{run}");
+    assert!(stdout(&run).starts_with("::warning file=envs/a%3Ab 100%2525.yaml,line=1,"), "{run}");
 }
 
 #[test]

@@ -84,11 +84,24 @@ fn in_a_secret_that_flux_takes_values_from() {
 }
 
 #[test]
+fn in_the_encoded_data_of_such_a_secret() {
+    let data = BASE64_STANDARD.encode(format!("replicaCont: {SECRET}\n"));
+    let secret = format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: extra}}\ndata:\n  values.yaml: {data}\n");
+    let file = secret + &helm_release("app", "replicaCount: 1") + "  valuesFrom: [{kind: Secret, name: extra}]\n";
+    let sandbox = shop();
+    sandbox.write("apps.yaml", file);
+    for format in FORMATS.into_iter().rev() {
+        let report = draw(&sandbox, format, &[&["--from", "apps.yaml"]], 0);
+        assert!(report.contains("replicaCont") && !report.contains(&data[..24]), "{format}: {report}");
+    }
+}
+
+#[test]
 fn in_a_sensitive_terraform_value() {
     let resource = format!(
         "resource \"helm_release\" \"app\" {{\n  name = \"app\"\n  chart = \"./shop\"\n  \
          set = [{{ name = \"replicaCont\", value = 1 }}]\n  \
-         set_sensitive = [{{ name = \"labels.note\", value = \"{SECRET}\" }}]\n}}\n"
+         set_sensitive = [{{ name = \"labls.note\", value = \"{SECRET}\" }}]\n}}\n"
     );
     assert_masked(shop().write("main.tf", resource), &["--from", "main.tf"], "replicaCont");
 }
