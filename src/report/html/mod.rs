@@ -4,6 +4,7 @@ mod files;
 mod manifests;
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rustc_hash::FxHashMap;
@@ -14,6 +15,7 @@ use super::item::{self, Item};
 use super::{fill, summary_line};
 use crate::escape;
 use crate::findings::{ReleaseReport, Report, Value};
+use crate::source::Place;
 use crate::verdict::Verdict;
 
 const TEMPLATE: &str = include_str!("page.html");
@@ -42,11 +44,12 @@ fn inline(code: &str) -> Json {
 }
 
 fn release(release: &ReleaseReport, with_manifests: bool) -> Json {
+    let spot = |place: &Place| (Arc::as_ptr(&place.source), place.start());
     let numbers: FxHashMap<_, _> =
-        release.values.iter().enumerate().map(|(number, value)| ((&value.path, &value.place), number)).collect();
+        release.values.iter().zip(0..).map(|(value, number)| ((&value.path, spot(&value.place)), number)).collect();
     let linked = |item: Item| {
         let first = item.finding.and_then(|finding| finding.members.first());
-        entry(&item, first.and_then(|(path, place)| numbers.get(&(path, place)).copied()))
+        entry(&item, first.and_then(|(path, place)| numbers.get(&(path, spot(place))).copied()))
     };
     let counts = release.summary.counts.iter().map(|(verdict, number)| json!({"verdict": verdict, "number": number}));
     json!({

@@ -14,7 +14,7 @@ use crate::source::{Place, Source};
 use crate::verdict::Secrets;
 
 /// Each fix must stand alone, so each edits its whole file afresh. A run edits at most this many bytes.
-const MOST_BYTES_EDITED: usize = 4 << 20;
+const MOST_BYTES_EDITED: usize = 2 << 20;
 
 pub struct Fixes {
     /// The moves that `--fix` would make, which no other release objects to.

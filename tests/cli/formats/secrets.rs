@@ -9,13 +9,18 @@ const SECRET: &str = "hunter2hunter2";
 
 /// Every format names `key`, and none holds the secret. Only text and JSON carry Helm's own manifests.
 fn assert_masked(sandbox: &Sandbox, args: &[&str], key: &str) {
+    let mut leaks = Vec::new();
     for format in FORMATS {
         let manifests = if format == "html" { "--manifests" } else { "--no-manifests" };
         let run = sandbox.plugin(args).args(["--output", format, manifests]).assert();
         assert!(stdout(&run).contains(key), "{format}: {run}");
         let said = stdout(&run) + &stderr(&run);
-        assert!(!said.contains(SECRET) && !said.contains(&BASE64_STANDARD.encode(SECRET)), "{format}: {said}");
+        if said.contains(SECRET) || said.contains(&BASE64_STANDARD.encode(SECRET)) {
+            println!("{said}");
+            leaks.push(format);
+        }
     }
+    assert!(leaks.is_empty(), "these show the secret: {leaks:?}");
 }
 
 /// `$` stands for the secret.
@@ -85,15 +90,11 @@ fn in_a_secret_that_flux_takes_values_from() {
 
 #[test]
 fn in_the_encoded_data_of_such_a_secret() {
-    let data = BASE64_STANDARD.encode(format!("replicaCont: {SECRET}\n"));
+    // Base64 works in threes of bytes, so with this padding the data ends in the secret's own encoding.
+    let data = BASE64_STANDARD.encode(format!("replicaCont:   {SECRET}"));
     let secret = format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: extra}}\ndata:\n  values.yaml: {data}\n");
     let file = secret + &helm_release("app", "replicaCount: 1") + "  valuesFrom: [{kind: Secret, name: extra}]\n";
-    let sandbox = shop();
-    sandbox.write("apps.yaml", file);
-    for format in FORMATS.into_iter().rev() {
-        let report = draw(&sandbox, format, &[&["--from", "apps.yaml"]], 0);
-        assert!(report.contains("replicaCont") && !report.contains(&data[..24]), "{format}: {report}");
-    }
+    assert_masked(shop().write("apps.yaml", file), &["--from", "apps.yaml"], "replicaCont");
 }
 
 #[test]
