@@ -30,7 +30,12 @@ pub fn has_colour(flag: Option<ColorChoice>, stream: &impl anstream::stream::Raw
 
 /// Writes to standard error, which is no reason to fail.
 pub fn complain(text: &str) {
-    let _ = AutoStream::always(io::stderr()).write_all(text.as_bytes());
+    // CI runners take a line such as `::error` or `##[error]` for a command, on either stream.
+    let defuse = |line: &str| {
+        line.replacen("::", ": :", usize::from(line.trim_start().starts_with("::"))).replace("##[", "## [")
+    };
+    let _ = AutoStream::always(io::stderr())
+        .write_all(text.split_inclusive('\n').map(defuse).collect::<String>().as_bytes());
 }
 
 /// Runs `write` on standard output. A reader that has stopped reading is no error.

@@ -40,7 +40,8 @@ impl Judge<'_> {
             .take(if leaf.is_default { 1 } else { MOST_WEIGHED })
             .map(|dormant| (dormant, self.blocker(dormant.guard, &leaf.path)));
         let closeness = |because: &Option<KeyPath>| Reverse(because.as_ref().map(|path| path.shared_start(&leaf.path)));
-        let (dormant, (guard, because)) = weighed.min_by_key(|(_, (_, because))| closeness(because))?;
+        let (dormant, (guard, because)) =
+            weighed.min_by_key(|(_, (guard, because))| (closeness(because), guard.site.end - guard.site.start))?;
         let mut entry = Entry::new(id, leaf, Verdict::Inactive, self.explain_guard(guard, because.as_ref()));
         entry = entry.see("decided here", Some(self.trace.place(guard.site)));
         entry = entry

@@ -22,6 +22,8 @@ use crate::source::Place;
 use crate::trace::{Trace, Uses};
 use crate::yaml::Sharing;
 
+const MOST_RIVALS_NAMED: usize = 3;
+
 /// Worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -188,6 +190,11 @@ impl<'a> Judge<'a> {
                 entry.message = suggestion.describe(&leaf.path, self.merged, leaf.syntax);
                 let read_at = self.evidence.read_at(&suggestion.path).map(|site| self.trace.place(site));
                 entry = entry.see("the chart reads it here", read_at);
+                let spelled = |rival: &KeyPath| {
+                    rival.prefix(rival.len() - (leaf.path.len() - entry.subject).min(rival.len() - 1)).to_string()
+                };
+                let rivals: Vec<String> = suggestion.rivals.iter().take(MOST_RIVALS_NAMED).map(spelled).collect();
+                entry.help = (!rivals.is_empty()).then(|| format!("or you may have meant {}", rivals.join(", ")));
                 entry.suggestion = Some(suggestion);
             }
             None => {

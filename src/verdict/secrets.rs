@@ -22,6 +22,9 @@ const SECRET_WORDS: [&str; 14] = [
 ];
 /// Or if it ends in one of these.
 const SECRET_ENDINGS: [&str; 7] = ["key", "keys", "pass", "pwd", "dsn", "salt", "auth"];
+/// Fields of Kubernetes in which a `key` is only a name.
+const KEY_HOLDERS: [&str; 6] =
+    ["tolerations", "affinity", "matchExpressions", "topologySpreadConstraints", "secretKeyRef", "configMapKeyRef"];
 /// Shorter secrets are masked where they stand, but not searched for in other text.
 const SHORTEST_SEARCHED: usize = 4;
 
@@ -44,6 +47,12 @@ pub fn is_secret_name(name: &str) -> bool {
 }
 
 fn is_secret_path(path: &[Key]) -> bool {
+    let names_a_key = |key: &Key| key.name().is_some_and(|name| KEY_HOLDERS.contains(&name));
+    if path.last().and_then(Key::name).is_some_and(|name| matches!(name, "key" | "topologyKey"))
+        && path.iter().any(names_a_key)
+    {
+        return false;
+    }
     // `auth.username` is no secret, but anything under `secrets` or `credentials` may be.
     let names = path.iter().filter_map(Key::name).rev().enumerate();
     names
@@ -136,7 +145,19 @@ impl Secrets {
                 continue;
             };
             self.leaves.extend([id].into_iter().chain(leaf.list));
-            self.ranges.entry(address(&node.place.source)).or_default().push(node.place.range());
+            let (key, ranges) = (leaf.place(), self.ranges.entry(address(&node.place.source)).or_default());
+            if node.place == *key {
+                // Where a tool computes or encodes the value, it is somewhere near its key.
+                let line = key.source.line_range(key.line());
+                let indent = key.source.text[line.clone()].bytes().take_while(u8::is_ascii_whitespace).count();
+                ranges.extend(
+                    [line.start + indent..key.start(), key.range().end..line.end]
+                        .into_iter()
+                        .filter(|range| !range.is_empty()),
+                );
+            } else {
+                ranges.push(node.place.range());
+            }
             let encoded = base64::prelude::BASE64_STANDARD.encode(&text);
             let forms = text.lines().map(str::trim).chain([encoded.as_str()]).chain(node.spelling.as_deref());
             self.texts.extend(

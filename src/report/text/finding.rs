@@ -6,7 +6,7 @@ use super::page::{BOLD, DIM, GOOD, PLAIN, Page, style_of};
 use crate::error::Error;
 use crate::findings::Finding;
 use crate::path::KeyPath;
-use crate::source::Place;
+use crate::source::{Origin, Place};
 use crate::verdict::{Secrets, Verdict, shortened};
 
 /// Keys named beneath a finding that has several.
@@ -16,7 +16,9 @@ const MOST_MEMBERS: usize = 6;
 pub fn code_at(place: &Place) -> Option<String> {
     let line = place.source.text[place.source.line_range(place.line())].trim();
     let code = if line.len() > 80 { place.text().lines().next().unwrap_or_default() } else { line };
-    place.source.name.contains("templates/").then(|| shortened(code))
+    let name = &place.source.name;
+    (name.contains("templates/") && !name.ends_with("values.yaml") && place.source.origin == Origin::Stream)
+        .then(|| shortened(code))
 }
 
 impl Page {

@@ -38,6 +38,8 @@ pub struct Suggestion {
     pub mistake: Mistake,
     /// Whether it is the only candidate left, and so may be applied unasked.
     pub sure: bool,
+    /// The other paths that fit about as well.
+    pub rivals: Vec<KeyPath>,
     cost: u32,
     /// Whether it rests on what such maps usually hold, rather than on the chart.
     is_guess: bool,
@@ -45,7 +47,7 @@ pub struct Suggestion {
 
 impl Suggestion {
     pub fn new(path: KeyPath, mistake: Mistake) -> Self {
-        Self { path, mistake, sure: false, cost: 0, is_guess: false }
+        Self { path, mistake, sure: false, rivals: Vec::new(), cost: 0, is_guess: false }
     }
 
     /// Whether one small slip explains it.
@@ -111,16 +113,18 @@ impl Suggester {
         }
         let mut ranked: Vec<(Rank, Suggestion)> = best.into_values().collect();
         ranked.sort_by(|a, b| (a.0, &a.1.path).cmp(&(b.0, &b.1.path)));
-        let has_rival = ranked.get(1).is_some_and(|(second, _)| second.is_rival_of(&ranked[0].0));
+        let rivals = ranked.iter().skip(1).filter(|(other, _)| other.is_rival_of(&ranked[0].0));
+        let rivals: Vec<KeyPath> = rivals.map(|(_, other)| other.path.clone()).collect();
         if let Some((rank, first)) = ranked.first_mut() {
             // A key in the chart's own defaults is one that it documents, so the user made no slip.
             let is_documented = evidence.merged.defaults.get(path).is_some()
                 && leaf.is_some_and(|leaf| !leaf.is_default && leaf.list.is_none());
             first.sure = !first.is_guess
-                && !has_rival
+                && rivals.is_empty()
                 && !is_documented
                 && first.mistake < Mistake::WrongParent
                 && rank.cost <= search::ONE_SLIP;
+            first.rivals = rivals;
         }
         ranked.into_iter().map(|(_, suggestion)| suggestion).collect()
     }

@@ -6,6 +6,11 @@ use rustc_hash::FxHasher;
 
 use super::Mistake;
 
+/// A name in lower case, without hyphens and underscores.
+pub fn loosely(name: &str) -> String {
+    name.to_ascii_lowercase().replace(['-', '_'], "")
+}
+
 /// The same for keys that differ only in case, hyphens and underscores.
 pub fn loose_hash(name: &str) -> u64 {
     let mut hasher = FxHasher::default();

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::names::{likeness, loose_hash};
+use super::names::{likeness, loose_hash, loosely};
 use super::{Candidate, Mistake, Suggestion};
 use crate::path::{Key, KeyPath};
 use crate::trace::{NO_PATH, PathId, ROOT, Uses};
@@ -18,6 +18,9 @@ const FREE_FORM: u32 = 3;
 /// Adding or dropping a subchart's name, or dropping a key that often wraps values.
 const WRAPPER: u32 = 24;
 const PARENT: u32 = 28;
+/// `nodeExporter` for the subchart `prometheus-node-exporter`.
+const PART_OF_NAME: u32 = 38;
+const MOST_SUBCHARTS_COMPARED: usize = 64;
 /// The most that a single mistake costs.
 pub const ONE_SLIP: u32 = 40;
 /// A second candidate that costs no more than this above the best leaves the best in doubt.
@@ -174,6 +177,17 @@ impl Search<'_> {
             .filter(|&&id| paths[id].key.as_ref().and_then(Key::name) != Some(&name))
         {
             self.enter(state.pay(ALIAS, Mistake::Alias), id, end);
+        }
+        let is_part_of = |(&id, chart): (&PathId, &String)| {
+            let is_near = paths[id].parent == state.node && name.len() >= 4 && loosely(chart).contains(&loosely(&name));
+            is_near.then_some(id)
+        };
+        if state.cost == 0 && end < self.tokens.len() && index.subcharts.len() <= MOST_SUBCHARTS_COMPARED {
+            index
+                .subcharts
+                .iter()
+                .filter_map(is_part_of)
+                .for_each(|id| self.enter(state.pay(PART_OF_NAME, Mistake::WrongParent), id, end));
         }
         let siblings = &paths[state.node].named;
         let compared = index.comparisons.get() + siblings.len();
