@@ -6,10 +6,13 @@
 use crate::error::Error;
 use crate::release::{Content, Layer, Location, Release};
 use crate::source::Place;
+use crate::trace::standalone::Gaps;
 use crate::yaml::{Data, Node};
 
 const OPEN: char = '\u{FDD0}';
 const CLOSE: char = '\u{FDD1}';
+
+pub const GAPS: Gaps = Gaps { new, is_in };
 
 /// The gap for a variable or an expression.
 pub fn new(name: &str) -> String {
@@ -21,6 +24,11 @@ pub fn new(name: &str) -> String {
 /// Whether a text has a gap.
 pub fn is_in(text: &str) -> bool {
     text.contains(OPEN)
+}
+
+/// Whether a text is nothing but gaps and space.
+pub fn is_all(text: &str) -> bool {
+    is_in(text) && text.split(CLOSE).all(|part| part.split(OPEN).next().unwrap_or_default().trim().is_empty())
 }
 
 /// Whether a text is what SOPS leaves in place of a value.

@@ -4,6 +4,7 @@ mod argo;
 mod files;
 mod flux;
 mod gap;
+mod helmfile;
 mod kustomize;
 mod object;
 mod paths;
@@ -75,9 +76,15 @@ impl Found {
 /// Fails only if a path does not exist, or nothing in the paths looks like a release.
 pub fn read(paths: &[PathBuf], options: &Options) -> Result<Found> {
     let mut found = Found::default();
-    let inputs = walk::inputs(paths, &mut found)?;
+    let (mut inputs, files) = (walk::inputs(paths, &mut found)?, Files::new(&options.dialect));
+    for input in inputs.iter_mut().filter(|input| input.folder.is_none() && input.format == Format::Manifests) {
+        if files.given(&input.path).is_ok_and(|source| helmfile::is_in(&source)) {
+            input.format = Format::Helmfile;
+        }
+    }
     let of = |format: Format| inputs.iter().filter(move |input| input.format == format);
-    found.extend(read_manifests(&of(Format::Manifests).collect::<Vec<_>>(), options));
+    found.extend(read_manifests(&of(Format::Manifests).collect::<Vec<_>>(), &files));
+    found.extend(helmfile::read(&of(Format::Helmfile).collect::<Vec<_>>(), &files, options));
     found.extend(terraform::read(&of(Format::Terraform).map(|input| input.path.clone()).collect::<Vec<_>>(), options));
     if found.releases.is_empty() && found.broken.is_empty() {
         let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
@@ -89,20 +96,20 @@ pub fn read(paths: &[PathBuf], options: &Options) -> Result<Found> {
 }
 
 /// Flux, Argo CD and kustomize are read together, since each may build or refer to the files of another.
-fn read_manifests(inputs: &[&Input], options: &Options) -> Found {
-    let (files, mut found) = (Files::new(&options.dialect), Found::default());
-    let builds = kustomize::build_all(inputs, &files, &mut found);
+fn read_manifests(inputs: &[&Input], files: &Files) -> Found {
+    let mut found = Found::default();
+    let builds = kustomize::build_all(inputs, files, &mut found);
     let mut built = Vec::new();
     for build in &builds {
         let scope = Scope { own: build, all: &builds };
         let mut own = Found::default();
         for object in build.objects.iter().filter(|object| object.is_release()) {
             match object.kind() {
-                "HelmRelease" => own.add(object.name(), flux::release(object, scope, &files)),
-                _ => argo::read(object, scope, &files, &mut own),
+                "HelmRelease" => own.add(object.name(), flux::release(object, scope, files)),
+                _ => argo::read(object, scope, files, &mut own),
             }
         }
-        build.kustomizations.iter().for_each(|node| kustomize::read_charts(node, &files, &mut own));
+        build.kustomizations.iter().for_each(|node| kustomize::read_charts(node, files, &mut own));
         built.extend(own.releases.into_iter().map(|release| (release, &build.entry)));
         own.broken.into_iter().for_each(|broken| found.fail(&broken.name, broken.error));
     }

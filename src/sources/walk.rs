@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ignore::{DirEntry, WalkBuilder};
 use rustc_hash::FxHashSet;
 
-use super::{Found, paths};
+use super::{Found, helmfile, paths};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +13,7 @@ pub enum Format {
     /// Kubernetes objects, or a kustomization.
     Manifests,
     Terraform,
+    Helmfile,
 }
 
 pub struct Input {
@@ -25,6 +26,7 @@ pub struct Input {
 impl Format {
     fn of(path: &Path) -> Option<Self> {
         match path.extension().and_then(|extension| extension.to_str()) {
+            _ if helmfile::is_named(path) => Some(Self::Helmfile),
             Some("tf" | "tofu") => Some(Self::Terraform),
             Some("yaml" | "yml" | "json") => Some(Self::Manifests),
             _ => path.ends_with("Kustomization").then_some(Self::Manifests),

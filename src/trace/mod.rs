@@ -11,6 +11,7 @@ mod library;
 mod machine;
 mod origins;
 mod paths;
+pub mod standalone;
 mod statements;
 mod text;
 mod value;

@@ -5,19 +5,17 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::generators::Generators;
+use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::release::Layer;
+use crate::source::{Origin, Source};
 use crate::sources::files::Files;
 use crate::sources::object::Object;
 use crate::sources::{gap, tree, values};
-use crate::yaml::{Data, Node, Style};
+use crate::trace::standalone::{self, Rendered, Tool};
+use crate::yaml::{self, Data, Node, Style};
 
 static TAG: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{(.*?)\}\}").expect("the pattern is valid"));
-
-/// A Go action with the space that it trims. Its quoted strings may hold braces.
-static ACTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?s)(?:\s*\{\{-\s|\{\{)((?:`[^`]*`|"[^"]*"|.)*?)(?:\s-\}\}\s*|\}\})"#).expect("the pattern is valid")
-});
 
 /// One result of a generator.
 pub struct Parameters {
@@ -41,7 +39,9 @@ pub fn applications(set: &Object, files: &Files) -> Result<Vec<Object>> {
             let mut application =
                 Object { unapplied: set.unapplied.clone(), ..Object::new(parameters.filled(&template)) };
             if let Some(patch) = set.node.find("spec.templatePatch").filter(|patch| !patch.is_null()) {
-                match values::documents(&parameters.filled(patch)) {
+                let mut filled = patch.clone();
+                parameters.fill_tree(&mut filled, true, false);
+                match values::documents(&filled) {
                     Ok(patches) if patches.iter().all(Node::is_map) => {
                         patches.iter().for_each(|patch| tree::merge(&mut application.node, patch));
                     }
@@ -77,19 +77,32 @@ impl Parameters {
 
     pub fn filled(&self, template: &Node) -> Node {
         let mut node = template.clone();
-        tree::rewrite(&mut node, &|key| self.fill(key), &mut |node, text| {
-            let new = self.fill(text);
-            // The lines of a block that grew or shrank no longer match those of the file.
-            if new.lines().count() != text.lines().count() {
-                node.style = Style::Quoted;
-            }
-            node.data = Data::Str(new.into());
-        });
+        self.fill_tree(&mut node, false, false);
         node
     }
 
-    fn fill(&self, text: &str) -> String {
-        if !self.is_go {
+    /// `is_yaml` says that the node is a string which is parsed later, and `is_helm` that its `values` is one.
+    fn fill_tree(&self, node: &mut Node, is_yaml: bool, is_helm: bool) {
+        match &mut node.data {
+            Data::Str(text) => {
+                let new = self.fill(text, is_yaml);
+                // The lines of a block that grew or shrank no longer match those of the file.
+                if new.lines().count() != text.lines().count() {
+                    node.style = Style::Quoted;
+                }
+                *text = new.into();
+            }
+            Data::List(items) => items.iter_mut().for_each(|item| self.fill_tree(item, false, false)),
+            Data::Map(entries) => entries.iter_mut().for_each(|entry| {
+                entry.key = self.fill(&entry.key, false).into();
+                self.fill_tree(&mut entry.value, is_helm && &*entry.key == "values", &*entry.key == "helm");
+            }),
+            _ => {}
+        }
+    }
+
+    fn fill(&self, text: &str, is_yaml: bool) -> String {
+        if !self.is_go || !text.contains("{{") {
             let replace = |tag: &Captures| {
                 let name = tag[1].trim();
                 let may_exist = self.is_open && name.starts_with(char::is_alphabetic) && !name.contains(' ');
@@ -97,31 +110,35 @@ impl Parameters {
             };
             return TAG.replace_all(text, replace).into_owned();
         }
-        let is_block =
-            |action: Captures| matches!(action[1].split_whitespace().next(), Some("if" | "range" | "with" | "define"));
-        if ACTION.captures_iter(text).any(is_block) {
-            return gap::new("goTemplate");
+        let mut data = self.node.to_json();
+        if let Some(parameters) = data.as_object_mut().filter(|_| self.is_open) {
+            parameters.insert(gap::new("any"), ().into());
         }
-        ACTION
-            .replace_all(text, |action: &Captures| {
-                self.evaluate(action[1].trim()).unwrap_or_else(|| gap::new(&action[1]))
-            })
-            .into_owned()
+        let source = Source::new("", text, Origin::Stream);
+        match standalone::render(&source.place(0..text.len()), &data, Tool::Argo, gap::GAPS, &Dialect::newest()) {
+            Ok(rendered) if rendered.skipped.is_none() => {
+                is_yaml.then(|| aligned(&rendered, text.lines().count())).flatten().unwrap_or(rendered.text)
+            }
+            _ => gap::new("goTemplate"),
+        }
     }
+}
 
-    /// The text of a Go action that is a field, an `index` of one, a string or a comment.
-    fn evaluate(&self, action: &str) -> Option<String> {
-        if action.starts_with("/*") {
-            return Some(String::new());
-        }
-        if let Some(raw) = action.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')) {
-            return (!raw.contains('`')).then(|| raw.to_owned());
-        }
-        match action.split_whitespace().collect::<Vec<_>>()[..] {
-            _ if action.starts_with('"') => serde_json::from_str(action).ok(),
-            [field] => self.text(field.strip_prefix('.')?),
-            ["index", field, key] => self.text(format!("{field}.{}", key.trim_matches('"')).trim_start_matches('.')),
-            _ => None,
+/// YAML with empty lines added, so that each line has the number that it has in its template.
+fn aligned(rendered: &Rendered, lines: usize) -> Option<String> {
+    // An empty line would change a string that spans lines.
+    let documents = yaml::parse_all(&Source::new("", rendered.text.as_str(), Origin::Stream)).ok()?;
+    if documents.iter().flat_map(Node::scalars).any(|(.., node)| node.place.text().contains('\n')) {
+        return None;
+    }
+    let (mut aligned, mut offset, mut last) = (vec![""; lines], 0, 0);
+    for line in rendered.text.split_inclusive('\n') {
+        let start = offset + line.len() - line.trim_start().len();
+        offset += line.len();
+        if start < offset {
+            last = Some(rendered.place_of(start..start).line()).filter(|number| *number > last)?;
+            *aligned.get_mut(last - 1)? = line.trim_end();
         }
     }
+    Some(aligned.join("\n") + "\n")
 }

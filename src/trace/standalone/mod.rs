@@ -1,0 +1,114 @@
+//! Renders a template of another tool, such as helmfile, and says where each part of the output was written.
+
+mod functions;
+mod marks;
+mod output;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+pub use self::output::Rendered;
+use super::functions::Functions;
+use super::ledger::Taint;
+use super::library::{Definition, Library};
+use super::machine::Machine;
+use super::paths::{PathId, ROOT, Site};
+use super::value::{Data, MapType, Value};
+use crate::dialect::Dialect;
+use crate::error::{Error, Result};
+use crate::source::{Origin, Place, Source};
+use crate::template;
+
+/// Whose functions a template has beside Sprig's.
+#[derive(Clone, Copy)]
+pub enum Tool<'a> {
+    Argo,
+    /// With the folder that its file names start from, and the files whose definitions it may call.
+    Helmfile(&'a Path, &'a [Place]),
+}
+
+/// How a string shows that a part of it cannot be known.
+#[derive(Clone, Copy)]
+pub struct Gaps {
+    pub new: fn(&str) -> String,
+    pub is_in: fn(&str) -> bool,
+}
+
+/// Renders the text at `place`. In `data`, a string with a gap is unknown, and a map with one in a key may have any key.
+pub fn render(place: &Place, data: &Json, tool: Tool<'_>, gaps: Gaps, dialect: &Dialect) -> Result<Rendered> {
+    let (functions, folder, partials) = match tool {
+        Tool::Argo => (Functions::new(functions::of_argo), Path::new(""), &[][..]),
+        Tool::Helmfile(folder, partials) => (Functions::new(functions::of_helmfile), folder, partials),
+    };
+    let files: Vec<&Place> = partials.iter().chain([place]).collect();
+    let locate = |site: Site| {
+        let file = files.get(site.file as usize).unwrap_or(&place);
+        file.source.place(file.start() + site.start as usize..file.start() + site.end as usize)
+    };
+    let mut parsed = Vec::new();
+    for (file, place) in (0..).zip(&files) {
+        let mut one = template::parse(place.text(), &|name| functions.number(name)).map_err(|error| {
+            let site = Site { file, start: error.offset as u32, end: error.offset as u32 };
+            Error::new(format!("the template cannot be parsed: {}", error.message)).at(&locate(site))
+        })?;
+        marks::add(&mut one, place.text(), &functions);
+        parsed.push(one);
+    }
+    let mut machine = Machine::new(dialect, Library::new(functions));
+    machine.walks_dormant = false;
+    for (place, one) in files.iter().zip(&parsed) {
+        let source = Source::new("", place.text(), Origin::File(folder.into()));
+        let file = Some(machine.library.add_file(&source));
+        for (name, template) in &one.defines {
+            machine.library.define(name, Definition { template: template.clone(), source: Arc::clone(&source), file });
+        }
+    }
+    let dot = machine.given(data, ROOT, false, tool, gaps);
+    let main = &parsed[partials.len()].main;
+    let text = machine.run(main, place.text(), Some(partials.len() as u32), &dot).out;
+    // What stands in for an unknown value may well be of the wrong type, so a failure beside one proves nothing.
+    let has_unknown = machine.gap.is_some() || text.spans.iter().any(|span| machine.doubts(span, Taint::UNKNOWN));
+    let fatal = if machine.stopped { machine.gap.as_ref() } else { machine.failure.as_ref().filter(|_| !has_unknown) };
+    if let Some(problem) = fatal {
+        return Err(Error::new(format!("the template fails: {}", problem.message)).at(&locate(problem.site)));
+    }
+    let skipped = machine.gap.as_ref().map(|problem| locate(problem.site));
+    Ok(Rendered::new(&text, &machine, &locate, gaps, place, skipped))
+}
+
+impl Machine<'_> {
+    fn given(&mut self, json: &Json, path: PathId, is_open: bool, tool: Tool<'_>, gaps: Gaps) -> Value {
+        let mut in_doubt = false;
+        let data = match json {
+            Json::Null => Data::Nil,
+            Json::Bool(value) => Data::Bool(*value),
+            Json::Number(number) => match (number.as_i64(), tool) {
+                (Some(whole), Tool::Helmfile(..)) => Data::Int(whole),
+                _ => Data::Float(number.as_f64().unwrap_or_default()),
+            },
+            Json::String(text) => {
+                in_doubt = (gaps.is_in)(text);
+                Data::Str(text.as_str().into())
+            }
+            Json::Array(items) => {
+                let item = |(index, item)| {
+                    let path = self.ledger.paths.item(path, index);
+                    self.given(item, path, false, tool, gaps)
+                };
+                Value::list(items.iter().enumerate().map(item).collect()).data
+            }
+            Json::Object(entries) => {
+                in_doubt = is_open || entries.keys().any(|key| (gaps.is_in)(key));
+                let entries = entries.iter().filter(|(key, _)| !(gaps.is_in)(key)).map(|(key, value)| {
+                    let path = self.ledger.paths.named(path, key);
+                    (key.as_str(), self.given(value, path, in_doubt, tool, gaps))
+                });
+                Value::map(MapType::Plain, entries).data
+            }
+        };
+        self.ledger.paths[path].in_doubt = in_doubt;
+        Value { path, ..data.into() }
+    }
+}
