@@ -22,13 +22,15 @@ impl Machine<'_> {
             return "".into();
         };
         let (name, Definition { template, source, file }) = (name.clone(), definition.clone());
-        self.call(name, argument, |this| this.run(&template, &source.text, file, argument).out)
+        let run = |this: &mut Self| this.run(&template, &source.text, file, argument).out;
+        self.remembered(&name, argument, |this| this.call(name.clone(), argument, run))
     }
 
     fn call(&mut self, name: Str, argument: &Value, run: impl FnOnce(&mut Self) -> Text) -> Value {
         // Code that does not run has no reason to end its recursion, so it gets one round.
         let mut earlier = self.calls.iter().rev().filter(|call| call.name == name && call.guard != self.guard);
         if self.guard != LIVE && earlier.next().is_some() && (name.as_ref() != "tpl" || earlier.nth(2).is_some()) {
+            self.memo.impurities += 1;
             let flow = self.unexplored(argument);
             return Value::computed(Data::Str("".into()), flow);
         }
@@ -100,11 +102,14 @@ impl Machine<'_> {
         if !source.text.contains("{{") {
             return source.without_no_value().into();
         }
-        // The template's own text decides what it reads, whatever becomes of the result.
+        // A string that may change a map, or fail, counts whatever becomes of the result.
         for span in &mut source.spans {
             if span.form != Form::Tree && source.text[span.range()].contains("{{") {
                 span.form = Form::Rendered;
                 self.ledger.mark(span.path, Uses::TEMPLATED, span.site, self.guard);
+                if ["set ", "merge", "fail ", "required "].iter().any(|word| source.text[span.range()].contains(word)) {
+                    self.enter_spans(&[*span]);
+                }
             }
         }
         let file = Source::new("tpl", source.text.as_str(), Origin::Stream);
@@ -119,13 +124,10 @@ impl Machine<'_> {
         };
         let define = |this: &mut Self, name: &Str, template: &Rc<_>| {
             let definition = Definition { template: Rc::clone(template), source: Arc::clone(&file), file: None };
+            this.memo.forget();
             (name.clone(), this.library.define(name, definition))
         };
         let replaced: Vec<_> = parsed.defines.iter().map(|(name, template)| define(self, name, template)).collect();
-        let changes_maps = ["set ", "merge"].iter().any(|word| source.text.contains(word));
-        if changes_maps || source.text.contains("fail ") || source.text.contains("required ") {
-            self.enter_spans(&source.spans);
-        }
         let result = self.call("tpl".into(), context, |this| {
             let frame = this.run(&parsed.main, &file.text, None, context);
             let mut output = Text::remapped(frame.out.text, &source.spans, &frame.kept);
@@ -133,6 +135,7 @@ impl Machine<'_> {
             output.without_no_value()
         });
         for (name, old) in replaced.into_iter().rev() {
+            self.memo.forget();
             match old {
                 Some(old) => self.library.definitions.insert(name, old),
                 None => self.library.definitions.remove(&name),

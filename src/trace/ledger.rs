@@ -161,6 +161,11 @@ impl Ledger {
         self.flows[flow as usize].has_uses
     }
 
+    /// Whether it is the flow of a map's key, which depends on nothing but being there.
+    pub fn is_key(&self, flow: FlowId) -> bool {
+        matches!(self.flows[flow as usize].flow, Flow::Use(_, Uses::PRESENCE, _))
+    }
+
     pub fn tainted(&mut self, taint: Taint) -> FlowId {
         self.push(Flow::Nothing, taint, false)
     }
@@ -257,7 +262,7 @@ impl Ledger {
         let rank = self.rank(guard);
         let best = self.paths[path].nearest.first().map_or(u8::MAX, |dormant| self.rank(dormant.guard));
         let node = &mut self.paths[path];
-        let first_deep = uses.any(Uses::DEEP) && !node.dormant.any(Uses::DEEP);
+        let first_deep = uses.any(Uses::WHOLE) && !node.dormant.any(Uses::WHOLE);
         node.dormant = node.dormant | uses;
         if !uses.any(Uses::EFFECT) {
             return;

@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::ledger::{Cause, FlowId, GuardId, LIVE, Ledger, NO_FLOW};
 use super::library::Library;
+use super::memo::Memo;
 use super::paths::{NO_PATH, PathId, Site, Uses};
-use super::value::{Map, Value};
+use super::value::{Data, Map, Value};
 use crate::dialect::Dialect;
 use crate::limits::{STRING_BYTES, TRACE_STEPS, YAML_DEPTH};
 use crate::source::Str;
@@ -29,6 +30,13 @@ pub struct Call {
     pub name: Str,
     pub site: Site,
     pub guard: GuardId,
+}
+
+/// A condition that held, or a loop that is under way.
+pub struct Passed {
+    pub site: Site,
+    pub why: FlowId,
+    pub is_loop: bool,
 }
 
 /// One time that a template asked for a watched path.
@@ -60,9 +68,12 @@ pub struct Machine<'a> {
     /// The decisions made so far in the current `include`.
     pub decided: FlowId,
     /// The conditions that held on the way here, and what they rest on.
-    pub passed: Vec<(Site, FlowId)>,
+    pub passed: Vec<Passed>,
+    /// How often running code has changed a variable or a map, or failed.
+    pub side_effects: u64,
     pub calls: Vec<Call>,
     pub changes: Vec<Change>,
+    pub memo: Memo,
     /// Whether code that does not run is walked too.
     pub walks_dormant: bool,
     /// The first error in running code, at which Helm would stop.
@@ -75,6 +86,8 @@ pub struct Machine<'a> {
     /// The path whose readings are recorded, with those above and beneath it.
     pub watched: PathId,
     pub readings: Vec<Reading>,
+    /// The flow of what is inside each map and list, by address, since the last change to any map.
+    pub insides: FxHashMap<usize, (Data, FlowId)>,
     steps: u64,
     /// How deep inside a value the current walk is.
     depth: usize,
@@ -90,8 +103,10 @@ impl<'a> Machine<'a> {
             site: Site::default(),
             decided: NO_FLOW,
             passed: Vec::new(),
+            side_effects: 0,
             calls: Vec::new(),
             changes: Vec::new(),
+            memo: Memo::default(),
             walks_dormant: true,
             failure: None,
             gap: None,
@@ -99,6 +114,7 @@ impl<'a> Machine<'a> {
             fallbacks: FxHashMap::default(),
             watched: NO_PATH,
             readings: Vec::new(),
+            insides: FxHashMap::default(),
             steps: 0,
             depth: 0,
         }
@@ -139,6 +155,7 @@ impl<'a> Machine<'a> {
 
     /// Records an error. The trace goes on, since the rest of the chart still says which keys it reads.
     pub fn fail(&mut self, message: impl FnOnce() -> String) {
+        self.side_effects += u64::from(self.guard == LIVE);
         if self.guard == LIVE && self.failure.is_none() {
             self.failure = Some(Problem { site: self.site, message: message() });
         }
@@ -205,7 +222,7 @@ impl<'a> Machine<'a> {
         let within = |inner: PathId, outer: PathId| paths.upward(inner).any(|id| id == outer);
         for path in value.rivals().iter().map(|rival| rival.value.path).chain([value.path]) {
             if within(path, self.watched) || within(self.watched, path) {
-                let passed = self.passed.iter().map(|(site, _)| *site).collect();
+                let passed = self.passed.iter().map(|passed| passed.site).collect();
                 self.readings.push(Reading {
                     path,
                     site: self.site,
@@ -217,8 +234,22 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// Forgets what is known of a map that is about to change.
+    pub fn touch(&mut self, map: &RefCell<Map>) {
+        if !self.insides.is_empty() {
+            self.insides = FxHashMap::default();
+        }
+        if map.borrow().is_pinned {
+            self.memo.forget();
+        }
+    }
+
     /// Sets or removes a key, in a way that can be taken back if this code does not run.
     pub fn change(&mut self, map: &Rc<RefCell<Map>>, key: Str, value: Option<Value>) {
+        self.touch(map);
+        if let Some(value) = value.as_ref().filter(|_| map.borrow().is_pinned) {
+            self.pin(value);
+        }
         let entries = &mut map.borrow_mut().entries;
         let old = match value {
             Some(value) => entries.insert(key.clone(), value),

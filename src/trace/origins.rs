@@ -4,13 +4,16 @@ use std::rc::Rc;
 
 use super::ledger::{Cause, Flow, FlowId, GuardId, LIVE, NO_FLOW, Taint};
 use super::machine::Machine;
-use super::paths::{NO_PATH, PathId, Uses};
+use super::paths::{NO_PATH, PathId, ROOT, Uses};
 use super::text::{Form, Span, Text};
 use super::value::{Data, ListType, MapType, Rival, Value};
 use crate::sprig::Plain;
 
 /// Rivals kept for one value. Further ones count as if all of them were read.
 const MOST_RIVALS: usize = 48;
+
+/// Items of a list that a rival's are compared with.
+const MOST_COMPARED: usize = 256;
 
 /// A step into a map or list.
 #[derive(Clone, Copy)]
@@ -25,16 +28,21 @@ impl Machine<'_> {
     pub fn aspect(&mut self, value: &Value, uses: Uses) -> FlowId {
         let mut flow = self.using(value.path, uses);
         self.add_flow(&mut flow, value.flow);
-        for rival in self.all_rivals(value, uses.any(Uses::TRUTH | Uses::KEYS)) {
+        for rival in self.all_rivals(value, uses.any(Uses::TRUTH | Uses::MEMBERS)) {
             let own = self.using(rival.value.path, uses);
             let inner = self.ledger.both(own, rival.value.flow);
             let guarded = self.ledger.guarded(inner, rival.guard);
             self.add_flow(&mut flow, guarded);
         }
-        if uses.any(Uses::TRUTH | Uses::KEYS) {
+        if uses.any(Uses::TRUTH | Uses::MEMBERS) {
             let inside = match &value.data {
                 Data::Map(map) => map.borrow().shape,
-                Data::Text(text) => self.spans_flow(&text.spans),
+                Data::List(items, _) if value.path == NO_PATH && uses != Uses::LOOPED => {
+                    let keys: Vec<FlowId> =
+                        items.iter().map(|item| item.flow).filter(|&flow| self.ledger.is_key(flow)).collect();
+                    keys.into_iter().fold(NO_FLOW, |all, key| self.ledger.both(all, key))
+                }
+                Data::Text(text) => self.spans_flow(&text.spans_that_fill()),
                 _ => NO_FLOW,
             };
             self.add_flow(&mut flow, inside);
@@ -112,12 +120,21 @@ impl Machine<'_> {
             let own = this.descend(|this| this.content_as(member, Uses::WHOLE)).unwrap_or(NO_FLOW);
             this.ledger.both(flow, own)
         };
-        match &value.data {
-            Data::Text(text) => self.spans_flow(&text.spans),
-            Data::List(items, _) => items.iter().fold(NO_FLOW, |flow, item| member(self, flow, item)),
-            Data::Map(map) => map.borrow().entries.values().fold(NO_FLOW, |flow, entry| member(self, flow, entry)),
-            _ => NO_FLOW,
+        let address = match &value.data {
+            Data::Text(text) => return self.spans_flow(&text.spans),
+            Data::List(items, _) => Rc::as_ptr(items) as usize,
+            Data::Map(map) => Rc::as_ptr(map) as usize,
+            _ => return NO_FLOW,
+        };
+        if let Some((_, flow)) = self.insides.get(&address) {
+            return *flow;
         }
+        let flow = match &value.data {
+            Data::Map(map) => map.borrow().entries.values().fold(NO_FLOW, |flow, entry| member(self, flow, entry)),
+            _ => value.items().iter().fold(NO_FLOW, |flow, item| member(self, flow, item)),
+        };
+        self.insides.insert(address, (value.data.clone(), flow));
+        flow
     }
 
     /// What a value's content depends on, beside its own path and its members.
@@ -144,7 +161,18 @@ impl Machine<'_> {
         let bare = Value { rivals: None, ..rival.clone() };
         let further =
             rival.rivals().iter().map(|next| Rival { guard: self.ledger.stronger(guard, next.guard), ..next.clone() });
-        for rival in std::iter::once(Rival { value: bare, guard }).chain(further).collect::<Vec<_>>() {
+        for mut rival in std::iter::once(Rival { value: bare, guard }).chain(further).collect::<Vec<_>>() {
+            self.spend(1 + value.rivals().len() / 8);
+            // A list that grows by `append` would otherwise keep each of its earlier states.
+            if let (Data::List(theirs, kind), NO_PATH) = (&rival.value.data, rival.value.path) {
+                let lists = || std::iter::once(&*value).chain(value.rivals().iter().map(|known| &known.value));
+                let is_new = |item: &&Value| {
+                    !lists().flat_map(Value::items).take(MOST_COMPARED).any(|known| known.is_same(item))
+                };
+                let new: Vec<Value> = theirs.iter().filter(is_new).cloned().collect();
+                self.spend(theirs.len());
+                rival.value.data = if new.is_empty() { Data::Nil } else { Data::List(Rc::new(new), *kind) };
+            }
             let has_parts = rival.value.path != NO_PATH || rival.value.is_container();
             let is_known =
                 value.is_same(&rival.value) || value.rivals().iter().any(|known| known.value.is_same(&rival.value));
@@ -248,9 +276,15 @@ impl Machine<'_> {
         };
         let is_computed = self.ledger.has_uses(flow) || self.ledger.taint(flow) != Taint::NONE;
         let holds = |name: &str| value.as_map().is_some_and(|map| map.borrow().entries.contains_key(name));
-        let is_guess = is_computed && self.guard != LIVE && matches!(step, Step::Name(name) if !holds(name));
+        let is_guess = match step {
+            Step::Name(name) => is_computed && self.guard != LIVE && !holds(name),
+            Step::Index(_) => false,
+            Step::Any => true,
+        };
+        // Code that does not run computes keys from holes. That says nothing about all of a chart's values.
+        let is_aimless = self.guard != LIVE && (value.path == ROOT || holds("global"));
         let mut member = if is_guess { Value::NIL } else { self.member(value, step) };
-        if is_computed {
+        if is_computed && !is_aimless {
             let (other, guard) = (self.member(value, Step::Any), self.value_guard(Cause::Computed, flow));
             self.add_rival(&mut member, &other, guard);
         }

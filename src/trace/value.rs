@@ -74,6 +74,8 @@ pub struct Map {
     pub merged: Vec<Rival>,
     /// Holes for the keys that other settings would give it.
     pub ghosts: BTreeMap<Str, Value>,
+    /// Whether a remembered call may depend on it.
+    pub is_pinned: bool,
 }
 
 impl From<Data> for Value {
@@ -184,6 +186,8 @@ impl Value {
             _ if self.path != NO_PATH || other.path != NO_PATH => self.path == other.path,
             (Data::Map(a), Data::Map(b)) => Rc::ptr_eq(a, b),
             (Data::List(a, _), Data::List(b, _)) => Rc::ptr_eq(a, b),
+            (Data::Text(a), Data::Text(b)) => Rc::ptr_eq(a, b),
+            (Data::Str(a), Data::Str(b)) => a == b && self.flow == other.flow,
             _ => false,
         }
     }
