@@ -2,4 +2,5 @@
 
 mod harness;
 mod packaging;
+mod sources;
 mod support;

@@ -10,6 +10,7 @@ use crate::trace::functions::Tracked;
 use crate::trace::ledger::Taint;
 use crate::trace::machine::Machine;
 use crate::trace::origins::Step;
+use crate::trace::paths::NO_PATH;
 use crate::trace::value::{Data, MapType, Value};
 
 pub fn of_argo(name: &str) -> Option<Tracked> {
@@ -28,6 +29,8 @@ pub fn of_helmfile(name: &str) -> Option<Tracked> {
     Some(match name {
         "exec" | "envExec" | "fetchSecretValue" | "expandSecretRefs" | "kustomizeBuild" | "getHostByName"
         | "expandenv" => unknown,
+        // helmfile fails on a key that is absent, so whoever runs it must give that key in some other way.
+        "%field" => |m, a| if a.first()?.is_nil() && a[0].path != NO_PATH { unknown(m, a) } else { Some(a[0].clone()) },
         "env" => |m, a| derive(m, a, |_, name| Some(variable(name).unwrap_or_default().as_str().into())),
         "requiredEnv" => |m, a| derive(m, a, |_, name| Some(variable(name)?.as_str().into())),
         "isFile" => |m, a| derive(m, a, |m, name| Some(Data::Bool(path(m, name).is_file()).into())),

@@ -16,6 +16,7 @@ pub fn find(name: &str) -> Option<Tracked> {
     Some(match name {
         "%literal" => literal,
         "%printed" => printed,
+        "%field" => |_, a| a.first().cloned(),
         "%isUnknown" => |m, a| {
             let why = m.truth(a.first()?);
             Some(Data::Bool(m.ledger.taint(why).any(Taint::UNKNOWN)).into())
@@ -58,10 +59,15 @@ impl Marker<'_> {
                     statement = Statement::Action(pipeline(*span, Vec::new(), vec![self.call("%literal", Some(text))]));
                 }
                 Statement::Action(action) if action.targets.is_empty() => {
+                    self.fields(action);
                     action.commands.push(self.call("%printed", None));
                 }
-                Statement::Action(action) if action.reassigns => assigned.extend(&action.targets),
+                Statement::Action(action) | Statement::Call(_, action) => {
+                    self.fields(action);
+                    assigned.extend(action.targets.iter().filter(|_| action.reassigns));
+                }
                 Statement::If(branch) | Statement::With(branch) | Statement::Range(branch) => {
+                    self.fields(&mut branch.test);
                     let (span, first_slot) = (branch.test.span, branch.first_slot);
                     let test = std::mem::replace(&mut branch.test.commands, vec![vec![Term::Variable(self.spare)]]);
                     body.push(Statement::Action(pipeline(span, vec![self.spare], test)));
@@ -74,6 +80,23 @@ impl Marker<'_> {
                 _ => {}
             }
             body.push(statement);
+        }
+    }
+
+    /// Passes each chain of fields through `%field`.
+    fn fields(&self, outer: &mut Pipeline) {
+        for (position, command) in outer.commands.iter_mut().enumerate() {
+            let is_operand = position == 0 && command.len() == 1;
+            for term in command.iter_mut().skip(usize::from(!is_operand)) {
+                match term {
+                    Term::Group(inner) => self.fields(inner),
+                    Term::Fields(_) | Term::VariableFields(..) => {
+                        let call = self.call("%field", Some(std::mem::replace(term, Term::Nil)));
+                        *term = Term::Group(Box::new(pipeline(outer.span, Vec::new(), vec![call])));
+                    }
+                    _ => {}
+                }
+            }
         }
     }
 

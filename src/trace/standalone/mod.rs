@@ -82,7 +82,7 @@ impl Machine<'_> {
     fn given(&mut self, json: &Json, path: PathId, is_open: bool, tool: Tool<'_>, gaps: Gaps) -> Value {
         let mut in_doubt = false;
         let data = match json {
-            Json::Null => Data::Nil,
+            Json::Null => return Value::NIL,
             Json::Bool(value) => Data::Bool(*value),
             Json::Number(number) => match (number.as_i64(), tool) {
                 (Some(whole), Tool::Helmfile(..)) => Data::Int(whole),

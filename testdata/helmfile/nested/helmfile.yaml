@@ -1,0 +1,10 @@
+releases:
+  - name: replaced
+    chart: ../web
+---
+releases:
+  - name: nested
+    namespace: inner
+    chart: ../web
+    values:
+      - values.yaml.gotmpl

@@ -1,0 +1,3 @@
+{{- define "owner" -}}
+owner: {{ .Release.Namespace }}
+{{- end -}}

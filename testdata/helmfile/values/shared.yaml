@@ -1,0 +1,2 @@
+extra:
+  shared: 2

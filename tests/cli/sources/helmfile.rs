@@ -1,0 +1,154 @@
+use super::{findings, items, mentions, names, sandbox, text, verdicts, with_chart};
+use crate::support::{HELMS, stdout};
+
+fn lines(manifests: &str) -> Vec<&str> {
+    manifests.lines().filter(|line| !line.is_empty()).collect()
+}
+
+#[test]
+fn the_manifests_are_those_of_helmfile() {
+    for (helm, environment) in HELMS.into_iter().zip(["default", "live"]) {
+        let sandbox = with_chart(helm);
+        sandbox.copy("helmfile");
+        let mut helmfile = sandbox.tool("helmfile", &["template", "--concurrency=1", "--skip-deps", "-e", environment]);
+        let theirs = stdout(&helmfile.assert().success());
+        let report = sandbox.report(&["--from", ".", "-e", environment, "--manifests", "--no-confirm"]);
+        let ours: String = items(&report["releases"]).iter().map(|release| text(&release["manifests"])).collect();
+        assert_eq!(lines(&ours), lines(&theirs), "{report:#}");
+    }
+}
+
+#[test]
+fn findings_are_on_the_lines_of_the_templates() {
+    let report = sandbox().copy("helmfile").report(&["--from", "helmfile.yaml.gotmpl", "-e", "live"]);
+    assert_eq!(names(&report), ["nested", "north", "south", "flags"]);
+    let has = |index: usize, line: &str| {
+        let all = verdicts(&report["releases"][index]);
+        assert!(all.iter().any(|it| it == line), "{line} is not in {all:#?}");
+    };
+    has(1, "inactive ingress.host values/north.yaml.gotmpl:3");
+    has(1, "used extra.limits.cpu values/north.yaml.gotmpl:11");
+    has(1, "used extra.owner values/_helpers.tpl:2");
+    has(1, "ignored image.tga helmfile.yaml.gotmpl:29");
+    has(2, "ignored image.tga helmfile.yaml.gotmpl:29");
+    has(3, "overridden replicas helmfile.yaml.gotmpl:55");
+}
+
+#[test]
+fn nothing_that_a_helmfile_names_is_run() {
+    let sandbox = sandbox();
+    let helmfile = r#"helmBinary: ./mark
+releases:
+  - name: web
+    chart: ./web
+    postRenderer: ./mark
+    hooks: [{events: [prepare], command: ./mark}]
+    values:
+      - replicas: {{ exec "./mark" list | trim }}
+        image: {tga: {{ envExec dict "./mark" list | b64enc | quote }}}
+        password: ref+exec://./mark
+        ingress:
+          enabled: {{ fetchSecretValue "ref+exec://./mark" }}
+          host: shop.example.com
+"#;
+    sandbox.script("mark", "touch marked").write("helmfile.yaml.gotmpl", helmfile);
+    let release = &sandbox.report(&["--from", "."])["releases"][0];
+    assert!(!sandbox.path("marked").exists());
+    assert_eq!(
+        findings(release),
+        ["ignored image.tga helmfile.yaml.gotmpl:9", "unknown ingress.host helmfile.yaml.gotmpl:13"]
+    );
+    assert_eq!(mentions(release, "fetchSecretValue"), 1);
+}
+
+#[test]
+fn a_branch_on_an_unknown_value_is_not_guessed() {
+    let values = r#"{{- $size := 1 }}
+ingress:
+  host: shop.example.com
+{{- if eq (requiredEnv "STAGE") "live" }}
+  enabled: true
+  {{- $size = 5 }}
+{{- else }}
+replicas: 2
+{{- end }}
+image:
+  tag: v{{ $size }}
+"#;
+    let sandbox = sandbox();
+    sandbox.write("values.yaml.gotmpl", values);
+    sandbox.write("state.yaml", "releases: [{name: web, chart: ./web, values: [{replicas: 3}, values.yaml.gotmpl]}]");
+    let release = &sandbox.report(&["--from", "state.yaml"])["releases"][0];
+    assert_eq!(findings(release), ["unknown ingress.host values.yaml.gotmpl:3"]);
+    assert!(!text(&release["manifests"]).contains("v1\""));
+    let run = sandbox.plugin(&["--from", "state.yaml", "--strict"]).env("STAGE", "live").assert().success();
+    assert!(stdout(&run).contains("tag: \"v5\""));
+}
+
+#[test]
+fn a_value_that_the_helmfile_lacks_is_unknown_and_a_null_is_not() {
+    let sandbox = sandbox();
+    for (key, verdict) in [("absent", "unknown"), ("blank", "inactive")] {
+        let helmfile = format!(
+            "values: [{{blank: null}}]\n---\nreleases:\n  - name: web\n    chart: ./web\n    values:
+      - ingress: {{host: a, enabled: {{{{ .Values.{key} | default false }}}} }}"
+        );
+        let report = sandbox.write("helmfile.yaml.gotmpl", helmfile).report(&["--from", "."]);
+        assert_eq!(findings(&report["releases"][0]), [format!("{verdict} ingress.host helmfile.yaml.gotmpl:7")]);
+    }
+}
+
+#[test]
+fn the_keys_of_a_secrets_file_are_checked_and_its_values_are_unknown() {
+    let sandbox = sandbox();
+    sandbox.write("helmfile.yaml", "releases: [{name: web, chart: ./web, secrets: [secrets.yaml]}]");
+    sandbox.write("secrets.yaml", "pasword: ENC[AES256_GCM,data:eA==]\nsops:\n  mac: ENC[AES256_GCM,data:eA==]\n");
+    let release = &sandbox.report(&["--from", "."])["releases"][0];
+    assert_eq!(findings(release), ["ignored pasword secrets.yaml:1"]);
+    assert_eq!(mentions(release, "SOPS"), 1);
+}
+
+#[test]
+fn only_an_environment_value_that_no_template_could_read_is_a_finding() {
+    let sandbox = sandbox();
+    let helmfile = "environments:\n  default:\n    values:\n      - replicas: 2\n        password: x\n        other: y
+---\nreleases: [{name: web, chart: ./web, values: [values.yaml.gotmpl]}]";
+    sandbox.write("helmfile.yaml", helmfile);
+    for (template, expected) in [
+        ("extra: {a: {{ .Values.password }}}", &["overridden replicas helmfile.yaml:4"][..]),
+        ("extra: {all: {{ toJson .Values | quote }}}", &[]),
+    ] {
+        let report = sandbox.write("values.yaml.gotmpl", template).report(&["--from", "."]);
+        assert_eq!(findings(&report["releases"][0]), expected);
+    }
+}
+
+#[test]
+fn a_helmfile_from_before_1_0_is_a_template() {
+    let helmfile = "environments:\n  default:\n    values: [{size: 4}]
+releases:\n  - name: web\n    chart: ./web\n    values:\n      - replicas: {{ .Values.size }}\n";
+    let release = &sandbox().write("helmfile.yaml", helmfile).report(&["--from", "."])["releases"][0];
+    assert_eq!(verdicts(release), ["used replicas helmfile.yaml:8"]);
+    assert!(text(&release["manifests"]).contains("replicas: 4"));
+}
+
+#[test]
+fn bad_input_is_told_with_its_line() {
+    for (helmfile, message, line) in [
+        ("a: 1\n---\nreleases: {{ nonsense }}", "cannot be parsed", 3),
+        ("releases:\n  {{ fail \"no stage\" }}", "no stage", 2),
+        ("releases:\n{{ \"  - a\" }}\n  b: [", "YAML", 3),
+        ("releases:\n  - name: web\n    chart: ./web\n    values: [absent.yaml]", "no file absent.yaml", 4),
+        ("releases:\n  - name: web\n    inherit: [{template: absent}]", "has no absent", 3),
+        ("templates: {a: {inherit: [{template: a}]}}\nreleases: [{inherit: [{template: a}]}]", "without end", 1),
+        ("bases:\n  - helmfile.yaml.gotmpl", "without end", 2),
+        ("helmfiles: [helmfile.yaml.gotmpl, helmfile.yaml.gotmpl]", "without end", 1),
+        ("environments:\n  test: {}", "no environment live", 2),
+    ] {
+        let sandbox = sandbox();
+        let run = stdout(
+            &sandbox.write("helmfile.yaml.gotmpl", helmfile).plugin(&["--from=.", "-e", "live"]).assert().code(2),
+        );
+        assert!(run.contains(message) && run.contains(&format!("helmfile.yaml.gotmpl:{line}")), "{run}");
+    }
+}

@@ -1,0 +1,40 @@
+//! A folder with many releases.
+
+use super::{helm_release, names, sandbox};
+use crate::support::{Sandbox, stderr, stdout};
+
+const ALL: [&str; 5] = ["--from", ".", "--offline", "--chart", "web=web"];
+
+fn repository() -> Sandbox {
+    let sandbox = sandbox();
+    sandbox.write("apps/api.yaml", helm_release("api", "1.0.0", "  values: {replcas: 2}\n"));
+    sandbox.write("apps/bad.yaml", helm_release("bad", "1.0.0", "  values: [1]\n"));
+    sandbox.write("apps/helmfile.yaml", "releases: [{name: site, chart: ../web, values: [{replicas: 2}]}]");
+    sandbox.write("build/copy.yaml", helm_release("copy", "1.0.0", "")).write(".gitignore", "build/\n");
+    sandbox
+}
+
+#[test]
+fn a_broken_release_does_not_stop_the_rest_and_a_table_ends_the_report() {
+    let report = stdout(&repository().plugin(&ALL).assert().code(2));
+    assert!(report.contains("apps/bad.yaml:7") && report.contains("ignored: replcas"), "{report}");
+    assert!(report.lines().all(|line| line.starts_with('#')) && !report.contains("copy"), "{report}");
+    let table: Vec<_> = report.lines().rev().take(7).filter_map(|line| line.split_whitespace().nth(1)).collect();
+    assert!(["api", "site", "bad"].iter().all(|name| table.iter().any(|row| row.ends_with(name))), "{report}");
+}
+
+#[test]
+fn only_picks_releases_by_name_or_namespace() {
+    let sandbox = repository();
+    for (glob, expected) in [("*i*", &["api", "site"][..]), ("shop/a*", &["api"]), ("bad", &["bad"])] {
+        assert_eq!(names(&sandbox.report(&[&ALL[..], &["--only", glob]].concat())), expected);
+    }
+    sandbox.plugin(&ALL).args(["--only", "api", "--strict"]).assert().code(1);
+    assert!(stderr(&sandbox.plugin(&ALL).args(["--only", "x"]).assert().code(2)).contains("api, site"));
+}
+
+#[test]
+fn the_manifests_of_several_releases_are_printed_on_request() {
+    let run = repository().plugin(&ALL).args(["--only", "*i*", "--manifests"]).assert().success();
+    assert_eq!(stdout(&run).matches("kind: Web").count(), 2);
+}
