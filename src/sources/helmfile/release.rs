@@ -8,7 +8,7 @@ use super::{chart, layers};
 use crate::error::{Error, Result};
 use crate::release::{Content, Layer, Release};
 use crate::sources::{gap, tree, values};
-use crate::yaml::{Data, Node};
+use crate::yaml::{Data, Entry, Node};
 
 /// The fields that are templates over the release itself.
 const OWN_FIELDS: [&str; 5] = ["name", "namespace", "chart", "version", "labels"];
@@ -67,7 +67,7 @@ pub fn read(item: &Node, state: &State, templates: &Templates) -> Result<Option<
     Ok(Some(release))
 }
 
-/// A release joined with its templates. Lists are added together, and of any other field the first stands.
+/// A release joined with its templates. Lists are added together, and of any other field the last stands.
 fn inherited(item: &Node, defaults: &[Node], state: &State, count: &mut usize) -> Result<Node> {
     let own = item.get("inherit").filter(|one| one.is_map()).map_or(item.list("inherit"), std::slice::from_ref);
     let is_repeated = |name: &&Node| !own.iter().any(|entry| entry.text("template") == name.to_text());
@@ -83,19 +83,19 @@ fn inherited(item: &Node, defaults: &[Node], state: &State, count: &mut usize) -
         }
         .map_err(|error| error.at(&entry.place))?;
         entry.list("except").iter().filter_map(Node::as_str).for_each(|field| tree::remove(&mut template, field));
-        add_missing(&mut joined, &template);
+        overlay(&mut joined, &template);
     }
-    add_missing(&mut joined, item);
+    overlay(&mut joined, item);
     Ok(joined)
 }
 
-fn add_missing(target: &mut Node, from: &Node) {
-    let is_last = |entry: &&crate::yaml::Entry| from.entry(&entry.key).is_some_and(|last| std::ptr::eq(last, *entry));
+fn overlay(target: &mut Node, from: &Node) {
+    let is_last = |entry: &&Entry| from.entry(&entry.key).is_some_and(|last| std::ptr::eq(last, *entry));
     for entry in from.entries().iter().filter(is_last).filter(|entry| !entry.value.is_null()) {
         match tree::get_mut(target, &entry.key) {
             Some(Node { data: Data::List(items), .. }) => items.extend(entry.value.items().iter().cloned()),
-            Some(old) => add_missing(old, &entry.value),
-            None => tree::insert(target, &entry.key, &entry.place, entry.value.clone()),
+            Some(old) if old.is_map() => overlay(old, &entry.value),
+            _ => tree::insert(target, &entry.key, &entry.place, entry.value.clone()),
         }
     }
 }

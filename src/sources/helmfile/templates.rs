@@ -8,7 +8,7 @@ use regex::Regex;
 use serde_json::Value as Json;
 
 use crate::error::{Error, Result};
-use crate::source::{Origin, Place, Source};
+use crate::source::{Origin, Place, Source, Str};
 use crate::sources::files::Files;
 use crate::sources::{gap, paths, tree};
 use crate::trace::standalone::{self, Rendered, Tool};
@@ -154,7 +154,7 @@ pub fn hide_secrets(node: &mut Node) {
 /// helmfile's own YAML reader takes `yes`, `no`, `on` and `off` as text.
 pub fn keep_words(tree: &mut Node) {
     tree.walk_mut(&mut |node| {
-        let is_word = |word: &mut crate::source::Str| !["true", "false"].contains(&word.to_lowercase().as_str());
+        let is_word = |word: &mut Str| !["true", "false"].contains(&word.to_lowercase().as_str());
         if matches!(node.data, Data::Bool(_))
             && let Some(word) = node.spelling.take_if(is_word)
         {
