@@ -269,7 +269,10 @@ fn block(text: &str, part: Range<usize>, key: &str) -> Option<Range<usize>> {
 
 /// Whether a file makes sense only as a template, though its name does not say so.
 fn is_old_template(source: &Arc<Source>) -> bool {
+    let escapes_release = |line: &str| line.contains("{{`") && line.contains(".Release.");
     let is_statement = |line: &str| ["{{ if", "{{- ", "{{ range", "{{ $"].iter().any(|it| line.starts_with(it));
     source.text.contains("{{")
-        && (source.text.contains("{{`") || source.text.lines().any(is_statement) || yaml::parse_all(source).is_err())
+        && (source.text.lines().any(escapes_release)
+            || source.text.lines().any(is_statement)
+            || yaml::parse_all(source).is_err())
 }
