@@ -21,6 +21,8 @@ pub const PULL_FLAGS: [&str; 13] = [
 ];
 
 type Once<T> = Arc<OnceLock<Result<T>>>;
+/// A git repository and a revision of it.
+type Revision = (String, Option<String>);
 
 #[derive(Default)]
 pub struct Fetcher {
@@ -31,7 +33,7 @@ pub struct Fetcher {
     /// Further flags for `helm pull`.
     pub flags: Vec<String>,
     fetched: Mutex<FxHashMap<ChartRef, Once<PathBuf>>>,
-    clones: Mutex<FxHashMap<(String, Option<String>), Once<PathBuf>>>,
+    clones: Mutex<FxHashMap<Revision, Once<PathBuf>>>,
     loaded: Mutex<FxHashMap<PathBuf, Once<Arc<Chart>>>>,
 }
 
