@@ -12,6 +12,7 @@ mod machine;
 mod memo;
 mod origins;
 mod paths;
+pub mod standalone;
 mod statements;
 mod text;
 mod value;

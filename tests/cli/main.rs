@@ -3,4 +3,5 @@
 mod formats;
 mod harness;
 mod packaging;
+mod sources;
 mod support;
