@@ -41,7 +41,7 @@ pub fn complain(text: &str) {
 /// Runs `write` on standard output. A reader that has stopped reading is no error.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     // On Windows, this also makes the console understand colour.
-    drop(AutoStream::always(io::stdout()));
+    let _ = AutoStream::always(io::stdout());
     write_to(io::stdout().lock(), write)
 }
 

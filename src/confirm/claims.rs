@@ -84,3 +84,9 @@ fn put(map: &Tree, path: &[Key], value: Tree) {
         _ => put(table.entry(name.clone()).or_insert_with(|| Tree::empty_map(&map.place)), rest, value),
     }
 }
+
+/// The leaves that the trace keeps only for the sake of the map around them, which Helm may show to be needless.
+pub fn holders(entries: &[Entry]) -> Vec<Claim> {
+    let holders = entries.iter().enumerate().filter(|(_, entry)| entry.if_idle.is_some());
+    holders.map(|(index, entry)| Claim { entry: index, leaf: entry.leaf, changes: false }).collect()
+}

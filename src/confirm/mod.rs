@@ -37,6 +37,8 @@ pub struct Referee<'a> {
     claims: Vec<Claim>,
     /// The render without all of them.
     trial: Option<Running>,
+    /// The same without the holders too, which is only a hope.
+    wider_trial: Option<Running>,
     /// A whole render of the user's values, where their own command does not give one.
     own_baseline: Option<Running>,
     tally: Tally,
@@ -69,7 +71,8 @@ impl<'a> Referee<'a> {
         let merged = judge.merged;
         let claims = claims::claims(merged, entries, defaults);
         let is_loser = |entry: &Entry| entry.verdict == Verdict::Overridden && !merged.leaves[entry.leaf].is_default;
-        if claims.is_empty() && !entries.iter().any(is_loser) {
+        let holders = claims::holders(entries);
+        if claims.is_empty() && holders.is_empty() && !entries.iter().any(is_loser) {
             return Ok(None);
         }
         let whole = invocation.without(&UNREPEATED_FLAGS);
@@ -82,10 +85,14 @@ impl<'a> Referee<'a> {
             can_skip_schema: judge.dialect.can_skip_schema() && merged.root.chart.has_schema(),
             claims,
             trial: None,
+            wider_trial: None,
             own_baseline: None,
             tally: Tally::default(),
         };
         referee.trial = Some(referee.render(&referee.claims.clone(), false)?);
+        if !holders.is_empty() {
+            referee.wider_trial = Some(referee.render(&[&referee.claims[..], &holders].concat(), false)?);
+        }
         if needs_baseline {
             referee.tally.renders += 1;
             referee.own_baseline = Some(referee.invocation.start(helm, given)?);
@@ -109,13 +116,20 @@ impl<'a> Referee<'a> {
         let baseline = text(own.as_ref().map_or(manifests, |own| &own.stdout));
         let mut search = Search { noise: Noise::default(), baseline, confirmed: Vec::new(), skips_schema: false };
         let trial = trial.finish()?;
-        if trial.stdout != search.baseline.as_bytes() {
+        if trial.stdout != search.baseline.as_bytes() || self.wider_trial.is_some() {
             search.noise = Noise::from_trace(self.trace, &search.baseline);
         }
         let claims = std::mem::take(&mut self.claims);
-        let mut losers_confirmed = trial.succeeded && search.is_same(&trial);
-        if losers_confirmed {
+        let wider_trial = self.wider_trial.take().map(Running::finish).transpose()?;
+        if trial.succeeded && search.is_same(&trial) {
             search.confirmed = claims;
+            if wider_trial.is_some_and(|render| render.succeeded && search.is_same(&render)) {
+                for holder in claims::holders(entries) {
+                    let idle = entries[holder.entry].if_idle.take();
+                    idle.into_iter().for_each(|idle| entries[holder.entry] = *idle);
+                    search.confirmed.push(holder);
+                }
+            }
         } else {
             // Two renders of the merged values tell chance from effect, and whether the merge itself is right.
             let controls = [self.render(&[], false)?, self.render(&[], false)?];
@@ -124,8 +138,7 @@ impl<'a> Referee<'a> {
             };
             let first = text(&first);
             search.noise.learn(&first, &text(&second));
-            losers_confirmed = search.noise.are_alike(&search.baseline, &first);
-            if !losers_confirmed {
+            if !search.noise.are_alike(&search.baseline, &first) {
                 return Ok(self.tally);
             }
             self.settle(&mut search, claims, trial, entries)?;
@@ -133,7 +146,7 @@ impl<'a> Referee<'a> {
         for entry in entries.iter_mut().filter(|entry| entry.verdict == Verdict::Overridden) {
             let leaf = &self.merged.leaves[entry.leaf];
             let is_claim = self.merged.supplied.get(&leaf.path).is_some_and(|tree| tree.leaf == Some(entry.leaf));
-            entry.confirmed = losers_confirmed && !leaf.is_default && !is_claim;
+            entry.confirmed = !leaf.is_default && !is_claim;
         }
         search.confirmed.iter().for_each(|claim| entries[claim.entry].confirmed = true);
         Ok(self.tally)

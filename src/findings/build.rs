@@ -134,12 +134,13 @@ fn add_render(report: &mut ReleaseReport, analysis: &Analysis, setup: Setup<'_>)
         Some(render) if !render.succeeded => Some("it failed"),
         Some(_) => (!setup.confirms).then_some("--no-confirm"),
     };
+    report.warnings =
+        analysis.render.as_ref().map(|render| analysis.secrets.scrubbed(render.warnings())).unwrap_or_default();
     match (&analysis.render, helm_error(analysis)) {
         (_, Some(error)) if analysis.lacks_values() => {
             report.notes.push(Error::new(format!("without the values that cannot be known, {}", error.message)));
         }
         (Some(render), None) => {
-            report.warnings = analysis.secrets.scrubbed(&render.stderr);
             report.manifests = Some(render.stdout.clone());
         }
         (Some(render), error) => {

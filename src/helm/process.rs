@@ -57,8 +57,23 @@ impl Finished {
     /// What it said on failing, without the `Error:` before it.
     pub fn complaint(&self) -> String {
         let text = self.stderr.trim().replace("\n\nUse --debug flag to render out invalid YAML", "");
-        let said = text.strip_prefix("Error: ").map_or_else(|| text.replacen("\nError: ", "\n", 1), str::to_owned);
+        let said = self
+            .error_start()
+            .and_then(|start| text.get(start..))
+            .unwrap_or(&text)
+            .trim_start_matches("Error: ")
+            .to_owned();
         if said.is_empty() { "it stopped with no message".into() } else { said }
+    }
+
+    /// What it said before any error.
+    pub fn warnings(&self) -> &str {
+        if self.succeeded { &self.stderr } else { &self.stderr.trim()[..self.error_start().unwrap_or(0)] }
+    }
+
+    fn error_start(&self) -> Option<usize> {
+        let text = self.stderr.trim();
+        if text.starts_with("Error: ") { Some(0) } else { text.find("\nError: ").map(|at| at + 1) }
     }
 
     pub fn into_output(self) -> Result<Vec<u8>> {

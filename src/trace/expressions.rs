@@ -18,7 +18,9 @@ impl Machine<'_> {
                 let control = self.control(frame);
                 let reason = self.ledger.reason(control);
                 self.add_flow(&mut value.flow, reason);
-                self.side_effects += u64::from(self.guard == LIVE);
+                if self.guard == LIVE {
+                    frame.lowest_assigned = frame.lowest_assigned.min(slot);
+                }
                 if self.is_optional(frame) {
                     let guard = self.value_guard(Cause::Rival, control);
                     self.add_rival(&mut value, &frame.variables[slot], guard);

@@ -219,7 +219,7 @@ impl Ledger {
     }
 
     pub fn add_guard(&mut self, cause: Cause, site: Site, why: FlowId, outer: GuardId) -> GuardId {
-        let taint = self.taint(why);
+        let taint = self.taint(why).without(Taint::ORDER);
         let firm = self.guard(outer).firm.saturating_add(u8::from(taint == Taint::NONE));
         self.guards.push(Guard { cause, site, why, outer, taint, firm });
         self.guards.len() as GuardId - 1
@@ -255,14 +255,15 @@ impl Ledger {
         }
         if guard == LIVE {
             let node = &mut self.paths[path];
+            let is_fuller = uses.any(Uses::DEEP) && !node.live.any(Uses::DEEP);
             node.live = node.live | uses;
-            node.used_at = node.used_at.or(uses.any(Uses::EFFECT).then_some(site));
+            node.used_at = node.used_at.filter(|_| !is_fuller).or(uses.any(Uses::EFFECT).then_some(site));
             return;
         }
         let rank = self.rank(guard);
         let best = self.paths[path].nearest.first().map_or(u8::MAX, |dormant| self.rank(dormant.guard));
         let node = &mut self.paths[path];
-        let first_deep = uses.any(Uses::WHOLE) && !node.dormant.any(Uses::WHOLE);
+        let first_deep = [Uses::WHOLE, Uses::CONTENT].into_iter().any(|deep| uses.any(deep) && !node.dormant.any(deep));
         node.dormant = node.dormant | uses;
         if !uses.any(Uses::EFFECT) {
             return;

@@ -1,7 +1,7 @@
 //! The evaluator's state, and its budget.
 
 use std::cell::RefCell;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use rustc_hash::FxHashMap;
 
@@ -69,8 +69,8 @@ pub struct Machine<'a> {
     pub decided: FlowId,
     /// The conditions that held on the way here, and what they rest on.
     pub passed: Vec<Passed>,
-    /// How often running code has changed a variable or a map, or failed.
-    pub side_effects: u64,
+    /// The maps that running code has changed.
+    pub changed: Vec<Weak<RefCell<Map>>>,
     pub calls: Vec<Call>,
     pub changes: Vec<Change>,
     pub memo: Memo,
@@ -103,7 +103,7 @@ impl<'a> Machine<'a> {
             site: Site::default(),
             decided: NO_FLOW,
             passed: Vec::new(),
-            side_effects: 0,
+            changed: Vec::new(),
             calls: Vec::new(),
             changes: Vec::new(),
             memo: Memo::default(),
@@ -159,7 +159,6 @@ impl<'a> Machine<'a> {
 
     /// Records an error. The trace goes on, since the rest of the chart still says which keys it reads.
     pub fn fail(&mut self, message: impl FnOnce() -> String) {
-        self.side_effects += u64::from(self.guard == LIVE);
         if self.guard == LIVE && self.failure.is_none() {
             self.failure = Some(Problem { site: self.site, message: message() });
         }
@@ -260,6 +259,10 @@ impl<'a> Machine<'a> {
         self.touch(map);
         if let Some(value) = value.as_ref().filter(|_| map.borrow().pinned_at.is_some()) {
             self.pin(value);
+        }
+        if self.guard == LIVE {
+            self.steps += 4;
+            self.changed.push(Rc::downgrade(map));
         }
         self.replace(map, key, value);
     }

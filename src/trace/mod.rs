@@ -94,6 +94,9 @@ struct Job {
 pub fn trace(merged: &Merged, release: &Release, dialect: &Dialect, watched: Option<&KeyPath>) -> Trace {
     let mut machine = Machine::new(dialect, Library::new(Functions::new(|_| None)));
     machine.library.add_file(&merged.root.chart.metadata.place.source);
+    if merged.root.chart.is_library() {
+        machine.note_gap("it is a library, whose templates run only where another chart includes them".into());
+    }
     let values = machine.values_of(&merged.values, ROOT);
     machine.watched = watched.map_or(NO_PATH, |path| machine.ledger.paths.intern(path));
     machine.cast_doubt(merged);
@@ -189,10 +192,13 @@ impl Machine<'_> {
             let sure = standing().filter(|(leaf, _)| !leaf.is_default && leaf.layer > layer && !leaf.value.is_map());
             sure.flat_map(|(_, paths)| paths).for_each(|path| doubt(path, false));
         }
-        standing()
-            .filter(|(leaf, _)| leaf.is_unknown())
-            .flat_map(|(_, paths)| paths)
-            .for_each(|path| doubt(path, true));
+        standing().filter(|(leaf, _)| leaf.is_unknown()).flat_map(|(_, paths)| paths).for_each(|path| {
+            // A map that holds nothing else is in doubt too.
+            let is_empty = |length: &usize| {
+                merged.values.get(&path[..*length]).is_none_or(|tree| tree.table().is_some() && tree.width() == 0)
+            };
+            doubt(&path[..(1..path.len()).find(is_empty).unwrap_or(path.len())], true);
+        });
     }
 
     fn site_of(&mut self, place: &Place) -> Site {

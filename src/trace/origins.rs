@@ -62,7 +62,7 @@ impl Machine<'_> {
     pub fn truth(&mut self, value: &Value) -> FlowId {
         let flow = self.aspect(value, Uses::TRUTH);
         let chance_matters = matches!(value.data, Data::Bool(_) | Data::Int(_) | Data::Int64(_));
-        self.ledger.wrap(flow, Flow::Truth, if chance_matters { Taint::NONE } else { Taint::CHANCE })
+        self.ledger.wrap(flow, Flow::Truth, if chance_matters { Taint::ORDER } else { Taint::CHANCE })
     }
 
     /// What a value's keys or length depend on.

@@ -94,7 +94,7 @@ pub struct PathNode {
     /// Where a template first asks for it by name, whether or not that code runs.
     pub looked: Option<Site>,
     pub live: Uses,
-    /// The first use that counts.
+    /// The first use of its content, or else the first that counts at all.
     pub used_at: Option<Site>,
     /// Every kind of dormant use.
     pub dormant: Uses,

@@ -26,6 +26,8 @@ pub struct Frame<'t> {
     assigned: Vec<(usize, Value)>,
     /// How many conditions had held when it began.
     passed_before: usize,
+    /// The outermost variable that running code has assigned in the current turn of a loop.
+    pub lowest_assigned: usize,
 }
 
 enum Signal {
@@ -54,6 +56,7 @@ impl Machine<'_> {
             muted: false,
             assigned: Vec::new(),
             passed_before: self.passed.len(),
+            lowest_assigned: usize::MAX,
         };
         frame.variables[0] = dot.clone();
         let site = self.site;
@@ -202,7 +205,9 @@ impl Machine<'_> {
             self.site = site;
             match broken {
                 Some(guard) => {
-                    drop(self.aside(frame, guard, |this, frame| drop(this.turn(frame, branch, &collection, key))))
+                    self.aside(frame, guard, |this, frame| {
+                        this.turn(frame, branch, &collection, key);
+                    });
                 }
                 None => {
                     if let Signal::Break(why) = self.turn(frame, branch, &collection, key) {
@@ -249,12 +254,20 @@ impl Machine<'_> {
         };
         let key = Value { flow: self.using(item.path, Uses::PRESENCE), ..key.clone() };
         self.bind(frame, &branch.test, key, &item);
-        let (before, site) = ((frame.out.text.len(), self.side_effects), self.site);
+        let (printed, changed, site) = (frame.out.text.len(), self.changed.len(), self.site);
+        let outer_lowest = std::mem::replace(&mut frame.lowest_assigned, usize::MAX);
         let signal = self.block(frame, &branch.body, &item);
-        if self.guard != LIVE
-            || before != (frame.out.text.len(), self.side_effects)
-            || matches!(signal, Signal::Break(_))
-        {
+        let lowest = frame.lowest_assigned;
+        frame.lowest_assigned = lowest.min(outer_lowest);
+        let mut has_effect =
+            frame.out.text.len() > printed || lowest < branch.first_slot || matches!(signal, Signal::Break(_));
+        if !has_effect && self.changed.len() > changed {
+            // A changed map that only this turn's variables hold leaves no trace.
+            frame.variables.iter_mut().skip(branch.first_slot).for_each(|variable| *variable = Value::NIL);
+            self.forget_insides();
+            has_effect = self.changed[changed..].iter().any(|map| map.strong_count() > 0);
+        }
+        if has_effect || self.guard != LIVE || self.failure.is_some() {
             self.site = site;
             let present = self.aspect(&item, Uses::PRESENCE);
             self.enter(present);
@@ -310,7 +323,9 @@ impl Machine<'_> {
         if body.iter().all(|statement| matches!(statement, Statement::Text(_))) {
             return Effects::default();
         }
-        self.aside(frame, guard, |this, frame| drop(this.block(frame, body, dot)))
+        self.aside(frame, guard, |this, frame| {
+            this.block(frame, body, dot);
+        })
     }
 
     /// Evaluates code that does not run, with no output, and takes back whatever it changed.

@@ -40,8 +40,9 @@ impl Judge<'_> {
             .take(if leaf.is_default { 1 } else { MOST_WEIGHED })
             .map(|dormant| (dormant, self.blocker(dormant.guard, &leaf.path)));
         let closeness = |because: &Option<KeyPath>| Reverse(because.as_ref().map(|path| path.shared_start(&leaf.path)));
-        let (dormant, (guard, because)) =
-            weighed.min_by_key(|(_, (guard, because))| (closeness(because), guard.site.end - guard.site.start))?;
+        let (dormant, (guard, because)) = weighed.min_by_key(|(dormant, (guard, because))| {
+            (closeness(because), !dormant.uses.any(Uses::DEEP), guard.site.end - guard.site.start)
+        })?;
         let mut entry = Entry::new(id, leaf, Verdict::Inactive, self.explain_guard(guard, because.as_ref()));
         entry = entry.see("decided here", Some(self.trace.place(guard.site)));
         entry = entry

@@ -66,6 +66,14 @@ impl<'a> Evidence<'a> {
         within.or_else(|| live(parent, Uses::KEYS)).or_else(needed).or_else(around)
     }
 
+    /// Where the chart loops over a map above `path` that lacks the member which `path` is in.
+    pub fn loop_around(&self, path: &[Key]) -> Option<Site> {
+        let is_missing = |length: usize| self.merged.values.get(&path[..=length]).is_none();
+        let levels = self.paths.matches(path).into_iter().take(path.len()).enumerate();
+        let mut maps = levels.filter(|(length, _)| is_missing(*length)).flat_map(|(_, level)| level);
+        maps.find(|&id| self.paths[id].uses().any(Uses::MEMBERS)).and_then(|id| self.read_within[id as usize])
+    }
+
     /// The dormant uses that would take in a value at `path`.
     pub fn dormant(&self, path: &KeyPath) -> Vec<Dormant> {
         let levels = self.paths.matches(path);

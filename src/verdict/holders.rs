@@ -49,6 +49,12 @@ impl Judge<'_> {
             let Some(&id) = leaves.iter().min_by_key(badness) else { continue };
             held.extend(parents(id));
             let (leaf, parent) = (&self.merged.leaves[id], KeyPath(parent.to_vec()));
+            // `helm template` does not print the notes, so it cannot judge what they test.
+            let tested_at = self.trace.place(site);
+            let if_idle = entries[id]
+                .clone()
+                .filter(|_| !of_defaults && !tested_at.source.name.ends_with("NOTES.txt"))
+                .map(Box::new);
             let near_miss = entries[id].take().filter(|entry| {
                 entry.verdict == Verdict::Ignored && entry.suggestion.as_ref().is_some_and(|s| s.is_close())
             });
@@ -59,7 +65,7 @@ impl Judge<'_> {
                 }
                 None => Entry::new(id, leaf, Verdict::Used, format!("it keeps {parent} from being empty")),
             };
-            entries[id] = Some(entry.see("tested here", Some(self.trace.place(site))));
+            entries[id] = Some(Entry { if_idle, ..entry.see("tested here", Some(tested_at)) });
         }
     }
 

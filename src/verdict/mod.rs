@@ -7,6 +7,8 @@ mod mismatch;
 mod secrets;
 mod suggest;
 
+use std::cell::{Cell, OnceCell};
+
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +16,7 @@ pub use self::evidence::Evidence;
 pub use self::secrets::{MASK, Secrets};
 pub use self::suggest::{Mistake, Suggester, Suggestion};
 
+use crate::chart::is_partial;
 use crate::dialect::Dialect;
 use crate::merge::{Leaf, LeafId, Merged};
 use crate::path::KeyPath;
@@ -23,6 +26,8 @@ use crate::trace::{Trace, Uses};
 use crate::yaml::Sharing;
 
 const MOST_RIVALS_NAMED: usize = 3;
+/// Keys that are looked for in the text of the chart's helpers.
+const MOST_SEARCHES: usize = 200;
 
 /// Worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
@@ -82,6 +87,8 @@ pub struct Entry {
     pub confirmed: bool,
     /// Whether it equals the chart's default.
     pub is_default_value: bool,
+    /// For a key that counts only by keeping a map from being empty, its entry if Helm shows that even that is idle.
+    pub if_idle: Option<Box<Entry>>,
 }
 
 impl Entry {
@@ -98,6 +105,7 @@ impl Entry {
             conditional: false,
             confirmed: false,
             is_default_value: false,
+            if_idle: None,
         }
     }
 
@@ -119,13 +127,14 @@ pub struct Judge<'a> {
     pub dialect: &'a Dialect,
     pub evidence: Evidence<'a>,
     pub secrets: Secrets,
-    suggester: std::cell::OnceCell<Suggester>,
+    suggester: OnceCell<Suggester>,
+    searches: Cell<usize>,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(merged: &'a Merged, trace: &'a Trace, release: &'a Release, dialect: &'a Dialect) -> Self {
         let (evidence, secrets) = (Evidence::new(merged, trace), Secrets::find(merged, trace));
-        Self { merged, trace, release, dialect, evidence, secrets, suggester: std::cell::OnceCell::new() }
+        Self { merged, trace, release, dialect, evidence, secrets, suggester: OnceCell::new(), searches: Cell::new(0) }
     }
 
     /// An entry for each leaf, and for each finding inside a list, in the order in which they were written.
@@ -143,7 +152,9 @@ impl<'a> Judge<'a> {
         let mut listed: Vec<Entry> = entries.iter().flatten().filter(is_listed).cloned().collect();
         for entry in &mut listed {
             entry.is_default_value = self.equals_default(&self.merged.leaves[entry.leaf]);
-            if let Some(suggestion) = &entry.suggestion {
+            if let Some(suggestion) =
+                entry.suggestion.as_ref().or(entry.if_idle.as_ref().and_then(|idle| idle.suggestion.as_ref()))
+            {
                 self.secrets.consider(self.merged, self.trace, entry.leaf, &suggestion.path);
             }
         }
@@ -163,6 +174,19 @@ impl<'a> Judge<'a> {
         if let Some(gap) = &self.trace.gap {
             let message = format!("the trace could not follow the whole chart: {}", gap.message);
             return Some(Entry::new(id, leaf, Verdict::Unknown, message).see("here", Some(self.trace.place(gap.site))));
+        }
+        if let Some(site) = landings
+            .iter()
+            .find_map(|path| self.evidence.loop_around(path))
+            .filter(|_| leaf.is_unknown() && leaf.list.is_none())
+        {
+            let entry = Entry::new(
+                id,
+                leaf,
+                Verdict::Unknown,
+                "it cannot be known, so the trace did not meet it in the loop over its map",
+            );
+            return Some(entry.see("the loop", Some(self.trace.place(site))));
         }
         if leaf.list.is_some() && !self.evidence.is_field_of_read_item(&leaf.path) {
             return None;
@@ -201,9 +225,35 @@ impl<'a> Judge<'a> {
                 let level = self.evidence.read_prefix(&leaf.path).min(leaf.path.len() - 1);
                 entry.subject = level + 1;
                 entry.help = Some(self.evidence.describe_level(&leaf.path.prefix(level)));
+                if let Some(place) = self.dead_mention(leaf) {
+                    entry.message = "only a named template that nothing includes reads this key".into();
+                    entry = Entry { help: None, subject: leaf.path.len(), ..entry }.see("the dead code", Some(place));
+                }
             }
         }
         entry
+    }
+
+    /// Where a helper spells out a key that the trace never met. Whoever searches for the key will find that.
+    fn dead_mention(&self, leaf: &Leaf) -> Option<Place> {
+        self.searches.set(self.searches.get() + 1);
+        let part = *self
+            .merged
+            .root
+            .along(&leaf.path)
+            .last()
+            .filter(|_| !leaf.is_default && self.searches.get() <= MOST_SEARCHES)?;
+        let wanted = format!(".Values.{}", KeyPath(leaf.path[part.prefix.len()..].to_vec()));
+        part.chart.templates.iter().filter(|(name, _)| is_partial(name)).find_map(|(_, source)| {
+            let (text, mut hits) = (&source.text, source.text.match_indices(&wanted).map(|(at, _)| at));
+            let is_code = |at: usize| {
+                text[..at]
+                    .rfind("{{")
+                    .is_some_and(|open| !text[open..at].contains("/*") && !text[open..at].contains("}}"))
+            };
+            let at = hits.find(|&at| is_code(at) && !text[at + wanted.len()..].starts_with(char::is_alphanumeric))?;
+            Some(source.place(at..at + wanted.len()))
+        })
     }
 
     fn equals_default(&self, leaf: &Leaf) -> bool {

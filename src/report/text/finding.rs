@@ -2,7 +2,7 @@
 
 use owo_colors::Style;
 
-use super::page::{BOLD, DIM, GOOD, PLAIN, Page, style_of};
+use super::page::{BOLD, GOOD, PLAIN, Page, style_of};
 use crate::error::Error;
 use crate::findings::Finding;
 use crate::path::KeyPath;
@@ -14,8 +14,9 @@ const MOST_MEMBERS: usize = 6;
 
 /// The line of a template that a place is in, or nothing for a place elsewhere, which may hold a secret.
 pub fn code_at(place: &Place) -> Option<String> {
-    let line = place.source.text[place.source.line_range(place.line())].trim();
-    let code = if line.len() > 80 { place.text().lines().next().unwrap_or_default() } else { line };
+    let line = place.source.line_range(place.line());
+    let action = place.source.text[line.start..place.start().min(line.end)].rfind("{{").filter(|_| line.len() > 80);
+    let code = place.source.text[line.start + action.unwrap_or(0)..line.end].trim();
     let name = &place.source.name;
     (name.contains("templates/") && !name.ends_with("values.yaml") && place.source.origin == Origin::Stream)
         .then(|| shortened(code))
@@ -46,8 +47,7 @@ impl Page {
             .iter()
             .for_each(|help| self.remark(if finding.verdict == Verdict::Mismatched { GOOD } else { PLAIN }, help));
         if let Some(related) = finding.related.first() {
-            let code = code_at(&related.place).map(|code| format!("  {code}")).unwrap_or_default();
-            self.verbatim_remark(DIM, &format!("{}: {}{code}", related.label, related.place.brief()));
+            self.reference(&format!("{}: {}", related.label, related.place.brief()), code_at(&related.place));
         }
     }
 

@@ -66,7 +66,9 @@ impl Page {
     pub fn paragraph(&mut self, label: (Style, &str), style: Style, text: &str) {
         let indent = " ".repeat(label.1.width());
         let mut label = label;
-        for line in wrapped(text, WIDTH.saturating_sub(indent.len())) {
+        // Text that has its own lines, such as Helm's error, is laid out already.
+        let width = if text.contains('\n') { usize::MAX } else { WIDTH.saturating_sub(indent.len()) };
+        for line in wrapped(text, width) {
             self.line(&[label, (style, &line)]);
             label = (PLAIN, &indent);
         }
@@ -77,9 +79,15 @@ impl Page {
         self.paragraph((FRAME, &format!("{} = ", " ".repeat(self.gutter))), style, text);
     }
 
-    /// As [`Self::remark`], on one line however long.
-    pub fn verbatim_remark(&mut self, style: Style, text: &str) {
-        self.line(&[(FRAME, &format!("{} = ", " ".repeat(self.gutter))), (style, text)]);
+    /// A remark that names a line of a template, with its code beside it or, where that is too long, beneath.
+    pub fn reference(&mut self, text: &str, code: Option<String>) {
+        match code {
+            Some(code) if text.width() + code.width() < WIDTH - 8 => self.remark(DIM, &format!("{text}  {code}")),
+            _ => {
+                self.line(&[(FRAME, &format!("{} = ", " ".repeat(self.gutter))), (DIM, text)]);
+                code.iter().for_each(|code| self.listing(DIM, code));
+            }
+        }
     }
 
     /// Lines beneath a remark, as they are.

@@ -2,7 +2,7 @@
 
 use super::Tracked;
 use crate::source::Str;
-use crate::trace::ledger::{Cause, Flow, FlowId, LIVE, NO_FLOW, Taint};
+use crate::trace::ledger::{Cause, Flow, FlowId, NO_FLOW, Taint};
 use crate::trace::machine::Machine;
 use crate::trace::origins::Step;
 use crate::trace::paths::{NO_PATH, Uses};
@@ -170,7 +170,7 @@ fn set(machine: &mut Machine<'_>, target: &Value, key: &Value, value: Option<&Va
     }
     // Which map is changed may itself be a choice.
     machine.enter(target.flow);
-    machine.side_effects += u64::from(machine.guard == LIVE);
+
     machine.change(map, key, value);
     Some(target.clone())
 }

@@ -25,7 +25,7 @@ fn merge_all(machine: &mut Machine<'_>, arguments: &[Value], overwrites: bool) -
     };
     // Which map is changed may itself be a choice.
     machine.enter(target.flow);
-    machine.side_effects += u64::from(machine.guard == LIVE);
+
     sources.iter().for_each(|source| merge(machine, &target, source, overwrites));
     Some(target)
 }

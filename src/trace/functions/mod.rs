@@ -119,7 +119,9 @@ fn call_plain(machine: &mut Machine<'_>, function: sprig::Function, purpose: Pur
         flow = machine.ledger.wrap(flow, Flow::Hashed, Taint::NONE);
     }
     // One line of a checksum or an encoding changes as a whole, where only the order of its input does.
-    let is_scrambled = machine.ledger.taint(flow).any(Taint::ORDER) && purpose != Purpose::Equality;
+    let is_scrambled = machine.ledger.taint(flow).any(Taint::ORDER)
+        && arguments.len() == 1
+        && matches!(arguments[0].data, Data::Text(_));
     if function.random || is_scrambled {
         let random = machine.ledger.tainted(Taint::RANDOM);
         machine.add_flow(&mut flow, random);

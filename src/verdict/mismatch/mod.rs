@@ -45,7 +45,7 @@ impl Judge<'_> {
         let prints = Prints::new(self.trace);
         for (id, leaf) in self.merged.leaves.iter().enumerate().filter(|(_, leaf)| !leaf.is_unknown()) {
             // Inside a used list, a leaf has no entry unless it is a finding.
-            if entries[id].as_ref().is_some_and(|entry| entry.verdict == Verdict::Used) {
+            if entries[id].as_ref().is_some_and(|entry| entry.verdict == Verdict::Used && entry.if_idle.is_none()) {
                 let default = if leaf.is_default {
                     self.merged.subchart_default(&leaf.path)
                 } else {

@@ -80,35 +80,26 @@ pub fn respelled(case: &Case<'_>) -> Option<Entry> {
     let key = case.leaf.path.last().and_then(Key::name).unwrap_or_default().to_lowercase();
     let is_version = key.ends_with("tag") || key.ends_with("version");
     let wants_text = matches!(default, Some(Data::Str(text)) if !text.is_empty());
+    let (digits, forms) = (spelling.trim_start_matches(['-', '+']), [value.to_text()?, value.to_json().to_string()]);
+    let wants_number = matches!(default, Some(Data::Float(_)));
     let is_lost = |print: &Print<'_>| {
         let (shown, is_text) =
             (print.text(), print.form() == Form::Bare && (!print.stands_alone() || print.is_in_block()));
-        let digits = spelling.trim_start_matches(['-', '+']);
+        // `0.50`, and `1.0` alone in quotes, are amounts, which lose nothing with their zero.
+        let is_amount = wants_number || digits.starts_with("0.") || (digits.ends_with(".0") && print.is_quoted());
         match value.data {
-            _ if shown.eq_ignore_ascii_case(&spelling)
-                || Some(shown) != value.to_text().as_deref() && shown != value.to_json().to_string() =>
-            {
-                false
-            }
+            _ if shown.eq_ignore_ascii_case(&spelling) || forms.iter().all(|form| form != shown) => false,
             Data::Bool(_) => {
                 (is_text && !matches!(default, Some(Data::Bool(_))) && !print.stands_alone()) || wants_text
             }
             _ if shown.contains("e+") && !spelling.contains(['e', 'E']) => is_text,
             _ if digits.bytes().all(|byte| byte.is_ascii_digit()) => {
-                digits != shown && (is_text || wants_text || !digits.starts_with('0'))
+                digits != shown.trim_start_matches('-') && (is_text || wants_text || !digits.starts_with('0'))
             }
-            _ if digits.starts_with("0x") || digits.starts_with("0o") => {
-                is_text && !matches!(default, Some(Data::Float(_)))
-            }
+            _ if digits.starts_with("0x") || digits.starts_with("0o") => is_text && !wants_number,
             _ if digits.contains(['e', 'E']) => is_version,
             _ if digits.contains('_') => false,
-            _ => {
-                is_version
-                    || (is_text
-                        && !matches!(default, Some(Data::Float(_)))
-                        && !digits.starts_with("0.")
-                        && !(digits.ends_with(".0") && print.is_quoted()))
-            }
+            _ => is_version || (is_text && !is_amount),
         }
     };
     let print = case.prints(0).find(is_lost)?;

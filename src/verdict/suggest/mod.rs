@@ -41,7 +41,7 @@ pub struct Suggestion {
     /// The other paths that fit about as well.
     pub rivals: Vec<KeyPath>,
     cost: u32,
-    /// Whether it rests on what such maps usually hold, rather than on the chart.
+    /// Whether the chart alone does not bear it out.
     is_guess: bool,
 }
 
@@ -115,9 +115,17 @@ impl Suggester {
         ranked.sort_by(|a, b| (a.0, &a.1.path).cmp(&(b.0, &b.1.path)));
         let rivals = ranked.iter().skip(1).filter(|(other, _)| other.is_rival_of(&ranked[0].0));
         let rivals: Vec<KeyPath> = rivals.map(|(_, other)| other.path.clone()).collect();
+        if rivals.len() > 1 && ranked[0].0.cost > search::ONE_SLIP {
+            return Vec::new();
+        }
         if let Some((rank, first)) = ranked.first_mut() {
+            let judged = if first.mistake == Mistake::ExtraParent {
+                path.len().min(first.path.shared_start(path) + 2)
+            } else {
+                path.len()
+            };
             // A key in the chart's own defaults is one that it documents, so the user made no slip.
-            let is_documented = evidence.merged.defaults.get(path).is_some()
+            let is_documented = evidence.merged.defaults.get(&path[..judged]).is_some()
                 && leaf.is_some_and(|leaf| !leaf.is_default && leaf.list.is_none());
             first.sure = !first.is_guess
                 && rivals.is_empty()
@@ -160,6 +168,22 @@ fn rank(evidence: &Evidence<'_>, candidate: &Candidate, written: &KeyPath, leaf:
     let mut cost = candidate.suggestion.cost;
     if !node.uses().any(Uses::EFFECT) && node.children().next().is_none() {
         cost += ONLY_MENTIONED;
+    }
+    // Two keys that one values.yaml documents are two settings, however alike.
+    let owner_of = |path: &[Key]| {
+        let owners = merged.root.along(path).into_iter().rev();
+        owners
+            .into_iter()
+            .find(|part| part.defaults.get(&path[part.prefix.len()..]).is_some())
+            .map(|part| part.prefix.len())
+    };
+    let stays_in_chart = || merged.root.along(path).len() == merged.root.along(written).len();
+    let is_twin = || match candidate.suggestion.mistake {
+        Mistake::WrongParent => owner_of(written).is_some() && stays_in_chart(),
+        _ => owner_of(written).is_some_and(|owner| Some(owner) == owner_of(path) && stays_in_chart()),
+    };
+    if candidate.suggestion.mistake > Mistake::Typo && is_twin() {
+        return None;
     }
     let passes_list = |length: usize| {
         path[length].name().is_some() && merged.defaults.get(&path[..length]).is_some_and(|tree| tree.is_list())

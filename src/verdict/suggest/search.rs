@@ -18,6 +18,7 @@ const FREE_FORM: u32 = 3;
 /// Adding or dropping a subchart's name, or dropping a key that often wraps values.
 const WRAPPER: u32 = 24;
 const PARENT: u32 = 28;
+const SECOND_PARENT: u32 = 32;
 /// `nodeExporter` for the subchart `prometheus-node-exporter`.
 const PART_OF_NAME: u32 = 38;
 const MOST_SUBCHARTS_COMPARED: usize = 64;
@@ -26,6 +27,8 @@ pub const ONE_SLIP: u32 = 40;
 /// A second candidate that costs no more than this above the best leaves the best in doubt.
 pub const TOO_CLOSE: u32 = 8;
 pub const MOST_COST: u32 = 60;
+/// Keys that so many maps have that sharing one says nothing.
+const GENERIC_KEYS: [&str; 7] = ["enabled", "enable", "create", "name", "type", "annotations", "labels"];
 /// Parents that may be missing at once.
 const MOST_SKIPPED: usize = 2;
 /// Nodes that one search may visit.
@@ -59,6 +62,8 @@ struct State {
     mistake: Option<Mistake>,
     /// Whether the last token was matched by name.
     is_anchored: bool,
+    /// Whether a key was dropped that the chart knows nothing of, and that may be meant for something else.
+    is_guess: bool,
 }
 
 impl State {
@@ -74,6 +79,9 @@ struct Search<'s> {
     index: &'s Suggester,
     evidence: &'s Evidence<'s>,
     tokens: Vec<Token>,
+    /// How many keys at the start of the written path the chart reads.
+    read_keys: usize,
+    written: &'s KeyPath,
     path: Vec<Key>,
     found: Vec<Candidate>,
     most_cost: u32,
@@ -107,12 +115,21 @@ impl Suggester {
             None => vec![Token { key: key.clone(), origin }],
         };
         let tokens: Vec<Token> = written.iter().enumerate().flat_map(split).take(64).collect();
-        let mut search =
-            Search { index: self, evidence, tokens, path: Vec::new(), found: Vec::new(), most_cost: 0, visits: 0 };
+        let mut search = Search {
+            index: self,
+            evidence,
+            tokens,
+            read_keys: evidence.read_prefix(written),
+            written,
+            path: Vec::new(),
+            found: Vec::new(),
+            most_cost: 0,
+            visits: 0,
+        };
         // The cheap search first, so that a wide chart cannot use up the visits before it.
         for most_cost in [ONE_SLIP, MOST_COST] {
             (search.most_cost, search.visits) = (most_cost, 0);
-            search.visit(State { node: ROOT, at: 0, cost: 0, mistake: None, is_anchored: false });
+            search.visit(State { node: ROOT, at: 0, cost: 0, mistake: None, is_anchored: false, is_guess: false });
         }
         search.found
     }
@@ -146,7 +163,8 @@ impl Search<'_> {
         if end < self.tokens.len() && self.tokens[end].key.name().is_some() && self.is_whole_key(state.at) {
             let is_wrapper = state.at == 0 && self.index.wrappers.contains(&self.joined(0, end));
             let dropped = state.pay(if is_wrapper { WRAPPER / 2 } else { PARENT }, Mistake::ExtraParent);
-            self.visit(State { at: end, is_anchored: false, ..dropped });
+            let is_guess = state.is_guess || !(is_wrapper || self.tokens[state.at].origin < self.read_keys);
+            self.visit(State { at: end, is_anchored: false, is_guess, ..dropped });
         }
     }
 
@@ -163,8 +181,9 @@ impl Search<'_> {
             let is_exact = paths[id].key.as_ref().and_then(Key::name) == Some(&name);
             let mut next = if is_exact { state } else { state.pay(CASE, Mistake::Case) };
             for skipped in paths.upward(paths[id].parent).take_while(|&id| id != state.node) {
+                let parent = if paths[skipped].parent == state.node { PARENT } else { SECOND_PARENT };
                 next = next
-                    .pay(if index.subcharts.contains_key(&skipped) { WRAPPER } else { PARENT }, Mistake::MissingParent);
+                    .pay(if index.subcharts.contains_key(&skipped) { WRAPPER } else { parent }, Mistake::MissingParent);
             }
             has_own |= is_exact && paths[id].parent == state.node && end == self.tokens.len();
             self.enter(next, id, end);
@@ -235,6 +254,9 @@ impl Search<'_> {
             .copied()
             .filter(|&id| paths[id].looked.is_none() || key.name().is_none());
         let sibling = looped.filter(|&id| node.uses().any(Uses::MEMBERS) && evidence.is_node_read(id)).min();
+        if state.mistake >= Some(Mistake::OtherName) {
+            return;
+        }
         let members = [own.or(sibling), Some(node.any).filter(|&id| id != NO_PATH)];
         self.path.push(key);
         for member in members.into_iter().flatten().filter(|_| is_looped) {
@@ -249,9 +271,30 @@ impl Search<'_> {
 
     fn offer(&mut self, state: State, rest: &[Key]) {
         let Some(mistake) = state.mistake.filter(|_| !self.path.is_empty()) else { return };
-        let suggestion =
+        let mut suggestion =
             Suggestion { cost: state.cost, ..Suggestion::new(KeyPath([&self.path, rest].concat()), mistake) };
-        self.found.push(Candidate { suggestion, node: state.node, is_free: !rest.is_empty() });
+        let is_generic = self.written.last().and_then(Key::name).is_some_and(|name| GENERIC_KEYS.contains(&name));
+        let rests_on_generic_key = is_generic && suggestion.path.shared_end(self.written) == 1;
+        let is_far_fetched = match mistake {
+            Mistake::OtherName => {
+                rests_on_generic_key || (!rest.is_empty() && self.written.get(self.path.len() - 1) != self.path.last())
+            }
+            // A key under a parent that the chart knows was hardly meant for another parent.
+            Mistake::WrongParent if state.cost > ONE_SLIP + FREE_FORM => {
+                rests_on_generic_key || !(state.is_guess || self.written[0].name() == Some("global"))
+            }
+            _ => rests_on_generic_key && state.is_guess,
+        };
+        // Nor was a map that the chart reads where it stands meant to be a member of a free-form one.
+        let uproots =
+            !rest.is_empty() && self.tokens[state.at - 1].origin < self.read_keys && mistake >= Mistake::MissingParent;
+        suggestion.is_guess = state.is_guess
+            || (mistake == Mistake::ExtraParent
+                && rests_on_generic_key
+                && self.path.last().and_then(Key::name) != Some("enabled"));
+        if !is_far_fetched && !uproots {
+            self.found.push(Candidate { suggestion, node: state.node, is_free: !rest.is_empty() });
+        }
     }
 
     /// Whether a token begins a key of the written path.
