@@ -5,3 +5,4 @@ mod harness;
 mod packaging;
 mod sources;
 mod support;
+mod verdicts;

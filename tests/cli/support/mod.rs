@@ -1,6 +1,7 @@
 //! What the tests share: the real programs, a scratch folder to run them in, and loopback servers.
 
 pub mod charts;
+pub mod reports;
 pub mod sandbox;
 pub mod server;
 pub mod tools;

@@ -82,6 +82,14 @@ impl Sandbox {
         self
     }
 
+    /// Writes a chart that is named after its folder, with these defaults and this one template.
+    pub fn chart(&self, folder: &str, defaults: &str, template: &str) -> &Self {
+        let name = folder.rsplit('/').next().unwrap();
+        self.write(format!("{folder}/Chart.yaml"), format!("apiVersion: v2\nname: {name}\nversion: 1.0.0\n"))
+            .write(format!("{folder}/values.yaml"), defaults)
+            .write(format!("{folder}/templates/main.yaml"), template)
+    }
+
     /// The text of a file.
     pub fn read(&self, path: impl AsRef<Path>) -> String {
         let path = self.path(path);
