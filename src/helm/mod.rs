@@ -28,7 +28,11 @@ impl Helm {
     /// The Helm that started this plugin, or else the one on `PATH`.
     pub fn find() -> Option<Self> {
         let name = std::env::var_os("HELM_BIN").filter(|name| !name.is_empty()).unwrap_or_else(|| "helm".into());
-        Some(Self { program: which::which(name).ok()?, global_flags: Vec::new() })
+        which::which(name).ok().map(Self::at)
+    }
+
+    pub fn at(program: PathBuf) -> Self {
+        Self { program, global_flags: Vec::new() }
     }
 
     pub fn start(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Running> {

@@ -1,5 +1,9 @@
 //! The built program, run as its users run it, beside the real Helm and kubectl.
 
+mod command;
+mod evaluator;
+mod referee;
+mod tasks;
 mod formats;
 mod harness;
 mod packaging;

@@ -23,3 +23,13 @@ pub fn project(path: impl AsRef<Path>) -> PathBuf {
 pub fn sha256(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
+
+/// Text as Windows PowerShell saves it: UTF-16, little-endian, with a byte order mark.
+pub fn utf16(text: &str) -> Vec<u8> {
+    "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
+}
+
+/// The words of a command line that needs no quotes.
+pub fn words(line: &str) -> Vec<&str> {
+    line.split_whitespace().collect()
+}

@@ -1,7 +1,7 @@
 //! The files of `testdata/verdicts`, in which each value carries its verdict as a comment.
 //!
 //! `=== TITLE` starts a case, and `--- PATH` one of its files. The chart is `chart`, and `values.yaml` is passed
-//! with `-f`. A folder with templates and no `Chart.yaml` gets a plain one. Between the title and the first file,
+//! with `-f`. A chart with no `Chart.yaml` gets a plain one. Between the title and the first file,
 //! `$ WORDS` adds arguments, and `PATH #= JUDGEMENT` judges what they set.
 //!
 //! A key's line ends in `#= JUDGEMENT`, or in `#= ON HELM 3 / ON HELM 4`. Any other supplied value must be `used`.
@@ -25,9 +25,11 @@ fn lay_out<'a>(sandbox: &Sandbox, helm: Helm, case: &'a str) -> (Vec<&'a str>, B
     for (path, text) in parts.map(|part| part.split_once('\n').unwrap()) {
         sandbox.write(path, format!("{}\n", text.trim_end()));
         args.extend(["-f", path].iter().filter(|_| path == "values.yaml"));
-        let notes = text.lines().zip(1..).filter_map(|(line, number)| Some((format!("{path}:{number}"), note(line)?.1)));
+        let notes =
+            text.lines().zip(1..).filter_map(|(line, number)| Some((format!("{path}:{number}"), note(line)?.1)));
         wanted.extend(notes);
-        if let Some((folder, _)) = path.split_once("/templates/").filter(|it| !sandbox.path(it.0).join("Chart.yaml").exists()) {
+        let folders = path.match_indices("/templates/").map(|(at, _)| &path[..at]).chain(["chart"]);
+        for folder in folders.filter(|folder| !sandbox.path(folder).join("Chart.yaml").exists()) {
             let name = folder.rsplit('/').next().unwrap();
             sandbox.write(format!("{folder}/Chart.yaml"), format!("apiVersion: v2\nname: {name}\nversion: 1.0.0\n"));
         }

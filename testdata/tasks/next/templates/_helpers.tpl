@@ -1,0 +1,1 @@
+{{ define "web.image" }}web:{{ .Values.image.tag }}{{ end }}

@@ -1,0 +1,4 @@
+//! The trace against Helm itself.
+
+mod expressions;
+mod generated;

@@ -1,0 +1,53 @@
+//! `--explain`.
+
+use super::web;
+use crate::support::{stdout, words};
+use serde_json::{Value, json};
+
+const COMMAND: &str = "demo web -f values.yaml --set image.tag=v3 --explain";
+
+fn story(key: &str) -> Value {
+    web().report(&words(&format!("{COMMAND} {key}")))["releases"][0]["explain"].take()
+}
+
+/// One field of each item of a list.
+fn column(list: &Value, pointer: &str) -> Value {
+    list.as_array().unwrap().iter().map(|item| item.pointer(pointer).cloned()).collect()
+}
+
+#[test]
+fn a_supplied_key_has_its_layers_default_readers_and_fields() {
+    let story = story("image.tag");
+    assert_eq!(column(&story["layers"], "/source/file"), json!(["values.yaml", "--set"]));
+    assert_eq!(column(&story["layers"], "/wins"), json!([false, true]));
+    assert!(story["default"]["comment"].as_str().unwrap().contains("The build to run."), "{story:#}");
+    assert_eq!(column(&story["reads"], "/includes/0/name"), json!(["web.image"]));
+    assert_eq!(story["lands"], json!([{"path": ["image", "tag"], "kind": "Deployment", "name": "demo", "field": "spec.containers[0].image"}]));
+}
+
+#[test]
+fn a_key_that_is_not_supplied_says_what_it_would_do() {
+    let story = story("service.address");
+    assert!(story["read"] == true && story["hypothetical"] == true && story["layers"] == json!([]), "{story:#}");
+    assert_eq!(column(&story["lands"], "/field"), json!(["spec.loadBalancerIP"]));
+}
+
+#[test]
+fn a_guard_that_keeps_a_key_out_is_named() {
+    let story = story("metrics.port");
+    assert_eq!(column(&story["reads"], "/runs"), json!([false]));
+    assert_eq!(column(&story["reads"], "/guards/0/because"), json!([["metrics", "enabled"]]));
+}
+
+#[test]
+fn an_unknown_key_gets_near_names() {
+    let story = story("image.tga");
+    assert!(story["read"] == false && story["near"][0] == json!(["image", "tag"]), "{story:#}");
+}
+
+#[test]
+fn as_text() {
+    let sandbox = web();
+    let tell = |key| stdout(&sandbox.plugin(&words(COMMAND)).arg(key).assert().success());
+    insta::assert_snapshot!(["image.tag", "service.address", "resources", "metrics.port", "image.tga"].map(tell).join("\n"));
+}

@@ -1,0 +1,19 @@
+//! `--explain`, `--blame`, `--fix` and `--upgrade-to`.
+
+mod blame;
+mod explain;
+mod fix;
+mod upgrade;
+
+use crate::support::{HELM4, Helm, Sandbox};
+
+/// The chart `web` of `testdata/tasks`, and its successor in `next`.
+fn web_with(helm: Helm) -> Sandbox {
+    let sandbox = Sandbox::with(helm);
+    sandbox.copy("tasks");
+    sandbox
+}
+
+fn web() -> Sandbox {
+    web_with(HELM4)
+}
