@@ -187,7 +187,7 @@ fn readings(judge: &Judge<'_>, key: &KeyPath) -> Vec<Reading> {
         let held =
             reading.passed.iter().map(|site| Condition { place: trace.place(*site), blocks: None, because: None });
         let blocking = trace.ledger.chain(reading.guard).into_iter().map(|guard| {
-            let because = judge.decider(guard, key);
+            let because = judge.decider(guard, key).or_else(|| judge.decider(guard, &[]));
             Condition {
                 place: trace.place(guard.site),
                 blocks: Some(judge.explain_guard(guard, because.as_ref())),

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::evidence::Evidence;
 pub use self::secrets::{MASK, Secrets};
-pub use self::suggest::{Mistake, Suggester, Suggestion};
+pub use self::suggest::{Mistake, Suggester, Suggestion, same_type};
 
 use crate::chart::is_partial;
 use crate::dialect::Dialect;

@@ -41,7 +41,7 @@ impl Page {
         story.help.iter().filter(|_| story.near.is_empty()).for_each(|help| self.paragraph((PLAIN, "  "), PLAIN, help));
         self.section("the chart's default", story.default.as_slice(), |page, default| {
             page.line(&[(PLAIN, &format!("  {}", default.value)), (DIM, &format!("  {}", default.place.brief()))]);
-            default.comment.iter().for_each(|line| page.line(&[(DIM, "  │ "), (PLAIN, line)]));
+            default.comment.iter().for_each(|line| page.paragraph((DIM, "  # "), PLAIN, line));
         });
         self.section("set by, weakest first", &story.settings, |page, setting| {
             let outcome = match setting.verdict {
@@ -56,14 +56,16 @@ impl Page {
                 (style_of(setting.verdict), &outcome),
             ]);
         });
-        self.section("read at", &story.readings, Self::reading);
+        let mut passed: Vec<Place> = Vec::new();
+        self.section("read at", &story.readings, |page, reading| page.reading(reading, &mut passed));
         let title = if story.is_hypothetical { "if set, it lands in" } else { "lands in" };
         self.section(title, &story.fields, |page, (path, field)| {
             page.line(&[(PLAIN, &format!("  {}", name(path))), (GOOD, &field.to_string())])
         });
     }
 
-    fn reading(&mut self, reading: &Reading) {
+    /// A condition that holds is named once, and is then in `passed`.
+    fn reading(&mut self, reading: &Reading, passed: &mut Vec<Place>) {
         self.line(&[
             (PLAIN, &format!("  {}", with_code(&reading.place))),
             (DIM, if reading.runs { "" } else { "  (does not run)" }),
@@ -72,6 +74,10 @@ impl Page {
             self.line(&[(DIM, &format!("    in {name:?}, called at {}", place.brief()))]);
         }
         for guard in reading.guards.iter().filter(|guard| guard.place != reading.place) {
+            if guard.blocks.is_none() && passed.contains(&guard.place) {
+                continue;
+            }
+            passed.push(guard.place.clone());
             let (style, label) = if guard.blocks.is_some() {
                 (style_of(Verdict::Inactive), "    blocked at ")
             } else {

@@ -1,5 +1,7 @@
 //! The same values against two charts.
 
+mod heirs;
+
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,9 +10,8 @@ use serde_json::Value as Json;
 use crate::analysis::Analysis;
 use crate::dialect::Dialect;
 use crate::landing;
-use crate::manifest::Field;
 use crate::merge::{Leaf, LeafId, Tree};
-use crate::path::{Key, KeyPath};
+use crate::path::KeyPath;
 use crate::trace::Uses;
 use crate::verdict::{Entry, Judge, MASK, Mistake, Suggestion, Verdict};
 
@@ -30,17 +31,6 @@ pub struct ChangedDefault {
     /// Null where there is none.
     pub from: Json,
     pub to: Json,
-}
-
-/// A field of any object of its kind, at any list index.
-type Slot = (String, Vec<Key>);
-
-fn slot(field: &Field) -> Slot {
-    let is_workload = matches!(field.kind.as_str(), "Deployment" | "StatefulSet" | "DaemonSet");
-    (
-        if is_workload { "workload".into() } else { field.kind.clone() },
-        field.path.iter().filter(|key| key.name().is_some()).cloned().collect(),
-    )
 }
 
 pub fn compare(old: &Analysis, new: &Analysis, dialect: &Dialect) -> Comparison {
@@ -63,20 +53,26 @@ pub fn compare(old: &Analysis, new: &Analysis, dialect: &Dialect) -> Comparison 
         let is_lost = (after.verdict.has_no_effect() && !after.conditional)
             || (after.verdict == Verdict::Mismatched && before.verdict == Verdict::Used);
         if before.verdict.has_effect() && is_lost {
-            if let Some(path) = (after.verdict == Verdict::Ignored)
-                .then(|| successor(leaf, &after, &fields.0, &fields.1, &old_judge))
-                .flatten()
-            {
-                let suggestion = Suggestion::new(path, Mistake::OtherName);
-                let message = format!("the new chart fills the same field from {}", suggestion.path);
-                after = Entry {
-                    subject: suggestion.wrong_keys(&leaf.path),
-                    suggestion: Some(suggestion),
-                    message,
-                    help: None,
-                    related: Vec::new(),
-                    ..after
+            if after.verdict == Verdict::Ignored {
+                let same_field = heirs::by_field(leaf, &after, &fields.0, &fields.1, &old_judge);
+                let same_field =
+                    same_field.map(|path| (format!("the new chart fills the same field from {path}"), path));
+                let same_words = || {
+                    heirs::by_words(leaf, &old_judge, &new_judge)
+                        .map(|path| (format!("the new chart has {path} instead"), path))
                 };
+                let has_slip = after.suggestion.as_ref().is_some_and(|near| near.mistake <= Mistake::Typo);
+                if let Some((message, path)) = same_field.or_else(|| (!has_slip).then(same_words).flatten()) {
+                    let suggestion = Suggestion::new(path, Mistake::OtherName);
+                    after = Entry {
+                        subject: suggestion.wrong_keys(&leaf.path),
+                        suggestion: Some(suggestion),
+                        message,
+                        help: None,
+                        related: Vec::new(),
+                        ..after
+                    };
+                }
             }
             comparison.breaking.push(after.clone());
         } else if before.verdict.has_no_effect() && after.verdict.has_effect() {
@@ -96,39 +92,6 @@ pub fn compare(old: &Analysis, new: &Analysis, dialect: &Dialect) -> Comparison 
     comparison.breaking.extend(in_lists.map(|&entry| entry.clone()));
     comparison.breaking.sort_by_key(|entry| entry.leaf);
     comparison
-}
-
-/// The path of the new chart that feeds the fields which `leaf` feeds in the old one.
-fn successor(
-    leaf: &Leaf,
-    after: &Entry,
-    old: &BTreeSet<(KeyPath, Field)>,
-    new: &BTreeSet<(KeyPath, Field)>,
-    old_judge: &Judge<'_>,
-) -> Option<KeyPath> {
-    let fed: Vec<&Field> = old.iter().filter(|(path, _)| *path == leaf.path).map(|(_, field)| field).collect();
-    let slots: FxHashSet<Slot> = fed.iter().map(|field| slot(field)).collect();
-    // A path that the old chart read too has a job of its own.
-    let is_heir = |(path, field): &&(KeyPath, Field)| {
-        slots.contains(&slot(field)) && !old_judge.evidence.is_read(path) && path.iter().all(|key| key.name().is_some())
-    };
-    let last = leaf.path.last()?.name()?.to_lowercase();
-    let fit = |(path, field): &(KeyPath, Field)| {
-        let likeness =
-            strsim::normalized_levenshtein(&last, &path.last().map(Key::to_string).unwrap_or_default().to_lowercase());
-        let is_same_place = fed.iter().any(|old| old.name == field.name && old.path == field.path);
-        ((likeness * 4.0) as u8, is_same_place, path.shared_end(&leaf.path) + path.shared_start(&leaf.path))
-    };
-    let heirs: Vec<&(KeyPath, Field)> = new.iter().filter(is_heir).collect();
-    let best = heirs.iter().copied().max_by_key(|heir| fit(heir))?;
-    let is_alone = heirs.iter().all(|heir| heir.0 == best.0 || fit(heir) < fit(best));
-    // A list such as `env` or `args` is fed by many values, so there only a like name tells.
-    let is_crowded = best.1.path.iter().rev().take(2).any(|key| key.name().is_none()) && fit(best).0 < 2;
-    let has_near_name = after
-        .suggestion
-        .as_ref()
-        .is_some_and(|near| near.is_close() && (fit(best).0 < 4 || heirs.iter().any(|heir| heir.0 == near.path)));
-    (is_alone && !is_crowded && !has_near_name).then(|| best.0.clone())
 }
 
 /// The defaults that differ, that no supplied value hides, and that reach the manifests.

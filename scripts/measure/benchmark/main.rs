@@ -1,0 +1,132 @@
+//! Times the plugin beside `helm template`, and measures its memory and how it scales. Linux only.
+//!
+//! Usage: `cargo build --release && cargo run --release --example benchmark -- FOLDER [--every=N] [HELM FLAGS]`
+
+#[path = "../charts.rs"]
+mod charts;
+mod probe;
+mod scaling;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use self::charts::Case;
+use self::probe::{Run, quantile};
+
+/// Each mode's flag, and the most that its median and its 95th percentile may be of Helm's time.
+const MODES: [(&str, f64, f64); 3] = [("", 1.6, 2.5), ("--no-confirm", 1.15, 1.5), ("--no-render", 0.25, 0.6)];
+const TURNS: usize = 3;
+const FLEET_CHARTS: usize = 10;
+const FLEET_RELEASES: usize = 100;
+const FLEET_BAR: f64 = 1.5;
+
+type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+
+fn arguments(case: &Case, flags: &[String]) -> Vec<String> {
+    let values = case.values.iter().map(|file| format!("--values={}", file.display()));
+    ["demo".to_owned(), case.chart.display().to_string()]
+        .into_iter()
+        .chain(values)
+        .chain(flags.iter().cloned())
+        .collect()
+}
+
+fn helm(case: &Case, flags: &[String]) -> Run {
+    Run::new("helm", [vec!["template".to_owned()], arguments(case, flags)].concat())
+}
+
+/// Prints each mode's ratios, and says whether all are within their bars.
+fn beside_helm(plugin: &Path, cases: &[Case], flags: &[String]) -> Outcome<bool> {
+    let (mut ratios, mut memory, mut helm_times) = (MODES.map(|_| Vec::new()), Vec::new(), Vec::new());
+    for case in cases {
+        let helm = helm(case, flags);
+        let modes = MODES.map(|(flag, ..)| {
+            Run::new(plugin, arguments(case, flags).into_iter().chain((!flag.is_empty()).then(|| flag.into())))
+        });
+        let mut turns = MODES.map(|_| Vec::new());
+        for _ in 0..TURNS {
+            let base = helm.seconds()?;
+            helm_times.push(base);
+            for (turns, run) in turns.iter_mut().zip(&modes) {
+                turns.push(run.seconds()? / base);
+            }
+        }
+        ratios.iter_mut().zip(&mut turns).for_each(|(ratios, turns)| ratios.push(quantile(turns, 0.5)));
+        memory.push((modes[0].peak_mib()?, helm.peak_mib()?));
+    }
+    println!("{} runs; Helm's median time is {:.0} ms", cases.len(), 1000.0 * quantile(&mut helm_times, 0.5));
+    let mut holds = true;
+    for ((flag, median_bar, tail_bar), ratios) in MODES.into_iter().zip(&mut ratios) {
+        let [median, tail, worst] = [0.5, 0.95, 1.0].map(|share| quantile(ratios, share));
+        let name = if flag.is_empty() { "default" } else { flag };
+        println!(
+            "{name:13} median {median:.2}x (bar {median_bar})  p95 {tail:.2}x (bar {tail_bar})  worst {worst:.2}x"
+        );
+        holds &= median <= median_bar && tail <= tail_bar;
+    }
+    let column = |pick: fn(&(f64, f64)) -> f64| {
+        [0.5, 1.0].map(|share| quantile(&mut memory.iter().map(pick).collect::<Vec<_>>(), share))
+    };
+    let ([own, most], [helms, _], [_, worst]) =
+        (column(|pair| pair.0), column(|pair| pair.1), column(|pair| pair.0 / pair.1));
+    println!(
+        "peak memory   median {own:.0} MiB against Helm's {helms:.0}, at most {most:.0} MiB, and at worst {worst:.2} of Helm's (bar 1)"
+    );
+    Ok(holds && worst < 1.0)
+}
+
+/// Many releases through `--from`, against their `helm template` runs in a row.
+fn fleet(plugin: &Path, cases: &[Case], flags: &[String]) -> Outcome<bool> {
+    let mut charts: Vec<&Case> = cases.iter().filter(|case| case.values.is_some()).collect();
+    charts.dedup_by_key(|case| &case.chart);
+    let charts: Vec<&Case> =
+        charts.iter().copied().step_by((charts.len() / FLEET_CHARTS).max(1)).take(FLEET_CHARTS).collect();
+    let (folder, mut releases, mut in_a_row) = (tempfile::tempdir()?, Vec::new(), 0.0);
+    for (number, case) in charts.iter().cycle().take(FLEET_RELEASES).enumerate() {
+        let values: Vec<PathBuf> = case.values.iter().map(|file| file.canonicalize()).collect::<Result<_, _>>()?;
+        releases.push(
+            serde_json::json!({"name": format!("r{number}"), "chart": case.chart.canonicalize()?, "values": values}),
+        );
+        in_a_row += helm(case, flags).seconds()?;
+    }
+    let file = folder.path().join("helmfile.yaml");
+    std::fs::write(&file, serde_json::to_string_pretty(&serde_json::json!({"releases": releases}))?)?;
+    let seconds =
+        Run::new(plugin, [format!("--from={}", file.display())].into_iter().chain(flags.iter().cloned())).seconds()?;
+    println!(
+        "{} releases of {} charts: {seconds:.1} s, which is {:.2}x Helm's runs in a row (bar {FLEET_BAR})",
+        releases.len(),
+        charts.len(),
+        seconds / in_a_row
+    );
+    Ok(seconds <= FLEET_BAR * in_a_row)
+}
+
+fn run() -> Outcome<bool> {
+    let mut flags: Vec<String> = std::env::args().skip(2).collect();
+    let folder = std::env::args().nth(1).ok_or("usage: benchmark FOLDER [--every=N] [--flag=value]…")?;
+    let every = flags
+        .extract_if(.., |flag| flag.starts_with("--every="))
+        .last()
+        .map_or(Ok(1), |flag| flag["--every=".len()..].parse())?;
+    let plugin = std::env::current_exe()?
+        .ancestors()
+        .nth(2)
+        .ok_or("the benchmark is not in Cargo's folder")?
+        .join("helm-values-why");
+    let mut cases: Vec<Case> = charts::find(folder.as_ref()).into_iter().step_by(every.max(1)).collect();
+    cases.retain(|case| helm(case, &flags).seconds().is_ok());
+    if cases.is_empty() {
+        return Err(format!("Helm renders no chart in {folder}").into());
+    }
+    Ok(beside_helm(&plugin, &cases, &flags)? & fleet(&plugin, &cases, &flags)? & scaling::measure(&plugin)?)
+}
+
+fn main() -> ExitCode {
+    match run() {
+        Ok(true) => return ExitCode::SUCCESS,
+        Ok(false) => println!("a figure is over its bar"),
+        Err(error) => eprintln!("{error}"),
+    }
+    ExitCode::FAILURE
+}

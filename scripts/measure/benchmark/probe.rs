@@ -1,0 +1,55 @@
+//! Measures one command.
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use super::Outcome;
+
+pub struct Run {
+    program: PathBuf,
+    arguments: Vec<String>,
+}
+
+impl Run {
+    pub fn new(program: impl Into<PathBuf>, arguments: impl IntoIterator<Item = String>) -> Self {
+        Self { program: program.into(), arguments: arguments.into_iter().collect() }
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(&self.arguments).env("KUBECONFIG", "/dev/null");
+        command
+    }
+
+    /// Wall time, with the output read through a pipe.
+    pub fn seconds(&self) -> Outcome<f64> {
+        let start = Instant::now();
+        let output = self.command().output().map_err(|error| format!("{}: {error}", self.program.display()))?;
+        match output.status.success() {
+            true => Ok(start.elapsed().as_secs_f64()),
+            false => Err(format!("{:?}: {}", self.arguments, String::from_utf8_lossy(&output.stderr)).into()),
+        }
+    }
+
+    /// The most memory that the process itself held, without its children. The kernel is asked twice a millisecond.
+    pub fn peak_mib(&self) -> Outcome<f64> {
+        let mut child = self.command().stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        let (status, mut peak) = (format!("/proc/{}/status", child.id()), 0.0);
+        while child.try_wait()?.is_none() {
+            std::thread::sleep(Duration::from_micros(500));
+            let text = std::fs::read_to_string(&status).unwrap_or_default();
+            let kib = text
+                .lines()
+                .find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse::<f64>().ok());
+            peak = kib.map_or(peak, |kib| kib / 1024.0);
+        }
+        Ok(peak)
+    }
+}
+
+/// The value that this share of the others lies below.
+pub fn quantile(values: &mut [f64], share: f64) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[((values.len() as f64 * share) as usize).min(values.len() - 1)]
+}

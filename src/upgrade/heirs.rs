@@ -1,0 +1,91 @@
+//! Finds the key of a new chart that has taken over from one of the old.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+
+use crate::manifest::Field;
+use crate::merge::Leaf;
+use crate::path::{Key, KeyPath};
+use crate::verdict::{Entry, Judge, same_type};
+
+/// Words that a name may gain or lose without meaning anything else.
+const FILLERS: [&str; 6] = ["use", "enable", "enabled", "create", "is", "default"];
+
+/// A field of any object of its kind, at any list index.
+type Slot = (String, Vec<Key>);
+
+fn slot(field: &Field) -> Slot {
+    let is_workload = matches!(field.kind.as_str(), "Deployment" | "StatefulSet" | "DaemonSet");
+    (
+        if is_workload { "workload".into() } else { field.kind.clone() },
+        field.path.iter().filter(|key| key.name().is_some()).cloned().collect(),
+    )
+}
+
+/// The path of the new chart that feeds the fields which `leaf` feeds in the old one.
+pub fn by_field(
+    leaf: &Leaf,
+    after: &Entry,
+    old: &BTreeSet<(KeyPath, Field)>,
+    new: &BTreeSet<(KeyPath, Field)>,
+    old_judge: &Judge<'_>,
+) -> Option<KeyPath> {
+    let fed: Vec<&Field> = old.iter().filter(|(path, _)| *path == leaf.path).map(|(_, field)| field).collect();
+    let slots: FxHashSet<Slot> = fed.iter().map(|field| slot(field)).collect();
+    // A path that the old chart read too has a job of its own.
+    let is_heir = |(path, field): &&(KeyPath, Field)| {
+        slots.contains(&slot(field)) && !old_judge.evidence.is_read(path) && path.iter().all(|key| key.name().is_some())
+    };
+    let last = leaf.path.last()?.name()?.to_lowercase();
+    let fit = |(path, field): &(KeyPath, Field)| {
+        let likeness =
+            strsim::normalized_levenshtein(&last, &path.last().map(Key::to_string).unwrap_or_default().to_lowercase());
+        let is_same_place = fed.iter().any(|old| old.name == field.name && old.path == field.path);
+        ((likeness * 4.0) as u8, is_same_place, path.shared_end(&leaf.path) + path.shared_start(&leaf.path))
+    };
+    let heirs: Vec<&(KeyPath, Field)> = new.iter().filter(is_heir).collect();
+    let best = heirs.iter().copied().max_by_key(|heir| fit(heir))?;
+    let is_alone = heirs.iter().all(|heir| heir.0 == best.0 || fit(heir) < fit(best));
+    // A list such as `env` or `args` is fed by many values, so there only a like name tells.
+    let is_crowded = best.1.path.iter().rev().take(2).any(|key| key.name().is_none()) && fit(best).0 < 2;
+    let has_near_name = after
+        .suggestion
+        .as_ref()
+        .is_some_and(|near| near.is_close() && (fit(best).0 < 4 || heirs.iter().any(|heir| heir.0 == near.path)));
+    (is_alone && !is_crowded && !has_near_name).then(|| best.0.clone())
+}
+
+/// The words in some keys: `useHostPort` has `host` and `port`.
+fn words(keys: &[Key]) -> BTreeSet<String> {
+    let spaced = |name: &str| {
+        name.chars()
+            .flat_map(|c| [c.is_uppercase().then_some(' '), Some(if c.is_alphanumeric() { c } else { ' ' })])
+            .flatten()
+            .collect::<String>()
+    };
+    let text = keys.iter().filter_map(Key::name).map(spaced).collect::<Vec<_>>().join(" ").to_lowercase();
+    text.split_whitespace().filter(|word| !FILLERS.contains(word)).map(str::to_owned).collect()
+}
+
+/// The one new key of the same type whose path, where it parts from the old one, has the words of the old key.
+pub fn by_words(leaf: &Leaf, old: &Judge<'_>, new: &Judge<'_>) -> Option<KeyPath> {
+    let (own, all) = (words(&leaf.path[leaf.path.len() - 1..]), words(&leaf.path));
+    let mut found: Vec<(usize, KeyPath)> = Vec::new();
+    new.merged.defaults.walk(&mut |path, default| {
+        let shared = path.shared_start(&leaf.path);
+        if same_type(default, &leaf.value) && default.table().is_none() && path.iter().all(|key| key.name().is_some()) {
+            let theirs = words(&path[shared..]);
+            let is_alike = !own.is_empty()
+                && own.is_subset(&theirs)
+                && theirs.is_subset(&all)
+                && (own.len() > 1 || theirs.len() > 1);
+            found.extend(
+                (is_alike && new.evidence.is_read(path) && !old.evidence.is_read(path)).then(|| (shared, path.clone())),
+            );
+        }
+    });
+    let nearest = found.iter().map(|(shared, _)| *shared).max()?;
+    found.retain(|(shared, _)| *shared == nearest);
+    found.pop().filter(|_| found.is_empty()).map(|(_, path)| path)
+}

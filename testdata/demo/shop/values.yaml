@@ -1,0 +1,3 @@
+web:
+  image:
+    repository: example/shop
