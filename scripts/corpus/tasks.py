@@ -30,8 +30,8 @@ Check = tuple[str, bool, str]
 
 
 def leaves(values: Any, path: tuple = ()) -> Iterator[tuple[tuple, Any]]:
-    if isinstance(values, dict) and values:
-        for key, inner in values.items():
+    if isinstance(values, (dict, list)) and values:
+        for key, inner in values.items() if isinstance(values, dict) else enumerate(values):
             yield from leaves(inner, (*path, key))
     else:
         yield path, values

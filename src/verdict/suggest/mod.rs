@@ -147,11 +147,14 @@ struct Rank {
     repeats_default: bool,
     is_dormant: bool,
     depth: usize,
+    /// Whether it is `true` for a switch that is off, one or two levels further in.
+    turns_on: bool,
 }
 
 impl Rank {
     fn is_rival_of(&self, best: &Self) -> bool {
-        self.cost <= best.cost + search::TOO_CLOSE && (!self.lacks_parent || best.lacks_parent)
+        // A parent vanishes with its only key, so having one tells only where the key is that parent's missing switch.
+        self.cost <= best.cost + search::TOO_CLOSE && !(self.lacks_parent && !best.lacks_parent && best.turns_on)
     }
 }
 
@@ -218,6 +221,9 @@ fn rank(evidence: &Evidence<'_>, candidate: &Candidate, written: &KeyPath, leaf:
         is_dormant: !evidence.has_node_effect(candidate.node),
         is_undocumented: default.is_none(),
         depth: path.len(),
+        turns_on: candidate.suggestion.mistake == Mistake::MissingParent
+            && !repeats_default
+            && default.as_ref().is_some_and(|default| default.to_json() == false),
     })
 }
 

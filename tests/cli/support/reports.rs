@@ -33,7 +33,13 @@ pub fn judgement(entry: &Value) -> String {
 pub fn supplied(report: &Value) -> Vec<String> {
     let line = |entry: &Value| {
         let (source, path) = (&entry["source"], dotted(&entry["path"]));
-        format!("{}:{}:{} {path} {}", source["file"].as_str().unwrap(), source["line"], source["column"], judgement(entry))
+        format!(
+            "{}:{}:{} {path} {}",
+            source["file"].as_str().unwrap(),
+            source["line"],
+            source["column"],
+            judgement(entry)
+        )
     };
     entries(report).iter().filter(|entry| entry["default"] != true).map(line).collect()
 }

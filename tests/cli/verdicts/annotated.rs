@@ -25,9 +25,12 @@ fn lay_out<'a>(sandbox: &Sandbox, helm: Helm, case: &'a str) -> (Vec<&'a str>, B
     for (path, text) in parts.map(|part| part.split_once('\n').unwrap()) {
         sandbox.write(path, format!("{}\n", text.trim_end()));
         args.extend(["-f", path].iter().filter(|_| path == "values.yaml"));
-        let notes = text.lines().zip(1..).filter_map(|(line, number)| Some((format!("{path}:{number}"), note(line)?.1)));
+        let notes =
+            text.lines().zip(1..).filter_map(|(line, number)| Some((format!("{path}:{number}"), note(line)?.1)));
         wanted.extend(notes);
-        if let Some((folder, _)) = path.split_once("/templates/").filter(|it| !sandbox.path(it.0).join("Chart.yaml").exists()) {
+        if let Some((folder, _)) =
+            path.split_once("/templates/").filter(|it| !sandbox.path(it.0).join("Chart.yaml").exists())
+        {
             let name = folder.rsplit('/').next().unwrap();
             sandbox.write(format!("{folder}/Chart.yaml"), format!("apiVersion: v2\nname: {name}\nversion: 1.0.0\n"));
         }

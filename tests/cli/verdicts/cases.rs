@@ -26,7 +26,9 @@ fn faults(helm: Helm, name: &str) -> Vec<String> {
     let report = sandbox.report(&words(&case.args));
     let mut faults = disagreements(&sandbox, &report, &words(case.helm.as_ref().unwrap_or(&case.args)));
     for wanted in &case.expect {
-        let fits = |entry: &Value| wanted.iter().all(|(key, value)| entry.get(key).or(entry["source"].get(key)) == Some(value));
+        let fits = |entry: &Value| {
+            wanted.iter().all(|(key, value)| entry.get(key).or(entry["source"].get(key)) == Some(value))
+        };
         faults.extend((!entries(&report).iter().any(fits)).then(|| format!("no entry has {wanted:?}")));
     }
     faults.iter().map(|fault| format!("{name}: {fault}")).collect()
