@@ -33,16 +33,19 @@ pub fn by_field(
 ) -> Option<KeyPath> {
     let fed: Vec<&Field> = old.iter().filter(|(path, _)| *path == leaf.path).map(|(_, field)| field).collect();
     let slots: FxHashSet<Slot> = fed.iter().map(|field| slot(field)).collect();
-    // A path that the old chart read too has a job of its own.
-    let is_heir = |(path, field): &&(KeyPath, Field)| {
-        slots.contains(&slot(field)) && !old_judge.evidence.is_read(path) && path.iter().all(|key| key.name().is_some())
+    let is_same_field = |field: &Field| fed.contains(&field);
+    // A path that the old chart read too has a job of its own, unless it now takes over the very same field.
+    let is_heir = |heir: &&(KeyPath, Field)| {
+        let (path, field) = heir;
+        let is_free = !old_judge.evidence.is_read(path) || (is_same_field(field) && !old.contains(heir));
+        slots.contains(&slot(field)) && is_free && path.iter().all(|key| key.name().is_some())
     };
     let last = leaf.path.last()?.name()?.to_lowercase();
     let fit = |(path, field): &(KeyPath, Field)| {
         let likeness =
             strsim::normalized_levenshtein(&last, &path.last().map(Key::to_string).unwrap_or_default().to_lowercase());
-        let is_same_place = fed.iter().any(|old| old.name == field.name && old.path == field.path);
-        ((likeness * 4.0) as u8, is_same_place, path.shared_end(&leaf.path) + path.shared_start(&leaf.path))
+
+        ((likeness * 4.0) as u8, is_same_field(field), path.shared_end(&leaf.path) + path.shared_start(&leaf.path))
     };
     let heirs: Vec<&(KeyPath, Field)> = new.iter().filter(is_heir).collect();
     let best = heirs.iter().copied().max_by_key(|heir| fit(heir))?;
@@ -54,6 +57,25 @@ pub fn by_field(
         .as_ref()
         .is_some_and(|near| near.is_close() && (fit(best).0 < 4 || heirs.iter().any(|heir| heir.0 == near.path)));
     (is_alone && !is_crowded && !has_near_name).then(|| best.0.clone())
+}
+
+/// For a key that is copied out under its own name, the free-form map whose keys now land beside that field.
+pub fn by_neighbours(
+    leaf: &Leaf,
+    old: &BTreeSet<(KeyPath, Field)>,
+    new: &BTreeSet<(KeyPath, Field)>,
+    new_judge: &Judge<'_>,
+) -> Option<KeyPath> {
+    let is_copied = |(path, field): &&(KeyPath, Field)| path.last() == field.path.last();
+    let (_, own) = old.iter().filter(is_copied).find(|(path, _)| *path == leaf.path)?;
+    let is_beside = |(_, field): &&(KeyPath, Field)| {
+        (&field.kind, &field.name, field.path.parent()) == (&own.kind, &own.name, own.path.parent())
+    };
+    let is_free_form =
+        |map: &KeyPath| new_judge.evidence.paths.find(map).is_some_and(|id| new_judge.evidence.is_free_form(id));
+    let mut maps: BTreeSet<KeyPath> =
+        new.iter().filter(is_copied).filter(is_beside).map(|(path, _)| path.parent()).filter(is_free_form).collect();
+    Some(maps.pop_first().filter(|_| maps.is_empty())?.child(leaf.path.last()?.clone()))
 }
 
 /// The words in some keys: `useHostPort` has `host` and `port`.

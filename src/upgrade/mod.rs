@@ -55,8 +55,9 @@ pub fn compare(old: &Analysis, new: &Analysis, dialect: &Dialect) -> Comparison 
         if before.verdict.has_effect() && is_lost {
             if after.verdict == Verdict::Ignored {
                 let same_field = heirs::by_field(leaf, &after, &fields.0, &fields.1, &old_judge);
-                let same_field =
-                    same_field.map(|path| (format!("the new chart fills the same field from {path}"), path));
+                let same_field = same_field
+                    .or_else(|| heirs::by_neighbours(leaf, &fields.0, &fields.1, &new_judge))
+                    .map(|path| (format!("the new chart fills the same field from {path}"), path));
                 let same_words = || {
                     heirs::by_words(leaf, &old_judge, &new_judge)
                         .map(|path| (format!("the new chart has {path} instead"), path))
@@ -73,6 +74,20 @@ pub fn compare(old: &Analysis, new: &Analysis, dialect: &Dialect) -> Comparison 
                         ..after
                     };
                 }
+            }
+            // A key that the old chart has too, further up or down, is another setting and not a new name.
+            let is_old_key = |near: &Suggestion| {
+                (Mistake::MissingParent..=Mistake::WrongParent).contains(&near.mistake)
+                    && old_judge.evidence.is_named(&near.path)
+            };
+            if after.verdict == Verdict::Ignored && after.suggestion.as_ref().is_some_and(is_old_key) {
+                after = Entry {
+                    suggestion: None,
+                    message: "the new chart does not read this key".into(),
+                    help: None,
+                    related: Vec::new(),
+                    ..after
+                };
             }
             comparison.breaking.push(after.clone());
         } else if before.verdict.has_no_effect() && after.verdict.has_effect() {

@@ -161,7 +161,7 @@ impl Rank {
 /// `None` where the value cannot be meant for that path.
 fn rank(evidence: &Evidence<'_>, candidate: &Candidate, written: &KeyPath, leaf: Option<&Leaf>) -> Option<Rank> {
     const ALREADY_SET: u32 = 15;
-    const OTHER_TYPE: u32 = 8;
+    const OTHER_TYPE: u32 = 14;
     const ONLY_MENTIONED: u32 = 6;
     let (merged, path) = (evidence.merged, &candidate.suggestion.path);
     let is_default = leaf.is_some_and(|leaf| leaf.is_default);
