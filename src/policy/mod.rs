@@ -125,7 +125,25 @@ fn is_marked(key: &Place) -> bool {
             .is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
     };
     let after = source.text.get(key.range().end..source.line_range(line).end).unwrap_or_default();
-    let above = if line > 1 { source.text[source.line_range(line - 1)].trim() } else { "" };
+    let above = if line > 1 { &source.text[source.line_range(line - 1)] } else { "" };
+    // A comment that is indented further belongs to the key before, or is a line of its text.
+    let above = Some(above.trim_start()).filter(|text| text.starts_with('#') && above.len() - text.len() < key.column());
     source.origin != Origin::Flag
-        && (after.split(" #").skip(1).any(is_marker) || (above.starts_with('#') && is_marker(above)))
+        && (comment_of(after).split('#').any(is_marker) || above.is_some_and(is_marker))
+}
+
+/// The comment at the end of a line. A `#` in quotes, or in the middle of a word, starts none.
+fn comment_of(line: &str) -> &str {
+    let (mut quote, mut previous) = (None, ':');
+    for (at, letter) in line.char_indices() {
+        match (quote, letter) {
+            (None, '#') if previous.is_whitespace() => return &line[at..],
+            (None, '"' | '\'') if line[..at].trim_end().ends_with([':', '[', '{', ',', '\'']) => quote = Some(letter),
+            (Some('"'), '"') if previous == '\\' => {}
+            (Some(open), _) if open == letter => quote = None,
+            _ => {}
+        }
+        previous = letter;
+    }
+    ""
 }

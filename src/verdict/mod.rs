@@ -193,11 +193,13 @@ impl<'a> Judge<'a> {
         }
         let inactive = self.inactive(id, leaf, landings);
         let is_guess = inactive.as_ref().is_some_and(|(_, is_guess)| *is_guess);
+        // Beside the member that a computed key picks, a like name is another member and no slip.
+        let is_slip = |it: &Suggestion| it.mistake <= Mistake::Case || self.merged.supplied.get(&it.path).is_none();
         match inactive {
             Some((entry, false)) => Some(entry),
             Some((entry, true)) if leaf.is_default => Some(entry),
             _ => Some(self.ignored(id, leaf))
-                .filter(|ignored| !is_guess || ignored.suggestion.is_some())
+                .filter(|ignored| !is_guess || ignored.suggestion.as_ref().is_some_and(is_slip))
                 .or(inactive.map(|(entry, _)| entry)),
         }
     }

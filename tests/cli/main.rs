@@ -2,11 +2,11 @@
 
 mod command;
 mod evaluator;
-mod referee;
-mod tasks;
 mod formats;
 mod harness;
 mod packaging;
+mod referee;
 mod sources;
 mod support;
+mod tasks;
 mod verdicts;

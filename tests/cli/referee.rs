@@ -35,7 +35,8 @@ fn strays(count: usize, value: fn(usize) -> String) -> Sandbox {
 }
 
 /// Makes the output depend on each value with `counts` in it, behind the trace's back.
-const LEAK: &str = r#"for word; do file=${word#--values=}; [ ! -f "$file" ] || grep -o 'counts[0-9]*' "$file"; done | sort"#;
+const LEAK: &str =
+    r#"for word; do file=${word#--values=}; [ ! -f "$file" ] || grep -o 'counts[0-9]*' "$file"; done | sort"#;
 
 #[test]
 fn hundreds_of_findings_take_one_render() {
@@ -47,8 +48,13 @@ fn hundreds_of_findings_take_one_render() {
 #[test]
 fn nothing_is_rendered_twice_without_a_claim_or_with_no_confirm() {
     let sandbox = strays(1, |_| "1".into());
-    sandbox.write("app/templates/api.yaml", "a: {{ if .Capabilities.APIVersions.Has \"x/v1\" }}{{ .Values.api }}{{ end }}");
-    for args in [&["--set", "size=2"][..], &["--set", "api=1", "--fail-on", "inactive"], &["-f", "values.yaml", "--no-confirm"]] {
+    sandbox.write(
+        "app/templates/api.yaml",
+        "a: {{ if .Capabilities.APIVersions.Has \"x/v1\" }}{{ .Values.api }}{{ end }}",
+    );
+    for args in
+        [&["--set", "size=2"][..], &["--set", "api=1", "--fail-on", "inactive"], &["-f", "values.yaml", "--no-confirm"]]
+    {
         assert_eq!(tally(&watched(&sandbox, ":", &[&["app"], args].concat())), [0, 0]);
         assert_eq!(calls_with(&sandbox, "template"), 1, "{args:?}");
     }
@@ -106,7 +112,11 @@ fn a_schema_neither_blocks_confirmation_nor_loses_a_key_that_it_requires() {
 fn values_keep_their_types_in_the_second_render() {
     for helm in HELMS {
         let sandbox = Sandbox::with(helm);
-        sandbox.chart("app", "", "a: {{ printf \"%#v\" .Values.all | quote }}\nb: {{ eq .Values.all.one 1 }} {{ .Values.all.big }}");
+        sandbox.chart(
+            "app",
+            "",
+            "a: {{ printf \"%#v\" .Values.all | quote }}\nb: {{ eq .Values.all.one 1 }} {{ .Values.all.big }}",
+        );
         sandbox.write("values.yaml", "all: {float: 2000000, text: \"no\", lines: \"a\\nb\\n\", \"a.b,c\": [1]}\n");
         let set = r"all.one=1,all.big=2000000,all.list={1,x},all.odd\.key\,=7,all.items[1].port=80,stray=1";
         assert_eq!(tally(&sandbox.report(&["app", "-f", "values.yaml", "--set", set])), [1, 0]);

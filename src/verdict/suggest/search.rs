@@ -42,6 +42,8 @@ pub struct Suggester {
     /// Each subchart's node, with its chart's real name.
     subcharts: FxHashMap<PathId, String>,
     aliases: FxHashMap<(PathId, u64), Vec<PathId>>,
+    /// The `global` of each subchart that reads one.
+    globals: Vec<PathId>,
     wrappers: FxHashSet<String>,
     comparisons: Cell<usize>,
 }
@@ -106,7 +108,9 @@ impl Suggester {
             .iter()
             .for_each(|(&id, name)| aliases.entry((paths[id].parent, loose_hash(name))).or_default().push(id));
         let wrappers = ["values", "spec", &parts[0].chart.name].map(str::to_owned).into_iter().collect();
-        Self { beneath, subcharts, aliases, wrappers, comparisons: Cell::new(0) }
+        let globals = parts[1..].iter().filter_map(|part| paths.find(&part.prefix.child("global")));
+        let globals = globals.filter(|&id| evidence.is_node_read(id)).take(MOST_SUBCHARTS_COMPARED).collect();
+        Self { beneath, subcharts, aliases, globals, wrappers, comparisons: Cell::new(0) }
     }
 
     pub(super) fn search(&self, evidence: &Evidence<'_>, written: &KeyPath) -> Vec<Candidate> {
@@ -129,7 +133,9 @@ impl Suggester {
         // The cheap search first, so that a wide chart cannot use up the visits before it.
         for most_cost in [ONE_SLIP, MOST_COST] {
             (search.most_cost, search.visits) = (most_cost, 0);
-            search.visit(State { node: ROOT, at: 0, cost: 0, mistake: None, is_anchored: false, is_guess: false });
+            let start = State { node: ROOT, at: 0, cost: 0, mistake: None, is_anchored: false, is_guess: false };
+            search.visit(start);
+            search.in_globals(start);
         }
         search.found
     }
@@ -168,6 +174,24 @@ impl Search<'_> {
         }
     }
 
+    /// What a subchart reads under its `global` is written under the release's.
+    fn in_globals(&mut self, start: State) {
+        let written = self.joined(0, 1);
+        let slip =
+            if loosely(&written) == "global" { Some((CASE, Mistake::Case)) } else { likeness(&written, "global") };
+        let state = match slip {
+            _ if written == "global" => start,
+            Some((cost, mistake)) => start.pay(cost, mistake),
+            None => return,
+        };
+        let state = if self.is_whole_key(1) { state } else { state.pay(DOT, Mistake::Dotted) };
+        self.path.push("global".into());
+        for &node in &self.index.globals {
+            self.visit(State { node, at: 1, is_anchored: true, ..state });
+        }
+        self.path.pop();
+    }
+
     /// Reads the tokens up to `end` as one key.
     fn by_name(&mut self, mut state: State, end: usize) {
         let (index, paths, name) = (self.index, self.evidence.paths, self.joined(state.at, end));
@@ -185,7 +209,8 @@ impl Search<'_> {
                 next = next
                     .pay(if index.subcharts.contains_key(&skipped) { WRAPPER } else { parent }, Mistake::MissingParent);
             }
-            has_own |= is_exact && paths[id].parent == state.node && end == self.tokens.len();
+            let is_own = is_exact && paths[id].parent == state.node && paths[id].uses() != Uses::HASHED;
+            has_own |= is_own && end == self.tokens.len();
             self.enter(next, id, end);
         }
         for &id in index

@@ -51,7 +51,10 @@ fn without_helm_the_trace_still_reports() {
     for (flag, warns) in [("", true), ("--no-render", false)] {
         let run = sandbox.plugin(&words(&format!("shop -f mistakes.yaml {flag}"))).env("PATH", "").assert().success();
         let text = stdout(&run);
-        assert!(text.contains("ignored: image.tga") && text.contains("Not confirmed") && !text.contains("kind:"), "{run}");
+        assert!(
+            text.contains("ignored: image.tga") && text.contains("Not confirmed") && !text.contains("kind:"),
+            "{run}"
+        );
         assert_eq!(text.contains("Helm was not found"), warns, "{run}");
     }
 }

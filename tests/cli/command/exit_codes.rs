@@ -22,7 +22,11 @@ fn a_failing_run_holds_the_manifests_back() {
         ("--set-json image.tag=1000000 --strict", 1, false),
     ] {
         let run = sandbox.plugin(&["shop"]).args(words(flags)).assert();
-        assert_eq!((run.get_output().status.code(), stdout(&run).contains("\nkind:")), (Some(code), has_manifests), "{flags}");
+        assert_eq!(
+            (run.get_output().status.code(), stdout(&run).contains("\nkind:")),
+            (Some(code), has_manifests),
+            "{flags}"
+        );
     }
 }
 

@@ -16,7 +16,10 @@ fn values_come_from_files_lists_of_files_stdin_and_urls() {
         let run = sandbox.plugin(&args).write_stdin("stray: 1\nreplicas: piped\n").assert().success();
         let report = serde_json::from_str(&stdout(&run)).unwrap();
         let losers = ["a.yaml", "b.yaml", "c,d.yaml", &url].map(|file| format!("{file}:1:1 replicas overridden"));
-        assert_eq!(supplied(&report), [&losers[..], &["-:1:1 stray ignored".into(), "-:2:1 replicas used".into()]].concat());
+        assert_eq!(
+            supplied(&report),
+            [&losers[..], &["-:1:1 stray ignored".into(), "-:2:1 replicas used".into()]].concat()
+        );
         assert!(manifests(&report).contains("piped") && entry(&report, "stray")["confirmed"] == true);
         assert_eq!(server.requests(), ["GET /served.yaml"]);
     }
@@ -25,14 +28,19 @@ fn values_come_from_files_lists_of_files_stdin_and_urls() {
 #[test]
 fn set_flags_win_by_kind_and_not_by_position() {
     let strongest_first = [
-        ["--set-literal", "replicas=a,b"], ["--set-file", "replicas=note.txt"], ["--set-string", "replicas=007"],
-        ["--set", "replicas=4"], ["--set-json", "replicas=5"], ["-f", "mistakes.yaml"],
+        ["--set-literal", "replicas=a,b"],
+        ["--set-file", "replicas=note.txt"],
+        ["--set-string", "replicas=007"],
+        ["--set", "replicas=4"],
+        ["--set-json", "replicas=5"],
+        ["-f", "mistakes.yaml"],
     ];
     for sandbox in HELMS.map(shop_with) {
         sandbox.write("note.txt", "from a file");
         for (skipped, shown) in ["a,b", "from a file", "007", "4", "5"].into_iter().enumerate() {
             let report = sandbox.report(&[&["shop"], strongest_first[skipped..].as_flattened()].concat());
-            let used = entries(&report).iter().filter(|entry| entry["path"][0] == "replicas" && entry["verdict"] == "used");
+            let used =
+                entries(&report).iter().filter(|entry| entry["path"][0] == "replicas" && entry["verdict"] == "used");
             assert_eq!(used.map(|entry| &entry["source"]["file"]).collect::<Vec<_>>(), [strongest_first[skipped][0]]);
             assert!(manifests(&report).contains(&format!("replicas: \"{shown}\"")), "{report:#}");
         }
@@ -71,7 +79,10 @@ fn a_chart_is_an_archive_or_is_downloaded_once() {
 #[test]
 fn the_namespace_reaches_helm_and_the_trace() {
     for sandbox in HELMS.map(shop_with) {
-        sandbox.write("shop/templates/live.yaml", "a: {{ if eq .Release.Namespace \"live\" }}{{ .Values.pager }}{{ end }}");
+        sandbox.write(
+            "shop/templates/live.yaml",
+            "a: {{ if eq .Release.Namespace \"live\" }}{{ .Values.pager }}{{ end }}",
+        );
         for (flag, variable) in [("-n live", "other"), ("-nlive", ""), ("--namespace=live", ""), ("", "live")] {
             let mut command = sandbox.plugin(&words(&format!("shop --set pager=on --no-confirm {flag}")));
             let text = stdout(&command.env("HELM_NAMESPACE", variable).assert().success());

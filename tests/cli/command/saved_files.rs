@@ -11,19 +11,26 @@ fn check(sandbox: &Sandbox, bytes: impl AsRef<[u8]>, expected: &[&str]) {
     let report = sandbox.write("v", bytes).report(&words("shop -f v"));
     assert_eq!(supplied(&report), expected.iter().map(|entry| format!("v:{entry}")).collect::<Vec<_>>());
     assert_eq!(manifests(&report), stdout(&sandbox.helm(&words("template shop -f v")).assert().success()));
-    assert!(!report.to_string().contains("\"confirmed\":false"), "{report:#}");
+    let claims = expected.iter().filter(|entry| !entry.ends_with("used")).count();
+ assert_eq!(report["releases"][0]["summary"]["confirmed"], claims);
 }
 
 #[test]
 fn both_helms_read_these_alike() {
     for sandbox in HELMS.map(shop_with) {
-        for text in [&format!("\u{feff}{PLAIN}"), &PLAIN.replace('\n', "\r\n"), &PLAIN.replace(": ", ":\t"), PLAIN.trim_end()] {
+        for text in
+            [&format!("\u{feff}{PLAIN}"), &PLAIN.replace('\n', "\r\n"), &PLAIN.replace(": ", ":\t"), PLAIN.trim_end()]
+        {
             check(&sandbox, text, PLAIN_ENTRIES);
         }
         for text in ["", "# only a comment", "---\n"] {
             check(&sandbox, text, &[]);
         }
-        check(&sandbox, "{größe: 1, 名前: 2, replicas: 3}\n", &["1:2 größe ignored", "1:12 名前 ignored", "1:19 replicas used"]);
+        check(
+            &sandbox,
+            "{größe: 1, 名前: 2, replicas: 3}\n",
+            &["1:2 größe ignored", "1:12 名前 ignored", "1:19 replicas used"],
+        );
         check(&sandbox, "---\n# note\nreplicas: 2\n...\n", &["3:1 replicas used"]);
         let merged = "base: &base\n  tag: v2\nimage:\n  tag: v3\n  <<: *base\n";
         check(&sandbox, merged, &["2:3 base.tag used", "4:3 image.tag overridden", "2:3 image.tag used"]);

@@ -13,7 +13,9 @@ fn suppressed(report: &Value) -> Vec<String> {
 fn a_file_of_version_1_is_found_upward_and_applies_by_chart_and_file() {
     let sandbox = shop();
     sandbox.copy("settings").write(".values-why.yaml", sandbox.read("version-1.yaml"));
-    sandbox.write("envs/live.yaml", "notes: {owner: me}\nforShop: 1\nforOther: 1\n").write("envs/legacy-a.yaml", "old: 1\n");
+    sandbox
+        .write("envs/live.yaml", "notes: {owner: me}\nforShop: 1\nforOther: 1\n")
+        .write("envs/legacy-a.yaml", "old: 1\n");
     let run = |flags: &str| {
         let mut command = sandbox.plugin(&words("../shop -f live.yaml -f legacy-a.yaml --output json"));
         command.args(words(flags)).current_dir(sandbox.path("envs")).assert()
@@ -31,7 +33,10 @@ fn a_rule_that_matches_nothing_is_reported() {
     sandbox.write(".values-why.yaml", "version: 1\nignore:\n  - image.tga\n  - gone.*\n");
     let notes = &sandbox.report(&words("shop -f mistakes.yaml"))["notes"];
     assert_eq!(notes.as_array().unwrap().len(), 1);
-    assert!(notes[0]["message"] == "the ignore rule gone.* matches no key" && notes[0]["source"]["line"] == 4, "{notes}");
+    assert!(
+        notes[0]["message"] == "the ignore rule gone.* matches no key" && notes[0]["source"]["line"] == 4,
+        "{notes}"
+    );
 }
 
 #[test]

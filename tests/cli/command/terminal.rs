@@ -6,7 +6,8 @@ use crate::support::{Sandbox, stderr, stdout};
 
 /// What a shell line shows on a terminal. `$WHY` checks the mistakes.
 fn on_terminal(sandbox: &Sandbox, line: &str) -> String {
-    let args: &[&str] = if cfg!(target_os = "linux") { &["-qec", line, "/dev/null"] } else { &["-q", "/dev/null", "sh", "-c", line] };
+    let args: &[&str] =
+        if cfg!(target_os = "linux") { &["-qec", line, "/dev/null"] } else { &["-q", "/dev/null", "sh", "-c", line] };
     let why = format!("{BINARY} shop -f mistakes.yaml");
     stdout(&sandbox.command("script", args).env("TERM", "xterm").env("WHY", why).assert().success())
 }

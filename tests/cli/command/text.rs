@@ -10,9 +10,15 @@ fn report(sandbox: &Sandbox, command: &str) -> String {
 #[test]
 fn each_verdict_worst_first() {
     let sandbox = shop();
-    sandbox.write("shop/templates/api.yaml", "{{ if .Capabilities.APIVersions.Has \"x/v1\" }}a: {{ .Values.api }}{{ end }}");
+    sandbox.write(
+        "shop/templates/api.yaml",
+        "{{ if .Capabilities.APIVersions.Has \"x/v1\" }}a: {{ .Values.api }}{{ end }}",
+    );
     sandbox.write("live.yaml", "image:\n  tag: 1.10\napi: true\nzebra: 1\n");
-    insta::assert_snapshot!(report(&sandbox, "shop -f mistakes.yaml -f live.yaml --set replicas=3,Ingress.enabled=true"));
+    insta::assert_snapshot!(report(
+        &sandbox,
+        "shop -f mistakes.yaml -f live.yaml --set replicas=3,Ingress.enabled=true"
+    ));
 }
 
 #[test]

@@ -11,8 +11,10 @@ use std::{fs, thread};
 /// The evaluator's text for each template, as the Helm at `program` would render it.
 fn evaluate(chart: &Path, program: PathBuf) -> Vec<(String, String)> {
     let (dialect, fetcher) = (Helm::at(program).dialect().unwrap(), Fetcher::new(None));
-    let setup = Setup { helm: None, fetcher: &fetcher, dialect: &dialect, confirms: false, defaults: None, watched: None };
-    let trace = analyse(&Job { release: Release::new("demo", ChartRef::local(chart)), given: None }, setup).unwrap().trace;
+    let setup =
+        Setup { helm: None, fetcher: &fetcher, dialect: &dialect, confirms: false, defaults: None, watched: None };
+    let trace =
+        analyse(&Job { release: Release::new("demo", ChartRef::local(chart)), given: None }, setup).unwrap().trace;
     if let Some(problem) = trace.failure.as_ref().or(trace.gap.as_ref()) {
         panic!("{}: {}", trace.place(problem.site), problem.message);
     }
@@ -37,7 +39,9 @@ fn check(file: &str, template: fn(&str) -> String) {
         assert_eq!(outputs.len(), text.lines().count());
         for (name, ours) in outputs {
             let theirs = manifests.split_once(&format!("# Source: {name}\n")).unwrap().1.lines().next().unwrap();
-            faults.extend((ours != theirs).then(|| format!("{name}\n  evaluator {ours}\n  Helm {}    {theirs}", helm.major)));
+            faults.extend(
+                (ours != theirs).then(|| format!("{name}\n  evaluator {ours}\n  Helm {}    {theirs}", helm.major)),
+            );
         }
     }
     assert!(faults.is_empty(), "\n{}", faults.join("\n"));

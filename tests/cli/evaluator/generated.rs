@@ -16,24 +16,61 @@ const ROUNDS: usize = 3;
 const LEAVES: &[&str] = &["$v.a", "$v.b", "$v.c", "($v.m).K", "($v.o).K", "(($v.m).in).K", "$x", "\"p\"", "0"];
 const MAP_LEAVES: &[&str] = &["$d", "($v.m | default dict)", "($v.o | default dict)", "(($v.m).in | default dict)"];
 const EXPRESSIONS: &[&str] = &[
-    "(default S S)", "(coalesce S S S)", "(and S S)", "(or S S)", "(not S)", "(ternary S S (empty S))",
-    "(eq (toString S) \"p\")", "(kindIs \"string\" S)", "(hasKey M \"K\")", "(get M \"K\")", "(index M \"K\")",
-    "(dig \"in\" \"K\" S M)", "(pluck \"K\" M M | first)", "(len M)", "(empty M)", "(M).K", "(keys M | sortAlpha)",
-    "(list S S | compact | first)", "(list S S | uniq | len)", "(has S (list S))", "(toJson M)", "(get M (toString S))",
-    "(include \"either\" (dict \"first\" S \"second\" S))", "(tpl \"{{ .K }}\" M)", "(printf \"%v-%v\" S S)",
+    "(default S S)",
+    "(coalesce S S S)",
+    "(and S S)",
+    "(or S S)",
+    "(not S)",
+    "(ternary S S (empty S))",
+    "(eq (toString S) \"p\")",
+    "(kindIs \"string\" S)",
+    "(hasKey M \"K\")",
+    "(get M \"K\")",
+    "(index M \"K\")",
+    "(dig \"in\" \"K\" S M)",
+    "(pluck \"K\" M M | first)",
+    "(len M)",
+    "(empty M)",
+    "(M).K",
+    "(keys M | sortAlpha)",
+    "(list S S | compact | first)",
+    "(list S S | uniq | len)",
+    "(has S (list S))",
+    "(toJson M)",
+    "(get M (toString S))",
+    "(include \"either\" (dict \"first\" S \"second\" S))",
+    "(tpl \"{{ .K }}\" M)",
+    "(printf \"%v-%v\" S S)",
 ];
 const MAPS: &[&str] = &[
-    "(merge (deepCopy M) (deepCopy M))", "(mergeOverwrite (deepCopy M) (deepCopy M))", "(omit M \"K\")",
-    "(pick M \"K\" \"in\")", "(toYaml M | fromYaml)", "(toJson M | fromJson)", "(dict \"K\" S)", "(default M M)",
-    "(ternary M M (empty S))", "(set (deepCopy M) \"K\" S)", "(unset (deepCopy M) \"K\")",
+    "(merge (deepCopy M) (deepCopy M))",
+    "(mergeOverwrite (deepCopy M) (deepCopy M))",
+    "(omit M \"K\")",
+    "(pick M \"K\" \"in\")",
+    "(toYaml M | fromYaml)",
+    "(toJson M | fromJson)",
+    "(dict \"K\" S)",
+    "(default M M)",
+    "(ternary M M (empty S))",
+    "(set (deepCopy M) \"K\" S)",
+    "(unset (deepCopy M) \"K\")",
 ];
 const STATEMENTS: &[&str] = &[
-    "{{ S }}", "{{ $x = S }}", "{{ $_ := set $d \"K\" S }}", "{{ $_ := unset $d \"K\" }}", "{{ $d = deepCopy M }}",
-    "{{ $_ := merge $d (deepCopy M) }}", "{{ toJson M }}",
+    "{{ S }}",
+    "{{ $x = S }}",
+    "{{ $_ := set $d \"K\" S }}",
+    "{{ $_ := unset $d \"K\" }}",
+    "{{ $d = deepCopy M }}",
+    "{{ $_ := merge $d (deepCopy M) }}",
+    "{{ toJson M }}",
 ];
 const BLOCKS: &[&str] = &[
-    "BB", "{{ if S }}B{{ end }}", "{{ if S }}B{{ else }}B{{ end }}", "{{ with M }}{{ .K }}B{{ end }}",
-    "{{ range $k, $e := deepCopy M }}{{ $k }}B{{ end }}", "{{ range deepCopy M }}{{ if . }}{{ break }}{{ end }}B{{ end }}",
+    "BB",
+    "{{ if S }}B{{ end }}",
+    "{{ if S }}B{{ else }}B{{ end }}",
+    "{{ with M }}{{ .K }}B{{ end }}",
+    "{{ range $k, $e := deepCopy M }}{{ $k }}B{{ end }}",
+    "{{ range deepCopy M }}{{ if . }}{{ break }}{{ end }}B{{ end }}",
     "{{ range deepCopy M }}{{ if S }}{{ continue }}{{ end }}{{ $x = . }}{{ else }}B{{ end }}",
 ];
 
@@ -48,9 +85,27 @@ fn expand(form: &str, depth: u32, runner: &mut TestRunner) -> String {
         let is_last = draw(0..=depth, runner) == 0;
         let forms = match letter {
             _ if form[at + 1..].starts_with(char::is_lowercase) => &[][..],
-            'S' => if is_last { LEAVES } else { EXPRESSIONS },
-            'M' => if is_last { MAP_LEAVES } else { MAPS },
-            'B' => if is_last { STATEMENTS } else { BLOCKS },
+            'S' => {
+                if is_last {
+                    LEAVES
+                } else {
+                    EXPRESSIONS
+                }
+            }
+            'M' => {
+                if is_last {
+                    MAP_LEAVES
+                } else {
+                    MAPS
+                }
+            }
+            'B' => {
+                if is_last {
+                    STATEMENTS
+                } else {
+                    BLOCKS
+                }
+            }
             'K' => &["a", "b"],
             _ => &[],
         };
@@ -114,8 +169,12 @@ fn what_the_trace_calls_idle_can_all_be_deleted() {
         let after = render(&kept);
         for (piece, body) in bodies.iter().enumerate() {
             let key = format!("p{piece}");
-            let [old, new] = [&before, &after].map(|text| text.split(&format!("\n{key}: |\n")).nth(1).unwrap().lines().next());
-            faults.extend((old != new).then(|| format!("{body}\n  {} gives {old:?}\n  {} gives {new:?}", given[&key], kept[&key])));
+            let [old, new] =
+                [&before, &after].map(|text| text.split(&format!("\n{key}: |\n")).nth(1).unwrap().lines().next());
+            faults.extend(
+                (old != new)
+                    .then(|| format!("{body}\n  {} gives {old:?}\n  {} gives {new:?}", given[&key], kept[&key])),
+            );
         }
     }
     assert!(faults.is_empty(), "{} false alarms:\n{}", faults.len(), faults.join("\n"));

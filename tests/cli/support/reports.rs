@@ -7,9 +7,9 @@ pub fn entries(report: &Value) -> &[Value] {
     report["releases"][0]["values"].as_array().unwrap()
 }
 
-/// The last entry at a path, written as `dotted` writes it.
+/// The last supplied value at a path, written as `dotted` writes it.
 pub fn entry<'a>(report: &'a Value, path: &str) -> &'a Value {
-    let found = entries(report).iter().rfind(|entry| dotted(&entry["path"]) == path);
+    let found = entries(report).iter().rfind(|entry| entry["default"] != true && dotted(&entry["path"]) == path);
     found.unwrap_or_else(|| panic!("no entry for {path}: {report:#}"))
 }
 

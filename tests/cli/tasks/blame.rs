@@ -64,7 +64,10 @@ fn json_gives_each_value_its_lines_and_leaves_the_manifests_alone() {
             ("script", &["echo one", "echo two"]),
         ] {
             let numbers = entry(&report, path)["lines"].as_array().unwrap().iter();
-            assert_eq!(numbers.map(|number| lines[number.as_u64().unwrap() as usize - 1]).collect::<Vec<_>>(), expected);
+            assert_eq!(
+                numbers.map(|number| lines[number.as_u64().unwrap() as usize - 1]).collect::<Vec<_>>(),
+                expected
+            );
         }
     }
 }

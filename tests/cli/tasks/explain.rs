@@ -22,7 +22,10 @@ fn a_supplied_key_has_its_layers_default_readers_and_fields() {
     assert_eq!(column(&story["layers"], "/wins"), json!([false, true]));
     assert!(story["default"]["comment"].as_str().unwrap().contains("The build to run."), "{story:#}");
     assert_eq!(column(&story["reads"], "/includes/0/name"), json!(["web.image"]));
-    assert_eq!(story["lands"], json!([{"path": ["image", "tag"], "kind": "Deployment", "name": "demo", "field": "spec.containers[0].image"}]));
+    assert_eq!(
+        story["lands"],
+        json!([{"path": ["image", "tag"], "kind": "Deployment", "name": "demo", "field": "spec.containers[0].image"}])
+    );
 }
 
 #[test]
@@ -49,5 +52,7 @@ fn an_unknown_key_gets_near_names() {
 fn as_text() {
     let sandbox = web();
     let tell = |key| stdout(&sandbox.plugin(&words(COMMAND)).arg(key).assert().success());
-    insta::assert_snapshot!(["image.tag", "service.address", "resources", "metrics.port", "image.tga"].map(tell).join("\n"));
+    insta::assert_snapshot!(
+        ["image.tag", "service.address", "resources", "metrics.port", "image.tga"].map(tell).join("\n")
+    );
 }

@@ -4,7 +4,8 @@ use super::{web, web_with};
 use crate::support::{HELM3, stderr, stdout, utf16, words};
 use std::fs;
 
-const WRONG: &str = "# How many.\nReplicas: 2 # for now\n\nimage:\n    tga: 'v2'\nservice.port: 81\nmetrics:\n    port: 1\nzebra: 1\n";
+const WRONG: &str =
+    "# How many.\nReplicas: 2 # for now\n\nimage:\n    tga: 'v2'\nservice.port: 81\nmetrics:\n    port: 1\nzebra: 1\n";
 const RIGHT: &str = "# How many.\nreplicas: 2 # for now\n\nimage:\n    tag: 'v2'\nservice:\n    port: 81\nmetrics:\n    port: 1\nzebra: 1\n";
 
 #[test]
@@ -26,7 +27,8 @@ fn only_the_keys_change_and_a_second_run_changes_nothing() {
 fn the_patch_is_what_a_fix_would_write() {
     let sandbox = web();
     for end in ["\n", "\r\n"] {
-        let run = sandbox.write("v.yaml", WRONG.replace('\n', end)).plugin(&words("web -f v.yaml --diff")).assert().success();
+        let run =
+            sandbox.write("v.yaml", WRONG.replace('\n', end)).plugin(&words("web -f v.yaml --diff")).assert().success();
         assert_eq!(sandbox.read("v.yaml"), WRONG.replace('\n', end));
         sandbox.command("git", &["apply"]).write_stdin(stdout(&run)).assert().success();
         assert_eq!(sandbox.read("v.yaml"), RIGHT.replace('\n', end));

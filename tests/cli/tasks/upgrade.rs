@@ -24,7 +24,10 @@ fn the_next_chart_is_a_folder_or_a_version() {
                 let entry = entry(&report, path);
                 assert_eq!([judgement(entry), judgement(&entry["after"])], [now, after], "{path} with {charts}");
             }
-            assert_eq!(report["releases"][0]["changedDefaults"], json!([{"path": ["service", "port"], "from": 80, "to": 8080}]));
+            assert_eq!(
+                report["releases"][0]["changedDefaults"],
+                json!([{"path": ["service", "port"], "from": 80, "to": 8080}])
+            );
         }
     }
 }
@@ -32,7 +35,12 @@ fn the_next_chart_is_a_folder_or_a_version() {
 #[test]
 fn strict_fails_only_on_a_value_that_stops_working() {
     let sandbox = web();
-    for (flags, code) in [("replicas=2", 0), ("replicas=2 --strict", 1), ("image.tag=v2 --strict", 0), ("replicas=2 --strict --ignore replicas", 0)] {
+    for (flags, code) in [
+        ("replicas=2", 0),
+        ("replicas=2 --strict", 1),
+        ("image.tag=v2 --strict", 0),
+        ("replicas=2 --strict --ignore replicas", 0),
+    ] {
         sandbox.plugin(&words("web --upgrade-to ./next --set")).args(words(flags)).assert().code(code);
     }
 }
