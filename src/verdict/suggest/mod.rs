@@ -134,7 +134,7 @@ impl Suggester {
                 && rank.cost <= search::ONE_SLIP;
             first.rivals = rivals;
         }
-        ranked.into_iter().map(|(_, suggestion)| suggestion).collect()
+        ranked.into_iter().map(|(rank, suggestion)| Suggestion { cost: rank.cost, ..suggestion }).collect()
     }
 }
 
