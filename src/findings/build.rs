@@ -1,11 +1,14 @@
 //! Turns an analysis into its part of the report.
 
+use std::sync::Arc;
+
 use super::group::{findings, is_editable};
 use super::{ReleaseReport, Summary, Upgrade, Value, count};
 use crate::analysis::{Analysis, Setup};
 use crate::error::Error;
 use crate::policy::Policy;
 use crate::release::Content;
+use crate::source::Source;
 use crate::verdict::{Entry, Verdict};
 use crate::{blame, explain, upgrade};
 
@@ -158,7 +161,15 @@ fn add_render(report: &mut ReleaseReport, analysis: &Analysis, setup: Setup<'_>)
 
 fn helm_error(analysis: &Analysis) -> Option<Error> {
     let render = analysis.render.as_ref().filter(|render| !render.succeeded)?;
-    Some(Error::new(format!("Helm failed: {}", analysis.secrets.scrubbed(&render.complaint()))))
+    let complaint = render.complaint();
+    let error = Error::new(format!("Helm failed: {}", analysis.secrets.scrubbed(&complaint)));
+    let is_refused = |source: &&Arc<Source>| {
+        source.bom.is_some_and(|bom| bom != encoding_rs::UTF_8) && complaint.contains(&format!("{}: ", source.name))
+    };
+    Some(match analysis.merged.leaves.iter().map(|leaf| &leaf.place().source).find(is_refused) {
+        Some(source) => error.help(format!("{} is UTF-16, which this Helm cannot read: save it as UTF-8", source.name)),
+        None => error,
+    })
 }
 
 fn describe_upgrade(old: &Analysis, new: &Analysis, comparison: upgrade::Comparison, policy: &Policy) -> Upgrade {

@@ -36,7 +36,7 @@ pub struct Gate {
     pub decider: Option<(KeyPath, Place)>,
     /// Every path that was asked, the decider too.
     pub asked: Vec<(KeyPath, Place)>,
-    /// Conditions and tags that were not asked, since an earlier condition decided.
+    /// Conditions and tags that were not asked, since another decided.
     pub passed_over: Vec<(KeyPath, Place)>,
 }
 
@@ -100,7 +100,7 @@ impl Part {
     }
 
     /// Its `import-values`, as pairs of a path in the subchart and a path in the parent.
-    pub(super) fn imports(&self) -> Vec<(String, String)> {
+    pub fn imports(&self) -> Vec<(String, String)> {
         let pair = |node: &Node| match node.as_str() {
             Some(name) => Some((format!("exports.{name}"), String::new())),
             None => Some((node.text("child")?, node.text("parent")?)),
@@ -153,6 +153,11 @@ impl Part {
                 (gate.off, gate.decider) = (!on, Some(named.clone()));
             }
             gate.asked.push(named);
+        }
+        // One tag that is on settles it, whatever the others are.
+        if let Some(decider) = gate.decider.as_ref().filter(|_| !gate.off) {
+            let is_beaten = |named: &mut (KeyPath, Place)| named.1 == decider.1 && named.0 != decider.0;
+            gate.passed_over.extend(gate.asked.extract_if(.., is_beaten));
         }
         gate
     }

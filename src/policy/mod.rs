@@ -127,9 +127,9 @@ fn is_marked(key: &Place) -> bool {
     let after = source.text.get(key.range().end..source.line_range(line).end).unwrap_or_default();
     let above = if line > 1 { &source.text[source.line_range(line - 1)] } else { "" };
     // A comment that is indented further belongs to the key before, or is a line of its text.
-    let above = Some(above.trim_start()).filter(|text| text.starts_with('#') && above.len() - text.len() < key.column());
-    source.origin != Origin::Flag
-        && (comment_of(after).split('#').any(is_marker) || above.is_some_and(is_marker))
+    let above =
+        Some(above.trim_start()).filter(|text| text.starts_with('#') && above.len() - text.len() < key.column());
+    source.origin != Origin::Flag && (comment_of(after).split('#').any(is_marker) || above.is_some_and(is_marker))
 }
 
 /// The comment at the end of a line. A `#` in quotes, or in the middle of a word, starts none.

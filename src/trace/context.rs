@@ -113,14 +113,21 @@ impl Machine<'_> {
         let record = |node: &Node, fields: &[(&'static str, &str)]| -> Vec<(&str, Value)> {
             fields.iter().map(|(field, key)| (*field, text(node, key))).collect()
         };
-        let words =
-            |key: &str| Value::strings(metadata.list(key).iter().filter_map(Node::as_str).map(Value::from).collect());
+        let words = |node: &Node, key: &str| {
+            Value::strings(node.list(key).iter().filter_map(Node::as_str).map(Value::from).collect())
+        };
         let person =
             |node: &Node| Value::map(kind, record(node, &[("Name", "name"), ("Email", "email"), ("URL", "url")]));
         let dependency = |child: &Part| {
             let fields =
                 [("Version", "version"), ("Repository", "repository"), ("Condition", "condition"), ("Alias", "alias")];
-            let mut entries = record(&child.dependency.as_ref()?.node, &fields);
+            let node = &child.dependency.as_ref()?.node;
+            let mut entries = record(node, &fields);
+            let imports = child.imports().into_iter().map(|(from, to)| {
+                let to = if to.is_empty() { "." } else { &to };
+                Value::map(MapType::Plain, [("child", from.as_str().into()), ("parent", to.into())])
+            });
+            entries.extend([("Tags", words(node, "tags")), ("ImportValues", Value::list(imports.collect()))]);
             entries.extend([("Name", child.key.as_ref().into()), ("Enabled", Data::Bool(true).into())]);
             (!child.gate.off).then(|| Value::map(kind, entries))
         };
@@ -130,8 +137,8 @@ impl Machine<'_> {
         let mut entries = record(metadata, &CHART_FIELDS);
         entries.extend([
             ("Name", part.key.as_ref().into()),
-            ("Sources", words("sources")),
-            ("Keywords", words("keywords")),
+            ("Sources", words(metadata, "sources")),
+            ("Keywords", words(metadata, "keywords")),
             ("Maintainers", Value::list(metadata.list("maintainers").iter().map(person).collect())),
             ("Dependencies", Value::list(part.children.iter().filter_map(dependency).collect())),
             ("Annotations", Value::map(MapType::Plain, annotations)),

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::machine::Machine;
 use super::paths::{NO_PATH, Uses};
 use super::text::{Form, Text};
-use super::value::{Data, MapType, Value};
+use super::value::{Data, ListType, MapType, Value};
 use crate::source::Str;
 use crate::yaml::scalar::format_float;
 use crate::yaml::write::{inline, natural_order, write_string};
@@ -46,8 +46,9 @@ impl Machine<'_> {
             out.text.push('\n');
             out.text.extend(std::iter::repeat_n(' ', indent));
         };
+        let is_null = matches!(value.data, Data::Nil | Data::List(_, ListType::Nil));
         match value.data {
-            Data::Nil => out.text.push_str("null"),
+            _ if is_null => out.text.push_str("null"),
             _ if is_yaml && !members.is_empty() => {}
             _ => out.text.push(brackets[0]),
         }
@@ -82,7 +83,7 @@ impl Machine<'_> {
         if notation == Notation::PrettyJson && !members.is_empty() {
             new_line(out, indent);
         }
-        out.text.extend((!value.is_nil() && (!is_yaml || members.is_empty())).then_some(brackets[1]));
+        out.text.extend((!is_null && (!is_yaml || members.is_empty())).then_some(brackets[1]));
         let flow = self.surroundings(value, Uses::WHOLE);
         self.add_span(out, start as u32, value.path, flow, Form::Tree);
     }
@@ -119,8 +120,8 @@ fn members(value: &Value, is_yaml: bool) -> Vec<(Option<Str>, Value)> {
     };
     let mut entries: Vec<(Str, Value)> = map.entries.iter().map(|(key, entry)| (key.clone(), entry.clone())).collect();
     if map.kind == MapType::Struct {
-        entries.retain(|(key, entry)| entry.is_true() && &**key != "IsRoot");
-        for (key, _) in &mut entries {
+        entries.retain(|(key, entry)| entry.is_true() || matches!(&**key, "IsRoot" | "Repository"));
+        for (key, _) in entries.iter_mut().filter(|(key, _)| &**key != "IsRoot") {
             let capitals = key.chars().take_while(char::is_ascii_uppercase).count();
             let lowered = if capitals == key.len() { capitals } else { capitals.saturating_sub(1).max(1) };
             *key = key

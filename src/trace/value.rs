@@ -48,6 +48,8 @@ pub enum Data {
 pub enum ListType {
     Any,
     Strings,
+    /// Go's nil slice, which is encoded as `null`.
+    Nil,
     /// `.Capabilities.APIVersions`
     Apis,
 }

@@ -82,7 +82,8 @@ impl Judge<'_> {
         }
         let best = self.suggest(&leaf.path, Some(leaf)).into_iter().next()?;
         let is_slip = best.mistake <= Mistake::Typo || !self.evidence.is_named(&leaf.path[..1]);
-        (is_slip && best.is_close() && self.evidence.is_named(&best.path))
+        let is_free = best.mistake <= Mistake::Case || self.merged.supplied.get(&best.path).is_none();
+        (is_slip && is_free && best.is_close() && self.evidence.is_named(&best.path))
             .then(|| Suggestion::new(best.path, best.mistake))
     }
 

@@ -210,6 +210,12 @@ impl<'a> Judge<'a> {
 
     fn ignored(&self, id: LeafId, leaf: &Leaf) -> Entry {
         let mut entry = Entry::new(id, leaf, Verdict::Ignored, "no template reads this key");
+        if let Some(copy) = self.imported_copy(leaf) {
+            let message = "import-values copies only a subchart's defaults, so the parent does not see this";
+            let read_at = self.evidence.read_at(&copy).map(|site| self.trace.place(site));
+            let suggestion = Some(Suggestion::new(copy, Mistake::WrongParent));
+            return Entry { message: message.into(), suggestion, ..entry }.see("the chart reads it here", read_at);
+        }
         match self.suggest(&leaf.path, Some(leaf)).into_iter().next() {
             Some(suggestion) => {
                 entry.subject = suggestion.wrong_keys(&leaf.path);
@@ -234,6 +240,18 @@ impl<'a> Judge<'a> {
             }
         }
         entry
+    }
+
+    /// Where a parent reads its own copy of the subchart's default that `leaf` replaces.
+    fn imported_copy(&self, leaf: &Leaf) -> Option<KeyPath> {
+        let parts = self.merged.root.along(&leaf.path);
+        let mut imports = parts[1..].iter().flat_map(|part| part.imports().into_iter().map(move |pair| (part, pair)));
+        imports.find_map(|(part, (from, to))| {
+            let rest = leaf.path.strip_prefix(&part.prefix.join(&KeyPath::dotted(&from))[..])?;
+            let to: Vec<_> = to.split('.').filter(|key| !key.is_empty()).map(Into::into).collect();
+            Some(part.prefix.parent().join(&to).join(rest))
+                .filter(|copy| !rest.is_empty() && self.evidence.is_read(copy))
+        })
     }
 
     /// Where a helper spells out a key that the trace never met. Whoever searches for the key will find that.

@@ -103,6 +103,8 @@ impl Reader<'_> {
             "this line is indented with a tab: YAML takes only spaces"
         } else if line.contains("{{") {
             "a value that starts with {{ needs quotes"
+        } else if error.context().is_some_and(|text| text.ends_with("an alias")) {
+            "a value that starts with * needs quotes"
         } else if self.source.text[at..].starts_with('\0') {
             "save the file as UTF-8"
         } else {

@@ -42,7 +42,7 @@ const LEAK: &str =
 fn hundreds_of_findings_take_one_render() {
     let sandbox = strays(400, |number| number.to_string());
     assert_eq!(tally(&watched(&sandbox, ":", &["app", "-f", "values.yaml"])), [400, 0]);
-    assert_eq!(calls_with(&sandbox, "template"), 2);
+    assert_eq!(calls_with(&sandbox, " app"), 2);
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn nothing_is_rendered_twice_without_a_claim_or_with_no_confirm() {
         [&["--set", "size=2"][..], &["--set", "api=1", "--fail-on", "inactive"], &["-f", "values.yaml", "--no-confirm"]]
     {
         assert_eq!(tally(&watched(&sandbox, ":", &[&["app"], args].concat())), [0, 0]);
-        assert_eq!(calls_with(&sandbox, "template"), 1, "{args:?}");
+        assert_eq!(calls_with(&sandbox, " app"), 1, "{args:?}");
     }
 }
 
@@ -72,7 +72,7 @@ fn halving_takes_back_only_the_wrong_claims() {
 fn past_the_cap_claims_stay_unconfirmed() {
     let sandbox = strays(60, |number| format!("counts{number}"));
     let report = watched(&sandbox, LEAK, &["app", "-f", "values.yaml"]);
-    assert_eq!(calls_with(&sandbox, "template"), REFEREE_RENDERS + 1);
+    assert_eq!(calls_with(&sandbox, " app"), REFEREE_RENDERS + 1);
     assert!(matches!(tally(&report), [0, 1..60]), "{:?}", tally(&report));
     assert!(entries(&report).iter().any(|entry| entry["confirmed"] == false));
 }
@@ -133,7 +133,7 @@ fn flags_that_hide_output_hide_no_effect() {
             let args = ["app", "--set", "name=hidden,stray=1", flag];
             let report = sandbox.report(&args);
             assert_eq!(manifests(&report), stdout(&sandbox.helm(&["template"]).args(args).assert().success()));
-            assert!(entry(&report, "name")["verdict"] == "used" && tally(&report) == [1, 0], "{report:#}");
+            assert!(entry(&report, "name")["verdict"] == "used" && tally(&report) == [1, 0], "{report}");
         }
     }
 }
@@ -151,7 +151,7 @@ fn a_post_renderer_runs_once() {
     let sandbox = Sandbox::with(HELM3);
     sandbox.chart("app", "size: 1\n", SIZE).script("post", "echo ran >>runs; sed s/size/weight/");
     let report = sandbox.report(&["app", "--set", "stray=1", "--post-renderer", "./post"]);
-    assert!(manifests(&report).contains("weight: 1") && tally(&report) == [1, 0], "{report:#}");
+    assert!(manifests(&report).contains("weight: 1") && tally(&report) == [1, 0], "{report}");
     assert_eq!(sandbox.read("runs"), "ran\n");
 }
 
@@ -164,7 +164,7 @@ fn dependencies_are_downloaded_once() {
         let chart = json!({"apiVersion": "v2", "name": "app", "version": "1.0.0", "dependencies": [dependency]});
         sandbox.write("app/Chart.yaml", chart.to_string());
         let report = sandbox.report(&["app", "--dependency-update", "--set", "sub.size=2,sub.stray=1"]);
-        assert!(manifests(&report).contains("size: 2") && tally(&report) == [1, 0], "{report:#}");
+        assert!(manifests(&report).contains("size: 2") && tally(&report) == [1, 0], "{report}");
         assert_eq!(repository.server.requests().iter().filter(|request| request.ends_with(".tgz")).count(), 1);
     }
 }

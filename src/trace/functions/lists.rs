@@ -7,7 +7,7 @@ use crate::trace::ledger::{Flow, Taint};
 use crate::trace::machine::Machine;
 use crate::trace::origins::Step;
 use crate::trace::text::Text;
-use crate::trace::value::{Data, Value};
+use crate::trace::value::{Data, ListType, Value};
 
 pub fn find(name: &str) -> Option<Tracked> {
     Some(match name {
@@ -15,12 +15,12 @@ pub fn find(name: &str) -> Option<Tracked> {
         "len" => len,
         "first" => |m, a| Some(item(m, a.first()?, 0)),
         "last" => |m, a| Some(item(m, a.first()?, a[0].items().len().saturating_sub(1))),
-        "rest" => |m, a| rebuilt(m, a, a.first()?.items().iter().skip(1)),
-        "initial" => |m, a| rebuilt(m, a, a.first()?.items().split_last().map_or(&[][..], |(_, rest)| rest).iter()),
+        "rest" => |m, a| nil_if_given_none(a, rebuilt(m, a, a.first()?.items().iter().skip(1))),
+        "initial" => |m, a| nil_if_given_none(a, rebuilt(m, a, a.first()?.items().iter().rev().skip(1).rev())),
         "reverse" => |m, a| rebuilt(m, a, a.first()?.items().iter().rev()),
         "append" | "push" => |m, a| rebuilt(m, a.get(..1)?, a[0].items().iter().chain([a.get(1)?])),
         "prepend" => |m, a| rebuilt(m, a.get(..1)?, std::iter::once(a.get(1)?).chain(a[0].items())),
-        "concat" => |m, a| rebuilt(m, a, a.iter().flat_map(Value::items)),
+        "concat" => |m, a| nil_if_given_none(a, rebuilt(m, a, a.iter().flat_map(Value::items))),
         "compact" => compact,
         "uniq" => |m, a| without(m, a.first()?, &[], true),
         "without" => |m, a| without(m, a.first()?, &a[1..], false),
@@ -47,6 +47,16 @@ fn rebuilt<'v>(machine: &mut Machine<'_>, sources: &[Value], items: impl Iterato
         machine.add_source(&mut result, source);
     }
     Some(result)
+}
+
+/// Where all of `lists` are empty, Sprig never makes its result.
+fn nil_if_given_none(lists: &[Value], mut result: Option<Value>) -> Option<Value> {
+    if let Data::List(_, kind) = &mut result.as_mut()?.data
+        && lists.iter().all(|list| list.items().is_empty())
+    {
+        *kind = ListType::Nil;
+    }
+    result
 }
 
 fn len(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
@@ -123,6 +133,9 @@ fn slice(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let bound = |position: usize| bounds.get(position).map(|value| value.outline().to_int() as usize);
     let range = bound(0).unwrap_or(0)..bound(1).unwrap_or(list.items().len());
     let mut result = rebuilt(machine, &arguments[..1], list.items().get(range).unwrap_or_default().iter())?;
+    if list.items().is_empty() {
+        result.data = Data::Nil;
+    }
     let flow = machine.contents(bounds);
     machine.add_flow(&mut result.flow, flow);
     Some(result)

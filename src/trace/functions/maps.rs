@@ -171,7 +171,12 @@ fn set(machine: &mut Machine<'_>, target: &Value, key: &Value, value: Option<&Va
     // Which map is changed may itself be a choice.
     machine.enter(target.flow);
 
+    let removes = value.is_none() && old.is_some();
     machine.change(map, key, value);
+    if removes {
+        machine.touch(map);
+        rest_on_entries(machine, &mut map.borrow_mut());
+    }
     Some(target.clone())
 }
 
@@ -194,18 +199,23 @@ fn omit(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     machine.expect_container(source);
     let mut map = source.as_map().map(|map| map.borrow().clone()).unwrap_or_default();
     (map.kind, map.pinned_at) = (MapType::Plain, None);
-    machine.spend(map.entries.len() / 2);
     for key in keys {
         let key = key_of(machine, key);
         machine.member(source, Step::Name(&key));
         map.entries.remove(&key);
         map.ghosts.remove(&key);
     }
+    rest_on_entries(machine, &mut map);
+    Some(Value { data: Value::from(map).data, ..source.clone() })
+}
+
+/// Once a map has lost a key, only those that are left keep it from being empty.
+fn rest_on_entries(machine: &mut Machine<'_>, map: &mut Map) {
+    machine.spend(map.entries.len() / 2);
     for entry in map.entries.values() {
         let present = machine.using(entry.path, Uses::PRESENCE);
         map.shape = machine.ledger.both(map.shape, present);
     }
-    Some(Value { data: Value::from(map).data, ..source.clone() })
 }
 
 fn deep_copy(machine: &mut Machine<'_>, value: &Value) -> Value {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Tracked;
 use crate::trace::ledger::{Cause, LIVE};
 use crate::trace::machine::Machine;
-use crate::trace::paths::Uses;
+use crate::trace::paths::{NO_PATH, Uses};
 use crate::trace::value::{Map, Rival, Value};
 
 pub fn find(name: &str) -> Option<Tracked> {
@@ -40,11 +40,17 @@ fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: 
     machine.touch(map);
     let (carried, here) = (machine.ledger.derived(source.flow), machine.guard);
     let own = Rival { value: Value::hole(source.path), guard: LIVE };
-    for rival in std::iter::once(own).chain(source.rivals().iter().cloned()).chain(merged) {
+    let is_other = |rival: &Rival| rival.value.as_map().is_none_or(|other| !Rc::ptr_eq(map, other));
+    for rival in std::iter::once(own).chain(source.rivals().iter().cloned()).chain(merged).filter(is_other) {
         let guard = if rival.guard == LIVE { here } else { machine.ledger.stronger(here, rival.guard) };
         map.borrow_mut().add_merged(Rival { guard, ..rival });
     }
-    let added = machine.ledger.both(shape, carried);
+    let mut added = machine.ledger.both(shape, carried);
+    // A `dict` has its key even for an absent value, but the merged map does not.
+    for entry in entries.values().filter(|_| source.path == NO_PATH && !overwrites) {
+        let present = machine.using(entry.path, Uses::PRESENCE);
+        added = machine.ledger.both(added, present);
+    }
     let added = machine.ledger.guarded(added, here);
     let shape = machine.ledger.both(map.borrow().shape, added);
     map.borrow_mut().shape = shape;
@@ -61,6 +67,11 @@ fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: 
         machine.add_flow(&mut incoming.flow, carried);
         let held = map.borrow().entries.get(&key).cloned();
         let value = match held {
+            // A null is not copied, so it only stands where the key would be.
+            None if incoming.is_nil() && !overwrites => {
+                map.borrow_mut().ghosts.entry(key).or_insert(incoming);
+                continue;
+            }
             None => incoming,
             Some(held) if held.as_map().is_some() && incoming.as_map().is_some() => {
                 if machine.descend(|machine| merge(machine, &held, &incoming, overwrites)).is_none() {

@@ -42,7 +42,7 @@ fn set_flags_win_by_kind_and_not_by_position() {
             let used =
                 entries(&report).iter().filter(|entry| entry["path"][0] == "replicas" && entry["verdict"] == "used");
             assert_eq!(used.map(|entry| &entry["source"]["file"]).collect::<Vec<_>>(), [strongest_first[skipped][0]]);
-            assert!(manifests(&report).contains(&format!("replicas: \"{shown}\"")), "{report:#}");
+            assert!(manifests(&report).contains(&format!("replicas: \"{shown}\"")), "{report}");
         }
     }
 }

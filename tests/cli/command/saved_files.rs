@@ -12,7 +12,7 @@ fn check(sandbox: &Sandbox, bytes: impl AsRef<[u8]>, expected: &[&str]) {
     assert_eq!(supplied(&report), expected.iter().map(|entry| format!("v:{entry}")).collect::<Vec<_>>());
     assert_eq!(manifests(&report), stdout(&sandbox.helm(&words("template shop -f v")).assert().success()));
     let claims = expected.iter().filter(|entry| !entry.ends_with("used")).count();
- assert_eq!(report["releases"][0]["summary"]["confirmed"], claims);
+    assert_eq!(report["releases"][0]["summary"]["confirmed"], claims);
 }
 
 #[test]
@@ -33,7 +33,7 @@ fn both_helms_read_these_alike() {
         );
         check(&sandbox, "---\n# note\nreplicas: 2\n...\n", &["3:1 replicas used"]);
         let merged = "base: &base\n  tag: v2\nimage:\n  tag: v3\n  <<: *base\n";
-        check(&sandbox, merged, &["2:3 base.tag used", "4:3 image.tag overridden", "2:3 image.tag used"]);
+        check(&sandbox, merged, &["2:3 base.tag used", "4:3 image.tag overridden", "5:7 image.tag used"]);
     }
 }
 

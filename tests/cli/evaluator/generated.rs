@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 /// The charts of one render. Each is a template with its own key of the values.
 const PIECES: usize = 150;
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 4;
 
 // In these forms `S` stands for any expression, `M` for a map, `K` for a key and `B` for statements.
 const LEAVES: &[&str] = &["$v.a", "$v.b", "$v.c", "($v.m).K", "($v.o).K", "(($v.m).in).K", "$x", "\"p\"", "0"];
@@ -164,7 +164,7 @@ fn what_the_trace_calls_idle_can_all_be_deleted() {
         let (before, mut kept) = (render(&given), given.clone());
         let report = sandbox.report(&["chart", "-f", "values.yaml", "--no-render"]);
         let idle: Vec<&Value> = entries(&report).iter().filter(|entry| entry.get("confirmed").is_some()).collect();
-        assert!(idle.len() > PIECES, "only {} values are idle", idle.len());
+        assert!(idle.len() > PIECES, "the trace gave up: {}", report["releases"][0]["summary"]);
         idle.iter().for_each(|entry| delete(&mut kept, entry["path"].as_array().unwrap()));
         let after = render(&kept);
         for (piece, body) in bodies.iter().enumerate() {

@@ -10,7 +10,7 @@ pub fn entries(report: &Value) -> &[Value] {
 /// The last supplied value at a path, written as `dotted` writes it.
 pub fn entry<'a>(report: &'a Value, path: &str) -> &'a Value {
     let found = entries(report).iter().rfind(|entry| entry["default"] != true && dotted(&entry["path"]) == path);
-    found.unwrap_or_else(|| panic!("no entry for {path}: {report:#}"))
+    found.unwrap_or_else(|| panic!("no entry for {path}: {report}"))
 }
 
 /// A path as `list.0."key.with.dots"`.
@@ -46,5 +46,5 @@ pub fn supplied(report: &Value) -> Vec<String> {
 
 /// The manifests of the first release.
 pub fn manifests(report: &Value) -> &str {
-    report["releases"][0]["manifests"].as_str().unwrap_or_else(|| panic!("no manifests: {report:#}"))
+    report["releases"][0]["manifests"].as_str().unwrap_or_else(|| panic!("no manifests: {report}"))
 }
