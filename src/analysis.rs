@@ -79,6 +79,11 @@ pub fn analyse(job: &Job, setup: Setup<'_>) -> Result<Analysis> {
     };
 
     let trace = trace(&merged, &release, setup.dialect, setup.watched);
+    // Code that passes a limit of the trace may keep Helm busy for ever.
+    let (running, hurried) = match (running, trace.gap.as_ref().filter(|_| trace.stopped)) {
+        (Some(running), Some(gap)) => (None, Some(running.finish_soon(&gap.message)?)),
+        (running, _) => (running, None),
+    };
     let mut judge = Judge::new(&merged, &trace, &release, setup.dialect);
     let mut entries = judge.entries();
     // kustomize passes a chart's own values.yaml to Helm again, which makes it no less the chart's.
@@ -88,8 +93,8 @@ pub fn analyse(job: &Job, setup: Setup<'_>) -> Result<Analysis> {
     let is_configured_in_chart = !chart.has_own_templates() || merged.leaves.iter().all(|leaf| leaf.is_default);
     let shows_defaults = setup.defaults.unwrap_or(is_configured_in_chart);
     let start_referee = |helm| Referee::start(helm, &invocation, &given, &judge, &entries, shows_defaults);
-    let referee = setup.helm.filter(|_| setup.confirms).map(start_referee).transpose()?.flatten();
-    let render = running.map(Running::finish).transpose()?;
+    let referee = setup.helm.filter(|_| setup.confirms && !trace.stopped).map(start_referee).transpose()?.flatten();
+    let render = running.map(Running::finish).transpose()?.or(hurried);
     let tally = match (referee, &render) {
         (Some(referee), Some(render)) if render.succeeded => referee.finish(&render.stdout, &mut entries)?,
         _ => Tally::default(),

@@ -56,9 +56,32 @@ fn clear(leftovers: &mut Leftovers) {
 
 pub fn end(child: &Mutex<Child>) {
     let mut child = lock(child);
+    #[cfg(target_os = "linux")]
+    if child.try_wait().is_ok_and(|status| status.is_none()) {
+        end_family(child.id());
+    }
     // Both fail only for a child that has gone already.
     let _ = child.kill();
     let _ = child.wait();
+}
+
+/// Ends a process and whatever it has started, such as a post-renderer.
+///
+/// A process group of their own would be simpler, but could not ask for a password on the terminal.
+#[cfg(target_os = "linux")]
+fn end_family(id: u32) {
+    use nix::sys::signal::{Signal, kill};
+    let process = nix::unistd::Pid::from_raw(id.cast_signed());
+    // Once stopped, it starts nothing more. A signal fails only for a process that has gone already.
+    let _ = kill(process, Signal::SIGSTOP);
+    let child = |entry: std::fs::DirEntry| {
+        let other: u32 = entry.file_name().to_str()?.parse().ok()?;
+        let status = std::fs::read_to_string(entry.path().join("stat")).ok()?;
+        let parent: u32 = status.rsplit(')').next()?.split_whitespace().nth(1)?.parse().ok()?;
+        (parent == id).then_some(other)
+    };
+    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(child).for_each(end_family);
+    let _ = kill(process, Signal::SIGKILL);
 }
 
 pub fn spawn(command: &mut Command) -> std::io::Result<Arc<Mutex<Child>>> {

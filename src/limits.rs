@@ -1,5 +1,7 @@
 //! The size limits, each far above real use. `docs/limits.md` lists them for users.
 
+use std::time::Duration;
+
 /// Bytes in a values file, or any other file that is read as text.
 pub const FILE_BYTES: u64 = 16 << 20;
 /// Bytes in a chart with its subcharts, unpacked. Helm stops at the same size.
@@ -8,6 +10,8 @@ pub const CHART_BYTES: u64 = 100 << 20;
 pub const CHART_FILES: usize = 100_000;
 /// Subcharts inside one another.
 pub const CHART_DEPTH: usize = 32;
+/// Default values and files of a chart with its subcharts, counted again for each alias.
+pub const CHART_ITEMS: usize = 1_000_000;
 /// Maps and lists inside one another.
 pub const YAML_DEPTH: usize = 200;
 /// Nodes in one YAML document, with its aliases expanded.
@@ -20,14 +24,30 @@ pub const SET_INDEX: usize = 65_536;
 pub const SET_DEPTH: usize = 30;
 /// Blocks and parentheses inside one another in a template.
 pub const TEMPLATE_DEPTH: usize = 500;
+/// Words, numbers and signs in the actions of one template.
+pub const TEMPLATE_TOKENS: usize = 1_000_000;
 /// Calls of `include`, `template` and `tpl` inside one another.
 pub const CALL_DEPTH: usize = 1_100;
+/// Blocks and parentheses inside one another, through all those calls.
+pub const RUN_DEPTH: usize = 10_000;
 /// Steps of one trace.
 pub const TRACE_STEPS: u64 = 20_000_000;
+/// Processor time of one trace, for the work that steps do not measure.
+pub const TRACE_TIME: Duration = Duration::from_millis(2_500);
+/// Maps and lists inside one another in a value that a template prints, copies or compares.
+pub const VALUE_DEPTH: usize = 2 * YAML_DEPTH;
 /// Bytes in one string that a template builds.
 pub const STRING_BYTES: usize = 32 << 20;
 /// Items in one list that a template builds.
 pub const LIST_ITEMS: usize = 1_000_000;
+/// The size of a regular expression, with its counts spelled out, times the bytes that it searches.
+pub const REGEX_WORK: usize = 200_000_000;
+/// The time that one call may take to find every match of a regular expression.
+pub const REGEX_TIME: Duration = Duration::from_secs(1);
+/// How long Helm may go on once running code has passed a limit of the trace.
+pub const HELM_GRACE: Duration = Duration::from_secs(2);
+/// The memory that Helm may hold during that time, where the system tells it.
+pub const HELM_GRACE_BYTES: u64 = 768 << 20;
 /// Kustomizations that one file leads to, and Applications that one ApplicationSet generates.
 pub const EXPANSIONS: usize = 10_000;
 /// Kustomizations inside one another.

@@ -10,6 +10,7 @@ use flate2::read::GzDecoder;
 
 use super::helmignore::Rules;
 use crate::error::{Error, Result};
+use crate::input;
 use crate::limits::{CHART_BYTES, CHART_FILES};
 
 /// By path from the chart's folder, with `/` between the parts.
@@ -61,7 +62,9 @@ pub fn list_folder(root: &Path, budget: &mut Budget) -> Result<Files> {
     if !root.join("Chart.yaml").is_file() {
         return Err(super::missing_metadata(&format!("{}/", root.display())));
     }
-    let rules = Rules::parse(&fs::read(root.join(".helmignore")).unwrap_or_default());
+    let ignore =
+        Some(root.join(".helmignore")).filter(|path| path.is_file()).and_then(|path| fs::File::open(path).ok());
+    let rules = Rules::parse(&ignore.map_or(Ok(Vec::new()), |file| input::read_bytes(".helmignore", file))?);
     let mut walk = Walk { rules, files: Files::new(), budget, links: Vec::new() };
     walk.folder(root, "")?;
     Ok(walk.files)
@@ -113,11 +116,11 @@ pub fn unpack(reader: impl Read, shown: &str, budget: &mut Budget) -> Result<Fil
         Error::io("unpack", shown, &error).help("a chart is a folder with a Chart.yaml, or a .tgz from `helm package`")
     };
     let mut archive = tar::Archive::new(GzDecoder::new(reader).take(2 * CHART_BYTES));
-    let mut files = Files::new();
+    let (mut files, before) = (Files::new(), budget.bytes);
     for entry in archive.entries().map_err(broken)? {
         let mut entry = entry.map_err(broken)?;
         let path = String::from_utf8_lossy(&entry.path_bytes()).replace('\\', "/");
-        budget.spend(entry.size(), shown)?;
+        budget.spend(entry.size().saturating_add(path.len() as u64), shown)?;
         if path.starts_with('/') || path.contains(":/") || path.split('/').any(|part| part == "..") {
             return Err(Error::new(format!("{shown} holds a path that leaves its folder: {path}")));
         }
@@ -128,6 +131,9 @@ pub fn unpack(reader: impl Read, shown: &str, budget: &mut Budget) -> Result<Fil
             files.insert(parts.join("/"), File::InMemory(bytes.into()));
         }
     }
+    // Headers take time to unpack too, and an archive may hold little else.
+    let unpacked = 2 * CHART_BYTES - archive.into_inner().limit();
+    budget.spend((unpacked / 2).saturating_sub(budget.bytes - before), shown)?;
     Ok(files)
 }
 

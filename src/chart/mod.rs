@@ -3,7 +3,7 @@
 mod files;
 mod helmignore;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -12,10 +12,13 @@ pub use files::{File, Files};
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::input;
-use crate::limits::CHART_DEPTH;
-use crate::release::Layer;
+use crate::limits::{CHART_DEPTH, CHART_ITEMS};
+use crate::release::{Content, Layer};
 use crate::source::{Origin, Place, Source};
 use crate::yaml::{self, Node};
+
+/// What a chart with nothing in it counts as.
+const ITEMS_PER_CHART: usize = 50;
 
 pub struct Chart {
     pub name: String,
@@ -31,6 +34,8 @@ pub struct Chart {
     /// Every file, those of subcharts too.
     pub files: Files,
     pub subcharts: Vec<Arc<Chart>>,
+    /// Its default values and files, with those of each use of a subchart.
+    items: usize,
     /// What stands before a file's path in the name of its source.
     prefix: String,
 }
@@ -92,16 +97,33 @@ impl Chart {
         for (name, file) in files.iter().filter(|(name, _)| name.starts_with("templates/")) {
             templates.insert(name.clone(), Source::verbatim(format!("{prefix}{name}"), file.read_without_bom()?));
         }
+        let dependencies: Vec<Dependency> = declared.iter().filter_map(dependency).collect();
+        let defaults = values.as_ref().map_or(Ok(Vec::new()), |source| Layer::from_file(source, dialect))?;
+        let mut uses: BTreeMap<&str, usize> = BTreeMap::new();
+        dependencies.iter().for_each(|dependency| *uses.entry(&dependency.name).or_default() += 1);
+        let own_files = files.keys().filter(|name| !name.starts_with("charts/")).count();
+        let mut items =
+            ITEMS_PER_CHART + own_files + nodes(&metadata) + defaults.iter().map(layer_nodes).sum::<usize>();
         let mut subcharts = Vec::new();
         for (name, inner) in files::subcharts(&files, &prefix, budget)? {
             let prefix = format!("{prefix}charts/{name}/");
-            subcharts.push(Arc::new(Self::from_files(inner, prefix, dialect, budget, depth + 1)?));
+            let subchart = Self::from_files(inner, prefix, dialect, budget, depth + 1)?;
+            items =
+                subchart.items.saturating_mul(*uses.get(subchart.name.as_str()).unwrap_or(&1)).saturating_add(items);
+            if items > CHART_ITEMS {
+                return Err(Error::new(format!(
+                    "with {}, the chart passes the limit of {CHART_ITEMS} default values and files, counted again for each alias",
+                    subchart.prefix
+                )));
+            }
+            subcharts.push(Arc::new(subchart));
         }
         Ok(Self {
             name: metadata.text("name").unwrap_or_default(),
             version: metadata.text("version").unwrap_or_default(),
-            dependencies: declared.iter().filter_map(dependency).collect(),
-            defaults: values.as_ref().map_or(Ok(Vec::new()), |source| Layer::from_file(source, dialect))?,
+            dependencies,
+            defaults,
+            items,
             metadata,
             values,
             templates,
@@ -140,7 +162,8 @@ impl Chart {
 
     /// Fails on a declared dependency that is not in `charts/`, as Helm does.
     pub fn check_dependencies(&self) -> Result<()> {
-        let is_absent = |dependency: &&Dependency| self.subcharts.iter().all(|chart| chart.name != dependency.name);
+        let present: BTreeSet<&str> = self.subcharts.iter().map(|chart| chart.name.as_str()).collect();
+        let is_absent = |dependency: &&Dependency| !present.contains(dependency.name.as_str());
         let absent: Vec<&Dependency> = self.dependencies.iter().filter(is_absent).collect();
         let Some(first) = absent.first() else { return Ok(()) };
         let names = absent.iter().map(|dependency| dependency.name.as_str()).collect::<Vec<_>>().join(", ");
@@ -163,6 +186,17 @@ fn text_of(files: &Files, prefix: &str, name: &str) -> Result<Option<Arc<Source>
         File::InMemory(_) => Origin::Stream,
     };
     input::decode(&format!("{prefix}{name}"), &file.read()?, origin).map(Some)
+}
+
+fn nodes(node: &Node) -> usize {
+    1 + node.items().iter().chain(node.entries().iter().map(|entry| &entry.value)).map(nodes).sum::<usize>()
+}
+
+fn layer_nodes(layer: &Layer) -> usize {
+    match &layer.content {
+        Content::Tree(tree) | Content::Discarded { tree, .. } => nodes(tree),
+        _ => 0,
+    }
 }
 
 fn missing_metadata(prefix: &str) -> Error {

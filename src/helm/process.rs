@@ -1,12 +1,14 @@
 //! A child process that runs while this one works, and ends with it.
 
 use std::fs::File;
-use std::io::{Read, Seek};
-use std::process::{Child, Command, Stdio};
+use std::io::{self, Read, Seek};
+use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use crate::cleanup;
 use crate::error::{Error, Result};
+use crate::limits::{HELM_GRACE, HELM_GRACE_BYTES};
 
 pub struct Running {
     child: Arc<Mutex<Child>>,
@@ -32,19 +34,65 @@ impl Running {
         start().map_err(|error| Error::io("run", &program, &error))
     }
 
-    pub fn finish(mut self) -> Result<Finished> {
-        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-        let mut wait = || {
-            let pipe = cleanup::lock(&self.child).stdout.take();
-            pipe.map_or(Ok(0), |mut pipe| pipe.read_to_end(&mut stdout))?;
-            let status = cleanup::lock(&self.child).wait()?;
-            self.errors.rewind()?;
-            self.errors.read_to_end(&mut stderr)?;
-            Ok(status.success())
-        };
-        let succeeded = wait().map_err(|error| Error::io("run", &self.program, &error))?;
-        Ok(Finished { succeeded, stdout, stderr: String::from_utf8_lossy(&stderr).into_owned() })
+    pub fn finish(self) -> Result<Finished> {
+        let stdout = read_all(self.pipe());
+        self.collect(stdout)
     }
+
+    /// As [`Self::finish`], for a child that may never end: past its grace it is stopped, and `why` is its error.
+    pub fn finish_soon(self, why: &str) -> Result<Finished> {
+        let (pipe, id, began) = (self.pipe(), cleanup::lock(&self.child).id(), Instant::now());
+        let reader = std::thread::spawn(|| read_all(pipe));
+        while !reader.is_finished() || self.status().is_ok_and(|status| status.is_none()) {
+            let past = if began.elapsed() > HELM_GRACE {
+                format!("it did not finish within {} more seconds", HELM_GRACE.as_secs())
+            } else if resident_bytes(id).is_some_and(|bytes| bytes > HELM_GRACE_BYTES) {
+                format!("it took more than {} MiB", HELM_GRACE_BYTES >> 20)
+            } else {
+                std::thread::sleep(Duration::from_millis(5));
+                continue;
+            };
+            let stderr = format!("Error: {why}, and Helm was stopped since {past}");
+            return Ok(Finished { succeeded: false, stdout: Vec::new(), stderr });
+        }
+        self.collect(reader.join().unwrap_or_else(|_| Ok(Vec::new())))
+    }
+
+    fn pipe(&self) -> Option<ChildStdout> {
+        cleanup::lock(&self.child).stdout.take()
+    }
+
+    fn status(&self) -> io::Result<Option<ExitStatus>> {
+        cleanup::lock(&self.child).try_wait()
+    }
+
+    fn collect(mut self, stdout: io::Result<Vec<u8>>) -> Result<Finished> {
+        let wait = || {
+            let stdout = stdout?;
+            // A blocking wait would hold the lock that Ctrl-C needs to end the child.
+            let mut pause = Duration::from_micros(50);
+            while self.status()?.is_none() {
+                std::thread::sleep(pause);
+                pause = (pause + pause / 8).min(Duration::from_millis(10));
+            }
+            self.errors.rewind()?;
+            let stderr = String::from_utf8_lossy(&read_all(Some(&self.errors))?).into_owned();
+            Ok(Finished { succeeded: self.status()?.is_some_and(|status| status.success()), stdout, stderr })
+        };
+        wait().map_err(|error| Error::io("run", &self.program, &error))
+    }
+}
+
+fn read_all(reader: Option<impl Read>) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.map_or(Ok(0), |mut reader| reader.read_to_end(&mut bytes))?;
+    Ok(bytes)
+}
+
+/// The memory that a process holds. Only Linux tells it.
+fn resident_bytes(id: u32) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{id}/status")).ok()?;
+    Some(status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse::<u64>().ok()? << 10)
 }
 
 impl Drop for Running {

@@ -57,11 +57,19 @@ impl Part {
             dependency.name == sub.name
                 && Version::parse(&sub.version).and_then(|v| v.satisfies(&range())) == Some(true)
         };
+        let (mut by_name, mut by_key) = (FxHashMap::<&str, (Vec<_>, Vec<_>)>::default(), FxHashMap::default());
+        chart.subcharts.iter().for_each(|sub| by_name.entry(&sub.name).or_default().0.push(sub));
+        for dependency in &chart.dependencies {
+            by_name.entry(&dependency.name).or_default().1.push(dependency);
+            by_key.entry(dependency.key()).or_insert(dependency);
+        }
         // A subchart outside every declared range renders under its own name, and only a condition of that name holds.
-        let unmatched = chart.subcharts.iter().filter(|sub| !chart.dependencies.iter().any(|d| fits(d, sub)));
-        let unmatched = unmatched.map(|sub| (sub, chart.dependencies.iter().find(|d| d.key() == sub.name)));
-        let matched =
-            chart.dependencies.iter().filter_map(|d| Some((chart.subcharts.iter().find(|sub| fits(d, sub))?, Some(d))));
+        let unmatched = chart.subcharts.iter().filter(|sub| !by_name[&*sub.name].1.iter().any(|d| fits(d, sub)));
+        let unmatched = unmatched.map(|sub| (sub, by_key.get(&*sub.name).copied()));
+        let matched = chart
+            .dependencies
+            .iter()
+            .filter_map(|d| Some((*by_name[&*d.name].0.iter().find(|sub| fits(d, sub))?, Some(d))));
         let mut children = Vec::new();
         for (sub, dependency) in unmatched.chain(matched) {
             let key = dependency.map_or(sub.name.as_str(), Dependency::key);

@@ -105,10 +105,18 @@ impl fmt::Display for Plain {
             Self::Strings(items) => write_list(f, items),
             Self::Map(entries) => {
                 f.write_str("map")?;
-                write_list(f, entries.iter().map(|(key, value)| format!("{key}:{value}")))
+                write_list(f, entries.iter().map(|(key, value)| Entry(key, value)))
             }
             Self::Object(object) => write!(f, "{object}"),
         }
+    }
+}
+
+struct Entry<'a>(&'a str, &'a Plain);
+
+impl fmt::Display for Entry<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.0, self.1)
     }
 }
 

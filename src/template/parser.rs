@@ -3,9 +3,11 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::lexer::{Lexer, Token, unescape};
 use super::{Branch, Parsed, Pipeline, Span, Statement, Template, Term};
-use crate::limits::TEMPLATE_DEPTH;
+use crate::limits::{TEMPLATE_DEPTH, TEMPLATE_TOKENS};
 use crate::source::Str;
 use crate::yaml::scalar::parse_integer;
 
@@ -13,6 +15,8 @@ use crate::yaml::scalar::parse_integer;
 pub struct SyntaxError {
     pub message: String,
     pub offset: usize,
+    /// Whether Helm might accept it.
+    pub is_past_limit: bool,
 }
 
 type Parse<T> = Result<T, SyntaxError>;
@@ -20,9 +24,10 @@ type Parse<T> = Result<T, SyntaxError>;
 /// `function` gives the number of a function that exists.
 pub fn parse(text: &str, function: &dyn Fn(&str) -> Option<usize>) -> Parse<Parsed> {
     let lexer = Lexer { text, at: 0 };
-    let mut parser = Parser { lexer, ahead: None, function, scope: Scope::default(), defines: Vec::new(), depth: 0 };
+    let mut parser =
+        Parser { lexer, ahead: None, function, scope: Scope::default(), defines: Vec::new(), depth: 0, tokens: 0 };
     let main = parser.template(Ending::Input)?;
-    Ok(Parsed { main, defines: parser.defines })
+    Ok(Parsed { main, defines: parser.defines, tokens: parser.tokens })
 }
 
 /// What closed a list of statements.
@@ -37,8 +42,32 @@ enum Ending {
 #[derive(Default)]
 struct Scope<'a> {
     variables: Vec<&'a str>,
+    /// For each name, the slots that have it, the innermost last.
+    slots: FxHashMap<&'a str, Vec<usize>>,
     most: usize,
     loops: usize,
+}
+
+impl<'a> Scope<'a> {
+    fn slot(&self, name: &str) -> Option<usize> {
+        self.slots.get(name).and_then(|slots| slots.last().copied()).or((name == "$").then_some(0))
+    }
+
+    fn declare(&mut self, name: &'a str) -> usize {
+        self.slots.entry(name).or_default().push(self.variables.len());
+        self.variables.push(name);
+        self.most = self.most.max(self.variables.len());
+        self.variables.len() - 1
+    }
+
+    /// Ends the variables from a slot on, and gives their names.
+    fn end_from(&mut self, slot: usize) -> Vec<&'a str> {
+        let names = self.variables.split_off(slot);
+        for name in &names {
+            self.slots.get_mut(name).and_then(Vec::pop);
+        }
+        names
+    }
 }
 
 struct Parser<'a> {
@@ -48,17 +77,28 @@ struct Parser<'a> {
     scope: Scope<'a>,
     defines: Vec<(Str, Rc<Template>)>,
     depth: usize,
+    tokens: usize,
 }
 
 impl<'a> Parser<'a> {
     fn error(&self, message: impl Into<String>) -> SyntaxError {
-        SyntaxError { message: message.into(), offset: self.lexer.at }
+        SyntaxError { message: message.into(), offset: self.lexer.at, is_past_limit: false }
+    }
+
+    fn past_limit(&self, message: String) -> SyntaxError {
+        SyntaxError { is_past_limit: true, ..self.error(message) }
     }
 
     fn next(&mut self) -> Parse<(Token, Range<usize>)> {
         match self.ahead.take() {
             Some(token) => Ok(token),
-            None => self.lexer.next().map_err(|message| self.error(message)),
+            None if self.tokens == TEMPLATE_TOKENS => {
+                Err(self.past_limit(format!("longer than the limit of {TEMPLATE_TOKENS} tokens")))
+            }
+            None => {
+                self.tokens += 1;
+                self.lexer.next().map_err(|message| self.error(message))
+            }
         }
     }
 
@@ -74,7 +114,7 @@ impl<'a> Parser<'a> {
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
         if self.depth == TEMPLATE_DEPTH {
-            return Err(self.error(format!("nested deeper than the limit of {TEMPLATE_DEPTH} levels")));
+            return Err(self.past_limit(format!("nested deeper than the limit of {TEMPLATE_DEPTH} levels")));
         }
         self.depth += 1;
         let parsed = parse(self);
@@ -83,7 +123,7 @@ impl<'a> Parser<'a> {
     }
 
     fn template(&mut self, wanted: Ending) -> Parse<Rc<Template>> {
-        let outer = std::mem::replace(&mut self.scope, Scope { variables: vec!["$"], most: 1, loops: 0 });
+        let outer = std::mem::replace(&mut self.scope, Scope { variables: vec!["$"], most: 1, ..Scope::default() });
         let body = self.statements_until(wanted)?;
         let slots = std::mem::replace(&mut self.scope, outer).most;
         let blank = |statement: &Statement| matches!(statement, Statement::Text(span) if self.lexer.text[span.range()].trim().is_empty());
@@ -158,9 +198,11 @@ impl<'a> Parser<'a> {
         let (body, ending) = self.statements()?;
         self.scope.loops -= usize::from(is_range);
         // Go lets the else part name the body's variables, and fails only if that runs. Their slots stay, nameless.
-        let in_body: Vec<&str> = self.scope.variables.split_off(declared);
-        let kept = in_body.iter().map(|name| if self.scope.variables.contains(name) { "" } else { *name });
-        self.scope.variables.extend(kept.collect::<Vec<_>>());
+        let mut in_body = self.scope.end_from(declared);
+        in_body.iter_mut().filter(|name| self.scope.slot(name).is_some()).for_each(|name| *name = "");
+        for name in in_body {
+            self.scope.declare(name);
+        }
         let otherwise = match ending {
             Ending::Input => return Err(self.error("unexpected EOF")),
             Ending::End => Vec::new(),
@@ -170,7 +212,7 @@ impl<'a> Parser<'a> {
             }
             Ending::Else => self.close().and_then(|()| self.statements_until(Ending::End))?,
         };
-        self.scope.variables.truncate(first_slot);
+        self.scope.end_from(first_slot);
         let branch = Box::new(Branch { test, body, otherwise, first_slot });
         Ok(match keyword {
             "if" => Statement::If(branch),
@@ -202,14 +244,7 @@ impl<'a> Parser<'a> {
     }
 
     fn slot(&self, name: &str) -> Parse<usize> {
-        let found = self.scope.variables.iter().rposition(|known| *known == name);
-        found.ok_or_else(|| self.error(format!("undefined variable {name}")))
-    }
-
-    fn declare(&mut self, name: &'a str) -> usize {
-        self.scope.variables.push(name);
-        self.scope.most = self.scope.most.max(self.scope.variables.len());
-        self.scope.variables.len() - 1
+        self.scope.slot(name).ok_or_else(|| self.error(format!("undefined variable {name}")))
     }
 
     fn pipeline(&mut self, end: Token, is_range: bool) -> Parse<Pipeline> {
@@ -233,7 +268,7 @@ impl<'a> Parser<'a> {
             }
         };
         // To Go's parser `=` declares too, so assigning to a name that is not in scope fails only when it runs.
-        let target = |name| self.slot(name).ok().filter(|_| reassigns).unwrap_or_else(|| self.declare(name));
+        let target = |name| self.scope.slot(name).filter(|_| reassigns).unwrap_or_else(|| self.scope.declare(name));
         let targets = names.into_iter().map(target).collect();
         Ok(Pipeline { span: Span::new(start..stop), targets, reassigns, commands })
     }

@@ -24,6 +24,8 @@ impl Span {
 /// A file's own body, and the templates that it defines.
 #[derive(Debug)]
 pub struct Parsed {
+    /// How many tokens its actions have, as a measure of its memory.
+    pub tokens: usize,
     pub main: Rc<Template>,
     pub defines: Vec<(Str, Rc<Template>)>,
 }

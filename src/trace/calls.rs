@@ -34,7 +34,10 @@ impl Machine<'_> {
             return Value::computed(Data::Str("".into()), flow);
         }
         if self.calls.len() >= if self.guard == LIVE { CALL_DEPTH } else { CALL_DEPTH / 10 } {
-            self.give_up(format!("templates call one another deeper than the limit of {CALL_DEPTH} levels"));
+            // A template that is under way already has nothing more to show.
+            let is_new = self.calls.iter().all(|call| call.name != name);
+            let stop = if is_new { Self::leave_unread } else { Self::give_up };
+            stop(self, format!("templates call one another deeper than the limit of {} levels", self.calls.len()));
             return "".into();
         }
         self.calls.push(Call { name, site: self.site, guard: self.guard });
@@ -103,7 +106,8 @@ impl Machine<'_> {
         }
         // A string that may change a map, or fail, counts whatever becomes of the result.
         for span in &mut source.spans {
-            if span.form != Form::Tree && source.text[span.range()].contains("{{") {
+            if self.pay(span.range().len() / 256) && span.form != Form::Tree && source.text[span.range()].contains("{{")
+            {
                 span.form = Form::Rendered;
                 self.ledger.mark(span.path, Uses::TEMPLATED, span.site, self.guard);
                 if ["set ", "merge", "fail ", "required "].iter().any(|word| source.text[span.range()].contains(word)) {
@@ -112,12 +116,16 @@ impl Machine<'_> {
             }
         }
         let file = Source::new("tpl", source.text.as_str(), Origin::Stream);
-        let parsed = match self.library.parse(&file).map_err(|error| error.message) {
-            Ok(parsed) if self.afford(source.text.len() * 8) => parsed,
+        let parsed = match self.library.parse(&file) {
+            Ok(parsed) if self.spend(source.text.len() / 4) => parsed,
             Ok(_) => return source.into(),
-            Err(message) => {
+            Err(error) if error.is_past_limit => {
+                self.leave_unread(format!("a string given to tpl is {}", error.message));
+                return source.into();
+            }
+            Err(error) => {
                 self.enter_spans(&source.spans);
-                self.fail(|| format!("tpl: {message}"));
+                self.fail(|| format!("tpl: {}", error.message));
                 return source.into();
             }
         };

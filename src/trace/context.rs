@@ -195,7 +195,12 @@ impl Machine<'_> {
             "GetBytes" => Data::Object(Rc::new(Object::Bytes(self.read(files.get(argument))))).into(),
             "Lines" => {
                 let text = as_text(self.read(files.get(argument)));
-                Value::strings(text.as_str().unwrap_or_default().split_terminator('\n').map(Value::from).collect())
+                let lines = text.as_str().unwrap_or_default().split_terminator('\n');
+                if self.allows_items(lines.clone().count()) {
+                    Value::strings(lines.map(Value::from).collect())
+                } else {
+                    Value::NIL
+                }
             }
             "Glob" => {
                 self.spend(files.len());

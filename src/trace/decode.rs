@@ -44,7 +44,10 @@ impl Machine<'_> {
         let is_wide = |span: &&Span| span.form != Form::Tree && text[span.range()].contains([':', '\n', ',']);
         let wide = spans.iter().filter(is_wide).take(MOST_WIDE).copied().collect();
         let mut unclaimed = Unclaimed { spans: spans.into_iter().map(|span| (span, false)).collect(), wide };
-        self.spend(text.len() / 2);
+        if !self.spend(text.len() / 2) || !self.pay(8 * memchr::memchr3_iter(b',', b'[', b'{', text.as_bytes()).count())
+        {
+            return Ok(Value::NIL);
+        }
         let json = is_json.then(|| serde_json::from_str::<serde_json::Value>(&text).map_err(|error| error.to_string()));
         let source = Source::new("", text, Origin::Stream);
         let as_yaml =
@@ -58,6 +61,10 @@ impl Machine<'_> {
         };
         let mut result = match parsed {
             Ok(node) => Ok(node.map_or(Value::NIL, |node| self.restore(&node, &mut unclaimed))),
+            Err(message) if message.contains("the limit of") => {
+                self.give_up(message);
+                Ok(Value::NIL)
+            }
             Err(message) => Err(Value::from(message.as_str())),
         };
         let rest: Vec<Span> = unclaimed.spans.into_iter().filter(|(_, taken)| !taken).map(|(span, _)| span).collect();
@@ -84,6 +91,7 @@ impl Machine<'_> {
             }
             other => scalar(other).into(),
         };
+        self.pay_for(&value);
         let fills =
             |span: &Span| is_container || (span.range().len() + 2 >= range.len() && span.form != Form::Rendered);
         let own = spans.iter().position(|span| span.path != NO_PATH && fills(span));

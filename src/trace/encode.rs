@@ -40,6 +40,9 @@ impl Machine<'_> {
             }
             return;
         }
+        if !self.pay(2 * value.length().unwrap_or(0)) {
+            return;
+        }
         let members = members(value, is_yaml);
         let brackets = if value.as_map().is_some() { ['{', '}'] } else { ['[', ']'] };
         let new_line = |out: &mut Text, indent: usize| {
@@ -74,7 +77,8 @@ impl Machine<'_> {
                     out.text.push_str(if notation == Notation::PrettyJson { ": " } else { ":" });
                 }
             }
-            if !self.spend(inner / 16) || self.descend(|this| this.encode_into(out, member, notation, inner)).is_none()
+            if !self.spend((inner + key.as_deref().map_or(0, str::len)) / 16)
+                || self.descend(|this| this.encode_into(out, member, notation, inner)).is_none()
             {
                 break;
             }
@@ -132,13 +136,24 @@ fn members(value: &Value, is_yaml: bool) -> Vec<(Option<Str>, Value)> {
         }
     }
     if is_yaml {
-        // Go's order is not quite transitive, which the standard sort may refuse. Keys are nearly in order already.
-        for unsorted in 1..entries.len() {
-            let at = entries[..unsorted].partition_point(|(key, _)| natural_order(key, &entries[unsorted].0).is_le());
-            entries[at..=unsorted].rotate_right(1);
-        }
+        entries = sorted(entries);
     }
     entries.into_iter().map(|(key, entry)| (Some(key), entry)).collect()
+}
+
+/// Go's order is not quite transitive, which the standard sort may refuse.
+fn sorted(mut entries: Vec<(Str, Value)>) -> Vec<(Str, Value)> {
+    if entries.is_sorted_by(|a, b| natural_order(&a.0, &b.0).is_le()) {
+        return entries;
+    }
+    let mut second = sorted(entries.split_off(entries.len() / 2)).into_iter().peekable();
+    let mut merged = Vec::with_capacity(2 * second.len());
+    for entry in sorted(entries) {
+        merged.extend(std::iter::from_fn(|| second.next_if(|other| natural_order(&entry.0, &other.0).is_gt())));
+        merged.push(entry);
+    }
+    merged.extend(second);
+    merged
 }
 
 fn json_string(text: &str, notation: Notation) -> String {
@@ -149,5 +164,6 @@ fn json_string(text: &str, notation: Notation) -> String {
     if !json.contains(is_escaped) {
         return json;
     }
-    json.chars().map(|c| if is_escaped(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() }).collect()
+    let escaped = ['\u{2028}', '\u{2029}', '<', '>', '&'].into_iter().filter(|&c| is_escaped(c));
+    escaped.fold(json, |json, c| json.replace(c, &format!("\\u{:04x}", u32::from(c))))
 }

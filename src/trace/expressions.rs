@@ -48,6 +48,9 @@ impl Machine<'_> {
     }
 
     fn arguments(&mut self, frame: &mut Frame<'_>, terms: &[Term], piped: Option<Value>, dot: &Value) -> Vec<Value> {
+        if terms.len() > 8 && !self.pay(terms.len()) {
+            return Vec::new();
+        }
         terms.iter().map(|term| self.operand(frame, term, dot)).chain(piped).collect()
     }
 
@@ -69,7 +72,7 @@ impl Machine<'_> {
             Term::Variable(slot) => return frame.variables[*slot].clone(),
             Term::Group(pipeline) => {
                 let site = self.site;
-                let value = self.pipeline(frame, pipeline, dot);
+                let value = self.nest(|this| this.pipeline(frame, pipeline, dot)).unwrap_or(Value::NIL);
                 self.site = site;
                 return value;
             }
@@ -93,6 +96,9 @@ impl Machine<'_> {
         // Go fails on a field of nil only in the middle of a chain that began with something.
         let is_strict = !value.is_nil();
         for (position, name) in names.iter().enumerate() {
+            if position > 8 && !self.pay(1) {
+                break;
+            }
             let name = &text[name.range()];
             let arguments = if position + 1 == names.len() { arguments } else { &[] };
             // `.Template.Name` is another for each file, in the same context.
@@ -100,6 +106,7 @@ impl Machine<'_> {
                 self.memo.spoil();
             }
             if let Some(result) = self.method(&value, name, arguments) {
+                self.pay_for(&result);
                 value = result;
                 continue;
             }

@@ -21,6 +21,8 @@ pub struct Library {
     /// Every file that a site may name.
     pub files: Vec<Arc<Source>>,
     pub definitions: FxHashMap<Str, Definition>,
+    /// The size of all that has been parsed.
+    pub tokens: usize,
     functions: Functions,
     /// By text, since subcharts often carry the same library, and `tpl` meets the same string again.
     parsed: FxHashMap<SameText, Result<Rc<Parsed>, SyntaxError>>,
@@ -44,7 +46,13 @@ impl std::hash::Hash for SameText {
 
 impl Library {
     pub fn new(functions: Functions) -> Self {
-        Self { files: Vec::new(), definitions: FxHashMap::default(), functions, parsed: FxHashMap::default() }
+        Self {
+            files: Vec::new(),
+            definitions: FxHashMap::default(),
+            tokens: 0,
+            functions,
+            parsed: FxHashMap::default(),
+        }
     }
 
     pub fn function(&self, number: usize) -> Function {
@@ -57,7 +65,11 @@ impl Library {
     }
 
     pub fn parse(&mut self, source: &Arc<Source>) -> Result<Rc<Parsed>, SyntaxError> {
-        let parse = || template::parse(&source.text, &|name| self.functions.number(name)).map(Rc::new);
+        let parse = || {
+            let parsed = template::parse(&source.text, &|name| self.functions.number(name))?;
+            self.tokens += parsed.tokens;
+            Ok(Rc::new(parsed))
+        };
         self.parsed.entry(SameText(Arc::clone(source))).or_insert_with(parse).clone()
     }
 

@@ -5,17 +5,14 @@ use std::rc::{Rc, Weak};
 
 use rustc_hash::FxHashMap;
 
+use super::budget::Budget;
 use super::ledger::{Cause, FlowId, GuardId, LIVE, Ledger, NO_FLOW};
 use super::library::Library;
 use super::memo::Memo;
 use super::paths::{NO_PATH, PathId, Site, Uses};
 use super::value::{Data, Map, Value};
 use crate::dialect::Dialect;
-use crate::limits::{STRING_BYTES, TRACE_STEPS, YAML_DEPTH};
 use crate::source::Str;
-
-/// Bytes of text that cost one step.
-const BYTES_PER_STEP: usize = 32;
 
 /// Something that went wrong at a place in a template.
 #[derive(Clone, Debug)]
@@ -80,6 +77,7 @@ pub struct Machine<'a> {
     pub failure: Option<Problem>,
     /// Why some code was not followed.
     pub gap: Option<Problem>,
+    /// Whether running code went past a limit.
     pub stopped: bool,
     /// What took the place of each swallowed value.
     pub fallbacks: FxHashMap<PathId, Value>,
@@ -88,9 +86,7 @@ pub struct Machine<'a> {
     pub readings: Vec<Reading>,
     /// The flow of what is inside each map and list, by address, since the last change to any map.
     pub insides: FxHashMap<usize, (Data, FlowId)>,
-    steps: u64,
-    /// How deep inside a value the current walk is.
-    depth: usize,
+    pub budget: Budget,
 }
 
 impl<'a> Machine<'a> {
@@ -115,45 +111,7 @@ impl<'a> Machine<'a> {
             watched: NO_PATH,
             readings: Vec::new(),
             insides: FxHashMap::default(),
-            steps: 0,
-            depth: 0,
-        }
-    }
-
-    /// Spends steps, and says whether the trace may go on. Dormant code gets only the first half of the budget.
-    pub fn spend(&mut self, steps: usize) -> bool {
-        self.steps += steps as u64;
-        let spent = self.spent();
-        if spent > TRACE_STEPS / 2 && (self.walks_dormant || spent > TRACE_STEPS) {
-            self.note_gap(format!("the templates take more than the limit of {TRACE_STEPS} steps"));
-            self.walks_dormant = false;
-            self.stopped |= spent > TRACE_STEPS;
-        }
-        !self.stopped && (self.walks_dormant || self.guard == LIVE)
-    }
-
-    pub fn spent(&self) -> u64 {
-        self.steps + self.ledger.size()
-    }
-
-    /// Pays for a string of this size, before it is built.
-    pub fn afford(&mut self, bytes: usize) -> bool {
-        if bytes > STRING_BYTES {
-            self.give_up(format!("a string is longer than the limit of {} MiB", STRING_BYTES >> 20));
-            return false;
-        }
-        self.spend(bytes / BYTES_PER_STEP)
-    }
-
-    pub fn note_gap(&mut self, message: String) {
-        self.gap.get_or_insert(Problem { site: self.site, message });
-    }
-
-    /// Ends the trace, unless the code that went past a limit does not run.
-    pub fn give_up(&mut self, message: String) {
-        if self.guard == LIVE {
-            self.note_gap(message);
-            self.stopped = true;
+            budget: Budget::new(),
         }
     }
 
@@ -164,25 +122,10 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Runs `walk` one level further inside a value, which may hold itself.
-    pub fn descend<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        if self.depth > 2 * YAML_DEPTH {
-            self.give_up(format!("a value is nested deeper than the limit of {} levels", 2 * YAML_DEPTH));
-            return None;
-        }
-        if !self.spend(1) {
-            return None;
-        }
-        self.depth += 1;
-        let result = walk(self);
-        self.depth -= 1;
-        Some(result)
-    }
-
     /// Lets a flow count, as far as the current code does.
     pub fn enter(&mut self, flow: FlowId) {
         if self.ledger.has_uses(flow) {
-            self.steps += self.ledger.enter(flow, self.guard) / 4;
+            self.budget.steps += self.ledger.enter(flow, self.guard) / 4;
         }
     }
 
@@ -218,7 +161,11 @@ impl<'a> Machine<'a> {
     /// Records the end of a chain of fields, or a lookup, if it is on the watched path.
     pub fn watch(&mut self, value: &Value) {
         const MOST_READINGS: usize = 10_000;
-        if self.watched == NO_PATH || self.readings.len() >= MOST_READINGS {
+        const DEEPEST: usize = 500;
+        if self.watched == NO_PATH
+            || self.readings.len() >= MOST_READINGS
+            || self.passed.len() + self.calls.len() > DEEPEST
+        {
             return;
         }
         let paths = &self.ledger.paths;
@@ -261,7 +208,7 @@ impl<'a> Machine<'a> {
             self.pin(value);
         }
         if self.guard == LIVE {
-            self.steps += 4;
+            self.budget.steps += 4;
             self.changed.push(Rc::downgrade(map));
         }
         self.replace(map, key, value);
@@ -270,6 +217,7 @@ impl<'a> Machine<'a> {
     /// As [`Self::change`], where only the value's origins change.
     pub fn replace(&mut self, map: &Rc<RefCell<Map>>, key: Str, value: Option<Value>) {
         self.forget_insides();
+        self.pay(3);
         let entries = &mut map.borrow_mut().entries;
         let old = match value {
             Some(value) => entries.insert(key.clone(), value),

@@ -89,6 +89,7 @@ impl Machine<'_> {
             return known.result.clone();
         }
 
+        self.pay(16 + key.1.len() / 2 + held.len());
         let (began, spent, outer) = (self.memo.now, self.spent(), self.memo.spoiled_since.take());
         self.memo.now += 1;
         let result = call(self);
@@ -130,6 +131,9 @@ impl Machine<'_> {
     /// Whether the value is small enough to have one.
     fn fingerprint(&mut self, value: &Value, print: &mut Fingerprint, held: &mut Vec<Value>) -> bool {
         let words = &mut print.words;
+        if words.len() > 4 * LONGEST_PRINT {
+            return false;
+        }
         words.extend([u64::from(value.path) << 32 | u64::from(value.flow), value.rivals.as_ref().map_or(0, address)]);
         held.extend(value.rivals.is_some().then(|| value.clone()));
         let mut by_address = |tag: u64, address: u64| {

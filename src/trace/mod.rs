@@ -1,8 +1,10 @@
 //! Evaluates a chart's templates with values that know their origin, and records how each path is used.
 
+mod budget;
 mod calls;
 mod context;
 mod decode;
+mod discard;
 mod encode;
 mod expressions;
 mod functions;
@@ -46,6 +48,8 @@ pub struct Trace {
     pub failure: Option<Problem>,
     /// Why some code was not followed.
     pub gap: Option<Problem>,
+    /// Whether running code went past a limit, so that Helm may never finish it.
+    pub stopped: bool,
     /// What took the place of each swallowed value.
     pub fallbacks: FxHashMap<PathId, String>,
     pub readings: Vec<Reading>,
@@ -111,11 +115,15 @@ pub fn trace(merged: &Merged, release: &Release, dialect: &Dialect, watched: Opt
     jobs.iter().for_each(|job| machine.load(job));
     let outputs = jobs.iter().filter(|job| job.runs).filter_map(|job| machine.render(job)).collect();
     contexts.iter().for_each(|(part, context, guard)| machine.walk_replaced_templates(merged, part, context, *guard));
+    if std::env::var_os("STEPS").is_some() {
+        eprintln!("STEPS {}", machine.total());
+    }
     let fallbacks = std::mem::take(&mut machine.fallbacks);
     Trace {
         fallbacks: fallbacks.into_iter().map(|(path, value)| (path, machine.plain(&value).to_string())).collect(),
         outputs,
         failure: machine.failure,
+        stopped: machine.stopped,
         gap: machine.gap,
         readings: machine.readings,
         files: machine.library.files,
@@ -236,9 +244,13 @@ impl Machine<'_> {
     }
 
     fn load(&mut self, job: &Job) {
+        if !self.pay(0) {
+            return;
+        }
         let file = self.library.add_file(&job.source);
         match self.library.parse(&job.source) {
             Ok(parsed) => {
+                self.pay(parsed.defines.len());
                 let main = (job.name.as_str().into(), parsed.main.clone());
                 for (name, template) in parsed.defines.iter().chain([&main]) {
                     let definition =
@@ -249,6 +261,7 @@ impl Machine<'_> {
             Err(error) => {
                 self.site = Site { file, start: error.offset as u32, end: error.offset as u32 };
                 self.note_gap(format!("the template cannot be parsed: {}", error.message));
+                self.stopped |= error.is_past_limit && job.guard == LIVE;
             }
         }
     }

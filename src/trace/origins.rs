@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::budget::{BYTES_PER_STEP, MAP_STEPS};
 use super::ledger::{Cause, Flow, FlowId, GuardId, LIVE, NO_FLOW, Taint};
 use super::machine::Machine;
 use super::paths::{NO_PATH, PathId, ROOT, Uses};
@@ -73,6 +74,9 @@ impl Machine<'_> {
 
     pub fn spans_flow(&mut self, spans: &[Span]) -> FlowId {
         let mut flow = NO_FLOW;
+        if spans.len() > 8 && !self.pay(0) {
+            return flow;
+        }
         for span in spans {
             let own = self.ledger.using(span.path, span_uses(span), span.site);
             self.add_flow(&mut flow, own);
@@ -162,7 +166,9 @@ impl Machine<'_> {
         let further =
             rival.rivals().iter().map(|next| Rival { guard: self.ledger.stronger(guard, next.guard), ..next.clone() });
         for mut rival in std::iter::once(Rival { value: bare, guard }).chain(further).collect::<Vec<_>>() {
-            self.spend(1 + value.rivals().len() / 8);
+            if !(self.spend(1 + value.rivals().len() / 8) && self.pay(value.rivals().len())) {
+                return;
+            }
             // A list that grows by `append` would otherwise keep each of its earlier states.
             if let (Data::List(theirs, kind), NO_PATH) = (&rival.value.data, rival.value.path) {
                 let lists = || std::iter::once(&*value).chain(value.rivals().iter().map(|known| &known.value));
@@ -171,6 +177,7 @@ impl Machine<'_> {
                 };
                 let new: Vec<Value> = theirs.iter().filter(is_new).cloned().collect();
                 self.spend(theirs.len());
+                self.pay(new.len());
                 rival.value.data = if new.is_empty() { Data::Nil } else { Data::List(Rc::new(new), *kind) };
             }
             let has_parts = rival.value.path != NO_PATH || rival.value.is_container();
@@ -199,6 +206,7 @@ impl Machine<'_> {
 
     fn step_path(&mut self, parent: PathId, step: Step<'_>) -> PathId {
         let path = match step {
+            Step::Name(name) if name.len() > 8 * BYTES_PER_STEP && !self.afford(name.len()) => NO_PATH,
             Step::Name(name) => self.ledger.paths.named(parent, name),
             Step::Index(index) if index < self.ledger.paths[parent].items.len() => {
                 self.ledger.paths.item(parent, index)
@@ -295,8 +303,19 @@ impl Machine<'_> {
 
     /// The value without its origins.
     pub fn plain(&mut self, value: &Value) -> Plain {
-        let inner = |this: &mut Self, member: &Value| this.descend(|this| this.plain(member)).unwrap_or(Plain::Nil);
+        // A list may hold one long string many times, and whoever prints it makes that many copies.
+        let inner = |this: &mut Self, member: &Value| {
+            this.pay(1 + member.as_str().map_or(0, str::len) / 8);
+            this.descend(|this| this.plain(member)).unwrap_or(Plain::Nil)
+        };
+        let size = match &value.data {
+            Data::List(items, ListType::Any) => items.len(),
+            Data::List(items, _) => items.iter().map(|item| 2 + item.length().unwrap_or(0) / 8).sum(),
+            Data::Map(map) => map.borrow().entries.keys().fold(MAP_STEPS, |size, key| size + 2 + key.len() / 8),
+            _ => value.length().unwrap_or(0) / 64,
+        };
         match &value.data {
+            _ if !self.pay(size) => Plain::Nil,
             Data::List(items, ListType::Any) => Plain::List(items.iter().map(|item| inner(self, item)).collect()),
             Data::List(items, _) => Plain::Strings(items.iter().filter_map(Value::as_str).map(Into::into).collect()),
             Data::Map(map) if map.borrow().kind == MapType::KubeVersion => {
@@ -319,6 +338,7 @@ impl Machine<'_> {
         let start = out.text.len() as u32;
         let mut flow = self.surroundings(value, Uses::CONTENT);
         match &value.data {
+            Data::Text(text) if !self.pay(text.spans.len()) => return,
             Data::Text(text) if text.text == shown => out.append(text),
             _ => {
                 out.text.push_str(shown);
@@ -334,6 +354,7 @@ impl Machine<'_> {
     pub fn add_span(&mut self, out: &mut Text, start: u32, path: PathId, flow: FlowId, form: Form) {
         if path != NO_PATH || self.ledger.has_uses(flow) || self.ledger.taint(flow) != Taint::NONE {
             out.spans.push(Span { start, end: out.text.len() as u32, path, flow, form, site: self.site });
+            self.pay(1);
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::ledger::{Cause, Flow, FlowId, GuardId, LIVE, NO_FLOW, Taint};
 use super::machine::{Change, Machine, Passed};
 use super::origins::Step;
@@ -58,6 +60,7 @@ impl Machine<'_> {
             passed_before: self.passed.len(),
             lowest_assigned: usize::MAX,
         };
+        self.pay(template.slots);
         frame.variables[0] = dot.clone();
         let site = self.site;
         self.block(&mut frame, &template.body, dot);
@@ -72,6 +75,10 @@ impl Machine<'_> {
     }
 
     fn block(&mut self, frame: &mut Frame<'_>, body: &[Statement], dot: &Value) -> Signal {
+        self.nest(|this| this.statements(frame, body, dot)).unwrap_or(Signal::Next)
+    }
+
+    fn statements(&mut self, frame: &mut Frame<'_>, body: &[Statement], dot: &Value) -> Signal {
         for (position, statement) in body.iter().enumerate() {
             if !self.spend(1) {
                 break;
@@ -232,7 +239,10 @@ impl Machine<'_> {
 
     fn range_keys(&mut self, collection: &Value) -> Vec<Value> {
         let count = match &collection.data {
-            Data::Map(map) => return map.borrow().entries.keys().map(|key| Data::Str(key.clone()).into()).collect(),
+            Data::Map(map) => {
+                self.pay(map.borrow().entries.len());
+                return map.borrow().entries.keys().map(|key| Data::Str(key.clone()).into()).collect();
+            }
             Data::List(items, _) => items.len(),
             Data::Int(count) | Data::Int64(count) => (*count).max(0) as usize,
             Data::Nil => 0,
@@ -242,7 +252,7 @@ impl Machine<'_> {
                 0
             }
         };
-        let count = if self.spend(count.min(u32::MAX as usize)) { count } else { 0 };
+        let count = if self.spend(count.min(u32::MAX as usize)) && self.pay(count / 2) { count } else { 0 };
         (0..count as i64).map(|index| Data::Int(index).into()).collect()
     }
 
@@ -315,6 +325,7 @@ impl Machine<'_> {
     pub fn assign(&mut self, frame: &mut Frame<'_>, slot: usize, value: Value, is_declared: bool) {
         let old = std::mem::replace(&mut frame.variables[slot], value);
         if is_declared && self.guard != LIVE {
+            self.pay(2);
             frame.assigned.push((slot, old));
         }
     }
@@ -338,9 +349,10 @@ impl Machine<'_> {
         let (assigned, muted) = (frame.assigned.len(), std::mem::replace(&mut frame.muted, true));
         let mut effects = self.dormant(guard, |this| walk(this, frame));
         frame.muted = muted;
+        let mut seen = FxHashSet::default();
         for (slot, old) in frame.assigned.drain(assigned..).rev() {
             let would_be = std::mem::replace(&mut frame.variables[slot], old);
-            if effects.variables.iter().all(|(known, _)| *known != slot) {
+            if seen.insert(slot) {
                 effects.variables.push((slot, would_be));
             }
         }
@@ -387,6 +399,9 @@ impl Machine<'_> {
             self.assign(frame, *slot, value, true);
         }
         for Change { map, key, old: would_be } in effects.changes {
+            if !self.pay(0) {
+                break;
+            }
             self.forget_insides();
             let present = map.borrow().entries.get(&key).cloned();
             let ghost = || map.borrow().ghosts.get(&key).cloned();

@@ -1,7 +1,10 @@
 //! Functions on lists.
 
+use rustc_hash::FxHashSet;
+
 use super::Tracked;
 use crate::limits::LIST_ITEMS;
+use crate::source::Str;
 use crate::sprig::{Object, Plain};
 use crate::trace::ledger::{Flow, Taint};
 use crate::trace::machine::Machine;
@@ -36,8 +39,7 @@ pub fn find(name: &str) -> Option<Tracked> {
 /// A new list of items that come from `sources`.
 fn rebuilt<'v>(machine: &mut Machine<'_>, sources: &[Value], items: impl Iterator<Item = &'v Value>) -> Option<Value> {
     let items: Vec<Value> = items.take(LIST_ITEMS + 1).cloned().collect();
-    if items.len() > LIST_ITEMS {
-        machine.give_up(format!("a list is longer than the limit of {LIST_ITEMS} items"));
+    if !machine.allows_items(items.len()) {
         return Some(Value::NIL);
     }
     machine.spend(items.len() / 2);
@@ -77,21 +79,44 @@ fn compact(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     Some(result)
 }
 
+/// A set of values, in which strings are found quickly.
+#[derive(Default)]
+struct Seen {
+    strings: FxHashSet<Str>,
+    others: Vec<Plain>,
+}
+
+impl Seen {
+    fn has(&self, value: &Plain) -> bool {
+        if let Plain::Str(text) = value { self.strings.contains(text) } else { self.others.contains(value) }
+    }
+
+    fn add(&mut self, value: Plain) {
+        match value {
+            Plain::Str(text) => drop(self.strings.insert(text)),
+            other => self.others.push(other),
+        }
+    }
+}
+
 fn without(machine: &mut Machine<'_>, list: &Value, unwanted: &[Value], drops_repeats: bool) -> Option<Value> {
-    let mut seen: Vec<Plain> = unwanted.iter().map(|value| machine.plain(value)).collect();
+    let mut seen = Seen::default();
+    unwanted.iter().for_each(|value| seen.add(machine.plain(value)));
     let mut kept = Vec::new();
     let mut flow = machine.contents(unwanted);
     for item in list.items() {
         let plain = machine.plain(item);
-        if !machine.spend(seen.len() / 8) {
+        if !machine.spend(seen.others.len() / 8) {
             break;
         }
-        if seen.contains(&plain) {
+        if seen.has(&plain) {
             let dropped = machine.content(item);
             machine.add_flow(&mut flow, dropped);
         } else {
             kept.push(item);
-            seen.extend(drops_repeats.then_some(plain));
+            if drops_repeats {
+                seen.add(plain);
+            }
         }
     }
     // Whether an item stays depends on its content, even where only the list's length is used.
@@ -131,6 +156,7 @@ fn slice(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
 fn chunk(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let [size, list] = arguments else { return None };
     let chunks = list.items().chunks(usize::try_from(size.outline().to_int()).ok().filter(|&size| size > 0)?);
+    machine.pay(2 * list.items().len() + 2 * chunks.len());
     let (size, extent) = (machine.content(size), machine.extent(list));
     let flow = machine.ledger.both(size, extent);
     Some(Value { flow, ..Value::list(chunks.map(|items| Value::list(items.to_vec())).collect()) })
@@ -157,6 +183,7 @@ pub fn as_string(machine: &mut Machine<'_>, value: &Value) -> Value {
         return value.clone();
     }
     let mut text = Text::default();
+    machine.pay(4);
     if let Data::Object(object) = &value.data
         && let Object::Bytes(bytes) = &**object
     {
@@ -169,6 +196,7 @@ pub fn as_string(machine: &mut Machine<'_>, value: &Value) -> Value {
 
 fn sort_alpha(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let list = strings(machine, arguments.first()?)?;
+    machine.pay(list.items().iter().filter_map(Value::length).sum::<usize>() / 32).then_some(())?;
     let mut items = list.items().to_vec();
     items.sort_by(|a, b| a.as_str().cmp(&b.as_str()));
     for item in &mut items {

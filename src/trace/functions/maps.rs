@@ -2,6 +2,7 @@
 
 use super::Tracked;
 use crate::source::Str;
+use crate::trace::budget::MAP_STEPS;
 use crate::trace::ledger::{Cause, Flow, FlowId, NO_FLOW, Taint};
 use crate::trace::machine::Machine;
 use crate::trace::origins::Step;
@@ -130,7 +131,9 @@ fn listed(machine: &mut Machine<'_>, maps: &[Value], wants_keys: bool) -> Option
         let extent = machine.ledger.wrap(extent, Flow::Derived, Taint::CHANCE);
         machine.add_flow(&mut flow, extent);
         let entries = map.as_map().map(|map| map.borrow().entries.clone()).unwrap_or_default();
-        machine.spend(entries.len());
+        if !machine.spend(entries.len()) || !machine.allows_items(items.len() + entries.len()) {
+            break;
+        }
         for (key, entry) in entries {
             items.push(if wants_keys {
                 Value::computed(Data::Str(key), machine.using(entry.path, Uses::PRESENCE))
@@ -209,6 +212,9 @@ fn omit(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
 }
 
 fn deep_copy(machine: &mut Machine<'_>, value: &Value) -> Value {
+    if value.is_container() && !machine.pay(MAP_STEPS + 2 * value.length().unwrap_or(0)) {
+        return Value::NIL;
+    }
     let mut copy = |member: &Value| match member.is_container() {
         true => machine.descend(|machine| deep_copy(machine, member)).unwrap_or(Value::NIL),
         false => member.clone(),

@@ -32,7 +32,9 @@ fn merge_all(machine: &mut Machine<'_>, arguments: &[Value], overwrites: bool) -
 
 fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: bool) {
     let Some(map) = target.as_map() else { return };
-    if source.as_map().is_some_and(|other| Rc::ptr_eq(map, other)) {
+    if source.as_map().is_some_and(|other| Rc::ptr_eq(map, other))
+        || !machine.pay(2 * source.length().filter(|_| source.is_container()).unwrap_or(0))
+    {
         return;
     }
     let Map { entries, shape, merged, ghosts, .. } =

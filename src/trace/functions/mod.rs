@@ -10,10 +10,12 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
+use super::budget::BYTES_PER_STEP;
 use super::ledger::{Flow, NO_FLOW, Taint};
 use super::machine::Machine;
 use super::paths::Uses;
 use super::value::{Data, Value};
+use crate::limits::STRING_BYTES;
 use crate::sprig::{self, Plain};
 
 /// `None` means that the arguments do not fit, so that Helm would fail.
@@ -91,7 +93,7 @@ pub fn call(machine: &mut Machine<'_>, function: Function, arguments: &[Value]) 
     if !machine.spend(1) {
         return Value::NIL;
     }
-    match function.body {
+    let result = match function.body {
         Body::Plain(function, purpose) => call_plain(machine, function, purpose, arguments),
         Body::Logic { .. } => Value::NIL,
         Body::Tracked(function) => function(machine, arguments).unwrap_or_else(|| {
@@ -101,7 +103,9 @@ pub fn call(machine: &mut Machine<'_>, function: Function, arguments: &[Value]) 
             machine.fail(|| "a function was given arguments that it does not take".into());
             Value::computed(Data::Nil, flow)
         }),
-    }
+    };
+    machine.pay_for(&result);
+    result
 }
 
 fn call_plain(machine: &mut Machine<'_>, function: sprig::Function, purpose: Purpose, arguments: &[Value]) -> Value {
@@ -126,13 +130,20 @@ fn call_plain(machine: &mut Machine<'_>, function: sprig::Function, purpose: Pur
         let random = machine.ledger.tainted(Taint::RANDOM);
         machine.add_flow(&mut flow, random);
     }
+    if !machine.pay(0) {
+        return Value::computed(Data::Nil, flow);
+    }
     match (function.call)(&plain) {
         Ok(result) => {
+            if let Plain::Strings(items) = &result {
+                machine.pay(items.iter().map(|item| 1 + item.len() / 32).sum());
+            }
             let value = Value { flow, ..result.into() };
             machine.spend(value.length().unwrap_or(0) / if value.is_container() { 1 } else { 32 });
             value
         }
         Err(message) if message.starts_with(sprig::PAST_LIMIT) => {
+            machine.pay(STRING_BYTES / BYTES_PER_STEP / 4);
             machine.give_up(message);
             Value::computed(Data::Nil, flow)
         }

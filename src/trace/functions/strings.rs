@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::{Tracked, lists};
 use crate::sprig::{self, Plain};
 use crate::trace::encode::Notation;
@@ -25,7 +27,7 @@ pub fn find(name: &str) -> Option<Tracked> {
         "nindent" => |m, a| indent(m, a, "\n"),
         "replace" => replace,
         "trim" => |m, a| cut(m, a, |text, _| within(text, text.trim())),
-        "trimAll" | "trimall" => |m, a| cut(m, a, |text, set| within(text, text.trim_matches(|c| set.contains(c)))),
+        "trimAll" | "trimall" => |m, a| cut(m, a, trimmed),
         "trimPrefix" => |m, a| cut(m, a, |text, prefix| within(text, text.strip_prefix(prefix).unwrap_or(text))),
         "trimSuffix" => |m, a| cut(m, a, |text, suffix| within(text, text.strip_suffix(suffix).unwrap_or(text))),
         "trunc" => |m, a| cut(m, a, truncated),
@@ -92,6 +94,7 @@ fn printf(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let (format, values) = arguments.split_first()?;
     machine.expect_string(format);
     let plain: Vec<Plain> = values.iter().map(|value| machine.plain(value)).collect();
+    machine.pay(2 * memchr::memchr_iter(b'%', format.as_str().unwrap_or_default().as_bytes()).count()).then_some(())?;
     let (mut text, mut unshown) = (Text::default(), vec![true; values.len()]);
     for (piece, index) in sprig::printf(format.as_str().unwrap_or_default(), &plain) {
         match index.filter(|&index| index < values.len()) {
@@ -99,7 +102,8 @@ fn printf(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
                 machine.write_as(&mut text, &values[index], &piece);
                 unshown[index] = false;
             }
-            None => text.text.push_str(&piece),
+            None if machine.pay(piece.len() / 32) => text.text.push_str(&piece),
+            None => break,
         }
     }
     let unshown = values.iter().zip(unshown).filter(|(_, unshown)| *unshown).map(|(value, _)| value);
@@ -111,6 +115,9 @@ fn printf(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
 fn spaced(machine: &mut Machine<'_>, values: &[Value], quote: &str) -> Value {
     let (mut text, mut is_first) = (Text::default(), true);
     for value in values {
+        if !machine.pay(0) {
+            break;
+        }
         if value.is_nil() {
             machine.write_as(&mut text, value, "");
             continue;
@@ -146,7 +153,7 @@ fn indent(machine: &mut Machine<'_>, arguments: &[Value], start: &str) -> Option
     let [width, value] = arguments else { return None };
     let (width, text) = (usize::try_from(width.outline().to_int()).ok()?, machine.text_of(value));
     let lines = memchr::memchr_iter(b'\n', text.text.as_bytes()).count() + 1;
-    if !machine.afford(width.saturating_mul(lines)) {
+    if !machine.afford(width.saturating_mul(lines)) || !machine.pay(lines) {
         return Some("".into());
     }
     let pad = " ".repeat(width);
@@ -159,7 +166,8 @@ fn replace(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let [old, new, value] = arguments else { return None };
     let (text, old, new) = (machine.text_of(value), old.as_str().unwrap_or("\0"), new.as_str().unwrap_or_default());
     arguments[..2].iter().for_each(|argument| machine.expect_string(argument));
-    let text = if machine.afford(text.text.matches(old).count().saturating_mul(new.len())) {
+    let count = text.text.matches(old).count();
+    let text = if machine.afford(count.saturating_mul(new.len())) && machine.pay(count) {
         text.replaced(old, new)
     } else {
         text
@@ -180,6 +188,11 @@ fn cut(machine: &mut Machine<'_>, arguments: &[Value], keep: fn(&str, &str) -> R
 fn within(text: &str, part: &str) -> Range<usize> {
     let start = (part.as_ptr() as usize).saturating_sub(text.as_ptr() as usize).min(text.len() - part.len());
     start..start + part.len()
+}
+
+fn trimmed(text: &str, set: &str) -> Range<usize> {
+    let unwanted: FxHashSet<char> = set.chars().collect();
+    within(text, text.trim_matches(|c| unwanted.contains(&c)))
 }
 
 fn truncated(text: &str, count: &str) -> Range<usize> {
