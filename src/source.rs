@@ -21,6 +21,8 @@ pub enum Origin {
     Stream,
 }
 
+const BLOCK_BYTES: usize = 512;
+
 /// A named text.
 pub struct Source {
     /// The path as the user gave it, or the flag's name.
@@ -30,6 +32,8 @@ pub struct Source {
     /// The encoding that the text's byte order mark named, if it had one.
     pub bom: Option<&'static Encoding>,
     line_starts: OnceLock<Vec<usize>>,
+    /// How many characters come before each block of bytes, for the columns of long lines.
+    characters: OnceLock<Vec<usize>>,
 }
 
 impl Source {
@@ -51,7 +55,7 @@ impl Source {
     }
 
     fn with_bom(name: String, text: String, origin: Origin, bom: Option<&'static Encoding>) -> Arc<Self> {
-        Arc::new(Self { name, text, origin, bom, line_starts: OnceLock::new() })
+        Arc::new(Self { name, text, origin, bom, line_starts: OnceLock::new(), characters: OnceLock::new() })
     }
 
     pub fn place(self: &Arc<Self>, range: Range<usize>) -> Place {
@@ -68,6 +72,21 @@ impl Source {
             let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
             std::iter::once(0).chain(ends.map(|at| at + 1)).collect()
         })
+    }
+
+    fn count_characters(&self, range: Range<usize>) -> usize {
+        if range.len() <= BLOCK_BYTES {
+            return self.text[range].chars().count();
+        }
+        let (bytes, count) =
+            (self.text.as_bytes(), |bytes: &[u8]| bytes.iter().filter(|&&byte| byte >> 6 != 0b10).count());
+        let totals = self.characters.get_or_init(|| {
+            let mut totals = vec![0];
+            bytes.chunks(BLOCK_BYTES).for_each(|block| totals.push(totals[totals.len() - 1] + count(block)));
+            totals
+        });
+        let before = |at: usize| totals[at / BLOCK_BYTES] + count(&bytes[at - at % BLOCK_BYTES..at]);
+        before(range.end) - before(range.start)
     }
 
     /// The 1-based line that holds a byte.
@@ -112,7 +131,7 @@ impl Place {
     /// The 1-based column, in characters.
     pub fn column(&self) -> usize {
         let start = self.source.line_range(self.line()).start;
-        self.source.text[start..self.start()].chars().count() + 1
+        self.source.count_characters(start..self.start()) + 1
     }
 
     pub fn is_in(&self, source: &Arc<Source>) -> bool {
@@ -167,5 +186,7 @@ mod tests {
         let at = source.text.find('x').unwrap();
         assert_eq!(source.place(at..at + 1).to_string(), "v.yaml:3:8");
         assert_eq!(&source.text[source.line_range(1)], "a: 1");
+        let long = Source::new("v.yaml", format!("é\n{}x", "aé€".repeat(1_000)), Origin::Stream);
+        assert_eq!(long.place(6_003..6_004).to_string(), "v.yaml:2:3001");
     }
 }

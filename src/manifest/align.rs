@@ -1,5 +1,6 @@
 //! Pairs the evaluator's lines with Helm's.
 
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -43,7 +44,7 @@ impl Alignment {
         trace.outputs.iter().map(align).collect()
     }
 
-    fn new(trace: &Trace, output: &Output, mut theirs: Vec<Document<'_>>) -> Self {
+    fn new(trace: &Trace, output: &Output, theirs: Vec<Document<'_>>) -> Self {
         let mut ours = documents(&output.text.text);
         // Helm drops a hook that it does not know, such as Helm 2's `crd-install`.
         ours.retain(|document| {
@@ -51,15 +52,19 @@ impl Alignment {
         });
         let mut alignment = Self { has_text: !ours.is_empty() || !theirs.is_empty(), ..Self::default() };
         let mut unmatched = Vec::new();
+        let mut alike: FxHashMap<Vec<&str>, Vec<usize>> = FxHashMap::default();
+        theirs.iter().rev().for_each(|other| alike.entry(other.lines.clone()).or_default().push(other.first_line));
+        let mut taken = FxHashSet::default();
         for document in ours {
-            match theirs.iter().position(|other| other.lines == document.lines) {
-                Some(position) => {
-                    let first = theirs.remove(position).first_line;
+            match alike.get_mut(&document.lines[..]).and_then(Vec::pop) {
+                Some(first) => {
+                    taken.insert(first);
                     alignment.lines.extend((0..document.lines.len()).map(|at| (document.first_line + at, first + at)));
                 }
                 None => unmatched.push(document),
             }
         }
+        let mut theirs: VecDeque<_> = theirs.into_iter().filter(|other| !taken.contains(&other.first_line)).collect();
         let random = if unmatched.is_empty() { FxHashSet::default() } else { random_lines(trace, output) };
         for document in unmatched {
             let own: FxHashSet<&str> = document.lines.iter().copied().collect();
@@ -70,12 +75,19 @@ impl Alignment {
                     position,
                 )
             };
-            match theirs.iter().enumerate().take(50).map(likeness).min() {
-                Some((_, position)) => alignment.pair(&document, &theirs.remove(position), &random),
+            match theirs
+                .iter()
+                .enumerate()
+                .take(50)
+                .map(likeness)
+                .min()
+                .and_then(|(_, position)| theirs.remove(position))
+            {
+                Some(other) => alignment.pair(&document, &other, &random),
                 None => drop(alignment.difference.get_or_insert((document.lines[0].into(), String::new()))),
             }
         }
-        if let Some(extra) = theirs.first() {
+        if let Some(extra) = theirs.front() {
             alignment.difference.get_or_insert((String::new(), extra.lines[0].into()));
         }
         alignment

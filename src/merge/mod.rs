@@ -92,6 +92,8 @@ pub struct Merged {
     pub defaults: Tree,
     /// The index of the strongest layer that cannot be known.
     pub unknown_layer: Option<usize>,
+    /// The conditions and tags that were asked for subcharts which are on.
+    pub conditions: rustc_hash::FxHashSet<KeyPath>,
 }
 
 /// With `check_defaults`, the leaves of the chart's own `values.yaml` are recorded too.
@@ -113,7 +115,9 @@ pub fn merge(release: &Release, chart: &Arc<Chart>, dialect: &Dialect, check_def
         true => Defaults::imported(&root, &|part| !part.gate.off, dialect).under(&supplied, dialect),
         false => all_on.clone(),
     };
+    let gates = root.all().into_iter().map(|part| &part.gate).filter(|gate| !gate.off);
     let mut merged = Merged {
+        conditions: gates.flat_map(|gate| &gate.asked).map(|(path, _)| path.clone()).collect(),
         landings: vec![Vec::new(); leaves.len()],
         defaults: every.under(&Tree::empty_map(place), dialect),
         unknown_layer: release.layers.iter().rposition(|layer| matches!(layer.content, Content::Unknown { .. })),

@@ -1,5 +1,9 @@
 //! Questions about a path, answered from the trace's marks.
 
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
 use crate::merge::{Leaf, Merged};
 use crate::path::{Key, KeyPath};
 use crate::trace::{Dormant, PathId, Paths, ROOT, Site, Trace, Uses};
@@ -14,6 +18,8 @@ pub struct Evidence<'a> {
     effect_within: Vec<Option<Site>>,
     /// For each node, where any template reads it or something beneath it, whether or not that code runs.
     read_within: Vec<Option<Site>>,
+    /// The levels that have been listed, since many findings may share one.
+    lists: RefCell<FxHashMap<KeyPath, String>>,
 }
 
 impl<'a> Evidence<'a> {
@@ -30,7 +36,7 @@ impl<'a> Evidence<'a> {
             effect_within[parent] = effect_within[at].or(effect_within[parent]);
             read_within[parent] = read_within[at].or(read_within[parent]);
         }
-        Self { merged, paths, effect_within, read_within }
+        Self { merged, paths, effect_within, read_within, lists: RefCell::default() }
     }
 
     pub fn is_node_read(&self, id: PathId) -> bool {
@@ -135,7 +141,7 @@ impl<'a> Evidence<'a> {
     pub fn keys_at(&self, path: &[Key]) -> Vec<&str> {
         let level = self.paths.matches(path).pop().unwrap_or_default();
         let named = level.iter().flat_map(|&id| &self.paths[id].named).filter(|(_, id)| self.is_node_read(**id));
-        let mut keys: Vec<&str> = named.map(|(name, _)| &**name).take(100 * MOST_LISTED).collect();
+        let mut keys: Vec<&str> = named.map(|(name, _)| &**name).collect();
         keys.sort_unstable();
         keys.dedup();
         keys
@@ -147,6 +153,10 @@ impl<'a> Evidence<'a> {
     }
 
     pub fn list_level(&self, path: &KeyPath) -> String {
+        self.lists.borrow_mut().entry(path.clone()).or_insert_with(|| self.list_keys(path)).clone()
+    }
+
+    fn list_keys(&self, path: &KeyPath) -> String {
         let place = if path.is_empty() { "at the top level".to_owned() } else { format!("under {path}") };
         let keys = self.keys_at(path);
         let rest = keys.len().checked_sub(MOST_LISTED + 1).map(|rest| format!(" and {} more", rest + 1));

@@ -1,5 +1,6 @@
 //! Decides which values look secret, and masks them.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -28,12 +29,43 @@ const KEY_HOLDERS: [&str; 6] =
 /// Shorter secrets are masked where they stand, but not searched for in other text.
 const SHORTEST_SEARCHED: usize = 4;
 
+/// More bytes than a report shows on either side of a place.
+const CONTEXT_BYTES: usize = 1_024;
+
+/// The end of each range by its start. None overlaps another.
+#[derive(Clone, Default)]
+struct Ranges(BTreeMap<usize, usize>);
+
+impl Ranges {
+    fn push(&mut self, mut range: Range<usize>) {
+        for old in self.overlapping(&range) {
+            self.0.remove(&old.start);
+            range = range.start.min(old.start)..range.end.max(old.end);
+        }
+        let end = self.0.entry(range.start).or_default();
+        *end = range.end.max(*end);
+    }
+
+    fn extend(&mut self, ranges: impl IntoIterator<Item = Range<usize>>) {
+        ranges.into_iter().for_each(|range| self.push(range));
+    }
+
+    fn overlapping(&self, range: &Range<usize>) -> Vec<Range<usize>> {
+        let before = self.0.range(..range.end).rev().map(|(&start, &end)| start..end);
+        let mut found: Vec<_> = before.take_while(|known| range.start < known.end).collect();
+        found.reverse();
+        found
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Secrets {
     leaves: FxHashSet<LeafId>,
     /// The bytes to mask, by the address of their source.
-    ranges: FxHashMap<usize, Vec<Range<usize>>>,
+    ranges: FxHashMap<usize, Ranges>,
     texts: FxHashSet<String>,
+    /// The lengths of the texts that start with these bytes.
+    lengths: FxHashMap<[u8; SHORTEST_SEARCHED], BTreeSet<usize>>,
     /// The paths whose content reaches a `Secret`.
     in_secret: FxHashSet<PathId>,
     /// The trace's files that write a `Secret`.
@@ -160,11 +192,14 @@ impl Secrets {
             }
             let encoded = base64::prelude::BASE64_STANDARD.encode(&text);
             let forms = text.lines().map(str::trim).chain([encoded.as_str()]).chain(node.spelling.as_deref());
-            self.texts.extend(
-                forms
-                    .filter(|form| text.len().min(form.len()) >= SHORTEST_SEARCHED && !leaf.is_default)
-                    .map(str::to_owned),
-            );
+            forms.filter(|_| text.len() >= SHORTEST_SEARCHED && !leaf.is_default).for_each(|form| self.add_text(form));
+        }
+    }
+
+    fn add_text(&mut self, text: &str) {
+        if let Some(start) = text.as_bytes().first_chunk() {
+            self.lengths.entry(*start).or_default().insert(text.len());
+            self.texts.insert(text.to_owned());
         }
     }
 
@@ -209,11 +244,8 @@ impl Secrets {
     /// A part of a source with each secret in it masked, and with the comment after one.
     pub fn masked(&self, place: &Place) -> String {
         let (text, range) = (&place.source.text, place.range());
-        let known = self.ranges.get(&address(&place.source)).into_iter().flatten();
-        let known = known.filter(|_| !range.is_empty());
-        let mut hidden: Vec<&Range<usize>> =
-            known.filter(|secret| secret.start < range.end && range.start < secret.end).collect();
-        hidden.sort_by_key(|secret| secret.start);
+        let known = self.ranges.get(&address(&place.source)).filter(|_| !range.is_empty());
+        let hidden = known.map(|known| known.overlapping(&range)).unwrap_or_default();
         let (mut out, mut from) = (String::new(), range.start);
         for secret in &hidden {
             if secret.start >= from || out.is_empty() {
@@ -230,6 +262,7 @@ impl Secrets {
     pub fn line_around(&self, place: &Place) -> [String; 3] {
         let line = place.source.line_range(place.line());
         let (start, end) = (place.start().min(line.end), place.range().end.min(line.end));
+        let line = line.start.max(start.saturating_sub(CONTEXT_BYTES))..line.end.min(end + CONTEXT_BYTES);
         [line.start..start, start..end, end..line.end].map(|range| self.masked(&place.source.place(range)))
     }
 
@@ -241,16 +274,20 @@ impl Secrets {
         let start = text.find([':', '=']).map_or(Some(0), |at| holds_secret(text).then_some(at + 1));
         let hidden =
             start.map(|start| line.end - text[start..].trim_start().len()..line.end).filter(|range| !range.is_empty());
-        Self { ranges: [(address(&place.source), Vec::from_iter(hidden))].into_iter().collect(), ..Self::default() }
+        Self {
+            ranges: [(address(&place.source), Ranges(hidden.iter().map(|range| (range.start, range.end)).collect()))]
+                .into_iter()
+                .collect(),
+            ..Self::default()
+        }
     }
 
     /// Also masks, wherever they stand, the secrets of another reading of the same files.
     pub fn absorb(&mut self, other: &Self) {
-        other
-            .ranges
-            .iter()
-            .for_each(|(source, ranges)| self.ranges.entry(*source).or_default().extend_from_slice(ranges));
-        self.texts.extend(other.texts.iter().cloned());
+        for (source, ranges) in &other.ranges {
+            self.ranges.entry(*source).or_default().extend(ranges.0.iter().map(|(&start, &end)| start..end));
+        }
+        other.texts.iter().for_each(|text| self.add_text(text));
     }
 
     /// A leaf's value on one short line, as it was written if that fits.
@@ -275,8 +312,13 @@ impl Secrets {
 
     /// Another program's text, such as Helm's error, with every secret that it quotes masked.
     pub fn scrubbed(&self, text: &str) -> String {
-        let mut quoted: Vec<&String> = self.texts.iter().filter(|secret| text.contains(*secret)).collect();
-        quoted.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        let starting = |(at, start): (usize, &[u8])| {
+            let lengths = self.lengths.get(start).into_iter().flatten();
+            lengths.filter_map(move |length| text.get(at..at + length)).filter(|part| self.texts.contains(*part))
+        };
+        let mut quoted: Vec<&str> = text.as_bytes().windows(SHORTEST_SEARCHED).enumerate().flat_map(starting).collect();
+        quoted.sort_unstable_by_key(|secret| std::cmp::Reverse((secret.len(), *secret)));
+        quoted.dedup();
         quoted.into_iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
     }
 }

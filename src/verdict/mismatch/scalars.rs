@@ -21,9 +21,7 @@ pub fn mangled(case: &Case<'_>) -> Option<Entry> {
 
 pub fn false_as_text(case: &Case<'_>) -> Option<Entry> {
     case.leaf.value.as_str().filter(|text| text.trim().eq_ignore_ascii_case("false"))?;
-    let is_condition =
-        |part: &&crate::merge::Part| !part.gate.off && part.gate.asked.iter().any(|(path, _)| *path == case.leaf.path);
-    let message = match case.judge.merged.root.all().iter().any(is_condition) {
+    let message = match case.judge.merged.conditions.contains(&case.leaf.path) {
         true => {
             "this is the string \"false\", and Helm skips a condition that is not a boolean, so the subchart stays on"
         }
@@ -118,9 +116,9 @@ pub fn unrendered_template(case: &Case<'_>) -> Option<Entry> {
     let text = case.leaf.value.as_str().filter(|_| case.uses.any(Uses::CONTENT) && !case.uses.any(Uses::TEMPLATED))?;
     let is_value = |rest: &str| {
         let key = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
-        let mut landings = case.judge.merged.root.all().into_iter().map(|part| part.prefix.child(key));
-        key.len() > 1 && landings.any(|path| case.judge.merged.values.get(&path).is_some())
-            || key.len() > 2 && key.starts_with(char::is_lowercase)
+        let landings = || case.judge.merged.root.all().into_iter().map(|part| part.prefix.child(key));
+        key.len() > 2 && key.starts_with(char::is_lowercase)
+            || key.len() > 1 && landings().any(|path| case.judge.merged.values.get(&path).is_some())
     };
     let is_helms = |action: &&str| {
         action.contains(".Release.") || action.contains(".Chart.") || action.split(".Values.").skip(1).any(is_value)
