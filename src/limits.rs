@@ -31,9 +31,11 @@ pub const CALL_DEPTH: usize = 1_100;
 /// Blocks and parentheses inside one another, through all those calls.
 pub const RUN_DEPTH: usize = 10_000;
 /// Steps of one trace.
-pub const TRACE_STEPS: u64 = 20_000_000;
+pub const TRACE_STEPS: u64 = 200_000_000;
+/// Memory that one trace adds.
+pub const TRACE_BYTES: u64 = 600 << 20;
 /// Processor time of one trace, for the work that steps do not measure.
-pub const TRACE_TIME: Duration = Duration::from_millis(2_500);
+pub const TRACE_TIME: Duration = Duration::from_secs(3);
 /// Maps and lists inside one another in a value that a template prints, copies or compares.
 pub const VALUE_DEPTH: usize = 2 * YAML_DEPTH;
 /// Bytes in one string that a template builds.
@@ -44,9 +46,9 @@ pub const LIST_ITEMS: usize = 1_000_000;
 pub const REGEX_WORK: usize = 200_000_000;
 /// The time that one call may take to find every match of a regular expression.
 pub const REGEX_TIME: Duration = Duration::from_secs(1);
-/// How long Helm may go on once running code has passed a limit of the trace.
-pub const HELM_GRACE: Duration = Duration::from_secs(2);
-/// The memory that Helm may hold during that time, where the system tells it.
+/// How long Helm may run, from its start, where running code has passed a limit of the trace.
+pub const HELM_GRACE: Duration = Duration::from_secs(4);
+/// The memory that Helm may hold then, where the system tells it.
 pub const HELM_GRACE_BYTES: u64 = 768 << 20;
 /// Kustomizations that one file leads to, and Applications that one ApplicationSet generates.
 pub const EXPANSIONS: usize = 10_000;

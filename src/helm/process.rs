@@ -15,6 +15,7 @@ pub struct Running {
     /// A file with no name, so that the child never waits for it to be read.
     errors: File,
     program: String,
+    began: Instant,
 }
 
 pub struct Finished {
@@ -29,7 +30,7 @@ impl Running {
         let mut start = || {
             let errors = tempfile::tempfile()?;
             command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(errors.try_clone()?);
-            Ok(Self { child: cleanup::spawn(command)?, errors, program: program.clone() })
+            Ok(Self { child: cleanup::spawn(command)?, errors, program: program.clone(), began: Instant::now() })
         };
         start().map_err(|error| Error::io("run", &program, &error))
     }
@@ -41,11 +42,13 @@ impl Running {
 
     /// As [`Self::finish`], for a child that may never end: past its grace it is stopped, and `why` is its error.
     pub fn finish_soon(self, why: &str) -> Result<Finished> {
-        let (pipe, id, began) = (self.pipe(), cleanup::lock(&self.child).id(), Instant::now());
+        let (pipe, id) = (self.pipe(), cleanup::lock(&self.child).id());
+        // A child that is only waiting for its output to be read needs a moment, however late it is.
+        let deadline = (self.began + HELM_GRACE).max(Instant::now() + HELM_GRACE / 8);
         let reader = std::thread::spawn(|| read_all(pipe));
         while !reader.is_finished() || self.status().is_ok_and(|status| status.is_none()) {
-            let past = if began.elapsed() > HELM_GRACE {
-                format!("it did not finish within {} more seconds", HELM_GRACE.as_secs())
+            let past = if Instant::now() > deadline {
+                format!("it did not finish within {} seconds", HELM_GRACE.as_secs())
             } else if resident_bytes(id).is_some_and(|bytes| bytes > HELM_GRACE_BYTES) {
                 format!("it took more than {} MiB", HELM_GRACE_BYTES >> 20)
             } else {

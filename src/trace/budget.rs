@@ -8,20 +8,23 @@ use cpu_time::ThreadTime;
 use super::ledger::LIVE;
 use super::machine::{Machine, Problem};
 use super::value::{Data, Value};
-use crate::limits::{LIST_ITEMS, RUN_DEPTH, STRING_BYTES, TRACE_STEPS, TRACE_TIME, VALUE_DEPTH};
+use crate::limits::{LIST_ITEMS, RUN_DEPTH, STRING_BYTES, TRACE_BYTES, TRACE_STEPS, TRACE_TIME, VALUE_DEPTH};
 
 pub const BYTES_PER_STEP: usize = 32;
 /// The steps of a new map, whose first entry brings room for a dozen.
 pub const MAP_STEPS: usize = 24;
 const CHARGES_PER_CLOCK_READING: u32 = 64;
+const STEPS_PER_MEMORY_READING: u64 = 500_000;
 
 pub struct Budget {
     /// The steps of evaluation, by which a call counts as costly.
     pub steps: u64,
     /// The steps for what was built or copied.
     built: u64,
-    /// Half of the limit while dormant code is walked, so that running code always has the other half.
-    ceiling: u64,
+    /// The steps that dormant code asked for and did not get.
+    refused: u64,
+    next_memory_reading: u64,
+    memory_before: usize,
     time: Duration,
     began: (Instant, ThreadTime),
     charges: u32,
@@ -36,28 +39,54 @@ impl Budget {
         // A build without optimisation is about ten times slower.
         let time = if cfg!(debug_assertions) { 10 * TRACE_TIME } else { TRACE_TIME };
         let began = (Instant::now(), ThreadTime::now());
-        Self { steps: 0, built: 0, ceiling: TRACE_STEPS / 2, time, began, charges: 0, value_depth: 0, run_depth: 0 }
+        Self {
+            steps: 0,
+            built: 0,
+            refused: 0,
+            next_memory_reading: STEPS_PER_MEMORY_READING,
+            memory_before: memory_in_use().unwrap_or(0),
+            time,
+            began,
+            charges: 0,
+            value_depth: 0,
+            run_depth: 0,
+        }
     }
 
     /// Only processor time counts, so that a busy machine gives the same report. The wall clock is quicker to read.
     fn has_run_for(&self, time: Duration) -> bool {
         self.began.0.elapsed() > time && self.began.1.elapsed() > time
     }
+
+    /// Most of what steps build is soon freed, and the process also holds other releases, so the lesser figure counts.
+    fn bytes_held(&self, steps: u64) -> u64 {
+        let grown = memory_in_use().map_or(u64::MAX, |bytes| bytes.saturating_sub(self.memory_before) as u64);
+        grown.min(2 * steps * BYTES_PER_STEP as u64)
+    }
+}
+
+fn memory_in_use() -> Option<usize> {
+    memory_stats::memory_stats().map(|memory| memory.physical_mem)
 }
 
 impl Machine<'_> {
     /// Spends steps, and says whether the trace may go on.
     pub fn spend(&mut self, steps: usize) -> bool {
         self.budget.steps += steps as u64;
-        self.pay(0)
+        self.goes_on(steps)
     }
 
     /// As [`Self::spend`], for what is built or copied.
     pub fn pay(&mut self, steps: usize) -> bool {
         self.budget.built += steps as u64;
+        self.goes_on(steps)
+    }
+
+    fn goes_on(&mut self, asked: usize) -> bool {
         self.budget.charges = self.budget.charges.wrapping_add(1);
-        if self.total() > self.budget.ceiling || self.budget.charges.is_multiple_of(CHARGES_PER_CLOCK_READING) {
-            self.audit();
+        let is_due = self.total() > self.budget.next_memory_reading;
+        if is_due || self.budget.charges.is_multiple_of(CHARGES_PER_CLOCK_READING) {
+            self.audit(asked as u64, is_due);
         }
         !self.stopped && (self.walks_dormant || self.guard == LIVE)
     }
@@ -67,25 +96,35 @@ impl Machine<'_> {
     }
 
     pub fn total(&self) -> u64 {
-        self.spent() + self.budget.built + 4 * self.library.tokens as u64
+        self.spent() + self.budget.built + 4 * self.library.tokens as u64 - self.budget.refused
     }
 
+    /// Dormant code is skipped once four fifths of a limit are gone, so that running code has the rest.
     #[cold]
-    fn audit(&mut self) {
-        let (total, time) = (self.total(), self.budget.time);
-        let limit = match self.budget.has_run_for(if self.walks_dormant { time * 3 / 4 } else { time }) {
-            _ if self.stopped => return,
-            true => format!("{TRACE_TIME:?} of processor time"),
-            false if total > self.budget.ceiling => format!("{TRACE_STEPS} steps"),
-            false => return,
+    fn audit(&mut self, asked: u64, reads_memory: bool) {
+        let (total, fifths) = (self.total(), if self.walks_dormant { 4 } else { 5 });
+        let bytes = || self.budget.bytes_held(total) + asked * BYTES_PER_STEP as u64;
+        let limit = match () {
+            () if self.stopped => return,
+            () if total > TRACE_STEPS / 5 * fifths => Some(format!("{TRACE_STEPS} steps")),
+            () if reads_memory && bytes() > TRACE_BYTES / 5 * fifths => Some(format!("{} MiB", TRACE_BYTES >> 20)),
+            () if self.budget.has_run_for(self.budget.time / 5 * fifths as u32) => {
+                Some(format!("{} seconds", TRACE_TIME.as_secs()))
+            }
+            () => None,
         };
-        let message = format!("the templates take more than the limit of {limit}");
-        if self.guard == LIVE && (!self.walks_dormant || total > TRACE_STEPS) {
-            return self.give_up(message);
+        if let Some(limit) = limit {
+            self.note_gap(format!("the templates take more than the limit of {limit}"));
+            let was_walking = std::mem::take(&mut self.walks_dormant);
+            match self.guard {
+                LIVE if was_walking => self.audit(asked, reads_memory),
+                LIVE => self.stopped = true,
+                _ => self.budget.refused += asked,
+            }
         }
-        self.note_gap(message);
-        self.walks_dormant = false;
-        self.budget.ceiling = total + TRACE_STEPS / 2;
+        if reads_memory {
+            self.budget.next_memory_reading = self.total() + STEPS_PER_MEMORY_READING;
+        }
     }
 
     /// Pays for a string of this size, before it is built.

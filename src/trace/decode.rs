@@ -44,7 +44,7 @@ impl Machine<'_> {
         let is_wide = |span: &&Span| span.form != Form::Tree && text[span.range()].contains([':', '\n', ',']);
         let wide = spans.iter().filter(is_wide).take(MOST_WIDE).copied().collect();
         let mut unclaimed = Unclaimed { spans: spans.into_iter().map(|span| (span, false)).collect(), wide };
-        if !self.spend(text.len() / 2) || !self.pay(8 * memchr::memchr3_iter(b',', b'[', b'{', text.as_bytes()).count())
+        if !self.spend(text.len() / 2) || !self.pay(6 * memchr::memchr3_iter(b',', b'[', b'{', text.as_bytes()).count())
         {
             return Ok(Value::NIL);
         }

@@ -115,9 +115,6 @@ pub fn trace(merged: &Merged, release: &Release, dialect: &Dialect, watched: Opt
     jobs.iter().for_each(|job| machine.load(job));
     let outputs = jobs.iter().filter(|job| job.runs).filter_map(|job| machine.render(job)).collect();
     contexts.iter().for_each(|(part, context, guard)| machine.walk_replaced_templates(merged, part, context, *guard));
-    if std::env::var_os("STEPS").is_some() {
-        eprintln!("STEPS {}", machine.total());
-    }
     let fallbacks = std::mem::take(&mut machine.fallbacks);
     Trace {
         fallbacks: fallbacks.into_iter().map(|(path, value)| (path, machine.plain(&value).to_string())).collect(),

@@ -8,6 +8,7 @@ use super::machine::Machine;
 use super::paths::{NO_PATH, PathId, ROOT, Uses};
 use super::text::{Form, Span, Text};
 use super::value::{Data, ListType, MapType, Rival, Value};
+use crate::limits::STRING_BYTES;
 use crate::sprig::Plain;
 
 /// Rivals kept for one value. Further ones count as if all of them were read.
@@ -303,10 +304,14 @@ impl Machine<'_> {
 
     /// The value without its origins.
     pub fn plain(&mut self, value: &Value) -> Plain {
-        // A list may hold one long string many times, and whoever prints it makes that many copies.
+        self.plain_within(value, self.total() + STRING_BYTES as u64 / 4)
+    }
+
+    /// A list may hold one long string many times, and whoever prints it makes that many copies.
+    fn plain_within(&mut self, value: &Value, most_steps: u64) -> Plain {
         let inner = |this: &mut Self, member: &Value| {
             this.pay(1 + member.as_str().map_or(0, str::len) / 8);
-            this.descend(|this| this.plain(member)).unwrap_or(Plain::Nil)
+            this.descend(|this| this.plain_within(member, most_steps)).unwrap_or(Plain::Nil)
         };
         let size = match &value.data {
             Data::List(items, ListType::Any) => items.len(),
@@ -316,6 +321,10 @@ impl Machine<'_> {
         };
         match &value.data {
             _ if !self.pay(size) => Plain::Nil,
+            _ if self.total() > most_steps => {
+                self.give_up(format!("a value is too large to print within the limit of {} MiB", STRING_BYTES >> 20));
+                Plain::Nil
+            }
             Data::List(items, ListType::Any) => Plain::List(items.iter().map(|item| inner(self, item)).collect()),
             Data::List(items, _) => Plain::Strings(items.iter().filter_map(Value::as_str).map(Into::into).collect()),
             Data::Map(map) if map.borrow().kind == MapType::KubeVersion => {

@@ -252,7 +252,7 @@ impl Machine<'_> {
                 0
             }
         };
-        let count = if self.spend(count.min(u32::MAX as usize)) && self.pay(count / 2) { count } else { 0 };
+        let count = if self.pay(count.min(u32::MAX as usize) / 2 * 3) && self.spend(count) { count } else { 0 };
         (0..count as i64).map(|index| Data::Int(index).into()).collect()
     }
 

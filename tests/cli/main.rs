@@ -2,6 +2,7 @@
 
 mod formats;
 mod harness;
+mod limits;
 mod packaging;
 mod sources;
 mod support;

@@ -130,7 +130,7 @@ fn call_plain(machine: &mut Machine<'_>, function: sprig::Function, purpose: Pur
         let random = machine.ledger.tainted(Taint::RANDOM);
         machine.add_flow(&mut flow, random);
     }
-    if !machine.pay(0) {
+    if !machine.afford(arguments.iter().skip(2).filter_map(Value::as_str).map(str::len).sum()) {
         return Value::computed(Data::Nil, flow);
     }
     match (function.call)(&plain) {

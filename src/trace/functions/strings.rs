@@ -5,6 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::{Tracked, lists};
+use crate::limits::STRING_BYTES;
 use crate::sprig::{self, Plain};
 use crate::trace::encode::Notation;
 use crate::trace::ledger::NO_FLOW;
@@ -138,7 +139,7 @@ fn join(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let (list, mut text) = (lists::strings(machine, list)?, Text::default());
     for (position, item) in list.items().iter().enumerate() {
         let separator = if position > 0 { separator.as_str().unwrap_or_default() } else { "" };
-        if !machine.afford(text.text.len().min(separator.len())) {
+        if text.text.len() > STRING_BYTES || !machine.afford(text.text.len().min(separator.len())) {
             break;
         }
         text.text.push_str(separator);
