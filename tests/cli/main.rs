@@ -6,3 +6,4 @@ mod limits;
 mod packaging;
 mod sources;
 mod support;
+mod verdicts;
