@@ -49,6 +49,11 @@ pub fn finish() {
     clear(&mut lock(&LEFTOVERS));
 }
 
+/// Never returns while an interrupt ends the program, so that the children which it kills are not reported as failed.
+pub fn yield_to_interrupt() {
+    drop(lock(&LEFTOVERS));
+}
+
 fn clear(leftovers: &mut Leftovers) {
     leftovers.children.drain(..).filter_map(|child| child.upgrade()).for_each(|child| end(&child));
     leftovers.folder = None;

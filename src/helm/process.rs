@@ -78,6 +78,7 @@ impl Running {
                 std::thread::sleep(pause);
                 pause = (pause + pause / 8).min(Duration::from_millis(10));
             }
+            cleanup::yield_to_interrupt();
             self.errors.rewind()?;
             let stderr = String::from_utf8_lossy(&read_all(Some(&self.errors))?).into_owned();
             Ok(Finished { succeeded: self.status()?.is_some_and(|status| status.success()), stdout, stderr })
