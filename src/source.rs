@@ -34,6 +34,7 @@ pub struct Source {
     line_starts: OnceLock<Vec<usize>>,
     /// How many characters come before each block of bytes, for the columns of long lines.
     characters: OnceLock<Vec<usize>>,
+    comment_starts: OnceLock<Vec<usize>>,
 }
 
 impl Source {
@@ -55,7 +56,15 @@ impl Source {
     }
 
     fn with_bom(name: String, text: String, origin: Origin, bom: Option<&'static Encoding>) -> Arc<Self> {
-        Arc::new(Self { name, text, origin, bom, line_starts: OnceLock::new(), characters: OnceLock::new() })
+        Arc::new(Self {
+            name,
+            text,
+            origin,
+            bom,
+            line_starts: OnceLock::new(),
+            characters: OnceLock::new(),
+            comment_starts: OnceLock::new(),
+        })
     }
 
     pub fn place(self: &Arc<Self>, range: Range<usize>) -> Place {
@@ -87,6 +96,14 @@ impl Source {
         });
         let before = |at: usize| totals[at / BLOCK_BYTES] + count(&bytes[at - at % BLOCK_BYTES..at]);
         before(range.end) - before(range.start)
+    }
+
+    /// What follows each ` #` in a range, up to the range's end.
+    pub fn comments_in(&self, range: Range<usize>) -> impl Iterator<Item = &str> {
+        let starts =
+            self.comment_starts.get_or_init(|| memchr::memmem::find_iter(self.text.as_bytes(), " #").collect());
+        let later = &starts[starts.partition_point(|&at| at < range.start)..];
+        later.iter().map_while(move |at| self.text.get(at + 2..range.end))
     }
 
     /// The 1-based line that holds a byte.

@@ -124,8 +124,7 @@ fn is_marked(key: &Place) -> bool {
             .strip_prefix(MARKER)
             .is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
     };
-    let after = source.text.get(key.range().end..source.line_range(line).end).unwrap_or_default();
+    let mut after = source.comments_in(key.range().end..source.line_range(line).end);
     let above = if line > 1 { source.text[source.line_range(line - 1)].trim() } else { "" };
-    source.origin != Origin::Flag
-        && (after.split(" #").skip(1).any(is_marker) || (above.starts_with('#') && is_marker(above)))
+    source.origin != Origin::Flag && (after.any(is_marker) || (above.starts_with('#') && is_marker(above)))
 }
