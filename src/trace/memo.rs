@@ -18,6 +18,8 @@ const MOST_MEMBERS: usize = 12;
 /// The steps of a call that is walked again only if it must be.
 const COSTLY_STEPS: u64 = 10_000;
 const CONTEXT_KEYS: [&str; 7] = ["Values", "Release", "Chart", "Capabilities", "Files", "Template", "Subcharts"];
+/// Results kept at once. More would take longer to free than they save.
+const MOST_RESULTS: usize = 100_000;
 /// The words in one fingerprint.
 const LONGEST_PRINT: usize = 400;
 
@@ -101,7 +103,8 @@ impl Machine<'_> {
             self.memo.costly.insert(outline, known.clone());
         }
         let is_pure = is_told && !self.memo.is_suspended && inner.is_none_or(|moment| moment > began);
-        if is_pure && self.fingerprint(argument, &mut after, &mut Vec::new()) && after.words == key.1 {
+        let is_kept = is_pure && self.memo.log.len() < MOST_RESULTS;
+        if is_kept && self.fingerprint(argument, &mut after, &mut Vec::new()) && after.words == key.1 {
             self.memo.log.push((self.memo.now, key.clone()));
             self.memo.results.insert(key, known);
         }
