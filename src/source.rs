@@ -98,10 +98,12 @@ impl Source {
         before(range.end) - before(range.start)
     }
 
-    /// What follows each ` #` in a range, up to the range's end.
+    /// What follows each `#` after a blank in a range, up to the range's end.
     pub fn comments_in(&self, range: Range<usize>) -> impl Iterator<Item = &str> {
+        let bytes = self.text.as_bytes();
+        let blank_before = |at: usize| at.checked_sub(1).filter(|&blank| matches!(bytes[blank], b' ' | b'\t'));
         let starts =
-            self.comment_starts.get_or_init(|| memchr::memmem::find_iter(self.text.as_bytes(), " #").collect());
+            self.comment_starts.get_or_init(|| memchr::memchr_iter(b'#', bytes).filter_map(blank_before).collect());
         let later = &starts[starts.partition_point(|&at| at < range.start)..];
         later.iter().map_while(move |at| self.text.get(at + 2..range.end))
     }
