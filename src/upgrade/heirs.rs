@@ -4,10 +4,15 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
+use crate::analysis::Analysis;
+use crate::landing;
 use crate::manifest::Field;
 use crate::merge::Leaf;
 use crate::path::{Key, KeyPath};
+use crate::release::{Assignment, Content, Layer, Syntax};
+use crate::trace::{PathId, Uses};
 use crate::verdict::{Entry, Judge, same_type};
+use crate::yaml::Node;
 
 /// Words that a name may gain or lose without meaning anything else.
 const FILLERS: [&str; 6] = ["use", "enable", "enabled", "create", "is", "default"];
@@ -21,6 +26,33 @@ fn slot(field: &Field) -> Slot {
         if is_workload { "workload".into() } else { field.kind.clone() },
         field.path.iter().filter(|key| key.name().is_some()).cloned().collect(),
     )
+}
+
+/// The fields that the new chart fills, with those that it would fill from its new keys that are empty.
+pub fn fields_to_come(new: &Analysis, old_judge: &Judge<'_>) -> BTreeSet<(KeyPath, Field)> {
+    let (paths, place) = (new.trace.paths(), &new.merged.root.chart.metadata.place);
+    let is_printed_if_set = |&id: &PathId| {
+        let node = &paths[id];
+        let is_by_name = || paths.upward(id).all(|id| matches!(paths[id].key, Some(Key::Name(_))));
+        node.live.any(Uses::TRUTH)
+            && node.dormant.any(Uses::CONTENT)
+            && node.children().next().is_none()
+            && is_by_name()
+    };
+    let is_open = |path: &KeyPath| {
+        let is_under_maps = (1..path.len())
+            .all(|length| new.merged.supplied.get(&path[..length]).is_none_or(|tree| tree.table().is_some()));
+        is_under_maps && new.merged.values.get(path).is_none_or(|tree| tree.is_null() || tree.to_json() == "")
+    };
+    let empty = paths
+        .ids()
+        .filter(is_printed_if_set)
+        .map(|id| paths.spell(id))
+        .filter(|path| is_open(path) && !old_judge.evidence.is_read(path));
+    let filled =
+        empty.map(|path| Assignment { path, place: place.clone(), value: Node::from_json(&"x".into(), place) });
+    let tried = new.what_if(Layer::new(Content::Assignments(filled.collect()), Syntax::Flag), old_judge.dialect);
+    tried.iter().chain([new]).flat_map(|analysis| landing::fields(&analysis.trace, |_| true)).collect()
 }
 
 /// The path of the new chart that feeds the fields which `leaf` feeds in the old one.

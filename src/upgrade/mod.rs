@@ -45,7 +45,7 @@ pub fn compare(old: &Analysis, new: &Analysis, dialect: &Dialect) -> Comparison 
         changed_defaults: changed_defaults(&old_judge, &new_judge),
     };
     let fields =
-        std::cell::LazyCell::new(|| (landing::fields(&old.trace, |_| true), landing::fields(&new.trace, |_| true)));
+        std::cell::LazyCell::new(|| (landing::fields(&old.trace, |_| true), heirs::fields_to_come(new, &old_judge)));
     let mut paired = FxHashSet::default();
     for before in old.entries.iter().filter(|entry| !old.merged.leaves[entry.leaf].is_default) {
         let leaf = &old.merged.leaves[before.leaf];

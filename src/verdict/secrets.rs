@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::merge::{Leaf, LeafId, Merged, Tree};
 use crate::path::Key;
 use crate::release::Syntax;
-use crate::source::{Place, Source};
+use crate::source::{Origin, Place, Source};
 use crate::trace::{PathId, Trace};
 use crate::yaml::{Data, Node, Sharing};
 
@@ -270,8 +270,9 @@ impl Secrets {
     pub fn by_form(place: &Place) -> Self {
         let line = place.source.line_range(place.line());
         let text = &place.source.text[line.clone()];
-        // A line with no key may be a part of any value.
-        let start = text.find([':', '=']).map_or(Some(0), |at| holds_secret(text).then_some(at + 1));
+        // A line of a file with no key may be a part of any value.
+        let keyless = (place.source.origin != Origin::Flag).then_some(0);
+        let start = text.find([':', '=']).map_or(keyless, |at| holds_secret(text).then_some(at + 1));
         let hidden =
             start.map(|start| line.end - text[start..].trim_start().len()..line.end).filter(|range| !range.is_empty());
         Self {
