@@ -10,9 +10,10 @@ use crate::analysis::Analysis;
 use crate::dialect::Dialect;
 use crate::edit::{self, Move};
 use crate::findings::{Fix, ReleaseReport, Value};
+use crate::merge::Leaf;
 use crate::release::{Assignment, Content, Layer, Syntax};
 use crate::source::{Origin, Source};
-use crate::verdict::Verdict;
+use crate::verdict::{Suggestion, Verdict};
 
 /// A file's new text.
 pub struct Rewrite {
@@ -27,7 +28,7 @@ pub fn check_suggestions(analysis: &mut Analysis, dialect: &Dialect) {
         .entries
         .iter()
         .filter_map(|entry| Some((&leaves[entry.leaf], entry.suggestion.as_ref().filter(|it| it.sure)?)));
-    let assign = |(leaf, suggestion): (&crate::merge::Leaf, &crate::verdict::Suggestion)| Assignment {
+    let assign = |(leaf, suggestion): (&Leaf, &Suggestion)| Assignment {
         path: suggestion.path.clone(),
         place: leaf.place().clone(),
         value: leaf.value.clone(),

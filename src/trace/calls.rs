@@ -3,10 +3,10 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::ledger::{Cause, FlowId, LIVE, NO_FLOW};
+use super::ledger::{Cause, FlowId, GuardId, LIVE, NO_FLOW};
 use super::library::Definition;
 use super::machine::{Call, Machine};
-use super::paths::Uses;
+use super::paths::{NO_PATH, ROOT, Uses};
 use super::text::{Form, Text};
 use super::value::{Data, Value};
 use crate::limits::CALL_DEPTH;
@@ -53,11 +53,11 @@ impl Machine<'_> {
         let is_context = |value: &Value| value.as_map().is_some_and(|map| map.borrow().entries.contains_key("Values"));
         let parts: Vec<Value> = match argument.as_map() {
             _ if is_context(argument) => Vec::new(),
-            Some(map) if argument.path == super::paths::NO_PATH => map.borrow().entries.values().cloned().collect(),
-            _ if argument.path == super::paths::NO_PATH && argument.is_container() => argument.items().to_vec(),
+            Some(map) if argument.path == NO_PATH => map.borrow().entries.values().cloned().collect(),
+            _ if argument.path == NO_PATH && argument.is_container() => argument.items().to_vec(),
             _ => vec![argument.clone()],
         };
-        let is_root = |value: &Value| value.path == super::paths::ROOT;
+        let is_root = |value: &Value| value.path == ROOT;
         let parts: Vec<Value> = parts.into_iter().filter(|part| !is_context(part) && !is_root(part)).collect();
         self.contents(&parts)
     }
@@ -84,7 +84,7 @@ impl Machine<'_> {
     }
 
     /// Walks code that does not run, as if its result would be printed.
-    pub fn walk_output(&mut self, guard: super::ledger::GuardId, walk: impl FnOnce(&mut Self) -> Value) {
+    pub fn walk_output(&mut self, guard: GuardId, walk: impl FnOnce(&mut Self) -> Value) {
         self.dormant(guard, |this| {
             let output = walk(this);
             let flow = this.content(&output);

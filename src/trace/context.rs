@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use base64::Engine;
 
+use super::encode::Notation;
 use super::ledger::Taint;
 use super::machine::Machine;
-use super::origins::Step;
+use super::members::Step;
 use super::paths::{NO_PATH, PathId};
 use super::value::{Data, ListType, MapType, Value};
 use crate::chart::{File, Files};
@@ -159,7 +160,7 @@ impl Machine<'_> {
                 match name {
                     "AsMap" => value.clone(),
                     "YAML" => {
-                        let mut yaml = self.encode(value, super::encode::Notation::Yaml);
+                        let mut yaml = self.encode(value, Notation::Yaml);
                         yaml.text.push('\n');
                         yaml.into()
                     }
@@ -224,7 +225,7 @@ impl Machine<'_> {
                     )
                 });
                 let map = Value::map(MapType::Plain, entries.collect::<Vec<_>>());
-                self.encode(&map, super::encode::Notation::Yaml).into()
+                self.encode(&map, Notation::Yaml).into()
             }
             _ => Value::NIL,
         }

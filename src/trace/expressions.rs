@@ -1,9 +1,9 @@
 //! Evaluates pipelines, fields and calls.
 
 use super::functions::{self, Body};
-use super::ledger::{Cause, FlowId, LIVE, NO_FLOW, Taint};
+use super::ledger::{Cause, Flow, FlowId, LIVE, NO_FLOW, Taint};
 use super::machine::Machine;
-use super::origins::Step;
+use super::members::Step;
 use super::paths::Uses;
 use super::statements::Frame;
 use super::value::{Data, Value};
@@ -171,10 +171,8 @@ impl Machine<'_> {
         // Where a cluster decides, but a later operand would decide alike anywhere, that one is the reason.
         let flow = match firm {
             Some(firm) => {
-                let (reason, own) = (
-                    self.ledger.reason(firm),
-                    self.ledger.wrap(own_flow, super::ledger::Flow::Derived, Taint::CLUSTER),
-                );
+                let (reason, own) =
+                    (self.ledger.reason(firm), self.ledger.wrap(own_flow, Flow::Derived, Taint::CLUSTER));
                 self.ledger.both(own, reason)
             }
             None => own_flow,

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::ledger::LIVE;
 use super::machine::Machine;
 use super::paths::NO_PATH;
-use super::value::{Data, Value};
+use super::value::{Data, Map, Value};
 use crate::source::Str;
 
 /// The members of a map that is still told by its content.
@@ -169,7 +169,7 @@ impl Machine<'_> {
                     .all(|item| print.words.len() < LONGEST_PRINT && self.fingerprint(item, print, held));
             }
             Data::Map(cell) => {
-                let is_small = |map: &super::value::Map| {
+                let is_small = |map: &Map| {
                     map.pinned_at.is_none()
                         && map.entries.len() <= MOST_MEMBERS
                         && map.merged.is_empty()

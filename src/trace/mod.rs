@@ -2,18 +2,23 @@
 
 mod budget;
 mod calls;
+mod charts;
 mod context;
 mod decode;
 mod discard;
+mod dormant;
 mod encode;
 mod expressions;
 mod functions;
 mod ledger;
 mod library;
+mod loops;
 mod machine;
+mod members;
 mod memo;
 mod origins;
 mod paths;
+mod printing;
 pub mod standalone;
 mod statements;
 mod text;
@@ -23,22 +28,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+pub use self::charts::trace;
 pub use self::ledger::{Cause, FlowId, Guard, GuardId, LIVE, Ledger, Taint};
 pub use self::machine::{Problem, Reading};
 pub use self::paths::{Dormant, NO_PATH, PathId, PathNode, Paths, ROOT, Site, Uses};
 pub use self::text::{Form, Span, Text};
 
-use self::functions::Functions;
-use self::library::{Definition, Library};
-use self::machine::Machine;
-use self::value::{Data, MapType, Value};
-use crate::chart::is_partial;
-use crate::dialect::Dialect;
-use crate::merge::{Merged, Part, Tree};
-use crate::path::{Key, KeyPath};
-use crate::release::Release;
 use crate::source::{Place, Source};
-use crate::yaml;
 
 pub struct Trace {
     pub ledger: Ledger,
@@ -81,216 +77,5 @@ impl Trace {
 
     pub fn paths(&self) -> &Paths {
         &self.ledger.paths
-    }
-}
-
-/// A template to run, with its chart's context.
-struct Job {
-    name: String,
-    source: Arc<Source>,
-    base: String,
-    context: Value,
-    guard: GuardId,
-    runs: bool,
-}
-
-/// Every reading of `watched`, and of what is above or beneath it, is recorded.
-pub fn trace(merged: &Merged, release: &Release, dialect: &Dialect, watched: Option<&KeyPath>) -> Trace {
-    let mut machine = Machine::new(dialect, Library::new(Functions::new(|_| None)));
-    machine.library.add_file(&merged.root.chart.metadata.place.source);
-    if merged.root.chart.is_library() {
-        machine.note_gap("it is a library, whose templates run only where another chart includes them".into());
-    }
-    let values = machine.values_of(&merged.values, ROOT);
-    machine.watched = watched.map_or(NO_PATH, |path| machine.ledger.paths.intern(path));
-    machine.cast_doubt(merged);
-    let shared = [("Release", machine.release_of(release)), ("Capabilities", machine.capabilities_of(release))];
-    let mut plan = Plan { merged, shared, jobs: Vec::new(), contexts: Vec::new() };
-    plan.add(&mut machine, &merged.root, merged.root.key.to_string(), values, LIVE);
-    let Plan { mut jobs, contexts, .. } = plan;
-    // Helm's one order for parsing and for running. What is switched off comes first, so that it replaces nothing.
-    jobs.sort_by_cached_key(|job| {
-        std::cmp::Reverse((job.guard != LIVE, job.name.matches('/').count(), job.name.clone()))
-    });
-    jobs.iter().for_each(|job| machine.load(job));
-    let outputs = jobs.iter().filter(|job| job.runs).filter_map(|job| machine.render(job)).collect();
-    contexts.iter().for_each(|(part, context, guard)| machine.walk_replaced_templates(merged, part, context, *guard));
-    let fallbacks = std::mem::take(&mut machine.fallbacks);
-    Trace {
-        fallbacks: fallbacks.into_iter().map(|(path, value)| (path, machine.plain(&value).to_string())).collect(),
-        outputs,
-        failure: machine.failure,
-        stopped: machine.stopped,
-        gap: machine.gap,
-        readings: machine.readings,
-        files: machine.library.files,
-        ledger: machine.ledger,
-    }
-}
-
-struct Plan<'m> {
-    merged: &'m Merged,
-    shared: [(&'static str, Value); 2],
-    jobs: Vec<Job>,
-    contexts: Vec<(&'m Part, Value, GuardId)>,
-}
-
-impl<'m> Plan<'m> {
-    /// Adds the templates of a chart and its subcharts, and gives its context.
-    fn add(
-        &mut self,
-        machine: &mut Machine<'_>,
-        part: &'m Part,
-        folder: String,
-        values: Value,
-        guard: GuardId,
-    ) -> Value {
-        let mut subcharts = Vec::new();
-        for child in &part.children {
-            let inner_guard = machine.pass_gate(child, guard);
-            let own = values.as_map().and_then(|map| map.borrow().entries.get(&child.key).cloned());
-            let own = own.filter(|_| inner_guard == guard).unwrap_or_else(|| {
-                let path = machine.ledger.paths.intern(&child.prefix);
-                self.merged.all_on.get(&child.prefix).map_or(Value::hole(path), |tree| machine.values_of(&tree, path))
-            });
-            let context = self.add(machine, child, format!("{folder}/charts/{}", child.key), own, inner_guard);
-            subcharts.extend((!child.gate.off).then(|| (child.key.clone(), context)));
-        }
-        if let Some(map) = values.as_map().filter(|_| part.prefix.is_empty()) {
-            map.borrow_mut().kind = MapType::Values;
-        }
-        let files = part.chart.visible_files().map(|(name, file)| (name.clone(), file.clone())).collect();
-        let own = [
-            ("Values", values),
-            ("Chart", machine.chart_of(part)),
-            ("Files", Data::Files(std::rc::Rc::new(files)).into()),
-            ("Subcharts", Value::map(MapType::Plain, subcharts)),
-        ];
-        let context = Value::map(MapType::Plain, own.into_iter().chain(self.shared.clone()));
-        for (name, source) in
-            part.chart.templates.iter().filter(|(name, _)| is_partial(name) || !part.chart.is_library())
-        {
-            self.jobs.push(Job {
-                name: format!("{folder}/{name}"),
-                source: Arc::clone(source),
-                base: format!("{folder}/templates"),
-                context: context.clone(),
-                guard,
-                runs: !is_partial(name),
-            });
-        }
-        self.contexts.push((part, context.clone(), guard));
-        context
-    }
-}
-
-impl Machine<'_> {
-    /// Marks the paths that a value which cannot be known might set.
-    fn cast_doubt(&mut self, merged: &Merged) {
-        let mut doubt = |path: &[Key], in_doubt: bool| {
-            let id = self.ledger.paths.intern(path);
-            self.ledger.paths.subtree(id).into_iter().for_each(|id| self.ledger.paths[id].in_doubt = in_doubt);
-        };
-        let standing = || merged.leaves.iter().zip(&merged.landings).filter(|(leaf, _)| leaf.loss.is_none());
-        if let Some(layer) = merged.unknown_layer {
-            doubt(&[], true);
-            let sure = standing().filter(|(leaf, _)| !leaf.is_default && leaf.layer > layer && !leaf.value.is_map());
-            sure.flat_map(|(_, paths)| paths).for_each(|path| doubt(path, false));
-        }
-        standing().filter(|(leaf, _)| leaf.is_unknown()).flat_map(|(_, paths)| paths).for_each(|path| {
-            // A map that holds nothing else is in doubt too.
-            let is_empty = |length: &usize| {
-                merged.values.get(&path[..*length]).is_none_or(|tree| tree.table().is_some() && tree.width() == 0)
-            };
-            doubt(&path[..(1..path.len()).find(is_empty).unwrap_or(path.len())], true);
-        });
-    }
-
-    fn site_of(&mut self, place: &Place) -> Site {
-        Site { file: self.library.add_file(&place.source), start: place.start() as u32, end: place.range().end as u32 }
-    }
-
-    /// Records how a subchart's condition and tags are read, and gives the guard of its templates.
-    fn pass_gate(&mut self, part: &Part, outer: GuardId) -> GuardId {
-        let (mut why, mut decided_at) = (ledger::NO_FLOW, Site::default());
-        for named in &part.gate.asked {
-            let path = self.ledger.paths.intern(&named.0);
-            self.site = self.site_of(&named.1);
-            let flow = self.using(path, Uses::TRUTH);
-            self.look(path);
-            self.guard = outer;
-            self.watch(&Value::hole(path));
-            self.enter(flow);
-            if part.gate.decider.as_ref() == Some(named) {
-                decided_at = self.site;
-                self.add_flow(&mut why, flow);
-            } else if self.ledger.paths[path].in_doubt {
-                let doubt = self.ledger.tainted(Taint::UNKNOWN);
-                self.add_flow(&mut why, doubt);
-            }
-        }
-        self.guard = LIVE;
-        let beaten = self.ledger.add_guard(Cause::Rival, decided_at, why, outer);
-        for (path, place) in &part.gate.passed_over {
-            let path = self.ledger.paths.intern(path);
-            self.site = self.site_of(place);
-            self.look(path);
-            self.ledger.mark(path, Uses::TRUTH, self.site, beaten);
-        }
-        if part.gate.off { self.ledger.add_guard(Cause::SubchartOff, decided_at, why, outer) } else { outer }
-    }
-
-    fn load(&mut self, job: &Job) {
-        if !self.pay(0) {
-            return;
-        }
-        let file = self.library.add_file(&job.source);
-        match self.library.parse(&job.source) {
-            Ok(parsed) => {
-                self.pay(parsed.defines.len());
-                let main = (job.name.as_str().into(), parsed.main.clone());
-                for (name, template) in parsed.defines.iter().chain([&main]) {
-                    let definition =
-                        Definition { template: template.clone(), source: Arc::clone(&job.source), file: Some(file) };
-                    self.library.define(name, definition);
-                }
-            }
-            Err(error) => {
-                self.site = Site { file, start: error.offset as u32, end: error.offset as u32 };
-                self.note_gap(format!("the template cannot be parsed: {}", error.message));
-                self.stopped |= error.is_past_limit && job.guard == LIVE;
-            }
-        }
-    }
-
-    fn render(&mut self, job: &Job) -> Option<Output> {
-        let template = [("Name", job.name.as_str().into()), ("BasePath", job.base.as_str().into())];
-        job.context.as_map()?.borrow_mut().entries.insert("Template".into(), Value::map(MapType::Plain, template));
-        if job.guard != LIVE {
-            self.walk_output(job.guard, |this| this.include(&job.name, &job.context));
-            return None;
-        }
-        let Definition { template, source, file } = self.library.definitions.get(job.name.as_str())?.clone();
-        self.decided = ledger::NO_FLOW;
-        let text = self.run(&template, &source.text, file, &job.context).out.without_no_value();
-        self.enter_spans(&text.spans);
-        Some(Output { name: job.name.clone(), text })
-    }
-
-    /// A default that is itself a template reads values too, even where a supplied value has replaced it.
-    fn walk_replaced_templates(&mut self, merged: &Merged, part: &Part, context: &Value, outer: GuardId) {
-        part.defaults.walk(&mut |path, tree: &Tree| {
-            let Some(yaml::Data::Str(text)) = tree.scalar() else { return };
-            let whole_path = || part.prefix.join(path);
-            let stands = || merged.all_on.get(&whole_path()).is_some_and(|kept| kept.place == tree.place);
-            if text.contains("{{") && text.contains(".Values") && !stands() {
-                self.site = self.site_of(&tree.place);
-                let replaced = whole_path().iter().take_while(|key| key.name().is_some()).cloned().collect::<KeyPath>();
-                let replaced = self.ledger.paths.intern(&replaced);
-                let why = self.using(replaced, Uses::CONTENT);
-                let guard = self.ledger.add_guard(Cause::Rival, self.site, why, outer);
-                self.walk_output(guard, |this| this.tpl(&Data::Str(text.clone()).into(), context));
-            }
-        });
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::ledger::{FlowId, GuardId, NO_FLOW};
+use super::memo::Moment;
 use super::paths::{NO_PATH, PathId};
 use super::text::Text;
 use crate::chart::Files;
@@ -77,7 +78,7 @@ pub struct Map {
     /// Holes for the keys that other settings would give it.
     pub ghosts: BTreeMap<Str, Value>,
     /// Since when remembered calls may depend on it.
-    pub pinned_at: Option<super::memo::Moment>,
+    pub pinned_at: Option<Moment>,
 }
 
 impl From<Data> for Value {

@@ -1,123 +1,29 @@
 //! Turns a trace into a verdict for each supplied value.
 
 mod cause;
+mod entry;
 mod evidence;
 mod holders;
 mod mismatch;
 mod secrets;
 mod suggest;
+mod unread;
 
 use std::cell::{Cell, OnceCell};
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
+pub use self::entry::{Entry, Related, Verdict};
 pub use self::evidence::Evidence;
 pub use self::secrets::{MASK, Secrets};
 pub use self::suggest::{Mistake, Suggester, Suggestion, same_type};
 
-use crate::chart::is_partial;
 use crate::dialect::Dialect;
 use crate::merge::{Leaf, LeafId, Merged};
 use crate::path::KeyPath;
 use crate::release::Release;
-use crate::source::Place;
 use crate::trace::{Trace, Uses};
 use crate::yaml::Sharing;
-
-const MOST_RIVALS_NAMED: usize = 3;
-/// Keys that are looked for in the text of the chart's helpers.
-const MOST_SEARCHES: usize = 200;
-
-/// Worst first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    Ignored,
-    Mismatched,
-    Inactive,
-    Overridden,
-    Unknown,
-    #[value(skip)]
-    #[serde(skip_deserializing)]
-    Used,
-}
-
-impl Verdict {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Ignored => "ignored",
-            Self::Mismatched => "mismatched",
-            Self::Inactive => "inactive",
-            Self::Overridden => "overridden",
-            Self::Unknown => "unknown",
-            Self::Used => "used",
-        }
-    }
-
-    pub fn has_no_effect(self) -> bool {
-        matches!(self, Self::Ignored | Self::Inactive | Self::Overridden)
-    }
-
-    pub fn has_effect(self) -> bool {
-        matches!(self, Self::Used | Self::Mismatched)
-    }
-}
-
-/// A place that helps to explain a verdict.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Related {
-    pub label: String,
-    pub place: Place,
-}
-
-/// The verdict on one leaf. No text in it shows a secret.
-#[derive(Clone, Debug)]
-pub struct Entry {
-    pub leaf: LeafId,
-    pub verdict: Verdict,
-    /// How many keys of the leaf's path the cause lies in.
-    pub subject: usize,
-    pub message: String,
-    pub help: Option<String>,
-    pub suggestion: Option<Suggestion>,
-    pub because: Option<KeyPath>,
-    pub related: Vec<Related>,
-    pub conditional: bool,
-    pub confirmed: bool,
-    /// Whether it equals the chart's default.
-    pub is_default_value: bool,
-    /// For a key that counts only by keeping a map from being empty, its entry if Helm shows that even that is idle.
-    pub if_idle: Option<Box<Entry>>,
-}
-
-impl Entry {
-    pub fn new(id: LeafId, leaf: &Leaf, verdict: Verdict, message: impl Into<String>) -> Self {
-        Self {
-            leaf: id,
-            verdict,
-            subject: leaf.path.len(),
-            message: message.into(),
-            help: None,
-            suggestion: None,
-            because: None,
-            related: Vec::new(),
-            conditional: false,
-            confirmed: false,
-            is_default_value: false,
-            if_idle: None,
-        }
-    }
-
-    fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
-    }
-
-    fn see(mut self, label: &str, place: Option<Place>) -> Self {
-        self.related.extend(place.map(|place| Related { label: label.to_owned(), place }));
-        self
-    }
-}
 
 /// Everything that a verdict rests on.
 pub struct Judge<'a> {
@@ -206,74 +112,6 @@ impl<'a> Judge<'a> {
 
     pub fn suggest(&self, path: &KeyPath, leaf: Option<&Leaf>) -> Vec<Suggestion> {
         self.suggester.get_or_init(|| Suggester::new(&self.evidence)).candidates(&self.evidence, path, leaf)
-    }
-
-    fn ignored(&self, id: LeafId, leaf: &Leaf) -> Entry {
-        let mut entry = Entry::new(id, leaf, Verdict::Ignored, "no template reads this key");
-        if let Some(copy) = self.imported_copy(leaf) {
-            let message = "import-values copies only a subchart's defaults, so the parent does not see this";
-            let read_at = self.evidence.read_at(&copy).map(|site| self.trace.place(site));
-            let suggestion = Some(Suggestion::new(copy, Mistake::WrongParent));
-            return Entry { message: message.into(), suggestion, ..entry }.see("the chart reads it here", read_at);
-        }
-        match self.suggest(&leaf.path, Some(leaf)).into_iter().next() {
-            Some(suggestion) => {
-                entry.subject = suggestion.wrong_keys(&leaf.path);
-                entry.message = suggestion.describe(&leaf.path, self.merged, leaf.syntax);
-                let read_at = self.evidence.read_at(&suggestion.path).map(|site| self.trace.place(site));
-                entry = entry.see("the chart reads it here", read_at);
-                let spelled = |rival: &KeyPath| {
-                    rival.prefix(rival.len() - (leaf.path.len() - entry.subject).min(rival.len() - 1)).to_string()
-                };
-                let rivals: Vec<String> = suggestion.rivals.iter().take(MOST_RIVALS_NAMED).map(spelled).collect();
-                entry.help = (!rivals.is_empty()).then(|| format!("or you may have meant {}", rivals.join(", ")));
-                entry.suggestion = Some(suggestion);
-            }
-            None => {
-                let level = self.evidence.read_prefix(&leaf.path).min(leaf.path.len() - 1);
-                entry.subject = level + 1;
-                entry.help = Some(self.evidence.describe_level(&leaf.path.prefix(level)));
-                if let Some(place) = self.dead_mention(leaf) {
-                    entry.message = "only a named template that nothing includes reads this key".into();
-                    entry = Entry { help: None, subject: leaf.path.len(), ..entry }.see("the dead code", Some(place));
-                }
-            }
-        }
-        entry
-    }
-
-    /// Where a parent reads its own copy of the subchart's default that `leaf` replaces.
-    fn imported_copy(&self, leaf: &Leaf) -> Option<KeyPath> {
-        let parts = self.merged.root.along(&leaf.path);
-        let mut imports = parts[1..].iter().flat_map(|part| part.imports().into_iter().map(move |pair| (part, pair)));
-        imports.find_map(|(part, (from, to))| {
-            let rest = leaf.path.strip_prefix(&part.prefix.join(&KeyPath::dotted(&from))[..])?;
-            let to: Vec<_> = to.split('.').filter(|key| !key.is_empty()).map(Into::into).collect();
-            Some(part.prefix.parent().join(&to).join(rest))
-                .filter(|copy| !rest.is_empty() && self.evidence.is_read(copy))
-        })
-    }
-
-    /// Where a helper spells out a key that the trace never met. Whoever searches for the key will find that.
-    fn dead_mention(&self, leaf: &Leaf) -> Option<Place> {
-        self.searches.set(self.searches.get() + 1);
-        let part = *self
-            .merged
-            .root
-            .along(&leaf.path)
-            .last()
-            .filter(|_| !leaf.is_default && self.searches.get() <= MOST_SEARCHES)?;
-        let wanted = format!(".Values.{}", KeyPath(leaf.path[part.prefix.len()..].to_vec()));
-        part.chart.templates.iter().filter(|(name, _)| is_partial(name)).find_map(|(_, source)| {
-            let (text, mut hits) = (&source.text, source.text.match_indices(&wanted).map(|(at, _)| at));
-            let is_code = |at: usize| {
-                text[..at]
-                    .rfind("{{")
-                    .is_some_and(|open| !text[open..at].contains("/*") && !text[open..at].contains("}}"))
-            };
-            let at = hits.find(|&at| is_code(at) && !text[at + wanted.len()..].starts_with(char::is_alphanumeric))?;
-            Some(source.place(at..at + wanted.len()))
-        })
     }
 
     fn equals_default(&self, leaf: &Leaf) -> bool {

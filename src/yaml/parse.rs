@@ -101,6 +101,10 @@ impl Reader<'_> {
         let line = &self.source.text[self.source.line_range(self.source.line_of(at))];
         let help = if line[..line.len() - line.trim_start().len()].contains('\t') {
             "this line is indented with a tab: YAML takes only spaces"
+        } else if line.contains('\u{a0}') {
+            "this line has a no-break space, as text from a web page often does: type an ordinary space"
+        } else if line.starts_with("```") {
+            "remove the Markdown fence around the YAML"
         } else if line.contains("{{") {
             "a value that starts with {{ needs quotes"
         } else if error.context().is_some_and(|text| text.ends_with("an alias")) {

@@ -4,6 +4,7 @@ use super::finding::code_at;
 use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, style_of};
 use crate::explain::{Explanation, Reading};
 use crate::findings::{Fix, Upgrade, count};
+use crate::path::KeyPath;
 use crate::source::Place;
 use crate::verdict::{Secrets, Verdict, shortened};
 
@@ -36,7 +37,7 @@ impl Page {
         };
         self.gap();
         self.line(&[(BOLD, &key), (PLAIN, ": "), state]);
-        let name = |path: &crate::path::KeyPath| if *path == story.key { String::new() } else { format!("{path}: ") };
+        let name = |path: &KeyPath| if *path == story.key { String::new() } else { format!("{path}: ") };
         self.section("near names", &story.near, |page, near| page.line(&[(GOOD, &format!("  {near}"))]));
         story.help.iter().filter(|_| story.near.is_empty()).for_each(|help| self.paragraph((PLAIN, "  "), PLAIN, help));
         self.section("the chart's default", story.default.as_slice(), |page, default| {

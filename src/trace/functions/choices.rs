@@ -1,7 +1,7 @@
 //! Functions that test values or choose between them, and those that Helm's engine adds.
 
 use super::Tracked;
-use crate::trace::ledger::{Cause, FlowId, NO_FLOW, Taint};
+use crate::trace::ledger::{Cause, Flow, FlowId, LIVE, NO_FLOW, Taint};
 use crate::trace::machine::Machine;
 use crate::trace::paths::{NO_PATH, Uses};
 use crate::trace::value::{Data, Map, MapType, Value};
@@ -61,7 +61,7 @@ impl Machine<'_> {
     /// Notes that `fallback` stands in for a `false` or a `0`, which someone may have meant.
     pub(super) fn swallow(&mut self, empty: &Value, fallback: &mut Value) {
         let is_meant = matches!(empty.data, Data::Bool(_) | Data::Int64(_) | Data::Float(_)) && empty.path != NO_PATH;
-        if is_meant && fallback.is_true() && self.guard == crate::trace::ledger::LIVE {
+        if is_meant && fallback.is_true() && self.guard == LIVE {
             self.fallbacks.insert(empty.path, fallback.clone());
             let flow = self.using(empty.path, Uses::SWALLOWED);
             self.add_flow(&mut fallback.flow, flow);
@@ -86,7 +86,7 @@ fn ternary(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
 
 fn describe(machine: &mut Machine<'_>, value: &Value, description: Value) -> Value {
     let flow = machine.aspect(value, Uses::KIND);
-    Value { flow: machine.ledger.wrap(flow, crate::trace::ledger::Flow::Derived, Taint::CHANCE), ..description }
+    Value { flow: machine.ledger.wrap(flow, Flow::Derived, Taint::CHANCE), ..description }
 }
 
 fn kind_of(value: &Value) -> &'static str {

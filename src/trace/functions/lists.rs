@@ -8,7 +8,7 @@ use crate::source::Str;
 use crate::sprig::{Object, Plain};
 use crate::trace::ledger::{Flow, Taint};
 use crate::trace::machine::Machine;
-use crate::trace::origins::Step;
+use crate::trace::members::Step;
 use crate::trace::text::Text;
 use crate::trace::value::{Data, ListType, Value};
 

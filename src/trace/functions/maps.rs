@@ -5,7 +5,7 @@ use crate::source::Str;
 use crate::trace::budget::MAP_STEPS;
 use crate::trace::ledger::{Cause, Flow, FlowId, NO_FLOW, Taint};
 use crate::trace::machine::Machine;
-use crate::trace::origins::Step;
+use crate::trace::members::Step;
 use crate::trace::paths::{NO_PATH, Uses};
 use crate::trace::value::{Data, Map, MapType, Rival, Value};
 

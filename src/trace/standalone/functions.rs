@@ -9,7 +9,7 @@ use crate::trace::encode::Notation;
 use crate::trace::functions::Tracked;
 use crate::trace::ledger::Taint;
 use crate::trace::machine::Machine;
-use crate::trace::origins::Step;
+use crate::trace::members::Step;
 use crate::trace::paths::NO_PATH;
 use crate::trace::value::{Data, MapType, Value};
 

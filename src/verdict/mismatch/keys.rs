@@ -4,7 +4,7 @@ use super::Case;
 use super::shapes::FLAT_MAPS;
 use crate::merge::Leaf;
 use crate::path::{Key, KeyPath};
-use crate::trace::Uses;
+use crate::trace::{PathId, Uses};
 use crate::verdict::suggest::same_type;
 use crate::verdict::{Entry, Judge, Mistake, Suggestion};
 
@@ -92,7 +92,7 @@ pub fn indented_into_free_form(case: &Case<'_>) -> Option<Entry> {
 pub fn only_in_checksum(case: &Case<'_>) -> Option<Entry> {
     let (evidence, landings) = (&case.judge.evidence, &case.judge.merged.landings[case.id]);
     let is_read = |path: &KeyPath| {
-        let is_meant = |&id: &crate::trace::PathId| evidence.paths[id].uses().any(Uses::DEEP);
+        let is_meant = |&id: &PathId| evidence.paths[id].uses().any(Uses::DEEP);
         let parent_is_looped =
             evidence.paths.find(&path.parent()).is_some_and(|id| evidence.paths[id].uses().any(Uses::MEMBERS));
         evidence.is_named(path) || parent_is_looped || evidence.paths.matches(path).iter().flatten().any(is_meant)

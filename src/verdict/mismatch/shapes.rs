@@ -3,6 +3,7 @@
 use super::Case;
 use crate::merge::{Shape, Tree};
 use crate::path::{Key, KeyPath};
+use crate::release::Syntax;
 use crate::trace::{Form, Uses};
 use crate::verdict::{Entry, Mistake, Suggestion};
 use crate::yaml::{Data, Style};
@@ -136,7 +137,7 @@ pub fn nested_in_flat_map(case: &Case<'_>) -> Option<Entry> {
     let height = (2..path.len()).find(|&height| is_flat(height))?;
     let (map, rest) = path.split_at(path.len() - height);
     let name = rest.iter().map(Key::name).collect::<Option<Vec<&str>>>()?.join(".");
-    let was_split = case.leaf.keys.first() == case.leaf.keys.last() && case.leaf.syntax != crate::release::Syntax::Yaml;
+    let was_split = case.leaf.keys.first() == case.leaf.keys.last() && case.leaf.syntax != Syntax::Yaml;
     let message = format!("{} takes only strings, but this nests a map in it", KeyPath(map.to_vec()));
     let help = if was_split { "escape each dot in the key with a backslash" } else { "give each key a string" };
     let suggestion = was_split.then(|| Suggestion::new(KeyPath(map.to_vec()).child(name.as_str()), Mistake::Split));

@@ -2,7 +2,8 @@
 
 use super::{Candidate, Mistake, Suggestion};
 use crate::path::{Key, KeyPath};
-use crate::trace::Uses;
+use crate::source::Str;
+use crate::trace::{PathId, Uses};
 use crate::verdict::Evidence;
 
 /// A little more than a missing parent that the chart itself bears out.
@@ -49,7 +50,7 @@ pub fn usual_homes(evidence: &Evidence<'_>, written: &KeyPath) -> Vec<Candidate>
     }
     let parents = evidence.paths.matches(&written[..level]).pop().unwrap_or_default();
     let maps = parents.iter().flat_map(|&parent| &evidence.paths[parent].named);
-    let candidate = |(map, &node): (&crate::source::Str, &crate::trace::PathId)| {
+    let candidate = |(map, &node): (&Str, &PathId)| {
         let cost = cost_in(map).filter(|_| evidence.paths[node].uses().any(Uses::WHOLE | Uses::MEMBERS))?;
         let path = written.prefix(level).child(&**map).join(&written[level..]);
         let suggestion = Suggestion { cost, is_guess: true, ..Suggestion::new(path, Mistake::MissingParent) };

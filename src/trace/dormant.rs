@@ -1,0 +1,105 @@
+//! Walks code that does not run, takes back what it changes, and keeps that as rivals.
+
+use super::ledger::GuardId;
+use super::machine::{Change, Machine};
+use super::statements::Frame;
+use super::value::Value;
+use crate::template::Statement;
+use rustc_hash::FxHashSet;
+use std::rc::Rc;
+
+/// What dormant code would have left behind.
+#[derive(Default)]
+pub struct Effects {
+    guard: GuardId,
+    variables: Vec<(usize, Value)>,
+    /// Each with the value that the key would have had.
+    changes: Vec<Change>,
+}
+
+impl Machine<'_> {
+    pub(super) fn walk(&mut self, frame: &mut Frame<'_>, guard: GuardId, body: &[Statement], dot: &Value) -> Effects {
+        if body.iter().all(|statement| matches!(statement, Statement::Text(_))) {
+            return Effects::default();
+        }
+        self.aside(frame, guard, |this, frame| {
+            this.block(frame, body, dot);
+        })
+    }
+
+    /// Evaluates code that does not run, with no output, and takes back whatever it changed.
+    pub fn aside<'t>(
+        &mut self,
+        frame: &mut Frame<'t>,
+        guard: GuardId,
+        walk: impl FnOnce(&mut Self, &mut Frame<'t>),
+    ) -> Effects {
+        let (assigned, muted) = (frame.assigned.len(), std::mem::replace(&mut frame.muted, true));
+        let mut effects = self.dormant(guard, |this| walk(this, frame));
+        frame.muted = muted;
+        let mut seen = FxHashSet::default();
+        for (slot, old) in frame.assigned.drain(assigned..).rev() {
+            let would_be = std::mem::replace(&mut frame.variables[slot], old);
+            if seen.insert(slot) {
+                effects.variables.push((slot, would_be));
+            }
+        }
+        effects
+    }
+
+    /// As [`Self::aside`], for code with no variables in common with the current template.
+    pub fn dormant(&mut self, guard: GuardId, walk: impl FnOnce(&mut Self)) -> Effects {
+        let mut effects = Effects { guard, ..Effects::default() };
+        if !self.walks_dormant {
+            return effects;
+        }
+        let (outer, site, decided, changes) = (self.guard, self.site, self.decided, self.changes.len());
+        let was_suspended = self.memo.is_suspended;
+        self.guard = guard;
+        walk(self);
+        self.memo.is_suspended = was_suspended;
+        (self.guard, self.site, self.decided) = (outer, site, decided);
+        for Change { map, key, old } in self.changes.split_off(changes).into_iter().rev() {
+            // A map that nothing else holds was made by the dormant code itself.
+            if Rc::strong_count(&map) > 1 {
+                self.forget_insides();
+                let entries = &mut map.borrow_mut().entries;
+                let would_be = match old {
+                    Some(old) => entries.insert(key.clone(), old),
+                    None => entries.remove(&key),
+                };
+                effects.changes.push(Change { map: Rc::clone(&map), key, old: would_be });
+            }
+        }
+        effects
+    }
+
+    /// Keeps what dormant code would have assigned as rivals. Variables from `first_inner` on are out of scope.
+    pub fn settle(&mut self, frame: &mut Frame<'_>, effects: Effects, first_inner: usize) {
+        if effects.variables.is_empty() && effects.changes.is_empty() {
+            return;
+        }
+        let reason = self.ledger.reason(self.ledger.guard(effects.guard).why);
+        for (slot, would_be) in effects.variables.iter().filter(|(slot, _)| *slot < first_inner) {
+            let mut value = frame.variables[*slot].clone();
+            self.add_rival(&mut value, would_be, effects.guard);
+            self.add_flow(&mut value.flow, reason);
+            self.assign(frame, *slot, value, true);
+        }
+        for Change { map, key, old: would_be } in effects.changes {
+            if !self.pay(0) {
+                break;
+            }
+            self.forget_insides();
+            let present = map.borrow().entries.get(&key).cloned();
+            let ghost = || map.borrow().ghosts.get(&key).cloned();
+            let mut value = present.clone().or_else(ghost).unwrap_or(Value::NIL);
+            self.add_rival(&mut value, &would_be.unwrap_or(Value::NIL), effects.guard);
+            self.add_flow(&mut value.flow, reason);
+            match present {
+                Some(_) => self.replace(&map, key, Some(value)),
+                None => drop(map.borrow_mut().ghosts.insert(key, value)),
+            }
+        }
+    }
+}

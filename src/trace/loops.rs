@@ -1,0 +1,153 @@
+//! `range`: a turn for each member, and a dormant one for the members that other values would bring.
+
+use super::ledger::{Cause, Flow, FlowId, GuardId, LIVE, Taint};
+use super::machine::{Machine, Passed};
+use super::members::Step;
+use super::paths::{NO_PATH, Uses};
+use super::statements::{Frame, Signal};
+use super::value::{Data, Value};
+use crate::template::{Branch, Pipeline};
+
+impl Machine<'_> {
+    pub(super) fn range(&mut self, frame: &mut Frame<'_>, branch: &Branch, dot: &Value) -> Signal {
+        let collection = self.commands(frame, &branch.test, dot);
+        let collection = self.files_as_map(collection);
+        let why = match collection.data {
+            Data::Int(_) | Data::Int64(_) => self.content(&collection),
+            _ => {
+                let uses = if branch.otherwise.is_empty() { Uses::LOOPED } else { Uses::LOOPED | Uses::TRUTH };
+                let flow = self.aspect(&collection, uses);
+                self.ledger.wrap(flow, Flow::Derived, Taint::CHANCE)
+            }
+        };
+        let (guard, site) = (self.decide(why), self.site);
+        let keys = self.range_keys(&collection);
+        if keys.is_empty() || self.has_dormant_members(&collection) {
+            // With members at hand, the extra turn is only for the rivals, which bring their own guards.
+            let guard = if keys.is_empty() { guard } else { self.rival_guard(&collection).unwrap_or(guard) };
+            let effects = self.aside(frame, guard, |this, frame| this.turn_for_any(frame, branch, &collection, why));
+            self.settle(frame, effects, branch.first_slot);
+        }
+        if keys.is_empty() {
+            return self.block(frame, &branch.otherwise, dot);
+        }
+        let effects = self.walk(frame, guard, &branch.otherwise, dot);
+        self.passed.push(Passed { site, why, is_loop: true });
+        let mut broken = None;
+        for key in &keys {
+            if !self.spend(1) {
+                break;
+            }
+            self.site = site;
+            match broken {
+                Some(guard) => {
+                    self.aside(frame, guard, |this, frame| {
+                        this.turn(frame, branch, &collection, key);
+                    });
+                }
+                None => {
+                    if let Signal::Break(why) = self.turn(frame, branch, &collection, key) {
+                        broken = Some(self.inner_guard(Cause::Branch, why));
+                    }
+                }
+            }
+        }
+        self.passed.pop();
+        self.settle(frame, effects, branch.first_slot);
+        Signal::Next
+    }
+
+    fn rival_guard(&mut self, collection: &Value) -> Option<GuardId> {
+        let any = self.member(collection, Step::Any);
+        let ghosts = collection.as_map().map(|map| map.borrow().ghosts.values().cloned().collect::<Vec<_>>());
+        let rivals = any.rivals().iter().chain(ghosts.iter().flatten().flat_map(Value::rivals));
+        let nearest =
+            rivals.map(|rival| rival.guard).filter(|&guard| guard != LIVE).min_by_key(|&id| self.ledger.rank(id))?;
+        Some(self.ledger.stronger(self.guard, nearest))
+    }
+
+    fn range_keys(&mut self, collection: &Value) -> Vec<Value> {
+        let count = match &collection.data {
+            Data::Map(map) => {
+                self.pay(map.borrow().entries.len());
+                return map.borrow().entries.keys().map(|key| Data::Str(key.clone()).into()).collect();
+            }
+            Data::List(items, _) => items.len(),
+            Data::Int(count) | Data::Int64(count) => (*count).max(0) as usize,
+            Data::Nil => 0,
+            _ => {
+                self.mark(collection.path, Uses::WRONG_SHAPE);
+                self.fail(|| "range cannot iterate over a scalar".into());
+                0
+            }
+        };
+        let count = if self.pay(count.min(u32::MAX as usize) / 2 * 3) && self.spend(count) { count } else { 0 };
+        (0..count as i64).map(|index| Data::Int(index).into()).collect()
+    }
+
+    fn turn(&mut self, frame: &mut Frame<'_>, branch: &Branch, collection: &Value, key: &Value) -> Signal {
+        let item = match (&collection.data, &key.data) {
+            (Data::List(..), Data::Int(index)) => self.item_of(collection, Step::Index(*index as usize)),
+            (Data::Map(_), Data::Str(name)) => self.item_of(collection, Step::Name(name)),
+            _ => key.clone(),
+        };
+        let key = Value { flow: self.using(item.path, Uses::PRESENCE), ..key.clone() };
+        self.bind(frame, &branch.test, key, &item);
+        let (printed, changed, site) = (frame.out.text.len(), self.changed.len(), self.site);
+        let outer_lowest = std::mem::replace(&mut frame.lowest_assigned, usize::MAX);
+        let signal = self.block(frame, &branch.body, &item);
+        let lowest = frame.lowest_assigned;
+        frame.lowest_assigned = lowest.min(outer_lowest);
+        let mut has_effect =
+            frame.out.text.len() > printed || lowest < branch.first_slot || matches!(signal, Signal::Break(_));
+        if !has_effect && self.changed.len() > changed {
+            // A changed map that only this turn's variables hold leaves no trace.
+            frame.variables.iter_mut().skip(branch.first_slot).for_each(|variable| *variable = Value::NIL);
+            self.forget_insides();
+            has_effect = self.changed[changed..].iter().any(|map| map.strong_count() > 0);
+        }
+        if has_effect || self.guard != LIVE || self.failure.is_some() {
+            self.site = site;
+            let present = self.aspect(&item, Uses::PRESENCE);
+            self.enter(present);
+        }
+        signal
+    }
+
+    /// A member that `range` reaches, which is not the same as asking for it by name.
+    fn item_of(&mut self, collection: &Value, step: Step<'_>) -> Value {
+        let own = match step {
+            Step::Name(name) => self.ledger.paths[collection.path].named.get(name).copied(),
+            _ => None,
+        };
+        let looked = own.map(|path| (path, self.ledger.paths[path].looked));
+        let item = self.member(collection, step);
+        if let Some((path, looked)) = looked {
+            self.ledger.paths[path].looked = looked;
+        }
+        item
+    }
+
+    /// A turn for a member that is not there.
+    fn turn_for_any(&mut self, frame: &mut Frame<'_>, branch: &Branch, collection: &Value, why: FlowId) {
+        let mut item = self.member(collection, Step::Any);
+        let ghosts = collection.as_map().map(|map| map.borrow().ghosts.values().cloned().collect::<Vec<_>>());
+        for ghost in ghosts.iter().flatten() {
+            self.add_rival(&mut item, ghost, self.guard);
+        }
+        if collection.is_true() {
+            item.path = NO_PATH;
+        }
+        self.bind(frame, &branch.test, Value::computed(Data::Str("".into()), why), &item);
+        self.block(frame, &branch.body, &item);
+    }
+
+    fn bind(&mut self, frame: &mut Frame<'_>, pipeline: &Pipeline, key: Value, item: &Value) {
+        if let [first, _] = pipeline.targets[..] {
+            self.assign(frame, first, key, pipeline.reassigns);
+        }
+        if let Some(&last) = pipeline.targets.last() {
+            self.assign(frame, last, item.clone(), pipeline.reassigns);
+        }
+    }
+}

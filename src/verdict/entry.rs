@@ -1,0 +1,97 @@
+//! A verdict, and all that is said with it.
+
+use super::Suggestion;
+use crate::merge::{Leaf, LeafId};
+use crate::path::KeyPath;
+use crate::source::Place;
+use serde::{Deserialize, Serialize};
+
+/// Worst first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Ignored,
+    Mismatched,
+    Inactive,
+    Overridden,
+    Unknown,
+    #[value(skip)]
+    #[serde(skip_deserializing)]
+    Used,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ignored => "ignored",
+            Self::Mismatched => "mismatched",
+            Self::Inactive => "inactive",
+            Self::Overridden => "overridden",
+            Self::Unknown => "unknown",
+            Self::Used => "used",
+        }
+    }
+
+    pub fn has_no_effect(self) -> bool {
+        matches!(self, Self::Ignored | Self::Inactive | Self::Overridden)
+    }
+
+    pub fn has_effect(self) -> bool {
+        matches!(self, Self::Used | Self::Mismatched)
+    }
+}
+
+/// A place that helps to explain a verdict.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Related {
+    pub label: String,
+    pub place: Place,
+}
+
+/// The verdict on one leaf. No text in it shows a secret.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub leaf: LeafId,
+    pub verdict: Verdict,
+    /// How many keys of the leaf's path the cause lies in.
+    pub subject: usize,
+    pub message: String,
+    pub help: Option<String>,
+    pub suggestion: Option<Suggestion>,
+    pub because: Option<KeyPath>,
+    pub related: Vec<Related>,
+    pub conditional: bool,
+    pub confirmed: bool,
+    /// Whether it equals the chart's default.
+    pub is_default_value: bool,
+    /// For a key that counts only by keeping a map from being empty, its entry if Helm shows that even that is idle.
+    pub if_idle: Option<Box<Entry>>,
+}
+
+impl Entry {
+    pub fn new(id: LeafId, leaf: &Leaf, verdict: Verdict, message: impl Into<String>) -> Self {
+        Self {
+            leaf: id,
+            verdict,
+            subject: leaf.path.len(),
+            message: message.into(),
+            help: None,
+            suggestion: None,
+            because: None,
+            related: Vec::new(),
+            conditional: false,
+            confirmed: false,
+            is_default_value: false,
+            if_idle: None,
+        }
+    }
+
+    pub(super) fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub(super) fn see(mut self, label: &str, place: Option<Place>) -> Self {
+        self.related.extend(place.map(|place| Related { label: label.to_owned(), place }));
+        self
+    }
+}
