@@ -105,7 +105,7 @@ pub fn explain(analysis: &Analysis, key: &KeyPath, dialect: &Dialect) -> Explana
         } else {
             judge.suggest(key, None).into_iter().take(5).map(|near| near.path).collect()
         },
-        help: (!is_read).then(|| judge.evidence.list_level(&key.prefix(judge.evidence.read_prefix(key)))),
+        help: (!is_read).then(|| judge.evidence.list_level(key, judge.evidence.read_prefix(key))),
     }
 }
 

@@ -21,7 +21,7 @@ pub struct Rewrite {
     pub text: String,
 }
 
-/// Traces again with each sure suggestion applied, and leaves in doubt any whose new key is still not read.
+/// Traces again with each sure suggestion applied, and leaves in doubt any whose new key is still not read, or not as meant.
 pub fn check_suggestions(analysis: &mut Analysis, dialect: &Dialect) {
     let leaves = &analysis.merged.leaves;
     let sure = analysis
@@ -45,7 +45,7 @@ pub fn check_suggestions(analysis: &mut Analysis, dialect: &Dialect) {
             let ignored = tried
                 .entries
                 .iter()
-                .filter(|entry| entry.verdict == Verdict::Ignored)
+                .filter(|entry| matches!(entry.verdict, Verdict::Ignored | Verdict::Mismatched))
                 .map(|entry| &tried.merged.leaves[entry.leaf]);
             ignored.filter(|leaf| leaf.layer == layer).map(|leaf| leaf.path.clone()).collect()
         });

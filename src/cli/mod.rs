@@ -44,6 +44,7 @@ const GLOBAL_FLAGS: [&str; 15] = [
     "--qps",
     "--burst-limit",
 ];
+const NOTHING_TO_FIX: &str = "no file changes, since no suggestion for a YAML file is sure";
 /// One round of `--fix` can leave a single candidate for a key that had two.
 const FIX_ROUNDS: usize = 4;
 
@@ -164,6 +165,9 @@ fn check(options: &Options, mut arguments: Arguments) -> Result<Outcome> {
     }
     report.fixes = fixes;
     report.notes = policy.idle_rules();
+    if options.fix && report.fixes.is_empty() {
+        report.notes.push(Error::new(NOTHING_TO_FIX));
+    }
     if helm.is_none() && !options.no_render {
         report.notes.push(
             Error::new("Helm was not found, so there are no manifests and nothing is confirmed")
@@ -187,7 +191,7 @@ fn print_patch(report: &Report) -> Result<Outcome> {
     let errors = report.releases.iter().filter_map(|release| release.error.as_ref());
     errors.for_each(|error| terminal::complain(&report::error_text(error, false)));
     if rewrites.is_empty() {
-        terminal::complain("No suggestion is sure enough to apply to a YAML file.\n");
+        terminal::complain(&format!("note: {NOTHING_TO_FIX}\n"));
     }
     Ok(report.outcome())
 }

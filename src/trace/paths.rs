@@ -54,6 +54,9 @@ impl Uses {
     /// A loop goes over it. Each member whose turn did something is marked as present.
     pub const LOOPED: Self = Self(1 << 11);
 
+    /// The template failed on it, wanting a string.
+    pub const NOT_TEXT: Self = Self(1 << 12);
+
     /// The uses that make a value count.
     pub const EFFECT: Self = Self(0x7f | Self::LOOPED.0);
     /// The uses of a map that takes keys of any name.

@@ -10,6 +10,8 @@ use crate::trace::{Dormant, PathId, Paths, ROOT, Site, Trace, Uses};
 
 /// Keys that are listed where there is nothing to suggest.
 const MOST_LISTED: usize = 12;
+/// More keys than this are not compared with the written one.
+const MOST_RANKED: usize = 300;
 
 pub struct Evidence<'a> {
     pub merged: &'a Merged,
@@ -19,7 +21,7 @@ pub struct Evidence<'a> {
     /// For each node, where any template reads it or something beneath it, whether or not that code runs.
     read_within: Vec<Option<Site>>,
     /// The levels that have been listed, since many findings may share one.
-    lists: RefCell<FxHashMap<KeyPath, String>>,
+    lists: RefCell<FxHashMap<KeyPath, Vec<String>>>,
 }
 
 impl<'a> Evidence<'a> {
@@ -147,22 +149,32 @@ impl<'a> Evidence<'a> {
         keys
     }
 
-    /// What to tell someone whose key is like none beneath `path`.
-    pub fn describe_level(&self, path: &KeyPath) -> String {
-        format!("no key is close to it; {}", self.list_level(path))
+    /// What to tell someone whose key, at `level` of `written`, is like none that the chart has there.
+    pub fn describe_level(&self, written: &KeyPath, level: usize) -> String {
+        format!("no key is close to it; {}", self.list_level(written, level))
     }
 
-    pub fn list_level(&self, path: &KeyPath) -> String {
-        self.lists.borrow_mut().entry(path.clone()).or_insert_with(|| self.list_keys(path)).clone()
-    }
-
-    fn list_keys(&self, path: &KeyPath) -> String {
-        let place = if path.is_empty() { "at the top level".to_owned() } else { format!("under {path}") };
-        let keys = self.keys_at(path);
-        let rest = keys.len().checked_sub(MOST_LISTED + 1).map(|rest| format!(" and {} more", rest + 1));
+    /// The keys that the chart reads in place of that one. Of a long list, those most like it.
+    pub fn list_level(&self, written: &KeyPath, level: usize) -> String {
+        let (parent, mut lists) = (written.prefix(level), self.lists.borrow_mut());
+        let place = if parent.is_empty() { "at the top level".to_owned() } else { format!("under {parent}") };
+        let all = lists
+            .entry(parent.clone())
+            .or_insert_with(|| self.keys_at(&parent).into_iter().map(str::to_owned).collect());
+        let name = written.get(level).map(Key::to_string).unwrap_or_default();
+        let others = all.iter().take(if all.len() <= MOST_RANKED { MOST_RANKED } else { MOST_LISTED });
+        let mut keys: Vec<&str> = others.map(String::as_str).filter(|key| *key != name).collect();
+        let rest = all.len().saturating_sub(MOST_LISTED);
+        if rest > 0 {
+            let name = name.to_lowercase();
+            keys.sort_by_cached_key(|key| {
+                std::cmp::Reverse((100.0 * strsim::sorensen_dice(&name, &key.to_lowercase())) as u8)
+            });
+        }
         match keys[..keys.len().min(MOST_LISTED)].join(", ") {
             listed if listed.is_empty() => format!("the chart reads no key {place}"),
-            listed => format!("{place} the chart reads {listed}{}", rest.unwrap_or_default()),
+            listed if rest > 0 => format!("{place} the chart reads {listed} and {rest} more"),
+            listed => format!("{place} the chart reads {listed}"),
         }
     }
 }

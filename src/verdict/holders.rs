@@ -90,7 +90,8 @@ impl Judge<'_> {
         };
         let site = node.used_at.or(node.looked).or(paths[node.parent].used_at).unwrap_or_default();
         let is_subchart = !of_defaults && parts.iter().any(|part| *part.prefix == *path);
-        (matters || (is_subchart && self.wakes_parent_nulls(path))).then_some(site)
+        (matters || (!of_defaults && self.is_required(path)) || (is_subchart && self.wakes_parent_nulls(path)))
+            .then_some(site)
     }
 
     /// Helm 4.2 lets a parent's null delete a subchart's default only if some key of that subchart is supplied.

@@ -5,6 +5,7 @@ mod entry;
 mod evidence;
 mod holders;
 mod mismatch;
+mod schema;
 mod secrets;
 mod suggest;
 mod unread;
@@ -18,9 +19,10 @@ pub use self::evidence::Evidence;
 pub use self::secrets::{MASK, Secrets};
 pub use self::suggest::{Mistake, Suggester, Suggestion, same_type};
 
+use self::schema::Schemas;
 use crate::dialect::Dialect;
 use crate::merge::{Leaf, LeafId, Merged};
-use crate::path::KeyPath;
+use crate::path::{Key, KeyPath};
 use crate::release::Release;
 use crate::trace::{Trace, Uses};
 use crate::yaml::Sharing;
@@ -35,12 +37,23 @@ pub struct Judge<'a> {
     pub secrets: Secrets,
     suggester: OnceCell<Suggester>,
     searches: Cell<usize>,
+    schemas: OnceCell<Schemas>,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(merged: &'a Merged, trace: &'a Trace, release: &'a Release, dialect: &'a Dialect) -> Self {
         let (evidence, secrets) = (Evidence::new(merged, trace), Secrets::find(merged, trace));
-        Self { merged, trace, release, dialect, evidence, secrets, suggester: OnceCell::new(), searches: Cell::new(0) }
+        Self {
+            merged,
+            trace,
+            release,
+            dialect,
+            evidence,
+            secrets,
+            suggester: OnceCell::new(),
+            searches: Cell::new(0),
+            schemas: OnceCell::new(),
+        }
     }
 
     /// An entry for each leaf, and for each finding inside a list, in the order in which they were written.
@@ -77,6 +90,9 @@ impl<'a> Judge<'a> {
         if let Some(site) = landings.iter().find_map(|path| self.evidence.effect(leaf, path)) {
             return Some(Entry::new(id, leaf, Verdict::Used, "").see("used here", Some(self.trace.place(site))));
         }
+        if !leaf.is_default && landings.iter().any(|path| self.is_required(path)) {
+            return Some(Entry::new(id, leaf, Verdict::Used, "the chart's schema requires it"));
+        }
         if let Some(gap) = &self.trace.gap {
             let message = format!("the trace could not follow the whole chart: {}", gap.message);
             return Some(Entry::new(id, leaf, Verdict::Unknown, message).see("here", Some(self.trace.place(gap.site))));
@@ -112,6 +128,12 @@ impl<'a> Judge<'a> {
 
     pub fn suggest(&self, path: &KeyPath, leaf: Option<&Leaf>) -> Vec<Suggestion> {
         self.suggester.get_or_init(|| Suggester::new(&self.evidence)).candidates(&self.evidence, path, leaf)
+    }
+
+    /// Whether a schema requires a key that the defaults lack.
+    fn is_required(&self, path: &[Key]) -> bool {
+        self.merged.defaults.get(path).is_none()
+            && self.schemas.get_or_init(|| Schemas::new(self.merged, self.release)).require(path)
     }
 
     fn equals_default(&self, leaf: &Leaf) -> bool {

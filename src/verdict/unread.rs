@@ -34,9 +34,17 @@ impl Judge<'_> {
                 entry.suggestion = Some(suggestion);
             }
             None => {
-                let level = self.evidence.read_prefix(&leaf.path).min(leaf.path.len() - 1);
-                entry.subject = level + 1;
-                entry.help = Some(self.evidence.describe_level(&leaf.path.prefix(level)));
+                // A global may be read only in a subchart, which has its own copy.
+                let unread_keys =
+                    |path: &&KeyPath| (path.len() - self.evidence.read_prefix(path)).clamp(1, leaf.path.len());
+                let nearest = [&leaf.path]
+                    .into_iter()
+                    .chain(&self.merged.landings[id])
+                    .min_by_key(unread_keys)
+                    .unwrap_or(&leaf.path);
+                entry.subject = leaf.path.len() + 1 - unread_keys(&nearest);
+                entry.help =
+                    Some(self.evidence.describe_level(nearest, nearest.len().saturating_sub(unread_keys(&nearest))));
                 if let Some(place) = self.dead_mention(leaf) {
                     entry.message = "only a named template that nothing includes reads this key".into();
                     entry = Entry { help: None, subject: leaf.path.len(), ..entry }.see("the dead code", Some(place));

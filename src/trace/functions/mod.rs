@@ -148,6 +148,14 @@ fn call_plain(machine: &mut Machine<'_>, function: sprig::Function, purpose: Pur
             Value::computed(Data::Nil, flow)
         }
         Err(message) => {
+            let is_named = |(_, plain): &(&Value, &Plain)| {
+                message == format!("wrong type for value; expected string; got {}", plain.type_name())
+            };
+            arguments
+                .iter()
+                .zip(&plain)
+                .filter(is_named)
+                .for_each(|(argument, _)| machine.mark(argument.path, Uses::NOT_TEXT));
             machine.enter(flow);
             machine.fail(|| message);
             Value::computed(Data::Nil, flow)

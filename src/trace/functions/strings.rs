@@ -58,6 +58,7 @@ impl Machine<'_> {
     pub(super) fn expect_string(&mut self, value: &Value) {
         self.mark(value.path, Uses::NEEDED);
         if value.as_str().is_none() {
+            self.mark(value.path, Uses::NOT_TEXT);
             let flow = self.aspect(value, Uses::KIND);
             self.enter(flow);
             self.fail(|| "a function that takes a string was given something else".into());

@@ -37,21 +37,22 @@ impl Judge<'_> {
             {
                 return None;
             }
-            let (default, given) = (documented(&own).filter(|default| !default.is_null())?, written.get(&path[..=at])?);
-            let target = own.join(&path[at + 1..]);
-            let has_same_shape = match given.table().filter(|_| at + 1 < path.len()) {
-                Some(table) => {
+            let (default, given) = (documented(&own).filter(|default| !default.is_null()), written.get(&path[..=at])?);
+            let (target, map_name) = (own.join(&path[at + 1..]), map[at - 1].name()?.to_lowercase());
+            let holds_strings = FLAT_MAPS.iter().any(|flat| map_name.ends_with(&flat.to_lowercase()));
+            let is_camel_case = name.starts_with(char::is_lowercase) && name.contains(char::is_uppercase);
+            let has_same_shape = match (given.table().filter(|_| at + 1 < path.len()), default) {
+                (Some(table), Some(default)) => {
                     default.table().is_some()
                         && table.borrow().keys().all(|key| self.evidence.is_read(&own.child(Key::Name(key.clone()))))
                 }
-                None => same_type(&default, &leaf.value),
+                (None, Some(default)) => same_type(&default, &leaf.value),
+                (table, None) => table.is_none() && is_camel_case && map_name.ends_with("annotations"),
             };
-            let holds_strings = map[at - 1]
-                .name()
-                .is_some_and(|map| FLAT_MAPS.iter().any(|flat| map.to_lowercase().ends_with(&flat.to_lowercase())));
             let is_out_of_place = holds_strings && leaf.value.as_str().is_none();
-            let is_fit =
-                has_same_shape && written.get(&own).is_none() && (!COMMON_WORDS.contains(&name) || is_out_of_place);
+            // Any one word may be a label.
+            let is_common = COMMON_WORDS.contains(&name) || (map_name.ends_with("labels") && !is_camel_case);
+            let is_fit = has_same_shape && written.get(&own).is_none() && (!is_common || is_out_of_place);
             (is_fit && !self.is_shown_in_comments(map, name)).then(|| Suggestion::new(target, Mistake::ExtraParent))
         })
     }
@@ -113,7 +114,7 @@ pub fn only_in_checksum(case: &Case<'_>) -> Option<Entry> {
     let suggestion = case.judge.suggest(&case.leaf.path, Some(case.leaf)).into_iter().next();
     let entry = case.entry(
         "no template reads this key: it only changes a checksum of the map around it",
-        evidence.describe_level(&case.leaf.path.parent()),
+        evidence.describe_level(&case.leaf.path, case.leaf.path.len() - 1),
     );
     Some(Entry { help: entry.help.clone().filter(|_| suggestion.is_none()), suggestion, ..entry })
 }

@@ -24,7 +24,7 @@ struct Case<'c> {
 
 type Rule = fn(&Case<'_>) -> Option<Entry>;
 
-const RULES: [Rule; 13] = [
+const RULES: [Rule; 14] = [
     scalars::mangled,
     shapes::scalar_for_container,
     shapes::wrong_container,
@@ -36,6 +36,7 @@ const RULES: [Rule; 13] = [
     scalars::false_as_text,
     scalars::swallowed,
     scalars::respelled,
+    scalars::not_text,
     scalars::unrendered_template,
     keys::only_in_checksum,
 ];

@@ -7,6 +7,10 @@ use crate::trace::{Form, Uses};
 use crate::verdict::Entry;
 use crate::yaml::Data;
 
+/// Words in the name of a key for which `yes` or `on` means `true`.
+const SWITCH_WORDS: [&str; 12] =
+    ["enable", "disable", "allow", "use-", "use_", "skip", "debug", "verify", "secure", "force", "verbose", "require"];
+
 /// A value that a flag's parser or another tool changed on its way to Helm.
 pub fn mangled(case: &Case<'_>) -> Option<Entry> {
     let layer = case.judge.release.layers.get(case.leaf.layer).filter(|_| !case.leaf.is_default)?;
@@ -17,6 +21,19 @@ pub fn mangled(case: &Case<'_>) -> Option<Entry> {
         mangled.path == case.leaf.path && is_stray && !(mangled.message == Mangled::ENCODED && wants_text())
     };
     layer.mangled.iter().find(applies).map(|mangled| case.entry(&mangled.message, &mangled.help))
+}
+
+pub fn not_text(case: &Case<'_>) -> Option<Entry> {
+    let (given, help) = match case.leaf.value.data {
+        _ if !case.uses.any(Uses::NOT_TEXT) => return None,
+        Data::Bool(_) | Data::Int(_) | Data::Float(_) if case.leaf.syntax == Syntax::Flag => {
+            ("a number or a boolean", "pass it with --set-string")
+        }
+        Data::Bool(_) | Data::Int(_) | Data::Float(_) => ("a number or a boolean", "put it in quotes"),
+        Data::List(_) => ("a list", "write one string"),
+        _ => return None,
+    };
+    Some(case.entry(format!("{given} where the chart wants a string: the template fails on it"), help))
 }
 
 pub fn false_as_text(case: &Case<'_>) -> Option<Entry> {
@@ -79,6 +96,7 @@ pub fn respelled(case: &Case<'_>) -> Option<Entry> {
     let is_version = key.ends_with("tag") || key.ends_with("version");
     let wants_text = matches!(default, Some(Data::Str(text)) if !text.is_empty());
     let (digits, forms) = (spelling.trim_start_matches(['-', '+']), [value.to_text()?, value.to_json().to_string()]);
+    let is_switch = matches!(default, Some(Data::Bool(_))) || SWITCH_WORDS.iter().any(|word| key.contains(word));
     let wants_number = matches!(default, Some(Data::Float(_)));
     let is_lost = |print: &Print<'_>| {
         let (shown, is_text) =
@@ -87,9 +105,7 @@ pub fn respelled(case: &Case<'_>) -> Option<Entry> {
         let is_amount = wants_number || digits.starts_with("0.") || (digits.ends_with(".0") && print.is_quoted());
         match value.data {
             _ if shown.eq_ignore_ascii_case(&spelling) || forms.iter().all(|form| form != shown) => false,
-            Data::Bool(_) => {
-                (is_text && !matches!(default, Some(Data::Bool(_))) && !print.stands_alone()) || wants_text
-            }
+            Data::Bool(_) => (is_text && !is_switch && !print.stands_alone()) || wants_text,
             _ if shown.contains("e+") && !spelling.contains(['e', 'E']) => is_text,
             _ if digits.bytes().all(|byte| byte.is_ascii_digit()) => {
                 digits != shown.trim_start_matches('-') && (is_text || wants_text || !digits.starts_with('0'))
@@ -100,12 +116,19 @@ pub fn respelled(case: &Case<'_>) -> Option<Entry> {
             _ => is_version || (is_text && !is_amount),
         }
     };
-    let print = case.prints(0).find(is_lost)?;
+    // Text that is encoded on its way out, as in a `Secret`, has no print to judge by.
+    let is_encoded_text =
+        matches!(default, Some(Data::Str(_))) && case.uses.any(Uses::CONTENT) && case.prints(0).next().is_none();
+    let loses_zeros = digits.len() > 1 && digits.starts_with('0') && digits.bytes().all(|byte| byte.is_ascii_digit());
+    let unseen = (is_encoded_text && loses_zeros && case.judge.secrets.has(case.id)).then_some(forms[0].as_str());
+    let shown = case.prints(0).find(is_lost).map(|print| print.text()).or(unseen)?;
     let read_as = if matches!(value.data, Data::Bool(_)) { "a boolean" } else { "a number" };
-    let message =
-        format!("YAML reads this as {read_as}, so it comes out as {}", case.quoting(print.text(), "other text"));
+    let message = format!("YAML reads this as {read_as}, so it comes out as {}", case.quoting(shown, "other text"));
     let help = match case.judge.secrets.has(case.id) {
         true => "put it in quotes".to_owned(),
+        false if matches!(value.data, Data::Bool(_)) => {
+            format!("put it in quotes: \"{spelling}\"; or write {shown}, if that is meant")
+        }
         false => format!("put it in quotes: \"{spelling}\""),
     };
     Some(case.entry(message, help))

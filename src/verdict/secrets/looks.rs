@@ -10,7 +10,7 @@ const SECRET_WORDS: [&str; 14] = [
 ];
 
 /// Or if it ends in one of these.
-const SECRET_ENDINGS: [&str; 7] = ["key", "keys", "pass", "pwd", "dsn", "salt", "auth"];
+const SECRET_ENDINGS: [&str; 9] = ["key", "keys", "pass", "pwd", "pw", "webhook", "dsn", "salt", "auth"];
 
 /// Fields of Kubernetes in which a `key` is only a name.
 const KEY_HOLDERS: [&str; 6] =
@@ -31,9 +31,10 @@ pub fn is_secret_path(path: &[Key]) -> bool {
     }
     // `auth.username` is no secret, but anything under `secrets` or `credentials` may be.
     let names = path.iter().filter_map(Key::name).rev().enumerate();
-    names
-        .into_iter()
-        .any(|(height, name)| is_secret_name(name) && (height == 0 || !name.to_lowercase().ends_with("auth")))
+    names.into_iter().any(|(height, name)| {
+        is_secret_name(name)
+            && (height == 0 || !["auth", "webhook"].iter().any(|ending| name.to_lowercase().ends_with(ending)))
+    })
 }
 
 /// A private key, a URL with a password, or text such as `password: x`.

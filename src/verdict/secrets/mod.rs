@@ -125,7 +125,10 @@ impl Secrets {
             };
             self.leaves.extend([id].into_iter().chain(leaf.list));
             let (key, ranges) = (leaf.place(), self.ranges.entry(address(&node.place.source)).or_default());
-            if node.place == *key {
+            if node.place == *key
+                && key.source.origin != Origin::Flag
+                && leaf.path.last().is_some_and(|key| key.name().is_some())
+            {
                 // Where a tool computes or encodes the value, it is somewhere near its key.
                 let line = key.source.line_range(key.line());
                 let indent = key.source.text[line.clone()].bytes().take_while(u8::is_ascii_whitespace).count();
@@ -242,7 +245,7 @@ impl Secrets {
     pub fn shown(&self, id: LeafId, leaf: &Leaf) -> String {
         let (written, is_flag) = (leaf.value.place.text(), leaf.syntax == Syntax::Flag);
         let is_own_text =
-            is_flag || (leaf.syntax == Syntax::Yaml && !written.is_empty() && leaf.value.place != *leaf.place());
+            (is_flag || (leaf.syntax == Syntax::Yaml && !written.is_empty())) && leaf.value.place != *leaf.place();
         match leaf.value.data {
             _ if self.has(id) => MASK.to_owned(),
             Data::Unknown => "…".to_owned(),

@@ -81,6 +81,7 @@ impl Suggestion {
             Mistake::WrongParent if is_subchart && start == 0 && wrong.name() != Some("global") => {
                 format!("no template reads it under {wrong}; the subchart {right} does")
             }
+            Mistake::ExtraParent if moved > start => format!("not read here: the chart has {}", self.path),
             Mistake::ExtraParent if start == 0 && moved == 0 => {
                 format!("the chart reads these keys at the top level, not under {wrong}")
             }
@@ -128,6 +129,7 @@ impl Suggester {
             let is_documented = evidence.merged.defaults.get(&path[..judged]).is_some()
                 && leaf.is_some_and(|leaf| !leaf.is_default && leaf.list.is_none());
             first.sure = !first.is_guess
+                && !rank.is_other_type
                 && rivals.is_empty()
                 && !is_documented
                 && first.mistake < Mistake::WrongParent
@@ -149,6 +151,7 @@ struct Rank {
     depth: usize,
     /// Whether it is `true` for a switch that is off, one or two levels further in.
     turns_on: bool,
+    is_other_type: bool,
 }
 
 impl Rank {
@@ -168,7 +171,7 @@ fn rank(evidence: &Evidence<'_>, candidate: &Candidate, written: &KeyPath, leaf:
     let own = if is_default { &merged.root.defaults } else { &merged.supplied };
     let default = merged.defaults.get(path).filter(|default| !default.is_null());
     let node = &evidence.paths[candidate.node];
-    let mut cost = candidate.suggestion.cost;
+    let (mut cost, mut is_other_type) = (candidate.suggestion.cost, false);
     if !node.uses().any(Uses::EFFECT) && node.children().next().is_none() {
         cost += ONLY_MENTIONED;
     }
@@ -206,7 +209,11 @@ fn rank(evidence: &Evidence<'_>, candidate: &Candidate, written: &KeyPath, leaf:
         if wants_map && !value.is_map() && (is_scalar || has_fields) {
             return None;
         }
-        cost += default.as_ref().filter(|default| !same_type(default, value)).map_or(0, |_| OTHER_TYPE);
+        is_other_type = default.as_ref().is_some_and(|default| !same_type(default, value));
+        if is_other_type && candidate.suggestion.mistake == Mistake::ExtraParent && path.shared_start(written) > 0 {
+            return None;
+        }
+        cost += if is_other_type { OTHER_TYPE } else { 0 };
     }
     if own.get(path).is_some_and(|set| set.table().is_none() || leaf.is_some_and(|leaf| leaf.value.is_map())) {
         cost += ALREADY_SET;
@@ -221,6 +228,7 @@ fn rank(evidence: &Evidence<'_>, candidate: &Candidate, written: &KeyPath, leaf:
         is_dormant: !evidence.has_node_effect(candidate.node),
         is_undocumented: default.is_none(),
         depth: path.len(),
+        is_other_type,
         turns_on: candidate.suggestion.mistake == Mistake::MissingParent
             && !repeats_default
             && default.as_ref().is_some_and(|default| default.to_json() == false),

@@ -1,5 +1,6 @@
 //! What goes in on the command line, and what comes out.
 
+mod advice;
 mod errors;
 mod exit_codes;
 mod inputs;

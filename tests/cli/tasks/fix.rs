@@ -1,7 +1,7 @@
 //! `--fix` and `--diff`.
 
 use super::{web, web_with};
-use crate::support::{HELM3, stderr, stdout, utf16, words};
+use crate::support::{HELM3, Sandbox, stderr, stdout, utf16, words};
 use std::fs;
 
 const WRONG: &str =
@@ -42,7 +42,7 @@ fn a_clash_or_a_doubt_is_left_alone() {
         sandbox.write("v.yaml", text).plugin(&words("web -f v.yaml --fix")).assert().success();
         assert_eq!(sandbox.read("v.yaml"), text);
         let run = sandbox.plugin(&words("web -f v.yaml --diff")).assert().success().stdout("");
-        assert!(stderr(&run).contains("No suggestion is sure enough"), "{run}");
+        assert!(stderr(&run).contains("no file changes"), "{run}");
     }
 }
 
@@ -59,4 +59,15 @@ fn a_strict_run_judges_the_fixed_file() {
     sandbox.plugin(&words("web -f v.yaml --strict --diff")).assert().code(1);
     sandbox.plugin(&words("web -f v.yaml --strict --fix")).assert().success();
     assert_eq!(sandbox.read("v.yaml"), "replicas: 2\n");
+}
+
+#[test]
+fn a_scalar_is_not_moved_to_where_a_list_belongs() {
+    let sandbox = Sandbox::new();
+    for defaults in ["hosts: []", ""] {
+        sandbox.chart("c", defaults, "hosts: {{ range .Values.hosts }}{{ . }}{{ end }}").write("v.yaml", "host: a\n");
+        let run = sandbox.plugin(&words("c -f v.yaml --fix")).assert().success();
+        assert!(stdout(&run).contains("no file changes"), "{run}");
+        assert_eq!(sandbox.read("v.yaml"), "host: a\n");
+    }
 }
