@@ -87,11 +87,16 @@ impl Coalescer<'_> {
     }
 
     fn own_defaults(self, chart: &Defaults, table: &Table) {
-        let defaults = chart.values.deep_copy().table().map(|table| table.take()).unwrap_or_default();
+        let defaults = chart.values.table().map(|table| table.borrow().clone()).unwrap_or_default();
         let subcharts: rustc_hash::FxHashSet<&Str> = chart.children.iter().map(|child| &child.key).collect();
         let cleans = self.dialect.drops_null_defaults() && !self.keep_nulls;
         for (key, default) in defaults {
             let given = table.borrow().get(&key).cloned();
+            // A map of plain values that only fills another in is neither changed nor shared, and needs no copy.
+            let is_flat =
+                |table: &Table| table.borrow().values().all(|child| child.table().is_none() && !child.is_null());
+            let default =
+                if given.is_some() && default.table().is_none_or(is_flat) { default } else { default.deep_copy() };
             let for_subchart = given.is_some() && subcharts.contains(&key);
             if cleans && !for_subchart {
                 remove_nulls(&default);

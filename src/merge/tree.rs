@@ -103,7 +103,8 @@ impl Tree {
     /// A copy that shares no map with this tree. Nothing merges into a list, so lists stay shared.
     pub fn deep_copy(&self) -> Self {
         let Shape::Map(table) = &self.shape else { return self.clone() };
-        let entries = table.borrow().iter().map(|(key, child)| (key.clone(), child.deep_copy())).collect();
+        let mut entries = table.borrow().clone();
+        entries.values_mut().filter(|child| child.table().is_some()).for_each(|child| *child = child.deep_copy());
         Self { shape: Shape::Map(Rc::new(RefCell::new(entries))), place: self.place.clone(), leaf: self.leaf }
     }
 

@@ -13,6 +13,13 @@ use crate::trace::{Site, Uses};
 impl Judge<'_> {
     /// The chart's own defaults are another person's to delete, so they are a round of their own.
     pub(super) fn keep_holders(&self, entries: &mut [Option<Entry>], of_defaults: bool) {
+        let may_go = |entry: &Entry| {
+            matches!(entry.verdict, Verdict::Ignored | Verdict::Inactive)
+                && self.merged.leaves[entry.leaf].is_default == of_defaults
+        };
+        if !entries.iter().flatten().any(may_go) {
+            return;
+        }
         let mut held: FxHashSet<&[Key]> = FxHashSet::default();
         let mut at_risk: BTreeMap<(Reverse<usize>, &[Key]), Vec<LeafId>> = BTreeMap::new();
         let parents = |id: LeafId| {

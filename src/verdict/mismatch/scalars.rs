@@ -97,6 +97,9 @@ pub fn respelled(case: &Case<'_>) -> Option<Entry> {
     let wants_text = matches!(default, Some(Data::Str(text)) if !text.is_empty());
     let (digits, forms) = (spelling.trim_start_matches(['-', '+']), [value.to_text()?, value.to_json().to_string()]);
     let is_switch = matches!(default, Some(Data::Bool(_))) || SWITCH_WORDS.iter().any(|word| key.contains(word));
+    if forms.iter().all(|form| *form == spelling) {
+        return None;
+    }
     let wants_number = matches!(default, Some(Data::Float(_)));
     let is_lost = |print: &Print<'_>| {
         let (shown, is_text) =
