@@ -43,3 +43,13 @@ fn a_long_list_of_keys_starts_with_the_nearest() {
     let help = entry(&report, "myStorageSpecification")["help"].as_str().unwrap();
     assert!(help.contains("the chart reads storageSpec, a"), "{help}");
 }
+
+#[test]
+fn a_value_that_cannot_be_known_is_no_finding_in_a_map_that_is_looped_over() {
+    let sandbox = Sandbox::new();
+    sandbox.chart("c", "", "{{- range $key, $value := .Values.extra }}\n{{ $key }}: {{ $value }}\n{{- end }}");
+    let release =
+        "releases:\n  - name: r\n    chart: ./c\n    values:\n      - extra: {known: a, hidden: 'ref+vault://x'}\n";
+    let report = sandbox.write("helmfile.yaml", release).report(&words("--from helmfile.yaml"));
+    assert_eq!(["extra.known", "extra.hidden"].map(|path| judgement(entry(&report, path))), ["used", "unknown"]);
+}
