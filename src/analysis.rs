@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::helm::{Fetcher, Finished, Helm, Invocation, Running, values_arguments};
 use crate::merge::{Merged, merge};
 use crate::path::KeyPath;
-use crate::release::{Content, Layer, Location, Release};
+use crate::release::{Assignment, Content, Layer, Location, Release, Syntax};
 use crate::source::Place;
 use crate::trace::{Trace, trace};
 use crate::verdict::{Entry, Judge, Secrets};
@@ -84,7 +84,7 @@ pub fn analyse(job: &Job, setup: Setup<'_>) -> Result<Analysis> {
         (Some(running), Some(gap)) => (None, Some(running.finish_soon(&gap.message)?)),
         (running, _) => (running, None),
     };
-    let mut judge = Judge::new(&merged, &trace, &release, setup.dialect);
+    let mut judge = Judge::new(&merged, &trace, &release, setup.dialect, Secrets::find(&merged, &trace));
     let mut entries = judge.entries();
     // kustomize passes a chart's own values.yaml to Helm again, which makes it no less the chart's.
     let is_repeat =
@@ -148,9 +148,7 @@ fn with_defaults(merged: &Merged) -> Result<PathBuf> {
 
 impl Analysis {
     pub fn judge<'a>(&'a self, dialect: &'a Dialect) -> Judge<'a> {
-        let mut judge = Judge::new(&self.merged, &self.trace, &self.release, dialect);
-        judge.secrets = self.secrets.clone();
-        judge
+        Judge::new(&self.merged, &self.trace, &self.release, dialect, self.secrets.clone())
     }
 
     pub fn manifests(&self) -> Option<&[u8]> {
@@ -164,12 +162,12 @@ impl Analysis {
     }
 
     /// The same release with more values, by the trace alone.
-    pub fn what_if(&self, layer: Layer, dialect: &Dialect) -> Result<Self> {
+    pub fn what_if(&self, assignments: Vec<Assignment>, dialect: &Dialect) -> Result<Self> {
         let mut release = self.release.clone();
-        release.layers.push(layer);
+        release.layers.push(Layer::new(Content::Assignments(assignments), Syntax::Flag));
         let merged = merge(&release, &self.merged.root.chart, dialect, false)?;
         let trace = trace(&merged, &release, dialect, None);
-        let mut judge = Judge::new(&merged, &trace, &release, dialect);
+        let mut judge = Judge::new(&merged, &trace, &release, dialect, Secrets::find(&merged, &trace));
         let (entries, secrets) = (judge.entries(), judge.secrets);
         Ok(Self {
             release,

@@ -15,6 +15,16 @@ pub fn line(text: &str) -> String {
     out
 }
 
+/// Text cut to `longest` characters, with an ellipsis where some are left out.
+pub fn cut(text: &str, longest: usize) -> String {
+    text.char_indices().nth(longest).map_or_else(|| text.to_owned(), |(at, _)| format!("{}…", &text[..at]))
+}
+
+/// Bytes as lower-case hexadecimal digits.
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().flat_map(|b| [b >> 4, b & 15]).filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+}
+
 /// As [`line`], for text that keeps its own lines.
 pub fn lines(text: &str) -> impl Iterator<Item = String> {
     text.lines().map(|text| line(&text.replace('\t', "    ")))

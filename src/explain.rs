@@ -11,7 +11,7 @@ use crate::landing;
 use crate::manifest::Field;
 use crate::merge::{Shape, Tree};
 use crate::path::KeyPath;
-use crate::release::{Assignment, Content, Layer, Syntax};
+use crate::release::Assignment;
 use crate::source::Place;
 use crate::trace::{self, LIVE, PathId, Uses};
 use crate::verdict::{Judge, MASK, Verdict};
@@ -144,8 +144,7 @@ fn fields_if_set(analysis: &Analysis, judge: &Judge<'_>, key: &KeyPath) -> BTree
     };
     let place = &analysis.merged.root.chart.metadata.place;
     let assignment = Assignment { path: key.clone(), place: place.clone(), value: Node::from_json(&value, place) };
-    let Ok(tried) = analysis.what_if(Layer::new(Content::Assignments(vec![assignment]), Syntax::Flag), judge.dialect)
-    else {
+    let Ok(tried) = analysis.what_if(vec![assignment], judge.dialect) else {
         return BTreeSet::new();
     };
     let made_up = usize::from(value.is_array() || value.is_object());

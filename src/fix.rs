@@ -11,9 +11,9 @@ use crate::dialect::Dialect;
 use crate::edit::{self, Move};
 use crate::findings::{Fix, ReleaseReport, Value};
 use crate::merge::Leaf;
-use crate::release::{Assignment, Content, Layer, Syntax};
+use crate::release::Assignment;
 use crate::source::{Origin, Source};
-use crate::verdict::{Suggestion, Verdict};
+use crate::verdict::Suggestion;
 
 /// A file's new text.
 pub struct Rewrite {
@@ -40,15 +40,14 @@ pub fn check_suggestions(analysis: &mut Analysis, dialect: &Dialect) {
         return;
     }
     let layer = analysis.release.layers.len();
-    let unread: Option<FxHashSet<_>> =
-        analysis.what_if(Layer::new(Content::Assignments(moved), Syntax::Flag), dialect).ok().map(|tried| {
-            let ignored = tried
-                .entries
-                .iter()
-                .filter(|entry| matches!(entry.verdict, Verdict::Ignored | Verdict::Mismatched))
-                .map(|entry| &tried.merged.leaves[entry.leaf]);
-            ignored.filter(|leaf| leaf.layer == layer).map(|leaf| leaf.path.clone()).collect()
-        });
+    let unread: Option<FxHashSet<_>> = analysis.what_if(moved, dialect).ok().map(|tried| {
+        let ignored = tried
+            .entries
+            .iter()
+            .filter(|entry| entry.verdict.is_mistake())
+            .map(|entry| &tried.merged.leaves[entry.leaf]);
+        ignored.filter(|leaf| leaf.layer == layer).map(|leaf| leaf.path.clone()).collect()
+    });
     for suggestion in analysis.entries.iter_mut().filter_map(|entry| entry.suggestion.as_mut()) {
         suggestion.sure &= unread.as_ref().is_some_and(|unread| !unread.contains(&suggestion.path));
     }

@@ -27,9 +27,7 @@ pub fn claims(merged: &Merged, entries: &[Entry], defaults: bool) -> Vec<Claim> 
             Verdict::Ignored => !leaf.is_default || (defaults && leaf.list.is_none() && !leaf.value.is_null()),
             Verdict::Inactive => !leaf.is_default && !entry.conditional,
             // A subchart's global that its parent beats is still among the supplied values.
-            Verdict::Overridden => {
-                !leaf.is_default && merged.supplied.get(&leaf.path).is_some_and(|tree| tree.leaf == Some(entry.leaf))
-            }
+            Verdict::Overridden => !leaf.is_default && merged.is_supplied(entry.leaf),
             _ => false,
         };
         (is_claim && !leaf.is_unknown()).then_some(Claim {

@@ -144,9 +144,7 @@ impl<'a> Referee<'a> {
             self.settle(&mut search, claims, trial, entries)?;
         }
         for entry in entries.iter_mut().filter(|entry| entry.verdict == Verdict::Overridden) {
-            let leaf = &self.merged.leaves[entry.leaf];
-            let is_claim = self.merged.supplied.get(&leaf.path).is_some_and(|tree| tree.leaf == Some(entry.leaf));
-            entry.confirmed = !leaf.is_default && !is_claim;
+            entry.confirmed = !self.merged.leaves[entry.leaf].is_default && !self.merged.is_supplied(entry.leaf);
         }
         search.confirmed.iter().for_each(|claim| entries[claim.entry].confirmed = true);
         Ok(self.tally)

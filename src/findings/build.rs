@@ -82,7 +82,7 @@ fn add_findings(report: &mut ReleaseReport, analysis: &Analysis, policy: &Policy
     let (mut listed, mut repeats, mut dead_defaults) = (Vec::new(), Vec::new(), 0);
     let mut summary = Summary::default();
     for Value { entry, is_default, suppressed, .. } in &report.values {
-        let is_mistake = matches!(entry.verdict, Verdict::Ignored | Verdict::Mismatched);
+        let is_mistake = entry.verdict.is_mistake();
         match (is_default, analysis.shows_defaults) {
             (true, false) => dead_defaults += usize::from(is_mistake && !suppressed),
             (true, true) if !is_mistake && entry.verdict != Verdict::Used => {}

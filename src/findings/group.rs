@@ -52,13 +52,11 @@ fn finding(analysis: &Analysis, group: &[&Entry]) -> Finding {
     let (first, leaf) = (group[0], leaf_of(group[0]));
     let shared =
         group.iter().map(|entry| leaf.path.shared_start(&leaf_of(entry).path)).min().unwrap_or(0).min(first.subject);
-    let correction =
-        |entry: &&'_ Entry| -> Option<(usize, KeyPath)> { Some((entry.leaf, entry.suggestion.as_ref()?.path.clone())) };
-    let targets: Vec<(usize, KeyPath)> = group.iter().filter_map(correction).collect();
-    let corrections: Vec<Correction<'_>> = targets
+    let corrections: Vec<Correction<'_>> = group
         .iter()
-        .map(|(id, path)| {
-            (&analysis.merged.leaves[*id], path, analysis.secrets.shown(*id, &analysis.merged.leaves[*id]))
+        .filter_map(|entry| {
+            let leaf = leaf_of(entry);
+            Some((leaf, &entry.suggestion.as_ref()?.path, analysis.secrets.shown(entry.leaf, leaf)))
         })
         .collect();
     let sure_move = |entry: &&Entry| {
@@ -69,7 +67,7 @@ fn finding(analysis: &Analysis, group: &[&Entry]) -> Finding {
             to: suggestion.path.clone(),
         })
     };
-    let is_in_key = matches!(first.verdict, Verdict::Ignored | Verdict::Mismatched);
+    let is_in_key = first.verdict.is_mistake();
     Finding {
         verdict: first.verdict,
         key: leaf.path.prefix(shared),

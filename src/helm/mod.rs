@@ -13,6 +13,7 @@ pub use self::fetch::{Fetcher, PULL_FLAGS};
 pub use self::process::{Finished, Running};
 pub use self::render::{Invocation, values_arguments, values_flag};
 use crate::error::Result;
+use crate::escape::hex;
 
 /// Helm is short-lived, and spends a good part of its time collecting garbage at Go's usual setting of 100.
 const GARBAGE_PERCENT: &str = "400";
@@ -62,7 +63,7 @@ fn cache_folder() -> Option<PathBuf> {
 /// A file name that stands for `key`.
 fn cache_name(key: &str) -> String {
     use sha2::Digest;
-    sha2::Sha256::digest(key).iter().take(12).map(|byte| format!("{byte:02x}")).collect()
+    hex(&sha2::Sha256::digest(key)[..12])
 }
 
 /// Writes a cache entry so that another run sees all of it or none.

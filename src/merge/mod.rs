@@ -191,6 +191,11 @@ impl Merged {
         self.root.along(path)[1..].iter().find_map(|part| part.defaults.get(&path[part.prefix.len()..]))
     }
 
+    /// Whether a leaf is among the user's merged layers, with no later one in its place.
+    pub fn is_supplied(&self, id: LeafId) -> bool {
+        self.supplied.get(&self.leaves[id].path).is_some_and(|tree| tree.leaf == Some(id))
+    }
+
     /// The user's leaf that supplies a tree of the final values.
     pub fn supplier(&self, tree: &Tree) -> Option<&Leaf> {
         tree.leaf.map(|id| &self.leaves[id]).filter(|leaf| !leaf.is_default)

@@ -46,8 +46,7 @@ impl Rule {
             .map(|part| part.replace(']', "[]]"))
             .collect::<Vec<_>>()
             .join("[[]");
-        let key = Glob::new(&pattern)
-            .map_err(|error| Error::new(format!("{text} is not a valid pattern: {}", error.kind())))?;
+        let key = Glob::new(&pattern).map_err(|error| invalid_pattern(text, &error))?;
         Ok(Self {
             text: text.to_owned(),
             key: key.compile_matcher(),
@@ -70,10 +69,13 @@ impl Rule {
     }
 }
 
+fn invalid_pattern(text: &str, error: &globset::Error) -> Error {
+    Error::new(format!("{text} is not a valid pattern: {}", error.kind()))
+}
+
 fn file_glob(text: &str) -> Result<GlobMatcher> {
     let glob = GlobBuilder::new(text.trim_start_matches("./")).literal_separator(true).build();
-    glob.map(|glob| glob.compile_matcher())
-        .map_err(|error| Error::new(format!("{text} is not a valid pattern: {}", error.kind())))
+    glob.map(|glob| glob.compile_matcher()).map_err(|error| invalid_pattern(text, &error))
 }
 
 impl Policy {

@@ -32,7 +32,7 @@ pub struct Item<'r> {
 
 impl Level {
     pub fn of(verdict: Verdict) -> Self {
-        if matches!(verdict, Verdict::Ignored | Verdict::Mismatched) { Self::Warning } else { Self::Note }
+        if verdict.is_mistake() { Self::Warning } else { Self::Note }
     }
 }
 

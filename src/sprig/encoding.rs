@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256, Sha512};
 use super::arguments::{typed, within_limits};
 use super::format::is_printable;
 use super::{Call, Outcome, Plain, url};
+use crate::escape::hex;
 
 const BASE32: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
 const BASE64: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -26,10 +27,6 @@ pub fn find(name: &str) -> Option<Call> {
         "urlquery" => |args| escape(args, |text| url::escape(text, " ").replace(' ', "+")),
         _ => return None,
     })
-}
-
-pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().flat_map(|b| [b >> 4, b & 15]).filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
 }
 
 fn adler32(text: &str) -> u32 {

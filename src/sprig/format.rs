@@ -1,7 +1,7 @@
 //! Go's `Sprintf` and `%q`.
 
-use super::encoding::hex;
 use super::{Object, Plain};
+use crate::escape::hex;
 use crate::limits::STRING_BYTES;
 use crate::source::Str;
 use crate::yaml::scalar::{format_float, go_exponent};

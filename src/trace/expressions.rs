@@ -1,6 +1,6 @@
 //! Evaluates pipelines, fields and calls.
 
-use super::functions::{self, Body};
+use super::functions::{self, Function};
 use super::ledger::{Cause, Flow, FlowId, LIVE, NO_FLOW, Taint};
 use super::machine::Machine;
 use super::members::Step;
@@ -78,7 +78,7 @@ impl Machine<'_> {
             }
             Term::Function(number) => {
                 let function = self.library.function(*number);
-                if let Body::Logic { stops_at } = function.body {
+                if let Function::Logic { stops_at } = function {
                     return self.logic(frame, rest, piped, dot, stops_at);
                 }
                 let arguments = self.arguments(frame, rest, piped, dot);

@@ -9,7 +9,7 @@ use crate::landing;
 use crate::manifest::Field;
 use crate::merge::Leaf;
 use crate::path::{Key, KeyPath};
-use crate::release::{Assignment, Content, Layer, Syntax};
+use crate::release::Assignment;
 use crate::trace::{PathId, Uses};
 use crate::verdict::{Entry, Judge, same_type};
 use crate::yaml::Node;
@@ -51,7 +51,7 @@ pub fn fields_to_come(new: &Analysis, old_judge: &Judge<'_>) -> BTreeSet<(KeyPat
         .filter(|path| is_open(path) && !old_judge.evidence.is_read(path));
     let filled =
         empty.map(|path| Assignment { path, place: place.clone(), value: Node::from_json(&"x".into(), place) });
-    let tried = new.what_if(Layer::new(Content::Assignments(filled.collect()), Syntax::Flag), old_judge.dialect);
+    let tried = new.what_if(filled.collect(), old_judge.dialect);
     tried.iter().chain([new]).flat_map(|analysis| landing::fields(&analysis.trace, |_| true)).collect()
 }
 

@@ -32,6 +32,11 @@ impl Verdict {
         }
     }
 
+    /// Whether the value is written wrongly, rather than only kept out.
+    pub fn is_mistake(self) -> bool {
+        matches!(self, Self::Ignored | Self::Mismatched)
+    }
+
     pub fn has_no_effect(self) -> bool {
         matches!(self, Self::Ignored | Self::Inactive | Self::Overridden)
     }

@@ -21,6 +21,7 @@ pub use self::suggest::{Mistake, Suggester, Suggestion, same_type};
 
 use self::schema::Schemas;
 use crate::dialect::Dialect;
+use crate::escape;
 use crate::merge::{Leaf, LeafId, Merged};
 use crate::path::{Key, KeyPath};
 use crate::release::Release;
@@ -41,8 +42,14 @@ pub struct Judge<'a> {
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(merged: &'a Merged, trace: &'a Trace, release: &'a Release, dialect: &'a Dialect) -> Self {
-        let (evidence, secrets) = (Evidence::new(merged, trace), Secrets::find(merged, trace));
+    pub fn new(
+        merged: &'a Merged,
+        trace: &'a Trace,
+        release: &'a Release,
+        dialect: &'a Dialect,
+        secrets: Secrets,
+    ) -> Self {
+        let evidence = Evidence::new(merged, trace);
         Self {
             merged,
             trace,
@@ -65,7 +72,7 @@ impl<'a> Judge<'a> {
         self.find_mismatches(&mut entries);
         let stands = |id: LeafId| entries[id].as_ref().is_some_and(|entry| entry.verdict.has_effect());
         let is_listed = |entry: &&Entry| {
-            let is_finding = matches!(entry.verdict, Verdict::Ignored | Verdict::Mismatched);
+            let is_finding = entry.verdict.is_mistake();
             self.merged.leaves[entry.leaf].list.is_none_or(|list| is_finding && stands(list))
         };
         let mut listed: Vec<Entry> = entries.iter().flatten().filter(is_listed).cloned().collect();
@@ -191,5 +198,5 @@ impl<'a> Judge<'a> {
 /// Text cut to the length of a short line.
 pub fn shortened(text: &str) -> String {
     const LONGEST: usize = 80;
-    text.char_indices().nth(LONGEST).map_or_else(|| text.to_owned(), |(at, _)| format!("{}…", &text[..at]))
+    escape::cut(text, LONGEST)
 }

@@ -9,7 +9,7 @@ use crate::escape;
 const LONGEST: usize = 2_000;
 
 fn clipped(text: &str) -> String {
-    text.char_indices().nth(LONGEST).map_or_else(|| text.to_owned(), |(at, _)| format!("{}…", &text[..at]))
+    escape::cut(text, LONGEST)
 }
 
 /// A run of backticks that `text` cannot close.

@@ -30,7 +30,7 @@ impl Page {
         self.gap();
         self.line(&[(style, &heading), (BOLD, &finding.title())]);
         self.open(Some(&finding.place));
-        if matches!(finding.verdict, Verdict::Ignored | Verdict::Mismatched) {
+        if finding.verdict.is_mistake() {
             self.snippet(&finding.place, secrets, style, &finding.message);
         } else {
             self.remark(style, &finding.message);

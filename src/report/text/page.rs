@@ -110,10 +110,7 @@ impl Page {
             Some((at, _)) => format!("…{}", &before[at..]),
             None => before,
         };
-        let cut = |text: &str| {
-            text.char_indices().nth(CONTEXT).map_or(text.to_owned(), |(at, _)| format!("{}…", &text[..at]))
-        };
-        let (marked, after) = (cut(&marked), cut(&after));
+        let (marked, after) = (escape::cut(&marked, CONTEXT), escape::cut(&after, CONTEXT));
         let number =
             if place.source.origin == Origin::Flag { " ".repeat(self.gutter) } else { place.line().to_string() };
         self.line(&[(FRAME, &format!("{number} │ ")), (PLAIN, &before), (BOLD, &marked), (PLAIN, &after)]);

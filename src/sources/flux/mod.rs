@@ -12,6 +12,7 @@ use super::files::Files;
 use super::object::{Object, Scope};
 use super::tree;
 use crate::error::Result;
+use crate::escape::hex;
 use crate::release::Release;
 
 pub fn release(object: &Object, scope: Scope, files: &Files) -> Result<Release> {
@@ -48,6 +49,6 @@ fn shortened(name: String) -> String {
     if name.len() <= 53 {
         return name;
     }
-    let hash: String = Sha256::digest(&name).iter().take(6).map(|byte| format!("{byte:02x}")).collect();
+    let hash = hex(&Sha256::digest(&name)[..6]);
     format!("{}-{hash}", name.chars().take(40).collect::<String>())
 }

@@ -22,7 +22,7 @@ use crate::sprig::{self, Plain};
 pub type Tracked = fn(&mut Machine<'_>, &[Value]) -> Option<Value>;
 
 #[derive(Clone, Copy)]
-pub enum Body {
+pub enum Function {
     /// `and` and `or`, which evaluate their own operands.
     Logic {
         stops_at: bool,
@@ -37,11 +37,6 @@ pub enum Purpose {
     Equality,
     Checksum,
     Other,
-}
-
-#[derive(Clone, Copy)]
-pub struct Function {
-    pub body: Body,
 }
 
 /// Gives each function a number when a template first names it.
@@ -61,7 +56,7 @@ impl Functions {
         if let Some(&number) = numbers.get(name) {
             return Some(number);
         }
-        functions.push(Function { body: (self.extra)(name).map(Body::Tracked).or_else(|| find(name))? });
+        functions.push((self.extra)(name).map(Function::Tracked).or_else(|| find(name))?);
         numbers.insert(name.to_owned(), functions.len() - 1);
         Some(functions.len() - 1)
     }
@@ -71,7 +66,7 @@ impl Functions {
     }
 }
 
-fn find(name: &str) -> Option<Body> {
+fn find(name: &str) -> Option<Function> {
     // `mustMerge` differs from `merge` only in how it fails.
     let lenient = name
         .strip_prefix("must")
@@ -80,23 +75,23 @@ fn find(name: &str) -> Option<Body> {
     let plain_name = lenient.as_deref().unwrap_or(name);
     let families = [choices::find, lists::find, maps::find, merge::find, strings::find];
     let purpose = match name {
-        "and" | "or" => return Some(Body::Logic { stops_at: name == "or" }),
+        "and" | "or" => return Some(Function::Logic { stops_at: name == "or" }),
         "eq" | "ne" => Purpose::Equality,
         "sha1sum" | "sha256sum" | "sha512sum" | "adler32sum" => Purpose::Checksum,
         _ => Purpose::Other,
     };
-    let tracked = families.iter().find_map(|find| find(plain_name)).map(Body::Tracked);
-    tracked.or_else(|| Some(Body::Plain(sprig::find(name)?, purpose)))
+    let tracked = families.iter().find_map(|find| find(plain_name)).map(Function::Tracked);
+    tracked.or_else(|| Some(Function::Plain(sprig::find(name)?, purpose)))
 }
 
 pub fn call(machine: &mut Machine<'_>, function: Function, arguments: &[Value]) -> Value {
     if !machine.spend(1) {
         return Value::NIL;
     }
-    let result = match function.body {
-        Body::Plain(function, purpose) => call_plain(machine, function, purpose, arguments),
-        Body::Logic { .. } => Value::NIL,
-        Body::Tracked(function) => function(machine, arguments).unwrap_or_else(|| {
+    let result = match function {
+        Function::Plain(function, purpose) => call_plain(machine, function, purpose, arguments),
+        Function::Logic { .. } => Value::NIL,
+        Function::Tracked(function) => function(machine, arguments).unwrap_or_else(|| {
             let scalars: Vec<Value> = arguments.iter().filter(|argument| !argument.is_container()).cloned().collect();
             let flow = machine.contents(&scalars);
             machine.enter(flow);

@@ -7,6 +7,7 @@ use sha2::Digest;
 
 use super::{Call, format};
 use crate::error::Result;
+use crate::escape::hex;
 use crate::limits::STRING_BYTES;
 use crate::sources::terraform::text::Text;
 use crate::sources::terraform::value::{Kind, Value};
@@ -148,8 +149,4 @@ fn groups(call: &Call, regex: &Regex, captures: &Captures) -> Kind {
 
 pub fn base64(bytes: &[u8]) -> String {
     STANDARD.encode(bytes)
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
