@@ -84,7 +84,10 @@ pub fn may_matter(source: &Source) -> bool {
 /// Whether a file that is not YAML was meant to be a release, and is no template for one.
 pub fn looks_like_release(source: &Source) -> bool {
     let kinds = || source.text.lines().filter_map(|line| Some(line.strip_prefix("kind:")?.trim()));
-    let is_statement = |line: &str| ["{{", "{%", "#%", "#@"].iter().any(|mark| line.starts_with(mark));
-    kinds().any(|kind| matches!(kind, "HelmRelease" | "Application" | "ApplicationSet"))
-        && !source.text.lines().any(is_statement)
+    kinds().any(|kind| matches!(kind, "HelmRelease" | "Application" | "ApplicationSet")) && !is_template(source)
+}
+
+/// Whether a file is a template of some other tool, and so was never meant to be YAML as it stands.
+pub fn is_template(source: &Source) -> bool {
+    source.text.lines().any(|line| ["{{", "{%", "#%", "#@"].iter().any(|mark| line.trim_start().starts_with(mark)))
 }

@@ -8,6 +8,7 @@ mod helmfile;
 mod kustomize;
 mod object;
 mod paths;
+mod survey;
 pub mod terraform;
 #[cfg(test)]
 mod tests;
@@ -19,6 +20,7 @@ use std::path::PathBuf;
 
 use self::files::Files;
 use self::object::Scope;
+pub(crate) use self::survey::{Declared, Survey};
 use self::walk::{Format, Input};
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
@@ -49,33 +51,16 @@ pub struct Broken {
     pub error: Error,
 }
 
-impl Found {
-    fn add(&mut self, name: &str, release: Result<Release>) {
-        match release {
-            Ok(release) => self.releases.push(gap::settle(release)),
-            Err(error) => self.fail(name, error),
-        }
-    }
-
-    fn fail(&mut self, name: &str, error: Error) {
-        let name = gap::shown(name);
-        let error = Error { message: gap::shown(&error.message), ..error };
-        if !self.broken.iter().any(|broken| broken.name == name && broken.error == error) {
-            self.broken.push(Broken { name, error });
-        }
-    }
-
-    fn extend(&mut self, other: Self) {
-        self.releases.extend(other.releases);
-        self.broken.extend(other.broken);
-    }
-}
-
 /// Finds the releases in files, folders and `-`. It runs no command and opens no connection.
 ///
 /// Fails only if a path does not exist, or nothing in the paths looks like a release.
 pub fn read(paths: &[PathBuf], options: &Options) -> Result<Found> {
-    let mut found = Found::default();
+    survey(paths, options).map(Found::from)
+}
+
+/// As [`read`], with what was skipped.
+pub(crate) fn survey(paths: &[PathBuf], options: &Options) -> Result<Survey> {
+    let mut found = Survey::default();
     let (mut inputs, files) = (walk::inputs(paths, &mut found)?, Files::new(&options.dialect));
     for input in inputs.iter_mut().filter(|input| input.folder.is_none() && input.format == Format::Manifests) {
         if files.given(&input.path).is_ok_and(|source| helmfile::is_in(&source)) {
@@ -85,7 +70,8 @@ pub fn read(paths: &[PathBuf], options: &Options) -> Result<Found> {
     let of = |format: Format| inputs.iter().filter(move |input| input.format == format);
     found.extend(read_manifests(&of(Format::Manifests).collect::<Vec<_>>(), &files));
     found.extend(helmfile::read(&of(Format::Helmfile).collect::<Vec<_>>(), &files, options));
-    found.extend(terraform::read(&of(Format::Terraform).map(|input| input.path.clone()).collect::<Vec<_>>(), options));
+    found
+        .extend(terraform::survey(&of(Format::Terraform).map(|input| input.path.clone()).collect::<Vec<_>>(), options));
     if found.releases.is_empty() && found.broken.is_empty() {
         let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
         return Err(Error::new(format!("no release is declared in {}", names.join(", "))).help(
@@ -96,13 +82,13 @@ pub fn read(paths: &[PathBuf], options: &Options) -> Result<Found> {
 }
 
 /// Flux, Argo CD and kustomize are read together, since each may build or refer to the files of another.
-fn read_manifests(inputs: &[&Input], files: &Files) -> Found {
-    let mut found = Found::default();
+fn read_manifests(inputs: &[&Input], files: &Files) -> Survey {
+    let mut found = Survey::default();
     let builds = kustomize::build_all(inputs, files, &mut found);
     let mut built = Vec::new();
     for build in &builds {
         let scope = Scope { own: build, all: &builds };
-        let mut own = Found::default();
+        let mut own = Survey::default();
         for object in build.objects.iter().filter(|object| object.is_release()) {
             match object.kind() {
                 "HelmRelease" => own.add(object.name(), flux::release(object, scope, files)),
@@ -110,10 +96,10 @@ fn read_manifests(inputs: &[&Input], files: &Files) -> Found {
             }
         }
         build.kustomizations.iter().for_each(|node| kustomize::read_charts(node, files, &mut own));
-        built.extend(own.releases.into_iter().map(|release| (release, &build.entry)));
-        own.broken.into_iter().for_each(|broken| found.fail(&broken.name, broken.error));
+        built.extend(own.releases.drain(..).map(|declared| (declared.release, &build.entry)));
+        found.extend(own);
     }
-    found.releases = distinct(built);
+    found.releases = distinct(built).into_iter().map(Declared::from).collect();
     found
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ignore::{DirEntry, WalkBuilder};
 use rustc_hash::FxHashSet;
 
-use super::{Found, helmfile, paths};
+use super::{Survey, helmfile, paths};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +35,7 @@ impl Format {
 }
 
 /// Each file once, in the order of the paths, and by name inside a folder.
-pub fn inputs(given: &[PathBuf], found: &mut Found) -> Result<Vec<Input>> {
+pub fn inputs(given: &[PathBuf], found: &mut Survey) -> Result<Vec<Input>> {
     let mut inputs = Vec::new();
     for path in given {
         let is_folder = path.as_os_str() != "-"

@@ -8,12 +8,12 @@ use std::path::PathBuf;
 
 use super::files::Files;
 use super::object::{Object, Scope};
-use super::{Found, flux, paths, tree, values};
+use super::{Survey, flux, paths, tree, values};
 use crate::error::Result;
 use crate::release::{ChartRef, Location, Release};
 use crate::yaml::Node;
 
-pub fn read(object: &Object, scope: Scope, files: &Files, found: &mut Found) {
+pub fn read(object: &Object, scope: Scope, files: &Files, found: &mut Survey) {
     let filled = if object.applier.is_some() {
         flux::substituted(object, scope).map(|filled| filled.object)
     } else {
@@ -34,6 +34,8 @@ pub fn read(object: &Object, scope: Scope, files: &Files, found: &mut Found) {
         for source in sources {
             if let Some(release) = release(&application, source, files).transpose() {
                 found.add(application.name(), release);
+            } else if source.get("plugin").is_some() {
+                found.skip(application.name(), &source.place, "a plugin of Argo CD renders it", []);
             }
         }
     }

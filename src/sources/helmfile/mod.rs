@@ -16,7 +16,7 @@ use self::state::State;
 use self::templates::Templates;
 use super::files::Files;
 use super::walk::Input;
-use super::{Found, Options, gap, paths, tree};
+use super::{Options, Survey, gap, paths, tree};
 use crate::error::{Error, Result};
 use crate::limits::{EXPANSIONS, KUSTOMIZE_DEPTH};
 use crate::source::{Place, Source};
@@ -38,12 +38,12 @@ pub fn is_in(source: &Source) -> bool {
         && !source.name.contains("ustomization")
 }
 
-pub fn read(inputs: &[&Input], files: &Files, options: &Options) -> Found {
+pub fn read(inputs: &[&Input], files: &Files, options: &Options) -> Survey {
     let read_one = |input: &&Input| {
         let mut reader = Reader {
             templates: Templates::new(files),
             environment: options.environment.as_deref().unwrap_or("default"),
-            found: Found::default(),
+            found: Survey::default(),
             included: FxHashSet::default(),
             depth: 0,
             loads: 0,
@@ -62,7 +62,7 @@ pub fn read(inputs: &[&Input], files: &Files, options: &Options) -> Found {
     // A file that another one includes is read only as a part of that one, whose values it may need.
     let acyclic = all.iter().filter(|(own, included, _)| !included.contains(own));
     let parts: FxHashSet<PathBuf> = acyclic.flat_map(|(_, included, _)| included).cloned().collect();
-    let mut found = Found::default();
+    let mut found = Survey::default();
     all.into_iter().filter(|(own, ..)| !parts.contains(own)).for_each(|(.., one)| found.extend(one));
     found
 }
@@ -71,7 +71,7 @@ pub fn read(inputs: &[&Input], files: &Files, options: &Options) -> Found {
 struct Reader<'a> {
     templates: Templates<'a>,
     environment: &'a str,
-    found: Found,
+    found: Survey,
     included: FxHashSet<PathBuf>,
     depth: usize,
     loads: usize,

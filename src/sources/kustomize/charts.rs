@@ -6,13 +6,13 @@ use crate::error::{Error, Result};
 use crate::release::{ChartRef, Content, Layer, Location, Release};
 use crate::source::Place;
 use crate::sources::files::Files;
-use crate::sources::{Found, paths, tree, values};
+use crate::sources::{Survey, paths, tree, values};
 use crate::yaml::{Data, Node};
 
 const SWITCHES: [(&str, &str); 3] =
     [("includeCRDs", "--include-crds"), ("skipTests", "--skip-tests"), ("skipHooks", "--no-hooks")];
 
-pub fn read_charts(kustomization: &Node, files: &Files, found: &mut Found) {
+pub fn read_charts(kustomization: &Node, files: &Files, found: &mut Survey) {
     let items = match tree::list(kustomization, "helmCharts") {
         Ok(items) => items,
         Err(error) => return found.fail(&kustomization.place.source.name, error),

@@ -12,11 +12,11 @@ use self::build::Builder;
 use super::files::{self, Files};
 use super::object::{Build, Object};
 use super::walk::Input;
-use super::{Found, paths};
+use super::{Survey, paths};
 use crate::source::Place;
 
 /// Builds each file that is not part of another's build, so that a base or a patch is never read on its own.
-pub fn build_all(inputs: &[&Input], files: &Files, found: &mut Found) -> Vec<Build> {
+pub fn build_all(inputs: &[&Input], files: &Files, found: &mut Survey) -> Vec<Build> {
     let (mut entries, mut unbuilt) = (Vec::new(), Vec::new());
     for &input in inputs {
         let (name, is_named) = (input.path.display().to_string(), input.folder.is_none());
@@ -36,6 +36,7 @@ pub fn build_all(inputs: &[&Input], files: &Files, found: &mut Found) -> Vec<Bui
                 entries.push((input, documents));
             }
             Some(Err(error)) if must_parse || files::looks_like_release(&source) => found.fail(&name, error),
+            Some(Err(error)) if !files::is_template(&source) => found.pass_over(&name, error),
             _ => {}
         }
     }

@@ -19,13 +19,18 @@ mod values;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::{Broken, Found, Options};
+use super::{Broken, Found, Options, Survey};
 use crate::input;
 use module::Module;
 
 /// The releases that `files` declare. Locals and variables come from each file's whole folder.
 pub fn read(files: &[PathBuf], options: &Options) -> Found {
-    let mut found = Found::default();
+    survey(files, options).into()
+}
+
+/// As [`read`], with what was skipped.
+pub(super) fn survey(files: &[PathBuf], options: &Options) -> Survey {
+    let mut found = Survey::default();
     let mut folders = BTreeMap::<&Path, Vec<&Path>>::new();
     for file in files {
         match input::read_file(file) {
@@ -39,7 +44,7 @@ pub fn read(files: &[PathBuf], options: &Options) -> Found {
         for (name, body) in module.resources(&named) {
             for release in resource::releases(&module, name, &body, &options.dialect) {
                 match release {
-                    Ok(release) => found.releases.push(release),
+                    Ok(release) => found.releases.push(release.into()),
                     Err(broken) => found.broken.push(broken),
                 }
             }

@@ -1,0 +1,96 @@
+//! What the readers found: the releases, and all that they saw and could not turn into one.
+
+use std::path::PathBuf;
+
+use super::{Broken, Found, gap};
+use crate::error::{Error, Result};
+use crate::release::Release;
+use crate::source::Place;
+
+/// All that some files declare.
+#[derive(Debug, Default)]
+pub(crate) struct Survey {
+    pub releases: Vec<Declared>,
+    pub broken: Vec<Broken>,
+    pub skipped: Vec<Skipped>,
+    /// What the user should know, and that belongs to no release.
+    pub notes: Vec<Error>,
+    /// The files that a skipped or broken release reads. Nothing may rewrite them.
+    pub spared: Vec<PathBuf>,
+}
+
+/// A release that a file declares.
+#[derive(Clone, Debug)]
+pub(crate) struct Declared {
+    pub release: Release,
+    /// Why it is off, if only a variable's default makes it so. It is checked all the same, and cannot fail the run.
+    pub off_by_default: Option<Error>,
+}
+
+/// A release, or something that may hold releases, that is not checked.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Skipped {
+    pub name: String,
+    pub source: Place,
+    /// A clause, such as "`installed` is false".
+    pub reason: String,
+}
+
+impl From<Release> for Declared {
+    fn from(release: Release) -> Self {
+        Self { release, off_by_default: None }
+    }
+}
+
+impl Survey {
+    pub fn add(&mut self, name: &str, release: Result<Release>) {
+        match release {
+            Ok(release) => self.releases.push(gap::settle(release).into()),
+            Err(error) => self.fail(name, error),
+        }
+    }
+
+    pub fn fail(&mut self, name: &str, error: Error) {
+        let name = gap::shown(name);
+        let error = Error { message: gap::shown(&error.message), ..error };
+        if !self.broken.iter().any(|broken| broken.name == name && broken.error == error) {
+            self.broken.push(Broken { name, error });
+        }
+    }
+
+    /// Records a release that is not checked, with those of its files that are known.
+    pub fn skip(&mut self, name: &str, source: &Place, reason: &str, files: impl IntoIterator<Item = PathBuf>) {
+        let skipped = Skipped { name: gap::shown(name), source: source.clone(), reason: gap::shown(reason) };
+        if !self.skipped.contains(&skipped) {
+            self.skipped.push(skipped);
+        }
+        self.spared.extend(files);
+    }
+
+    /// Records a file that does not parse, in a folder that was only searched.
+    pub fn pass_over(&mut self, name: &str, error: Error) {
+        let note =
+            Error { message: format!("{name} is passed over, since it does not parse: {}", error.message), ..error };
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    pub fn extend(&mut self, other: Self) {
+        self.releases.extend(other.releases);
+        other.broken.into_iter().for_each(|broken| self.fail(&broken.name, broken.error));
+        other.skipped.iter().for_each(|skipped| self.skip(&skipped.name, &skipped.source, &skipped.reason, []));
+        self.notes.extend(other.notes);
+        self.spared.extend(other.spared);
+    }
+}
+
+impl From<Survey> for Found {
+    fn from(survey: Survey) -> Self {
+        let noted = |Declared { mut release, off_by_default }| {
+            release.notes.extend(off_by_default);
+            release
+        };
+        Self { releases: survey.releases.into_iter().map(noted).collect(), broken: survey.broken }
+    }
+}
