@@ -40,6 +40,8 @@ pub const TRACE_TIME: Duration = Duration::from_secs(3);
 pub const VALUE_DEPTH: usize = 2 * YAML_DEPTH;
 /// Bytes in one string that a template builds.
 pub const STRING_BYTES: usize = 32 << 20;
+/// Bytes in a template's output with every branch that was not taken put in.
+pub(crate) const DRAFT_BYTES: usize = 16 << 20;
 /// Items in one list that a template builds.
 pub const LIST_ITEMS: usize = 1_000_000;
 /// The size of a regular expression, with its counts spelled out, times the bytes that it searches.

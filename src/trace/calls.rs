@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::fault::FaultKind;
 use super::ledger::{Cause, FlowId, GuardId, LIVE, NO_FLOW};
 use super::library::Definition;
 use super::machine::{Call, Machine};
@@ -18,7 +19,7 @@ const MOST_NAMESAKES: usize = 64;
 impl Machine<'_> {
     pub fn include(&mut self, name: &str, argument: &Value) -> Value {
         let Some((name, definition)) = self.library.definitions.get_key_value(name) else {
-            self.fail(|| format!("no template is named {name:?}"));
+            self.fail(FaultKind::NoSuchTemplate, &[], || format!("no template is named {name:?}"));
             return "".into();
         };
         let (name, Definition { template, source, file }) = (name.clone(), definition.clone());
@@ -66,11 +67,16 @@ impl Machine<'_> {
     pub fn include_computed(&mut self, name: &Value, argument: &Value) -> Value {
         let flow = self.content(name);
         self.enter(flow);
+        if !self.library.definitions.contains_key(name.as_str().unwrap_or_default()) {
+            let message = || format!("no template is named {:?}", name.as_str().unwrap_or_default());
+            self.fail(FaultKind::NoSuchTemplate, std::slice::from_ref(name), message);
+        }
         if let Data::Text(text) = &name.data
             && self.ledger.has_uses(flow)
         {
-            let start = text.spans.iter().map(|span| span.start as usize).min().unwrap_or(0);
-            let end = text.spans.iter().map(|span| span.end as usize).max().unwrap_or(0);
+            let spans = || text.spans.iter().filter(|span| !span.is_note());
+            let start = spans().map(|span| span.start as usize).min().unwrap_or(0);
+            let end = spans().map(|span| span.end as usize).max().unwrap_or(0);
             let (prefix, suffix) = (&text.text[..start], &text.text[end..]);
             let fits = |other: &&Str| other.starts_with(prefix) && other.ends_with(suffix) && ***other != text.text;
             let mut others: Vec<Str> = self.library.definitions.keys().filter(fits).cloned().collect();
@@ -125,7 +131,7 @@ impl Machine<'_> {
             }
             Err(error) => {
                 self.enter_spans(&source.spans);
-                self.fail(|| format!("tpl: {}", error.message));
+                self.fail(FaultKind::BadTemplate, std::slice::from_ref(template), || format!("tpl: {}", error.message));
                 return source.into();
             }
         };

@@ -4,7 +4,9 @@ use super::functions::Functions;
 use super::ledger::{Cause, GuardId, LIVE, NO_FLOW, Taint};
 use super::library::{Definition, Library};
 use super::machine::Machine;
+use super::notes::{Note, Notes};
 use super::paths::{NO_PATH, ROOT, Site, Uses};
+use super::text::Text;
 use super::value::{Data, MapType, Value};
 use super::{Output, Trace};
 use crate::chart::is_partial;
@@ -26,15 +28,29 @@ struct Job {
     runs: bool,
 }
 
+/// What a trace records beside the uses of the values. Each costs time.
+#[derive(Clone, Copy, Default)]
+pub struct Wanted<'a> {
+    /// The key whose readings are recorded.
+    pub watched: Option<&'a KeyPath>,
+    /// Whether to take the notes that [`Trace::layout`] and [`Trace::draft`] need.
+    pub notes: bool,
+}
+
 /// Every reading of `watched`, and of what is above or beneath it, is recorded.
 pub fn trace(merged: &Merged, release: &Release, dialect: &Dialect, watched: Option<&KeyPath>) -> Trace {
+    trace_with(merged, release, dialect, Wanted { watched, notes: false })
+}
+
+pub fn trace_with(merged: &Merged, release: &Release, dialect: &Dialect, wanted: Wanted<'_>) -> Trace {
     let mut machine = Machine::new(dialect, Library::new(Functions::new(|_| None)));
+    machine.notes = wanted.notes.then(Notes::default);
     machine.library.add_file(&merged.root.chart.metadata.place.source);
     if merged.root.chart.is_library() {
         machine.note_gap("it is a library, whose templates run only where another chart includes them".into());
     }
     let values = machine.values_of(&merged.values, ROOT);
-    machine.watched = watched.map_or(NO_PATH, |path| machine.ledger.paths.intern(path));
+    machine.watched = wanted.watched.map_or(NO_PATH, |path| machine.ledger.paths.intern(path));
     machine.cast_doubt(merged);
     let shared = [("Release", machine.release_of(release)), ("Capabilities", machine.capabilities_of(release))];
     let mut plan = Plan { merged, shared, jobs: Vec::new(), contexts: Vec::new() };
@@ -45,12 +61,25 @@ pub fn trace(merged: &Merged, release: &Release, dialect: &Dialect, watched: Opt
         std::cmp::Reverse((job.guard != LIVE, job.name.matches('/').count(), job.name.clone()))
     });
     jobs.iter().for_each(|job| machine.load(job));
-    let outputs = jobs.iter().filter(|job| job.runs).filter_map(|job| machine.render(job)).collect();
+    let (mut outputs, mut noted) = (Vec::new(), Vec::new());
+    for job in jobs.iter().filter(|job| job.runs) {
+        let Some(mut text) = machine.render(job) else { continue };
+        if wanted.notes {
+            noted.push(Output { name: job.name.clone(), text: text.clone() });
+            text.spans.retain(|span| !span.is_note());
+        }
+        if job.guard == LIVE {
+            outputs.push(Output { name: job.name.clone(), text });
+        }
+    }
     contexts.iter().for_each(|(part, context, guard)| machine.walk_replaced_templates(merged, part, context, *guard));
     let fallbacks = std::mem::take(&mut machine.fallbacks);
     Trace {
         fallbacks: fallbacks.into_iter().map(|(path, value)| (path, machine.plain(&value).to_string())).collect(),
         outputs,
+        noted,
+        notes: machine.notes.unwrap_or_default(),
+        fault: machine.fault,
         failure: machine.failure,
         stopped: machine.stopped,
         gap: machine.gap,
@@ -195,18 +224,25 @@ impl Machine<'_> {
         }
     }
 
-    fn render(&mut self, job: &Job) -> Option<Output> {
+    fn render(&mut self, job: &Job) -> Option<Text> {
         let template = [("Name", job.name.as_str().into()), ("BasePath", job.base.as_str().into())];
         job.context.as_map()?.borrow_mut().entries.insert("Template".into(), Value::map(MapType::Plain, template));
         if job.guard != LIVE {
-            self.walk_output(job.guard, |this| this.include(&job.name, &job.context));
-            return None;
+            let (mut text, mut kept_out) = (Text::default(), Value::NIL);
+            self.walk_output(job.guard, |this| {
+                kept_out = this.include(&job.name, &job.context);
+                kept_out.clone()
+            });
+            if let (Data::Text(kept_out), true) = (&kept_out.data, self.notes.is_some()) {
+                self.note(&mut text, 0, Note::KeptOut(job.guard, Text::clone(kept_out)));
+            }
+            return Some(text);
         }
         let Definition { template, source, file } = self.library.definitions.get(job.name.as_str())?.clone();
         self.decided = NO_FLOW;
         let text = self.run(&template, &source.text, file, &job.context).out.without_no_value();
         self.enter_spans(&text.spans);
-        Some(Output { name: job.name.clone(), text })
+        Some(text)
     }
 
     /// A default that is itself a template reads values too, even where a supplied value has replaced it.

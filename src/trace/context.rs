@@ -5,6 +5,7 @@ use std::rc::Rc;
 use base64::Engine;
 
 use super::encode::Notation;
+use super::fault::FaultKind;
 use super::ledger::Taint;
 use super::machine::Machine;
 use super::members::Step;
@@ -177,7 +178,10 @@ impl Machine<'_> {
             (Data::Files(files), _) => self.files_method(files, name, text),
             (Data::Object(object), _) => {
                 let plain: Vec<Plain> = arguments.iter().map(|argument| self.plain(argument)).collect();
-                object.member(name, &plain).map_err(|message| self.fail(|| message)).map_or(Value::NIL, Value::from)
+                object
+                    .member(name, &plain)
+                    .map_err(|message| self.fail(FaultKind::BadArgument, arguments, || message))
+                    .map_or(Value::NIL, Value::from)
             }
             _ => return None,
         };

@@ -2,6 +2,7 @@
 
 use super::ledger::GuardId;
 use super::machine::{Change, Machine};
+use super::notes::Note;
 use super::statements::Frame;
 use super::value::Value;
 use crate::template::Statement;
@@ -19,7 +20,7 @@ pub struct Effects {
 
 impl Machine<'_> {
     pub(super) fn walk(&mut self, frame: &mut Frame<'_>, guard: GuardId, body: &[Statement], dot: &Value) -> Effects {
-        if body.iter().all(|statement| matches!(statement, Statement::Text(_))) {
+        if body.iter().all(|statement| matches!(statement, Statement::Text(_)) && self.notes.is_none()) {
             return Effects::default();
         }
         self.aside(frame, guard, |this, frame| {
@@ -35,8 +36,14 @@ impl Machine<'_> {
         walk: impl FnOnce(&mut Self, &mut Frame<'t>),
     ) -> Effects {
         let (assigned, muted) = (frame.assigned.len(), std::mem::replace(&mut frame.muted, true));
+        let printed = std::mem::take(&mut frame.out);
         let mut effects = self.dormant(guard, |this| walk(this, frame));
         frame.muted = muted;
+        let kept_out = std::mem::replace(&mut frame.out, printed);
+        if !kept_out.spans.is_empty() {
+            let end = frame.out.text.len();
+            self.note(&mut frame.out, end, Note::KeptOut(guard, kept_out));
+        }
         let mut seen = FxHashSet::default();
         for (slot, old) in frame.assigned.drain(assigned..).rev() {
             let would_be = std::mem::replace(&mut frame.variables[slot], old);

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::machine::Machine;
+use super::notes::Note;
 use super::paths::{NO_PATH, Uses};
 use super::text::{Form, Text};
 use super::value::{Data, ListType, MapType, Value};
@@ -61,7 +62,10 @@ impl Machine<'_> {
                 if position > 0 {
                     new_line(out, indent);
                 }
-                out.text.push_str(&key.as_ref().map_or("-".into(), |key| inline(key) + ":"));
+                if let Some(key) = key {
+                    self.write_key(out, &inline(key), member);
+                }
+                out.text.push(if key.is_some() { ':' } else { '-' });
                 if key.is_some() && member.is_container() && member.is_true() {
                     inner = if member.as_map().is_none() && notation == Notation::Yaml { indent } else { inner };
                     new_line(out, inner);
@@ -74,7 +78,7 @@ impl Machine<'_> {
                     new_line(out, inner);
                 }
                 if let Some(key) = key {
-                    out.text.push_str(&json_string(key, notation));
+                    self.write_key(out, &json_string(key, notation), member);
                     out.text.push_str(if notation == Notation::PrettyJson { ": " } else { ":" });
                 }
             }
@@ -90,6 +94,14 @@ impl Machine<'_> {
         out.text.extend((!is_null && (!is_yaml || members.is_empty())).then_some(brackets[1]));
         let flow = self.surroundings(value, Uses::WHOLE);
         self.add_span(out, start as u32, value.path, flow, Form::Tree);
+    }
+
+    fn write_key(&mut self, out: &mut Text, shown: &str, member: &Value) {
+        let start = out.text.len();
+        out.text.push_str(shown);
+        if member.path != NO_PATH {
+            self.note(out, start, Note::Key(member.path));
+        }
     }
 
     /// `before` is the text so far, since YAML folds by column. It is left as it was.

@@ -115,7 +115,7 @@ impl Machine<'_> {
             }
             if value.as_map().is_none() && (is_strict || !value.is_nil()) {
                 self.mark(value.path, if value.is_nil() { Uses::TRUTH } else { Uses::WRONG_SHAPE | Uses::KIND });
-                self.fail(|| format!("cannot take the field {name} of a value that is not a map"));
+                self.fail_on_type(&value, || format!("cannot take the field {name} of a value that is not a map"));
             }
             value = self.member(&value, Step::Name(name));
         }

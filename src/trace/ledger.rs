@@ -163,7 +163,15 @@ impl Ledger {
 
     /// Whether it is the flow of a map's key, which depends on nothing but being there.
     pub fn is_key(&self, flow: FlowId) -> bool {
-        matches!(self.flows[flow as usize].flow, Flow::Use(_, Uses::PRESENCE, _))
+        self.key_path(flow).is_some()
+    }
+
+    /// The path of the key whose flow this is.
+    pub(crate) fn key_path(&self, flow: FlowId) -> Option<PathId> {
+        match self.flows[flow as usize].flow {
+            Flow::Use(path, Uses::PRESENCE, _) => Some(path),
+            _ => None,
+        }
     }
 
     pub fn tainted(&mut self, taint: Taint) -> FlowId {
@@ -332,6 +340,19 @@ impl Ledger {
             _ => None,
         });
         found.into_iter().filter(|(_, uses, _)| uses.any(Uses::DEEP)).map(|(path, ..)| path).collect()
+    }
+
+    /// As [`Self::contents`], and after those the paths that would stand in their place. Each comes once.
+    pub fn printed(&self, flow: FlowId) -> Vec<PathId> {
+        let mut found = self.collect(flow, |flow, depth| match flow {
+            Flow::Derived(inner) => Some((inner, depth)),
+            Flow::Guarded(inner, _) => Some((inner, depth + 1)),
+            _ => None,
+        });
+        found.sort_by_key(|(.., depth)| *depth);
+        let mut seen = FxHashSet::default();
+        found.retain(|(path, uses, _)| uses.any(Uses::DEEP) && seen.insert(*path));
+        found.into_iter().map(|(path, ..)| path).collect()
     }
 
     fn collect(

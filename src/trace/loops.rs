@@ -1,7 +1,7 @@
 //! `range`: a turn for each member, and a dormant one for the members that other values would bring.
 
 use super::ledger::{Cause, Flow, FlowId, GuardId, LIVE, Taint};
-use super::machine::{Machine, Passed};
+use super::machine::Machine;
 use super::members::Step;
 use super::paths::{NO_PATH, Uses};
 use super::statements::{Frame, Signal};
@@ -32,7 +32,7 @@ impl Machine<'_> {
             return self.block(frame, &branch.otherwise, dot);
         }
         let effects = self.walk(frame, guard, &branch.otherwise, dot);
-        self.passed.push(Passed { site, why, is_loop: true });
+        let start = self.hold(frame, site, why, true);
         let mut broken = None;
         for key in &keys {
             if !self.spend(1) {
@@ -52,7 +52,7 @@ impl Machine<'_> {
                 }
             }
         }
-        self.passed.pop();
+        self.release(frame, start);
         self.settle(frame, effects, branch.first_slot);
         Signal::Next
     }
@@ -77,7 +77,7 @@ impl Machine<'_> {
             Data::Nil => 0,
             _ => {
                 self.mark(collection.path, Uses::WRONG_SHAPE);
-                self.fail(|| "range cannot iterate over a scalar".into());
+                self.fail_on_type(collection, || "range cannot iterate over a scalar".into());
                 0
             }
         };

@@ -6,9 +6,11 @@ use std::rc::{Rc, Weak};
 use rustc_hash::FxHashMap;
 
 use super::budget::Budget;
+use super::fault::{Fault, FaultKind};
 use super::ledger::{Cause, FlowId, GuardId, LIVE, Ledger, NO_FLOW};
 use super::library::Library;
 use super::memo::Memo;
+use super::notes::Notes;
 use super::paths::{NO_PATH, PathId, Site, Uses};
 use super::value::{Data, Map, Value};
 use crate::dialect::Dialect;
@@ -30,8 +32,10 @@ pub struct Call {
 }
 
 /// A condition that held, or a loop that is under way.
-pub struct Passed {
+#[derive(Clone, Copy, Debug)]
+pub struct Held {
     pub site: Site,
+    /// What the decision depended on.
     pub why: FlowId,
     pub is_loop: bool,
 }
@@ -65,7 +69,7 @@ pub struct Machine<'a> {
     /// The decisions made so far in the current `include`.
     pub decided: FlowId,
     /// The conditions that held on the way here, and what they rest on.
-    pub passed: Vec<Passed>,
+    pub passed: Vec<Held>,
     /// The maps that running code has changed.
     pub changed: Vec<Weak<RefCell<Map>>>,
     pub calls: Vec<Call>,
@@ -75,6 +79,9 @@ pub struct Machine<'a> {
     pub walks_dormant: bool,
     /// The first error in running code, at which Helm would stop.
     pub failure: Option<Problem>,
+    pub fault: Option<Fault>,
+    /// Absent unless notes are wanted.
+    pub notes: Option<Notes>,
     /// Why some code was not followed.
     pub gap: Option<Problem>,
     /// Whether running code went past a limit.
@@ -105,6 +112,8 @@ impl<'a> Machine<'a> {
             memo: Memo::default(),
             walks_dormant: true,
             failure: None,
+            fault: None,
+            notes: None,
             gap: None,
             stopped: false,
             fallbacks: FxHashMap::default(),
@@ -116,10 +125,24 @@ impl<'a> Machine<'a> {
     }
 
     /// Records an error. The trace goes on, since the rest of the chart still says which keys it reads.
-    pub fn fail(&mut self, message: impl FnOnce() -> String) {
-        if self.guard == LIVE && self.failure.is_none() {
-            self.failure = Some(Problem { site: self.site, message: message() });
+    pub fn fail(&mut self, kind: FaultKind, culprits: &[Value], message: impl FnOnce() -> String) {
+        if self.guard != LIVE || self.failure.is_some() {
+            return;
         }
+        self.failure = Some(Problem { site: self.site, message: message() });
+        let mut flow = NO_FLOW;
+        for culprit in culprits {
+            let own = if culprit.is_container() { self.aspect(culprit, Uses::WHOLE) } else { self.content(culprit) };
+            self.add_flow(&mut flow, own);
+        }
+        let paths = self.ledger.printed(flow);
+        self.fault = Some(Fault { kind, paths, flow, held: self.passed.clone(), calls: self.calls.clone() });
+    }
+
+    /// As [`Self::fail`], for one value that is absent or of the wrong type.
+    pub fn fail_on_type(&mut self, culprit: &Value, message: impl FnOnce() -> String) {
+        let kind = if culprit.is_nil() { FaultKind::Nil } else { FaultKind::WrongType };
+        self.fail(kind, std::slice::from_ref(culprit), message);
     }
 
     /// Lets a flow count, as far as the current code does.

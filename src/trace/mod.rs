@@ -9,13 +9,16 @@ mod discard;
 mod dormant;
 mod encode;
 mod expressions;
+mod fault;
 mod functions;
+mod layout;
 mod ledger;
 mod library;
 mod loops;
 mod machine;
 mod members;
 mod memo;
+mod notes;
 mod origins;
 mod paths;
 mod printing;
@@ -28,9 +31,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub use self::charts::trace;
+pub use self::charts::{Wanted, trace, trace_with};
+pub use self::fault::{Fault, FaultKind};
+pub use self::layout::{Layout, Piece};
 pub use self::ledger::{Cause, FlowId, Guard, GuardId, LIVE, Ledger, Taint};
-pub use self::machine::{Problem, Reading};
+pub use self::machine::{Held, Problem, Reading};
 pub use self::paths::{Dormant, NO_PATH, PathId, PathNode, Paths, ROOT, Site, Uses};
 pub use self::text::{Form, Span, Text};
 
@@ -50,6 +55,10 @@ pub struct Trace {
     pub fallbacks: FxHashMap<PathId, String>,
     pub readings: Vec<Reading>,
     files: Vec<Arc<Source>>,
+    fault: Option<Fault>,
+    notes: notes::Notes,
+    /// Each template's text with its notes, if they were wanted.
+    noted: Vec<Output>,
 }
 
 pub struct Output {
@@ -73,6 +82,11 @@ impl Trace {
     /// Every file that a site may name.
     pub fn files(&self) -> &[Arc<Source>] {
         &self.files
+    }
+
+    /// What lies behind [`Self::failure`].
+    pub fn fault(&self) -> Option<&Fault> {
+        self.fault.as_ref()
     }
 
     pub fn paths(&self) -> &Paths {

@@ -3,6 +3,7 @@
 use super::budget::MAP_STEPS;
 use super::ledger::{FlowId, Taint};
 use super::machine::Machine;
+use super::notes::Note;
 use super::paths::{NO_PATH, PathId, Uses};
 use super::text::{Form, Span, Text};
 use super::value::{Data, ListType, MapType, Value};
@@ -72,6 +73,13 @@ impl Machine<'_> {
         if path != NO_PATH || self.ledger.has_uses(flow) || self.ledger.taint(flow) != Taint::NONE {
             out.spans.push(Span { start, end: out.text.len() as u32, path, flow, form, site: self.site });
             self.pay(1);
+        }
+    }
+
+    /// Notes something about the text from `start` on, if notes are wanted.
+    pub fn note(&mut self, out: &mut Text, start: usize, note: Note) {
+        if let Some(notes) = &mut self.notes {
+            notes.add(out, start..out.text.len(), note);
         }
     }
 

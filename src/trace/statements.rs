@@ -1,7 +1,8 @@
 //! Runs a template's statements.
 
 use super::ledger::{Cause, FlowId, GuardId, LIVE, NO_FLOW, Taint};
-use super::machine::{Machine, Passed};
+use super::machine::{Held, Machine};
+use super::notes::Note;
 use super::paths::{Site, Uses};
 use super::text::{Kept, NO_VALUE, Text};
 use super::value::{Data, Value};
@@ -82,13 +83,18 @@ impl Machine<'_> {
 
     fn statement(&mut self, frame: &mut Frame<'_>, statement: &Statement, dot: &Value) -> Signal {
         match statement {
-            Statement::Text(_) if frame.muted => {}
+            Statement::Text(_) if frame.muted && self.notes.is_none() => {}
             Statement::Text(span) => {
-                if frame.file.is_none() && frame.kept.last().is_none_or(|last| last.from.end <= span.start as usize) {
+                let is_next = frame.kept.last().is_none_or(|last| last.from.end <= span.start as usize);
+                if frame.file.is_none() && !frame.muted && is_next {
                     frame.kept.push(Kept { from: span.range(), to: frame.out.text.len() });
                 }
                 if self.afford(span.range().len()) {
                     frame.out.text.push_str(&frame.text[span.range()]);
+                    if let (Some(notes), Some(file)) = (&mut self.notes, frame.file) {
+                        let site = Site { file, start: span.start, end: span.end };
+                        notes.add_literal(&mut frame.out, &frame.text[span.range()], site);
+                    }
                 }
             }
             Statement::Action(pipeline) => {
@@ -124,12 +130,34 @@ impl Machine<'_> {
                 _ => self.content(value),
             };
             let flow = self.ledger.derived(flow);
-            return self.enter(flow);
+            self.enter(flow);
+            if self.notes.is_none() {
+                return;
+            }
+        } else {
+            self.decided = self.ledger.both(self.decided, value.flow);
         }
-        self.decided = self.ledger.both(self.decided, value.flow);
+        let start = frame.out.text.len();
         match value.data {
             Data::Nil => self.write_as(&mut frame.out, value, NO_VALUE),
             _ => self.write(&mut frame.out, value),
+        }
+        if self.notes.is_some() {
+            let flow = self.content(value);
+            self.note(&mut frame.out, start, Note::Action(self.site, flow));
+        }
+    }
+
+    /// Begins a block that runs because a condition holds. Gives where its output starts.
+    pub fn hold(&mut self, frame: &Frame<'_>, site: Site, why: FlowId, is_loop: bool) -> usize {
+        self.passed.push(Held { site, why, is_loop });
+        frame.out.text.len()
+    }
+
+    /// Ends that block.
+    pub fn release(&mut self, frame: &mut Frame<'_>, start: usize) {
+        if let Some(held) = self.passed.pop().filter(|_| frame.out.text.len() > start) {
+            self.note(&mut frame.out, start, Note::Held(held));
         }
     }
 
@@ -159,9 +187,9 @@ impl Machine<'_> {
         let second = (&branch.otherwise, dot);
         let (taken, other) = if value.is_true() { (first, second) } else { (second, first) };
         let effects = self.walk(frame, guard, other.0, other.1);
-        self.passed.push(Passed { site, why, is_loop: false });
+        let start = self.hold(frame, site, why, false);
         let signal = self.block(frame, taken.0, taken.1);
-        self.passed.pop();
+        self.release(frame, start);
         self.settle(frame, effects, branch.first_slot);
         signal
     }

@@ -1,6 +1,7 @@
 //! Functions that test values or choose between them, and those that Helm's engine adds.
 
 use super::Tracked;
+use crate::trace::fault::FaultKind;
 use crate::trace::ledger::{Cause, Flow, FlowId, LIVE, NO_FLOW, Taint};
 use crate::trace::machine::Machine;
 use crate::trace::paths::{NO_PATH, Uses};
@@ -75,7 +76,7 @@ fn ternary(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     machine.mark(condition.path, Uses::NEEDED);
     if !matches!(condition.data, Data::Bool(_)) {
         machine.enter(why);
-        machine.fail(|| "ternary takes only true or false as its condition".into());
+        machine.fail_on_type(condition, || "ternary takes only true or false as its condition".into());
     }
     let (taken, other) = if condition.is_true() { (yes, no) } else { (no, yes) };
     let (mut result, guard) = (taken.clone(), machine.value_guard(Cause::Branch, why));
@@ -112,6 +113,7 @@ fn required(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let why = machine.truth(value);
     machine.enter(why);
     if value.is_nil() || value.as_str() == Some("") {
+        machine.fail(FaultKind::Required, &arguments[1..], || message.as_str().unwrap_or_default().to_owned());
         fail(machine, arguments);
     } else if message.as_str().is_some() {
         let (flow, guard) = (machine.content(message), machine.inner_guard(Cause::Branch, why));
@@ -123,7 +125,7 @@ fn required(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
 fn fail(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let flow = machine.content(arguments.first()?);
     machine.enter(flow);
-    machine.fail(|| arguments[0].as_str().unwrap_or_default().to_owned());
+    machine.fail(FaultKind::Refused, arguments, || arguments[0].as_str().unwrap_or_default().to_owned());
     Some("".into())
 }
 

@@ -67,7 +67,7 @@ fn len(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let flow = machine.ledger.wrap(flow, Flow::Derived, Taint::CHANCE);
     if value.length().is_none() {
         machine.enter(flow);
-        machine.fail(|| "len takes a string, a list or a map".into());
+        machine.fail_on_type(value, || "len takes a string, a list or a map".into());
     }
     Some(Value::computed(Data::Int(value.length().unwrap_or(0) as i64), flow))
 }

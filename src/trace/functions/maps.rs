@@ -55,7 +55,7 @@ fn index(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
         let is_list = matches!(value.data, Data::List(..));
         if value.is_nil() || (is_list && key.outline().to_int() as usize >= value.items().len()) {
             machine.mark(value.path, Uses::KEYS);
-            machine.fail(|| "index of nil, or past the end of a list".into());
+            machine.fail_on_type(&value, || "index of nil, or past the end of a list".into());
         }
         value = machine.member_at(&value, key);
     }
@@ -156,7 +156,7 @@ fn set(machine: &mut Machine<'_>, target: &Value, key: &Value, value: Option<&Va
     let key = key_of(machine, key);
     let Some(map) = target.as_map() else {
         machine.mark(target.path, Uses::KIND);
-        machine.fail(|| "only a map has keys to set".into());
+        machine.fail_on_type(target, || "only a map has keys to set".into());
         let stand_in = Value::map(MapType::Plain, value.map(|value| (key, value.clone())));
         return Some(Value { data: stand_in.data, ..target.clone() });
     };

@@ -11,6 +11,7 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 
 use super::budget::BYTES_PER_STEP;
+use super::fault::FaultKind;
 use super::ledger::{Flow, NO_FLOW, Taint};
 use super::machine::Machine;
 use super::paths::Uses;
@@ -95,7 +96,8 @@ pub fn call(machine: &mut Machine<'_>, function: Function, arguments: &[Value]) 
             let scalars: Vec<Value> = arguments.iter().filter(|argument| !argument.is_container()).cloned().collect();
             let flow = machine.contents(&scalars);
             machine.enter(flow);
-            machine.fail(|| "a function was given arguments that it does not take".into());
+            machine
+                .fail(FaultKind::WrongType, &scalars, || "a function was given arguments that it does not take".into());
             Value::computed(Data::Nil, flow)
         }),
     };
@@ -146,13 +148,12 @@ fn call_plain(machine: &mut Machine<'_>, function: sprig::Function, purpose: Pur
             let is_named = |(_, plain): &(&Value, &Plain)| {
                 message == format!("wrong type for value; expected string; got {}", plain.type_name())
             };
-            arguments
-                .iter()
-                .zip(&plain)
-                .filter(is_named)
-                .for_each(|(argument, _)| machine.mark(argument.path, Uses::NOT_TEXT));
+            for (argument, _) in arguments.iter().zip(&plain).filter(is_named) {
+                machine.mark(argument.path, Uses::NOT_TEXT);
+                machine.fail_on_type(argument, || message.clone());
+            }
             machine.enter(flow);
-            machine.fail(|| message);
+            machine.fail(FaultKind::BadArgument, arguments, || message);
             Value::computed(Data::Nil, flow)
         }
     }
@@ -164,7 +165,7 @@ impl Machine<'_> {
         self.mark(value.path, Uses::NEEDED);
         if !value.is_container() && !value.is_nil() {
             self.mark(value.path, Uses::WRONG_SHAPE | Uses::KIND);
-            self.fail(|| "a function that takes a map or list was given a scalar".into());
+            self.fail_on_type(value, || "a function that takes a map or list was given a scalar".into());
         }
     }
 }

@@ -8,6 +8,7 @@ use super::{Tracked, lists};
 use crate::limits::STRING_BYTES;
 use crate::sprig::{self, Plain};
 use crate::trace::encode::Notation;
+use crate::trace::fault::FaultKind;
 use crate::trace::ledger::NO_FLOW;
 use crate::trace::machine::Machine;
 use crate::trace::paths::Uses;
@@ -44,7 +45,7 @@ pub fn find(name: &str) -> Option<Tracked> {
             let text = m.text_of(a.first()?);
             Some(m.decode(text, true).unwrap_or_else(|error| {
                 m.enter(error.flow);
-                m.fail(|| "mustFromJson was given something other than JSON".into());
+                m.fail(FaultKind::BadArgument, a, || "mustFromJson was given something other than JSON".into());
                 Value::computed(Data::Nil, error.flow)
             }))
         },
@@ -61,7 +62,7 @@ impl Machine<'_> {
             self.mark(value.path, Uses::NOT_TEXT);
             let flow = self.aspect(value, Uses::KIND);
             self.enter(flow);
-            self.fail(|| "a function that takes a string was given something else".into());
+            self.fail_on_type(value, || "a function that takes a string was given something else".into());
         }
     }
 
@@ -161,6 +162,7 @@ fn indent(machine: &mut Machine<'_>, arguments: &[Value], start: &str) -> Option
     let pad = " ".repeat(width);
     let mut result = Text { text: format!("{start}{pad}"), spans: Vec::new() };
     result.append(&if lines > 1 { text.replaced("\n", &format!("\n{pad}")) } else { text });
+    result.indent_notes(width);
     Some(machine.finish(result, &arguments[1..], &arguments[..1]))
 }
 

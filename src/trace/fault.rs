@@ -1,0 +1,37 @@
+//! What lies behind the first error in running code.
+
+use super::ledger::FlowId;
+use super::machine::{Call, Held};
+use super::paths::PathId;
+
+/// Why a template fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FaultKind {
+    /// A field or an index is taken of nil, or a function that needs a value is given none.
+    Nil,
+    /// A value is not of the type that a field, a loop or a function needs.
+    WrongType,
+    Required,
+    /// The template calls `fail`.
+    Refused,
+    /// `include` names a template that does not exist.
+    NoSuchTemplate,
+    /// A string given to `tpl` cannot be parsed.
+    BadTemplate,
+    /// A function refuses what its argument says.
+    BadArgument,
+}
+
+/// The values, conditions and calls that led to [`super::Trace::failure`].
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub kind: FaultKind,
+    /// The values that the failing action was given, absent ones too. The likeliest to be at fault is first.
+    pub paths: Vec<PathId>,
+    /// All that those depend on.
+    pub flow: FlowId,
+    /// The conditions that held on the way, across calls, outermost first.
+    pub held: Vec<Held>,
+    /// Outermost first.
+    pub calls: Vec<Call>,
+}

@@ -1,0 +1,74 @@
+//! Notes on ranges of text: which line wrote them, under which conditions, and what was kept out between them.
+//!
+//! A note travels as a span that has no origins, so it follows its text through every function as they do.
+
+use std::ops::Range;
+
+use super::ledger::{FlowId, GuardId, NO_FLOW};
+use super::machine::Held;
+use super::paths::{NO_PATH, PathId, Site};
+use super::text::{Form, Span, Text};
+
+/// What is known about a range of text.
+pub enum Note {
+    /// One line of a template's own text, without the white space around it.
+    Literal(Site),
+    /// What an action printed, with all that its value depends on.
+    Action(Site, FlowId),
+    Held(Held),
+    /// A map's key that `toYaml` or `toJson` wrote.
+    Key(PathId),
+    /// What code that does not run would have printed here.
+    KeptOut(GuardId, Text),
+}
+
+/// The notes of one trace.
+#[derive(Default)]
+pub struct Notes(Vec<Note>);
+
+impl Notes {
+    pub fn add(&mut self, text: &mut Text, range: Range<usize>, note: Note) {
+        let site = Site { file: self.0.len() as u32, start: 0, end: 0 };
+        let (start, end) = (range.start as u32, range.end as u32);
+        text.spans.push(Span { start, end, path: NO_PATH, flow: NO_FLOW, form: Form::Tree, site });
+        self.0.push(note);
+    }
+
+    /// Notes each line of the literal text at `site`, with which `text` ends. `indent` may move each by itself.
+    pub fn add_literal(&mut self, text: &mut Text, literal: &str, site: Site) {
+        let (base, mut offset) = (text.text.len() - literal.len(), 0);
+        for line in literal.split_inclusive('\n') {
+            let (start, end) = (offset + line.len() - line.trim_start().len(), offset + line.trim_end().len());
+            if start < end {
+                let site = Site { start: site.start + start as u32, end: site.start + end as u32, ..site };
+                self.add(text, base + start..base + end, Note::Literal(site));
+            }
+            offset += line.len();
+        }
+    }
+
+    /// The note that a span carries, if it is one.
+    pub fn get(&self, span: &Span) -> Option<&Note> {
+        span.is_note().then(|| &self.0[span.site.file as usize])
+    }
+}
+
+impl Span {
+    pub(super) fn is_note(&self) -> bool {
+        self.form == Form::Tree && self.path == NO_PATH && self.flow == NO_FLOW
+    }
+
+    /// How far `indent` has moved the lines of a note's text.
+    pub(super) fn indentation(&self) -> usize {
+        self.site.start as usize
+    }
+}
+
+impl Text {
+    /// Records that `indent` has moved its lines, for the text that was kept out between them.
+    pub(super) fn indent_notes(&mut self, width: usize) {
+        for span in self.spans.iter_mut().filter(|span| span.is_note()) {
+            span.site.start = span.site.start.saturating_add(width as u32);
+        }
+    }
+}
