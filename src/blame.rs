@@ -6,11 +6,9 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::Analysis;
 use crate::escape;
-use crate::landing::landings;
-use crate::manifest::{Alignment, LineIndex};
 use crate::merge::LeafId;
+use crate::rendered::{Owners, Rendered};
 use crate::source::{Origin, Source};
-use crate::trace::PathId;
 use crate::yaml::{self, Node, Style};
 
 /// Values named in one comment.
@@ -20,31 +18,25 @@ const MOST_NAMED: usize = 4;
 pub type Lines = FxHashMap<LeafId, BTreeSet<usize>>;
 
 pub fn lines(analysis: &Analysis, manifests: &str) -> Lines {
+    lines_in(analysis, &Rendered::from_trace(&analysis.trace).following_helm(&analysis.trace, manifests))
+}
+
+pub(crate) fn lines_in(analysis: &Analysis, rendered: &Rendered) -> Lines {
     let (merged, trace) = (&analysis.merged, &analysis.trace);
-    let mut leaves: FxHashMap<PathId, Vec<LeafId>> = FxHashMap::default();
-    for (id, paths) in merged.landings.iter().enumerate() {
-        paths
-            .iter()
-            .filter_map(|path| trace.paths().find(path))
-            .for_each(|path| leaves.entry(path).or_default().push(id));
-    }
-    let mut found = Lines::default();
-    for (output, alignment) in trace.outputs.iter().zip(Alignment::of(trace, manifests)) {
-        let (index, text) = (LineIndex::new(&output.text.text), output.text.text.split('\n').collect::<Vec<_>>());
-        for landing in landings(trace, output) {
-            let shown = &output.text.text[landing.range.clone()];
-            let start = landing.range.end - shown.trim_start().len();
-            let range = index.lines_of(start..start + shown.trim().len());
-            for &id in leaves.get(&landing.path).into_iter().flatten() {
+    let (owners, mut found) = (Owners::new(merged, trace), Lines::default());
+    for object in &rendered.objects {
+        let Some(first_line) = object.first_line else { continue };
+        for occurrence in object.occurrences(trace) {
+            let range = object.lines_of(occurrence.range);
+            for &id in owners.of(occurrence.path) {
                 let leaf = &merged.leaves[id];
                 // Of a long text that was computed from many values, only the lines that show this one are its.
-                let is_all_its = landing.is_direct || range.start() == range.end();
+                let is_all_its = occurrence.is_direct || range.start() == range.end();
                 let own = leaf.value.to_text().filter(|_| !is_all_its).unwrap_or_default();
                 let shows = |line: &str| own.lines().any(|part| part.trim().len() > 2 && line.contains(part.trim()));
-                let held =
-                    range.clone().filter(|&line| !text[line].trim().is_empty() && (is_all_its || shows(text[line])));
-                let held: Vec<usize> = held.filter_map(|line| alignment.lines.get(&line).copied()).collect();
-                [id].into_iter().chain(leaf.list).for_each(|id| found.entry(id).or_default().extend(&held));
+                let is_held = |text: &str| !text.trim().is_empty() && (is_all_its || shows(text));
+                let held = range.clone().filter(|&line| is_held(object.line(line))).map(|line| first_line + line);
+                [id].into_iter().chain(leaf.list).for_each(|id| found.entry(id).or_default().extend(held.clone()));
             }
         }
     }

@@ -14,6 +14,7 @@ use crate::path::KeyPath;
 use crate::release::Assignment;
 use crate::source::Place;
 use crate::trace::{self, LIVE, PathId, Uses};
+use crate::variant::Variant;
 use crate::verdict::{Judge, MASK, Verdict};
 use crate::yaml::{Data, Node, write};
 
@@ -144,14 +145,14 @@ fn fields_if_set(analysis: &Analysis, judge: &Judge<'_>, key: &KeyPath) -> BTree
     };
     let place = &analysis.merged.root.chart.metadata.place;
     let assignment = Assignment { path: key.clone(), place: place.clone(), value: Node::from_json(&value, place) };
-    let Ok(tried) = analysis.what_if(vec![assignment], judge.dialect) else {
+    let Ok(tried) = Variant::of(analysis).assign(vec![assignment]).check(judge.dialect) else {
         return BTreeSet::new();
     };
     let made_up = usize::from(value.is_array() || value.is_object());
     let real = |(_, field): (KeyPath, Field)| {
         (key.clone(), Field { path: field.path.prefix(field.path.len() - made_up), ..field })
     };
-    fields_of(&tried, key).into_iter().map(real).collect()
+    fields_of(&tried.analysis, key).into_iter().map(real).collect()
 }
 
 fn describe_default(judge: &Judge<'_>, key: &KeyPath, tree: &Tree) -> ChartDefault {

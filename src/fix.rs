@@ -13,6 +13,7 @@ use crate::findings::{Fix, ReleaseReport, Value};
 use crate::merge::Leaf;
 use crate::release::Assignment;
 use crate::source::{Origin, Source};
+use crate::variant::Variant;
 use crate::verdict::Suggestion;
 
 /// A file's new text.
@@ -40,7 +41,8 @@ pub fn check_suggestions(analysis: &mut Analysis, dialect: &Dialect) {
         return;
     }
     let layer = analysis.release.layers.len();
-    let unread: Option<FxHashSet<_>> = analysis.what_if(moved, dialect).ok().map(|tried| {
+    let unread: Option<FxHashSet<_>> = Variant::of(analysis).assign(moved).check(dialect).ok().map(|tried| {
+        let tried = tried.analysis;
         let ignored = tried
             .entries
             .iter()
@@ -60,10 +62,14 @@ fn sure_move(value: &Value) -> Option<Move> {
 
 /// The new texts, and what became of each sure suggestion. Nothing is written.
 pub fn plan(releases: &[ReleaseReport]) -> (Vec<Rewrite>, Vec<Fix>) {
+    plan_values(releases.iter().flat_map(|release| &release.values))
+}
+
+pub(crate) fn plan_values<'v>(values: impl Iterator<Item = &'v Value>) -> (Vec<Rewrite>, Vec<Fix>) {
     // Several releases may share a file, and each may have read it for itself.
     let mut files: BTreeMap<PathBuf, BTreeMap<_, Vec<&Value>>> = BTreeMap::new();
     let mut real_paths = BTreeMap::new();
-    for value in releases.iter().flat_map(|release| &release.values) {
+    for value in values {
         if let Origin::File(path) = &value.place.source.origin {
             let real = real_paths.entry(path).or_insert_with(|| path.canonicalize().unwrap_or_else(|_| path.clone()));
             files.entry(real.clone()).or_default().entry((value.place.start(), &value.path)).or_default().push(value);

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use crate::manifest::{Field, Fields};
+use crate::manifest::Field;
 use crate::path::KeyPath;
-use crate::trace::{Form, NO_PATH, Output, PathId, Trace};
+use crate::rendered::{Occurrence, Rendered, occurrences};
+use crate::trace::{Output, PathId, Trace};
 
 /// A value that shows in a range of one template's text.
 pub struct Landing {
@@ -18,37 +19,12 @@ pub struct Landing {
 }
 
 pub fn landings<'t>(trace: &'t Trace, output: &'t Output) -> impl Iterator<Item = Landing> + 't {
-    output.text.spans.iter().filter(|span| span.start < span.end).flat_map(|span| {
-        let own = (span.path != NO_PATH).then(|| Landing {
-            path: span.path,
-            range: span.range(),
-            is_direct: true,
-            is_tree: span.form == Form::Tree,
-        });
-        let computed = trace.ledger.contents(span.flow).into_iter().filter(|&path| path != span.path);
-        own.into_iter().chain(computed.map(|path| Landing {
-            path,
-            range: span.range(),
-            is_direct: false,
-            is_tree: false,
-        }))
-    })
+    let landing = |Occurrence { path, range, is_direct, is_tree, .. }| Landing { path, range, is_direct, is_tree };
+    occurrences(trace, &output.text.spans).map(landing)
 }
 
 /// The fields of the manifests that the scalars at the `wanted` paths land in.
 pub fn fields(trace: &Trace, wanted: impl Fn(PathId) -> bool) -> BTreeSet<(KeyPath, Field)> {
-    let mut found = BTreeSet::new();
-    for output in trace.outputs.iter().filter(|output| output.is_printed()) {
-        let mut fields = None;
-        for landing in landings(trace, output).filter(|landing| !landing.is_tree && wanted(landing.path)) {
-            let text = &output.text.text[landing.range.clone()];
-            let start = landing.range.end - text.trim_start().len();
-            let field =
-                fields.get_or_insert_with(|| Fields::new(&output.text.text)).at(start..start + text.trim().len());
-            found.extend(
-                field.filter(|field| !field.path.is_empty()).map(|field| (trace.paths().spell(landing.path), field)),
-            );
-        }
-    }
-    found
+    let found = Rendered::from_trace(trace).fields(trace, wanted);
+    found.into_iter().map(|(path, field)| (trace.paths().spell(path), field)).collect()
 }

@@ -33,3 +33,14 @@ pub mod upgrade;
 pub mod verdict;
 pub mod version;
 pub mod yaml;
+
+mod check;
+mod compat;
+mod examine;
+mod outcome;
+mod rendered;
+mod renderer;
+mod rules;
+mod run;
+mod variant;
+mod workspace;

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use globset::Glob;
 
-use super::Options;
+use super::flags::Flags;
 use super::values::Values;
 use crate::analysis::Job;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
-use crate::findings::ReleaseReport;
 use crate::helm::Helm;
+use crate::outcome::Checked;
 use crate::release::{ChartRef, Layer, Location, Release};
 use crate::source::Origin;
 use crate::version::Version;
@@ -18,7 +18,7 @@ use crate::{input, sources};
 
 /// What the command line says of the release, beside its values.
 pub struct Command<'a> {
-    pub options: &'a Options,
+    pub options: &'a Flags,
     pub positional: Vec<String>,
     pub namespace: Option<String>,
     pub repository: Option<String>,
@@ -28,7 +28,7 @@ pub struct Command<'a> {
 }
 
 /// The releases to check, and those that could not be read.
-pub type Jobs = (Vec<Job>, Vec<ReleaseReport>);
+pub type Jobs = (Vec<Job>, Vec<Checked>);
 
 impl Command<'_> {
     pub fn jobs(&self, values: &Values, helm: Option<&Helm>, dialect: &Dialect) -> Result<Jobs> {
@@ -126,7 +126,7 @@ impl Command<'_> {
         Ok(release)
     }
 
-    fn declared(&self, dialect: &Dialect) -> Result<(Vec<Release>, Vec<ReleaseReport>)> {
+    fn declared(&self, dialect: &Dialect) -> Result<(Vec<Release>, Vec<Checked>)> {
         let options = self.options;
         let reading = sources::Options {
             dialect: dialect.clone(),
@@ -176,7 +176,7 @@ impl Command<'_> {
         }
         Ok((
             found.releases,
-            found.broken.into_iter().map(|broken| ReleaseReport::broken(&broken.name, broken.error)).collect(),
+            found.broken.into_iter().map(|broken| Checked::broken(&broken.name, broken.error)).collect(),
         ))
     }
 

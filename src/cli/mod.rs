@@ -1,8 +1,9 @@
 //! The command line: arguments in, exit code out.
 
 mod arguments;
-mod check;
 mod complete;
+mod fixing;
+mod flags;
 mod jobs;
 mod options;
 mod terminal;
@@ -13,18 +14,22 @@ use clap::Parser;
 pub use self::options::Options;
 
 use self::arguments::Arguments;
-use self::check::Checker;
+use self::flags::Flags;
 use self::jobs::Command;
 use self::values::{Reader, ValueFlags};
 use crate::analysis::Setup;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
-use crate::findings::{Fix, Outcome, Report};
+use crate::findings::Outcome;
 use crate::helm::{Fetcher, Helm, PULL_FLAGS};
 use crate::limits::STACK_BYTES;
+use crate::outcome::{Run, Wanted};
 use crate::path::KeyPath;
 use crate::policy::Policy;
-use crate::{cleanup, edit, escape, fix, report};
+use crate::release::Release;
+use crate::report::Format;
+use crate::run::{NextChart, Pipeline};
+use crate::{cleanup, escape, report};
 
 /// Flags that every Helm command takes.
 const GLOBAL_FLAGS: [&str; 15] = [
@@ -44,9 +49,6 @@ const GLOBAL_FLAGS: [&str; 15] = [
     "--qps",
     "--burst-limit",
 ];
-const NOTHING_TO_FIX: &str = "no file changes, since no suggestion for a YAML file is sure";
-/// One round of `--fix` can leave a single candidate for a key that had two.
-const FIX_ROUNDS: usize = 4;
 
 /// Runs the program on the words after its name, and gives its exit code.
 pub fn run(words: Vec<std::ffi::OsString>) -> u8 {
@@ -86,7 +88,7 @@ fn start(words: Vec<std::ffi::OsString>, colour: &mut Option<clap::ColorChoice>)
         _ => {}
     }
     let arguments = Arguments::sort(words)?;
-    match Options::try_parse_from(["helm values-why"].into_iter().chain(arguments.own.iter().map(String::as_str))) {
+    match Flags::try_parse_from(["helm values-why"].into_iter().chain(arguments.own.iter().map(String::as_str))) {
         Ok(options) => {
             *colour = options.color;
             check(&options, arguments)
@@ -101,7 +103,7 @@ fn start(words: Vec<std::ffi::OsString>, colour: &mut Option<clap::ColorChoice>)
     }
 }
 
-fn check(options: &Options, mut arguments: Arguments) -> Result<Outcome> {
+fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
     let mut helm = Helm::find();
     let global_flags = arguments.take(&GLOBAL_FLAGS);
     helm.iter_mut().for_each(|helm| helm.global_flags.clone_from(&global_flags));
@@ -134,40 +136,43 @@ fn check(options: &Options, mut arguments: Arguments) -> Result<Outcome> {
         defaults: options.shows_defaults(),
         watched: watched.as_ref(),
     };
-    let checker = Checker { command: &command, setup, policy: &policy };
+    let next_chart = options.upgrade_to.as_ref().map(|target| |release: &Release| command.next_chart(release, target));
+    let pipeline = Pipeline {
+        setup,
+        policy: &policy,
+        wanted: Wanted {
+            lines: options.output.needs_lines(),
+            blame: options.blame,
+            lands: matches!(options.output, Format::Json | Format::Html),
+            caveats: options.caveats,
+        },
+        checks_suggestions: options.fix || options.diff || options.output == Format::Sarif,
+        next_chart: next_chart.as_ref().map(|next_chart| next_chart as NextChart<'_>),
+        is_single: options.from.is_empty(),
+    };
     let reader = Reader::new(helm.as_ref(), &dialect, options.offline);
-    let check_releases = || -> Result<Report> {
+    let check_releases = || -> Result<Run> {
         let (jobs, broken) = command.jobs(&value_flags.read(&reader)?, helm.as_ref(), &dialect)?;
         let mut releases = if options.from.is_empty() {
-            jobs.iter().map(|job| checker.check(job)).collect::<Result<_>>()?
+            jobs.iter().map(|job| pipeline.check(job)).collect::<Result<_>>()?
         } else {
-            checker.check_all(&jobs)
+            pipeline.check_all(&jobs)?
         };
         releases.extend(broken);
-        Ok(Report { releases, ..Report::default() })
+        Ok(Run { releases, ..Run::default() })
     };
 
     let mut report = check_releases()?;
     if options.diff {
-        return print_patch(&report);
+        return fixing::print_patch(&report);
     }
-    let mut fixes: Vec<Fix> = Vec::new();
-    for _ in (0..FIX_ROUNDS).filter(|_| options.fix) {
-        let (rewrites, round) = fix::plan(&report.releases);
-        fixes.retain(|fix| fix.refusal.is_none());
-        fixes.extend(round);
-        if rewrites.is_empty() {
-            break;
-        }
-        rewrites.iter().try_for_each(|rewrite| edit::write(&rewrite.source, &rewrite.text))?;
-        fetcher.forget_charts();
-        report = check_releases()?;
+    if options.fix {
+        report = fixing::apply(report, || {
+            fetcher.forget_charts();
+            check_releases()
+        })?;
     }
-    report.fixes = fixes;
-    report.notes = policy.idle_rules();
-    if options.fix && report.fixes.is_empty() {
-        report.notes.push(Error::new(NOTHING_TO_FIX));
-    }
+    report.notes.splice(0..0, policy.idle_rules());
     if helm.is_none() && !options.no_render {
         report.notes.push(
             Error::new("Helm was not found, so there are no manifests and nothing is confirmed")
@@ -175,23 +180,5 @@ fn check(options: &Options, mut arguments: Arguments) -> Result<Outcome> {
         );
     }
     terminal::show(&report, options)?;
-    Ok(report.outcome())
-}
-
-fn print_patch(report: &Report) -> Result<Outcome> {
-    let (rewrites, fixes) = fix::plan(&report.releases);
-    terminal::print(|out| {
-        rewrites.iter().try_for_each(|rewrite| out.write_all(edit::patch(&rewrite.source, &rewrite.text).as_bytes()))
-    })?;
-    for (change, reason) in fixes.iter().filter_map(|fix| Some((&fix.change, fix.refusal.as_ref()?))) {
-        terminal::complain(
-            &(escape::line(&format!("{}: {} stays: {reason}", change.place.brief(), change.from)) + "\n"),
-        );
-    }
-    let errors = report.releases.iter().filter_map(|release| release.error.as_ref());
-    errors.for_each(|error| terminal::complain(&report::error_text(error, false)));
-    if rewrites.is_empty() {
-        terminal::complain(&format!("note: {NOTHING_TO_FIX}\n"));
-    }
     Ok(report.outcome())
 }

@@ -7,11 +7,12 @@ use clap::{ColorChoice, Parser};
 use crate::report::Format;
 use crate::verdict::Verdict;
 
-const ABOUT: &str = "Runs `helm template`, and says which values did nothing, why, and what to write instead.";
-const USAGE: &str = "helm values-why [NAME] CHART [FLAGS]
+pub(super) const ABOUT: &str =
+    "Runs `helm template`, and says which values did nothing, why, and what to write instead.";
+pub(super) const USAGE: &str = "helm values-why [NAME] CHART [FLAGS]
        helm values-why --from PATH [FLAGS]
        helm values-why --release NAME --chart CHART [FLAGS]";
-const AFTER: &str = "Every flag of `helm template` works too, such as -f, --set, -n and --version.
+pub(super) const AFTER: &str = "Every flag of `helm template` works too, such as -f, --set, -n and --version.
 
 Exit codes: 0, or 1 when --strict or --fail-on finds something, or 2 on an error.";
 

@@ -6,10 +6,10 @@ use std::process::{Command, Stdio};
 use anstream::AutoStream;
 use clap::ColorChoice;
 
-use super::Options;
+use super::flags::Flags;
 use crate::error::{Error, Result};
 use crate::escape;
-use crate::findings::Report;
+use crate::outcome::Run;
 use crate::report::{self, Format, Layout};
 
 /// `--color`, or else `HELM_COLOR`, or else `NO_COLOR` and whether the stream is a terminal.
@@ -53,7 +53,7 @@ fn write_to(stream: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result
     }
 }
 
-pub fn show(report: &Report, options: &Options) -> Result<()> {
+pub fn show(report: &Run, options: &Flags) -> Result<()> {
     let is_terminal = io::stdout().is_terminal();
     let pages = options.pager && is_terminal;
     let layout = Layout {
@@ -64,7 +64,7 @@ pub fn show(report: &Report, options: &Options) -> Result<()> {
     for release in &report.releases {
         escape::lines(&release.warnings).for_each(|line| complain(&format!("{line}\n")));
     }
-    let write = |out: &mut dyn Write| report::write(out, report, options.output, layout);
+    let write = |out: &mut dyn Write| report::draw(out, report, options.output, layout);
     if pages { page(write) } else { print(write) }?;
     if !is_terminal || options.output != Format::Text {
         let errors = report.releases.iter().filter_map(|release| release.error.as_ref());
@@ -76,7 +76,7 @@ pub fn show(report: &Report, options: &Options) -> Result<()> {
         });
     }
     if options.output == Format::Text && is_file() {
-        complain(&format!("{}\n", report::summary_line(report)));
+        complain(&format!("{}\n", report::summary(report)));
     }
     Ok(())
 }

@@ -1,12 +1,9 @@
-//! What a run found, as plain data. Every format only draws this; none decides anything.
+//! What a run found, as the plain data of the library's interface.
 
-mod advice;
-mod build;
-mod group;
 mod summary;
 
-pub use self::build::{Extras, release_report};
 pub use self::summary::{Summary, count};
+pub use crate::compat::{Extras, release_report};
 use crate::confirm::Tally;
 use crate::edit::Move;
 use crate::error::Error;
@@ -98,6 +95,7 @@ pub struct Finding {
     pub moves: Vec<Move>,
 }
 
+#[derive(Clone)]
 pub struct Upgrade {
     pub chart: String,
     pub chart_version: String,
@@ -111,6 +109,7 @@ pub struct Upgrade {
     pub fails: bool,
 }
 
+#[derive(Clone)]
 pub struct Fix {
     pub change: Move,
     /// Why it was left undone.
@@ -123,6 +122,22 @@ pub enum Outcome {
     Passed = 0,
     Failed = 1,
     Error = 2,
+}
+
+impl Outcome {
+    /// That of one release.
+    pub(crate) fn of<'f>(
+        error: Option<&Error>,
+        findings: impl IntoIterator<Item = &'f Finding>,
+        upgrade: Option<&Upgrade>,
+    ) -> Self {
+        let fails = findings.into_iter().any(|finding| finding.fails) || upgrade.is_some_and(|upgrade| upgrade.fails);
+        match error {
+            Some(_) => Self::Error,
+            None if fails => Self::Failed,
+            None => Self::Passed,
+        }
+    }
 }
 
 impl Report {
@@ -138,19 +153,17 @@ impl ReleaseReport {
     }
 
     pub fn outcome(&self) -> Outcome {
-        let fails = self.findings.iter().any(|finding| finding.fails)
-            || self.upgrade.as_ref().is_some_and(|upgrade| upgrade.fails);
-        match self.error {
-            Some(_) => Outcome::Error,
-            None if fails => Outcome::Failed,
-            None => Outcome::Passed,
-        }
+        Outcome::of(self.error.as_ref(), &self.findings, self.upgrade.as_ref())
     }
 
     /// `namespace/name`, or the name alone.
     pub fn title(&self) -> String {
-        self.namespace.as_ref().map_or_else(|| self.name.clone(), |namespace| format!("{namespace}/{}", self.name))
+        title(self.namespace.as_deref(), &self.name)
     }
+}
+
+pub(crate) fn title(namespace: Option<&str>, name: &str) -> String {
+    namespace.map_or_else(|| name.to_owned(), |namespace| format!("{namespace}/{name}"))
 }
 
 impl Finding {

@@ -44,7 +44,7 @@ impl Alignment {
         trace.outputs.iter().map(align).collect()
     }
 
-    fn new(trace: &Trace, output: &Output, theirs: Vec<Document<'_>>) -> Self {
+    pub(crate) fn new(trace: &Trace, output: &Output, theirs: Vec<Document<'_>>) -> Self {
         let mut ours = documents(&output.text.text);
         // Helm drops a hook that it does not know, such as Helm 2's `crd-install`.
         ours.retain(|document| {

@@ -1,6 +1,7 @@
 //! Names the object and the field at a place in rendered text.
 
 use std::fmt;
+use std::ops::Range;
 
 use crate::path::{Key, KeyPath};
 use crate::source::{Origin, Source};
@@ -28,26 +29,24 @@ impl Fields {
     }
 
     /// The innermost field that holds all of a range of bytes.
-    pub fn at(&self, range: std::ops::Range<usize>) -> Option<Field> {
-        let holds = |start: usize, node: &Node| start <= range.start && range.end <= node.place.range().end;
+    pub fn at(&self, range: Range<usize>) -> Option<Field> {
         let document = self.0.iter().rfind(|node| node.place.start() <= range.start)?;
-        let (mut node, mut path) = (document, KeyPath::default());
-        loop {
-            // A map of one key covers the same text as that entry, so only a key's own text counts as being in it.
-            let in_entry =
-                |entry: &&yaml::Entry| holds(entry.value.place.start(), &entry.value) || entry.place.range() == range;
-            let entry = node.entries().iter().find(in_entry).map(|entry| (Key::Name(entry.key.clone()), &entry.value));
-            let item = || {
-                node.items()
-                    .iter()
-                    .enumerate()
-                    .find(|(_, item)| holds(item.place.start(), item))
-                    .map(|(index, item)| (Key::Index(index), item))
-            };
-            let Some((key, inner)) = entry.or_else(item) else { break };
-            path.0.push(key);
-            node = inner;
-        }
-        Some(Field { kind: document.text("kind")?, name: document.text("metadata.name").unwrap_or_default(), path })
+        let name = document.text("metadata.name").unwrap_or_default();
+        Some(Field { kind: document.text("kind")?, name, path: field_at(document, range) })
+    }
+}
+
+/// The path of the innermost field of a document that holds all of a range of bytes.
+pub(crate) fn field_at(document: &Node, range: Range<usize>) -> KeyPath {
+    let holds = |node: &Node| node.place.start() <= range.start && range.end <= node.place.range().end;
+    // A map of one key covers the same text as that entry, so only a key's own text counts as being in it.
+    let in_entry = |entry: &&yaml::Entry| holds(&entry.value) || entry.place.range() == range;
+    let (mut node, mut path) = (document, KeyPath::default());
+    loop {
+        let entry = node.entries().iter().find(in_entry).map(|entry| (Key::Name(entry.key.clone()), &entry.value));
+        let item = || node.items().iter().position(holds).map(|index| (Key::Index(index), &node.items()[index]));
+        let Some((key, inner)) = entry.or_else(item) else { return path };
+        path.0.push(key);
+        node = inner;
     }
 }

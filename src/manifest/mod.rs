@@ -4,6 +4,7 @@ mod align;
 mod fields;
 
 pub use self::align::{Alignment, random_lines};
+pub(crate) use self::fields::field_at;
 pub use self::fields::{Field, Fields};
 
 /// One YAML document, without the blank lines around it.
@@ -14,6 +15,19 @@ pub struct Document<'t> {
     /// The index of its first line in the whole text.
     pub first_line: usize,
     pub lines: Vec<&'t str>,
+}
+
+impl Document<'_> {
+    /// Its bytes in the `text` that it was split from.
+    pub(crate) fn range_in(&self, text: &str) -> std::ops::Range<usize> {
+        let start_of = |line: &str| line.as_ptr().addr() - text.as_ptr().addr();
+        let ends = self.lines.first().zip(self.lines.last());
+        ends.map_or(0..0, |(first, last)| start_of(first)..start_of(last) + last.len())
+    }
+
+    pub(crate) fn text_in<'t>(&self, text: &'t str) -> &'t str {
+        &text[self.range_in(text)]
+    }
 }
 
 /// Splits Helm's output, or one template's text, at its `---` lines.

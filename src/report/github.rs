@@ -4,18 +4,18 @@ use std::io::{self, Write};
 
 use super::item::{self, Item, Level};
 use super::paths::Paths;
-use super::summary_line;
+use super::summary;
 use crate::escape;
-use crate::findings::Report;
+use crate::outcome::Run;
 
-pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, report: &Run) -> io::Result<()> {
     let paths = Paths::new();
     for item in item::all(report) {
         writeln!(out, "{}", annotation(&item, &paths, report.releases.len() > 1))?;
     }
     let folded = report.releases.iter().filter(|_| report.releases.len() == 1).flat_map(|release| &release.folded);
     // The runner takes its older form of command, `##[name]`, from anywhere in a plain line.
-    folded.chain([&summary_line(report)]).try_for_each(|sentence| writeln!(out, "{}", sentence.replace("##[", "##\\[")))
+    folded.chain([&summary(report)]).try_for_each(|sentence| writeln!(out, "{}", sentence.replace("##[", "##\\[")))
 }
 
 fn annotation(item: &Item, paths: &Paths, names_release: bool) -> String {

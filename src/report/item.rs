@@ -5,7 +5,9 @@ use serde::Serialize;
 use super::text::{members, upgrade_summary};
 use crate::error::Error;
 use crate::escape;
-use crate::findings::{Finding, Fix, Outcome, ReleaseReport, Report};
+use crate::findings::{Finding, Fix, Outcome};
+use crate::outcome::{Checked, Diagnostic, Run};
+use crate::rules::RuleId;
 use crate::source::Place;
 use crate::verdict::Verdict;
 
@@ -27,7 +29,8 @@ pub struct Item<'r> {
     pub help: Option<&'r str>,
     pub place: Option<&'r Place>,
     pub finding: Option<&'r Finding>,
-    pub release: Option<&'r ReleaseReport>,
+    pub rule: Option<RuleId>,
+    pub release: Option<&'r Checked>,
 }
 
 impl Level {
@@ -39,7 +42,7 @@ impl Level {
 impl<'r> Item<'r> {
     fn note(level: Level, heading: &str, note: &'r Error) -> Self {
         let (message, help, place) = (note.message.clone(), note.help.as_deref(), note.place.as_ref());
-        Self { level, heading: heading.to_owned(), message, help, place, finding: None, release: None }
+        Self { level, heading: heading.to_owned(), message, help, place, finding: None, rule: None, release: None }
     }
 
     /// `level` is for a finding that does not fail the run.
@@ -51,8 +54,14 @@ impl<'r> Item<'r> {
             help: finding.help.as_deref(),
             place: Some(&finding.place),
             finding: Some(finding),
+            rule: None,
             release: None,
         }
+    }
+
+    fn diagnostic(diagnostic: &'r Diagnostic) -> Self {
+        let item = Self::finding(Level::of(diagnostic.verdict), heading(diagnostic), diagnostic);
+        Self { rule: Some(diagnostic.rule), ..item }
     }
 
     fn fix(Fix { change, refusal }: &'r Fix) -> Self {
@@ -63,6 +72,7 @@ impl<'r> Item<'r> {
             help: refusal.as_deref(),
             place: Some(&change.place),
             finding: None,
+            rule: None,
             release: None,
         }
     }
@@ -103,19 +113,27 @@ impl<'r> Item<'r> {
     }
 }
 
+/// What stands before a key: the verdict, or for a caveat its rule.
+pub fn heading(diagnostic: &Diagnostic) -> String {
+    match diagnostic.verdict {
+        Verdict::Used => format!("caveat ({})", diagnostic.rule),
+        verdict => verdict.name().to_owned(),
+    }
+}
+
 /// Every item of a run, release by release.
-pub fn all(report: &Report) -> impl Iterator<Item = Item<'_>> {
+pub fn all(report: &Run) -> impl Iterator<Item = Item<'_>> {
     report.releases.iter().flat_map(of_release).chain(general(report))
 }
 
 /// The items that concern no one release.
-pub fn general(report: &Report) -> impl Iterator<Item = Item<'_>> {
+pub fn general(report: &Run) -> impl Iterator<Item = Item<'_>> {
     report.fixes.iter().map(Item::fix).chain(report.notes.iter().map(|note| Item::note(Level::Note, "note", note)))
 }
 
-pub fn of_release(release: &ReleaseReport) -> impl Iterator<Item = Item<'_>> {
+pub fn of_release(release: &Checked) -> impl Iterator<Item = Item<'_>> {
     let error = release.error.iter().map(|error| Item::note(Level::Error, "error", error));
-    let findings = release.findings.iter().map(|it| Item::finding(Level::of(it.verdict), it.verdict.name().into(), it));
+    let findings = release.findings.iter().chain(&release.caveats).map(Item::diagnostic);
     let upgrade = release.upgrade.iter().flat_map(|upgrade| {
         let level = if upgrade.fails { Level::Error } else { Level::Warning };
         let error = upgrade.error.iter().map(move |error| Item::note(level, "after the upgrade", error));
@@ -127,14 +145,14 @@ pub fn of_release(release: &ReleaseReport) -> impl Iterator<Item = Item<'_>> {
 }
 
 /// The sentences that sum a release up, each on one line.
-pub fn summary(release: &ReleaseReport) -> Vec<String> {
+pub fn summary(release: &Checked) -> Vec<String> {
     let counts = release.chart_version.as_ref().map_or("Not checked.".to_owned(), |_| release.summary.to_string());
     let rest = release.folded.iter().cloned().chain(release.upgrade.as_ref().map(upgrade_summary));
     std::iter::once(counts).chain(rest).map(|sentence| escape::line(&sentence)).collect()
 }
 
 /// The chart's name and version.
-pub fn chart(release: &ReleaseReport) -> String {
+pub fn chart(release: &Checked) -> String {
     escape::line(format!("{} {}", release.chart, release.chart_version.as_deref().unwrap_or_default()).trim())
 }
 

@@ -8,10 +8,13 @@ use serde_json::{Value as Json, json};
 
 use crate::error::Error;
 use crate::explain::Explanation;
-use crate::findings::{Fix, ReleaseReport, Report, Upgrade, Value};
+use crate::findings::{Fix, Upgrade};
+use crate::manifest::Field;
+use crate::outcome::{Checked, Judged, Run};
 use crate::path::KeyPath;
+use crate::rules::{Caveat, RuleId};
 use crate::source::Place;
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{self, Entry, Verdict};
 
 const SCHEMA_VERSION: u32 = 1;
 
@@ -44,7 +47,13 @@ struct Leaf<'r> {
     path: &'r KeyPath,
     #[serde(flatten)]
     judgement: Judgement<'r>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rule: Option<RuleId>,
     source: Source<'r>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    caveats: Vec<Json>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    lands: Vec<Json>,
     #[serde(skip_serializing_if = "is_false")]
     default: bool,
     #[serde(skip_serializing_if = "is_false")]
@@ -106,7 +115,7 @@ fn present(mut object: Json) -> Json {
     object
 }
 
-pub fn write(out: &mut dyn Write, report: &Report, with_manifests: bool) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, report: &Run, with_manifests: bool) -> io::Result<()> {
     let root = Root {
         schema_version: SCHEMA_VERSION,
         releases: report.releases.iter().map(|it| release(it, with_manifests)).collect(),
@@ -116,7 +125,7 @@ pub fn write(out: &mut dyn Write, report: &Report, with_manifests: bool) -> io::
     writeln!(out, "{}", crate::escape::json(&serde_json::to_string_pretty(&root)?))
 }
 
-fn release(release: &ReleaseReport, with_manifests: bool) -> Release<'_> {
+fn release(release: &Checked, with_manifests: bool) -> Release<'_> {
     let summary = &release.summary;
     let mut counts: serde_json::Map<String, Json> =
         summary.counts.iter().map(|(verdict, &number)| (verdict.name().into(), number.into())).collect();
@@ -147,11 +156,14 @@ fn release(release: &ReleaseReport, with_manifests: bool) -> Release<'_> {
     }
 }
 
-fn leaf(value: &Value) -> Leaf<'_> {
+fn leaf(value: &Judged) -> Leaf<'_> {
     Leaf {
         path: &value.path,
         judgement: judgement(&value.entry),
+        rule: value.detail.rule,
         source: source(&value.place),
+        caveats: value.detail.caveats.iter().map(caveat).collect(),
+        lands: value.lands.iter().map(field).collect(),
         default: value.is_default,
         suppressed: value.suppressed,
         lines: value.lines.as_deref(),
@@ -170,12 +182,27 @@ fn judgement(entry: &Entry) -> Judgement<'_> {
         conditional: entry.conditional,
         confirmed: entry.verdict.has_no_effect().then_some(entry.confirmed),
         redundant: entry.is_default_value && entry.verdict == Verdict::Used,
-        related: entry
-            .related
-            .iter()
-            .map(|related| Related { label: &related.label, source: source(&related.place) })
-            .collect(),
+        related: related(&entry.related),
     }
+}
+
+fn related(places: &[verdict::Related]) -> Vec<Related<'_>> {
+    places.iter().map(|related| Related { label: &related.label, source: source(&related.place) }).collect()
+}
+
+fn caveat((rule, caveat): &(RuleId, Caveat)) -> Json {
+    present(json!({
+        "rule": rule,
+        "message": caveat.message,
+        "help": caveat.help,
+        "because": caveat.because,
+        "suggestion": caveat.suggestion,
+        "related": Some(related(&caveat.related)).filter(|related| !related.is_empty()),
+    }))
+}
+
+fn field(field: &Field) -> Json {
+    json!({"kind": field.kind, "name": field.name, "field": field.path.to_string()})
 }
 
 fn note(note: &Error) -> Json {

@@ -11,8 +11,10 @@ mod text;
 
 use std::io::{self, Write};
 
-pub use self::text::{Layout, error_text, summary_line};
-use crate::findings::Report;
+pub(crate) use self::text::summary;
+pub use self::text::{Layout, error_text};
+pub use crate::compat::{summary_line, write};
+use crate::outcome::Run;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -32,7 +34,7 @@ impl Format {
     }
 }
 
-pub fn write(out: &mut dyn Write, report: &Report, format: Format, layout: Layout) -> io::Result<()> {
+pub(crate) fn draw(out: &mut dyn Write, report: &Run, format: Format, layout: Layout) -> io::Result<()> {
     match format {
         Format::Text => text::write(out, report, layout),
         Format::Json => json::write(out, report, layout.manifests),

@@ -37,6 +37,7 @@ pub use self::layout::{Layout, Piece};
 pub use self::ledger::{Cause, FlowId, Guard, GuardId, LIVE, Ledger, Taint};
 pub use self::machine::{Held, Problem, Reading};
 pub use self::paths::{Dormant, NO_PATH, PathId, PathNode, Paths, ROOT, Site, Uses};
+pub(crate) use self::text::Kept;
 pub use self::text::{Form, Span, Text};
 
 use crate::source::{Place, Source};

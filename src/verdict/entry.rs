@@ -91,11 +91,11 @@ impl Entry {
         }
     }
 
-    pub(super) fn help(self, help: impl Into<String>) -> Self {
+    pub(crate) fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
 
-    pub(super) fn see(mut self, label: &str, place: Option<Place>) -> Self {
+    pub(crate) fn see(mut self, label: &str, place: Option<Place>) -> Self {
         self.related.extend(place.map(|place| Related { label: label.to_owned(), place }));
         self
     }

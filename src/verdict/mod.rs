@@ -3,8 +3,8 @@
 mod cause;
 mod entry;
 mod evidence;
+mod free_form;
 mod holders;
-mod mismatch;
 mod schema;
 mod secrets;
 mod suggest;
@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::entry::{Entry, Related, Verdict};
 pub use self::evidence::Evidence;
+pub(crate) use self::free_form::FLAT_MAPS;
 pub use self::secrets::{MASK, Secrets};
 pub use self::suggest::{Mistake, Suggester, Suggestion, same_type};
 
@@ -63,13 +64,17 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// An entry for each leaf, and for each finding inside a list, in the order in which they were written.
-    pub fn entries(&mut self) -> Vec<Entry> {
+    /// What the trace says of every leaf, before any rule.
+    pub(crate) fn judge_all(&self) -> Vec<Option<Entry>> {
         let mut entries: Vec<Option<Entry>> = (0..self.merged.leaves.len()).map(|id| self.judge(id)).collect();
         self.follow_anchors(&mut entries);
         self.keep_holders(&mut entries, false);
         self.keep_holders(&mut entries, true);
-        self.find_mismatches(&mut entries);
+        entries
+    }
+
+    /// The entries that a report holds: inside a list, only the findings.
+    pub(crate) fn listed(&mut self, entries: &[Option<Entry>]) -> Vec<Entry> {
         let stands = |id: LeafId| entries[id].as_ref().is_some_and(|entry| entry.verdict.has_effect());
         let is_listed = |entry: &&Entry| {
             let is_finding = entry.verdict.is_mistake();
@@ -189,7 +194,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn uses_of(&self, id: LeafId) -> Uses {
+    pub(crate) fn uses_of(&self, id: LeafId) -> Uses {
         let nodes = self.merged.landings[id].iter().filter_map(|path| self.trace.paths().find(path));
         nodes.fold(Uses::NONE, |uses, node| uses | self.trace.paths()[node].live)
     }

@@ -13,7 +13,8 @@ use serde::Serialize;
 
 use super::words;
 use crate::escape;
-use crate::findings::{ReleaseReport, Value};
+use crate::findings::Value;
+use crate::outcome::Checked;
 use crate::path::Key;
 use crate::source::{Origin, Source};
 use crate::verdict::MASK;
@@ -58,7 +59,7 @@ enum Role {
 /// What a byte of a file is, and of which value.
 type Owner = Option<(Role, u32)>;
 
-pub fn of(release: &ReleaseReport) -> Vec<File> {
+pub fn of(release: &Checked) -> Vec<File> {
     let (mut groups, mut positions) = (Vec::<Vec<usize>>::new(), FxHashMap::default());
     for (number, value) in release.values.iter().enumerate() {
         let position = *positions.entry(Arc::as_ptr(&value.place.source)).or_insert(groups.len());
@@ -82,7 +83,7 @@ pub fn of(release: &ReleaseReport) -> Vec<File> {
 
 /// One file, and what in it may be shown.
 struct Sheet<'r> {
-    release: &'r ReleaseReport,
+    release: &'r Checked,
     source: &'r Arc<Source>,
     owners: Vec<Owner>,
     shown: BTreeSet<usize>,
@@ -92,7 +93,7 @@ struct Sheet<'r> {
 }
 
 impl<'r> Sheet<'r> {
-    fn new(release: &'r ReleaseReport, source: &'r Arc<Source>, numbers: &[usize]) -> Self {
+    fn new(release: &'r Checked, source: &'r Arc<Source>, numbers: &[usize]) -> Self {
         let values = || numbers.iter().map(|&number| (number, &release.values[number]));
         let mut spans: Vec<_> = values()
             .flat_map(|(number, value)| {
@@ -145,7 +146,7 @@ impl<'r> Sheet<'r> {
 
     fn part(&self, text: &str, owner: Owner) -> Part {
         let (role, value) = owner.map_or((Role::Plain, 0), |(role, number)| (role, number as usize));
-        let Value { entry, suppressed, .. } = &self.release.values[value];
+        let Value { entry, suppressed, .. } = &self.release.values[value].value;
         let verdict = if *suppressed { "suppressed" } else { entry.verdict.name() };
         Part { text: escape::line(&text.replace('\t', " ")), role, value, verdict }
     }

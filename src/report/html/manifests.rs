@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use super::words;
 use crate::escape;
-use crate::findings::ReleaseReport;
 use crate::manifest::LineIndex;
+use crate::outcome::Checked;
 use crate::source::{Origin, Source};
 use crate::verdict::MASK;
 use crate::yaml::{self, Node};
@@ -23,7 +23,7 @@ pub struct Line {
 }
 
 /// One for each of Helm's lines, so that a value's line numbers hold.
-pub fn lines(release: &ReleaseReport) -> Vec<Line> {
+pub fn lines(release: &Checked) -> Vec<Line> {
     let text = String::from_utf8_lossy(release.manifests.as_deref().unwrap_or_default());
     let own: Vec<&str> = text.split_inclusive('\n').collect();
     let mut lines: Vec<String> = own

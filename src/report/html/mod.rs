@@ -12,9 +12,10 @@ use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
 use super::item::{self, Item};
-use super::{fill, summary_line};
+use super::{fill, summary};
 use crate::escape;
-use crate::findings::{ReleaseReport, Report, Value};
+use crate::findings::Value;
+use crate::outcome::{Checked, Run};
 use crate::source::Place;
 use crate::verdict::Verdict;
 
@@ -22,13 +23,13 @@ const TEMPLATE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 
-pub fn write(out: &mut dyn Write, report: &Report, with_manifests: bool) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, report: &Run, with_manifests: bool) -> io::Result<()> {
     let general: Vec<Json> = item::general(report).map(|item| entry(&item, None)).collect();
     let data = json!({
         "style": inline(STYLE),
         "script": inline(SCRIPT),
         "outcome": item::outcome(report.outcome()),
-        "summary": summary_line(report),
+        "summary": summary(report),
         "general": general,
         "with_manifests": with_manifests,
         "releases": Json::from_iter(report.releases.iter().map(|it| release(it, with_manifests))),
@@ -43,7 +44,7 @@ fn inline(code: &str) -> Json {
     json!({"hash": BASE64_STANDARD.encode(Sha256::digest(&code)), "code": code})
 }
 
-fn release(release: &ReleaseReport, with_manifests: bool) -> Json {
+fn release(release: &Checked, with_manifests: bool) -> Json {
     let spot = |place: &Place| (Arc::as_ptr(&place.source), place.start());
     let numbers: FxHashMap<_, _> =
         release.values.iter().zip(0..).map(|(value, number)| ((&value.path, spot(&value.place)), number)).collect();
@@ -61,7 +62,7 @@ fn release(release: &ReleaseReport, with_manifests: bool) -> Json {
         "findings": release.findings.len(),
         "items": Json::from_iter(item::of_release(release).map(linked)),
         "files": files::of(release),
-        "values": Json::from_iter(release.values.iter().map(value)),
+        "values": Json::from_iter(release.values.iter().map(|judged| value(judged))),
         "manifests": with_manifests.then(|| manifests::lines(release)),
     })
 }

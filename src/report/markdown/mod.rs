@@ -8,8 +8,8 @@ use serde_json::{Value as Json, json};
 
 use self::quote::{block, cell, code, prose};
 use super::item::{self, Item, Level};
-use super::{fill, summary_line};
-use crate::findings::{ReleaseReport, Report};
+use super::{fill, summary};
+use crate::outcome::{Checked, Run};
 
 const TEMPLATE: &str = include_str!("comment.md");
 /// GitHub counts characters, and no text has more of those than bytes.
@@ -17,16 +17,16 @@ const MOST_BYTES: usize = 65_536;
 /// More items, or rows of the table, than this never fit.
 const MOST_LISTED: usize = 1_000;
 
-pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, report: &Run) -> io::Result<()> {
     let is_many = report.releases.len() > 1;
     // What does not fit is cut from the end, so the worst comes first.
     let mut items: Vec<Item> = item::all(report).collect();
     items.sort_by_key(|item| item.level);
-    let mut releases: Vec<&ReleaseReport> = report.releases.iter().filter(|_| is_many).collect();
+    let mut releases: Vec<&Checked> = report.releases.iter().filter(|_| is_many).collect();
     releases.sort_by_key(|release| std::cmp::Reverse((release.outcome(), release.findings.len())));
     let summary = match &report.releases[..] {
         [release] => format!("{}: {}", code(&item::chart(release)), prose(&item::summary(release).join(" "))),
-        _ => prose(&summary_line(report)),
+        _ => prose(&summary(report)),
     };
     let mut most = items.len().max(releases.len()).min(MOST_LISTED);
     loop {
@@ -68,7 +68,7 @@ fn entry(item: &Item, names_release: bool) -> Json {
     })
 }
 
-fn row(release: &ReleaseReport) -> Json {
+fn row(release: &Checked) -> Json {
     json!({
         "title": cell(&code(&release.title())),
         "chart": cell(&code(&item::chart(release))),

@@ -7,8 +7,9 @@ use rustc_hash::FxHashSet;
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 
 use crate::edit::{self, Move};
-use crate::findings::{Finding, Report};
+use crate::findings::Finding;
 use crate::fix;
+use crate::outcome::Run;
 use crate::path::KeyPath;
 use crate::source::{Place, Source};
 use crate::verdict::Secrets;
@@ -29,8 +30,8 @@ fn identity(change: &Move) -> (String, usize, KeyPath) {
 }
 
 impl Fixes {
-    pub fn new(report: &Report) -> Self {
-        let (_, fixes) = fix::plan(&report.releases);
+    pub fn new(report: &Run) -> Self {
+        let (_, fixes) = fix::plan_values(report.values());
         let planned = fixes.iter().filter(|fix| fix.refusal.is_none()).map(|fix| identity(&fix.change)).collect();
         Self { planned, bytes_edited: 0, skipped: 0 }
     }

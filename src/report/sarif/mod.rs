@@ -10,13 +10,14 @@ use self::fixes::Fixes;
 use super::item::{self, Item, Level};
 use super::paths::Paths;
 use crate::escape;
-use crate::findings::{Finding, Outcome, Report, count};
+use crate::findings::{Finding, Outcome, count};
+use crate::outcome::Run;
 use crate::source::Place;
 use crate::verdict::Verdict;
 
 const SCHEMA: &str = "https://raw.githubusercontent.com/oasis-tcs/sarif-spec/master/Schemata/sarif-schema-2.1.0.json";
 
-/// A rule's id is its verdict's name. Alerts are tracked by it, so it never changes.
+/// A finding's `ruleId` is its verdict's name. Alerts are tracked by it, so it never changes.
 const RULES: [(Verdict, &str, &str); 5] = [
     (Verdict::Ignored, "No template reads this value", "Move the value to the key that the chart reads, or delete it."),
     (Verdict::Mismatched, "This value does not work as meant", "Write it in the form that the chart expects."),
@@ -25,7 +26,7 @@ const RULES: [(Verdict, &str, &str); 5] = [
     (Verdict::Unknown, "This value could not be followed", "Read the template to see whether it counts."),
 ];
 
-pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, report: &Run) -> io::Result<()> {
     let (paths, mut fixes) = (Paths::new(), Fixes::new(report));
     let (mut results, mut notifications) = (Vec::new(), Vec::new());
     for item in item::all(report) {
@@ -67,7 +68,7 @@ pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
 }
 
 fn result(mut result: Json, item: &Item, finding: &Finding, paths: &Paths, fixes: &mut Fixes) -> Json {
-    result["ruleId"] = json!(finding.verdict);
+    result["ruleId"] = if finding.verdict == Verdict::Used { json!(item.rule) } else { json!(finding.verdict) };
     let members = finding.members.iter().filter(|(_, place)| *place != finding.place);
     let related = finding.related.iter().map(|related| (related.label.clone(), &related.place));
     let related = related.chain(members.map(|(path, place)| (path.to_string(), place)));
@@ -90,7 +91,8 @@ fn result(mut result: Json, item: &Item, finding: &Finding, paths: &Paths, fixes
             }],
         }]);
     }
-    result["properties"] = json!({"release": release.title(), "chart": release.chart, "path": finding.key});
+    result["properties"] =
+        json!({"release": release.title(), "chart": release.chart, "path": finding.key, "rule": item.rule});
     result
 }
 

@@ -11,8 +11,10 @@ use unicode_width::UnicodeWidthStr;
 pub(super) use self::finding::members;
 use self::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, style_of};
 pub(super) use self::stories::upgrade_summary;
+use super::item;
 use crate::error::Error;
-use crate::findings::{Outcome, ReleaseReport, Report, count};
+use crate::findings::{Outcome, count};
+use crate::outcome::{Checked, Run};
 use crate::verdict::{Secrets, Verdict};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,7 +25,7 @@ pub struct Layout {
     pub report_last: bool,
 }
 
-pub fn write(out: &mut dyn Write, report: &Report, layout: Layout) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, report: &Run, layout: Layout) -> io::Result<()> {
     let mut page = Page::new(layout.colour, "# ");
     if !report.fixes.is_empty() {
         page.fixes(&report.fixes);
@@ -50,7 +52,7 @@ pub fn write(out: &mut dyn Write, report: &Report, layout: Layout) -> io::Result
     } else {
         BOLD
     };
-    summary_line(report).lines().for_each(|line| page.line(&[(style, line)]));
+    summary(report).lines().for_each(|line| page.line(&[(style, line)]));
 
     if !layout.report_last {
         out.write_all(page.text.as_bytes())?;
@@ -67,11 +69,10 @@ pub fn write(out: &mut dyn Write, report: &Report, layout: Layout) -> io::Result
 }
 
 /// The last line of the report, and with `--upgrade-to` the one after it.
-pub fn summary_line(report: &Report) -> String {
+pub(crate) fn summary(report: &Run) -> String {
     let [release] = &report.releases[..] else {
-        let number =
-            |wanted: fn(&ReleaseReport) -> bool| report.releases.iter().filter(|release| wanted(release)).count();
-        let has_findings = |release: &ReleaseReport| {
+        let number = |wanted: fn(&Checked) -> bool| report.releases.iter().filter(|release| wanted(release)).count();
+        let has_findings = |release: &Checked| {
             !release.findings.is_empty() || release.upgrade.as_ref().is_some_and(|it| !it.breaking.is_empty())
         };
         let (flawed, broken) = (number(has_findings), number(|release| release.error.is_some()));
@@ -98,7 +99,7 @@ pub fn error_text(error: &Error, colour: bool) -> String {
 }
 
 impl Page {
-    fn release(&mut self, release: &ReleaseReport, is_one_of_many: bool) {
+    fn release(&mut self, release: &Checked, is_one_of_many: bool) {
         let start = self.text.len();
         if is_one_of_many {
             let chart = format!("{} {}", release.chart, release.chart_version.as_deref().unwrap_or_default());
@@ -114,7 +115,11 @@ impl Page {
         release.notes.iter().for_each(|note| self.note((BOLD, "note: "), note));
         // An explanation was asked for instead of the findings, so only those that fail the run stay.
         for finding in release.findings.iter().filter(|finding| release.explanation.is_none() || finding.fails) {
-            self.finding(finding.verdict.name(), finding, &release.secrets);
+            self.finding(&item::heading(finding), finding, &release.secrets);
+        }
+        release.caveats.iter().for_each(|caveat| self.finding(&item::heading(caveat), caveat, &release.secrets));
+        if release.shows_lands && release.explanation.is_none() && release.upgrade.is_none() && !is_one_of_many {
+            self.lands(&release.values);
         }
         release.explanation.iter().for_each(|story| self.explanation(story));
         if let Some(upgrade) = &release.upgrade {
@@ -129,7 +134,7 @@ impl Page {
         }
     }
 
-    fn table(&mut self, report: &Report) {
+    fn table(&mut self, report: &Run) {
         let verdicts = [
             Verdict::Used,
             Verdict::Ignored,
@@ -144,7 +149,7 @@ impl Page {
             .chain([""])
             .map(str::to_owned)
             .collect();
-        let row = |release: &ReleaseReport| -> Vec<String> {
+        let row = |release: &Checked| -> Vec<String> {
             let chart = format!("{} {}", release.chart, release.chart_version.as_deref().unwrap_or_default());
             let counts = verdicts.map(|verdict| {
                 Some(release.summary.of(verdict))

@@ -4,12 +4,15 @@ use super::finding::code_at;
 use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, style_of};
 use crate::explain::{Explanation, Reading};
 use crate::findings::{Fix, Upgrade, count};
+use crate::outcome::Judged;
 use crate::path::KeyPath;
 use crate::source::Place;
 use crate::verdict::{Secrets, Verdict, shortened};
 
 /// Items of one list that are shown. JSON has them all.
 const MOST_LISTED: usize = 15;
+/// Fields that are named for one value.
+const MOST_FIELDS: usize = 3;
 
 fn with_code(place: &Place) -> String {
     format!("{}{}", place.brief(), code_at(place).map(|code| format!("  {code}")).unwrap_or_default())
@@ -107,6 +110,22 @@ impl Page {
                 (PLAIN, &format!(" → {}", shown(&change.to))),
             ]);
         });
+    }
+
+    /// The fields that each used value fills.
+    pub fn lands(&mut self, values: &[Judged]) {
+        let is_shown = |value: &&Judged| value.entry.verdict == Verdict::Used && !value.lands.is_empty();
+        let shown: Vec<&Judged> = values.iter().filter(is_shown).collect();
+        if !shown.is_empty() {
+            self.gap();
+            self.line(&[(BOLD, "where the used values land")]);
+        }
+        for value in shown {
+            let others = value.lands.len().saturating_sub(MOST_FIELDS);
+            let fields = value.lands.iter().take(MOST_FIELDS).map(ToString::to_string);
+            let fields: Vec<String> = fields.chain((others > 0).then(|| format!("and {others} more"))).collect();
+            self.paragraph((PLAIN, &format!("  {} → ", value.path)), DIM, &(fields.join("\n") + "\n"));
+        }
     }
 
     pub fn fixes(&mut self, fixes: &[Fix]) {

@@ -9,7 +9,7 @@ const MOST_PRINTS: usize = 16;
 /// How far back the keys around a value are looked for.
 const MOST_LINES_BACK: usize = 200;
 
-pub struct Prints<'t> {
+pub(crate) struct Prints<'t> {
     by_path: FxHashMap<PathId, Vec<Print<'t>>>,
     /// Where the index of a list's first item is printed, by that item.
     first_indexes: FxHashMap<PathId, Print<'t>>,
@@ -17,7 +17,7 @@ pub struct Prints<'t> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Print<'t> {
+pub(crate) struct Print<'t> {
     output: &'t str,
     span: &'t Span,
 }

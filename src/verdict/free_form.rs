@@ -1,12 +1,11 @@
-//! A key that no template asks for, and that counts only because the map around it is taken whole.
+//! Finds a key of the chart's own that was written inside a free-form map.
 
-use super::Case;
-use super::shapes::FLAT_MAPS;
+use super::{Judge, Mistake, Suggestion, same_type};
 use crate::merge::Leaf;
 use crate::path::{Key, KeyPath};
-use crate::trace::{PathId, Uses};
-use crate::verdict::suggest::same_type;
-use crate::verdict::{Entry, Judge, Mistake, Suggestion};
+
+/// Fields of Kubernetes objects that map strings to strings.
+pub(crate) const FLAT_MAPS: [&str; 4] = ["annotations", "labels", "nodeSelector", "matchLabels"];
 
 /// Words that are as likely to be a label or a program's setting as a chart's key.
 const COMMON_WORDS: [&str; 16] = [
@@ -16,7 +15,7 @@ const COMMON_WORDS: [&str; 16] = [
 
 impl Judge<'_> {
     /// The path of the chart's own key that `leaf` stands for, one level too deep in a free-form map.
-    pub(in crate::verdict) fn misplaced_in_free_form(&self, leaf: &Leaf) -> Option<Suggestion> {
+    pub(crate) fn misplaced_in_free_form(&self, leaf: &Leaf) -> Option<Suggestion> {
         let (path, merged) = (&leaf.path, self.merged);
         // A wrapper chart's own defaults configure its subcharts, and are laid over theirs.
         let written = if leaf.is_default { &merged.root.defaults } else { &merged.supplied };
@@ -74,47 +73,4 @@ impl Judge<'_> {
         };
         above.chain(below).any(shows)
     }
-}
-
-pub fn indented_into_free_form(case: &Case<'_>) -> Option<Entry> {
-    let suggestion = case.judge.misplaced_in_free_form(case.leaf)?;
-    let at = suggestion.path.shared_start(&case.leaf.path);
-    let (map, own) = (case.leaf.path.prefix(at + 1), suggestion.path.prefix(at + 1));
-    // A map that is spliced in beside the chart's own fields is another way to set them.
-    let own_prints = case.judge.trace.paths().find(&suggestion.path).into_iter().flat_map(|node| case.prints.of(node));
-    if own_prints.into_iter().any(|own| case.prints(0).any(|print| print.keys().eq(own.keys()))) {
-        return None;
-    }
-    let message =
-        format!("indented too far: it is copied out as a member of {map}, while the chart's own {own} stays unset");
-    Some(Entry { subject: at + 2, suggestion: Some(suggestion), help: None, ..case.entry(message, "") })
-}
-
-pub fn only_in_checksum(case: &Case<'_>) -> Option<Entry> {
-    let (evidence, landings) = (&case.judge.evidence, &case.judge.merged.landings[case.id]);
-    let is_read = |path: &KeyPath| {
-        let is_meant = |&id: &PathId| evidence.paths[id].uses().any(Uses::DEEP);
-        let parent_is_looped =
-            evidence.paths.find(&path.parent()).is_some_and(|id| evidence.paths[id].uses().any(Uses::MEMBERS));
-        evidence.is_named(path) || parent_is_looped || evidence.paths.matches(path).iter().flatten().any(is_meant)
-    };
-    if case.uses != Uses::HASHED || case.leaf.list.is_some() || landings.iter().any(is_read) {
-        return None;
-    }
-    // A map that only feeds a checksum is there to restart pods, and any key in it is meant.
-    let has_read_sibling = (1..=case.leaf.path.len()).rev().find_map(|length| {
-        let parent = &evidence.paths[evidence.paths.find(&case.leaf.path[..length - 1])?];
-        parent
-            .live
-            .any(Uses::HASHED)
-            .then(|| parent.named.values().any(|&id| evidence.paths[id].looked.is_some()))
-            .filter(|&found| found)
-    });
-    has_read_sibling?;
-    let suggestion = case.judge.suggest(&case.leaf.path, Some(case.leaf)).into_iter().next();
-    let entry = case.entry(
-        "no template reads this key: it only changes a checksum of the map around it",
-        evidence.describe_level(&case.leaf.path, case.leaf.path.len() - 1),
-    );
-    Some(Entry { help: entry.help.clone().filter(|_| suggestion.is_none()), suggestion, ..entry })
 }

@@ -2,10 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Finding;
+use super::Diagnostic;
 use super::advice::{Correction, corrected};
 use crate::analysis::Analysis;
 use crate::edit::Move;
+use crate::examine::Subject;
+use crate::findings::Finding;
 use crate::merge::Leaf;
 use crate::path::KeyPath;
 use crate::release::Syntax;
@@ -19,10 +21,12 @@ pub fn is_editable(leaf: &Leaf) -> bool {
 
 /// Worst first, and then in the order of the files.
 pub fn findings<'e>(
-    analysis: &Analysis,
+    release: Subject<'_>,
     entries: impl IntoIterator<Item = &'e Entry>,
     fails: impl Fn(&Entry) -> bool,
-) -> Vec<Finding> {
+) -> Vec<Diagnostic> {
+    let analysis = release.analysis;
+    let rule_of = |entry: &Entry| release.details.of(entry).rule.unwrap_or(entry.verdict.name());
     let (mut groups, mut positions) = (Vec::<Vec<&Entry>>::new(), FxHashMap::default());
     for entry in entries {
         let leaf = &analysis.merged.leaves[entry.leaf];
@@ -35,7 +39,7 @@ pub fn findings<'e>(
             .first()
             .filter(|_| entry.verdict == Verdict::Overridden)
             .map(|related| &related.place.source.name);
-        let cause = (entry.verdict, &leaf.place().source.name, subject, &entry.message, &entry.help, winner);
+        let cause = (rule_of(entry), &leaf.place().source.name, subject, &entry.message, &entry.help, winner);
         let position = *positions.entry(cause).or_insert(groups.len());
         groups.resize_with(groups.len().max(position + 1), Vec::new);
         groups[position].push(entry);
@@ -43,7 +47,10 @@ pub fn findings<'e>(
     groups.sort_by_key(|group| (group[0].conditional, group[0].verdict));
     groups
         .iter()
-        .map(|group| Finding { fails: group.iter().any(|entry| fails(entry)), ..finding(analysis, group) })
+        .map(|group| Diagnostic {
+            finding: Finding { fails: group.iter().any(|entry| fails(entry)), ..finding(analysis, group) },
+            rule: rule_of(group[0]),
+        })
         .collect()
 }
 

@@ -1,11 +1,14 @@
-//! Turns an analysis into its part of the report.
+//! Turns an examined release into its part of the report.
 
 use std::sync::Arc;
 
+use super::caveats::{add_caveats, lands};
 use super::group::{findings, is_editable};
-use super::{ReleaseReport, Summary, Upgrade, Value, count};
+use super::{Checked, Judged};
 use crate::analysis::{Analysis, Setup};
 use crate::error::Error;
+use crate::examine::Subject;
+use crate::findings::{Finding, Summary, Upgrade, Value, count};
 use crate::policy::Policy;
 use crate::release::Content;
 use crate::source::Source;
@@ -14,26 +17,41 @@ use crate::{blame, explain, upgrade};
 
 /// Findings about values that only repeat a default are listed up to this many.
 const MOST_REPEATS_LISTED: usize = 5;
+/// With no more supplied values than this, every caveat is shown, and where each value lands.
+const FEW_VALUES: usize = 10;
 
 /// What was asked for beside the verdicts.
 #[derive(Clone, Copy, Default)]
-pub struct Extras<'a> {
+pub(crate) struct Wanted {
     /// Which lines of the manifests hold each value.
     pub lines: bool,
     /// The manifests with those lines commented.
     pub blame: bool,
-    /// The same release with the next chart.
-    pub next: Option<&'a Analysis>,
+    /// Which fields each value fills, for a format that has room for all of them.
+    pub lands: bool,
+    /// Every caveat, however many values there are.
+    pub caveats: bool,
 }
 
-pub fn release_report(analysis: &Analysis, setup: Setup<'_>, policy: &Policy, extras: Extras<'_>) -> ReleaseReport {
+/// `next` is the same release with the chart of `--upgrade-to`.
+pub(crate) fn describe(
+    subject: Subject<'_>,
+    next: Option<Subject<'_>>,
+    setup: Setup<'_>,
+    policy: &Policy,
+    wanted: Wanted,
+) -> Checked {
+    let analysis = subject.analysis;
     let (release, chart) = (&analysis.release, &analysis.merged.root.chart);
-    let manifests = analysis.manifests().filter(|_| extras.lines || extras.blame).map(String::from_utf8_lossy);
-    let lines = manifests.as_ref().map(|manifests| blame::lines(analysis, manifests));
-    let mut comparison = extras.next.map(|next| upgrade::compare(analysis, next, setup.dialect));
+    let manifests = analysis.manifests().filter(|_| wanted.lines || wanted.blame).map(String::from_utf8_lossy);
+    let lines = manifests.as_ref().map(|_| blame::lines_in(analysis, subject.rendered));
+    let mut comparison = next.map(|next| upgrade::compare(analysis, next.analysis, setup.dialect));
+    let supplied = analysis.merged.leaves.iter().filter(|leaf| !leaf.is_default && leaf.list.is_none()).count();
+    let shows_all = wanted.caveats || supplied <= FEW_VALUES;
+    let mut lands = if wanted.lands || shows_all { lands(subject) } else { Default::default() };
     let value = |entry: &Entry| {
         let leaf = &analysis.merged.leaves[entry.leaf];
-        Value {
+        let value = Value {
             path: leaf.path.clone(),
             place: leaf.place().clone(),
             value_place: leaf.value.place.clone(),
@@ -46,9 +64,10 @@ pub fn release_report(analysis: &Analysis, setup: Setup<'_>, policy: &Policy, ex
                 .as_ref()
                 .map(|lines| lines.get(&entry.leaf).into_iter().flatten().map(|line| line + 1).collect()),
             after: comparison.as_mut().and_then(|comparison| comparison.after.remove(&entry.leaf)),
-        }
+        };
+        Judged { value, detail: subject.details.of(entry), lands: lands.remove(&entry.leaf).unwrap_or_default() }
     };
-    let mut report = ReleaseReport {
+    let mut report = Checked {
         name: release.name.clone(),
         namespace: release.namespace.clone(),
         chart: chart.name.clone(),
@@ -57,31 +76,31 @@ pub fn release_report(analysis: &Analysis, setup: Setup<'_>, policy: &Policy, ex
         values: analysis.entries.iter().map(value).collect(),
         blamed: manifests
             .zip(lines)
-            .filter(|_| extras.blame)
+            .filter(|_| wanted.blame)
             .map(|(manifests, lines)| blame::annotate(analysis, &manifests, &lines)),
-        notes: release.notes.clone(),
+        notes: release.notes.iter().chain(subject.details.notes.iter().map(|(_, note)| note)).cloned().collect(),
+        shows_lands: shows_all,
         explanation: setup.watched.map(|key| explain::explain(analysis, key, setup.dialect)),
-        upgrade: extras
-            .next
-            .zip(comparison)
-            .map(|(next, comparison)| describe_upgrade(analysis, next, comparison, policy)),
+        upgrade: next.zip(comparison).map(|(next, comparison)| describe_upgrade(analysis, next, comparison, policy)),
         tally: analysis.tally,
         secrets: analysis.secrets.clone(),
-        ..ReleaseReport::default()
+        ..Checked::default()
     };
-    if let Some(next) = extras.next {
-        report.secrets.absorb(&next.secrets);
+    if let Some(next) = next {
+        report.secrets.absorb(&next.analysis.secrets);
     }
-    add_findings(&mut report, analysis, policy);
+    add_findings(&mut report, subject, policy);
+    add_caveats(&mut report, shows_all, setup.watched);
     add_render(&mut report, analysis, setup);
     report
 }
 
-fn add_findings(report: &mut ReleaseReport, analysis: &Analysis, policy: &Policy) {
+fn add_findings(report: &mut Checked, subject: Subject<'_>, policy: &Policy) {
+    let analysis = subject.analysis;
     let fails = |entry: &Entry| policy.fail_on.contains(&entry.verdict) && !entry.conditional;
     let (mut listed, mut repeats, mut dead_defaults) = (Vec::new(), Vec::new(), 0);
     let mut summary = Summary::default();
-    for Value { entry, is_default, suppressed, .. } in &report.values {
+    for Value { entry, is_default, suppressed, .. } in report.values.iter().map(|judged| &judged.value) {
         let is_mistake = entry.verdict.is_mistake();
         match (is_default, analysis.shows_defaults) {
             (true, false) => dead_defaults += usize::from(is_mistake && !suppressed),
@@ -110,11 +129,11 @@ fn add_findings(report: &mut ReleaseReport, analysis: &Analysis, policy: &Policy
             count(dead_defaults, "ignored or mismatched value")
         ));
     }
-    report.findings = findings(analysis, listed, fails);
+    report.findings = findings(subject, listed, fails);
     report.summary = summary;
 }
 
-fn add_render(report: &mut ReleaseReport, analysis: &Analysis, setup: Setup<'_>) {
+fn add_render(report: &mut Checked, analysis: &Analysis, setup: Setup<'_>) {
     let chart = &analysis.merged.root.chart;
     if let Some((name, version)) =
         analysis.release.installed.as_ref().filter(|(name, version)| *name != chart.name || *version != chart.version)
@@ -172,12 +191,13 @@ fn helm_error(analysis: &Analysis) -> Option<Error> {
     })
 }
 
-fn describe_upgrade(old: &Analysis, new: &Analysis, comparison: upgrade::Comparison, policy: &Policy) -> Upgrade {
+fn describe_upgrade(old: &Analysis, next: Subject<'_>, comparison: upgrade::Comparison, policy: &Policy) -> Upgrade {
+    let new = next.analysis;
     let (chart, is_strict) = (&new.merged.root.chart, !policy.fail_on.is_empty());
     let is_wanted = |entry: &&Entry| !policy.ignores(&chart.name, &new.merged.leaves[entry.leaf], entry.verdict);
-    let mut breaking = findings(new, comparison.breaking.iter().filter(is_wanted), |_| is_strict);
+    let breaking = findings(next, comparison.breaking.iter().filter(is_wanted), |_| is_strict);
     // These keys are right for the chart in use, so nothing may move them yet.
-    breaking.iter_mut().for_each(|finding| finding.moves.clear());
+    let breaking: Vec<Finding> = breaking.into_iter().map(|it| Finding { moves: Vec::new(), ..it.finding }).collect();
     let error = helm_error(new).filter(|_| !new.lacks_values());
     Upgrade {
         chart: chart.name.clone(),

@@ -1,0 +1,44 @@
+//! From merged values to verdicts: the trace, the judge and the rules. It reads no file and starts no process.
+
+use crate::analysis::Analysis;
+use crate::confirm::Tally;
+use crate::dialect::Dialect;
+use crate::merge::Merged;
+use crate::path::KeyPath;
+use crate::release::Release;
+use crate::rules::{Details, Scene, find_mismatches};
+use crate::trace::trace;
+use crate::verdict::{Entry, Judge, Secrets};
+
+/// A release with its verdicts.
+pub(crate) struct Check {
+    pub analysis: Analysis,
+    pub details: Details,
+}
+
+/// Every reading of `watched` is recorded.
+pub(crate) fn check(release: Release, merged: Merged, dialect: &Dialect, watched: Option<&KeyPath>) -> Check {
+    let trace = trace(&merged, &release, dialect, watched);
+    let mut judge = Judge::new(&merged, &trace, &release, dialect, Secrets::find(&merged, &trace));
+    let (entries, details) = verdicts(&mut judge);
+    let (secrets, tally) = (judge.secrets, Tally::default());
+    let analysis = Analysis { release, merged, trace, entries, secrets, render: None, tally, shows_defaults: false };
+    Check { analysis, details }
+}
+
+/// An entry for each leaf, and for each finding inside a list, in the order in which they were written.
+pub(crate) fn verdicts(judge: &mut Judge<'_>) -> (Vec<Entry>, Details) {
+    let (mut entries, mut details) = (judge.judge_all(), Details::default());
+    find_mismatches(judge, &mut entries, &mut details);
+    (judge.listed(&entries), details)
+}
+
+impl Check {
+    /// Runs the rules that see the whole release.
+    pub fn apply_rules(&mut self, dialect: &Dialect) {
+        let judge = self.analysis.judge(dialect);
+        for (rule, remark) in (Scene { judge: &judge, entries: &self.analysis.entries }).remarks() {
+            self.details.record(rule, remark);
+        }
+    }
+}

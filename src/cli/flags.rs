@@ -1,0 +1,29 @@
+//! All of the plugin's own flags.
+
+use std::ops::Deref;
+
+use clap::Parser;
+
+use super::Options;
+use super::options::{ABOUT, AFTER, USAGE};
+
+/// [`Options`] is a part of the library's interface and cannot grow, so further flags stand here.
+#[derive(Debug, Default, Parser)]
+#[command(name = "helm-values-why", about = ABOUT, long_about = None, override_usage = USAGE, after_help = AFTER)]
+#[command(args_override_self = true)]
+pub(super) struct Flags {
+    #[command(flatten)]
+    pub options: Options,
+
+    /// Show every caveat, and where each value lands
+    #[arg(long, help_heading = "Tasks")]
+    pub caveats: bool,
+}
+
+impl Deref for Flags {
+    type Target = Options;
+
+    fn deref(&self) -> &Options {
+        &self.options
+    }
+}

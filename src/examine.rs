@@ -1,0 +1,97 @@
+//! One release from end to end: Helm renders it while the trace runs, and then referees the verdicts.
+
+use crate::analysis::{Analysis, Job, Setup};
+use crate::check::{Check, check};
+use crate::confirm::Referee;
+use crate::error::Result;
+use crate::helm::Running;
+use crate::merge::merge;
+use crate::release::Location;
+use crate::rendered::Rendered;
+use crate::renderer::Renderer;
+use crate::rules::Details;
+use crate::verdict::Judge;
+use crate::workspace::Workspace;
+
+/// All that is known of a release, for the tasks and the report to draw on.
+pub(crate) struct Examined {
+    pub check: Check,
+    pub rendered: Rendered,
+}
+
+/// A borrowed [`Examined`].
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub analysis: &'a Analysis,
+    pub details: &'a Details,
+    pub rendered: &'a Rendered,
+}
+
+impl Examined {
+    pub fn subject(&self) -> Subject<'_> {
+        Subject { analysis: &self.check.analysis, details: &self.check.details, rendered: &self.rendered }
+    }
+}
+
+pub(crate) fn examine(job: &Job, setup: Setup<'_>) -> Result<Examined> {
+    let workspace = Workspace { fetcher: setup.fetcher, helm: setup.helm, dialect: setup.dialect };
+    let mut release = job.release.clone();
+    let path = workspace.locate(&mut release)?;
+    let mut renderer =
+        setup.helm.zip(job.given.clone()).map(|(helm, given)| Renderer::typed(helm, &release, path.clone(), given));
+    let mut running = renderer.as_ref().map(Renderer::start).transpose()?;
+
+    let chart = workspace.load(&mut release, &path)?;
+    let is_local = matches!(release.chart.location, Location::Local(_)) && path.is_dir();
+    let checks_defaults = setup.defaults.unwrap_or(is_local || release.replaced_defaults.is_some());
+    let merged = merge(&release, &chart, setup.dialect, checks_defaults)?;
+    if let Some(helm) = setup.helm.filter(|_| renderer.is_none()) {
+        running = Some(renderer.insert(Renderer::declared(helm, &release, path, &merged)?).start()?);
+    }
+
+    let mut check = check(release, merged, setup.dialect, setup.watched);
+    settle_defaults(&mut check.analysis, job, setup);
+    let rendered = match renderer.as_ref().zip(running) {
+        Some((renderer, running)) => finish_render(&mut check.analysis, renderer, running, setup)?,
+        None => Rendered::from_trace(&check.analysis.trace),
+    };
+    check.apply_rules(setup.dialect);
+    Ok(Examined { check, rendered })
+}
+
+/// Decides whether the findings in the chart's own `values.yaml` are shown.
+fn settle_defaults(analysis: &mut Analysis, job: &Job, setup: Setup<'_>) {
+    let (leaves, chart) = (&analysis.merged.leaves, &analysis.merged.root.chart);
+    // kustomize passes a chart's own values.yaml to Helm again, which makes it no less the chart's.
+    if let Some(own) = chart.values.as_ref().filter(|_| job.given.is_none()) {
+        analysis.entries.retain(|it| leaves[it.leaf].is_default || leaves[it.leaf].place().source.name != own.name);
+    }
+    let is_configured_in_chart = !chart.has_own_templates() || leaves.iter().all(|leaf| leaf.is_default);
+    analysis.shows_defaults = setup.defaults.unwrap_or(is_configured_in_chart);
+}
+
+/// Waits for Helm, lets the referee test the verdicts, and gives Helm's objects.
+fn finish_render(
+    analysis: &mut Analysis,
+    renderer: &Renderer<'_>,
+    running: Running,
+    setup: Setup<'_>,
+) -> Result<Rendered> {
+    let Analysis { release, merged, trace, entries, secrets, render, tally, shows_defaults } = analysis;
+    let judge = Judge::new(merged, trace, release, setup.dialect, secrets.clone());
+    let referee = match setup.confirms && !trace.stopped {
+        true => Referee::start(renderer.helm, &renderer.invocation, &renderer.given, &judge, entries, *shows_defaults)?,
+        false => None,
+    };
+    let mut rendered = Rendered::from_trace(trace);
+    let finished = render.insert(match trace.gap.as_ref().filter(|_| trace.stopped) {
+        // Code that passes a limit of the trace may keep Helm busy for ever.
+        Some(unfollowed) => running.finish_soon(&unfollowed.message)?,
+        None => running.finish()?,
+    });
+    if finished.succeeded {
+        rendered = rendered.following_helm(trace, &String::from_utf8_lossy(&finished.stdout));
+        *tally = referee.map(|referee| referee.finish(&finished.stdout, entries)).transpose()?.unwrap_or_default();
+    }
+    Ok(rendered)
+}

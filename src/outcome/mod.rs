@@ -1,0 +1,122 @@
+//! What a run found, as plain data for the formats to draw.
+
+mod advice;
+mod build;
+mod caveats;
+mod group;
+
+use std::ops::Deref;
+
+pub(crate) use self::build::{Wanted, describe};
+use crate::confirm::Tally;
+use crate::error::Error;
+use crate::explain::Explanation;
+use crate::findings::{Finding, Fix, Outcome, Summary, Upgrade, Value, title};
+use crate::manifest::Field;
+use crate::rules::{Detail, RuleId};
+use crate::source::Place;
+use crate::verdict::Secrets;
+
+#[derive(Default)]
+pub(crate) struct Run {
+    pub releases: Vec<Checked>,
+    /// What concerns no one release.
+    pub notes: Vec<Error>,
+    /// What `--fix` moved, or could not.
+    pub fixes: Vec<Fix>,
+}
+
+/// One release.
+#[derive(Default)]
+pub(crate) struct Checked {
+    pub name: String,
+    pub namespace: Option<String>,
+    pub chart: String,
+    pub chart_version: Option<String>,
+    /// Where a file declares the release.
+    pub declared: Option<Place>,
+    pub values: Vec<Judged>,
+    /// One for each cause, worst first.
+    pub findings: Vec<Diagnostic>,
+    /// The caveats that are shown, one for each cause.
+    pub caveats: Vec<Diagnostic>,
+    /// Whether there are few enough values to say where each lands.
+    pub shows_lands: bool,
+    /// Sentences that each stand for findings which are not listed.
+    pub folded: Vec<String>,
+    pub summary: Summary,
+    /// Helm's own bytes.
+    pub manifests: Option<Vec<u8>>,
+    /// The manifests with the comments of `--blame`.
+    pub blamed: Option<String>,
+    /// What Helm said beside them.
+    pub warnings: String,
+    /// Why there are no manifests, or no verdicts at all.
+    pub error: Option<Error>,
+    pub notes: Vec<Error>,
+    pub explanation: Option<Explanation>,
+    pub upgrade: Option<Upgrade>,
+    pub tally: Tally,
+    /// Any text taken from the user's files must pass through this.
+    pub secrets: Secrets,
+}
+
+/// One leaf with all that is said of it.
+#[derive(Clone)]
+pub(crate) struct Judged {
+    pub value: Value,
+    pub detail: Detail,
+    /// The fields that it fills, if they were asked for.
+    pub lands: Vec<Field>,
+}
+
+/// A finding or a caveat, with its rule.
+#[derive(Clone)]
+pub(crate) struct Diagnostic {
+    /// A caveat's verdict is `used`.
+    pub finding: Finding,
+    pub rule: RuleId,
+}
+
+impl Deref for Judged {
+    type Target = Value;
+
+    fn deref(&self) -> &Value {
+        &self.value
+    }
+}
+
+impl Deref for Diagnostic {
+    type Target = Finding;
+
+    fn deref(&self) -> &Finding {
+        &self.finding
+    }
+}
+
+impl Run {
+    pub fn outcome(&self) -> Outcome {
+        self.releases.iter().map(Checked::outcome).max().unwrap_or(Outcome::Passed)
+    }
+
+    /// The values of every release.
+    pub fn values(&self) -> impl Iterator<Item = &Value> {
+        self.releases.iter().flat_map(|release| &release.values).map(|judged| &judged.value)
+    }
+}
+
+impl Checked {
+    /// A release that could not be checked.
+    pub fn broken(name: &str, error: Error) -> Self {
+        Self { name: name.to_owned(), error: Some(error), ..Self::default() }
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        Outcome::of(self.error.as_ref(), self.findings.iter().map(|it| &it.finding), self.upgrade.as_ref())
+    }
+
+    /// `namespace/name`, or the name alone.
+    pub fn title(&self) -> String {
+        title(self.namespace.as_deref(), &self.name)
+    }
+}

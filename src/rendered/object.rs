@@ -1,0 +1,82 @@
+//! One Kubernetes object, and the fields at places in its text.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::document::Body;
+use super::{Occurrence, occurrences};
+use crate::manifest::{Field, field_at};
+use crate::trace::Trace;
+use crate::yaml::Node;
+
+pub(crate) struct Object {
+    pub kind: String,
+    /// The line of Helm's manifests on which its text begins, from 0. With no render there is none.
+    pub first_line: Option<usize>,
+    body: Rc<Body>,
+    /// Its index, if it is an item of a `List`.
+    item: Option<usize>,
+}
+
+impl Object {
+    pub(super) fn all_in(body: &Rc<Body>, first_line: Option<usize>) -> Vec<Self> {
+        let object = |kind: String, item| Self { kind, first_line, body: Rc::clone(body), item };
+        let kind = body.kind().unwrap_or_default();
+        match kind.ends_with("List").then(|| body.node()?.get("items")).flatten() {
+            Some(items) => {
+                let items = items.items().iter().enumerate();
+                items.map(|(index, item)| object(item.text("kind").unwrap_or_default(), Some(index))).collect()
+            }
+            None => vec![object(kind, None)],
+        }
+    }
+
+    /// Its fields, whose places are ranges of [`Self::text`]. Text that is not valid YAML has none.
+    pub fn node(&self) -> Option<&Node> {
+        let document = self.body.node()?;
+        self.item.map_or(Some(document), |index| document.list("items").get(index))
+    }
+
+    /// The text of its document.
+    pub fn text(&self) -> &str {
+        &self.body.source.text
+    }
+
+    pub fn name(&self) -> String {
+        self.node().and_then(|node| node.text("metadata.name")).unwrap_or_default()
+    }
+
+    /// Each value that shows in it.
+    pub fn occurrences<'o>(&'o self, trace: &'o Trace) -> impl Iterator<Item = Occurrence> + 'o {
+        let own = self.item.and_then(|_| self.node()).map(|item| item.place.range());
+        occurrences(trace, &self.body.spans).filter_map(move |occurrence| {
+            let range = trimmed(self.text(), occurrence.range.clone());
+            let is_inside = own.as_ref().is_none_or(|own| range.start < own.end && own.start < range.end);
+            (is_inside && !range.is_empty()).then_some(Occurrence { range, ..occurrence })
+        })
+    }
+
+    /// The innermost field that holds all of an occurrence.
+    pub fn field_of(&self, occurrence: &Occurrence) -> Option<Field> {
+        let path = field_at(self.node().filter(|_| !self.kind.is_empty())?, occurrence.range.clone());
+        (!path.is_empty()).then(|| Field { kind: self.kind.clone(), name: self.name(), path })
+    }
+
+    /// The lines of its text that a range touches, from 0.
+    pub fn lines_of(&self, range: Range<usize>) -> std::ops::RangeInclusive<usize> {
+        let source = &self.body.source;
+        source.line_of(range.start) - 1..=source.line_of(range.end.saturating_sub(1).max(range.start)) - 1
+    }
+
+    /// A line of its text, from 0.
+    pub fn line(&self, line: usize) -> &str {
+        &self.text()[self.body.source.line_range(line + 1)]
+    }
+}
+
+/// A range without the blanks at its ends.
+fn trimmed(text: &str, range: Range<usize>) -> Range<usize> {
+    let shown = text.get(range.clone()).unwrap_or_default();
+    let start = range.end - shown.trim_start().len();
+    start..start + shown.trim().len()
+}

@@ -1,0 +1,43 @@
+//! `helm template` for one release. It starts before the trace does, and runs beside it.
+
+use std::path::PathBuf;
+
+use crate::error::Result;
+use crate::helm::{Helm, Invocation, Running, values_arguments};
+use crate::merge::Merged;
+use crate::release::Release;
+use crate::{cleanup, yaml};
+
+pub(crate) struct Renderer<'a> {
+    pub helm: &'a Helm,
+    pub invocation: Invocation,
+    /// The arguments that carry the user's values.
+    pub given: Vec<String>,
+}
+
+impl<'a> Renderer<'a> {
+    /// For a release whose values the user typed as Helm's own arguments.
+    pub fn typed(helm: &'a Helm, release: &Release, chart: PathBuf, given: Vec<String>) -> Self {
+        Self { helm, invocation: Invocation::new(release, chart), given }
+    }
+
+    /// For a release that another tool's files declare. Its merged values go through a private file.
+    pub fn declared(helm: &'a Helm, release: &Release, chart: PathBuf, merged: &Merged) -> Result<Self> {
+        let chart = if release.replaced_defaults.is_some() { with_defaults(merged)? } else { chart };
+        Ok(Self::typed(helm, release, chart, values_arguments(&merged.supplied, &merged.leaves)?))
+    }
+
+    /// The render whose output the user gets.
+    pub fn start(&self) -> Result<Running> {
+        self.invocation.start(self.helm, &self.given)
+    }
+}
+
+/// A copy of the chart whose `values.yaml` holds the release's own defaults.
+fn with_defaults(merged: &Merged) -> Result<PathBuf> {
+    let read = merged.root.chart.files.iter().map(|(name, file)| Ok((name.as_str(), file.read()?)));
+    let mut files: Vec<(&str, Vec<u8>)> = read.collect::<Result<_>>()?;
+    files.retain(|(name, _)| *name != ".helmignore");
+    files.push(("values.yaml", (yaml::write::flow(&merged.root.defaults.to_json()) + "\n").into_bytes()));
+    cleanup::scratch_folder(files.iter().map(|(name, bytes)| (*name, bytes.as_slice())))
+}

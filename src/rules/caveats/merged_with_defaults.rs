@@ -1,0 +1,74 @@
+//! Default keys that came out beside those of a supplied map, since Helm merges maps.
+
+use rustc_hash::FxHashSet;
+
+use super::listed;
+use crate::merge::Tree;
+use crate::path::{Key, KeyPath};
+use crate::rules::{Caveat, Remark, Rule, Scene};
+use crate::trace::Uses;
+
+pub(in crate::rules) const RULE: Rule = Rule { id: "merged-with-defaults", check };
+
+fn check(scene: &Scene<'_>) -> Vec<Remark> {
+    let changed: FxHashSet<&[Key]> = scene
+        .used()
+        .filter(|(entry, _)| !entry.is_default_value)
+        .flat_map(|(_, leaf)| (1..leaf.path.len()).map(|length| &leaf.path[..length]))
+        .collect();
+    let (mut seen, mut remarks) = (FxHashSet::default(), Vec::new());
+    for (entry, leaf) in scene.used().filter(|(_, leaf)| !leaf.value.is_null()) {
+        let mut maps = (1..leaf.path.len()).map(|length| &leaf.path[..length]);
+        // Beside a changed `image.tag`, the default repository is expected. A map that only repeats defaults
+        // can have been written for one reason: to leave the others out.
+        let Some(map) = maps.find(|map| is_taken_whole(scene, map) || !changed.contains(map)) else { continue };
+        if !seen.insert(map) {
+            continue;
+        }
+        let mut kept = Vec::new();
+        surviving(scene, &mut KeyPath(map.to_vec()), &mut kept);
+        let Some(first) = kept.first() else { continue };
+        let names: Vec<String> = kept.iter().map(|path| KeyPath(path[map.len()..].to_vec()).to_string()).collect();
+        let message = format!(
+            "Helm merges {} with the chart's defaults, so these stay: {}",
+            KeyPath(map.to_vec()),
+            listed(&names)
+        );
+        let help = Some(format!("null removes one, as in {first}: null"));
+        remarks.push(Remark::Caveat(entry.leaf, Caveat { message, help, ..Caveat::default() }));
+    }
+    remarks
+}
+
+/// Whether the chart copies the map out or loops over it. A subchart's values are no one map.
+fn is_taken_whole(scene: &Scene<'_>, map: &[Key]) -> bool {
+    let paths = scene.judge.trace.paths();
+    let is_subchart = || scene.judge.merged.root.along(map).iter().any(|part| *part.prefix == *map);
+    paths.find(map).is_some_and(|id| paths[id].live.any(Uses::WHOLE | Uses::LOOPED)) && !is_subchart()
+}
+
+/// Adds the keys beneath `path` that only the defaults have, and that count.
+fn surviving(scene: &Scene<'_>, path: &mut KeyPath, kept: &mut Vec<KeyPath>) {
+    let merged = scene.judge.merged;
+    let (Some(supplied), Some(result)) = (merged.supplied.get(path), merged.values.get(path)) else { return };
+    let Some((supplied, result)) = supplied.table().zip(result.table()) else { return };
+    for (name, tree) in result.borrow().iter() {
+        path.0.push(Key::Name(name.clone()));
+        if supplied.borrow().contains_key(name) {
+            surviving(scene, path, kept);
+        } else if counts(scene, path, tree) {
+            kept.push(path.clone());
+        }
+        path.0.pop();
+    }
+}
+
+fn counts(scene: &Scene<'_>, path: &KeyPath, tree: &Tree) -> bool {
+    let paths = scene.judge.trace.paths();
+    let is_empty = match tree.scalar() {
+        Some(_) => tree.is_null() || tree.to_json() == "" || tree.to_json() == false,
+        None => tree.width() == 0,
+    };
+    let has_effect = |id| paths.subtree(id).into_iter().any(|id| paths[id].live.any(Uses::DEEP | Uses::TRUTH));
+    !is_empty && paths.find(path).is_some_and(has_effect)
+}

@@ -1,0 +1,54 @@
+//! What a mismatch rule is given.
+
+use crate::merge::{Leaf, LeafId, Tree};
+use crate::rendered::{Print, Prints};
+use crate::trace::Uses;
+use crate::verdict::{Entry, Judge, Verdict};
+
+/// One used leaf, with what the rules ask about it.
+pub(super) struct Case<'c> {
+    pub judge: &'c Judge<'c>,
+    pub prints: &'c Prints<'c>,
+    pub id: LeafId,
+    pub leaf: &'c Leaf,
+    /// Its live uses.
+    pub uses: Uses,
+    /// What the chart has at its path, unless that is null.
+    pub default: Option<Tree>,
+}
+
+impl<'c> Case<'c> {
+    pub fn new(judge: &'c Judge<'c>, prints: &'c Prints<'c>, id: LeafId) -> Self {
+        let (merged, leaf) = (judge.merged, &judge.merged.leaves[id]);
+        let default =
+            if leaf.is_default { merged.subchart_default(&leaf.path) } else { merged.defaults.get(&leaf.path) };
+        let default = default.filter(|default| !default.is_null() && leaf.list.is_none());
+        Self { judge, prints, id, leaf, uses: judge.uses_of(id), default }
+    }
+
+    pub fn entry(&self, message: impl Into<String>, help: impl Into<String>) -> Entry {
+        let paths = self.judge.trace.paths();
+        let site = self.judge.merged.landings[self.id].iter().find_map(|path| paths[paths.find(path)?].used_at);
+        let entry = Entry::new(self.id, self.leaf, Verdict::Mismatched, message).help(help);
+        entry.see("used here", site.map(|site| self.judge.trace.place(site)))
+    }
+
+    /// Each place in the manifests that shows the map or list `height` levels above the leaf, or the leaf itself.
+    pub fn prints(&self, height: usize) -> impl Iterator<Item = Print<'_>> {
+        let landings = self.judge.merged.landings[self.id].iter();
+        let nodes =
+            landings.filter_map(move |path| self.judge.trace.paths().find(&path[..path.len().checked_sub(height)?]));
+        nodes.flat_map(|node| self.prints.of(node))
+    }
+
+    /// `text` in backticks, or `instead` if it might show a secret.
+    pub fn quoting(&self, text: &str, instead: &str) -> String {
+        const LONGEST: usize = 60;
+        let first_line = text.trim().lines().next().unwrap_or_default();
+        let cut: String = first_line.chars().take(LONGEST).collect();
+        match self.judge.secrets.has(self.id) || self.judge.secrets.scrubbed(text) != text {
+            true => instead.to_owned(),
+            false => format!("`{cut}{}`", if cut.len() < text.trim().len() { "…" } else { "" }),
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! `1.10`, `1000000`, `0755` and `no` are read as a number or a boolean, and written back another way.
+
+use super::{Case, Mismatch};
+use crate::path::Key;
+use crate::rendered::Print;
+use crate::trace::{Form, Uses};
+use crate::verdict::Entry;
+use crate::yaml::Data;
+
+pub(super) const RULE: Mismatch = Mismatch { id: "lost-spelling", check };
+
+/// Words in the name of a key for which `yes` or `on` means `true`.
+const SWITCH_WORDS: [&str; 12] =
+    ["enable", "disable", "allow", "use-", "use_", "skip", "debug", "verify", "secure", "force", "verbose", "require"];
+
+fn check(case: &Case<'_>) -> Option<Entry> {
+    let value = &case.leaf.value;
+    let spelling = value
+        .spelling
+        .as_deref()
+        .map(str::to_owned)
+        .or_else(|| matches!(value.data, Data::Float(_)).then(|| value.to_json().to_string()))?;
+    let default = case.default.as_ref().and_then(|default| default.scalar());
+    let key = case.leaf.path.last().and_then(Key::name).unwrap_or_default().to_lowercase();
+    let is_version = key.ends_with("tag") || key.ends_with("version");
+    let wants_text = matches!(default, Some(Data::Str(text)) if !text.is_empty());
+    let (digits, forms) = (spelling.trim_start_matches(['-', '+']), [value.to_text()?, value.to_json().to_string()]);
+    let is_switch = matches!(default, Some(Data::Bool(_))) || SWITCH_WORDS.iter().any(|word| key.contains(word));
+    if forms.iter().all(|form| *form == spelling) {
+        return None;
+    }
+    let wants_number = matches!(default, Some(Data::Float(_)));
+    let is_lost = |print: &Print<'_>| {
+        let (shown, is_text) =
+            (print.text(), print.form() == Form::Bare && (!print.stands_alone() || print.is_in_block()));
+        // `0.50`, and `1.0` alone in quotes, are amounts, which lose nothing with their zero.
+        let is_amount = wants_number || digits.starts_with("0.") || (digits.ends_with(".0") && print.is_quoted());
+        match value.data {
+            _ if shown.eq_ignore_ascii_case(&spelling) || forms.iter().all(|form| form != shown) => false,
+            Data::Bool(_) => (is_text && !is_switch && !print.stands_alone()) || wants_text,
+            _ if shown.contains("e+") && !spelling.contains(['e', 'E']) => is_text,
+            _ if digits.bytes().all(|byte| byte.is_ascii_digit()) => {
+                digits != shown.trim_start_matches('-') && (is_text || wants_text || !digits.starts_with('0'))
+            }
+            _ if digits.starts_with("0x") || digits.starts_with("0o") => is_text && !wants_number,
+            _ if digits.contains(['e', 'E']) => is_version,
+            _ if digits.contains('_') => false,
+            _ => is_version || (is_text && !is_amount),
+        }
+    };
+    // Text that is encoded on its way out, as in a `Secret`, has no print to judge by.
+    let is_encoded_text =
+        matches!(default, Some(Data::Str(_))) && case.uses.any(Uses::CONTENT) && case.prints(0).next().is_none();
+    let loses_zeros = digits.len() > 1 && digits.starts_with('0') && digits.bytes().all(|byte| byte.is_ascii_digit());
+    let unseen = (is_encoded_text && loses_zeros && case.judge.secrets.has(case.id)).then_some(forms[0].as_str());
+    let shown = case.prints(0).find(is_lost).map(|print| print.text()).or(unseen)?;
+    let read_as = if matches!(value.data, Data::Bool(_)) { "a boolean" } else { "a number" };
+    let message = format!("YAML reads this as {read_as}, so it comes out as {}", case.quoting(shown, "other text"));
+    let help = match case.judge.secrets.has(case.id) {
+        true => "put it in quotes".to_owned(),
+        false if matches!(value.data, Data::Bool(_)) => {
+            format!("put it in quotes: \"{spelling}\"; or write {shown}, if that is meant")
+        }
+        false => format!("put it in quotes: \"{spelling}\""),
+    };
+    Some(case.entry(message, help))
+}

@@ -1,0 +1,63 @@
+//! Values that take effect, but not as meant. Each rule judges one leaf by what came out, and has a harmless twin.
+
+mod case;
+mod shapes;
+
+mod empty_map_clears_nothing;
+mod false_as_text;
+mod indented_too_far;
+mod list_cut_by_index;
+mod lost_spelling;
+mod mangled_value;
+mod nested_in_flat_map;
+mod not_text;
+mod only_in_checksum;
+mod printed_as_text;
+mod scalar_for_container;
+mod swallowed_by_default;
+mod unrendered_template;
+mod wrong_container;
+
+use self::case::Case;
+use super::{Details, RuleId};
+use crate::rendered::Prints;
+use crate::verdict::{Entry, Judge, Verdict};
+
+pub(super) struct Mismatch {
+    pub id: RuleId,
+    check: fn(&Case<'_>) -> Option<Entry>,
+}
+
+/// The first that applies to a leaf wins.
+pub(super) const RULES: &[Mismatch] = &[
+    mangled_value::RULE,
+    scalar_for_container::RULE,
+    wrong_container::RULE,
+    indented_too_far::RULE,
+    nested_in_flat_map::RULE,
+    printed_as_text::RULE,
+    empty_map_clears_nothing::RULE,
+    list_cut_by_index::RULE,
+    false_as_text::RULE,
+    swallowed_by_default::RULE,
+    lost_spelling::RULE,
+    not_text::RULE,
+    unrendered_template::RULE,
+    only_in_checksum::RULE,
+];
+
+/// Turns each used leaf to which a rule applies into a finding. `entries` has a place for every leaf.
+pub(crate) fn find_mismatches(judge: &Judge<'_>, entries: &mut [Option<Entry>], details: &mut Details) {
+    let prints = Prints::new(judge.trace);
+    for (id, slot) in entries.iter_mut().enumerate() {
+        let is_used = slot.as_ref().is_some_and(|entry| entry.verdict == Verdict::Used && entry.if_idle.is_none());
+        if !is_used || judge.merged.leaves[id].is_unknown() {
+            continue;
+        }
+        let case = Case::new(judge, &prints, id);
+        if let Some((rule, entry)) = RULES.iter().find_map(|rule| Some((rule.id, (rule.check)(&case)?))) {
+            details.of_mut(id).rule = Some(rule);
+            *slot = Some(entry);
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! A map inside one that takes only strings: `--set annotations.example.com/role=x` nests three keys.
+
+use super::{Case, Mismatch};
+use crate::path::{Key, KeyPath};
+use crate::release::Syntax;
+use crate::rendered::Print;
+use crate::trace::Form;
+use crate::verdict::{Entry, FLAT_MAPS, Mistake, Suggestion};
+
+pub(super) const RULE: Mismatch = Mismatch { id: "nested-in-flat-map", check };
+
+fn check(case: &Case<'_>) -> Option<Entry> {
+    let path = &case.leaf.path;
+    let is_flat = |height: usize| {
+        let in_metadata =
+            |print: &Print<'_>| print.keys().nth(1) == Some("metadata") || print.field() == Some("nodeSelector");
+        let as_tree = case.prints(height).any(|print| {
+            print.form() == Form::Tree
+                && print.field().is_some_and(|field| FLAT_MAPS.contains(&field))
+                && in_metadata(&print)
+        });
+        as_tree
+            || case.prints(height - 1).any(|print| {
+                print.form() == Form::Dumped && print.keys().nth(1).is_some_and(|field| FLAT_MAPS.contains(&field))
+            })
+    };
+    let height = (2..path.len()).find(|&height| is_flat(height))?;
+    let (map, rest) = path.split_at(path.len() - height);
+    let name = rest.iter().map(Key::name).collect::<Option<Vec<&str>>>()?.join(".");
+    let was_split = case.leaf.keys.first() == case.leaf.keys.last() && case.leaf.syntax != Syntax::Yaml;
+    let message = format!("{} takes only strings, but this nests a map in it", KeyPath(map.to_vec()));
+    let help = if was_split { "escape each dot in the key with a backslash" } else { "give each key a string" };
+    let suggestion = was_split.then(|| Suggestion::new(KeyPath(map.to_vec()).child(name.as_str()), Mistake::Split));
+    Some(Entry { subject: map.len() + 1, suggestion, ..case.entry(message, help) })
+}

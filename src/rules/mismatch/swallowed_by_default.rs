@@ -1,0 +1,35 @@
+//! `false` or `0` that `default` or `merge` takes for not set.
+
+use super::{Case, Mismatch};
+use crate::trace::Uses;
+use crate::verdict::Entry;
+
+pub(super) const RULE: Mismatch = Mismatch { id: "swallowed-by-default", check };
+
+fn check(case: &Case<'_>) -> Option<Entry> {
+    let given = case.leaf.value.to_json();
+    // A chart whose own default is false or 0 means it as "not set".
+    let is_own_default = case.leaf.is_default && case.default.is_none()
+        || case.default.as_ref().is_some_and(|default| default.to_json() == given);
+    if !case.uses.any(Uses::SWALLOWED) || case.uses.any(Uses::CONTENT | Uses::KIND) || is_own_default {
+        return None;
+    }
+    let (trace, landings) = (case.judge.trace, &case.judge.merged.landings[case.id]);
+    let fallback = landings.iter().find_map(|path| trace.fallbacks.get(&trace.paths().find(path)?))?;
+    let is_opposite = if given.is_boolean() {
+        fallback == "true"
+    } else {
+        fallback.starts_with(|c: char| matches!(c, '1'..='9' | '-')) || fallback.starts_with("0.")
+    };
+    let message =
+        format!("the chart treats {given} as not set, and uses {} instead", case.quoting(fallback, "its fallback"));
+    let help = match case.uses.any(Uses::TRUTH)
+        && case.judge.trace.paths().find(&case.leaf.path).is_some_and(|id| trace.paths()[id].dormant.any(Uses::CONTENT))
+    {
+        true => format!(
+            "where the chart only prints it, the string \"{given}\" gets through; otherwise the chart must change"
+        ),
+        false => "the chart must change for this to work".to_owned(),
+    };
+    is_opposite.then(|| case.entry(message, help))
+}

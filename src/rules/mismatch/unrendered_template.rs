@@ -1,0 +1,30 @@
+//! Helm's own objects in braces, in a value that no template renders.
+
+use super::{Case, Mismatch};
+use crate::trace::Uses;
+use crate::verdict::Entry;
+
+pub(super) const RULE: Mismatch = Mismatch { id: "unrendered-template", check };
+
+fn check(case: &Case<'_>) -> Option<Entry> {
+    let text = case.leaf.value.as_str().filter(|_| case.uses.any(Uses::CONTENT) && !case.uses.any(Uses::TEMPLATED))?;
+    let is_value = |rest: &str| {
+        let key = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
+        let landings = || case.judge.merged.root.all().into_iter().map(|part| part.prefix.child(key));
+        key.len() > 2 && key.starts_with(char::is_lowercase)
+            || key.len() > 1 && landings().any(|path| case.judge.merged.values.get(&path).is_some())
+    };
+    let is_helms = |action: &&str| {
+        action.contains(".Release.") || action.contains(".Chart.") || action.split(".Values.").skip(1).any(is_value)
+    };
+    let action = text.split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0)).find(is_helms)?;
+    let first_word = action.split_whitespace().find(|word| is_helms(word))?;
+    if !case.prints(0).any(|print| print.text().contains(first_word)) && !case.prints.contain(action) {
+        return None;
+    }
+    let shown = case.quoting(&format!("{{{{{action}}}}}"), "the template in it");
+    Some(case.entry(
+        format!("the chart does not pass this through `tpl`, so {shown} comes out as it is"),
+        "write the final text here",
+    ))
+}

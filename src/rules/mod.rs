@@ -1,0 +1,58 @@
+//! The rules: a file for each, with the id by which a report names it and a user suppresses it.
+//!
+//! A rule in `mismatch` judges one leaf. Any other sees the whole release with its rendered objects.
+
+mod caveats;
+mod details;
+mod enabled_in_chart_file;
+mod mismatch;
+
+pub(crate) use self::details::{Caveat, Detail, Details};
+pub(crate) use self::mismatch::find_mismatches;
+use crate::error::Error;
+use crate::merge::LeafId;
+use crate::verdict::{Entry, Judge, Verdict};
+
+pub(crate) type RuleId = &'static str;
+
+/// A rule over a whole release.
+struct Rule {
+    id: RuleId,
+    check: fn(&Scene<'_>) -> Vec<Remark>,
+}
+
+const RULES: &[Rule] = &[enabled_in_chart_file::RULE, caveats::merged_with_defaults::RULE];
+
+/// What a rule over a whole release is given.
+pub(crate) struct Scene<'a> {
+    pub judge: &'a Judge<'a>,
+    /// In the order of their leaves. A leaf inside a list has one only if it is a finding.
+    pub entries: &'a [Entry],
+}
+
+/// What a rule has to say.
+pub(crate) enum Remark {
+    Caveat(LeafId, Caveat),
+    /// Something wrong that is no value's fault.
+    Note(Error),
+}
+
+impl Scene<'_> {
+    /// Runs every rule over a whole release.
+    pub fn remarks(&self) -> Vec<(RuleId, Remark)> {
+        RULES.iter().flat_map(|rule| (rule.check)(self).into_iter().map(|remark| (rule.id, remark))).collect()
+    }
+}
+
+/// The rule of a finding that follows from the trace alone.
+pub(crate) fn rule_of_verdict(entry: &Entry) -> Option<RuleId> {
+    match entry.verdict {
+        Verdict::Ignored => Some("unread-key"),
+        Verdict::Mismatched => Some("only-fills-parent"),
+        Verdict::Inactive if entry.conditional => Some("needs-cluster"),
+        Verdict::Inactive => Some("kept-out"),
+        Verdict::Overridden => Some("never-arrives"),
+        Verdict::Unknown => Some("unfollowed"),
+        Verdict::Used => None,
+    }
+}

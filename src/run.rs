@@ -1,0 +1,88 @@
+//! The pipeline: each release is examined, the tasks that were asked for run on it, and it becomes plain data.
+
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+
+use crate::analysis::{Job, Setup};
+use crate::error::{Error, Result};
+use crate::examine::examine;
+use crate::fix;
+use crate::limits::STACK_BYTES;
+use crate::outcome::{Checked, Wanted, describe};
+use crate::policy::Policy;
+use crate::release::{ChartRef, Location, Release};
+
+/// Gives the chart that `--upgrade-to` names for a release.
+pub(crate) type NextChart<'a> = &'a (dyn Fn(&Release) -> Result<ChartRef> + Sync);
+
+/// What a run does with each release.
+#[derive(Clone, Copy)]
+pub(crate) struct Pipeline<'a> {
+    pub setup: Setup<'a>,
+    pub policy: &'a Policy,
+    pub wanted: Wanted,
+    pub checks_suggestions: bool,
+    pub next_chart: Option<NextChart<'a>>,
+    /// Whether the program ends soon after its one release.
+    pub is_single: bool,
+}
+
+impl Pipeline<'_> {
+    pub fn check(self, job: &Job) -> Result<Checked> {
+        let mut examined = examine(job, self.setup)?;
+        if self.checks_suggestions {
+            fix::check_suggestions(&mut examined.check.analysis, self.setup.dialect);
+        }
+        let next = self.next_chart.map(|next_chart| {
+            let mut job = job.clone();
+            job.release.chart = next_chart(&job.release)?;
+            job.release.flags.retain(|flag| !["--output-dir", "--show-only"].iter().any(|name| flag.starts_with(name)));
+            examine(&job, Setup { defaults: Some(false), watched: None, ..self.setup })
+        });
+        let next = next.transpose()?;
+        let checked = describe(
+            examined.subject(),
+            next.as_ref().map(|next| next.subject()),
+            self.setup,
+            self.policy,
+            self.wanted,
+        );
+        if self.is_single {
+            // Freeing a large trace piece by piece takes a tenth of the program's time.
+            std::mem::forget((examined, next));
+        }
+        Ok(checked)
+    }
+
+    /// Several at a time. One release that cannot be checked does not stop the rest.
+    pub fn check_all(self, jobs: &[Job]) -> Result<Vec<Checked>> {
+        let style = ProgressStyle::with_template("{bar:30} {pos}/{len} releases")
+            .unwrap_or_else(|_| ProgressStyle::default_bar());
+        let progress =
+            if jobs.len() > 1 { ProgressBar::new(jobs.len() as u64).with_style(style) } else { ProgressBar::hidden() };
+        let check = |job: &Job| {
+            let checked = self.check(job).unwrap_or_else(|error| self.broken(&job.release, error));
+            progress.inc(1);
+            checked
+        };
+        let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+        let pool = pool.map_err(|error| Error::new(format!("cannot start a thread: {error}")))?;
+        let all = pool.install(|| jobs.par_iter().with_max_len(1).map(check).collect());
+        progress.finish_and_clear();
+        Ok(all)
+    }
+
+    fn broken(self, release: &Release, mut error: Error) -> Checked {
+        let is_local = matches!(release.chart.location, Location::Local(_));
+        if self.setup.fetcher.locate(&release.chart).is_err() {
+            let which = if is_local { "the chart" } else { "a local copy" };
+            error = error.help(format!("supply {which} with --chart {}=DIR", release.chart.name));
+        }
+        Checked {
+            namespace: release.namespace.clone(),
+            chart: release.chart.name.clone(),
+            declared: release.declared.clone(),
+            ..Checked::broken(&release.name, release.declared.iter().fold(error, Error::at))
+        }
+    }
+}
