@@ -2,12 +2,14 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::{Leaf, LeafId, Loss, Shape, Tree};
 use crate::error::{Error, Result};
 use crate::path::{Key, KeyPath};
 use crate::release::{Assignment, Content, Layer, Syntax};
-use crate::source::Place;
-use crate::yaml::{Data, Node};
+use crate::source::{Place, Str};
+use crate::yaml::{Data, Entry, Node};
 
 /// Whose layers are being stacked.
 #[derive(Clone, Copy, PartialEq)]
@@ -41,6 +43,11 @@ pub fn stack(layers: &[Layer], owner: Owner, root: &Place, leaves: &mut Vec<Leaf
         }
     }
     Ok(merged)
+}
+
+/// Whether an entry stands in its map through an alias.
+fn is_merged_in(entry: &Entry) -> bool {
+    entry.place.text().starts_with('*')
 }
 
 struct Stack<'a> {
@@ -97,10 +104,16 @@ impl Stack<'_> {
             }
             Data::Map(entries) => {
                 let table = super::Table::default();
-                for entry in entries {
+                let last: FxHashMap<&Str, &Place> = match entries.iter().any(is_merged_in) {
+                    true => entries.iter().map(|entry| (&entry.key, &entry.place)).collect(),
+                    false => FxHashMap::default(),
+                };
+                // Replacing some of what `<<` brings in is what it is for, and leaves no line to delete.
+                let is_replaced = |entry: &Entry| is_merged_in(entry) && !std::ptr::eq(last[&entry.key], &entry.place);
+                for entry in entries.iter().filter(|entry| !is_replaced(entry)) {
                     let child = self.convert_child(Key::Name(entry.key.clone()), &entry.place, &entry.value);
                     if let Some(loser) = table.borrow_mut().insert(entry.key.clone(), child) {
-                        let reason = match entry.place.text().starts_with('*') {
+                        let reason = match is_merged_in(entry) {
                             true => "a `<<` below it brings in the same key, and in Helm the later one wins",
                             false => "the key is repeated, and Helm keeps only the last one, with no merging",
                         };

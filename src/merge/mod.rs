@@ -170,6 +170,14 @@ impl Merged {
         if let Some(winner) = blocker(&self.supplied).filter(|_| leaf.is_default) {
             return Some(Loss::to(&winner.place, "a supplied value replaces this default"));
         }
+        if leaf.is_default && leaf.value.is_null() {
+            let survives = |default: &Tree| self.all_on.get(&leaf.path).is_some_and(|kept| kept.place == default.place);
+            let default =
+                self.subchart_default(&leaf.path).filter(|default| !default.is_null() && survives(default))?;
+            let reason = "this Helm drops a null in a chart's own values.yaml, so the subchart's default stays; \
+                in a file that is passed with -f, the null removes it";
+            return Some(Loss::to(&default.place, reason));
+        }
         let is_global = leaf.path.iter().skip(1).any(|key| key.name() == Some("global"));
         let stays = leaf.value.is_null() || leaf.is_unknown() || leaf.list.is_some() || leaf.value.is_map();
         let winner = blocker(&self.all_on).filter(|_| is_global && !stays)?;

@@ -240,8 +240,14 @@ impl Machine<'_> {
         }
         let Definition { template, source, file } = self.library.definitions.get(job.name.as_str())?.clone();
         self.decided = NO_FLOW;
+        let notes = job.name.ends_with("NOTES.txt").then(|| self.ledger.begin_notes());
         let text = self.run(&template, &source.text, file, &job.context).out.without_no_value();
         self.enter_spans(&text.spans);
+        if let Some(first_guard) = notes {
+            self.ledger.end_notes(first_guard);
+            // A helper that a manifest calls next must mark its values again.
+            self.memo.forget_since(0);
+        }
         Some(text)
     }
 

@@ -1,7 +1,7 @@
 //! Evaluates pipelines, fields and calls.
 
 use super::functions::{self, Function};
-use super::ledger::{Cause, Flow, FlowId, LIVE, NO_FLOW, Taint};
+use super::ledger::{Cause, LIVE};
 use super::machine::Machine;
 use super::members::Step;
 use super::paths::Uses;
@@ -43,7 +43,7 @@ impl Machine<'_> {
         piped.unwrap_or(Value::NIL)
     }
 
-    fn operand(&mut self, frame: &mut Frame<'_>, term: &Term, dot: &Value) -> Value {
+    pub(super) fn operand(&mut self, frame: &mut Frame<'_>, term: &Term, dot: &Value) -> Value {
         self.command(frame, term, &[], None, dot)
     }
 
@@ -121,63 +121,5 @@ impl Machine<'_> {
         }
         self.watch(&value);
         value
-    }
-
-    /// `and` stops at the first false operand, and `or` at the first true one.
-    fn logic(
-        &mut self,
-        frame: &mut Frame<'_>,
-        terms: &[Term],
-        piped: Option<Value>,
-        dot: &Value,
-        stops_at: bool,
-    ) -> Value {
-        let mut passed: Vec<(Value, FlowId)> = Vec::new();
-        let mut operands = terms.iter().map(Err).chain(piped.map(Ok));
-        let mut decider = None;
-        for operand in operands.by_ref() {
-            let value = operand.unwrap_or_else(|term| self.operand(frame, term, dot));
-            let why = self.truth(&value);
-            if value.is_true() == stops_at {
-                decider = Some((value, why));
-                break;
-            }
-            passed.push((value, why));
-        }
-        let is_decided = decider.is_some();
-        let Some((mut result, why)) = decider.or_else(|| passed.pop()) else { return Value::NIL };
-        let guard = self.value_guard(Cause::Branch, why);
-        let own_flow = std::mem::replace(&mut result.flow, NO_FLOW);
-        for (value, truth) in passed {
-            let flow = if is_decided { self.ledger.passed(truth, guard) } else { truth };
-            self.add_flow(&mut result.flow, flow);
-            if stops_at {
-                self.add_rival(&mut result, &value, guard);
-            }
-        }
-        let skipped = self.inner_guard(Cause::Branch, why);
-        let mut firm = None;
-        for operand in operands {
-            let mut value = Value::NIL;
-            let effects = self.aside(frame, skipped, |this, frame| {
-                value = operand.unwrap_or_else(|term| this.operand(frame, term, dot));
-            });
-            self.settle(frame, effects, usize::MAX);
-            self.add_rival(&mut result, &value, guard);
-            if self.ledger.taint(why) != Taint::NONE && firm.is_none() && value.is_true() == stops_at {
-                firm = Some(self.truth(&value)).filter(|&truth| self.ledger.taint(truth) == Taint::NONE);
-            }
-        }
-        // Where a cluster decides, but a later operand would decide alike anywhere, that one is the reason.
-        let flow = match firm {
-            Some(firm) => {
-                let (reason, own) =
-                    (self.ledger.reason(firm), self.ledger.wrap(own_flow, Flow::Derived, Taint::CLUSTER));
-                self.ledger.both(own, reason)
-            }
-            None => own_flow,
-        };
-        self.add_flow(&mut result.flow, flow);
-        result
     }
 }

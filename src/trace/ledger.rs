@@ -3,10 +3,15 @@
 //! Reading a value does not use it. It only starts a *flow*, which functions combine. The uses in a flow are
 //! entered into the tree of paths once it reaches the output, a branch or a failure.
 
+mod decisions;
+mod notes;
+
 use std::ops::BitOr;
 
 use rustc_hash::FxHashSet;
 
+pub(crate) use self::decisions::Test;
+use self::notes::Notes;
 use super::paths::{Dormant, NO_PATH, PathId, Paths, Site, Uses};
 
 pub type FlowId = u32;
@@ -18,7 +23,9 @@ pub const NO_FLOW: FlowId = 0;
 pub const LIVE: GuardId = 0;
 
 /// Dormant uses kept for one path.
-const NEAREST_KEPT: usize = 12;
+const NEAREST_KEPT: usize = 16;
+/// As many are kept however far from running they are, since the nearest may only check the value.
+const FARTHER_KEPT: usize = 4;
 
 /// Inputs other than the values, which another render might see differently.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -72,6 +79,8 @@ pub enum Flow {
     Hashed(FlowId),
     /// Decisions that led here. They were entered when they were made, and only serve to explain.
     Reason(FlowId),
+    /// Two operands of one `and` or `or` that each decide it. It too only serves to explain.
+    Jointly(FlowId, FlowId),
 }
 
 struct FlowNode {
@@ -124,6 +133,7 @@ pub struct Ledger {
     flows: Vec<FlowNode>,
     guards: Vec<Guard>,
     pending: Vec<(FlowId, Mode)>,
+    notes: Notes,
 }
 
 impl Default for Ledger {
@@ -136,7 +146,13 @@ impl Default for Ledger {
             taint: Taint::NONE,
             firm: 0,
         };
-        let mut ledger = Self { paths: Paths::default(), flows: Vec::new(), guards: vec![live], pending: Vec::new() };
+        let mut ledger = Self {
+            paths: Paths::default(),
+            flows: Vec::new(),
+            guards: vec![live],
+            pending: Vec::new(),
+            notes: Notes::default(),
+        };
         ledger.tainted(Taint::NONE);
         ledger
     }
@@ -263,6 +279,9 @@ impl Ledger {
         }
         if guard == LIVE {
             let node = &mut self.paths[path];
+            if uses.any(Uses::EFFECT) {
+                self.notes.record(path, node.live.any(Uses::EFFECT));
+            }
             let is_fuller = uses.any(Uses::DEEP) && !node.live.any(Uses::DEEP);
             node.live = node.live | uses;
             node.used_at = node.used_at.filter(|_| !is_fuller).or(uses.any(Uses::EFFECT).then_some(site));
@@ -278,7 +297,7 @@ impl Ledger {
         }
         if rank < best {
             node.nearest.insert(0, Dormant { guard, site, uses });
-        } else if first_deep || (rank == best && node.nearest.len() < NEAREST_KEPT) {
+        } else if first_deep || node.nearest.len() < if rank == best { NEAREST_KEPT } else { FARTHER_KEPT } {
             node.nearest.push(Dormant { guard, site, uses });
         }
     }
@@ -291,7 +310,7 @@ impl Ledger {
             steps += 1;
             let rank = self.rank(mode.guard);
             let node = &mut self.flows[id as usize];
-            let bit = 1 << (u8::from(mode.truth) + 2 * u8::from(mode.hashed));
+            let bit = 1 << (u8::from(mode.truth) + 2 * u8::from(mode.hashed) + 4 * u8::from(self.notes.are_running));
             if !node.has_uses || node.entered & (bit | 1) != 0 || (mode.guard != LIVE && node.rank <= rank) {
                 continue;
             }
@@ -303,7 +322,7 @@ impl Ledger {
             }
             let behind = |this: &Self, guard: GuardId| Mode { guard: this.stronger(mode.guard, guard), ..mode };
             match node.flow {
-                Flow::Nothing | Flow::Reason(_) => {}
+                Flow::Nothing | Flow::Reason(_) | Flow::Jointly(..) => {}
                 Flow::Use(path, uses, site) => {
                     self.mark(
                         path,
@@ -326,11 +345,7 @@ impl Ledger {
 
     /// The paths that a decision rested on, each with how many steps of reasoning lie between.
     pub fn deciders(&self, flow: FlowId) -> Vec<(PathId, Uses, usize)> {
-        self.collect(flow, |flow, depth| match flow {
-            Flow::Truth(inner) | Flow::Derived(inner) | Flow::Hashed(inner) => Some((inner, depth)),
-            Flow::Reason(inner) => Some((inner, depth + 1)),
-            _ => None,
-        })
+        self.decision(flow).tests.into_iter().map(|test| (test.path, test.uses, test.depth)).collect()
     }
 
     /// The paths whose content a flow carries in a form that can still be read.
@@ -339,7 +354,7 @@ impl Ledger {
             Flow::Derived(inner) => Some((inner, depth)),
             _ => None,
         });
-        found.into_iter().filter(|(_, uses, _)| uses.any(Uses::DEEP)).map(|(path, ..)| path).collect()
+        found.into_iter().filter(|test| test.uses.any(Uses::DEEP)).map(|test| test.path).collect()
     }
 
     /// As [`Self::contents`], and after those the paths that would stand in their place. Each comes once.
@@ -349,17 +364,13 @@ impl Ledger {
             Flow::Guarded(inner, _) => Some((inner, depth + 1)),
             _ => None,
         });
-        found.sort_by_key(|(.., depth)| *depth);
+        found.sort_by_key(|test| test.depth);
         let mut seen = FxHashSet::default();
-        found.retain(|(path, uses, _)| uses.any(Uses::DEEP) && seen.insert(*path));
-        found.into_iter().map(|(path, ..)| path).collect()
+        found.retain(|test| test.uses.any(Uses::DEEP) && seen.insert(test.path));
+        found.into_iter().map(|test| test.path).collect()
     }
 
-    fn collect(
-        &self,
-        flow: FlowId,
-        follow: impl Fn(Flow, usize) -> Option<(FlowId, usize)>,
-    ) -> Vec<(PathId, Uses, usize)> {
+    fn collect(&self, flow: FlowId, mut follow: impl FnMut(Flow, usize) -> Option<(FlowId, usize)>) -> Vec<Test> {
         const MOST_VISITED: usize = 5_000;
         let (mut found, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![(flow, 0)]);
         while let Some((id, depth)) = pending.pop().filter(|_| seen.len() < MOST_VISITED) {
@@ -367,7 +378,7 @@ impl Ledger {
                 continue;
             }
             match self.flows[id as usize].flow {
-                Flow::Use(path, uses, _) => found.push((path, uses, depth)),
+                Flow::Use(path, uses, site) => found.push(Test { path, uses, site, depth }),
                 Flow::Both(a, b) => pending.extend([(b, depth), (a, depth)]),
                 other => pending.extend(follow(other, depth)),
             }

@@ -28,25 +28,72 @@ impl Judge<'_> {
             let entry = Entry::new(id, leaf, Verdict::Inactive, "a template reads it, but does nothing with it");
             return Some((entry.see("read here", Some(self.trace.place(site))), false));
         };
-        let mut nearest = uses.iter().filter(|dormant| ledger.rank(dormant.guard) == rank);
         if rank == 0 {
+            let mut nearest = uses.iter().filter(|dormant| ledger.rank(dormant.guard) == 0);
             let taint = nearest
                 .clone()
                 .flat_map(|dormant| ledger.chain(dormant.guard))
                 .fold(Taint::NONE, |all, guard| all | guard.taint);
             return Some((self.open_question(id, leaf, nearest.next()?, taint), false));
         }
-        let weighed = nearest
-            .take(if leaf.is_default { 1 } else { MOST_WEIGHED })
-            .map(|dormant| (dormant, self.blocker(dormant.guard, &leaf.path)));
-        let closeness = |because: &Option<KeyPath>| Reverse(because.as_ref().map(|path| path.shared_start(&leaf.path)));
-        let (dormant, (guard, because)) = weighed.min_by_key(|(dormant, (guard, because))| {
-            (closeness(because), !dormant.uses.any(Uses::DEEP), guard.site.end - guard.site.start)
+        self.kept_out(id, leaf, landings, uses)
+    }
+
+    /// The entry of a leaf that counts only in `NOTES.txt`, where another value keeps it out of the manifests.
+    pub(super) fn left_to_notes(&self, id: LeafId, leaf: &Leaf, landings: &[KeyPath]) -> Option<Entry> {
+        let (ledger, paths) = (&self.trace.ledger, self.trace.paths());
+        let is_idle = |path: &KeyPath| {
+            let Some(node) = paths.find(path).filter(|&node| ledger.counts_only_in_notes(node)) else { return false };
+            let is_needed = paths[node].live.any(Uses::NEEDED) && self.merged.defaults.get(path).is_none();
+            let nodes = paths.matches(path).pop().unwrap_or_default().into_iter().flat_map(|node| paths.subtree(node));
+            let mut counting = nodes.filter(|&node| paths[node].live.any(Uses::EFFECT));
+            counting.all(|node| ledger.counts_only_in_notes(node))
+                && !(is_needed || paths[paths[node].parent].live.any(Uses::KEYS) || self.is_required(path))
+        };
+        let is_plain = !(leaf.is_default || leaf.value.is_null() || leaf.value.is_map() || leaf.is_unknown());
+        let counts = |path: &KeyPath| !is_idle(path) && self.evidence.effect(leaf, path).is_some();
+        if !is_plain || leaf.list.is_some() || self.trace.gap.is_some() || landings.iter().any(counts) {
+            return None;
+        }
+        let uses = landings.iter().flat_map(|path| self.evidence.dormant(path));
+        let uses: Vec<Dormant> = uses.filter(|dormant| !self.only_checks(dormant)).collect();
+        if uses.iter().any(|dormant| ledger.rank(dormant.guard) == 0) {
+            return None;
+        }
+        let (entry, is_guess) = self.kept_out(id, leaf, landings, uses)?;
+        (!is_guess && entry.because.is_some()).then(|| entry.help("only NOTES.txt reads it now"))
+    }
+
+    /// The entry of a leaf that other values keep from each of its `uses`. It names the fewest that would let it in.
+    fn kept_out(&self, id: LeafId, leaf: &Leaf, landings: &[KeyPath], mut uses: Vec<Dormant>) -> Option<(Entry, bool)> {
+        let ledger = &self.trace.ledger;
+        let is_computed = |dormant: &Dormant| ledger.guard(dormant.guard).cause == Cause::Computed;
+        uses.sort_by_key(|dormant| ledger.rank(dormant.guard));
+        uses.truncate(if leaf.is_default { 1 } else { MOST_WEIGHED });
+        let weighed = uses.iter().map(|dormant| (dormant, self.needs(dormant.guard, &leaf.path)));
+        let (dormant, needs) = weighed.min_by_key(|(dormant, needs)| {
+            let first = needs.changes.first();
+            (
+                (is_computed(dormant), self.only_checks(dormant), first.is_none()),
+                needs.changes.len() + needs.unexplained,
+                Reverse(first.map(|need| need.path.shared_start(&leaf.path))),
+                !dormant.uses.any(Uses::DEEP),
+                first.map(|need| need.guard.site.end - need.guard.site.start),
+            )
         })?;
-        let mut entry = Entry::new(id, leaf, Verdict::Inactive, self.explain_guard(guard, because.as_ref()));
+        let because = needs.changes.first().map(|need| need.path.clone());
+        let guard = needs.changes.first().map_or_else(|| self.blocker(dormant.guard, &leaf.path).0, |need| &need.guard);
+        let mut message = self.explain_guard(guard, because.as_ref());
+        for other in needs.changes.iter().skip(1) {
+            message += &format!(", and {}", self.describe_setting(&other.path));
+        }
+        let mut entry = Entry::new(id, leaf, Verdict::Inactive, message);
         entry = entry.see("decided here", Some(self.trace.place(guard.site)));
-        entry = entry
-            .see("would be used here", Some(self.trace.place(dormant.site)).filter(|_| dormant.site != guard.site));
+        entry =
+            entry.see("would be used here", (dormant.site != guard.site).then(|| self.cite(&leaf.path, dormant.site)));
+        for other in needs.changes.iter().skip(1) {
+            entry = entry.see("also tested here", Some(self.trace.place(other.test.site)));
+        }
         let setter = because.as_ref().and_then(|path| self.merged.values.get(path));
         entry = entry.see("set here", setter.filter(|tree| tree.table().is_none()).map(|tree| tree.place));
         let is_own_switch = |switch: &&KeyPath| {
@@ -122,36 +169,21 @@ impl Judge<'_> {
     }
 
     pub fn decider(&self, guard: &Guard, path: &[Key]) -> Option<KeyPath> {
-        let paths = self.trace.paths();
-        let deciders = self.trace.ledger.deciders(guard.why).into_iter();
-        let real = deciders.filter(|(id, ..)| paths.upward(*id).all(|id| paths[id].key.is_some()));
-        let spelled = real.map(|(id, uses, depth)| (self.outermost_global(paths.spell(id)), uses, depth));
-        let weight = |(other, uses, depth): &(KeyPath, Uses, usize)| {
-            (
-                *depth > 0,
-                !uses.any(Uses::TRUTH | Uses::CONTENT),
-                path.starts_with(other),
-                Reverse(other.shared_start(path)),
-            )
-        };
-        spelled.filter(|(other, ..)| **other != *path && !other.is_empty()).min_by_key(weight).map(|(other, ..)| other)
+        self.ways_to_turn(guard, path).into_iter().flatten().next().map(|need| need.path)
     }
 
-    /// `global.x` for a subchart's copy of it.
-    fn outermost_global(&self, path: KeyPath) -> KeyPath {
-        let inherited = path.iter().position(|key| key.name() == Some("global")).map(|at| KeyPath(path[at..].to_vec()));
-        inherited.filter(|outer| self.merged.values.get(outer).is_some()).unwrap_or(path)
+    /// Such as "a.b is false (the chart's default)".
+    pub(crate) fn describe_setting(&self, path: &KeyPath) -> String {
+        let set = self.merged.values.get(path).filter(|tree| tree.table().is_none() || tree.width() == 0);
+        let origin = set.map(|tree| match self.merged.supplier(&tree) {
+            Some(leaf) => format!(" ({})", leaf.place().brief()),
+            None => " (the chart's default)".to_owned(),
+        });
+        format!("{path} is {}{}", self.describe_value(path), origin.unwrap_or_default())
     }
 
     pub fn explain_guard(&self, guard: &Guard, because: Option<&KeyPath>) -> String {
-        let state = because.map(|path| {
-            let set = self.merged.values.get(path).filter(|tree| tree.table().is_none() || tree.width() == 0);
-            let origin = set.map(|tree| match self.merged.supplier(&tree) {
-                Some(leaf) => format!(" ({})", leaf.place().brief()),
-                None => " (the chart's default)".to_owned(),
-            });
-            format!("{path} is {}{}", self.describe_value(path), origin.unwrap_or_default())
-        });
+        let state = because.map(|path| self.describe_setting(path));
         match (guard.cause, state) {
             (Cause::SubchartOff, Some(state)) => format!("the subchart is off, because {state}"),
             (Cause::Rival, Some(state)) => format!("another value takes its place, because {state}"),

@@ -1,10 +1,12 @@
 //! Turns a trace into a verdict for each supplied value.
 
 mod cause;
+mod cite;
 mod entry;
 mod evidence;
 mod free_form;
 mod holders;
+mod needs;
 mod schema;
 mod secrets;
 mod suggest;
@@ -20,6 +22,8 @@ pub(crate) use self::free_form::FLAT_MAPS;
 pub use self::secrets::{MASK, Secrets};
 pub use self::suggest::{Mistake, Suggester, Suggestion, same_type};
 
+use self::cite::Prints;
+use self::needs::Turns;
 use self::schema::Schemas;
 use crate::dialect::Dialect;
 use crate::escape;
@@ -40,6 +44,8 @@ pub struct Judge<'a> {
     suggester: OnceCell<Suggester>,
     searches: Cell<usize>,
     schemas: OnceCell<Schemas>,
+    turns: Turns,
+    prints: OnceCell<Prints>,
 }
 
 impl<'a> Judge<'a> {
@@ -61,6 +67,8 @@ impl<'a> Judge<'a> {
             suggester: OnceCell::new(),
             searches: Cell::new(0),
             schemas: OnceCell::new(),
+            turns: Turns::default(),
+            prints: OnceCell::new(),
         }
     }
 
@@ -100,7 +108,8 @@ impl<'a> Judge<'a> {
             return counts.then_some(entry);
         }
         if let Some(site) = landings.iter().find_map(|path| self.evidence.effect(leaf, path)) {
-            return Some(Entry::new(id, leaf, Verdict::Used, "").see("used here", Some(self.trace.place(site))));
+            let used = || Entry::new(id, leaf, Verdict::Used, "").see("used here", Some(self.cite_use(landings, site)));
+            return Some(self.left_to_notes(id, leaf, landings).unwrap_or_else(used));
         }
         if !leaf.is_default && landings.iter().any(|path| self.is_required(path)) {
             return Some(Entry::new(id, leaf, Verdict::Used, "the chart's schema requires it"));
@@ -139,7 +148,11 @@ impl<'a> Judge<'a> {
     }
 
     pub fn suggest(&self, path: &KeyPath, leaf: Option<&Leaf>) -> Vec<Suggestion> {
-        self.suggester.get_or_init(|| Suggester::new(&self.evidence)).candidates(&self.evidence, path, leaf)
+        self.suggester().candidates(&self.evidence, path, leaf)
+    }
+
+    fn suggester(&self) -> &Suggester {
+        self.suggester.get_or_init(|| Suggester::new(&self.evidence))
     }
 
     /// Whether a schema requires a key that the defaults lack.

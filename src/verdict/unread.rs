@@ -1,14 +1,17 @@
 //! The entry of a value that no template reads.
 
+use std::sync::Arc;
+
+use super::suggest::{GENERIC_KEYS, is_other_name, offered_keys};
 use super::{Entry, Judge, Mistake, Suggestion, Verdict};
 use crate::chart::is_partial;
 use crate::merge::{Leaf, LeafId};
-use crate::path::KeyPath;
-use crate::source::Place;
+use crate::path::{Key, KeyPath};
+use crate::source::{Place, Source};
 
 const MOST_RIVALS_NAMED: usize = 3;
 
-/// Keys that are looked for in the text of the chart's helpers.
+/// Keys that are looked for in the text of the chart's templates.
 const MOST_SEARCHES: usize = 200;
 
 impl Judge<'_> {
@@ -16,7 +19,7 @@ impl Judge<'_> {
         let mut entry = Entry::new(id, leaf, Verdict::Ignored, "no template reads this key");
         if let Some(copy) = self.imported_copy(leaf) {
             let message = "import-values copies only a subchart's defaults, so the parent does not see this";
-            let read_at = self.evidence.read_at(&copy).map(|site| self.trace.place(site));
+            let read_at = self.cite_reading(&copy);
             let suggestion = Some(Suggestion::new(copy, Mistake::WrongParent));
             return Entry { message: message.into(), suggestion, ..entry }.see("the chart reads it here", read_at);
         }
@@ -24,8 +27,7 @@ impl Judge<'_> {
             Some(suggestion) => {
                 entry.subject = suggestion.wrong_keys(&leaf.path);
                 entry.message = suggestion.describe(&leaf.path, self.merged, leaf.syntax);
-                let read_at = self.evidence.read_at(&suggestion.path).map(|site| self.trace.place(site));
-                entry = entry.see("the chart reads it here", read_at);
+                entry = entry.see("the chart reads it here", self.cite_reading(&suggestion.path));
                 let spelled = |rival: &KeyPath| {
                     rival.prefix(rival.len() - (leaf.path.len() - entry.subject).min(rival.len() - 1)).to_string()
                 };
@@ -45,13 +47,55 @@ impl Judge<'_> {
                 entry.subject = leaf.path.len() + 1 - unread_keys(&nearest);
                 entry.help =
                     Some(self.evidence.describe_level(nearest, nearest.len().saturating_sub(unread_keys(&nearest))));
-                if let Some(place) = self.dead_mention(leaf) {
-                    entry.message = "only a named template that nothing includes reads this key".into();
-                    entry = Entry { help: None, subject: leaf.path.len(), ..entry }.see("the dead code", Some(place));
+                self.searches.set(self.searches.get() + usize::from(!leaf.is_default));
+                if !leaf.is_default && self.searches.get() <= MOST_SEARCHES {
+                    entry = self.with_reason(entry, leaf);
                 }
             }
         }
         entry
+    }
+
+    /// Adds what can be said of a key that has no other place to go.
+    fn with_reason(&self, mut entry: Entry, leaf: &Leaf) -> Entry {
+        if let Some(place) = self.dead_mention(leaf) {
+            entry.message = "only a named template that nothing includes reads this key".into();
+            return Entry { help: None, subject: leaf.path.len(), ..entry }.see("the dead code", Some(place));
+        }
+        let fixed_at = self.fixed_field(leaf, entry.subject);
+        if let Some(length) = offered_keys(&self.evidence, &leaf.path) {
+            entry.message = "the chart's values.yaml offers this key, but no template reads it".into();
+            let entry = entry.help("that is the chart's fault: tell its maintainers, or patch what it renders");
+            let offered_at = self.merged.subchart_default(&leaf.path[..length]);
+            let offered_at = offered_at.or_else(|| self.merged.root.defaults.get(&leaf.path[..length]));
+            return entry
+                .see("the template fixes it here", fixed_at)
+                .see("offered here", offered_at.map(|it| it.place));
+        }
+        if let Some((path, wanted)) = self.suggester().misfit(&self.evidence, leaf) {
+            entry.help = Some(format!("the chart has {path}, but takes {wanted} there"));
+            entry = entry.see("the chart reads it here", self.cite_reading(&path));
+        }
+        entry.see("a template fixes that field here", fixed_at)
+    }
+
+    /// A line on which a template writes out, with no value behind it, the field that an unread key is named for.
+    fn fixed_field(&self, leaf: &Leaf, subject: usize) -> Option<Place> {
+        let part = *self.merged.root.along(&leaf.path).last()?;
+        let own = leaf.path.get(part.prefix.len()..subject)?;
+        let unread = &leaf.path[subject.checked_sub(1)?..];
+        let names = unread.iter().rev().filter_map(Key::name).filter(|name| !GENERIC_KEYS.contains(name));
+        // The field of another component is beside the point.
+        let component = own.split_last()?.1.first().map(|key| format!(".Values.{key}"));
+        let templates = part.chart.templates.iter().filter(|(name, _)| !name.contains("/tests/"));
+        let sources: Vec<&Arc<Source>> = templates
+            .map(|(_, source)| source)
+            .filter(|source| component.as_ref().is_none_or(|component| source.text.contains(component)))
+            .collect();
+        // Beneath the unread key, a field's name alone says too little.
+        let first = unread[0].name()?;
+        let sources = || sources.iter().filter(|source| source.text.contains(first));
+        names.into_iter().find_map(|name| sources().find_map(|source| literal_field(source, name)))
     }
 
     /// Where a parent reads its own copy of the subchart's default that `leaf` replaces.
@@ -68,13 +112,7 @@ impl Judge<'_> {
 
     /// Where a helper spells out a key that the trace never met. Whoever searches for the key will find that.
     fn dead_mention(&self, leaf: &Leaf) -> Option<Place> {
-        self.searches.set(self.searches.get() + 1);
-        let part = *self
-            .merged
-            .root
-            .along(&leaf.path)
-            .last()
-            .filter(|_| !leaf.is_default && self.searches.get() <= MOST_SEARCHES)?;
+        let part = *self.merged.root.along(&leaf.path).last()?;
         let wanted = format!(".Values.{}", KeyPath(leaf.path[part.prefix.len()..].to_vec()));
         part.chart.templates.iter().filter(|(name, _)| is_partial(name)).find_map(|(_, source)| {
             let (text, mut hits) = (&source.text, source.text.match_indices(&wanted).map(|(at, _)| at));
@@ -87,4 +125,15 @@ impl Judge<'_> {
             Some(source.place(at..at + wanted.len()))
         })
     }
+}
+
+/// Where a template's own text gives the field `name` a scalar.
+fn literal_field(source: &Arc<Source>, name: &str) -> Option<Place> {
+    source.text.match_indices(name).find_map(|(at, _)| {
+        let line = source.line_range(source.line_of(at));
+        let (field, value) = source.text[at..line.end].split_once(": ")?;
+        let starts_line = source.text[line.start..at].trim_start_matches([' ', '-']).is_empty();
+        let is_literal = !value.contains("{{") && !value.trim().is_empty() && !value.trim().starts_with(['|', '>']);
+        (starts_line && is_literal && is_other_name(name, field)).then(|| source.place(at..at + field.len()))
+    })
 }

@@ -112,6 +112,7 @@ fn required(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let [message, value] = arguments else { return None };
     let why = machine.truth(value);
     machine.enter(why);
+    machine.ledger.decides_failure(why);
     if value.is_nil() || value.as_str() == Some("") {
         machine.fail(FaultKind::Required, &arguments[1..], || message.as_str().unwrap_or_default().to_owned());
         fail(machine, arguments);
@@ -125,6 +126,9 @@ fn required(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
 fn fail(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let flow = machine.content(arguments.first()?);
     machine.enter(flow);
+    let kept_out_by = machine.ledger.chain(machine.guard).into_iter().map(|guard| guard.why);
+    let conditions: Vec<FlowId> = kept_out_by.chain(machine.passed.iter().map(|held| held.why)).collect();
+    conditions.into_iter().for_each(|why| machine.ledger.decides_failure(why));
     machine.fail(FaultKind::Refused, arguments, || arguments[0].as_str().unwrap_or_default().to_owned());
     Some("".into())
 }

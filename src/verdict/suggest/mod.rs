@@ -1,11 +1,15 @@
 //! Finds the path that someone meant, among those that the chart reads.
 
 mod fields;
+mod fit;
 mod names;
 mod search;
 
 use rustc_hash::FxHashMap;
 
+pub(super) use self::fit::offered_keys;
+pub(super) use self::names::is_other_name;
+pub(super) use self::search::GENERIC_KEYS;
 pub use self::search::Suggester;
 use super::Evidence;
 use crate::merge::{Leaf, Merged, Shape, Tree};
@@ -55,6 +59,11 @@ impl Suggestion {
         self.cost <= search::ONE_SLIP
     }
 
+    /// Whether it only spells a key in another way, and moves nothing.
+    fn is_respelling(&self) -> bool {
+        self.mistake <= Mistake::Typo || self.mistake == Mistake::OtherName
+    }
+
     /// How many keys at the start of `written` are wrong, or in the wrong place.
     pub fn wrong_keys(&self, written: &KeyPath) -> usize {
         (written.len() - self.path.shared_end(written)).max(self.path.shared_start(written) + 1).min(written.len())
@@ -66,6 +75,8 @@ impl Suggestion {
         let is_subchart = merged.root.along(&self.path).len() > start + 1;
         let moved = self.path.len().saturating_sub(self.path.shared_end(written));
         let parent = self.path.prefix(moved);
+        let is_in_doubt = self.is_guess || !self.rivals.is_empty() || !self.is_close();
+        let belongs = if is_in_doubt { "perhaps it belongs" } else { "it belongs" };
         match self.mistake {
             Mistake::Dotted if matches!(syntax, Syntax::Flag | Syntax::TerraformSet | Syntax::PathField(_)) => {
                 "the escaped dot makes this one key, where the chart reads two".into()
@@ -73,9 +84,10 @@ impl Suggestion {
             Mistake::Dotted => "one key with a dot in it: dots nest only in --set".into(),
             Mistake::Split => "the chart's key has a dot in it, which is read here as nesting".into(),
             Mistake::Case => format!("the chart spells it {right}"),
-            Mistake::Typo | Mistake::OtherName => format!("no template reads {wrong}; the chart has {right}"),
+            Mistake::Typo => format!("no template reads {wrong}; the chart has {right}"),
+            Mistake::OtherName => format!("no template reads {wrong}; perhaps you meant {right}"),
             Mistake::Alias => format!("this subchart goes by its alias, {right}"),
-            Mistake::MissingParent if is_subchart => {
+            Mistake::MissingParent if is_subchart && !is_in_doubt => {
                 format!("only the subchart {right} reads it, so it belongs under {parent}")
             }
             Mistake::WrongParent if is_subchart && start == 0 && wrong.name() != Some("global") => {
@@ -85,8 +97,9 @@ impl Suggestion {
             Mistake::ExtraParent if start == 0 && moved == 0 => {
                 format!("the chart reads these keys at the top level, not under {wrong}")
             }
+            Mistake::ExtraParent if is_in_doubt => format!("not read here: {belongs} beside {wrong}, not under it"),
             Mistake::ExtraParent => format!("indented too far: it belongs beside {wrong}, not under it"),
-            Mistake::MissingParent | Mistake::WrongParent => format!("not read here: it belongs under {parent}"),
+            Mistake::MissingParent | Mistake::WrongParent => format!("not read here: {belongs} under {parent}"),
         }
     }
 }
@@ -104,8 +117,9 @@ impl Suggester {
     /// The best first. `leaf` is what was written at `path`, if anything.
     pub fn candidates(&self, evidence: &Evidence<'_>, path: &KeyPath, leaf: Option<&Leaf>) -> Vec<Suggestion> {
         let mut best: FxHashMap<KeyPath, (Rank, Suggestion)> = FxHashMap::default();
-        for candidate in self.search(evidence, path).into_iter().chain(fields::usual_homes(evidence, path)) {
-            let Some(rank) = rank(evidence, &candidate, path, leaf) else { continue };
+        for candidate in self.plausible(evidence, path, leaf) {
+            let fits = leaf.is_none_or(|leaf| fit::wanted_instead(evidence, &candidate, &leaf.value).is_none());
+            let Some(rank) = rank(evidence, &candidate, path, leaf).filter(|_| fits) else { continue };
             let known =
                 best.entry(candidate.suggestion.path.clone()).or_insert_with(|| (rank, candidate.suggestion.clone()));
             if rank < known.0 {
@@ -114,6 +128,7 @@ impl Suggester {
         }
         let mut ranked: Vec<(Rank, Suggestion)> = best.into_values().collect();
         ranked.sort_by(|a, b| (a.0, &a.1.path).cmp(&(b.0, &b.1.path)));
+        prefer_own_chart(evidence, path, &mut ranked);
         let rivals = ranked.iter().skip(1).filter(|(other, _)| other.is_rival_of(&ranked[0].0));
         let rivals: Vec<KeyPath> = rivals.map(|(_, other)| other.path.clone()).collect();
         if rivals.len() > 1 && ranked[0].0.cost > search::ONE_SLIP {
@@ -132,11 +147,48 @@ impl Suggester {
                 && !rank.is_other_type
                 && rivals.is_empty()
                 && !is_documented
+                && !leaf.is_some_and(|leaf| fit::is_risky(path, &first.path, first.mistake, &leaf.value))
                 && first.mistake < Mistake::WrongParent
                 && rank.cost <= search::ONE_SLIP;
             first.rivals = rivals;
         }
         ranked.into_iter().map(|(rank, suggestion)| Suggestion { cost: rank.cost, ..suggestion }).collect()
+    }
+
+    /// The nearest path that is no suggestion only because of the value, and what the chart takes there.
+    pub(super) fn misfit(&self, evidence: &Evidence<'_>, leaf: &Leaf) -> Option<(KeyPath, &'static str)> {
+        let near = self.plausible(evidence, &leaf.path, Some(leaf)).filter(|near| near.suggestion.is_respelling());
+        let misfits =
+            near.filter_map(|near| Some((fit::wanted_instead(evidence, &near, &leaf.value)?, near.suggestion)));
+        let (wanted, nearest) = misfits.min_by_key(|(_, near)| (near.cost, near.path.clone()))?;
+        Some((nearest.path, wanted))
+    }
+
+    fn plausible(
+        &self,
+        evidence: &Evidence<'_>,
+        path: &KeyPath,
+        leaf: Option<&Leaf>,
+    ) -> impl Iterator<Item = Candidate> {
+        let is_offered = offered_keys(evidence, path).is_some();
+        let is_own =
+            leaf.is_some_and(|leaf| leaf.is_default && leaf.value.to_text().is_some_and(|text| !text.is_empty()));
+        let found = self.search(evidence, path).into_iter().chain(fields::usual_homes(evidence, path));
+        found.filter(move |candidate| !is_offered || fit::is_same_setting(evidence, candidate, path, is_own))
+    }
+}
+
+/// Where the best path is a subchart's, and the same kind of slip explains one of the chart's own, that comes first.
+fn prefer_own_chart(evidence: &Evidence<'_>, written: &KeyPath, ranked: &mut [(Rank, Suggestion)]) {
+    let depth = |path: &KeyPath| evidence.merged.root.along(path).len();
+    let Some((_, best)) = ranked.first().filter(|(_, best)| depth(&best.path) > depth(written)) else { return };
+    let is_own = |(rank, other): &(Rank, Suggestion)| {
+        depth(&other.path) == depth(written)
+            && (other.mistake, other.is_guess, rank.is_other_type) == (best.mistake, false, false)
+            && other.cost <= best.cost + search::TOO_CLOSE
+    };
+    if let Some(own) = ranked.iter().position(is_own) {
+        ranked[..=own].rotate_right(1);
     }
 }
 
@@ -144,6 +196,8 @@ impl Suggester {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     cost: u32,
+    /// Whether it drops a key that may have been meant, and so keeps less of what was written.
+    is_guess: bool,
     lacks_parent: bool,
     is_undocumented: bool,
     repeats_default: bool,
@@ -202,13 +256,6 @@ fn rank(evidence: &Evidence<'_>, candidate: &Candidate, written: &KeyPath, leaf:
     }
     if let Some(value) = leaf.map(|leaf| &leaf.value).filter(|value| !matches!(value.data, Data::Null | Data::Unknown))
     {
-        let is_scalar = !value.is_map() && !matches!(value.data, Data::List(_));
-        let has_fields = !candidate.is_free && node.named.values().any(|&field| evidence.paths[field].looked.is_some());
-        let wants_map = has_fields && !node.uses().any(Uses::KIND)
-            || default.as_ref().is_some_and(|tree| tree.table().is_some() && tree.width() > 0);
-        if wants_map && !value.is_map() && (is_scalar || has_fields) {
-            return None;
-        }
         is_other_type = default.as_ref().is_some_and(|default| !same_type(default, value));
         if is_other_type && candidate.suggestion.mistake == Mistake::ExtraParent && path.shared_start(written) > 0 {
             return None;
@@ -223,6 +270,7 @@ fn rank(evidence: &Evidence<'_>, candidate: &Candidate, written: &KeyPath, leaf:
     let parent: &[Key] = &path[..path.len() - 1];
     (cost <= search::MOST_COST && path != written).then(|| Rank {
         cost,
+        is_guess: candidate.suggestion.is_guess,
         lacks_parent: own.get(parent).is_none(),
         repeats_default,
         is_dormant: !evidence.has_node_effect(candidate.node),

@@ -6,6 +6,12 @@ use rustc_hash::FxHasher;
 
 use super::Mistake;
 
+/// Last words that a name may gain and still mean the same, as `replicaCount` does. Any other makes it another thing.
+const FILLERS: [&str; 14] = [
+    "", "count", "name", "names", "number", "list", "override", "ref", "seconds", "spec", "config", "template",
+    "enabled", "value",
+];
+
 /// A name in lower case, without hyphens and underscores.
 pub fn loosely(name: &str) -> String {
     name.to_ascii_lowercase().replace(['-', '_'], "")
@@ -48,7 +54,15 @@ pub fn likeness(written: &str, known: &str) -> Option<(u32, Mistake)> {
         && ((start >= stem(written) && begins_word(b, start)) || (start >= stem(known) && begins_word(a, start)));
     let shares_last_words =
         end >= 4 && end == shorter && (begins_word(a, a.len() - end) || begins_word(b, b.len() - end));
+    let adds_filler =
+        |word: &str| word.get(start..).is_some_and(|rest| rest == "s" || FILLERS.contains(&&*loosely(rest)));
+    let shares_first_words = shares_first_words && adds_filler(written) && adds_filler(known);
     (shares_first_words || shares_last_words).then_some((if shares_first_words { 44 } else { 48 }, Mistake::OtherName))
+}
+
+/// Whether a field is a key under a longer name, as `storageClassName` is `storageClass`.
+pub(in crate::verdict) fn is_other_name(key: &str, field: &str) -> bool {
+    field.strip_prefix(key).is_some_and(|rest| FILLERS.contains(&&*loosely(rest)))
 }
 
 fn loose_letters(word: &[u8]) -> u32 {
@@ -66,6 +80,7 @@ mod tests {
         assert_eq!(mistake("tga", "tag"), Some(Mistake::Typo));
         assert_eq!(mistake("replicas", "replicaCount"), Some(Mistake::OtherName));
         assert_eq!(mistake("annotations", "podAnnotations"), Some(Mistake::OtherName));
+        assert_eq!(mistake("storageClass", "storage"), None);
         assert_eq!(mistake("min", "max"), None);
         assert_eq!(mistake("ipv4", "ipv6"), None);
         assert_eq!(loose_hash("pull-policy"), loose_hash("pullPolicy"));

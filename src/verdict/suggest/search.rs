@@ -28,7 +28,8 @@ pub const ONE_SLIP: u32 = 40;
 pub const TOO_CLOSE: u32 = 8;
 pub const MOST_COST: u32 = 60;
 /// Keys that so many maps have that sharing one says nothing.
-const GENERIC_KEYS: [&str; 7] = ["enabled", "enable", "create", "name", "type", "annotations", "labels"];
+pub(in crate::verdict) const GENERIC_KEYS: [&str; 7] =
+    ["enabled", "enable", "create", "name", "type", "annotations", "labels"];
 /// Parents that may be missing at once.
 const MOST_SKIPPED: usize = 2;
 /// Nodes that one search may visit.

@@ -79,6 +79,11 @@ fn an_inactive_value_names_what_keeps_it_out() {
 }
 
 #[test]
+fn advice_names_a_change_that_works() {
+    check("advice");
+}
+
+#[test]
 fn a_mismatch_is_told_from_its_harmless_twin() {
     check("mismatched");
 }

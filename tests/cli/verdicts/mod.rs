@@ -1,5 +1,6 @@
 //! The verdict on each value, with both Helms as the judge.
 
+mod advice;
 mod annotated;
 mod cases;
 

@@ -1,0 +1,102 @@
+//! `and` and `or`: which operand decides, and what keeps each of the others from counting.
+
+use super::ledger::{Cause, Flow, FlowId, NO_FLOW, Taint};
+use super::machine::Machine;
+use super::statements::Frame;
+use super::value::Value;
+use crate::template::Term;
+
+/// An operand that has a value already, since it was piped in, or one that is yet to be evaluated.
+type Operand<'t> = Result<Value, &'t Term>;
+
+/// An operand after the one that decided.
+struct Skipped {
+    value: Value,
+    /// What its truth rests on, if it would decide alike and the values alone say so.
+    agrees: Option<FlowId>,
+}
+
+impl Machine<'_> {
+    /// `and` stops at the first false operand, and `or` at the first true one.
+    pub(super) fn logic(
+        &mut self,
+        frame: &mut Frame<'_>,
+        terms: &[Term],
+        piped: Option<Value>,
+        dot: &Value,
+        stops_at: bool,
+    ) -> Value {
+        let mut passed: Vec<(Value, FlowId)> = Vec::new();
+        let mut operands = terms.iter().map(Err).chain(piped.map(Ok));
+        let mut decider = None;
+        for operand in operands.by_ref() {
+            let value = operand.unwrap_or_else(|term| self.operand(frame, term, dot));
+            let why = self.truth(&value);
+            if value.is_true() == stops_at {
+                decider = Some((value, why));
+                break;
+            }
+            passed.push((value, why));
+        }
+        let is_decided = decider.is_some();
+        let Some((mut result, why)) = decider.or_else(|| passed.pop()) else { return Value::NIL };
+        let skipped = self.skip(frame, operands, dot, why, stops_at);
+
+        // Where a cluster decides, but a later operand would decide alike anywhere, that one is the reason.
+        let mut agreeing = skipped.iter().filter_map(|operand| operand.agrees);
+        let firm = if self.ledger.taint(why) == Taint::NONE { None } else { agreeing.next() };
+        let reason = firm.unwrap_or(why);
+        let joint = agreeing.fold(NO_FLOW, |all, other| {
+            let pair = self.ledger.jointly(reason, other);
+            self.ledger.both(all, pair)
+        });
+        let whole_reason = self.ledger.both(reason, joint);
+        let guard = self.value_guard(Cause::Branch, whole_reason);
+
+        let mut own_flow = std::mem::replace(&mut result.flow, joint);
+        for (value, truth) in passed {
+            let flow = if is_decided { self.ledger.passed(truth, guard) } else { truth };
+            self.add_flow(&mut result.flow, flow);
+            if stops_at {
+                self.add_rival(&mut result, &value, guard);
+            }
+        }
+        for operand in &skipped {
+            let is_reason = firm.is_some() && operand.agrees == firm;
+            let guard = if is_reason { self.value_guard(Cause::Branch, why) } else { guard };
+            self.add_rival(&mut result, &operand.value, guard);
+        }
+        if let Some(firm) = firm {
+            let (reason, own) = (self.ledger.reason(firm), self.ledger.wrap(own_flow, Flow::Derived, Taint::CLUSTER));
+            own_flow = self.ledger.both(own, reason);
+        }
+        self.add_flow(&mut result.flow, own_flow);
+        result
+    }
+
+    /// Walks the operands that the decision `why` keeps from running.
+    fn skip<'t>(
+        &mut self,
+        frame: &mut Frame<'_>,
+        operands: impl Iterator<Item = Operand<'t>>,
+        dot: &Value,
+        why: FlowId,
+        stops_at: bool,
+    ) -> Vec<Skipped> {
+        let (mut guard, mut skipped) = (self.inner_guard(Cause::Branch, why), Vec::new());
+        for operand in operands {
+            let mut value = Value::NIL;
+            let effects = self.aside(frame, guard, |this, frame| {
+                value = operand.unwrap_or_else(|term| this.operand(frame, term, dot));
+            });
+            self.settle(frame, effects, usize::MAX);
+            let truth = (value.is_true() == stops_at).then(|| self.truth(&value));
+            let agrees = truth.filter(|&truth| self.ledger.taint(truth) == Taint::NONE);
+            if let Some(firm) = agrees.filter(|_| self.ledger.guard(guard).taint != Taint::NONE) {
+                guard = self.inner_guard(Cause::Branch, firm);
+            }
+            skipped.push(Skipped { value, agrees });
+        }
+        skipped
+    }
+}
