@@ -3,10 +3,12 @@
 use crate::analysis::Analysis;
 use crate::confirm::Tally;
 use crate::dialect::Dialect;
+use crate::kubernetes::Definitions;
 use crate::merge::Merged;
 use crate::path::KeyPath;
 use crate::release::Release;
-use crate::rules::{Details, Scene, find_mismatches};
+use crate::rendered::Rendered;
+use crate::rules::{Details, Remark, Scene, find_mismatches};
 use crate::trace::trace;
 use crate::verdict::{Entry, Judge, Secrets};
 
@@ -35,10 +37,14 @@ pub(crate) fn verdicts(judge: &mut Judge<'_>) -> (Vec<Entry>, Details) {
 
 impl Check {
     /// Runs the rules that see the whole release.
-    pub fn apply_rules(&mut self, dialect: &Dialect) {
+    pub fn apply_rules(&mut self, rendered: &Rendered, crds: &[&Definitions], dialect: &Dialect) {
         let judge = self.analysis.judge(dialect);
-        for (rule, remark) in (Scene { judge: &judge, entries: &self.analysis.entries }).remarks() {
-            self.details.record(rule, remark);
+        let mut remarks = Scene { judge: &judge, entries: &self.analysis.entries, rendered, crds }.remarks();
+        drop(judge);
+        // A caveat is only for a value that stays `used`, so a flaw comes last and removes it.
+        remarks.sort_by_key(|(_, remark)| matches!(remark, Remark::Flaw(_)));
+        for (rule, remark) in remarks {
+            self.details.record(rule, remark, &mut self.analysis);
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::rendered::Rendered;
 use crate::renderer::Renderer;
 use crate::rules::Details;
 use crate::verdict::Judge;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, crds_of};
 
 /// All that is known of a release, for the tasks and the report to draw on.
 pub(crate) struct Examined {
@@ -55,7 +55,7 @@ pub(crate) fn examine(job: &Job, setup: Setup<'_>) -> Result<Examined> {
         Some((renderer, running)) => finish_render(&mut check.analysis, renderer, running, setup)?,
         None => Rendered::from_trace(&check.analysis.trace),
     };
-    check.apply_rules(setup.dialect);
+    check.apply_rules(&rendered, &setup.fetcher.crds.with(&crds_of(&chart)), setup.dialect);
     Ok(Examined { check, rendered })
 }
 

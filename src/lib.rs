@@ -15,6 +15,7 @@ pub mod findings;
 pub mod fix;
 pub mod helm;
 pub mod input;
+mod kubernetes;
 pub mod landing;
 pub mod limits;
 pub mod manifest;

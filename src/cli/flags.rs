@@ -1,6 +1,7 @@
 //! All of the plugin's own flags.
 
 use std::ops::Deref;
+use std::path::PathBuf;
 
 use clap::Parser;
 
@@ -14,6 +15,10 @@ use super::options::{ABOUT, AFTER, USAGE};
 pub(super) struct Flags {
     #[command(flatten)]
     pub options: Options,
+
+    /// Check custom resources against the CRDs in this file or folder
+    #[arg(long, value_name = "PATH", help_heading = "Sources")]
+    pub crds: Vec<PathBuf>,
 
     /// Show every caveat, and where each value lands
     #[arg(long, help_heading = "Tasks")]

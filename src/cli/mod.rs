@@ -29,6 +29,7 @@ use crate::policy::Policy;
 use crate::release::Release;
 use crate::report::Format;
 use crate::run::{NextChart, Pipeline};
+use crate::workspace::Crds;
 use crate::{cleanup, escape, report};
 
 /// Flags that every Helm command takes.
@@ -122,6 +123,7 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
     let mut fetcher = Fetcher::new(helm.clone());
     (fetcher.flags, fetcher.offline, fetcher.uses_cache) =
         (arguments.take(&PULL_FLAGS), options.offline, options.offline || !options.from.is_empty());
+    fetcher.crds = Crds::new([&options.crds[..], &policy.crds[..]].concat(), options.from.clone())?;
     let command =
         Command { options, positional: arguments.positional, namespace, repository, version, flags: arguments.helm };
     let watched = options.explain.as_deref().map(|key| KeyPath::parse(key.trim_start_matches(".Values.")));

@@ -13,6 +13,7 @@ use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::release::{ChartRef, Location};
 use crate::version::Version;
+use crate::workspace::Crds;
 
 /// Flags of `helm template` that are only about getting the chart.
 pub const PULL_FLAGS: [&str; 13] = [
@@ -32,6 +33,8 @@ pub struct Fetcher {
     pub uses_cache: bool,
     /// Further flags for `helm pull`.
     pub flags: Vec<String>,
+    /// The CRDs outside the charts. Like those, each is read once for all releases.
+    pub(crate) crds: Crds,
     fetched: Mutex<FxHashMap<ChartRef, Once<PathBuf>>>,
     clones: Mutex<FxHashMap<Revision, Once<PathBuf>>>,
     loaded: Mutex<FxHashMap<PathBuf, Once<Arc<Chart>>>>,

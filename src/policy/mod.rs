@@ -19,6 +19,8 @@ const MARKER: &str = "values-why: ignore";
 #[derive(Default)]
 pub struct Policy {
     pub fail_on: Vec<Verdict>,
+    /// The files and folders that the settings name for CRDs.
+    pub(crate) crds: Vec<PathBuf>,
     rules: Vec<Rule>,
 }
 

@@ -38,7 +38,7 @@ fn read(root: &Node, folder: &Path) -> Result<Policy> {
         let error = Error::new(format!("this program reads only version {VERSION} of the settings"));
         return Err(error.at(&version.place).help("update the plugin with `helm plugin update values-why`"));
     }
-    check_keys(root, &["version", "fail-on", "ignore"])?;
+    check_keys(root, &["version", "fail-on", "ignore", "crds"])?;
     root.get("version").ok_or_else(|| {
         Error::new("the settings name no version").at(&root.place).help(format!("add the line `version: {VERSION}`"))
     })?;
@@ -49,6 +49,10 @@ fn read(root: &Node, folder: &Path) -> Result<Policy> {
         policy
             .fail_on
             .push(Verdict::from_str(&text, false).map_err(|_| unknown("verdict", &text, &names).at(&name.place))?);
+    }
+    for path in one_or_more(root.get("crds")) {
+        // The settings file is named from the working folder.
+        policy.crds.push(Path::new(&path.place.source.name).with_file_name("").join(word(path)?));
     }
     for item in one_or_more(root.get("ignore")) {
         if item.is_map() {

@@ -1,12 +1,15 @@
 //! One Kubernetes object, and the fields at places in its text.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::document::Body;
 use super::{Occurrence, occurrences};
 use crate::manifest::{Field, field_at};
-use crate::trace::Trace;
+use crate::source::Source;
+use crate::trace::{Form, Trace};
 use crate::yaml::Node;
 
 pub(crate) struct Object {
@@ -40,6 +43,30 @@ impl Object {
     /// The text of its document.
     pub fn text(&self) -> &str {
         &self.body.source.text
+    }
+
+    pub fn source(&self) -> &Arc<Source> {
+        &self.body.source
+    }
+
+    /// The template that printed it.
+    pub fn template<'t>(&self, trace: &'t Trace) -> Option<&'t Arc<Source>> {
+        // Helm's name for a template starts with the chart's name, and a file's with the chart's folder.
+        let name = &trace.outputs[self.body.output?].name;
+        let shared_end =
+            |file: &Source| file.name.rsplit('/').zip(name.rsplit('/')).take_while(|(a, b)| a == b).count();
+        let files = trace.files().iter().filter(|file| shared_end(file) >= 2);
+        files.min_by_key(|file| (Reverse(shared_end(file)), file.name.len()))
+    }
+
+    /// Whether a byte of its text is in a map or list that `toYaml` or `toJson` wrote.
+    pub fn is_copied(&self, offset: usize) -> bool {
+        self.body.spans.iter().any(|span| span.form == Form::Tree && span.range().contains(&offset))
+    }
+
+    /// Whether a range of its text is one value, printed with no quotes and no encoding.
+    pub fn is_bare(&self, range: Range<usize>) -> bool {
+        self.body.spans.iter().any(|span| span.form == Form::Bare && span.range() == range)
     }
 
     pub fn name(&self) -> String {

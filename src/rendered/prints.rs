@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::kubernetes::{Slot, slot};
 use crate::trace::{Form, NO_PATH, PathId, Span, Trace, Uses};
 
 /// Places kept for one path.
@@ -112,6 +113,19 @@ impl<'t> Print<'t> {
     /// Whether it is inside a `|` or `>` block, where it is only text.
     pub fn is_in_block(&self) -> bool {
         self.outer_lines().any(|line| line.trim_end().trim_end_matches(['-', '+']).ends_with(['|', '>']))
+    }
+
+    /// What its kind has at its path, if that is a built-in kind and it is all of a field's value.
+    pub fn slot(&self) -> Option<Slot> {
+        self.field()?;
+        let document = &self.output[self.output[..self.span.start as usize].rfind("\n---").map_or(0, |at| at + 4)..];
+        let head = |key: &str| {
+            let mut lines = document.lines().take_while(|line| !line.starts_with("---"));
+            lines.find_map(|line| line.strip_prefix(key)).map(|word| word.trim().trim_matches(['"', '\'']))
+        };
+        let mut keys: Vec<&str> = self.keys().collect();
+        keys.reverse();
+        slot(head("apiVersion:")?, head("kind:")?, &keys)
     }
 
     /// The Kubernetes field that it is the value of.

@@ -12,7 +12,7 @@ use crate::findings::{Fix, Upgrade};
 use crate::manifest::Field;
 use crate::outcome::{Checked, Judged, Run};
 use crate::path::KeyPath;
-use crate::rules::{Caveat, RuleId};
+use crate::rules::{Answer, Caveat, RuleId};
 use crate::source::Place;
 use crate::verdict::{self, Entry, Verdict};
 
@@ -50,6 +50,8 @@ struct Leaf<'r> {
     #[serde(skip_serializing_if = "Option::is_none")]
     rule: Option<RuleId>,
     source: Source<'r>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kubernetes: Option<Json>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     caveats: Vec<Json>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -162,6 +164,7 @@ fn leaf(value: &Judged) -> Leaf<'_> {
         judgement: judgement(&value.entry),
         rule: value.detail.rule,
         source: source(&value.place),
+        kubernetes: value.detail.kubernetes.as_ref().map(answer),
         caveats: value.detail.caveats.iter().map(caveat).collect(),
         lands: value.lands.iter().map(field).collect(),
         default: value.is_default,
@@ -203,6 +206,12 @@ fn caveat((rule, caveat): &(RuleId, Caveat)) -> Json {
 
 fn field(field: &Field) -> Json {
     json!({"kind": field.kind, "name": field.name, "field": field.path.to_string()})
+}
+
+fn answer(answer: &Answer) -> Json {
+    let mut json = field(&answer.field);
+    json["outcome"] = answer.outcome.into();
+    json
 }
 
 fn note(note: &Error) -> Json {

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Remark, RuleId, rule_of_verdict};
+use super::{Answer, Remark, RuleId, rule_of_verdict};
+use crate::analysis::Analysis;
 use crate::error::Error;
 use crate::merge::LeafId;
 use crate::path::KeyPath;
@@ -26,6 +27,7 @@ pub(crate) struct Detail {
     /// The rule that made it a finding.
     pub rule: Option<RuleId>,
     pub caveats: Vec<(RuleId, Caveat)>,
+    pub kubernetes: Option<Answer>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -46,8 +48,9 @@ impl Details {
         self.leaves.entry(leaf).or_default()
     }
 
-    pub fn record(&mut self, rule: RuleId, remark: Remark) {
+    pub fn record(&mut self, rule: RuleId, remark: Remark, analysis: &mut Analysis) {
         match remark {
+            Remark::Flaw(flaw) => flaw.record(rule, analysis, self),
             Remark::Caveat(leaf, caveat) => self.of_mut(leaf).caveats.push((rule, caveat)),
             Remark::Note(note) => self.notes.push((rule, note)),
         }

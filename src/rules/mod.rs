@@ -5,12 +5,19 @@
 mod caveats;
 mod details;
 mod enabled_in_chart_file;
+mod flaw;
+mod kubernetes;
 mod mismatch;
+mod written_twice;
 
 pub(crate) use self::details::{Caveat, Detail, Details};
+pub(crate) use self::flaw::Flaw;
+pub(crate) use self::kubernetes::Answer;
 pub(crate) use self::mismatch::find_mismatches;
 use crate::error::Error;
+use crate::kubernetes::Definitions;
 use crate::merge::LeafId;
+use crate::rendered::Rendered;
 use crate::verdict::{Entry, Judge, Verdict};
 
 pub(crate) type RuleId = &'static str;
@@ -21,17 +28,21 @@ struct Rule {
     check: fn(&Scene<'_>) -> Vec<Remark>,
 }
 
-const RULES: &[Rule] = &[enabled_in_chart_file::RULE, caveats::merged_with_defaults::RULE];
+const RULES: &[Rule] = &[enabled_in_chart_file::RULE, written_twice::RULE, caveats::merged_with_defaults::RULE];
 
 /// What a rule over a whole release is given.
 pub(crate) struct Scene<'a> {
     pub judge: &'a Judge<'a>,
     /// In the order of their leaves. A leaf inside a list has one only if it is a finding.
     pub entries: &'a [Entry],
+    pub rendered: &'a Rendered,
+    /// Where to look for a CRD that is not rendered, best first.
+    pub crds: &'a [&'a Definitions],
 }
 
 /// What a rule has to say.
 pub(crate) enum Remark {
+    Flaw(Box<Flaw>),
     Caveat(LeafId, Caveat),
     /// Something wrong that is no value's fault.
     Note(Error),
@@ -40,7 +51,8 @@ pub(crate) enum Remark {
 impl Scene<'_> {
     /// Runs every rule over a whole release.
     pub fn remarks(&self) -> Vec<(RuleId, Remark)> {
-        RULES.iter().flat_map(|rule| (rule.check)(self).into_iter().map(|remark| (rule.id, remark))).collect()
+        let remarks = RULES.iter().flat_map(|rule| (rule.check)(self).into_iter().map(|remark| (rule.id, remark)));
+        kubernetes::remarks(self).into_iter().chain(remarks).collect()
     }
 }
 

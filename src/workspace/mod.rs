@@ -1,8 +1,11 @@
 //! Does the reading for a check: finds a release's chart, loads it, and reads the values files inside it.
 
+mod crds;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub(crate) use self::crds::{Crds, crds_of};
 use crate::chart::Chart;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};

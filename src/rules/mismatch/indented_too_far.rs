@@ -14,6 +14,9 @@ fn check(case: &Case<'_>) -> Option<Entry> {
     if own_prints.into_iter().any(|own| case.prints(0).any(|print| print.keys().eq(own.keys()))) {
         return None;
     }
+    if case.prints(0).any(|print| print.slot().is_some_and(|slot| slot.is_field)) {
+        return None;
+    }
     let message =
         format!("indented too far: it is copied out as a member of {map}, while the chart's own {own} stays unset");
     Some(Entry { subject: at + 2, suggestion: Some(suggestion), help: None, ..case.entry(message, "") })

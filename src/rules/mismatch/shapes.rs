@@ -3,21 +3,11 @@
 use super::Case;
 use crate::merge::{Shape, Tree};
 use crate::trace::{Form, Uses};
-use crate::verdict::FLAT_MAPS;
 
-const MAPS: [&str; 8] = [
-    "resources", "affinity", "securityContext", "livenessProbe", "readinessProbe", "startupProbe", "lifecycle",
-    "dnsConfig",
-];
 pub(super) const LISTS: [&str; 10] = [
     "tolerations", "env", "envFrom", "volumes", "volumeMounts", "imagePullSecrets", "initContainers", "hostAliases",
     "topologySpreadConstraints", "loadBalancerSourceRanges",
 ];
-
-fn shape_of_field(field: &str) -> Option<&'static str> {
-    let is_map = FLAT_MAPS.contains(&field) || MAPS.contains(&field);
-    if is_map { Some("map") } else { LISTS.contains(&field).then_some("list") }
-}
 
 pub(super) fn shape_of(tree: &Tree) -> Option<&'static str> {
     match tree.shape {
@@ -46,7 +36,7 @@ impl Case<'_> {
                     && print.before().trim().is_empty();
                 let holds_text =
                     !print.is_in_block() && print.keys().nth(1).is_some_and(|key| matches!(key, "data" | "stringData"));
-                let by_field = print.field().and_then(shape_of_field).filter(|_| is_alone && !holds_text);
+                let by_field = is_alone.then(|| print.slot()?.container).flatten();
                 let by_default = documented.filter(|_| {
                     !holds_text && (is_alone || is_structured) && print.stands_alone() && !self.uses.any(Uses::KIND)
                 });

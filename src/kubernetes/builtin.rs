@@ -1,0 +1,125 @@
+//! The schemas of the built-in kinds, read from a generated table. A type is parsed when an object first meets it.
+
+use std::ops::RangeInclusive;
+use std::sync::{LazyLock, OnceLock};
+
+use super::schema::{Field, Record, Schema, Shape};
+use super::{Version, checks};
+
+/// Written by `scripts/kubernetes/generate.py`: a head, then a paragraph for each type, in the order of their names.
+const TEXT: &str = include_str!("schemas.txt");
+
+static TABLE: LazyLock<Table> = LazyLock::new(Table::new);
+
+struct Table {
+    versions: Vec<u8>,
+    types: Vec<Type>,
+}
+
+struct Type {
+    /// Such as `core.v1.Probe`.
+    name: &'static str,
+    paragraph: &'static str,
+    record: OnceLock<Record>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct TypeId(usize);
+
+impl Table {
+    fn new() -> Self {
+        let mut start = 0;
+        let mut paragraphs = memchr::memmem::find_iter(TEXT.as_bytes(), "\n\n").chain([TEXT.len()]).map(|end| {
+            let paragraph = &TEXT[start..end];
+            start = end + 2;
+            paragraph
+        });
+        let versions = paragraphs.next().and_then(|head| head.lines().last()).unwrap_or_default();
+        let types = paragraphs.map(|paragraph| Type {
+            name: paragraph.split([' ', '\n']).next().unwrap_or_default(),
+            paragraph,
+            record: OnceLock::new(),
+        });
+        Self { versions: versions.split(' ').filter_map(|minor| minor.parse().ok()).collect(), types: types.collect() }
+    }
+}
+
+/// The minor versions whose servers the table was made from, oldest first.
+pub(super) fn versions() -> &'static [u8] {
+    &TABLE.versions
+}
+
+pub(super) fn named(name: &str) -> Option<TypeId> {
+    TABLE.types.binary_search_by_key(&name, |known| known.name).ok().map(TypeId)
+}
+
+/// The schema of a kind, if `version` serves it.
+pub(super) fn kind(api_version: &str, kind: &str, version: Version) -> Option<&'static Record> {
+    let (group, group_version) = api_version.split_once('/').unwrap_or(("core", api_version));
+    let id = named(&format!("{}.{group_version}.{kind}", group.split('.').next()?))?;
+    let mut head = TABLE.types[id.0].paragraph.lines().next()?.split(' ').skip(1);
+    let is_served = head.next()? == api_version && version.may_have(&range(head.next()?)?);
+    is_served.then(|| record(id))
+}
+
+pub(super) fn record(id: TypeId) -> &'static Record {
+    let known = &TABLE.types[id.0];
+    known.record.get_or_init(|| {
+        let parts: Vec<&str> = known.name.split('.').collect();
+        let name = format!("{}.{}", parts[0], parts[parts.len() - 1]);
+        let mut fields: Vec<Field> = known.paragraph.lines().skip(1).filter_map(field).collect();
+        checks::constrain(&name, &mut fields);
+        Record { name: Some(name), fields, is_open: false }
+    })
+}
+
+fn field(line: &str) -> Option<Field> {
+    let mut words = line.split_ascii_whitespace();
+    let (name, schema) = (words.next()?.into(), schema(words.next()?));
+    Some(Field { name, schema, is_required: false, versions: words.next().and_then(range) })
+}
+
+fn range(text: &str) -> Option<RangeInclusive<u8>> {
+    let (first, last) = text.strip_prefix('@')?.split_once('-')?;
+    Some(first.parse().ok()?..=last.parse().ok()?)
+}
+
+fn schema(text: &str) -> Schema {
+    let inner = || Box::new(schema(&text[1..text.len() - 1]));
+    let shape = match text {
+        "boolean" => Shape::Boolean,
+        "int32" => Shape::Int32,
+        "integer" => Shape::Integer,
+        "number" => Shape::Number,
+        "string" => Shape::Text,
+        "byte" => Shape::Bytes,
+        "int-or-string" => Shape::IntOrText,
+        "quantity" => Shape::Quantity,
+        _ if text.starts_with('[') => Shape::List(inner()),
+        _ if text.starts_with('{') => Shape::Map(inner()),
+        _ if text.contains('|') => {
+            return Schema { words: text.split('|').map(Into::into).collect(), ..Shape::Text.into() };
+        }
+        _ => named(text).map_or(Shape::Any, Shape::BuiltIn),
+    };
+    shape.into()
+}
+
+#[cfg(test)]
+pub(super) fn all_records() -> impl Iterator<Item = &'static Record> {
+    (0..TABLE.types.len()).map(|index| record(TypeId(index)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_is_sorted_and_whole() {
+        assert!(TABLE.types.is_sorted_by_key(|known| known.name) && versions().is_sorted() && versions().len() > 10);
+        let types = TEXT.lines().filter(|line| line.starts_with(' ')).filter_map(|line| line.split(' ').nth(3));
+        for name in types.map(|text| text.trim_matches(['[', ']', '{', '}'])).filter(|text| text.contains(".v")) {
+            assert!(named(name).is_some(), "{name}");
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! What a Kubernetes API server would say of an object, worked out with no cluster.
+
+mod builtin;
+mod checks;
+mod crd;
+mod definitions;
+mod fault;
+mod form;
+mod meant;
+mod quantity;
+mod schema;
+mod slot;
+mod version;
+mod walk;
+
+pub(crate) use self::definitions::Definitions;
+pub(crate) use self::fault::{ADD_QUOTES, DROP_QUOTES, Effect, Fault, Part};
+pub(crate) use self::meant::{Meant, Slip};
+pub(crate) use self::slot::{Slot, slot};
+pub(crate) use self::version::Version;
+use self::walk::Walk;
+use crate::error::Error;
+use crate::yaml::Node;
+
+/// A cluster, as far as it is known.
+pub(crate) struct Cluster<'a> {
+    pub version: Version,
+    /// Where to look for a CRD, best first.
+    pub definitions: Vec<&'a Definitions>,
+}
+
+impl Cluster<'_> {
+    /// The faults of one object. There are none where no schema is known for it.
+    /// The CRD files that cannot be read are added to `unread`.
+    pub(crate) fn faults(&self, object: &Node, unread: &mut Vec<Error>) -> Vec<Fault> {
+        let text = |key: &str| object.get(key).and_then(Node::as_str);
+        let (Some(api_version), Some(kind)) = (text("apiVersion"), text("kind")) else { return Vec::new() };
+        if let Some(record) = builtin::kind(api_version, kind, self.version) {
+            return Walk::object(object, kind, record, self.version);
+        }
+        for lookup in self.definitions.iter().map(|definitions| definitions.find(api_version, kind)) {
+            for error in &lookup.unread {
+                unread.extend((!unread.contains(error)).then(|| error.clone()));
+            }
+            if let Some(record) = &lookup.record {
+                return Walk::object(object, kind, record, self.version);
+            }
+        }
+        Vec::new()
+    }
+}
+
+#[cfg(test)]
+mod tests;

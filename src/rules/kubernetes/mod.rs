@@ -1,0 +1,130 @@
+//! Values that land where the API server would drop or refuse them. One pass over the objects serves several rules.
+
+mod advice;
+mod makers;
+mod notes;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use self::makers::Culprit;
+pub(super) use self::makers::Makers;
+use self::notes::TemplateFaults;
+use super::{Flaw, Remark, RuleId, Scene};
+use crate::kubernetes::{Cluster, Definitions, Effect, Fault, Part, Version};
+use crate::manifest::Field;
+use crate::merge::Leaf;
+use crate::rendered::Owners;
+use crate::source::Source;
+use crate::verdict::{Entry, Verdict};
+
+const CRD: &str = "CustomResourceDefinition";
+
+/// What the API server does with the field that a value made.
+#[derive(Clone, Debug)]
+pub(crate) struct Answer {
+    /// `dropped` or `rejected`.
+    pub outcome: &'static str,
+    pub field: Field,
+}
+
+pub(super) fn remarks(scene: &Scene<'_>) -> Vec<(RuleId, Remark)> {
+    let judge = scene.judge;
+    let rendered_crds = rendered_crds(scene);
+    let cluster = Cluster {
+        version: judge.release.flag_values("--kube-version").last().map_or(Version::ANY, Version::parse),
+        definitions: std::iter::once(&rendered_crds).chain(scene.crds.iter().copied()).collect(),
+    };
+    let (mut flaws, mut unread, mut of_templates) = (Vec::new(), Vec::new(), TemplateFaults::default());
+    let (owners, is_whole) = (std::cell::OnceCell::new(), is_whole(scene));
+    for object in scene.rendered.objects.iter().filter(|object| object.kind != CRD) {
+        let Some(root) = object.node() else { continue };
+        let mut faults = cluster.faults(root, &mut unread);
+        faults.retain(|fault| is_whole || fault.is_local);
+        if faults.is_empty() {
+            continue;
+        }
+        let makers = Makers::new(judge, owners.get_or_init(|| Owners::new(judge.merged, judge.trace)), object, root);
+        for fault in &faults {
+            let culprits = makers.culprits(fault);
+            if culprits.is_empty() && is_whole {
+                of_templates.add(&makers, fault);
+            }
+            flaws.extend(culprits.into_iter().filter_map(|culprit| flaw(&makers, fault, culprit)));
+        }
+    }
+    // A value that is at fault in several places is told once, and by the server's own answer if there is one.
+    flaws.sort_by_key(|(_, flaw)| flaw.kubernetes.is_none());
+    let mut seen = FxHashSet::default();
+    flaws.retain(|(_, it)| seen.insert((it.entry.leaf, it.part.as_ref().map(|part| part.path.clone()))));
+    let flaws = flaws.into_iter().map(|(rule, flaw)| (rule, Remark::Flaw(Box::new(flaw))));
+    let unread = unread.into_iter().map(|note| ("unreadable-crd", Remark::Note(note)));
+    flaws.chain(of_templates.notes().map(|note| ("template-fault", Remark::Note(note)))).chain(unread).collect()
+}
+
+fn rendered_crds(scene: &Scene<'_>) -> Definitions {
+    let objects = scene.rendered.objects.iter().filter(|object| object.kind == CRD);
+    let sources: Vec<Arc<Source>> = objects.map(|object| Arc::clone(object.source())).collect();
+    Definitions::new(move || sources.iter().cloned().map(Ok).collect())
+}
+
+/// Whether the objects are all that Helm would make.
+fn is_whole(scene: &Scene<'_>) -> bool {
+    let (merged, trace) = (scene.judge.merged, scene.judge.trace);
+    let is_helms = scene.rendered.objects.iter().any(|object| object.first_line.is_some());
+    merged.unknown_layer.is_none()
+        && !merged.leaves.iter().any(|leaf| leaf.is_unknown() && leaf.loss.is_none())
+        && (is_helms || (trace.gap.is_none() && trace.failure.is_none()))
+}
+
+/// The rule, and what happens, as the end of a sentence.
+fn consequence(effect: Effect, object: &str) -> (RuleId, String) {
+    match effect {
+        Effect::Dropped => {
+            ("dropped-field", format!("Helm 3 installs {object} without it, and a fresh Helm 4 install fails"))
+        }
+        Effect::Rejected => ("rejected-field", format!("Kubernetes refuses {object}")),
+        Effect::RejectedLater => {
+            ("rejected-later", format!("Kubernetes takes {object}, and refuses what it then makes"))
+        }
+        Effect::FractionOfByte => ("fraction-of-a-byte", format!("Kubernetes takes {object} as it is")),
+        Effect::NullKept => ("null-printed", format!("this null removes no default, so it is printed in {object}")),
+    }
+}
+
+fn flaw(makers: &Makers<'_>, fault: &Fault, culprit: Culprit) -> Option<(RuleId, Flaw)> {
+    let part = list_in_list(makers, fault, culprit);
+    let leaf = part.as_ref().unwrap_or(makers.leaf(culprit.leaf));
+    if fault.effect == Effect::NullKept && !(leaf.value.is_null() && makers.is_changed(culprit.leaf)) {
+        return None;
+    }
+    let field = Field { kind: makers.object.kind.clone(), name: makers.object.name(), path: fault.field.clone() };
+    let (rule, consequence) = consequence(fault.effect, &format!("the {}", field.kind));
+    let suggestion = advice::suggestion(makers, fault, leaf, culprit);
+    let message = match &fault.meant {
+        _ if fault.effect == Effect::NullKept => format!("{consequence}: {}", fault.message),
+        Some(meant) => format!("{} ({}): {consequence}", fault.message, advice::hint(&fault.field, meant)),
+        None => format!("{}: {consequence}", fault.message),
+    };
+    let entry = Entry::new(culprit.leaf, leaf, Verdict::Mismatched, message);
+    let entry = Entry { subject: culprit.subject, help: advice::help(makers, fault, leaf), suggestion, ..entry };
+    let outcome = match fault.effect {
+        Effect::Dropped => Some("dropped"),
+        Effect::Rejected => Some("rejected"),
+        _ => None,
+    };
+    // The rules that judge one leaf know more of why its type is wrong, such as a stray `|` or a lost zero.
+    let yields = fault.part == Part::Type || entry.suggestion.is_none() && fault.part != Part::Key;
+    let kubernetes = outcome.map(|outcome| Answer { outcome, field });
+    Some((rule, Flaw { entry, part, kubernetes, consequence: yields.then_some(consequence) }))
+}
+
+/// Only the scalars of a list in a list are leaves. Where a key above it is wrong, the inner list moves as one.
+fn list_in_list(makers: &Makers<'_>, fault: &Fault, culprit: Culprit) -> Option<Leaf> {
+    let leaf = makers.leaf(culprit.leaf);
+    let list = makers.leaf(leaf.list.filter(|_| fault.part == Part::Key)?);
+    let length = culprit.subject + leaf.path[culprit.subject..].iter().position(|key| key.name().is_none())?;
+    let value = list.value.at(leaf.path.get(list.path.len()..length)?)?.clone();
+    Some(Leaf { path: leaf.path.prefix(length), keys: leaf.keys[..length].to_vec(), value, ..leaf.clone() })
+}

@@ -1,0 +1,84 @@
+//! A value that is printed under a key which the template then writes again, so that it is in the text and not in the object.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::kubernetes::Makers;
+use super::{Flaw, Remark, Rule, Scene};
+use crate::merge::LeafId;
+use crate::rendered::{Object, Owners};
+use crate::verdict::{Entry, Verdict};
+use crate::yaml::{self, Node, Sharing};
+
+pub(super) const RULE: Rule = Rule { id: "field-written-twice", check };
+
+/// An entry of a map, and the later one of the same key that takes its place.
+struct Repeat<'n> {
+    lost: &'n yaml::Entry,
+    winner: &'n yaml::Entry,
+}
+
+fn check(scene: &Scene<'_>) -> Vec<Remark> {
+    let objects = scene.rendered.objects.iter().filter(|object| object.kind != "CustomResourceDefinition");
+    let with_repeats = |object| Some((object, repeats(Object::node(object)?))).filter(|(_, found)| !found.is_empty());
+    let repeating: Vec<(&Object, Vec<Repeat<'_>>)> = objects.filter_map(with_repeats).collect();
+    if repeating.is_empty() {
+        return Vec::new();
+    }
+    let judge = scene.judge;
+    let (owners, mut remarks) = (Owners::new(judge.merged, judge.trace), Vec::new());
+    let survivors = survivors(scene, &owners, &repeating);
+    for (object, repeats) in &repeating {
+        let Some(root) = object.node() else { continue };
+        let makers = Makers::new(judge, &owners, object, root);
+        let changed = |node: &Node| -> Vec<LeafId> {
+            makers.leaves_in(node).into_iter().map(|(leaf, _)| leaf).filter(|&leaf| makers.is_changed(leaf)).collect()
+        };
+        for Repeat { lost, winner } in repeats {
+            // One supplied value that replaces another is how a chart lets the more particular one win.
+            if winner.value.to_text().is_some() && !changed(&winner.value).is_empty() {
+                continue;
+            }
+            for leaf in changed(&lost.value).into_iter().filter(|&leaf| !survivors[leaf]) {
+                let message = format!(
+                    "the chart writes {} twice in one map of the {}, and only the last counts: this value is in the first",
+                    lost.key, object.kind
+                );
+                let entry = Entry::new(leaf, makers.leaf(leaf), Verdict::Mismatched, message);
+                let help = Some("look for the chart's own key for this field; otherwise the chart must change".into());
+                remarks.push(Remark::Flaw(Box::new(Flaw::new(Entry { help, ..entry }))));
+            }
+        }
+    }
+    remarks
+}
+
+/// For each leaf, whether it shows anywhere outside the entries that are lost.
+fn survivors(scene: &Scene<'_>, owners: &Owners, repeating: &[(&Object, Vec<Repeat<'_>>)]) -> Vec<bool> {
+    let mut survives = vec![false; scene.judge.merged.leaves.len()];
+    for object in &scene.rendered.objects {
+        let own = repeating.iter().filter(|(other, _)| std::ptr::eq(*other, object)).flat_map(|(_, repeats)| repeats);
+        let lost: Vec<Range<usize>> = own.map(|repeat| repeat.lost.value.place.range()).collect();
+        let is_lost = |range: &Range<usize>| lost.iter().any(|lost| lost.start <= range.start && range.end <= lost.end);
+        for occurrence in object.occurrences(scene.judge.trace).filter(|it| !is_lost(&it.range)) {
+            owners.of(occurrence.path).iter().for_each(|&leaf| survives[leaf] = true);
+        }
+    }
+    survives
+}
+
+/// Those that change something. A key that `<<` brought in is there to be replaced.
+fn repeats(node: &Node) -> Vec<Repeat<'_>> {
+    let last: FxHashMap<&str, &yaml::Entry> = node.entries().iter().map(|entry| (&*entry.key, entry)).collect();
+    let mut found: Vec<Repeat<'_>> = node.items().iter().flat_map(repeats).collect();
+    for entry in node.entries() {
+        let winner = last[&*entry.key];
+        if std::ptr::eq(winner, entry) {
+            found.extend(repeats(&entry.value));
+        } else if !matches!(entry.value.sharing, Sharing::Copy(_)) && entry.value.to_json() != winner.value.to_json() {
+            found.push(Repeat { lost: entry, winner });
+        }
+    }
+    found
+}

@@ -1,0 +1,77 @@
+//! The places on disk that may hold CRDs. Nothing is read until a custom resource asks for its schema.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ignore::WalkBuilder;
+
+use crate::chart::Chart;
+use crate::error::{Error, Result};
+use crate::input;
+use crate::kubernetes::Definitions;
+use crate::source::Source;
+
+/// The CRDs that all the releases of a run share.
+#[derive(Default)]
+pub(crate) struct Crds {
+    /// Those of `--crds` and the settings.
+    named: Definitions,
+    /// Those among the files of `--from`.
+    found: Definitions,
+}
+
+impl Crds {
+    /// Fails if a named path does not exist.
+    pub fn new(named: Vec<PathBuf>, from: Vec<PathBuf>) -> Result<Self> {
+        for path in &named {
+            path.metadata().map_err(|error| Error::io("read the CRDs in", path.display(), &error))?;
+        }
+        // The readers of `--from` tell its faults, and have used up any pipe.
+        let is_wanted = |text: &Result<Arc<Source>>| text.as_ref().is_ok_and(|it| it.text.contains("openAPIV3Schema"));
+        let on_disk = |path: &&PathBuf| path.is_file() || path.is_dir();
+        Ok(Self {
+            named: Definitions::new(move || named.iter().flat_map(|path| texts(path, false)).collect()),
+            found: Definitions::new(move || {
+                from.iter().filter(on_disk).flat_map(|path| texts(path, true)).filter(is_wanted).collect()
+            }),
+        })
+    }
+
+    /// With a chart's own, best first. Helm never upgrades those, so a cluster's may well be newer.
+    pub fn with<'a>(&'a self, of_chart: &'a Definitions) -> [&'a Definitions; 3] {
+        [&self.named, of_chart, &self.found]
+    }
+}
+
+/// The files in `crds/` of a chart and its subcharts.
+pub(crate) fn crds_of(chart: &Arc<Chart>) -> Definitions {
+    fn collect(chart: &Chart, texts: &mut Vec<Result<Arc<Source>>>) {
+        let names = chart.files.keys().filter(|name| name.starts_with("crds/") && is_manifest(Path::new(name)));
+        texts.extend(names.filter_map(|name| chart.text(name).transpose()));
+        chart.subcharts.iter().for_each(|subchart| collect(subchart, texts));
+    }
+    let chart = Arc::clone(chart);
+    Definitions::new(move || {
+        let mut texts = Vec::new();
+        collect(&chart, &mut texts);
+        texts
+    })
+}
+
+/// A file, or the manifests in a folder but for the templates of charts. `skips_ignored` leaves out what git does.
+fn texts(path: &Path, skips_ignored: bool) -> Vec<Result<Arc<Source>>> {
+    if !path.is_dir() {
+        return vec![input::read_file(path)];
+    }
+    let mut walk = WalkBuilder::new(path);
+    walk.standard_filters(skips_ignored)
+        .hidden(true)
+        .sort_by_file_name(Ord::cmp)
+        .filter_entry(|entry| entry.file_name() != "templates" || !entry.path().with_file_name("Chart.yaml").is_file());
+    let files = walk.build().flatten().filter(|entry| is_manifest(entry.path()) && entry.path().is_file());
+    files.map(|entry| input::read_file(entry.path())).collect()
+}
+
+fn is_manifest(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| ["yaml", "yml", "json"].iter().any(|known| extension == *known))
+}
