@@ -34,8 +34,10 @@ pub const RUN_DEPTH: usize = 10_000;
 pub const TRACE_STEPS: u64 = 200_000_000;
 /// Memory that one trace adds.
 pub const TRACE_BYTES: u64 = 600 << 20;
-/// Processor time of one trace, for the work that steps do not measure.
-pub const TRACE_TIME: Duration = Duration::from_secs(3);
+/// Processor time of one trace. It is only a last guard, far above what the steps take.
+pub const TRACE_TIME: Duration = Duration::from_secs(20);
+/// Further runs of the templates, to find which values a loop over all of them does nothing with.
+pub(crate) const SWEEP_RUNS: usize = 12;
 /// Maps and lists inside one another in a value that a template prints, copies or compares.
 pub const VALUE_DEPTH: usize = 2 * YAML_DEPTH;
 /// Bytes in one string that a template builds.

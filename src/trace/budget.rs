@@ -114,6 +114,7 @@ impl Machine<'_> {
             () => None,
         };
         if let Some(limit) = limit {
+            self.is_cut_short = true;
             self.note_gap(format!("the templates take more than the limit of {limit}"));
             let was_walking = std::mem::take(&mut self.walks_dormant);
             match self.guard {
@@ -165,14 +166,14 @@ impl Machine<'_> {
     /// Ends the trace, unless the code that went past a limit does not run.
     pub fn give_up(&mut self, message: String) {
         if self.guard == LIVE {
-            self.note_gap(message);
-            self.stopped = true;
+            self.leave_unread(message);
         }
     }
 
     /// As [`Self::give_up`], where code is left unread, so that it matters even if it does not run.
     pub fn leave_unread(&mut self, message: String) {
         self.note_gap(message);
+        self.is_cut_short = true;
         self.stopped |= self.guard == LIVE;
     }
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::fault::FaultKind;
-use super::ledger::{Cause, FlowId, GuardId, LIVE, NO_FLOW};
+use super::ledger::{Cause, FlowId, GuardId, LIVE, NO_FLOW, Sink};
 use super::library::Definition;
 use super::machine::{Call, Machine};
 use super::paths::{NO_PATH, ROOT, Uses};
@@ -12,9 +12,6 @@ use super::text::{Form, Text};
 use super::value::{Data, Value};
 use crate::limits::CALL_DEPTH;
 use crate::source::{Origin, Source, Str};
-
-/// Other templates that are walked where a name is computed.
-const MOST_NAMESAKES: usize = 64;
 
 impl Machine<'_> {
     pub fn include(&mut self, name: &str, argument: &Value) -> Value {
@@ -81,7 +78,7 @@ impl Machine<'_> {
             let fits = |other: &&Str| other.starts_with(prefix) && other.ends_with(suffix) && ***other != text.text;
             let mut others: Vec<Str> = self.library.definitions.keys().filter(fits).cloned().collect();
             others.sort();
-            if others.len() <= MOST_NAMESAKES && prefix.len() + suffix.len() > 0 {
+            if self.spend(self.library.definitions.len() / 8) && prefix.len() + suffix.len() > 0 {
                 let guard = self.inner_guard(Cause::Branch, flow);
                 others.iter().for_each(|other| self.walk_output(guard, |this| this.include(other, argument)));
             }
@@ -117,7 +114,7 @@ impl Machine<'_> {
                 span.form = Form::Rendered;
                 self.ledger.mark(span.path, Uses::TEMPLATED, span.site, self.guard);
                 if ["set ", "merge", "fail ", "required "].iter().any(|word| source.text[span.range()].contains(word)) {
-                    self.enter_spans(&[*span]);
+                    self.enter_spans(&[*span], Sink::Decision);
                 }
             }
         }
@@ -130,7 +127,7 @@ impl Machine<'_> {
                 return source.into();
             }
             Err(error) => {
-                self.enter_spans(&source.spans);
+                self.enter_spans(&source.spans, Sink::Decision);
                 self.fail(FaultKind::BadTemplate, std::slice::from_ref(template), || format!("tpl: {}", error.message));
                 return source.into();
             }

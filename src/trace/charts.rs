@@ -1,9 +1,10 @@
 //! Runs the templates of a chart and its subcharts, in Helm's order and each with its own context.
 
 use super::functions::Functions;
-use super::ledger::{Cause, GuardId, LIVE, NO_FLOW, Taint};
+use super::idle::settle_sweeps;
+use super::ledger::{Cause, GuardId, LIVE, NO_FLOW, Sink, Taint};
 use super::library::{Definition, Library};
-use super::machine::Machine;
+use super::machine::{Machine, Problem};
 use super::notes::{Note, Notes};
 use super::paths::{NO_PATH, ROOT, Site, Uses};
 use super::text::Text;
@@ -43,13 +44,35 @@ pub fn trace(merged: &Merged, release: &Release, dialect: &Dialect, watched: Opt
 }
 
 pub fn trace_with(merged: &Merged, release: &Release, dialect: &Dialect, wanted: Wanted<'_>) -> Trace {
+    let mut trace = run(merged, &merged.values, release, dialect, Some(wanted));
+    let Trace { ledger, outputs, failure, stopped, .. } = &mut trace;
+    settle_sweeps(ledger, merged, |values| {
+        !*stopped && {
+            let other = run(merged, values, release, dialect, None);
+            let site = |failure: &Option<Problem>| failure.as_ref().map(|failure| failure.site);
+            !other.stopped && site(&other.failure) == site(failure) && lines(&other.outputs).eq(lines(outputs))
+        }
+    });
+    trace
+}
+
+/// The lines that are not blank.
+fn lines(outputs: &[Output]) -> impl Iterator<Item = &str> {
+    outputs.iter().flat_map(|output| output.text.text.lines()).filter(|line| !line.trim().is_empty())
+}
+
+/// With nothing wanted, only the code that runs is followed.
+fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wanted: Option<Wanted<'_>>) -> Trace {
     let mut machine = Machine::new(dialect, Library::new(Functions::new(|_| None)));
+    machine.walks_dormant = wanted.is_some();
+    machine.doubts_lookup = release.asks_cluster();
+    let wanted = wanted.unwrap_or_default();
     machine.notes = wanted.notes.then(Notes::default);
     machine.library.add_file(&merged.root.chart.metadata.place.source);
     if merged.root.chart.is_library() {
         machine.note_gap("it is a library, whose templates run only where another chart includes them".into());
     }
-    let values = machine.values_of(&merged.values, ROOT);
+    let values = machine.values_of(values, ROOT);
     machine.watched = wanted.watched.map_or(NO_PATH, |path| machine.ledger.paths.intern(path));
     machine.cast_doubt(merged);
     let shared = [("Release", machine.release_of(release)), ("Capabilities", machine.capabilities_of(release))];
@@ -80,6 +103,8 @@ pub fn trace_with(merged: &Merged, release: &Release, dialect: &Dialect, wanted:
         noted,
         notes: machine.notes.unwrap_or_default(),
         fault: machine.fault,
+        branches_on_chance: machine.branches_on_chance,
+        is_cut_short: machine.is_cut_short,
         failure: machine.failure,
         stopped: machine.stopped,
         gap: machine.gap,
@@ -117,8 +142,9 @@ impl<'m> Plan<'m> {
             let context = self.add(machine, child, format!("{folder}/charts/{}", child.key), own, inner_guard);
             subcharts.extend((!child.gate.off).then(|| (child.key.clone(), context)));
         }
-        if let Some(map) = values.as_map().filter(|_| part.prefix.is_empty()) {
-            map.borrow_mut().kind = MapType::Values;
+        if let Some(map) = values.as_map() {
+            map.borrow_mut().kind = if part.prefix.is_empty() { MapType::Values } else { MapType::SubchartValues };
+            machine.ledger.paths.reach_mut(values.path).is_root = true;
         }
         let files = part.chart.visible_files().map(|(name, file)| (name.clone(), file.clone())).collect();
         let own = [
@@ -219,6 +245,7 @@ impl Machine<'_> {
             Err(error) => {
                 self.site = Site { file, start: error.offset as u32, end: error.offset as u32 };
                 self.note_gap(format!("the template cannot be parsed: {}", error.message));
+                self.is_cut_short |= error.is_past_limit;
                 self.stopped |= error.is_past_limit && job.guard == LIVE;
             }
         }
@@ -226,6 +253,7 @@ impl Machine<'_> {
 
     fn render(&mut self, job: &Job) -> Option<Text> {
         let template = [("Name", job.name.as_str().into()), ("BasePath", job.base.as_str().into())];
+        self.outdate(job.context.as_map()?);
         job.context.as_map()?.borrow_mut().entries.insert("Template".into(), Value::map(MapType::Plain, template));
         if job.guard != LIVE {
             let (mut text, mut kept_out) = (Text::default(), Value::NIL);
@@ -242,7 +270,7 @@ impl Machine<'_> {
         self.decided = NO_FLOW;
         let notes = job.name.ends_with("NOTES.txt").then(|| self.ledger.begin_notes());
         let text = self.run(&template, &source.text, file, &job.context).out.without_no_value();
-        self.enter_spans(&text.spans);
+        self.enter_spans(&text.spans, Sink::Output);
         if let Some(first_guard) = notes {
             self.ledger.end_notes(first_guard);
             // A helper that a manifest calls next must mark its values again.

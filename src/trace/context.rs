@@ -10,7 +10,7 @@ use super::ledger::Taint;
 use super::machine::Machine;
 use super::members::Step;
 use super::paths::{NO_PATH, PathId};
-use super::value::{Data, ListType, MapType, Value};
+use super::value::{Data, ListType, Map, MapType, Value};
 use crate::chart::{File, Files};
 use crate::merge::{Part, Shape, Tree};
 use crate::pattern;
@@ -157,17 +157,16 @@ impl Machine<'_> {
     pub fn method(&mut self, value: &Value, name: &str, arguments: &[Value]) -> Option<Value> {
         let text = arguments.first().and_then(Value::as_str).unwrap_or_default();
         let mut result: Value = match (&value.data, name) {
-            (Data::Map(map), "AsMap" | "YAML" | "Table" | "PathValue") if map.borrow().kind == MapType::Values => {
-                match name {
-                    "AsMap" => value.clone(),
-                    "YAML" => {
-                        let mut yaml = self.encode(value, Notation::Yaml);
-                        yaml.text.push('\n');
-                        yaml.into()
-                    }
-                    _ => text.split('.').fold(value.clone(), |parent, key| self.member(&parent, Step::Name(key))),
+            (Data::Map(map), "AsMap" | "YAML" | "Table" | "PathValue") if has_method(&map.borrow(), name) => match name
+            {
+                "AsMap" => value.clone(),
+                "YAML" => {
+                    let mut yaml = self.encode(value, Notation::Yaml);
+                    yaml.text.push('\n');
+                    yaml.into()
                 }
-            }
+                _ => text.split('.').fold(value.clone(), |parent, key| self.member(&parent, Step::Name(key))),
+            },
             (Data::List(apis, ListType::Apis), "Has") => {
                 // An API that Helm has built in, or that a flag names, is taken to be in the cluster too.
                 if apis.iter().any(|api| api.as_str() == Some(text)) {
@@ -243,6 +242,11 @@ impl Machine<'_> {
             .map(|(path, file)| (path.as_str(), Data::Object(Rc::new(Object::Bytes(self.read(Some(file))))).into()));
         Value { flow: value.flow, path: NO_PATH, ..Value::map(MapType::Plain, entries.collect::<Vec<_>>()) }
     }
+}
+
+/// A parent reads a subchart's values as a plain map, so there a key of the method's name wins.
+fn has_method(map: &Map, name: &str) -> bool {
+    map.kind == MapType::Values || (map.kind == MapType::SubchartValues && !map.entries.contains_key(name))
 }
 
 pub fn scalar(data: &yaml::Data) -> Data {

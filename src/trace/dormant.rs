@@ -69,7 +69,7 @@ impl Machine<'_> {
         for Change { map, key, old } in self.changes.split_off(changes).into_iter().rev() {
             // A map that nothing else holds was made by the dormant code itself.
             if Rc::strong_count(&map) > 1 {
-                self.forget_insides();
+                self.outdate(&map);
                 let entries = &mut map.borrow_mut().entries;
                 let would_be = match old {
                     Some(old) => entries.insert(key.clone(), old),
@@ -97,7 +97,7 @@ impl Machine<'_> {
             if !self.pay(0) {
                 break;
             }
-            self.forget_insides();
+            self.outdate(&map);
             let present = map.borrow().entries.get(&key).cloned();
             let ghost = || map.borrow().ghosts.get(&key).cloned();
             let mut value = present.clone().or_else(ghost).unwrap_or(Value::NIL);

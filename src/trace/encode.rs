@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::ledger::NO_FLOW;
 use super::machine::Machine;
 use super::notes::Note;
 use super::paths::{NO_PATH, Uses};
@@ -94,6 +95,9 @@ impl Machine<'_> {
         out.text.extend((!is_null && (!is_yaml || members.is_empty())).then_some(brackets[1]));
         let flow = self.surroundings(value, Uses::WHOLE);
         self.add_span(out, start as u32, value.path, flow, Form::Tree);
+        if let Some(root) = self.root_in(value).filter(|&root| root != value.path) {
+            self.add_span(out, start as u32, root, NO_FLOW, Form::Tree);
+        }
     }
 
     fn write_key(&mut self, out: &mut Text, shown: &str, member: &Value) {

@@ -15,6 +15,9 @@ impl Machine<'_> {
         for &slot in &pipeline.targets {
             let mut value = value.clone();
             if pipeline.reassigns {
+                if self.guard == LIVE {
+                    self.doubt_value(&mut value, self.doubt);
+                }
                 let control = self.control(frame);
                 let reason = self.ledger.reason(control);
                 self.add_flow(&mut value.flow, reason);

@@ -19,6 +19,8 @@ pub type GuardId = u32;
 
 /// The flow of a constant.
 pub const NO_FLOW: FlowId = 0;
+/// The flow of a map's key whose member is not one of the values.
+pub const PLAIN_KEY: FlowId = 1;
 /// The guard of code that runs.
 pub const LIVE: GuardId = 0;
 
@@ -67,6 +69,8 @@ impl BitOr for Taint {
 pub enum Flow {
     Nothing,
     Use(PathId, Uses, Site),
+    /// A use by a loop over all the values.
+    SweptUse(PathId, Uses, Site),
     Both(FlowId, FlowId),
     /// It would count, but for the guard.
     Guarded(FlowId, GuardId),
@@ -77,6 +81,12 @@ pub enum Flow {
     /// All of it matters, whatever is asked of the result.
     Derived(FlowId),
     Hashed(FlowId),
+    /// All of a chart's values, taken whole.
+    Swept(FlowId),
+    /// What was searched for something that is not in it.
+    Searched(FlowId),
+    /// It counts here, but the cluster may make the guard keep it out.
+    Doubted(FlowId, GuardId),
     /// Decisions that led here. They were entered when they were made, and only serve to explain.
     Reason(FlowId),
     /// Two operands of one `and` or `or` that each decide it. It too only serves to explain.
@@ -88,8 +98,12 @@ struct FlowNode {
     taint: Taint,
     /// Whether entering it would mark any path.
     has_uses: bool,
+    /// Whether a sweep has a part in it.
+    has_swept: bool,
+    /// Whether it carries what some value or key says, and not only decisions.
+    has_content: bool,
     /// The modes in which it has been entered live.
-    entered: u8,
+    entered: u64,
     /// The best rank at which it has been entered dormant.
     rank: u8,
 }
@@ -121,11 +135,29 @@ pub struct Guard {
     pub firm: u8,
 }
 
+/// Where a flow ends. That matters only to what sweeps have put in it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Sink {
+    Decision,
+    Output,
+    /// A search that found nothing, and would find nothing with a value less.
+    Search,
+}
+
 #[derive(Clone, Copy)]
 struct Mode {
     guard: GuardId,
     truth: bool,
     hashed: bool,
+    /// Whether it is part of all the values, taken whole.
+    swept: bool,
+    sink: Sink,
+}
+
+impl Mode {
+    fn bit(self) -> u64 {
+        1 << (u8::from(self.truth) + 2 * u8::from(self.hashed) + 4 * u8::from(self.swept) + 8 * self.sink as u8)
+    }
 }
 
 pub struct Ledger {
@@ -153,7 +185,9 @@ impl Default for Ledger {
             pending: Vec::new(),
             notes: Notes::default(),
         };
-        ledger.tainted(Taint::NONE);
+        for constant in [NO_FLOW, PLAIN_KEY] {
+            assert_eq!(ledger.tainted(Taint::NONE), constant);
+        }
         ledger
     }
 }
@@ -165,7 +199,17 @@ impl Ledger {
     }
 
     fn push(&mut self, flow: Flow, taint: Taint, has_uses: bool) -> FlowId {
-        self.flows.push(FlowNode { flow, taint, has_uses, entered: 0, rank: u8::MAX });
+        let of = |id: FlowId| (self.flows[id as usize].has_swept, self.flows[id as usize].has_content);
+        let (has_swept, has_content) = match flow {
+            Flow::Nothing | Flow::Reason(_) | Flow::Jointly(..) => (false, false),
+            Flow::Use(_, uses, _) => (false, uses.any(Uses::DEEP | Uses::PRESENCE)),
+            Flow::SweptUse(_, uses, _) => (true, uses.any(Uses::DEEP | Uses::PRESENCE)),
+            Flow::Both(a, b) => (of(a).0 || of(b).0, of(a).1 || of(b).1),
+            Flow::Swept(inner) => (true, of(inner).1),
+            Flow::Truth(inner) | Flow::Searched(inner) | Flow::Passed(inner, _) => (of(inner).0, false),
+            Flow::Guarded(inner, _) | Flow::Doubted(inner, _) | Flow::Derived(inner) | Flow::Hashed(inner) => of(inner),
+        };
+        self.flows.push(FlowNode { flow, taint, has_uses, has_swept, has_content, entered: 0, rank: u8::MAX });
         self.flows.len() as FlowId - 1
     }
 
@@ -177,6 +221,25 @@ impl Ledger {
         self.flows[flow as usize].has_uses
     }
 
+    pub(super) fn has_content(&self, flow: FlowId) -> bool {
+        self.flows[flow as usize].has_content
+    }
+
+    pub(super) fn has_swept(&self, flow: FlowId) -> bool {
+        self.flows[flow as usize].has_swept
+    }
+
+    /// The member whose key a flow begins with, whatever else has joined it. A plain member's is `NO_PATH`.
+    pub(super) fn key_behind(&self, flow: FlowId) -> Option<PathId> {
+        const MOST_JOINED: usize = 12;
+        let first = |&id: &FlowId| match self.flows[id as usize].flow {
+            Flow::Both(first, _) | Flow::Derived(first) => Some(first),
+            _ => None,
+        };
+        let last = std::iter::successors(Some(flow), first).take(MOST_JOINED).last()?;
+        if last == PLAIN_KEY { Some(NO_PATH) } else { self.key_path(last) }
+    }
+
     /// Whether it is the flow of a map's key, which depends on nothing but being there.
     pub fn is_key(&self, flow: FlowId) -> bool {
         self.key_path(flow).is_some()
@@ -185,7 +248,7 @@ impl Ledger {
     /// The path of the key whose flow this is.
     pub(crate) fn key_path(&self, flow: FlowId) -> Option<PathId> {
         match self.flows[flow as usize].flow {
-            Flow::Use(path, Uses::PRESENCE, _) => Some(path),
+            Flow::Use(path, Uses::PRESENCE, _) | Flow::SweptUse(path, Uses::PRESENCE, _) => Some(path),
             _ => None,
         }
     }
@@ -195,11 +258,19 @@ impl Ledger {
     }
 
     pub fn using(&mut self, path: PathId, uses: Uses, site: Site) -> FlowId {
+        self.add_use(path, Flow::Use(path, uses, site))
+    }
+
+    pub(super) fn sweeping(&mut self, path: PathId, uses: Uses, site: Site) -> FlowId {
+        self.add_use(path, Flow::SweptUse(path, uses, site))
+    }
+
+    fn add_use(&mut self, path: PathId, flow: Flow) -> FlowId {
         if path == NO_PATH {
             return NO_FLOW;
         }
         let taint = if self.paths[path].in_doubt { Taint::UNKNOWN } else { Taint::NONE };
-        self.push(Flow::Use(path, uses, site), taint, true)
+        self.push(flow, taint, true)
     }
 
     pub fn both(&mut self, a: FlowId, b: FlowId) -> FlowId {
@@ -235,6 +306,18 @@ impl Ledger {
             (LIVE, _) => inner,
             (_, false) => NO_FLOW,
             (_, true) => self.push(Flow::Guarded(inner, guard), Taint::NONE, true),
+        }
+    }
+
+    pub(super) fn doubted(&mut self, inner: FlowId, guard: GuardId) -> FlowId {
+        self.push(Flow::Doubted(inner, guard), self.taint(inner), self.has_uses(inner))
+    }
+
+    /// The guard that casts doubt on all of a flow.
+    pub(super) fn doubt_of(&self, flow: FlowId) -> Option<GuardId> {
+        match self.flows[flow as usize].flow {
+            Flow::Doubted(_, guard) => Some(guard),
+            _ => None,
         }
     }
 
@@ -278,13 +361,10 @@ impl Ledger {
             return;
         }
         if guard == LIVE {
-            let node = &mut self.paths[path];
-            if uses.any(Uses::EFFECT) {
-                self.notes.record(path, node.live.any(Uses::EFFECT));
-            }
-            let is_fuller = uses.any(Uses::DEEP) && !node.live.any(Uses::DEEP);
-            node.live = node.live | uses;
-            node.used_at = node.used_at.filter(|_| !is_fuller).or(uses.any(Uses::EFFECT).then_some(site));
+            self.paths.reach_mut(path).is_direct |= uses.any(Uses::EFFECT);
+            return self.mark_live(path, uses, site);
+        }
+        if self.paths.reach(path).is_root && uses.any(Uses::DEEP | Uses::MEMBERS) && !self.counts_sweeps(guard) {
             return;
         }
         let rank = self.rank(guard);
@@ -302,45 +382,105 @@ impl Ledger {
         }
     }
 
+    pub(super) fn mark_live(&mut self, path: PathId, uses: Uses, site: Site) {
+        let node = &mut self.paths[path];
+        if uses.any(Uses::EFFECT) {
+            self.notes.record(path, node.live.any(Uses::EFFECT));
+        }
+        let is_fuller = uses.any(Uses::DEEP) && !node.live.any(Uses::DEEP);
+        node.live = node.live | uses;
+        node.used_at = node.used_at.filter(|_| !is_fuller).or(uses.any(Uses::EFFECT).then_some(site));
+    }
+
+    /// A sweep in code that does not run says nothing about any one key, unless all its chart is off.
+    fn counts_sweeps(&self, guard: GuardId) -> bool {
+        guard == LIVE || self.guard(guard).cause == Cause::SubchartOff
+    }
+
+    /// As [`Self::mark`], for a use by a sweep. In running code it waits to be settled.
+    pub(super) fn mark_swept(&mut self, path: PathId, uses: Uses, site: Site, guard: GuardId) {
+        if guard == LIVE {
+            let (all, _) = self.paths.reach_mut(path).swept.get_or_insert((uses, site));
+            *all = *all | uses;
+        } else if self.counts_sweeps(guard) {
+            self.mark(path, uses, site, guard);
+        }
+    }
+
     /// Enters every use in a flow, as counting or as kept out by `guard`. Gives the steps that it took.
     pub fn enter(&mut self, flow: FlowId, guard: GuardId) -> u64 {
+        self.enter_at(flow, guard, Sink::Decision)
+    }
+
+    pub(super) fn enter_at(&mut self, flow: FlowId, guard: GuardId, sink: Sink) -> u64 {
         let mut steps = 0;
-        self.pending.push((flow, Mode { guard, truth: false, hashed: false }));
-        while let Some((id, mode)) = self.pending.pop() {
+        self.pending.push((flow, Mode { guard, truth: false, hashed: false, swept: false, sink }));
+        while let Some((id, mut mode)) = self.pending.pop() {
             steps += 1;
-            let rank = self.rank(mode.guard);
-            let node = &mut self.flows[id as usize];
-            let bit = 1 << (u8::from(mode.truth) + 2 * u8::from(mode.hashed) + 4 * u8::from(self.notes.are_running));
-            if !node.has_uses || node.entered & (bit | 1) != 0 || (mode.guard != LIVE && node.rank <= rank) {
-                continue;
+            if !mode.swept && !self.has_swept(id) {
+                mode.sink = Sink::Decision;
             }
-            match mode.guard {
-                LIVE => node.entered |= bit,
-                _ if !mode.hashed && !mode.truth => node.rank = rank,
-                _ if matches!(node.flow, Flow::Both(..)) => node.rank = rank,
-                _ => {}
-            }
-            let behind = |this: &Self, guard: GuardId| Mode { guard: this.stronger(mode.guard, guard), ..mode };
-            match node.flow {
-                Flow::Nothing | Flow::Reason(_) | Flow::Jointly(..) => {}
-                Flow::Use(path, uses, site) => {
-                    self.mark(
-                        path,
-                        if mode.hashed && uses.any(Uses::DEEP) { Uses::HASHED } else { uses },
-                        site,
-                        mode.guard,
-                    );
-                }
-                Flow::Both(a, b) => self.pending.extend([(b, mode), (a, mode)]),
-                Flow::Guarded(inner, guard) => self.pending.push((inner, behind(self, guard))),
-                Flow::Passed(inner, guard) if mode.truth => self.pending.push((inner, behind(self, guard))),
-                Flow::Passed(inner, _) => self.pending.push((inner, mode)),
-                Flow::Truth(inner) => self.pending.push((inner, Mode { truth: true, ..mode })),
-                Flow::Derived(inner) => self.pending.push((inner, Mode { truth: false, ..mode })),
-                Flow::Hashed(inner) => self.pending.push((inner, Mode { hashed: true, truth: false, ..mode })),
+            let is_idle = mode.swept && mode.sink != Sink::Output && !self.counts_sweeps(mode.guard);
+            if !is_idle && self.is_first_entry(id, mode) {
+                self.enter_one(self.flows[id as usize].flow, mode);
             }
         }
         steps
+    }
+
+    /// Whether entering a flow in this mode can mark anything new. From now on it cannot.
+    fn is_first_entry(&mut self, id: FlowId, mode: Mode) -> bool {
+        let rank = self.rank(mode.guard);
+        let node = &mut self.flows[id as usize];
+        let bit = if self.notes.are_running { mode.bit() << 32 } else { mode.bit() };
+        let covering = if node.has_swept { bit } else { bit | 1 };
+        if !node.has_uses || node.entered & covering != 0 || (mode.guard != LIVE && node.rank <= rank) {
+            return false;
+        }
+        match mode.guard {
+            LIVE => node.entered |= bit,
+            _ if !mode.hashed && !mode.truth => node.rank = rank,
+            _ if matches!(node.flow, Flow::Both(..)) => node.rank = rank,
+            _ => {}
+        }
+        true
+    }
+
+    fn enter_one(&mut self, flow: Flow, mode: Mode) {
+        let behind = |guard: GuardId| Mode { guard: self.stronger(mode.guard, guard), ..mode };
+        let next = match flow {
+            Flow::Nothing | Flow::Reason(_) | Flow::Jointly(..) => return,
+            Flow::Use(path, uses, site) => return self.enter_use(path, uses, site, mode, mode.swept),
+            Flow::SweptUse(path, uses, site) => return self.enter_use(path, uses, site, mode, true),
+            Flow::Both(a, b) => return self.pending.extend([(b, mode), (a, mode)]),
+            Flow::Guarded(inner, guard) | Flow::Doubted(inner, guard) => (inner, behind(guard)),
+            Flow::Passed(inner, guard) if mode.truth => (inner, behind(guard)),
+            Flow::Passed(inner, _) => (inner, mode),
+            Flow::Truth(inner) if mode.sink == Sink::Search => (inner, Mode { truth: true, ..mode }),
+            Flow::Truth(inner) => (inner, Mode { truth: true, sink: Sink::Decision, ..mode }),
+            Flow::Derived(inner) => (inner, Mode { truth: false, ..mode }),
+            Flow::Hashed(inner) => (inner, Mode { hashed: true, truth: false, ..mode }),
+            Flow::Swept(_) if !self.counts_sweeps(mode.guard) => return,
+            Flow::Swept(_) if mode.sink == Sink::Search && mode.guard == LIVE => return,
+            Flow::Swept(inner) => (inner, Mode { swept: true, ..mode }),
+            Flow::Searched(inner) => (inner, Mode { sink: Sink::Search, ..mode }),
+        };
+        self.pending.push(next);
+    }
+
+    fn enter_use(&mut self, path: PathId, uses: Uses, site: Site, mode: Mode, is_swept: bool) {
+        let is_printed = mode.sink == Sink::Output && uses.any(Uses::DEEP);
+        let uses = if mode.hashed && uses.any(Uses::DEEP) { Uses::HASHED } else { uses };
+        match mode.guard {
+            _ if !is_swept => self.mark(path, uses, site, mode.guard),
+            LIVE if is_printed => {
+                self.paths.reach_mut(path).is_recorded |= mode.swept && !mode.hashed;
+                self.mark_live(path, uses, site);
+            }
+            // A rival of something in a record of all the values.
+            _ if is_printed && mode.swept => self.mark(path, uses, site, mode.guard),
+            _ => self.mark_swept(path, uses, site, mode.guard),
+        }
     }
 
     /// The paths that a decision rested on, each with how many steps of reasoning lie between.
@@ -351,7 +491,7 @@ impl Ledger {
     /// The paths whose content a flow carries in a form that can still be read.
     pub fn contents(&self, flow: FlowId) -> Vec<PathId> {
         let found = self.collect(flow, |flow, depth| match flow {
-            Flow::Derived(inner) => Some((inner, depth)),
+            Flow::Derived(inner) | Flow::Searched(inner) => Some((inner, depth)),
             _ => None,
         });
         found.into_iter().filter(|test| test.uses.any(Uses::DEEP)).map(|test| test.path).collect()
@@ -360,7 +500,7 @@ impl Ledger {
     /// As [`Self::contents`], and after those the paths that would stand in their place. Each comes once.
     pub fn printed(&self, flow: FlowId) -> Vec<PathId> {
         let mut found = self.collect(flow, |flow, depth| match flow {
-            Flow::Derived(inner) => Some((inner, depth)),
+            Flow::Derived(inner) | Flow::Searched(inner) => Some((inner, depth)),
             Flow::Guarded(inner, _) => Some((inner, depth + 1)),
             _ => None,
         });
@@ -378,7 +518,10 @@ impl Ledger {
                 continue;
             }
             match self.flows[id as usize].flow {
-                Flow::Use(path, uses, site) => found.push(Test { path, uses, site, depth }),
+                Flow::Use(path, uses, site) | Flow::SweptUse(path, uses, site) => {
+                    found.push(Test { path, uses, site, depth })
+                }
+                Flow::Swept(inner) | Flow::Doubted(inner, _) => pending.push((inner, depth)),
                 Flow::Both(a, b) => pending.extend([(b, depth), (a, depth)]),
                 other => pending.extend(follow(other, depth)),
             }

@@ -87,12 +87,23 @@ impl Machine<'_> {
 
     fn turn(&mut self, frame: &mut Frame<'_>, branch: &Branch, collection: &Value, key: &Value) -> Signal {
         let item = match (&collection.data, &key.data) {
-            (Data::List(..), Data::Int(index)) => self.item_of(collection, Step::Index(*index as usize)),
-            (Data::Map(_), Data::Str(name)) => self.item_of(collection, Step::Name(name)),
+            (Data::List(..), Data::Int(index)) => self.member(collection, Step::Index(*index as usize)),
+            (Data::Map(_), Data::Str(name)) => self.member(collection, Step::Own(name)),
             _ => key.clone(),
         };
-        let key = Value { flow: self.using(item.path, Uses::PRESENCE), ..key.clone() };
-        self.bind(frame, &branch.test, key, &item);
+        let Some(swept) = self.swept_by(collection, &item) else { return self.turn_for(frame, branch, key, item) };
+        let outer = std::mem::replace(&mut self.swept, swept);
+        self.forget_insides();
+        let signal = self.turn_for(frame, branch, key, item);
+        self.forget_insides();
+        self.swept = outer;
+        signal
+    }
+
+    fn turn_for(&mut self, frame: &mut Frame<'_>, branch: &Branch, key: &Value, item: Value) -> Signal {
+        let flow =
+            if key.as_str().is_some() { self.key_flow(item.path) } else { self.using(item.path, Uses::PRESENCE) };
+        self.bind(frame, &branch.test, Value { flow, ..key.clone() }, &item);
         let (printed, changed, site) = (frame.out.text.len(), self.changed.len(), self.site);
         let outer_lowest = std::mem::replace(&mut frame.lowest_assigned, usize::MAX);
         let signal = self.block(frame, &branch.body, &item);
@@ -112,20 +123,6 @@ impl Machine<'_> {
             self.enter(present);
         }
         signal
-    }
-
-    /// A member that `range` reaches, which is not the same as asking for it by name.
-    fn item_of(&mut self, collection: &Value, step: Step<'_>) -> Value {
-        let own = match step {
-            Step::Name(name) => self.ledger.paths[collection.path].named.get(name).copied(),
-            _ => None,
-        };
-        let looked = own.map(|path| (path, self.ledger.paths[path].looked));
-        let item = self.member(collection, step);
-        if let Some((path, looked)) = looked {
-            self.ledger.paths[path].looked = looked;
-        }
-        item
     }
 
     /// A turn for a member that is not there.

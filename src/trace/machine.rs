@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::budget::Budget;
 use super::fault::{Fault, FaultKind};
-use super::ledger::{Cause, FlowId, GuardId, LIVE, Ledger, NO_FLOW};
+use super::ledger::{Cause, FlowId, GuardId, LIVE, Ledger, NO_FLOW, PLAIN_KEY, Sink};
 use super::library::Library;
 use super::memo::Memo;
 use super::notes::Notes;
@@ -94,6 +94,18 @@ pub struct Machine<'a> {
     /// The flow of what is inside each map and list, by address, since the last change to any map.
     pub insides: FxHashMap<usize, (Data, FlowId)>,
     pub budget: Budget,
+    /// The top-level value on which a loop over all the values has its turn.
+    pub swept: PathId,
+    /// Whether Helm's `lookup` has a cluster to ask, which the trace has not.
+    pub doubts_lookup: bool,
+    /// What the cluster may keep the current code out by, though it runs here.
+    pub doubt: GuardId,
+    /// Counts the changes that outdate the maps' snapshots.
+    pub epoch: u64,
+    /// Whether a limit kept some code from being followed.
+    pub is_cut_short: bool,
+    /// Whether something random has decided a branch, a loop or a key in running code.
+    pub branches_on_chance: bool,
 }
 
 impl<'a> Machine<'a> {
@@ -121,6 +133,12 @@ impl<'a> Machine<'a> {
             readings: Vec::new(),
             insides: FxHashMap::default(),
             budget: Budget::new(),
+            swept: NO_PATH,
+            doubts_lookup: false,
+            doubt: LIVE,
+            epoch: 0,
+            is_cut_short: false,
+            branches_on_chance: false,
         }
     }
 
@@ -145,19 +163,43 @@ impl<'a> Machine<'a> {
         self.fail(kind, std::slice::from_ref(culprit), message);
     }
 
+    /// The guard under which the current code's uses count.
+    pub fn counting_guard(&self) -> GuardId {
+        if self.guard == LIVE { self.doubt } else { self.guard }
+    }
+
     /// Lets a flow count, as far as the current code does.
     pub fn enter(&mut self, flow: FlowId) {
+        self.enter_at(flow, Sink::Decision);
+    }
+
+    pub fn enter_at(&mut self, flow: FlowId, sink: Sink) {
         if self.ledger.has_uses(flow) {
-            self.budget.steps += self.ledger.enter(flow, self.guard) / 4;
+            self.budget.steps += self.ledger.enter_at(flow, self.counting_guard(), sink) / 4;
         }
     }
 
     pub fn mark(&mut self, path: PathId, uses: Uses) {
-        self.ledger.mark(path, uses, self.site, self.guard);
+        match self.is_swept(path, uses) {
+            true => self.ledger.mark_swept(path, uses, self.site, self.counting_guard()),
+            false => self.ledger.mark(path, uses, self.site, self.counting_guard()),
+        }
     }
 
     pub fn using(&mut self, path: PathId, uses: Uses) -> FlowId {
-        self.ledger.using(path, uses, self.site)
+        self.using_at(path, uses, self.site)
+    }
+
+    pub fn using_at(&mut self, path: PathId, uses: Uses, site: Site) -> FlowId {
+        match self.is_swept(path, uses) {
+            true => self.ledger.sweeping(path, uses, site),
+            false => self.ledger.using(path, uses, site),
+        }
+    }
+
+    /// The flow of the key of the member at `path`.
+    pub fn key_flow(&mut self, path: PathId) -> FlowId {
+        if path == NO_PATH { PLAIN_KEY } else { self.using(path, Uses::PRESENCE) }
     }
 
     pub fn add_flow(&mut self, to: &mut FlowId, flow: FlowId) {
@@ -209,7 +251,7 @@ impl<'a> Machine<'a> {
 
     /// Forgets what is known of a map that is about to change.
     pub fn touch(&mut self, map: &RefCell<Map>) {
-        self.forget_insides();
+        self.outdate(map);
         match map.borrow().pinned_at {
             Some(moment) if self.guard == LIVE => self.memo.forget_since(moment),
             Some(_) => self.memo.is_suspended = true,
@@ -239,7 +281,7 @@ impl<'a> Machine<'a> {
 
     /// As [`Self::change`], where only the value's origins change.
     pub fn replace(&mut self, map: &Rc<RefCell<Map>>, key: Str, value: Option<Value>) {
-        self.forget_insides();
+        self.outdate(map);
         self.pay(3);
         let entries = &mut map.borrow_mut().entries;
         let old = match value {

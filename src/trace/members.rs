@@ -3,38 +3,70 @@
 use super::budget::BYTES_PER_STEP;
 use super::ledger::{Cause, LIVE, NO_FLOW, Taint};
 use super::machine::Machine;
-use super::paths::{NO_PATH, PathId, ROOT};
+use super::paths::{NO_PATH, PathId, ROOT, Uses};
 use super::value::{Data, Value};
+use crate::path::Key;
 
 /// A step into a map or list.
 #[derive(Clone, Copy)]
 pub enum Step<'k> {
     Name(&'k str),
+    /// A member that is reached by the map's own key, which is not the same as asking for it by name.
+    Own(&'k str),
     Index(usize),
     Any,
+    /// Any key that the chart spells out somewhere.
+    Spelled,
 }
 
 impl Machine<'_> {
-    fn step_path(&mut self, parent: PathId, step: Step<'_>) -> PathId {
+    fn step_path(&mut self, parent: &Value, step: Step<'_>) -> PathId {
+        let paths = &mut self.ledger.paths;
         let path = match step {
-            Step::Name(name) if name.len() > 8 * BYTES_PER_STEP && !self.afford(name.len()) => NO_PATH,
-            Step::Name(name) => self.ledger.paths.named(parent, name),
-            Step::Index(index) if index < self.ledger.paths[parent].items.len() => {
-                self.ledger.paths.item(parent, index)
+            Step::Name(name) | Step::Own(name) if name.len() > 8 * BYTES_PER_STEP => {
+                if self.afford(name.len()) {
+                    self.ledger.paths.named(parent.path, name)
+                } else {
+                    NO_PATH
+                }
             }
-            Step::Index(_) | Step::Any => self.ledger.paths.any(parent),
+            Step::Name(name) | Step::Own(name) => paths.named(parent.path, name),
+            Step::Index(index) if index < paths[parent.path].items.len() => paths.item(parent.path, index),
+            Step::Index(_) | Step::Any | Step::Spelled => {
+                let any = paths.any(parent.path);
+                *paths.reach_mut(any).is_spelled.get_or_insert(true) &= matches!(step, Step::Spelled);
+                any
+            }
         };
-        self.look(path);
+        self.ask(parent, step, path);
         path
+    }
+
+    /// Records that a template asks for a member. A sweep tries every step on every value, so there few count.
+    fn ask(&mut self, parent: &Value, step: Step<'_>, path: PathId) {
+        match (step, parent.as_map()) {
+            (Step::Own(_), _) => {}
+            (Step::Name(name), Some(map)) if self.is_in_turn(parent.path) => {
+                self.ledger.paths.reach_mut(parent.path).is_recognized |= map.borrow().entries.contains_key(name);
+                self.look(path);
+            }
+            _ if self.is_swept(parent.path, Uses::KIND) => {}
+            _ => self.look(path),
+        }
     }
 
     /// A member of a map or list, or the hole where it would be.
     pub fn member(&mut self, value: &Value, step: Step<'_>) -> Value {
         let (found, has_merged) = match (&value.data, step) {
-            (Data::Map(map), Step::Name(name)) => {
+            (Data::Map(map), Step::Name(name) | Step::Own(name)) => {
+                let mut entry = map.borrow().entries.get(name).cloned();
+                if entry.as_ref().is_some_and(|entry| entry.data.is_frozen()) {
+                    self.thaw(map, name);
+                    entry = map.borrow().entries.get(name).cloned();
+                }
                 let map = map.borrow();
                 let ghost = || map.ghosts.get(name).map(|ghost| (ghost.clone(), false));
-                (map.entries.get(name).map(|entry| (entry.clone(), true)).or_else(ghost), !map.merged.is_empty())
+                (entry.map(|entry| (entry, true)).or_else(ghost), !map.merged.is_empty())
             }
             (Data::Map(map), _) => (None, !map.borrow().merged.is_empty()),
             (Data::List(items, _), Step::Index(index)) => (items.get(index).map(|item| (item.clone(), true)), false),
@@ -43,16 +75,16 @@ impl Machine<'_> {
         let mut member = match found {
             Some((member, true)) if value.path == NO_PATH => member,
             Some((member, true)) if self.ledger.paths[member.path].parent == value.path => {
-                self.look(member.path);
+                self.ask(value, step, member.path);
                 member
             }
             Some((member, true)) => {
-                self.step_path(value.path, step);
+                self.step_path(value, step);
                 member
             }
             Some((ghost, false)) if value.path == NO_PATH => ghost,
-            Some((ghost, false)) => Value { path: self.step_path(value.path, step), ..ghost },
-            None => Value::hole(self.step_path(value.path, step)),
+            Some((ghost, false)) => Value { path: self.step_path(value, step), ..ghost },
+            None => Value::hole(self.step_path(value, step)),
         };
         if value.flow != NO_FLOW {
             let flow = self.ledger.derived(value.flow);
@@ -68,12 +100,9 @@ impl Machine<'_> {
         for rival in self.all_rivals(parent, true) {
             let Some(theirs) = self.descend(|this| this.member(&rival.value, step)) else { return };
             self.add_rival(member, &theirs, rival.guard);
-            if matches!(step, Step::Any) {
-                let entries =
-                    rival.value.as_map().map(|map| map.borrow().entries.values().cloned().collect::<Vec<_>>());
-                let members = entries.as_deref().unwrap_or(rival.value.items());
-                for theirs in members.iter().filter(|_| rival.value.path == NO_PATH) {
-                    self.add_rival(member, theirs, rival.guard);
+            if matches!(step, Step::Any | Step::Spelled) && rival.value.path == NO_PATH {
+                for theirs in rival.value.members() {
+                    self.add_rival(member, &theirs, rival.guard);
                 }
             }
         }
@@ -85,27 +114,49 @@ impl Machine<'_> {
         has_ghosts || self.all_rivals(value, true).iter().any(|rival| rival.guard != LIVE)
     }
 
+    /// The member whose key a string is, where a loop or `keys` gave it.
+    pub fn owner_of_key(&self, key: &Value) -> Option<PathId> {
+        let (name, owner) = (key.as_str()?, self.ledger.key_behind(key.flow)?);
+        let own_name = self.ledger.paths[owner].key.as_ref().and_then(Key::name);
+        (owner == NO_PATH || own_name == Some(name)).then_some(owner)
+    }
+
     /// The member at a key that a template computed. Any other member might have been picked instead.
     pub fn member_at(&mut self, value: &Value, key: &Value) -> Value {
         let flow = self.content(key);
+        let path_at = |name: &str| Some(value.as_map()?.borrow().entries.get(name)?.path);
+        let owner = self.owner_of_key(key);
         let step = match (&key.data, key.as_str()) {
+            (_, Some(name)) if owner.is_some() && owner == path_at(name) => Step::Own(name),
             (_, Some(name)) => Step::Name(name),
             (Data::Int(index) | Data::Int64(index), _) => Step::Index(*index as usize),
             _ => Step::Any,
         };
-        let is_computed = self.ledger.has_uses(flow) || self.ledger.taint(flow) != Taint::NONE;
-        let holds = |name: &str| value.as_map().is_some_and(|map| map.borrow().entries.contains_key(name));
+        let taint = self.ledger.taint(flow);
+        let is_computed = (self.ledger.has_uses(flow) || taint != Taint::NONE) && !matches!(step, Step::Own(_));
         let is_guess = match step {
-            Step::Name(name) => is_computed && self.guard != LIVE && !holds(name),
-            Step::Index(_) => false,
+            Step::Name(name) => is_computed && self.guard != LIVE && path_at(name).is_none(),
             Step::Any => true,
+            _ => false,
         };
         // Code that does not run computes keys from holes. That says nothing about all of a chart's values.
-        let is_aimless = self.guard != LIVE && (value.path == ROOT || holds("global"));
+        let is_aimless = self.guard != LIVE && (value.path == ROOT || path_at("global").is_some());
         let mut member = if is_guess { Value::NIL } else { self.member(value, step) };
+        self.note_chance(flow);
         if is_computed && !is_aimless {
-            let (other, guard) = (self.member(value, Step::Any), self.value_guard(Cause::Computed, flow));
+            self.ledger.paths.reach_mut(member.path).is_picked = true;
+            // A key that only decisions have chosen is one of the chart's own words.
+            let is_open =
+                self.ledger.has_content(flow) || taint.any(Taint::RANDOM | Taint::UNKNOWN | Taint::KUBE_VERSION);
+            let is_spelled = !is_open && key.as_str().is_some_and(|name| !name.is_empty());
+            let guard = self.value_guard(Cause::Computed, flow);
+            let other = self.member(value, if is_spelled { Step::Spelled } else { Step::Any });
             self.add_rival(&mut member, &other, guard);
+            if value.path == NO_PATH && taint.any(Taint::RANDOM) {
+                for other in value.members() {
+                    self.add_rival(&mut member, &other, guard);
+                }
+            }
         }
         self.add_flow(&mut member.flow, flow);
         self.watch(&member);

@@ -84,6 +84,7 @@ impl Machine<'_> {
         }
         let is_told =
             self.watched == NO_PATH && !self.memo.is_suspended && self.fingerprint(argument, &mut print, &mut held);
+        print.words.push(self.circumstances());
         let key = (name.clone(), print.words);
         let serves =
             |known: &&Remembered| is_told && (known.rank <= rank || (known.is_costly && is_near_enough(known)));
@@ -104,11 +105,17 @@ impl Machine<'_> {
         }
         let is_pure = is_told && !self.memo.is_suspended && inner.is_none_or(|moment| moment > began);
         let is_kept = is_pure && self.memo.log.len() < MOST_RESULTS;
-        if is_kept && self.fingerprint(argument, &mut after, &mut Vec::new()) && after.words == key.1 {
+        if is_kept && self.fingerprint(argument, &mut after, &mut Vec::new()) && after.words == key.1[..key.1.len() - 1]
+        {
             self.memo.log.push((self.memo.now, key.clone()));
             self.memo.results.insert(key, known);
         }
         result
+    }
+
+    /// What decides how a call's uses count, beside the guard.
+    fn circumstances(&self) -> u64 {
+        u64::from(self.swept) << 1 | u64::from(self.doubt != LIVE)
     }
 
     /// Tells a chart's context by whose it is and by what was added to it, so that its copies are alike.
@@ -124,6 +131,7 @@ impl Machine<'_> {
             .map(|(key, entry)| (key.clone(), entry.clone()))
             .collect();
         drop(map);
+        print.words.push(self.circumstances());
         let is_told = added.iter().all(|(key, entry)| {
             push_text(&mut print.words, key);
             self.fingerprint(entry, &mut print, held)
@@ -158,6 +166,7 @@ impl Machine<'_> {
             Data::Text(text) => by_address(7, address(text)),
             Data::Files(files) => by_address(8, address(files)),
             Data::Object(object) => by_address(9, address(object)),
+            Data::Map(map) if value.data.is_frozen() => by_address(23, address(map)),
             Data::List(items, _) if items.len() > MOST_MEMBERS => {
                 self.pin(value);
                 by_address(22, address(items))
@@ -197,7 +206,7 @@ impl Machine<'_> {
     pub fn pin(&mut self, value: &Value) {
         let now = self.memo.now;
         let mut pin_member = |member: &Value| {
-            if member.is_container() {
+            if member.is_container() && !member.data.is_frozen() {
                 self.descend(|this| this.pin(member));
             }
         };

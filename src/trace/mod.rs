@@ -4,13 +4,16 @@ mod budget;
 mod calls;
 mod charts;
 mod context;
+mod copies;
 mod decode;
 mod discard;
 mod dormant;
+mod doubts;
 mod encode;
 mod expressions;
 mod fault;
 mod functions;
+mod idle;
 mod layout;
 mod ledger;
 mod library;
@@ -25,6 +28,7 @@ mod paths;
 mod printing;
 pub mod standalone;
 mod statements;
+mod sweeps;
 mod text;
 mod value;
 
@@ -59,6 +63,8 @@ pub struct Trace {
     pub readings: Vec<Reading>,
     files: Vec<Arc<Source>>,
     fault: Option<Fault>,
+    is_cut_short: bool,
+    branches_on_chance: bool,
     notes: notes::Notes,
     /// Each template's text with its notes, if they were wanted.
     noted: Vec<Output>,
@@ -90,6 +96,16 @@ impl Trace {
     /// What lies behind [`Self::failure`].
     pub fn fault(&self) -> Option<&Fault> {
         self.fault.as_ref()
+    }
+
+    /// The limit that kept some code from being followed.
+    pub(crate) fn limit(&self) -> Option<&Problem> {
+        self.gap.as_ref().filter(|_| self.is_cut_short)
+    }
+
+    /// Whether something random decides which code runs, so that two renders may differ anywhere.
+    pub(crate) fn branches_on_chance(&self) -> bool {
+        self.branches_on_chance
     }
 
     pub fn paths(&self) -> &Paths {

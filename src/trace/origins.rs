@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::ledger::{Flow, FlowId, GuardId, LIVE, NO_FLOW, Taint};
+use super::ledger::{Flow, FlowId, GuardId, LIVE, NO_FLOW, Sink, Taint};
 use super::machine::Machine;
 use super::paths::{NO_PATH, Uses};
 use super::text::{Form, Span};
@@ -67,20 +67,37 @@ impl Machine<'_> {
         if spans.len() > 8 && !self.pay(0) {
             return flow;
         }
+        let (records, mut recorded) = (self.records_in(spans), NO_FLOW);
         for span in spans {
-            let own = self.ledger.using(span.path, span_uses(span), span.site);
-            self.add_flow(&mut flow, own);
-            self.add_flow(&mut flow, span.flow);
+            let mut own = self.using_at(span.path, span_uses(span), span.site);
+            if let Some(guard) = self.ledger.doubt_of(span.flow) {
+                own = self.ledger.doubted(own, guard);
+            }
+            let flow = if records.cover(span) { &mut recorded } else { &mut flow };
+            self.add_flow(flow, own);
+            self.add_flow(flow, span.flow);
         }
-        flow
+        let recorded = self.ledger.wrap(recorded, Flow::Swept, Taint::NONE);
+        self.ledger.both(flow, recorded)
     }
 
     /// Lets the values in some text count.
-    pub fn enter_spans(&mut self, spans: &[Span]) {
+    pub fn enter_spans(&mut self, spans: &[Span], sink: Sink) {
+        let records = self.records_in(spans);
+        let is_plain = |this: &Self, span: &Span| {
+            !records.cover(span) && !this.is_in_turn(span.path) && this.ledger.doubt_of(span.flow).is_none()
+        };
+        let mut others = Vec::new();
         for span in spans {
-            self.ledger.mark(span.path, span_uses(span), span.site, self.guard);
-            self.enter(span.flow);
+            if is_plain(self, span) {
+                self.ledger.mark(span.path, span_uses(span), span.site, self.counting_guard());
+                self.enter_at(span.flow, sink);
+            } else {
+                others.push(*span);
+            }
         }
+        let flow = self.spans_flow(&others);
+        self.enter_at(flow, sink);
     }
 
     /// What all of a value depends on, however deep.
@@ -105,7 +122,8 @@ impl Machine<'_> {
         let (own, around) = (self.using(value.path, uses), self.surroundings(value, of_hole));
         let inside = self.inside(value);
         let flow = self.ledger.both(own, around);
-        self.ledger.both(flow, inside)
+        let flow = self.ledger.both(flow, inside);
+        if self.root_in(value).is_some() { self.ledger.wrap(flow, Flow::Swept, Taint::NONE) } else { flow }
     }
 
     /// The content of a map's or list's members, or of a text's spans.

@@ -118,12 +118,31 @@ impl PathNode {
     }
 }
 
+/// What a path has to do with code that takes all of a chart's values, or picks any of them.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Reach {
+    /// Whether it is the `.Values` of the chart or of a subchart.
+    pub is_root: bool,
+    /// Whether a sweep has found a member of it by name, and so is meant for it.
+    pub is_recognized: bool,
+    /// The uses by sweeps, with the first one's place, until it is known whether anything comes of them.
+    pub swept: Option<(Uses, Site)>,
+    /// Whether it is printed in a record of all the values.
+    pub is_recorded: bool,
+    /// Whether running code uses it other than in a sweep.
+    pub is_direct: bool,
+    /// Whether running code picks it by a computed key.
+    pub is_picked: bool,
+    /// For a wildcard, whether it stands only for the keys that the chart spells out somewhere.
+    pub is_spelled: Option<bool>,
+}
+
 #[derive(Debug)]
-pub struct Paths(Vec<PathNode>);
+pub struct Paths(Vec<PathNode>, Vec<Reach>);
 
 impl Default for Paths {
     fn default() -> Self {
-        Self(vec![PathNode::default(), PathNode::default()])
+        Self(vec![PathNode::default(), PathNode::default()], vec![Reach::default(); 2])
     }
 }
 
@@ -147,7 +166,16 @@ impl Paths {
         ROOT..self.0.len() as PathId
     }
 
+    pub(crate) fn reach(&self, id: PathId) -> &Reach {
+        &self.1[id as usize]
+    }
+
+    pub(super) fn reach_mut(&mut self, id: PathId) -> &mut Reach {
+        &mut self.1[id as usize]
+    }
+
     fn add(&mut self, parent: PathId, key: Option<Key>) -> PathId {
+        self.1.push(Reach::default());
         self.0.push(PathNode { parent, key, in_doubt: self[parent].in_doubt, ..PathNode::default() });
         self.0.len() as PathId - 1
     }

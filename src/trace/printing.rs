@@ -23,7 +23,7 @@ impl Machine<'_> {
             this.descend(|this| this.plain_within(member, most_steps)).unwrap_or(Plain::Nil)
         };
         let size = match &value.data {
-            Data::List(items, ListType::Any) => items.len(),
+            Data::List(items, ListType::Any | ListType::Frozen) => items.len(),
             Data::List(items, _) => items.iter().map(|item| 2 + item.length().unwrap_or(0) / 8).sum(),
             Data::Map(map) => map.borrow().entries.keys().fold(MAP_STEPS, |size, key| size + 2 + key.len() / 8),
             _ => value.length().unwrap_or(0) / 64,
@@ -34,7 +34,9 @@ impl Machine<'_> {
                 self.give_up(format!("a value is too large to print within the limit of {} MiB", STRING_BYTES >> 20));
                 Plain::Nil
             }
-            Data::List(items, ListType::Any) => Plain::List(items.iter().map(|item| inner(self, item)).collect()),
+            Data::List(items, ListType::Any | ListType::Frozen) => {
+                Plain::List(items.iter().map(|item| inner(self, item)).collect())
+            }
             Data::List(items, _) => Plain::Strings(items.iter().filter_map(Value::as_str).map(Into::into).collect()),
             Data::Map(map) if map.borrow().kind == MapType::KubeVersion => {
                 let version = map.borrow().entries.get("String").map(Value::outline);

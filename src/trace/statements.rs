@@ -1,6 +1,6 @@
 //! Runs a template's statements.
 
-use super::ledger::{Cause, FlowId, GuardId, LIVE, NO_FLOW, Taint};
+use super::ledger::{Cause, FlowId, GuardId, LIVE, NO_FLOW, Sink, Taint};
 use super::machine::{Held, Machine};
 use super::notes::Note;
 use super::paths::{Site, Uses};
@@ -123,7 +123,7 @@ impl Machine<'_> {
     fn print(&mut self, frame: &mut Frame<'_>, value: &Value) {
         if frame.muted {
             if let Data::Text(text) = &value.data {
-                self.enter_spans(&text.spans);
+                self.enter_spans(&text.spans, Sink::Output);
             }
             let flow = match value.data {
                 Data::Text(_) => self.aspect(value, Uses::CONTENT),
@@ -175,6 +175,7 @@ impl Machine<'_> {
     /// Lets a decision count, and gives the guard of whatever it rules out.
     pub fn decide(&mut self, why: FlowId) -> GuardId {
         self.enter(why);
+        self.note_chance(why);
         self.decided = self.ledger.both(self.decided, why);
         self.inner_guard(Cause::Branch, why)
     }
@@ -188,7 +189,15 @@ impl Machine<'_> {
         let (taken, other) = if value.is_true() { (first, second) } else { (second, first) };
         let effects = self.walk(frame, guard, other.0, other.1);
         let start = self.hold(frame, site, why, false);
+        let (is_guess, outer, spans) = (self.is_guess(why), self.doubt, frame.out.spans.len());
+        if is_guess {
+            self.doubt = guard;
+        }
         let signal = self.block(frame, taken.0, taken.1);
+        if is_guess {
+            self.doubt = outer;
+            self.doubt_spans(&mut frame.out.spans[spans..], guard);
+        }
         self.release(frame, start);
         self.settle(frame, effects, branch.first_slot);
         signal

@@ -48,6 +48,8 @@ pub enum Data {
 #[derive(Clone, Copy, PartialEq)]
 pub enum ListType {
     Any,
+    /// As `Any`, in a frozen map.
+    Frozen,
     Strings,
     /// Go's nil slice, which is encoded as `null`.
     Nil,
@@ -61,6 +63,8 @@ pub enum MapType {
     Plain,
     /// `.Values` itself, which has methods.
     Values,
+    /// A subchart's `.Values`, which its parent holds as a plain map.
+    SubchartValues,
     /// A Go struct, whose JSON names start in lower case.
     Struct,
     /// `.Capabilities.KubeVersion`, a struct that prints as a version.
@@ -79,6 +83,17 @@ pub struct Map {
     pub ghosts: BTreeMap<Str, Value>,
     /// Since when remembered calls may depend on it.
     pub pinned_at: Option<Moment>,
+    /// Whether copies share it, so that it must be thawed before a template gets hold of it.
+    pub is_frozen: bool,
+    /// Its frozen copy, and the epoch in which that holds.
+    pub snapshot: Option<(u64, Data)>,
+}
+
+impl Map {
+    /// A new map with the same members.
+    pub fn copy(&self) -> Self {
+        Self { pinned_at: None, is_frozen: false, snapshot: None, ..self.clone() }
+    }
 }
 
 impl From<Data> for Value {
@@ -171,6 +186,11 @@ impl Value {
         }
     }
 
+    /// A map's members or a list's items.
+    pub fn members(&self) -> Vec<Self> {
+        self.as_map().map_or_else(|| self.items().to_vec(), |map| map.borrow().entries.values().cloned().collect())
+    }
+
     pub fn rivals(&self) -> &[Rival] {
         self.rivals.as_deref().map_or(&[], Vec::as_slice)
     }
@@ -229,7 +249,7 @@ impl Value {
             Data::Float(value) => Plain::Float(*value),
             Data::Str(text) => Plain::Str(text.clone()),
             Data::Text(text) => Plain::Str(text.text.as_str().into()),
-            Data::List(_, ListType::Any) => Plain::List(Vec::new()),
+            Data::List(_, ListType::Any | ListType::Frozen) => Plain::List(Vec::new()),
             Data::List(..) => Plain::Strings(Vec::new()),
             Data::Map(_) | Data::Files(_) => Plain::Map(BTreeMap::new()),
             Data::Object(object) => Plain::Object(Rc::clone(object)),

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
+use super::wildcards::Wildcards;
 use crate::merge::{Leaf, Merged};
 use crate::path::{Key, KeyPath};
 use crate::trace::{Dormant, PathId, Paths, ROOT, Site, Trace, Uses};
@@ -20,6 +21,7 @@ pub struct Evidence<'a> {
     effect_within: Vec<Option<Site>>,
     /// For each node, where any template reads it or something beneath it, whether or not that code runs.
     read_within: Vec<Option<Site>>,
+    wildcards: Wildcards<'a>,
     /// The levels that have been listed, since many findings may share one.
     lists: RefCell<FxHashMap<KeyPath, Vec<String>>>,
 }
@@ -38,7 +40,23 @@ impl<'a> Evidence<'a> {
             effect_within[parent] = effect_within[at].or(effect_within[parent]);
             read_within[parent] = read_within[at].or(read_within[parent]);
         }
-        Self { merged, paths, effect_within, read_within, lists: RefCell::default() }
+        Self {
+            merged,
+            paths,
+            effect_within,
+            read_within,
+            wildcards: Wildcards::new(merged, paths),
+            lists: RefCell::default(),
+        }
+    }
+
+    /// As [`Paths::matches`], without the wildcards that no computed key could turn into `path`.
+    fn matches(&self, path: &[Key]) -> Vec<Vec<PathId>> {
+        let mut levels = self.paths.matches(path);
+        for (length, level) in levels.iter_mut().enumerate() {
+            level.retain(|&id| self.wildcards.may_stand_for(id, &path[..length]));
+        }
+        levels
     }
 
     pub fn is_node_read(&self, id: PathId) -> bool {
@@ -51,7 +69,7 @@ impl<'a> Evidence<'a> {
 
     /// Where a leaf that lands at `path` first counts.
     pub fn effect(&self, leaf: &Leaf, path: &KeyPath) -> Option<Site> {
-        let levels = self.paths.matches(path);
+        let levels = self.matches(path);
         let live = |level: &[PathId], uses: Uses| {
             level.iter().map(|&id| &self.paths[id]).find(|node| node.live.any(uses)).and_then(|node| node.used_at)
         };
@@ -77,14 +95,14 @@ impl<'a> Evidence<'a> {
     /// Where the chart loops over a map above `path` that lacks the member which `path` is in.
     pub fn loop_around(&self, path: &[Key]) -> Option<Site> {
         let is_missing = |length: usize| self.merged.values.get(&path[..=length]).is_none();
-        let levels = self.paths.matches(path).into_iter().take(path.len()).enumerate();
+        let levels = self.matches(path).into_iter().take(path.len()).enumerate();
         let mut maps = levels.filter(|(length, _)| is_missing(*length)).flat_map(|(_, level)| level);
         maps.find(|&id| self.paths[id].uses().any(Uses::MEMBERS)).and_then(|id| self.read_within[id as usize])
     }
 
     /// The dormant uses that would take in a value at `path`.
     pub fn dormant(&self, path: &KeyPath) -> Vec<Dormant> {
-        let levels = self.paths.matches(path);
+        let levels = self.matches(path);
         let own = levels[path.len()].iter().flat_map(|&id| self.paths.subtree(id));
         let mut found: Vec<Dormant> = own.flat_map(|id| self.paths[id].nearest.iter().copied()).collect();
         let is_omitted = found.is_empty() && levels[path.len()].iter().any(|&id| self.paths[id].looked.is_some());
@@ -97,12 +115,12 @@ impl<'a> Evidence<'a> {
 
     /// Where a template asks for `path` or for something beneath it, by name or in a loop.
     pub fn asked_at(&self, path: &[Key]) -> Option<Site> {
-        self.paths.matches(path)[path.len()].iter().find_map(|&id| self.read_within[id as usize])
+        self.matches(path)[path.len()].iter().find_map(|&id| self.read_within[id as usize])
     }
 
     /// As [`Self::asked_at`], or where it takes a map around `path` whole.
     pub fn read_at(&self, path: &[Key]) -> Option<Site> {
-        let levels = self.paths.matches(path);
+        let levels = self.matches(path);
         let mut around = levels[..path.len()].iter().rev().flatten();
         let whole =
             || around.find(|&&id| self.paths[id].uses().any(Uses::WHOLE)).and_then(|&id| self.read_within[id as usize]);
@@ -115,9 +133,7 @@ impl<'a> Evidence<'a> {
 
     /// Whether some template spells out the last key of `path`.
     pub fn is_named(&self, path: &[Key]) -> bool {
-        self.paths.matches(path)[path.len()]
-            .iter()
-            .any(|&id| self.paths[id].key.is_some() && self.paths[id].looked.is_some())
+        self.matches(path)[path.len()].iter().any(|&id| self.paths[id].key.is_some() && self.paths[id].looked.is_some())
     }
 
     /// Whether a map takes keys of any name.
@@ -136,12 +152,12 @@ impl<'a> Evidence<'a> {
 
     /// How many of a path's keys lead somewhere that the chart reads.
     pub fn read_prefix(&self, path: &[Key]) -> usize {
-        self.paths.matches(path)[1..].iter().take_while(|level| level.iter().any(|&id| self.is_node_read(id))).count()
+        self.matches(path)[1..].iter().take_while(|level| level.iter().any(|&id| self.is_node_read(id))).count()
     }
 
     /// The keys that the chart reads directly beneath `path`.
     pub fn keys_at(&self, path: &[Key]) -> Vec<&str> {
-        let level = self.paths.matches(path).pop().unwrap_or_default();
+        let level = self.matches(path).pop().unwrap_or_default();
         let named = level.iter().flat_map(|&id| &self.paths[id].named).filter(|(_, id)| self.is_node_read(**id));
         let mut keys: Vec<&str> = named.map(|(name, _)| &**name).collect();
         keys.sort_unstable();

@@ -11,6 +11,7 @@ mod schema;
 mod secrets;
 mod suggest;
 mod unread;
+mod wildcards;
 
 use std::cell::{Cell, OnceCell};
 

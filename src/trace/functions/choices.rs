@@ -48,6 +48,9 @@ fn first_set(machine: &mut Machine<'_>, candidates: &[&Value]) -> Value {
     for (position, candidate) in candidates.iter().enumerate().take(candidates.len() - 1).take(chosen + 1) {
         let why = machine.truth(candidate);
         let guard = machine.value_guard(Cause::Rival, why);
+        if position < chosen && machine.is_guess(why) {
+            machine.doubt_value(&mut result, guard);
+        }
         machine.add_flow(&mut result.flow, why);
         if position < chosen {
             machine.swallow(candidate, &mut result);
@@ -73,6 +76,7 @@ impl Machine<'_> {
 fn ternary(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let [yes, no, condition] = arguments else { return None };
     let why = machine.truth(condition);
+    machine.note_chance(why);
     machine.mark(condition.path, Uses::NEEDED);
     if !matches!(condition.data, Data::Bool(_)) {
         machine.enter(why);
@@ -80,6 +84,9 @@ fn ternary(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     }
     let (taken, other) = if condition.is_true() { (yes, no) } else { (no, yes) };
     let (mut result, guard) = (taken.clone(), machine.value_guard(Cause::Branch, why));
+    if machine.is_guess(why) {
+        machine.doubt_value(&mut result, guard);
+    }
     machine.add_flow(&mut result.flow, why);
     machine.add_rival(&mut result, other, guard);
     Some(result)

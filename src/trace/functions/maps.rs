@@ -2,7 +2,6 @@
 
 use super::Tracked;
 use crate::source::Str;
-use crate::trace::budget::MAP_STEPS;
 use crate::trace::ledger::{Cause, Flow, FlowId, NO_FLOW, Taint};
 use crate::trace::machine::Machine;
 use crate::trace::members::Step;
@@ -23,7 +22,7 @@ pub fn find(name: &str) -> Option<Tracked> {
         "unset" => |m, a| set(m, a.first()?, a.get(1)?, None),
         "pick" => pick,
         "omit" => omit,
-        "deepCopy" => |m, a| Some(deep_copy(m, a.first()?)),
+        "deepCopy" => |m, a| Some(m.deep_copy(a.first()?)),
         _ => return None,
     })
 }
@@ -130,16 +129,15 @@ fn listed(machine: &mut Machine<'_>, maps: &[Value], wants_keys: bool) -> Option
         let extent = machine.aspect(map, if wants_keys { Uses::LOOPED } else { Uses::KEYS });
         let extent = machine.ledger.wrap(extent, Flow::Derived, Taint::CHANCE);
         machine.add_flow(&mut flow, extent);
+        if !wants_keys {
+            machine.thaw_members(map);
+        }
         let entries = map.as_map().map(|map| map.borrow().entries.clone()).unwrap_or_default();
         if !machine.spend(entries.len()) || !machine.allows_items(items.len() + entries.len()) {
             break;
         }
         for (key, entry) in entries {
-            items.push(if wants_keys {
-                Value::computed(Data::Str(key), machine.using(entry.path, Uses::PRESENCE))
-            } else {
-                entry
-            });
+            items.push(if wants_keys { Value::computed(Data::Str(key), machine.key_flow(entry.path)) } else { entry });
         }
     }
     if items.len() > 1 {
@@ -200,8 +198,9 @@ fn pick(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
 fn omit(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let (source, keys) = arguments.split_first()?;
     machine.expect_container(source);
-    let mut map = source.as_map().map(|map| map.borrow().clone()).unwrap_or_default();
-    (map.kind, map.pinned_at) = (MapType::Plain, None);
+    machine.thaw_members(source);
+    let mut map = source.as_map().map(|map| map.borrow().copy()).unwrap_or_default();
+    map.kind = MapType::Plain;
     for key in keys {
         let key = key_of(machine, key);
         machine.member(source, Step::Name(&key));
@@ -219,28 +218,6 @@ fn rest_on_entries(machine: &mut Machine<'_>, map: &mut Map) {
         let present = machine.using(entry.path, Uses::PRESENCE);
         map.shape = machine.ledger.both(map.shape, present);
     }
-}
-
-fn deep_copy(machine: &mut Machine<'_>, value: &Value) -> Value {
-    if value.is_container() && !machine.pay(MAP_STEPS + 2 * value.length().unwrap_or(0)) {
-        return Value::NIL;
-    }
-    let mut copy = |member: &Value| match member.is_container() {
-        true => machine.descend(|machine| deep_copy(machine, member)).unwrap_or(Value::NIL),
-        false => member.clone(),
-    };
-    let data = match &value.data {
-        Data::List(items, kind) => Data::List(std::rc::Rc::new(items.iter().map(copy).collect()), *kind),
-        Data::Map(map) => {
-            let mut map = Map { pinned_at: None, ..map.borrow().clone() };
-            map.entries.values_mut().for_each(|entry| *entry = copy(entry));
-            Value::from(map).data
-        }
-        other => other.clone(),
-    };
-    let copied = Value { data, ..value.clone() };
-    machine.spend(copied.length().filter(|_| copied.is_container()).unwrap_or(0));
-    copied
 }
 
 impl Map {

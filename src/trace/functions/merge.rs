@@ -37,6 +37,7 @@ fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: 
     {
         return;
     }
+    machine.thaw_members(source);
     let Map { entries, shape, merged, ghosts, .. } =
         source.as_map().map(|map| map.borrow().clone()).unwrap_or_default();
     machine.touch(map);
@@ -67,6 +68,7 @@ fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: 
     }
     for (key, mut incoming) in entries {
         machine.add_flow(&mut incoming.flow, carried);
+        machine.thaw(map, &key);
         let held = map.borrow().entries.get(&key).cloned();
         let value = match held {
             // A null is not copied, so it only stands where the key would be.

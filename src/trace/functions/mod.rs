@@ -37,6 +37,8 @@ pub enum Purpose {
     /// It takes nil, and never looks inside a map or list.
     Equality,
     Checksum,
+    /// It looks for something anywhere in a text.
+    Search,
     Other,
 }
 
@@ -79,6 +81,7 @@ fn find(name: &str) -> Option<Function> {
         "and" | "or" => return Some(Function::Logic { stops_at: name == "or" }),
         "eq" | "ne" => Purpose::Equality,
         "sha1sum" | "sha256sum" | "sha512sum" | "adler32sum" => Purpose::Checksum,
+        "contains" | "regexMatch" | "mustRegexMatch" => Purpose::Search,
         _ => Purpose::Other,
     };
     let tracked = families.iter().find_map(|find| find(plain_name)).map(Function::Tracked);
@@ -134,6 +137,9 @@ fn call_plain(machine: &mut Machine<'_>, function: sprig::Function, purpose: Pur
         Ok(result) => {
             if let Plain::Strings(items) = &result {
                 machine.pay(items.iter().map(|item| 1 + item.len() / 32).sum());
+            }
+            if purpose == Purpose::Search && result == Plain::Bool(false) && machine.ledger.has_swept(flow) {
+                flow = machine.ledger.wrap(flow, Flow::Searched, Taint::NONE);
             }
             let value = Value { flow, ..result.into() };
             machine.spend(value.length().unwrap_or(0) / if value.is_container() { 1 } else { 32 });

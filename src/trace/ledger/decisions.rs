@@ -28,7 +28,9 @@ impl Ledger {
     pub(crate) fn decision(&self, why: FlowId) -> Decision {
         let mut joint = Vec::new();
         let tests = self.collect(why, |flow, depth| match flow {
-            Flow::Truth(inner) | Flow::Derived(inner) | Flow::Hashed(inner) => Some((inner, depth)),
+            Flow::Truth(inner) | Flow::Derived(inner) | Flow::Hashed(inner) | Flow::Searched(inner) => {
+                Some((inner, depth))
+            }
             Flow::Reason(inner) => Some((inner, depth + 1)),
             Flow::Jointly(first, second) => {
                 joint.push((first, second));

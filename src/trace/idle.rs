@@ -1,0 +1,73 @@
+//! Settles what sweeps have used, by running the templates again without the values that nothing else uses.
+
+use rustc_hash::FxHashSet;
+
+use super::ledger::Ledger;
+use super::paths::{PathId, Uses};
+use crate::limits::SWEEP_RUNS;
+use crate::merge::{Edit, LeafId, Merged, Tree};
+
+/// Lets the uses by sweeps count, except on the supplied values without which `comes_out_same` holds.
+pub fn settle_sweeps(ledger: &mut Ledger, merged: &Merged, comes_out_same: impl Fn(&Tree) -> bool) {
+    let swept = |id: PathId| Some((id, ledger.paths.reach(id).swept?));
+    let swept: Vec<_> = ledger.paths.ids().filter_map(swept).collect();
+    if swept.is_empty() {
+        return;
+    }
+    let suspects = (0..merged.leaves.len()).filter(|&leaf| is_only_swept(ledger, merged, leaf));
+    // Keys that no template names are the likeliest to be idle, and the most worth finding.
+    let (named, unnamed): (Vec<_>, Vec<_>) =
+        suspects.partition(|&leaf| nodes(ledger, merged, leaf).any(|id| ledger.paths[id].looked.is_some()));
+    let (mut idle, mut busy) = (Vec::new(), Vec::new());
+    let mut groups: Vec<&[LeafId]> = [&named[..], &unnamed[..]].into_iter().filter(|group| !group.is_empty()).collect();
+    for _ in 0..SWEEP_RUNS {
+        let Some(group) = groups.pop() else { break };
+        if comes_out_same(&without(merged, &[&idle, group].concat())) {
+            idle.extend(group);
+        } else if group.len() > 1 {
+            let (first, second) = group.split_at(group.len() / 2);
+            groups.splice(0..0, [second, first]);
+        } else {
+            busy.extend(group);
+        }
+    }
+    busy.extend(groups.concat());
+
+    let around = |leaves: &[LeafId]| -> FxHashSet<PathId> {
+        let own = leaves.iter().flat_map(|&leaf| nodes(ledger, merged, leaf));
+        own.flat_map(|id| ledger.paths.upward(id).chain(ledger.paths.subtree(id))).collect()
+    };
+    let (idle, busy) = (around(&idle), around(&busy));
+    for (id, (uses, site)) in swept.into_iter().filter(|(id, _)| busy.contains(id) || !idle.contains(id)) {
+        ledger.mark_live(id, uses, site);
+    }
+}
+
+/// The paths at which templates meet a leaf.
+fn nodes<'a>(ledger: &'a Ledger, merged: &'a Merged, leaf: LeafId) -> impl Iterator<Item = PathId> + 'a {
+    merged.landings[leaf].iter().filter_map(|path| ledger.paths.find(path))
+}
+
+fn is_only_swept(ledger: &Ledger, merged: &Merged, id: LeafId) -> bool {
+    let (leaf, paths) = (&merged.leaves[id], &ledger.paths);
+    if leaf.is_default || leaf.loss.is_some() || leaf.list.is_some() || leaf.is_unknown() || leaf.value.is_null() {
+        return false;
+    }
+    let within: Vec<PathId> = nodes(ledger, merged, id).flat_map(|id| paths.subtree(id)).collect();
+    let mut near = nodes(ledger, merged, id).flat_map(|id| paths.upward(id)).chain(within.iter().copied());
+    let is_swept = |id: PathId| paths.reach(id).swept.is_some() && !paths.reach(id).is_root;
+    near.any(is_swept) && !within.iter().any(|&id| paths[id].live.any(Uses::EFFECT))
+}
+
+/// The values with the defaults in place of some leaves.
+fn without(merged: &Merged, leaves: &[LeafId]) -> Tree {
+    let leaves: FxHashSet<LeafId> = leaves.iter().copied().collect();
+    let mut edit = |tree: &Tree| match tree.leaf.filter(|leaf| leaves.contains(leaf)) {
+        None => Edit::Keep,
+        Some(leaf) => match merged.defaults.get(&merged.leaves[leaf].path) {
+            Some(default) => Edit::Replace(default.shape),
+            None => Edit::Remove,
+        },
+    };
+    merged.values.edited(&mut edit).unwrap_or_else(|| Tree::empty_map(&merged.values.place))
+}

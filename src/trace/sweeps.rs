@@ -1,0 +1,61 @@
+//! A *sweep* is code that takes all of a chart's values: it loops over them, walks them or writes them out.
+//!
+//! Being swept is no use of a value. Only what comes of it is, so such uses are kept apart until that is known.
+
+use super::ledger::LIVE;
+use super::machine::Machine;
+use super::paths::{NO_PATH, PathId, Uses};
+use super::text::{Form, Span};
+use super::value::Value;
+
+impl Machine<'_> {
+    /// The path of the chart's values that a map is, or that were merged into it.
+    pub fn root_in(&self, value: &Value) -> Option<PathId> {
+        let map = value.as_map()?.borrow();
+        let merged = map.merged.iter().filter(|rival| rival.guard == LIVE || self.guard != LIVE);
+        let mut paths = std::iter::once(value.path).chain(merged.map(|rival| rival.value.path));
+        paths.find(|&path| self.ledger.paths.reach(path).is_root)
+    }
+
+    /// The top-level value that a loop's turn is about, if the loop is over all the values or all their keys.
+    pub fn swept_by(&self, collection: &Value, item: &Value) -> Option<PathId> {
+        if self.root_in(collection).is_some() {
+            return Some(item.path).filter(|&path| path != NO_PATH);
+        }
+        let paths = &self.ledger.paths;
+        self.owner_of_key(item).filter(|&path| paths.reach(paths[path].parent).is_root)
+    }
+
+    /// Whether a use of `path` is only part of a sweep.
+    pub fn is_swept(&self, path: PathId, uses: Uses) -> bool {
+        let paths = &self.ledger.paths;
+        let is_unasked_key =
+            uses == Uses::PRESENCE && paths.reach(paths[path].parent).is_root && paths[path].looked.is_none();
+        is_unasked_key || (self.is_in_turn(path) && !paths.upward(path).any(|id| paths.reach(id).is_recognized))
+    }
+
+    /// Whether `path` is at or beneath the value on which a sweep has its turn.
+    pub fn is_in_turn(&self, path: PathId) -> bool {
+        self.swept != NO_PATH && self.ledger.paths.upward(path).any(|id| id == self.swept)
+    }
+
+    /// The spans that each cover a record of all the values.
+    pub fn records_in(&self, spans: &[Span]) -> Records {
+        let is_record = |span: &&Span| span.form == Form::Tree && self.ledger.paths.reach(span.path).is_root;
+        let mut records: Vec<Span> = spans.iter().filter(is_record).copied().collect();
+        records.sort_by_key(|record| (record.start, std::cmp::Reverse(record.end)));
+        records.dedup_by(|inner, outer| inner.end <= outer.end);
+        Records(records)
+    }
+}
+
+/// Spans in order, of which none lies inside another.
+pub struct Records(Vec<Span>);
+
+impl Records {
+    /// Whether a span was written as part of one of them.
+    pub fn cover(&self, span: &Span) -> bool {
+        let begun = self.0.partition_point(|record| record.start <= span.start);
+        self.0[..begun].last().is_some_and(|record| span.end <= record.end && span.site == record.site)
+    }
+}
