@@ -1,0 +1,21 @@
+//! What every fuzz target needs in order to run the library as the program does.
+
+use helm_values_why::limits::STACK_BYTES;
+
+/// libFuzzer aborts at any panic. The YAML library reports some malformed input by one, which the reader catches.
+pub fn allow_caught_panics() {
+    let abort = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !panic.location().is_some_and(|place| place.file().contains("libyaml")) {
+            abort(panic);
+        }
+    }));
+}
+
+/// Runs `work` on the stack that the limits of depth are made for.
+pub fn on_large_stack(work: impl FnOnce() + Send) {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        thread.expect("a thread starts").join().expect("no panic escapes");
+    });
+}
