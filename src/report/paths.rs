@@ -3,6 +3,9 @@
 use std::env;
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
+use percent_encoding::utf8_percent_encode;
+
+use crate::percent::all_but;
 use crate::source::{Origin, Source};
 
 pub struct Paths {
@@ -30,12 +33,8 @@ impl Paths {
     pub fn uri(&self, source: &Source) -> String {
         let path = self.of(source).unwrap_or_else(|| source.name.clone());
         let is_absolute = Path::new(&path).is_absolute();
-        let encode = |byte: u8| match byte {
-            b':' if is_absolute => ":".to_owned(),
-            _ if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) => char::from(byte).to_string(),
-            _ => format!("%{byte:02X}"),
-        };
-        let encoded: String = path.bytes().map(encode).collect();
+        let escaped = if is_absolute { const { &all_but("/:") } } else { const { &all_but("/") } };
+        let encoded = utf8_percent_encode(&path, escaped).to_string();
         if is_absolute { format!("file:///{}", encoded.trim_start_matches('/')) } else { encoded }
     }
 }

@@ -3,11 +3,12 @@
 mod argo;
 mod files;
 mod flux;
-mod gap;
+mod generated;
 mod helmfile;
 mod kustomize;
 mod object;
 mod paths;
+mod settle;
 mod survey;
 pub mod terraform;
 #[cfg(test)]

@@ -7,8 +7,9 @@ use std::rc::Rc;
 use base64::Engine;
 use rustc_hash::FxHashSet;
 
-use super::{Broken, gap, tree};
+use super::{Broken, settle, tree};
 use crate::error::{Error, Result};
+use crate::placeholder;
 use crate::release::Layer;
 use crate::source::Place;
 use crate::yaml::Node;
@@ -87,8 +88,9 @@ impl Object {
 
     /// Whether a reference can mean this object. A namespace that is not in the files may be any.
     pub fn answers_to(&self, kind: &str, name: &str, namespace: Option<&str>) -> bool {
-        let agree =
-            |(own, wanted): (&str, &str)| own == wanted || gap::is_in(own) || own.contains("${") || gap::is_in(wanted);
+        let agree = |(own, wanted): (&str, &str)| {
+            own == wanted || placeholder::is_in(own) || own.contains("${") || placeholder::is_in(wanted)
+        };
         self.kind() == kind && self.names().any(|own| own == name) && self.namespace().zip(namespace).is_none_or(agree)
     }
 
@@ -106,7 +108,7 @@ impl Object {
         }
         let (None, Some(node)) = (under("stringData"), under("data")) else { return Ok(under("stringData").cloned()) };
         let text = tree::spelled(node).unwrap_or_default();
-        if gap::is_encrypted(&text) || gap::is_in(&text) {
+        if settle::is_encrypted(&text) || placeholder::is_in(&text) {
             return Ok(Some(node.clone()));
         }
         let bytes = base64::engine::general_purpose::STANDARD.decode(text.replace(['\n', '\r'], "")).map_err(|_| {

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{Broken, Found, gap};
+use super::{Broken, Found, settle};
+use crate::placeholder;
 use crate::error::{Error, Result};
 use crate::release::Release;
 use crate::source::Place;
@@ -45,14 +46,14 @@ impl From<Release> for Declared {
 impl Survey {
     pub fn add(&mut self, name: &str, release: Result<Release>) {
         match release {
-            Ok(release) => self.releases.push(gap::settle(release).into()),
+            Ok(release) => self.releases.push(settle::settle(release).into()),
             Err(error) => self.fail(name, error),
         }
     }
 
     pub fn fail(&mut self, name: &str, error: Error) {
-        let name = gap::shown(name);
-        let error = Error { message: gap::shown(&error.message), ..error };
+        let name = placeholder::shown(name);
+        let error = Error { message: placeholder::shown(&error.message), ..error };
         if !self.broken.iter().any(|broken| broken.name == name && broken.error == error) {
             self.broken.push(Broken { name, error });
         }
@@ -60,7 +61,7 @@ impl Survey {
 
     /// Records a release that is not checked, with those of its files that are known.
     pub fn skip(&mut self, name: &str, source: &Place, reason: &str, files: impl IntoIterator<Item = PathBuf>) {
-        let skipped = Skipped { name: gap::shown(name), source: source.clone(), reason: gap::shown(reason) };
+        let skipped = Skipped { name: placeholder::shown(name), source: source.clone(), reason: placeholder::shown(reason) };
         if !self.skipped.contains(&skipped) {
             self.skipped.push(skipped);
         }

@@ -4,9 +4,10 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::{gap, tree};
+use super::{settle, tree};
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
+use crate::placeholder;
 use crate::release::set::Typing;
 use crate::release::{Content, Layer, Mangled, Syntax};
 use crate::source::{Origin, Place, Source};
@@ -15,7 +16,7 @@ use crate::yaml::{self, Node, Style};
 /// The layer of a field that holds a map of values, unless it is absent or null.
 pub fn inline(parent: &Node, field: &str) -> Result<Option<Layer>> {
     let Some(node) = parent.get(field).filter(|node| !node.is_null()) else { return Ok(None) };
-    if node.as_str().is_some_and(|text| gap::is_in(text) || gap::is_encrypted(text)) {
+    if node.as_str().is_some_and(|text| placeholder::is_in(text) || settle::is_encrypted(text)) {
         return Ok(Some(Layer::unknown(
             &node.place,
             format!("`{field}`, which is filled in from outside the given files"),
@@ -58,8 +59,8 @@ pub fn embedded(string: &Node, what: &str, dialect: &Dialect) -> Result<Vec<Laye
             .help("put `|` after its key"));
     };
     let mut layers = match parse_in(string, |source| Layer::from_file(source, dialect)) {
-        _ if gap::is_encrypted(text) => return unknown("is encrypted with SOPS"),
-        Err(_) if gap::is_in(text) => return unknown("is filled in from outside the given files"),
+        _ if settle::is_encrypted(text) => return unknown("is encrypted with SOPS"),
+        Err(_) if placeholder::is_in(text) => return unknown("is filled in from outside the given files"),
         layers => layers?,
     };
     let is_file = string.place.range().len() == string.place.source.text.len();

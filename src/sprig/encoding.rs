@@ -6,8 +6,9 @@ use sha2::{Digest, Sha256, Sha512};
 
 use super::arguments::{typed, within_limits};
 use super::format::is_printable;
-use super::{Call, Outcome, Plain, url};
+use super::{Call, Outcome, Plain};
 use crate::escape::hex;
+use crate::percent;
 
 const BASE32: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
 const BASE64: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -24,7 +25,7 @@ pub fn find(name: &str) -> Option<Call> {
         "adler32sum" => typed!(|text: &str| adler32(text).to_string()),
         "html" => |args| escape(args, escape_html),
         "js" => |args| escape(args, escape_js),
-        "urlquery" => |args| escape(args, |text| url::escape(text, " ").replace(' ', "+")),
+        "urlquery" => |args| escape(args, percent::query),
         _ => return None,
     })
 }

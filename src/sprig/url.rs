@@ -1,13 +1,16 @@
 //! URLs, taken apart and put together as Go does.
 
+use percent_encoding::{AsciiSet, percent_decode_str, utf8_percent_encode};
+
 use super::arguments::{Parameter, typed, wrong_type};
 use super::{Call, Outcome, Plain};
+use crate::percent::all_but;
 
 // What each part leaves unescaped, besides letters, digits and `-_.~`.
-const USER_MARKS: &str = "$&+,;=";
-const HOST_MARKS: &str = "!$&'()*+,;=:[]<>\"";
-const PATH_MARKS: &str = "$&+,/:;=@";
-const FRAGMENT_MARKS: &str = "$&+,/:;=?@!()*";
+const USER_ESCAPES: &AsciiSet = &all_but("$&+,;=");
+const HOST_ESCAPES: &AsciiSet = &all_but("!$&'()*+,;=:[]<>\"");
+const PATH_ESCAPES: &AsciiSet = &all_but("$&+,/:;=@");
+const FRAGMENT_ESCAPES: &AsciiSet = &all_but("$&+,/:;=?@!()*");
 
 pub fn find(name: &str) -> Option<Call> {
     Some(match name {
@@ -19,40 +22,28 @@ pub fn find(name: &str) -> Option<Call> {
     })
 }
 
-pub fn escape(text: &str, marks: &str) -> String {
-    let mut escaped = String::new();
-    for byte in text.bytes() {
-        if byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte) || marks.as_bytes().contains(&byte) {
-            escaped.push(byte.into());
-        } else {
-            escaped += &format!("%{byte:02X}");
-        }
-    }
-    escaped
+fn escape(text: &str, escaped: &'static AsciiSet) -> String {
+    utf8_percent_encode(text, escaped).to_string()
 }
 
+/// Go refuses a `%` that two hexadecimal digits do not follow.
 fn unescape(text: &str) -> Option<String> {
-    let mut pieces = text.split('%');
-    let mut bytes = Vec::from(pieces.next()?);
-    for piece in pieces {
-        let (digits, rest) = piece.split_at_checked(2).filter(|_| !piece.starts_with('+'))?;
-        bytes.push(u8::from_str_radix(digits, 16).ok()?);
-        bytes.extend(rest.bytes());
-    }
-    Some(String::from_utf8_lossy(&bytes).into())
+    let is_escape = |rest: &str| rest.get(..2).is_some_and(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()));
+    text.split('%').skip(1).all(is_escape).then(|| percent_decode_str(text).decode_utf8_lossy().into())
 }
 
 fn normal_userinfo(text: &str) -> Option<String> {
     if !text.chars().all(|c| c.is_ascii_alphanumeric() || "-._:~!$&'()*+,;=%@".contains(c)) {
         return None;
     }
-    let parts = text.splitn(2, ':').map(|part| Some(escape(&unescape(part)?, USER_MARKS)));
+    let parts = text.splitn(2, ':').map(|part| Some(escape(&unescape(part)?, USER_ESCAPES)));
     Some(parts.collect::<Option<Vec<_>>>()?.join(":"))
 }
 
 fn hostname(host: &str) -> Option<&str> {
     let (name, port) = host.rsplit_once(':').filter(|_| !host.ends_with(']')).unwrap_or((host, ""));
-    let allowed = |c: char| !c.is_ascii() || c.is_ascii_alphanumeric() || "-_.~%".contains(c) || HOST_MARKS.contains(c);
+    let allowed =
+        |c: char| !c.is_ascii() || c.is_ascii_alphanumeric() || "-_.~%".contains(c) || HOST_ESCAPES.contains(c);
     if !port.bytes().all(|b| b.is_ascii_digit()) || !name.chars().all(allowed) {
         return None;
     }
@@ -100,8 +91,8 @@ fn join(parts: &Plain) -> Outcome {
         if text.is_empty() { String::new() } else { [before, text, after].concat() }
     };
     let user = normal_userinfo(part("userinfo")?).ok_or("unable to parse userinfo in dict")?;
-    let authority = marked("", &user, "@") + &escape(part("host")?, HOST_MARKS);
-    let (scheme, path) = (marked("", part("scheme")?, ":"), escape(part("path")?, PATH_MARKS));
+    let authority = marked("", &user, "@") + &escape(part("host")?, HOST_ESCAPES);
+    let (scheme, path) = (marked("", part("scheme")?, ":"), escape(part("path")?, PATH_ESCAPES));
     let body = match part("opaque")? {
         "" if scheme.is_empty() && authority.is_empty() && starts_like_scheme(&path) => format!("./{path}"),
         "" if scheme.is_empty() && authority.is_empty() => path,
@@ -109,6 +100,6 @@ fn join(parts: &Plain) -> Outcome {
         "" => format!("//{authority}{}", marked("/", &path, "")),
         opaque => opaque.into(),
     };
-    let fragment = marked("#", &escape(part("fragment")?, FRAGMENT_MARKS), "");
+    let fragment = marked("#", &escape(part("fragment")?, FRAGMENT_ESCAPES), "");
     Ok([scheme, body, marked("?", part("query")?, ""), fragment].concat().into())
 }

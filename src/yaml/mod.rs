@@ -8,4 +8,5 @@ pub mod write;
 
 pub use documents::{Dropped, ValuesFile, read_values};
 pub use node::{Data, Entry, Node, Sharing, Style};
+pub(crate) use parse::Flavour;
 pub use parse::{embedded_place, parse_all, parse_first};

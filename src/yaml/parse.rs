@@ -15,21 +15,47 @@ use crate::error::{Error, Result};
 use crate::limits::{YAML_BYTES, YAML_DEPTH, YAML_NODES};
 use crate::source::{Place, Source};
 
+/// The two readers of YAML that Go programs use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Flavour {
+    /// YAML 1.1: a bare `on`, `off`, `yes` or `no` is a boolean, and `<<` beats the keys before it.
+    Helm,
+    /// Go's yaml.v3, as in kustomize and helmfile: those words are text, and a map's own keys beat `<<`.
+    V3,
+}
+
 /// Reads the first document in `range`. Also gives the offset at which the reader stopped.
 pub fn parse_first(source: &Arc<Source>, range: Range<usize>) -> Result<(Option<Node>, usize)> {
-    let end = range.end;
-    with_reader(source, range, |reader| Ok(reader.document()?.map_or((None, end), |(node, at)| (Some(node), at))))
+    Flavour::Helm.parse_first(source, range)
 }
 
 /// Reads every document of a stream, leaving out the empty ones.
 pub fn parse_all(source: &Arc<Source>) -> Result<Vec<Node>> {
-    with_reader(source, 0..source.text.len(), |reader| {
-        let mut documents = Vec::new();
-        while let Some((node, _)) = reader.document()? {
-            documents.extend((!node.is_null()).then_some(node));
-        }
-        Ok(documents)
-    })
+    Flavour::Helm.parse_all(source)
+}
+
+impl Flavour {
+    pub fn parse_first(self, source: &Arc<Source>, range: Range<usize>) -> Result<(Option<Node>, usize)> {
+        let end = range.end;
+        let first = with_reader(source, range, self, |reader| reader.document())?;
+        Ok(first.map_or((None, end), |(node, at)| (Some(node), at)))
+    }
+
+    pub fn parse_all(self, source: &Arc<Source>) -> Result<Vec<Node>> {
+        with_reader(source, 0..source.text.len(), self, |reader| {
+            let mut documents = Vec::new();
+            while let Some((node, _)) = reader.document()? {
+                documents.extend((!node.is_null()).then_some(node));
+            }
+            Ok(documents)
+        })
+    }
+
+    /// The type that a bare scalar gets, or `None` where it stays a string.
+    fn resolve(self, text: &str) -> Option<Data> {
+        let is_word = || !text.eq_ignore_ascii_case("true") && !text.eq_ignore_ascii_case("false");
+        resolve(text).filter(|data| !(self == Self::V3 && matches!(data, Data::Bool(_)) && is_word()))
+    }
 }
 
 /// Where a place in the text of the string `outer` lies in the file that holds `outer`.
@@ -54,14 +80,19 @@ pub fn embedded_place(outer: &Node, inner: &Place) -> Place {
     file.place(shift(inner.start())..shift(inner.range().end))
 }
 
-fn with_reader<T>(source: &Arc<Source>, range: Range<usize>, read: impl FnOnce(&mut Reader) -> Result<T>) -> Result<T> {
+fn with_reader<T>(
+    source: &Arc<Source>,
+    range: Range<usize>,
+    flavour: Flavour,
+    read: impl FnOnce(&mut Reader) -> Result<T>,
+) -> Result<T> {
     let text = &source.text[range.clone()];
     // libyaml-safer panics on a block scalar that ends the input, so the input always ends in a newline.
     let padded = (!text.ends_with('\n')).then(|| format!("{text}\n"));
     let mut parser = Parser::new();
     parser.set_encoding(Encoding::Utf8);
     parser.set_input(padded.as_deref().unwrap_or(text).as_bytes());
-    let mut reader = Reader { parser, source, range, anchors: FxHashMap::default(), spent: Size::default() };
+    let mut reader = Reader { parser, source, range, flavour, anchors: FxHashMap::default(), spent: Size::default() };
     // It also panics on a few malformed inputs, such as `[!!str, x]`.
     catch_unwind(AssertUnwindSafe(|| read(&mut reader)))
         .unwrap_or_else(|_| Err(Error::new("this YAML cannot be read").at(&source.place(0..0))))
@@ -77,6 +108,7 @@ struct Reader<'a> {
     parser: Parser<&'a [u8]>,
     source: &'a Arc<Source>,
     range: Range<usize>,
+    flavour: Flavour,
     anchors: FxHashMap<String, (Node, Size)>,
     spent: Size,
 }
@@ -158,7 +190,7 @@ impl Reader<'_> {
                 if is_block && event.end_mark.index as usize > self.range.len() && value.ends_with('\n') {
                     value.pop(); // the padding
                 }
-                (scalar(value, tag.as_deref(), style, place), anchor)
+                (scalar(value, tag.as_deref(), style, self.flavour, place), anchor)
             }
             EventData::SequenceStart { anchor, style, .. } => {
                 (self.list(place, style == SequenceStyle::Flow, depth)?, anchor)
@@ -230,7 +262,9 @@ impl Reader<'_> {
             let value = self.node(event, depth + 1)?;
             last = Some(value.place.range().end);
             if key.style == Style::Plain && key.as_str() == Some("<<") {
-                entries.extend(merged_entries(value)?);
+                // Of a repeated key the last counts.
+                let at = if self.flavour == Flavour::V3 { 0 } else { entries.len() };
+                entries.splice(at..at, merged_entries(value)?);
             } else {
                 entries.push(Entry { key: key_text(&key)?, place: key.place, value });
             }
@@ -250,14 +284,14 @@ fn height(node: &Node) -> usize {
     children.map(|child| height(child) + 1).max().unwrap_or(0)
 }
 
-fn scalar(text: String, tag: Option<&str>, style: ScalarStyle, place: Place) -> Node {
+fn scalar(text: String, tag: Option<&str>, style: ScalarStyle, flavour: Flavour, place: Place) -> Node {
     let style = match style {
         ScalarStyle::Literal | ScalarStyle::Folded => Style::Block,
         ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted => Style::Quoted,
         _ => Style::Plain,
     };
     let typed = match tag.map(|tag| tag.trim_start_matches("tag:yaml.org,2002:")) {
-        None if style == Style::Plain => resolve(&text),
+        None if style == Style::Plain => flavour.resolve(&text),
         Some("int" | "float" | "bool" | "null") => resolve(&text),
         Some("binary") => {
             let decoded = base64::engine::general_purpose::STANDARD.decode(text.replace(char::is_whitespace, ""));
@@ -319,6 +353,13 @@ mod tests {
         let node = first("a: &a {x: 1}\nb: &b {x: 3, z: 4}\nc: {x: 2, <<: [*a, *b]}\n").unwrap();
         assert_eq!(node.get("c").unwrap().to_json(), json!({"x": 1, "z": 4}));
         assert_eq!(node.find("c.z").unwrap().place.to_string(), "v.yaml:3:20");
+    }
+
+    #[test]
+    fn yaml_v3_keeps_words_as_text_and_lets_own_keys_win() {
+        let source = Source::new("v.yaml", "a: &a {x: 1, y: 1}\nb: {x: 2, on: off, t: True, <<: *a}", Origin::Stream);
+        let node = Flavour::V3.parse_all(&source).unwrap().remove(0);
+        assert_eq!(node.get("b").unwrap().to_json(), json!({"x": 2, "y": 1, "on": "off", "t": true}));
     }
 
     #[test]

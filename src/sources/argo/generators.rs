@@ -8,8 +8,9 @@ use super::template::Parameters;
 use crate::error::{Error, Result};
 use crate::limits::EXPANSIONS;
 use crate::pattern;
+use crate::placeholder;
 use crate::sources::files::Files;
-use crate::sources::{gap, paths, tree, values};
+use crate::sources::{paths, tree, values};
 use crate::yaml::Node;
 
 pub struct Generators<'a> {
@@ -150,7 +151,7 @@ impl Generators<'_> {
 fn elements(list: &Node) -> Result<Option<Vec<Node>>> {
     let mut elements = tree::list(list, "elements")?.to_vec();
     match list.get("elementsYaml") {
-        Some(text) if text.as_str().is_some_and(gap::is_in) => return Ok(None),
+        Some(text) if text.as_str().is_some_and(placeholder::is_in) => return Ok(None),
         Some(text) => elements.extend(values::documents(text)?.iter().flat_map(Node::items).cloned()),
         None => {}
     }

@@ -7,9 +7,10 @@ use regex::{Captures, Regex};
 
 use super::ChartSource;
 use crate::error::{Error, Result};
+use crate::placeholder;
 use crate::release::set::Typing;
 use crate::release::{Layer, Release};
-use crate::sources::{gap, paths, tree, values};
+use crate::sources::{paths, tree, values};
 use crate::yaml::Node;
 
 /// What Go's `os.Expand` takes for a variable.
@@ -117,7 +118,7 @@ impl ChartSource<'_> {
             return Err(Error::new(format!("no source has `ref: {}`", &first[1..]))
                 .help("add it to the source that holds the file"));
         }
-        if name.contains("://") || gap::is_in(&path) {
+        if name.contains("://") || placeholder::is_in(&path) {
             return Ok(Target::Unknown("has a name that is filled in later"));
         }
         let holds = |path: &str| paths::root(&self.node.place, |root| !paths::glob(root, path).is_empty());
@@ -163,8 +164,8 @@ impl ChartSource<'_> {
                 "ARGOCD_APP_SOURCE_PATH" => (&self.node, "path"),
                 "ARGOCD_APP_SOURCE_REPO_URL" => (&self.node, "repoURL"),
                 "ARGOCD_APP_SOURCE_TARGET_REVISION" => (&self.node, "targetRevision"),
-                "KUBE_VERSION" | "KUBE_API_VERSIONS" => return gap::new(name),
-                _ if name.starts_with("ARGOCD_APP_REVISION") => return gap::new(name),
+                "KUBE_VERSION" | "KUBE_API_VERSIONS" => return placeholder::new(name),
+                _ if name.starts_with("ARGOCD_APP_REVISION") => return placeholder::new(name),
                 _ => {
                     erased = true;
                     return String::new();

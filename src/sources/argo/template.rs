@@ -7,12 +7,13 @@ use regex::{Captures, Regex};
 use super::generators::Generators;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
+use crate::placeholder;
 use crate::release::Layer;
 use crate::source::{Origin, Source};
 use crate::sources::files::Files;
 use crate::sources::object::Object;
-use crate::sources::{gap, tree, values};
-use crate::trace::standalone::{self, Rendered, Tool};
+use crate::sources::{tree, values};
+use crate::trace::standalone::{self, Gaps, Rendered, Tool};
 use crate::yaml::{self, Data, Node, Style};
 
 static TAG: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{(.*?)\}\}").expect("the pattern is valid"));
@@ -106,20 +107,26 @@ impl Parameters {
             let replace = |tag: &Captures| {
                 let name = tag[1].trim();
                 let may_exist = self.is_open && name.starts_with(char::is_alphabetic) && !name.contains(' ');
-                self.text(name).unwrap_or_else(|| if may_exist { gap::new(name) } else { tag[0].to_owned() })
+                self.text(name).unwrap_or_else(|| if may_exist { placeholder::new(name) } else { tag[0].to_owned() })
             };
             return TAG.replace_all(text, replace).into_owned();
         }
         let mut data = self.node.to_json();
         if let Some(parameters) = data.as_object_mut().filter(|_| self.is_open) {
-            parameters.insert(gap::new("any"), ().into());
+            parameters.insert(placeholder::new("any"), ().into());
         }
         let source = Source::new("", text, Origin::Stream);
-        match standalone::render(&source.place(0..text.len()), &data, Tool::Argo, gap::GAPS, &Dialect::newest()) {
+        match standalone::render(
+            &source.place(0..text.len()),
+            &data,
+            Tool::Argo,
+            Gaps::PLACEHOLDERS,
+            &Dialect::newest(),
+        ) {
             Ok(rendered) if rendered.skipped.is_none() => {
                 is_yaml.then(|| aligned(&rendered, text.lines().count())).flatten().unwrap_or(rendered.text)
             }
-            _ => gap::new("goTemplate"),
+            _ => placeholder::new("goTemplate"),
         }
     }
 }

@@ -3,11 +3,12 @@
 use super::substitute::{Filled, substituted};
 use crate::error::{Error, Result};
 use crate::path::Key;
+use crate::placeholder;
 use crate::release::set::Typing;
 use crate::release::{Content, Layer, Release};
 use crate::sources::files::Files;
 use crate::sources::object::{Object, Scope};
-use crate::sources::{gap, tree, values};
+use crate::sources::{settle, tree, values};
 use crate::yaml::{Data, Node};
 
 /// A key of a ConfigMap or a Secret.
@@ -128,11 +129,11 @@ impl<'a> Reference<'a> {
             _ if !filled.object.unapplied.is_empty() => {
                 return self.unknown("kustomize changes in a way that was not followed", notes);
             }
-            Some(content) if content.as_str().is_some_and(gap::is_encrypted) => {
+            Some(content) if content.as_str().is_some_and(settle::is_encrypted) => {
                 return self.unknown("is encrypted with SOPS", notes);
             }
             Some(content) => content,
-            None if gap::is_in(key) => return self.unknown("is read at a key that cannot be known", notes),
+            None if placeholder::is_in(key) => return self.unknown("is read at a key that cannot be known", notes),
             None if self.optional => return Ok(Vec::new()),
             None => {
                 let keys = filled.object.data_keys().collect::<Vec<_>>().join(", ");

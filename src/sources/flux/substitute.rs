@@ -4,10 +4,11 @@ use super::variables::Variables;
 use crate::error::{Error, Result};
 use crate::limits::KUSTOMIZE_DEPTH;
 use crate::path::KeyPath;
+use crate::placeholder;
 use crate::release::{Content, Layer, Mangled};
 use crate::source::{Origin, Source};
 use crate::sources::object::{Object, Scope};
-use crate::sources::{gap, tree};
+use crate::sources::{settle, tree};
 use crate::yaml::{self, Data, Node, Style};
 
 /// An object after substitution.
@@ -16,7 +17,7 @@ pub struct Filled {
     variables: Variables,
 }
 
-/// With no Kustomization in the given files, nobody can tell what a `${var}` becomes, so each is a gap.
+/// With no Kustomization in the given files, nobody can tell what a `${var}` becomes, so each is a placeholder.
 pub fn substituted(object: &Object, scope: Scope) -> Result<Filled> {
     fill(object, scope, 0)
 }
@@ -56,7 +57,7 @@ fn fill(object: &Object, scope: Scope, depth: usize) -> Result<Filled> {
 
 /// Flux substitutes in YAML that it wrote afresh. So a string that needs no quotes there is typed anew.
 fn reread(node: &mut Node, old: &str, new: &str) -> Result<()> {
-    if gap::is_in(new) || yaml::write::inline(old) != old {
+    if placeholder::is_in(new) || yaml::write::inline(old) != old {
         node.data = Data::Str(new.into());
         return Ok(());
     }
@@ -89,8 +90,11 @@ fn variables_of(kustomization: &Filled, scope: Scope) -> Result<Variables> {
         };
         for key in source.data_keys() {
             let text = source.data(key)?.as_ref().and_then(tree::spelled).unwrap_or_default();
-            let value =
-                if gap::is_encrypted(&text) || text.contains("${") { gap::new(key) } else { text.replace('\n', "") };
+            let value = if settle::is_encrypted(&text) || text.contains("${") {
+                placeholder::new(key)
+            } else {
+                text.replace('\n', "")
+            };
             variables.values.insert(key.to_owned(), (value, kind == "Secret"));
         }
     }

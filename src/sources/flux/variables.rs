@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::limits::FILE_BYTES;
 use crate::pattern;
-use crate::sources::gap;
+use crate::placeholder;
 
 /// `$$`, or `${`, an optional `#`, a name, and an operator whose argument may hold one more level of braces.
 static EXPRESSION: LazyLock<Regex> =
@@ -32,7 +32,7 @@ impl Variables {
             let Some(name) = found.get(2).map(|name| name.as_str()) else { return "$".to_owned() };
             let value = (room > 0).then(|| self.evaluate(name, !found[1].is_empty(), &found[3])).flatten();
             room = room.saturating_sub(value.as_ref().map_or(0, String::len));
-            value.unwrap_or_else(|| gap::new(name))
+            value.unwrap_or_else(|| placeholder::new(name))
         };
         EXPRESSION.replace_all(text, replace).into_owned()
     }
@@ -54,7 +54,7 @@ impl Variables {
         }
         match (operator, wants_length) {
             ("", false) => Some(value.to_owned()),
-            _ if gap::is_in(value) || operator.contains(['$', '\\']) => None,
+            _ if placeholder::is_in(value) || operator.contains(['$', '\\']) => None,
             ("", true) => Some(value.len().to_string()),
             _ => transform(value, operator),
         }

@@ -3,8 +3,9 @@
 use super::state::State;
 use super::templates::Templates;
 use crate::error::Result;
+use crate::placeholder;
 use crate::release::{ChartRef, Location};
-use crate::sources::{gap, paths, tree};
+use crate::sources::{paths, tree};
 use crate::yaml::Node;
 
 /// `None` for a folder of plain manifests or a kustomization, which helmfile wraps in a chart itself.
@@ -31,7 +32,7 @@ pub fn read(spec: &Node, state: &State, templates: &Templates) -> Result<Option<
             }
             chart
         }
-        None if gap::is_in(written) || written.contains("://") => ChartRef::reference(written, version),
+        None if placeholder::is_in(written) || written.contains("://") => ChartRef::reference(written, version),
         None if written.starts_with(['.', '/']) || written.matches('/').count() != 1 => ChartRef::local(local),
         None => ChartRef::reference(written, version),
     }))

@@ -6,12 +6,14 @@ use serde_json::Value as Json;
 
 use super::is_optional;
 use super::state::State;
-use super::templates::{Templates, hide_secrets, is_template, keep_words, looked_up};
+use super::templates::{Templates, hide_secrets, is_template, looked_up};
 use crate::error::{Error, Result};
+use crate::placeholder;
 use crate::release::set::Typing;
 use crate::release::{Content, Layer, Syntax};
 use crate::source::Source;
-use crate::sources::{gap, paths, tree, values};
+use crate::sources::generated::Generated;
+use crate::sources::{paths, tree, values};
 use crate::yaml::{Data, Entry, Node};
 
 const OUTSIDE: &str = "values that are remote, or depend on something outside the given files";
@@ -26,7 +28,7 @@ struct Layers<'a> {
 pub fn read(spec: &Node, state: &State, templates: &Templates, data: &Json) -> Result<Vec<Layer>> {
     let (reader, mut layers, mut from_files) = (Layers { spec, state, templates, data }, Vec::new(), Vec::new());
     for field in ["valuesTemplate", "values", "secrets", "setTemplate", "set", "setString"] {
-        let is_unknown = |node: &&Node| node.as_str().is_some_and(gap::is_all);
+        let is_unknown = |node: &&Node| node.as_str().is_some_and(placeholder::is_all);
         let items = spec
             .get(field)
             .filter(is_unknown)
@@ -53,10 +55,8 @@ impl Layers<'_> {
         let (folder, mut layers) = (&self.state.folder, Vec::new());
         if item.is_map() {
             let is_generated = field != "values" || self.state.generated.iter().any(|file| item.place.is_in(file));
-            let mut tree = item.clone();
-            keep_words(&mut tree);
-            layers
-                .push(Layer::new(Content::Tree(tree), if is_generated { Syntax::GeneratedYaml } else { Syntax::Yaml }));
+            let syntax = if is_generated { Syntax::GeneratedYaml } else { Syntax::Yaml };
+            layers.push(Layer::new(Content::Tree(item.clone()), syntax));
         } else {
             let name =
                 item.to_text().ok_or_else(|| Error::new("expected a file's name or a map here").at(&item.place))?;
@@ -78,19 +78,7 @@ impl Layers<'_> {
             return Layer::from_file(source, dialect);
         }
         let output = self.templates.render(&whole, &paths::folder_of(&whole), self.data)?;
-        let missing = output.missing();
-        // Without its unknown lines, a text may only seem to start with an indented key.
-        let is_sound =
-            |layers: &Vec<Layer>| missing.is_none() || layers.iter().all(|it| matches!(it.content, Content::Tree(_)));
-        let Some(mut layers) = output.parse(|text| Layer::from_file(text, dialect))?.filter(is_sound) else {
-            return Ok(vec![Layer::unknown(&missing.unwrap_or_else(|| source.place(0..0)), OUTSIDE)]);
-        };
-        for layer in &mut layers {
-            layer.syntax = Syntax::GeneratedYaml;
-            layer.tree_mut().into_iter().for_each(|tree| output.restore(tree));
-        }
-        layers.extend(missing.map(|at| Layer::unknown(&at, OUTSIDE)));
-        Ok(layers)
+        Generated::from(&output).layers(|text| Layer::from_file(text, dialect), OUTSIDE)
     }
 
     /// SOPS leaves the keys readable. What any other backend makes of a file cannot be told.
@@ -109,7 +97,7 @@ impl Layers<'_> {
     fn set_file(&self, item: &Node) -> Result<Layer> {
         let (name, mut layer) = (tree::required(item, "file")?, pair(item, None, Typing::String)?);
         if let Content::Assignments(assignments) = &mut layer.content
-            && !gap::is_in(&name)
+            && !placeholder::is_in(&name)
             && !name.contains("://")
         {
             let path = paths::join(&self.state.folder, name);

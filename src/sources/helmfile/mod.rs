@@ -16,9 +16,10 @@ use self::state::State;
 use self::templates::Templates;
 use super::files::Files;
 use super::walk::Input;
-use super::{Options, Survey, gap, paths, tree};
+use super::{Options, Survey, paths, tree};
 use crate::error::{Error, Result};
 use crate::limits::{EXPANSIONS, KUSTOMIZE_DEPTH};
+use crate::placeholder;
 use crate::source::{Place, Source};
 use crate::yaml::Node;
 
@@ -85,7 +86,7 @@ impl Reader<'_> {
             }
         }
         let mut releases = Vec::new();
-        let listed = state.root.get("releases").filter(|list| list.as_str().is_some_and(gap::is_in));
+        let listed = state.root.get("releases").filter(|list| list.as_str().is_some_and(placeholder::is_in));
         if let Some(list) = listed {
             return Err(Error::new("these releases depend on something that cannot be known").at(&list.place));
         }

@@ -6,8 +6,9 @@ use super::state::State;
 use super::templates::Templates;
 use super::{chart, layers};
 use crate::error::{Error, Result};
+use crate::placeholder;
 use crate::release::{Content, Layer, Release};
-use crate::sources::{gap, tree, values};
+use crate::sources::{tree, values};
 use crate::yaml::{Data, Entry, Node};
 
 /// The fields that are templates over the release itself.
@@ -118,7 +119,7 @@ fn fill(spec: &mut Node, fields: &[&str], state: &State, templates: &Templates, 
     for field in fields {
         let Some(node) = tree::get_mut(spec, field) else { continue };
         let at = node.place.clone();
-        let key = |key: &str| templates.fill(key, &at, &state.folder, data).unwrap_or_else(|_| gap::new(key));
+        let key = |key: &str| templates.fill(key, &at, &state.folder, data).unwrap_or_else(|_| placeholder::new(key));
         tree::rewrite(node, &key, &mut |node, text| match templates.fill(text, &node.place, &state.folder, data) {
             Ok(text) => node.data = Data::Str(text.into()),
             Err(error) => drop(failure.get_or_insert(error)),
@@ -132,7 +133,7 @@ fn is_on(spec: &Node, data: &Json) -> bool {
     let text = |fields: [&str; 2]| fields.iter().find_map(|field| tree::field(spec, field));
     let is_false = |text: &str| ["false", "no", "off"].contains(&text.trim().to_lowercase().as_str());
     let holds = |condition: String| match condition.split('.').try_fold(&data["Values"], |value, key| value.get(key)) {
-        Some(Json::String(text)) => gap::is_in(text),
+        Some(Json::String(text)) => placeholder::is_in(text),
         Some(value) => *value == true,
         None => !is_false(&condition),
     };

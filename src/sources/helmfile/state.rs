@@ -6,12 +6,14 @@ use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 
-use super::templates::{hide_secrets, is_template, keep_words};
+use super::templates::{hide_secrets, is_template};
 use super::{Reader, is_optional};
 use crate::error::{Error, Result};
+use crate::placeholder;
 use crate::source::{Place, Source};
-use crate::sources::{gap, paths, tree};
-use crate::yaml::{self, Data, Entry, Node};
+use crate::sources::generated::Generated;
+use crate::sources::{paths, tree};
+use crate::yaml::{Data, Entry, Flavour, Node};
 
 pub struct State {
     pub root: Node,
@@ -114,12 +116,13 @@ impl Reader<'_> {
             let output = self.templates.render(place, &state.folder, &state.data());
             let output =
                 output.map_err(|error| error.help("if it needs an environment's values, add --environment NAME"))?;
+            let mut output = Generated::from(&output);
+            output.keeps_lists = true;
             let unreadable = || {
                 Error::new("this part of the helmfile cannot be read, since too much of it cannot be known")
                     .at(&output.missing().unwrap_or_else(|| place.clone()))
             };
-            let mut node = output.parse(yaml::parse_all)?.ok_or_else(unreadable)?.into_iter().next();
-            node.iter_mut().for_each(|node| output.restore(node));
+            let node = output.trees(|text| Flavour::V3.parse_all(text))?.ok_or_else(unreadable)?.into_iter().next();
             state.generated.push(Arc::clone(&place.source));
             if let Some(missing) = output.missing() {
                 if node.as_ref().is_none_or(|node| node.get("releases").is_none()) {
@@ -129,7 +132,7 @@ impl Reader<'_> {
             }
             node
         } else {
-            yaml::parse_first(&place.source, place.range())?.0
+            Flavour::V3.parse_first(&place.source, place.range())?.0
         };
         match node.filter(|node| !node.is_null()) {
             Some(node) if !node.is_map() => Err(Error::new("a helmfile must be a map of keys").at(&node.place)),
@@ -166,7 +169,7 @@ impl Reader<'_> {
     /// The trees of a list of values for helmfile's own templates.
     pub fn state_values(&self, parent: &Node, field: &str, state: &State) -> Result<Vec<Node>> {
         let mut trees = Vec::new();
-        if let Some(list) = parent.get(field).filter(|list| list.as_str().is_some_and(gap::is_in)) {
+        if let Some(list) = parent.get(field).filter(|list| list.as_str().is_some_and(placeholder::is_in)) {
             return Ok(vec![any_key(&list.place)]);
         }
         for item in tree::list(parent, field)? {
@@ -180,24 +183,24 @@ impl Reader<'_> {
                 trees.extend(self.values_file(&source, state, field == "secrets")?);
             }
         }
-        for tree in &mut trees {
-            hide_secrets(tree);
-            keep_words(tree);
-        }
+        trees.iter_mut().for_each(hide_secrets);
         Ok(trees)
     }
 
     fn values_file(&self, source: &Arc<Source>, state: &State, is_secret: bool) -> Result<Vec<Node>> {
         let whole = source.place(0..source.text.len());
-        let first = |source: &Arc<Source>| Ok(yaml::parse_first(source, 0..source.text.len())?.0.filter(Node::is_map));
+        let first = |source: &Arc<Source>| {
+            Ok(Vec::from_iter(Flavour::V3.parse_first(source, 0..source.text.len())?.0.filter(Node::is_map)))
+        };
         if is_secret {
-            let Some(mut tree) = first(source).ok().flatten().filter(|tree| tree.find("sops.mac").is_some()) else {
+            let Some(mut tree) = first(source).into_iter().flatten().find(|tree| tree.find("sops.mac").is_some())
+            else {
                 return Ok(vec![any_key(&whole)]);
             };
             tree::remove(&mut tree, "sops");
             tree.walk_mut(&mut |node| {
                 if node.to_text().is_some() {
-                    node.data = Data::Str(gap::new("secret").into());
+                    node.data = Data::Str(placeholder::new("secret").into());
                 }
             });
             return Ok(vec![tree]);
@@ -206,18 +209,18 @@ impl Reader<'_> {
             return Ok(vec![any_key(&whole)]);
         }
         if !is_template(source) {
-            return first(source).map(Vec::from_iter);
+            return first(source);
         }
         let output = self.templates.render(&whole, &paths::folder_of(&whole), &state.data())?;
-        let Some(mut tree) = output.parse(first)? else { return Ok(vec![any_key(&whole)]) };
-        tree.iter_mut().for_each(|tree| output.restore(tree));
-        Ok(tree.into_iter().chain(output.missing().as_ref().map(any_key)).collect())
+        let output = Generated::from(&output);
+        let Some(trees) = output.trees(first)? else { return Ok(vec![any_key(&whole)]) };
+        Ok(trees.into_iter().chain(output.missing().as_ref().map(any_key)).collect())
     }
 }
 
 /// A map that may hold any key.
 fn any_key(at: &Place) -> Node {
-    tree::nest(&gap::new("any"), Node::new(Data::Null, at.clone()))
+    tree::nest(&placeholder::new("any"), Node::new(Data::Null, at.clone()))
 }
 
 pub fn merge(target: &mut Json, over: Json) {
@@ -274,5 +277,5 @@ fn is_old_template(source: &Arc<Source>) -> bool {
     source.text.contains("{{")
         && (source.text.lines().any(escapes_release)
             || source.text.lines().any(is_statement)
-            || yaml::parse_all(source).is_err())
+            || Flavour::V3.parse_all(source).is_err())
 }

@@ -1,4 +1,4 @@
-//! Finds the files that a helmfile names, and renders its templates into trees that keep their places.
+//! Finds the files that a helmfile names, and renders its templates.
 
 use std::cell::RefCell;
 use std::path::Path;
@@ -8,11 +8,12 @@ use regex::Regex;
 use serde_json::Value as Json;
 
 use crate::error::{Error, Result};
-use crate::source::{Origin, Place, Source, Str};
+use crate::placeholder;
+use crate::source::{Origin, Place, Source};
 use crate::sources::files::Files;
-use crate::sources::{gap, paths, tree};
-use crate::trace::standalone::{self, Rendered, Tool};
-use crate::yaml::{Data, Node, Style};
+use crate::sources::{paths, tree};
+use crate::trace::standalone::{self, Gaps, Rendered, Tool};
+use crate::yaml::{Data, Node};
 
 static SECRET_REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"ref\+([a-z0-9]+)://").expect("the pattern is valid"));
@@ -23,15 +24,6 @@ pub struct Templates<'a> {
     pub seen: RefCell<Vec<Arc<Source>>>,
 }
 
-/// A template's output, made ready for the YAML parser.
-pub struct Output {
-    rendered: Rendered,
-    /// The text with its wholly unknown lines blanked.
-    source: Arc<Source>,
-    /// The offset of the gap in each of those lines.
-    blanked: Vec<usize>,
-}
-
 impl<'a> Templates<'a> {
     pub fn new(files: &'a Files<'a>) -> Self {
         Self { files, seen: RefCell::default() }
@@ -40,7 +32,7 @@ impl<'a> Templates<'a> {
     /// The files that a path or a glob names, or `None` if they are remote or the name cannot be known.
     pub fn resolve(&self, name: &Node, folder: &Path, is_optional: bool) -> Result<Option<Vec<Arc<Source>>>> {
         let text = name.to_text().ok_or_else(|| Error::new("expected a file's name here").at(&name.place))?;
-        if gap::is_in(&text) || text.contains("://") || text.contains("::") {
+        if placeholder::is_in(&text) || text.contains("://") || text.contains("::") {
             return Ok(None);
         }
         let path = paths::join(folder, &text);
@@ -70,7 +62,7 @@ impl<'a> Templates<'a> {
         let partial = |name: &String| Ok(self.files.content(&paths::join(folder, name), place)?.place);
         let partials = names.iter().map(partial).collect::<Result<Vec<_>>>()?;
         partials.iter().for_each(|partial| self.note(&partial.source));
-        standalone::render(place, data, Tool::Helmfile(folder, &partials), gap::GAPS, self.files.dialect)
+        standalone::render(place, data, Tool::Helmfile(folder, &partials), Gaps::PLACEHOLDERS, self.files.dialect)
     }
 
     /// A string of a release, which helmfile renders once more with the release at hand.
@@ -83,54 +75,9 @@ impl<'a> Templates<'a> {
         rendered.map(|rendered| rendered.text).map_err(|error| Error { place: Some(at.clone()), ..error })
     }
 
-    pub fn render(&self, place: &Place, folder: &Path, data: &Json) -> Result<Output> {
+    pub fn render(&self, place: &Place, folder: &Path, data: &Json) -> Result<Rendered> {
         self.note(&place.source);
-        let rendered = self.run(place, folder, data)?;
-        let (mut text, mut blanked) = (String::new(), Vec::new());
-        for line in rendered.text.split_inclusive('\n') {
-            if gap::is_all(line) {
-                // Empty lines of the same length keep every offset, and suit a `|` block of any indentation.
-                blanked.push(text.len() + line.len() - line.trim_start().len());
-                text.push_str(&"\n".repeat(line.len()));
-            } else {
-                text.push_str(line);
-            }
-        }
-        Ok(Output { rendered, source: Source::new("", text, Origin::Stream), blanked })
-    }
-}
-
-impl Output {
-    /// Where some of the output is missing, since it cannot be known.
-    pub fn missing(&self) -> Option<Place> {
-        self.rendered.skipped.clone().or_else(|| self.blanked.first().map(|&at| self.rendered.place_of(at..at + 1)))
-    }
-
-    /// `None` if the text is not YAML, and what cannot be known may be the reason.
-    pub fn parse<T>(&self, parse: impl Fn(&Arc<Source>) -> Result<T>) -> Result<Option<T>> {
-        match parse(&self.source) {
-            Err(_) if gap::is_in(&self.rendered.text) => Ok(None),
-            Err(error) => {
-                Err(Error { place: error.place.as_ref().map(|at| self.rendered.place_of(at.range())), ..error })
-            }
-            Ok(parsed) => Ok(Some(parsed)),
-        }
-    }
-
-    /// Moves a parsed tree to where it was written. A value that a missing line may belong to becomes unknown.
-    pub fn restore(&self, tree: &mut Node) {
-        tree.walk_mut(&mut |node| {
-            let may_run_on = node.style == Style::Block || (node.is_null() && node.place.text().is_empty());
-            let next = self.blanked.get(self.blanked.partition_point(|&at| at < node.place.start()));
-            let meets = |at: &&usize| {
-                let between = self.source.text.get(node.place.range().end..**at).unwrap_or_default();
-                between.lines().all(|line| line.trim().is_empty() || line.trim().starts_with('#'))
-            };
-            if let Some(&at) = next.filter(|_| may_run_on).filter(meets) {
-                node.data = Data::Str(self.rendered.text[at..].lines().next().unwrap_or_default().into());
-            }
-        });
-        tree.relocate(&|inner| self.rendered.place_of(inner.range()));
+        self.run(place, folder, data)
     }
 }
 
@@ -138,27 +85,15 @@ pub fn is_template(source: &Source) -> bool {
     source.name.ends_with(".gotmpl")
 }
 
-/// A gap for a string that helmfile looks up as a secret.
+/// A placeholder for a string that helmfile looks up as a secret.
 pub fn looked_up(text: &str) -> Option<String> {
-    SECRET_REFERENCE.captures(text).map(|found| gap::new(&format!("ref {}", &found[1])))
+    SECRET_REFERENCE.captures(text).map(|found| placeholder::new(&format!("ref {}", &found[1])))
 }
 
 pub fn hide_secrets(node: &mut Node) {
     tree::rewrite(node, &str::to_owned, &mut |node, text| {
-        if let Some(gap) = looked_up(text) {
-            node.data = Data::Str(gap.into());
-        }
-    });
-}
-
-/// helmfile's own YAML reader takes `yes`, `no`, `on` and `off` as text.
-pub fn keep_words(tree: &mut Node) {
-    tree.walk_mut(&mut |node| {
-        let is_word = |word: &mut Str| !["true", "false"].contains(&word.to_lowercase().as_str());
-        if matches!(node.data, Data::Bool(_))
-            && let Some(word) = node.spelling.take_if(is_word)
-        {
-            node.data = Data::Str(word);
+        if let Some(unknown) = looked_up(text) {
+            node.data = Data::Str(unknown.into());
         }
     });
 }

@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::state::State;
 use super::templates::Templates;
+use crate::placeholder;
 use crate::release::{Content, Layer, Release, Syntax};
-use crate::sources::gap;
 use crate::yaml::{Data, Node, Sharing};
 
 const REASON: &str = "these values only feed helmfile's own templates, and none reads this one: \
@@ -44,7 +44,7 @@ pub fn layers(state: &State, templates: &Templates, releases: &[Release]) -> Vec
         entries.retain_mut(|entry| {
             let mut is_shared = false;
             entry.value.walk_mut(&mut |node| is_shared |= node.sharing != Sharing::None);
-            !is_shared && !gap::is_in(&entry.key) && !words.contains(&*entry.key)
+            !is_shared && !placeholder::is_in(&entry.key) && !words.contains(&*entry.key)
         });
         let content = Content::Discarded { tree, reason: REASON.into(), winner: None, only_if_read: true };
         layers.push(Layer::new(content, Syntax::GeneratedYaml));

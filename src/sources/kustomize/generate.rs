@@ -5,10 +5,11 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::error::Result;
+use crate::placeholder;
 use crate::release::Layer;
 use crate::sources::files::Files;
 use crate::sources::object::Object;
-use crate::sources::{gap, paths, tree};
+use crate::sources::{paths, tree};
 use crate::yaml::Node;
 
 pub fn generate(kustomization: &Node, folder: &Path, files: &Files, objects: &mut Vec<Object>) -> Result<()> {
@@ -74,7 +75,7 @@ fn data(generator: &Node, folder: &Path, files: &Files, unapplied: &mut Vec<Laye
             &mut data,
             key,
             &item.place,
-            content.unwrap_or_else(|_| tree::string(&gap::new(name), &item.place)),
+            content.unwrap_or_else(|_| tree::string(&placeholder::new(name), &item.place)),
         );
     }
     Ok(data)

@@ -2,10 +2,11 @@
 
 use super::select::selects;
 use crate::error::{Error, Result};
+use crate::placeholder;
 use crate::release::Layer;
 use crate::source::Place;
 use crate::sources::object::Object;
-use crate::sources::{gap, tree, values};
+use crate::sources::{tree, values};
 use crate::yaml::{Data, Node};
 
 /// Gives the documents of the file that a string names.
@@ -85,7 +86,7 @@ fn set_metadata(node: &Node, object: &mut Object) {
 fn apply_item(item: &Node, objects: &mut Vec<Object>, load: Load) -> Result<()> {
     let patches = match (item.get("patch"), item.get("path")) {
         (Some(text), _) if text.as_str().is_some() => match values::documents(text) {
-            Err(_) if text.as_str().is_some_and(gap::is_in) => vec![text.clone()],
+            Err(_) if text.as_str().is_some_and(placeholder::is_in) => vec![text.clone()],
             patches => patches?,
         },
         (Some(operations), _) => vec![operations.clone()],

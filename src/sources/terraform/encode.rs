@@ -1,7 +1,8 @@
 //! `yamlencode` and `jsonencode`, spelled as Terraform spells them, with every key at its own place.
 
-use super::text::{HOLE, Text};
+use super::text::Text;
 use super::value::{Kind, Value};
+use crate::placeholder::UNNAMED;
 use crate::source::Place;
 
 /// Terraform's YAML folds a quoted string at the first space past this column.
@@ -53,7 +54,7 @@ fn write_json(value: &Value, out: &mut Text) {
         }
         Kind::Text(text) => out.push(&quote_json(&text.string), place),
         Kind::Null => out.push("null", place),
-        _ => out.push(&value.str().unwrap_or_else(|_| HOLE.into()), place),
+        _ => out.push(&value.str().unwrap_or_else(|_| UNNAMED.into()), place),
     }
 }
 

@@ -11,11 +11,11 @@ use hcl_edit::{Decorated, Ident, Span};
 use super::module::Module;
 use super::syntax;
 use super::template::Form;
-use super::text::HOLE;
 use super::value::{Fields, Kind, NODE_WEIGHT, Value, unknown_keys};
 use super::{encode, types};
 use crate::error::{Error, Result};
 use crate::limits::{STRING_BYTES, TERRAFORM_DEPTH, TERRAFORM_STEPS, YAML_DEPTH};
+use crate::placeholder::UNNAMED;
 use crate::source::{Place, Source, Str};
 
 /// The file that an expression stands in, and the names that it sees.
@@ -231,7 +231,7 @@ impl<'m> Evaluator<'m> {
                     let (key, (place, value)) = field(&self.eval(key, &scope)?, self.eval(&each.value_expr, &scope)?)?;
                     groups.entry(key).or_insert((place, Vec::new())).1.push(value);
                 }
-                _ => items.push(Kind::Gap.at(place)),
+                _ => items.push(Kind::UnknownItems.at(place)),
             }
         }
         if each.key_expr.is_none() {
@@ -241,7 +241,7 @@ impl<'m> Evaluator<'m> {
         for (key, (key_place, mut group)) in groups {
             let value = match group.len() {
                 _ if each.grouping => Kind::list(group).at(place),
-                2.. if &*key != HOLE => return Err(Error::new("this `for` gives two items the same key")),
+                2.. if &*key != UNNAMED => return Err(Error::new("this `for` gives two items the same key")),
                 _ => group.swap_remove(0),
             };
             fields.insert(key, (key_place, value));

@@ -186,7 +186,7 @@ impl Resource<'_> {
         let turns = self.evaluator.eval(&for_each.value, scope)?.turns()?;
         let block = |turn: Option<_>| match turn {
             Some(turn) => self.block(content, &scope.clone().with(name, iterator(turn, &place))),
-            None => Ok(Kind::Gap.at(&scope.place(&for_each.value))),
+            None => Ok(Kind::UnknownItems.at(&scope.place(&for_each.value))),
         };
         turns.into_iter().map(block).collect()
     }

@@ -1,8 +1,8 @@
 //! The layers of `set`, `set_list`, `set_sensitive` and `set_wo`, as the provider hands them to Helm.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use super::decode::Generated;
 use super::encode::quote;
 use super::text::Text;
 use super::value::Value;
@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::path::{Key, KeyPath};
 use crate::release::set::Typing;
 use crate::release::{Assignment, Content, Layer, Mangled, Syntax};
-use crate::source::Place;
+use crate::source::{Place, Source};
 use crate::yaml::{self, Data, Entry, Node};
 
 /// The entries of one argument.
@@ -64,7 +64,7 @@ impl Entries<'_> {
             },
         };
         let is_encoded = text.encoded.as_ref().is_some_and(Value::is_collection);
-        let mut layer = pair(&key, (!text.has_holes()).then_some(&text.string), typing, place)
+        let mut layer = pair(&key, (!text.has_placeholder()).then_some(&text.string), typing, place)
             .map_err(|error| if is_encoded { error.help(values_advice(&KeyPath::parse(&key))) } else { error })?;
         if let Some(mangled) = assignments(&mut layer).first().and_then(|first| mangling(first, &value, &text)) {
             layer.mangled.insert(0, mangled);
@@ -101,14 +101,10 @@ fn assignments(layer: &mut Layer) -> &mut [Assignment] {
 
 /// `type = "literal"`: the name is one key, and the value is YAML.
 fn literal(key: &str, text: &Text, place: &Place) -> Result<Layer> {
-    let mut value = Node::new(if text.has_holes() { Data::Unknown } else { Data::Null }, place.clone());
-    if !text.has_holes() {
-        let generated = Generated::new(text, place);
-        let parsed = yaml::parse_first(&generated.source, 0..text.string.len());
-        if let (Some(tree), _) = parsed.map_err(|error| generated.locate_error(error))? {
-            value = tree;
-            generated.restore(&mut value);
-        }
+    let mut value = Node::new(if text.has_placeholder() { Data::Unknown } else { Data::Null }, place.clone());
+    if !text.has_placeholder() {
+        let first = |source: &Arc<Source>| Ok(Vec::from_iter(yaml::parse_first(source, 0..source.text.len())?.0));
+        value = text.generated(place).trees(first)?.into_iter().flatten().next().unwrap_or(value);
     }
     let assignment = Assignment { path: KeyPath(vec![key.into()]), place: place.clone(), value };
     Ok(Layer::new(Content::Assignments(vec![assignment]), Syntax::TerraformSet))

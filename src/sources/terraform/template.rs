@@ -4,9 +4,10 @@ use hcl_edit::Span;
 use hcl_edit::template::{Directive, Element, Strip, Template};
 
 use super::eval::{Evaluator, Scope};
-use super::text::{HOLE, Text};
+use super::text::Text;
 use super::value::{Kind, NODE_WEIGHT, Value};
 use crate::error::Result;
+use crate::placeholder::UNNAMED;
 use crate::source::Place;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -108,7 +109,7 @@ impl Rendering<'_> {
                     (Some(true), _) => self.template(evaluator, then, scope)?,
                     (Some(false), Some(otherwise)) => self.template(evaluator, otherwise, scope)?,
                     (Some(false), None) => {}
-                    (None, _) => self.hole(otherwise.filter(|_| then.is_empty()).unwrap_or(then), place),
+                    (None, _) => self.leave_out(otherwise.filter(|_| then.is_empty()).unwrap_or(then), place),
                 }
             }
             Directive::For(each) => {
@@ -116,7 +117,7 @@ impl Rendering<'_> {
                 for turn in evaluator.eval(&each.collection_expr, scope)?.turns()? {
                     match turn.map(|turn| scope.turn(each.key_var.as_ref(), &each.value_var, turn)) {
                         Some(scope) => self.template(evaluator, &each.template, &scope)?,
-                        None => self.hole(&each.template, place),
+                        None => self.leave_out(&each.template, place),
                     }
                 }
             }
@@ -125,13 +126,13 @@ impl Rendering<'_> {
     }
 
     /// Stands for a body that runs an unknown number of times. Its outer white space stays, to keep lines apart.
-    fn hole(&mut self, body: &Template, place: &Place) {
+    fn leave_out(&mut self, body: &Template, place: &Place) {
         let span = body.span().unwrap_or_default();
         let rest = &self.tokens[self.tokens.partition_point(|token| token.element < span.start)..];
         let inside = rest.iter().take_while(|token| token.element < span.end);
-        let sketch: String = inside.map(|token| if token.tag.is_some() { HOLE } else { token.text }).collect();
+        let sketch: String = inside.map(|token| if token.tag.is_some() { UNNAMED } else { token.text }).collect();
         let (start, end) = (sketch.len() - sketch.trim_start().len(), sketch.trim_end().len());
-        self.out.push(&format!("{}{HOLE}{}", &sketch[..start], &sketch[end.max(start)..]), place);
+        self.out.push(&format!("{}{UNNAMED}{}", &sketch[..start], &sketch[end.max(start)..]), place);
     }
 }
 

@@ -90,6 +90,6 @@ pub fn set(items: Vec<Value>) -> Kind {
         items.sort_by(|a, b| a.number().unwrap_or_default().total_cmp(&b.number().unwrap_or_default()));
     }
     items.dedup_by_key(|item| identity(item));
-    items.extend(unknown.first().map(|item| item.with(Kind::Gap)));
+    items.extend(unknown.first().map(|item| item.with(Kind::UnknownItems)));
     Kind::Set(Rc::new(items))
 }

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::text::{HOLE, Text};
+use super::text::Text;
 use crate::error::{Error, Result};
+use crate::placeholder::{self, UNNAMED};
 use crate::source::{Place, Str};
 use crate::yaml::{Data, Entry, Node};
 
@@ -33,11 +34,11 @@ pub enum Kind {
     List(Rc<Vec<Value>>),
     /// Sorted, with no repeats.
     Set(Rc<Vec<Value>>),
-    /// The key [`HOLE`] stands for any number of unknown keys.
+    /// The key [`UNNAMED`] stands for any number of unknown keys.
     Map(Rc<Fields>),
     Unknown,
     /// In a list, any number of unknown items.
-    Gap,
+    UnknownItems,
 }
 
 /// Each key's place and value.
@@ -71,7 +72,7 @@ impl Kind {
 
 /// The field that says a map has further keys, which cannot be known.
 pub fn unknown_keys(place: &Place) -> (Str, (Place, Value)) {
-    (HOLE.into(), (place.clone(), Kind::Unknown.at(place)))
+    (UNNAMED.into(), (place.clone(), Kind::Unknown.at(place)))
 }
 
 impl Value {
@@ -112,7 +113,7 @@ impl Value {
     }
 
     pub fn is_unknown(&self) -> bool {
-        matches!(self.kind, Kind::Unknown | Kind::Gap)
+        matches!(self.kind, Kind::Unknown | Kind::UnknownItems)
     }
 
     pub fn is_collection(&self) -> bool {
@@ -122,9 +123,9 @@ impl Value {
     /// Whether a scalar is known, or a collection's length and keys are.
     pub fn has_shape(&self) -> bool {
         match &self.kind {
-            Kind::Text(text) => !text.has_holes(),
-            Kind::List(items) | Kind::Set(items) => !items.iter().any(|item| matches!(item.kind, Kind::Gap)),
-            Kind::Map(fields) => !fields.contains_key(HOLE),
+            Kind::Text(text) => !text.has_placeholder(),
+            Kind::List(items) | Kind::Set(items) => !items.iter().any(|item| matches!(item.kind, Kind::UnknownItems)),
+            Kind::Map(fields) => !fields.contains_key(UNNAMED),
             _ => !self.is_unknown(),
         }
     }
@@ -142,12 +143,12 @@ impl Value {
             Kind::List(_) => "a list",
             Kind::Set(_) => "a set",
             Kind::Map(_) => "a map",
-            Kind::Unknown | Kind::Gap => "unknown",
+            Kind::Unknown | Kind::UnknownItems => "unknown",
         };
         Error::new(format!("Terraform needs {wanted} here, and this is {found}")).at(&self.place)
     }
 
-    /// The value as a string, in which what is unknown is a [`HOLE`].
+    /// The value as a string, in which what is unknown is a placeholder.
     pub fn text(&self) -> Result<Rc<Text>> {
         let string = match (&self.kind, &self.spelling) {
             (Kind::Text(text), _) => return Ok(text.clone()),
@@ -157,7 +158,7 @@ impl Value {
                 typed.to_string()
             }
             (Kind::Number(number), _) => number.to_string(),
-            (Kind::Unknown | Kind::Gap, _) => HOLE.to_owned(),
+            (Kind::Unknown | Kind::UnknownItems, _) => UNNAMED.to_owned(),
             _ => return Err(self.wrong("a string")),
         };
         Ok(Rc::new(Text::new(&string, &self.place)))
@@ -194,13 +195,13 @@ impl Value {
         self.has_shape().then(|| self.bool()).transpose()
     }
 
-    /// The items of a list or set. An unknown one is a single gap.
+    /// The items of a list or set. An unknown one gives a single [`Kind::UnknownItems`].
     pub fn items(&self) -> Result<Vec<Value>> {
         match &self.kind {
             Kind::List(items) | Kind::Set(items) => {
                 Ok(items.iter().map(|item| item.clone().secret_if(self.secret)).collect())
             }
-            Kind::Unknown | Kind::Gap => Ok(vec![self.with(Kind::Gap)]),
+            Kind::Unknown | Kind::UnknownItems => Ok(vec![self.with(Kind::UnknownItems)]),
             _ => Err(self.wrong("a list")),
         }
     }
@@ -208,7 +209,7 @@ impl Value {
     pub fn fields(&self) -> Result<Rc<Fields>> {
         match &self.kind {
             Kind::Map(fields) => Ok(fields.clone()),
-            Kind::Unknown | Kind::Gap => Ok(Rc::new([unknown_keys(&self.place)].into())),
+            Kind::Unknown | Kind::UnknownItems => Ok(Rc::new([unknown_keys(&self.place)].into())),
             _ => Err(self.wrong("a map")),
         }
     }
@@ -222,26 +223,29 @@ impl Value {
     pub fn turns(&self) -> Result<Vec<Option<(Value, Value)>>> {
         if let Kind::Map(fields) = &self.kind {
             let turn = |(key, (place, value)): (&Str, &(Place, Value))| {
-                (&**key != HOLE).then(|| (Value::string(key, place), value.clone().secret_if(self.secret)))
+                (&**key != UNNAMED).then(|| (Value::string(key, place), value.clone().secret_if(self.secret)))
             };
             return Ok(fields.iter().map(turn).collect());
         }
-        let mut after_gap = false;
+        let mut after_unknown = false;
         let turn = |(index, item): (usize, Value)| {
-            let is_gap = matches!(item.kind, Kind::Gap);
-            after_gap |= is_gap;
+            let is_unknown = matches!(item.kind, Kind::UnknownItems);
+            after_unknown |= is_unknown;
             let key = match self.kind {
                 Kind::Set(_) => item.clone(),
-                _ if after_gap => Kind::Unknown.at(&item.place),
+                _ if after_unknown => Kind::Unknown.at(&item.place),
                 _ => Kind::Number(index as f64).at(&item.place),
             };
-            (!is_gap).then_some((key, item))
+            (!is_unknown).then_some((key, item))
         };
         Ok(self.items()?.into_iter().enumerate().map(turn).collect())
     }
 
     pub fn from_node(node: &Node) -> Self {
-        let field = |entry: &Entry| (entry.key.clone(), (entry.place.clone(), Self::from_node(&entry.value)));
+        let field = |entry: &Entry| match placeholder::is_in(&entry.key) {
+            true => unknown_keys(&entry.place),
+            false => (entry.key.clone(), (entry.place.clone(), Self::from_node(&entry.value))),
+        };
         let kind = match &node.data {
             Data::Null => Kind::Null,
             Data::Bool(value) => Kind::Bool(*value),
@@ -250,6 +254,8 @@ impl Value {
             Data::Float(number) => {
                 Kind::Number(node.spelling.as_ref().and_then(|typed| typed.parse().ok()).unwrap_or(*number))
             }
+            // What fills the placeholder may make it a number, a map or anything else.
+            Data::Str(string) if placeholder::is_in(string) => Kind::Unknown,
             Data::Str(string) => Kind::text(Text::new(string, &node.place)),
             Data::List(items) => Kind::list(items.iter().map(Self::from_node)),
             Data::Map(entries) => Kind::map(entries.iter().map(field)),

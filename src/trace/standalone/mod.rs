@@ -19,7 +19,7 @@ use super::value::{Data, MapType, Value};
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::source::{Origin, Place, Source};
-use crate::template;
+use crate::{placeholder, template};
 
 /// Whose functions a template has beside Sprig's.
 #[derive(Clone, Copy)]
@@ -36,7 +36,12 @@ pub struct Gaps {
     pub is_in: fn(&str) -> bool,
 }
 
-/// Renders the text at `place`. In `data`, a string with a gap is unknown, and a map with one in a key may have any key.
+impl Gaps {
+    /// The mark that the readers use.
+    pub(crate) const PLACEHOLDERS: Self = Self { new: placeholder::new, is_in: placeholder::is_in };
+}
+
+/// Renders the text at `place`. In `data`, a string with the mark is unknown, and a map with it in a key may have any key.
 pub fn render(place: &Place, data: &Json, tool: Tool<'_>, gaps: Gaps, dialect: &Dialect) -> Result<Rendered> {
     let (functions, folder, partials) = match tool {
         Tool::Argo => (Functions::new(functions::of_argo), Path::new(""), &[][..]),

@@ -1,10 +1,11 @@
-//! A template's output, with a gap for each part that cannot be known, and the way back to the template.
+//! A template's output, with a placeholder for each part that cannot be known, and the way back to the template.
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::Gaps;
 use crate::source::Place;
+use crate::source_map::SourceMap;
 use crate::trace::ledger::Taint;
 use crate::trace::machine::Machine;
 use crate::trace::paths::{NO_PATH, Site};
@@ -14,9 +15,8 @@ pub struct Rendered {
     pub text: String,
     /// The first branch that was left out because its test cannot be known.
     pub skipped: Option<Place>,
-    /// Each range of the text, in order, with where it was written.
-    pieces: Vec<(Range<usize>, Place)>,
-    template: Place,
+    pub(crate) places: SourceMap,
+    pub(crate) template: Place,
 }
 
 impl Machine<'_> {
@@ -41,7 +41,7 @@ impl Rendered {
         for (index, span) in (0..).zip(&spans).filter(|(_, span)| span.form == Form::Rendered) {
             owners[span.range()].fill(index);
         }
-        let mut out = Self { text: String::new(), skipped, pieces: Vec::new(), template: template.clone() };
+        let mut out = Self { text: String::new(), skipped, places: SourceMap::default(), template: template.clone() };
         let copy = |out: &mut Self, range: Range<usize>| {
             let mut start = range.start;
             for run in owners[range].chunk_by(|a, b| a == b) {
@@ -73,24 +73,15 @@ impl Rendered {
         out
     }
 
+    /// Text with no place of its own is placed at the template's start.
     fn push(&mut self, text: &str, place: Option<Place>) {
-        self.pieces.extend(place.map(|place| (self.text.len()..self.text.len() + text.len(), place)));
+        let start = self.template.start();
+        self.places.push(text.len(), place.unwrap_or_else(|| self.template.source.place(start..start)));
         self.text.push_str(text);
     }
 
     /// Where a range of the text was written. What an action printed is placed at the action.
     pub fn place_of(&self, range: Range<usize>) -> Place {
-        let at = |offset: usize| {
-            let index = self.pieces.partition_point(|(piece, _)| piece.start <= offset).saturating_sub(1);
-            let Some((piece, place)) = self.pieces.get(index) else { return self.template.clone() };
-            let shift = |offset: usize| place.start() + offset.clamp(piece.start, piece.end) - piece.start;
-            match self.text[piece.clone()] == *place.text() {
-                true => place.source.place(shift(range.start)..shift(range.end)),
-                false => place.clone(),
-            }
-        };
-        let (first, last) = (at(range.start), at(range.end.saturating_sub(1).max(range.start)));
-        let runs_on = last.is_in(&first.source) && last.start() > first.start();
-        if runs_on { first.source.place(first.start()..last.range().end) } else { first }
+        self.places.place_of(range).unwrap_or_else(|| self.template.clone())
     }
 }

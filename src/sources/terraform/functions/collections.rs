@@ -27,7 +27,7 @@ pub fn on_partly_known(call: &Call) -> Result<Option<Kind>> {
             for item in call.arg(0)?.items()?.into_iter().filter(|item| !item.is_null()) {
                 let text = item.text()?;
                 if item.is_unknown() {
-                    kept.push(item.with(Kind::Gap));
+                    kept.push(item.with(Kind::UnknownItems));
                 } else if !text.string.is_empty() {
                     kept.push(item.with(Kind::Text(text)));
                 }

@@ -111,7 +111,7 @@ impl Evaluator<'_> {
             }
             "yamldecode" | "jsondecode" => {
                 let text = call.arg(0)?.text()?;
-                if call.name == "jsondecode" && !text.has_holes() {
+                if call.name == "jsondecode" && !text.has_placeholder() {
                     let checked = serde_json::from_str::<serde::de::IgnoredAny>(&text.string);
                     checked.map_err(|error| call.fails(&format!("is given invalid JSON: {error}")))?;
                 }

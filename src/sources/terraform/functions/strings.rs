@@ -9,6 +9,7 @@ use super::{Call, format};
 use crate::error::Result;
 use crate::escape::hex;
 use crate::limits::STRING_BYTES;
+use crate::percent;
 use crate::sources::terraform::text::Text;
 use crate::sources::terraform::value::{Kind, Value};
 
@@ -48,7 +49,7 @@ pub fn on_partly_known(call: &Call) -> Result<Option<Kind>> {
             let Ok(regex) = Regex::new(&pattern.map_or_else(|| regex::escape(&search), str::to_owned)) else {
                 return Ok(None);
             };
-            if pattern.is_some() && text.has_holes() {
+            if pattern.is_some() && text.has_placeholder() {
                 return Ok(None);
             }
             let mut at = 0;
@@ -61,7 +62,7 @@ pub fn on_partly_known(call: &Call) -> Result<Option<Kind>> {
                     captures.expand(&replacement, &mut expanded);
                 }
                 out.copy(&text, at..found.start());
-                let place = text.place_of(found.range()).unwrap_or_else(|| call.place.clone());
+                let place = text.places.place_of(found.range()).unwrap_or_else(|| call.place.clone());
                 out.push(if pattern.is_some() { &expanded } else { &replacement }, &place);
                 at = found.end();
             }
@@ -97,14 +98,7 @@ pub fn on_known(call: &Call) -> Result<Option<Kind>> {
                 .and_then(|bytes| String::from_utf8(bytes).ok())
                 .ok_or_else(|| call.fails("needs Base64 of UTF-8"))?
         }
-        "urlencode" => {
-            let escape = |byte: u8| match byte {
-                b' ' => "+".into(),
-                _ if byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte) => char::from(byte).to_string(),
-                _ => format!("%{byte:02X}"),
-            };
-            call.str(0)?.bytes().map(escape).collect()
-        }
+        "urlencode" => percent::query(&call.str(0)?),
         "sha1" => hex(&sha1::Sha1::digest(call.str(0)?)),
         "sha256" => hex(&sha2::Sha256::digest(call.str(0)?)),
         "sha512" => hex(&sha2::Sha512::digest(call.str(0)?)),

@@ -1,47 +1,17 @@
-//! Gaps: the parts of a string that a tool fills in from something that is not in the files.
-//!
-//! A gap is a name between two Unicode noncharacters. It survives being parsed as YAML or as a `--set` pair, so a
-//! variable that cannot be known costs only the value that it stands in.
+//! Turns the placeholders and encrypted values of a release into what the merge knows as unknown.
 
 use crate::error::Error;
+use crate::placeholder::{is_in, names, shown};
 use crate::release::{Content, Layer, Location, Release};
 use crate::source::Place;
-use crate::trace::standalone::Gaps;
 use crate::yaml::{Data, Node};
-
-const OPEN: char = '\u{FDD0}';
-const CLOSE: char = '\u{FDD1}';
-
-pub const GAPS: Gaps = Gaps { new, is_in };
-
-/// The gap for a variable or an expression.
-pub fn new(name: &str) -> String {
-    let words: Vec<_> =
-        name.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|w| !w.is_empty()).collect();
-    format!("{OPEN}{}{CLOSE}", words.join("."))
-}
-
-/// Whether a text has a gap.
-pub fn is_in(text: &str) -> bool {
-    text.contains(OPEN)
-}
-
-/// Whether a text is nothing but gaps and space.
-pub fn is_all(text: &str) -> bool {
-    is_in(text) && text.split(CLOSE).all(|part| part.split(OPEN).next().unwrap_or_default().trim().is_empty())
-}
 
 /// Whether a text is what SOPS leaves in place of a value.
 pub fn is_encrypted(text: &str) -> bool {
     text.starts_with("ENC[") && text.trim_end().ends_with(']')
 }
 
-/// A text for a message, with each gap as `${name}`.
-pub fn shown(text: &str) -> String {
-    text.replace(OPEN, "${").replace(CLOSE, "}")
-}
-
-/// Turns every gap and encrypted value of a release into something unknown, and says so once for each cause.
+/// Says once for each cause what cannot be known.
 pub fn settle(mut release: Release) -> Release {
     let mut notes = std::mem::take(&mut release.notes);
     release.layers = release.layers.into_iter().flat_map(|layer| settle_layer(layer, &mut notes)).collect();
@@ -78,16 +48,12 @@ pub fn settle(mut release: Release) -> Release {
     release
 }
 
-fn names(text: &str) -> impl Iterator<Item = &str> {
-    text.split(OPEN).skip(1).filter_map(|rest| rest.split(CLOSE).next())
-}
-
 /// The layer, followed by an unknown one if it had to give up a key.
 fn settle_layer(mut layer: Layer, notes: &mut Vec<Error>) -> Vec<Layer> {
     let mut lost_key = None;
     match &mut layer.content {
-        Content::Tree(tree) => settle_tree(tree, &mut lost_key, notes),
-        Content::Discarded { tree, .. } => settle_tree(tree, &mut None, &mut Vec::new()),
+        Content::Tree(tree) => settle_root(tree, &mut lost_key, notes),
+        Content::Discarded { tree, .. } => settle_root(tree, &mut None, &mut Vec::new()),
         Content::Assignments(assignments) => assignments.retain_mut(|assignment| {
             settle_tree(&mut assignment.value, &mut lost_key, notes);
             keep_key(&assignment.path.to_plain(), &assignment.place, &mut lost_key)
@@ -110,9 +76,22 @@ fn keep_key(key: &str, place: &Place, lost_key: &mut Option<Place>) -> bool {
     !is_in(key)
 }
 
+/// The top of a layer stays a map, even where none of its keys is known.
+fn settle_root(tree: &mut Node, lost_key: &mut Option<Place>, notes: &mut Vec<Error>) {
+    settle_tree(tree, lost_key, notes);
+    if !tree.is_map() {
+        tree.data = Data::Map(Vec::new());
+    }
+}
+
 fn settle_tree(tree: &mut Node, lost_key: &mut Option<Place>, notes: &mut Vec<Error>) {
     tree.walk_mut(&mut |node| match &mut node.data {
-        Data::Map(entries) => entries.retain(|entry| keep_key(&entry.key, &entry.place, lost_key)),
+        Data::Map(entries) if !entries.is_empty() => {
+            entries.retain(|entry| keep_key(&entry.key, &entry.place, lost_key));
+            if entries.is_empty() {
+                node.data = Data::Unknown;
+            }
+        }
         Data::Str(text) if is_encrypted(text) => {
             notes.push(Error::new("values that are encrypted with SOPS cannot be known").at(&node.place));
             node.data = Data::Unknown;
