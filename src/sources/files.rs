@@ -13,7 +13,7 @@ use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::input;
 use crate::source::{Origin, Place, Source};
-use crate::yaml::{self, Data, Node};
+use crate::yaml::{Data, Flavour, Node};
 
 /// The kinds of object that declare a release or feed one. A file that names none is not worth parsing.
 static WANTED_KINDS: LazyLock<Regex> = LazyLock::new(|| {
@@ -21,10 +21,12 @@ static WANTED_KINDS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r#"kind["']?\s*:\s*(&\S+\s+)?["']?({kinds})|helmCharts"#)).expect("the pattern is valid")
 });
 
+type Documents = Rc<[Node]>;
+
 pub struct Files<'a> {
     pub dialect: &'a Dialect,
     sources: RefCell<FxHashMap<PathBuf, Arc<Source>>>,
-    documents: RefCell<FxHashMap<PathBuf, Rc<[Node]>>>,
+    documents: RefCell<FxHashMap<(PathBuf, Flavour), Documents>>,
 }
 
 impl<'a> Files<'a> {
@@ -61,8 +63,13 @@ impl<'a> Files<'a> {
     }
 
     /// The documents of a file, with each `List` opened.
-    pub fn documents(&self, source: &Arc<Source>) -> Result<Rc<[Node]>> {
-        let name = PathBuf::from(&source.name);
+    pub fn documents(&self, source: &Arc<Source>) -> Result<Documents> {
+        self.documents_as(source, Flavour::Helm)
+    }
+
+    /// As [`Self::documents`], for a tool with its own reader of YAML.
+    pub fn documents_as(&self, source: &Arc<Source>, flavour: Flavour) -> Result<Documents> {
+        let name = (PathBuf::from(&source.name), flavour);
         if let Some(documents) = self.documents.borrow().get(&name) {
             return Ok(Rc::clone(documents));
         }
@@ -70,7 +77,7 @@ impl<'a> Files<'a> {
             Some(kind) if kind.ends_with("List") && node.get("items").is_some() => node.list("items").to_vec(),
             _ => vec![node],
         };
-        let documents: Rc<[Node]> = yaml::parse_all(source)?.into_iter().flat_map(open).collect();
+        let documents: Documents = flavour.parse_all(source)?.into_iter().flat_map(open).collect();
         self.documents.borrow_mut().insert(name, Rc::clone(&documents));
         Ok(documents)
     }

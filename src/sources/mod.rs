@@ -2,6 +2,7 @@
 
 mod argo;
 mod files;
+mod first_document;
 mod flux;
 mod generated;
 mod helmfile;
@@ -63,11 +64,13 @@ pub fn read(paths: &[PathBuf], options: &Options) -> Result<Found> {
 pub(crate) fn survey(paths: &[PathBuf], options: &Options) -> Result<Survey> {
     let mut found = Survey::default();
     let (mut inputs, files) = (walk::inputs(paths, &mut found)?, Files::new(&options.dialect));
-    for input in inputs.iter_mut().filter(|input| input.folder.is_none() && input.format == Format::Manifests) {
-        if files.given(&input.path).is_ok_and(|source| helmfile::is_in(&source)) {
+    for input in inputs.iter_mut().filter(|input| input.format == Format::Manifests) {
+        if helmfile::is_input(input, &files) {
             input.format = Format::Helmfile;
         }
     }
+    let is_template = |input: &Input| input.path.extension().is_some_and(|extension| extension == "gotmpl");
+    inputs.retain(|input| input.format == Format::Helmfile || input.folder.is_none() || !is_template(input));
     let of = |format: Format| inputs.iter().filter(move |input| input.format == format);
     found.extend(read_manifests(&of(Format::Manifests).collect::<Vec<_>>(), &files));
     found.extend(helmfile::read(&of(Format::Helmfile).collect::<Vec<_>>(), &files, options));
@@ -97,28 +100,30 @@ fn read_manifests(inputs: &[&Input], files: &Files) -> Survey {
             }
         }
         build.kustomizations.iter().for_each(|node| kustomize::read_charts(node, files, &mut own));
-        built.extend(own.releases.drain(..).map(|declared| (declared.release, &build.entry)));
+        let note =
+            format!("this is the release as {} builds it: other overlays may use more of it", build.entry.display());
+        built.extend(own.releases.drain(..).map(|declared| (declared.release, note.clone())));
         found.extend(own);
     }
     found.releases = distinct(built).into_iter().map(Declared::from).collect();
     found
 }
 
-/// Overlays share the releases of their base. Keeps one of those that came out the same, and tells the rest apart.
-fn distinct(built: Vec<(Release, &PathBuf)>) -> Vec<Release> {
+/// Overlays and environments share releases. Keeps one of those that came out the same, and tells the rest apart by
+/// the note that each comes with.
+fn distinct(built: Vec<(Release, String)>) -> Vec<Release> {
     let twins = |a: &Release, b: &Release| a.declared == b.declared && a.name == b.name;
-    let mut kept: Vec<(Release, &PathBuf)> = Vec::new();
-    for (release, entry) in built {
+    let mut kept: Vec<(Release, String)> = Vec::new();
+    for (release, note) in built {
         let content =
             |r: &Release| format!("{:?}", (&r.namespace, &r.chart, &r.flags, &r.layers, &r.replaced_defaults));
         if !kept.iter().any(|(other, _)| twins(other, &release) && content(other) == content(&release)) {
-            kept.push((release, entry));
+            kept.push((release, note));
         }
     }
-    let varies = |(release, entry): &(Release, &PathBuf)| kept.iter().any(|(r, e)| e != entry && twins(r, release));
+    let varies = |(release, note): &(Release, String)| kept.iter().any(|(r, n)| n != note && twins(r, release));
     let varied: Vec<bool> = kept.iter().map(varies).collect();
-    let label = |((mut release, entry), varied): ((Release, &PathBuf), bool)| {
-        let note = format!("this is the release as {} builds it: other overlays may use more of it", entry.display());
+    let label = |((mut release, note), varied): ((Release, String), bool)| {
         release.notes.extend(varied.then(|| Error::new(note)));
         release
     };

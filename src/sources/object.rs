@@ -7,6 +7,7 @@ use std::rc::Rc;
 use base64::Engine;
 use rustc_hash::FxHashSet;
 
+use super::survey::Skipped;
 use super::{Broken, settle, tree};
 use crate::error::{Error, Result};
 use crate::placeholder;
@@ -20,6 +21,10 @@ pub struct Object {
     /// The names that it had before a kustomization's prefix or suffix. References may still use them.
     pub former_names: Vec<String>,
     pub former_namespaces: Vec<String>,
+    /// Whether kustomize adds a hash to its name.
+    pub has_hash: bool,
+    /// Whether kustomize changes a HelmRelease's references to it along with its name.
+    pub is_followed: bool,
     /// The values that patches took out of it.
     pub discarded: Vec<Layer>,
     /// An unknown layer for each change to it that could not be made.
@@ -34,6 +39,8 @@ impl Object {
             node,
             former_names: Vec::new(),
             former_namespaces: Vec::new(),
+            has_hash: false,
+            is_followed: true,
             discarded: Vec::new(),
             unapplied: Vec::new(),
             applier: None,
@@ -131,6 +138,8 @@ pub struct Build {
     /// The identities of the files that went into it.
     pub used: FxHashSet<PathBuf>,
     pub broken: Vec<Broken>,
+    /// What it leads to that is not on disk.
+    pub skipped: Vec<Skipped>,
 }
 
 /// Where an object's references are looked up: in its own build, and then in the others.

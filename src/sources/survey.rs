@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
+use rustc_hash::FxHashSet;
+
 use super::{Broken, Found, settle};
-use crate::placeholder;
 use crate::error::{Error, Result};
-use crate::release::Release;
-use crate::source::Place;
+use crate::placeholder;
+use crate::release::{Content, Layer, Release};
+use crate::source::{Origin, Place};
 
 /// All that some files declare.
 #[derive(Debug, Default)]
@@ -61,11 +63,35 @@ impl Survey {
 
     /// Records a release that is not checked, with those of its files that are known.
     pub fn skip(&mut self, name: &str, source: &Place, reason: &str, files: impl IntoIterator<Item = PathBuf>) {
-        let skipped = Skipped { name: placeholder::shown(name), source: source.clone(), reason: placeholder::shown(reason) };
+        let skipped =
+            Skipped { name: placeholder::shown(name), source: source.clone(), reason: placeholder::shown(reason) };
         if !self.skipped.contains(&skipped) {
             self.skipped.push(skipped);
         }
         self.spared.extend(files);
+    }
+
+    /// As [`Self::skip`], for a release whose layers could be read.
+    pub fn skip_release(&mut self, name: &str, source: &Place, reason: &str, layers: &[Layer]) {
+        let file = |layer: &Layer| match &layer.content {
+            Content::Tree(tree) | Content::Discarded { tree, .. } => match &tree.place.source.origin {
+                Origin::File(path) => Some(path.clone()),
+                _ => None,
+            },
+            _ => None,
+        };
+        self.skip(name, source, reason, layers.iter().filter_map(file));
+    }
+
+    /// Joins what was read from several starts, each with its identity and those of all that it includes.
+    ///
+    /// A start that another includes counts only as a part of that one, whose values it may need.
+    pub fn outermost(all: Vec<(PathBuf, FxHashSet<PathBuf>, Self)>) -> Self {
+        let acyclic = all.iter().filter(|(own, included, _)| !included.contains(own));
+        let parts: FxHashSet<PathBuf> = acyclic.flat_map(|(_, included, _)| included).cloned().collect();
+        let mut found = Self::default();
+        all.into_iter().filter(|(own, ..)| !parts.contains(own)).for_each(|(.., one)| found.extend(one));
+        found
     }
 
     /// Records a file that does not parse, in a folder that was only searched.

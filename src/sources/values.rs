@@ -11,7 +11,7 @@ use crate::placeholder;
 use crate::release::set::Typing;
 use crate::release::{Content, Layer, Mangled, Syntax};
 use crate::source::{Origin, Place, Source};
-use crate::yaml::{self, Node, Style};
+use crate::yaml::{self, Flavour, Node, Style};
 
 /// The layer of a field that holds a map of values, unless it is absent or null.
 pub fn inline(parent: &Node, field: &str) -> Result<Option<Layer>> {
@@ -45,7 +45,12 @@ fn outer_place(string: &Node, inner: &Place) -> Place {
 
 /// The documents in a string, such as an inline patch.
 pub fn documents(string: &Node) -> Result<Vec<Node>> {
-    let mut documents = parse_in(string, yaml::parse_all)?;
+    documents_as(string, Flavour::Helm)
+}
+
+/// As [`documents`], for a tool with its own reader of YAML.
+pub fn documents_as(string: &Node, flavour: Flavour) -> Result<Vec<Node>> {
+    let mut documents = parse_in(string, |source| flavour.parse_all(source))?;
     documents.iter_mut().for_each(|document| document.relocate(&|place| outer_place(string, place)));
     Ok(documents)
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ignore::{DirEntry, WalkBuilder};
 use rustc_hash::FxHashSet;
 
-use super::{Survey, helmfile, paths};
+use super::{Survey, helmfile, paths, terraform};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,8 +27,8 @@ impl Format {
     fn of(path: &Path) -> Option<Self> {
         match path.extension().and_then(|extension| extension.to_str()) {
             _ if helmfile::is_named(path) => Some(Self::Helmfile),
-            Some("tf" | "tofu") => Some(Self::Terraform),
-            Some("yaml" | "yml" | "json") => Some(Self::Manifests),
+            _ if terraform::is_named(path) => Some(Self::Terraform),
+            Some("yaml" | "yml" | "json" | "gotmpl") => Some(Self::Manifests),
             _ => path.ends_with("Kustomization").then_some(Self::Manifests),
         }
     }

@@ -8,7 +8,8 @@ use crate::percent::all_but;
 
 // What each part leaves unescaped, besides letters, digits and `-_.~`.
 const USER_ESCAPES: &AsciiSet = &all_but("$&+,;=");
-const HOST_ESCAPES: &AsciiSet = &all_but("!$&'()*+,;=:[]<>\"");
+const HOST_MARKS: &str = "!$&'()*+,;=:[]<>\"";
+const HOST_ESCAPES: &AsciiSet = &all_but(HOST_MARKS);
 const PATH_ESCAPES: &AsciiSet = &all_but("$&+,/:;=@");
 const FRAGMENT_ESCAPES: &AsciiSet = &all_but("$&+,/:;=?@!()*");
 
@@ -42,8 +43,7 @@ fn normal_userinfo(text: &str) -> Option<String> {
 
 fn hostname(host: &str) -> Option<&str> {
     let (name, port) = host.rsplit_once(':').filter(|_| !host.ends_with(']')).unwrap_or((host, ""));
-    let allowed =
-        |c: char| !c.is_ascii() || c.is_ascii_alphanumeric() || "-_.~%".contains(c) || HOST_ESCAPES.contains(c);
+    let allowed = |c: char| !c.is_ascii() || c.is_ascii_alphanumeric() || "-_.~%".contains(c) || HOST_MARKS.contains(c);
     if !port.bytes().all(|b| b.is_ascii_digit()) || !name.chars().all(allowed) {
         return None;
     }

@@ -25,7 +25,7 @@ pub struct Dropped {
 const AFTER_INDENTED_BLOCK: &str =
     "the first key is indented, so Helm stops reading at the first line that is less indented";
 const AFTER_END_MARK: &str = "Helm stops reading at the `...` line above";
-const LATER_DOCUMENT: &str = "Helm 3 reads only a file's first document, and this comes after a `---` line";
+pub(crate) const LATER_DOCUMENT: &str = "Helm 3 reads only a file's first document, and this comes after a `---` line";
 const LAST_LINE: &str = "Helm 4 drops a last line with no newline whose length is a multiple of 4096 bytes";
 
 pub fn read_values(source: &Arc<Source>, dialect: &Dialect) -> Result<ValuesFile> {

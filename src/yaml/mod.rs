@@ -6,6 +6,7 @@ mod parse;
 pub mod scalar;
 pub mod write;
 
+pub(crate) use documents::LATER_DOCUMENT;
 pub use documents::{Dropped, ValuesFile, read_values};
 pub use node::{Data, Entry, Node, Sharing, Style};
 pub(crate) use parse::Flavour;

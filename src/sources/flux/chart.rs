@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::release::{ChartRef, Layer, Location, Release};
 use crate::sources::files::Files;
 use crate::sources::object::{Object, Scope};
-use crate::sources::{paths, tree, values};
+use crate::sources::{first_document, paths, tree, values};
 use crate::yaml::Node;
 
 pub fn of_operator(spec: &Node) -> Result<ChartRef> {
@@ -136,7 +136,9 @@ fn add_values_files(
             .or_else(|| paths::root(&item.place, |root| root.join(&path).is_file()).filter(|_| in_chart.is_none()));
         let layers = match (root.map(|root| paths::join(&root, &path)), in_chart) {
             (Some(file), _) if optional && !file.exists() => Vec::new(),
-            (Some(file), _) => Layer::from_file(&files.named(&file, &item.place)?, files.dialect)?,
+            (Some(file), _) => first_document::read_as("Flux", files.dialect, |dialect| {
+                Layer::from_file(&files.named(&file, &item.place)?, dialect)
+            })?,
             (None, Some(inner)) => vec![values::chart_file(inner, optional, &item.place)],
             (None, None) => {
                 release

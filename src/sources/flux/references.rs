@@ -8,7 +8,7 @@ use crate::release::set::Typing;
 use crate::release::{Content, Layer, Release};
 use crate::sources::files::Files;
 use crate::sources::object::{Object, Scope};
-use crate::sources::{settle, tree, values};
+use crate::sources::{first_document, settle, tree, values};
 use crate::yaml::{Data, Node};
 
 /// A key of a ConfigMap or a Secret.
@@ -144,9 +144,33 @@ impl<'a> Reference<'a> {
         let layers = match (tree::field(entry, "targetPath"), &content.data) {
             (Some(_), _) => vec![self.target(&tree::spelled(&content).unwrap_or_default())?],
             (None, Data::Null) => Vec::new(),
-            (None, _) => values::embedded(&content, &format!("the key {key} of the {kind} {name}"), files.dialect)?,
+            (None, _) => first_document::read_as("Flux", files.dialect, |dialect| {
+                values::embedded(&content, &format!("the key {key} of the {kind} {name}"), dialect)
+            })?,
         };
+        let is_renamed = filled.object.has_hash || filled.object.name() != name;
+        let is_missed = is_renamed && !filled.object.is_followed && from.unapplied.is_empty();
+        let layers = if is_missed { self.missed(layers, &filled.object, notes) } else { layers };
         Ok(layers.into_iter().map(|layer| filled.annotate(Layer { secret: kind == "Secret", ..layer }, true)).collect())
+    }
+
+    /// What becomes of the layers of an object whose name kustomize changes, while this reference keeps the old one.
+    fn missed(&self, layers: Vec<Layer>, object: &Object, notes: &mut Vec<Error>) -> Vec<Layer> {
+        let Self { entry, kind, name, .. } = self;
+        let change = if object.has_hash { "adds a hash to" } else { "changes" };
+        let outcome = if self.optional { "goes on without it" } else { "fails the release" };
+        let reason = format!(
+            "kustomize {change} the name of the {kind} {name} and not the reference to it, so Flux does not find it, and {outcome}"
+        );
+        let help = format!(
+            "list a file under `configurations` with a `nameReference` from {kind} to spec/valuesFrom/name{}",
+            if object.has_hash { ", or set `disableNameSuffixHash`" } else { "" }
+        );
+        notes.push(Error::new(&reason).at(&entry.place).help(help));
+        let discard = |mut layer: Layer| Some(Layer::discarded(layer.tree_mut()?.clone(), &reason, None));
+        // A release that works without `optional` must have an object of that name from elsewhere.
+        let other = (!self.optional).then(|| Layer::unknown(&entry.place, format!("any other {kind} {name}")));
+        layers.into_iter().filter_map(discard).chain(other).collect()
     }
 
     fn target(&self, content: &str) -> Result<Layer> {

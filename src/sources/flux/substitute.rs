@@ -39,7 +39,8 @@ fn fill(object: &Object, scope: Scope, depth: usize) -> Result<Filled> {
         _ => Variables { is_open: true, ..Variables::default() },
     };
     let variables = &filled.variables;
-    if variables.values.is_empty() && !variables.is_open {
+    let strategy = object.applier.as_ref().and_then(|applier| applier.node.text("spec.postBuild.substituteStrategy"));
+    if variables.values.is_empty() && !variables.is_open && strategy.as_deref() != Some("Always") {
         return Ok(filled);
     }
     let mut result = Ok(());
@@ -120,7 +121,8 @@ impl Filled {
             let lost_digits = node.spelling.as_deref().is_some_and(|typed| typed.contains('.') && typed.ends_with('0'));
             let (message, help) = if unset.iter().any(|name| written.contains(&format!("${{{name}}}"))) {
                 (
-                    "no source of the Flux Kustomization sets a ${variable} in this value, so Flux erases it",
+                    "no source of the Flux Kustomization sets a ${variable} in this value, so kustomize-controller \
+                     refuses to apply it, or before 1.9 erases the variable",
                     "set it under postBuild.substitute, or write $${…} to keep it as text",
                 )
             } else if lost_digits && node.style == Style::Quoted && written.contains("${") {

@@ -16,7 +16,8 @@ use crate::sources::generated::Generated;
 use crate::sources::{paths, tree, values};
 use crate::yaml::{Data, Entry, Node};
 
-const OUTSIDE: &str = "values that are remote, or depend on something outside the given files";
+const OUTSIDE: &str = "values that are remote or kept out of git, or depend on something outside the given files";
+const ABSENT_SECRETS: &str = "a file of secrets that is not in this checkout";
 
 struct Layers<'a> {
     spec: &'a Node,
@@ -62,8 +63,11 @@ impl Layers<'_> {
                 item.to_text().ok_or_else(|| Error::new("expected a file's name or a map here").at(&item.place))?;
             let name = self.spec.text("valuesPathPrefix").unwrap_or_default() + &name;
             let name = tree::string(&self.templates.fill(&name, &item.place, folder, self.data)?, &item.place);
-            let sources = self.templates.resolve(&name, folder, is_optional(self.spec))?;
-            layers.extend(sources.is_none().then(|| Layer::unknown(&item.place, OUTSIDE)));
+            let (sources, what) = match field {
+                "secrets" => (self.templates.resolve_secrets(&name, folder)?, ABSENT_SECRETS),
+                _ => (self.templates.resolve(&name, folder, is_optional(self.spec))?, OUTSIDE),
+            };
+            layers.extend(sources.is_none().then(|| Layer::unknown(&item.place, what)));
             for source in sources.iter().flatten() {
                 layers.extend(if field == "secrets" { self.secrets(source, item) } else { self.file(source)? });
             }

@@ -1,7 +1,9 @@
 //! helmfile's releases, read without running helmfile or anything that its files name.
 
 mod chart;
+mod environments;
 mod layers;
+mod recognise;
 mod release;
 mod state;
 mod templates;
@@ -12,7 +14,9 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
-use self::state::State;
+pub use self::recognise::is_named;
+use self::release::Listed;
+use self::state::{Nulls, State};
 use self::templates::Templates;
 use super::files::Files;
 use super::walk::Input;
@@ -21,64 +25,51 @@ use crate::error::{Error, Result};
 use crate::limits::{EXPANSIONS, KUSTOMIZE_DEPTH};
 use crate::placeholder;
 use crate::source::{Place, Source};
-use crate::yaml::Node;
+use crate::yaml::{Entry, Node};
 
-/// Whether helmfile would pick up a file of this name by itself.
-pub fn is_named(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let stem = name.trim_end_matches(".gotmpl");
-    let in_folder = path.parent().is_some_and(|folder| folder.ends_with("helmfile.d"));
-    (stem.ends_with(".yaml") || stem.ends_with(".yml")) && (in_folder || stem.split('.').any(|part| part == "helmfile"))
-}
-
-/// Whether a file of any name holds a helmfile.
-pub fn is_in(source: &Source) -> bool {
-    let has = |keys: &[&str]| source.text.lines().any(|line| keys.iter().any(|key| line.starts_with(key)));
-    has(&["releases:", "helmfiles:", "bases:"])
-        && !has(&["kind:", "resources:"])
-        && !source.name.contains("ustomization")
+/// Whether a file that is not named as a helmfile is one all the same.
+pub fn is_input(input: &Input, files: &Files) -> bool {
+    files.given(&input.path).is_ok_and(|source| match input.folder {
+        Some(_) => recognise::is_surely_in(&input.path, &source),
+        None => recognise::is_in(&source),
+    })
 }
 
 pub fn read(inputs: &[&Input], files: &Files, options: &Options) -> Survey {
     let read_one = |input: &&Input| {
-        let mut reader = Reader {
-            templates: Templates::new(files),
-            environment: options.environment.as_deref().unwrap_or("default"),
-            found: Survey::default(),
-            included: FxHashSet::default(),
-            depth: 0,
-            loads: 0,
-        };
-        let state = files.given(&input.path).and_then(|source| reader.load(&source, Json::Null));
-        let read = state.and_then(|state| {
-            state.check_environment(reader.environment)?;
-            reader.read(&state)
-        });
-        if let Err(error) = read {
-            reader.found.fail(&input.path.display().to_string(), error);
-        }
-        (paths::identity(&input.path), reader.included, reader.found)
+        let (included, found) = environments::read(input, files, options.environment.as_deref());
+        (paths::identity(&input.path), included, found)
     };
-    let all: Vec<_> = inputs.iter().map(read_one).collect();
-    // A file that another one includes is read only as a part of that one, whose values it may need.
-    let acyclic = all.iter().filter(|(own, included, _)| !included.contains(own));
-    let parts: FxHashSet<PathBuf> = acyclic.flat_map(|(_, included, _)| included).cloned().collect();
-    let mut found = Survey::default();
-    all.into_iter().filter(|(own, ..)| !parts.contains(own)).for_each(|(.., one)| found.extend(one));
-    found
+    Survey::outermost(inputs.iter().map(read_one).collect())
 }
 
-/// Reads one helmfile, with all that it includes.
+/// Reads one helmfile in one environment, with all that it includes.
 struct Reader<'a> {
     templates: Templates<'a>,
     environment: &'a str,
+    /// The name of each environment that was declared on the way.
+    environments: Vec<Entry>,
     found: Survey,
     included: FxHashSet<PathBuf>,
     depth: usize,
     loads: usize,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn run(input: &Input, files: &'a Files, environment: &'a str) -> Self {
+        let (templates, (environments, found, included)) = (Templates::new(files), Default::default());
+        let mut reader = Self { templates, environment, environments, found, included, depth: 0, loads: 0 };
+        let state = files.given(&input.path).and_then(|source| reader.load(&source, Json::Null));
+        let read = state.and_then(|state| {
+            state.check_environment(environment)?;
+            reader.read(&state)
+        });
+        if let Err(error) = read {
+            reader.found.fail(&input.path.display().to_string(), error);
+        }
+        reader
+    }
+
     fn read(&mut self, state: &State) -> Result<()> {
         for entry in tree::list(&state.root, "helmfiles")? {
             if let Err(error) = self.read_nested(entry, state) {
@@ -86,13 +77,19 @@ impl Reader<'_> {
             }
         }
         let mut releases = Vec::new();
-        let listed = state.root.get("releases").filter(|list| list.as_str().is_some_and(placeholder::is_in));
-        if let Some(list) = listed {
-            return Err(Error::new("these releases depend on something that cannot be known").at(&list.place));
+        let is_unknown = |list: &&Node| list.as_str().is_some_and(placeholder::is_in);
+        let unknown_list = state.root.get("releases").filter(is_unknown);
+        if let Some(place) = unknown_list.map(|list| &list.place).or(state.missing.as_ref()) {
+            let reason = "it is remote or absent, or depends on something outside the given files";
+            self.found.skip(&format!("a part of {}", state.root.place.source.name), place, reason, []);
         }
-        for item in tree::list(&state.root, "releases")? {
+        let items = if unknown_list.is_some() { &[] } else { tree::list(&state.root, "releases")? };
+        for item in items {
             match release::read(item, state, &self.templates) {
-                Ok(release) => releases.extend(release),
+                Ok(Listed::On(release)) => releases.push(*release),
+                Ok(Listed::Skipped { name, reason, layers }) => {
+                    self.found.skip_release(&name, tree::key_place(item, "name"), &reason, &layers);
+                }
                 Err(error) => self.found.fail(&item.text("name").unwrap_or_else(|| item.place.brief()), error),
             }
         }
@@ -108,13 +105,17 @@ impl Reader<'_> {
         let name = entry.get("path").unwrap_or(entry);
         let is_optional = is_optional(&parent.root);
         let Some(sources) = self.templates.resolve(name, &parent.folder, is_optional)? else {
-            return Err(
-                Error::new("this helmfile is remote or its name cannot be known, so it is not read").at(&name.place)
+            self.found.skip(
+                "a nested helmfile",
+                &name.place,
+                "it is remote or absent, or its name cannot be known",
+                [],
             );
+            return Ok(());
         };
         let mut given = parent.given.clone();
         for tree in self.state_values(entry, "values", parent)? {
-            state::merge(&mut given, tree.to_json());
+            state::merge(&mut given, tree.to_json(), Nulls::Replace);
         }
         for source in sources {
             self.include(&source, &name.place, |this| {

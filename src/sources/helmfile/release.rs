@@ -18,8 +18,17 @@ const ROUNDS: usize = 6;
 /// Release templates that one release may inherit.
 const MOST_INHERITED: usize = 200;
 
-/// `None` for a release that is switched off, or is no chart.
-pub fn read(item: &Node, state: &State, templates: &Templates) -> Result<Option<Release>> {
+pub enum Listed {
+    On(Box<Release>),
+    /// It is switched off, or is no chart. Its layers are those that could be read.
+    Skipped {
+        name: String,
+        reason: String,
+        layers: Vec<Layer>,
+    },
+}
+
+pub fn read(item: &Node, state: &State, templates: &Templates) -> Result<Listed> {
     if !item.is_map() {
         return Err(Error::new("a release must be a map of keys").at(&item.place));
     }
@@ -42,10 +51,12 @@ pub fn read(item: &Node, state: &State, templates: &Templates) -> Result<Option<
     let fields = ["installedTemplate", "conditionTemplate", "valuesTemplate", "setTemplate", "secrets"];
     fill(&mut spec, &fields, state, templates, &data)?;
     let layers = layers::read(&spec, state, templates, &data);
-    let Some(chart) = is_on(&spec, &data).then(|| chart::read(&spec, state, templates)).transpose()?.flatten() else {
-        return Ok(None);
+    let (name, off) = (tree::required(&spec, "name").map(|name| name.trim().to_owned()), why_off(&spec, &data));
+    let Some(chart) = off.is_none().then(|| chart::read(&spec, state, templates)).transpose()?.flatten() else {
+        let reason = off.unwrap_or_else(|| "its `chart` is a folder of plain manifests".into());
+        return Ok(Listed::Skipped { name: name.unwrap_or_default(), reason, layers: layers.unwrap_or_default() });
     };
-    let mut release = Release::new(tree::required(&spec, "name")?.trim(), chart);
+    let mut release = Release::new(name?, chart);
     release.namespace = tree::field(&spec, "namespace");
     release.declared = Some(tree::key_place(item, "name").clone());
     release.layers = layers?;
@@ -65,7 +76,7 @@ pub fn read(item: &Node, state: &State, templates: &Templates) -> Result<Option<
     }
     release.flags = values::flags(&settings, &[("skipSchemaValidation", "--skip-schema-validation")]);
     spec.list("dependencies").iter().for_each(|dependency| leave_out(dependency, &mut release));
-    Ok(Some(release))
+    Ok(Listed::On(Box::new(release)))
 }
 
 /// A release joined with its templates. Lists are added together, and of any other field the last stands.
@@ -129,16 +140,19 @@ fn fill(spec: &mut Node, fields: &[&str], state: &State, templates: &Templates, 
 }
 
 /// A release whose switch cannot be known counts as on.
-fn is_on(spec: &Node, data: &Json) -> bool {
+fn why_off(spec: &Node, data: &Json) -> Option<String> {
     let text = |fields: [&str; 2]| fields.iter().find_map(|field| tree::field(spec, field));
     let is_false = |text: &str| ["false", "no", "off"].contains(&text.trim().to_lowercase().as_str());
-    let holds = |condition: String| match condition.split('.').try_fold(&data["Values"], |value, key| value.get(key)) {
+    let holds = |condition: &str| match condition.split('.').try_fold(&data["Values"], |value, key| value.get(key)) {
         Some(Json::String(text)) => placeholder::is_in(text),
         Some(value) => *value == true,
-        None => !is_false(&condition),
+        None => !is_false(condition),
     };
-    !text(["installedTemplate", "installed"]).is_some_and(|text| is_false(&text))
-        && text(["conditionTemplate", "condition"]).is_none_or(holds)
+    if text(["installedTemplate", "installed"]).is_some_and(|text| is_false(&text)) {
+        return Some("`installed` is false".into());
+    }
+    let condition = text(["conditionTemplate", "condition"]).filter(|condition| !holds(condition))?;
+    Some(format!("its condition {condition} does not hold"))
 }
 
 /// helmfile adds a subchart to a copy of the chart, so the chart itself says nothing about that one's values.

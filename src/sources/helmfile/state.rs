@@ -1,7 +1,7 @@
 //! One helmfile: its parts and bases joined, and the values that its templates see.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
@@ -37,7 +37,9 @@ impl State {
     /// The dot of its templates.
     pub fn data(&self) -> Json {
         let mut values = json!({});
-        [&self.defaults, &self.own, &self.given].into_iter().for_each(|part| merge(&mut values, part.clone()));
+        for part in [&self.defaults, &self.own, &self.given] {
+            merge(&mut values, part.clone(), Nulls::Yield);
+        }
         let text = |key| self.root.text(key).unwrap_or_default();
         let context = self.root.at(&["environments".into(), self.environment.as_str().into(), "kubeContext".into()]);
         let context = context.and_then(Node::to_text).unwrap_or_default();
@@ -61,7 +63,7 @@ impl State {
 
     /// Lets the templates take any absent value as unknown.
     fn open(&mut self, at: &Place) {
-        merge(&mut self.own, any_key(at).to_json());
+        merge(&mut self.own, any_key(at).to_json(), Nulls::Replace);
     }
 }
 
@@ -153,12 +155,17 @@ impl Reader<'_> {
                 join(&mut joined, self.include(&source, &name.place, |this| this.join_parts(&source, state))?, true);
             }
         }
+        for entry in part.get("environments").map_or(&[][..], Node::entries) {
+            if !placeholder::is_in(&entry.key) && self.environments.iter().all(|known| known.key != entry.key) {
+                self.environments.push(entry.clone());
+            }
+        }
         let environment = part.get("environments").and_then(|all| all.get(self.environment));
         let lists = [(environment, "values", false), (environment, "secrets", false), (Some(&part), "values", true)];
         for (parent, field, is_default) in lists {
             let Some(parent) = parent else { continue };
             for tree in self.state_values(parent, field, state)? {
-                merge(if is_default { &mut state.defaults } else { &mut state.own }, tree.to_json());
+                merge(if is_default { &mut state.defaults } else { &mut state.own }, tree.to_json(), Nulls::Replace);
                 state.trees.extend((field != "secrets").then_some(tree));
             }
         }
@@ -167,7 +174,7 @@ impl Reader<'_> {
     }
 
     /// The trees of a list of values for helmfile's own templates.
-    pub fn state_values(&self, parent: &Node, field: &str, state: &State) -> Result<Vec<Node>> {
+    pub fn state_values(&mut self, parent: &Node, field: &str, state: &State) -> Result<Vec<Node>> {
         let mut trees = Vec::new();
         if let Some(list) = parent.get(field).filter(|list| list.as_str().is_some_and(placeholder::is_in)) {
             return Ok(vec![any_key(&list.place)]);
@@ -177,9 +184,13 @@ impl Reader<'_> {
                 trees.push(item.clone());
                 continue;
             }
-            let sources = self.templates.resolve(item, &state.folder, is_optional(parent))?;
+            let sources = match field {
+                "secrets" => self.templates.resolve_secrets(item, &state.folder)?,
+                _ => self.templates.resolve(item, &state.folder, is_optional(parent))?,
+            };
             trees.extend(sources.is_none().then(|| any_key(&item.place)));
             for source in sources.into_iter().flatten() {
+                self.included.insert(paths::identity(Path::new(&source.name)));
                 trees.extend(self.values_file(&source, state, field == "secrets")?);
             }
         }
@@ -223,11 +234,21 @@ fn any_key(at: &Place) -> Node {
     tree::nest(&placeholder::new("any"), Node::new(Data::Null, at.clone()))
 }
 
-pub fn merge(target: &mut Json, over: Json) {
+/// What a null does to the value beneath it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Nulls {
+    /// As among the items of one list of values.
+    Replace,
+    /// As between the top-level values, an environment's and an including helmfile's.
+    Yield,
+}
+
+pub fn merge(target: &mut Json, over: Json, nulls: Nulls) {
     match (target, over) {
         (Json::Object(old), Json::Object(new)) => {
-            new.into_iter().for_each(|(key, value)| merge(old.entry(key).or_insert(Json::Null), value));
+            new.into_iter().for_each(|(key, value)| merge(old.entry(key).or_insert(Json::Null), value, nulls));
         }
+        (_, Json::Null) if nulls == Nulls::Yield => {}
         (target, over) => *target = over,
     }
 }

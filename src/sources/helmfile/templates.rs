@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
+use ignore::gitignore::Gitignore;
 use regex::Regex;
 use serde_json::Value as Json;
 
@@ -29,7 +30,8 @@ impl<'a> Templates<'a> {
         Self { files, seen: RefCell::default() }
     }
 
-    /// The files that a path or a glob names, or `None` if they are remote or the name cannot be known.
+    /// The files that a path or a glob names, or `None` if they are remote or kept out of git, or the name
+    /// cannot be known.
     pub fn resolve(&self, name: &Node, folder: &Path, is_optional: bool) -> Result<Option<Vec<Arc<Source>>>> {
         let text = name.to_text().ok_or_else(|| Error::new("expected a file's name here").at(&name.place))?;
         if placeholder::is_in(&text) || text.contains("://") || text.contains("::") {
@@ -43,10 +45,18 @@ impl<'a> Templates<'a> {
             }
             _ => Vec::from_iter(path.exists().then(|| path.clone())),
         };
+        if found.is_empty() && is_kept_out_of_git(&path) {
+            return Ok(None);
+        }
         if found.is_empty() && !is_optional {
             return Err(Error::new(format!("there is no file {}", path.display())).at(&name.place));
         }
         found.iter().map(|path| self.files.named(path, &name.place)).collect::<Result<_>>().map(Some)
+    }
+
+    /// As [`Self::resolve`]. Secrets that are absent often lie in another repository, so they cannot be known either.
+    pub fn resolve_secrets(&self, name: &Node, folder: &Path) -> Result<Option<Vec<Arc<Source>>>> {
+        Ok(self.resolve(name, folder, true)?.filter(|sources| !sources.is_empty()))
     }
 
     pub fn note(&self, source: &Arc<Source>) {
@@ -79,6 +89,19 @@ impl<'a> Templates<'a> {
         self.note(&place.source);
         self.run(place, folder, data)
     }
+}
+
+/// Whether a `.gitignore` lists a path, so that each user or machine has a file of its own there.
+fn is_kept_out_of_git(path: &Path) -> bool {
+    let path = paths::join(&std::env::current_dir().unwrap_or_default(), path);
+    for folder in path.ancestors().skip(1) {
+        let (rules, _) = Gitignore::new(folder.join(".gitignore"));
+        let found = rules.matched_path_or_any_parents(path.strip_prefix(folder).unwrap_or(Path::new("")), false);
+        if !found.is_none() || folder.join(".git").exists() {
+            return found.is_ignore();
+        }
+    }
+    false
 }
 
 pub fn is_template(source: &Source) -> bool {

@@ -3,16 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::{generate, patch};
+use super::names::NameReferences;
+use super::{charts, generate, patch};
 use crate::error::{Error, Result};
 use crate::limits::{EXPANSIONS, KUSTOMIZE_DEPTH};
 use crate::release::Layer;
 use crate::source::Place;
 use crate::sources::files::{self, Files};
 use crate::sources::object::{Build, Object, Scope};
+use crate::sources::survey::Skipped;
 use crate::sources::walk::{self, Input};
-use crate::sources::{Broken, flux, paths, tree};
-use crate::yaml::Node;
+use crate::sources::{Broken, flux, paths, tree, values};
+use crate::yaml::{Flavour, Node};
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -20,7 +22,7 @@ pub fn has_kustomization_name(path: &Path) -> bool {
     FILE_NAMES.iter().any(|name| path.ends_with(name))
 }
 
-fn kustomization_in(folder: &Path) -> Option<PathBuf> {
+pub fn kustomization_in(folder: &Path) -> Option<PathBuf> {
     FILE_NAMES.iter().map(|name| paths::join(folder, name)).find(|path| path.is_file())
 }
 
@@ -42,15 +44,23 @@ pub struct Builder<'a> {
     /// The kustomizations that are being built, outermost first.
     open: Vec<Place>,
     expansions: usize,
+    names: NameReferences,
 }
 
 impl<'a> Builder<'a> {
     /// `unbuilt` holds the objects of all given files as they are written.
     pub fn run(input: &Input, documents: &[Node], files: &'a Files, unbuilt: &[Build]) -> Build {
         let build = Build { entry: input.path.clone(), ..Build::default() };
-        let mut builder = Self { files, build, open: Vec::new(), expansions: 0 };
+        let mut builder = Self { files, build, open: Vec::new(), expansions: 0, names: NameReferences::default() };
         builder.build.used.insert(paths::identity(&input.path));
-        builder.build.objects = builder.objects_of(&input.path, documents);
+        let mut objects = builder.objects_of(&input.path, documents);
+        if let Some(first) = documents.first().filter(|_| objects.iter().any(|object| object.has_hash)) {
+            builder.names.look_above(&first.place, files);
+        }
+        std::mem::take(&mut builder.names).mark(&mut objects);
+        builder.build.objects = objects;
+        let generators = documents.iter().filter(|document| charts::is_generator(document));
+        builder.build.kustomizations.extend(generators.map(|one| charts::of_generator(one, &one.place)));
         let (mut next, mut applied) = (0, Vec::new());
         while let Some(object) = builder.build.objects.get(next) {
             next += 1;
@@ -63,7 +73,14 @@ impl<'a> Builder<'a> {
                 let object = filled.object;
                 let id = (object.place().clone(), object.name().to_owned(), object.namespace().map(str::to_owned));
                 let folder = flux_folder(&object, input, Scope { own: &builder.build, all: unbuilt });
-                let Some(folder) = folder.filter(|_| !applied.contains(&id)) else { return Ok(()) };
+                let Some(folder) = folder else {
+                    let reason = "the folder of this Flux Kustomization is not in this checkout";
+                    builder.skip(object.name(), object.place(), reason);
+                    return Ok(());
+                };
+                if applied.contains(&id) {
+                    return Ok(());
+                }
                 applied.push(id);
                 builder.apply_flux(written, &object.node, &folder)
             });
@@ -81,9 +98,14 @@ impl<'a> Builder<'a> {
         }
     }
 
+    fn skip(&mut self, name: &str, source: &Place, reason: &str) {
+        self.build.skipped.push(Skipped { name: name.into(), source: source.clone(), reason: reason.into() });
+    }
+
     /// The objects of a kustomization that failed halfway are still read, with the rest of it as unknown.
     fn tell_unfinished(&mut self, result: Result<()>, at: &Place, objects: &mut [Object]) {
         if result.is_err() {
+            self.names.in_doubt = true;
             let unknown = Layer::unknown(at, "the patches of a kustomization that cannot be built");
             objects.iter_mut().for_each(|object| object.unapplied.push(unknown.clone()));
         }
@@ -109,6 +131,7 @@ impl<'a> Builder<'a> {
         };
         let result = self.transform(spec, folder, &mut objects);
         self.tell_unfinished(result, at, &mut objects);
+        std::mem::take(&mut self.names).mark(&mut objects);
         let applier = Rc::new(applier);
         for mut object in objects {
             object.applier = Some(Rc::clone(&applier));
@@ -147,7 +170,8 @@ impl<'a> Builder<'a> {
         if !has_kustomization_name(path) && !files::may_matter(&source) {
             return Ok(Vec::new());
         }
-        Ok(self.objects_of(path, &self.files.documents(&source)?))
+        let flavour = if has_kustomization_name(path) { Flavour::Helm } else { Flavour::V3 };
+        Ok(self.objects_of(path, &self.files.documents_as(&source, flavour)?))
     }
 
     fn objects_of(&mut self, path: &Path, documents: &[Node]) -> Vec<Object> {
@@ -174,6 +198,8 @@ impl<'a> Builder<'a> {
         if node.get("helmCharts").is_some() {
             self.build.kustomizations.push(node.clone());
         }
+        let former = node.list("helmChartInflationGenerator").iter().map(charts::renamed);
+        self.build.kustomizations.extend(former.map(|generator| charts::of_generator(&generator, &node.place)));
         self.open.push(node.place.clone());
         let result = self.gather(node, &paths::folder_of(&node.place), objects);
         self.open.pop();
@@ -182,13 +208,40 @@ impl<'a> Builder<'a> {
 
     fn gather(&mut self, node: &Node, folder: &Path, objects: &mut Vec<Object>) -> Result<()> {
         for item in tree::list(node, "resources")?.iter().chain(tree::list(node, "bases")?) {
-            let result =
-                locate(item, folder).and_then(|path| path.map(|path| self.file(&path, &item.place)).transpose());
-            let result = result.map(|found| objects.extend(found.into_iter().flatten()));
+            let result = self.resource(item, folder).map(|found| objects.extend(found));
             self.tell(result);
         }
+        for item in tree::list(node, "generators")? {
+            let result = self.generator(item, node, folder);
+            self.tell(result);
+        }
+        self.names.add(node, folder, self.files);
         generate::generate(node, folder, self.files, objects)?;
         self.transform(node, folder, objects)
+    }
+
+    fn resource(&mut self, item: &Node, folder: &Path) -> Result<Vec<Object>> {
+        if let Some(path) = locate(item, folder)? {
+            return self.file(&path, &item.place);
+        }
+        // The address of a single file is nearly always that of a project's own manifests.
+        let address = item.as_str().unwrap_or_default();
+        if ![".yaml", ".yml", ".json"].iter().any(|ending| address.ends_with(ending)) {
+            self.names.in_doubt = true;
+            self.skip("a remote kustomization", &item.place, "it is not fetched");
+        }
+        Ok(Vec::new())
+    }
+
+    /// Takes the charts from an item of `generators`. Any other generator is a program, which is not run.
+    fn generator(&mut self, item: &Node, kustomization: &Node, folder: &Path) -> Result<()> {
+        let documents = match item.as_str().is_some_and(|text| text.contains('\n')) {
+            true => values::documents_as(item, Flavour::V3)?,
+            false => self.resource(item, folder)?.into_iter().map(|object| object.node).collect(),
+        };
+        let generators = documents.iter().filter(|document| charts::is_generator(document));
+        self.build.kustomizations.extend(generators.map(|one| charts::of_generator(one, &kustomization.place)));
+        Ok(())
     }
 
     /// The fields that a kustomization shares with the `spec` of a Flux Kustomization.
@@ -202,16 +255,17 @@ impl<'a> Builder<'a> {
                 }
                 _ if node.is_on("ignoreMissingComponents") => {}
                 _ => {
+                    self.names.in_doubt = true;
                     let unknown = Layer::unknown(&item.place, "a kustomize component that is not in the files");
                     objects.iter_mut().for_each(|object| object.unapplied.push(unknown.clone()));
                 }
             }
         }
         let (files, used) = (self.files, &mut self.build.used);
-        patch::transform(node, objects, &mut |name: &Node| {
+        patch::transform(node, objects, &mut |name: &Node, flavour| {
             let path = paths::join(folder, name.as_str().unwrap_or_default());
             used.insert(paths::identity(&path));
-            Ok(files.documents(&files.named(&path, &name.place)?)?.to_vec())
+            Ok(files.documents_as(&files.named(&path, &name.place)?, flavour)?.to_vec())
         })
     }
 }

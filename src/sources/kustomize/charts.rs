@@ -1,16 +1,55 @@
-//! The releases of a kustomization's `helmCharts`.
+//! The releases of a kustomization's `helmCharts`, and of the generator that they stand for.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::error::{Error, Result};
-use crate::release::{ChartRef, Content, Layer, Location, Release};
-use crate::source::Place;
+use crate::release::{ChartRef, Content, Layer, Location, Release, Syntax};
+use crate::source::{Place, Source};
 use crate::sources::files::Files;
 use crate::sources::{Survey, paths, tree, values};
-use crate::yaml::{Data, Node};
+use crate::yaml::{Data, Flavour, Node};
 
 const SWITCHES: [(&str, &str); 3] =
     [("includeCRDs", "--include-crds"), ("skipTests", "--skip-tests"), ("skipHooks", "--no-hooks")];
+
+pub const GENERATOR: &str = "HelmChartInflationGenerator";
+
+/// The fields of a kustomization's former `helmChartInflationGenerator`, each with today's name.
+const FORMER_FIELDS: [(&str, &str); 6] = [
+    ("chartName", "name"),
+    ("chartVersion", "version"),
+    ("chartRepoUrl", "repo"),
+    ("values", "valuesFile"),
+    ("valuesLocal", "valuesInline"),
+    ("releaseNamespace", "namespace"),
+];
+
+pub fn is_generator(document: &Node) -> bool {
+    document.text("kind").as_deref() == Some(GENERATOR)
+}
+
+/// A kustomization at `place` that has only this generator's chart. Nothing of the real one but its folder counts.
+pub fn of_generator(generator: &Node, place: &Place) -> Node {
+    let mut kustomization = tree::empty_map(place);
+    tree::insert(&mut kustomization, "helmGlobals", place, generator.clone());
+    tree::insert(
+        &mut kustomization,
+        "helmCharts",
+        place,
+        Node::new(Data::List(vec![generator.clone()]), place.clone()),
+    );
+    kustomization
+}
+
+/// An item of `helmChartInflationGenerator` as a generator.
+pub fn renamed(former: &Node) -> Node {
+    let mut generator = former.clone();
+    for (entry, name) in FORMER_FIELDS.iter().filter_map(|(old, new)| Some((former.entry(old)?, new))) {
+        tree::insert(&mut generator, name, &entry.place, entry.value.clone());
+    }
+    generator
+}
 
 pub fn read_charts(kustomization: &Node, files: &Files, found: &mut Survey) {
     let items = match tree::list(kustomization, "helmCharts") {
@@ -29,19 +68,25 @@ fn release(name: &str, item: &Node, kustomization: &Node, files: &Files) -> Resu
     release.namespace = tree::field(item, "namespace").or_else(|| tree::field(kustomization, "namespace"));
     release.declared = Some(tree::key_place(item, "name").clone());
     release.flags = values::flags(item, &SWITCHES);
-    let read = |name: &Node| match name.as_str().unwrap_or_default() {
+    let read = |name: &Node, is_joined: bool| match name.as_str().unwrap_or_default() {
         url if url.contains("://") => {
             Ok(vec![Layer::unknown(&name.place, "a values file at a URL, which is not fetched")])
         }
-        path => Layer::from_file(&files.named(&paths::join(&folder, path), &name.place)?, files.dialect),
+        path => {
+            let source = files.named(&paths::join(&folder, path), &name.place)?;
+            if is_joined { reread(&source) } else { Layer::from_file(&source, files.dialect) }
+        }
     };
-    let named = item.get("valuesFile").filter(|name| !name.is_null()).map(read).transpose()?;
     let inline = values::inline(item, "valuesInline")?
         .filter(|_| item.get("valuesInline").is_some_and(|map| !map.entries().is_empty()));
+    let named = item.get("valuesFile").filter(|name| !name.is_null());
+    let named = named.map(|name| read(name, inline.is_some())).transpose()?;
     let mode = item.get("valuesMerge").unwrap_or(item);
     release.layers = match (inline, mode.as_str().unwrap_or("override")) {
         (None, _) => named.unwrap_or_default(),
-        (Some(inline), "override") => joined(named.unwrap_or_default(), vec![inline]),
+        (Some(inline), "override") => {
+            joined(named.unwrap_or_else(|| retyped_defaults(&release.chart, &mode.place, files)), vec![inline])
+        }
         (Some(inline), "merge") => match named {
             Some(named) => joined(vec![inline], named),
             None => under_defaults(inline, &release.chart, &mode.place, files)?,
@@ -54,9 +99,42 @@ fn release(name: &str, item: &Node, kustomization: &Node, files: &Files) -> Resu
         _ => return Err(Error::new("`valuesMerge` must be override, merge or replace").at(&mode.place)),
     };
     for name in tree::list(item, "additionalValuesFiles")? {
-        release.layers.extend(read(name)?);
+        release.layers.extend(read(name, false)?);
     }
     Ok(release)
+}
+
+/// A file that kustomize parses itself, to join it with `valuesInline`.
+fn reread(source: &Arc<Source>) -> Result<Vec<Layer>> {
+    let reason = "kustomize joins only a file's first document with `valuesInline`, and this comes after a `---` line";
+    let layer = |(index, tree): (usize, Node)| match index {
+        _ if !tree.is_map() => Err(Error::new("a values file must be a map of keys").at(&tree.place)),
+        0 => Ok(Layer::new(Content::Tree(tree), Syntax::Yaml)),
+        _ => Ok(Layer::discarded(tree, reason, None)),
+    };
+    Flavour::V3.parse_all(source)?.into_iter().enumerate().map(layer).collect()
+}
+
+/// With no `valuesFile`, kustomize joins the chart's own. Of that, this is all that it reads otherwise than Helm does.
+fn retyped_defaults(chart: &ChartRef, at: &Place, files: &Files) -> Vec<Layer> {
+    fn keep_changes(tree: &mut Node, helms: &Node) {
+        let Data::Map(entries) = &mut tree.data else { return };
+        entries.retain_mut(|entry| match helms.get(&entry.key) {
+            Some(other) if other.to_json() == entry.value.to_json() => false,
+            other => {
+                other.into_iter().for_each(|other| keep_changes(&mut entry.value, other));
+                true
+            }
+        });
+    }
+    let Location::Local(folder) = &chart.location else { return Vec::new() };
+    let first = |flavour| {
+        let source = files.named(&paths::join(folder, "values.yaml"), at).ok()?;
+        files.documents_as(&source, flavour).ok()?.first().cloned()
+    };
+    let Some((mut tree, helms)) = first(Flavour::V3).zip(first(Flavour::Helm)) else { return Vec::new() };
+    keep_changes(&mut tree, &helms);
+    Vec::from_iter((!tree.entries().is_empty()).then(|| Layer::new(Content::Tree(tree), Syntax::Yaml)))
 }
 
 fn chart(item: &Node, kustomization: &Node, folder: &Path) -> Result<ChartRef> {
@@ -89,6 +167,7 @@ fn under_defaults(mut inline: Layer, chart: &ChartRef, at: &Place, files: &Files
     if let (Some(tree), Some(defaults)) = (inline.tree_mut(), documents.first()) {
         layers = strip(tree, defaults, &|_| true, reason);
     }
+    layers.extend(retyped_defaults(chart, at, files));
     layers.push(inline);
     Ok(layers)
 }

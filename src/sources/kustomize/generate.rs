@@ -20,7 +20,9 @@ pub fn generate(kustomization: &Node, folder: &Path, files: &Files, objects: &mu
             let (name, namespace) = (tree::required(generator, "name")?, tree::field(generator, "namespace"));
             let head = json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name, "namespace": namespace}});
             let mut object = Object::new(Node::from_json(&head, &generator.place));
+            object.has_hash = true;
             for options in [kustomization.get("generatorOptions"), generator.get("options")].into_iter().flatten() {
+                object.has_hash &= !options.is_on("disableNameSuffixHash");
                 tree::merge(&mut object.node, &tree::nest("metadata", options.clone()));
             }
             let data = data(generator, folder, files, &mut object.unapplied)?;
@@ -34,6 +36,7 @@ pub fn generate(kustomization: &Node, folder: &Path, files: &Files, objects: &mu
                     tree::remove(&mut object.node, "kind");
                     tree::remove(&mut object.node, "metadata");
                     tree::merge(&mut base.node, &object.node);
+                    base.has_hash &= object.has_hash;
                     base.unapplied.append(&mut object.unapplied);
                 }
                 _ => objects.push(object),

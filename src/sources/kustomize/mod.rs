@@ -3,6 +3,7 @@
 mod build;
 mod charts;
 mod generate;
+mod names;
 mod patch;
 mod select;
 
@@ -14,6 +15,7 @@ use super::object::{Build, Object};
 use super::walk::Input;
 use super::{Survey, paths};
 use crate::source::Place;
+use crate::yaml::Flavour;
 
 /// Builds each file that is not part of another's build, so that a base or a patch is never read on its own.
 pub fn build_all(inputs: &[&Input], files: &Files, found: &mut Survey) -> Vec<Build> {
@@ -29,7 +31,10 @@ pub fn build_all(inputs: &[&Input], files: &Files, found: &mut Survey) -> Vec<Bu
             Err(_) => continue,
         };
         let must_parse = is_named || build::has_kustomization_name(&input.path);
-        match (must_parse || files::may_matter(&source)).then(|| files.documents(&source)) {
+        // Flux builds each of its objects with kustomize, while a plain manifest may be applied as it is.
+        let is_built = source.text.contains("toolkit.fluxcd.io/") && !build::has_kustomization_name(&input.path);
+        let flavour = if is_built || source.text.contains(charts::GENERATOR) { Flavour::V3 } else { Flavour::Helm };
+        match (must_parse || files::may_matter(&source)).then(|| files.documents_as(&source, flavour)) {
             Some(Ok(documents)) => {
                 let objects = documents.iter().cloned().map(Object::new).collect();
                 unbuilt.push(Build { objects, ..Build::default() });
@@ -59,6 +64,7 @@ pub fn build_all(inputs: &[&Input], files: &Files, found: &mut Survey) -> Vec<Bu
     }
     let finish = |(_, mut build): (_, Build)| {
         build.broken.drain(..).for_each(|broken| found.fail(&broken.name, broken.error));
+        found.extend(Survey { skipped: std::mem::take(&mut build.skipped), ..Survey::default() });
         build
     };
     builds.into_iter().map(finish).collect()

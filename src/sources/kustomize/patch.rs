@@ -7,10 +7,10 @@ use crate::release::Layer;
 use crate::source::Place;
 use crate::sources::object::Object;
 use crate::sources::{tree, values};
-use crate::yaml::{Data, Node};
+use crate::yaml::{Data, Flavour, Node};
 
 /// Gives the documents of the file that a string names.
-type Load<'a> = &'a mut dyn FnMut(&Node) -> Result<Vec<Node>>;
+type Load<'a> = &'a mut dyn FnMut(&Node, Flavour) -> Result<Vec<Node>>;
 
 /// Where objects hold a map of values.
 const VALUES: [&str; 2] = ["spec.values", "spec.source.helm.valuesObject"];
@@ -25,7 +25,7 @@ pub fn transform(node: &Node, objects: &mut Vec<Object>, load: Load) -> Result<(
     objects.iter_mut().for_each(|object| set_metadata(node, object));
     tree::list(node, "patchesJson6902")?.iter().try_for_each(|item| apply_item(item, objects, load))?;
     for item in tree::list(node, "replacements")? {
-        let documents = item.get("path").map_or_else(|| Ok(vec![item.clone()]), &mut *load)?;
+        let documents = item.get("path").map_or_else(|| Ok(vec![item.clone()]), |path| load(path, Flavour::Helm))?;
         let replacements = documents.iter().flat_map(|one| std::iter::once(one).chain(one.items()));
         for target in replacements.flat_map(|replacement| replacement.list("targets")) {
             give_up(&target.place, "replacement", target.get("select"), objects);
@@ -48,7 +48,14 @@ pub fn transform(node: &Node, objects: &mut Vec<Object>, load: Load) -> Result<(
 }
 
 fn inline_or_file(item: &Node, load: Load) -> Result<Vec<Node>> {
-    if item.as_str().is_some_and(|text| text.contains('\n')) { values::documents(item) } else { load(item) }
+    let is_inline = item.as_str().is_some_and(|text| text.contains('\n'));
+    patches(|flavour| if is_inline { values::documents_as(item, flavour) } else { load(item, flavour) })
+}
+
+/// kustomize reads a merge patch as it reads a resource, and a JSON patch as Helm would.
+fn patches(mut read: impl FnMut(Flavour) -> Result<Vec<Node>>) -> Result<Vec<Node>> {
+    let documents = read(Flavour::V3)?;
+    if documents.iter().all(Node::is_map) { Ok(documents) } else { read(Flavour::Helm) }
 }
 
 fn unapplied(place: &Place, what: &str) -> Layer {
@@ -85,12 +92,12 @@ fn set_metadata(node: &Node, object: &mut Object) {
 /// Applies an item of `patches`.
 fn apply_item(item: &Node, objects: &mut Vec<Object>, load: Load) -> Result<()> {
     let patches = match (item.get("patch"), item.get("path")) {
-        (Some(text), _) if text.as_str().is_some() => match values::documents(text) {
+        (Some(text), _) if text.as_str().is_some() => match patches(|flavour| values::documents_as(text, flavour)) {
             Err(_) if text.as_str().is_some_and(placeholder::is_in) => vec![text.clone()],
             patches => patches?,
         },
         (Some(operations), _) => vec![operations.clone()],
-        (None, Some(path)) => load(path)?,
+        (None, Some(path)) => patches(|flavour| load(path, flavour))?,
         (None, None) if item.as_str().is_some() => inline_or_file(item, load)?,
         (None, None) => return Err(Error::new("a patch needs `path` or `patch`").at(&item.place)),
     };

@@ -1,6 +1,8 @@
 //! Evaluates expressions. What only a Terraform run would tell is unknown, and so is what is computed from it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use hcl_edit::expr::{
@@ -8,32 +10,36 @@ use hcl_edit::expr::{
 };
 use hcl_edit::{Decorated, Ident, Span};
 
-use super::module::Module;
+use super::block::{Amended, Attribute, Term};
+use super::encode;
 use super::syntax;
 use super::template::Form;
+use super::trail::Trail;
+use super::unify::Conversion;
 use super::value::{Fields, Kind, NODE_WEIGHT, Value, unknown_keys};
-use super::{encode, types};
+use super::variables::Instance;
 use crate::error::{Error, Result};
 use crate::limits::{STRING_BYTES, TERRAFORM_DEPTH, TERRAFORM_STEPS, YAML_DEPTH};
 use crate::placeholder::UNNAMED;
 use crate::source::{Place, Source, Str};
+use crate::sources::paths;
 
 /// The file that an expression stands in, and the names that it sees.
 #[derive(Clone)]
 pub struct Scope {
     pub source: Arc<Source>,
     names: Vec<(Str, Value)>,
-    /// Whether `var`, `local` and resources are in sight.
-    in_module: bool,
+    /// The module whose variables, locals and resources are in sight.
+    pub instance: Option<Rc<Instance>>,
 }
 
 impl Scope {
-    pub fn module(source: &Arc<Source>) -> Self {
-        Self { source: source.clone(), names: Vec::new(), in_module: true }
+    pub fn module(source: &Arc<Source>, instance: &Rc<Instance>) -> Self {
+        Self { instance: Some(Rc::clone(instance)), ..Self::isolated(source) }
     }
 
     pub fn isolated(source: &Arc<Source>) -> Self {
-        Self { in_module: false, ..Self::module(source) }
+        Self { source: source.clone(), names: Vec::new(), instance: None }
     }
 
     pub fn in_file(&self, source: &Arc<Source>) -> Self {
@@ -55,24 +61,78 @@ impl Scope {
     }
 }
 
-pub struct Evaluator<'m> {
-    pub module: &'m Module,
+#[derive(Default)]
+pub struct Evaluator {
+    /// The root module's folder, in which Terraform would run.
+    root: PathBuf,
     /// Locals and variables by their full names. `None` is one that is being evaluated.
-    named: BTreeMap<String, Option<Value>>,
+    named: BTreeMap<String, Option<Rc<(Value, Trail)>>>,
     steps: usize,
     depth: usize,
     /// A limit that was passed. It stays, so that `try` and `can` do not hide it.
     refusal: Option<Error>,
-    /// The references and functions whose values could not be known.
-    pub unknowns: BTreeSet<String>,
-    /// The variables that took their defaults.
-    pub defaults: BTreeSet<String>,
+    /// Whether an error stays one, as it must inside `try`. Otherwise it gives an unknown value and a note.
+    is_strict: bool,
+    pub trail: Trail,
+    /// The values that stand in for the defaults of some switches.
+    pub assumed: BTreeMap<String, bool>,
+    /// Whether a variable that takes its default counts as unknown.
+    pub doubts_defaults: bool,
 }
 
-impl<'m> Evaluator<'m> {
-    pub fn new(module: &'m Module) -> Self {
-        let (named, unknowns, defaults) = Default::default();
-        Self { module, named, steps: 0, depth: 0, refusal: None, unknowns, defaults }
+impl Evaluator {
+    pub fn new(root: &Path) -> Self {
+        Self { root: root.to_owned(), ..Self::default() }
+    }
+
+    /// A path as the configuration writes it.
+    pub fn path(&self, written: &str) -> PathBuf {
+        paths::join(&self.root, written)
+    }
+
+    pub fn attribute(&mut self, attribute: &Attribute, scope: &Scope) -> Result<Value> {
+        let scope = scope.in_file(&attribute.place.source);
+        match &attribute.value {
+            Term::Native(expression) => self.eval(expression, &scope),
+            Term::Json(node) => self.eval_json(node, &scope),
+        }
+    }
+
+    /// An argument of a block that is neither absent nor null.
+    pub fn argument(&mut self, block: &Amended, name: &str, scope: &Scope) -> Result<Option<Value>> {
+        let value = block.attribute(name).map(|attribute| self.attribute(attribute, scope)).transpose()?;
+        Ok(value.filter(|value| !value.is_null()))
+    }
+
+    /// Evaluates an expression whose errors count.
+    pub fn strictly(&mut self, expression: &Expression, scope: &Scope) -> Result<Value> {
+        self.with_strictness(true, |this| this.eval(expression, scope))
+    }
+
+    fn with_strictness<T>(&mut self, is_strict: bool, work: impl FnOnce(&mut Self) -> T) -> T {
+        let before = std::mem::replace(&mut self.is_strict, is_strict);
+        let result = work(self);
+        self.is_strict = before;
+        result
+    }
+
+    /// Gives what some work rests on by itself, and leaves the evaluator's own trail as it was.
+    pub fn apart<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Trail) {
+        let before = std::mem::take(&mut self.trail);
+        let result = work(self);
+        (result, std::mem::replace(&mut self.trail, before))
+    }
+
+    /// What cannot be evaluated here may be sound in a real run, with the files and variables that are not at hand.
+    pub fn forgive(&mut self, value: Result<Value>, place: &Place) -> Result<Value> {
+        match value.map_err(|error| error.at(place)) {
+            Err(error) if !self.is_strict && self.refusal.is_none() => {
+                let message = format!("an expression cannot be evaluated, so its value is unknown: {}", error.message);
+                self.trail.note(Error { message, ..error });
+                Ok(Kind::Unknown.at(place))
+            }
+            value => value,
+        }
     }
 
     pub fn eval(&mut self, expression: &Expression, scope: &Scope) -> Result<Value> {
@@ -85,7 +145,7 @@ impl<'m> Evaluator<'m> {
             Ok(value) if value.depth > YAML_DEPTH => self.refuse("is nested deeper", YAML_DEPTH, "levels", &place),
             _ => {}
         }
-        self.refusal.clone().map_or(value, Err).map_err(|error| error.at(&place))
+        self.forgive(self.refusal.clone().map_or(value, Err), &place)
     }
 
     /// Charges for work on values of this weight.
@@ -105,7 +165,7 @@ impl<'m> Evaluator<'m> {
     }
 
     pub fn unknown(&mut self, name: String, place: &Place) -> Value {
-        self.unknowns.insert(name);
+        self.trail.unknowns.insert(name);
         Kind::Unknown.at(place)
     }
 
@@ -180,9 +240,18 @@ impl<'m> Evaluator<'m> {
             None => return Ok(Kind::Unknown.at(place)),
         };
         let value = self.eval(taken, scope)?.secret_if(condition.secret);
-        // Both results get one type, so a number or bool beside a string becomes a string.
-        let is_converted = other.as_str().is_some() && matches!(value.kind, Kind::Number(_) | Kind::Bool(_));
-        Ok(if is_converted { value.with(Kind::Text(value.text()?)) } else { value })
+        if !value.is_collection() && !matches!(value.kind, Kind::Number(_) | Kind::Bool(_)) {
+            return Ok(value);
+        }
+        // Both results get one type. Terraform drops the errors of the one that is not taken.
+        let (Ok(other), _) = self.apart(|this| this.eval(other, scope)) else { return Ok(value) };
+        self.spend(value.weight + other.weight, place)?;
+        let converted = Conversion::between(&value, &other).apply(&value)?;
+        if value.is_collection() && converted.count_false() < value.count_false() && converted.is_known() {
+            let note = Error::new("both results of this conditional must have one type, so `false` becomes a string");
+            self.trail.note(note.at(place).help("make the other result `null`, or put yamlencode around each"));
+        }
+        Ok(converted)
     }
 
     fn binary(&mut self, binary: &BinaryOp, scope: &Scope, place: &Place) -> Result<Value> {
@@ -250,8 +319,8 @@ impl<'m> Evaluator<'m> {
     }
 
     fn traversal(&mut self, traversal: &Traversal, scope: &Scope, place: &Place) -> Result<Value> {
-        let is_free = |root: &&Ident| scope.in_module && scope.names.iter().all(|(name, _)| **name != *root.as_str());
-        let Some(root) = traversal.expr.as_variable().filter(is_free) else {
+        let is_free = |root: &&Ident| scope.names.iter().all(|(name, _)| **name != *root.as_str());
+        let Some((root, instance)) = traversal.expr.as_variable().filter(is_free).zip(scope.instance.as_ref()) else {
             let start = self.eval(&traversal.expr, scope)?;
             return self.follow(start, &traversal.operators, scope, place);
         };
@@ -261,8 +330,9 @@ impl<'m> Evaluator<'m> {
         });
         let names: Vec<_> = std::iter::once(root.as_str()).chain(names).collect();
         let start = match names[..] {
-            ["path", "module" | "root" | "cwd"] => Value::string(".", place),
-            [root @ ("var" | "local"), name, ..] => self.named(root, name, place)?,
+            ["path", "module"] => Value::string(&instance.path.to_string_lossy().replace('\\', "/"), place),
+            ["path", "root" | "cwd"] => Value::string(".", place),
+            [root @ ("var" | "local"), name, ..] => self.named(instance, root, name, place)?,
             _ => return Ok(self.unknown(names.join("."), place)),
         };
         let value = self.follow(start, &traversal.operators[1..], scope, place)?;
@@ -306,39 +376,34 @@ impl<'m> Evaluator<'m> {
         Ok(value)
     }
 
-    fn named(&mut self, root: &str, name: &str, place: &Place) -> Result<Value> {
-        let full = format!("{root}.{name}");
-        if let Some(known) = self.named.get(&full) {
-            return known.clone().ok_or_else(|| Error::new(format!("{full} is defined by itself")));
-        }
-        self.named.insert(full.clone(), None);
-        let value = match root {
-            "var" => self.variable(name),
-            _ => self.module.local(name).map(|(source, value)| self.eval(value, &Scope::module(source))).transpose(),
+    fn named(&mut self, instance: &Rc<Instance>, root: &str, name: &str, place: &Place) -> Result<Value> {
+        let full = format!("{}{root}.{name}", instance.address);
+        let known = match self.named.get(&full) {
+            Some(known) => known.clone().ok_or_else(|| Error::new(format!("{full} is defined by itself")))?,
+            None => {
+                self.named.insert(full.clone(), None);
+                // A `try` around its use does not catch an error in its definition.
+                let define = |this: &mut Self| this.define(instance, root, name, &full, place);
+                let (value, trail) = self.apart(|this| this.with_strictness(false, define));
+                let known = Rc::new((value?, trail));
+                self.named.insert(full, Some(Rc::clone(&known)));
+                known
+            }
         };
-        self.named.remove(&full);
-        let value = value?.unwrap_or_else(|| self.unknown(full.clone(), place));
-        self.named.insert(full, Some(value.clone()));
-        Ok(value)
+        let (value, trail) = &*known;
+        self.spend(trail.len() * NODE_WEIGHT / 4, place)?;
+        self.trail.extend(trail);
+        Ok(value.clone())
     }
 
-    fn variable(&mut self, name: &str) -> Result<Option<Value>> {
-        let declaration = self.module.variable(name);
-        let refuses_null = declaration.attribute("nullable").is_some_and(|(_, on)| on.as_bool() == Some(false));
-        let given = self.module.inputs.as_ref().map_err(Error::clone)?.get(name);
-        let given = given.filter(|value| !(declaration.0.is_empty() || refuses_null && value.is_null()));
-        let mut value = match (given, declaration.attribute("default")) {
-            (Some(value), _) => value.clone(),
-            (None, Some((source, default))) => {
-                self.defaults.insert(format!("var.{name}"));
-                self.eval(default, &Scope::isolated(source))?
-            }
-            (None, None) => return Ok(None),
+    fn define(&mut self, instance: &Rc<Instance>, root: &str, name: &str, full: &str, place: &Place) -> Result<Value> {
+        let local = |this: &mut Self, local: &Attribute| this.attribute(local, &Scope::module(&place.source, instance));
+        let value = match root {
+            "var" => self.variable(instance, name),
+            _ => instance.module.local(name).map(|attribute| local(self, attribute)).transpose(),
         };
-        if let Some((source, wanted)) = declaration.attribute("type") {
-            value = types::convert(self, value, wanted, &Scope::isolated(source))?;
-        }
-        Ok(Some(value.secret_if(declaration.is_on("sensitive") || declaration.is_on("ephemeral"))))
+        let value = value.map(|value| value.unwrap_or_else(|| self.unknown(full.into(), place)));
+        self.forgive(value, place)
     }
 }
 

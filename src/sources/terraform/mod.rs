@@ -1,9 +1,13 @@
-//! Terraform's and OpenTofu's `helm_release`, evaluated as far as the files of its folder allow.
+//! Terraform's and OpenTofu's `helm_release`, evaluated as far as the files on disk allow.
 
+mod block;
+mod calls;
+mod copies;
 mod decode;
 mod encode;
 mod eval;
 mod functions;
+mod json;
 mod module;
 mod resource;
 mod sets;
@@ -12,18 +16,24 @@ mod template;
 #[cfg(test)]
 mod tests;
 mod text;
+mod trail;
 mod types;
+mod unify;
 mod value;
 mod values;
+mod variables;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use super::{Broken, Found, Options, Survey};
+use self::calls::{Modules, Reader};
+use self::module::Module;
+pub(super) use self::module::is_named;
+use super::{Found, Options, Survey, paths};
 use crate::input;
-use module::Module;
 
-/// The releases that `files` declare. Locals and variables come from each file's whole folder.
+/// The releases that `files` declare, or lead to by calling modules. Locals and variables come from each file's whole folder.
 pub fn read(files: &[PathBuf], options: &Options) -> Found {
     survey(files, options).into()
 }
@@ -34,21 +44,18 @@ pub(super) fn survey(files: &[PathBuf], options: &Options) -> Survey {
     let mut folders = BTreeMap::<&Path, Vec<&Path>>::new();
     for file in files {
         match input::read_file(file) {
-            Ok(source) if !source.text.contains(module::RESOURCE) => {}
+            Ok(source) if ![module::RESOURCE, "module"].iter().any(|word| source.text.contains(word)) => {}
             Ok(_) => folders.entry(file.parent().unwrap_or(file)).or_default().push(file),
-            Err(error) => found.broken.push(Broken { name: file.display().to_string(), error }),
+            Err(error) => found.fail(&file.display().to_string(), error),
         }
     }
-    for (folder, named) in folders {
-        let module = Module::load(folder, &named, &options.var_files, &mut found.broken);
-        for (name, body) in module.resources(&named) {
-            for release in resource::releases(&module, name, &body, &options.dialect) {
-                match release {
-                    Ok(release) => found.releases.push(release.into()),
-                    Err(broken) => found.broken.push(broken),
-                }
-            }
-        }
-    }
+    let mut modules = Modules::default();
+    let read_root = |(folder, named): (&&Path, &Vec<&Path>)| {
+        let identity = paths::identity(&paths::join(folder, "."));
+        let module = modules.entry(identity.clone()).or_insert_with(|| Rc::new(Module::load(folder, named)));
+        let reader = Reader::run(Rc::clone(module), named, &mut modules, options);
+        (identity, reader.called, reader.found)
+    };
+    found.extend(Survey::outermost(folders.iter().map(read_root).collect()));
     found
 }

@@ -1,120 +1,116 @@
-//! A module: the configuration files of one folder, and the variable files that feed it.
+//! A module: the configuration files of one folder.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
-use hcl_edit::expr::Expression;
-use hcl_edit::structure::{Block, Body};
-
-use super::eval::{Evaluator, Scope};
-use super::syntax::{self, Amended};
-use super::value::Value;
+use super::block::{Amended, Attribute, Block};
+use super::{json, syntax};
 use crate::error::{Error, Result};
+use crate::input;
 use crate::source::Source;
-use crate::sources::Broken;
-use crate::{input, yaml};
 
 pub const RESOURCE: &str = "helm_release";
 
+/// How a configuration file's name ends, and the ending with which OpenTofu would read another in its place.
+const ENDINGS: [(&str, Option<&str>); 4] =
+    [(".tf", Some(".tofu")), (".tofu", None), (".tf.json", Some(".tofu.json")), (".tofu.json", None)];
+
 pub struct Module {
-    folder: PathBuf,
+    pub folder: PathBuf,
     /// Override files come last.
-    files: Vec<(PathBuf, Arc<Source>, Body)>,
-    /// What the variable files assign.
-    pub inputs: Result<BTreeMap<String, Value>>,
+    files: Vec<(PathBuf, Block)>,
     /// The files that were left out, and why.
-    pub notes: Vec<Error>,
+    pub unread: Vec<(PathBuf, Error)>,
 }
 
-impl Module {
-    /// A file that cannot be read is `broken` if it is `named`. Any other only leaves its declarations unknown.
-    pub fn load(folder: &Path, named: &[&Path], var_files: &[PathBuf], broken: &mut Vec<Broken>) -> Self {
-        let mut module =
-            Self { folder: folder.to_owned(), files: Vec::new(), inputs: Ok(BTreeMap::new()), notes: Vec::new() };
-        let listing = std::fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
-        let visible = listing.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
-        let all: BTreeSet<_> = visible.map(|entry| folder.join(entry.file_name())).filter(|at| at.is_file()).collect();
-        let ends = |path: &Path, ends: &[&str]| ends.iter().any(|end| path.to_string_lossy().ends_with(end));
+/// Whether Terraform or OpenTofu reads a file of this name as configuration.
+pub fn is_named(path: &Path) -> bool {
+    split_name(path).is_some()
+}
 
-        let mut paths: BTreeSet<_> =
-            all.iter().map(PathBuf::as_path).filter(|at| ends(at, &[".tf", ".tofu"])).collect();
-        paths.extend(named);
-        // OpenTofu reads `x.tofu` in place of `x.tf`.
-        paths.retain(|path| !ends(path, &[".tf"]) || !all.contains(&path.with_extension("tofu")));
-        for path in paths {
-            match input::read_file(path).and_then(|source| Ok((syntax::parse_body(&source)?, source))) {
-                Ok((body, source)) => module.files.push((path.to_owned(), source, body)),
-                Err(error) if named.contains(&path) => broken.push(Broken { name: path.display().to_string(), error }),
-                Err(error) => module.notes.push(error.help("this file's locals and variables are taken as unknown")),
-            }
-        }
-        module.files.sort_by_key(|(path, ..)| is_override(path));
-
-        let standard = ["terraform.tfvars", "terraform.tfvars.json"].map(|name| all.get(&folder.join(name)));
-        let automatic = all.iter().filter(|path| ends(path, &[".auto.tfvars", ".auto.tfvars.json"]));
-        let var_files = standard.into_iter().flatten().chain(automatic).chain(var_files);
-        let assigned: Result<Vec<_>> = var_files.map(|path| module.read_variables(path)).collect();
-        module.inputs = assigned.map(|files| files.into_iter().flatten().collect());
-        module
-    }
-
-    fn read_variables(&self, path: &Path) -> Result<Vec<(String, Value)>> {
-        let source = input::read_file(path)?;
-        if path.extension().is_some_and(|extension| extension == "json") {
-            let documents = yaml::parse_all(&source)?;
-            let entries = documents.iter().flat_map(yaml::Node::entries);
-            return Ok(entries.map(|entry| (entry.key.to_string(), Value::from_node(&entry.value))).collect());
-        }
-        let (mut evaluator, scope) = (Evaluator::new(self), Scope::isolated(&source));
-        let body = syntax::parse_body(&source)?;
-        body.attributes().map(|line| Ok((line.key.to_string(), evaluator.eval(&line.value, &scope)?))).collect()
-    }
-
-    /// A path as the configuration writes it, from the folder in which Terraform would run.
-    pub fn path(&self, written: &str) -> PathBuf {
-        let steps = Path::new(written).components().filter(|step| *step != Component::CurDir);
-        let path: PathBuf = self.folder.components().chain(steps).collect();
-        if path.as_os_str().is_empty() { ".".into() } else { path }
-    }
-
-    fn blocks(&self, kind: &'static str) -> impl Iterator<Item = (&Path, &Arc<Source>, &Block)> {
-        self.files.iter().flat_map(move |(path, source, body)| {
-            body.get_blocks(kind).map(move |block| (path.as_path(), source, block))
-        })
-    }
-
-    pub fn local(&self, name: &str) -> Option<(&Arc<Source>, &Expression)> {
-        let blocks = self.blocks("locals");
-        blocks.filter_map(|(_, source, block)| Some((source, &block.body.get_attribute(name)?.value))).last()
-    }
-
-    pub fn variable(&self, name: &str) -> Amended<'_> {
-        let blocks = self.blocks("variable").filter(|(.., block)| block.has_exact_labels(&[name]));
-        Amended(blocks.map(|(_, source, block)| (source, block)).collect())
-    }
-
-    /// Each `helm_release` that one of the `named` files declares or amends, with its label.
-    pub fn resources(&self, named: &[&Path]) -> Vec<(&str, Amended<'_>)> {
-        let mut resources: Vec<(&str, Amended, bool)> = Vec::new();
-        for (path, source, block) in self.blocks("resource") {
-            let [kind, label] = &block.labels[..] else { continue };
-            if kind.as_str() != RESOURCE {
-                continue;
-            }
-            let base = is_override(path).then(|| resources.iter_mut().find(|(name, ..)| *name == label.as_str()));
-            match base.flatten() {
-                Some((_, body, is_named)) => {
-                    body.0.push((source, block));
-                    *is_named |= named.contains(&path);
-                }
-                None => resources.push((label.as_str(), Amended(vec![(source, block)]), named.contains(&path))),
-            }
-        }
-        resources.into_iter().filter_map(|(name, body, is_named)| is_named.then_some((name, body))).collect()
-    }
+/// A configuration file's name without its ending, and the ending that hides it.
+fn split_name(path: &Path) -> Option<(&str, Option<&'static str>)> {
+    let name = path.file_name()?.to_str()?;
+    ENDINGS.iter().find_map(|(ending, rival)| Some((name.strip_suffix(ending)?, *rival)))
 }
 
 fn is_override(path: &Path) -> bool {
-    path.file_stem().is_some_and(|stem| stem == "override" || stem.to_string_lossy().ends_with("_override"))
+    split_name(path).is_some_and(|(stem, _)| stem == "override" || stem.ends_with("_override"))
+}
+
+/// The files of a folder that are not hidden, by name.
+pub fn files_in(folder: &Path) -> BTreeSet<PathBuf> {
+    let listing = std::fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
+    let visible = listing.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+    let folder = if folder == Path::new(".") { Path::new("") } else { folder };
+    visible.map(|entry| folder.join(entry.file_name())).filter(|path| path.is_file()).collect()
+}
+
+fn parse(source: &Arc<Source>) -> Result<Block> {
+    if source.name.ends_with(".json") {
+        json::parse(source)
+    } else {
+        Ok(Block::native(source, syntax::parse_body(source)?))
+    }
+}
+
+impl Module {
+    /// The files in `named` are read whatever their names, and are shown as they are spelled there.
+    pub fn load(folder: &Path, named: &[&Path]) -> Self {
+        let all = files_in(folder);
+        let is_hidden = |path: &Path| {
+            let rival = split_name(path).and_then(|(stem, rival)| Some(format!("{stem}{}", rival?)));
+            rival.is_some_and(|rival| path.with_file_name(rival).is_file())
+        };
+        let is_new = |path: &&Path| is_named(path) && !named.iter().any(|given| given.file_name() == path.file_name());
+        let mut paths: Vec<&Path> =
+            all.iter().map(PathBuf::as_path).filter(is_new).chain(named.iter().copied()).collect();
+        paths.retain(|path| !is_hidden(path));
+        paths.sort_by_key(|path| (is_override(path), path.file_name()));
+        let mut module = Self { folder: folder.to_owned(), files: Vec::new(), unread: Vec::new() };
+        for path in paths {
+            match input::read_file(path).and_then(|source| parse(&source)) {
+                Ok(file) => module.files.push((path.to_owned(), file)),
+                Err(error) => module.unread.push((path.to_owned(), error)),
+            }
+        }
+        module
+    }
+
+    fn blocks(&self, kind: &str) -> impl Iterator<Item = (&Path, &Rc<Block>)> {
+        let all = self.files.iter().flat_map(|(path, file)| file.blocks.iter().map(|block| (path.as_path(), block)));
+        all.filter(move |(_, block)| block.kind == kind)
+    }
+
+    /// The blocks of one type whose labels start so, each with its overrides.
+    fn amended(&self, kind: &str, labels: &[String]) -> Vec<Amended> {
+        let mut all: Vec<Amended> = Vec::new();
+        for (path, block) in self.blocks(kind).filter(|(_, block)| block.labels.starts_with(labels)) {
+            let base = is_override(path).then(|| all.iter_mut().find(|base| base.first.labels == block.labels));
+            match base.flatten() {
+                Some(base) => base.overrides.push(Rc::clone(block)),
+                None => all.push(Amended { first: Rc::clone(block), overrides: Vec::new() }),
+            }
+        }
+        all
+    }
+
+    pub fn local(&self, name: &str) -> Option<&Attribute> {
+        self.blocks("locals").filter_map(|(_, block)| block.attribute(name)).last()
+    }
+
+    pub fn variable(&self, name: &str) -> Option<Amended> {
+        self.amended("variable", &[name.into()]).pop()
+    }
+
+    pub fn resources(&self) -> Vec<Amended> {
+        self.amended("resource", &[RESOURCE.into()])
+    }
+
+    /// Its `module` blocks.
+    pub fn calls(&self) -> Vec<Amended> {
+        self.amended("module", &[])
+    }
 }

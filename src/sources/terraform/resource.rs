@@ -1,56 +1,36 @@
-//! Turns one `helm_release` resource into its releases.
+//! Turns one `helm_release` resource into a release.
 
 use std::path::Path;
 
-use hcl_edit::structure::Block;
-
+use super::block::{Amended, Block};
+use super::copies::iterator;
 use super::eval::{Evaluator, Scope};
-use super::module::{Module, RESOURCE};
+use super::module::RESOURCE;
 use super::sets::{self, Entries};
-use super::syntax::{self, Amended};
+use super::trail::Trail;
 use super::value::{Kind, Value};
 use super::values;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
-use crate::limits::TERRAFORM_INSTANCES;
 use crate::release::{ChartRef, Location, Release};
-use crate::source::Place;
-use crate::sources::Broken;
 
-struct Resource<'m> {
-    evaluator: Evaluator<'m>,
-    label: &'m str,
-    body: &'m Amended<'m>,
-    place: Place,
-}
-
-/// One release for each instance that `count` or `for_each` makes, and one for all that cannot be known.
-pub fn releases(
-    module: &Module,
-    label: &str,
-    body: &Amended,
-    dialect: &Dialect,
-) -> Vec<std::result::Result<Release, Broken>> {
-    let Some(&(source, block)) = body.0.first() else { return Vec::new() };
-    let place = syntax::place(source, &block.ident);
-    let mut resource = Resource { evaluator: Evaluator::new(module), label, body, place: place.clone() };
-    let broken = |name: String, error: Error| Broken { name, error: error.at(&place) };
-    let scopes = match resource.instances(&Scope::module(source)) {
-        Ok(scopes) => scopes,
-        Err(error) => return vec![Err(broken(label.into(), error))],
-    };
-    let release = |scope: &Scope| {
-        let name = resource.name(scope).map_err(|error| broken(label.into(), error))?;
-        resource.release(&name, scope, dialect).map_err(|error| broken(name, error))
-    };
-    scopes.iter().map(release).collect()
+pub struct Resource<'a> {
+    pub evaluator: Evaluator,
+    pub block: &'a Amended,
 }
 
 impl Resource<'_> {
-    /// An argument that is neither absent nor null.
+    /// The release of one copy of the resource, and the name to tell an error under.
+    pub fn read(&mut self, scope: &Scope, dialect: &Dialect) -> (String, Result<Release>) {
+        self.evaluator.trail = Trail::default();
+        match self.name(scope) {
+            Ok(name) => (name.clone(), self.release(&name, scope, dialect)),
+            Err(error) => (self.block.label().into(), Err(error)),
+        }
+    }
+
     fn argument(&mut self, name: &str, scope: &Scope) -> Result<Option<Value>> {
-        let Some((source, expression)) = self.body.attribute(name) else { return Ok(None) };
-        Ok(Some(self.evaluator.eval(expression, &scope.in_file(source))?).filter(|value| !value.is_null()))
+        self.evaluator.argument(self.block, name, scope)
     }
 
     /// A string argument, which is empty when absent and `None` when unknown.
@@ -61,37 +41,13 @@ impl Resource<'_> {
 
     fn name(&mut self, scope: &Scope) -> Result<String> {
         let name = self.string("name", scope)?.filter(|name| !name.is_empty());
-        Ok(name.unwrap_or_else(|| self.label.to_lowercase().replace('_', "-").trim_matches('-').into()))
-    }
-
-    fn instances(&mut self, scope: &Scope) -> Result<Vec<Scope>> {
-        let place = self.place.clone();
-        let unknown = Kind::Unknown.at(&place);
-        let scopes: Vec<_> = if let Some(count) = self.argument("count", scope)? {
-            let indexes = match count.has_shape().then(|| count.index()).transpose()? {
-                Some(count) => (0..count.min(TERRAFORM_INSTANCES + 1)).map(|at| Kind::Number(at as f64)).collect(),
-                None => vec![Kind::Unknown],
-            };
-            let counted = |index: Kind| Value::object([("index", index.at(&place))], &place);
-            indexes.into_iter().map(|index| scope.clone().with("count", counted(index))).collect()
-        } else if let Some(collection) = self.argument("for_each", scope)? {
-            let each = |turn: Option<_>| turn.map_or(unknown.clone(), |turn| iterator(turn, &place));
-            collection.turns()?.into_iter().map(|turn| scope.clone().with("each", each(turn))).collect()
-        } else {
-            vec![scope.clone()]
-        };
-        if scopes.len() > TERRAFORM_INSTANCES {
-            return Err(Error::new(format!(
-                "this resource has more instances than the limit of {TERRAFORM_INSTANCES}"
-            )));
-        }
-        Ok(scopes)
+        Ok(name.unwrap_or_else(|| self.block.label().to_lowercase().replace('_', "-").trim_matches('-').into()))
     }
 
     fn release(&mut self, name: &str, scope: &Scope, dialect: &Dialect) -> Result<Release> {
-        self.evaluator.module.inputs.as_ref().map_err(Error::clone)?;
+        scope.instance.iter().try_for_each(|instance| instance.check_inputs())?;
+        let place = &self.block.first.place;
         let mut release = Release::new(name, self.chart(scope)?);
-        release.declared = Some(self.place.clone());
         release.namespace = self.string("namespace", scope)?.map(|namespace| match namespace.is_empty() {
             true => std::env::var("HELM_NAMESPACE").ok().filter(|name| !name.is_empty()).unwrap_or("default".into()),
             false => namespace,
@@ -103,29 +59,25 @@ impl Resource<'_> {
         for argument in ["set", "set_list", "set_sensitive", "set_wo"] {
             let mut layers = self.entries(argument, scope)?.layers(&mut release.notes)?;
             if argument == "set_wo" && !layers.is_empty() {
-                layers = sets::write_only(layers, self.argument("set_wo_revision", scope)?.as_ref(), &self.place)?;
+                layers = sets::write_only(layers, self.argument("set_wo_revision", scope)?.as_ref(), place)?;
                 let message = "an update applies `set_wo` only if `set_wo_revision` has grown since the last one";
-                release.notes.push(Error::new(message).at(&self.place));
+                release.notes.push(Error::new(message).at(place));
             }
             release.layers.extend(layers);
         }
-        release.notes.extend(self.notes());
+        release.notes.extend(self.notes(scope));
         Ok(release)
     }
 
-    fn notes(&self) -> Vec<Error> {
-        let Evaluator { module, unknowns, defaults, .. } = &self.evaluator;
-        let mut notes = module.notes.clone();
-        let mut note = |message: String| notes.push(Error::new(message).at(&self.place));
-        let [unknowns, defaults] = [unknowns, defaults].map(|names| Vec::from_iter(names.iter().cloned()).join(", "));
-        if !unknowns.is_empty() {
-            note(format!("these files do not give the value of {unknowns}, so what is computed from it is left out"));
-        }
-        if !defaults.is_empty() {
-            note(format!("this rests on the default of {defaults}, which a calling module or -var can replace"));
-        }
-        if self.body.attribute("postrender").is_some() || !self.body.blocks("postrender").is_empty() {
-            note("`postrender` is not run".into());
+    fn notes(&self, scope: &Scope) -> Vec<Error> {
+        let place = &self.block.first.place;
+        let unread = scope.instance.iter().flat_map(|instance| &instance.module.unread);
+        let mut notes: Vec<_> = unread
+            .map(|(_, error)| error.clone().help("this file's locals and variables are taken as unknown"))
+            .collect();
+        notes.extend(self.evaluator.trail.told(place));
+        if self.block.attribute("postrender").is_some() || !self.block.blocks("postrender").is_empty() {
+            notes.push(Error::new("`postrender` is not run").at(place));
         }
         notes
     }
@@ -136,7 +88,7 @@ impl Resource<'_> {
             version: None,
             location: Location::Unknown(format!("Terraform computes `{argument}` from something outside these files")),
         };
-        let Some(chart) = self.string("chart", scope)? else { return Ok(unknown(self.label, "chart")) };
+        let Some(chart) = self.string("chart", scope)? else { return Ok(unknown(self.block.label(), "chart")) };
         if chart.is_empty() {
             return Err(Error::new(format!("this {RESOURCE} names no chart")).help("add `chart = \"…\"`"));
         }
@@ -147,7 +99,7 @@ impl Resource<'_> {
         } else {
             format!("{repository}/{chart}")
         };
-        let path = self.evaluator.module.path(&joined);
+        let path = self.evaluator.path(&joined);
         if !is_url(&joined) && (joined.starts_with('.') || Path::new(&joined).is_absolute() || path.exists()) {
             return Ok(ChartRef::local(path));
         }
@@ -162,45 +114,39 @@ impl Resource<'_> {
 
     fn entries<'a>(&mut self, argument: &'a str, scope: &Scope) -> Result<Entries<'a>> {
         let mut items = self.argument(argument, scope)?.map_or(Ok(Vec::new()), |list| list.items())?;
-        let blocks = self.body.blocks(argument);
-        for &(source, block) in &blocks {
-            let scope = scope.in_file(source);
-            if block.has_ident("dynamic") {
-                items.extend(self.expand(argument, block, &scope)?);
+        let blocks = self.block.blocks(argument);
+        for block in &blocks {
+            if block.kind == "dynamic" {
+                items.extend(self.expand(argument, block, scope)?);
             } else {
-                items.push(self.block(block, &scope)?);
+                items.push(self.object(block, scope)?);
             }
         }
-        self.evaluator.spend(items.iter().map(|item| item.weight).sum(), &self.place)?;
+        self.evaluator.spend(items.iter().map(|item| item.weight).sum(), &self.block.first.place)?;
         Ok(Entries { argument, items, are_blocks: !blocks.is_empty() })
     }
 
     /// The blocks that a `dynamic` block stands for.
     fn expand(&mut self, argument: &str, dynamic: &Block, scope: &Scope) -> Result<Vec<Value>> {
-        let (body, place) = (&dynamic.body, scope.place(&dynamic.ident));
-        let (Some(for_each), Some(content)) = (body.get_attribute("for_each"), body.get_blocks("content").next())
-        else {
-            return Err(Error::new("a dynamic block needs `for_each` and `content`").at(&place));
+        let content = dynamic.blocks.iter().find(|block| block.kind == "content");
+        let (Some(for_each), Some(content)) = (dynamic.attribute("for_each"), content) else {
+            return Err(Error::new("a dynamic block needs `for_each` and `content`").at(&dynamic.place));
         };
-        let name = body.get_attribute("iterator").and_then(|name| name.value.as_variable()).map_or(argument, |it| it);
-        let turns = self.evaluator.eval(&for_each.value, scope)?.turns()?;
+        let name = dynamic.attribute("iterator").and_then(|name| name.word()).unwrap_or(argument);
+        let turns = self.evaluator.attribute(for_each, scope)?.turns()?;
         let block = |turn: Option<_>| match turn {
-            Some(turn) => self.block(content, &scope.clone().with(name, iterator(turn, &place))),
-            None => Ok(Kind::UnknownItems.at(&scope.place(&for_each.value))),
+            Some(turn) => self.object(content, &scope.clone().with(name, iterator(turn, &dynamic.place))),
+            None => Ok(Kind::UnknownItems.at(&for_each.place)),
         };
         turns.into_iter().map(block).collect()
     }
 
     /// A block's attributes as an object.
-    fn block(&mut self, block: &Block, scope: &Scope) -> Result<Value> {
-        let fields = block.body.attributes().map(|attribute| {
-            let value = self.evaluator.eval(&attribute.value, scope)?;
-            Ok((attribute.key.as_str().into(), (scope.place(&attribute.key), value)))
+    fn object(&mut self, block: &Block, scope: &Scope) -> Result<Value> {
+        let fields = block.attributes.iter().map(|attribute| {
+            let value = self.evaluator.attribute(attribute, scope)?;
+            Ok((attribute.name.as_str().into(), (attribute.place.clone(), value)))
         });
-        Ok(Kind::map(fields.collect::<Result<Vec<_>>>()?).at(&scope.place(&block.ident)))
+        Ok(Kind::map(fields.collect::<Result<Vec<_>>>()?).at(&block.place))
     }
-}
-
-fn iterator((key, value): (Value, Value), place: &Place) -> Value {
-    Value::object([("key", key), ("value", value)], place)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hcl_edit::Span;
 use hcl_edit::expr::Expression;
 use hcl_edit::parser;
-use hcl_edit::structure::{Block, Body};
+use hcl_edit::structure::Body;
 use hcl_edit::template::Template;
 
 use crate::error::{Error, Result};
@@ -18,6 +18,10 @@ pub fn place(source: &Arc<Source>, part: &impl Span) -> Place {
 
 pub fn parse_body(source: &Arc<Source>) -> Result<Body> {
     parse(source, parser::parse_body)
+}
+
+pub fn parse_expression(source: &Arc<Source>) -> Result<Expression> {
+    parse(source, parser::parse_expr)
 }
 
 pub fn parse_template(source: &Arc<Source>) -> Result<Template> {
@@ -62,28 +66,4 @@ fn refuse_wide_objects(source: &Arc<Source>) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// A block, followed by those of override files that amend it.
-#[derive(Clone, Default)]
-pub struct Amended<'a>(pub Vec<(&'a Arc<Source>, &'a Block)>);
-
-impl<'a> Amended<'a> {
-    pub fn attribute(&self, name: &str) -> Option<(&'a Arc<Source>, &'a Expression)> {
-        self.0.iter().rev().find_map(|(source, block)| Some((*source, &block.body.get_attribute(name)?.value)))
-    }
-
-    /// The nested blocks of one type, `dynamic` ones included. An override replaces them all.
-    pub fn blocks(&self, name: &str) -> Vec<(&'a Arc<Source>, &'a Block)> {
-        let is_wanted =
-            |block: &&Block| block.has_ident(name) || (block.has_ident("dynamic") && block.has_labels(&[name]));
-        let within = |&(source, block): &(&'a Arc<Source>, &'a Block)| -> Vec<_> {
-            block.body.blocks().filter(is_wanted).map(|inner| (source, inner)).collect()
-        };
-        self.0.iter().map(within).rfind(|blocks| !blocks.is_empty()).unwrap_or_default()
-    }
-
-    pub fn is_on(&self, name: &str) -> bool {
-        self.attribute(name).is_some_and(|(_, value)| value.as_bool() == Some(true))
-    }
 }

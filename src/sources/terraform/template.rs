@@ -36,7 +36,7 @@ struct Rendering<'a> {
     secret: bool,
 }
 
-impl Evaluator<'_> {
+impl Evaluator {
     pub fn render<'a>(
         &mut self,
         elements: impl Iterator<Item = &'a Element>,

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use hcl_edit::expr::Expression;
 
 use super::eval::{Evaluator, Scope, identity};
+use super::unify::Conversion;
 use super::value::{Fields, Kind, Value};
 use crate::error::Result;
 
@@ -51,33 +52,25 @@ pub fn convert(evaluator: &mut Evaluator, value: Value, wanted: &Expression, sco
         }
         _ => return Ok(value),
     };
-    to(name, &value.with(kind))
+    let value = value.with(kind);
+    // Items that were each given a stated type share it already.
+    let has_any =
+        scope.place(wanted).text().split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == "any");
+    if has_any || name == "set" { to(name, &value) } else { Ok(value) }
 }
 
 /// Converts to the type of this name. Any other name changes nothing.
 pub fn to(name: &str, value: &Value) -> Result<Value> {
-    // The items of a collection share one type, so beside a string the numbers and bools become strings.
-    let has_string = value.children().any(|child| matches!(child.kind, Kind::Text(_)));
-    let unify = |item: &Value| match item.kind {
-        Kind::Number(_) | Kind::Bool(_) if has_string => to("string", item),
-        _ => Ok(item.clone()),
-    };
-    let items = || value.items()?.iter().map(unify).collect::<Result<Vec<_>>>();
+    let unified = || Conversion::within(value).apply(value);
     Ok(value.with(match name {
         _ if value.is_null() || value.is_unknown() => return Ok(value.clone()),
         "string" => Kind::Text(value.text()?),
         "number" | "bool" if !value.has_shape() => Kind::Unknown,
         "number" => Kind::Number(value.number()?),
         "bool" => Kind::Bool(value.bool()?),
-        "list" => Kind::list(items()?),
-        "set" => set(items()?),
-        "map" => {
-            let mut fields = Fields::clone(&*value.fields()?);
-            for (_, field) in fields.values_mut() {
-                *field = unify(field)?;
-            }
-            Kind::map(fields)
-        }
+        "list" => Kind::list(unified()?.items()?),
+        "set" => set(unified()?.items()?),
+        "map" => Kind::Map(unified()?.fields()?),
         _ => return Ok(value.clone()),
     }))
 }

@@ -108,6 +108,31 @@ impl Value {
         self.secret || self.children().any(Self::has_secret)
     }
 
+    /// How many times it holds the bool `false`.
+    pub fn count_false(&self) -> usize {
+        usize::from(matches!(self.kind, Kind::Bool(false))) + self.children().map(Self::count_false).sum::<usize>()
+    }
+
+    /// The same value with every place in it replaced.
+    pub fn relocated(&self, to: &impl Fn(&Place) -> Place) -> Self {
+        let items = |items: &[Value]| Rc::new(items.iter().map(|item| item.relocated(to)).collect());
+        let kind = match &self.kind {
+            Kind::List(list) => Kind::List(items(list)),
+            Kind::Set(set) => Kind::Set(items(set)),
+            Kind::Map(fields) => {
+                Kind::map(fields.iter().map(|(key, (place, value))| (key.clone(), (to(place), value.relocated(to)))))
+            }
+            Kind::Text(text) => {
+                let mut text = Text::clone(text);
+                text.places.relocate(to);
+                text.encoded = text.encoded.map(|value| value.relocated(to));
+                Kind::text(text)
+            }
+            other => other.clone(),
+        };
+        Self { place: to(&self.place), ..self.with(kind) }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self.kind, Kind::Null)
     }

@@ -6,16 +6,15 @@ use crate::error::Result;
 use crate::placeholder;
 use crate::release::{Content, Layer, Syntax};
 use crate::source::Place;
+use crate::sources::first_document;
 
 const COMPUTED: &str = "a part of `values` that Terraform computes from something outside these files";
 
 pub fn layers(values: &Value, dialect: &Dialect) -> Result<Vec<Layer>> {
-    // The provider parses each string itself, as Helm 3 does, whichever Helm is installed.
-    let dialect = Dialect { version: dialect.version.min((3, u64::MAX, 0)), ..dialect.clone() };
     let mut layers = Vec::new();
     for item in values.items()?.iter().filter(|item| !item.is_null()) {
         let secret = item.has_secret();
-        let read = entry(item, &dialect)?;
+        let read = first_document::read_as("the provider", dialect, |dialect| entry(item, dialect))?;
         layers.extend(read.into_iter().map(|layer| Layer { secret, ..layer }));
     }
     Ok(layers)
@@ -34,8 +33,11 @@ fn entry(item: &Value, dialect: &Dialect) -> Result<Vec<Layer>> {
 /// An encoded map. One that `yamldecode` gave was written as YAML, and gets its advice in YAML.
 fn object(value: &Value) -> Layer {
     let tree = value.to_node();
-    let is_hcl =
-        |place: &Place| [".tf", ".tofu", ".tfvars", ".tftpl"].iter().any(|end| place.source.name.ends_with(end));
+    let is_hcl = |place: &Place| {
+        [".tf", ".tofu", ".tfvars", ".tftpl", ".tf.json", ".tofu.json"]
+            .iter()
+            .any(|end| place.source.name.ends_with(end))
+    };
     let is_decoded = !tree.entries().is_empty() && !tree.entries().iter().any(|entry| is_hcl(&entry.place));
     Layer::new(Content::Tree(tree), if is_decoded { Syntax::GeneratedYaml } else { Syntax::TerraformObject })
 }

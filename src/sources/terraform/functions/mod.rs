@@ -42,14 +42,14 @@ impl Call<'_> {
     }
 }
 
-impl Evaluator<'_> {
+impl Evaluator {
     pub fn call(&mut self, call: &FuncCall, scope: &Scope, place: &Place) -> Result<Value> {
         let name = call.name.name.as_str();
         if call.name.is_namespaced() {
             return Ok(self.unknown(format!("{name}()"), place));
         }
         if matches!(name, "try" | "can") {
-            let first = call.args.iter().find_map(|arg| self.eval(arg, scope).ok());
+            let first = call.args.iter().find_map(|arg| self.strictly(arg, scope).ok());
             return match first {
                 Some(value) if name == "try" => Ok(value),
                 Some(value) if !value.is_known() => Ok(Kind::Unknown.at(place)),
@@ -132,7 +132,7 @@ impl Evaluator<'_> {
 
     fn read(&mut self, call: &Call) -> Result<Value> {
         let (written, place) = (call.str(0)?, call.place);
-        let path = self.module.path(&written);
+        let path = self.path(&written);
         if written.starts_with('~') {
             return Ok(self.unknown("a file in the home folder".into(), place));
         }

@@ -1,0 +1,1 @@
+beaten = "file"
