@@ -168,7 +168,8 @@ impl Merged {
             (1..=leaf.path.len()).find_map(|length| root.get(&leaf.path[..length]).filter(|tree| blocks(tree, length)))
         };
         if let Some(winner) = blocker(&self.supplied).filter(|_| leaf.is_default) {
-            return Some(Loss::to(&winner.place, "a supplied value replaces this default"));
+            let is_filled = leaf.value.is_map() && winner.table().is_some();
+            return (!is_filled).then(|| Loss::to(&winner.place, "a supplied value replaces this default"));
         }
         if leaf.is_default && leaf.value.is_null() {
             let survives = |default: &Tree| self.all_on.get(&leaf.path).is_some_and(|kept| kept.place == default.place);

@@ -1,15 +1,15 @@
 //! `1.10`, `1000000`, `0755` and `no` are read as a number or a boolean, and written back another way.
 
 use super::{Case, Mismatch};
-use crate::path::Key;
 use crate::rendered::Print;
 use crate::trace::{Form, Uses};
 use crate::verdict::Entry;
+use crate::version::Version;
 use crate::yaml::Data;
 
 pub(super) const RULE: Mismatch = Mismatch { id: "lost-spelling", check };
 
-/// Words in the name of a key for which `yes` or `on` means `true`.
+/// Words that make a flag or a setting in the output a switch, for which `yes` or `on` means `true`.
 const SWITCH_WORDS: [&str; 12] =
     ["enable", "disable", "allow", "use-", "use_", "skip", "debug", "verify", "secure", "force", "verbose", "require"];
 
@@ -21,11 +21,10 @@ fn check(case: &Case<'_>) -> Option<Entry> {
         .map(str::to_owned)
         .or_else(|| matches!(value.data, Data::Float(_)).then(|| value.to_json().to_string()))?;
     let default = case.default.as_ref().and_then(|default| default.scalar());
-    let key = case.leaf.path.last().and_then(Key::name).unwrap_or_default().to_lowercase();
-    let is_version = key.ends_with("tag") || key.ends_with("version");
+    let has_version_default =
+        matches!(default, Some(Data::Str(text)) if Version::parse(text).is_some() && text.contains('.'));
     let wants_text = matches!(default, Some(Data::Str(text)) if !text.is_empty());
     let (digits, forms) = (spelling.trim_start_matches(['-', '+']), [value.to_text()?, value.to_json().to_string()]);
-    let is_switch = matches!(default, Some(Data::Bool(_))) || SWITCH_WORDS.iter().any(|word| key.contains(word));
     if forms.iter().all(|form| *form == spelling) {
         return None;
     }
@@ -33,6 +32,10 @@ fn check(case: &Case<'_>) -> Option<Entry> {
     let is_lost = |print: &Print<'_>| {
         let (shown, is_text) =
             (print.text(), print.form() == Form::Bare && (!print.stands_alone() || print.is_in_block()));
+        let field = print.keys().next().unwrap_or_default().to_lowercase();
+        let is_version = has_version_default || ["image", "tag", "version"].iter().any(|end| field.ends_with(end));
+        let label = print.before().to_lowercase();
+        let is_switch = matches!(default, Some(Data::Bool(_))) || SWITCH_WORDS.iter().any(|word| label.contains(word));
         // `0.50`, and `1.0` alone in quotes, are amounts, which lose nothing with their zero.
         let is_amount = wants_number || digits.starts_with("0.") || (digits.ends_with(".0") && print.is_quoted());
         match value.data {

@@ -1,13 +1,21 @@
 //! Helm's own objects in braces, in a value that no template renders.
 
 use super::{Case, Mismatch};
-use crate::trace::Uses;
+use crate::trace::{Form, Uses};
 use crate::verdict::Entry;
 
 pub(super) const RULE: Mismatch = Mismatch { id: "unrendered-template", check };
 
 fn check(case: &Case<'_>) -> Option<Entry> {
     let text = case.leaf.value.as_str().filter(|_| case.uses.any(Uses::CONTENT) && !case.uses.any(Uses::TEMPLATED))?;
+    // Where the template that renders it is switched off, the braces are right in any record of the values.
+    let paths = case.judge.trace.paths();
+    let mut nodes = case.judge.merged.landings[case.id].iter().filter_map(|path| paths.find(path));
+    if nodes.any(|node| paths[node].dormant.any(Uses::TEMPLATED))
+        && case.prints(0).all(|print| print.form() == Form::Encoded && print.is_in_block())
+    {
+        return None;
+    }
     let is_value = |rest: &str| {
         let key = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
         let landings = || case.judge.merged.root.all().into_iter().map(|part| part.prefix.child(key));

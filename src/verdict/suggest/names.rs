@@ -54,10 +54,15 @@ pub fn likeness(written: &str, known: &str) -> Option<(u32, Mistake)> {
         && ((start >= stem(written) && begins_word(b, start)) || (start >= stem(known) && begins_word(a, start)));
     let shares_last_words =
         end >= 4 && end == shorter && (begins_word(a, a.len() - end) || begins_word(b, b.len() - end));
-    let adds_filler =
-        |word: &str| word.get(start..).is_some_and(|rest| rest == "s" || FILLERS.contains(&&*loosely(rest)));
-    let shares_first_words = shares_first_words && adds_filler(written) && adds_filler(known);
     (shares_first_words || shares_last_words).then_some((if shares_first_words { 44 } else { 48 }, Mistake::OtherName))
+}
+
+/// Whether two names start alike and then go on to name different things, as `storage` and `storageClass` do.
+pub fn differ_in_meaning(written: &str, known: &str) -> bool {
+    let (written, known) = (loosely(written), loosely(known));
+    let start = written.bytes().zip(known.bytes()).take_while(|(a, b)| a == b).count();
+    let adds_filler = |name: &str| name.get(start..).is_some_and(|rest| rest == "s" || FILLERS.contains(&rest));
+    !(written.ends_with(&known) || known.ends_with(&written) || (adds_filler(&written) && adds_filler(&known)))
 }
 
 /// Whether a field is a key under a longer name, as `storageClassName` is `storageClass`.
@@ -80,7 +85,7 @@ mod tests {
         assert_eq!(mistake("tga", "tag"), Some(Mistake::Typo));
         assert_eq!(mistake("replicas", "replicaCount"), Some(Mistake::OtherName));
         assert_eq!(mistake("annotations", "podAnnotations"), Some(Mistake::OtherName));
-        assert_eq!(mistake("storageClass", "storage"), None);
+        assert!(differ_in_meaning("storageClass", "storage") && !differ_in_meaning("replicas", "replicaCount"));
         assert_eq!(mistake("min", "max"), None);
         assert_eq!(mistake("ipv4", "ipv6"), None);
         assert_eq!(loose_hash("pull-policy"), loose_hash("pullPolicy"));

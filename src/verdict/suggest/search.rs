@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::names::{likeness, loose_hash, loosely};
+use super::names::{differ_in_meaning, likeness, loose_hash, loosely};
 use super::{Candidate, Mistake, Suggestion};
 use crate::path::{Key, KeyPath};
 use crate::trace::{NO_PATH, PathId, ROOT, Uses};
@@ -245,7 +245,10 @@ impl Search<'_> {
             .filter(|(known, id)| ***known != *name && self.evidence.is_node_read(**id))
             .collect::<Vec<_>>()
         {
-            if let Some((cost, mistake)) = likeness(&name, known) {
+            // Where keys follow, they bear the name out or not.
+            let is_apt =
+                |mistake| mistake != Mistake::OtherName || end < self.tokens.len() || !differ_in_meaning(&name, known);
+            if let Some((cost, mistake)) = likeness(&name, known).filter(|(_, mistake)| is_apt(*mistake)) {
                 self.enter(state.pay(cost, mistake), id, end);
             }
         }
