@@ -1,6 +1,6 @@
 //! The child processes and scratch files that must not outlive this program, however it ends.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -54,6 +54,12 @@ pub fn yield_to_interrupt() {
     drop(lock(&LEFTOVERS));
 }
 
+/// Makes Ctrl-C wait for `work`, which must start no child and make no scratch file.
+pub(crate) fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
+    let _held = lock(&LEFTOVERS);
+    work()
+}
+
 fn clear(leftovers: &mut Leftovers) {
     leftovers.children.drain(..).filter_map(|child| child.upgrade()).for_each(|child| end(&child));
     leftovers.folder = None;
@@ -97,18 +103,61 @@ pub fn spawn(command: &mut Command) -> std::io::Result<Arc<Mutex<Child>>> {
     Ok(child)
 }
 
-fn with_new_path(create: impl FnOnce(&PathBuf) -> std::io::Result<()>) -> Result<PathBuf> {
-    let failed = |error: std::io::Error| Error::io("write to", std::env::temp_dir().display(), &error);
-    let mut leftovers = lock(&LEFTOVERS);
-    leftovers.names_given += 1;
-    let name = leftovers.names_given.to_string();
-    let folder = match &mut leftovers.folder {
-        Some(folder) => folder,
-        none => none.insert(private_folder().map_err(failed)?),
-    };
-    let path = folder.path().join(name);
-    create(&path).map_err(failed)?;
-    Ok(path)
+/// A private file or folder, which is removed when this is dropped.
+#[derive(Debug)]
+pub(crate) struct Scratch(PathBuf);
+
+impl Scratch {
+    pub fn file(bytes: &[u8]) -> Result<Self> {
+        Self::create(|path| std::fs::write(path, bytes))
+    }
+
+    /// A new folder that holds these files, by their paths inside it.
+    pub fn folder<'f>(files: impl IntoIterator<Item = (&'f str, &'f [u8])>) -> Result<Self> {
+        Self::create(|folder| {
+            std::fs::create_dir(folder)?;
+            files.into_iter().try_for_each(|(name, bytes)| {
+                let path = folder.join(name);
+                path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+                std::fs::write(path, bytes)
+            })
+        })
+    }
+
+    fn create(fill: impl FnOnce(&Path) -> std::io::Result<()>) -> Result<Self> {
+        let mut leftovers = lock(&LEFTOVERS);
+        leftovers.names_given += 1;
+        let name = leftovers.names_given.to_string();
+        let folder = match &mut leftovers.folder {
+            Some(folder) => folder,
+            none => none.insert(private_folder().map_err(no_temporary_folder)?),
+        };
+        let scratch = Self(folder.path().join(name));
+        fill(scratch.path()).map_err(no_temporary_folder)?;
+        Ok(scratch)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Leaves it until the program ends.
+    pub fn keep(self) -> PathBuf {
+        std::mem::take(&mut std::mem::ManuallyDrop::new(self).0)
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        // What cannot be removed now goes with the private folder, at the end.
+        let _ = if self.0.is_dir() { std::fs::remove_dir_all(&self.0) } else { std::fs::remove_file(&self.0) };
+    }
+}
+
+pub(crate) fn no_temporary_folder(error: std::io::Error) -> Error {
+    let variable = if cfg!(windows) { "TMP" } else { "TMPDIR" };
+    Error::io("write to the temporary folder", std::env::temp_dir().display(), &error)
+        .help(format!("set {variable} to a folder that you can write to"))
 }
 
 fn private_folder() -> std::io::Result<TempDir> {
@@ -118,18 +167,12 @@ fn private_folder() -> std::io::Result<TempDir> {
     builder.prefix("helm-values-why-").tempdir()
 }
 
+/// A private file that stays until the program ends.
 pub fn scratch_file(bytes: &[u8]) -> Result<PathBuf> {
-    with_new_path(|path| std::fs::write(path, bytes))
+    Scratch::file(bytes).map(Scratch::keep)
 }
 
-/// A new folder that holds these files, by their paths inside it.
+/// A private folder that holds these files, by their paths inside it, and stays until the program ends.
 pub fn scratch_folder<'f>(files: impl IntoIterator<Item = (&'f str, &'f [u8])>) -> Result<PathBuf> {
-    with_new_path(|folder| {
-        std::fs::create_dir(folder)?;
-        files.into_iter().try_for_each(|(name, bytes)| {
-            let path = folder.join(name);
-            path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-            std::fs::write(path, bytes)
-        })
-    })
+    Scratch::folder(files).map(Scratch::keep)
 }

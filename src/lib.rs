@@ -27,6 +27,7 @@ mod placeholder;
 pub mod policy;
 pub mod release;
 pub mod report;
+mod sift;
 pub mod source;
 mod source_map;
 pub mod sources;

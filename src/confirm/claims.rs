@@ -88,3 +88,14 @@ pub fn holders(entries: &[Entry]) -> Vec<Claim> {
     let holders = entries.iter().enumerate().filter(|(_, entry)| entry.if_idle.is_some());
     holders.map(|(index, entry)| Claim { entry: index, leaf: entry.leaf, changes: false }).collect()
 }
+
+/// Gives each holder the entry that it has once Helm has shown it to be needless.
+pub fn release_holders(entries: &mut [Entry]) -> Vec<Claim> {
+    let holders = holders(entries);
+    for entry in entries {
+        if let Some(idle) = entry.if_idle.take() {
+            *entry = *idle;
+        }
+    }
+    holders
+}

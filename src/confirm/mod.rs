@@ -4,21 +4,26 @@
 
 mod claims;
 mod noise;
+mod search;
 
 use self::claims::{Claim, values_without};
-use self::noise::Noise;
+pub(crate) use self::noise::Noise;
+use self::search::{Baseline, Objection};
 use crate::error::Result;
-use crate::helm::{Finished, Helm, Invocation, Running, values_arguments};
-use crate::limits::REFEREE_RENDERS;
+use crate::helm::{Helm, Invocation, Running};
 use crate::merge::Merged;
+use crate::sift::Answer;
 use crate::trace::Trace;
 use crate::verdict::{Entry, Judge, Verdict};
 
 /// Flags that hide a part of the output, have a side effect or call a cluster.
-const UNREPEATED_FLAGS: [&str; 10] = [
+pub(crate) const UNREPEATED_FLAGS: [&str; 10] = [
     "--show-only", "--no-hooks", "--skip-tests", "--output-dir", "--release-name", "--post-renderer",
     "--post-renderer-args", "--validate", "--dry-run", "--enable-dns",
 ];
+
+const UNSETTLED: &str = "it seems to do nothing, but Helm shows that some such value does count, and the renders \
+                         ran out before this one was tested";
 
 /// What the referee did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,6 +33,7 @@ pub struct Tally {
     pub taken_back: usize,
 }
 
+/// The renders that test one release's claims.
 pub struct Referee<'a> {
     helm: &'a Helm,
     invocation: Invocation,
@@ -42,20 +48,6 @@ pub struct Referee<'a> {
     /// A whole render of the user's values, where their own command does not give one.
     own_baseline: Option<Running>,
     tally: Tally,
-}
-
-enum Outcome {
-    Same,
-    Differs,
-    Fails(Finished),
-}
-
-/// What halving has settled so far.
-struct Search {
-    baseline: String,
-    noise: Noise,
-    confirmed: Vec<Claim>,
-    skips_schema: bool,
 }
 
 impl<'a> Referee<'a> {
@@ -77,21 +69,24 @@ impl<'a> Referee<'a> {
         }
         let whole = invocation.without(&UNREPEATED_FLAGS);
         let needs_baseline = whole.flags != invocation.flags;
+        let needs_trial = !claims.is_empty() || entries.iter().any(is_loser);
         let mut referee = Self {
             helm,
             invocation: whole.without(&["--dependency-update"]),
             merged,
             trace: judge.trace,
             can_skip_schema: judge.dialect.can_skip_schema() && merged.root.chart.has_schema(),
-            claims,
+            claims: claims.clone(),
             trial: None,
             wider_trial: None,
             own_baseline: None,
             tally: Tally::default(),
         };
-        referee.trial = Some(referee.render(&referee.claims.clone(), false)?);
+        if needs_trial {
+            referee.trial = Some(referee.render(&claims, false)?);
+        }
         if !holders.is_empty() {
-            referee.wider_trial = Some(referee.render(&[&referee.claims[..], &holders].concat(), false)?);
+            referee.wider_trial = Some(referee.render(&[claims, holders].concat(), false)?);
         }
         if needs_baseline {
             referee.tally.renders += 1;
@@ -102,128 +97,58 @@ impl<'a> Referee<'a> {
 
     fn render(&mut self, claims: &[Claim], skips_schema: bool) -> Result<Running> {
         self.tally.renders += 1;
-        let mut arguments = values_arguments(&values_without(self.merged, claims), &self.merged.leaves)?;
-        arguments.extend(skips_schema.then(|| "--skip-schema-validation".to_owned()));
-        self.invocation.start(self.helm, &arguments)
+        let mut invocation = self.invocation.clone();
+        invocation.flags.extend(skips_schema.then(|| "--skip-schema-validation".to_owned()));
+        invocation.start_with(self.helm, &values_without(self.merged, claims), &self.merged.leaves)
     }
 
     /// Marks the entries that Helm confirms, and corrects those that it disproves.
     pub fn finish(mut self, manifests: &[u8], entries: &mut [Entry]) -> Result<Tally> {
-        let own = self.own_baseline.take().map(Running::finish).transpose()?;
-        let (Some(trial), true) = (self.trial.take(), own.as_ref().is_none_or(|own| own.succeeded)) else {
-            return Ok(self.tally);
-        };
-        let baseline = text(own.as_ref().map_or(manifests, |own| &own.stdout));
-        let mut search = Search { noise: Noise::default(), baseline, confirmed: Vec::new(), skips_schema: false };
-        let trial = trial.finish()?;
-        if trial.stdout != search.baseline.as_bytes() || self.wider_trial.is_some() {
-            search.noise = Noise::from_trace(self.trace, &search.baseline);
-        }
+        let own = self.own_baseline.take().map(|running| running.finish()?.into_output()).transpose();
+        let Ok(own) = own else { return Ok(self.tally) };
+        let mut baseline = Baseline::new(own.as_deref().unwrap_or(manifests), self.trace);
+        let answer = self.trial.take().map(|trial| baseline.judge(trial.finish()));
+        let wider_answer = self.wider_trial.take().map(|trial| baseline.judge(trial.finish()));
         let claims = std::mem::take(&mut self.claims);
-        let wider_trial = self.wider_trial.take().map(Running::finish).transpose()?;
-        if trial.succeeded && search.is_same(&trial) {
-            search.confirmed = claims;
-            if wider_trial.is_some_and(|render| render.succeeded && search.is_same(&render)) {
-                for holder in claims::holders(entries) {
-                    let idle = entries[holder.entry].if_idle.take();
-                    idle.into_iter().for_each(|idle| entries[holder.entry] = *idle);
-                    search.confirmed.push(holder);
+        let confirmed = match (answer, wider_answer) {
+            (None | Some(Answer::Passes), Some(Answer::Passes)) => [claims, claims::release_holders(entries)].concat(),
+            (None | Some(Answer::Passes), _) => claims,
+            (Some(answer), _) => {
+                let Some(sifted) = self.search(&mut baseline, &claims, answer) else { return Ok(self.tally) };
+                sifted.faulty.iter().for_each(|(claim, objection)| self.take_back(*claim, objection, entries));
+                for (claim, objection) in &sifted.untested {
+                    self.leave_open(*claim, objection.as_ref(), entries);
                 }
+                sifted.sound
             }
-        } else {
-            // Two renders of the merged values tell chance from effect, and whether the merge itself is right.
-            let controls = [self.render(&[], false)?, self.render(&[], false)?];
-            let [Ok(first), Ok(second)] = controls.map(|control| control.finish()?.into_output()) else {
-                return Ok(self.tally);
-            };
-            let first = text(&first);
-            search.noise.learn(&first, &text(&second));
-            if !search.noise.are_alike(&search.baseline, &first) {
-                return Ok(self.tally);
-            }
-            self.settle(&mut search, claims, trial, entries)?;
-        }
+        };
         for entry in entries.iter_mut().filter(|entry| entry.verdict == Verdict::Overridden) {
             entry.confirmed = !self.merged.leaves[entry.leaf].is_default && !self.merged.is_supplied(entry.leaf);
         }
-        search.confirmed.iter().for_each(|claim| entries[claim.entry].confirmed = true);
+        confirmed.iter().for_each(|claim| entries[claim.entry].confirmed = true);
         Ok(self.tally)
     }
 
-    fn settle(
-        &mut self,
-        search: &mut Search,
-        claims: Vec<Claim>,
-        trial: Finished,
-        entries: &mut [Entry],
-    ) -> Result<()> {
-        let outcome = search.judge(trial);
-        let (changes, removals): (Vec<Claim>, Vec<Claim>) = claims.iter().partition(|claim| claim.changes);
-        if !matches!(outcome, Outcome::Fails(_)) || changes.is_empty() || !self.can_skip_schema {
-            return self.halve(search, &claims, Some(outcome), entries);
-        }
-        // A schema may refuse a made-up value, which says nothing about the real one.
-        self.halve(search, &removals, None, entries)?;
-        search.skips_schema = true;
-        self.halve(search, &changes, None, entries)
-    }
-
-    /// Tests `claims` on top of those confirmed so far, unless the outcome is known already.
-    fn halve(
-        &mut self,
-        search: &mut Search,
-        claims: &[Claim],
-        known: Option<Outcome>,
-        entries: &mut [Entry],
-    ) -> Result<()> {
-        let outcome = match known {
-            _ if claims.is_empty() => return Ok(()),
-            Some(outcome) => outcome,
-            None if self.tally.renders >= REFEREE_RENDERS => return Ok(()),
-            None => search.judge(self.render(&[&search.confirmed, claims].concat(), search.skips_schema)?.finish()?),
+    fn take_back(&mut self, claim: Claim, objection: &Objection, entries: &mut [Entry]) {
+        let message = match objection {
+            _ if !objection.counts_against(claim) => return,
+            Objection::Differs(_) => "Helm shows that it changes the manifests",
+            Objection::Fails => "Helm fails without it",
+            Objection::BreaksSchema => "the chart's schema requires it",
         };
-        match (outcome, claims) {
-            (Outcome::Same, _) => search.confirmed.extend(claims),
-            (outcome, [claim]) => self.take_back(*claim, &outcome, &mut entries[claim.entry]),
-            (outcome, _) => {
-                let ((first, second), before) = (claims.split_at(claims.len() / 2), search.confirmed.len());
-                self.halve(search, first, None, entries)?;
-                let first_is_clear = search.confirmed.len() == before + first.len();
-                self.halve(search, second, first_is_clear.then_some(outcome), entries)?;
-            }
-        }
-        Ok(())
+        self.tally.taken_back += usize::from(!matches!(objection, Objection::BreaksSchema));
+        self.replace(&mut entries[claim.entry], Verdict::Used, message);
     }
 
-    fn take_back(&mut self, claim: Claim, outcome: &Outcome, entry: &mut Entry) {
-        let is_schema =
-            |render: &Finished| render.stderr.contains("values don't meet the specifications of the schema");
-        let message = match outcome {
-            Outcome::Fails(_) if claim.changes => return,
-            Outcome::Fails(render) if is_schema(render) => "the chart's schema requires it",
-            Outcome::Fails(_) => "Helm fails without it",
-            _ => "Helm shows that it changes the manifests",
-        };
-        self.tally.taken_back += usize::from(!matches!(outcome, Outcome::Fails(render) if is_schema(render)));
-        let used = Entry::new(entry.leaf, &self.merged.leaves[entry.leaf], Verdict::Used, message);
-        *entry = Entry { is_default_value: entry.is_default_value, ..used };
-    }
-}
-
-impl Search {
-    fn is_same(&self, render: &Finished) -> bool {
-        render.stdout == self.baseline.as_bytes() || self.noise.are_alike(&self.baseline, &text(&render.stdout))
-    }
-
-    fn judge(&self, render: Finished) -> Outcome {
-        match render.succeeded {
-            true if self.is_same(&render) => Outcome::Same,
-            true => Outcome::Differs,
-            false => Outcome::Fails(render),
+    /// A claim that was never tested apart from a wrong one may be wrong itself.
+    fn leave_open(&self, claim: Claim, objection: Option<&Objection>, entries: &mut [Entry]) {
+        if objection.is_some_and(|objection| objection.counts_against(claim)) {
+            self.replace(&mut entries[claim.entry], Verdict::Unknown, UNSETTLED);
         }
     }
-}
 
-fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into_owned()
+    fn replace(&self, entry: &mut Entry, verdict: Verdict, message: &str) {
+        let new = Entry::new(entry.leaf, &self.merged.leaves[entry.leaf], verdict, message);
+        *entry = Entry { is_default_value: entry.is_default_value, ..new };
+    }
 }

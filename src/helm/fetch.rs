@@ -1,9 +1,11 @@
 //! Puts a release's chart on disk. Each is downloaded once, and an exact version is kept for later runs.
 
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use flate2::read::GzDecoder;
 use rustc_hash::FxHashMap;
 
 use super::{Helm, Running, cache_folder, cache_name, store};
@@ -11,6 +13,7 @@ use crate::chart::Chart;
 use crate::cleanup;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
+use crate::limits::CHART_BYTES;
 use crate::release::{ChartRef, Location};
 use crate::version::Version;
 use crate::workspace::Crds;
@@ -47,6 +50,12 @@ fn once<K: std::hash::Hash + Eq, T: Clone>(
 ) -> Result<T> {
     let cell = Arc::clone(cleanup::lock(known).entry(key).or_default());
     cell.get_or_init(make).clone()
+}
+
+/// Whether a file unpacks to its end, with the right checksum. One that is too large is for the loader to refuse.
+fn is_whole_archive(path: &Path) -> bool {
+    let unpack = |file| std::io::copy(&mut GzDecoder::new(file).take(CHART_BYTES), &mut std::io::sink());
+    std::fs::File::open(path).and_then(unpack).is_ok_and(|bytes| bytes > 0)
 }
 
 impl Fetcher {
@@ -101,7 +110,7 @@ impl Fetcher {
         let name = format!("{}.tgz", cache_name(&format!("{source:?} {:?}", chart.version)));
         let cached = cache_folder().filter(|_| self.uses_cache).map(|folder| folder.join("charts").join(name));
         // A range may come to mean a newer chart, so its last download serves only where nothing may be fetched.
-        if let Some(path) = cached.as_ref().filter(|path| (is_pinned || self.offline) && path.is_file()) {
+        if let Some(path) = cached.as_ref().filter(|path| (is_pinned || self.offline) && is_whole_archive(path)) {
             return Ok(path.clone());
         }
         let what = format!(
@@ -117,6 +126,10 @@ impl Fetcher {
         let files = std::fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
         let archive = files.min_by_key(|path| path.extension().is_some_and(|extension| extension == "prov"));
         let archive = archive.ok_or_else(|| Error::new(format!("Helm downloaded nothing for {what}")))?;
+        if !is_whole_archive(&archive) {
+            let message = format!("the download of {what} is not a whole archive: it was cut off, or is a sign-in page");
+            return Err(Error::new(message).help("check the repository's address and credentials, and try again"));
+        }
         cached.and_then(|path| store(&path, &std::fs::read(&archive).ok()?));
         Ok(archive)
     }

@@ -12,11 +12,13 @@ use std::process::Command;
 pub use self::fetch::{Fetcher, PULL_FLAGS};
 pub use self::process::{Finished, Running};
 pub use self::render::{Invocation, values_arguments, values_flag};
-use crate::error::Result;
+use crate::cleanup;
+use crate::error::{Error, Result};
 use crate::escape::hex;
 
 /// Helm is short-lived, and spends a good part of its time collecting garbage at Go's usual setting of 100.
 const GARBAGE_PERCENT: &str = "400";
+const NAME_HELM: &str = "point HELM_BIN at Helm, or add --no-render";
 
 #[derive(Clone, Debug)]
 pub struct Helm {
@@ -28,8 +30,16 @@ pub struct Helm {
 impl Helm {
     /// The Helm that started this plugin, or else the one on `PATH`.
     pub fn find() -> Option<Self> {
-        let name = std::env::var_os("HELM_BIN").filter(|name| !name.is_empty()).unwrap_or_else(|| "helm".into());
-        which::which(name).ok().map(Self::at)
+        Self::locate().ok().flatten()
+    }
+
+    /// As [`Self::find`], but a `HELM_BIN` that names no program is an error: whoever set it expects a render.
+    pub(crate) fn locate() -> Result<Option<Self>> {
+        let Some(name) = std::env::var_os("HELM_BIN").filter(|name| !name.is_empty()) else {
+            return Ok(which::which("helm").ok().map(Self::at));
+        };
+        let missing = |_| Error::new(format!("HELM_BIN is {}, which is no program", name.display())).help(NAME_HELM);
+        which::which(&name).map(|program| Some(Self::at(program))).map_err(missing)
     }
 
     pub fn at(program: PathBuf) -> Self {
@@ -69,7 +79,9 @@ fn cache_name(key: &str) -> String {
 /// Writes a cache entry so that another run sees all of it or none.
 fn store(path: &std::path::Path, bytes: &[u8]) -> Option<()> {
     std::fs::create_dir_all(path.parent()?).ok()?;
-    let mut file = tempfile::NamedTempFile::new_in(path.parent()?).ok()?;
-    std::io::Write::write_all(&mut file, bytes).ok()?;
-    file.persist(path).ok().map(drop)
+    cleanup::uninterrupted(|| {
+        let mut file = tempfile::NamedTempFile::new_in(path.parent()?).ok()?;
+        std::io::Write::write_all(&mut file, bytes).ok()?;
+        file.persist(path).ok().map(drop)
+    })
 }

@@ -2,8 +2,8 @@
 
 use base64::Engine;
 
-use super::{Helm, cache_folder, cache_name, store};
-use crate::cleanup;
+use super::{Finished, Helm, NAME_HELM, cache_folder, cache_name, store};
+use crate::cleanup::Scratch;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::version::Version;
@@ -12,21 +12,25 @@ use crate::version::Version;
 const SMALLEST_HELM_BYTES: u64 = 20 << 20;
 
 impl Helm {
-    /// The text of a template expression.
-    fn probe(&self, expression: &str, flags: &[String]) -> Result<Vec<u8>> {
+    /// Renders a template expression.
+    fn probe(&self, expression: &str, flags: &[String]) -> Result<Finished> {
         let template = format!("answer: x{{{{ {expression} | b64enc }}}}");
         let metadata: &[u8] = b"{apiVersion: v2, name: probe, version: 1.0.0}";
-        let chart = cleanup::scratch_folder([("Chart.yaml", metadata), ("templates/probe.yaml", template.as_bytes())])?;
-        let output = self.output(["template".to_owned(), chart.display().to_string()].iter().chain(flags))?;
-        let answer = String::from_utf8_lossy(&output)
-            .lines()
-            .find_map(|line| base64::prelude::BASE64_STANDARD.decode(line.strip_prefix("answer: x")?).ok());
-        answer.ok_or_else(|| self.not_helm())
+        let chart = Scratch::folder([("Chart.yaml", metadata), ("templates/probe.yaml", template.as_bytes())])?;
+        self.start(["template".to_owned(), chart.path().display().to_string()].iter().chain(flags))?.finish()
     }
 
-    fn not_helm(&self) -> Error {
-        Error::new(format!("{} does not answer as Helm 3 or 4 does", self.program.display()))
-            .help("point HELM_BIN at Helm, or add --no-render")
+    /// The text of the expression that [`Self::probe`] rendered.
+    fn answer(&self, render: &Finished) -> Result<Vec<u8>> {
+        let answer = String::from_utf8_lossy(&render.stdout)
+            .lines()
+            .find_map(|line| base64::prelude::BASE64_STANDARD.decode(line.strip_prefix("answer: x")?).ok());
+        answer.ok_or_else(|| self.not_helm(render))
+    }
+
+    fn not_helm(&self, render: &Finished) -> Error {
+        let said = if render.succeeded { String::new() } else { format!(": {}", render.complaint()) };
+        Error::new(format!("{} does not answer as Helm 3 or 4 does{said}", self.program.display())).help(NAME_HELM)
     }
 
     /// What this Helm is like. It is asked once, and again when its file changes.
@@ -41,10 +45,10 @@ impl Helm {
             return Ok(dialect);
         }
         let facts = "list .Capabilities.HelmVersion.Version .Capabilities.KubeVersion.Version .Capabilities.APIVersions | toJson";
-        let answer = self.probe(facts, &[])?;
+        let render = self.probe(facts, &[])?;
         let (version, kube_version, api_versions): (String, _, _) =
-            serde_json::from_slice(&answer).map_err(|_| self.not_helm())?;
-        let [major, minor, patch] = Version::parse(&version).ok_or_else(|| self.not_helm())?.numbers;
+            serde_json::from_slice(&self.answer(&render)?).map_err(|_| self.not_helm(&render))?;
+        let [major, minor, patch] = Version::parse(&version).ok_or_else(|| self.not_helm(&render))?.numbers;
         let dialect = Dialect { version: (major, minor, patch), kube_version, api_versions };
         cached.and_then(|path| store(&path, &serde_json::to_vec(&dialect).ok()?));
         Ok(dialect)
@@ -53,11 +57,11 @@ impl Helm {
     /// A file's bytes, through Helm's own downloaders and their plugins.
     pub fn download(&self, url: &str) -> Result<Vec<u8>> {
         let flag = format!("--set-file=file={}", url.replace('\\', "\\\\").replace(',', "\\,"));
-        self.probe(".Values.file", &[flag]).map_err(|error| {
-            Error::new(format!(
-                "cannot download a values file: {}",
-                error.message.replace("failed parsing --set-file data: ", "")
-            ))
-        })
+        let render = self.probe(".Values.file", &[flag])?;
+        if !render.succeeded {
+            let reason = render.complaint().replace("failed parsing --set-file data: ", "");
+            return Err(Error::new(format!("cannot download a values file: {reason}")));
+        }
+        self.answer(&render)
     }
 }

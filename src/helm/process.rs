@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use crate::cleanup;
+use crate::cleanup::{self, Scratch};
 use crate::error::{Error, Result};
 use crate::limits::{HELM_GRACE, HELM_GRACE_BYTES};
 
@@ -16,6 +16,8 @@ pub struct Running {
     errors: File,
     program: String,
     began: Instant,
+    /// A file that it reads, and that is not needed afterwards.
+    input: Option<Scratch>,
 }
 
 pub struct Finished {
@@ -27,14 +29,19 @@ pub struct Finished {
 impl Running {
     pub fn start(command: &mut Command) -> Result<Self> {
         let program = command.get_program().to_string_lossy().into_owned();
-        let mut start = || {
-            let errors = tempfile::tempfile()?;
-            command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(errors.try_clone()?);
-            Ok(Self { child: cleanup::spawn(command)?, errors, program: program.clone(), began: Instant::now() })
-        };
-        start().map_err(|error| Error::io("run", &program, &error))
+        let errors = tempfile::tempfile().map_err(cleanup::no_temporary_folder)?;
+        let mut start = || cleanup::spawn(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(errors.try_clone()?));
+        let child = start().map_err(|error| Error::io("run", &program, &error))?;
+        Ok(Self { child, errors, program, began: Instant::now(), input: None })
     }
 
+    /// Keeps `input` for as long as the child runs.
+    pub(super) fn reading(mut self, input: Scratch) -> Self {
+        self.input = Some(input);
+        self
+    }
+
+    /// Waits for the child. That it was killed is an error, since it has then said nothing.
     pub fn finish(self) -> Result<Finished> {
         let stdout = read_all(self.pipe());
         self.collect(stdout)
@@ -74,17 +81,29 @@ impl Running {
             let stdout = stdout?;
             // A blocking wait would hold the lock that Ctrl-C needs to end the child.
             let mut pause = Duration::from_micros(50);
-            while self.status()?.is_none() {
-                std::thread::sleep(pause);
+            let status = loop {
+                match self.status()? {
+                    Some(status) => break status,
+                    None => std::thread::sleep(pause),
+                }
                 pause = (pause + pause / 8).min(Duration::from_millis(10));
-            }
+            };
             cleanup::yield_to_interrupt();
             self.errors.rewind()?;
-            let stderr = String::from_utf8_lossy(&read_all(Some(&self.errors))?).into_owned();
-            Ok(Finished { succeeded: self.status()?.is_some_and(|status| status.success()), stdout, stderr })
+            Ok((status, stdout, String::from_utf8_lossy(&read_all(Some(&self.errors))?).into_owned()))
         };
-        wait().map_err(|error| Error::io("run", &self.program, &error))
+        let (status, stdout, stderr) = wait().map_err(|error| Error::io("run", &self.program, &error))?;
+        if was_killed(status) {
+            let error = Error::new(format!("{} was killed before it finished ({status})", self.program));
+            return Err(error.help("check that the machine has memory to spare, and run the command again"));
+        }
+        Ok(Finished { succeeded: status.success(), stdout, stderr })
     }
+}
+
+/// A script around the program passes a signal on as 128 and its number.
+fn was_killed(status: ExitStatus) -> bool {
+    status.code().is_none_or(|code| (129..=159).contains(&code))
 }
 
 fn read_all(reader: Option<impl Read>) -> io::Result<Vec<u8>> {
@@ -121,6 +140,11 @@ impl Finished {
     /// What it said before any error.
     pub fn warnings(&self) -> &str {
         if self.succeeded { &self.stderr } else { &self.stderr.trim()[..self.error_start().unwrap_or(0)] }
+    }
+
+    /// Whether Helm gave an error of its own, and did not merely crash.
+    pub(crate) fn is_refusal(&self) -> bool {
+        !self.succeeded && self.error_start().is_some()
     }
 
     fn error_start(&self) -> Option<usize> {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Helm, Running};
-use crate::cleanup;
+use crate::cleanup::Scratch;
 use crate::error::Result;
 use crate::merge::{Leaf, Tree};
 use crate::release::Release;
@@ -38,20 +38,33 @@ impl Invocation {
         let positional = ["--"].into_iter().chain(self.name.as_deref()).map(std::ffi::OsStr::new);
         helm.start(flags.map(std::ffi::OsStr::new).chain(positional).chain([self.chart.as_os_str()]))
     }
+
+    /// Renders exactly these values.
+    pub(crate) fn start_with(&self, helm: &Helm, values: &Tree, leaves: &[Leaf]) -> Result<Running> {
+        let (arguments, file) = hand_over(values, leaves)?;
+        Ok(self.start(helm, &arguments)?.reading(file))
+    }
 }
 
-/// Arguments that give Helm exactly this tree, through a private file.
+/// Arguments that give Helm exactly this tree, through a private file that stays until the program ends.
+pub fn values_arguments(tree: &Tree, leaves: &[Leaf]) -> Result<Vec<String>> {
+    let (arguments, file) = hand_over(tree, leaves)?;
+    file.keep();
+    Ok(arguments)
+}
+
+/// Arguments that give Helm exactly this tree, and the file that they name.
 ///
 /// A file makes every number a float, so integers are set again by a flag, unless they are secret.
-pub fn values_arguments(tree: &Tree, leaves: &[Leaf]) -> Result<Vec<String>> {
-    let file = cleanup::scratch_file((write::flow(&tree.to_json()) + "\n").as_bytes())?;
-    let mut arguments = vec![values_flag(&file.display().to_string())];
+pub(crate) fn hand_over(tree: &Tree, leaves: &[Leaf]) -> Result<(Vec<String>, Scratch)> {
+    let file = Scratch::file((write::flow(&tree.to_json()) + "\n").as_bytes())?;
+    let mut arguments = vec![values_flag(&file.path().display().to_string())];
     tree.walk(&mut |path, tree| {
         if let Some(Data::Int(number)) = tree.scalar().filter(|_| !tree.leaf.is_some_and(|id| leaves[id].secret)) {
             arguments.push(format!("--set={}={number}", path.to_set_key()));
         }
     });
-    Ok(arguments)
+    Ok((arguments, file))
 }
 
 /// `--values` for one file. Helm reads its argument as a line of CSV.

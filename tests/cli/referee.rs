@@ -69,12 +69,48 @@ fn halving_takes_back_only_the_wrong_claims() {
 }
 
 #[test]
-fn past_the_cap_claims_stay_unconfirmed() {
+fn past_the_cap_untested_claims_become_unknown() {
     let sandbox = strays(60, |number| format!("counts{number}"));
     let report = watched(&sandbox, LEAK, &["app", "-f", "values.yaml"]);
     assert_eq!(calls_with(&sandbox, " app"), REFEREE_RENDERS + 1);
     assert!(matches!(tally(&report), [0, 1..60]), "{:?}", tally(&report));
-    assert!(entries(&report).iter().any(|entry| entry["confirmed"] == false));
+    let with = |verdict: &str| entries(&report).iter().filter(|entry| entry["verdict"] == verdict).count();
+    assert!(with("unknown") > 0 && with("ignored") == 0, "{report}");
+}
+
+/// A command whose Helm runs `fault` in place of the referee's renders.
+fn with_faulty_referee(sandbox: &Sandbox, fault: &str) -> assert_cmd::Command {
+    let body = format!("case \"$*\" in *values.yaml*) ;; *\" app\") {fault};; esac; exec helm \"$@\"");
+    let mut command = sandbox.script("faulty-helm", &body).plugin(&["app", "-f", "values.yaml", "--strict"]);
+    command.env("HELM_BIN", sandbox.path("faulty-helm"));
+    command
+}
+
+#[test]
+fn a_helm_that_dies_has_said_nothing() {
+    let deaths = ["kill -9 $$", "exit 137", "echo 'fatal error: out of memory' >&2; exit 2", "exit 1"];
+    for death in deaths {
+        let run = with_faulty_referee(&strays(1, |_| "1".into()), death).assert().code(1);
+        assert!(stdout(&run).contains("1 ignored. Helm could not confirm this."), "{death}: {run}");
+    }
+}
+
+#[test]
+fn a_render_that_fails_once_is_made_again() {
+    for fault in ["kill -9 $$", "echo 'Error: too many open files' >&2; exit 1"] {
+        let once = format!("if mkdir once 2>/dev/null; then {fault}; fi");
+        let run = with_faulty_referee(&strays(1, |_| "1".into()), &once).assert().code(1);
+        assert!(stdout(&run).contains("1 ignored. Helm confirms"), "{fault}: {run}");
+    }
+}
+
+#[test]
+fn a_value_that_helm_refuses_to_see_changed_stays_unconfirmed() {
+    let sandbox = strays(1, |_| "1".into());
+    let picky = r#"for word; do ! grep -qs kindx "${word#--values=}" || { echo Error: no >&2; exit 1; }; done"#;
+    sandbox.write("app/values.yaml", "size: 1\nmode: kind\n").write("values.yaml", "stray: 1\nmode: kind\n");
+    let report = watched(&sandbox, picky, &["app", "-f", "values.yaml"]);
+    assert!(tally(&report) == [1, 0] && entry(&report, "mode")["verdict"] == "ignored", "{report}");
 }
 
 #[test]

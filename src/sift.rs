@@ -1,0 +1,91 @@
+//! Finds, by halving, the few items that spoil a test of many.
+
+/// What one test says.
+pub(crate) enum Answer<Fault> {
+    Passes,
+    Fails(Fault),
+    /// The test could not be made, or no more may be.
+    Unanswered,
+}
+
+/// Where each item stands.
+pub(crate) struct Sifted<Item, Fault> {
+    /// These pass the test together.
+    pub sound: Vec<Item>,
+    /// Each of these fails it, when added to the sound ones before it.
+    pub faulty: Vec<(Item, Fault)>,
+    /// Each with the fault of the smallest group that it was tested in, if any.
+    pub untested: Vec<(Item, Option<Fault>)>,
+}
+
+impl<Item, Fault> Default for Sifted<Item, Fault> {
+    fn default() -> Self {
+        Self { sound: Vec::new(), faulty: Vec::new(), untested: Vec::new() }
+    }
+}
+
+impl<Item: Clone, Fault: Clone> Sifted<Item, Fault> {
+    /// Tests `items` on top of the sound ones.
+    pub fn add(&mut self, items: &[Item], test: &mut impl FnMut(&[Item]) -> Answer<Fault>) {
+        self.add_part(items, None, test);
+    }
+
+    /// As [`Self::add`], for items that are known to fail together.
+    pub fn add_failing(&mut self, items: &[Item], fault: Fault, test: &mut impl FnMut(&[Item]) -> Answer<Fault>) {
+        if let [item] = items {
+            return self.faulty.push((item.clone(), fault));
+        }
+        let (first, second) = items.split_at(items.len() / 2);
+        let sound_before = self.sound.len();
+        self.add_part(first, Some(&fault), test);
+        if self.sound.len() == sound_before + first.len() && !second.is_empty() {
+            self.add_failing(second, fault, test);
+        } else {
+            self.add_part(second, Some(&fault), test);
+        }
+    }
+
+    fn add_part(&mut self, items: &[Item], of_whole: Option<&Fault>, test: &mut impl FnMut(&[Item]) -> Answer<Fault>) {
+        if items.is_empty() {
+            return;
+        }
+        match test(&[&self.sound, items].concat()) {
+            Answer::Passes => self.sound.extend_from_slice(items),
+            Answer::Fails(fault) => self.add_failing(items, fault, test),
+            Answer::Unanswered => self.untested.extend(items.iter().map(|item| (item.clone(), of_whole.cloned()))),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sift(bad: &[usize], most_tests: usize) -> (Sifted<usize, ()>, usize) {
+        let (mut sifted, mut tests) = (Sifted::default(), 0);
+        sifted.add(&Vec::from_iter(0..64), &mut |items| {
+            if tests == most_tests {
+                return Answer::Unanswered;
+            }
+            tests += 1;
+            if items.iter().any(|item| bad.contains(item)) { Answer::Fails(()) } else { Answer::Passes }
+        });
+        (sifted, tests)
+    }
+
+    #[test]
+    fn one_bad_item_is_found_in_few_tests() {
+        for bad in 0..64 {
+            let (sifted, tests) = sift(&[bad], 99);
+            assert_eq!((sifted.sound.len(), sifted.faulty), (63, vec![(bad, ())]));
+            assert!(tests <= 13, "{tests} tests for {bad}");
+        }
+    }
+
+    #[test]
+    fn what_is_left_at_the_limit_keeps_the_fault_of_its_group() {
+        let (sifted, _) = sift(&[40, 50], 2);
+        assert_eq!(sifted.sound, Vec::from_iter(0..32));
+        assert_eq!(sifted.untested, Vec::from_iter((32..64).map(|item| (item, Some(())))));
+    }
+}
