@@ -1,4 +1,4 @@
-//! Reads a text back, to prove that an edit made its moves and nothing more.
+//! Reads a text back, to prove that an edit made its changes and nothing more.
 
 use libyaml_safer::{Encoding, ScalarStyle, Scanner, TokenData};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -37,6 +37,19 @@ impl Contents {
         leaves.sort_by(|a, b| a.0.cmp(&b.0));
         comments.sort();
         Some(Self { root, leaves, comments })
+    }
+
+    /// The path of each scalar and empty container.
+    pub fn paths(&self) -> impl Iterator<Item = &KeyPath> {
+        self.leaves.iter().map(|(path, _)| path)
+    }
+
+    /// Whether `new` is this without the leaves that are gone, with `{}` for each emptied map, and no new comment.
+    pub fn shrinks_to(&self, new: &Self, is_gone: impl Fn(&[Key]) -> bool, emptied: &[KeyPath]) -> bool {
+        let mut expected: Vec<_> = self.leaves.iter().filter(|(path, _)| !is_gone(path)).cloned().collect();
+        expected.extend(emptied.iter().map(|path| (path.clone(), Json::Object(Default::default()))));
+        expected.sort_by(|a, b| a.0.cmp(&b.0));
+        expected == new.leaves && new.comments.iter().all(|comment| self.comments.binary_search(comment).is_ok())
     }
 
     /// Whether `new` is this with the steps made.

@@ -9,34 +9,47 @@ use super::slot::Slot;
 use super::transplant::Layout;
 use super::{Attempt, Refusals};
 use crate::path::Key;
+use crate::sift::{Answer, Sifted};
 use crate::yaml::{Entry, Node};
+
+const ODD_FILE: &str = "the file is laid out in a way that cannot be edited safely";
 
 /// Gives the new text. `block` is the header of the block scalar that the document stands in, if any.
 pub fn edit(text: String, block: Option<&str>, steps: &[Step], refused: &mut Refusals) -> String {
+    edit_soundly(text, block, steps, refused, |step| step.index, Document::attempt)
+}
+
+/// Gives the text with as many of the edits made as `attempt` finds sound together.
+pub fn edit_soundly<'a, Edit: Clone>(
+    text: String,
+    block: Option<&'a str>,
+    edits: &[Edit],
+    refused: &mut Refusals,
+    index: fn(&Edit) -> usize,
+    attempt: impl Fn(&Document<'a>, &[Edit]) -> Option<(String, Refusals)>,
+) -> String {
     let Some(document) = Document::read(&text, block) else {
-        let reason = "the file is laid out in a way that cannot be edited safely";
-        refused.extend(steps.iter().map(|step| (step.index, reason.to_owned())));
+        refused.extend(edits.iter().map(|edit| (index(edit), ODD_FILE.to_owned())));
         return text;
     };
-    let (mut best, mut sound) = ((text, Vec::new()), Vec::new());
-    let mut batches = vec![steps];
-    while let Some(batch) = batches.pop() {
-        let tried = [&sound, batch].concat();
-        match (document.attempt(&tried), batch) {
-            (Some(result), _) => (best, sound) = (result, tried),
-            (None, []) => {}
-            (None, [step]) => refused.push((step.index, "moving it would change another value or a comment".into())),
-            (None, _) => batches.extend([&batch[batch.len() / 2..], &batch[..batch.len() / 2]]),
+    let (mut best, mut sifted) = ((text, Vec::new()), Sifted::default());
+    sifted.add(edits, &mut |edits| match attempt(&document, edits) {
+        Some(result) => {
+            best = result;
+            Answer::Passes
         }
-    }
+        None => Answer::Fails("that would change another value or a comment"),
+    });
+    refused.extend(sifted.faulty.iter().map(|(edit, reason)| (index(edit), reason.to_string())));
     refused.append(&mut best.1);
     best.0
 }
 
-struct Document<'a> {
+/// A document that can be edited, as it was read.
+pub struct Document<'a> {
     block: Option<&'a str>,
-    contents: Contents,
-    tree: Slot,
+    pub contents: Contents,
+    pub tree: Slot,
     layout: Layout,
     lacks_final_newline: bool,
 }
@@ -65,12 +78,20 @@ impl<'a> Document<'a> {
         }
         let undone: FxHashSet<usize> = refused.iter().map(|(index, _)| *index).collect();
         let made: Vec<&Step> = steps.iter().filter(|step| !undone.contains(&step.index)).collect();
-        let text = tree.print(self.layout.newline);
+        Some((self.print_checked(&tree, |new| self.contents.becomes(new, &made))?, refused))
+    }
+
+    pub fn newline(&self) -> &'static str {
+        self.layout.newline
+    }
+
+    /// The text of an edited tree, if it reads back as it should.
+    pub fn print_checked(&self, tree: &Slot, is_right: impl Fn(&Contents) -> bool) -> Option<String> {
+        let text = tree.print(self.newline());
         // A block scalar that now ends the file needs the final newline to keep its value.
         let bare = text.strip_suffix("\r\n").or(text.strip_suffix('\n')).filter(|_| self.lacks_final_newline);
-        let is_right =
-            |text: &&str| Contents::read(text, self.block).is_some_and(|new| self.contents.becomes(&new, &made));
-        Some((bare.into_iter().chain([text.as_str()]).find(is_right)?.to_owned(), refused))
+        let reads_back = |text: &&str| Contents::read(text, self.block).is_some_and(|new| is_right(&new));
+        bare.into_iter().chain([text.as_str()]).find(reads_back).map(str::to_owned)
     }
 
     /// Finds the clashes that the slots do not show: with a repeated key, and with one that `<<` brings in.
@@ -88,7 +109,8 @@ impl<'a> Document<'a> {
     }
 }
 
-fn entries_at<'a>(root: &'a Node, path: &'a [Key]) -> impl Iterator<Item = &'a Entry> {
+/// Every entry that gives the key at `path`. The last one counts.
+pub fn entries_at<'a>(root: &'a Node, path: &'a [Key]) -> impl Iterator<Item = &'a Entry> {
     let parent = path.split_last().and_then(|(_, parent)| root.at(parent));
     let name = path.last().and_then(Key::name);
     parent.map_or(&[][..], Node::entries).iter().filter(move |entry| Some(&*entry.key) == name)

@@ -1,4 +1,4 @@
-//! Finds the document that each move is in, which may be inside a `|` block, and its path from that document's root.
+//! Finds the document that each change is in, which may be inside a `|` block, and its path from that document's root.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -7,15 +7,16 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::plan::Step;
+use super::removal::{self, Removal};
 use super::trivia::{indent_of, is_blank, is_comment, lines};
-use super::{Move, Refusals, document};
+use super::{Change, Refusals, document};
 use crate::limits::YAML_DEPTH;
 use crate::path::{Key, KeyPath};
 use crate::source::Source;
 use crate::yaml::{Node, Style, parse_first};
 
-/// A move with its index.
-type Request<'a> = (usize, &'a Move);
+/// A change with its index.
+type Request<'a> = (usize, &'a Change);
 
 const NOT_FOUND: &str = "the key is not written out here, or a later key of the same name replaces it";
 
@@ -100,17 +101,19 @@ fn edit_document(
         (bodies[at].clone(), edit_stream(source, bodies[at].clone(), Some(headers[at]), &requests, refused))
     });
     let text = splice(&source.text, range, edits);
-    let (steps, repeats) = index.steps(own, refused);
+    let (deletions, moves): (Vec<_>, Vec<_>) = own.into_iter().partition(|(_, change)| change.to.is_none());
+    let (steps, repeats) = index.steps(moves, refused);
     let text = if steps.is_empty() { text } else { document::edit(text, block, &steps, refused) };
     for (repeat, first) in repeats {
         let reason = refused.iter().find(|(index, _)| *index == first).map(|(_, reason)| reason.clone());
         refused.extend(reason.map(|reason| (repeat, reason)));
     }
-    text
+    let removals = index.removals(&deletions, refused);
+    if removals.is_empty() { text } else { removal::remove(text, block, &removals, refused) }
 }
 
 struct Index {
-    /// For each move's offset, the paths of the keys there. An alias is the place of every key that it copies.
+    /// For each change's offset, the paths of the keys there. An alias is the place of every key that it copies.
     paths: FxHashMap<usize, Vec<KeyPath>>,
     /// The body and header of each `|` block.
     blocks: Vec<(Range<usize>, &'static str)>,
@@ -138,19 +141,30 @@ impl Index {
         }
     }
 
+    /// The path of a change's key from the root of the document.
+    fn find(&self, (index, Change { place, from, .. }): Request, refused: &mut Refusals) -> Option<&KeyPath> {
+        let paths = self.paths.get(&place.start()).into_iter().flatten();
+        let path = paths.filter(|path| !from.is_empty() && path.ends_with(from)).min_by_key(|path| path.len());
+        refused.extend(path.is_none().then(|| (index, NOT_FOUND.to_owned())));
+        path
+    }
+
+    fn removals(&self, requests: &[Request], refused: &mut Refusals) -> Vec<Removal> {
+        let removal = |&(index, change): &Request| {
+            let path = self.find((index, change), refused)?.clone();
+            Some(Removal { index, root: path.len() - change.from.len(), path })
+        };
+        requests.iter().filter_map(removal).collect()
+    }
+
     /// The steps in the order of the text. Also pairs each move that repeats another with that other.
     fn steps(&self, mut requests: Vec<Request>, refused: &mut Refusals) -> (Vec<Step>, Vec<(usize, usize)>) {
         requests.sort_by_key(|(_, request)| request.place.start());
         let (mut steps, mut repeats, mut seen) = (Vec::<Step>::new(), Vec::new(), FxHashMap::default());
-        for (index, Move { place, from, to }) in requests.into_iter().filter(|(_, it)| it.from != it.to) {
-            let paths = self.paths.get(&place.start()).into_iter().flatten();
-            let Some(path) =
-                paths.filter(|path| !from.is_empty() && path.ends_with(from)).min_by_key(|path| path.len())
-            else {
-                refused.push((index, NOT_FOUND.to_owned()));
-                continue;
-            };
-            let to = path.prefix(path.len() - from.len()).join(to);
+        for (index, change) in requests {
+            let Some(to) = change.to.as_ref().filter(|to| **to != change.from) else { continue };
+            let Some(path) = self.find((index, change), refused) else { continue };
+            let to = path.prefix(path.len() - change.from.len()).join(to);
             match steps.get(*seen.entry(path).or_insert(steps.len())) {
                 None if to.len() > YAML_DEPTH => {
                     seen.remove(path);

@@ -1,13 +1,14 @@
-//! Moves keys inside a YAML file, and changes nothing else.
+//! Moves and deletes keys inside a YAML file, and changes nothing else.
 //!
-//! Each document that holds a move is cut into slots that keep all of its text. The slots are rearranged and
-//! printed, and the result counts only if it reads back with the right values and every comment.
+//! Each document that holds a change is cut into slots that keep all of its text. The slots are rearranged and
+//! printed, and the result counts only if it reads back with the right values and comments.
 
 mod check;
 mod cut;
 mod document;
 mod locate;
 mod plan;
+mod removal;
 mod save;
 mod slot;
 mod spans;
@@ -18,10 +19,14 @@ mod trivia;
 
 use std::sync::Arc;
 
+pub(crate) use save::{encode, obstacle, write_all};
 pub use save::{patch, write};
 
 use crate::path::KeyPath;
 use crate::source::{Place, Source};
+
+/// How SOPS begins each value that it encrypts. It binds each to its path, and signs the plain ones too.
+const SOPS_MARK: &str = "ENC[AES256_GCM,";
 
 /// A key to move, with all beneath it. Both paths start at the root of the values, wherever that is in the file.
 #[derive(Clone, Debug)]
@@ -30,6 +35,22 @@ pub struct Move {
     pub place: Place,
     pub from: KeyPath,
     pub to: KeyPath,
+}
+
+/// A key to move or to delete.
+#[derive(Clone, Debug)]
+pub(crate) struct Change {
+    /// The place of the last key of `from`.
+    pub place: Place,
+    pub from: KeyPath,
+    /// With none, the key is deleted.
+    pub to: Option<KeyPath>,
+}
+
+impl From<Move> for Change {
+    fn from(Move { place, from, to }: Move) -> Self {
+        Self { place, from, to: Some(to) }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -41,7 +62,17 @@ pub struct Edited {
 
 /// Makes every move that is safe. Each `from` is a path in the old text, and each `to` a path in the new.
 pub fn apply(source: &Arc<Source>, moves: &[Move]) -> Edited {
-    let (here, elsewhere): (Vec<_>, Vec<_>) = moves.iter().enumerate().partition(|(_, it)| it.place.is_in(source));
+    make(source, &moves.iter().cloned().map(Change::from).collect::<Vec<_>>())
+}
+
+/// Makes every change that is safe: first the moves, then the deletions.
+pub(crate) fn make(source: &Arc<Source>, changes: &[Change]) -> Edited {
+    if source.text.contains(SOPS_MARK) {
+        let reason = "SOPS could not decrypt the file after such an edit: make it with `sops edit`";
+        let refused = (0..changes.len()).map(|index| (index, reason.to_owned())).collect();
+        return Edited { text: source.text.clone(), refused };
+    }
+    let (here, elsewhere): (Vec<_>, Vec<_>) = changes.iter().enumerate().partition(|(_, it)| it.place.is_in(source));
     let mut refused = elsewhere.iter().map(|(index, _)| (*index, "the key is in another file".to_owned())).collect();
     let text = locate::edit_stream(source, 0..source.text.len(), None, &here, &mut refused);
     refused.sort();

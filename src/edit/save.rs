@@ -2,33 +2,99 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 use similar::TextDiff;
 use tempfile::NamedTempFile;
 
+use crate::cleanup;
 use crate::error::{Error, Result};
 use crate::source::{Origin, Source};
 
-/// Replaces the source's file in one step. Its encoding and permissions stay, and so does a link to it.
-pub fn write(source: &Source, text: &str) -> Result<()> {
-    let failed = |error: io::Error| Error::io("write", &source.name, &error);
-    let path = match &source.origin {
-        Origin::File(path) if fs::metadata(path).map_err(failed)?.is_file() => path.canonicalize().map_err(failed)?,
-        _ => {
-            let error = Error::new(format!("cannot write {}: it is not a file", source.name));
-            return Err(error.help("use --diff to see the change"));
-        }
-    };
-    if fs::read(&path).map_err(failed)? != encode(source, &source.text) {
-        return Err(Error::new(format!("{} has changed since it was read", source.name)).help("run the command again"));
+/// Why a source's file must stay as it is, whatever it holds.
+pub(crate) fn obstacle(source: &Source) -> Option<&'static str> {
+    let Origin::File(path) = &source.origin else { return None };
+    match fs::metadata(path).ok()? {
+        file if !file.is_file() => Some("it is read from a pipe or a device, which cannot be written back"),
+        file if file.permissions().readonly() => Some("the file is read-only"),
+        _ => None,
     }
-    replace(&path, &encode(source, text)).map_err(failed)
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let old = fs::metadata(path)?;
+/// Replaces the source's file in one step. Its encoding and permissions stay, and so does a link to it.
+pub fn write(source: &Source, text: &str) -> Result<()> {
+    write_all([(source, text)])
+}
+
+/// Replaces several files. All that can fail is tried before the first is touched, and Ctrl-C waits for the last.
+pub(crate) fn write_all<'a>(files: impl IntoIterator<Item = (&'a Source, &'a str)>) -> Result<()> {
+    cleanup::uninterrupted(|| {
+        let prepare = |(source, text): (&'a Source, &str)| Ok((source.name.as_str(), Replacement::new(source, text)?));
+        let ready = files.into_iter().map(prepare).collect::<Result<Vec<_>>>();
+        let mut written = Vec::new();
+        for (name, replacement) in ready.map_err(|error| after_writing(error, &[]))? {
+            replacement.commit().map_err(|error| after_writing(Error::io("write", name, &error), &written))?;
+            written.push(name);
+        }
+        Ok(())
+    })
+}
+
+/// Adds to an error which files hold their new text.
+fn after_writing(error: Error, written: &[&str]) -> Error {
+    let state = match written {
+        [] => "no file was written".to_owned(),
+        _ => format!("written already: {}", written.join(", ")),
+    };
+    Error { message: format!("{} ({state})", error.message), ..error }
+}
+
+/// A file's new bytes, ready to take the place of the old.
+enum Replacement {
+    /// A finished copy beside the file, which takes its name in one step.
+    Copy(NamedTempFile, PathBuf),
+    /// A file with several names is written over, since a copy would take only one of them.
+    InPlace(fs::File, Vec<u8>),
+}
+
+impl Replacement {
+    fn new(source: &Source, text: &str) -> Result<Self> {
+        let failed = |error: io::Error| Error::io("write", &source.name, &error);
+        let path = match &source.origin {
+            Origin::File(path) if fs::metadata(path).map_err(failed)?.is_file() => path.canonicalize().map_err(failed)?,
+            _ => {
+                let error = Error::new(format!("cannot write {}: it is not a file", source.name));
+                return Err(error.help("use --diff to see the change"));
+            }
+        };
+        if fs::read(&path).map_err(failed)? != encode(source, &source.text) {
+            let error = Error::new(format!("{} has changed since it was read", source.name));
+            return Err(error.help("run the command again"));
+        }
+        // Replacing a file asks only for the folder's permission, so opening it is what asks for its own.
+        let (file, bytes) = (fs::File::options().write(true).open(&path).map_err(failed)?, encode(source, text));
+        #[cfg(unix)]
+        if std::os::unix::fs::MetadataExt::nlink(&file.metadata().map_err(failed)?) > 1 {
+            return Ok(Self::InPlace(file, bytes));
+        }
+        Ok(Self::Copy(copy_beside(&path, &file, &bytes).map_err(failed)?, path))
+    }
+
+    fn commit(self) -> io::Result<()> {
+        match self {
+            Self::Copy(copy, path) => copy.persist(path).map(drop).map_err(Into::into),
+            Self::InPlace(mut file, bytes) => {
+                file.write_all(&bytes)?;
+                file.set_len(bytes.len() as u64)
+            }
+        }
+    }
+}
+
+/// A new file with these bytes, and the owner and permissions of the `original` at `path`.
+fn copy_beside(path: &Path, original: &fs::File, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let old = original.metadata()?;
     let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path)).map_err(|error| error.kind())?;
     file.write_all(bytes)?;
     #[cfg(unix)]
@@ -39,11 +105,11 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     file.as_file().set_permissions(old.permissions())?;
     file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
+    Ok(file)
 }
 
-fn encode(source: &Source, text: &str) -> Vec<u8> {
+/// The bytes of `text` in the source's encoding.
+pub(crate) fn encode(source: &Source, text: &str) -> Vec<u8> {
     let text = if source.bom.is_some() { format!("\u{feff}{text}") } else { text.to_owned() };
     match source.bom {
         Some(encoding) if encoding == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
@@ -104,6 +170,20 @@ mod tests {
         assert!(link.is_symlink());
         assert_eq!(fs::read(&file).unwrap(), b"b");
         assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
+    }
+
+    #[test]
+    fn one_file_that_cannot_be_written_keeps_all_as_they_are() {
+        let folder = tempfile::tempdir().unwrap();
+        let sources = ["a", "b"].map(|name| {
+            fs::write(folder.path().join(name), "old").unwrap();
+            read_file(&folder.path().join(name)).unwrap()
+        });
+        fs::write(folder.path().join("b"), "edited").unwrap();
+        let error = write_all(sources.iter().map(|source| (&**source, "new"))).unwrap_err();
+        assert!(error.message.ends_with("(no file was written)"), "{error}");
+        assert_eq!(fs::read(folder.path().join("a")).unwrap(), b"old");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
     }
 
     #[test]

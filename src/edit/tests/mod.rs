@@ -1,4 +1,5 @@
 mod generated;
+mod removals;
 mod table;
 
 use super::*;
