@@ -95,6 +95,7 @@ fn run_of(report: &Report) -> Run {
         releases: report.releases.iter().map(checked).collect(),
         notes: report.notes.clone(),
         fixes: report.fixes.clone(),
+        ..Run::default()
     }
 }
 

@@ -4,12 +4,14 @@ use crate::analysis::{Analysis, Job, Setup};
 use crate::check::{Check, check};
 use crate::confirm::Referee;
 use crate::error::Result;
+use crate::fix::{self, Doubts, Whose};
 use crate::helm::Running;
 use crate::merge::merge;
 use crate::release::Location;
 use crate::rendered::Rendered;
 use crate::renderer::Renderer;
 use crate::rules::Details;
+use crate::unsaved;
 use crate::verdict::Judge;
 use crate::workspace::{Workspace, crds_of};
 
@@ -37,8 +39,9 @@ pub(crate) fn examine(job: &Job, setup: Setup<'_>) -> Result<Examined> {
     let workspace = Workspace { fetcher: setup.fetcher, helm: setup.helm, dialect: setup.dialect };
     let mut release = job.release.clone();
     let path = workspace.locate(&mut release)?;
-    let mut renderer =
-        setup.helm.zip(job.given.clone()).map(|(helm, given)| Renderer::typed(helm, &release, path.clone(), given));
+    // Helm cannot see unsaved text in the chart's folder, and so must wait for a copy of it.
+    let given = job.given.clone().filter(|_| !unsaved::is_any_in(&path));
+    let mut renderer = setup.helm.zip(given).map(|(helm, given)| Renderer::typed(helm, &release, path.clone(), given));
     let mut running = renderer.as_ref().map(Renderer::start).transpose()?;
 
     let chart = workspace.load(&mut release, &path)?;
@@ -53,7 +56,10 @@ pub(crate) fn examine(job: &Job, setup: Setup<'_>) -> Result<Examined> {
     settle_defaults(&mut check.analysis, job, setup);
     let rendered = match renderer.as_ref().zip(running) {
         Some((renderer, running)) => finish_render(&mut check.analysis, renderer, running, setup)?,
-        None => Rendered::from_trace(&check.analysis.trace),
+        None => {
+            doubt_suggestions(&check.analysis, setup).cast_on(&mut check.analysis.entries);
+            Rendered::from_trace(&check.analysis.trace)
+        }
     };
     check.apply_rules(&rendered, &setup.fetcher.crds.with(&crds_of(&chart)), setup.dialect);
     Ok(Examined { check, rendered })
@@ -70,6 +76,12 @@ fn settle_defaults(analysis: &mut Analysis, job: &Job, setup: Setup<'_>) {
     analysis.shows_defaults = setup.defaults.unwrap_or(is_configured_in_chart);
 }
 
+/// Tries the sure suggestions of the findings that are shown. It takes a trace, so it runs while Helm does.
+fn doubt_suggestions(analysis: &Analysis, setup: Setup<'_>) -> Doubts {
+    let owners: &[Whose] = if analysis.shows_defaults { &[Whose::User, Whose::Chart] } else { &[Whose::User] };
+    fix::doubts(analysis, setup.dialect, owners)
+}
+
 /// Waits for Helm, lets the referee test the verdicts, and gives Helm's objects.
 fn finish_render(
     analysis: &mut Analysis,
@@ -77,12 +89,15 @@ fn finish_render(
     running: Running,
     setup: Setup<'_>,
 ) -> Result<Rendered> {
-    let Analysis { release, merged, trace, entries, secrets, render, tally, shows_defaults } = analysis;
-    let judge = Judge::new(merged, trace, release, setup.dialect, secrets.clone());
+    let (merged, trace) = (&analysis.merged, &analysis.trace);
+    let judge = Judge::new(merged, trace, &analysis.release, setup.dialect, analysis.secrets.clone());
+    let (Renderer { helm, invocation, given, .. }, shows_defaults) = (renderer, analysis.shows_defaults);
     let referee = match setup.confirms && !trace.stopped {
-        true => Referee::start(renderer.helm, &renderer.invocation, &renderer.given, &judge, entries, *shows_defaults)?,
+        true => Referee::start(helm, invocation, given, &judge, &analysis.entries, shows_defaults)?,
         false => None,
     };
+    doubt_suggestions(analysis, setup).cast_on(&mut analysis.entries);
+    let (entries, render, tally) = (&mut analysis.entries, &mut analysis.render, &mut analysis.tally);
     let mut rendered = Rendered::from_trace(trace);
     let finished = render.insert(match trace.gap.as_ref().filter(|_| trace.stopped) {
         // Code that passes a limit of the trace may keep Helm busy for ever.

@@ -68,5 +68,9 @@ pub const TERRAFORM_STEPS: usize = 3_000_000;
 pub const TERRAFORM_INSTANCES: usize = 1_000;
 /// Renders that the referee may spend on one release.
 pub const REFEREE_RENDERS: usize = 32;
+/// Traces to find which of one release's suggestions would make Helm fail.
+pub(crate) const SUGGESTION_TRACES: usize = 16;
+/// Checks of every release, in one round of `--fix` or `--prune`, to find which edits do harm.
+pub(crate) const REWRITE_TRIALS: usize = 32;
 /// The stack of a thread that analyses releases, which the depth limits above fit in.
 pub const STACK_BYTES: usize = 256 << 20;

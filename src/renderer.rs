@@ -2,29 +2,35 @@
 
 use std::path::PathBuf;
 
+use crate::cleanup::Scratch;
 use crate::error::Result;
-use crate::helm::{Helm, Invocation, Running, values_arguments};
+use crate::helm::{Helm, Invocation, Running, hand_over};
 use crate::merge::Merged;
 use crate::release::Release;
-use crate::{cleanup, yaml};
+use crate::{unsaved, yaml};
 
 pub(crate) struct Renderer<'a> {
     pub helm: &'a Helm,
     pub invocation: Invocation,
     /// The arguments that carry the user's values.
     pub given: Vec<String>,
+    /// The private files that the invocation and the arguments name. They go when the release is done.
+    _scratch: Vec<Scratch>,
 }
 
 impl<'a> Renderer<'a> {
     /// For a release whose values the user typed as Helm's own arguments.
     pub fn typed(helm: &'a Helm, release: &Release, chart: PathBuf, given: Vec<String>) -> Self {
-        Self { helm, invocation: Invocation::new(release, chart), given }
+        Self { helm, invocation: Invocation::new(release, chart), given, _scratch: Vec::new() }
     }
 
     /// For a release that another tool's files declare. Its merged values go through a private file.
     pub fn declared(helm: &'a Helm, release: &Release, chart: PathBuf, merged: &Merged) -> Result<Self> {
-        let chart = if release.replaced_defaults.is_some() { with_defaults(merged)? } else { chart };
-        Ok(Self::typed(helm, release, chart, values_arguments(&merged.supplied, &merged.leaves)?))
+        let needs_copy = release.replaced_defaults.is_some() || unsaved::is_any_in(&chart);
+        let copy = needs_copy.then(|| with_defaults(merged)).transpose()?;
+        let chart = copy.as_ref().map_or(chart, |copy| copy.path().to_owned());
+        let (given, file) = hand_over(&merged.supplied, &merged.leaves)?;
+        Ok(Self { _scratch: copy.into_iter().chain([file]).collect(), ..Self::typed(helm, release, chart, given) })
     }
 
     /// The render whose output the user gets.
@@ -34,10 +40,10 @@ impl<'a> Renderer<'a> {
 }
 
 /// A copy of the chart whose `values.yaml` holds the release's own defaults.
-fn with_defaults(merged: &Merged) -> Result<PathBuf> {
+fn with_defaults(merged: &Merged) -> Result<Scratch> {
     let read = merged.root.chart.files.iter().map(|(name, file)| Ok((name.as_str(), file.read()?)));
     let mut files: Vec<(&str, Vec<u8>)> = read.collect::<Result<_>>()?;
     files.retain(|(name, _)| *name != ".helmignore");
     files.push(("values.yaml", (yaml::write::flow(&merged.root.defaults.to_json()) + "\n").into_bytes()));
-    cleanup::scratch_folder(files.iter().map(|(name, bytes)| (*name, bytes.as_slice())))
+    Scratch::folder(files.iter().map(|(name, bytes)| (*name, bytes.as_slice())))
 }

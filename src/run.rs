@@ -6,11 +6,13 @@ use rayon::prelude::*;
 use crate::analysis::{Job, Setup};
 use crate::error::{Error, Result};
 use crate::examine::examine;
-use crate::fix;
+use crate::fix::{self, Whose};
 use crate::limits::STACK_BYTES;
 use crate::outcome::{Checked, Wanted, describe};
 use crate::policy::Policy;
 use crate::release::{ChartRef, Location, Release};
+use crate::tasks::rewrite::{self, Footing};
+use crate::tasks::undocumented;
 
 /// Gives the chart that `--upgrade-to` names for a release.
 pub(crate) type NextChart<'a> = &'a (dyn Fn(&Release) -> Result<ChartRef> + Sync);
@@ -21,17 +23,27 @@ pub(crate) struct Pipeline<'a> {
     pub setup: Setup<'a>,
     pub policy: &'a Policy,
     pub wanted: Wanted,
-    pub checks_suggestions: bool,
+    /// Whether edits to the files are being tried, so that each release needs its [`Footing`].
+    pub is_rehearsal: bool,
     pub next_chart: Option<NextChart<'a>>,
     /// Whether the program ends soon after its one release.
     pub is_single: bool,
 }
 
 impl Pipeline<'_> {
+    /// The same with no task, for trying edits. Only a move needs the referee, which may take its verdict back.
+    pub fn for_rehearsal(self, moves_keys: bool) -> Self {
+        let setup = Setup { confirms: self.setup.confirms && moves_keys, watched: None, ..self.setup };
+        Self { setup, wanted: Wanted::default(), is_rehearsal: true, next_chart: None, is_single: false, ..self }
+    }
+
     pub fn check(self, job: &Job) -> Result<Checked> {
-        let mut examined = examine(job, self.setup)?;
-        if self.checks_suggestions {
-            fix::check_suggestions(&mut examined.check.analysis, self.setup.dialect);
+        let whole = self.is_rehearsal.then(|| rewrite::whole(job));
+        let mut examined = examine(whole.as_ref().unwrap_or(job), self.setup)?;
+        let analysis = &mut examined.check.analysis;
+        if self.wanted.lands && !analysis.shows_defaults {
+            // These suggestions are folded away but in a format that lists every value.
+            fix::doubts(analysis, self.setup.dialect, &[Whose::Chart]).cast_on(&mut analysis.entries);
         }
         let next = self.next_chart.map(|next_chart| {
             let mut job = job.clone();
@@ -40,13 +52,17 @@ impl Pipeline<'_> {
             examine(&job, Setup { defaults: Some(false), watched: None, ..self.setup })
         });
         let next = next.transpose()?;
-        let checked = describe(
+        let mut checked = describe(
             examined.subject(),
             next.as_ref().map(|next| next.subject()),
             self.setup,
             self.policy,
             self.wanted,
         );
+        if self.setup.defaults == Some(true) {
+            checked.notes.extend(undocumented::notes(&examined.check.analysis));
+        }
+        checked.footing = self.is_rehearsal.then(|| Footing::of(&examined.check.analysis, self.policy));
         if self.is_single {
             // Freeing a large trace piece by piece takes a tenth of the program's time.
             std::mem::forget((examined, next));

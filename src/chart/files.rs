@@ -10,8 +10,8 @@ use flate2::read::GzDecoder;
 
 use super::helmignore::Rules;
 use crate::error::{Error, Result};
-use crate::input;
 use crate::limits::{CHART_BYTES, CHART_FILES};
+use crate::{input, unsaved};
 
 /// By path from the chart's folder, with `/` between the parts.
 pub type Files = BTreeMap<String, File>;
@@ -33,7 +33,10 @@ impl File {
 
     pub fn read(&self) -> Result<Vec<u8>> {
         match self {
-            Self::OnDisk(path) => fs::read(path).map_err(|error| Error::io("read", path.display(), &error)),
+            Self::OnDisk(path) => {
+                let bytes = unsaved::bytes(path).map_or_else(|| fs::read(path), Ok);
+                bytes.map_err(|error| Error::io("read", path.display(), &error))
+            }
             Self::InMemory(bytes) => Ok(bytes.to_vec()),
         }
     }

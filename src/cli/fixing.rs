@@ -1,46 +1,58 @@
-//! `--fix` and `--diff`: writes the sure suggestions, or prints their patch.
+//! `--fix`, `--prune` and `--diff`: writes the edits that do no harm, or prints their patch.
 
+use super::flags::Flags;
 use super::terminal;
 use crate::error::{Error, Result};
-use crate::findings::{Fix, Outcome};
+use crate::findings::Outcome;
+use crate::fix::{Edit, by_outcome};
 use crate::outcome::Run;
-use crate::{edit, escape, fix, report};
+use crate::tasks::rewrite::{Rehearsal, Task};
+use crate::{edit, escape, report};
 
-const NOTHING_TO_FIX: &str = "no file changes, since no suggestion for a YAML file is sure";
-/// One round of `--fix` can leave a single candidate for a key that had two.
-const FIX_ROUNDS: usize = 4;
-
-/// Rewrites the files, and gives the report on what they then hold.
-pub(super) fn apply(mut report: Run, check_again: impl Fn() -> Result<Run>) -> Result<Run> {
-    let mut fixes: Vec<Fix> = Vec::new();
-    for _ in 0..FIX_ROUNDS {
-        let (rewrites, round) = fix::plan_values(report.values());
-        fixes.retain(|fix| fix.refusal.is_none());
-        fixes.extend(round);
-        if rewrites.is_empty() {
-            break;
-        }
-        rewrites.iter().try_for_each(|rewrite| edit::write(&rewrite.source, &rewrite.text))?;
-        report = check_again()?;
-    }
-    report.notes.extend(fixes.is_empty().then(|| Error::new(NOTHING_TO_FIX)));
-    Ok(Run { fixes, ..report })
+/// What the flags ask to have done to the files, in order.
+pub(super) fn tasks(flags: &Flags) -> Vec<Task> {
+    let fixes = flags.fix || (flags.diff && !flags.prune);
+    fixes.then_some(Task::Fix).into_iter().chain(flags.prune.then_some(Task::Prune)).collect()
 }
 
-pub(super) fn print_patch(report: &Run) -> Result<Outcome> {
-    let (rewrites, fixes) = fix::plan_values(report.values());
-    terminal::print(|out| {
-        rewrites.iter().try_for_each(|rewrite| out.write_all(edit::patch(&rewrite.source, &rewrite.text).as_bytes()))
-    })?;
-    for (change, reason) in fixes.iter().filter_map(|fix| Some((&fix.change, fix.refusal.as_ref()?))) {
-        terminal::complain(
-            &(escape::line(&format!("{}: {} stays: {reason}", change.place.brief(), change.from)) + "\n"),
-        );
-    }
-    let errors = report.releases.iter().filter_map(|release| release.error.as_ref());
+/// Rewrites the files, and gives the report on what they then hold.
+pub(super) fn apply(mut rehearsal: Rehearsal<'_>, tasks: &[Task], check: impl Fn() -> Result<Run>) -> Result<Run> {
+    tasks.iter().for_each(|task| rehearsal.perform(*task));
+    let Rehearsal { drafts, edits, .. } = rehearsal;
+    edit::write_all(drafts.iter().map(|draft| (&*draft.source, draft.text.as_str())))?;
+    let written: Vec<&str> = drafts.iter().map(|draft| draft.source.name.as_str()).collect();
+    let mut run = check().map_err(|error| edit::after_writing(error, &written))?;
+    run.notes.extend(edits.is_empty().then(|| Error::new(nothing_to_do(tasks))));
+    let (moves, deletions): (Vec<Edit>, Vec<Edit>) = edits.into_iter().partition(|edit| edit.change.to.is_some());
+    Ok(Run { fixes: moves.into_iter().filter_map(Edit::into_fix).collect(), pruned: deletions, ..run })
+}
+
+/// Nothing is written, so the run ends as the files are now.
+pub(super) fn print_patch(mut rehearsal: Rehearsal<'_>, tasks: &[Task]) -> Result<Outcome> {
+    let outcome = rehearsal.run.outcome();
+    let errors = rehearsal.run.releases.iter().filter_map(|release| release.error.as_ref());
     errors.for_each(|error| terminal::complain(&report::error_text(error, false)));
-    if rewrites.is_empty() {
-        terminal::complain(&format!("note: {NOTHING_TO_FIX}\n"));
+    tasks.iter().for_each(|task| rehearsal.perform(*task));
+    terminal::print(|out| {
+        let mut patches = rehearsal.drafts.iter().map(|draft| edit::patch(&draft.source, &draft.text));
+        patches.try_for_each(|patch| out.write_all(patch.as_bytes()))
+    })?;
+    for alike in by_outcome(&rehearsal.edits) {
+        let Edit { change, refusal: Some(reason), .. } = alike[0] else { continue };
+        let rest = if alike.len() == 1 { "stays".to_owned() } else { format!("and {} more stay", alike.len() - 1) };
+        let line = format!("{}: {} {rest}: {reason}", change.place.brief(), change.from);
+        terminal::complain(&(escape::line(&line) + "\n"));
     }
-    Ok(report.outcome())
+    if rehearsal.edits.is_empty() {
+        terminal::complain(&format!("note: {}\n", nothing_to_do(tasks)));
+    }
+    Ok(outcome)
+}
+
+fn nothing_to_do(tasks: &[Task]) -> String {
+    let reason = |task: &Task| match task {
+        Task::Fix => "no suggestion for a YAML file is sure",
+        Task::Prune => "no value in a YAML file only repeats what would apply without it",
+    };
+    format!("no file changes, since {}", tasks.iter().map(reason).collect::<Vec<_>>().join(", and "))
 }

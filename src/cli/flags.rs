@@ -23,6 +23,9 @@ pub(super) struct Flags {
     /// Show every caveat, and where each value lands
     #[arg(long, help_heading = "Tasks")]
     pub caveats: bool,
+    /// Delete the values that only repeat a default or a weaker file
+    #[arg(long, help_heading = "Tasks")]
+    pub prune: bool,
 }
 
 impl Deref for Flags {

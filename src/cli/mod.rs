@@ -30,6 +30,7 @@ use crate::release::Release;
 use crate::report::Format;
 use crate::run::{NextChart, Pipeline};
 use crate::workspace::Crds;
+use crate::tasks::rewrite::{Rehearsal, Task};
 use crate::{cleanup, escape, report};
 
 /// Flags that every Helm command takes.
@@ -105,10 +106,14 @@ fn start(words: Vec<std::ffi::OsString>, colour: &mut Option<clap::ColorChoice>)
 }
 
 fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
-    let mut helm = Helm::find();
+    let mut helm = if options.no_render { Helm::find() } else { Helm::locate()? };
     let global_flags = arguments.take(&GLOBAL_FLAGS);
     helm.iter_mut().for_each(|helm| helm.global_flags.clone_from(&global_flags));
     let renderer = helm.as_ref().filter(|_| !options.no_render);
+    if options.prune && renderer.is_none() {
+        let error = Error::new("--prune needs Helm, to confirm that the manifests stay the same");
+        return Err(error.help(if options.no_render { "leave out --no-render" } else { "install Helm" }));
+    }
     let dialect = renderer.map_or_else(|| Ok(Dialect::newest()), Helm::dialect)?;
     let folder = std::env::current_dir().map_err(|error| Error::io("read", "the working folder", &error))?;
     let policy = Policy::load(&folder, &options.ignore, options.failing_verdicts())?;
@@ -148,12 +153,13 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
             lands: matches!(options.output, Format::Json | Format::Html),
             caveats: options.caveats,
         },
-        checks_suggestions: options.fix || options.diff || options.output == Format::Sarif,
+        is_rehearsal: false,
         next_chart: next_chart.as_ref().map(|next_chart| next_chart as NextChart<'_>),
         is_single: options.from.is_empty(),
     };
     let reader = Reader::new(helm.as_ref(), &dialect, options.offline);
-    let check_releases = || -> Result<Run> {
+    let check_releases = |pipeline: Pipeline<'_>| -> Result<Run> {
+        fetcher.forget_charts();
         let (jobs, broken) = command.jobs(&value_flags.read(&reader)?, helm.as_ref(), &dialect)?;
         let mut releases = if options.from.is_empty() {
             jobs.iter().map(|job| pipeline.check(job)).collect::<Result<_>>()?
@@ -164,16 +170,13 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
         Ok(Run { releases, ..Run::default() })
     };
 
-    let mut report = check_releases()?;
-    if options.diff {
-        return fixing::print_patch(&report);
-    }
-    if options.fix {
-        report = fixing::apply(report, || {
-            fetcher.forget_charts();
-            check_releases()
-        })?;
-    }
+    let tasks = fixing::tasks(options);
+    let rehearse = || check_releases(pipeline.for_rehearsal(tasks.contains(&Task::Fix)));
+    let mut report = match tasks[..] {
+        [] => check_releases(pipeline)?,
+        _ if options.diff => return fixing::print_patch(Rehearsal::start(&rehearse)?, &tasks),
+        _ => fixing::apply(Rehearsal::start(&rehearse)?, &tasks, || check_releases(pipeline))?,
+    };
     report.notes.splice(0..0, policy.idle_rules());
     if helm.is_none() && !options.no_render {
         report.notes.push(

@@ -67,7 +67,7 @@ pub struct Options {
     /// Apply the sure suggestions to the values files
     #[arg(long, help_heading = "Tasks")]
     pub fix: bool,
-    /// Print the patch that --fix would apply, and write nothing
+    /// Print the patch that --fix or --prune would apply, and write nothing
     #[arg(long, help_heading = "Tasks")]
     pub diff: bool,
     /// Say what another version, or another chart, would do with these values

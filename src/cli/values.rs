@@ -1,10 +1,7 @@
 //! Reads `-f` and the `--set` flags into layers, and gives the arguments that hand Helm the same bytes.
 
-use std::cell::RefCell;
 use std::path::Path;
 use std::sync::Arc;
-
-use rustc_hash::FxHashMap;
 
 use super::arguments::Arguments;
 use crate::dialect::Dialect;
@@ -14,7 +11,7 @@ use crate::release::set::{self, Typing};
 use crate::release::{Assignment, Content, Layer, Mangled, Syntax};
 use crate::source::{Origin, Source};
 use crate::yaml::{self, Data};
-use crate::{cleanup, input};
+use crate::{cleanup, input, unsaved};
 
 /// Weakest first, which is Helm's order wherever they stand.
 const SET_FLAGS: [(&str, Typing); 5] = [
@@ -42,8 +39,6 @@ pub struct Reader<'a> {
     /// For downloads.
     helm: Option<&'a Helm>,
     dialect: &'a Dialect,
-    /// What each stream gave, since `--fix` reads everything twice.
-    streams: RefCell<FxHashMap<String, Vec<u8>>>,
 }
 
 impl ValueFlags {
@@ -91,29 +86,27 @@ fn cuts(assignments: &[Assignment]) -> Vec<Mangled> {
 
 impl<'a> Reader<'a> {
     pub fn new(helm: Option<&'a Helm>, dialect: &'a Dialect, offline: bool) -> Self {
-        Self { helm: helm.filter(|_| !offline), dialect, streams: RefCell::default() }
+        Self { helm: helm.filter(|_| !offline), dialect }
     }
 
     /// The bytes, where they came from, and a path at which Helm finds them.
     fn bytes(&self, name: &str) -> Result<(Vec<u8>, Origin, String)> {
+        let path = Path::new(name);
         let bytes = match self.helm {
-            _ if self.streams.borrow().contains_key(name) => self.streams.borrow()[name].clone(),
-            _ if name.trim() == "-" => input::read_bytes("standard input", std::io::stdin().lock())?,
-            Some(helm) if name.contains("://") => helm.download(name)?,
+            _ if name.trim() == "-" => input::standard_input()?,
+            Some(helm) if name.contains("://") => input::read_once(path, || helm.download(name))?,
             None if name.contains("://") => {
                 return Err(Error::new(format!(
                     "cannot download {} without Helm, or with --offline",
                     without_credentials(name)
                 )));
             }
-            _ => input::read_bytes(name, input::open(Path::new(name))?)?,
+            _ => input::file_bytes(path)?,
         };
-        if Path::new(name).is_file() && !name.starts_with("/dev/") && name != "-" {
-            return Ok((bytes, Origin::File(name.into()), name.to_owned()));
-        }
-        self.streams.borrow_mut().insert(name.to_owned(), bytes.clone());
-        let copy = cleanup::scratch_file(&bytes)?;
-        Ok((bytes, Origin::Stream, copy.display().to_string()))
+        let is_file = path.is_file() && !name.starts_with("/dev/") && name != "-";
+        let is_on_disk = is_file && unsaved::bytes(path).is_none();
+        let for_helm = if is_on_disk { name.to_owned() } else { cleanup::scratch_file(&bytes)?.display().to_string() };
+        Ok((bytes, if is_file { Origin::File(name.into()) } else { Origin::Stream }, for_helm))
     }
 
     /// Puts each file's text in the place of its name, and gives the argument for Helm.

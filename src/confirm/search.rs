@@ -39,7 +39,12 @@ impl Objection {
 
 impl<'a> Baseline<'a> {
     pub fn new(manifests: &[u8], trace: &'a Trace) -> Self {
-        Self { manifests: String::from_utf8_lossy(manifests).into_owned(), trace, noise: OnceCell::new(), is_steady: None }
+        Self {
+            manifests: String::from_utf8_lossy(manifests).into_owned(),
+            trace,
+            noise: OnceCell::new(),
+            is_steady: None,
+        }
     }
 
     /// A Helm that was killed, crashed or did not start has said nothing.

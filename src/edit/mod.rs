@@ -19,7 +19,7 @@ mod trivia;
 
 use std::sync::Arc;
 
-pub(crate) use save::{encode, obstacle, write_all};
+pub(crate) use save::{after_writing, encode, obstacle, write_all};
 pub use save::{patch, write};
 
 use crate::path::KeyPath;

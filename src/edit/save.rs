@@ -42,7 +42,7 @@ pub(crate) fn write_all<'a>(files: impl IntoIterator<Item = (&'a Source, &'a str
 }
 
 /// Adds to an error which files hold their new text.
-fn after_writing(error: Error, written: &[&str]) -> Error {
+pub(crate) fn after_writing(error: Error, written: &[&str]) -> Error {
     let state = match written {
         [] => "no file was written".to_owned(),
         _ => format!("written already: {}", written.join(", ")),
@@ -62,7 +62,9 @@ impl Replacement {
     fn new(source: &Source, text: &str) -> Result<Self> {
         let failed = |error: io::Error| Error::io("write", &source.name, &error);
         let path = match &source.origin {
-            Origin::File(path) if fs::metadata(path).map_err(failed)?.is_file() => path.canonicalize().map_err(failed)?,
+            Origin::File(path) if fs::metadata(path).map_err(failed)?.is_file() => {
+                path.canonicalize().map_err(failed)?
+            }
             _ => {
                 let error = Error::new(format!("cannot write {}: it is not a file", source.name));
                 return Err(error.help("use --diff to see the change"));

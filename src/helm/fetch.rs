@@ -127,7 +127,8 @@ impl Fetcher {
         let archive = files.min_by_key(|path| path.extension().is_some_and(|extension| extension == "prov"));
         let archive = archive.ok_or_else(|| Error::new(format!("Helm downloaded nothing for {what}")))?;
         if !is_whole_archive(&archive) {
-            let message = format!("the download of {what} is not a whole archive: it was cut off, or is a sign-in page");
+            let message =
+                format!("the download of {what} is not a whole archive: it was cut off, or is a sign-in page");
             return Err(Error::new(message).help("check the repository's address and credentials, and try again"));
         }
         cached.and_then(|path| store(&path, &std::fs::read(&archive).ok()?));

@@ -11,6 +11,7 @@ use std::process::Command;
 
 pub use self::fetch::{Fetcher, PULL_FLAGS};
 pub use self::process::{Finished, Running};
+pub(crate) use self::render::hand_over;
 pub use self::render::{Invocation, values_arguments, values_flag};
 use crate::cleanup;
 use crate::error::{Error, Result};

@@ -30,7 +30,8 @@ impl Running {
     pub fn start(command: &mut Command) -> Result<Self> {
         let program = command.get_program().to_string_lossy().into_owned();
         let errors = tempfile::tempfile().map_err(cleanup::no_temporary_folder)?;
-        let mut start = || cleanup::spawn(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(errors.try_clone()?));
+        let mut start =
+            || cleanup::spawn(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(errors.try_clone()?));
         let child = start().map_err(|error| Error::io("run", &program, &error))?;
         Ok(Self { child, errors, program, began: Instant::now(), input: None })
     }

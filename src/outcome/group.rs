@@ -5,9 +5,9 @@ use rustc_hash::FxHashMap;
 use super::Diagnostic;
 use super::advice::{Correction, corrected};
 use crate::analysis::Analysis;
-use crate::edit::Move;
 use crate::examine::Subject;
 use crate::findings::Finding;
+use crate::fix;
 use crate::merge::Leaf;
 use crate::path::KeyPath;
 use crate::release::Syntax;
@@ -67,12 +67,8 @@ fn finding(analysis: &Analysis, group: &[&Entry]) -> Finding {
         })
         .collect();
     let sure_move = |entry: &&Entry| {
-        let (leaf, suggestion) = (leaf_of(entry), entry.suggestion.as_ref()?);
-        (suggestion.sure && is_editable(leaf)).then(|| Move {
-            place: leaf.place().clone(),
-            from: leaf.path.clone(),
-            to: suggestion.path.clone(),
-        })
+        let leaf = leaf_of(entry);
+        fix::sure_move(entry, &leaf.path, leaf.place()).filter(|_| is_editable(leaf))
     };
     let is_in_key = first.verdict.is_mistake();
     Finding {

@@ -6,15 +6,18 @@ mod caveats;
 mod group;
 
 use std::ops::Deref;
+use std::path::PathBuf;
 
 pub(crate) use self::build::{Wanted, describe};
 use crate::confirm::Tally;
 use crate::error::Error;
 use crate::explain::Explanation;
 use crate::findings::{Finding, Fix, Outcome, Summary, Upgrade, Value, title};
+use crate::fix::Edit;
 use crate::manifest::Field;
 use crate::rules::{Detail, RuleId};
 use crate::source::Place;
+use crate::tasks::rewrite::Footing;
 use crate::verdict::Secrets;
 
 #[derive(Default)]
@@ -24,6 +27,10 @@ pub(crate) struct Run {
     pub notes: Vec<Error>,
     /// What `--fix` moved, or could not.
     pub fixes: Vec<Fix>,
+    /// What `--prune` deleted, or could not.
+    pub pruned: Vec<Edit>,
+    /// The files that a release which was not checked reads. Nothing may rewrite them.
+    pub spared: Vec<PathBuf>,
 }
 
 /// One release.
@@ -59,6 +66,8 @@ pub(crate) struct Checked {
     pub tally: Tally,
     /// Any text taken from the user's files must pass through this.
     pub secrets: Secrets,
+    /// What an edit of its files is measured against. It is kept only while edits are tried.
+    pub footing: Option<Footing>,
 }
 
 /// One leaf with all that is said of it.
@@ -99,9 +108,9 @@ impl Run {
         self.releases.iter().map(Checked::outcome).max().unwrap_or(Outcome::Passed)
     }
 
-    /// The values of every release.
-    pub fn values(&self) -> impl Iterator<Item = &Value> {
-        self.releases.iter().flat_map(|release| &release.values).map(|judged| &judged.value)
+    /// The values of each release.
+    pub fn values(&self) -> impl Iterator<Item = Vec<&Value>> {
+        self.releases.iter().map(|release| release.values.iter().map(|judged| &judged.value).collect())
     }
 }
 

@@ -9,6 +9,7 @@ use serde_json::{Value as Json, json};
 use crate::error::Error;
 use crate::explain::Explanation;
 use crate::findings::{Fix, Upgrade};
+use crate::fix::Edit;
 use crate::manifest::Field;
 use crate::outcome::{Checked, Judged, Run};
 use crate::path::KeyPath;
@@ -27,6 +28,8 @@ struct Root<'r> {
     notes: Vec<Json>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     fixes: Vec<Json>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pruned: Vec<Json>,
 }
 
 #[derive(Serialize)]
@@ -123,6 +126,7 @@ pub fn write(out: &mut dyn Write, report: &Run, with_manifests: bool) -> io::Res
         releases: report.releases.iter().map(|it| release(it, with_manifests)).collect(),
         notes: report.notes.iter().map(note).collect(),
         fixes: report.fixes.iter().map(fix).collect(),
+        pruned: report.pruned.iter().map(deletion).collect(),
     };
     writeln!(out, "{}", crate::escape::json(&serde_json::to_string_pretty(&root)?))
 }
@@ -221,6 +225,12 @@ fn note(note: &Error) -> Json {
 fn fix(Fix { change, refusal }: &Fix) -> Json {
     present(
         json!({"from": change.from, "to": change.to, "source": source(&change.place), "applied": refusal.is_none(), "reason": refusal}),
+    )
+}
+
+fn deletion(Edit { change, refusal, .. }: &Edit) -> Json {
+    present(
+        json!({"path": change.from, "source": source(&change.place), "applied": refusal.is_none(), "reason": refusal}),
     )
 }
 

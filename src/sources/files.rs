@@ -41,7 +41,7 @@ impl<'a> Files<'a> {
             return Ok(Arc::clone(source));
         }
         let source = match path.to_str() {
-            Some("-") => input::decode("-", &input::read_bytes("standard input", std::io::stdin())?, Origin::Stream)?,
+            Some("-") => input::decode("-", &input::standard_input()?, Origin::Stream)?,
             _ => input::read_file(path)?,
         };
         self.sources.borrow_mut().insert(identity, Arc::clone(&source));

@@ -25,7 +25,7 @@ pub use self::suggest::{Mistake, Suggester, Suggestion, same_type};
 
 use self::cite::Prints;
 use self::needs::Turns;
-use self::schema::Schemas;
+pub(crate) use self::schema::Schemas;
 use crate::dialect::Dialect;
 use crate::escape;
 use crate::merge::{Leaf, LeafId, Merged};

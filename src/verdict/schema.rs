@@ -47,6 +47,13 @@ impl Schemas {
         Self { all: parts.filter_map(read).collect(), trials: Cell::new(0) }
     }
 
+    /// Whether each schema that can be compiled accepts its chart's values.
+    pub(crate) fn accept(&self) -> bool {
+        self.all.iter().all(|schema| {
+            schema.compiled().is_none_or(|(schemas, index)| schemas.validate(&schema.values.to_json(), *index).is_ok())
+        })
+    }
+
     /// Whether a schema would miss the key at `path`.
     pub(super) fn require(&self, path: &[Key]) -> bool {
         let Some((Key::Name(name), parent)) = path.split_last() else { return false };

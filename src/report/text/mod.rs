@@ -30,6 +30,9 @@ pub fn write(out: &mut dyn Write, report: &Run, layout: Layout) -> io::Result<()
     if !report.fixes.is_empty() {
         page.fixes(&report.fixes);
     }
+    if !report.pruned.is_empty() {
+        page.pruned(&report.pruned);
+    }
     report.releases.iter().for_each(|release| page.release(release, report.releases.len() > 1));
     report.notes.iter().for_each(|note| page.note((BOLD, "note: "), note));
     if report.releases.len() > 1 {

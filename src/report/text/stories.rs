@@ -1,9 +1,10 @@
-//! The text of `--explain`, `--upgrade-to` and `--fix`.
+//! The text of `--explain`, `--upgrade-to`, `--fix` and `--prune`.
 
 use super::finding::code_at;
 use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, style_of};
 use crate::explain::{Explanation, Reading};
 use crate::findings::{Fix, Upgrade, count};
+use crate::fix::{Edit, by_outcome};
 use crate::outcome::Judged;
 use crate::path::KeyPath;
 use crate::source::Place;
@@ -128,16 +129,31 @@ impl Page {
         }
     }
 
+    /// A line for each file, since a copy of the defaults has hundreds of values.
+    pub fn pruned(&mut self, deletions: &[Edit]) {
+        self.gap();
+        for alike in by_outcome(deletions) {
+            let Edit { change, refusal, .. } = alike[0];
+            let (what, place) = match alike.len() {
+                1 => (change.from.to_string(), change.place.brief()),
+                many => (count(many, "value"), change.place.source.name.clone()),
+            };
+            self.edit("pruned: ", &what, &place, refusal.as_deref());
+        }
+    }
+
+    /// An edit that was `done`, or else left with its reason.
+    fn edit(&mut self, done: &str, what: &str, place: &str, refusal: Option<&str>) {
+        let label = if refusal.is_some() { (style_of(Verdict::Inactive), "left: ") } else { (GOOD, done) };
+        self.line(&[label, (PLAIN, what), (DIM, &format!("  {place}"))]);
+        refusal.iter().for_each(|reason| self.paragraph((PLAIN, "      "), PLAIN, reason));
+    }
+
     pub fn fixes(&mut self, fixes: &[Fix]) {
         self.gap();
         for Fix { change, refusal } in fixes {
-            let label = if refusal.is_some() { (style_of(Verdict::Inactive), "left: ") } else { (GOOD, "fixed: ") };
-            self.line(&[
-                label,
-                (PLAIN, &format!("{} → {}", change.from, change.to)),
-                (DIM, &format!("  {}", change.place.brief())),
-            ]);
-            refusal.iter().for_each(|reason| self.paragraph((PLAIN, "      "), PLAIN, reason));
+            let what = format!("{} → {}", change.from, change.to);
+            self.edit("fixed: ", &what, &change.place.brief(), refusal.as_deref());
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod files;
 mod generated;
+mod machine;
 #[cfg(target_os = "linux")]
 mod processes;
 mod templates;

@@ -5,13 +5,13 @@ use super::{Sandbox, Server, sha256, stdout};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 /// A classic chart repository: `index.yaml` and archives.
 pub struct ChartRepository {
     pub server: Server,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 impl ChartRepository {
@@ -22,7 +22,12 @@ impl ChartRepository {
         sandbox.helm(&["package", "-d"]).arg(folder.path()).args(charts).assert().success();
         let mut index = sandbox.helm(&["repo", "index", "--url", &server.url()]);
         index.arg(folder.path()).assert().success();
-        Self { server, _folder: folder }
+        Self { server, folder }
+    }
+
+    /// Where a file that it serves is on disk.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
     }
 
     /// The address for `--repo` or `helm repo add`.

@@ -3,6 +3,9 @@
 mod blame;
 mod explain;
 mod fix;
+mod fix_safeguards;
+mod prune;
+mod undocumented;
 mod upgrade;
 
 use crate::support::{HELM4, Helm, Sandbox};

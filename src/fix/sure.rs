@@ -1,0 +1,123 @@
+//! Tries the sure suggestions in the trace. It needs no Helm, so `sure` is the same under any flags.
+
+use std::cell::OnceCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::Analysis;
+use crate::dialect::Dialect;
+use crate::limits::SUGGESTION_TRACES;
+use crate::manifest::documents;
+use crate::merge::{LeafId, Merged};
+use crate::path::KeyPath;
+use crate::release::Assignment;
+use crate::sift::{Answer, Sifted};
+use crate::source::{Origin, Source};
+use crate::trace::Trace;
+use crate::variant::Variant;
+use crate::verdict::{Entry, Schemas, Suggestion};
+use crate::yaml;
+
+/// Whose values are moved. A user may apply their own suggestions and never the chart's, so each are tried alone.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Whose {
+    User,
+    Chart,
+}
+
+/// The leaves whose suggestions are not sure after all.
+pub(crate) struct Doubts(FxHashSet<LeafId>);
+
+impl Doubts {
+    pub fn cast_on(&self, entries: &mut [Entry]) {
+        for entry in entries.iter_mut().filter(|entry| self.0.contains(&entry.leaf)) {
+            let if_idle = entry.if_idle.as_mut().and_then(|idle| idle.suggestion.as_mut());
+            entry.suggestion.iter_mut().chain(if_idle).for_each(|suggestion| suggestion.sure = false);
+        }
+    }
+}
+
+/// Doubts each move whose new key is still not read, or not as meant, and each after which Helm would fail.
+pub(crate) fn doubts(analysis: &Analysis, dialect: &Dialect, owners: &[Whose]) -> Doubts {
+    Doubts(owners.iter().flat_map(|whose| doubted(analysis, dialect, *whose)).collect())
+}
+
+fn doubted(analysis: &Analysis, dialect: &Dialect, whose: Whose) -> Vec<LeafId> {
+    let is_tried = |id: LeafId| {
+        let leaf = &analysis.merged.leaves[id];
+        // A list in the chart's own values.yaml cannot be edited from outside, so its fields are not tried.
+        leaf.is_default == (whose == Whose::Chart) && !(leaf.is_default && leaf.list.is_some())
+    };
+    let sure = analysis.entries.iter().filter_map(|entry| Some((entry.leaf, &sure_suggestion(entry)?.path)));
+    let moves: Vec<(LeafId, &KeyPath)> = sure.filter(|(id, _)| is_tried(*id)).collect();
+    let mut trial = Trial { analysis, dialect, traces: 0, misread: FxHashSet::default(), met_schema: OnceCell::new() };
+    let mut sifted = Sifted::default();
+    sifted.add(&moves, &mut |moves| trial.test(moves));
+    let working = sifted.sound.iter().filter(|(_, to)| !trial.misread.contains(*to));
+    let working: FxHashSet<LeafId> = working.map(|(id, _)| *id).collect();
+    moves.iter().map(|(id, _)| *id).filter(|id| !working.contains(id)).collect()
+}
+
+fn sure_suggestion(entry: &Entry) -> Option<&Suggestion> {
+    let if_idle = || entry.if_idle.as_ref()?.suggestion.as_ref();
+    entry.suggestion.as_ref().or_else(if_idle).filter(|suggestion| suggestion.sure)
+}
+
+/// The traces of one release with some keys moved.
+struct Trial<'a> {
+    analysis: &'a Analysis,
+    dialect: &'a Dialect,
+    traces: usize,
+    /// The new keys that were a mistake too.
+    misread: FxHashSet<KeyPath>,
+    /// Whether the chart's schema accepts the values as they are.
+    met_schema: OnceCell<bool>,
+}
+
+impl Trial<'_> {
+    fn test(&mut self, moves: &[(LeafId, &KeyPath)]) -> Answer<()> {
+        if self.traces == SUGGESTION_TRACES {
+            return Answer::Unanswered;
+        }
+        self.traces += 1;
+        let Analysis { merged, release, .. } = self.analysis;
+        let assign = |&(id, to): &(LeafId, &KeyPath)| {
+            let leaf = &merged.leaves[id];
+            Assignment { path: to.clone(), place: leaf.place().clone(), value: leaf.value.clone() }
+        };
+        let variant = Variant::of(self.analysis).assign(moves.iter().map(assign).collect());
+        let Ok(tried) = variant.check(self.dialect).map(|check| check.analysis) else { return Answer::Fails(()) };
+        if self.breaks_render(&tried) {
+            return Answer::Fails(());
+        }
+        let mistakes = tried.entries.iter().filter(|entry| entry.verdict.is_mistake());
+        let leaves = mistakes.map(|entry| &tried.merged.leaves[entry.leaf]);
+        self.misread = leaves.filter(|leaf| leaf.layer == release.layers.len()).map(|leaf| leaf.path.clone()).collect();
+        Answer::Passes
+    }
+
+    /// Whether Helm would fail in a way that it does not yet.
+    fn breaks_render(&self, tried: &Analysis) -> bool {
+        let Analysis { merged, trace, release, .. } = self.analysis;
+        let meets_schema = |merged: &Merged| Schemas::new(merged, release).accept();
+        let failure_site = |trace: &Trace| {
+            let place = trace.place(trace.failure.as_ref()?.site);
+            Some((place.source.name.clone(), place.start()))
+        };
+        let fails_anew = tried.trace.failure.is_some() && failure_site(&tried.trace) != failure_site(trace);
+        let before: FxHashMap<&str, &str> = trace.outputs.iter().map(|it| (&*it.name, &*it.text.text)).collect();
+        let spoils_yaml = tried.trace.outputs.iter().filter(|output| output.is_printed()).any(|output| {
+            let old = before.get(output.name.as_str()).copied().unwrap_or_default();
+            old != output.text.text && !is_yaml(&output.text.text) && is_yaml(old)
+        });
+        fails_anew
+            || spoils_yaml
+            || (tried.trace.stopped && !trace.stopped)
+            || (!meets_schema(&tried.merged) && *self.met_schema.get_or_init(|| meets_schema(merged)))
+    }
+}
+
+fn is_yaml(text: &str) -> bool {
+    let parses = |body: &str| yaml::parse_all(&Source::new("", body, Origin::Stream)).is_ok();
+    documents(text).iter().all(|document| parses(document.text_in(text)))
+}

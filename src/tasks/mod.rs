@@ -1,0 +1,5 @@
+//! What a flag asks for beside the verdicts.
+
+mod prune;
+pub(crate) mod rewrite;
+pub(crate) mod undocumented;

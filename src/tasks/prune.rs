@@ -1,0 +1,96 @@
+//! `--prune`: finds the values that only repeat what would apply without them.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
+use crate::analysis::Analysis;
+use crate::fix::file_of;
+use crate::merge::{Leaf, LeafId, Merged};
+use crate::path::Key;
+use crate::policy::Policy;
+use crate::release::Content;
+use crate::trace::Uses;
+use crate::verdict::Verdict;
+
+/// How other tools mark a variable, whose value may be another on the day.
+const VARIABLE_MARKS: [&str; 2] = ["${", "{{"];
+
+/// The supplied leaves that equal what lies beneath them: a weaker layer's value, or else the chart's default.
+///
+/// Taking one away leaves the merge up to its layer as it was, so all can go together.
+pub(crate) fn repeats(analysis: &Analysis, policy: &Policy) -> FxHashSet<LeafId> {
+    let (merged, layers) = (&analysis.merged, &analysis.release.layers);
+    let chart = &merged.root.chart;
+    // The chart's own values.yaml may be given again with -f, and then repeats nothing but itself.
+    let own_file = chart.values.as_deref().and_then(file_of);
+    let patched: FxHashSet<LeafId> = merged.leaves.iter().filter_map(|leaf| leaf.patch.as_ref()?.base).collect();
+    let first_unknown = layers.iter().position(|layer| matches!(layer.content, Content::Unknown { .. }));
+    let is_given = |(_, leaf): &(LeafId, &Leaf)| {
+        !leaf.is_default && leaf.list.is_none() && !matches!(layers[leaf.layer].content, Content::Discarded { .. })
+    };
+    let (mut found, mut weaker) = (FxHashSet::default(), Weaker::default());
+    for (id, leaf) in merged.leaves.iter().enumerate().filter(is_given) {
+        let is_needless = first_unknown.is_none_or(|unknown| leaf.layer < unknown)
+            && weaker.is_repeated_by(leaf, merged)
+            && !patched.contains(&id)
+            && !holds_variable(leaf)
+            && !shows_as_null(leaf, analysis)
+            && (own_file.is_none() || file_of(&leaf.place().source) != own_file)
+            && !policy.ignores(&chart.name, leaf, Verdict::Ignored);
+        found.extend(is_needless.then_some(id));
+        weaker.0.insert(&leaf.path, leaf);
+    }
+    found
+}
+
+/// The last leaf so far at each path.
+#[derive(Default)]
+struct Weaker<'m>(BTreeMap<&'m [Key], &'m Leaf>);
+
+impl Weaker<'_> {
+    fn is_repeated_by(&self, leaf: &Leaf, merged: &Merged) -> bool {
+        let path: &[Key] = &leaf.path;
+        let above = (1..path.len()).filter_map(|length| self.0.get(&path[..length]));
+        let mut beneath = self.0.range(path..).map(|(_, other)| other).take_while(|other| other.path.starts_with(path));
+        let is_reshaped =
+            above.clone().any(|other| !other.value.is_map()) || beneath.any(|it| it.path.len() > path.len());
+        match self.0.get(path) {
+            _ if is_reshaped || leaf.is_unknown() => false,
+            Some(other) => {
+                other.patch.is_none() && !other.is_unknown() && other.value.to_json() == leaf.value.to_json()
+            }
+            None => match merged.defaults.get(path) {
+                Some(default) => default.to_json() == leaf.value.to_json(),
+                // Helm may have dropped a null default.
+                None => {
+                    let written = merged.root.defaults.get(path).or_else(|| merged.subchart_default(path));
+                    leaf.value.is_null() && written.is_some_and(|default| default.is_null())
+                }
+            },
+        }
+    }
+}
+
+/// Whether the value as it is written has a variable that was filled in.
+fn holds_variable(leaf: &Leaf) -> bool {
+    let (written, read) = (leaf.value.place.text(), leaf.value.to_json().to_string());
+    VARIABLE_MARKS.iter().any(|mark| written.matches(mark).count() > read.matches(mark).count())
+}
+
+/// Whether a null is there only as supplied, or only as a default, in a map whose keys the chart takes in.
+fn shows_as_null(leaf: &Leaf, analysis: &Analysis) -> bool {
+    let (merged, paths) = (&analysis.merged, analysis.trace.paths());
+    if !leaf.value.is_null() || merged.all_on.get(&leaf.path).is_some() == merged.defaults.get(&leaf.path).is_some() {
+        return false;
+    }
+    let levels = paths.matches(&leaf.path);
+    levels.iter().rev().enumerate().any(|(height, level)| {
+        let telling = match height {
+            0 => Uses::PRESENCE,
+            1 => Uses::WHOLE | Uses::HASHED | Uses::KEYS,
+            _ => Uses::WHOLE | Uses::HASHED,
+        };
+        level.iter().any(|&id| paths[id].live.any(telling))
+    })
+}

@@ -1,0 +1,63 @@
+//! What is kept of a release to tell whether an edit of its files does harm.
+
+use rustc_hash::FxHashSet;
+use serde_json::Value as Json;
+
+use crate::analysis::Analysis;
+use crate::confirm::Noise;
+use crate::merge::LeafId;
+use crate::policy::Policy;
+use crate::tasks::prune;
+
+/// How a release stands, as plain data.
+pub(crate) struct Footing {
+    /// Whether Helm renders it or, where Helm was not run, the trace says that it would.
+    pub works: bool,
+    /// The leaves that `--prune` may delete.
+    pub repeats: FxHashSet<LeafId>,
+    /// What templates get with every subchart on. Helm's versions differ on nulls, so those are left out.
+    values: Json,
+    manifests: Option<String>,
+    noise: Noise,
+}
+
+impl Footing {
+    pub fn of(analysis: &Analysis, policy: &Policy) -> Self {
+        let manifests = analysis.manifests().map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+        let mut values = analysis.merged.all_on.to_json();
+        drop_nulls(&mut values);
+        Self {
+            works: analysis.render.as_ref().map_or(analysis.trace.failure.is_none(), |render| render.succeeded),
+            repeats: prune::repeats(analysis, policy),
+            values,
+            noise: manifests
+                .as_ref()
+                .map(|manifests| Noise::from_trace(&analysis.trace, manifests))
+                .unwrap_or_default(),
+            manifests,
+        }
+    }
+
+    /// Whether `after` has the same values, and Helm printed the same for it, chance aside.
+    pub fn is_same(&self, after: &Self) -> bool {
+        let are_alike = match (&self.manifests, &after.manifests) {
+            (Some(old), Some(new)) => old == new || self.noise.are_alike(old, new),
+            (old, new) => old == new,
+        };
+        are_alike && self.values == after.values
+    }
+
+    /// Takes whatever differs in `again`, a render of the same files, for chance.
+    pub fn learn_chance(&mut self, again: &Self) {
+        if let (Some(first), Some(second)) = (&self.manifests, &again.manifests) {
+            self.noise.learn(first, second);
+        }
+    }
+}
+
+fn drop_nulls(values: &mut Json) {
+    if let Json::Object(entries) = values {
+        entries.retain(|_, value| !value.is_null());
+        entries.values_mut().for_each(drop_nulls);
+    }
+}

@@ -1,0 +1,57 @@
+//! Text that stands in for files, so that an edit can be tried on every reader before anything is written.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use crate::cleanup::lock;
+
+/// What is the same for every name of a file: any spelling of its path, and its links.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct FileId(#[cfg(unix)] (u64, u64), #[cfg(not(unix))] PathBuf);
+
+impl FileId {
+    #[cfg(unix)]
+    pub fn of(path: &Path) -> Option<Self> {
+        use std::os::unix::fs::MetadataExt;
+        path.metadata().ok().map(|file| Self((file.dev(), file.ino())))
+    }
+
+    #[cfg(not(unix))]
+    pub fn of(path: &Path) -> Option<Self> {
+        path.canonicalize().ok().map(Self)
+    }
+}
+
+/// The bytes that stand in for one file.
+pub(crate) struct StandIn {
+    pub file: FileId,
+    pub path: PathBuf,
+    pub bytes: Vec<u8>,
+}
+
+/// The readers of five tools and of charts open files on several threads, so this is one table for the program.
+static STAND_INS: Mutex<Vec<StandIn>> = Mutex::new(Vec::new());
+
+/// Runs `work` as though the files held these bytes.
+pub(crate) fn with<T>(stand_ins: Vec<StandIn>, work: impl FnOnce() -> T) -> T {
+    *lock(&STAND_INS) = stand_ins;
+    let result = work();
+    lock(&STAND_INS).clear();
+    result
+}
+
+/// The bytes that stand in for a file.
+pub(crate) fn bytes(path: &Path) -> Option<Vec<u8>> {
+    let stand_ins = lock(&STAND_INS);
+    if stand_ins.is_empty() {
+        return None;
+    }
+    let file = FileId::of(path)?;
+    stand_ins.iter().find(|stand_in| stand_in.file == file).map(|stand_in| stand_in.bytes.clone())
+}
+
+/// Whether a file in a folder has a stand-in, so that another program must be given a copy of the folder.
+pub(crate) fn is_any_in(folder: &Path) -> bool {
+    let is_inside = |path: PathBuf| path.ancestors().any(|above| FileId::of(above) == FileId::of(folder));
+    lock(&STAND_INS).iter().any(|stand_in| std::path::absolute(&stand_in.path).is_ok_and(is_inside))
+}
