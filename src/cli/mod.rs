@@ -29,8 +29,8 @@ use crate::policy::Policy;
 use crate::release::Release;
 use crate::report::Format;
 use crate::run::{NextChart, Pipeline};
-use crate::workspace::Crds;
 use crate::tasks::rewrite::{Rehearsal, Task};
+use crate::workspace::Crds;
 use crate::{cleanup, escape, report};
 
 /// Flags that every Helm command takes.

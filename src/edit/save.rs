@@ -15,11 +15,18 @@ use crate::source::{Origin, Source};
 /// Why a source's file must stay as it is, whatever it holds.
 pub(crate) fn obstacle(source: &Source) -> Option<&'static str> {
     let Origin::File(path) = &source.origin else { return None };
-    match fs::metadata(path).ok()? {
-        file if !file.is_file() => Some("it is read from a pipe or a device, which cannot be written back"),
-        file if file.permissions().readonly() => Some("the file is read-only"),
-        _ => None,
+    if !path.is_file() {
+        return Some("it is read from a pipe or a device, which cannot be written back");
     }
+    is_read_only(path).then_some("the file is read-only")
+}
+
+/// Root may write anything, so the file's mode counts too. But where its folder has the same, as in a tree that was
+/// copied from a read-only place, the mode does not single the file out, and the system decides.
+fn is_read_only(path: &Path) -> bool {
+    let is_marked = |path: &Path| path.metadata().is_ok_and(|file| file.permissions().readonly());
+    let is_singled_out = |path: PathBuf| is_marked(&path) && !path.parent().is_some_and(is_marked);
+    fs::File::options().write(true).open(path).is_err() || path.canonicalize().is_ok_and(is_singled_out)
 }
 
 /// Replaces the source's file in one step. Its encoding and permissions stay, and so does a link to it.
