@@ -19,6 +19,8 @@ use crate::workspace::{Workspace, crds_of};
 pub(crate) struct Examined {
     pub check: Check,
     pub rendered: Rendered,
+    /// With none, nothing is rendered.
+    pub renderer: Option<Renderer>,
 }
 
 /// A borrowed [`Examined`].
@@ -62,7 +64,7 @@ pub(crate) fn examine(job: &Job, setup: Setup<'_>) -> Result<Examined> {
         }
     };
     check.apply_rules(&rendered, &setup.fetcher.crds.with(&crds_of(&chart)), setup.dialect);
-    Ok(Examined { check, rendered })
+    Ok(Examined { check, rendered, renderer })
 }
 
 /// Decides whether the findings in the chart's own `values.yaml` are shown.
@@ -83,12 +85,7 @@ fn doubt_suggestions(analysis: &Analysis, setup: Setup<'_>) -> Doubts {
 }
 
 /// Waits for Helm, lets the referee test the verdicts, and gives Helm's objects.
-fn finish_render(
-    analysis: &mut Analysis,
-    renderer: &Renderer<'_>,
-    running: Running,
-    setup: Setup<'_>,
-) -> Result<Rendered> {
+fn finish_render(analysis: &mut Analysis, renderer: &Renderer, running: Running, setup: Setup<'_>) -> Result<Rendered> {
     let (merged, trace) = (&analysis.merged, &analysis.trace);
     let judge = Judge::new(merged, trace, &analysis.release, setup.dialect, analysis.secrets.clone());
     let (Renderer { helm, invocation, given, .. }, shows_defaults) = (renderer, analysis.shows_defaults);

@@ -68,6 +68,10 @@ pub const TERRAFORM_STEPS: usize = 3_000_000;
 pub const TERRAFORM_INSTANCES: usize = 1_000;
 /// Renders that the referee may spend on one release.
 pub const REFEREE_RENDERS: usize = 32;
+/// Renders to find the value behind a failure of Helm's, and a change that mends it.
+pub(crate) const FAILURE_RENDERS: usize = 16;
+/// Traces for the same, which spare most of those renders.
+pub(crate) const FAILURE_TRACES: usize = 64;
 /// Traces to find which of one release's suggestions would make Helm fail.
 pub(crate) const SUGGESTION_TRACES: usize = 16;
 /// Checks of every release, in one round of `--fix` or `--prune`, to find which edits do harm.

@@ -9,8 +9,8 @@ use crate::merge::Merged;
 use crate::release::Release;
 use crate::{unsaved, yaml};
 
-pub(crate) struct Renderer<'a> {
-    pub helm: &'a Helm,
+pub(crate) struct Renderer {
+    pub helm: Helm,
     pub invocation: Invocation,
     /// The arguments that carry the user's values.
     pub given: Vec<String>,
@@ -18,14 +18,14 @@ pub(crate) struct Renderer<'a> {
     _scratch: Vec<Scratch>,
 }
 
-impl<'a> Renderer<'a> {
+impl Renderer {
     /// For a release whose values the user typed as Helm's own arguments.
-    pub fn typed(helm: &'a Helm, release: &Release, chart: PathBuf, given: Vec<String>) -> Self {
-        Self { helm, invocation: Invocation::new(release, chart), given, _scratch: Vec::new() }
+    pub fn typed(helm: &Helm, release: &Release, chart: PathBuf, given: Vec<String>) -> Self {
+        Self { helm: helm.clone(), invocation: Invocation::new(release, chart), given, _scratch: Vec::new() }
     }
 
     /// For a release that another tool's files declare. Its merged values go through a private file.
-    pub fn declared(helm: &'a Helm, release: &Release, chart: PathBuf, merged: &Merged) -> Result<Self> {
+    pub fn declared(helm: &Helm, release: &Release, chart: PathBuf, merged: &Merged) -> Result<Self> {
         let needs_copy = release.replaced_defaults.is_some() || unsaved::is_any_in(&chart);
         let copy = needs_copy.then(|| with_defaults(merged)).transpose()?;
         let chart = copy.as_ref().map_or(chart, |copy| copy.path().to_owned());
@@ -35,7 +35,13 @@ impl<'a> Renderer<'a> {
 
     /// The render whose output the user gets.
     pub fn start(&self) -> Result<Running> {
-        self.invocation.start(self.helm, &self.given)
+        self.invocation.start(&self.helm, &self.given)
+    }
+
+    /// Renders a variant's values, in full and without writing any file.
+    pub fn start_variant(&self, merged: &Merged) -> Result<Running> {
+        let invocation = self.invocation.without(&["--show-only", "--output-dir", "--release-name"]);
+        invocation.start_with(&self.helm, &merged.supplied, &merged.leaves)
     }
 }
 

@@ -64,6 +64,7 @@ impl Pipeline<'_> {
         }
         checked.footing = self.is_rehearsal.then(|| Footing::of(&examined.check.analysis, self.policy));
         if self.is_single {
+            drop(examined.renderer.take());
             // Freeing a large trace piece by piece takes a tenth of the program's time.
             std::mem::forget((examined, next));
         }

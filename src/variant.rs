@@ -2,13 +2,18 @@
 
 use std::sync::Arc;
 
+use serde_json::Value as Json;
+
 use crate::analysis::Analysis;
 use crate::chart::Chart;
 use crate::check::{Check, check};
 use crate::dialect::Dialect;
 use crate::error::Result;
 use crate::merge::{Merged, merge};
+use crate::path::{Key, KeyPath};
 use crate::release::{Assignment, Content, Layer, Release, Syntax};
+use crate::trace::{Trace, Wanted, trace_with};
+use crate::yaml::{Data, Node};
 
 #[derive(Clone)]
 pub(crate) struct Variant {
@@ -27,6 +32,37 @@ impl Variant {
         self
     }
 
+    /// Sets one value, in place of whatever was supplied there, or as a single value above it.
+    pub fn set(mut self, path: &KeyPath, value: &Json) -> Self {
+        self.retain(&|at, node| !(path.starts_with(at) && path.get(at.len()).is_some_and(|key| !fits(node, key))));
+        let place = self.chart.metadata.place.clone();
+        self.assign(vec![Assignment { path: path.clone(), value: Node::from_json(value, &place), place }])
+    }
+
+    /// Takes a key out of every layer, with the maps that this leaves empty.
+    pub fn remove(mut self, path: &[Key]) -> Self {
+        self.retain(&|at, _| !at.starts_with(path));
+        self
+    }
+
+    fn retain(&mut self, stays: &dyn Fn(&[Key], &Node) -> bool) {
+        for layer in &mut self.release.layers {
+            match &mut layer.content {
+                Content::Tree(tree) => _ = retain_beneath(tree, &KeyPath::default(), stays),
+                Content::Assignments(assignments) => assignments
+                    .retain_mut(|it| stays(&it.path, &it.value) && retain_beneath(&mut it.value, &it.path, stays)),
+                _ => {}
+            }
+        }
+    }
+
+    /// The trace alone, with no verdicts.
+    pub fn trace(&self, dialect: &Dialect, wanted: Wanted<'_>) -> Result<(Merged, Trace)> {
+        let merged = self.merge(dialect)?;
+        let trace = trace_with(&merged, &self.release, dialect, wanted);
+        Ok((merged, trace))
+    }
+
     pub fn merge(&self, dialect: &Dialect) -> Result<Merged> {
         merge(&self.release, &self.chart, dialect, false)
     }
@@ -36,4 +72,20 @@ impl Variant {
         let merged = self.merge(dialect)?;
         Ok(check(self.release, merged, dialect, None))
     }
+}
+
+/// Whether a node is the kind of container that `key` leads into.
+fn fits(node: &Node, key: &Key) -> bool {
+    matches!((&node.data, key), (Data::Map(_), Key::Name(_)) | (Data::List(_), Key::Index(_)))
+}
+
+/// Removes the entries that do not stay. Says whether the node is still worth keeping.
+fn retain_beneath(node: &mut Node, path: &KeyPath, stays: &dyn Fn(&[Key], &Node) -> bool) -> bool {
+    let Data::Map(entries) = &mut node.data else { return true };
+    let was_empty = entries.is_empty();
+    entries.retain_mut(|entry| {
+        let path = path.child(Key::Name(entry.key.clone()));
+        stays(&path, &entry.value) && retain_beneath(&mut entry.value, &path, stays)
+    });
+    was_empty || !entries.is_empty()
 }

@@ -15,17 +15,19 @@ pub(super) struct Body {
     pub source: Arc<Source>,
     /// Their offsets are those of `source`.
     pub spans: Vec<Span>,
+    /// The ranges of the output that stand in `source`.
+    pub kept: Vec<Kept>,
     node: OnceCell<Option<Node>>,
 }
 
 impl Body {
-    fn new(output: Option<usize>, text: String, spans: Vec<Span>) -> Self {
-        Self { output, source: Source::new("", text, Origin::Stream), spans, node: OnceCell::new() }
+    fn new(output: Option<usize>, text: String, spans: Vec<Span>, kept: Vec<Kept>) -> Self {
+        Self { output, source: Source::new("", text, Origin::Stream), spans, kept, node: OnceCell::new() }
     }
 
     /// A document that no template of the trace made.
     pub fn foreign(text: &str) -> Self {
-        Self::new(None, text.to_owned(), Vec::new())
+        Self::new(None, text.to_owned(), Vec::new(), Vec::new())
     }
 
     /// The documents of one template's text.
@@ -43,7 +45,9 @@ impl Body {
                 spans.push(Span { start: inside(start), end: inside(end), ..*span });
             }
         }
-        let body = |(range, spans): (Range<usize>, _)| Self::new(Some(output), whole.text[range].to_owned(), spans);
+        let body = |(range, spans): (Range<usize>, _)| {
+            Self::new(Some(output), whole.text[range.clone()].to_owned(), spans, vec![Kept { from: range, to: 0 }])
+        };
         ranges.into_iter().zip(spans).map(body).collect()
     }
 
@@ -95,7 +99,7 @@ pub(super) fn carried_over(
     };
     let spans: Vec<Span> = ours.spans.iter().filter(touches).copied().collect();
     let Text { text, spans } = Text::remapped(text.to_owned(), &spans, &kept);
-    Body::new(Some(output), text, spans)
+    Body::new(Some(output), text, spans, kept)
 }
 
 /// Each with its line end.

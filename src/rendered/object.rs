@@ -9,7 +9,7 @@ use super::document::Body;
 use super::{Occurrence, occurrences};
 use crate::manifest::{Field, field_at};
 use crate::source::Source;
-use crate::trace::{Form, Trace};
+use crate::trace::{Form, Span, Trace};
 use crate::yaml::Node;
 
 pub(crate) struct Object {
@@ -71,6 +71,22 @@ impl Object {
 
     pub fn name(&self) -> String {
         self.node().and_then(|node| node.text("metadata.name")).unwrap_or_default()
+    }
+
+    /// The index of the trace's output that it is from. A CRD of `crds/` has none.
+    pub fn output(&self) -> Option<usize> {
+        self.body.output
+    }
+
+    /// Where a byte of its text stands in that output, and so in the output's layout.
+    pub fn offset_in_output(&self, offset: usize) -> Option<usize> {
+        let piece = self.body.kept.iter().rfind(|piece| piece.to <= offset)?;
+        Some((piece.from.start + offset - piece.to).min(piece.from.end))
+    }
+
+    /// The spans of the trace, at their offsets in [`Self::text`].
+    pub fn spans(&self) -> &[Span] {
+        &self.body.spans
     }
 
     /// Each value that shows in it.

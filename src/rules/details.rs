@@ -34,6 +34,8 @@ pub(crate) struct Detail {
 pub(crate) struct Details {
     leaves: FxHashMap<LeafId, Detail>,
     pub notes: Vec<(RuleId, Error)>,
+    /// The place and the help to put beside Helm's error.
+    pub failure: Option<Error>,
 }
 
 impl Details {
