@@ -76,5 +76,7 @@ pub(crate) const FAILURE_TRACES: usize = 64;
 pub(crate) const SUGGESTION_TRACES: usize = 16;
 /// Checks of every release, in one round of `--fix` or `--prune`, to find which edits do harm.
 pub(crate) const REWRITE_TRIALS: usize = 32;
+/// Traces that `--why` may spend on one release.
+pub(crate) const WHY_TRACES: usize = 300;
 /// The stack of a thread that analyses releases, which the depth limits above fit in.
 pub const STACK_BYTES: usize = 256 << 20;

@@ -13,6 +13,7 @@ use crate::policy::Policy;
 use crate::release::{ChartRef, Location, Release};
 use crate::tasks::rewrite::{self, Footing};
 use crate::tasks::undocumented;
+use crate::tasks::why::{self, Question};
 
 /// Gives the chart that `--upgrade-to` names for a release.
 pub(crate) type NextChart<'a> = &'a (dyn Fn(&Release) -> Result<ChartRef> + Sync);
@@ -26,6 +27,7 @@ pub(crate) struct Pipeline<'a> {
     /// Whether edits to the files are being tried, so that each release needs its [`Footing`].
     pub is_rehearsal: bool,
     pub next_chart: Option<NextChart<'a>>,
+    pub question: Option<&'a Question>,
     /// Whether the program ends soon after its one release.
     pub is_single: bool,
 }
@@ -63,6 +65,8 @@ impl Pipeline<'_> {
             checked.notes.extend(undocumented::notes(&examined.check.analysis));
         }
         checked.footing = self.is_rehearsal.then(|| Footing::of(&examined.check.analysis, self.policy));
+        let question = self.question.filter(|_| !self.is_rehearsal);
+        checked.why = question.map(|it| why::answer(it, &examined, self.setup)).transpose()?;
         if self.is_single {
             drop(examined.renderer.take());
             // Freeing a large trace piece by piece takes a tenth of the program's time.

@@ -39,6 +39,12 @@ impl Variant {
         self.assign(vec![Assignment { path: path.clone(), value: Node::from_json(value, &place), place }])
     }
 
+    /// Adds flags of Helm's own, each as `--name=value`.
+    pub fn with_flags(mut self, flags: &[String]) -> Self {
+        self.release.flags.extend_from_slice(flags);
+        self
+    }
+
     /// Takes a key out of every layer, with the maps that this leaves empty.
     pub fn remove(mut self, path: &[Key]) -> Self {
         self.retain(&|at, _| !at.starts_with(path));

@@ -7,6 +7,7 @@ use clap::Parser;
 
 use super::Options;
 use super::options::{ABOUT, AFTER, USAGE};
+use crate::report::Format;
 
 /// [`Options`] is a part of the library's interface and cannot grow, so further flags stand here.
 #[derive(Debug, Default, Parser)]
@@ -20,12 +21,23 @@ pub(super) struct Flags {
     #[arg(long, value_name = "PATH", help_heading = "Sources")]
     pub crds: Vec<PathBuf>,
 
+    /// Say why an object is missing, or what to set for a field
+    #[arg(long, value_name = "KIND[/NAME][:FIELD]", help_heading = "Tasks")]
+    pub why: Option<String>,
+
     /// Show every caveat, and where each value lands
     #[arg(long, help_heading = "Tasks")]
     pub caveats: bool,
     /// Delete the values that only repeat a default or a weaker file
     #[arg(long, help_heading = "Tasks")]
     pub prune: bool,
+}
+
+impl Flags {
+    pub fn shows_manifests(&self, releases: usize) -> bool {
+        let is_answer = self.why.is_some() && self.output == Format::Text && !self.manifests && !self.blame;
+        self.options.shows_manifests(releases) && !is_answer
+    }
 }
 
 impl Deref for Flags {

@@ -30,6 +30,7 @@ use crate::release::Release;
 use crate::report::Format;
 use crate::run::{NextChart, Pipeline};
 use crate::tasks::rewrite::{Rehearsal, Task};
+use crate::tasks::why::Question;
 use crate::workspace::Crds;
 use crate::{cleanup, escape, report};
 
@@ -144,6 +145,7 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
         watched: watched.as_ref(),
     };
     let next_chart = options.upgrade_to.as_ref().map(|target| |release: &Release| command.next_chart(release, target));
+    let question = options.why.as_deref().map(Question::parse).transpose()?;
     let pipeline = Pipeline {
         setup,
         policy: &policy,
@@ -155,6 +157,7 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
         },
         is_rehearsal: false,
         next_chart: next_chart.as_ref().map(|next_chart| next_chart as NextChart<'_>),
+        question: question.as_ref(),
         is_single: options.from.is_empty(),
     };
     let reader = Reader::new(helm.as_ref(), &dialect, options.offline);

@@ -17,9 +17,10 @@ pub fn corrected(corrections: &[Correction<'_>]) -> Option<String> {
     let full_key = |(leaf, path, _): &Correction<'_>| {
         path.join(leaf.patch.as_ref().map_or(&[], |patch| &patch.path[leaf.path.len()..])).to_set_key()
     };
+    let settings = || shown.iter().map(|(_, path, value)| (*path, value));
     let mut lines: Vec<String> = match corrections.first()?.0.syntax {
-        Syntax::Yaml | Syntax::GeneratedYaml => nested(shown, &YAML),
-        Syntax::TerraformObject => nested(shown, &HCL),
+        Syntax::Yaml | Syntax::GeneratedYaml => nested(settings(), &YAML),
+        Syntax::TerraformObject => nested(settings(), &HCL),
         Syntax::TerraformSet => shown.iter().map(|it| format!("name = {}", hcl_string(&full_key(it)))).collect(),
         Syntax::PathField(field) => shown.iter().map(|it| format!("{field}: {}", inline(&full_key(it)))).collect(),
         Syntax::Flag => shown
@@ -44,7 +45,12 @@ struct Notation {
 const YAML: Notation = Notation { key: inline, opens: ":", assigns: ": ", closes: None };
 const HCL: Notation = Notation { key: hcl_key, opens: " = {", assigns: " = ", closes: Some("}") };
 
-fn nested(corrections: &[Correction<'_>], notation: &Notation) -> Vec<String> {
+/// Values under their keys. Those of one map must follow one another.
+pub fn nested_yaml(settings: &[(&KeyPath, String)]) -> String {
+    nested(settings.iter().map(|(path, value)| (*path, value)), &YAML).join("\n")
+}
+
+fn nested<'s>(settings: impl Iterator<Item = (&'s KeyPath, &'s String)>, notation: &Notation) -> Vec<String> {
     let (mut lines, mut open): (Vec<String>, Vec<&str>) = (Vec::new(), Vec::new());
     let close_to = |depth: usize, open: &mut Vec<&str>, lines: &mut Vec<String>| {
         while open.len() > depth {
@@ -52,7 +58,7 @@ fn nested(corrections: &[Correction<'_>], notation: &Notation) -> Vec<String> {
             lines.extend(notation.closes.map(|bracket| "  ".repeat(open.len()) + bracket));
         }
     };
-    for (_, path, value) in corrections {
+    for (path, value) in settings {
         // Inside a list, only the item's own keys are shown.
         let start = path.iter().rposition(|key| key.name().is_none()).map_or(0, |index| index + 1);
         let names: Vec<&str> = path[start..].iter().filter_map(Key::name).collect();

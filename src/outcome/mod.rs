@@ -8,6 +8,7 @@ mod group;
 use std::ops::Deref;
 use std::path::PathBuf;
 
+pub(crate) use self::advice::nested_yaml;
 pub(crate) use self::build::{Wanted, describe};
 use crate::confirm::Tally;
 use crate::error::Error;
@@ -18,6 +19,7 @@ use crate::manifest::Field;
 use crate::rules::{Detail, RuleId};
 use crate::source::Place;
 use crate::tasks::rewrite::Footing;
+use crate::tasks::why::Why;
 use crate::verdict::Secrets;
 
 #[derive(Default)]
@@ -62,6 +64,7 @@ pub(crate) struct Checked {
     pub error: Option<Error>,
     pub notes: Vec<Error>,
     pub explanation: Option<Explanation>,
+    pub why: Option<Why>,
     pub upgrade: Option<Upgrade>,
     pub tally: Tally,
     /// Any text taken from the user's files must pass through this.

@@ -4,18 +4,22 @@
 //! they are Helm's: where the two texts differ, the origins are carried over line by line.
 
 mod document;
+mod draft;
 mod object;
 mod occurrence;
 mod prints;
+mod switched_off;
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 use self::document::{Body, carried_over};
+pub(crate) use self::draft::{Draft, Line, Sketch};
 pub(crate) use self::object::Object;
 pub(crate) use self::occurrence::{Occurrence, Owners, occurrences};
 pub(crate) use self::prints::{Print, Prints};
+pub(crate) use self::switched_off::switched_off;
 use crate::manifest::{Alignment, Document, Field, documents};
 use crate::trace::{PathId, Trace};
 

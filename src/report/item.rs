@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::text::{members, upgrade_summary};
+use super::why;
 use crate::error::Error;
 use crate::escape;
 use crate::findings::{Finding, Fix, Outcome};
@@ -62,6 +63,11 @@ impl<'r> Item<'r> {
     fn diagnostic(diagnostic: &'r Diagnostic) -> Self {
         let item = Self::finding(Level::of(diagnostic.verdict), heading(diagnostic), diagnostic);
         Self { rule: Some(diagnostic.rule), ..item }
+    }
+
+    fn answer(message: String, place: Option<&'r Place>) -> Self {
+        let heading = "why".to_owned();
+        Self { level: Level::Note, heading, message, help: None, place, finding: None, rule: None, release: None }
     }
 
     fn fix(Fix { change, refusal }: &'r Fix) -> Self {
@@ -141,7 +147,13 @@ pub fn of_release(release: &Checked) -> impl Iterator<Item = Item<'_>> {
         error.chain(upgrade.breaking.iter().map(move |it| Item::finding(Level::Warning, heading(it), it)))
     });
     let notes = release.notes.iter().map(|note| Item::note(Level::Note, "note", note));
-    error.chain(findings).chain(upgrade).chain(notes).map(move |item| Item { release: Some(release), ..item })
+    let answers = release.why.iter().flat_map(why::passages).map(|(message, place)| Item::answer(message, place));
+    error
+        .chain(answers)
+        .chain(findings)
+        .chain(upgrade)
+        .chain(notes)
+        .map(move |item| Item { release: Some(release), ..item })
 }
 
 /// The sentences that sum a release up, each on one line.

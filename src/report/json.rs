@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
+use super::why;
 use crate::error::Error;
 use crate::explain::Explanation;
 use crate::findings::{Fix, Upgrade};
@@ -100,7 +101,7 @@ struct Related<'r> {
 }
 
 #[derive(Serialize)]
-struct Source<'r> {
+pub(super) struct Source<'r> {
     file: &'r str,
     line: usize,
     column: usize,
@@ -110,12 +111,12 @@ fn is_false(flag: &bool) -> bool {
     !flag
 }
 
-fn source(place: &Place) -> Source<'_> {
+pub(super) fn source(place: &Place) -> Source<'_> {
     Source { file: &place.source.name, line: place.line(), column: place.column() }
 }
 
 /// An object without its null fields.
-fn present(mut object: Json) -> Json {
+pub(super) fn present(mut object: Json) -> Json {
     object.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
     object
 }
@@ -148,6 +149,9 @@ fn release(release: &Checked, with_manifests: bool) -> Release<'_> {
         "summary": counts,
         "referee": {"renders": release.tally.renders, "takenBack": release.tally.taken_back},
         "explain": release.explanation.as_ref().map(explanation),
+        "why": release.why.as_ref().map(why::answers_json),
+        "whyNote": release.why.as_ref().and_then(|it| it.note.as_ref()),
+        "objects": release.why.as_ref().and_then(why::objects_json),
         "upgrade": release.upgrade.as_ref().map(upgrade),
         "changedDefaults": release.upgrade.as_ref().map(|upgrade| {
             upgrade.changed_defaults.iter().map(|it| json!({"path": it.path, "from": it.from, "to": it.to})).collect::<Vec<_>>()

@@ -8,6 +8,7 @@ mod markdown;
 mod paths;
 mod sarif;
 mod text;
+mod why;
 
 use std::io::{self, Write};
 

@@ -3,3 +3,4 @@
 mod prune;
 pub(crate) mod rewrite;
 pub(crate) mod undocumented;
+pub(crate) mod why;

@@ -9,6 +9,7 @@ mod holders;
 mod needs;
 mod schema;
 mod secrets;
+mod settings;
 mod suggest;
 mod unread;
 mod wildcards;
@@ -20,7 +21,9 @@ use rustc_hash::FxHashMap;
 pub use self::entry::{Entry, Related, Verdict};
 pub use self::evidence::Evidence;
 pub(crate) use self::free_form::FLAT_MAPS;
+pub(crate) use self::needs::Need;
 pub use self::secrets::{MASK, Secrets};
+pub(crate) use self::settings::{EXAMPLE, Literal};
 pub use self::suggest::{Mistake, Suggester, Suggestion, same_type};
 
 use self::cite::Prints;

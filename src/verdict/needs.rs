@@ -43,7 +43,12 @@ pub(super) struct Turns(RefCell<FxHashMap<FlowId, Rc<[Turn]>>>);
 impl Judge<'_> {
     /// What opens a guard and those around it. Of equal ways, the one nearest to `target`, which itself stays as it is.
     pub(crate) fn needs(&self, innermost: GuardId, target: &[Key]) -> Needs {
-        let firm = self.trace.ledger.chain(innermost).into_iter().filter(|guard| guard.taint == Taint::NONE);
+        self.needs_of(self.trace.ledger.chain(innermost), target)
+    }
+
+    /// As [`Self::needs`], for any guards, outermost first.
+    pub(crate) fn needs_of<'g>(&self, guards: impl IntoIterator<Item = &'g Guard>, target: &[Key]) -> Needs {
+        let firm = guards.into_iter().filter(|guard| guard.taint == Taint::NONE);
         let ways: Vec<Vec<Vec<Need>>> = firm.map(|guard| self.ways_to_turn(guard, target)).collect();
         // A guard with one way goes first, since that change may open another guard too.
         let mut order: Vec<usize> = (0..ways.len()).collect();

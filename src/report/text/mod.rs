@@ -3,6 +3,7 @@
 mod finding;
 mod page;
 mod stories;
+mod why;
 
 use std::io::{self, Write};
 
@@ -117,14 +118,20 @@ impl Page {
         release.error.iter().for_each(|error| self.note((BAD, "error: "), error));
         release.notes.iter().for_each(|note| self.note((BOLD, "note: "), note));
         // An explanation was asked for instead of the findings, so only those that fail the run stay.
-        for finding in release.findings.iter().filter(|finding| release.explanation.is_none() || finding.fails) {
+        let is_asked = release.explanation.is_some() || release.why.is_some();
+        for finding in release.findings.iter().filter(|finding| !is_asked || finding.fails) {
             self.finding(&item::heading(finding), finding, &release.secrets);
         }
-        release.caveats.iter().for_each(|caveat| self.finding(&item::heading(caveat), caveat, &release.secrets));
-        if release.shows_lands && release.explanation.is_none() && release.upgrade.is_none() && !is_one_of_many {
+        release
+            .caveats
+            .iter()
+            .filter(|_| release.why.is_none())
+            .for_each(|caveat| self.finding(&item::heading(caveat), caveat, &release.secrets));
+        if release.shows_lands && !is_asked && release.upgrade.is_none() && !is_one_of_many {
             self.lands(&release.values);
         }
         release.explanation.iter().for_each(|story| self.explanation(story));
+        release.why.iter().for_each(|why| self.why(why));
         if let Some(upgrade) = &release.upgrade {
             self.upgrade(upgrade, &release.secrets);
             if is_one_of_many {

@@ -7,6 +7,7 @@ mod fix_safeguards;
 mod prune;
 mod undocumented;
 mod upgrade;
+mod why;
 
 use crate::support::{HELM4, Helm, Sandbox};
 
