@@ -22,6 +22,7 @@ pub use self::entry::{Entry, Related, Verdict};
 pub use self::evidence::Evidence;
 pub(crate) use self::free_form::FLAT_MAPS;
 pub(crate) use self::needs::Need;
+pub(crate) use self::secrets::Screen;
 pub use self::secrets::{MASK, Secrets};
 pub(crate) use self::settings::{EXAMPLE, Literal};
 pub use self::suggest::{Mistake, Suggester, Suggestion, same_type};
@@ -206,7 +207,8 @@ impl<'a> Judge<'a> {
         match tree.to_json() {
             serde_json::Value::Bool(value) => value.to_string(),
             json if tree.scalar().is_none() || json == "" => if tree.width() == 0 { "empty" } else { "set" }.into(),
-            json if self.secrets.hides(self.trace, path, &tree) || json.to_string().len() > 40 => "set".into(),
+            _ if self.secrets.instead_at(self.merged, self.trace, path, Screen::Finding).is_some() => "set".into(),
+            json if json.to_string().len() > 40 => "set".into(),
             json => json.to_string(),
         }
     }

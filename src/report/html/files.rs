@@ -17,7 +17,7 @@ use crate::findings::Value;
 use crate::outcome::Checked;
 use crate::path::Key;
 use crate::source::{Origin, Source};
-use crate::verdict::MASK;
+use crate::verdict::{MASK, Screen};
 
 /// Words that other tools put around a value.
 const SYNTAX_WORDS: [&str; 3] = ["name", "value", "set"];
@@ -152,19 +152,10 @@ impl<'r> Sheet<'r> {
     }
 
     fn text(&self, range: Range<usize>, owner: Owner) -> String {
-        let secrets = &self.release.secrets;
-        let text = secrets.masked(&self.source.place(range));
-        let Some((role, number)) = owner else { return self.skeleton(without_comment(&text)) };
-        let value = &self.release.values[number as usize];
-        let is_list = value.value_place.text().lines().nth(1).is_some()
-            && !value.value_place.text().starts_with(['|', '>', '"', '\'']);
-        match role {
-            Role::Key => text,
-            _ if is_list && without_comment(&text) != text => {
-                format!("{} # …", secrets.scrubbed(without_comment(&text))).trim_start().to_owned()
-            }
-            _ => secrets.scrubbed(&text),
-        }
+        let is_mistake = |(_, number): (Role, u32)| self.release.values[number as usize].entry.verdict.is_mistake();
+        let screen = if owner.is_some_and(is_mistake) { Screen::Finding } else { Screen::Values };
+        let text = self.release.secrets.source_text(&self.source.place(range), screen);
+        if owner.is_some() { text } else { self.skeleton(without_comment(&text)) }
     }
 
     /// Text between values, with an ellipsis from its first foreign word to its last.

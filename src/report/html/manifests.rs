@@ -11,7 +11,7 @@ use crate::escape;
 use crate::manifest::LineIndex;
 use crate::outcome::Checked;
 use crate::source::{Origin, Source};
-use crate::verdict::MASK;
+use crate::verdict::{MASK, Screen};
 use crate::yaml::{self, Node};
 
 #[derive(Serialize)]
@@ -29,11 +29,10 @@ pub fn lines(release: &Checked) -> Vec<Line> {
     let mut lines: Vec<String> = own
         .chunk_by(|_, next| !next.starts_with("---"))
         .flat_map(|document| without_secret_data(&document.concat()))
-        .map(|line| release.secrets.scrubbed(&line))
         .collect();
     // A secret may be too short to search for, or may have been encoded. Its lines keep only what its source shows.
     for value in release.values.iter().filter(|value| release.secrets.has(value.entry.leaf)) {
-        let source = release.secrets.masked(&value.value_place);
+        let source = release.secrets.source_text(&value.value_place, Screen::Values);
         let shown: FxHashSet<&str> = words(&source).chain(words(MASK)).collect();
         for number in value.lines.iter().flatten() {
             let Some(line) = lines.get_mut(number.wrapping_sub(1)) else { continue };

@@ -1,59 +1,144 @@
-//! Whether a key, a text or a manifest looks secret.
+//! Whether a key, a text or its neighbours make a value look secret.
 
-use crate::merge::{Leaf, Merged};
-use crate::path::Key;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::harmless;
+use crate::path::{Key, KeyPath};
 
 /// A key is secret if one of these is in it.
-const SECRET_WORDS: [&str; 14] = [
-    "password", "passwd", "passphrase", "secret", "token", "credential", "private", "apikey", "accesskey",
-    "connectionstring", "authorization", "license", "htpasswd", "webhookurl",
+const SECRET_WORDS: [&str; 24] = [
+    "passw", "pasw", "passphrase", "passcode", "secret", "token", "credential", "private", "apikey", "accesskey",
+    "connectionstring", "authorization", "license", "webhookurl", "cookie", "dockerconfig", "dockercfg", "stringdata",
+    "kubeconfig", "bearer", "hmac", "mnemonic", "pepper", "basicauth",
 ];
 
 /// Or if it ends in one of these.
-const SECRET_ENDINGS: [&str; 9] = ["key", "keys", "pass", "pwd", "pw", "webhook", "dsn", "salt", "auth"];
+const SECRET_ENDINGS: [&str; 11] =
+    ["key", "keys", "pass", "pwd", "pw", "webhook", "dsn", "salt", "auth", "creds", "jwt"];
 
-/// Fields of Kubernetes in which a `key` is only a name.
-const KEY_HOLDERS: [&str; 6] =
-    ["tolerations", "affinity", "matchExpressions", "topologySpreadConstraints", "secretKeyRef", "configMapKeyRef"];
+/// Or if it is one of these.
+const SECRET_NAMES: [&str; 4] = ["pin", "seed", "otp", "psk"];
+
+/// Fields that say what the other fields of their map hold, as in `{name: DB_PASSWORD, value: x}`.
+const NAMING_FIELDS: [&str; 4] = ["name", "Name", "key", "Key"];
+
+/// Beside one of these, a `key` is the name of a label or a file.
+const BESIDE_A_NAME: [&str; 5] = ["operator", "effect", "value", "values", "path"];
+
+/// The length from which a word of letters and digits is taken for a generated one.
+const GENERATED_LENGTH: usize = 20;
+
+static SECRET_FORM: LazyLock<Regex> = LazyLock::new(|| {
+    let forms = [
+        "PRIVATE KEY",
+        // A login in an address, with a scheme or without. Digits and a slash after the colon are a port.
+        r"://[^\s/]+@|://[^\s/:]+:[0-9]*[^\s/0-9]\S*@|[\w.-]:[^\s/@]+@(\w+\(|[\w.-]+([:/][\w.-]{1,40}\b|$))",
+        // An address that is its own password.
+        r"://hooks\.|://\S+/webhooks?[a-z0-9]*/[\w-]|[?&](sig|code)=",
+        // The hash of a password, and an encrypted value.
+        r"\$(apr1|2[abxy]?|[156y]|argon2i?d?|pbkdf2[\w-]*)\$|\{S?SHA[0-9]*\}|ENC\[",
+        // Encoded JSON, and tokens that name their issuer.
+        r"\b(eyJ|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AKIA|AIza|[sr]k_(live|test)_|hvs\.)\w{4}",
+        r"\b(Bearer|Basic) [\w+/=.-]{6}",
+    ];
+    Regex::new(&format!("(?-u){}", forms.join("|"))).expect("the pattern is valid")
+});
+
+/// The text of the scalar at a path of the same values, if there is one.
+pub type Neighbours<'a> = &'a dyn Fn(&[Key]) -> Option<String>;
 
 /// Whether a key's name says that its value is secret.
 pub fn is_secret_name(name: &str) -> bool {
-    let name: String = name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
-    SECRET_WORDS.iter().any(|word| name.contains(word)) || SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
+    let name = harmless::folded(name);
+    SECRET_WORDS.iter().any(|word| name.contains(word))
+        || SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || SECRET_NAMES.contains(&name.as_str())
 }
 
-pub fn is_secret_path(path: &[Key]) -> bool {
-    let names_a_key = |key: &Key| key.name().is_some_and(|name| KEY_HOLDERS.contains(&name));
-    if path.last().and_then(Key::name).is_some_and(|name| matches!(name, "key" | "topologyKey"))
-        && path.iter().any(names_a_key)
-    {
-        return false;
-    }
-    // `auth.username` is no secret, but anything under `secrets` or `credentials` may be.
-    let names = path.iter().filter_map(Key::name).rev().enumerate();
-    names.into_iter().any(|(height, name)| {
-        is_secret_name(name)
-            && (height == 0 || !["auth", "webhook"].iter().any(|ending| name.to_lowercase().ends_with(ending)))
-    })
+/// Whether a scalar looks secret by its key, its form or what stands around it.
+pub fn is_secret(path: &[Key], text: &str, neighbours: Neighbours<'_>) -> bool {
+    let is_harmless = || harmless::is_harmless(path, text);
+    has_secret_key(path, text, neighbours)
+        || (holds_secret(text) && !harmless::is_digest(path, text))
+        || (is_under_secret_key(path) && !is_harmless())
+        || is_named_secret(path, neighbours)
+        || follows_secret_flag(path, text, neighbours)
+        || is_in_secret_object(path, neighbours)
 }
 
-/// A private key, a URL with a password, or text such as `password: x`.
+fn has_secret_key(path: &[Key], text: &str, neighbours: Neighbours<'_>) -> bool {
+    let Some(name) = path.iter().rev().find_map(Key::name).filter(|name| is_secret_name(name)) else { return false };
+    let is_beside = |field: &&str| neighbours(&sibling(path, field)).is_some();
+    let is_name = name == "key" && BESIDE_A_NAME.iter().any(is_beside);
+    !is_name && !harmless::is_reference(path, text)
+}
+
+/// `auth.username` is no secret, but anything under `secrets` or `credentials` may be.
+fn is_under_secret_key(path: &[Key]) -> bool {
+    let is_section = |name: &str| ["auth", "webhook"].iter().any(|ending| name.to_lowercase().ends_with(ending));
+    path.iter().filter_map(Key::name).rev().skip(1).any(|name| is_secret_name(name) && !is_section(name))
+}
+
+/// The value in `{name: DB_PASSWORD, value: x}`, however its field is spelled.
+fn is_named_secret(path: &[Key], neighbours: Neighbours<'_>) -> bool {
+    let is_value = |field: &str| strsim::osa_distance(&field.to_lowercase(), "value") <= 2 || field == "content";
+    let names_secret = |field: &&str| neighbours(&sibling(path, field)).is_some_and(|name| is_secret_name(&name));
+    path.last().and_then(Key::name).is_some_and(is_value) && NAMING_FIELDS.iter().any(names_secret)
+}
+
+/// The second item of `["--password", "x"]`.
+fn follows_secret_flag(path: &[Key], text: &str, neighbours: Neighbours<'_>) -> bool {
+    let Some((Key::Index(index @ 1..), list)) = path.split_last() else { return false };
+    let before = neighbours(&[list, &[Key::Index(index - 1)]].concat()).unwrap_or_default();
+    before.starts_with('-') && !before.contains(['=', ' ']) && is_secret_name(&before) && !text.starts_with("--")
+}
+
+/// The data of a `Secret` that is written out among the values.
+fn is_in_secret_object(path: &[Key], neighbours: Neighbours<'_>) -> bool {
+    let is_secrets_data = |at: usize| {
+        path[at].name() == Some("data") && neighbours(&sibling(&path[..=at], "kind")).as_deref() == Some("Secret")
+    };
+    (0..path.len()).any(is_secrets_data)
+}
+
+fn sibling(path: &[Key], name: &str) -> KeyPath {
+    KeyPath(path[..path.len().saturating_sub(1)].to_vec()).child(name)
+}
+
+/// A private key, an address with a login, a token, or text such as `password: x`.
 pub fn holds_secret(text: &str) -> bool {
-    let has_login = |rest: &str| {
-        rest.split(['/', ' ', '\n'])
-            .next()
-            .and_then(|host| host.split_once('@'))
-            .is_some_and(|(user, _)| user.contains(':'))
+    let is_generated = |word: &str| {
+        word.len() >= GENERATED_LENGTH
+            && word.contains(|c: char| c.is_ascii_digit())
+            && word.contains(|c: char| c.is_ascii_alphabetic())
     };
-    let assigns = |(at, _): (usize, &str)| {
-        let before = text[..at].trim_end_matches([' ', '"', '\'']);
-        is_secret_name(
-            before.rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-').next().unwrap_or_default(),
-        )
-    };
-    text.contains("PRIVATE KEY")
-        || text.split("://").skip(1).any(has_login)
-        || text.match_indices([':', '=']).any(assigns)
+    SECRET_FORM.is_match(text.as_bytes())
+        || harmless::words(text).any(is_generated)
+        || sets_secret(text)
+        || writes_secret(text)
+}
+
+/// Whether a secret name in a text is given a value: `password: x`, `--password x` or `name: TOKEN` above `value: x`.
+fn sets_secret(text: &str) -> bool {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
+    let mut end = 0;
+    text.split_inclusive(|c| !is_in_name(c)).any(|piece| {
+        let name = piece.trim_end_matches(|c| !is_in_name(c));
+        let (before, after) = (&text[..end], &text[end + name.len()..]);
+        end += piece.len();
+        let rest = after.trim_start_matches([' ', '"', '\'']);
+        let is_setting = before.is_empty() || before.ends_with('\n') || name.starts_with('-');
+        let value = match rest.strip_prefix([':', '=', '>']) {
+            Some(value) => value,
+            None if is_setting && after.starts_with(' ') => rest,
+            None => rest.trim_start_matches([',', '"', ' ', '\r', '\n']).strip_prefix("value").unwrap_or_default(),
+        };
+        let value = value.trim_start_matches([' ', '"', '\'']);
+        let refers_elsewhere = ["{{", "${", "$("].iter().any(|start| value.starts_with(start));
+        !value.is_empty() && !refers_elsewhere && is_secret_name(name) && !harmless::names_a_reference(name)
+    })
 }
 
 pub fn writes_secret(text: &str) -> bool {
@@ -62,33 +147,39 @@ pub fn writes_secret(text: &str) -> bool {
     kinds.into_iter().any(|kind| kind.trim().trim_matches(['"', '\'']) == "Secret")
 }
 
-/// Where the data of a document begins, if it is a `Secret`.
-pub fn payload_start(document: &str) -> Option<usize> {
-    let starts = ["\ndata:", "\nstringData:"].into_iter().filter_map(|key| document.find(key));
-    starts.min().filter(|_| writes_secret(document))
-}
-
-/// The `value` of an item such as `{name: DB_PASSWORD, value: x}`.
-pub fn has_secret_name(merged: &Merged, leaf: &Leaf) -> bool {
-    if leaf.path.last().and_then(Key::name) != Some("value") {
-        return false;
-    }
-    let list = leaf.list.map(|list| &merged.leaves[list]);
-    let written = list.and_then(|list| list.value.at(&leaf.path[list.path.len()..leaf.path.len() - 1])?.text("name"));
-    let name = written
-        .or_else(|| merged.supplied.get(&leaf.path.parent().child("name"))?.to_json().as_str().map(str::to_owned));
-    name.is_some_and(|name| is_secret_name(&name))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn secrets_are_told_by_name_or_by_form() {
-        assert!(["adminPassword", "DB_PASS", "tls.key", "api-token"].into_iter().all(is_secret_name));
-        assert!(!["replicaCount", "username", "keycloak"].into_iter().any(is_secret_name));
-        assert!(["postgres://app:hunter2@db/x", "user: a\npassword: b", "--api-key=1"].into_iter().all(holds_secret));
-        assert!(!["https://example.com:8080/a@b", "level: debug"].into_iter().any(holds_secret));
+    fn secrets_are_told_by_name() {
+        assert!(["adminPassword", "DB_PASS", "tls.key", "api-token", "erlangCookie"].into_iter().all(is_secret_name));
+        assert!(!["replicaCount", "username", "keycloak", "ping"].into_iter().any(is_secret_name));
+    }
+
+    #[test]
+    fn secrets_are_told_by_form() {
+        let secret = [
+            "postgres://app:hunter2@db/x",
+            "postgres://app:hun/ter@db/x",
+            "https://ghp_x@example.com",
+            "root:x@tcp(db:3306)/x",
+            "user: a\npassword: b",
+            "--api-key=1",
+            "redis-server --requirepass x",
+            "port 1\nrequirepass x",
+            "- name: DB_PASSWORD\n  value: x",
+            "<password>x</password>",
+            "admin:$apr1$x",
+            "https://hooks.example.com/services/T0/B0/x",
+        ];
+        for text in secret {
+            assert!(holds_secret(text), "{text}");
+        }
+        let plain =
+            ["https://example.com:8080/a@b", "level: debug", "password: ${PASSWORD}", "--token-file=/a", "a token"];
+        for text in plain {
+            assert!(!holds_secret(text), "{text}");
+        }
     }
 }

@@ -1,0 +1,125 @@
+//! Values that are secret for where they come from, or where they go.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
+use super::harmless::words;
+use super::looks::writes_secret;
+use crate::merge::Leaf;
+use crate::path::Key;
+use crate::release::Syntax;
+use crate::trace::{Dormant, PathId, Span, Trace, Uses};
+
+/// A shorter value of a variable, such as `1` or `true`, may be in any text by chance.
+const SHORTEST_VARIABLE: usize = 6;
+
+/// Where values go to a `Secret`.
+#[derive(Clone, Default)]
+pub struct Destinations {
+    /// The paths whose content reaches the data of one.
+    paths: FxHashSet<PathId>,
+    /// The trace's files that write one.
+    files: FxHashSet<u32>,
+}
+
+impl Destinations {
+    pub fn of(trace: &Trace) -> Self {
+        let files = (0..).zip(trace.files());
+        let files = files.filter(|(_, source)| source.name.contains("templates/") && writes_secret(&source.text));
+        let contents = |span: &Span| trace.ledger.contents(span.flow).into_iter().chain([span.path]);
+        let mut paths = FxHashSet::default();
+        for output in &trace.outputs {
+            let data = secret_data(&output.text.text);
+            let is_in_data = |span: &&Span| {
+                let next = data.partition_point(|range| range.end <= span.start as usize);
+                data.get(next).is_some_and(|range| range.start <= span.start as usize)
+            };
+            paths.extend(output.text.spans.iter().filter(is_in_data).flat_map(contents));
+        }
+        // A value that names an object is in plain view, even if a `Secret` has that name in an address.
+        for output in trace.outputs.iter().filter(|_| !paths.is_empty()).collect::<Vec<_>>() {
+            let names_object = |span: &&Span| {
+                let before = output.text.text[..span.start as usize].trim_end_matches('"');
+                before.ends_with("\n  name: ") || before.ends_with("\n  namespace: ")
+            };
+            for path in output.text.spans.iter().filter(names_object).flat_map(contents) {
+                paths.remove(&path);
+            }
+        }
+        Self { paths, files: files.map(|(file, _)| file).collect() }
+    }
+
+    /// Whether a value at this path goes to a `Secret`, or would if its template ran.
+    pub fn include(&self, trace: &Trace, path: &[Key]) -> bool {
+        if self.files.is_empty() && self.paths.is_empty() {
+            return false;
+        }
+        let paths = trace.paths();
+        let is_in_secret_file = |near: &Dormant| near.uses.any(Uses::DEEP) && self.files.contains(&near.site.file);
+        paths.matches(path)[1..].iter().flatten().any(|&id| {
+            self.paths.contains(&id) || (paths[id].used_at.is_none() && paths[id].nearest.iter().any(is_in_secret_file))
+        })
+    }
+}
+
+/// What stands under `data` and `stringData` in each `Secret` of a text, in order. The text need not be valid YAML.
+pub fn secret_data(text: &str) -> Vec<Range<usize>> {
+    let (mut found, mut at) = (Vec::<Range<usize>>::new(), 0);
+    for document in text.split_inclusive("\n---") {
+        // The indentation of the `data` key whose lines these are.
+        let (mut open, mut start) = (None, at);
+        for line in document.split_inclusive('\n').take(if writes_secret(document) { usize::MAX } else { 0 }) {
+            let rest = line.trim_start();
+            let indent = line.len() - rest.len();
+            let is_field = ["kind:", "metadata:", "type:", "apiVersion:", "immutable:", "---"];
+            open = open.filter(|&depth| indent > depth || !is_field.iter().any(|field| rest.starts_with(field)));
+            if let (Some(_), Some(last)) = (open, found.last_mut()) {
+                last.end = start + line.len();
+            } else if let Some(key) = ["data:", "stringData:"].into_iter().find(|key| rest.starts_with(key)) {
+                open = Some(indent);
+                found.push(start + indent + key.len()..start + line.len());
+            }
+            start += line.len();
+        }
+        at += document.len();
+    }
+    found
+}
+
+/// Whether a leaf comes from a sensitive layer, from a file that was decrypted, or from the environment.
+pub fn has_secret_source(leaf: &Leaf, text: &str) -> bool {
+    let place = &leaf.value.place;
+    leaf.secret
+        || is_secret_file(&place.source.name)
+        || (place.source.name == "--set-file" && is_secret_file(place.text()))
+        || is_from_environment(leaf, text)
+}
+
+/// What the helm-secrets plugin serves or leaves behind, and a file that is named for holding secrets.
+pub fn is_secret_file(name: &str) -> bool {
+    let file = name.rsplit(['/', '\\']).next().unwrap_or_default();
+    name.split_once("://").is_some_and(|(scheme, _)| scheme.starts_with("secrets"))
+        || file.split('.').any(|part| matches!(part, "secret" | "secrets" | "dec"))
+}
+
+/// A template computed it, and either names the environment there or gave the value of a variable.
+fn is_from_environment(leaf: &Leaf, text: &str) -> bool {
+    static VARIABLES: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let values = std::env::vars_os().filter_map(|(_, value)| value.into_string().ok());
+        values.filter(|value| value.len() >= SHORTEST_VARIABLE).collect()
+    });
+    let (place, is_environment) = (&leaf.value.place, |word: &str| matches!(word, "env" | "requiredEnv"));
+    if leaf.syntax == Syntax::Flag || leaf.is_default || place.text().contains(text) {
+        return false;
+    }
+    let is_in_template = leaf.syntax != Syntax::Yaml && reads_environment(&place.source.name);
+    is_in_template
+        && (words(place.text()).any(is_environment) || VARIABLES.iter().any(|value| text.contains(value.as_str())))
+}
+
+/// Only helmfile's templates can.
+fn reads_environment(file: &str) -> bool {
+    file.ends_with(".gotmpl") || file.contains("helmfile")
+}
