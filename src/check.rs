@@ -39,6 +39,9 @@ impl Check {
     /// Runs the rules that see the whole release.
     pub fn apply_rules(&mut self, rendered: &Rendered, crds: &[&Definitions], dialect: &Dialect) {
         let judge = self.analysis.judge(dialect);
+        // Where Helm fails, there are no objects to judge.
+        let (has_failed, none) = (self.analysis.render.as_ref().is_some_and(|it| !it.succeeded), Rendered::default());
+        let rendered = if has_failed { &none } else { rendered };
         let mut remarks = Scene { judge: &judge, entries: &self.analysis.entries, rendered, crds }.remarks();
         drop(judge);
         // A caveat is only for a value that stays `used`, so a flaw comes last and removes it.

@@ -11,6 +11,7 @@ use crate::limits::STACK_BYTES;
 use crate::outcome::{Checked, Wanted, describe};
 use crate::policy::Policy;
 use crate::release::{ChartRef, Location, Release};
+use crate::tasks::failure;
 use crate::tasks::rewrite::{self, Footing};
 use crate::tasks::undocumented;
 use crate::tasks::why::{self, Question};
@@ -42,6 +43,9 @@ impl Pipeline<'_> {
     pub fn check(self, job: &Job) -> Result<Checked> {
         let whole = self.is_rehearsal.then(|| rewrite::whole(job));
         let mut examined = examine(whole.as_ref().unwrap_or(job), self.setup)?;
+        if let Some(renderer) = examined.renderer.as_ref().filter(|_| !self.is_rehearsal) {
+            failure::explain(&mut examined.check, renderer, self.setup.dialect)?;
+        }
         let analysis = &mut examined.check.analysis;
         if self.wanted.lands && !analysis.shows_defaults {
             // These suggestions are folded away but in a format that lists every value.

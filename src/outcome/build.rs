@@ -92,6 +92,9 @@ pub(crate) fn describe(
     add_findings(&mut report, subject, policy);
     add_caveats(&mut report, shows_all, setup.watched);
     add_render(&mut report, analysis, setup);
+    if let Some((error, hint)) = report.error.as_mut().zip(subject.details.failure.clone()) {
+        (error.place, error.help) = (hint.place, error.help.take().or(hint.help));
+    }
     report
 }
 

@@ -19,7 +19,7 @@ pub(crate) use self::draft::{Draft, Line, Sketch};
 pub(crate) use self::object::Object;
 pub(crate) use self::occurrence::{Occurrence, Owners, occurrences};
 pub(crate) use self::prints::{Print, Prints};
-pub(crate) use self::switched_off::switched_off;
+pub(crate) use self::switched_off::{SwitchedOff, switched_off};
 use crate::manifest::{Alignment, Document, Field, documents};
 use crate::trace::{PathId, Trace};
 

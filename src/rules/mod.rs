@@ -28,7 +28,15 @@ struct Rule {
     check: fn(&Scene<'_>) -> Vec<Remark>,
 }
 
-const RULES: &[Rule] = &[enabled_in_chart_file::RULE, written_twice::RULE, caveats::merged_with_defaults::RULE];
+const RULES: &[Rule] = &[
+    enabled_in_chart_file::RULE,
+    written_twice::RULE,
+    caveats::broken_reference::RULE,
+    caveats::only_tested::RULE,
+    caveats::partial::RULE,
+    caveats::merged_with_defaults::RULE,
+    caveats::falls_back::RULE,
+];
 
 /// What a rule over a whole release is given.
 pub(crate) struct Scene<'a> {

@@ -1,5 +1,6 @@
 //! What a flag asks for beside the verdicts.
 
+pub(crate) mod failure;
 mod prune;
 pub(crate) mod rewrite;
 pub(crate) mod undocumented;

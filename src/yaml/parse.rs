@@ -131,12 +131,19 @@ impl Reader<'_> {
         let control = || self.range.start + self.source.text[self.range.clone()].find(is_control).unwrap_or(0);
         let at = error.problem_mark().map_or_else(control, |mark| self.offset(mark));
         let line = &self.source.text[self.source.line_range(self.source.line_of(at))];
+        let indent = |line: &str| line.len() - line.trim_start().len();
+        let earlier = self.source.text[..self.source.line_range(self.source.line_of(at)).start].lines().rev();
+        let mut code = earlier.map(|line| line.split(" #").next().unwrap_or_default().trim_end());
+        let above = code.find(|line| !line.is_empty() && !line.starts_with('#'));
+        let above = above.filter(|above| indent(above) < indent(line) || line.trim_start().starts_with("- "));
         let help = if line[..line.len() - line.trim_start().len()].contains('\t') {
             "this line is indented with a tab: YAML takes only spaces"
         } else if line.contains('\u{a0}') {
             "this line has a no-break space, as text from a web page often does: type an ordinary space"
         } else if line.starts_with("```") {
             "remove the Markdown fence around the YAML"
+        } else if above.is_some_and(|above| above.ends_with(": {}") || above.ends_with(": []")) {
+            "the key above ends in {} or []: remove those brackets, since lines follow beneath it"
         } else if line.contains("{{") {
             "a value that starts with {{ needs quotes"
         } else if error.context().is_some_and(|text| text.ends_with("an alias")) {

@@ -1,10 +1,20 @@
 //! Facts about values that are used, and may still not do what was wanted.
 
+pub(super) mod broken_reference;
+pub(super) mod falls_back;
 pub(super) mod merged_with_defaults;
+pub(super) mod only_tested;
+pub(super) mod partial;
+mod pods;
+mod ports;
 
 use super::Scene;
-use crate::merge::Leaf;
-use crate::verdict::{Entry, Verdict};
+use crate::merge::{Leaf, LeafId};
+use crate::path::KeyPath;
+use crate::rendered::Object;
+use crate::trace::{PathId, Site};
+use crate::verdict::{Entry, Related, Verdict};
+use crate::yaml::Node;
 
 /// Names in one sentence.
 const MOST_NAMED: usize = 4;
@@ -14,6 +24,36 @@ impl Scene<'_> {
     fn used(&self) -> impl Iterator<Item = (&Entry, &Leaf)> {
         let used = self.entries.iter().filter(|entry| entry.verdict == Verdict::Used);
         used.map(|entry| (entry, &self.judge.merged.leaves[entry.leaf])).filter(|(_, leaf)| !leaf.is_default)
+    }
+
+    /// The nodes of the trace at which templates meet a leaf.
+    fn nodes_of(&self, leaf: LeafId) -> impl Iterator<Item = PathId> {
+        self.judge.merged.landings[leaf].iter().filter_map(|path| self.judge.trace.paths().find(path))
+    }
+
+    /// The used leaf by which the user changed the value at a path: its own, or the list that it is in.
+    fn changed_leaf(&self, path: &KeyPath) -> Option<LeafId> {
+        let merged = self.judge.merged;
+        let id = merged.values.get(path)?.leaf?;
+        let id = merged.leaves[id].list.unwrap_or(id);
+        let entry = &self.entries[self.entries.binary_search_by_key(&id, |entry| entry.leaf).ok()?];
+        (entry.verdict == Verdict::Used && !entry.is_default_value && !merged.leaves[id].is_default).then_some(id)
+    }
+
+    /// The paths of the values that are printed in a scalar of an object.
+    fn printed_in(&self, object: &Object, scalar: &Node) -> Vec<KeyPath> {
+        let (trace, range) = (self.judge.trace, scalar.place.range());
+        let inside = object.occurrences(trace).filter(|it| range.start <= it.range.start && it.range.end <= range.end);
+        inside.map(|it| trace.paths().spell(it.path)).collect()
+    }
+
+    fn related(&self, label: &str, site: Site) -> Related {
+        Related { label: label.to_owned(), place: self.judge.trace.place(site) }
+    }
+
+    /// Such as `Deployment/web`.
+    fn title(&self, object: &Object) -> String {
+        format!("{}/{}", object.kind, object.name())
     }
 }
 

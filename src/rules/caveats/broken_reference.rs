@@ -1,0 +1,125 @@
+//! A value through which an object names another that this chart can make, and now does not.
+
+use std::collections::BTreeMap;
+
+use super::pods::{Pod, pods};
+use super::ports::broken_ports;
+use crate::merge::LeafId;
+use crate::path::KeyPath;
+use crate::rendered::{Object, SwitchedOff, switched_off};
+use crate::rules::{Caveat, Remark, Rule, Scene};
+use crate::trace::{Guard, Taint, Trace, Wanted, trace_with};
+use crate::verdict::{Judge, Related};
+use crate::yaml::Node;
+
+pub(in crate::rules) const RULE: Rule = Rule { id: "broken-reference", check };
+
+/// A field that names another object.
+struct Reference<'r> {
+    from: &'r Object,
+    kind: &'static str,
+    name: &'r Node,
+}
+
+fn check(scene: &Scene<'_>) -> Vec<Remark> {
+    if scene.used().all(|(entry, _)| entry.is_default_value) {
+        return Vec::new();
+    }
+    let pods = pods(scene.rendered);
+    let mut caveats: BTreeMap<LeafId, Caveat> = broken_ports(scene, &pods).into_iter().collect();
+    let mut dangling = references(scene, &pods);
+    dangling.retain(|reference| is_dangling(scene, reference));
+    if !dangling.is_empty() {
+        // Only a second trace knows what is kept out, and few releases need it.
+        let Judge { merged, release, dialect, secrets, .. } = scene.judge;
+        let noted = trace_with(merged, release, dialect, Wanted { notes: true, ..Wanted::default() });
+        let judge = Judge::new(merged, &noted, release, dialect, secrets.clone());
+        let absent = switched_off(&judge);
+        for (leaf, caveat) in dangling.iter().filter_map(|reference| caveat(scene, &judge, &absent, reference)) {
+            caveats.entry(leaf).or_insert(caveat);
+        }
+    }
+    caveats.into_iter().map(|(leaf, caveat)| Remark::Caveat(leaf, caveat)).collect()
+}
+
+fn references<'r>(scene: &Scene<'r>, pods: &[Pod<'r>]) -> Vec<Reference<'r>> {
+    let mut found = Vec::new();
+    let mut add = |from: &'r Object, kind: &'static str, holder: Option<&'r Node>, field: &str| {
+        let name = holder.filter(|holder| !holder.is_on("optional")).and_then(|holder| holder.get(field));
+        found.extend(name.map(|name| Reference { from, kind, name }));
+    };
+    for pod in pods {
+        add(pod.object, "ServiceAccount", pod.node.get("spec"), "serviceAccountName");
+        for volume in pod.node.list("spec.volumes") {
+            add(pod.object, "PersistentVolumeClaim", volume.get("persistentVolumeClaim"), "claimName");
+            add(pod.object, "ConfigMap", volume.get("configMap"), "name");
+        }
+        for container in pod.containers() {
+            let sources = container.list("envFrom").iter().map(|source| source.get("configMapRef"));
+            let keys = container.list("env").iter().map(|variable| variable.find("valueFrom.configMapKeyRef"));
+            sources.chain(keys).for_each(|holder| add(pod.object, "ConfigMap", holder, "name"));
+        }
+    }
+    for ingress in scene.rendered.objects.iter().filter(|object| object.kind == "Ingress") {
+        let rules = ingress.node().map(|node| node.list("spec.rules")).unwrap_or_default();
+        for path in rules.iter().flat_map(|rule| rule.list("http.paths")) {
+            add(ingress, "Service", path.find("backend.service"), "name");
+            add(ingress, "Service", path.get("backend"), "serviceName");
+        }
+    }
+    found
+}
+
+/// Every namespace has the account `default`.
+fn is_dangling(scene: &Scene<'_>, reference: &Reference<'_>) -> bool {
+    let Some(name) = reference.name.as_str().filter(|name| !matches!(*name, "" | "default")) else { return false };
+    !scene.rendered.objects.iter().any(|object| object.kind == reference.kind && object.name() == name)
+}
+
+fn caveat(
+    scene: &Scene<'_>,
+    judge: &Judge<'_>,
+    absent: &[SwitchedOff],
+    reference: &Reference<'_>,
+) -> Option<(LeafId, Caveat)> {
+    let (name, noted) = (reference.name.as_str()?, judge.trace);
+    let target = absent.iter().find(|it| it.kind == reference.kind && it.name == name)?;
+    let (because, _) = target.needs.first().cloned()?;
+    let decides = |guard: &&Guard| {
+        noted.ledger.deciders(guard.why).iter().any(|(id, ..)| noted.paths().spell(*id).ends_with(&because))
+    };
+    let firm = || target.guards.iter().filter(|guard| guard.taint == Taint::NONE);
+    let guard = firm().find(decides).or_else(|| firm().next())?;
+
+    let named_by = scene.printed_in(reference.from, reference.name).iter().find_map(|path| scene.changed_leaf(path));
+    let switched_by = scene.changed_leaf(&because);
+    // Who gives a name and also keeps the chart from making it has made it elsewhere.
+    if named_by.is_some() && switched_by.is_some() {
+        return None;
+    }
+    let leading = conditions(noted, reference).into_iter().find_map(|path| scene.changed_leaf(&path));
+    let caveat = Caveat {
+        message: format!(
+            "{} names a {} that the chart can make and now does not, {}",
+            scene.title(reference.from),
+            reference.kind,
+            judge.explain_guard(guard, Some(&because))
+        ),
+        help: Some("unless it exists already, change that too".to_owned()),
+        because: Some(because),
+        related: vec![Related { label: "kept out here".to_owned(), place: noted.place(guard.site) }],
+        is_loud: true,
+        ..Caveat::default()
+    };
+    Some((switched_by.or(leading).or(named_by)?, caveat))
+}
+
+/// The values whose conditions let a reference be printed, innermost first.
+fn conditions(noted: &Trace, reference: &Reference<'_>) -> Vec<KeyPath> {
+    let layout = reference.from.output().and_then(|output| noted.layout(&noted.outputs.get(output)?.name));
+    let Some((layout, offset)) = layout.zip(reference.from.offset_in_output(reference.name.place.start())) else {
+        return Vec::new();
+    };
+    let held: Vec<_> = layout.held_at(offset).collect();
+    held.iter().rev().flat_map(|held| noted.ledger.deciders(held.why)).map(|(id, ..)| noted.paths().spell(id)).collect()
+}

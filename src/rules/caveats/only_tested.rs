@@ -1,0 +1,56 @@
+//! A value that is tested, while the only lines that would print it are kept out.
+
+use crate::merge::Leaf;
+use crate::rules::{Caveat, Remark, Rule, Scene};
+use crate::trace::{Cause, Dormant, Taint, Uses};
+use crate::verdict::Entry;
+use crate::yaml::Data;
+
+pub(in crate::rules) const RULE: Rule = Rule { id: "only-tested", check };
+
+fn check(scene: &Scene<'_>) -> Vec<Remark> {
+    let candidates = scene.used().filter(|(entry, leaf)| !entry.is_default_value && says_something(leaf));
+    candidates.filter_map(|(entry, leaf)| Some(Remark::Caveat(entry.leaf, caveat(scene, entry, leaf)?))).collect()
+}
+
+/// A switch, or an empty value, has done its job once it is tested.
+fn says_something(leaf: &Leaf) -> bool {
+    match &leaf.value.data {
+        Data::Str(text) => !matches!(&**text, "" | "true" | "false"),
+        Data::Int(number) => *number != 0,
+        Data::Float(number) => *number != 0.0,
+        Data::List(items) => !items.is_empty(),
+        _ => false,
+    }
+}
+
+fn caveat(scene: &Scene<'_>, entry: &Entry, leaf: &Leaf) -> Option<Caveat> {
+    let (judge, paths, ledger) = (scene.judge, scene.judge.trace.paths(), &scene.judge.trace.ledger);
+    let counts = Uses::DEEP | Uses::HASHED | Uses::LOOPED | Uses::TEMPLATED;
+    let shows = |id| paths.subtree(id).into_iter().chain(paths.upward(id)).any(|id| paths[id].live.any(counts));
+    let nodes: Vec<_> = scene.nodes_of(entry.leaf).collect();
+    let is_tested = |&id: &_| paths.upward(id).any(|id| paths[id].live.any(Uses::TRUTH | Uses::PRESENCE));
+    if nodes.iter().any(|&id| shows(id)) || !nodes.iter().any(is_tested) {
+        return None;
+    }
+    let prints = nodes.iter().flat_map(|&id| &paths[id].nearest).filter(|dormant| dormant.uses.any(Uses::DEEP));
+    let prints: Vec<&Dormant> = prints.collect();
+    // On a real cluster such a line may run.
+    if prints.iter().any(|print| ledger.chain(print.guard).iter().all(|guard| guard.taint != Taint::NONE)) {
+        return None;
+    }
+    let is_in_notes = |print: &Dormant| judge.trace.place(print.site).source.name.ends_with("NOTES.txt");
+    let print = prints.into_iter().find(|print| !is_in_notes(print))?;
+    let (guard, because) = judge.blocker(print.guard, &leaf.path);
+    let because = because.filter(|because| guard.cause != Cause::Computed && !leaf.path.starts_with(because))?;
+    Some(Caveat {
+        message: format!(
+            "the chart tests it, but the line that would print it does not count: {}",
+            judge.explain_guard(guard, Some(&because))
+        ),
+        because: Some(because),
+        related: vec![scene.related("decided here", guard.site), scene.related("would be printed here", print.site)],
+        is_loud: true,
+        ..Caveat::default()
+    })
+}

@@ -1,0 +1,99 @@
+//! Explains why Helm failed: the value responsible, the line that Helm hides, and a change that a render has checked.
+
+mod blame;
+mod breakage;
+mod remedy;
+mod trials;
+mod words;
+
+use self::blame::{Blame, Suspects, distinct, missing_key};
+use self::breakage::{Breakage, Kind, breakage, refusals};
+use self::remedy::Remedy;
+use self::trials::Trials;
+use crate::check::Check;
+use crate::dialect::Dialect;
+use crate::error::Result;
+use crate::renderer::Renderer;
+use crate::rules::{Caveat, RuleId};
+use crate::trace::Wanted;
+use crate::variant::Variant;
+use crate::verdict::{Entry, Mistake, Related, Suggestion, Verdict};
+
+/// The value itself is at fault.
+pub(crate) const FAILS_HELM: RuleId = "fails-helm";
+/// It only leads to a broken line.
+pub(crate) const BREAKS_RENDER: RuleId = "breaks-render";
+
+/// Does nothing where Helm succeeded, or failed for want of values that cannot be known.
+pub(crate) fn explain(check: &mut Check, renderer: &Renderer, dialect: &Dialect) -> Result<()> {
+    let analysis = &check.analysis;
+    let is_explicable = !analysis.lacks_values() && !analysis.trace.stopped;
+    let Some(render) = analysis.render.as_ref().filter(|render| !render.succeeded && is_explicable) else {
+        return Ok(());
+    };
+    let complaint = render.complaint();
+    let refusals = refusals(&complaint, &analysis.merged);
+    // Any other error is about a file, a flag or the cluster.
+    if refusals.is_empty() && !complaint.contains("/templates/") {
+        return Ok(());
+    }
+    let (_, noted) = Variant::of(analysis).trace(dialect, Wanted { notes: true, ..Wanted::default() })?;
+    let is_helms =
+        |it: &Breakage| refusals.is_empty() && (it.kind == Kind::Yaml) == complaint.contains("YAML parse error");
+    let broken = breakage(&noted).filter(is_helms).unwrap_or_else(|| Breakage {
+        kind: Kind::Unseen,
+        place: None,
+        line: None,
+        given: Vec::new(),
+        leading: refusals.iter().map(|(path, _)| path.parent()).filter(|path| !path.is_empty()).collect(),
+    });
+
+    let (suspects, mut trials) =
+        (Suspects::new(analysis), Trials::new(analysis, renderer, dialect, &complaint, &broken));
+    let refused = distinct(refusals.iter().filter_map(|(path, _)| suspects.at(path)));
+    let blames = match refused.is_empty() {
+        true => suspects.blame(&broken, &mut trials)?.into_iter().collect(),
+        false => suspects.refused(refused, &mut trials)?,
+    };
+    let missing = missing_key(&broken, analysis).filter(|_| blames.is_empty());
+    check.details.failure = words::hint(analysis, &broken, missing.as_ref());
+    for blame in &blames {
+        let refusal = refusals.iter().find(|(path, _)| path.starts_with(&blame.suspect.key)).or(refusals.first());
+        record(check, blame, &broken, refusal.map(|(_, words)| words.as_str()));
+    }
+    Ok(())
+}
+
+fn record(check: &mut Check, blame: &Blame, broken: &Breakage, refusal: Option<&str>) {
+    let Check { analysis, details } = check;
+    let related =
+        broken.place.iter().map(|place| Related { label: "Helm fails here".to_owned(), place: place.clone() });
+    let related: Vec<Related> = related.collect();
+    let message = words::message(analysis, blame, broken, refusal);
+    let help = words::help(analysis, blame);
+    if !blame.is_at_fault {
+        let caveat = Caveat { message, help, because: blame.missing.clone(), related, is_loud: true, suggestion: None };
+        return details.of_mut(blame.suspect.leaves[0]).caveats.insert(0, (BREAKS_RENDER, caveat));
+    }
+    for entry in analysis.entries.iter_mut().filter(|entry| blame.suspect.leaves.contains(&entry.leaf)) {
+        let leaf = &analysis.merged.leaves[entry.leaf];
+        let suggestion = match &blame.remedy {
+            Some((Remedy::Rename(from, to, _), _)) => {
+                Some(Suggestion::new(to.join(&leaf.path[from.len()..]), Mistake::Typo))
+            }
+            _ => entry.suggestion.take(),
+        };
+        // A rule that has named the wrong shape already knows best what to write.
+        let earlier = entry.help.take().filter(|_| entry.verdict == Verdict::Mismatched);
+        let help = match (earlier, &help) {
+            (Some(earlier), Some(help)) if !help.starts_with(&earlier) => Some(format!("{earlier}; or {help}")),
+            (earlier, help) => help.clone().or(earlier),
+        };
+        let (subject, related) = (blame.suspect.key.len(), related.clone());
+        *entry =
+            Entry { subject, help, suggestion, related, ..Entry::new(entry.leaf, leaf, Verdict::Mismatched, &message) };
+        let detail = details.of_mut(entry.leaf);
+        detail.caveats.clear();
+        detail.rule = Some(FAILS_HELM);
+    }
+}
