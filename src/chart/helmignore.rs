@@ -20,7 +20,8 @@ impl Rules {
         let rule = |line: &str| {
             let pattern = line.strip_prefix('!').unwrap_or(line).trim_end_matches('/');
             Rule {
-                pattern: pattern.trim_start_matches('/').to_owned(),
+                // Braces offer no choice here, unlike in `.Files.Glob`.
+                pattern: pattern.trim_start_matches('/').replace("\\{", "{").replace('{', "\\{"),
                 negated: line.starts_with('!'),
                 folders_only: line.ends_with('/'),
                 rooted: pattern.contains('/'),

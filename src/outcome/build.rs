@@ -95,6 +95,7 @@ pub(crate) fn describe(
     if let Some((error, hint)) = report.error.as_mut().zip(subject.details.failure.clone()) {
         (error.place, error.help) = (hint.place, error.help.take().or(hint.help));
     }
+    add_limit(&mut report, analysis, policy);
     report
 }
 
@@ -178,6 +179,25 @@ fn add_render(report: &mut Checked, analysis: &Analysis, setup: Setup<'_>) {
                 format!("Helm would probably fail here: {}", analysis.secrets.scrubbed(failure.message.trim()));
             Error::new(message).at(&analysis.trace.place(failure.site))
         })),
+    }
+}
+
+/// A run that is meant to fail on findings must not pass on values that a limit left unchecked.
+fn add_limit(report: &mut Checked, analysis: &Analysis, policy: &Policy) {
+    let Some(limit) = analysis.trace.limit() else { return };
+    report.is_cut_short = true;
+    let problem =
+        Error::new(format!("the trace was cut short: {}", limit.message)).at(&analysis.trace.place(limit.site));
+    let is_unchecked = |judged: &Judged| {
+        judged.entry.verdict == Verdict::Unknown
+            && !judged.suppressed
+            && (!judged.is_default || analysis.shows_defaults)
+    };
+    if !policy.fail_on.is_empty() && report.error.is_none() && report.values.iter().any(is_unchecked) {
+        report.error =
+            Some(problem.help("the `unknown` values were not checked; to let them pass, name them in --ignore"));
+    } else {
+        report.notes.push(problem);
     }
 }
 

@@ -54,6 +54,8 @@ pub(crate) struct Checked {
     /// Sentences that each stand for findings which are not listed.
     pub folded: Vec<String>,
     pub summary: Summary,
+    /// Whether a limit kept the trace from following all of the chart.
+    pub is_cut_short: bool,
     /// Helm's own bytes.
     pub manifests: Option<Vec<u8>>,
     /// The manifests with the comments of `--blame`.
@@ -125,6 +127,11 @@ impl Checked {
 
     pub fn outcome(&self) -> Outcome {
         Outcome::of(self.error.as_ref(), self.findings.iter().map(|it| &it.finding), self.upgrade.as_ref())
+    }
+
+    /// The counts of the verdicts, and what they leave out.
+    pub fn summary_line(&self) -> String {
+        format!("{}{}", self.summary, if self.is_cut_short { " A limit cut the trace short." } else { "" })
     }
 
     /// `namespace/name`, or the name alone.

@@ -158,7 +158,7 @@ pub fn of_release(release: &Checked) -> impl Iterator<Item = Item<'_>> {
 
 /// The sentences that sum a release up, each on one line.
 pub fn summary(release: &Checked) -> Vec<String> {
-    let counts = release.chart_version.as_ref().map_or("Not checked.".to_owned(), |_| release.summary.to_string());
+    let counts = release.chart_version.as_ref().map_or("Not checked.".to_owned(), |_| release.summary_line());
     let rest = release.folded.iter().cloned().chain(release.upgrade.as_ref().map(upgrade_summary));
     std::iter::once(counts).chain(rest).map(|sentence| escape::line(&sentence)).collect()
 }

@@ -147,6 +147,7 @@ fn release(release: &Checked, with_manifests: bool) -> Release<'_> {
         "error": release.error.as_ref().map(note),
         "notes": Some(release.notes.iter().map(note).collect::<Vec<_>>()).filter(|notes| !notes.is_empty()),
         "summary": counts,
+        "cutShort": release.is_cut_short.then_some(true),
         "referee": {"renders": release.tally.renders, "takenBack": release.tally.taken_back},
         "explain": release.explanation.as_ref().map(explanation),
         "why": release.why.as_ref().map(why::answers_json),

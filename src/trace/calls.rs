@@ -75,10 +75,10 @@ impl Machine<'_> {
             let start = spans().map(|span| span.start as usize).min().unwrap_or(0);
             let end = spans().map(|span| span.end as usize).max().unwrap_or(0);
             let (prefix, suffix) = (&text.text[..start], &text.text[end..]);
-            let fits = |other: &&Str| other.starts_with(prefix) && other.ends_with(suffix) && ***other != text.text;
-            let mut others: Vec<Str> = self.library.definitions.keys().filter(fits).cloned().collect();
-            others.sort();
-            if self.spend(self.library.definitions.len() / 8) && prefix.len() + suffix.len() > 0 {
+            if prefix.len() + suffix.len() > 0 && self.walks_dormant {
+                let mut others = self.library.names_like(prefix, suffix);
+                self.spend(others.len());
+                others.retain(|other| **other != text.text);
                 let guard = self.inner_guard(Cause::Branch, flow);
                 others.iter().for_each(|other| self.walk_output(guard, |this| this.include(other, argument)));
             }

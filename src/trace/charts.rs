@@ -8,7 +8,7 @@ use super::machine::{Machine, Problem};
 use super::notes::{Note, Notes};
 use super::paths::{NO_PATH, ROOT, Site, Uses};
 use super::text::Text;
-use super::value::{Data, MapType, Value};
+use super::value::{Data, Map, MapType, Value};
 use super::{Output, Trace};
 use crate::chart::is_partial;
 use crate::dialect::Dialect;
@@ -153,7 +153,8 @@ impl<'m> Plan<'m> {
             ("Files", Data::Files(std::rc::Rc::new(files)).into()),
             ("Subcharts", Value::map(MapType::Plain, subcharts)),
         ];
-        let context = Value::map(MapType::Plain, own.into_iter().chain(self.shared.clone()));
+        let entries = own.into_iter().chain(self.shared.clone()).map(|(key, value)| (key.into(), value)).collect();
+        let context = Value::from(Map { entries, is_context: true, ..Map::default() });
         for (name, source) in
             part.chart.templates.iter().filter(|(name, _)| is_partial(name) || !part.chart.is_library())
         {

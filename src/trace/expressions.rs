@@ -105,7 +105,7 @@ impl Machine<'_> {
             let name = &text[name.range()];
             let arguments = if position + 1 == names.len() { arguments } else { &[] };
             // `.Template.Name` is another for each file, in the same context.
-            if name == "Template" && names.get(position + 1).is_none_or(|next| &text[next.range()] != "BasePath") {
+            if name == "Name" && value.as_map().is_some_and(|map| map.borrow().entries.contains_key("BasePath")) {
                 self.memo.spoil();
             }
             if let Some(result) = self.method(&value, name, arguments) {

@@ -24,6 +24,8 @@ pub struct Library {
     /// The size of all that has been parsed.
     pub tokens: usize,
     functions: Functions,
+    /// The names that fit each start and end that have been asked for.
+    alike: FxHashMap<(String, String), Vec<Str>>,
     /// By text, since subcharts often carry the same library, and `tpl` meets the same string again.
     parsed: FxHashMap<SameText, Result<Rc<Parsed>, SyntaxError>>,
 }
@@ -51,6 +53,7 @@ impl Library {
             definitions: FxHashMap::default(),
             tokens: 0,
             functions,
+            alike: FxHashMap::default(),
             parsed: FxHashMap::default(),
         }
     }
@@ -71,6 +74,17 @@ impl Library {
             Ok(Rc::new(parsed))
         };
         self.parsed.entry(SameText(Arc::clone(source))).or_insert_with(parse).clone()
+    }
+
+    /// The names of the templates that start and end so, in order.
+    pub fn names_like(&mut self, start: &str, end: &str) -> Vec<Str> {
+        let find = || {
+            let fits = |name: &&Str| name.starts_with(start) && name.ends_with(end);
+            let mut names: Vec<Str> = self.definitions.keys().filter(fits).cloned().collect();
+            names.sort();
+            names
+        };
+        self.alike.entry((start.to_owned(), end.to_owned())).or_insert_with(find).clone()
     }
 
     /// Gives the definition that this one replaces. A blank body replaces nothing.

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::ledger::LIVE;
+use super::likeness::likeness;
 use super::machine::Machine;
 use super::paths::NO_PATH;
 use super::value::{Data, Map, Value};
@@ -17,7 +18,6 @@ use crate::source::Str;
 const MOST_MEMBERS: usize = 12;
 /// The steps of a call that is walked again only if it must be.
 const COSTLY_STEPS: u64 = 10_000;
-const CONTEXT_KEYS: [&str; 7] = ["Values", "Release", "Chart", "Capabilities", "Files", "Template", "Subcharts"];
 /// Results kept at once. More would take longer to free than they save.
 const MOST_RESULTS: usize = 100_000;
 /// The words in one fingerprint.
@@ -37,8 +37,8 @@ pub struct Memo {
     spoiled_since: Option<Moment>,
     /// Whether dormant code has changed a pinned map, which will be taken back.
     pub is_suspended: bool,
-    /// Costly results for a chart's context, by the outline of that context.
-    costly: FxHashMap<Call, Remembered>,
+    /// The results of costly calls, by template and by the likeness of the argument.
+    costly: FxHashMap<Str, FxHashMap<(u64, u64), Remembered>>,
 }
 
 #[derive(Clone)]
@@ -77,9 +77,11 @@ impl Machine<'_> {
         let (mut print, mut held) = (Fingerprint::default(), Vec::new());
         self.memo.now += 1;
         let rank = (self.guard != LIVE).then(|| self.ledger.rank(self.guard));
-        let outline = self.outline_of_context(argument, &mut held).map(|words| (name.clone(), words));
         let is_near_enough = |known: &&Remembered| rank.is_some() && (known.rank <= rank || rank > Some(0));
-        if let Some(known) = outline.as_ref().and_then(|outline| self.memo.costly.get(outline)).filter(is_near_enough) {
+        let alike = self.memo.costly.get(name).filter(|_| self.watched == NO_PATH);
+        let outline = alike.and_then(|_| Some((likeness(argument)?, self.circumstances())));
+        if let Some(known) = alike.zip(outline).and_then(|(alike, outline)| alike.get(&outline)).filter(is_near_enough)
+        {
             return known.result.clone();
         }
         let is_told =
@@ -100,8 +102,9 @@ impl Machine<'_> {
         self.memo.spoiled_since = inner.into_iter().chain(outer).min();
         let known =
             Remembered { result: result.clone(), rank, is_costly: self.spent() - spent > COSTLY_STEPS, _held: held };
-        if let Some(outline) = outline.filter(|_| known.is_costly) {
-            self.memo.costly.insert(outline, known.clone());
+        if known.is_costly {
+            let outline = outline.or_else(|| Some((likeness(argument)?, self.circumstances())));
+            self.memo.costly.entry(name.clone()).or_default().extend(outline.map(|outline| (outline, known.clone())));
         }
         let is_pure = is_told && !self.memo.is_suspended && inner.is_none_or(|moment| moment > began);
         let is_kept = is_pure && self.memo.log.len() < MOST_RESULTS;
@@ -116,27 +119,6 @@ impl Machine<'_> {
     /// What decides how a call's uses count, beside the guard.
     fn circumstances(&self) -> u64 {
         u64::from(self.swept) << 1 | u64::from(self.doubt != LIVE)
-    }
-
-    /// Tells a chart's context by whose it is and by what was added to it, so that its copies are alike.
-    /// Only code that does not run may rely on that.
-    fn outline_of_context(&mut self, value: &Value, held: &mut Vec<Value>) -> Option<Vec<u64>> {
-        let map = value.as_map().filter(|_| self.watched == NO_PATH)?.borrow();
-        let mut print =
-            Fingerprint { words: vec![map.entries.get("Values").filter(|values| values.path != NO_PATH)?.path.into()] };
-        let added: Vec<(Str, Value)> = map
-            .entries
-            .iter()
-            .filter(|(key, _)| !CONTEXT_KEYS.contains(&&***key))
-            .map(|(key, entry)| (key.clone(), entry.clone()))
-            .collect();
-        drop(map);
-        print.words.push(self.circumstances());
-        let is_told = added.iter().all(|(key, entry)| {
-            push_text(&mut print.words, key);
-            self.fingerprint(entry, &mut print, held)
-        });
-        is_told.then_some(print.words)
     }
 
     /// Whether the value is small enough to have one.
@@ -184,7 +166,7 @@ impl Machine<'_> {
                         && map.merged.is_empty()
                         && map.ghosts.is_empty()
                         && value.path == NO_PATH
-                        && !map.entries.contains_key("Capabilities")
+                        && !map.is_context
                 };
                 if is_small(&cell.borrow()) {
                     let map = cell.borrow();

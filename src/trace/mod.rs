@@ -17,6 +17,7 @@ mod idle;
 mod layout;
 mod ledger;
 mod library;
+mod likeness;
 mod logic;
 mod loops;
 mod machine;

@@ -83,6 +83,8 @@ pub struct Map {
     pub ghosts: BTreeMap<Str, Value>,
     /// Since when remembered calls may depend on it.
     pub pinned_at: Option<Moment>,
+    /// Whether it is the dot with which a chart's templates start.
+    pub is_context: bool,
     /// Whether copies share it, so that it must be thawed before a template gets hold of it.
     pub is_frozen: bool,
     /// Its frozen copy, and the epoch in which that holds.
@@ -92,7 +94,7 @@ pub struct Map {
 impl Map {
     /// A new map with the same members.
     pub fn copy(&self) -> Self {
-        Self { pinned_at: None, is_frozen: false, snapshot: None, ..self.clone() }
+        Self { pinned_at: None, is_context: false, is_frozen: false, snapshot: None, ..self.clone() }
     }
 }
 

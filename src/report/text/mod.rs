@@ -80,7 +80,12 @@ pub(crate) fn summary(report: &Run) -> String {
             !release.findings.is_empty() || release.upgrade.as_ref().is_some_and(|it| !it.breaking.is_empty())
         };
         let (flawed, broken) = (number(has_findings), number(|release| release.error.is_some()));
-        return format!("{}: {flawed} with findings, {broken} with an error.", count(report.releases.len(), "release"));
+        let cut_short = Some(number(|release| release.is_cut_short)).filter(|&number| number > 0);
+        let cut_short = cut_short.map(|number| format!(", {number} cut short by a limit")).unwrap_or_default();
+        return format!(
+            "{}: {flawed} with findings, {broken} with an error{cut_short}.",
+            count(report.releases.len(), "release")
+        );
     };
     if release.chart_version.is_none() {
         return format!("The release {} was not checked.", crate::escape::line(&release.title()));
@@ -89,7 +94,7 @@ pub(crate) fn summary(report: &Run) -> String {
         .upgrade
         .as_ref()
         .map(|upgrade| format!("\n{}", crate::escape::line(&stories::upgrade_summary(upgrade))));
-    format!("{}{}", release.summary, upgrade.unwrap_or_default())
+    format!("{}{}", release.summary_line(), upgrade.unwrap_or_default())
 }
 
 /// An error that ends the run, for standard error.

@@ -33,6 +33,14 @@ impl<'c> Case<'c> {
         entry.see("used here", site.map(|site| self.judge.trace.place(site)))
     }
 
+    /// Whether all that comes of the leaf is a line in a record of all the values.
+    pub fn is_only_recorded(&self) -> bool {
+        let paths = self.judge.trace.paths();
+        let landings = self.judge.merged.landings[self.id].iter();
+        let mut reaches = landings.filter_map(|path| Some(paths.reach(paths.find(path)?)));
+        reaches.clone().any(|reach| reach.is_recorded) && !reaches.any(|reach| reach.is_direct)
+    }
+
     /// Each place in the manifests that shows the map or list `height` levels above the leaf, or the leaf itself.
     pub fn prints(&self, height: usize) -> impl Iterator<Item = Print<'_>> {
         let landings = self.judge.merged.landings[self.id].iter();

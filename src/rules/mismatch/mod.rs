@@ -12,6 +12,7 @@ mod mangled_value;
 mod nested_in_flat_map;
 mod not_text;
 mod only_in_checksum;
+mod only_in_record;
 mod printed_as_text;
 mod scalar_for_container;
 mod swallowed_by_default;
@@ -44,6 +45,7 @@ pub(super) const RULES: &[Mismatch] = &[
     not_text::RULE,
     unrendered_template::RULE,
     only_in_checksum::RULE,
+    only_in_record::RULE,
 ];
 
 /// Turns each used leaf to which a rule applies into a finding. `entries` has a place for every leaf.

@@ -16,6 +16,10 @@ fn check(case: &Case<'_>) -> Option<Entry> {
     {
         return None;
     }
+    // A record of all the values rightly keeps them as they were written.
+    if case.is_only_recorded() {
+        return None;
+    }
     let is_value = |rest: &str| {
         let key = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
         let landings = || case.judge.merged.root.all().into_iter().map(|part| part.prefix.child(key));
