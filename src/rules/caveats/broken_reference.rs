@@ -100,10 +100,10 @@ fn caveat(
     let leading = conditions(noted, reference).into_iter().find_map(|path| scene.changed_leaf(&path));
     let caveat = Caveat {
         message: format!(
-            "{} names a {} that the chart can make and now does not, {}",
+            "{} names a {} that the chart can make and now does not, because {}",
             scene.title(reference.from),
             reference.kind,
-            judge.explain_guard(guard, Some(&because))
+            judge.describe_setting(&because)
         ),
         help: Some("unless it exists already, change that too".to_owned()),
         because: Some(because),

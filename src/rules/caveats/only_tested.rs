@@ -45,8 +45,8 @@ fn caveat(scene: &Scene<'_>, entry: &Entry, leaf: &Leaf) -> Option<Caveat> {
     let because = because.filter(|because| guard.cause != Cause::Computed && !leaf.path.starts_with(because))?;
     Some(Caveat {
         message: format!(
-            "the chart tests it, but the line that would print it does not count: {}",
-            judge.explain_guard(guard, Some(&because))
+            "the chart tests it, but the only line that would print it is kept out, because {}",
+            judge.describe_setting(&because)
         ),
         because: Some(because),
         related: vec![scene.related("decided here", guard.site), scene.related("would be printed here", print.site)],

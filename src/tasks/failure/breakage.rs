@@ -89,7 +89,12 @@ fn broken_yaml(trace: &Trace) -> Option<Breakage> {
 fn unreadable_at(text: &str) -> Option<usize> {
     let document = match yaml::parse_all(&Source::new("", text, Origin::Stream)) {
         Ok(documents) => documents.into_iter().next()?,
-        Err(error) => return Some(error.place.map_or(0, |place| place.start())),
+        Err(error) => {
+            let at = error.place.map_or(0, |place| place.start());
+            // A key with no colon is only noticed on the line after it.
+            let is_late = error.message.contains("could not find expected ':'");
+            return Some(if is_late { text[..at].trim_end().rfind('\n').map_or(0, |end| end + 1) } else { at });
+        }
     };
     let is_container = |node: &&Node| matches!(node.data, Data::Map(_) | Data::List(_));
     let is_no_map = |node: &&Node| !node.is_map() && !node.is_null();

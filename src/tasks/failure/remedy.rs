@@ -76,7 +76,7 @@ impl Remedy {
             (Self::Quote(..), _) => "put it in quotes".to_owned(),
             (Self::Unquote(..), _) => "write it without quotes".to_owned(),
             (Self::QuoteInside(..), _) => "put a second pair of quotes inside the value, as in '\"text\"'".to_owned(),
-            (Self::Rename(_, to, _), _) => format!("write {to}"),
+            (Self::Rename(..), _) => "rename it so".to_owned(),
             (Self::Add(path, value), _) if value.is_object() => format!("add `{path}: {{}}`"),
             (Self::Add(path, _), _) => format!("set {path}"),
         }
