@@ -7,6 +7,7 @@ mod harness;
 mod limits;
 mod packaging;
 mod referee;
+mod released;
 mod sources;
 mod support;
 mod tasks;

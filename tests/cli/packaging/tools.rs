@@ -2,7 +2,7 @@
 
 use super::checkout::{Checkout, printed};
 use crate::support::{Sandbox, sha256, stderr};
-use assert_cmd::Command;
+use assert_cmd::{Command, assert::Assert};
 use std::fs;
 
 /// A tool's release for macOS on Arm, laid out as its maker does.
@@ -22,7 +22,7 @@ const HELM: Release = Release {
     sums: "helm-v4.2.0-darwin-arm64.tar.gz.sha256sum",
 };
 
-const RELEASES: [Release; 7] = [
+const RELEASES: [Release; 8] = [
     HELM,
     Release {
         name: "helm3",
@@ -50,6 +50,13 @@ const RELEASES: [Release; 7] = [
         folder: "kubernetes-sigs/kustomize/releases/download/kustomize/v5.8.1",
         file: "kustomize_v5.8.1_darwin_arm64.tar.gz",
         sums: "checksums.txt",
+    },
+    Release {
+        name: "opentofu",
+        program: "tofu",
+        folder: "opentofu/opentofu/releases/download/v1.11.5",
+        file: "tofu_1.11.5_darwin_arm64.tar.gz",
+        sums: "tofu_1.11.5_SHA256SUMS",
     },
     Release {
         name: "actionlint",
@@ -141,4 +148,27 @@ fn each_failure_names_its_cause() {
         let run = tools(&sandbox, &checkout, name).assert().code(1);
         assert!(stderr(&run).contains(message), "{run}");
     }
+}
+
+/// `scripts/system-packages` as root, with only these programs on `PATH`. Each prints its arguments.
+fn system_packages(programs: &[&str]) -> Assert {
+    let sandbox = Sandbox::new();
+    let checkout = Checkout::new(&sandbox);
+    for program in programs {
+        sandbox.script(format!("bin/{program}"), r#"echo "$@""#);
+    }
+    sandbox.script("bin/id", "echo 0");
+    for program in ["dirname", "env"] {
+        std::os::unix::fs::symlink(which::which(program).unwrap(), sandbox.path("bin").join(program)).unwrap();
+    }
+    checkout.script("system-packages", &[]).env("PATH", sandbox.path("bin")).assert()
+}
+
+#[test]
+fn a_missing_browser_is_installed_or_named() {
+    let basics = ["cc", "curl", "git", "less", "script", "xz"];
+    let with = |more: &[&str]| system_packages(&[&basics, more].concat());
+    with(&["apt-get"]).success().stdout("-qq update\n-qq install --yes --no-install-recommends chromium\n");
+    with(&["apt-get", "google-chrome"]).success().stdout("");
+    assert!(stderr(&with(&[]).code(1)).contains("no apt-get: chromium"));
 }

@@ -51,3 +51,17 @@ apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: more, namespace: shop}}\ndata
     sandbox.plugin(&FROM).args(["--fix", "--strict"]).assert().success();
     assert_eq!(sandbox.read("app.yaml"), files("    image:\n      tag: v2 # pinned\n", "    replicas: 2\n"));
 }
+
+#[test]
+fn with_no_variables_an_unset_one_counts_only_where_substitution_is_forced() {
+    for (post_build, expected) in [("{}", &[][..]), ("{substituteStrategy: Always}", &["mismatched image.tag app/web.yaml:7"])] {
+        let applier = format!(
+            "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {{name: app}}
+spec: {{path: ./app, postBuild: {post_build}}}"
+        );
+        let sandbox = sandbox();
+        sandbox.write("applier.yaml", applier);
+        sandbox.write("app/web.yaml", helm_release("site", "1.0.0", "  values: {image: {tag: 'v${TAG}'}}"));
+        assert_eq!(findings(&sandbox.report(&["--from=.", "--chart=web", "--no-render"])["releases"][0]), expected);
+    }
+}

@@ -1,4 +1,4 @@
-use super::{findings, items, mentions, names, sandbox, text, verdicts, with_chart};
+use super::{findings, items, mentions, names, sandbox, skipped, text, verdicts, with_chart};
 use crate::support::{HELMS, stdout};
 
 fn lines(manifests: &str) -> Vec<&str> {
@@ -150,5 +150,67 @@ fn bad_input_is_told_with_its_line() {
             &sandbox.write("helmfile.yaml.gotmpl", helmfile).plugin(&["--from=.", "-e", "live"]).assert().code(2),
         );
         assert!(run.contains(message) && run.contains(&format!("helmfile.yaml.gotmpl:{line}")), "{run}");
+    }
+}
+
+#[test]
+fn nulls_words_and_merge_keys_are_read_as_helmfile_reads_them() {
+    let helmfile = "values: [{kept: {a: 1}, back: 1, gone: 1}, {gone: null}]
+environments: {default: {values: [{kept: null, back: 2, own: 1, word: off}, {back: null, own: null}]}}
+---
+templates: {usual: &usual {chart: ./web, namespace: common}}
+releases:
+  - name: web
+    namespace: shop
+    values: [{extra: {state: {{ toJson .Values | quote }}, on: no}}]
+    <<: *usual
+";
+    let sandbox = sandbox();
+    sandbox.write("helmfile.yaml.gotmpl", helmfile);
+    let theirs = stdout(&sandbox.tool("helmfile", &["template", "--skip-deps"]).assert().success());
+    let report = sandbox.report(&["--from", "."]);
+    assert_eq!(lines(text(&report["releases"][0]["manifests"])), lines(&theirs));
+}
+
+#[test]
+fn a_folder_is_checked_in_every_environment_and_a_named_file_in_the_default() {
+    let helmfile = "environments: {default: {}, test: {}, live: {}}
+---
+releases:
+  - {name: same, chart: ./web, installed: {{ ne .Environment.Name \"test\" }} }
+  - {name: varied, chart: ./web, values: [{{ .Environment.Name }}.yaml]}
+  - {name: never, chart: ./web, installed: false}
+";
+    let sandbox = sandbox();
+    sandbox.write("helmfile.yaml.gotmpl", helmfile).write("test.yaml", "replicas: 2").write("live.yaml", "replcas: 2");
+    let report = sandbox.report(&["--from", ".", "--no-render"]);
+    assert_eq!(names(&report), ["varied", "same", "varied"]);
+    assert_eq!(skipped(&report), ["the default environment", "never"]);
+    assert_eq!(findings(&report["releases"][2]), ["ignored replcas live.yaml:1"]);
+    assert_eq!(mentions(&report["releases"][2], "environment live"), 1);
+
+    let report = sandbox.write("default.yaml", "").report(&["--from", "helmfile.yaml.gotmpl", "--no-render"]);
+    assert_eq!(names(&report), ["same", "varied"]);
+    assert_eq!(mentions(&report, "and not test, live"), 1);
+}
+
+#[test]
+fn a_helmfile_is_known_by_what_it_holds_and_other_lists_of_releases_are_not() {
+    let sandbox = sandbox();
+    sandbox.write("site.yaml.gotmpl", "releases:\n  # One.\n{{ if true }}\n  - {name: site, chart: ./web}\n{{ end }}\n");
+    sandbox.write("changelog.yaml", "releases:\n  - {name: first, date: today}\n");
+    sandbox.write("other-tool.yaml", "project: a\nreleases:\n  - {name: a, chart: b}\n");
+    sandbox.write("web/values-apps.yaml", "releases:\n  - {name: a, chart: b}\n");
+    assert_eq!(names(&sandbox.report(&["--from", ".", "--no-render"])), ["site"]);
+}
+
+#[test]
+fn absent_secrets_and_files_that_git_ignores_are_unknown_layers() {
+    for rest in ["secrets: [private/web.yaml]", "valuesTemplate: [mine.yaml]"] {
+        let sandbox = sandbox();
+        let helmfile = format!("releases: [{{name: web, chart: ./web, values: [{{ingress: {{host: a}}}}], {rest}}}]");
+        sandbox.write("helmfile.yaml", helmfile).write(".gitignore", "mine.yaml\n");
+        let report = sandbox.report(&["--from", ".", "--no-render"]);
+        assert_eq!(findings(&report["releases"][0]), ["unknown ingress.host helmfile.yaml:1"], "{rest}");
     }
 }

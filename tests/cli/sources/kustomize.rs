@@ -1,5 +1,5 @@
-use super::{findings, text, with_chart};
-use crate::support::{HELMS, stdout};
+use super::{findings, helm_release, sandbox, text, with_chart};
+use crate::support::{HELMS, Sandbox, stdout};
 use helm_values_why::source::{Origin, Source};
 use helm_values_why::yaml::{self, Node};
 
@@ -36,5 +36,96 @@ helmCharts:
         let release = &sandbox.report(&["--from", "kustomization.yaml"])["releases"][0];
         assert_eq!(objects(text(&release["manifests"])), objects(&theirs), "{mode}");
         assert!(findings(release).iter().any(|line| line == lost), "{mode}: {:?}", findings(release));
+    }
+}
+
+/// Checks that the first release's manifests are what kustomize builds, and gives its findings.
+fn inflated(sandbox: &Sandbox) -> Vec<String> {
+    let theirs = stdout(&sandbox.tool("kustomize", &["build", "--enable-helm"]).assert().success());
+    let release = &sandbox.report(&["--from", "."])["releases"][0];
+    assert_eq!(objects(text(&release["manifests"])), objects(&theirs));
+    findings(release)
+}
+
+#[test]
+fn a_generator_is_a_release_in_a_file_or_inline() {
+    let generator = "apiVersion: builtin
+kind: HelmChartInflationGenerator
+metadata: {name: any}
+name: web
+chartHome: .
+releaseName: site
+valuesInline: {replcas: 2, extra: {word: off}}
+";
+    let sandbox = sandbox();
+    sandbox.write("generator.yaml", generator).write("kustomization.yaml", "generators: [generator.yaml]");
+    assert_eq!(inflated(&sandbox), ["ignored replcas generator.yaml:7"]);
+    sandbox.write("generator.yaml", "");
+    sandbox.write("kustomization.yaml", format!("generators:\n- |\n  {}", generator.replace('\n', "\n  ")));
+    assert_eq!(inflated(&sandbox), ["ignored replcas kustomization.yaml:9"]);
+}
+
+#[test]
+fn a_file_that_is_joined_with_inline_values_keeps_its_words_as_text() {
+    for more in ["", "valuesFile: v.yaml", "valuesInline: {replicas: 2}", "valuesFile: v.yaml, valuesInline: {replicas: 2}"] {
+        let sandbox = sandbox();
+        sandbox.write("v.yaml", "extra: {file: no}\n");
+        sandbox.write("web/values.yaml", sandbox.read("web/values.yaml").replace("extra: {}", "extra: {own: off}"));
+        let chart = format!("name: web, namespace: shop, {more}");
+        inflated(sandbox.write("kustomization.yaml", format!("helmGlobals: {{chartHome: .}}\nhelmCharts: [{{{chart}}}]")));
+    }
+}
+
+/// The manifests for a HelmRelease in the folder `app`: as it is read here, and once kustomize has built it.
+fn read_and_built(sandbox: &Sandbox) -> [String; 2] {
+    let built = stdout(&sandbox.tool("kustomize", &["build", "app"]).assert().success());
+    sandbox.write("built.yaml", built);
+    ["app", "built.yaml"].map(|from| {
+        text(&sandbox.report(&["--from", from, "--chart=web", "--no-confirm"])["releases"][0]["manifests"]).to_owned()
+    })
+}
+
+#[test]
+fn a_helm_release_and_its_patches_are_typed_as_kustomize_types_them() {
+    let kustomization = "resources: [release.yaml]
+patches:
+  - target: {kind: HelmRelease}
+    patch: '{kind: HelmRelease, metadata: {name: any}, spec: {values: {extra: {merged: no}}}}'
+  - target: {kind: HelmRelease}
+    patch: |
+      - {op: add, path: /spec/values/extra/added, value: no}
+";
+    let sandbox = sandbox();
+    sandbox.write("app/kustomization.yaml", kustomization);
+    sandbox.write("app/release.yaml", helm_release("site", "1.0.0", "  values: {extra: {on: off}}\n"));
+    let [ours, theirs] = read_and_built(&sandbox);
+    assert_eq!(ours, theirs);
+    assert!(ours.contains(r#"{"added":false,"merged":"no","on":"off"}"#), "{ours}");
+}
+
+#[test]
+fn a_reference_finds_a_generated_name_only_where_kustomize_makes_it() {
+    let configuration = "nameReference:
+  - {kind: ConfigMap, version: v1, fieldSpecs: [{kind: HelmRelease, path: spec/valuesFrom/name}]}";
+    let (plain, merged) = ("generatorOptions: {disableNameSuffixHash: true}\n", "configMapGenerator: [{name: more, behavior: merge}]");
+    let configured = "configurations: [names.yaml]\n";
+    let rows = [
+        ("", "", false),
+        (plain, "", true),
+        (plain, merged, true),
+        (plain, "namePrefix: live-", false),
+        (configured, "namePrefix: live-", true),
+        ("", configured, true),
+    ];
+    for (base, overlay, is_found) in rows {
+        let sandbox = sandbox();
+        let rest = "  valuesFrom: [{kind: ConfigMap, name: more, optional: true}]\n";
+        sandbox.write("base/release.yaml", helm_release("site", "1.0.0", rest)).write("base/values.yaml", "replicas: 7");
+        let generator = "configMapGenerator: [{name: more, files: [values.yaml]}]";
+        sandbox.write("base/kustomization.yaml", format!("namespace: shop\nresources: [release.yaml]\n{generator}\n{base}"));
+        sandbox.write("app/kustomization.yaml", format!("resources: [../base]\n{overlay}"));
+        sandbox.write("base/names.yaml", configuration).write("app/names.yaml", configuration);
+        let [ours, theirs] = read_and_built(&sandbox);
+        assert_eq!((ours.contains("replicas: 7"), &ours), (is_found, &theirs), "{base} {overlay}");
     }
 }

@@ -1,5 +1,108 @@
-use super::{findings, mentions, sandbox, with_chart};
-use crate::support::{HELMS, stdout};
+use super::{findings, items, mentions, names, sandbox, skipped, text, with_chart};
+use crate::support::{HELMS, Sandbox, project, stdout, tools};
+use serde_json::Value;
+
+/// Runs OpenTofu. No configuration here needs a provider that is not built in, so it downloads none.
+fn tofu(sandbox: &Sandbox, args: &[&str]) -> assert_cmd::Command {
+    sandbox.command(tools::find("opentofu", "tofu"), args)
+}
+
+/// What OpenTofu plans for the configuration in the folder `live`.
+fn planned(sandbox: &Sandbox, environment: &[(&str, &str)]) -> Value {
+    tofu(sandbox, &["-chdir=live", "init"]).assert().success();
+    tofu(sandbox, &["-chdir=live", "plan", "-out=plan"]).envs(environment.iter().copied()).assert().success();
+    let plan = stdout(&tofu(sandbox, &["-chdir=live", "show", "-json", "plan"]).assert().success());
+    serde_json::from_str(&plan).unwrap()
+}
+
+/// The reader's own tests hold it to the same file.
+#[test]
+fn the_expected_results_of_expressions_are_those_of_opentofu() {
+    let file = std::fs::read_to_string(project("src/sources/terraform/expressions.txt")).unwrap();
+    let pairs: Vec<_> = file.split("\n\n").map(|pair| pair.trim().split_once('\n').unwrap()).collect();
+    let output = |(index, (expression, _))| format!("output \"o{index}\" {{\nvalue = jsonencode({expression})\n}}\n");
+    let sandbox = Sandbox::new();
+    sandbox.write("live/main.tf", pairs.iter().copied().enumerate().map(output).collect::<String>());
+    let outputs = &planned(&sandbox, &[])["planned_values"]["outputs"];
+    for (index, (expression, expected)) in pairs.iter().enumerate() {
+        let [theirs, ours] =
+            [text(&outputs[format!("o{index}")]["value"]), expected].map(|it| serde_json::from_str::<Value>(it).unwrap());
+        assert_eq!(theirs, ours, "{expression}");
+    }
+}
+
+#[test]
+fn values_pass_through_modules_as_in_opentofu() {
+    let environment = [("TF_VAR_text", "[1]"), ("TF_VAR_list", "[1, \"a\"]"), ("TF_VAR_beaten", "environment")];
+    let sandbox = sandbox();
+    sandbox.copy("terraform");
+    let mut run = sandbox.plugin(&["--from=.", "--manifests", "--no-confirm", "--output=json"]);
+    let report: Value = serde_json::from_str(&stdout(&run.envs(environment).assert().success())).unwrap();
+    let extra = |release: &Value| -> Value {
+        let line = text(&release["manifests"]).lines().find_map(|line| line.strip_prefix("  extra: "));
+        serde_json::from_str(line.unwrap()).unwrap()
+    };
+    let ours: Vec<_> = items(&report["releases"]).iter().map(extra).collect();
+
+    let built_in = "resource \"terraform_data\" \"this\" {\n  input = local.extra\n}\n";
+    let plan = planned(sandbox.write("modules/app/release.tf", built_in), &environment);
+    let theirs: Vec<_> = items(&plan["resource_changes"]).iter().map(|it| it["change"]["after"]["input"].clone()).collect();
+    assert_eq!(ours, theirs);
+    assert_eq!(names(&report), ["json", "north", "south"]);
+}
+
+#[test]
+fn a_module_is_read_once_it_is_downloaded() {
+    let sandbox = sandbox();
+    let inner = "variable \"values\" {}\nresource \"helm_release\" \"this\" {\nname = \"site\"\nchart = \"./web\"\nvalues = var.values\n}\n";
+    let outer = "variable \"values\" {}\nmodule \"inner\" {\nsource = \"./inner\"\nvalues = var.values\n}\n";
+    sandbox.write("../published/main.tf", outer).write("../published/inner/main.tf", inner);
+    for args in [&["init"][..], &["add", "."], &["commit", "-m", "Publish"]] {
+        sandbox.command("git", &["-C", "../published"]).args(args).assert().success();
+    }
+    let source = format!("git::file://{}", sandbox.path("../published").canonicalize().unwrap().display());
+    let own = "resource \"helm_release\" \"own\" {\nchart = \"./web\"\n}\n";
+    sandbox.write("main.tf", format!("module \"app\" {{\nsource = \"{source}\"\nvalues = [\"replcas: 2\"]\n}}\n{own}"));
+    let before = sandbox.report(&["--from", "."]);
+    assert_eq!((names(&before), skipped(&before)), (vec!["own"], vec!["module.app"]));
+
+    tofu(&sandbox, &["get"]).assert().success();
+    let after = sandbox.report(&["--from", "."]);
+    assert_eq!((names(&after), skipped(&after)), (vec!["own", "site"], vec![]));
+    assert_eq!(findings(&after["releases"][1]), ["ignored replcas main.tf:3"]);
+}
+
+#[test]
+fn a_release_that_only_a_default_keeps_off_is_checked_and_cannot_fail() {
+    let module = r#"variable "wanted" { default = false }
+resource "helm_release" "site" {
+  count  = var.wanted ? 1 : 0
+  chart  = "./web"
+  values = [yamlencode({ replcas = 2, ingress = { enabled = var.wanted, host = "a" } })]
+}
+resource "helm_release" "other" {
+  chart = "./web"
+}
+"#;
+    let sandbox = sandbox();
+    let report = sandbox.write("main.tf", module).report(&["--from", "."]);
+    assert_eq!(findings(&report["releases"][0]), ["ignored replcas main.tf:5"]);
+    assert_eq!(mentions(&report["releases"][0], "only by the default of var.wanted"), 1);
+    sandbox.plugin(&["--from", ".", "--strict"]).assert().success();
+
+    let report = sandbox.write("terraform.tfvars", "wanted = false").report(&["--from", "."]);
+    assert_eq!((names(&report), skipped(&report)), (vec!["other"], vec!["site"]));
+    sandbox.write("terraform.tfvars", "wanted = true").plugin(&["--from", ".", "--strict"]).assert().code(1);
+}
+
+#[test]
+fn modules_that_call_one_another_are_read_to_an_end() {
+    let call = |folder: &str| format!("module \"next\" {{\nsource = \"../{folder}\"\n}}\n");
+    let sandbox = sandbox();
+    sandbox.write("a/main.tf", call("b") + "resource \"helm_release\" \"site\" {\nchart = \"../web\"\n}\n");
+    let report = sandbox.write("b/main.tf", call("a")).report(&["--from", "a", "--no-render"]);
+    assert!(text(&report["skipped"][0]["reason"]).contains("without end"), "{report}");
+}
 
 #[test]
 fn a_computed_switch_gives_unknown() {
