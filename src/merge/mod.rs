@@ -5,6 +5,7 @@ mod layers;
 mod parts;
 mod tree;
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 pub use parts::{Gate, Part};
@@ -17,7 +18,7 @@ use crate::dialect::Dialect;
 use crate::error::Result;
 use crate::path::{Key, KeyPath};
 use crate::release::{Content, Release, Syntax};
-use crate::source::Place;
+use crate::source::{Place, Str};
 use crate::yaml::{Data, Node};
 
 /// An index into [`Merged::leaves`].
@@ -96,12 +97,23 @@ pub struct Merged {
     pub conditions: rustc_hash::FxHashSet<KeyPath>,
 }
 
+/// Takes out the values that cannot be known. The maps around them stay, since a template may fail without those.
+fn without_unknown(tree: &Tree) -> Edit {
+    let known = |(key, child): (&Str, &Tree)| Some((key.clone(), child.edited(&mut without_unknown)?));
+    match &tree.shape {
+        Shape::Scalar(Data::Unknown) => Edit::Remove,
+        Shape::Map(table) => {
+            Edit::Replace(Shape::Map(Table::new(RefCell::new(table.borrow().iter().filter_map(known).collect()))))
+        }
+        _ => Edit::Keep,
+    }
+}
+
 /// With `check_defaults`, the leaves of the chart's own `values.yaml` are recorded too.
 pub fn merge(release: &Release, chart: &Arc<Chart>, dialect: &Dialect, check_defaults: bool) -> Result<Merged> {
     let (mut leaves, place) = (Vec::new(), &chart.metadata.place);
     let written = stack(&release.layers, Owner::User, place, &mut leaves)?;
-    let mut known = |tree: &Tree| if matches!(tree.scalar(), Some(Data::Unknown)) { Edit::Remove } else { Edit::Keep };
-    let supplied = written.edited(&mut known).unwrap_or_else(|| Tree::empty_map(place));
+    let supplied = written.edited(&mut without_unknown).unwrap_or_else(|| Tree::empty_map(place));
     let owner = if check_defaults { Owner::Chart } else { Owner::Nobody };
     let own = stack(release.replaced_defaults.as_ref().unwrap_or(&chart.defaults), owner, place, &mut leaves)?;
 

@@ -4,24 +4,32 @@ use super::{Case, Mismatch};
 use crate::release::Syntax;
 use crate::trace::Uses;
 use crate::verdict::Entry;
+use crate::yaml::Style;
 
 pub(super) const RULE: Mismatch = Mismatch { id: "false-as-text", check };
 
 fn check(case: &Case<'_>) -> Option<Entry> {
-    case.leaf.value.as_str().filter(|text| text.trim().eq_ignore_ascii_case("false"))?;
-    let message = match case.judge.merged.conditions.contains(&case.leaf.path) {
-        true => {
-            "this is the string \"false\", and Helm skips a condition that is not a boolean, so the subchart stays on"
-        }
+    let text = case.leaf.value.as_str()?.trim().to_lowercase();
+    // kustomize and helmfile keep a bare `no` or `off` as text, where Helm itself would read a boolean.
+    let is_bare = case.leaf.value.style == Style::Plain && case.leaf.value.place.text().eq_ignore_ascii_case(&text);
+    let is_word = is_bare && matches!(case.leaf.syntax, Syntax::Yaml | Syntax::GeneratedYaml);
+    if text != "false" && !(is_word && matches!(text.as_str(), "no" | "off")) {
+        return None;
+    }
+    let effect = match case.judge.merged.conditions.contains(&case.leaf.path) {
+        true => "Helm skips a condition that is not a boolean, so the subchart stays on",
         false if case.uses.any(Uses::TRUTH) && !case.uses.any(Uses::CONTENT | Uses::KIND | Uses::HASHED) => {
-            "this is the string \"false\", and any string that is not empty counts as true"
+            "any string that is not empty counts as true"
         }
         false => return None,
     };
     let help = match case.leaf.syntax {
         Syntax::Flag => "pass it with --set, which makes it a boolean",
         Syntax::TerraformSet | Syntax::PathField(_) => "do not force it to be a string",
+        Syntax::TerraformObject if is_bare => "keep it out of a conditional or a typed map that also holds strings",
+        _ if text != "false" => "write false: this tool's YAML keeps such words as text",
         _ => "write false without quotes",
     };
+    let message = format!("this is the string \"{text}\", and {effect}");
     Some(case.entry(message, help))
 }

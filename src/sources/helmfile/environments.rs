@@ -27,20 +27,26 @@ pub fn read(input: &Input, files: &Files, chosen: Option<&str>) -> (FxHashSet<Pa
         first.found.notes.push(note.help("add --environment NAME, or give the folder to check them all"));
         return (first.included, first.found);
     }
-    let mut runs: Vec<_> = others.iter().map(|entry| Reader::run(input, files, &entry.key)).collect();
-    let mut found = Survey::default();
-    let included = runs.iter().chain([&first]).flat_map(|run| &run.included).cloned().collect();
-    // helmfile always has a default environment, which many repositories never use, or break on purpose.
+    let mut runs: Vec<_> = others.iter().map(|entry| (*entry, Reader::run(input, files, &entry.key))).collect();
+    let included = runs.iter().map(|(_, run)| run).chain([&first]).flat_map(|run| &run.included).cloned().collect();
+    // helmfile always has a default environment, which a repository that declares only others does not use.
     if let Some(default) = declared.iter().find(|entry| &*entry.key == DEFAULT) {
-        match first.found.broken.first().filter(|_| runs.iter().any(|run| run.found.broken.is_empty())) {
+        runs.insert(0, (default, first));
+    }
+    // Some environments are broken on purpose, or need files that only their users have.
+    let has_sound = runs.iter().any(|(_, run)| run.found.broken.is_empty());
+    let (mut found, mut read) = (Survey::default(), Vec::new());
+    for (entry, run) in runs {
+        let is_unusable = has_sound && (run.environment == DEFAULT || run.found.releases.is_empty());
+        match run.found.broken.first().filter(|_| is_unusable) {
             Some(broken) => {
                 let reason = format!("the helmfile cannot be read in it: {}", broken.error.message);
-                found.skip("the default environment", &default.place, &reason, []);
+                found.skip(&format!("the environment {}", entry.key), &entry.place, &reason, []);
             }
-            None => runs.insert(0, first),
+            None => read.push(run),
         }
     }
-    found.extend(joined(runs));
+    found.extend(joined(read));
     (included, found)
 }
 

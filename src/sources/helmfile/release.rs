@@ -32,7 +32,7 @@ pub fn read(item: &Node, state: &State, templates: &Templates) -> Result<Listed>
     if !item.is_map() {
         return Err(Error::new("a release must be a map of keys").at(&item.place));
     }
-    let mut spec = inherited(item, state.root.list("defaultInherit"), state, &mut 0)?;
+    let mut spec = inherited(item, one_or_several(&state.root, "defaultInherit"), state, &mut 0)?;
     for field in ["namespace", "chart"] {
         if let Some(entry) = state.root.entry(field) {
             tree::insert(&mut spec, field, &entry.place, entry.value.clone());
@@ -81,7 +81,7 @@ pub fn read(item: &Node, state: &State, templates: &Templates) -> Result<Listed>
 
 /// A release joined with its templates. Lists are added together, and of any other field the last stands.
 fn inherited(item: &Node, defaults: &[Node], state: &State, count: &mut usize) -> Result<Node> {
-    let own = item.get("inherit").filter(|one| one.is_map()).map_or(item.list("inherit"), std::slice::from_ref);
+    let own = one_or_several(item, "inherit");
     let is_repeated = |name: &&Node| !own.iter().any(|entry| entry.text("template") == name.to_text());
     let mut joined = tree::empty_map(&item.place);
     for entry in defaults.iter().filter(is_repeated).chain(own) {
@@ -99,6 +99,11 @@ fn inherited(item: &Node, defaults: &[Node], state: &State, count: &mut usize) -
     }
     overlay(&mut joined, item);
     Ok(joined)
+}
+
+/// The items of a field that may also hold a single one.
+fn one_or_several<'a>(node: &'a Node, field: &str) -> &'a [Node] {
+    node.get(field).filter(|one| one.is_map() || one.as_str().is_some()).map_or(node.list(field), std::slice::from_ref)
 }
 
 fn overlay(target: &mut Node, from: &Node) {

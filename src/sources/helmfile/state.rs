@@ -184,6 +184,11 @@ impl Reader<'_> {
                 trees.push(item.clone());
                 continue;
             }
+            // This is all that is left of an item whose lines cannot be known, once an alias has copied it.
+            if item.is_null() {
+                trees.push(any_key(&item.place));
+                continue;
+            }
             let sources = match field {
                 "secrets" => self.templates.resolve_secrets(item, &state.folder)?,
                 _ => self.templates.resolve(item, &state.folder, is_optional(parent))?,

@@ -13,7 +13,7 @@ use super::resource::Resource;
 use super::variables::{Inputs, Instance};
 use crate::error::{Error, Result};
 use crate::limits::{EXPANSIONS, KUSTOMIZE_DEPTH};
-use crate::release::{Location, Release};
+use crate::release::{Layer, Location, Release, Syntax};
 use crate::source::Place;
 use crate::sources::settle::settle;
 use crate::sources::{Declared, Options, Survey, paths};
@@ -84,8 +84,18 @@ impl<'a> Reader<'a> {
             let (name, release) = resource.read(scope, &self.options.dialect);
             // Calls from several places give several releases, and the call is what tells them apart.
             let declared = self.open.first().map_or(place, |call| &call.block.first.place).clone();
-            let release = release.map(|release| settle(Release { declared: Some(declared), ..release }));
+            let mut release = release.map(|release| settle(Release { declared: Some(declared), ..release }));
+            release.iter_mut().flat_map(|release| &mut release.layers).for_each(|layer| self.spare_download(layer));
             self.add(&name, release.map_err(|error| error.at(place)), &setting.deployed, place);
+        }
+    }
+
+    /// The next download would undo an edit of a downloaded module's file.
+    fn spare_download(&self, layer: &mut Layer) {
+        let is_downloaded =
+            |place: &Place| Path::new(&place.source.name).starts_with(paths::join(&self.root, data_folder()));
+        if layer.syntax == Syntax::Yaml && layer.tree_mut().is_some_and(|tree| is_downloaded(&tree.place)) {
+            layer.syntax = Syntax::GeneratedYaml;
         }
     }
 
@@ -156,10 +166,13 @@ impl<'a> Reader<'a> {
     }
 }
 
+fn data_folder() -> PathBuf {
+    std::env::var_os("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into()).into()
+}
+
 /// What `init` or `get` has listed in a root module's data folder.
 fn downloaded(root: &Path) -> FxHashMap<String, PathBuf> {
-    let data = std::env::var_os("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into());
-    let list = root.join(data).join("modules/modules.json");
+    let list = root.join(data_folder()).join("modules/modules.json");
     let documents = list.is_file().then(|| yaml::parse_all(&input::read_file(&list).ok()?).ok()).flatten();
     let modules = documents.iter().flatten().flat_map(|document| document.list("Modules"));
     modules.filter_map(|module| Some((module.text("Key")?, module.text("Dir")?.into()))).collect()

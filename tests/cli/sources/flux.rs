@@ -54,7 +54,9 @@ apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: more, namespace: shop}}\ndata
 
 #[test]
 fn with_no_variables_an_unset_one_counts_only_where_substitution_is_forced() {
-    for (post_build, expected) in [("{}", &[][..]), ("{substituteStrategy: Always}", &["mismatched image.tag app/web.yaml:7"])] {
+    for (post_build, expected) in
+        [("{}", &[][..]), ("{substituteStrategy: Always}", &["mismatched image.tag app/web.yaml:7"])]
+    {
         let applier = format!(
             "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {{name: app}}
 spec: {{path: ./app, postBuild: {post_build}}}"

@@ -185,7 +185,7 @@ releases:
     sandbox.write("helmfile.yaml.gotmpl", helmfile).write("test.yaml", "replicas: 2").write("live.yaml", "replcas: 2");
     let report = sandbox.report(&["--from", ".", "--no-render"]);
     assert_eq!(names(&report), ["varied", "same", "varied"]);
-    assert_eq!(skipped(&report), ["the default environment", "never"]);
+    assert_eq!(skipped(&report), ["the environment default", "never"]);
     assert_eq!(findings(&report["releases"][2]), ["ignored replcas live.yaml:1"]);
     assert_eq!(mentions(&report["releases"][2], "environment live"), 1);
 
@@ -197,7 +197,8 @@ releases:
 #[test]
 fn a_helmfile_is_known_by_what_it_holds_and_other_lists_of_releases_are_not() {
     let sandbox = sandbox();
-    sandbox.write("site.yaml.gotmpl", "releases:\n  # One.\n{{ if true }}\n  - {name: site, chart: ./web}\n{{ end }}\n");
+    sandbox
+        .write("site.yaml.gotmpl", "releases:\n  # One.\n{{ if true }}\n  - {name: site, chart: ./web}\n{{ end }}\n");
     sandbox.write("changelog.yaml", "releases:\n  - {name: first, date: today}\n");
     sandbox.write("other-tool.yaml", "project: a\nreleases:\n  - {name: a, chart: b}\n");
     sandbox.write("web/values-apps.yaml", "releases:\n  - {name: a, chart: b}\n");
@@ -213,4 +214,22 @@ fn absent_secrets_and_files_that_git_ignores_are_unknown_layers() {
         let report = sandbox.report(&["--from", ".", "--no-render"]);
         assert_eq!(findings(&report["releases"][0]), ["unknown ingress.host helmfile.yaml:1"], "{rest}");
     }
+}
+
+#[test]
+fn a_template_that_all_inherit_may_compute_the_chart() {
+    let helmfile = r#"templates: {usual: {chart: '{{ (fromYaml (tpl (readFile "chart.txt") .)).chart }}'}}
+defaultInherit: usual
+releases: [{name: web}]"#;
+    let sandbox = sandbox();
+    sandbox.write("helmfile.yaml", helmfile).write("chart.txt", "chart: ./{{ .Release.Name }}");
+    assert_eq!(sandbox.report(&["--from", ".", "--no-render"])["releases"][0]["chart"], "web");
+}
+
+#[test]
+fn a_map_of_unknown_values_still_reaches_the_chart() {
+    let sandbox = sandbox();
+    sandbox.chart("app", "", "kind: A\nuser: '{{ .Values.login.user }}'\n");
+    sandbox.write("helmfile.yaml", "releases: [{name: app, chart: ./app, values: [{login: {user: 'ref+vault://a'}}]}]");
+    assert_eq!(verdicts(&sandbox.report(&["--from", "."])["releases"][0]), ["used login.user helmfile.yaml:1"]);
 }

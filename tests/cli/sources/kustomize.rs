@@ -67,12 +67,16 @@ valuesInline: {replcas: 2, extra: {word: off}}
 
 #[test]
 fn a_file_that_is_joined_with_inline_values_keeps_its_words_as_text() {
-    for more in ["", "valuesFile: v.yaml", "valuesInline: {replicas: 2}", "valuesFile: v.yaml, valuesInline: {replicas: 2}"] {
+    for more in
+        ["", "valuesFile: v.yaml", "valuesInline: {replicas: 2}", "valuesFile: v.yaml, valuesInline: {replicas: 2}"]
+    {
         let sandbox = sandbox();
         sandbox.write("v.yaml", "extra: {file: no}\n");
         sandbox.write("web/values.yaml", sandbox.read("web/values.yaml").replace("extra: {}", "extra: {own: off}"));
         let chart = format!("name: web, namespace: shop, {more}");
-        inflated(sandbox.write("kustomization.yaml", format!("helmGlobals: {{chartHome: .}}\nhelmCharts: [{{{chart}}}]")));
+        inflated(
+            sandbox.write("kustomization.yaml", format!("helmGlobals: {{chartHome: .}}\nhelmCharts: [{{{chart}}}]")),
+        );
     }
 }
 
@@ -107,7 +111,8 @@ patches:
 fn a_reference_finds_a_generated_name_only_where_kustomize_makes_it() {
     let configuration = "nameReference:
   - {kind: ConfigMap, version: v1, fieldSpecs: [{kind: HelmRelease, path: spec/valuesFrom/name}]}";
-    let (plain, merged) = ("generatorOptions: {disableNameSuffixHash: true}\n", "configMapGenerator: [{name: more, behavior: merge}]");
+    let (plain, merged) =
+        ("generatorOptions: {disableNameSuffixHash: true}\n", "configMapGenerator: [{name: more, behavior: merge}]");
     let configured = "configurations: [names.yaml]\n";
     let rows = [
         ("", "", false),
@@ -120,9 +125,14 @@ fn a_reference_finds_a_generated_name_only_where_kustomize_makes_it() {
     for (base, overlay, is_found) in rows {
         let sandbox = sandbox();
         let rest = "  valuesFrom: [{kind: ConfigMap, name: more, optional: true}]\n";
-        sandbox.write("base/release.yaml", helm_release("site", "1.0.0", rest)).write("base/values.yaml", "replicas: 7");
+        sandbox
+            .write("base/release.yaml", helm_release("site", "1.0.0", rest))
+            .write("base/values.yaml", "replicas: 7");
         let generator = "configMapGenerator: [{name: more, files: [values.yaml]}]";
-        sandbox.write("base/kustomization.yaml", format!("namespace: shop\nresources: [release.yaml]\n{generator}\n{base}"));
+        sandbox.write(
+            "base/kustomization.yaml",
+            format!("namespace: shop\nresources: [release.yaml]\n{generator}\n{base}"),
+        );
         sandbox.write("app/kustomization.yaml", format!("resources: [../base]\n{overlay}"));
         sandbox.write("base/names.yaml", configuration).write("app/names.yaml", configuration);
         let [ours, theirs] = read_and_built(&sandbox);

@@ -35,6 +35,11 @@ fn names(report: &Value) -> Vec<&str> {
     items(&report["releases"]).iter().map(|release| text(&release["name"])).collect()
 }
 
+/// The names of what was not checked.
+fn skipped(report: &Value) -> Vec<&str> {
+    items(&report["skipped"]).iter().map(|skipped| text(&skipped["name"])).collect()
+}
+
 /// Each supplied value of a release that was checked, as `verdict path file:line`.
 fn verdicts(release: &Value) -> Vec<String> {
     assert!(release["error"].is_null(), "{}", release["error"]);

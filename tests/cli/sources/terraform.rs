@@ -25,8 +25,8 @@ fn the_expected_results_of_expressions_are_those_of_opentofu() {
     sandbox.write("live/main.tf", pairs.iter().copied().enumerate().map(output).collect::<String>());
     let outputs = &planned(&sandbox, &[])["planned_values"]["outputs"];
     for (index, (expression, expected)) in pairs.iter().enumerate() {
-        let [theirs, ours] =
-            [text(&outputs[format!("o{index}")]["value"]), expected].map(|it| serde_json::from_str::<Value>(it).unwrap());
+        let [theirs, ours] = [text(&outputs[format!("o{index}")]["value"]), expected]
+            .map(|it| serde_json::from_str::<Value>(it).unwrap());
         assert_eq!(theirs, ours, "{expression}");
     }
 }
@@ -46,7 +46,8 @@ fn values_pass_through_modules_as_in_opentofu() {
 
     let built_in = "resource \"terraform_data\" \"this\" {\n  input = local.extra\n}\n";
     let plan = planned(sandbox.write("modules/app/release.tf", built_in), &environment);
-    let theirs: Vec<_> = items(&plan["resource_changes"]).iter().map(|it| it["change"]["after"]["input"].clone()).collect();
+    let theirs: Vec<_> =
+        items(&plan["resource_changes"]).iter().map(|it| it["change"]["after"]["input"].clone()).collect();
     assert_eq!(ours, theirs);
     assert_eq!(names(&report), ["json", "north", "south"]);
 }
