@@ -123,8 +123,13 @@ impl Search<'_> {
 
     fn below(&mut self, path: &KeyPath, record: &Record, node: Option<&Node>, key: &str, cost: u32) {
         for field in offered(record) {
-            let Some(inner) = field.schema.record() else { continue };
-            let (path, node) = (path.child(&*field.name), node.and_then(|node| node.get(&field.name)));
+            let (mut path, mut node) = (path.child(&*field.name), node.and_then(|node| node.get(&field.name)));
+            let mut schema = &field.schema;
+            // A key that is indented too little has slipped out of the last item of a list.
+            if let (Shape::List(item), Some(items @ [.., last])) = (&schema.shape, node.map(Node::items)) {
+                (path, node, schema) = (path.child(Key::Index(items.len() - 1)), Some(last), item);
+            }
+            let Some(inner) = schema.record() else { continue };
             let cost = cost + if node.is_some() { 0 } else { NEW_MAP };
             match inner.field(key) {
                 Some(field) => self.offer(&path, node, field, cost, Slip::TooShallow),
@@ -179,7 +184,9 @@ fn likeness(written: &str, known: &str) -> Option<(u32, Slip)> {
     }
     match strsim::osa_distance(&written, &known) {
         0 => Some((CASE, Slip::Case)),
-        1 if longer.len() >= 3 => Some((ONE_LETTER, Slip::Typo)),
+        1 if longer.len() >= 4 || (longer.len() == 3 && shorter.chars().all(|c| longer.contains(c))) => {
+            Some((ONE_LETTER, Slip::Typo))
+        }
         _ if singular(&written) == singular(&known) => Some((ONE_LETTER, Slip::Typo)),
         2 if shorter.len() >= 7 => Some((TWO_LETTERS, Slip::Typo)),
         _ if shorter.len() >= 3 && longer.starts_with(shorter.as_str()) => Some((OTHER_NAME, Slip::OtherName)),

@@ -60,7 +60,12 @@ impl<'a> Walk<'a> {
             (_, Some(record)) => self.record(node, record),
             (Shape::List(item), _) => {
                 for (index, node) in node.items().iter().enumerate() {
-                    self.inside(Key::Index(index), |walk| walk.node(node, item));
+                    // A stray dash is a null, which a built-in kind reads as an item with no fields.
+                    let empty = item.record().filter(|record| node.is_null() && record.name.is_some());
+                    self.inside(Key::Index(index), |walk| match empty {
+                        Some(record) => walk.record(node, record),
+                        None => walk.node(node, item),
+                    });
                 }
             }
             (Shape::Map(member), _) => {

@@ -30,14 +30,17 @@ impl Flaw {
             Entry { related: listed.related.clone(), is_default_value: listed.is_default_value, ..self.entry };
         if let Some(part) = self.part.take() {
             entry.leaf = analysis.merged.leaves.len();
+            analysis.secrets.mask_like(entry.leaf, part.list);
             analysis.merged.landings.push(vec![part.path.clone()]);
             analysis.merged.leaves.push(part);
         }
         let detail = details.of_mut(entry.leaf);
         detail.caveats.clear();
         detail.kubernetes = detail.kubernetes.take().or(self.kubernetes);
+        let is_sure = entry.suggestion.as_ref().is_some_and(|suggestion| suggestion.sure);
         let stands = |earlier: &Entry| {
-            earlier.verdict == Verdict::Mismatched && (self.consequence.is_some() || earlier.suggestion.is_some())
+            let says_more = self.consequence.is_some() || earlier.suggestion.is_some();
+            earlier.verdict == Verdict::Mismatched && says_more && !is_sure
         };
         match position(&analysis.entries, entry.leaf) {
             Ok(at) if stands(&analysis.entries[at]) => {

@@ -4,6 +4,7 @@ mod command;
 mod evaluator;
 mod formats;
 mod harness;
+mod kubernetes;
 mod limits;
 mod packaging;
 mod referee;

@@ -39,6 +39,10 @@ pub(super) fn record(record: &Record, node: &Node) -> Vec<Fault> {
         "core.ServiceSpec" => network::service,
         "networking.Ingress" => network::ingress,
         "networking.HTTPIngressPath" => network::ingress_path,
+        "networking.IngressSpec" => network::ingress_spec,
+        "networking.NetworkPolicyPeer" => |map| map.at_least_one(&["podSelector", "namespaceSelector", "ipBlock"]),
+        "rbac.PolicyRule" => policy_rule,
+        "autoscaling.MetricSpec" => workloads::metric,
         "networking.ServiceBackendPort" => |map| map.exactly_one(&["name", "number"]),
         "apps.DeploymentSpec" | "apps.DaemonSetSpec" | "apps.StatefulSetSpec" => workloads::controller,
         "apps.DeploymentStrategy" | "apps.StatefulSetUpdateStrategy" => workloads::strategy,
@@ -50,6 +54,14 @@ pub(super) fn record(record: &Record, node: &Node) -> Vec<Fault> {
     };
     check(&mut map);
     map.faults
+}
+
+fn policy_rule(map: &mut Map<'_>) {
+    for key in ["apiGroups", "resources"] {
+        if map.get(key).is_none() && map.get("nonResourceURLs").is_none() {
+            map.miss(key, format!("{key} is required"));
+        }
+    }
 }
 
 /// Adds the faults that depend on the object's kind, and mends those that do.
@@ -140,6 +152,10 @@ impl<'a> Map<'a> {
 
     fn exactly_one(&mut self, keys: &[&str]) {
         self.at_most_one(keys);
+        self.at_least_one(keys);
+    }
+
+    fn at_least_one(&mut self, keys: &[&str]) {
         if keys.iter().all(|key| self.get(key).is_none()) {
             // An empty one is the likeliest to have been meant.
             let key = keys.iter().find(|key| self.node.get(key).is_some()).unwrap_or(&keys[0]);

@@ -32,6 +32,9 @@ pub(super) fn service(map: &mut Map<'_>) {
     if map.get("ports").is_none() && map.get("clusterIPs").is_none() && !is_headless && kind != "ExternalName" {
         map.miss("ports", "ports is required");
     }
+    if kind == "ExternalName" && map.get("externalName").is_none() {
+        map.conflict("type", "externalName", "a Service of the type ExternalName needs an externalName");
+    }
     service_ports(map, kind);
 }
 
@@ -72,6 +75,13 @@ pub(super) fn ingress(map: &mut Map<'_>) {
             let fault = Fault::new(path.child("host"), "host must be a name, and is an IP address");
             map.faults.push(fault.help("leave the host empty to take requests for any address"));
         }
+    }
+}
+
+pub(super) fn ingress_spec(map: &mut Map<'_>) {
+    // `backend` is what `v1beta1` calls the default.
+    if map.get("backend").is_none() {
+        map.at_least_one(&["rules", "defaultBackend"]);
     }
 }
 

@@ -18,6 +18,15 @@ pub(super) fn pod(map: &mut Map<'_>) {
     if map.text("dnsPolicy") == Some("None") && map.get("dnsConfig.nameservers").is_none() {
         map.conflict("dnsPolicy", "dnsConfig", "dnsPolicy None needs dnsConfig.nameservers");
     }
+    for (path, container) in map.items(&["initContainers"]) {
+        let is_sidecar = container.get("restartPolicy").is_some_and(|policy| !policy.is_null());
+        for key in ["lifecycle", "livenessProbe", "readinessProbe", "startupProbe"] {
+            if !is_sidecar && container.get(key).is_some_and(Node::is_map) {
+                let message = format!("an init container may have a {key} only with restartPolicy Always");
+                map.faults.push(Fault::new(path.child(key), message).against(path.child("restartPolicy")));
+            }
+        }
+    }
     mounts(map);
 }
 

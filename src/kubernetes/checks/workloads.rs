@@ -53,6 +53,15 @@ pub(super) fn autoscaler(map: &mut Map<'_>) {
     }
 }
 
+/// The `type` of a metric names the field that describes it.
+pub(super) fn metric(map: &mut Map<'_>) {
+    let Some(kind) = map.text("type") else { return };
+    let mut sources = ["containerResource", "external", "object", "pods", "resource"].into_iter();
+    if let Some(key) = sources.find(|key| key.eq_ignore_ascii_case(kind) && map.get(key).is_none()) {
+        map.miss(key, format!("a metric of the type {kind} needs {key}"));
+    }
+}
+
 /// A StatefulSet's claims are volumes too, and an older server stores its templates unchecked.
 pub(super) fn defer_stateful_faults(object: &Node, checks_pods: bool, faults: &mut Vec<Fault>) {
     let claims = object.list("spec.volumeClaimTemplates");

@@ -44,7 +44,7 @@ pub(super) fn hint(field: &KeyPath, meant: &Meant) -> String {
     let tail = KeyPath(meant.field[meant.field.shared_start(field).min(meant.field.len() - 1)..].to_vec());
     match meant.slip {
         _ if meant.is_guess => format!("perhaps {tail} is meant"),
-        Slip::Case | Slip::Typo | Slip::OtherName => format!("it has {tail}"),
+        Slip::Case | Slip::Typo | Slip::OtherName => format!("the field is {tail}"),
         Slip::Dotted => "dots nest only in --set".to_owned(),
         Slip::Doubled => "the key is there twice, one inside the other".to_owned(),
         Slip::TooDeep => "it is indented too far".to_owned(),
@@ -60,7 +60,14 @@ fn in_same_copy(makers: &Makers<'_>, field: &KeyPath, meant: &Meant, written: &K
         let original = makers.original_of(&field[..shared]);
         original.is_some_and(|original| makers.judge.trace.paths().spell(original).ends_with(&map))
     };
-    (shared + 1 == field.len() || (!map.is_empty() && is_copy())).then(|| map.join(&meant.field[shared..]))
+    // A copy may be spliced in beside fields that the template writes itself.
+    let is_templates = meant.field.get(shared).is_some_and(|key| {
+        makers.root.at(&meant.field[..=shared]).is_some()
+            && meant.field.len() > shared + 1
+            && makers.judge.merged.values.get(&map.child(key.clone())).is_none()
+    });
+    let is_inside = shared + 1 == field.len() || (!map.is_empty() && is_copy());
+    (is_inside && !is_templates).then(|| map.join(&meant.field[shared..]))
 }
 
 /// The key that the chart copies into the meant field's map, or else a key nearby that is named after that map.
@@ -108,5 +115,9 @@ fn removal(makers: &Makers<'_>, fault: &Fault) -> Option<String> {
         (merged.supplied.get(&path).is_none() && merged.defaults.get(&path).is_some()).then_some(path)
     };
     let path = std::iter::once(&fault.field).chain(&fault.conflicts).find_map(default)?;
-    Some(format!("{path} comes from the chart's defaults: change it too, or set it to null to remove it"))
+    let cure = match merged.defaults.get(&path)?.scalar() {
+        Some(_) => "change it too, or set it to null",
+        None => "set it to null to remove it",
+    };
+    Some(format!("{path} comes from the chart's defaults: {cure}"))
 }

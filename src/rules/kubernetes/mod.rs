@@ -12,12 +12,13 @@ use self::makers::Culprit;
 pub(super) use self::makers::Makers;
 use self::notes::TemplateFaults;
 use super::{Flaw, Remark, RuleId, Scene};
-use crate::kubernetes::{Cluster, Definitions, Effect, Fault, Part, Version};
+use crate::kubernetes::{Cluster, Definitions, Effect, Fault, Meant, Part, Version};
 use crate::manifest::Field;
 use crate::merge::Leaf;
-use crate::rendered::Owners;
+use crate::rendered::{Object, Owners};
 use crate::source::Source;
 use crate::verdict::{Entry, Verdict};
+use crate::yaml::{Node, parse_first};
 
 const CRD: &str = "CustomResourceDefinition";
 
@@ -38,8 +39,9 @@ pub(super) fn remarks(scene: &Scene<'_>) -> Vec<(RuleId, Remark)> {
     };
     let (mut flaws, mut unread, mut of_templates) = (Vec::new(), Vec::new(), TemplateFaults::default());
     let (owners, is_whole) = (std::cell::OnceCell::new(), is_whole(scene));
-    for object in scene.rendered.objects.iter().filter(|object| object.kind != CRD) {
-        let Some(root) = object.node() else { continue };
+    for object in &scene.rendered.objects {
+        let head = (object.kind == CRD).then(|| head_of_crd(object));
+        let Some(root) = head.as_ref().map_or_else(|| object.node(), Option::as_ref) else { continue };
         let mut faults = cluster.faults(root, &mut unread);
         faults.retain(|fault| is_whole || fault.is_local);
         if faults.is_empty() {
@@ -57,10 +59,19 @@ pub(super) fn remarks(scene: &Scene<'_>) -> Vec<(RuleId, Remark)> {
     // A value that is at fault in several places is told once, and by the server's own answer if there is one.
     flaws.sort_by_key(|(_, flaw)| flaw.kubernetes.is_none());
     let mut seen = FxHashSet::default();
-    flaws.retain(|(_, it)| seen.insert((it.entry.leaf, it.part.as_ref().map(|part| part.path.clone()))));
+    flaws.retain(|(_, flaw)| {
+        let leaf = flaw.part.as_ref().unwrap_or(&judge.merged.leaves[flaw.entry.leaf]);
+        seen.insert((leaf.is_default, leaf.layer, leaf.path.clone()))
+    });
     let flaws = flaws.into_iter().map(|(rule, flaw)| (rule, Remark::Flaw(Box::new(flaw))));
     let unread = unread.into_iter().map(|note| ("unreadable-crd", Remark::Note(note)));
     flaws.chain(of_templates.notes().map(|note| ("template-fault", Remark::Note(note)))).chain(unread).collect()
+}
+
+/// What stands before its `spec`, which is large and holds no values.
+fn head_of_crd(object: &Object) -> Option<Node> {
+    let head = &object.text()[..object.text().find("\nspec:")?];
+    parse_first(object.source(), 0..head.len()).ok()?.0
 }
 
 fn rendered_crds(scene: &Scene<'_>) -> Definitions {
@@ -102,7 +113,9 @@ fn flaw(makers: &Makers<'_>, fault: &Fault, culprit: Culprit) -> Option<(RuleId,
     let field = Field { kind: makers.object.kind.clone(), name: makers.object.name(), path: fault.field.clone() };
     let (rule, consequence) = consequence(fault.effect, &format!("the {}", field.kind));
     let suggestion = advice::suggestion(makers, fault, leaf, culprit);
-    let message = match &fault.meant {
+    let is_spelled_out =
+        |meant: &&Meant| suggestion.is_some() && !meant.is_guess && meant.field.parent() == fault.field.parent();
+    let message = match fault.meant.as_ref().filter(|meant| !is_spelled_out(meant)) {
         _ if fault.effect == Effect::NullKept => format!("{consequence}: {}", fault.message),
         Some(meant) => format!("{} ({}): {consequence}", fault.message, advice::hint(&fault.field, meant)),
         None => format!("{}: {consequence}", fault.message),

@@ -160,6 +160,13 @@ impl Secrets {
         self.masked.contains(&id)
     }
 
+    /// Makes a leaf that is added late as secret as the list that it is in.
+    pub(crate) fn mask_like(&mut self, id: LeafId, list: Option<LeafId>) {
+        if list.is_some_and(|list| self.has(list)) {
+            self.masked.insert(id);
+        }
+    }
+
     /// Whether a finding may quote a leaf, with all that is in it.
     pub(crate) fn may_quote(&self, id: LeafId) -> bool {
         self.instead_of(id, Screen::Finding).is_none()

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::reports::{entries, entry, judgement};
+use crate::support::reports::{dotted, entries, entry, judgement};
 use crate::support::{HELMS, Sandbox, stdout, words};
 
 const RUN: &str = "demo chart -f values.yaml";
@@ -10,7 +10,8 @@ const RUN: &str = "demo chart -f values.yaml";
 /// A chart with one Pod, whose container ends with these lines.
 fn pod(defaults: &str, container: &str, values: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    let head = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: app\nspec:\n  containers:\n  - name: app\n    image: app\n";
+    let head =
+        "apiVersion: v1\nkind: Pod\nmetadata:\n  name: app\nspec:\n  containers:\n  - name: app\n    image: app\n";
     sandbox.chart("chart", defaults, &format!("{head}{container}\n")).write("values.yaml", values);
     sandbox
 }
@@ -29,7 +30,10 @@ fn the_entry_names_the_object_and_the_field_with_either_helm() {
         let report = copier(&Sandbox::with(helm), "container:\n  resources:\n    limit: {memory: 1Gi}\n");
         let entry = entry(&report, "container.resources.limit.memory");
         let field = "spec.template.spec.containers[0].resources.limit";
-        assert_eq!(entry["kubernetes"], json!({"outcome": "dropped", "kind": "Deployment", "name": "demo-app", "field": field}));
+        assert_eq!(
+            entry["kubernetes"],
+            json!({"outcome": "dropped", "kind": "Deployment", "name": "demo-app", "field": field})
+        );
         assert_eq!((&entry["rule"], &entry["sure"]), (&"dropped-field".into(), &true.into()));
     }
 }
@@ -79,24 +83,37 @@ fn a_switch_that_the_chart_needs_and_copies_out_is_the_charts_fault() {
 #[test]
 fn a_value_is_followed_through_a_loop_a_merge_and_pasted_text() {
     let rows = [
-        ("    env:\n    {{- range $k, $v := .Values.a }}\n    - name: {{ $k }}\n      value: {{ $v }}\n    {{- end }}", "a: {B: '1'}", "a.B"),
-        ("    securityContext: {{- omit .Values.a \"enabled\" | toYaml | nindent 6 }}", "a: {runAsuser: 1}", "a.runAsuser"),
+        (
+            "    env:\n    {{- range $k, $v := .Values.a }}\n    - name: {{ $k }}\n      value: {{ $v }}\n    {{- end }}",
+            "a: {B: '1'}",
+            "a.B",
+        ),
+        (
+            "    securityContext: {{- omit .Values.a \"enabled\" | toYaml | nindent 6 }}",
+            "a: {runAsuser: 1}",
+            "a.runAsuser",
+        ),
         ("    resources: {{- merge (dict) .Values.a | toYaml | nindent 6 }}", "a: {limits: {cpu: x}}", "a.limits.cpu"),
-        ("    env: {{- tpl (toYaml .Values.a) . | nindent 6 }}", "a: [{name: '{{ .Release.Name }}', value: 1}]", "a.0.value"),
+        (
+            "    env: {{- tpl (toYaml .Values.a) . | nindent 6 }}",
+            "a: [{name: '{{ .Release.Name }}', value: 1}]",
+            "a.0.value",
+        ),
         ("    env: {{- tpl .Values.a . | nindent 6 }}", "a: |\n  - name: B\n    vaule: c\n", "a"),
         ("    resources: {limits: {memory: {{ printf \"%vGB\" .Values.a }} }}", "a: 1", ""),
     ];
     for (template, values, path) in rows {
         let report = pod("", template, values).report(&words(RUN));
         let blamed = entries(&report).iter().filter(|entry| entry["kubernetes"].is_object());
-        let blamed: Vec<String> = blamed.map(|entry| crate::support::reports::dotted(&entry["path"])).collect();
+        let blamed: Vec<String> = blamed.map(|entry| dotted(&entry["path"])).collect();
         assert_eq!(blamed.join(" "), path, "{template}");
     }
 }
 
 #[test]
 fn only_the_bad_piece_of_a_composed_name_is_blamed() {
-    let sandbox = pod("", "    ports: [{containerPort: 1, name: '{{ .Values.a }}-{{ .Values.b }}'}]", "a: web\nb: Main");
+    let sandbox =
+        pod("", "    ports: [{containerPort: 1, name: '{{ .Values.a }}-{{ .Values.b }}'}]", "a: web\nb: Main");
     let report = sandbox.report(&words(RUN));
     assert_eq!(["a", "b"].map(|key| judgement(entry(&report, key))), ["used", "mismatched"]);
 }
@@ -132,9 +149,25 @@ fn a_key_written_twice_loses_only_a_value_that_shows_nowhere_else() {
 }
 
 #[test]
+fn a_list_in_a_list_is_one_entry_in_every_task() {
+    let sandbox = Sandbox::new();
+    let report = copier(&sandbox, "ingress: {tls: [{host: [a.example.com, b.example.com]}]}");
+    assert_eq!(judgement(entry(&report, "ingress.tls.0.host")), "mismatched to ingress.tls.0.hosts");
+    for task in
+        ["--output html", "--output sarif", "--upgrade-to ./chart", "--blame", "--explain ingress", "--prune --diff"]
+    {
+        let run = sandbox.plugin(&words(&format!("{RUN} {task}"))).assert();
+        assert!(run.get_output().status.code() != Some(2), "{task}: {run}");
+    }
+}
+
+#[test]
 fn no_message_quotes_the_value() {
     let sandbox = Sandbox::new();
-    copier(&sandbox, "secret: {word: hunter two}\npodMetadata: {labels: {a: hunter two}}\ncontainer: {command: hunter two}");
+    copier(
+        &sandbox,
+        "secret: {word: hunter two}\npodMetadata: {labels: {a: hunter two}}\ncontainer: {command: hunter two}",
+    );
     let run = sandbox.plugin(&words(&format!("{RUN} --no-manifests --output json"))).assert();
     assert!(stdout(&run).matches("rejected\"").count() == 3 && !stdout(&run).contains("hunter"), "{run}");
 }

@@ -31,7 +31,8 @@ impl ApiServer {
 
     /// `dropped`, `rejected` or `accepted`, and the server's own words.
     fn answer(&self, sandbox: &Sandbox, manifests: &str) -> (&'static str, String) {
-        let (passed, said) = self.kubectl(sandbox, &["create", "--dry-run=server", "--validate=warn", "-f-"], manifests);
+        let (passed, said) =
+            self.kubectl(sandbox, &["create", "--dry-run=server", "--validate=warn", "-f-"], manifests);
         match passed {
             _ if said.contains("unknown field") => ("dropped", said),
             true => ("accepted", said),
