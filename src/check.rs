@@ -10,7 +10,7 @@ use crate::release::Release;
 use crate::rendered::Rendered;
 use crate::rules::{Details, Remark, Scene, find_mismatches};
 use crate::trace::trace;
-use crate::verdict::{Entry, Judge, Secrets};
+use crate::verdict::{Entry, Judge, Screen, Secrets};
 
 /// A release with its verdicts.
 pub(crate) struct Check {
@@ -20,8 +20,19 @@ pub(crate) struct Check {
 
 /// Every reading of `watched` is recorded.
 pub(crate) fn check(release: Release, merged: Merged, dialect: &Dialect, watched: Option<&KeyPath>) -> Check {
+    check_showing(release, merged, dialect, watched, Screen::Finding)
+}
+
+/// As [`check`], with what `screen` lets through in the findings.
+pub(crate) fn check_showing(
+    release: Release,
+    merged: Merged,
+    dialect: &Dialect,
+    watched: Option<&KeyPath>,
+    screen: Screen,
+) -> Check {
     let trace = trace(&merged, &release, dialect, watched);
-    let mut judge = Judge::new(&merged, &trace, &release, dialect, Secrets::find(&merged, &trace));
+    let mut judge = Judge::new(&merged, &trace, &release, dialect, Secrets::find(&merged, &trace).showing(screen));
     let (entries, details) = verdicts(&mut judge);
     let (secrets, tally) = (judge.secrets, Tally::default());
     let analysis = Analysis { release, merged, trace, entries, secrets, render: None, tally, shows_defaults: false };

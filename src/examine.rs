@@ -1,7 +1,7 @@
 //! One release from end to end: Helm renders it while the trace runs, and then referees the verdicts.
 
 use crate::analysis::{Analysis, Job, Setup};
-use crate::check::{Check, check};
+use crate::check::{Check, check_showing};
 use crate::confirm::Referee;
 use crate::error::Result;
 use crate::fix::{self, Doubts, Whose};
@@ -12,7 +12,7 @@ use crate::rendered::Rendered;
 use crate::renderer::Renderer;
 use crate::rules::Details;
 use crate::unsaved;
-use crate::verdict::Judge;
+use crate::verdict::{Judge, Screen};
 use crate::workspace::{Workspace, crds_of};
 
 /// All that is known of a release, for the tasks and the report to draw on.
@@ -38,6 +38,11 @@ impl Examined {
 }
 
 pub(crate) fn examine(job: &Job, setup: Setup<'_>) -> Result<Examined> {
+    examine_showing(job, setup, Screen::Finding)
+}
+
+/// As [`examine`], with what `screen` lets through in the findings.
+pub(crate) fn examine_showing(job: &Job, setup: Setup<'_>, screen: Screen) -> Result<Examined> {
     let workspace = Workspace { fetcher: setup.fetcher, helm: setup.helm, dialect: setup.dialect };
     let mut release = job.release.clone();
     let path = workspace.locate(&mut release)?;
@@ -54,7 +59,7 @@ pub(crate) fn examine(job: &Job, setup: Setup<'_>) -> Result<Examined> {
         running = Some(renderer.insert(Renderer::declared(helm, &release, path, &merged)?).start()?);
     }
 
-    let mut check = check(release, merged, setup.dialect, setup.watched);
+    let mut check = check_showing(release, merged, setup.dialect, setup.watched, screen);
     settle_defaults(&mut check.analysis, job, setup);
     let rendered = match renderer.as_ref().zip(running) {
         Some((renderer, running)) => finish_render(&mut check.analysis, renderer, running, setup)?,

@@ -15,7 +15,7 @@ use crate::release::Assignment;
 use crate::source::Place;
 use crate::trace::{self, LIVE, PathId, Uses};
 use crate::variant::Variant;
-use crate::verdict::{Judge, MASK, Verdict};
+use crate::verdict::{Judge, MASK, Screen, Verdict};
 use crate::yaml::{Data, Node, write};
 
 /// Lines of a default's comment that are shown.
@@ -82,7 +82,7 @@ pub fn explain(analysis: &Analysis, key: &KeyPath, dialect: &Dialect) -> Explana
     let settings = related.map(|(entry, leaf)| Setting {
         path: leaf.path.clone(),
         place: leaf.place().clone(),
-        value: analysis.secrets.shown(entry.leaf, leaf),
+        value: analysis.secrets.value_text(entry.leaf, leaf, Screen::Values),
         verdict: entry.verdict,
         message: entry.message.clone(),
     });

@@ -5,16 +5,17 @@ use rayon::prelude::*;
 
 use crate::analysis::{Job, Setup};
 use crate::error::{Error, Result};
-use crate::examine::examine;
+use crate::examine::{Examined, examine_showing};
 use crate::fix::{self, Whose};
 use crate::limits::STACK_BYTES;
 use crate::outcome::{Checked, Wanted, describe};
 use crate::policy::Policy;
 use crate::release::{ChartRef, Location, Release};
-use crate::tasks::failure;
 use crate::tasks::rewrite::{self, Footing};
 use crate::tasks::undocumented;
 use crate::tasks::why::{self, Question};
+use crate::tasks::{atlas, failure};
+use crate::verdict::{Screen, Verdict};
 
 /// Gives the chart that `--upgrade-to` names for a release.
 pub(crate) type NextChart<'a> = &'a (dyn Fn(&Release) -> Result<ChartRef> + Sync);
@@ -25,6 +26,8 @@ pub(crate) struct Pipeline<'a> {
     pub setup: Setup<'a>,
     pub policy: &'a Policy,
     pub wanted: Wanted,
+    /// How much of a value a finding may show.
+    pub screen: Screen,
     /// Whether edits to the files are being tried, so that each release needs its [`Footing`].
     pub is_rehearsal: bool,
     pub next_chart: Option<NextChart<'a>>,
@@ -42,7 +45,7 @@ impl Pipeline<'_> {
 
     pub fn check(self, job: &Job) -> Result<Checked> {
         let whole = self.is_rehearsal.then(|| rewrite::whole(job));
-        let mut examined = examine(whole.as_ref().unwrap_or(job), self.setup)?;
+        let mut examined = self.examine(whole.as_ref().unwrap_or(job), self.setup)?;
         if let Some(renderer) = examined.renderer.as_ref().filter(|_| !self.is_rehearsal) {
             failure::explain(&mut examined.check, renderer, self.setup.dialect)?;
         }
@@ -55,7 +58,7 @@ impl Pipeline<'_> {
             let mut job = job.clone();
             job.release.chart = next_chart(&job.release)?;
             job.release.flags.retain(|flag| !["--output-dir", "--show-only"].iter().any(|name| flag.starts_with(name)));
-            examine(&job, Setup { defaults: Some(false), watched: None, ..self.setup })
+            self.examine(&job, Setup { defaults: Some(false), watched: None, ..self.setup })
         });
         let next = next.transpose()?;
         let mut checked = describe(
@@ -68,6 +71,7 @@ impl Pipeline<'_> {
         if self.setup.defaults == Some(true) {
             checked.notes.extend(undocumented::notes(&examined.check.analysis));
         }
+        checked.atlas = self.wanted.lines.then(|| atlas::draw(examined.subject(), self.setup.dialect)).transpose()?;
         checked.footing = self.is_rehearsal.then(|| Footing::of(&examined.check.analysis, self.policy));
         let question = self.question.filter(|_| !self.is_rehearsal);
         checked.why = question.map(|it| why::answer(it, &examined, self.setup)).transpose()?;
@@ -77,6 +81,16 @@ impl Pipeline<'_> {
             std::mem::forget((examined, next));
         }
         Ok(checked)
+    }
+
+    fn examine(self, job: &Job, setup: Setup<'_>) -> Result<Examined> {
+        let mut examined = examine_showing(job, setup, self.screen)?;
+        let analysis = &mut examined.check.analysis;
+        let chart = analysis.merged.root.chart.name.clone();
+        if !self.is_rehearsal {
+            analysis.hide_tails(|leaf| self.policy.ignores(&chart, leaf, Verdict::Ignored));
+        }
+        Ok(examined)
     }
 
     /// Several at a time. One release that cannot be checked does not stop the rest.

@@ -28,6 +28,11 @@ pub(super) struct Flags {
     /// Show every caveat, and where each value lands
     #[arg(long, help_heading = "Tasks")]
     pub caveats: bool,
+
+    /// Quote in findings every value that does not look secret
+    #[arg(long, help_heading = "Options")]
+    pub show_values: bool,
+
     /// Delete the values that only repeat a default or a weaker file
     #[arg(long, help_heading = "Tasks")]
     pub prune: bool,

@@ -31,6 +31,7 @@ use crate::report::Format;
 use crate::run::{NextChart, Pipeline};
 use crate::tasks::rewrite::{Rehearsal, Task};
 use crate::tasks::why::Question;
+use crate::verdict::Screen;
 use crate::workspace::Crds;
 use crate::{cleanup, escape, report};
 
@@ -155,6 +156,7 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
             lands: matches!(options.output, Format::Json | Format::Html),
             caveats: options.caveats,
         },
+        screen: if options.show_values { Screen::Values } else { Screen::Finding },
         is_rehearsal: false,
         next_chart: next_chart.as_ref().map(|next_chart| next_chart as NextChart<'_>),
         question: question.as_ref(),

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use crate::cleanup::{self, Scratch};
 use crate::error::{Error, Result};
 use crate::limits::{HELM_GRACE, HELM_GRACE_BYTES};
+use crate::verdict::without_logins;
 
 pub struct Running {
     child: Arc<Mutex<Child>>,
@@ -154,6 +155,6 @@ impl Finished {
     }
 
     pub fn into_output(self) -> Result<Vec<u8>> {
-        if self.succeeded { Ok(self.stdout) } else { Err(Error::new(self.complaint())) }
+        if self.succeeded { Ok(self.stdout) } else { Err(Error::new(without_logins(&self.complaint()))) }
     }
 }

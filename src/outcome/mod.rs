@@ -1,6 +1,7 @@
 //! What a run found, as plain data for the formats to draw.
 
 mod advice;
+mod atlas;
 mod build;
 mod caveats;
 mod group;
@@ -9,6 +10,7 @@ use std::ops::Deref;
 use std::path::PathBuf;
 
 pub(crate) use self::advice::nested_yaml;
+pub(crate) use self::atlas::{Atlas, Condition, LineOrigin, Off, Setting, Sheet, SheetLine};
 pub(crate) use self::build::{Wanted, describe};
 use crate::confirm::Tally;
 use crate::error::Error;
@@ -67,6 +69,8 @@ pub(crate) struct Checked {
     pub notes: Vec<Error>,
     pub explanation: Option<Explanation>,
     pub why: Option<Why>,
+    /// Made only for the page.
+    pub atlas: Option<Atlas>,
     pub upgrade: Option<Upgrade>,
     pub tally: Tally,
     /// Any text taken from the user's files must pass through this.

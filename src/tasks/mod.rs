@@ -1,5 +1,6 @@
 //! What a flag asks for beside the verdicts.
 
+pub(crate) mod atlas;
 pub(crate) mod failure;
 mod prune;
 pub(crate) mod rewrite;

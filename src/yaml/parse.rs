@@ -223,7 +223,8 @@ impl Reader<'_> {
 
     fn alias(&mut self, name: &str, place: &Place, depth: usize) -> Result<Node> {
         let Some(&(_, size)) = self.anchors.get(name) else {
-            let error = Error::new(format!("invalid YAML: no anchor &{name} stands above this alias"));
+            // The name is not quoted: it may be a password that starts with a star.
+            let error = Error::new("invalid YAML: no anchor of this name stands above this alias");
             return Err(error.at(place).help("a value that starts with * needs quotes"));
         };
         self.spend(size, place)?;

@@ -11,13 +11,11 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::words;
 use crate::escape;
-use crate::findings::Value;
 use crate::outcome::Checked;
-use crate::path::Key;
+use crate::path::{Key, KeyPath};
 use crate::source::{Origin, Source};
-use crate::verdict::{MASK, Screen};
+use crate::verdict::{MASK, Screen, Verdict, words};
 
 /// Words that other tools put around a value.
 const SYNTAX_WORDS: [&str; 3] = ["name", "value", "set"];
@@ -41,9 +39,9 @@ struct Line {
 struct Part {
     text: String,
     role: Role,
-    /// The number of the value that it belongs to, and that value's verdict.
-    value: usize,
-    verdict: &'static str,
+    /// The path that a click on it selects.
+    key: Option<String>,
+    verdict: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -53,6 +51,8 @@ enum Role {
     Value,
     /// The path of a value whose key is not written out: it came through an alias, or from an encoded text.
     Path,
+    /// A key above values.
+    Branch,
     Plain,
 }
 
@@ -89,6 +89,8 @@ struct Sheet<'r> {
     shown: BTreeSet<usize>,
     /// By line, the values that have no key of their own to click on.
     keyless: BTreeMap<usize, Vec<usize>>,
+    /// By line, the path of a key above values.
+    branches: FxHashMap<usize, KeyPath>,
     key_words: FxHashSet<&'r str>,
 }
 
@@ -113,17 +115,31 @@ impl<'r> Sheet<'r> {
             owners[range].fill(Some((role, number as u32)));
         }
         let (parents, mut keyless) = (parents(source), BTreeMap::<_, Vec<_>>::new());
+        let mut branches = FxHashMap::default();
         for (number, value) in values() {
             let above = std::iter::successors(parents.get(&value.place.line()), |line| parents.get(line));
-            shown
-                .extend(above.take(value.path.len().saturating_sub(1)).take_while(|&&line| opens(source, line, value)));
+            let depths = (1..value.path.len()).rev();
+            for (&line, depth) in above.zip(depths).take_while(|(line, _)| opens(source, **line, &value.path)) {
+                shown.insert(line);
+                if !value.in_list && opens(source, line, &value.path[depth - 1..depth]) {
+                    branches.entry(line).or_insert_with(|| value.path.prefix(depth));
+                }
+            }
             if owners.get(value.place.start()) != Some(&Some((Role::Key, number as u32))) {
                 keyless.entry(value.place.line()).or_default().push(number);
             }
         }
         shown.extend(keyless.keys());
         let names = values().flat_map(|(_, value)| value.path.iter().filter_map(Key::name));
-        Self { release, source, owners, shown, keyless, key_words: names.flat_map(words).chain(SYNTAX_WORDS).collect() }
+        Self {
+            release,
+            source,
+            owners,
+            shown,
+            keyless,
+            branches,
+            key_words: names.flat_map(words).chain(SYNTAX_WORDS).collect(),
+        }
     }
 
     fn lines(&self) -> Vec<Line> {
@@ -138,6 +154,9 @@ impl<'r> Sheet<'r> {
             parts.push(self.part(&self.text(at..at + run.len(), run[0]), run[0]));
             at += run.len();
         }
+        if let (Some(path), [_, part]) = (self.branches.get(&number), &mut parts[..]) {
+            (part.role, part.key) = (Role::Branch, Some(escape::line(&path.to_string())));
+        }
         for &value in self.keyless.get(&number).into_iter().flatten() {
             parts.push(self.part(&self.release.values[value].path.to_string(), Some((Role::Path, value as u32))));
         }
@@ -145,15 +164,20 @@ impl<'r> Sheet<'r> {
     }
 
     fn part(&self, text: &str, owner: Owner) -> Part {
-        let (role, value) = owner.map_or((Role::Plain, 0), |(role, number)| (role, number as usize));
-        let Value { entry, suppressed, .. } = &self.release.values[value].value;
-        let verdict = if *suppressed { "suppressed" } else { entry.verdict.name() };
-        Part { text: escape::line(&text.replace('\t', " ")), role, value, verdict }
+        let value = owner.map(|(_, number)| &self.release.values[number as usize].value);
+        Part {
+            text: escape::line(&text.replace('\t', " ")),
+            role: owner.map_or(Role::Plain, |(role, _)| role),
+            key: value.map(|value| escape::line(&value.path.to_string())),
+            verdict: value.map(|value| if value.suppressed { "suppressed" } else { value.entry.verdict.name() }),
+        }
     }
 
     fn text(&self, range: Range<usize>, owner: Owner) -> String {
-        let is_mistake = |(_, number): (Role, u32)| self.release.values[number as usize].entry.verdict.is_mistake();
-        let screen = if owner.is_some_and(is_mistake) { Screen::Finding } else { Screen::Values };
+        // Only of a value that the chart reads is it known where it goes.
+        let verdict = owner.map(|(_, number)| self.release.values[number as usize].entry.verdict);
+        let is_read = matches!(verdict, Some(Verdict::Used | Verdict::Inactive));
+        let screen = if is_read { Screen::Values } else { Screen::Finding };
         let text = self.release.secrets.source_text(&self.source.place(range), screen);
         if owner.is_some() { text } else { self.skeleton(without_comment(&text)) }
     }
@@ -193,8 +217,8 @@ fn parents(source: &Source) -> FxHashMap<usize, usize> {
     parents
 }
 
-/// Whether a line begins with one of the keys above a value.
-fn opens(source: &Source, line: usize, value: &Value) -> bool {
+/// Whether a line begins with one of these keys.
+fn opens(source: &Source, line: usize, keys: &[Key]) -> bool {
     let text = source.text[source.line_range(line)].trim_start_matches([' ', '\t', '"', '\'']);
-    value.path.iter().filter_map(Key::name).any(|name| text.starts_with(name))
+    keys.iter().filter_map(Key::name).any(|name| text.starts_with(name))
 }

@@ -49,21 +49,15 @@ impl Fixes {
         self.bytes_edited += source.text.len();
         let edited = Some(edit::apply(source, &finding.moves)).filter(|edited| edited.refused.is_empty())?;
         let replacements = differences(source, &edited.text);
-        // Whatever is inserted was deleted somewhere, which also finds a secret too short to search for.
-        let shows_secret = |(old, new): &(Place, String)| {
-            secrets.masked(old) != old.text() || secrets.scrubbed(new) != *new || has_secret_comment(new)
-        };
+        // Whatever is inserted was deleted somewhere, so only what a finding may show is moved.
+        let shows_secret = |(old, new): &(Place, String)| secrets.masked(old) != old.text() || has_comment(new);
         (!replacements.is_empty() && !replacements.iter().any(shows_secret)).then_some(replacements)
     }
 }
 
 /// A comment moves with its key, and may be an old line such as `# password: x`.
-fn has_secret_comment(text: &str) -> bool {
-    let comments = text.lines().filter_map(|line| line.split_once('#')).map(|(_, comment)| comment);
-    comments.filter(|comment| comment.contains([':', '='])).any(|comment| {
-        let place = Source::verbatim(String::new(), comment.into()).place(0..comment.len());
-        Secrets::by_form(&place).masked(&place) != comment
-    })
+fn has_comment(text: &str) -> bool {
+    text.lines().any(|line| line.trim_start().starts_with('#') || line.contains(" #"))
 }
 
 fn differences(source: &Arc<Source>, text: &str) -> Vec<(Place, String)> {

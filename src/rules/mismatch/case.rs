@@ -49,14 +49,16 @@ impl<'c> Case<'c> {
         nodes.flat_map(|node| self.prints.of(node))
     }
 
-    /// `text` in backticks, or `instead` if it might show a secret.
+    /// `text`, which the leaf made, in backticks; or `instead` if a finding may not quote the leaf.
     pub fn quoting(&self, text: &str, instead: &str) -> String {
-        const LONGEST: usize = 60;
-        let first_line = text.trim().lines().next().unwrap_or_default();
-        let cut: String = first_line.chars().take(LONGEST).collect();
-        match self.judge.secrets.has(self.id) || self.judge.secrets.scrubbed(text) != text {
-            true => instead.to_owned(),
-            false => format!("`{cut}{}`", if cut.len() < text.trim().len() { "…" } else { "" }),
-        }
+        if self.judge.secrets.may_quote(self.id) { quoted(text) } else { instead.to_owned() }
     }
+}
+
+/// The start of a text, in backticks.
+pub(super) fn quoted(text: &str) -> String {
+    const LONGEST: usize = 60;
+    let first_line = text.trim().lines().next().unwrap_or_default();
+    let cut: String = first_line.chars().take(LONGEST).collect();
+    format!("`{cut}{}`", if cut.len() < text.trim().len() { "…" } else { "" })
 }

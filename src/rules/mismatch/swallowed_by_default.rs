@@ -21,8 +21,10 @@ fn check(case: &Case<'_>) -> Option<Entry> {
     } else {
         fallback.starts_with(|c: char| matches!(c, '1'..='9' | '-')) || fallback.starts_with("0.")
     };
-    let message =
-        format!("the chart treats {given} as not set, and uses {} instead", case.quoting(fallback, "its fallback"));
+    // The fallback may be another of the user's values.
+    let is_plain = case.judge.secrets.scrubbed(fallback) == *fallback;
+    let fallback = if is_plain { super::case::quoted(fallback) } else { "its fallback".to_owned() };
+    let message = format!("the chart treats {given} as not set, and uses {fallback} instead");
     let help = match case.uses.any(Uses::TRUTH)
         && case.judge.trace.paths().find(&case.leaf.path).is_some_and(|id| trace.paths()[id].dormant.any(Uses::CONTENT))
     {

@@ -34,7 +34,12 @@ fn check(case: &Case<'_>) -> Option<Entry> {
     if !case.prints(0).any(|print| print.text().contains(first_word)) && !case.prints.contain(action) {
         return None;
     }
-    let shown = case.quoting(&format!("{{{{{action}}}}}"), "the template in it");
+    // But for its strings, an action only names Helm's objects.
+    let shown = if action.contains(['"', '`']) {
+        "the template in it".to_owned()
+    } else {
+        super::case::quoted(&format!("{{{{{action}}}}}"))
+    };
     Some(case.entry(
         format!("the chart does not pass this through `tpl`, so {shown} comes out as it is"),
         "write the final text here",

@@ -3,10 +3,11 @@
 use crate::path::Key;
 
 /// The endings of fields that hold a name, an image, a host, a path or a choice.
-const NAME_FIELDS: [&str; 34] = [
+const NAME_FIELDS: [&str; 36] = [
     "name", "names", "namespace", "nameoverride", "class", "image", "registry", "repository", "tag", "version", "host",
     "hosts", "domain", "path", "type", "kind", "policy", "mode", "modes", "protocol", "scheme", "level", "strategy",
-    "claim", "configmap", "region", "zone", "chart", "ip", "ips", "cidr", "ranges", "port", "timezone",
+    "claim", "configmap", "region", "zone", "chart", "ip", "ips", "cidr", "ranges", "port", "timezone", "address",
+    "arch",
 ];
 
 /// Fields of Kubernetes in which all text is a name or an amount.

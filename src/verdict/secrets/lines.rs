@@ -129,7 +129,7 @@ impl Secrets {
     }
 
     /// What may not be shown of some lines, in order.
-    pub(crate) fn source_cuts(&self, lines: &Place, screen: Screen) -> Vec<Cut> {
+    fn source_cuts(&self, lines: &Place, screen: Screen) -> Vec<Cut> {
         let source = &lines.source;
         if source.name.contains("templates/")
             && source.origin == Origin::Stream

@@ -9,6 +9,7 @@ mod lines;
 mod looks;
 mod origin;
 mod output;
+mod tails;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -16,6 +17,8 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::chart_text::ChartText;
+pub(crate) use self::errors::without_logins;
+pub(crate) use self::harmless::words;
 use self::lines::{Mark, Marks};
 use self::origin::Destinations;
 use crate::merge::{Leaf, LeafId, Merged, Tree};
@@ -106,6 +109,11 @@ impl Secrets {
         secrets
     }
 
+    /// Lets through in findings what `screen` does.
+    pub(crate) fn showing(self, screen: Screen) -> Self {
+        Self { shows_values: screen == Screen::Values, ..self }
+    }
+
     /// A port is in every address, and in plain view in its Service.
     fn goes_to_secret(&self, trace: &Trace, path: &[Key], text: &str) -> bool {
         let is_port = || {
@@ -174,11 +182,12 @@ impl Secrets {
 
     /// What stands for a leaf that `screen` does not let through.
     fn instead_of(&self, id: LeafId, screen: Screen) -> Option<&'static str> {
-        if self.has(id) {
-            return Some(MASK);
+        // A part of a list that a rule has made a leaf of is not known here.
+        if self.has(id) || id >= self.scalars.len() {
+            return Some(if self.has(id) { MASK } else { LEFT_OUT });
         }
         let is_allowed = |id: LeafId| {
-            let Some(Scalar { path, text, is_number, is_default, .. }) = self.scalars.get(id) else { return false };
+            let Scalar { path, text, is_number, is_default, .. } = &self.scalars[id];
             *is_number || self.is_allowed(path, text) || (!is_default && self.chart.has_own_term(text))
         };
         (self.is_strict(screen) && !self.with_members(id).all(is_allowed)).then_some(LEFT_OUT)
@@ -281,7 +290,7 @@ fn neighbour(merged: &Merged, leaf: &Leaf, path: &[Key]) -> Option<String> {
 }
 
 /// A range of a text with the cuts made, which are in the order of their starts.
-pub(crate) fn apply(text: &str, range: Range<usize>, cuts: &[Cut]) -> String {
+fn apply(text: &str, range: Range<usize>, cuts: &[Cut]) -> String {
     let (mut out, mut from, mut is_after_cut) = (String::new(), range.start, false);
     for (cut, instead) in cuts.iter().filter(|(cut, _)| cut.start.max(range.start) < cut.end.min(range.end)) {
         if cut.start > from || !is_after_cut {

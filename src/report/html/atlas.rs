@@ -1,0 +1,60 @@
+//! A release's atlas as the page's data.
+
+use serde_json::{Value as Json, json};
+
+use super::{excerpt, line, paragraph};
+use crate::escape;
+use crate::outcome::{Atlas, Condition, LineOrigin, Off, Setting, Sheet, nested_yaml};
+use crate::verdict::Secrets;
+use crate::yaml::write::flow;
+
+pub fn data(atlas: &Atlas, secrets: &Secrets, with_manifests: bool) -> Json {
+    let origin = |origin: &LineOrigin| {
+        let sites = Json::from_iter(origin.sites.iter().map(|site| excerpt(site, secrets)));
+        json!({"sites": sites, "fills": origin.fills, "rivals": origin.rivals, "conditions": origin.conditions})
+    };
+    let condition = |it: &Condition| json!({"site": it.place.as_ref().map(|at| excerpt(at, secrets)), "keys": it.keys});
+    json!({
+        "objects": Json::from_iter(atlas.objects.iter().filter(|_| with_manifests).map(sheet)),
+        "origins": Json::from_iter(atlas.origins.iter().filter(|_| with_manifests).map(origin)),
+        "conditions": Json::from_iter(atlas.conditions.iter().filter(|_| with_manifests).map(condition)),
+        "keys": Json::from_iter(atlas.keys.iter().map(setting)),
+        "off": Json::from_iter(atlas.off.iter().map(|it| off(it, atlas, secrets))),
+    })
+}
+
+/// Its texts stand apart from their origins, so that releases which share them store them once.
+fn sheet(sheet: &Sheet) -> Json {
+    json!({
+        "kind": line(&sheet.kind),
+        "name": line(&sheet.name),
+        "first": sheet.first_line,
+        "texts": Json::from_iter(sheet.lines.iter().map(|it| escape::line(&it.text.replace('\t', "    ")))),
+        "fields": Json::from_iter(sheet.lines.iter().map(|it| line(&it.field))),
+        "origins": Json::from_iter(sheet.lines.iter().map(|it| it.origin)),
+    })
+}
+
+fn setting(setting: &Setting) -> Json {
+    let is_in_list = setting.path.iter().any(|key| key.name().is_none());
+    json!({
+        "path": line(&setting.path),
+        "value": setting.value.as_ref().map(line),
+        "place": setting.place.as_ref().map(|place| line(place.brief())),
+        "is_supplied": setting.is_supplied,
+        "yaml": (!is_in_list).then(|| paragraph(&nested_yaml(&[(&setting.path, "…".to_owned())]))),
+    })
+}
+
+fn off(object: &Off, atlas: &Atlas, secrets: &Secrets) -> Json {
+    let mut needs: Vec<_> = object.needs.iter().map(|(key, value)| (&atlas.keys[*key].path, flow(value))).collect();
+    needs.sort();
+    json!({
+        "kind": line(&object.kind),
+        "name": line(&object.name),
+        "needs": Json::from_iter(object.needs.iter().map(|(key, _)| *key)),
+        "yaml": paragraph(&nested_yaml(&needs)),
+        "sites": Json::from_iter(object.places.iter().map(|place| excerpt(place, secrets))),
+        "needs_cluster": object.needs_cluster,
+    })
+}

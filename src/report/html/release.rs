@@ -1,0 +1,97 @@
+//! A release's findings and values as the page's data.
+
+use serde_json::{Value as Json, json};
+
+use super::{atlas, excerpt, files, line, paragraph};
+use crate::findings::Finding;
+use crate::manifest::Field;
+use crate::outcome::{Checked, Judged};
+use crate::report::item::{self, Item};
+use crate::rules::Caveat;
+use crate::tasks::atlas::without_origins;
+use crate::verdict::{Related, Secrets, Verdict};
+
+/// The kind of a finding that only the next chart has.
+const BREAKING: &str = "breaking";
+
+pub fn data(release: &Checked, with_manifests: bool) -> Json {
+    let breaking: Vec<&Finding> = release.upgrade.iter().flat_map(|upgrade| &upgrade.breaking).collect();
+    let items: Vec<Json> = item::of_release(release).map(|item| card(&item, &breaking, &release.secrets)).collect();
+    let mut counts: Vec<(&str, usize)> =
+        release.summary.counts.iter().map(|(it, number)| (it.name(), *number)).collect();
+    counts.push((BREAKING, breaking.iter().map(|finding| finding.members.len()).sum()));
+    counts.retain(|(_, number)| *number > 0);
+    let made = release.atlas.is_none().then(|| without_origins(release));
+    let atlas = release.atlas.as_ref().or(made.as_ref());
+    json!({
+        "title": line(release.title()),
+        "chart": item::chart(release),
+        "declared": release.declared.as_ref().map(|place| line(place.brief())),
+        "outcome": item::outcome(release.outcome()),
+        "summary": item::summary(release),
+        "counts": counts,
+        "findings": release.findings.len() + breaking.len(),
+        "items": items,
+        "files": files::of(release),
+        "values": Json::from_iter(release.values.iter().map(|it| value(it, &release.secrets))),
+        "atlas": atlas.map(|it| atlas::data(it, &release.secrets, with_manifests)),
+    })
+}
+
+pub fn card(item: &Item<'_>, breaking: &[&Finding], secrets: &Secrets) -> Json {
+    let kind = match item.finding {
+        Some(finding) if breaking.iter().any(|other| std::ptr::eq(*other, finding)) => json!(BREAKING),
+        Some(finding) if finding.verdict == Verdict::Used => json!("caveat"),
+        Some(finding) => json!(finding.verdict),
+        None => json!(item.level),
+    };
+    let members = item.finding.iter().flat_map(|finding| &finding.members);
+    json!({
+        "kind": kind,
+        "heading": line(&item.heading),
+        "fails": item.finding.is_some_and(|finding| finding.fails),
+        "title": item.finding.map(|finding| line(finding.title())),
+        "paths": Json::from_iter(members.map(|(path, _)| line(path))),
+        "place": item.place.map(|place| line(place.brief())),
+        "message": paragraph(&item.message),
+        "write": item.write().map(paragraph),
+        "help": item.help.map(paragraph),
+        "related": related(item.finding.map_or(&[], |finding| &finding.related), secrets),
+    })
+}
+
+fn related(related: &[Related], secrets: &Secrets) -> Json {
+    related.iter().map(|it| json!({"label": line(&it.label), "site": excerpt(&it.place, secrets)})).collect()
+}
+
+fn field(field: &Field) -> Json {
+    json!({"kind": line(&field.kind), "name": line(&field.name), "field": line(&field.path)})
+}
+
+fn value(value: &Judged, secrets: &Secrets) -> Json {
+    let entry = &value.entry;
+    let when = |holds: bool, sentence: &str| holds.then(|| sentence.to_owned());
+    let after = value.after.as_ref().filter(|after| after.verdict != entry.verdict);
+    let remarks = [
+        when(!entry.message.is_empty(), &entry.message),
+        entry.help.clone(),
+        when(entry.is_default_value && entry.verdict == Verdict::Used, "it only repeats the chart's default"),
+        when(entry.confirmed, "Helm confirms that it changes nothing"),
+        when(value.suppressed, "an ignore rule says that it is there on purpose"),
+        after.map(|after| format!("after the upgrade: {}", after.verdict.name())),
+    ];
+    let caveat = |(rule, caveat): &(&str, Caveat)| json!({"rule": rule, "message": line(&caveat.message)});
+    let complaint = value.detail.kubernetes.as_ref().map(|it| json!({"outcome": it.outcome, "at": field(&it.field)}));
+    json!({
+        "path": line(&value.path),
+        "verdict": entry.verdict,
+        "is_default": value.is_default,
+        "place": line(value.place.brief()),
+        "remarks": Json::from_iter(remarks.iter().flatten().map(|remark| paragraph(remark))),
+        "suggestion": entry.suggestion.as_ref().map(|it| json!({"path": line(&it.path), "sure": it.sure})),
+        "because": entry.because.as_ref().map(line),
+        "related": related(&entry.related, secrets),
+        "caveats": Json::from_iter(value.detail.caveats.iter().map(caveat)),
+        "kubernetes": complaint,
+    })
+}

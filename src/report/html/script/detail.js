@@ -1,0 +1,169 @@
+// What is said about the selection.
+
+const MOST_LISTED = 12;
+
+const part = (title, ...children) => children.flat(Infinity).some(Boolean) && make("div.part", make("h4", title), children);
+const site = ({ place, code }) => make("div.site", make("small", place), code && make("pre", code));
+const related = (all) => all.map((it) => part(it.label, site(it.site)));
+const remark = (text) => text && make("p", text);
+
+// A long list is cut, and opens on a click.
+function listing(rows) {
+  if (rows.length <= MOST_LISTED) return rows;
+  return [rows.slice(0, MOST_LISTED), make("details", make("summary", `and ${rows.length - MOST_LISTED} more`), rows.slice(MOST_LISTED))];
+}
+
+function standing({ value, place, is_supplied }) {
+  if (value === undefined) return make("small", "not set");
+  return [make("code", value), " ", make("small", is_supplied ? place : "the chart's default")];
+}
+
+const settingRow = (key) => make("p", keyLink(shown.paths[key]), " ", standing(shown.keys[key]));
+
+function byObject(lines) {
+  const objects = new Map();
+  lines.forEach((line) => objects.get(line.object)?.push(line) ?? objects.set(line.object, [line]));
+  return [...objects];
+}
+
+// One row for each object, which names the field if there is one line, or else how much of the object it is.
+function reachRows(lines) {
+  const row = ([object, own]) => {
+    const isWhole = own.some((line) => line.field === "kind") && own.some((line) => line.field === "metadata");
+    const more = own.length > 1 ? ` and ${plural(own.length - 1, "more line")}` : "";
+    return make("p", link("a", { line: own[0].number }, objectLabel(object)), " ", make("small", isWhole ? "the whole object" : own[0].field + more));
+  };
+  return listing(byObject(lines).map(row));
+}
+
+function reach({ held, gated, rivalled, off }) {
+  return [
+    part("Lands in", reachRows(held)),
+    part("Lets in", reachRows(gated)),
+    part("Would fill", reachRows(rivalled)),
+    part("Keeps out", listing(off.map((object) => make("p", link("a", { off: objectName(object) }, objectLabel(object)))))),
+  ];
+}
+
+function itemCard(item) {
+  const title = make("h3", badge(item.kind, item.heading), " ", item.title && make("code", item.title));
+  const place = item.place && make("small", item.place, item.fails && make("b.fails", " · fails this run"));
+  const write = item.write && part("Write instead", make("pre.write", item.write));
+  return make(`article.card.${item.kind}`, title, place, remark(item.message), write, remark(item.help));
+}
+
+function findingDetail(selection) {
+  const { item } = selection;
+  const because = new Set(shown.values.filter((value) => value.because && value.path === item.paths[0]).map((value) => value.because));
+  const members = item.paths.length > 1 && listing(item.paths.map((path) => make("p", keyLink(path))));
+  return [itemCard(item), part("Decided by", [...because].map((path) => make("p", keyLink(path)))), reach(selection), related(item.related), part("Values", members)];
+}
+
+function valueCard(value) {
+  const { suggestion, kubernetes } = value;
+  const complaint = kubernetes && shown.lineOf(kubernetes.at);
+  return make(
+    `article.card.${value.verdict}`,
+    make("p", badge(value.verdict), " ", make("small", value.place), value.is_edited && [" ", badge("changed", "edited")]),
+    value.remarks.map(remark),
+    suggestion && make("p", suggestion.sure ? "write " : "perhaps ", keyLink(suggestion.path)),
+    value.because && make("p", "decided by ", keyLink(value.because)),
+    complaint && make("p", link("a", { line: complaint.number }, `${kubernetes.outcome} at ${objectName(kubernetes.at)} ${kubernetes.at.field}`)),
+    value.caveats.map((caveat) => make("p", badge("caveat", caveat.rule), " ", caveat.message)),
+  );
+}
+
+function keyDetail(selection) {
+  const { key } = selection;
+  const all = shown.valuesAt(key);
+  const values = all.some((value) => !value.is_default) ? all.filter((value) => !value.is_default) : all;
+  const setting = shown.keys[shown.paths.indexOf(key)];
+  const beneath = shown.values.filter((value) => !value.is_default && value.path !== key && isBeneath(value.path, key));
+  const memberRow = (value) => make("p", badge(value.verdict), " ", keyLink(value.path));
+  const changes = shown.changes.filter((change) => change.by.includes(key)).map(changeRow);
+  return [
+    make("h3.subject", make("code", key), " ", setting && standing(setting)),
+    values.map(valueCard),
+    reach(selection),
+    part("Changes", listing(changes)),
+    part("Beneath it", listing(beneath.map(memberRow))),
+    related(values.at(-1)?.related ?? []),
+  ];
+}
+
+function noteCard({ kind, text, value, change }) {
+  if (change) return changeCard(change);
+  return make(`article.card.${kind}`, make("p", badge(kind, text), " ", keyLink(value.path)), value.remarks.map(remark));
+}
+
+// The user's own key is the one to change, and else the last, which is the most particular.
+function howToChange({ fills, rivals, conditions, sites }) {
+  const keys = [...fills].reverse().concat(rivals).map((key) => shown.keys[key]);
+  const best = keys.find((key) => key.is_supplied) ?? keys[0];
+  if (best) return best.yaml ? make("pre.write", best.yaml) : make("p", "edit ", keyLink(best.path), " in its list");
+  if (!sites.length) return remark("The trace does not know what made this line.");
+  return remark(`No value fills this line${conditions.length ? ": values only decide whether it is there" : ""}.`);
+}
+
+function conditionRows(numbers) {
+  const row = ({ keys, site: at }) => make("div.condition", keys.map(settingRow), at ? site(at) : make("small", "keeps the subchart on"));
+  return numbers.map((number) => row(shown.conditions[number]));
+}
+
+function lineDetail(line) {
+  const origin = shown.origins[line.origin];
+  return [
+    make("h3.subject", link("a", { object: objectName(line.object) }, objectLabel(line.object)), " ", make("code", line.field)),
+    line.notes.map(noteCard),
+    part("Made from", origin.fills.map(settingRow)),
+    part("To change it", howToChange(origin)),
+    part("Other keys that can fill it", origin.rivals.map(settingRow)),
+    part("Written by", origin.sites.map(site)),
+    part("Let in by", conditionRows(origin.conditions)),
+  ];
+}
+
+function objectDetail(object) {
+  const origins = object.lines.map((line) => shown.origins[line.origin]);
+  const own = new Set(origins.flatMap((origin) => origin.fills).filter((key) => shown.keys[key].is_supplied));
+  const head = origins[Math.max(0, object.lines.findIndex((line) => line.field === "kind"))];
+  return [
+    make("h3.subject", objectLabel(object)),
+    listing(object.lines.flatMap((line) => line.notes).map(noteCard)),
+    part("Your values in it", listing([...own].map(settingRow))),
+    part("Let in by", conditionRows(head.conditions)),
+    part("Written by", head.sites.slice(0, 1).map(site)),
+  ];
+}
+
+function offDetail(object) {
+  return [
+    make("h3.subject", objectLabel(object), " ", badge("inactive", "switched off")),
+    part("To turn it on, try", object.yaml && make("pre.write", object.yaml)),
+    part("Now", object.needs.map(settingRow), object.needs_cluster && remark("It also depends on what the cluster has.")),
+    part("Kept out by", object.sites.map(site)),
+  ];
+}
+
+function changeCard(change) {
+  const side = (motion, text) => text !== undefined && make(`pre.side.${motion}`, text);
+  const causes = [change.by.map((path) => [keyLink(path), " "]), change.by_chart && "the chart"];
+  const title = make("p", badge("changed", change.motion), " ", make("code", change.field));
+  return make("article.card.changed", title, side("removed", change.from), side("added", change.to), part("Caused by", causes));
+}
+
+function help() {
+  const keys = [["n p", "next and previous finding"], ["↑ ↓", "next key or line, in its pane"], ["] [", "next and previous lit lines"], ["/", "search"], ["Esc", "clear"]];
+  const intro = "Click a value to see the lines that it makes or lets in. Click a line of the manifests to see what made it, and what to set.";
+  return make("div.part.help", remark(intro), keys.map(([names, does]) => make("p", names.split(" ").map((name) => make("kbd", name)), does)));
+}
+
+function detailOf(selection) {
+  if (selection.key) return keyDetail(selection);
+  if (selection.item) return findingDetail(selection);
+  if (selection.line) return lineDetail(selection.line);
+  if (selection.object) return objectDetail(selection.object);
+  if (selection.absent) return offDetail(selection.absent);
+  if (selection.change) return [make("h3.subject", objectLabel(selection.change)), changeCard(selection.change)];
+  return help();
+}

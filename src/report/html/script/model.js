@@ -1,0 +1,93 @@
+// One release, indexed both ways: from a key to its lines, and from a line to its keys.
+
+const isBeneath = (path, parent) => path.startsWith(parent) && (path.length === parent.length || ".[".includes(path[parent.length]));
+const objectName = (object) => `${object.kind}/${object.name}`;
+
+// Two releases may have one title, so the later ones get a number.
+const releaseIds = releases.map((release) => release.title).map((title, at, titles) => (titles.indexOf(title) === at ? title : `${title}~${at}`));
+
+class Model {
+  constructor(number) {
+    this.number = number;
+    this.id = releases.length > 1 ? releaseIds[number] : undefined;
+    this.release = releases[number];
+    ({ items: this.items, values: this.values, changes: this.changes = [] } = this.release);
+    ({ keys: this.keys, origins: this.origins, conditions: this.conditions, off: this.off } = this.release.atlas);
+    this.paths = this.keys.map((key) => key.path);
+    this.objects = this.release.atlas.objects.map((object) => this.readObject(object));
+    this.lines = this.objects.flatMap((object) => object.lines);
+    this.byNumber = new Map(this.lines.map((line) => [line.number, line]));
+    this.byOrigin = this.origins.map(() => []);
+    this.lines.forEach((line) => this.byOrigin[line.origin].push(line));
+    this.reach = this.origins.map(({ fills, rivals, conditions }) => ({ fills, rivals, tests: conditions.flatMap((it) => this.conditions[it].keys) }));
+    this.pinComplaints();
+    this.pinChanges();
+  }
+
+  readObject({ kind, name, first, texts, fields, origins }) {
+    const object = { kind, name, first };
+    object.lines = texts.map((text, at) => ({ object, number: first + at, text, field: fields[at], origin: origins[at], notes: [] }));
+    return object;
+  }
+
+  // The line of a field, or of the nearest field above one that is absent.
+  lineOf({ kind, name, field }) {
+    const lines = this.objects.find((object) => object.kind === kind && object.name === name)?.lines ?? [];
+    if (!field) return lines[0];
+    const above = () => lines.filter((line) => line.field && isBeneath(field, line.field)).sort((a, b) => b.field.length - a.field.length)[0];
+    return lines.find((line) => isBeneath(line.field, field)) ?? above();
+  }
+
+  pinComplaints() {
+    for (const value of this.values.filter((it) => it.kubernetes)) {
+      const { outcome, at } = value.kubernetes;
+      this.lineOf(at)?.notes.push({ kind: "ignored", text: `${outcome} by Kubernetes`, value });
+    }
+  }
+
+  pinChanges() {
+    for (const change of this.changes.filter((it) => !it.is_routine)) {
+      const text = change.field && change.motion === "removed" ? "lost a field" : change.motion;
+      this.lineOf(change)?.notes.push({ kind: "changed", text, change });
+    }
+  }
+
+  // The lines that hold the values at or beneath some paths, those that they let in, and those that they would fill.
+  linesOf(paths) {
+    const wanted = new Set(paths);
+    const isWanted = (path) => wanted.has(path) || [...path.matchAll(/[.[]/g)].some((at) => wanted.has(path.slice(0, at.index)));
+    const keys = new Set(this.paths.flatMap((path, key) => (isWanted(path) ? [key] : [])));
+    const found = { held: [], gated: [], rivalled: [] };
+    const has = (numbers) => numbers.some((key) => keys.has(key));
+    this.reach.forEach(({ fills, rivals, tests }, origin) => {
+      const list = has(fills) ? found.held : has(rivals) ? found.rivalled : has(tests) ? found.gated : null;
+      if (list) this.byOrigin[origin].forEach((line) => list.push(line));
+    });
+    Object.values(found).forEach((lines) => lines.sort((a, b) => a.number - b.number));
+    return { ...found, off: this.off.filter((object) => has(object.needs)) };
+  }
+
+  // The values written at a path, or else the list that it is in.
+  valuesAt(path) {
+    const own = this.values.filter((value) => value.path === path);
+    return own.length ? own : this.values.filter((value) => path.startsWith(`${value.path}[`));
+  }
+
+  // What an address selects: the keys to mark, and the lines to light.
+  resolve({ key, finding, line, object, off, change }) {
+    const lit = (paths, more) => ({ paths, ...this.linesOf(paths), ...more });
+    const only = (lines, more) => ({ paths: [], held: [], gated: [], rivalled: [], off: [], lines, ...more });
+    if (key) return lit([key], { key });
+    const item = this.items[finding - 1];
+    if (item) return lit(item.paths, { item });
+    const chosen = this.byNumber.get(Number(line));
+    if (chosen) return only([chosen], { line: chosen, paths: this.origins[chosen.origin].fills.map((it) => this.paths[it]) });
+    const whole = this.objects.find((it) => objectName(it) === object);
+    if (whole) return only(whole.lines.slice(0, 1), { object: whole });
+    const absent = this.off.find((it) => objectName(it) === off);
+    if (absent) return only([], { absent, paths: absent.needs.map((it) => this.paths[it]) });
+    const edit = this.changes[change - 1];
+    if (edit) return only([this.lineOf(edit)].filter(Boolean), { change: edit, paths: edit.by });
+    return only([]);
+  }
+}

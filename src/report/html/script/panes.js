@@ -1,0 +1,129 @@
+// The values files and the manifests, and what is lit in them.
+
+// Lines are laid out in blocks of this many, and only the blocks in view cost time.
+const BLOCK_LINES = 60;
+const LINE_PIXELS = 20;
+const LEAD = /^\s*(?:- +)*(?:[\w./"-]+:(?= |$))?/;
+
+function inBlocks(rows) {
+  const blocks = [];
+  for (let at = 0; at < rows.length; at += BLOCK_LINES) {
+    const block = make("div.block", rows.slice(at, at + BLOCK_LINES));
+    block.style.containIntrinsicHeight = `auto ${block.childElementCount * LINE_PIXELS}px`;
+    blocks.push(block);
+  }
+  return blocks;
+}
+
+function numbered(number, ...children) {
+  const row = make("div.line", ...children);
+  row.dataset.line = number;
+  return row;
+}
+
+function filePart({ text, role, key, verdict }) {
+  if (!key) return text;
+  const element = link(`a.${role}${verdict ? `.${verdict}` : ""}`, { key }, text);
+  element.tabIndex = -1;
+  return element;
+}
+
+// The chart's own values may be thousands of lines, so a file is drawn when it is opened.
+function fileElement(file) {
+  const element = make("details", make("summary", file.name));
+  const only = verdictFilter();
+  const breaking = new Set(shown.items.filter((item) => item.kind === "breaking").flatMap((item) => item.paths));
+  const passes = (part) => (part.verdict && only.includes(part.verdict)) || (only.includes("breaking") && breaking.has(part.key));
+  const kept = file.lines.flatMap((line) => line.parts.filter(passes).map((part) => part.key));
+  const isShown = (line) => !only.length || line.parts.some((part) => passes(part) || (part.role === "branch" && kept.some((key) => isBeneath(key, part.key))));
+  element.file = file;
+  element.fill = () => {
+    element.open = true;
+    if (element.childElementCount > 1) return;
+    element.append(make("div.code", inBlocks(file.lines.filter(isShown).map((line) => numbered(file.is_flag ? "" : line.number, line.parts.map(filePart))))));
+  };
+  element.addEventListener("toggle", () => element.open && element.fill());
+  if (file.is_open) element.fill();
+  return element;
+}
+
+function drawFiles() {
+  const state = [shown.number, address().only].join("\n");
+  if (byId("files").state === state) return;
+  byId("files").state = state;
+  const files = shown.release.files.map(fileElement);
+  byId("files").replaceChildren(...(files.length ? files : [make("p.empty", "No values were given.")]));
+}
+
+function manifestLine(line) {
+  const lead = LEAD.exec(line.text)[0];
+  const isOwn = shown.reach[line.origin].fills.some((key) => shown.keys[key].is_supplied);
+  const notes = line.notes.map((note) => badge(note.kind, note.text));
+  line.element = numbered(line.number, make("i", lead), line.text.slice(lead.length), notes);
+  line.element.classList.toggle("own", isOwn);
+  line.element.selection = { line: line.number };
+  return line.element;
+}
+
+function drawObjects() {
+  const section = (object) => make("section", make("h3", objectLabel(object)), make("div.code", inBlocks(object.lines.map(manifestLine))));
+  const none = run.with_manifests ? "Nothing was rendered." : "The manifests were left out by --no-manifests.";
+  byId("objects").replaceChildren(make("div", shown.objects.length ? shown.objects.map(section) : make("p.empty", none)));
+  byId("objects").scrollTop = 0;
+}
+
+// Scrolls only if the row is out of view. Blocks get their true heights as they come near, so it is done twice.
+function reveal(row, pane) {
+  const scroll = () => {
+    const [own, frame] = [row.getBoundingClientRect(), pane.getBoundingClientRect()];
+    if (own.top < frame.top + 2 * LINE_PIXELS || own.top + 2 * LINE_PIXELS > frame.bottom) pane.scrollTop += own.top - frame.top - frame.height / 3;
+  };
+  scroll();
+  requestAnimationFrame(() => requestAnimationFrame(() => row.matches(".lit, .gated, .rivalled, .chosen") && scroll()));
+}
+
+let marked = [];
+
+function mark(element, name) {
+  element.classList.add(name);
+  marked.push([element, name]);
+}
+
+function markKeys(paths) {
+  const wanted = new Set(paths.flatMap((path) => [path, path.split("[")[0]]));
+  const has = (file) => file.lines.some((line) => line.parts.some((part) => wanted.has(part.key)));
+  const files = [...byId("files").querySelectorAll("details")];
+  if (wanted.size && !files.some((it) => it.open && has(it.file))) files.find((it) => has(it.file))?.fill();
+  const keys = [...byId("files").querySelectorAll("details[open] a")].filter((it) => wanted.has(it.selection.key));
+  const exact = keys.filter((it) => paths.includes(it.selection.key));
+  const rows = (exact.length ? exact : keys).map((key) => key.parentElement);
+  rows.forEach((row) => mark(row, "chosen"));
+  return rows;
+}
+
+// The first line of each run of lit lines, and which of them is in view.
+let runs = [];
+let currentRun = 0;
+
+function showRun(number) {
+  if (!runs.length) return;
+  currentRun = (number + runs.length) % runs.length;
+  reveal(runs[currentRun].element, byId("objects"));
+}
+
+// Lights a selection, and gives a function that scrolls to it.
+function light({ paths, held, gated, rivalled, lines = [] }, clicked) {
+  marked.splice(0).forEach(([element, name]) => element.classList.remove(name));
+  const rows = markKeys(paths);
+  for (const [name, list] of Object.entries({ lit: held, gated, rivalled, chosen: lines })) list.forEach((line) => mark(line.element, name));
+  const starts = (list) => list.filter((line, at) => list[at - 1]?.number !== line.number - 1);
+  runs = [held, gated, rivalled, lines].flatMap(starts);
+  const said = [[held, "in"], [gated, "lets in"], [rivalled, "would be in"]].filter(([list]) => list.length);
+  const status = said.map(([list, words]) => `${words} ${plural(list.length, "line")}`).join(", ");
+  byId("status").textContent = lines.length || !paths.length ? "click a line" : status || "in no line";
+  byId("runs").hidden = runs.length < 2;
+  return () => {
+    if (rows.length && !rows.includes(clicked)) reveal(rows[0], byId("files"));
+    showRun(0);
+  };
+}

@@ -1,0 +1,51 @@
+//! Ties each line of Helm's objects to its values, its template line and the conditions that let it in.
+
+mod keys;
+mod origins;
+mod text;
+
+use std::sync::Arc;
+
+use self::keys::{Keys, Speller};
+use self::origins::Origins;
+pub(crate) use self::text::without_origins;
+use crate::dialect::Dialect;
+use crate::error::Result;
+use crate::examine::Subject;
+use crate::outcome::{Atlas, Off, Sheet, SheetLine};
+use crate::rendered::{Object, SwitchedOff, switched_off};
+use crate::trace::{Taint, Trace, Wanted};
+use crate::variant::Variant;
+use crate::verdict::{Judge, Secrets};
+
+/// It takes one more trace, which notes where literal text and conditions stand.
+pub(crate) fn draw(Subject { analysis, rendered, .. }: Subject<'_>, dialect: &Dialect) -> Result<Atlas> {
+    let (merged, noted) = Variant::of(analysis).trace(dialect, Wanted { notes: true, ..Wanted::default() })?;
+    let mut origins = Origins::new(analysis, Speller::new(&merged, &noted), &noted);
+    let mut documents: Vec<&Object> = rendered.objects.iter().filter(|it| it.first_line.is_some()).collect();
+    // The items of a `List` share one text.
+    documents.dedup_by(|later, first| Arc::ptr_eq(later.source(), first.source()));
+    let sheet = |object: &Object| {
+        let parts = text::shown_lines(analysis, object).into_iter().zip(text::fields(object)).zip(origins.of(object));
+        Sheet {
+            kind: object.kind.clone(),
+            name: object.name(),
+            first_line: object.first_line.unwrap_or_default() + 1,
+            lines: parts.map(|((text, field), origin)| SheetLine { text, field, origin }).collect(),
+        }
+    };
+    let objects = documents.into_iter().map(sheet).collect();
+    let judge = Judge::new(&merged, &noted, &analysis.release, dialect, Secrets::default());
+    let off = switched_off(&judge).into_iter().map(|it| describe(it, &noted, &mut origins.keys)).collect();
+    Ok(Atlas { objects, off, ..origins.into_atlas() })
+}
+
+fn describe(object: SwitchedOff, trace: &Trace, keys: &mut Keys<'_>) -> Off {
+    Off {
+        kind: object.kind,
+        name: object.name,
+        needs: object.needs.into_iter().map(|(path, value)| (keys.number(&path), value)).collect(),
+        places: object.guards.iter().map(|guard| trace.place(guard.site)).collect(),
+        needs_cluster: object.guards.iter().any(|guard| guard.taint.any(Taint::CLUSTER)),
+    }
+}
