@@ -101,7 +101,12 @@ fn run_of(report: &Report) -> Run {
 
 /// A released report names no rules, so a finding's is its verdict.
 fn checked(release: &ReleaseReport) -> Checked {
-    let judged = |value: &Value| Judged { value: value.clone(), detail: Default::default(), lands: Vec::new() };
+    let judged = |value: &Value| Judged {
+        value: value.clone(),
+        detail: Default::default(),
+        lands: Vec::new(),
+        used_elsewhere: false,
+    };
     let diagnostic = |finding: &Finding| Diagnostic { finding: finding.clone(), rule: finding.verdict.name() };
     Checked {
         values: release.values.iter().map(judged).collect(),

@@ -6,7 +6,7 @@ use crate::confirm::Referee;
 use crate::error::Result;
 use crate::fix::{self, Doubts, Whose};
 use crate::helm::Running;
-use crate::merge::merge;
+use crate::merge::{Leaf, merge};
 use crate::release::Location;
 use crate::rendered::Rendered;
 use crate::renderer::Renderer;
@@ -43,7 +43,7 @@ pub(crate) fn examine(job: &Job, setup: Setup<'_>) -> Result<Examined> {
 
 /// As [`examine`], with what `screen` lets through in the findings.
 pub(crate) fn examine_showing(job: &Job, setup: Setup<'_>, screen: Screen) -> Result<Examined> {
-    let workspace = Workspace { fetcher: setup.fetcher, helm: setup.helm, dialect: setup.dialect };
+    let workspace = Workspace::from(setup);
     let mut release = job.release.clone();
     let path = workspace.locate(&mut release)?;
     // Helm cannot see unsaved text in the chart's folder, and so must wait for a copy of it.
@@ -56,6 +56,7 @@ pub(crate) fn examine_showing(job: &Job, setup: Setup<'_>, screen: Screen) -> Re
     let checks_defaults = setup.defaults.unwrap_or(is_local || release.replaced_defaults.is_some());
     let merged = merge(&release, &chart, setup.dialect, checks_defaults)?;
     if let Some(helm) = setup.helm.filter(|_| renderer.is_none()) {
+        let path = workspace.for_helm(&release, path)?;
         running = Some(renderer.insert(Renderer::declared(helm, &release, path, &merged)?).start()?);
     }
 
@@ -75,12 +76,14 @@ pub(crate) fn examine_showing(job: &Job, setup: Setup<'_>, screen: Screen) -> Re
 /// Decides whether the findings in the chart's own `values.yaml` are shown.
 fn settle_defaults(analysis: &mut Analysis, job: &Job, setup: Setup<'_>) {
     let (leaves, chart) = (&analysis.merged.leaves, &analysis.merged.root.chart);
-    // kustomize passes a chart's own values.yaml to Helm again, which makes it no less the chart's.
-    if let Some(own) = chart.values.as_ref().filter(|_| job.given.is_none()) {
-        analysis.entries.retain(|it| leaves[it.leaf].is_default || leaves[it.leaf].place().source.name != own.name);
-    }
     let is_configured_in_chart = !chart.has_own_templates() || leaves.iter().all(|leaf| leaf.is_default);
-    analysis.shows_defaults = setup.defaults.unwrap_or(is_configured_in_chart);
+    let shows_defaults = setup.defaults.unwrap_or(is_configured_in_chart);
+    // kustomize and many Applications pass a chart's own values.yaml to Helm again, which makes it no less the chart's.
+    if let Some(own) = chart.values.as_ref().filter(|_| job.given.is_none()) {
+        let is_repeat = |leaf: &Leaf| !leaf.is_default && leaf.place().source.name == own.name;
+        analysis.entries.retain(|it| !is_repeat(&leaves[it.leaf]) || (shows_defaults && it.verdict.is_mistake()));
+    }
+    analysis.shows_defaults = shows_defaults;
 }
 
 /// Tries the sure suggestions of the findings that are shown. It takes a trace, so it runs while Helm does.

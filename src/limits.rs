@@ -56,6 +56,8 @@ pub const HELM_GRACE: Duration = Duration::from_secs(4);
 pub const HELM_GRACE_BYTES: u64 = 768 << 20;
 /// Kustomizations that one file leads to, and Applications that one ApplicationSet generates.
 pub const EXPANSIONS: usize = 10_000;
+/// Releases that render one another, as a chart of Applications does.
+pub(crate) const RELEASE_DEPTH: usize = 16;
 /// Kustomizations inside one another.
 pub const KUSTOMIZE_DEPTH: usize = 64;
 /// Keys in one Terraform object or block.

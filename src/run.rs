@@ -1,21 +1,22 @@
 //! The pipeline: each release is examined, the tasks that were asked for run on it, and it becomes plain data.
 
 use indicatif::{ProgressBar, ProgressStyle};
-use rayon::prelude::*;
 
 use crate::analysis::{Job, Setup};
 use crate::error::{Error, Result};
 use crate::examine::{Examined, examine_showing};
 use crate::fix::{self, Whose};
-use crate::limits::STACK_BYTES;
-use crate::outcome::{Checked, Wanted, describe};
+use crate::outcome::{Checked, Missing, Wanted, describe};
+use crate::parallel::Workers;
 use crate::policy::Policy;
 use crate::release::{ChartRef, Location, Release};
+use crate::repository::unfollowed_releases;
 use crate::tasks::rewrite::{self, Footing};
 use crate::tasks::undocumented;
 use crate::tasks::why::{self, Question};
 use crate::tasks::{atlas, failure};
 use crate::verdict::{Screen, Verdict};
+use crate::workspace::Workspace;
 
 /// Gives the chart that `--upgrade-to` names for a release.
 pub(crate) type NextChart<'a> = &'a (dyn Fn(&Release) -> Result<ChartRef> + Sync);
@@ -75,6 +76,7 @@ impl Pipeline<'_> {
         checked.footing = self.is_rehearsal.then(|| Footing::of(&examined.check.analysis, self.policy));
         let question = self.question.filter(|_| !self.is_rehearsal);
         checked.why = question.map(|it| why::answer(it, &examined, self.setup)).transpose()?;
+        checked.notes.extend(unfollowed_releases(&job.release, &examined.rendered));
         if self.is_single {
             drop(examined.renderer.take());
             // Freeing a large trace piece by piece takes a tenth of the program's time.
@@ -104,23 +106,25 @@ impl Pipeline<'_> {
             progress.inc(1);
             checked
         };
-        let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
-        let pool = pool.map_err(|error| Error::new(format!("cannot start a thread: {error}")))?;
-        let all = pool.install(|| jobs.par_iter().with_max_len(1).map(check).collect());
+        let all = Workers::new()?.map(jobs, check);
         progress.finish_and_clear();
         Ok(all)
     }
 
     fn broken(self, release: &Release, mut error: Error) -> Checked {
-        let is_local = matches!(release.chart.location, Location::Local(_));
-        if self.setup.fetcher.locate(&release.chart).is_err() {
-            let which = if is_local { "the chart" } else { "a local copy" };
-            error = error.help(format!("supply {which} with --chart {}=DIR", release.chart.name));
+        let mut missing = Workspace::from(self.setup).missing_charts(&release.chart);
+        let is_local = |chart: &ChartRef| matches!(chart.location, Location::Local(_));
+        if let Some((chart, _)) = missing.first() {
+            let which = if is_local(chart) { "the chart" } else { "a local copy" };
+            error = error.help(format!("supply {which} with --chart {}=DIR", chart.name));
         }
+        // A path that leads nowhere is a fault in the files, and is told at its line.
+        missing.retain(|(chart, _)| !is_local(chart));
         Checked {
             namespace: release.namespace.clone(),
             chart: release.chart.name.clone(),
             declared: release.declared.clone(),
+            missing: missing.into_iter().map(|(chart, error)| Missing { chart, error }).collect(),
             ..Checked::broken(&release.name, release.declared.iter().fold(error, Error::at))
         }
     }

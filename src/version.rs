@@ -56,6 +56,11 @@ impl Version {
     }
 }
 
+/// Whether a version lies in a range. `None` if either is malformed.
+pub(crate) fn fits(version: &str, range: &str) -> Option<bool> {
+    Version::parse(version)?.satisfies(range)
+}
+
 impl std::fmt::Display for Version {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let [major, minor, patch] = self.numbers;

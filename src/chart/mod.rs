@@ -55,6 +55,12 @@ impl Dependency {
         self.alias.as_deref().unwrap_or(&self.name)
     }
 
+    /// Its version or range, as it was typed.
+    pub(crate) fn version(&self) -> Option<String> {
+        let version = self.node.get("version")?;
+        version.spelling.as_deref().map(str::to_owned).or_else(|| version.to_text())
+    }
+
     /// The place of a field, or else of the entry.
     pub fn place_of(&self, field: &str) -> &Place {
         self.node.entry(field).map_or(&self.node.place, |entry| &entry.place)
@@ -108,14 +114,7 @@ impl Chart {
         for (name, inner) in files::subcharts(&files, &prefix, budget)? {
             let prefix = format!("{prefix}charts/{name}/");
             let subchart = Self::from_files(inner, prefix, dialect, budget, depth + 1)?;
-            items =
-                subchart.items.saturating_mul(*uses.get(subchart.name.as_str()).unwrap_or(&1)).saturating_add(items);
-            if items > CHART_ITEMS {
-                return Err(Error::new(format!(
-                    "with {}, the chart passes the limit of {CHART_ITEMS} default values and files, counted again for each alias",
-                    subchart.prefix
-                )));
-            }
+            items = with_subchart(items, &subchart, *uses.get(subchart.name.as_str()).unwrap_or(&1))?;
             subcharts.push(Arc::new(subchart));
         }
         Ok(Self {
@@ -160,11 +159,26 @@ impl Chart {
         })
     }
 
+    /// The declared dependencies that are not in `charts/`.
+    pub(crate) fn absent_dependencies(&self) -> Vec<&Dependency> {
+        let present: BTreeSet<&str> = self.subcharts.iter().map(|chart| chart.name.as_str()).collect();
+        self.dependencies.iter().filter(|dependency| !present.contains(dependency.name.as_str())).collect()
+    }
+
+    /// Takes in a subchart, as though it were in `charts/`.
+    pub(crate) fn adopt(&mut self, subchart: Arc<Self>) -> Result<()> {
+        let uses = self.dependencies.iter().filter(|dependency| dependency.name == subchart.name).count();
+        self.items = with_subchart(self.items, &subchart, uses)?;
+        // A chart's name may be any text, so it is no safe name for a folder.
+        let folder = format!("charts/dependency-{}", self.subcharts.len());
+        self.files.extend(subchart.files.iter().map(|(name, file)| (format!("{folder}/{name}"), file.clone())));
+        self.subcharts.push(subchart);
+        Ok(())
+    }
+
     /// Fails on a declared dependency that is not in `charts/`, as Helm does.
     pub fn check_dependencies(&self) -> Result<()> {
-        let present: BTreeSet<&str> = self.subcharts.iter().map(|chart| chart.name.as_str()).collect();
-        let is_absent = |dependency: &&Dependency| !present.contains(dependency.name.as_str());
-        let absent: Vec<&Dependency> = self.dependencies.iter().filter(is_absent).collect();
+        let absent = self.absent_dependencies();
         let Some(first) = absent.first() else { return Ok(()) };
         let names = absent.iter().map(|dependency| dependency.name.as_str()).collect::<Vec<_>>().join(", ");
         let folder = self.prefix.strip_suffix('/').unwrap_or(".");
@@ -186,6 +200,18 @@ fn text_of(files: &Files, prefix: &str, name: &str) -> Result<Option<Arc<Source>
         File::InMemory(_) => Origin::Stream,
     };
     input::decode(&format!("{prefix}{name}"), &file.read()?, origin).map(Some)
+}
+
+/// A chart's items with those of each use of a subchart.
+fn with_subchart(items: usize, subchart: &Chart, uses: usize) -> Result<usize> {
+    let items = subchart.items.saturating_mul(uses).saturating_add(items);
+    if items > CHART_ITEMS {
+        return Err(Error::new(format!(
+            "with {}, the chart passes the limit of {CHART_ITEMS} default values and files, counted again for each alias",
+            subchart.prefix
+        )));
+    }
+    Ok(items)
 }
 
 fn nodes(node: &Node) -> usize {

@@ -17,6 +17,16 @@ pub(super) struct Flags {
     #[command(flatten)]
     pub options: Options,
 
+    /// Rules whose findings and caveats are unwanted, separated by commas
+    #[arg(long, value_name = "RULES", value_delimiter = ',')]
+    pub ignore_rule: Vec<String>,
+    /// Also check each chart that no release names, once for each values-*.yaml beside it
+    #[arg(long, requires = "from", help_heading = "Sources")]
+    pub charts: bool,
+    /// Files and folders not to search, such as 'tests/**' (repeatable)
+    #[arg(long, value_name = "GLOB", requires = "from", help_heading = "Sources")]
+    pub exclude: Vec<String>,
+
     /// Check custom resources against the CRDs in this file or folder
     #[arg(long, value_name = "PATH", help_heading = "Sources")]
     pub crds: Vec<PathBuf>,

@@ -2,19 +2,16 @@
 
 use std::path::Path;
 
-use globset::Glob;
-
 use super::flags::Flags;
 use super::values::Values;
 use crate::analysis::Job;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::helm::Helm;
-use crate::outcome::Checked;
+use crate::input;
 use crate::release::{ChartRef, Layer, Location, Release};
 use crate::source::Origin;
 use crate::version::Version;
-use crate::{input, sources};
 
 /// What the command line says of the release, beside its values.
 pub struct Command<'a> {
@@ -27,37 +24,21 @@ pub struct Command<'a> {
     pub flags: Vec<String>,
 }
 
-/// The releases to check, and those that could not be read.
-pub type Jobs = (Vec<Job>, Vec<Checked>);
-
 impl Command<'_> {
-    pub fn jobs(&self, values: &Values, helm: Option<&Helm>, dialect: &Dialect) -> Result<Jobs> {
-        let (mut releases, broken) = match (&self.options.release, &self.positional[..]) {
-            (_, [stray, ..]) if !self.options.from.is_empty() => {
-                return Err(Error::new(format!("--from names the releases, so {stray} has no meaning"))
-                    .help("to supply a chart, use --chart"));
-            }
-            _ if !self.options.from.is_empty() => self.declared(dialect)?,
-            (Some(name), _) => (vec![self.installed(name, helm, dialect)?], Vec::new()),
-            (None, _) => (vec![self.typed()?], Vec::new()),
+    /// The one release of a run without `--from`.
+    pub fn job(&self, values: &Values, helm: Option<&Helm>, dialect: &Dialect) -> Result<Job> {
+        let mut release = match &self.options.release {
+            Some(name) => self.installed(name, helm, dialect)?,
+            None => self.typed()?,
         };
-        for release in &mut releases {
-            release.layers.extend(values.layers.iter().cloned());
-            release.flags.extend(self.flags.iter().cloned());
-            release.namespace = release.namespace.take().or_else(|| self.namespace.clone());
-        }
-        let is_typed = self.options.from.is_empty() && self.options.release.is_none();
-        Ok((
-            releases
-                .into_iter()
-                .map(|release| Job { release, given: is_typed.then(|| values.given.clone()) })
-                .collect(),
-            broken,
-        ))
+        release.layers.extend(values.layers.iter().cloned());
+        release.flags.extend(self.flags.iter().cloned());
+        release.namespace = release.namespace.take().or_else(|| self.namespace.clone());
+        Ok(Job { release, given: self.options.release.is_none().then(|| values.given.clone()) })
     }
 
     /// A chart as `helm template` takes one.
-    fn chart(&self, name: &str, version: Option<String>) -> Result<ChartRef> {
+    pub fn chart(&self, name: &str, version: Option<String>) -> Result<ChartRef> {
         let is_path = name.starts_with(['.', '/', '\\'])
             || Path::new(name).is_absolute()
             || (name.ends_with(".tgz") && !name.contains("://"));
@@ -124,60 +105,6 @@ impl Command<'_> {
         release.namespace = fact("namespace");
         release.installed = fact("chart").zip(fact("version"));
         Ok(release)
-    }
-
-    fn declared(&self, dialect: &Dialect) -> Result<(Vec<Release>, Vec<Checked>)> {
-        let options = self.options;
-        let reading = sources::Options {
-            dialect: dialect.clone(),
-            environment: options.environment.clone(),
-            var_files: options.var_file.clone(),
-        };
-        let mut found = sources::read(&options.from, &reading)?;
-        let glob = |text: &String| {
-            Glob::new(text)
-                .map(|glob| glob.compile_matcher())
-                .map_err(|error| Error::new(format!("--only {text}: {}", error.kind())))
-        };
-        let wanted = options.only.iter().map(glob).collect::<Result<Vec<_>>>()?;
-        let is_wanted = |name: &str| wanted.is_empty() || wanted.iter().any(|glob| glob.is_match(name));
-        let names: Vec<String> = found.releases.iter().take(20).map(|release| release.name.clone()).collect();
-        found.releases.retain(|it| {
-            is_wanted(&it.name)
-                || it.namespace.as_ref().is_some_and(|namespace| is_wanted(&format!("{namespace}/{}", it.name)))
-        });
-        found.broken.retain(|broken| is_wanted(&broken.name));
-        if found.releases.is_empty() && found.broken.is_empty() {
-            return Err(
-                Error::new("--only matches no release").help(format!("the releases include {}", names.join(", ")))
-            );
-        }
-        // A chart that is given for one name beats one that is given for all.
-        let mut supplied: Vec<(Option<&str>, &str)> = options
-            .chart
-            .iter()
-            .map(|text| {
-                text.split_once('=')
-                    .filter(|_| !Path::new(text).exists())
-                    .map_or((None, text.as_str()), |(name, path)| (Some(name), path))
-            })
-            .collect();
-        supplied.sort_by_key(|(name, _)| name.is_none());
-        let supplied: Vec<(Option<&str>, ChartRef)> = supplied
-            .into_iter()
-            .map(|(name, path)| Ok((name, self.chart(path, self.version.clone())?)))
-            .collect::<Result<_>>()?;
-        for release in &mut found.releases {
-            if let Some((_, chart)) =
-                supplied.iter().find(|(name, _)| name.is_none_or(|name| name == release.chart.name))
-            {
-                release.origin = Some(std::mem::replace(&mut release.chart, chart.clone()));
-            }
-        }
-        Ok((
-            found.releases,
-            found.broken.into_iter().map(|broken| Checked::broken(&broken.name, broken.error)).collect(),
-        ))
     }
 
     /// The chart that `--upgrade-to` names for a release.

@@ -6,6 +6,7 @@ mod fixing;
 mod flags;
 mod jobs;
 mod options;
+mod search;
 mod terminal;
 mod values;
 
@@ -119,6 +120,7 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
     let dialect = renderer.map_or_else(|| Ok(Dialect::newest()), Helm::dialect)?;
     let folder = std::env::current_dir().map_err(|error| Error::io("read", "the working folder", &error))?;
     let policy = Policy::load(&folder, &options.ignore, options.failing_verdicts())?;
+    let policy = policy.with(&options.ignore_rule, &options.exclude, &folder)?;
 
     let value_flags = ValueFlags::take(&mut arguments);
     let namespace = arguments
@@ -133,6 +135,7 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
     fetcher.crds = Crds::new([&options.crds[..], &policy.crds[..]].concat(), options.from.clone())?;
     let command =
         Command { options, positional: arguments.positional, namespace, repository, version, flags: arguments.helm };
+    fetcher.stand_ins = command.stand_ins()?;
     let watched = options.explain.as_deref().map(|key| KeyPath::parse(key.trim_start_matches(".Values.")));
     if watched.as_ref().is_some_and(|key| key.is_empty()) {
         return Err(Error::new("--explain needs a key, such as image.tag"));
@@ -165,14 +168,13 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
     let reader = Reader::new(helm.as_ref(), &dialect, options.offline);
     let check_releases = |pipeline: Pipeline<'_>| -> Result<Run> {
         fetcher.forget_charts();
-        let (jobs, broken) = command.jobs(&value_flags.read(&reader)?, helm.as_ref(), &dialect)?;
-        let mut releases = if options.from.is_empty() {
-            jobs.iter().map(|job| pipeline.check(job)).collect::<Result<_>>()?
-        } else {
-            pipeline.check_all(&jobs)?
-        };
-        releases.extend(broken);
-        Ok(Run { releases, ..Run::default() })
+        let values = value_flags.read(&reader)?;
+        if options.from.is_empty() {
+            let release = pipeline.check(&command.job(&values, helm.as_ref(), &dialect)?)?;
+            return Ok(Run { releases: vec![release], ..Run::default() });
+        }
+        let found = command.search(&options.from, &values, &|path| policy.excludes(path), pipeline.setup.into())?;
+        pipeline.check_discovered(command.require_releases(found)?)
     };
 
     let tasks = fixing::tasks(options);
@@ -189,6 +191,17 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
                 .help("install Helm, or add --no-render"),
         );
     }
+    let outcome = report.outcome();
+    // A script, and the page, get each release whole.
+    match options.output {
+        Format::Json => {}
+        Format::Html => report.note_skipped(),
+        Format::Github | Format::Sarif => report.condense(),
+        Format::Text | Format::Markdown => {
+            report.condense();
+            report.fold_copies();
+        }
+    }
     terminal::show(&report, options)?;
-    Ok(report.outcome())
+    Ok(outcome)
 }

@@ -67,13 +67,10 @@ pub fn show(report: &Run, options: &Flags) -> Result<()> {
     let write = |out: &mut dyn Write| report::draw(out, report, options.output, layout);
     if pages { page(write) } else { print(write) }?;
     if !is_terminal || options.output != Format::Text {
-        let errors = report.releases.iter().filter_map(|release| release.error.as_ref());
-        errors.for_each(|error| {
-            complain(&report::error_text(
-                &Error { place: None, ..error.clone() },
-                has_colour(options.color, &io::stderr()),
-            ))
-        });
+        report
+            .distinct_errors()
+            .iter()
+            .for_each(|error| complain(&report::error_text(error, has_colour(options.color, &io::stderr()))));
     }
     if options.output == Format::Text && is_file() {
         complain(&format!("{}\n", report::summary(report)));

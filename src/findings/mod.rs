@@ -2,6 +2,7 @@
 
 mod summary;
 
+pub(crate) use self::summary::listed;
 pub use self::summary::{Summary, count};
 pub use crate::compat::{Extras, release_report};
 use crate::confirm::Tally;

@@ -22,6 +22,15 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// Such as `a, b, c and 12 more`.
+pub(crate) fn listed(names: &[String]) -> String {
+    const MOST: usize = 5;
+    match names.split_at_checked(MOST) {
+        Some((first, rest)) if rest.len() > 1 => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}
+
 impl Summary {
     pub fn add(&mut self, entry: &Entry, is_suppressed: bool) {
         if is_suppressed {

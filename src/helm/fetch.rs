@@ -28,6 +28,26 @@ type Once<T> = Arc<OnceLock<Result<T>>>;
 /// A git repository and a revision of it.
 type Revision = (String, Option<String>);
 
+/// The charts that the user supplies in place of those which the files name.
+#[derive(Default)]
+pub(crate) struct StandIns {
+    pub by_name: Vec<(String, ChartRef)>,
+    pub for_all: Option<ChartRef>,
+}
+
+impl StandIns {
+    pub fn named(&self, name: &str) -> Option<&ChartRef> {
+        self.by_name.iter().find(|(own, _)| own == name).map(|(_, chart)| chart)
+    }
+}
+
+/// A chart with all its dependencies, and where Helm finds it so.
+#[derive(Clone)]
+pub(crate) struct Completed {
+    pub chart: Arc<Chart>,
+    pub path: PathBuf,
+}
+
 #[derive(Default)]
 pub struct Fetcher {
     pub helm: Option<Helm>,
@@ -38,6 +58,8 @@ pub struct Fetcher {
     pub flags: Vec<String>,
     /// The CRDs outside the charts. Like those, each is read once for all releases.
     pub(crate) crds: Crds,
+    pub(crate) stand_ins: StandIns,
+    completed: Mutex<FxHashMap<PathBuf, Once<Completed>>>,
     fetched: Mutex<FxHashMap<ChartRef, Once<PathBuf>>>,
     clones: Mutex<FxHashMap<Revision, Once<PathBuf>>>,
     loaded: Mutex<FxHashMap<PathBuf, Once<Arc<Chart>>>>,
@@ -82,14 +104,19 @@ impl Fetcher {
 
     /// The chart that [`Self::locate`] found, read once however many releases use it.
     pub fn load(&self, chart: &ChartRef, path: &Path, dialect: &Dialect) -> Result<Arc<Chart>> {
-        let shown =
-            if matches!(chart.location, Location::Local(_)) { path.display().to_string() } else { chart.name.clone() };
+        let shown = chart.shown_as(path);
         once(&self.loaded, path.to_owned(), || Chart::load(path, &shown, dialect).map(Arc::new))
+    }
+
+    /// What `complete` makes of the chart at `path`, which is asked once however many releases use it.
+    pub(crate) fn completed(&self, path: &Path, complete: impl FnOnce() -> Result<Completed>) -> Result<Completed> {
+        once(&self.completed, path.to_owned(), complete)
     }
 
     /// Makes [`Self::load`] read each chart again, since a file of it has changed.
     pub fn forget_charts(&self) {
         cleanup::lock(&self.loaded).clear();
+        cleanup::lock(&self.completed).clear();
     }
 
     fn downloader(&self, what: &str) -> Result<&Helm> {
@@ -142,11 +169,6 @@ impl Fetcher {
         let folder = clone.join(inside);
         if inside.components().any(|part| part == Component::ParentDir) || !folder.exists() {
             return Err(Error::new(format!("the git repository has no chart at {path}")));
-        }
-        let lacks_dependencies = Chart::load(&folder, path, &Dialect::newest())?.check_dependencies().is_err();
-        if lacks_dependencies {
-            let helm = self.downloader("a dependency of the chart")?;
-            helm.output(["dependency".as_ref(), "update".as_ref(), folder.as_os_str()])?;
         }
         Ok(folder)
     }

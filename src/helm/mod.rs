@@ -9,6 +9,7 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::process::Command;
 
+pub(crate) use self::fetch::{Completed, StandIns};
 pub use self::fetch::{Fetcher, PULL_FLAGS};
 pub use self::process::{Finished, Running};
 pub(crate) use self::render::hand_over;

@@ -51,6 +51,8 @@ pub(crate) fn describe(
     let mut lands = if wanted.lands || shows_all { lands(subject) } else { Default::default() };
     let value = |entry: &Entry| {
         let leaf = &analysis.merged.leaves[entry.leaf];
+        let mut detail = subject.details.of(entry);
+        detail.caveats.retain(|(rule, _)| !policy.suppresses(&chart.name, leaf, Some(*rule)));
         let value = Value {
             path: leaf.path.clone(),
             place: leaf.place().clone(),
@@ -58,15 +60,16 @@ pub(crate) fn describe(
             entry: entry.clone(),
             is_default: leaf.is_default,
             in_list: leaf.list.is_some(),
-            suppressed: policy.ignores(&chart.name, leaf, entry.verdict),
+            suppressed: policy.suppresses(&chart.name, leaf, detail.rule) && entry.verdict != Verdict::Used,
             is_editable: is_editable(leaf) && (!leaf.is_default || analysis.shows_defaults),
             lines: lines
                 .as_ref()
                 .map(|lines| lines.get(&entry.leaf).into_iter().flatten().map(|line| line + 1).collect()),
             after: comparison.as_mut().and_then(|comparison| comparison.after.remove(&entry.leaf)),
         };
-        Judged { value, detail: subject.details.of(entry), lands: lands.remove(&entry.leaf).unwrap_or_default() }
+        Judged { value, detail, used_elsewhere: false, lands: lands.remove(&entry.leaf).unwrap_or_default() }
     };
+    let notes = subject.details.notes.iter().filter(|(rule, _)| !policy.mutes(&chart.name, rule));
     let mut report = Checked {
         name: release.name.clone(),
         namespace: release.namespace.clone(),
@@ -78,7 +81,7 @@ pub(crate) fn describe(
             .zip(lines)
             .filter(|_| wanted.blame)
             .map(|(manifests, lines)| blame::annotate(analysis, &manifests, &lines)),
-        notes: release.notes.iter().chain(subject.details.notes.iter().map(|(_, note)| note)).cloned().collect(),
+        notes: release.notes.iter().chain(notes.map(|(_, note)| note)).cloned().collect(),
         shows_lands: shows_all,
         explanation: setup.watched.map(|key| explain::explain(analysis, key, setup.dialect)),
         upgrade: next.zip(comparison).map(|(next, comparison)| describe_upgrade(analysis, next, comparison, policy)),
@@ -148,6 +151,7 @@ fn add_render(report: &mut Checked, analysis: &Analysis, setup: Setup<'_>) {
             .notes
             .push(Error::new(message).help("these verdicts hold for this chart, and may not for the installed one"));
     }
+    report.cautions.extend(other_version(analysis));
     for layer in &analysis.release.layers {
         if let Content::Unknown { place, what } = &layer.content {
             let note =
@@ -199,6 +203,17 @@ fn add_limit(report: &mut Checked, analysis: &Analysis, policy: &Policy) {
     } else {
         report.notes.push(problem);
     }
+}
+
+/// A warning, if a chart that the user supplied is not of the version that the release asks for.
+fn other_version(analysis: &Analysis) -> Option<Error> {
+    let (release, chart) = (&analysis.release, &analysis.merged.root.chart);
+    let asked = release.origin.as_ref()?;
+    let version = asked.version.as_ref().filter(|range| crate::version::fits(&chart.version, range) == Some(false))?;
+    let message =
+        format!("the release asks for {} {version}, but --chart gives {} {}", asked.name, chart.name, chart.version);
+    let warning = Error::new(message).help("these verdicts hold for this chart, and may not for the other");
+    Some(release.declared.iter().fold(warning, Error::at))
 }
 
 fn helm_error(analysis: &Analysis) -> Option<Error> {

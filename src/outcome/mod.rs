@@ -4,7 +4,9 @@ mod advice;
 mod atlas;
 mod build;
 mod caveats;
+mod condense;
 mod group;
+mod sharing;
 
 use std::ops::Deref;
 use std::path::PathBuf;
@@ -12,6 +14,8 @@ use std::path::PathBuf;
 pub(crate) use self::advice::nested_yaml;
 pub(crate) use self::atlas::{Atlas, Condition, LineOrigin, Off, Setting, Sheet, SheetLine};
 pub(crate) use self::build::{Wanted, describe};
+pub(crate) use self::condense::Missing;
+pub(crate) use self::sharing::{Handed, Sharing};
 use crate::confirm::Tally;
 use crate::error::Error;
 use crate::explain::Explanation;
@@ -20,6 +24,7 @@ use crate::fix::Edit;
 use crate::manifest::Field;
 use crate::rules::{Detail, RuleId};
 use crate::source::Place;
+use crate::sources::Skipped;
 use crate::tasks::rewrite::Footing;
 use crate::tasks::why::Why;
 use crate::verdict::Secrets;
@@ -31,6 +36,9 @@ pub(crate) struct Run {
     pub notes: Vec<Error>,
     /// What `--fix` moved, or could not.
     pub fixes: Vec<Fix>,
+    /// Errors that each stand for those of several releases.
+    pub errors: Vec<Error>,
+    pub skipped: Vec<Skipped>,
     /// What `--prune` deleted, or could not.
     pub pruned: Vec<Edit>,
     /// The files that a release which was not checked reads. Nothing may rewrite them.
@@ -46,7 +54,16 @@ pub(crate) struct Checked {
     pub chart_version: Option<String>,
     /// Where a file declares the release.
     pub declared: Option<Place>,
+    /// What tells it from other releases of its name.
+    pub variant: Option<String>,
+    /// The title of the release that renders it.
+    pub parent: Option<String>,
+    pub handed: Vec<Handed>,
     pub values: Vec<Judged>,
+    /// How many values are left out of its findings, since another release uses their lines.
+    pub shared: usize,
+    /// Whether it had findings before those that it shares were moved to another release.
+    pub has_findings: bool,
     /// One for each cause, worst first.
     pub findings: Vec<Diagnostic>,
     /// The caveats that are shown, one for each cause.
@@ -66,6 +83,12 @@ pub(crate) struct Checked {
     pub warnings: String,
     /// Why there are no manifests, or no verdicts at all.
     pub error: Option<Error>,
+    /// Whether its error is shown together with another release's.
+    pub is_error_told: bool,
+    /// The charts that it needs and that cannot be had.
+    pub missing: Vec<Missing>,
+    /// Warnings, which say why its verdicts may not hold.
+    pub cautions: Vec<Error>,
     pub notes: Vec<Error>,
     pub explanation: Option<Explanation>,
     pub why: Option<Why>,
@@ -86,6 +109,8 @@ pub(crate) struct Judged {
     pub detail: Detail,
     /// The fields that it fills, if they were asked for.
     pub lands: Vec<Field>,
+    /// Whether it has no effect here, and its line counts in another release or may.
+    pub used_elsewhere: bool,
 }
 
 /// A finding or a caveat, with its rule.
@@ -138,8 +163,23 @@ impl Checked {
         format!("{}{}", self.summary, if self.is_cut_short { " A limit cut the trace short." } else { "" })
     }
 
-    /// `namespace/name`, or the name alone.
+    /// Whether its values have verdicts.
+    pub fn was_checked(&self) -> bool {
+        self.chart_version.is_some()
+    }
+
+    /// Keeps it from failing the run, for this reason.
+    pub fn excuse(&mut self, why: &Error) {
+        self.findings.iter_mut().for_each(|it| it.finding.fails = false);
+        self.upgrade.iter_mut().for_each(|upgrade| upgrade.fails = false);
+        self.missing.clear();
+        self.notes.push(why.clone());
+        self.notes.extend(self.error.take());
+    }
+
+    /// `namespace/name` or the name alone, and its variant.
     pub fn title(&self) -> String {
-        title(self.namespace.as_deref(), &self.name)
+        let variant = self.variant.as_ref().map(|variant| format!(" ({variant})")).unwrap_or_default();
+        title(self.namespace.as_deref(), &self.name) + &variant
     }
 }

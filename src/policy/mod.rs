@@ -1,5 +1,6 @@
 //! Which findings the user wants to hear about, and which fail the run.
 
+mod marker;
 mod settings;
 
 use std::path::{Path, PathBuf};
@@ -8,13 +9,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use globset::{Glob, GlobBuilder, GlobMatcher};
 
 pub use self::settings::FILE_NAME;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, nearest_name};
 use crate::merge::Leaf;
 use crate::source::{Origin, Place};
 use crate::verdict::Verdict;
 
-/// The comment that marks a key as being there on purpose.
-const MARKER: &str = "values-why: ignore";
+/// The pattern of a rule that names no keys.
+const EVERY_KEY: &str = "*";
 
 #[derive(Default)]
 pub struct Policy {
@@ -22,6 +23,26 @@ pub struct Policy {
     /// The files and folders that the settings name for CRDs.
     pub(crate) crds: Vec<PathBuf>,
     rules: Vec<Rule>,
+    /// What `--from` does not search.
+    excluded: Vec<PathGlob>,
+}
+
+/// A glob over a file's name, or over its path from a folder.
+struct PathGlob {
+    glob: GlobMatcher,
+    folder: PathBuf,
+}
+
+impl PathGlob {
+    /// `folder` and the paths to match are canonical.
+    fn new(text: &str, folder: &Path) -> Result<Self> {
+        Ok(Self { glob: file_glob(text.trim_end_matches('/'))?, folder: folder.to_owned() })
+    }
+
+    fn matches(&self, path: &Path) -> bool {
+        self.glob.is_match(path.strip_prefix(&self.folder).unwrap_or(path))
+            || path.file_name().is_some_and(|name| self.glob.is_match(name))
+    }
 }
 
 /// Keys that are there on purpose.
@@ -30,8 +51,9 @@ struct Rule {
     text: String,
     key: GlobMatcher,
     chart: Option<GlobMatcher>,
-    /// With the folder that it starts from.
-    file: Option<(GlobMatcher, PathBuf)>,
+    file: Option<PathGlob>,
+    /// The rules whose findings it takes in. With none, it takes in all.
+    ids: Vec<String>,
     /// `None` for a flag.
     place: Option<Place>,
     /// Whether any value of this run was of its chart and file.
@@ -54,25 +76,39 @@ impl Rule {
             key: key.compile_matcher(),
             chart: None,
             file: None,
+            ids: Vec::new(),
             place,
             was_in_scope: false.into(),
             was_used: false.into(),
         })
     }
 
+    fn is_for(&self, chart: &str) -> bool {
+        self.chart.as_ref().is_none_or(|glob| glob.is_match(chart))
+    }
+
     fn is_in_scope(&self, chart: &str, leaf: &Leaf) -> bool {
-        let is_file = |(glob, folder): &(GlobMatcher, PathBuf)| {
-            let Origin::File(path) = &leaf.place().source.origin else { return false };
-            let Ok(path) = path.canonicalize() else { return false };
-            glob.is_match(path.strip_prefix(folder).unwrap_or(&path))
-                || path.file_name().is_some_and(|name| glob.is_match(name))
+        let is_file = |glob: &PathGlob| match &leaf.place().source.origin {
+            Origin::File(path) => path.canonicalize().is_ok_and(|path| glob.matches(&path)),
+            _ => false,
         };
-        self.chart.as_ref().is_none_or(|glob| glob.is_match(chart)) && self.file.as_ref().is_none_or(is_file)
+        self.is_for(chart) && self.file.as_ref().is_none_or(is_file)
     }
 }
 
 fn invalid_pattern(text: &str, error: &globset::Error) -> Error {
     Error::new(format!("{text} is not a valid pattern: {}", error.kind()))
+}
+
+fn known_id(id: &str) -> Result<String> {
+    let known = crate::rules::ids();
+    if known.contains(&id) { Ok(id.to_owned()) } else { Err(unknown("rule", id, &known)) }
+}
+
+fn unknown(what: &str, name: &str, known: &[&str]) -> Error {
+    let help = nearest_name(name, known.iter().copied())
+        .map_or_else(|| format!("use one of {}", known.join(", ")), |near| format!("did you mean {near}?"));
+    Error::new(format!("there is no {what} called {name}")).help(help)
 }
 
 fn file_glob(text: &str) -> Result<GlobMatcher> {
@@ -91,8 +127,41 @@ impl Policy {
         Ok(policy)
     }
 
+    /// Adds the flags that name rules to ignore for every key, and paths from `folder` not to search.
+    pub(crate) fn with(mut self, ids: &[String], excluded: &[String], folder: &Path) -> Result<Self> {
+        if !ids.is_empty() {
+            let ids = ids.iter().map(|id| known_id(id)).collect::<Result<_>>()?;
+            self.rules.push(Rule { ids, ..Rule::new(EVERY_KEY, None)? });
+        }
+        let folder = folder.canonicalize().map_err(|error| Error::io("read", folder.display(), &error))?;
+        for text in excluded {
+            self.excluded.push(PathGlob::new(text, &folder)?);
+        }
+        Ok(self)
+    }
+
+    /// Whether a file, or a folder above it, is not to be searched.
+    pub(crate) fn excludes(&self, path: &Path) -> bool {
+        let is_under = |glob: &PathGlob| {
+            let Ok(path) = path.canonicalize() else { return false };
+            path.ancestors().take_while(|above| !glob.folder.starts_with(above)).any(|above| glob.matches(above))
+        };
+        self.excluded.iter().any(is_under)
+    }
+
     /// Whether a leaf is there on purpose. A rule that names a key takes in all beneath it.
     pub fn ignores(&self, chart: &str, leaf: &Leaf, verdict: Verdict) -> bool {
+        self.suppresses(chart, leaf, None) && verdict != Verdict::Used
+    }
+
+    /// Whether the notes of a rule, which are about no one key, are unwanted for a chart.
+    pub(crate) fn mutes(&self, chart: &str, id: &str) -> bool {
+        let whole = self.rules.iter().filter(|rule| rule.text == EVERY_KEY && rule.file.is_none());
+        whole.filter(|rule| rule.is_for(chart)).any(|rule| rule.ids.iter().any(|own| own == id))
+    }
+
+    /// Whether what the rule `id` says of a leaf is unwanted, be it a finding or a caveat.
+    pub(crate) fn suppresses(&self, chart: &str, leaf: &Leaf, id: Option<&str>) -> bool {
         let mut is_ignored = false;
         for rule in &self.rules {
             let matches = || (1..=leaf.path.len()).any(|length| rule.key.is_match(leaf.path.prefix(length).to_plain()));
@@ -101,10 +170,10 @@ impl Policy {
             if (is_match || is_news) && rule.is_in_scope(chart, leaf) {
                 rule.was_in_scope.store(true, Ordering::Relaxed);
                 rule.was_used.fetch_or(is_match, Ordering::Relaxed);
-                is_ignored |= is_match;
+                is_ignored |= is_match && (rule.ids.is_empty() || rule.ids.iter().any(|own| Some(own.as_str()) == id));
             }
         }
-        verdict != Verdict::Used && (is_ignored || leaf.keys.iter().any(is_marked))
+        is_ignored || leaf.keys.iter().any(|key| marker::is_marked(key, id))
     }
 
     /// A note for each rule that matched no key of the charts and files that it is for.
@@ -117,39 +186,4 @@ impl Policy {
         };
         self.rules.iter().filter(is_idle).map(note).collect()
     }
-}
-
-/// Whether the marker is in a comment after a key, or alone on the line above it.
-fn is_marked(key: &Place) -> bool {
-    let (source, line) = (&key.source, key.line());
-    let is_marker = |comment: &str| {
-        comment
-            .trim_start_matches(['#', ' '])
-            .strip_prefix(MARKER)
-            .is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
-    };
-    let after = key.range().end..source.line_range(line).end;
-    let is_beside =
-        source.comments_in(after.clone()).any(is_marker) && comment_of(&source.text[after]).split('#').any(is_marker);
-    let above = if line > 1 { &source.text[source.line_range(line - 1)] } else { "" };
-    // A comment that is indented further belongs to the key before, or is a line of its text.
-    let above =
-        Some(above.trim_start()).filter(|text| text.starts_with('#') && above.len() - text.len() < key.column());
-    source.origin != Origin::Flag && (is_beside || above.is_some_and(is_marker))
-}
-
-/// The comment at the end of a line. A `#` in quotes, or in the middle of a word, starts none.
-fn comment_of(line: &str) -> &str {
-    let (mut quote, mut previous) = (None, ':');
-    for (at, letter) in line.char_indices() {
-        match (quote, letter) {
-            (None, '#') if previous.is_whitespace() => return &line[at..],
-            (None, '"' | '\'') if line[..at].trim_end().ends_with([':', '[', '{', ',', '\'']) => quote = Some(letter),
-            (Some('"'), '"') if previous == '\\' => {}
-            (Some(open), _) if open == letter => quote = None,
-            _ => {}
-        }
-        previous = letter;
-    }
-    ""
 }

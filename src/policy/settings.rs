@@ -4,8 +4,8 @@ use std::path::Path;
 
 use clap::ValueEnum;
 
-use super::{Policy, Rule, file_glob};
-use crate::error::{Error, Result, nearest_name};
+use super::{EVERY_KEY, PathGlob, Policy, Rule, file_glob, known_id, unknown};
+use crate::error::{Error, Result};
 use crate::input;
 use crate::verdict::Verdict;
 use crate::yaml::{self, Data, Node};
@@ -38,7 +38,7 @@ fn read(root: &Node, folder: &Path) -> Result<Policy> {
         let error = Error::new(format!("this program reads only version {VERSION} of the settings"));
         return Err(error.at(&version.place).help("update the plugin with `helm plugin update values-why`"));
     }
-    check_keys(root, &["version", "fail-on", "ignore", "crds"])?;
+    check_keys(root, &["version", "fail-on", "ignore", "crds", "exclude"])?;
     root.get("version").ok_or_else(|| {
         Error::new("the settings name no version").at(&root.place).help(format!("add the line `version: {VERSION}`"))
     })?;
@@ -55,28 +55,42 @@ fn read(root: &Node, folder: &Path) -> Result<Policy> {
         policy.crds.push(Path::new(&path.place.source.name).with_file_name("").join(word(path)?));
     }
     for item in one_or_more(root.get("ignore")) {
-        if item.is_map() {
-            check_keys(item, &["keys", "chart", "file"])?;
-        }
-        let keys = one_or_more(if item.is_map() { item.get("keys") } else { Some(item) });
-        if keys.is_empty() {
-            return Err(Error::new("this rule names no keys")
-                .at(&item.place)
-                .help("add `keys`; `keys: '*'` means all of them"));
-        }
-        for key in keys {
-            let glob = |field: &str| {
-                item.get(field).map(|node| file_glob(&word(node)?).map_err(|error| error.at(&node.place))).transpose()
-            };
-            let rule = Rule::new(&word(key)?, Some(key.place.clone())).map_err(|error| error.at(&key.place))?;
-            policy.rules.push(Rule {
-                chart: glob("chart")?,
-                file: glob("file")?.map(|glob| (glob, folder.to_owned())),
-                ..rule
-            });
-        }
+        policy.rules.extend(ignore_rules(item, folder)?);
+    }
+    for item in one_or_more(root.get("exclude")) {
+        policy.excluded.push(parsed(item, |text| PathGlob::new(text, folder))?);
     }
     Ok(policy)
+}
+
+/// One rule for each key of an item of `ignore`.
+fn ignore_rules(item: &Node, folder: &Path) -> Result<Vec<Rule>> {
+    if item.is_map() {
+        check_keys(item, &["keys", "rules", "chart", "file"])?;
+    }
+    let ids = one_or_more(item.get("rules")).iter().map(|id| parsed(id, known_id)).collect::<Result<Vec<_>>>()?;
+    let narrowed = |rule: Rule| -> Result<Rule> {
+        Ok(Rule {
+            chart: item.get("chart").map(|node| parsed(node, file_glob)).transpose()?,
+            file: item.get("file").map(|node| parsed(node, |text| PathGlob::new(text, folder))).transpose()?,
+            ids: ids.clone(),
+            ..rule
+        })
+    };
+    match one_or_more(if item.is_map() { item.get("keys") } else { Some(item) }) {
+        [] if ids.is_empty() => {
+            Err(Error::new("this rule names no keys").at(&item.place).help("add `keys`; `keys: '*'` means all of them"))
+        }
+        [] => Ok(vec![narrowed(Rule::new(EVERY_KEY, Some(item.place.clone()))?)?]),
+        keys => {
+            keys.iter().map(|key| narrowed(parsed(key, |text| Rule::new(text, Some(key.place.clone())))?)).collect()
+        }
+    }
+}
+
+/// What `parse` makes of a word. An error is placed at the word.
+fn parsed<T>(node: &Node, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+    parse(&word(node)?).map_err(|error| error.at(&node.place))
 }
 
 fn check_keys(map: &Node, known: &[&str]) -> Result<()> {
@@ -92,12 +106,6 @@ fn check_keys(map: &Node, known: &[&str]) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn unknown(what: &str, name: &str, known: &[&str]) -> Error {
-    let help = nearest_name(name, known.iter().copied())
-        .map_or_else(|| format!("use one of {}", known.join(", ")), |near| format!("did you mean {near}?"));
-    Error::new(format!("there is no {what} called {name}")).help(help)
 }
 
 fn one_or_more(node: Option<&Node>) -> &[Node] {

@@ -1,12 +1,13 @@
 //! One layer of a release's values: a file, a flag, or what another tool has in their place.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::set::{self, Typing};
 use crate::dialect::Dialect;
 use crate::error::Result;
 use crate::path::KeyPath;
-use crate::source::{Place, Source};
+use crate::source::{Origin, Place, Source};
 use crate::yaml::{self, Data, Node};
 
 #[derive(Clone, Debug)]
@@ -103,6 +104,13 @@ impl Layer {
         let comma = if syntax == Syntax::TerraformSet { r"\\," } else { r"\," };
         let cut = assignments.get(1).map(|_| Mangled::cut_at_comma(&assignments[0].path, comma, None));
         Ok(Self { mangled: cut.into_iter().collect(), ..Self::new(Content::Assignments(assignments), syntax) })
+    }
+
+    /// The file on disk that its map stands in.
+    pub(crate) fn file(&self) -> Option<&Path> {
+        let (Content::Tree(tree) | Content::Discarded { tree, .. }) = &self.content else { return None };
+        let Origin::File(path) = &tree.place.source.origin else { return None };
+        Some(path)
     }
 
     /// The map of a layer that has one.

@@ -3,7 +3,7 @@
 mod layer;
 pub mod set;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use layer::{Assignment, Content, Layer, Mangled, Syntax};
 
@@ -45,6 +45,11 @@ impl Release {
             declared: None,
             notes: Vec::new(),
         }
+    }
+
+    /// The files on disk that its values stand in.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
+        self.layers.iter().chain(self.replaced_defaults.iter().flatten()).filter_map(Layer::file)
     }
 
     /// The values given to a flag, such as `--api-versions`.
@@ -97,6 +102,11 @@ impl ChartRef {
         let path = path.into();
         let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
         Self { name, version: None, location: Location::Local(path) }
+    }
+
+    /// What stands before the names of its files, once it is at `path`.
+    pub(crate) fn shown_as(&self, path: &Path) -> String {
+        if matches!(self.location, Location::Local(_)) { path.display().to_string() } else { self.name.clone() }
     }
 
     /// `repo/name`, `oci://…` or an archive's URL.

@@ -8,14 +8,36 @@ use super::summary;
 use crate::escape;
 use crate::outcome::Run;
 
+/// GitHub shows no more annotations of one level for a step.
+const MOST_OF_A_LEVEL: usize = 10;
+
 pub fn write(out: &mut dyn Write, report: &Run) -> io::Result<()> {
-    let paths = Paths::new();
-    for item in item::all(report) {
-        writeln!(out, "{}", annotation(&item, &paths, report.releases.len() > 1))?;
+    let (paths, mut items) = (Paths::new(), item::all(report).collect::<Vec<_>>());
+    // Among warnings and notes, those about the run say what it did not check.
+    items.sort_by_key(|item| (item.level, item.finding.map(|finding| (finding.conditional, finding.verdict))));
+    let mut lines = Vec::new();
+    for level in items.chunk_by(|one, next| one.level == next.level) {
+        let (shown, left) = level.split_at(level.len().min(MOST_OF_A_LEVEL));
+        for item in shown {
+            writeln!(out, "{}", annotation(item, &paths, report.releases.len() > 1))?;
+        }
+        lines.extend(left.iter().map(log_line));
     }
-    let folded = report.releases.iter().filter(|_| report.releases.len() == 1).flat_map(|release| &release.folded);
+    if !lines.is_empty() {
+        lines.push(format!("{} more above are not annotated: GitHub shows {MOST_OF_A_LEVEL} of a level.", lines.len()));
+    }
+    if let [release] = &report.releases[..] {
+        lines.extend(release.folded.iter().cloned());
+    }
+    lines.push(summary(report));
     // The runner takes its older form of command, `##[name]`, from anywhere in a plain line.
-    folded.chain([&summary(report)]).try_for_each(|sentence| writeln!(out, "{}", sentence.replace("##[", "##\\[")))
+    lines.iter().try_for_each(|line| writeln!(out, "{}", line.replace("##[", "##\\[")))
+}
+
+/// An item on one line of the log. It starts with its heading, so it cannot pass for a command.
+fn log_line(item: &Item) -> String {
+    let at = item.place.map(|place| format!(" at {}", place.brief())).unwrap_or_default();
+    format!("{}{}", item.title(), escape::line(&format!("{at}: {}", item.message)))
 }
 
 fn annotation(item: &Item, paths: &Paths, names_release: bool) -> String {

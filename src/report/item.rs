@@ -134,11 +134,16 @@ pub fn all(report: &Run) -> impl Iterator<Item = Item<'_>> {
 
 /// The items that concern no one release.
 pub fn general(report: &Run) -> impl Iterator<Item = Item<'_>> {
-    report.fixes.iter().map(Item::fix).chain(report.notes.iter().map(|note| Item::note(Level::Note, "note", note)))
+    let errors = report.errors.iter().map(|error| Item::note(Level::Error, "error", error));
+    errors
+        .chain(report.fixes.iter().map(Item::fix))
+        .chain(report.notes.iter().map(|note| Item::note(Level::Note, "note", note)))
 }
 
 pub fn of_release(release: &Checked) -> impl Iterator<Item = Item<'_>> {
-    let error = release.error.iter().map(|error| Item::note(Level::Error, "error", error));
+    let error = release.error.iter().filter(|_| !release.is_error_told);
+    let cautions = release.cautions.iter().map(|caution| Item::note(Level::Warning, "warning", caution));
+    let error = error.map(|error| Item::note(Level::Error, "error", error)).chain(cautions);
     let findings = release.findings.iter().chain(&release.caveats).map(Item::diagnostic);
     let upgrade = release.upgrade.iter().flat_map(|upgrade| {
         let level = if upgrade.fails { Level::Error } else { Level::Warning };

@@ -16,6 +16,7 @@ use crate::outcome::{Checked, Judged, Run};
 use crate::path::KeyPath;
 use crate::rules::{Answer, Caveat, RuleId};
 use crate::source::Place;
+use crate::sources::Skipped;
 use crate::verdict::{self, Entry, Verdict};
 
 const SCHEMA_VERSION: u32 = 1;
@@ -31,6 +32,8 @@ struct Root<'r> {
     fixes: Vec<Json>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pruned: Vec<Json>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    skipped: Vec<Json>,
 }
 
 #[derive(Serialize)]
@@ -64,6 +67,8 @@ struct Leaf<'r> {
     default: bool,
     #[serde(skip_serializing_if = "is_false")]
     suppressed: bool,
+    #[serde(rename = "usedElsewhere", skip_serializing_if = "is_false")]
+    used_elsewhere: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     lines: Option<&'r [usize]>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -128,6 +133,7 @@ pub fn write(out: &mut dyn Write, report: &Run, with_manifests: bool) -> io::Res
         notes: report.notes.iter().map(note).collect(),
         fixes: report.fixes.iter().map(fix).collect(),
         pruned: report.pruned.iter().map(deletion).collect(),
+        skipped: report.skipped.iter().map(skipped).collect(),
     };
     writeln!(out, "{}", crate::escape::json(&serde_json::to_string_pretty(&root)?))
 }
@@ -140,12 +146,15 @@ fn release(release: &Checked, with_manifests: bool) -> Release<'_> {
         [("suppressed", summary.suppressed), ("confirmed", summary.confirmed)]
             .map(|(name, number)| (name.into(), number.into())),
     );
+    let notes: Vec<Json> = release.cautions.iter().map(warning).chain(release.notes.iter().map(note)).collect();
     let optional = json!({
+        "variant": release.variant,
+        "parent": release.parent,
         "chartVersion": release.chart_version,
         "namespace": release.namespace,
         "source": release.declared.as_ref().map(source),
         "error": release.error.as_ref().map(note),
-        "notes": Some(release.notes.iter().map(note).collect::<Vec<_>>()).filter(|notes| !notes.is_empty()),
+        "notes": Some(notes).filter(|notes| !notes.is_empty()),
         "summary": counts,
         "cutShort": release.is_cut_short.then_some(true),
         "referee": {"renders": release.tally.renders, "takenBack": release.tally.taken_back},
@@ -178,6 +187,7 @@ fn leaf(value: &Judged) -> Leaf<'_> {
         lands: value.lands.iter().map(field).collect(),
         default: value.is_default,
         suppressed: value.suppressed,
+        used_elsewhere: value.used_elsewhere,
         lines: value.lines.as_deref(),
         after: value.after.as_ref().map(judgement),
     }
@@ -225,6 +235,16 @@ fn answer(answer: &Answer) -> Json {
 
 fn note(note: &Error) -> Json {
     present(json!({"message": note.message, "help": note.help, "source": note.place.as_ref().map(source)}))
+}
+
+fn warning(caution: &Error) -> Json {
+    let mut warning = note(caution);
+    warning["level"] = "warning".into();
+    warning
+}
+
+fn skipped(skipped: &Skipped) -> Json {
+    json!({"name": skipped.name, "source": source(&skipped.source), "reason": skipped.reason})
 }
 
 fn fix(Fix { change, refusal }: &Fix) -> Json {

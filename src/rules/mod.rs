@@ -64,6 +64,19 @@ impl Scene<'_> {
     }
 }
 
+/// The rules that follow from a verdict, from the API server's answer, or from Helm's failure.
+const OTHER_IDS: [RuleId; 15] = [
+    "unread-key", "only-fills-parent", "needs-cluster", "kept-out", "never-arrives", "unfollowed", "dropped-field",
+    "rejected-field", "rejected-later", "fraction-of-a-byte", "null-printed", "template-fault", "unreadable-crd",
+    "fails-helm", "breaks-render",
+];
+
+/// The id of every rule.
+pub(crate) fn ids() -> Vec<RuleId> {
+    let mismatches = mismatch::RULES.iter().map(|rule| rule.id);
+    OTHER_IDS.into_iter().chain(mismatches).chain(RULES.iter().map(|rule| rule.id)).collect()
+}
+
 /// The rule of a finding that follows from the trace alone.
 pub(crate) fn rule_of_verdict(entry: &Entry) -> Option<RuleId> {
     match entry.verdict {

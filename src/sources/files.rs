@@ -96,5 +96,9 @@ pub fn looks_like_release(source: &Source) -> bool {
 
 /// Whether a file is a template of some other tool, and so was never meant to be YAML as it stands.
 pub fn is_template(source: &Source) -> bool {
-    source.text.lines().any(|line| ["{{", "{%", "#%", "#@"].iter().any(|mark| line.trim_start().starts_with(mark)))
+    (source.name.contains("templates") && source.text.contains(".Values"))
+        || source
+            .text
+            .lines()
+            .any(|line| ["{{", "{%", "#%", "#@"].iter().any(|mark| line.trim_start().starts_with(mark)))
 }

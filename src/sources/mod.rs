@@ -8,7 +8,8 @@ mod generated;
 mod helmfile;
 mod kustomize;
 mod object;
-mod paths;
+pub(crate) mod paths;
+mod rendered;
 mod settle;
 mod survey;
 pub mod terraform;
@@ -18,11 +19,12 @@ mod tree;
 mod values;
 mod walk;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use self::files::Files;
-use self::object::Scope;
-pub(crate) use self::survey::{Declared, Survey};
+use self::object::{Object, Scope};
+pub(crate) use self::rendered::{declares_release, is_release_kind, read_rendered};
+pub(crate) use self::survey::{Declared, Skipped, Survey};
 use self::walk::{Format, Input};
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
@@ -57,13 +59,17 @@ pub struct Broken {
 ///
 /// Fails only if a path does not exist, or nothing in the paths looks like a release.
 pub fn read(paths: &[PathBuf], options: &Options) -> Result<Found> {
-    survey(paths, options).map(Found::from)
+    let found = survey(paths, options, &|_| false)?;
+    if found.releases.is_empty() && found.broken.is_empty() {
+        return Err(found.nothing_in(paths));
+    }
+    Ok(found.into())
 }
 
-/// As [`read`], with what was skipped.
-pub(crate) fn survey(paths: &[PathBuf], options: &Options) -> Result<Survey> {
+/// As [`read`], with what was skipped. Finding nothing is no error.
+pub(crate) fn survey(paths: &[PathBuf], options: &Options, is_excluded: &dyn Fn(&Path) -> bool) -> Result<Survey> {
     let mut found = Survey::default();
-    let (mut inputs, files) = (walk::inputs(paths, &mut found)?, Files::new(&options.dialect));
+    let (mut inputs, files) = (walk::inputs(paths, is_excluded, &mut found)?, Files::new(&options.dialect));
     for input in inputs.iter_mut().filter(|input| input.format == Format::Manifests) {
         if helmfile::is_input(input, &files) {
             input.format = Format::Helmfile;
@@ -76,12 +82,6 @@ pub(crate) fn survey(paths: &[PathBuf], options: &Options) -> Result<Survey> {
     found.extend(helmfile::read(&of(Format::Helmfile).collect::<Vec<_>>(), &files, options));
     found
         .extend(terraform::survey(&of(Format::Terraform).map(|input| input.path.clone()).collect::<Vec<_>>(), options));
-    if found.releases.is_empty() && found.broken.is_empty() {
-        let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
-        return Err(Error::new(format!("no release is declared in {}", names.join(", "))).help(
-            "--from reads Flux, Argo CD, Terraform, helmfile and kustomize files; give a plain values file with -f",
-        ));
-    }
     Ok(found)
 }
 
@@ -94,11 +94,9 @@ fn read_manifests(inputs: &[&Input], files: &Files) -> Survey {
         let scope = Scope { own: build, all: &builds };
         let mut own = Survey::default();
         for object in build.objects.iter().filter(|object| object.is_release()) {
-            match object.kind() {
-                "HelmRelease" => own.add(object.name(), flux::release(object, scope, files)),
-                _ => argo::read(object, scope, files, &mut own),
-            }
+            read_object(object, scope, files, &mut own);
         }
+        found.context.extend(build.objects.iter().filter(|it| it.can_be_referred_to()).map(|it| it.node.clone()));
         build.kustomizations.iter().for_each(|node| kustomize::read_charts(node, files, &mut own));
         let note =
             format!("this is the release as {} builds it: other overlays may use more of it", build.entry.display());
@@ -107,6 +105,13 @@ fn read_manifests(inputs: &[&Input], files: &Files) -> Survey {
     }
     found.releases = distinct(built).into_iter().map(Declared::from).collect();
     found
+}
+
+fn read_object(object: &Object, scope: Scope, files: &Files, found: &mut Survey) {
+    match object.kind() {
+        "HelmRelease" => found.add(object.name(), flux::release(object, scope, files)),
+        _ => argo::read(object, scope, files, found),
+    }
 }
 
 /// Overlays and environments share releases. Keeps one of those that came out the same, and tells the rest apart by

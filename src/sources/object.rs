@@ -71,6 +71,11 @@ impl Object {
         )
     }
 
+    /// Whether a HelmRelease can take its chart or its values from an object of this kind.
+    pub fn can_be_referred_to(&self) -> bool {
+        self.group() == "source.toolkit.fluxcd.io" || matches!(self.kind(), "ConfigMap" | "Secret")
+    }
+
     pub fn name(&self) -> &str {
         self.text("metadata.name")
     }

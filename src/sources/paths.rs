@@ -38,12 +38,43 @@ pub fn folder_of(place: &Place) -> PathBuf {
     }
 }
 
-/// The repository's root: the nearest folder at or above a place's file that `fits`, within its checkout.
-pub fn root(place: &Place, fits: impl Fn(&Path) -> bool) -> Option<PathBuf> {
+/// The folders at and above a place's file, nearest first, within its checkout.
+fn ancestors(place: &Place) -> impl Iterator<Item = PathBuf> {
     let start = folder_of(place);
     let levels = identity(&start).ancestors().count().saturating_sub(1).max(1);
     let above = |folder: &PathBuf| (!folder.join(".git").exists()).then(|| join(folder, ".."));
-    std::iter::successors(Some(start), above).take(levels).find(|folder| fits(folder))
+    std::iter::successors(Some(start), above).take(levels)
+}
+
+/// The folders at which a repository's paths may start: the top of the checkout, and then the nearest first.
+fn roots(place: &Place) -> Vec<PathBuf> {
+    let mut folders: Vec<PathBuf> = ancestors(place).collect();
+    if folders.last().is_some_and(|top| top.join(".git").exists()) {
+        folders.rotate_right(1);
+    }
+    folders
+}
+
+/// The repository's root: the likeliest folder at or above a place's file that `fits`.
+pub fn root(place: &Place, fits: impl Fn(&Path) -> bool) -> Option<PathBuf> {
+    roots(place).into_iter().find(|folder| fits(folder))
+}
+
+/// The one root of some paths or globs: the likeliest under which most of them exist.
+///
+/// So a file that is missing where its fellows are is really missing, and not in another repository.
+pub fn shared_root(place: &Place, paths: &[String]) -> Option<PathBuf> {
+    let (mut best, mut most) = (None, 0);
+    for root in roots(place) {
+        let found = paths.iter().filter(|path| !glob(&root, path).is_empty()).count();
+        if found > most {
+            (best, most) = (Some(root), found);
+        }
+        if most == paths.len() {
+            break;
+        }
+    }
+    best
 }
 
 /// The root under which `path` is a chart's folder or archive.

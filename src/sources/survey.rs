@@ -1,14 +1,17 @@
 //! What the readers found: the releases, and all that they saw and could not turn into one.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
 use super::{Broken, Found, settle};
 use crate::error::{Error, Result};
+use crate::findings::count;
 use crate::placeholder;
-use crate::release::{Content, Layer, Release};
-use crate::source::{Origin, Place};
+use crate::release::{Layer, Release};
+use crate::source::Place;
+use crate::yaml::Node;
 
 /// All that some files declare.
 #[derive(Debug, Default)]
@@ -20,6 +23,12 @@ pub(crate) struct Survey {
     pub notes: Vec<Error>,
     /// The files that a skipped or broken release reads. Nothing may rewrite them.
     pub spared: Vec<PathBuf>,
+    /// The folders of the charts that the search came across.
+    pub charts: Vec<PathBuf>,
+    /// The objects that a release which is rendered later may refer to.
+    pub context: Vec<Node>,
+    /// How many files of each sort were seen.
+    pub seen: BTreeMap<&'static str, usize>,
 }
 
 /// A release that a file declares.
@@ -73,14 +82,7 @@ impl Survey {
 
     /// As [`Self::skip`], for a release whose layers could be read.
     pub fn skip_release(&mut self, name: &str, source: &Place, reason: &str, layers: &[Layer]) {
-        let file = |layer: &Layer| match &layer.content {
-            Content::Tree(tree) | Content::Discarded { tree, .. } => match &tree.place.source.origin {
-                Origin::File(path) => Some(path.clone()),
-                _ => None,
-            },
-            _ => None,
-        };
-        self.skip(name, source, reason, layers.iter().filter_map(file));
+        self.skip(name, source, reason, layers.iter().filter_map(Layer::file).map(Into::into));
     }
 
     /// Joins what was read from several starts, each with its identity and those of all that it includes.
@@ -109,6 +111,20 @@ impl Survey {
         other.skipped.iter().for_each(|skipped| self.skip(&skipped.name, &skipped.source, &skipped.reason, []));
         self.notes.extend(other.notes);
         self.spared.extend(other.spared);
+        self.context.extend(other.context);
+    }
+
+    /// The error for a search that found no release: what it saw, and what to try.
+    pub fn nothing_in(&self, paths: &[PathBuf]) -> Error {
+        let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
+        let seen: Vec<String> = self.seen.iter().map(|(sort, &number)| count(number, sort)).collect();
+        let seen = if seen.is_empty() { "no file that could declare one".to_owned() } else { seen.join(", ") };
+        let mut lines = vec![format!("no release is declared in {}, which holds {seen}", names.join(", "))];
+        lines.extend(self.notes.iter().map(Error::to_string));
+        Error::new(lines.join("\n")).help(
+            "--from reads Flux, Argo CD, Terraform, helmfile and kustomize files, and charts' folders. It passes over \
+             what is hidden, excluded or in .gitignore, unless you name the file. Give a plain values file with -f",
+        )
     }
 }
 

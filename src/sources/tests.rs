@@ -15,7 +15,7 @@ fn described(files: &str) -> String {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
-    describe(&read(&[folder.path().into()], &options()).unwrap())
+    describe(&survey(&[folder.path().into()], &options(), &|_| false).unwrap())
         .replace('\\', "/")
         .replace(&format!("{}/", folder.path().display()).replace('\\', "/"), "")
 }
@@ -24,9 +24,9 @@ fn options() -> Options {
     Options { dialect: Dialect::newest(), environment: None, var_files: Vec::new() }
 }
 
-fn describe(found: &Found) -> String {
+fn describe(found: &Survey) -> String {
     let mut lines = Vec::new();
-    for release in &found.releases {
+    for Declared { release, .. } in &found.releases {
         let (chart, namespace) = (&release.chart, release.namespace.as_deref().unwrap_or("-"));
         let location = match &chart.location {
             Location::Local(path) => path.display().to_string(),
@@ -47,6 +47,7 @@ fn describe(found: &Found) -> String {
         lines.extend(release.notes.iter().map(|note| format!("  note: {}", note.message)));
     }
     lines.extend(found.broken.iter().map(|broken| format!("broken {}: {}", broken.name, broken.error)));
+    lines.extend(found.skipped.iter().map(|it| format!("skipped {} {}: {}", it.name, it.source, it.reason)));
     lines.join("\n")
 }
 

@@ -24,6 +24,14 @@ pub struct Input {
 }
 
 impl Format {
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Manifests => "YAML or JSON file",
+            Self::Terraform => "Terraform file",
+            Self::Helmfile => "helmfile",
+        }
+    }
+
     fn of(path: &Path) -> Option<Self> {
         match path.extension().and_then(|extension| extension.to_str()) {
             _ if helmfile::is_named(path) => Some(Self::Helmfile),
@@ -35,7 +43,7 @@ impl Format {
 }
 
 /// Each file once, in the order of the paths, and by name inside a folder.
-pub fn inputs(given: &[PathBuf], found: &mut Survey) -> Result<Vec<Input>> {
+pub fn inputs(given: &[PathBuf], is_excluded: &dyn Fn(&Path) -> bool, found: &mut Survey) -> Result<Vec<Input>> {
     let mut inputs = Vec::new();
     for path in given {
         let is_folder = path.as_os_str() != "-"
@@ -50,6 +58,8 @@ pub fn inputs(given: &[PathBuf], found: &mut Survey) -> Result<Vec<Input>> {
         }
         for file in files_under(path) {
             match file {
+                Ok(file) if is_excluded(&file) => *found.seen.entry("excluded file").or_default() += 1,
+                Ok(file) if file.ends_with("Chart.yaml") => found.charts.push(paths::join(&file, "..")),
                 Ok(file) => inputs.extend(Format::of(&file).map(|format| Input {
                     path: file,
                     format,
@@ -61,6 +71,8 @@ pub fn inputs(given: &[PathBuf], found: &mut Survey) -> Result<Vec<Input>> {
     }
     let mut seen = FxHashSet::default();
     inputs.retain(|input| seen.insert(paths::identity(&input.path)));
+    inputs.iter().for_each(|input| *found.seen.entry(input.format.noun()).or_default() += 1);
+    found.charts.retain(|folder| seen.insert(paths::identity(folder)));
     Ok(inputs)
 }
 

@@ -18,6 +18,9 @@ use crate::findings::{Outcome, count};
 use crate::outcome::{Checked, Run};
 use crate::verdict::{Secrets, Verdict};
 
+/// With more releases than this, a table of them would hide the findings.
+const MOST_ROWS: usize = 40;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Layout {
     pub colour: bool,
@@ -36,7 +39,8 @@ pub fn write(out: &mut dyn Write, report: &Run, layout: Layout) -> io::Result<()
     }
     report.releases.iter().for_each(|release| page.release(release, report.releases.len() > 1));
     report.notes.iter().for_each(|note| page.note((BOLD, "note: "), note));
-    if report.releases.len() > 1 {
+    report.errors.iter().for_each(|error| page.note((BAD, "error: "), error));
+    if (2..=MOST_ROWS).contains(&report.releases.len()) {
         page.table(report);
     }
     let has_manifests = report.releases.iter().any(|release| release.manifests.is_some());
@@ -74,10 +78,24 @@ pub fn write(out: &mut dyn Write, report: &Run, layout: Layout) -> io::Result<()
 
 /// The last line of the report, and with `--upgrade-to` the one after it.
 pub(crate) fn summary(report: &Run) -> String {
+    let mut summary = of_releases(report);
+    let shared: usize = report.releases.iter().map(|release| release.shared).sum();
+    if shared > 0 && report.releases.len() > 1 {
+        summary += &format!(" Not listed: {} that another release uses, or may use.", count(shared, "value"));
+    }
+    if !report.skipped.is_empty() {
+        summary += &format!(" {} skipped.", report.skipped.len());
+    }
+    summary
+}
+
+fn of_releases(report: &Run) -> String {
     let [release] = &report.releases[..] else {
         let number = |wanted: fn(&Checked) -> bool| report.releases.iter().filter(|release| wanted(release)).count();
         let has_findings = |release: &Checked| {
-            !release.findings.is_empty() || release.upgrade.as_ref().is_some_and(|it| !it.breaking.is_empty())
+            release.has_findings
+                || !release.findings.is_empty()
+                || release.upgrade.as_ref().is_some_and(|it| !it.breaking.is_empty())
         };
         let (flawed, broken) = (number(has_findings), number(|release| release.error.is_some()));
         let cut_short = Some(number(|release| release.is_cut_short)).filter(|&number| number > 0);
@@ -120,7 +138,8 @@ impl Page {
             ]);
         }
         let after_heading = self.text.len();
-        release.error.iter().for_each(|error| self.note((BAD, "error: "), error));
+        release.error.iter().filter(|_| !release.is_error_told).for_each(|error| self.note((BAD, "error: "), error));
+        release.cautions.iter().for_each(|caution| self.note((style_of(Verdict::Inactive), "warning: "), caution));
         release.notes.iter().for_each(|note| self.note((BOLD, "note: "), note));
         // An explanation was asked for instead of the findings, so only those that fail the run stay.
         let is_asked = release.explanation.is_some() || release.why.is_some();

@@ -1,6 +1,6 @@
 //! The layers of an Application's `helm` block.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -81,6 +81,7 @@ impl ChartSource<'_> {
                 true
             }
         };
+        let listed = self.listed_files(helm);
         for item in tree::list(helm, "valueFiles")? {
             let name = item.as_str().ok_or_else(|| Error::new("a path was expected here").at(&item.place))?;
             let unknown = |why: &str| Layer::unknown(&item.place, format!("the values file {name}, which {why}"));
@@ -96,8 +97,13 @@ impl ChartSource<'_> {
                     layers.extend(is_new(path.clone().into()).then(|| values::chart_file(path, optional, &item.place)))
                 }
                 Target::Disk(base, glob) => {
-                    let mut names = paths::glob(&base, &glob);
-                    names.extend((names.is_empty() && !optional).then_some(glob));
+                    let mut names = matches(&base, &glob);
+                    if names.is_empty() && !optional {
+                        names.push(glob);
+                    } else if paths::is_glob(&glob) {
+                        // A file that is also listed by name counts at that place.
+                        names.retain(|name| !listed.contains(&paths::join(&base, name)));
+                    }
                     for path in names.iter().map(|name| paths::join(&base, name)).filter(|path| is_new(path.clone())) {
                         layers.extend(Layer::from_file(&self.files.named(&path, &item.place)?, self.files.dialect)?);
                     }
@@ -105,6 +111,25 @@ impl ChartSource<'_> {
             }
         }
         Ok(layers)
+    }
+
+    /// The paths and globs of `valueFiles` that lead to this checkout.
+    fn listed_files(&self, helm: &Node) -> Vec<PathBuf> {
+        let on_disk = |item: &Node| match self.target(item.as_str()?, helm) {
+            Ok(Target::Disk(base, path)) => Some(paths::join(&base, path)),
+            _ => None,
+        };
+        helm.list("valueFiles").iter().filter_map(on_disk).collect()
+    }
+
+    /// The files that `valueFiles` names, as far as they can be told.
+    pub fn files_on_disk(&self, helm: &Node) -> Vec<PathBuf> {
+        let files = |listed: PathBuf| {
+            let base: PathBuf = listed.iter().take_while(|step| !paths::is_glob(&step.to_string_lossy())).collect();
+            let names = paths::glob(&base, &listed.strip_prefix(&base).unwrap_or(&listed).to_string_lossy());
+            names.into_iter().map(move |name| paths::join(&base, name))
+        };
+        self.listed_files(helm).into_iter().flat_map(files).collect()
     }
 
     fn target(&self, name: &str, helm: &Node) -> Result<Target> {
@@ -121,19 +146,21 @@ impl ChartSource<'_> {
         if name.contains("://") || placeholder::is_in(&path) {
             return Ok(Target::Unknown("has a name that is filled in later"));
         }
-        let holds = |path: &str| paths::root(&self.node.place, |root| !paths::glob(root, path).is_empty());
+        // All the paths into one repository start at the same folder.
+        let shared_root = |prefix: &str| {
+            let parameters = helm.list("fileParameters").iter().filter_map(|parameter| parameter.get("path"));
+            let names = helm.list("valueFiles").iter().chain(parameters).filter_map(Node::as_str);
+            let fellows = names.filter_map(|name| name.strip_prefix(prefix)?.strip_prefix('/'));
+            paths::shared_root(&self.node.place, &fellows.map(|path| self.expand(path).0).collect::<Vec<_>>())
+        };
         let root = match (referred, &self.local) {
             (None, Some((root, _))) if path.starts_with('/') => Some(root.clone()),
             (None, Some((_, folder))) => Some(folder.clone()),
             (None, None) if !path.starts_with('/') || self.node.get("chart").is_some() => {
                 return Ok(Target::Chart(paths::tidy(&path)));
             }
-            (None, None) => holds(&path),
-            // A file that is missing where its fellows are is really missing, and not in another repository.
-            (Some(_), _) => holds(&path).or_else(|| {
-                let names = helm.list("valueFiles").iter().filter_map(Node::as_str);
-                names.filter_map(|name| name.strip_prefix(first)?.strip_prefix('/')).find_map(holds)
-            }),
+            (None, None) => shared_root(""),
+            (Some(_), _) => shared_root(first),
         };
         Ok(root.map_or(Target::Unknown("is not in this checkout"), |root| Target::Disk(root, paths::tidy(&path))))
     }
@@ -175,4 +202,14 @@ impl ChartSource<'_> {
         });
         (expanded.into_owned(), erased)
     }
+}
+
+/// The files that a path or a glob names. Under `**`, a folder's own files come before those of its subfolders.
+fn matches(base: &Path, glob: &str) -> Vec<String> {
+    let mut names = paths::glob(base, glob);
+    names.sort_by_cached_key(|name| {
+        let (folder, file) = name.rsplit_once('/').unwrap_or(("", name));
+        (PathBuf::from(folder), file.to_owned())
+    });
+    names
 }

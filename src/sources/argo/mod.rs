@@ -1,15 +1,18 @@
 //! Argo CD's `Application` and `ApplicationSet`.
 
+mod chart;
 mod generators;
 mod layers;
 mod template;
 
 use std::path::PathBuf;
 
+use self::chart::Holds;
 use super::files::Files;
 use super::object::{Object, Scope};
 use super::{Survey, flux, paths, tree, values};
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::placeholder;
 use crate::release::{ChartRef, Location, Release};
 use crate::yaml::Node;
 
@@ -27,18 +30,35 @@ pub fn read(object: &Object, scope: Scope, files: &Files, found: &mut Survey) {
         found.fail(object.name(), error);
         Vec::new()
     }) {
-        let sources = match application.node.list("spec.sources") {
-            [] => application.node.find("spec.source").map_or(&[][..], std::slice::from_ref),
-            several => several,
-        };
-        for source in sources {
-            if let Some(release) = release(&application, source, files).transpose() {
-                found.add(application.name(), release);
-            } else if source.get("plugin").is_some() {
-                found.skip(application.name(), &source.place, "a plugin of Argo CD renders it", []);
+        let name = name_of(&application);
+        for source in sources(&application) {
+            match chart::of(source) {
+                Ok(Holds::Chart(chart, root)) => {
+                    let release = release(&application, source, chart, root, files, &mut found.spared);
+                    found.add(&name, release);
+                }
+                Ok(Holds::NoChart) => {}
+                Ok(Holds::Unknown(reason)) => found.skip(&name, &source.place, &reason, []),
+                Err(error) => found.fail(&name, error),
             }
         }
     }
+}
+
+/// A hydrator's dry source displaces `sources`, and those displace `source`.
+fn sources(application: &Object) -> &[Node] {
+    let node = &application.node;
+    match (node.find("spec.sourceHydrator.drySource"), node.list("spec.sources")) {
+        (Some(dry), _) => std::slice::from_ref(dry),
+        (None, []) => node.find("spec.source").map_or(&[], std::slice::from_ref),
+        (None, several) => several,
+    }
+}
+
+/// The API server ends a `generateName` with letters of its own choice.
+fn name_of(application: &Object) -> String {
+    let generated = || Some(tree::field(&application.node, "metadata.generateName")? + &placeholder::new("generated"));
+    tree::field(&application.node, "metadata.name").or_else(generated).unwrap_or_default()
 }
 
 /// A source of an Application that is a chart.
@@ -50,8 +70,15 @@ struct ChartSource<'a> {
     files: &'a Files<'a>,
 }
 
-fn release(application: &Object, node: &Node, files: &Files) -> Result<Option<Release>> {
-    let Some((chart, root)) = chart(node)? else { return Ok(None) };
+/// If it cannot be read, its values files are added to `spared`.
+fn release(
+    application: &Object,
+    node: &Node,
+    chart: ChartRef,
+    root: Option<PathBuf>,
+    files: &Files,
+    spared: &mut Vec<PathBuf>,
+) -> Result<Release> {
     let local = match &chart.location {
         Location::Local(folder) => root.map(|root| (root, folder.clone())),
         _ => None,
@@ -68,8 +95,10 @@ fn release(application: &Object, node: &Node, files: &Files) -> Result<Option<Re
     }
     let absent = tree::empty_map(&node.place);
     let helm = source.node.get("helm").unwrap_or(&absent);
-    let name =
-        tree::field(helm, "releaseName").map_or_else(|| tree::required(&application.node, "metadata.name"), Ok)?;
+    let name = tree::field(helm, "releaseName").unwrap_or_else(|| name_of(application));
+    if name.is_empty() {
+        return Err(Error::new("`metadata.name` is missing here").at(&application.node.place));
+    }
     let mut release = Release::new(name, chart);
     release.namespace =
         tree::field(helm, "namespace").or_else(|| tree::field(&application.node, "spec.destination.namespace"));
@@ -78,31 +107,7 @@ fn release(application: &Object, node: &Node, files: &Files) -> Result<Option<Re
     let switches = [("skipTests", "--skip-tests"), ("skipSchemaValidation", "--skip-schema-validation")];
     release.flags.extend(values::flags(helm, &switches[..if files.dialect.can_skip_schema() { 2 } else { 1 }]));
     release.layers.extend(application.discarded.iter().cloned());
-    source.add_layers(helm, &mut release)?;
+    source.add_layers(helm, &mut release).inspect_err(|_| spared.extend(source.files_on_disk(helm)))?;
     release.layers.extend(application.unapplied.iter().cloned());
-    Ok(Some(release))
-}
-
-/// The chart of a source that is one, with its repository's root if that is on disk.
-fn chart(source: &Node) -> Result<Option<(ChartRef, Option<PathBuf>)>> {
-    let revision = tree::field(source, "targetRevision").filter(|revision| revision != "HEAD" && revision != "*");
-    if let Some(name) = tree::field(source, "chart") {
-        let url = tree::required(source, "repoURL")?;
-        // Argo CD writes a registry with no scheme.
-        let url = if url.contains("://") { url } else { format!("oci://{url}") };
-        return Ok(Some((ChartRef::in_repository(&url, &name, revision), None)));
-    }
-    let (url, has_helm) = (tree::field(source, "repoURL").unwrap_or_default(), source.get("helm").is_some());
-    if url.starts_with("oci://") {
-        return Ok(has_helm.then(|| (ChartRef::reference(&url, revision), None)));
-    }
-    let is_other = ["kustomize", "directory", "plugin"].iter().any(|tool| source.get(tool).is_some());
-    let Some(path) = tree::field(source, "path").map(|path| paths::tidy(&path)).filter(|_| has_helm || !is_other)
-    else {
-        return Ok(None);
-    };
-    if let Some(root) = paths::chart_root(&source.place, &path) {
-        return Ok(Some((ChartRef::local(paths::join(&root, &path)), Some(root))));
-    }
-    Ok(has_helm.then(|| (ChartRef::in_git(url, revision, path), None)))
+    Ok(release)
 }

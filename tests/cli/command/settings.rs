@@ -77,3 +77,26 @@ tabbed: 1\t# values-why: ignore
     let report = sandbox.write("marked.yaml", marked).report(&words("shop -f marked.yaml"));
     assert_eq!(suppressed(&report), ["beside", "above.inner", "tabbed"]);
 }
+
+#[test]
+fn a_rule_is_suppressed_by_its_id_in_a_flag_a_setting_or_a_comment() {
+    let sandbox = shop();
+    let template =
+        "kind: A\n{{- if .Values.on_ }}\nport: {{ .Values.port }}\n{{- end }}\nlabels: {{ toJson .Values.labels }}";
+    sandbox.chart("own", "labels: {team: a}", template);
+    let values = |comment: &str| format!("stray: 1{comment}\nport: 2{comment}\nlabels:{comment}\n  app: b\n");
+    let seen = |flags: &str| {
+        let report = sandbox.report(&words(&format!("own -f own.yaml {flags}")));
+        (suppressed(&report).join(" "), report.to_string().contains("merged-with-defaults"))
+    };
+    sandbox.write("own.yaml", values(""));
+    assert_eq!(seen("--no-render"), (String::new(), true));
+    assert_eq!(seen("--ignore-rule kept-out,merged-with-defaults"), ("port".into(), false));
+    sandbox.write("own.yaml", values(" # values-why: ignore[unread-key, merged-with-defaults]"));
+    assert_eq!(seen("--no-render"), ("stray".into(), false));
+    sandbox.write("own.yaml", values(""));
+    sandbox.write(".values-why.yaml", "version: 1\nignore: [{rules: kept-out}, {keys: labels, rules: unread-key}]");
+    assert_eq!(seen("--no-render"), ("port".into(), true));
+    let typo = stderr(&sandbox.plugin(&words("own --ignore-rule kept-ot")).assert().code(2));
+    assert!(typo.contains("did you mean kept-out?"), "{typo}");
+}

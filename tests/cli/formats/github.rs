@@ -25,7 +25,7 @@ fn findings_are_annotations_on_their_lines_and_a_flag_has_no_file() {
 fn only_what_fails_the_run_is_an_error() {
     let report = draw(&shop(), "github", &[&MISTAKES, &["--fail-on", "inactive"]], 1);
     let levels: Vec<_> = commands(&report).iter().map(|command| command.split(' ').next().unwrap()).collect();
-    assert_eq!(levels, ["warning", "error"]);
+    assert_eq!(levels, ["error", "warning"]);
 }
 
 #[test]
@@ -46,4 +46,13 @@ fn errors_notes_and_what_an_upgrade_breaks_are_annotations() {
     assert!(commands(&report).contains(&breaking) && commands(&report).contains(&"notice title=note"), "{report}");
     let report = draw(&sandbox, "github", &[&["shop", "--set", "complaint=closed"]], 2);
     assert!(report.starts_with("::error title=error::error: Helm failed") && report.contains("closed"), "{report}");
+}
+
+#[test]
+fn ten_of_a_level_are_annotated_and_the_rest_are_in_the_log() {
+    let sandbox = shop();
+    sandbox.write("many.yaml", (0..13).map(|number| format!("stray{number}: 1\n")).collect::<String>());
+    let report = draw(&sandbox, "github", &[&["shop", "-f", "many.yaml", "--strict"]], 1);
+    assert_eq!(commands(&report).len(), 10);
+    assert!(report.contains("\nignored: stray12 at many.yaml:13: ") && report.contains("\n3 more "), "{report}");
 }

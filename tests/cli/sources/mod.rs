@@ -6,6 +6,7 @@ mod flux;
 mod helmfile;
 mod installed;
 mod kustomize;
+mod nested;
 mod repository;
 mod terraform;
 

@@ -38,3 +38,41 @@ fn the_manifests_of_several_releases_are_printed_on_request() {
     let run = repository().plugin(&ALL).args(["--only", "*i*", "--manifests"]).assert().success();
     assert_eq!(stdout(&run).matches("kind: Web").count(), 2);
 }
+
+#[test]
+fn excluded_paths_are_not_searched() {
+    let sandbox = repository();
+    let found = |flags: &[&str]| names(&sandbox.report(&[&ALL[..], flags].concat())).join(" ");
+    assert_eq!(found(&["--exclude", "bad.yaml", "--exclude", "apps/helm*"]), "api");
+    sandbox.write(".values-why.yaml", "version: 1\nexclude: [apps/b*]\n");
+    assert_eq!(found(&[]), "api site");
+    let nothing = stderr(&sandbox.plugin(&["--from", "apps", "--exclude", "apps/"]).assert().code(2));
+    assert!(nothing.contains("no release is declared in apps, which holds 3 excluded files"), "{nothing}");
+}
+
+#[test]
+fn every_format_says_what_was_skipped() {
+    let sandbox = repository();
+    let head = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: custom}";
+    sandbox.write("apps/bad.yaml", format!("{head}\nspec: {{source: {{path: web, plugin: {{name: own}}}}}}\n"));
+    assert_eq!(sandbox.report(&ALL)["skipped"][0]["source"]["file"], "apps/bad.yaml");
+    for format in ["text", "github", "markdown", "sarif", "html"] {
+        let report = stdout(&sandbox.plugin(&ALL).args(["--no-render", "--output", format]).assert().success());
+        assert!(report.contains("skipped custom") && report.contains("1 skipped"), "{format}: {report}");
+    }
+}
+
+#[test]
+fn one_error_and_one_copied_mistake_are_each_shown_once() {
+    let sandbox = sandbox();
+    for name in ["a", "b", "c"] {
+        sandbox.write(format!("apps/{name}.yaml"), helm_release(name, "1.0.0", "  values: {replcas: 2}\n"));
+    }
+    let report = stdout(&sandbox.plugin(&ALL).assert().success());
+    assert_eq!(report.matches("ignored: replcas").count(), 1, "{report}");
+    assert!(report.contains("the same at apps/b.yaml:7, c.yaml:7") && report.contains("3 with findings"), "{report}");
+
+    sandbox.write("web/Chart.yaml", "");
+    let run = sandbox.plugin(&ALL).assert().code(2);
+    assert_eq!([stdout(&run), stderr(&run)].map(|text| text.matches("missing or empty").count()), [1, 1], "{run}");
+}

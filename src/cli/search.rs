@@ -1,0 +1,87 @@
+//! `--from`: turns the flags into a search, and says what to try when it finds nothing.
+
+use std::path::{Path, PathBuf};
+
+use globset::{Glob, GlobSet};
+
+use super::jobs::Command;
+use super::values::Values;
+use crate::discovery::{Discovery, Search};
+use crate::error::{Error, Result};
+use crate::helm::StandIns;
+use crate::sources;
+use crate::workspace::Workspace;
+
+/// How many releases an error names, where `--only` matches none.
+const MOST_NAMED: usize = 20;
+
+impl Command<'_> {
+    /// The releases in `paths`. Finding none is no error.
+    pub fn search(
+        &self,
+        paths: &[PathBuf],
+        values: &Values,
+        is_excluded: &(dyn Fn(&Path) -> bool + Sync),
+        workspace: Workspace<'_>,
+    ) -> Result<Discovery> {
+        let options = self.options;
+        if let Some(stray) = self.positional.first() {
+            return Err(Error::new(format!("--from names the releases, so {stray} has no meaning"))
+                .help("to supply a chart, use --chart"));
+        }
+        let reading = sources::Options {
+            dialect: workspace.dialect.clone(),
+            environment: options.environment.clone(),
+            var_files: options.var_file.clone(),
+        };
+        let search = Search {
+            paths,
+            reading,
+            is_excluded,
+            charts: options.charts,
+            only: only(&options.only)?,
+            layers: &values.layers,
+            flags: &self.flags,
+            namespace: self.namespace.as_deref(),
+        };
+        search.run(workspace)
+    }
+
+    /// Fails on a search that has nothing to report.
+    pub fn require_releases(&self, found: Discovery) -> Result<Discovery> {
+        if !found.is_empty() {
+            return Ok(found);
+        }
+        if found.left_out.is_empty() {
+            return Err(found.rest.nothing_in(&self.options.from));
+        }
+        let mut names: Vec<&str> = found.left_out.iter().map(|it| it.release.name.as_str()).collect();
+        names.dedup();
+        names.truncate(MOST_NAMED);
+        Err(Error::new("--only matches no release").help(format!("the releases include {}", names.join(", "))))
+    }
+
+    /// The charts that `--chart` supplies for the releases of `--from`.
+    pub fn stand_ins(&self) -> Result<StandIns> {
+        let mut stand_ins = StandIns::default();
+        for text in self.options.chart.iter().filter(|_| !self.options.from.is_empty()) {
+            match text.split_once('=').filter(|_| !Path::new(text).exists()) {
+                Some((name, path)) => stand_ins.by_name.push((name.into(), self.chart(path, self.version.clone())?)),
+                None if stand_ins.for_all.is_none() => {
+                    stand_ins.for_all = Some(self.chart(text, self.version.clone())?)
+                }
+                None => {}
+            }
+        }
+        Ok(stand_ins)
+    }
+}
+
+fn only(texts: &[String]) -> Result<GlobSet> {
+    let failed = |error: globset::Error| Error::new(format!("--only {}: {}", error.glob().unwrap_or(""), error.kind()));
+    let mut set = GlobSet::builder();
+    for text in texts {
+        set.add(Glob::new(text).map_err(failed)?);
+    }
+    set.build().map_err(failed)
+}

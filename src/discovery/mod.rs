@@ -1,0 +1,151 @@
+//! Finds every release that some paths deploy: those that files declare, plain charts, and what any of them render.
+
+mod charts;
+mod nested;
+mod origins;
+
+use std::path::{Path, PathBuf};
+
+use globset::GlobSet;
+use rustc_hash::FxHashSet;
+
+use self::nested::Expander;
+use crate::error::{Error, Result};
+use crate::findings::title;
+use crate::outcome::Handed;
+use crate::parallel::Workers;
+use crate::release::{Layer, Location, Release};
+use crate::sources::{self, Declared, Survey};
+use crate::workspace::Workspace;
+
+/// Where to look, and what the command line adds to what is found.
+pub(crate) struct Search<'a> {
+    pub paths: &'a [PathBuf],
+    pub reading: sources::Options,
+    pub is_excluded: &'a (dyn Fn(&Path) -> bool + Sync),
+    /// Whether each chart that no release names is one, also where files declare releases.
+    pub charts: bool,
+    /// The names of the releases to check. An empty set means all.
+    pub only: GlobSet,
+    /// Further values, for the releases that no other release renders.
+    pub layers: &'a [Layer],
+    /// Further flags of `helm template`, and the namespace of a release that has none.
+    pub flags: &'a [String],
+    pub namespace: Option<&'a str>,
+}
+
+/// A release to check.
+#[derive(Clone)]
+pub(crate) struct Planned {
+    pub release: Release,
+    /// Why it is off, if only a variable's default makes it so.
+    pub off_by_default: Option<Error>,
+    /// What tells it from other releases of its name, such as the environment that it is rendered for.
+    pub variant: Option<String>,
+    /// The title of the release that renders it.
+    pub parent: Option<String>,
+    /// The lines of its values that it hands on to the releases which it renders.
+    pub handed: Vec<Handed>,
+}
+
+/// The releases in some paths.
+#[derive(Default)]
+pub(crate) struct Discovery {
+    pub releases: Vec<Planned>,
+    /// Those that `only` does not name. They may still share lines with the others.
+    pub left_out: Vec<Planned>,
+    /// What is broken, skipped or worth a note. It holds no release.
+    pub rest: Survey,
+}
+
+impl From<Declared> for Planned {
+    fn from(declared: Declared) -> Self {
+        let (release, off_by_default) = (declared.release, declared.off_by_default);
+        Self { release, off_by_default, variant: None, parent: None, handed: Vec::new() }
+    }
+}
+
+impl Planned {
+    pub fn title(&self) -> String {
+        title(self.release.namespace.as_deref(), &self.release.name)
+    }
+}
+
+impl Discovery {
+    /// Whether there is nothing at all to report on.
+    pub fn is_empty(&self) -> bool {
+        self.releases.is_empty() && self.rest.broken.is_empty() && self.rest.skipped.is_empty()
+    }
+
+    fn extend(&mut self, other: Self) {
+        self.releases.extend(other.releases);
+        self.rest.extend(other.rest);
+    }
+}
+
+impl Search<'_> {
+    /// Fails only if a path does not exist. Finding nothing is no error.
+    pub fn run(&self, workspace: Workspace<'_>) -> Result<Discovery> {
+        let mut rest = sources::survey(self.paths, &self.reading, self.is_excluded)?;
+        let declared: Vec<Planned> = rest.releases.drain(..).map(|it| self.prepare(it.into(), workspace)).collect();
+        let takes_every_chart = self.charts || (declared.is_empty() && rest.broken.is_empty());
+        let (folders, context) = (std::mem::take(&mut rest.charts), std::mem::take(&mut rest.context));
+        let expander = Expander {
+            search: self,
+            workspace,
+            context: &context,
+            // A download is spared where it cannot lead to anything that was asked for.
+            opens_unwanted: !declared.iter().any(|it| self.wants(&it.release)),
+            workers: Workers::new()?,
+        };
+        let mut found = Discovery { rest, ..Discovery::default() };
+        expander.families(declared).into_iter().for_each(|family| found.extend(family));
+        charts::add(&mut found, &folders, takes_every_chart, &expander);
+        tell_apart(&mut found.releases);
+
+        (found.releases, found.left_out) = found.releases.into_iter().partition(|it| self.wants(&it.release));
+        found.rest.broken.retain(|broken| self.wants_name(&broken.name));
+        found.rest.skipped.retain(|skipped| self.wants_name(&skipped.name));
+        Ok(found)
+    }
+
+    /// Adds what the command line says to a release.
+    fn prepare(&self, mut planned: Planned, workspace: Workspace<'_>) -> Planned {
+        let (release, is_root) = (&mut planned.release, planned.parent.is_none());
+        release.flags.extend(self.flags.iter().cloned());
+        release.namespace = release.namespace.take().or_else(|| self.namespace.map(str::to_owned));
+        release.layers.extend(self.layers.iter().filter(|_| is_root).cloned());
+        let stand_ins = &workspace.fetcher.stand_ins;
+        if let Some(chart) = stand_ins.named(&release.chart.name).or(stand_ins.for_all.as_ref().filter(|_| is_root)) {
+            release.origin = Some(std::mem::replace(&mut release.chart, chart.clone()));
+        }
+        planned
+    }
+
+    fn wants(&self, release: &Release) -> bool {
+        self.wants_name(&release.name) || self.wants_name(&title(release.namespace.as_deref(), &release.name))
+    }
+
+    fn wants_name(&self, name: &str) -> bool {
+        self.only.is_empty() || self.only.is_match(name)
+    }
+}
+
+/// Where several parents render releases of one name, each is known by its parent.
+fn tell_apart(releases: &mut [Planned]) {
+    let (mut seen, mut repeated) = (FxHashSet::default(), FxHashSet::default());
+    for planned in releases.iter().filter(|it| it.variant.is_none()) {
+        repeated.extend(seen.replace(planned.title()));
+    }
+    for planned in releases.iter_mut().filter(|it| it.variant.is_none() && repeated.contains(&it.title())) {
+        planned.variant.clone_from(&planned.parent);
+    }
+}
+
+/// The folder of a release's chart, if that is on disk.
+fn local_chart(release: &Release) -> Option<&Path> {
+    match &release.chart.location {
+        Location::Local(path) => Some(path),
+        _ => None,
+    }
+}

@@ -1,0 +1,158 @@
+//! The releases that a release renders, to any depth. They are read from the evaluator's text, so Helm is not needed.
+
+use memchr::memmem;
+use rustc_hash::FxHashSet;
+
+use super::origins::Origins;
+use super::{Discovery, Planned, Search, local_chart};
+use crate::chart::Chart;
+use crate::error::Error;
+use crate::limits::{EXPANSIONS, RELEASE_DEPTH};
+use crate::merge::{Merged, merge};
+use crate::outcome::Handed;
+use crate::parallel::Workers;
+use crate::release::{Content, Layer, Release};
+use crate::sources::{self, Survey};
+use crate::trace::{Trace, Wanted, trace_with};
+use crate::workspace::Workspace;
+use crate::yaml::Node;
+
+/// The API groups of the objects that declare a release.
+const GROUPS: [&str; 3] = ["argoproj.io/v1alpha1", "helm.toolkit.fluxcd.io/", "helm.fluxcd.io/"];
+
+pub(super) struct Expander<'a> {
+    pub search: &'a Search<'a>,
+    pub workspace: Workspace<'a>,
+    /// The objects in the files that a rendered one may refer to.
+    pub context: &'a [Node],
+    /// Whether to download the chart of a release that was not asked for, to see what it renders.
+    pub opens_unwanted: bool,
+    pub workers: Workers,
+}
+
+/// What one release renders.
+#[derive(Default)]
+struct Offspring {
+    survey: Survey,
+    handed: Vec<Handed>,
+}
+
+impl Expander<'_> {
+    /// Each root, followed by all that descends from it.
+    pub fn families(&self, roots: Vec<Planned>) -> Vec<Discovery> {
+        let mut families: Vec<Discovery> = roots.iter().map(|_| Discovery::default()).collect();
+        let mut generation: Vec<(usize, Planned)> = roots.into_iter().enumerate().collect();
+        let mut parents = FxHashSet::default();
+        for depth in 0.. {
+            let offspring = self.workers.map(&generation, |(_, planned)| self.offspring(&planned.release));
+            for ((root, mut planned), offspring) in std::mem::take(&mut generation).into_iter().zip(offspring) {
+                let (family, Offspring { mut survey, handed }) = (&mut families[root], offspring.unwrap_or_default());
+                // An Application that manages itself comes round again with the same values.
+                if !survey.releases.is_empty() && !parents.insert((root, fingerprint(&planned.release))) {
+                    continue;
+                }
+                if !survey.releases.is_empty() && (depth >= RELEASE_DEPTH || generation.len() > EXPANSIONS) {
+                    survey = Survey::default();
+                    survey.fail(&planned.release.name, endless(&planned.release));
+                }
+                for declared in survey.releases.drain(..) {
+                    let child = Planned {
+                        off_by_default: planned.off_by_default.clone(),
+                        variant: planned.variant.clone(),
+                        parent: Some(planned.title()),
+                        ..declared.into()
+                    };
+                    generation.push((root, self.search.prepare(child, self.workspace)));
+                }
+                planned.handed = handed;
+                family.releases.push(planned);
+                family.rest.extend(survey);
+            }
+            if generation.is_empty() {
+                break;
+            }
+        }
+        families
+    }
+
+    /// `None` if it renders no release, or cannot be read, which its own check will say.
+    fn offspring(&self, release: &Release) -> Option<Offspring> {
+        if !(self.opens_unwanted || self.search.wants(release) || local_chart(release).is_some()) {
+            return None;
+        }
+        let (mut release, dialect) = (release.clone(), self.workspace.dialect);
+        let path = self.workspace.locate(&mut release).ok()?;
+        let chart = self.workspace.load(&mut release, &path).ok()?;
+        if !may_render_releases(&chart) && !release.layers.iter().any(names_a_group) {
+            return None;
+        }
+        let merged = merge(&release, &chart, dialect, true).ok()?;
+        let trace = trace_with(&merged, &release, dialect, Wanted { notes: true, ..Wanted::default() });
+        Some(self.read(&release, &merged, &trace))
+    }
+
+    fn read(&self, release: &Release, merged: &Merged, trace: &Trace) -> Offspring {
+        let mut origins = Origins::new(release, merged, trace);
+        let (objects, mut survey) = (origins.objects(), Survey::default());
+        let place = release.declared.as_ref().unwrap_or(&merged.root.chart.metadata.place);
+        let has_unknowns = merged.unknown_layer.is_some() || merged.leaves.iter().any(|leaf| leaf.is_unknown());
+        let is_parent = trace.outputs.iter().any(|output| output.is_printed() && declares_release(&output.text.text));
+        let name = format!("what {} renders", release.name);
+        match objects {
+            Some(objects) if trace.failure.is_none() || has_unknowns => {
+                let doubt = (has_unknowns || trace.gap.is_some()).then(|| {
+                    Layer::unknown(
+                        place,
+                        format!("all that {} hands on to the releases which it renders", release.name),
+                    )
+                });
+                let namespace = release.namespace.as_deref();
+                survey = sources::read_rendered(objects, namespace, self.context, doubt, self.workspace.dialect);
+                origins.restore(&mut survey);
+            }
+            _ if is_parent => survey.skip(&name, place, "its chart does not render with these values", []),
+            _ => {}
+        }
+        if is_parent && trace.stopped {
+            survey.skip(&name, place, "the trace passed a limit, so some releases may be missing", []);
+        }
+        Offspring { survey, handed: origins.handed() }
+    }
+}
+
+/// Whether a chart's text makes it worth a trace.
+pub(super) fn may_render_releases(chart: &Chart) -> bool {
+    let is_telling = |text: &str| has_group(text) && (text.contains("Application") || text.contains("HelmRelease"));
+    chart.templates.values().any(|source| is_telling(&source.text))
+        || chart.defaults.iter().any(names_a_group)
+        || chart.subcharts.iter().any(|subchart| may_render_releases(subchart))
+}
+
+fn has_group(text: &str) -> bool {
+    GROUPS.iter().any(|group| memmem::find(text.as_bytes(), group.as_bytes()).is_some())
+}
+
+fn declares_release(text: &str) -> bool {
+    let kinds = text.lines().filter_map(|line| line.strip_prefix("kind:"));
+    has_group(text) && kinds.map(|kind| kind.trim().trim_matches(['"', '\''])).any(sources::is_release_kind)
+}
+
+/// Whether a layer may hold a whole object that declares a release, for a chart that prints what it is given.
+fn names_a_group(layer: &Layer) -> bool {
+    fn within(node: &Node) -> bool {
+        node.as_str().is_some_and(has_group)
+            || node.items().iter().chain(node.entries().iter().map(|entry| &entry.value)).any(within)
+    }
+    matches!(&layer.content, Content::Tree(tree) if within(tree))
+}
+
+/// What is the same for two releases that render the same.
+fn fingerprint(release: &Release) -> String {
+    format!("{:?}", (&release.name, &release.namespace, &release.chart, &release.flags, &release.layers))
+}
+
+fn endless(release: &Release) -> Error {
+    let limit = format!("{RELEASE_DEPTH} inside one another, or {EXPANSIONS} at one depth");
+    let error = Error::new(format!("the releases that this one renders pass the limit of {limit}"));
+    release.declared.iter().fold(error.help("look for a chart that renders itself with ever new values"), Error::at)
+}

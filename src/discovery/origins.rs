@@ -1,0 +1,204 @@
+//! Leads the places in a rendered object back to the lines that fed it: the parent's values, or else its templates.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::local_chart;
+use crate::error::Error;
+use crate::merge::Merged;
+use crate::outcome::Handed;
+use crate::path::{Key, KeyPath};
+use crate::release::{Content, Layer, Release, Syntax};
+use crate::source::{Origin, Place, Source};
+use crate::sources::Survey;
+use crate::trace::{Form, Layout, NO_PATH, PathId, Span, Trace};
+use crate::yaml::{self, Data, Node};
+
+pub(super) struct Origins<'a> {
+    merged: &'a Merged,
+    trace: &'a Trace,
+    outputs: Vec<Printed>,
+    /// Whether any of the parent's values must never be shown.
+    has_secrets: bool,
+    /// The parent's paths that are keys of a rendered release's values.
+    handed: FxHashSet<PathId>,
+}
+
+/// One template's text.
+struct Printed {
+    source: Arc<Source>,
+    layout: Layout,
+    /// Where a scalar of the parent's values stands, in order.
+    scalars: Vec<Span>,
+}
+
+impl<'a> Origins<'a> {
+    pub fn new(release: &Release, merged: &'a Merged, trace: &'a Trace) -> Self {
+        // The paths in a rendered object start in the repository that holds its chart, or else in the parent's.
+        let origin = match (local_chart(release), &release.declared) {
+            (Some(folder), _) if folder.is_dir() && release.origin.is_none() => Origin::File(folder.join("Chart.yaml")),
+            (_, Some(declared)) => declared.source.origin.clone(),
+            _ => Origin::Stream,
+        };
+        let printed = trace.outputs.iter().filter(|output| output.is_printed()).filter_map(|output| {
+            let is_scalar = |span: &Span| span.path != NO_PATH && span.form != Form::Tree && span.start < span.end;
+            let mut scalars: Vec<Span> = output.text.spans.iter().copied().filter(is_scalar).collect();
+            scalars.sort_by_key(|span| span.start);
+            let source = Source::new(&output.name, &output.text.text, origin.clone());
+            Some(Printed { source, layout: trace.layout(&output.name)?, scalars })
+        });
+        let has_secrets = release.layers.iter().any(|layer| layer.secret);
+        Self { merged, trace, outputs: printed.collect(), has_secrets, handed: FxHashSet::default() }
+    }
+
+    /// The rendered objects, or `None` if some are not YAML.
+    pub fn objects(&self) -> Option<Vec<Node>> {
+        let mut objects = Vec::new();
+        for output in &self.outputs {
+            objects.extend(yaml::parse_all(&output.source).ok()?);
+        }
+        // A text that the parent passed on whole has its own lines in the parent's values.
+        for object in &mut objects {
+            object.walk_mut(&mut |node| {
+                let Some(text) = node.as_str().map(str::trim_end).filter(|text| text.contains(": ")) else { return };
+                let is_same = |written: &&Node| written.as_str().is_some_and(|it| it.trim_end() == text);
+                if let Some(written) = self.written_value(&node.place).filter(is_same) {
+                    *node = Node { data: node.data.clone(), ..written.clone() };
+                }
+            });
+        }
+        Some(objects)
+    }
+
+    /// Moves every place in what was read from [`Self::objects`] to where it was written.
+    pub fn restore(&mut self, survey: &mut Survey) {
+        for declared in &mut survey.releases {
+            let release = &mut declared.release;
+            release.declared = release.declared.as_ref().map(|place| self.place(place));
+            release.notes.iter_mut().for_each(|note| self.restore_error(note));
+            for layer in release.layers.iter_mut().chain(release.replaced_defaults.iter_mut().flatten()) {
+                self.restore_layer(layer);
+            }
+        }
+        survey.broken.iter_mut().for_each(|broken| self.restore_error(&mut broken.error));
+        survey.skipped.iter_mut().for_each(|skipped| skipped.source = self.place(&skipped.source));
+    }
+
+    /// The lines that [`Self::restore`] found in the values of other releases.
+    pub fn handed(&self) -> Vec<Handed> {
+        let paths = self.trace.paths();
+        let line = |&id: &PathId| {
+            let path = paths.spell(id);
+            let (place, key) = (self.merged.values.get(&path)?.place, path.last()?.clone());
+            Some(Handed { place, key, is_read: paths[id].looked.is_some() })
+        };
+        self.handed.iter().filter_map(line).collect()
+    }
+
+    fn restore_error(&self, error: &mut Error) {
+        error.place = error.place.as_ref().map(|place| self.place(place));
+    }
+
+    fn restore_layer(&mut self, layer: &mut Layer) {
+        let is_rendered = match &mut layer.content {
+            Content::Tree(tree) => self.restore_tree(tree, &KeyPath::default()),
+            Content::Discarded { tree, winner, .. } => {
+                *winner = winner.as_ref().map(|place| self.place(place));
+                self.restore_tree(tree, &KeyPath::default())
+            }
+            Content::Assignments(assignments) => {
+                let is_rendered = assignments.iter().any(|it| self.output_of(&it.place).is_some());
+                for assignment in assignments {
+                    // The name of a parameter may be a key of the parent's values, later on its line.
+                    let line = assignment.place.source.line_range(assignment.place.line());
+                    let line = assignment.place.source.place(assignment.place.start()..line.end);
+                    let fed = self.keys_in(&line).last().and_then(|id| self.key_place(id));
+                    assignment.place = fed.unwrap_or_else(|| self.place(&assignment.place));
+                    assignment.value.relocate(&|place| self.place(place));
+                }
+                is_rendered
+            }
+            Content::ChartFile { named_at: place, .. } | Content::Unknown { place, .. } => {
+                *place = self.place(place);
+                false
+            }
+        };
+        layer.secret |= is_rendered && self.has_secrets;
+        // Its keys do not stand in the parent's files at the paths that they have here, so `--fix` must not move them.
+        let is_file = |tree: &Node| !self.merged.leaves.iter().any(|leaf| leaf.value.place.is_in(&tree.place.source));
+        if layer.syntax == Syntax::Yaml && (is_rendered || !layer.tree_mut().is_none_or(|tree| is_file(tree))) {
+            layer.syntax = Syntax::GeneratedYaml;
+        }
+    }
+
+    /// Says whether the tree was a part of the rendered text.
+    fn restore_tree(&mut self, node: &mut Node, path: &KeyPath) -> bool {
+        let is_rendered = self.output_of(&node.place).is_some();
+        node.place = self.place(&node.place);
+        match &mut node.data {
+            Data::List(items) => {
+                for (index, item) in items.iter_mut().enumerate() {
+                    self.restore_tree(item, &path.child(Key::Index(index)));
+                }
+            }
+            Data::Map(entries) => {
+                for entry in entries {
+                    let path = path.child(Key::Name(entry.key.clone()));
+                    // Inside a quoted string, all keys have the string's place, so the likest path is taken.
+                    let likeness = |id: PathId| (self.trace.paths().spell(id).shared_end(&path), id);
+                    let fed = self.keys_in(&entry.place).map(likeness).filter(|(shared, _)| *shared > 0).max();
+                    let fed = fed.map(|(_, id)| id);
+                    entry.place = fed.and_then(|id| self.key_place(id)).unwrap_or_else(|| self.place(&entry.place));
+                    self.handed.extend(fed);
+                    self.restore_tree(&mut entry.value, &path);
+                }
+            }
+            _ => {}
+        }
+        is_rendered
+    }
+
+    fn output_of(&self, place: &Place) -> Option<&Printed> {
+        self.outputs.iter().find(|output| place.is_in(&output.source))
+    }
+
+    /// The parent's paths whose own keys are printed in a place.
+    fn keys_in(&self, place: &Place) -> impl Iterator<Item = PathId> {
+        let (keys, Range { start, end }) = (self.output_of(place).map_or(&[][..], |it| &it.layout.keys), place.range());
+        let later = &keys[keys.partition_point(|(range, _)| range.start < start)..];
+        later.iter().take_while(move |(range, _)| range.start < end).map(|(_, id)| *id)
+    }
+
+    fn key_place(&self, id: PathId) -> Option<Place> {
+        Some(self.merged.values.get(&self.trace.paths().spell(id))?.place)
+    }
+
+    /// The one value of the parent's that is printed in a place.
+    fn written_value(&self, place: &Place) -> Option<&'a Node> {
+        let scalars = &self.output_of(place)?.scalars;
+        let later = &scalars[scalars.partition_point(|span| (span.end as usize) <= place.start())..];
+        let mut inside = later.iter().take_while(|span| (span.start as usize) < place.range().end);
+        let span = inside.next().filter(|first| inside.all(|span| span.path == first.path))?;
+        let leaf = self.merged.values.get(&self.trace.paths().spell(span.path))?.leaf?;
+        Some(&self.merged.leaves[leaf].value)
+    }
+
+    /// Where the start of a rendered place was written. Any other place stays as it is.
+    fn place(&self, place: &Place) -> Place {
+        let Some(output) = self.output_of(place) else { return place.clone() };
+        let Some(piece) = output.layout.piece_at(place.start()) else {
+            return self.merged.root.chart.metadata.place.clone();
+        };
+        let site = self.trace.place(piece.site);
+        if piece.flow.is_none() {
+            let rest_of_piece = &output.source.text[place.start()..piece.range.end];
+            let start = site.start() + site.text().rfind(rest_of_piece.trim_end()).unwrap_or(0);
+            return site.source.place(start..start + place.range().len().min(rest_of_piece.trim_end().len()));
+        }
+        let first_byte = place.source.place(place.start()..place.start() + 1);
+        let key = self.keys_in(&first_byte).next().and_then(|id| self.key_place(id));
+        key.or_else(|| Some(self.written_value(place)?.place.clone())).unwrap_or(site)
+    }
+}

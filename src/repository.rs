@@ -1,0 +1,82 @@
+//! Checks the releases of a repository together, since they may share lines and files.
+
+use std::path::PathBuf;
+
+use crate::analysis::{Job, Setup};
+use crate::discovery::{Discovery, Planned};
+use crate::error::{Error, Result};
+use crate::findings::count;
+use crate::outcome::{Checked, Run, Sharing};
+use crate::release::{Content, Location, Release};
+use crate::rendered::Rendered;
+use crate::run::Pipeline;
+use crate::sources;
+
+impl Pipeline<'_> {
+    /// One release that cannot be checked does not stop the rest.
+    pub fn check_discovered(self, found: Discovery) -> Result<Run> {
+        let Discovery { releases: planned, left_out, rest } = found;
+        let mut releases = self.check_planned(&planned)?;
+        let mut spared = rest.spared;
+        let mut sharing = Sharing::new(&releases);
+        sharing.add_files(&spared);
+        for (Planned { release, .. }, _) in planned.iter().zip(&releases).filter(|(_, it)| !it.was_checked()) {
+            sharing.add_unchecked(release);
+            spared.extend(files_of(release));
+        }
+        spared.extend(left_out.iter().flat_map(|it| files_of(&it.release)));
+        self.consult(left_out, &mut sharing)?;
+        sharing.apply(&mut releases);
+        releases.extend(rest.broken.into_iter().map(|broken| Checked::broken(&broken.name, broken.error)));
+        Ok(Run { releases, notes: rest.notes, skipped: rest.skipped, spared, ..Run::default() })
+    }
+
+    fn check_planned(self, planned: &[Planned]) -> Result<Vec<Checked>> {
+        let jobs: Vec<Job> = planned.iter().map(|it| Job { release: it.release.clone(), given: None }).collect();
+        let mut releases = self.check_all(&jobs)?;
+        for (checked, planned) in releases.iter_mut().zip(planned) {
+            checked.variant.clone_from(&planned.variant);
+            checked.parent.clone_from(&planned.parent);
+            checked.handed.clone_from(&planned.handed);
+            planned.off_by_default.iter().for_each(|why| checked.excuse(why));
+        }
+        Ok(releases)
+    }
+
+    /// Traces those releases outside the report that share an idle line with one inside, to see if it counts there.
+    fn consult(self, mut others: Vec<Planned>, sharing: &mut Sharing) -> Result<()> {
+        others.retain(|other| other.handed.iter().any(|it| it.is_read) || sharing.concerns(&other.release));
+        let setup = Setup { helm: None, watched: None, ..self.setup };
+        let quiet = Self { setup, is_rehearsal: false, ..self.for_rehearsal(false) };
+        for (other, checked) in others.iter().zip(quiet.check_planned(&others)?) {
+            match checked.was_checked() {
+                true => sharing.add_checked(&checked),
+                false => sharing.add_unchecked(&other.release),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The files on disk that a release would read, those in its chart's folder too.
+fn files_of(release: &Release) -> Vec<PathBuf> {
+    let mut files: Vec<PathBuf> = release.files().map(Into::into).collect();
+    if let Location::Local(folder) = &release.chart.location {
+        let named = release.layers.iter().filter_map(|layer| match &layer.content {
+            Content::ChartFile { path, .. } => Some(path.as_str()),
+            _ => None,
+        });
+        files.extend(named.chain(["values.yaml"]).map(|name| sources::paths::join(folder, name)));
+    }
+    files
+}
+
+/// For a release that was typed: a note on the releases that it renders, which only `--from` follows.
+pub(crate) fn unfollowed_releases(release: &Release, rendered: &Rendered) -> Option<Error> {
+    let of_kind =
+        rendered.objects.iter().filter(|object| release.declared.is_none() && sources::is_release_kind(&object.kind));
+    let number = of_kind.filter(|object| object.node().is_some_and(sources::declares_release)).count();
+    let message =
+        format!("it renders {} of Argo CD or Flux, whose values are not checked here", count(number, "release"));
+    (number > 0).then(|| Error::new(message).help("--from with the repository's folder follows them"))
+}

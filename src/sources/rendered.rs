@@ -1,0 +1,51 @@
+//! The releases that rendered objects declare.
+
+use super::files::Files;
+use super::object::{Build, Object, Scope};
+use super::{Survey, read_object, tree};
+use crate::dialect::Dialect;
+use crate::release::Layer;
+use crate::yaml::Node;
+
+/// Whether objects of a kind declare releases, if they are Argo CD's or Flux's.
+pub(crate) fn is_release_kind(kind: &str) -> bool {
+    matches!(kind, "Application" | "ApplicationSet" | "HelmRelease")
+}
+
+pub(crate) fn declares_release(object: &Node) -> bool {
+    Object::new(object.clone()).is_release()
+}
+
+/// Reads the objects of a release in `namespace`, which may refer to those of `context`.
+///
+/// `doubt` is a last layer for each release, where the objects may lack something.
+pub(crate) fn read_rendered(
+    objects: Vec<Node>,
+    namespace: Option<&str>,
+    context: &[Node],
+    doubt: Option<Layer>,
+    dialect: &Dialect,
+) -> Survey {
+    let installed = |mut node: Node| {
+        if let Some((metadata, namespace)) = tree::get_mut(&mut node, "metadata").zip(namespace)
+            && tree::field(metadata, "namespace").is_none()
+        {
+            let place = metadata.place.clone();
+            tree::insert(metadata, "namespace", &place, tree::string(namespace, &place));
+        }
+        Object { unapplied: doubt.iter().cloned().collect(), ..Object::new(node) }
+    };
+    let items = |node: Node| {
+        if node.text("kind").as_deref() == Some("List") { node.list("items").to_vec() } else { vec![node] }
+    };
+    let own = Build { objects: objects.into_iter().flat_map(items).map(installed).collect(), ..Build::default() };
+    // Only Flux refers to other objects.
+    let has_flux = own.objects.iter().any(|object| object.kind() == "HelmRelease");
+    let others = context.iter().filter(|_| has_flux).cloned().map(Object::new).collect();
+    let all = [Build { objects: others, ..Build::default() }];
+    let (files, mut found) = (Files::new(dialect), Survey::default());
+    for object in own.objects.iter().filter(|object| object.is_release()) {
+        read_object(object, Scope { own: &own, all: &all }, &files, &mut found);
+    }
+    found
+}
