@@ -1,5 +1,6 @@
 //! Finds the key of a new chart that has taken over from one of the old.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
@@ -11,7 +12,7 @@ use crate::merge::Leaf;
 use crate::path::{Key, KeyPath};
 use crate::release::Assignment;
 use crate::trace::{PathId, Uses};
-use crate::verdict::{Entry, Judge, same_type};
+use crate::verdict::{Entry, Judge, Mistake, Suggestion, same_type};
 use crate::yaml::Node;
 
 /// Words that a name may gain or lose without meaning anything else.
@@ -19,6 +20,61 @@ const FILLERS: [&str; 6] = ["use", "enable", "enabled", "create", "is", "default
 
 /// A field of any object of its kind, at any list index.
 type Slot = (String, Vec<Key>);
+
+/// Each value's path, with each field that it fills.
+type Filled = BTreeSet<(KeyPath, Field)>;
+
+/// Chooses the new name for each key that the new chart ignores.
+pub struct Heirs<'a> {
+    new: &'a Analysis,
+    old_judge: &'a Judge<'a>,
+    new_judge: &'a Judge<'a>,
+    /// Of the old chart and the new. They cost a trace, which most upgrades do not need.
+    filled: OnceCell<[Filled; 2]>,
+}
+
+impl<'a> Heirs<'a> {
+    pub fn new(new: &'a Analysis, old_judge: &'a Judge<'a>, new_judge: &'a Judge<'a>) -> Self {
+        Self { new, old_judge, new_judge, filled: OnceCell::new() }
+    }
+
+    /// A leaf's entry under the new chart, with the advice that comes of knowing the old one.
+    pub fn advised(&self, leaf: &Leaf, mut after: Entry) -> Entry {
+        if let Some((message, path)) = self.find(leaf, &after) {
+            let suggestion = Suggestion::new(path, Mistake::OtherName);
+            after.subject = suggestion.wrong_keys(&leaf.path);
+            return reworded(after, message, Some(suggestion));
+        }
+        // A key that the old chart has too, further up or down, is another setting and not a new name.
+        let is_old_key = |near: &Suggestion| {
+            (Mistake::MissingParent..=Mistake::WrongParent).contains(&near.mistake)
+                && self.old_judge.evidence.is_named(&near.path)
+        };
+        match after.suggestion.as_ref().is_some_and(is_old_key) {
+            true => reworded(after, "the new chart does not read this key".into(), None),
+            false => after,
+        }
+    }
+
+    /// The new name, after the sentence that gives it.
+    fn find(&self, leaf: &Leaf, after: &Entry) -> Option<(String, KeyPath)> {
+        let [old, new] = self
+            .filled
+            .get_or_init(|| [landing::fields(self.old_judge.trace, |_| true), fields_to_come(self.new, self.old_judge)]);
+        let same_field = by_field(leaf, after, old, new, self.old_judge);
+        if let Some(path) = same_field.or_else(|| by_neighbours(leaf, old, new, self.new_judge)) {
+            return Some((format!("the new chart fills the same field from {path}"), path));
+        }
+        if after.suggestion.as_ref().is_some_and(|near| near.mistake <= Mistake::Typo) {
+            return None;
+        }
+        by_words(leaf, self.old_judge, self.new_judge).map(|path| (format!("the new chart has {path} instead"), path))
+    }
+}
+
+fn reworded(entry: Entry, message: String, suggestion: Option<Suggestion>) -> Entry {
+    Entry { message, suggestion, help: None, related: Vec::new(), ..entry }
+}
 
 fn slot(field: &Field) -> Slot {
     let is_workload = matches!(field.kind.as_str(), "Deployment" | "StatefulSet" | "DaemonSet");
@@ -29,7 +85,7 @@ fn slot(field: &Field) -> Slot {
 }
 
 /// The fields that the new chart fills, with those that it would fill from its new keys that are empty.
-pub fn fields_to_come(new: &Analysis, old_judge: &Judge<'_>) -> BTreeSet<(KeyPath, Field)> {
+fn fields_to_come(new: &Analysis, old_judge: &Judge<'_>) -> Filled {
     let (paths, place) = (new.trace.paths(), &new.merged.root.chart.metadata.place);
     let is_printed_if_set = |&id: &PathId| {
         let node = &paths[id];
@@ -56,11 +112,11 @@ pub fn fields_to_come(new: &Analysis, old_judge: &Judge<'_>) -> BTreeSet<(KeyPat
 }
 
 /// The path of the new chart that feeds the fields which `leaf` feeds in the old one.
-pub fn by_field(
+fn by_field(
     leaf: &Leaf,
     after: &Entry,
-    old: &BTreeSet<(KeyPath, Field)>,
-    new: &BTreeSet<(KeyPath, Field)>,
+    old: &Filled,
+    new: &Filled,
     old_judge: &Judge<'_>,
 ) -> Option<KeyPath> {
     let fed: Vec<&Field> = old.iter().filter(|(path, _)| *path == leaf.path).map(|(_, field)| field).collect();
@@ -92,10 +148,10 @@ pub fn by_field(
 }
 
 /// For a key that is copied out under its own name, the free-form map whose keys now land beside that field.
-pub fn by_neighbours(
+fn by_neighbours(
     leaf: &Leaf,
-    old: &BTreeSet<(KeyPath, Field)>,
-    new: &BTreeSet<(KeyPath, Field)>,
+    old: &Filled,
+    new: &Filled,
     new_judge: &Judge<'_>,
 ) -> Option<KeyPath> {
     let is_copied = |(path, field): &&(KeyPath, Field)| path.last() == field.path.last();
@@ -123,7 +179,7 @@ fn words(keys: &[Key]) -> BTreeSet<String> {
 }
 
 /// The one new key of the same type whose path, where it parts from the old one, has the words of the old key.
-pub fn by_words(leaf: &Leaf, old: &Judge<'_>, new: &Judge<'_>) -> Option<KeyPath> {
+fn by_words(leaf: &Leaf, old: &Judge<'_>, new: &Judge<'_>) -> Option<KeyPath> {
     let (own, all) = (words(&leaf.path[leaf.path.len() - 1..]), words(&leaf.path));
     let mut found: Vec<(usize, KeyPath)> = Vec::new();
     new.merged.defaults.walk(&mut |path, default| {

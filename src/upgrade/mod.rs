@@ -7,13 +7,13 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
 
+use self::heirs::Heirs;
 use crate::analysis::Analysis;
 use crate::dialect::Dialect;
-use crate::landing;
 use crate::merge::{Leaf, LeafId, Tree};
 use crate::path::KeyPath;
 use crate::trace::Uses;
-use crate::verdict::{Entry, Judge, MASK, Mistake, Suggestion, Verdict};
+use crate::verdict::{Entry, Judge, MASK, Verdict};
 
 pub struct Comparison {
     /// For each leaf of the old analysis, its entry in the new one.
@@ -33,10 +33,10 @@ pub struct ChangedDefault {
     pub to: Json,
 }
 
+/// Only the leaves that both have from the same place are compared, so a chart's own are where both were given them.
 pub fn compare(old: &Analysis, new: &Analysis, dialect: &Dialect) -> Comparison {
     let identity = |leaf: &Leaf| (leaf.path.clone(), leaf.place().source.name.clone(), leaf.place().start());
-    let supplied = new.entries.iter().filter(|entry| !new.merged.leaves[entry.leaf].is_default);
-    let later: FxHashMap<_, &Entry> = supplied.map(|entry| (identity(&new.merged.leaves[entry.leaf]), entry)).collect();
+    let later: FxHashMap<_, &Entry> = new.entries.iter().map(|it| (identity(&new.merged.leaves[it.leaf]), it)).collect();
     let (old_judge, new_judge) = (old.judge(dialect), new.judge(dialect));
     let mut comparison = Comparison {
         after: FxHashMap::default(),
@@ -44,50 +44,16 @@ pub fn compare(old: &Analysis, new: &Analysis, dialect: &Dialect) -> Comparison 
         waking: Vec::new(),
         changed_defaults: changed_defaults(&old_judge, &new_judge),
     };
-    let fields =
-        std::cell::LazyCell::new(|| (landing::fields(&old.trace, |_| true), heirs::fields_to_come(new, &old_judge)));
+    let heirs = Heirs::new(new, &old_judge, &new_judge);
     let mut paired = FxHashSet::default();
-    for before in old.entries.iter().filter(|entry| !old.merged.leaves[entry.leaf].is_default) {
+    for before in &old.entries {
         let leaf = &old.merged.leaves[before.leaf];
         let Some(mut after) = later.get(&identity(leaf)).map(|&entry| entry.clone()) else { continue };
         let is_lost = (after.verdict.has_no_effect() && !after.conditional)
             || (after.verdict == Verdict::Mismatched && before.verdict == Verdict::Used);
         if before.verdict.has_effect() && is_lost {
             if after.verdict == Verdict::Ignored {
-                let same_field = heirs::by_field(leaf, &after, &fields.0, &fields.1, &old_judge);
-                let same_field = same_field
-                    .or_else(|| heirs::by_neighbours(leaf, &fields.0, &fields.1, &new_judge))
-                    .map(|path| (format!("the new chart fills the same field from {path}"), path));
-                let same_words = || {
-                    heirs::by_words(leaf, &old_judge, &new_judge)
-                        .map(|path| (format!("the new chart has {path} instead"), path))
-                };
-                let has_slip = after.suggestion.as_ref().is_some_and(|near| near.mistake <= Mistake::Typo);
-                if let Some((message, path)) = same_field.or_else(|| (!has_slip).then(same_words).flatten()) {
-                    let suggestion = Suggestion::new(path, Mistake::OtherName);
-                    after = Entry {
-                        subject: suggestion.wrong_keys(&leaf.path),
-                        suggestion: Some(suggestion),
-                        message,
-                        help: None,
-                        related: Vec::new(),
-                        ..after
-                    };
-                }
-            }
-            // A key that the old chart has too, further up or down, is another setting and not a new name.
-            let is_old_key = |near: &Suggestion| {
-                (Mistake::MissingParent..=Mistake::WrongParent).contains(&near.mistake)
-                    && old_judge.evidence.is_named(&near.path)
-            };
-            if after.verdict == Verdict::Ignored && after.suggestion.as_ref().is_some_and(is_old_key) {
-                after = Entry {
-                    suggestion: None,
-                    message: "the new chart does not read this key".into(),
-                    help: None,
-                    related: Vec::new(),
-                    ..after
-                };
+                after = heirs.advised(leaf, after);
             }
             comparison.breaking.push(after.clone());
         } else if before.verdict.has_no_effect() && after.verdict.has_effect() {
