@@ -17,6 +17,10 @@ inputs:
       With neither this nor a chart, the whole working folder is read.
   args:
     description: Further arguments, one a line.
+  base:
+    description: >-
+      Compare with a git revision, so that only new findings fail and the report says what changes.
+      `pull-request` takes the revision from the event. Off by default.
   strict:
     description: Whether an ignored or mismatched value fails the step.
     default: "true"
@@ -44,6 +48,8 @@ runs:
         INPUT_VALUES: ${{ inputs.values }}
         INPUT_FROM: ${{ inputs.from }}
         INPUT_ARGS: ${{ inputs.args }}
+        INPUT_BASE: ${{ inputs.base }}
+        EVENT_BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
         INPUT_STRICT: ${{ inputs.strict }}
         INPUT_OUTPUT: ${{ inputs.output }}
         INPUT_OUTPUT_FILE: ${{ inputs.output-file }}

@@ -1,7 +1,7 @@
 //! The GitHub Action's script. actionlint checks `action.yml` itself.
 
 use super::checkout::{Checkout, printed};
-use crate::support::{Sandbox, project, stdout};
+use crate::support::{Sandbox, project, stdout, words};
 use assert_cmd::Command;
 
 /// The script, in a checkout whose program prints its arguments.
@@ -50,6 +50,44 @@ fn with_no_chart_it_reads_the_working_folder_and_can_write_a_file() {
     action.env("INPUT_OUTPUT_FILE", "report");
     assert_eq!(printed(action), "");
     assert_eq!(sandbox.read("report"), "[--from=.][--no-manifests]");
+}
+
+#[test]
+fn the_base_of_a_pull_request_is_fetched_into_a_shallow_checkout() {
+    let sandbox = Sandbox::new();
+    let git = |line: &str| stdout(&sandbox.command("git", &words(line)).assert().success()).trim().to_owned();
+    git("init --quiet --initial-branch=main origin");
+    git("-C origin commit --allow-empty -m opened");
+    let stale = git("-C origin rev-parse HEAD");
+    git("-C origin switch --create topic");
+    git("-C origin commit --allow-empty -m change");
+    git("-C origin switch main");
+    git("-C origin commit --allow-empty -m later");
+    let tip = git("-C origin rev-parse HEAD");
+    git("-C origin switch --create merged");
+    git("-C origin merge --no-ff -m merge topic");
+    git(&format!("clone --depth=1 file://{} clone", sandbox.path("origin").display()));
+
+    let mut action = echoing_action(&sandbox);
+    action.current_dir(sandbox.path("clone")).envs([
+        ("INPUT_BASE", "pull-request"),
+        ("EVENT_BASE", &stale),
+        ("GITHUB_REF", "refs/pull/1/merge"),
+        ("GITHUB_SHA", &git("-C clone rev-parse HEAD")),
+    ]);
+    assert_eq!(printed(action), format!("[--from=.][--base={tip}][--no-manifests]"));
+    git(&format!("-C clone cat-file -e {tip}"));
+}
+
+#[test]
+fn a_base_is_only_used_when_asked_for_and_known() {
+    let zeros = "0".repeat(40);
+    for (input, event, expected) in [("", "abc", ""), ("pull-request", &*zeros, ""), ("v1", "abc", "[--base=v1]")] {
+        let sandbox = Sandbox::new();
+        let mut action = echoing_action(&sandbox);
+        action.envs([("INPUT_BASE", input), ("EVENT_BASE", event)]);
+        assert_eq!(printed(action), format!("[--from=.]{expected}[--no-manifests]"));
+    }
 }
 
 #[test]
