@@ -106,6 +106,7 @@ fn checked(release: &ReleaseReport) -> Checked {
         detail: Default::default(),
         lands: Vec::new(),
         used_elsewhere: false,
+        marks: Default::default(),
     };
     let diagnostic = |finding: &Finding| Diagnostic { finding: finding.clone(), rule: finding.verdict.name() };
     Checked {

@@ -12,11 +12,19 @@ use crate::rendered::Rendered;
 use crate::run::Pipeline;
 use crate::sources;
 
+/// What is done for one release.
+type Checker<'a> = &'a (dyn Fn(usize, &Job) -> Result<Checked> + Sync);
+
 impl Pipeline<'_> {
     /// One release that cannot be checked does not stop the rest.
     pub fn check_discovered(self, found: Discovery) -> Result<Run> {
+        self.check_discovered_by(found, &|_, job| self.check(job))
+    }
+
+    /// `check` gets each release with its index.
+    pub fn check_discovered_by(self, found: Discovery, check: Checker<'_>) -> Result<Run> {
         let Discovery { releases: planned, left_out, rest } = found;
-        let mut releases = self.check_planned(&planned)?;
+        let mut releases = self.check_planned(&planned, check)?;
         let mut spared = rest.spared;
         let mut sharing = Sharing::new(&releases);
         sharing.add_files(&spared);
@@ -31,9 +39,11 @@ impl Pipeline<'_> {
         Ok(Run { releases, notes: rest.notes, skipped: rest.skipped, spared, ..Run::default() })
     }
 
-    fn check_planned(self, planned: &[Planned]) -> Result<Vec<Checked>> {
-        let jobs: Vec<Job> = planned.iter().map(|it| Job { release: it.release.clone(), given: None }).collect();
-        let mut releases = self.check_all(&jobs)?;
+    fn check_planned(self, planned: &[Planned], check: Checker<'_>) -> Result<Vec<Checked>> {
+        let jobs: Vec<_> =
+            planned.iter().map(|it| Job { release: it.release.clone(), given: None }).enumerate().collect();
+        let mut releases = self
+            .each(&jobs, |(index, job)| check(*index, job).unwrap_or_else(|error| self.broken(&job.release, error)))?;
         for (checked, planned) in releases.iter_mut().zip(planned) {
             checked.variant.clone_from(&planned.variant);
             checked.parent.clone_from(&planned.parent);
@@ -45,10 +55,11 @@ impl Pipeline<'_> {
 
     /// Traces those releases outside the report that share an idle line with one inside, to see if it counts there.
     fn consult(self, mut others: Vec<Planned>, sharing: &mut Sharing) -> Result<()> {
-        others.retain(|other| other.handed.iter().any(|it| it.is_read) || sharing.concerns(&other.release));
+        let may_count = |other: &Planned| other.handed.iter().any(|it| it.is_read) || sharing.concerns(&other.release);
+        others.retain(|other| !sharing.is_empty() && may_count(other));
         let setup = Setup { helm: None, watched: None, ..self.setup };
         let quiet = Self { setup, is_rehearsal: false, ..self.for_rehearsal(false) };
-        for (other, checked) in others.iter().zip(quiet.check_planned(&others)?) {
+        for (other, checked) in others.iter().zip(quiet.check_planned(&others, &|_, job| quiet.check(job))?) {
             match checked.was_checked() {
                 true => sharing.add_checked(&checked),
                 false => sharing.add_unchecked(&other.release),

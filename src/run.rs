@@ -4,13 +4,14 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::analysis::{Job, Setup};
 use crate::error::{Error, Result};
-use crate::examine::{Examined, examine_showing};
+use crate::examine::{Examined, Subject, examine_showing};
 use crate::fix::{self, Whose};
 use crate::outcome::{Checked, Missing, Wanted, describe};
 use crate::parallel::Workers;
 use crate::policy::Policy;
 use crate::release::{ChartRef, Location, Release};
 use crate::repository::unfollowed_releases;
+use crate::tasks::changes::{self, Snapshot};
 use crate::tasks::rewrite::{self, Footing};
 use crate::tasks::undocumented;
 use crate::tasks::why::{self, Question};
@@ -33,6 +34,8 @@ pub(crate) struct Pipeline<'a> {
     pub is_rehearsal: bool,
     pub next_chart: Option<NextChart<'a>>,
     pub question: Option<&'a Question>,
+    /// Whether each release is kept as it was read, to say later what a rewrite has changed.
+    pub keeps_snapshots: bool,
     /// Whether the program ends soon after its one release.
     pub is_single: bool,
 }
@@ -45,6 +48,11 @@ impl Pipeline<'_> {
     }
 
     pub fn check(self, job: &Job) -> Result<Checked> {
+        self.check_then(job, |_, _| ())
+    }
+
+    /// `add` may add to the report while the trace is still at hand.
+    pub fn check_then(self, job: &Job, add: impl FnOnce(&mut Checked, Subject<'_>)) -> Result<Checked> {
         let whole = self.is_rehearsal.then(|| rewrite::whole(job));
         let mut examined = self.examine(whole.as_ref().unwrap_or(job), self.setup)?;
         if let Some(renderer) = examined.renderer.as_ref().filter(|_| !self.is_rehearsal) {
@@ -77,6 +85,12 @@ impl Pipeline<'_> {
         let question = self.question.filter(|_| !self.is_rehearsal);
         checked.why = question.map(|it| why::answer(it, &examined, self.setup)).transpose()?;
         checked.notes.extend(unfollowed_releases(&job.release, &examined.rendered));
+        let shows_all = job.release.flag_values("--show-only").next().is_none();
+        if let Some(next) = next.as_ref().filter(|_| shows_all) {
+            checked.changes = changes::between(examined.subject(), next.subject(), self.setup);
+        }
+        checked.snapshot = self.keeps_snapshots.then(|| Snapshot::of(&examined.check.analysis)).flatten();
+        add(&mut checked, examined.subject());
         if self.is_single {
             drop(examined.renderer.take());
             // Freeing a large trace piece by piece takes a tenth of the program's time.
@@ -85,7 +99,7 @@ impl Pipeline<'_> {
         Ok(checked)
     }
 
-    fn examine(self, job: &Job, setup: Setup<'_>) -> Result<Examined> {
+    pub fn examine(self, job: &Job, setup: Setup<'_>) -> Result<Examined> {
         let mut examined = examine_showing(job, setup, self.screen)?;
         let analysis = &mut examined.check.analysis;
         let chart = analysis.merged.root.chart.name.clone();
@@ -95,14 +109,14 @@ impl Pipeline<'_> {
         Ok(examined)
     }
 
-    /// Several at a time. One release that cannot be checked does not stop the rest.
-    pub fn check_all(self, jobs: &[Job]) -> Result<Vec<Checked>> {
+    /// Does the work for several releases at a time, and shows how far it is.
+    pub fn each<T: Sync>(self, jobs: &[T], work: impl Fn(&T) -> Checked + Sync) -> Result<Vec<Checked>> {
         let style = ProgressStyle::with_template("{bar:30} {pos}/{len} releases")
             .unwrap_or_else(|_| ProgressStyle::default_bar());
         let progress =
             if jobs.len() > 1 { ProgressBar::new(jobs.len() as u64).with_style(style) } else { ProgressBar::hidden() };
-        let check = |job: &Job| {
-            let checked = self.check(job).unwrap_or_else(|error| self.broken(&job.release, error));
+        let check = |job: &T| {
+            let checked = work(job);
             progress.inc(1);
             checked
         };
@@ -111,7 +125,7 @@ impl Pipeline<'_> {
         Ok(all)
     }
 
-    fn broken(self, release: &Release, mut error: Error) -> Checked {
+    pub fn broken(self, release: &Release, mut error: Error) -> Checked {
         let mut missing = Workspace::from(self.setup).missing_charts(&release.chart);
         let is_local = |chart: &ChartRef| matches!(chart.location, Location::Local(_));
         if let Some((chart, _)) = missing.first() {
@@ -121,11 +135,9 @@ impl Pipeline<'_> {
         // A path that leads nowhere is a fault in the files, and is told at its line.
         missing.retain(|(chart, _)| !is_local(chart));
         Checked {
-            namespace: release.namespace.clone(),
-            chart: release.chart.name.clone(),
-            declared: release.declared.clone(),
+            error: Some(release.declared.iter().fold(error, Error::at)),
             missing: missing.into_iter().map(|(chart, error)| Missing { chart, error }).collect(),
-            ..Checked::broken(&release.name, release.declared.iter().fold(error, Error::at))
+            ..Checked::unchecked(release)
         }
     }
 }

@@ -2,10 +2,12 @@
 
 use super::flags::Flags;
 use super::terminal;
+use crate::analysis::Setup;
 use crate::error::{Error, Result};
 use crate::findings::Outcome;
 use crate::fix::{Edit, by_outcome};
 use crate::outcome::Run;
+use crate::tasks::changes;
 use crate::tasks::rewrite::{Rehearsal, Task};
 use crate::{edit, escape, report};
 
@@ -16,7 +18,13 @@ pub(super) fn tasks(flags: &Flags) -> Vec<Task> {
 }
 
 /// Rewrites the files, and gives the report on what they then hold.
-pub(super) fn apply(mut rehearsal: Rehearsal<'_>, tasks: &[Task], check: impl Fn() -> Result<Run>) -> Result<Run> {
+pub(super) fn apply(
+    mut rehearsal: Rehearsal<'_>,
+    tasks: &[Task],
+    setup: Setup<'_>,
+    check: impl Fn() -> Result<Run>,
+) -> Result<Run> {
+    let before: Vec<_> = rehearsal.run.releases.iter_mut().map(|release| release.snapshot.take()).collect();
     tasks.iter().for_each(|task| rehearsal.perform(*task));
     let Rehearsal { drafts, edits, .. } = rehearsal;
     edit::write_all(drafts.iter().map(|draft| (&*draft.source, draft.text.as_str())))?;
@@ -24,6 +32,9 @@ pub(super) fn apply(mut rehearsal: Rehearsal<'_>, tasks: &[Task], check: impl Fn
     let mut run = check().map_err(|error| edit::after_writing(error, &written))?;
     run.notes.extend(edits.is_empty().then(|| Error::new(nothing_to_do(tasks))));
     let (moves, deletions): (Vec<Edit>, Vec<Edit>) = edits.into_iter().partition(|edit| edit.change.to.is_some());
+    if moves.iter().any(|edit| edit.refusal.is_none()) {
+        changes::add_since(&before, &mut run, setup);
+    }
     Ok(Run { fixes: moves.into_iter().filter_map(Edit::into_fix).collect(), pruned: deletions, ..run })
 }
 

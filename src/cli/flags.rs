@@ -10,7 +10,7 @@ use super::options::{ABOUT, AFTER, USAGE};
 use crate::report::Format;
 
 /// [`Options`] is a part of the library's interface and cannot grow, so further flags stand here.
-#[derive(Debug, Default, Parser)]
+#[derive(Clone, Debug, Default, Parser)]
 #[command(name = "helm-values-why", about = ABOUT, long_about = None, override_usage = USAGE, after_help = AFTER)]
 #[command(args_override_self = true)]
 pub(super) struct Flags {
@@ -35,6 +35,10 @@ pub(super) struct Flags {
     #[arg(long, value_name = "KIND[/NAME][:FIELD]", help_heading = "Tasks")]
     pub why: Option<String>,
 
+    /// Compare with a git revision: say what each edit changes, and fail only on new findings
+    #[arg(long, value_name = "REF", help_heading = "Tasks", conflicts_with_all = ["fix", "diff", "prune", "upgrade_to", "release", "why"])]
+    pub base: Option<String>,
+
     /// Show every caveat, and where each value lands
     #[arg(long, help_heading = "Tasks")]
     pub caveats: bool,
@@ -49,8 +53,10 @@ pub(super) struct Flags {
 }
 
 impl Flags {
+    /// The text of an answer or of a review has the manifests only when they are asked for.
     pub fn shows_manifests(&self, releases: usize) -> bool {
-        let is_answer = self.why.is_some() && self.output == Format::Text && !self.manifests && !self.blame;
+        let has_task = self.why.is_some() || self.base.is_some();
+        let is_answer = has_task && self.output == Format::Text && !self.manifests && !self.blame;
         self.options.shows_manifests(releases) && !is_answer
     }
 }

@@ -14,6 +14,7 @@ use crate::source::Origin;
 use crate::version::Version;
 
 /// What the command line says of the release, beside its values.
+#[derive(Clone)]
 pub struct Command<'a> {
     pub options: &'a Flags,
     pub positional: Vec<String>,

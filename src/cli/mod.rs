@@ -6,6 +6,7 @@ mod fixing;
 mod flags;
 mod jobs;
 mod options;
+mod review;
 mod search;
 mod terminal;
 mod values;
@@ -17,6 +18,7 @@ pub use self::options::Options;
 use self::arguments::Arguments;
 use self::flags::Flags;
 use self::jobs::Command;
+use self::review::Request;
 use self::values::{Reader, ValueFlags};
 use crate::analysis::Setup;
 use crate::dialect::Dialect;
@@ -163,6 +165,7 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
         is_rehearsal: false,
         next_chart: next_chart.as_ref().map(|next_chart| next_chart as NextChart<'_>),
         question: question.as_ref(),
+        keeps_snapshots: options.fix,
         is_single: options.from.is_empty(),
     };
     let reader = Reader::new(helm.as_ref(), &dialect, options.offline);
@@ -179,12 +182,14 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
 
     let tasks = fixing::tasks(options);
     let rehearse = || check_releases(pipeline.for_rehearsal(tasks.contains(&Task::Fix)));
+    let request = Request { command: &command, value_flags: &value_flags, reader: &reader, pipeline };
     let mut report = match tasks[..] {
-        [] => check_releases(pipeline)?,
+        [] => options.base.as_ref().map_or_else(|| check_releases(pipeline), |name| request.review(name))?,
         _ if options.diff => return fixing::print_patch(Rehearsal::start(&rehearse)?, &tasks),
-        _ => fixing::apply(Rehearsal::start(&rehearse)?, &tasks, || check_releases(pipeline))?,
+        _ => fixing::apply(Rehearsal::start(&rehearse)?, &tasks, setup, || check_releases(pipeline))?,
     };
-    report.notes.splice(0..0, policy.idle_rules());
+    // With a base, a rule may be for a release that was not checked.
+    report.notes.splice(0..0, policy.idle_rules().into_iter().filter(|_| options.base.is_none()));
     if helm.is_none() && !options.no_render {
         report.notes.push(
             Error::new("Helm was not found, so there are no manifests and nothing is confirmed")

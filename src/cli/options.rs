@@ -16,7 +16,7 @@ pub(super) const AFTER: &str = "Every flag of `helm template` works too, such as
 
 Exit codes: 0, or 1 when --strict or --fail-on finds something, or 2 on an error.";
 
-#[derive(Debug, Default, Parser)]
+#[derive(Clone, Debug, Default, Parser)]
 #[command(name = "helm-values-why", about = ABOUT, override_usage = USAGE, after_help = AFTER, args_override_self = true)]
 pub struct Options {
     /// The report's format

@@ -1,7 +1,10 @@
 //! Reads `-f` and the `--set` flags into layers, and gives the arguments that hand Helm the same bytes.
 
-use std::path::Path;
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::arguments::Arguments;
 use crate::dialect::Dialect;
@@ -39,6 +42,10 @@ pub struct Reader<'a> {
     /// For downloads.
     helm: Option<&'a Helm>,
     dialect: &'a Dialect,
+    /// The files that have been read.
+    files: RefCell<Vec<PathBuf>>,
+    /// What some files held at the base.
+    earlier: FxHashMap<PathBuf, Vec<u8>>,
 }
 
 impl ValueFlags {
@@ -86,13 +93,24 @@ fn cuts(assignments: &[Assignment]) -> Vec<Mangled> {
 
 impl<'a> Reader<'a> {
     pub fn new(helm: Option<&'a Helm>, dialect: &'a Dialect, offline: bool) -> Self {
-        Self { helm: helm.filter(|_| !offline), dialect }
+        Self { helm: helm.filter(|_| !offline), dialect, files: RefCell::default(), earlier: FxHashMap::default() }
+    }
+
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.files.borrow().clone()
+    }
+
+    /// A reader that gets other bytes for each file that this one has read.
+    pub fn with_files_from(&self, mut bytes_of: impl FnMut(&Path) -> Result<Vec<u8>>) -> Result<Self> {
+        let earlier = self.files().into_iter().map(|path| bytes_of(&path).map(|bytes| (path, bytes)));
+        Ok(Self { earlier: earlier.collect::<Result<_>>()?, files: RefCell::default(), ..*self })
     }
 
     /// The bytes, where they came from, and a path at which Helm finds them.
     fn bytes(&self, name: &str) -> Result<(Vec<u8>, Origin, String)> {
         let path = Path::new(name);
         let bytes = match self.helm {
+            _ if self.earlier.contains_key(path) => self.earlier[path].clone(),
             _ if name.trim() == "-" => input::standard_input()?,
             Some(helm) if name.contains("://") => input::read_once(path, || helm.download(name))?,
             None if name.contains("://") => {
@@ -104,7 +122,8 @@ impl<'a> Reader<'a> {
             _ => input::file_bytes(path)?,
         };
         let is_file = path.is_file() && !name.starts_with("/dev/") && name != "-";
-        let is_on_disk = is_file && unsaved::bytes(path).is_none();
+        self.files.borrow_mut().extend(is_file.then(|| path.to_owned()));
+        let is_on_disk = is_file && !self.earlier.contains_key(path) && unsaved::bytes(path).is_none();
         let for_helm = if is_on_disk { name.to_owned() } else { cleanup::scratch_file(&bytes)?.display().to_string() };
         Ok((bytes, if is_file { Origin::File(name.into()) } else { Origin::Stream }, for_helm))
     }

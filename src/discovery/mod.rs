@@ -143,7 +143,7 @@ fn tell_apart(releases: &mut [Planned]) {
 }
 
 /// The folder of a release's chart, if that is on disk.
-fn local_chart(release: &Release) -> Option<&Path> {
+pub(crate) fn local_chart(release: &Release) -> Option<&Path> {
     match &release.chart.location {
         Location::Local(path) => Some(path),
         _ => None,

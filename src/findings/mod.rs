@@ -2,8 +2,8 @@
 
 mod summary;
 
-pub(crate) use self::summary::listed;
 pub use self::summary::{Summary, count};
+pub(crate) use self::summary::{listed, listed_up_to};
 pub use crate::compat::{Extras, release_report};
 use crate::confirm::Tally;
 use crate::edit::Move;

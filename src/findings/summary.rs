@@ -24,8 +24,12 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// Such as `a, b, c and 12 more`.
 pub(crate) fn listed(names: &[String]) -> String {
-    const MOST: usize = 5;
-    match names.split_at_checked(MOST) {
+    listed_up_to(5, names)
+}
+
+/// Names `most` of them, or all if that would leave out only one.
+pub(crate) fn listed_up_to(most: usize, names: &[String]) -> String {
+    match names.split_at_checked(most) {
         Some((first, rest)) if rest.len() > 1 => format!("{} and {} more", first.join(", "), rest.len()),
         _ => names.join(", "),
     }

@@ -67,7 +67,13 @@ pub(crate) fn describe(
                 .map(|lines| lines.get(&entry.leaf).into_iter().flatten().map(|line| line + 1).collect()),
             after: comparison.as_mut().and_then(|comparison| comparison.after.remove(&entry.leaf)),
         };
-        Judged { value, detail, used_elsewhere: false, lands: lands.remove(&entry.leaf).unwrap_or_default() }
+        Judged {
+            value,
+            detail,
+            marks: Default::default(),
+            used_elsewhere: false,
+            lands: lands.remove(&entry.leaf).unwrap_or_default(),
+        }
     };
     let notes = subject.details.notes.iter().filter(|(rule, _)| !policy.mutes(&chart.name, rule));
     let mut report = Checked {
@@ -229,7 +235,12 @@ fn helm_error(analysis: &Analysis) -> Option<Error> {
     })
 }
 
-fn describe_upgrade(old: &Analysis, next: Subject<'_>, comparison: upgrade::Comparison, policy: &Policy) -> Upgrade {
+pub(super) fn describe_upgrade(
+    old: &Analysis,
+    next: Subject<'_>,
+    comparison: upgrade::Comparison,
+    policy: &Policy,
+) -> Upgrade {
     let new = next.analysis;
     let (chart, is_strict) = (&new.merged.root.chart, !policy.fail_on.is_empty());
     let is_wanted = |entry: &&Entry| !policy.ignores(&chart.name, &new.merged.leaves[entry.leaf], entry.verdict);

@@ -2,8 +2,10 @@
 
 mod advice;
 mod atlas;
+mod base;
 mod build;
 mod caveats;
+mod changes;
 mod condense;
 mod group;
 mod sharing;
@@ -13,7 +15,9 @@ use std::path::PathBuf;
 
 pub(crate) use self::advice::nested_yaml;
 pub(crate) use self::atlas::{Atlas, Condition, LineOrigin, Off, Setting, Sheet, SheetLine};
+pub(crate) use self::base::{Base, Baseline, Marks, State};
 pub(crate) use self::build::{Wanted, describe};
+pub(crate) use self::changes::{Change, Changes, EditedValue, Hazard, Motion, Routine};
 pub(crate) use self::condense::Missing;
 pub(crate) use self::sharing::{Handed, Sharing};
 use crate::confirm::Tally;
@@ -22,9 +26,11 @@ use crate::explain::Explanation;
 use crate::findings::{Finding, Fix, Outcome, Summary, Upgrade, Value, title};
 use crate::fix::Edit;
 use crate::manifest::Field;
+use crate::release::Release;
 use crate::rules::{Detail, RuleId};
 use crate::source::Place;
 use crate::sources::Skipped;
+use crate::tasks::changes::Snapshot;
 use crate::tasks::rewrite::Footing;
 use crate::tasks::why::Why;
 use crate::verdict::Secrets;
@@ -43,6 +49,7 @@ pub(crate) struct Run {
     pub pruned: Vec<Edit>,
     /// The files that a release which was not checked reads. Nothing may rewrite them.
     pub spared: Vec<PathBuf>,
+    pub base: Option<Baseline>,
 }
 
 /// One release.
@@ -95,6 +102,11 @@ pub(crate) struct Checked {
     /// Made only for the page.
     pub atlas: Option<Atlas>,
     pub upgrade: Option<Upgrade>,
+    pub base: Option<Base>,
+    /// Since the base, up to the next chart, or through `--fix`.
+    pub changes: Option<Changes>,
+    /// Kept where its files may be rewritten.
+    pub snapshot: Option<Snapshot>,
     pub tally: Tally,
     /// Any text taken from the user's files must pass through this.
     pub secrets: Secrets,
@@ -111,6 +123,7 @@ pub(crate) struct Judged {
     pub lands: Vec<Field>,
     /// Whether it has no effect here, and its line counts in another release or may.
     pub used_elsewhere: bool,
+    pub marks: Marks,
 }
 
 /// A finding or a caveat, with its rule.
@@ -152,6 +165,18 @@ impl Checked {
     /// A release that could not be checked.
     pub fn broken(name: &str, error: Error) -> Self {
         Self { name: name.to_owned(), error: Some(error), ..Self::default() }
+    }
+
+    /// A release of which only the name and the place are known.
+    pub fn unchecked(release: &Release) -> Self {
+        let (name, namespace) = (release.name.clone(), release.namespace.clone());
+        Self {
+            name,
+            namespace,
+            chart: release.chart.name.clone(),
+            declared: release.declared.clone(),
+            ..Self::default()
+        }
     }
 
     pub fn outcome(&self) -> Outcome {

@@ -48,11 +48,18 @@ fn is_idle(value: &Judged) -> bool {
 
 impl Sharing {
     pub fn new(releases: &[Checked]) -> Self {
-        let values = releases.iter().flat_map(|release| &release.values);
+        // With a base, what is old is not reported, so nothing need be traced on its account.
+        let is_news =
+            |release: &Checked, value: &Judged| release.base.is_none() || value.marks.new || value.marks.edited;
+        let values = releases.iter().flat_map(|release| release.values.iter().filter(move |it| is_news(release, it)));
         let idle = values.filter(|value| value.entry.verdict.has_no_effect());
         let mut sharing = Self(idle.map(|value| (Line::of(value), Vec::new())).collect());
         releases.iter().enumerate().for_each(|(index, release)| sharing.record(release, Some(index)));
         sharing
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// Whether a release is given a line that is not yet known to count anywhere.

@@ -9,7 +9,7 @@ use super::document::Body;
 use super::{Occurrence, occurrences};
 use crate::manifest::{Field, field_at};
 use crate::source::Source;
-use crate::trace::{Form, Span, Trace};
+use crate::trace::{Form, Span, Taint, Trace};
 use crate::yaml::Node;
 
 pub(crate) struct Object {
@@ -67,6 +67,14 @@ impl Object {
     /// Whether a range of its text is one value, printed with no quotes and no encoding.
     pub fn is_bare(&self, range: Range<usize>) -> bool {
         self.body.spans.iter().any(|span| span.form == Form::Bare && span.range() == range)
+    }
+
+    /// Whether any of a field's text differs from one render to the next.
+    pub fn is_random(&self, trace: &Trace, field: &Node) -> bool {
+        let range = field.place.range();
+        let mut spans =
+            self.body.spans.iter().filter(|span| span.range().start < range.end && range.start < span.range().end);
+        spans.any(|span| trace.ledger.taint(span.flow).any(Taint::CHANCE))
     }
 
     pub fn name(&self) -> String {

@@ -2,15 +2,20 @@
 
 use serde::Serialize;
 
+use super::changes::warnings;
 use super::text::{members, upgrade_summary};
 use super::why;
 use crate::error::Error;
 use crate::escape;
 use crate::findings::{Finding, Fix, Outcome};
-use crate::outcome::{Checked, Diagnostic, Run};
+use crate::outcome::{Checked, Diagnostic, Run, State};
 use crate::rules::RuleId;
 use crate::source::Place;
 use crate::verdict::Verdict;
+
+/// The headings of an edit that changes nothing, and of a change that hurts.
+pub const IDLE: &str = "changes nothing";
+pub const HAZARD: &str = "on a live cluster";
 
 /// Worst first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -129,7 +134,8 @@ pub fn heading(diagnostic: &Diagnostic) -> String {
 
 /// Every item of a run, release by release.
 pub fn all(report: &Run) -> impl Iterator<Item = Item<'_>> {
-    report.releases.iter().flat_map(of_release).chain(general(report))
+    let checked = report.releases.iter().filter(|release| release.state() != Some(State::Unchanged));
+    checked.flat_map(of_release).chain(general(report))
 }
 
 /// The items that concern no one release.
@@ -153,10 +159,24 @@ pub fn of_release(release: &Checked) -> impl Iterator<Item = Item<'_>> {
     });
     let notes = release.notes.iter().map(|note| Item::note(Level::Note, "note", note));
     let answers = release.why.iter().flat_map(why::passages).map(|(message, place)| Item::answer(message, place));
+    let idle = release.base.iter().flat_map(|base| &base.idle);
+    let idle = idle.map(|it| Item { rule: Some(it.rule), ..Item::finding(Level::Warning, IDLE.to_owned(), it) });
+    let hazards = release.changes.iter().flat_map(warnings).map(|warning| Item {
+        level: Level::Warning,
+        heading: HAZARD.to_owned(),
+        message: warning.message,
+        help: None,
+        place: warning.place,
+        finding: None,
+        rule: None,
+        release: None,
+    });
     error
         .chain(answers)
+        .chain(idle)
         .chain(findings)
         .chain(upgrade)
+        .chain(hazards)
         .chain(notes)
         .map(move |item| Item { release: Some(release), ..item })
 }

@@ -12,7 +12,7 @@ use crate::explain::Explanation;
 use crate::findings::{Fix, Upgrade};
 use crate::fix::Edit;
 use crate::manifest::Field;
-use crate::outcome::{Checked, Judged, Run};
+use crate::outcome::{Baseline, Change, Checked, Judged, Run};
 use crate::path::KeyPath;
 use crate::rules::{Answer, Caveat, RuleId};
 use crate::source::Place;
@@ -25,6 +25,8 @@ const SCHEMA_VERSION: u32 = 1;
 #[serde(rename_all = "camelCase")]
 struct Root<'r> {
     schema_version: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    base: Option<&'r Baseline>,
     releases: Vec<Release<'r>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<Json>,
@@ -69,6 +71,12 @@ struct Leaf<'r> {
     suppressed: bool,
     #[serde(rename = "usedElsewhere", skip_serializing_if = "is_false")]
     used_elsewhere: bool,
+    #[serde(skip_serializing_if = "is_false")]
+    edited: bool,
+    #[serde(skip_serializing_if = "is_false")]
+    new: bool,
+    #[serde(rename = "changesNothing", skip_serializing_if = "is_false")]
+    changes_nothing: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     lines: Option<&'r [usize]>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -129,6 +137,7 @@ pub(super) fn present(mut object: Json) -> Json {
 pub fn write(out: &mut dyn Write, report: &Run, with_manifests: bool) -> io::Result<()> {
     let root = Root {
         schema_version: SCHEMA_VERSION,
+        base: report.base.as_ref(),
         releases: report.releases.iter().map(|it| release(it, with_manifests)).collect(),
         notes: report.notes.iter().map(note).collect(),
         fixes: report.fixes.iter().map(fix).collect(),
@@ -162,6 +171,8 @@ fn release(release: &Checked, with_manifests: bool) -> Release<'_> {
         "why": release.why.as_ref().map(why::answers_json),
         "whyNote": release.why.as_ref().and_then(|it| it.note.as_ref()),
         "objects": release.why.as_ref().and_then(why::objects_json),
+        "base": release.state().map(|state| json!({"state": state})),
+        "changes": release.changes.as_ref().map(|changes| Json::from_iter(changes.list.iter().map(change))),
         "upgrade": release.upgrade.as_ref().map(upgrade),
         "changedDefaults": release.upgrade.as_ref().map(|upgrade| {
             upgrade.changed_defaults.iter().map(|it| json!({"path": it.path, "from": it.from, "to": it.to})).collect::<Vec<_>>()
@@ -188,6 +199,9 @@ fn leaf(value: &Judged) -> Leaf<'_> {
         default: value.is_default,
         suppressed: value.suppressed,
         used_elsewhere: value.used_elsewhere,
+        edited: value.marks.edited,
+        new: value.marks.new,
+        changes_nothing: value.marks.changes_nothing,
         lines: value.lines.as_deref(),
         after: value.after.as_ref().map(judgement),
     }
@@ -230,6 +244,25 @@ fn field(field: &Field) -> Json {
 fn answer(answer: &Answer) -> Json {
     let mut json = field(&answer.field);
     json["outcome"] = answer.outcome.into();
+    json
+}
+
+fn change(change: &Change) -> Json {
+    let mut json = present(json!({
+        "kind": change.kind,
+        "name": change.name,
+        "namespace": change.namespace,
+        "field": change.field.as_ref().map(KeyPath::to_string),
+        "change": change.motion,
+        "by": change.by,
+        "chart": change.by_chart.then_some(true),
+        "folded": change.routine,
+        "hazard": change.hazard,
+    }));
+    // A field's value may itself be null.
+    for (name, value) in [("from", &change.from), ("to", &change.to)] {
+        value.iter().for_each(|value| json[name] = value.clone());
+    }
     json
 }
 

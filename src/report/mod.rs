@@ -1,11 +1,13 @@
 //! Draws a report in each format.
 
+mod changes;
 mod github;
 mod html;
 mod item;
 mod json;
 mod markdown;
 mod paths;
+mod review;
 mod sarif;
 mod text;
 mod why;

@@ -1,6 +1,8 @@
 //! What a flag asks for beside the verdicts.
 
 pub(crate) mod atlas;
+pub(crate) mod base;
+pub(crate) mod changes;
 pub(crate) mod failure;
 mod prune;
 pub(crate) mod rewrite;

@@ -58,9 +58,9 @@ impl<'a> Heirs<'a> {
 
     /// The new name, after the sentence that gives it.
     fn find(&self, leaf: &Leaf, after: &Entry) -> Option<(String, KeyPath)> {
-        let [old, new] = self
-            .filled
-            .get_or_init(|| [landing::fields(self.old_judge.trace, |_| true), fields_to_come(self.new, self.old_judge)]);
+        let [old, new] = self.filled.get_or_init(|| {
+            [landing::fields(self.old_judge.trace, |_| true), fields_to_come(self.new, self.old_judge)]
+        });
         let same_field = by_field(leaf, after, old, new, self.old_judge);
         if let Some(path) = same_field.or_else(|| by_neighbours(leaf, old, new, self.new_judge)) {
             return Some((format!("the new chart fills the same field from {path}"), path));
@@ -112,13 +112,7 @@ fn fields_to_come(new: &Analysis, old_judge: &Judge<'_>) -> Filled {
 }
 
 /// The path of the new chart that feeds the fields which `leaf` feeds in the old one.
-fn by_field(
-    leaf: &Leaf,
-    after: &Entry,
-    old: &Filled,
-    new: &Filled,
-    old_judge: &Judge<'_>,
-) -> Option<KeyPath> {
+fn by_field(leaf: &Leaf, after: &Entry, old: &Filled, new: &Filled, old_judge: &Judge<'_>) -> Option<KeyPath> {
     let fed: Vec<&Field> = old.iter().filter(|(path, _)| *path == leaf.path).map(|(_, field)| field).collect();
     let slots: FxHashSet<Slot> = fed.iter().map(|field| slot(field)).collect();
     let is_same_field = |field: &Field| fed.contains(&field);
@@ -148,12 +142,7 @@ fn by_field(
 }
 
 /// For a key that is copied out under its own name, the free-form map whose keys now land beside that field.
-fn by_neighbours(
-    leaf: &Leaf,
-    old: &Filled,
-    new: &Filled,
-    new_judge: &Judge<'_>,
-) -> Option<KeyPath> {
+fn by_neighbours(leaf: &Leaf, old: &Filled, new: &Filled, new_judge: &Judge<'_>) -> Option<KeyPath> {
     let is_copied = |(path, field): &&(KeyPath, Field)| path.last() == field.path.last();
     let (_, own) = old.iter().filter(is_copied).find(|(path, _)| *path == leaf.path)?;
     let is_beside = |(_, field): &&(KeyPath, Field)| {

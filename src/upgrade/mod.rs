@@ -36,7 +36,8 @@ pub struct ChangedDefault {
 /// Only the leaves that both have from the same place are compared, so a chart's own are where both were given them.
 pub fn compare(old: &Analysis, new: &Analysis, dialect: &Dialect) -> Comparison {
     let identity = |leaf: &Leaf| (leaf.path.clone(), leaf.place().source.name.clone(), leaf.place().start());
-    let later: FxHashMap<_, &Entry> = new.entries.iter().map(|it| (identity(&new.merged.leaves[it.leaf]), it)).collect();
+    let later: FxHashMap<_, &Entry> =
+        new.entries.iter().map(|it| (identity(&new.merged.leaves[it.leaf]), it)).collect();
     let (old_judge, new_judge) = (old.judge(dialect), new.judge(dialect));
     let mut comparison = Comparison {
         after: FxHashMap::default(),

@@ -9,6 +9,7 @@ mod limits;
 mod packaging;
 mod referee;
 mod released;
+mod review;
 mod sources;
 mod support;
 mod tasks;

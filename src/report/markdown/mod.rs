@@ -1,15 +1,20 @@
 //! A pull-request comment.
 
+mod changes;
 mod quote;
 
 use std::io::{self, Write};
 
 use serde_json::{Value as Json, json};
 
+use self::changes::Blocks;
 use self::quote::{block, cell, code, prose};
+use super::changes::{gathered, listed};
 use super::item::{self, Item, Level};
-use super::{fill, summary};
+use super::{fill, review, summary};
+use crate::findings::count;
 use crate::outcome::{Checked, Run};
+use crate::source::Place;
 
 const TEMPLATE: &str = include_str!("comment.md");
 /// GitHub counts characters, and no text has more of those than bytes.
@@ -19,34 +24,59 @@ const MOST_LISTED: usize = 1_000;
 
 pub fn write(out: &mut dyn Write, report: &Run) -> io::Result<()> {
     let is_many = report.releases.len() > 1;
-    // What does not fit is cut from the end, so the worst comes first.
-    let mut items: Vec<Item> = item::all(report).collect();
-    items.sort_by_key(|item| item.level);
-    let mut releases: Vec<&Checked> = report.releases.iter().filter(|_| is_many).collect();
+    // What does not fit is cut from the end, so the worst comes first, and then the edits that change nothing.
+    let mut items = gathered(item::all(report).map(|it| ((it.text(false), it.place.map(Place::to_string)), it)));
+    items.sort_by_cached_key(|(_, alike)| (alike[0].level != Level::Error, !is_idle(&alike[0]), alike[0].level));
+    let Blocks { open, closed } = changes::blocks(report);
+    let mut releases: Vec<&Checked> = report.releases.iter().filter(|_| is_many && report.base.is_none()).collect();
     releases.sort_by_key(|release| std::cmp::Reverse((release.outcome(), release.findings.len())));
-    let summary = match &report.releases[..] {
-        [release] => format!("{}: {}", code(&item::chart(release)), prose(&item::summary(release).join(" "))),
-        _ => prose(&summary(report)),
-    };
-    let mut most = items.len().max(releases.len()).min(MOST_LISTED);
+    let (summary, idle) = (headline(report), review::idle_edits(report, code));
+    let mut most = items.len().max(releases.len()).max(open.len()).min(MOST_LISTED);
+    // The closed changes give way before any item does.
+    let mut most_closed = closed.len().min(MOST_LISTED);
     loop {
         let data = json!({
             "outcome": item::outcome(report.outcome()),
             "summary": summary,
-            "items": Json::from_iter(items.iter().take(most).map(|item| entry(item, is_many))),
+            "idle": idle,
+            "items": Json::from_iter(items.iter().take(most).map(|(_, alike)| entry(alike, is_many))),
             "more_items": items.len().saturating_sub(most),
+            "open": Json::from_iter(open.iter().take(most).map(String::as_str)),
+            "closed": Json::from_iter(closed.iter().take(most_closed).map(String::as_str)),
+            "all_closed": (!closed.is_empty()).then(|| format!("The changes of {}", count(closed.len(), "more cause"))),
+            "more_closed": closed.len() - most_closed,
             "releases": Json::from_iter(releases.iter().take(most).copied().map(row)),
             "more_releases": releases.len().saturating_sub(most),
         });
         let comment = fill(TEMPLATE, &data, false)?;
-        if comment.len() <= MOST_BYTES || most == 0 {
+        if comment.len() <= MOST_BYTES || most + most_closed == 0 {
             return out.write_all(comment.as_bytes());
         }
-        most = (most * MOST_BYTES / comment.len()).min(most - 1);
+        let cut = if most_closed > 0 { &mut most_closed } else { &mut most };
+        *cut = (*cut * MOST_BYTES / comment.len()).min(*cut - 1);
     }
 }
 
-fn entry(item: &Item, names_release: bool) -> Json {
+fn headline(report: &Run) -> String {
+    match (&report.base, &report.releases[..]) {
+        (Some(base), _) => format!("Since {}: {}", code(review::base_name(base)), review::summary(report)),
+        (None, [release]) => format!("{}: {}", code(&item::chart(release)), prose(&item::summary(release).join(" "))),
+        (None, _) => prose(&summary(report)),
+    }
+}
+
+fn is_idle(item: &Item) -> bool {
+    let Some((release, finding)) = item.release.zip(item.finding).filter(|(it, _)| it.base.is_some()) else {
+        return false;
+    };
+    let mut idle = release.values.iter().filter(|value| value.marks.changes_nothing);
+    idle.any(|value| finding.members.iter().any(|(_, place)| *place == value.place))
+}
+
+/// One item, which several releases may have alike.
+fn entry(alike: &[Item], names_release: bool) -> Json {
+    let item = &alike[0];
+    let releases: Vec<String> = alike.iter().filter_map(|item| Some(code(&item.release?.title()))).collect();
     let (message, rest) = match item.finding {
         Some(_) => (item.message.as_str(), ""),
         None => item.message.split_once('\n').unwrap_or((&item.message, "")),
@@ -60,7 +90,7 @@ fn entry(item: &Item, names_release: bool) -> Json {
         "heading": item.heading,
         "key": item.finding.map(|finding| code(&finding.title())),
         "place": item.place.map(|place| code(&place.brief())),
-        "release": item.release.filter(|_| names_release).map(|release| code(&release.title())),
+        "release": names_release.then(|| listed(&releases)),
         "message": prose(message),
         "rest": block(rest),
         "remarks": Json::from_iter(item.remarks().iter().map(|remark| prose(remark))),

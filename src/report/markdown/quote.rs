@@ -36,7 +36,17 @@ pub fn prose(text: &str) -> String {
         }
         format!("{}{}{}", &word[..word.len() - opened.len()], code(core), &opened[core.len()..])
     };
-    clipped(&escape::line(text)).split(' ').map(quote).collect::<Vec<_>>().join(" ")
+    let words = |text: &str| text.split(' ').map(quote).collect::<Vec<_>>().join(" ");
+    let text = clipped(&escape::line(text));
+    let parts: Vec<&str> = text.split('`').collect();
+    // A message puts a command in backticks. Unless those pair up and stand apart, they are only characters.
+    if parts.len() % 2 == 0 || text.contains("``") {
+        return words(&text);
+    }
+    let part = |(position, part): (usize, &&str)| if position % 2 == 1 { code(part) } else { words(part) };
+    let quoted: Vec<String> = parts.iter().enumerate().map(part).collect();
+    let touches = quoted.windows(2).any(|pair| pair[0].ends_with('`') && pair[1].starts_with('`'));
+    if touches { words(&text) } else { quoted.concat() }
 }
 
 /// A code block inside a list item, or nothing for no text.
@@ -44,6 +54,12 @@ pub fn block(text: &str) -> String {
     let text = clipped(text);
     let lines: String = escape::lines(&text).map(|line| format!("  {line}\n")).collect();
     if text.is_empty() { text } else { format!("  {0}\n{lines}  {0}", fence(&text, 3)) }
+}
+
+/// A code block that is coloured as a diff.
+pub fn diff(lines: &[String]) -> String {
+    let text: String = lines.iter().map(|line| clipped(&escape::line(line)) + "\n").collect();
+    format!("{0}diff\n{text}{0}", fence(&text, 3))
 }
 
 /// Markdown for a table's cell, which a bar would end even inside code.

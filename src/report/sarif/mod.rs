@@ -4,7 +4,9 @@ mod fixes;
 
 use std::io::{self, Write};
 
+use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
+use sha2::{Digest, Sha256};
 
 use self::fixes::Fixes;
 use super::item::{self, Item, Level};
@@ -29,11 +31,15 @@ const RULES: [(Verdict, &str, &str); 5] = [
 pub fn write(out: &mut dyn Write, report: &Run) -> io::Result<()> {
     let (paths, mut fixes) = (Paths::new(), Fixes::new(report));
     let (mut results, mut notifications) = (Vec::new(), Vec::new());
+    let mut fingerprints = FxHashMap::default();
     for item in item::all(report) {
         let mut entry = json!({"level": item.level, "message": message(&item.text(report.releases.len() > 1))});
         item.place.iter().for_each(|place| entry["locations"] = json!([location(place, &paths)]));
         match item.finding {
-            Some(finding) => results.push(result(entry, &item, finding, &paths, &mut fixes)),
+            Some(finding) => {
+                entry["partialFingerprints"] = fingerprint(&item, finding, &mut fingerprints);
+                results.push(result(entry, &item, finding, &paths, &mut fixes));
+            }
             None => notifications.push(entry),
         }
     }
@@ -68,7 +74,7 @@ pub fn write(out: &mut dyn Write, report: &Run) -> io::Result<()> {
 }
 
 fn result(mut result: Json, item: &Item, finding: &Finding, paths: &Paths, fixes: &mut Fixes) -> Json {
-    result["ruleId"] = if finding.verdict == Verdict::Used { json!(item.rule) } else { json!(finding.verdict) };
+    result["ruleId"] = json!(rule_id(item, finding));
     let members = finding.members.iter().filter(|(_, place)| *place != finding.place);
     let related = finding.related.iter().map(|related| (related.label.clone(), &related.place));
     let related = related.chain(members.map(|(path, place)| (path.to_string(), place)));
@@ -94,6 +100,22 @@ fn result(mut result: Json, item: &Item, finding: &Finding, paths: &Paths, fixes
     result["properties"] =
         json!({"release": release.title(), "chart": release.chart, "path": finding.key, "rule": item.rule});
     result
+}
+
+/// What an alert is known by: its release, verdict and key, but no line, file or index. `seen` numbers the repeats.
+fn fingerprint(item: &Item, finding: &Finding, seen: &mut FxHashMap<String, usize>) -> Json {
+    let key = finding.members.first().filter(|_| finding.key.is_empty()).map_or(&finding.key, |(path, _)| path);
+    let names: Vec<&str> = key.iter().filter_map(|key| key.name()).collect();
+    let identity = json!([item.release.map(|release| release.title()), rule_id(item, finding), names]);
+    let hash = escape::hex(&Sha256::digest(identity.to_string())[..8]);
+    let repeats = seen.entry(hash.clone()).or_default();
+    *repeats += 1;
+    // Code scanning reads no other key.
+    json!({"primaryLocationLineHash": format!("{hash}:{repeats}")})
+}
+
+fn rule_id<'r>(item: &Item<'r>, finding: &Finding) -> &'r str {
+    item.rule.filter(|_| finding.verdict == Verdict::Used).unwrap_or(finding.verdict.name())
 }
 
 /// In SARIF's plain text, a lone brace starts a placeholder, and `[text](target)` is a link.

@@ -1,5 +1,6 @@
 //! The text report: YAML comments beside Helm's manifests.
 
+mod changes;
 mod finding;
 mod page;
 mod stories;
@@ -12,10 +13,10 @@ use unicode_width::UnicodeWidthStr;
 pub(super) use self::finding::members;
 use self::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, style_of};
 pub(super) use self::stories::upgrade_summary;
-use super::item;
+use super::{item, review};
 use crate::error::Error;
 use crate::findings::{Outcome, count};
-use crate::outcome::{Checked, Run};
+use crate::outcome::{Checked, Run, State};
 use crate::verdict::{Secrets, Verdict};
 
 /// With more releases than this, a table of them would hide the findings.
@@ -37,10 +38,12 @@ pub fn write(out: &mut dyn Write, report: &Run, layout: Layout) -> io::Result<()
     if !report.pruned.is_empty() {
         page.pruned(&report.pruned);
     }
-    report.releases.iter().for_each(|release| page.release(release, report.releases.len() > 1));
+    review::idle_edits(report, str::to_owned).iter().for_each(|sentence| page.paragraph((PLAIN, ""), BOLD, sentence));
+    let checked = report.releases.iter().filter(|release| release.state() != Some(State::Unchanged));
+    checked.for_each(|release| page.release(release, report.releases.len() > 1));
     report.notes.iter().for_each(|note| page.note((BOLD, "note: "), note));
     report.errors.iter().for_each(|error| page.note((BAD, "error: "), error));
-    if (2..=MOST_ROWS).contains(&report.releases.len()) {
+    if (2..=MOST_ROWS).contains(&report.releases.len()) && report.base.is_none() {
         page.table(report);
     }
     let has_manifests = report.releases.iter().any(|release| release.manifests.is_some());
@@ -52,7 +55,7 @@ pub fn write(out: &mut dyn Write, report: &Run, layout: Layout) -> io::Result<()
     if layout.manifests && has_manifests && !shows_manifests {
         page.line(&[(DIM, "The manifests are held back, since this run fails.")]);
     }
-    if let [release] = &report.releases[..] {
+    if let ([release], None) = (&report.releases[..], &report.base) {
         release.folded.iter().for_each(|sentence| page.paragraph((PLAIN, ""), DIM, sentence));
     }
     let style = if report.releases.iter().all(|release| release.findings.is_empty() && release.error.is_none()) {
@@ -90,6 +93,9 @@ pub(crate) fn summary(report: &Run) -> String {
 }
 
 fn of_releases(report: &Run) -> String {
+    if let Some(base) = &report.base {
+        return crate::escape::line(&format!("Since {}: {}", review::base_name(base), review::summary(report)));
+    }
     let [release] = &report.releases[..] else {
         let number = |wanted: fn(&Checked) -> bool| report.releases.iter().filter(|release| wanted(release)).count();
         let has_findings = |release: &Checked| {
@@ -141,6 +147,8 @@ impl Page {
         release.error.iter().filter(|_| !release.is_error_told).for_each(|error| self.note((BAD, "error: "), error));
         release.cautions.iter().for_each(|caution| self.note((style_of(Verdict::Inactive), "warning: "), caution));
         release.notes.iter().for_each(|note| self.note((BOLD, "note: "), note));
+        let idle = release.base.iter().flat_map(|base| &base.idle);
+        idle.for_each(|idle| self.finding(item::IDLE, idle, &release.secrets));
         // An explanation was asked for instead of the findings, so only those that fail the run stay.
         let is_asked = release.explanation.is_some() || release.why.is_some();
         for finding in release.findings.iter().filter(|finding| !is_asked || finding.fails) {
@@ -151,18 +159,19 @@ impl Page {
             .iter()
             .filter(|_| release.why.is_none())
             .for_each(|caveat| self.finding(&item::heading(caveat), caveat, &release.secrets));
-        if release.shows_lands && !is_asked && release.upgrade.is_none() && !is_one_of_many {
+        if release.shows_lands && !is_asked && release.upgrade.is_none() && release.base.is_none() && !is_one_of_many {
             self.lands(&release.values);
         }
         release.explanation.iter().for_each(|story| self.explanation(story));
         release.why.iter().for_each(|why| self.why(why));
         if let Some(upgrade) = &release.upgrade {
             self.upgrade(upgrade, &release.secrets);
-            if is_one_of_many {
+            if is_one_of_many && release.base.is_none() {
                 self.gap();
                 self.line(&[(BOLD, &stories::upgrade_summary(upgrade))]);
             }
         }
+        release.changes.iter().for_each(|changes| self.changes(changes));
         if self.text.len() == after_heading {
             self.text.truncate(start);
         }

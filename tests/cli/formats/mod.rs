@@ -3,7 +3,7 @@
 mod browser;
 mod github;
 mod html;
-mod markdown;
+pub mod markdown;
 mod plain_text;
 mod sarif;
 mod secrets;

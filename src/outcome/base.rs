@@ -1,0 +1,147 @@
+//! How a release stands to itself at the revision of `--base`.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
+
+use super::build::describe_upgrade;
+use super::group::findings;
+use super::{Checked, Diagnostic, Judged};
+use crate::analysis::Analysis;
+use crate::dialect::Dialect;
+use crate::examine::Subject;
+use crate::findings::{Finding, Upgrade};
+use crate::merge::LeafId;
+use crate::path::KeyPath;
+use crate::policy::Policy;
+use crate::source::Place;
+use crate::upgrade;
+use crate::verdict::Entry;
+
+/// The rule of an edit that changes nothing, and is no new finding.
+const CHANGES_NOTHING: &str = "changes-nothing";
+
+/// The revision that a run is compared with.
+#[derive(Clone, Serialize)]
+pub(crate) struct Baseline {
+    /// As the user named it.
+    pub revision: String,
+    pub commit: String,
+}
+
+#[derive(Clone)]
+pub(crate) struct Base {
+    pub state: State,
+    /// The edits that change nothing, but for those that are among the findings.
+    pub idle: Vec<Diagnostic>,
+    /// How many values are findings that the base has too, and so are not listed.
+    pub old_findings: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum State {
+    Added,
+    Removed,
+    Changed,
+    Unchanged,
+}
+
+/// How a value stands to the base.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Marks {
+    pub edited: bool,
+    /// Whether it is a finding that the base lacks.
+    pub new: bool,
+    /// Whether it is edited, and the manifests would be the same if it were not.
+    pub changes_nothing: bool,
+}
+
+impl From<State> for Base {
+    fn from(state: State) -> Self {
+        Self { state, idle: Vec::new(), old_findings: 0 }
+    }
+}
+
+/// The values of some findings.
+struct Members(FxHashSet<(KeyPath, Place)>);
+
+impl Members {
+    fn of<'f>(findings: impl Iterator<Item = &'f Finding>) -> Self {
+        Self(findings.flat_map(|finding| finding.members.iter().cloned()).collect())
+    }
+
+    fn has(&self, value: &Judged) -> bool {
+        self.0.contains(&(value.path.clone(), value.place.clone()))
+    }
+}
+
+impl Checked {
+    pub fn state(&self) -> Option<State> {
+        self.base.as_ref().map(|base| base.state)
+    }
+
+    fn breaking(&self) -> impl Iterator<Item = &Finding> {
+        self.upgrade.iter().flat_map(|upgrade| &upgrade.breaking)
+    }
+
+    /// Adds what `--upgrade-to` would have said at `before`, which is the old chart with today's values.
+    pub fn add_upgrade(&mut self, before: &Analysis, subject: Subject<'_>, dialect: &Dialect, policy: &Policy) {
+        let mut comparison = upgrade::compare(before, subject.analysis, dialect);
+        let mut after: FxHashMap<LeafId, Entry> = comparison.after.drain().map(|(_, it)| (it.leaf, it)).collect();
+        let new: FxHashSet<LeafId> = self.values.iter().filter(|it| it.marks.new).map(|it| it.entry.leaf).collect();
+        comparison.breaking.retain(|entry| new.contains(&entry.leaf));
+        let breaking: FxHashSet<LeafId> = comparison.breaking.iter().map(|entry| entry.leaf).collect();
+        for Judged { value, .. } in &mut self.values {
+            value.after = after.remove(&value.entry.leaf);
+            if let Some(advised) = value.after.as_ref().filter(|it| breaking.contains(&it.leaf)) {
+                value.entry = advised.clone();
+            }
+        }
+        // What was written for the new chart is an edit, and no surprise of the upgrade.
+        let edited: FxHashSet<&Place> = self.values.iter().filter(|it| it.marks.edited).map(|it| &it.place).collect();
+        comparison.waking.retain(|&id| !edited.contains(before.merged.leaves[id].place()));
+        // Helm's error is the release's own.
+        self.upgrade = Some(Upgrade { error: None, ..describe_upgrade(before, subject, comparison, policy) });
+    }
+
+    /// Lists only the findings whose values are marked as new, and gives how many values that leaves out.
+    pub fn keep_new_findings(&mut self, subject: Subject<'_>) -> usize {
+        let all = || self.findings.iter().map(|it| &it.finding);
+        let (listed, failing) = (Members::of(all()), Members::of(all().filter(|it| it.fails)));
+        let breaking = Members::of(self.breaking());
+        // Mistakes in the chart's own values are folded for being old, which a new one is not.
+        let is_shown = |value: &Judged| listed.has(value) || (value.is_default && !value.suppressed);
+        let new = self.values.iter().filter(|value| value.marks.new && is_shown(value) && !breaking.has(value));
+        let fails: FxHashSet<LeafId> = new.clone().filter(|it| failing.has(it)).map(|it| it.entry.leaf).collect();
+        self.findings = findings(subject, new.map(|value| &value.entry), |entry| fails.contains(&entry.leaf));
+        self.values.iter().filter(|value| !value.marks.new && listed.has(value)).count()
+    }
+
+    /// Marks the values of these entries as changing nothing, and groups those that no finding lists.
+    pub fn list_idle(&mut self, subject: Subject<'_>, idle: Vec<Entry>) -> Vec<Diagnostic> {
+        let listed = Members::of(self.findings.iter().map(|it| &it.finding).chain(self.breaking()));
+        let mut idle: FxHashMap<LeafId, Entry> = idle.into_iter().map(|entry| (entry.leaf, entry)).collect();
+        let mut unlisted = Vec::new();
+        for value in &mut self.values {
+            let entry = idle.remove(&value.entry.leaf);
+            value.marks.changes_nothing = entry.is_some();
+            unlisted.extend(entry.filter(|_| !listed.has(value)));
+        }
+        let groups = findings(subject, &unlisted, |_| false);
+        groups.into_iter().map(|group| Diagnostic { rule: CHANGES_NOTHING, ..group }).collect()
+    }
+
+    /// Takes back that a value changes nothing, unless `stays` holds for its key.
+    pub fn retain_idle(&mut self, stays: impl Fn(&Place) -> bool) {
+        for value in self.values.iter_mut().filter(|value| value.marks.changes_nothing) {
+            value.marks.changes_nothing = stays(&value.value.place);
+        }
+        let Some(base) = &mut self.base else { return };
+        base.idle.retain_mut(|Diagnostic { finding, .. }| {
+            if finding.members.extract_if(.., |(_, place)| !stays(place)).count() > 0 {
+                finding.place = finding.members.first().map_or(&finding.place, |(_, place)| place).clone();
+            }
+            !finding.members.is_empty()
+        });
+    }
+}

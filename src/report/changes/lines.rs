@@ -1,0 +1,132 @@
+//! Some changes as the lines of a diff.
+
+use serde_json::Value as Json;
+use similar::{ChangeTag, TextDiff};
+
+use super::{gathered, listed};
+use crate::escape;
+use crate::findings::count;
+use crate::outcome::{Change, Motion};
+use crate::yaml::write::inline;
+
+/// Characters of one value that are shown.
+const LONGEST_VALUE: usize = 120;
+/// Characters that two long values share, and that are shown before they part.
+const CONTEXT: usize = 20;
+/// Differing lines of one text that are shown.
+const MOST_TEXT_LINES: usize = 10;
+/// Fields with the same replacement in their text that are all shown. Of more, one stands for the rest.
+const MOST_ALIKE: usize = 3;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Line {
+    /// `None` for the name of the object that the next lines are in.
+    pub motion: Option<Motion>,
+    pub text: String,
+}
+
+impl Line {
+    /// With the sign that a diff has for it.
+    pub fn signed(&self) -> String {
+        let sign = match self.motion {
+            None => ' ',
+            Some(Motion::Added) => '+',
+            Some(Motion::Removed) => '-',
+            Some(Motion::Changed) => '!',
+        };
+        format!("{sign} {}", self.text)
+    }
+}
+
+/// Whole objects first. A change that several objects have alike is shown once.
+pub fn lines(members: &[&Change]) -> Vec<Line> {
+    let whole = members.iter().filter(|change| change.field.is_none());
+    let mut lines: Vec<Line> =
+        whole.map(|change| Line { motion: Some(change.motion), text: change.object() }).collect();
+    let fields = members.iter().filter(|change| change.field.is_some() && change.routine.is_none());
+    let mut texts = gathered(fields.map(|change| ((field_lines(change), replacement(change)), change.object())));
+    let replacements = gathered(texts.iter().enumerate().filter_map(|(at, ((_, it), _))| Some((it.clone()?, at))));
+    for (_, alike) in replacements.iter().filter(|(_, alike)| alike.len() > MOST_ALIKE) {
+        let others: Vec<String> = alike[1..].iter().flat_map(|&at| std::mem::take(&mut texts[at].1)).collect();
+        let objects: Vec<String> =
+            gathered(others.iter().map(|it| (it.clone(), ()))).into_iter().map(|(it, _)| it).collect();
+        let text = format!("  and likewise {} of {}", count(others.len(), "more field"), listed(&objects));
+        texts[alike[0]].0.0.push(Line { motion: None, text });
+    }
+    let shown = texts.into_iter().filter(|(_, objects)| !objects.is_empty());
+    for (objects, texts) in gathered(shown.map(|((text, _), objects)| (objects, text))) {
+        lines.push(Line { motion: None, text: listed(&objects) });
+        lines.extend(texts.into_iter().flatten());
+    }
+    lines
+}
+
+/// The words of a one-line text that give way to others, and those others.
+fn replacement(change: &Change) -> Option<[String; 2]> {
+    let words = |side: &'_ Option<Json>| {
+        let text = side.as_ref()?.as_str().filter(|text| !text.contains('\n'))?;
+        Some(text.split(['/', ':', '=', ' ']).map(str::to_owned).collect::<Vec<_>>())
+    };
+    let (from, to) = (words(&change.from)?, words(&change.to)?);
+    let only_in = |own: &[String], other: &[String]| own.iter().filter(|it| !other.contains(it)).cloned().collect();
+    Some([only_in(&from, &to), only_in(&to, &from)]).filter(|words: &[String; 2]| words[0] != words[1])
+}
+
+fn field_lines(change: &Change) -> Vec<Line> {
+    let item = change.item.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+    let field = format!("  {}{item}", change.field.clone().unwrap_or_default());
+    let line = |text: String| Line { motion: Some(change.motion), text };
+    let texts = [&change.from, &change.to].map(|side| side.as_ref().and_then(Json::as_str));
+    match (&change.from, &change.to, texts) {
+        (Some(from), Some(to), _) if from == to => vec![line(format!("{field}: a hidden value changes"))],
+        (_, _, [Some(from), Some(to)]) if from.trim_end().contains('\n') || to.trim_end().contains('\n') => {
+            std::iter::once(line(format!("{field}:"))).chain(text_lines(from, to)).collect()
+        }
+        (Some(from), Some(to), _) => vec![line(format!("{field}: {}", both(&spelled(from), &spelled(to))))],
+        (from, to, _) => {
+            let value = from.iter().chain(to).map(spelled).collect::<String>();
+            vec![line(format!("{field}: {}", escape::cut(&value, LONGEST_VALUE)))]
+        }
+    }
+}
+
+/// A value as YAML on one line.
+fn spelled(value: &Json) -> String {
+    let joined = |parts: Vec<String>| parts.join(", ");
+    match value {
+        Json::String(text) if text.trim_end().contains('\n') => format!("({})", count(text.lines().count(), "line")),
+        Json::String(text) => inline(text),
+        Json::Array(items) => format!("[{}]", joined(items.iter().map(spelled).collect())),
+        Json::Object(entries) => {
+            format!("{{{}}}", joined(entries.iter().map(|(key, value)| format!("{key}: {}", spelled(value))).collect()))
+        }
+        other => other.to_string(),
+    }
+}
+
+/// Two values with an arrow between. Of long ones, the start that they share is left out.
+fn both(from: &str, to: &str) -> String {
+    let shared = from.chars().zip(to.chars()).take_while(|(from, to)| from == to).count();
+    let skipped = if from.len().max(to.len()) > LONGEST_VALUE { shared.saturating_sub(CONTEXT) } else { 0 };
+    let rest = |text: &str| {
+        let rest: String = (skipped > 0).then_some('…').into_iter().chain(text.chars().skip(skipped)).collect();
+        escape::cut(&rest, LONGEST_VALUE)
+    };
+    format!("{} → {}", rest(from), rest(to))
+}
+
+fn text_lines(from: &str, to: &str) -> Vec<Line> {
+    let line = |change: similar::Change<&str>| {
+        let motion = match change.tag() {
+            ChangeTag::Equal => return None,
+            ChangeTag::Insert => Motion::Added,
+            ChangeTag::Delete => Motion::Removed,
+        };
+        let text = change.value().trim_end().replace('\t', "  ");
+        Some(Line { motion: Some(motion), text: format!("    {}", escape::cut(&text, LONGEST_VALUE)) })
+    };
+    let mut lines: Vec<Line> = TextDiff::from_lines(from, to).iter_all_changes().filter_map(line).collect();
+    let more = lines.drain(MOST_TEXT_LINES.min(lines.len())..).count();
+    lines.extend((more > 0).then(|| Line { motion: None, text: format!("    and {}", count(more, "more line")) }));
+    lines
+}

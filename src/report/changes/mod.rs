@@ -1,0 +1,93 @@
+//! The changes of a release as a reader wants them, for every format that shows them.
+
+mod groups;
+mod lines;
+
+pub use self::groups::groups;
+pub use self::lines::Line;
+use crate::findings::{count, listed_up_to};
+use crate::outcome::{Change, Changes, Hazard, Motion, Routine};
+use crate::path::KeyPath;
+use crate::source::Place;
+
+/// Objects or keys that are named in one phrase.
+const MOST_NAMED: usize = 3;
+
+/// What hurts on a live cluster, in one sentence.
+pub struct Warning<'c> {
+    pub message: String,
+    /// The edit behind it.
+    pub place: Option<&'c Place>,
+}
+
+/// Such as `a, b and 2 more`.
+pub fn listed(names: &[String]) -> String {
+    listed_up_to(MOST_NAMED - 1, names)
+}
+
+/// Items with equal keys together, in the order in which each key first comes.
+pub fn gathered<T, K: Eq + std::hash::Hash + Clone>(items: impl IntoIterator<Item = (K, T)>) -> Vec<(K, Vec<T>)> {
+    let (mut groups, mut positions) = (Vec::<(K, Vec<T>)>::new(), rustc_hash::FxHashMap::default());
+    for (key, item) in items {
+        let position = *positions.entry(key.clone()).or_insert(groups.len());
+        groups.extend((position == groups.len()).then(|| (key, Vec::new())));
+        groups[position].1.push(item);
+    }
+    groups
+}
+
+fn place_of<'c>(changes: &'c Changes, by: &[KeyPath]) -> Option<&'c Place> {
+    changes.edits.iter().filter(|edit| by.contains(&edit.path)).find_map(|edit| edit.place.as_ref())
+}
+
+pub fn warnings(changes: &Changes) -> Vec<Warning<'_>> {
+    let key = |change: &Change| {
+        let field = match change.hazard? {
+            Hazard::Deleted => None,
+            Hazard::Immutable => Some(change.field.as_ref()?.prefix(2)),
+        };
+        Some((field, change.by.clone()))
+    };
+    let warning = |((field, by), members): ((Option<KeyPath>, Vec<KeyPath>), Vec<&Change>)| {
+        // What holds data is named first.
+        let mut members = members;
+        members
+            .sort_by_key(|it| !matches!(&*it.kind, "PersistentVolumeClaim" | "Namespace" | "CustomResourceDefinition"));
+        let mut objects: Vec<String> = members.iter().map(|change| change.object()).collect();
+        objects.dedup();
+        let message = match field {
+            Some(field) => format!("{field} of {} cannot be changed in place, so an upgrade fails", listed(&objects)),
+            None => format!("an upgrade deletes {}", listed(&objects)),
+        };
+        Warning { message, place: place_of(changes, &by) }
+    };
+    gathered(changes.list.iter().filter_map(|change| Some((key(change)?, change)))).into_iter().map(warning).collect()
+}
+
+/// Such as `2 objects changed, 1 added`.
+pub fn summary<'c>(all: impl IntoIterator<Item = &'c Changes>) -> String {
+    let mut counts = [(Motion::Changed, "changed", 0), (Motion::Added, "added", 0), (Motion::Removed, "removed", 0)];
+    let mut has_routine = false;
+    for changes in all {
+        has_routine |= changes.list.iter().any(|change| change.routine.is_some());
+        let plain = changes.list.iter().filter(|change| change.routine != Some(Routine::Version));
+        for (_, members) in gathered(plain.map(|change| (change.object(), change))) {
+            let motion = if members[0].field.is_some() { Motion::Changed } else { members[0].motion };
+            counts.iter_mut().filter(|(own, ..)| *own == motion).for_each(|(.., number)| *number += 1);
+        }
+    }
+    match counted("object", &counts.map(|(_, word, number)| (number, word))) {
+        none if none.is_empty() && has_routine => "only version labels change".to_owned(),
+        none if none.is_empty() => "the manifests stay the same".to_owned(),
+        counts => counts,
+    }
+}
+
+/// Such as `2 objects changed, 1 added`, without the counts that are zero.
+pub fn counted(noun: &str, counts: &[(usize, &str)]) -> String {
+    let spell = |(position, (number, word)): (usize, &(usize, &str))| match position {
+        0 => format!("{} {word}", count(*number, noun)),
+        _ => format!("{number} {word}"),
+    };
+    counts.iter().filter(|(number, _)| *number > 0).enumerate().map(spell).collect::<Vec<_>>().join(", ")
+}

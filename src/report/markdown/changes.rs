@@ -1,0 +1,58 @@
+//! The part of a comment that says what changes.
+
+use super::quote::{code, diff};
+use crate::findings::count;
+use crate::outcome::Run;
+use crate::report::changes::{Line, gathered, groups, listed};
+
+/// Lines that a reader gets without opening anything.
+const MOST_OPEN_LINES: usize = 50;
+/// Lines of one cause.
+const MOST_LINES: usize = 120;
+
+/// The changes, as blocks of Markdown.
+#[derive(Default)]
+pub struct Blocks {
+    pub open: Vec<String>,
+    /// Those that would make the comment long, one for each cause.
+    pub closed: Vec<String>,
+}
+
+/// One block for the changes of each release, or of several that have them alike.
+pub fn blocks(report: &Run) -> Blocks {
+    let of_releases = report.releases.iter().flat_map(|release| {
+        let groups = release.changes.iter().flat_map(groups);
+        groups.map(move |group| ((group.cause, group.lines, group.folded), (release.title(), group.place)))
+    });
+    let hunks = gathered(of_releases).into_iter().map(|((cause, lines, folded), releases)| {
+        let places = gathered(releases.iter().filter_map(|(_, place)| Some((place.as_ref()?.brief(), ()))));
+        let at = match &places[..] {
+            [] => String::new(),
+            [(place, _)] => format!(" at {place}"),
+            [(place, _), rest @ ..] => format!(" at {place} and {} more", rest.len()),
+        };
+        let mut hunk = vec![format!("@@ {cause}{at} @@")];
+        hunk.extend(lines.iter().take(MOST_LINES).map(Line::signed));
+        hunk.extend(
+            (lines.len() > MOST_LINES).then(|| format!("  and {}", count(lines.len() - MOST_LINES, "more line"))),
+        );
+        hunk.extend(folded.map(|sentence| format!("# {sentence}")));
+        (releases.iter().map(|(title, _)| code(title)).collect::<Vec<_>>(), hunk)
+    });
+    let (mut blocks, mut room) = (Blocks::default(), MOST_OPEN_LINES);
+    for (titles, hunks) in gathered(hunks) {
+        let heading = if report.releases.len() > 1 { format!("In {}:\n", listed(&titles)) } else { String::new() };
+        let mut open = Vec::new();
+        for hunk in hunks {
+            match room.checked_sub(hunk.len()) {
+                Some(left) => {
+                    room = left;
+                    open.extend(hunk);
+                }
+                None => blocks.closed.push(format!("{heading}{}", diff(&hunk))),
+            }
+        }
+        blocks.open.extend((!open.is_empty()).then(|| format!("{heading}{}", diff(&open))));
+    }
+    blocks
+}

@@ -1,0 +1,41 @@
+//! The text of `changes`.
+
+use owo_colors::Style;
+
+use super::page::{BOLD, DIM, GOOD, PLAIN, Page};
+use crate::findings::count;
+use crate::outcome::{Changes, Motion};
+use crate::report::changes::{groups, warnings};
+use crate::report::item::HAZARD;
+
+/// Lines of one cause that are shown. JSON has every change.
+const MOST_LINES: usize = 40;
+
+impl Page {
+    pub fn changes(&mut self, changes: &Changes) {
+        for warning in warnings(changes) {
+            self.gap();
+            self.paragraph((Style::new().yellow().bold(), &format!("{HAZARD}: ")), PLAIN, &warning.message);
+            self.open(warning.place);
+        }
+        for group in groups(changes) {
+            let place = group.place.map(|place| format!("  {}", place.brief())).unwrap_or_default();
+            self.gap();
+            self.line(&[(PLAIN, "changed by "), (BOLD, &group.cause), (DIM, &place)]);
+            for line in group.lines.iter().take(MOST_LINES) {
+                let style = match line.motion {
+                    None => PLAIN,
+                    Some(Motion::Added) => GOOD,
+                    Some(Motion::Removed) => Style::new().red(),
+                    Some(Motion::Changed) => Style::new().yellow(),
+                };
+                self.line(&[(style, &line.signed())]);
+            }
+            if group.lines.len() > MOST_LINES {
+                let more = count(group.lines.len() - MOST_LINES, "more line");
+                self.line(&[(DIM, &format!("  and {more}; --output json lists every change"))]);
+            }
+            group.folded.iter().for_each(|sentence| self.line(&[(DIM, &format!("  ({sentence})"))]));
+        }
+    }
+}

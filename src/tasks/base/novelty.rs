@@ -1,0 +1,110 @@
+//! Marks the values that were edited and the findings that are new, wherever their lines have moved.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::inputs::spelled;
+use super::matching::pair_up;
+use crate::analysis::Analysis;
+use crate::merge::Leaf;
+use crate::outcome::{Checked, EditedValue, Judged};
+use crate::path::KeyPath;
+use crate::source::Place;
+use crate::verdict::{Entry, Verdict};
+use crate::workspace::Revision;
+
+/// One side's report, with the analysis that it came from.
+#[derive(Clone, Copy)]
+pub struct Account<'a> {
+    pub checked: &'a Checked,
+    pub analysis: &'a Analysis,
+}
+
+/// A path without its indexes, which move when a list grows.
+fn names(path: &KeyPath) -> KeyPath {
+    path.iter().filter(|key| key.name().is_some()).cloned().collect()
+}
+
+/// Gives each source's name at the base, which asks the file system, once.
+fn file_namer(revision: &Revision) -> impl FnMut(&Place) -> String {
+    let mut known: FxHashMap<String, String> = FxHashMap::default();
+    move |place| known.entry(place.source.name.clone()).or_insert_with(|| revision.name_of(&place.source)).clone()
+}
+
+/// Marks each value that `old` lacks at that path, or that now wins there over another.
+pub fn mark_edits(checked: &mut Checked, old: &Analysis, new: &Analysis, revision: &Revision) {
+    let mut file = file_namer(revision);
+    let mut keys = |leaf: &Leaf| {
+        let value = format!("{} {} {}", names(&leaf.path), leaf.list.is_some(), spelled(&leaf.value));
+        [format!("{value} {}", file(leaf.place())), value]
+    };
+    let [old, new] = [old, new].map(|analysis| analysis.merged.leaves.iter().map(&mut keys).collect::<Vec<_>>());
+    let partners = pair_up(&old, &new);
+    let edits = checked.changes.iter().flat_map(|changes| &changes.edits);
+    let winners: FxHashSet<_> = edits.filter_map(|edit| Some((&edit.path, edit.place.as_ref()?))).collect();
+    for Judged { value, marks, .. } in &mut checked.values {
+        marks.edited = partners[value.entry.leaf].is_none() || winners.contains(&(&value.path, &value.place));
+    }
+}
+
+pub fn is_finding(value: &Judged) -> bool {
+    value.entry.verdict != Verdict::Used && (!value.is_default || value.entry.verdict.is_mistake())
+}
+
+/// Marks the values that are findings, and were not the same findings in `old`.
+pub fn mark_findings(checked: &mut Checked, analysis: &Analysis, old: Account<'_>, revision: &Revision) {
+    let new = Account { checked, analysis };
+    let mut file = file_namer(revision);
+    let mut keys = |side: Account<'_>, value: &Judged| {
+        // Whether such a key counts as `ignored` is for the referee to say, and the base has none.
+        let entry = value.entry.if_idle.as_deref().unwrap_or(&value.entry);
+        let rule = value.detail.rule.filter(|_| entry.verdict == Verdict::Mismatched);
+        let finding = format!("{} {:?}", names(&value.path), (entry.verdict, rule, entry.conditional));
+        let (file, text) = (file(&value.place), spelled(&side.analysis.merged.leaves[entry.leaf].value));
+        [format!("{finding} {file} {text}"), format!("{finding} {file}"), finding]
+    };
+    let [olds, news] = [old, new].map(|side| side.checked.values.iter().filter(|value| is_finding(value)));
+    let old_keys: Vec<_> = olds.map(|value| keys(old, value)).collect();
+    let new_keys: Vec<_> = news.map(|value| keys(new, value)).collect();
+    let findings = checked.values.iter_mut().filter(|value| is_finding(value));
+    findings.zip(pair_up(&old_keys, &new_keys)).for_each(|(value, partner)| value.marks.new = partner.is_none());
+}
+
+/// Leaves out the caveats and notes that the base has too.
+pub fn drop_old_remarks(new: &mut Checked, old: &Checked, revision: &Revision) {
+    let caveats =
+        old.values.iter().flat_map(|value| value.detail.caveats.iter().map(|(rule, _)| (*rule, names(&value.path))));
+    let caveats: FxHashSet<_> = caveats.collect();
+    new.caveats.retain(|caveat| caveat.members.iter().any(|(path, _)| !caveats.contains(&(caveat.rule, names(path)))));
+    let notes: FxHashSet<String> = old.notes.iter().map(|note| revision.shown(&note.message)).collect();
+    new.notes.retain(|note| !notes.contains(&note.message));
+}
+
+/// An entry for each edited value that changes nothing, whose message says why.
+pub fn idle_edits(checked: &Checked, analysis: &Analysis) -> Vec<Entry> {
+    let edits = checked.changes.iter().flat_map(|changes| &changes.edits);
+    let edits: FxHashMap<_, &EditedValue> =
+        edits.filter_map(|edit| Some(((&edit.path, edit.place.as_ref()?), edit))).collect();
+    // A chart's own defaults are also for those who turn on what this release leaves off.
+    let counts_defaults = !analysis.merged.root.chart.has_own_templates();
+    let is_candidate = |value: &&Judged| {
+        value.marks.edited
+            && !(value.in_list || value.suppressed || value.entry.conditional)
+            && (!value.is_default || counts_defaults || value.entry.verdict.is_mistake())
+    };
+    let idle = |value: &Judged| {
+        let entry = &value.entry;
+        let is_idle = match edits.get(&(&value.path, &value.place)) {
+            // With values that cannot be known, the real release may read it.
+            Some(edit) => edit.is_idle && (entry.verdict.has_no_effect() || !analysis.lacks_values()),
+            None => entry.verdict.has_no_effect(),
+        };
+        let message = match entry.verdict {
+            Verdict::Unknown => return None,
+            Verdict::Used if entry.is_default_value => "it repeats the chart's default",
+            Verdict::Used => "the chart reads it, but the manifests are the same without this edit",
+            _ => &entry.message,
+        };
+        is_idle.then(|| Entry { message: message.to_owned(), ..entry.clone() })
+    };
+    checked.values.iter().filter(is_candidate).filter_map(idle).collect()
+}

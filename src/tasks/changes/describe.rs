@@ -1,0 +1,68 @@
+//! Turns a difference between two renders into plain data.
+
+use serde_json::Value as Json;
+
+use super::fields::{Difference, Side, merge_key};
+use super::hazard;
+use super::objects::{Delta, Parsed};
+use super::shown::Mask;
+use crate::outcome::{Change, Motion};
+use crate::path::{Key, KeyPath};
+
+/// The change of a delta's object as a whole, with no cause.
+pub fn object(delta: &Delta<'_>) -> Change {
+    Change {
+        kind: delta.object().object.kind.clone(),
+        name: delta.object().object.name(),
+        namespace: delta.identity.namespace.clone(),
+        field: None,
+        item: None,
+        motion: motion(delta.old.is_some(), delta.new.is_some()),
+        from: None,
+        to: None,
+        by: Vec::new(),
+        by_chart: false,
+        routine: None,
+        hazard: delta.old.filter(|_| delta.new.is_none()).and_then(|old| hazard::of_removal(old.node)),
+    }
+}
+
+/// The change of a field, with no cause. Each of `sides` is the old or the new object, with its mask.
+pub fn field(delta: &Delta<'_>, field: &Difference<'_>, sides: &[(Parsed<'_>, Mask<'_>); 2]) -> Change {
+    let [(old, old_mask), (_, new_mask)] = sides;
+    let value = |mask: &Mask<'_>, side: &Option<Side<'_>>| {
+        let (side, json) = side.as_ref().map(|side| (side, mask.shown(side)))?;
+        let key = merge_key(&[side.node.items()]).filter(|_| field.is_reordering());
+        let names =
+            key.zip(json.as_array()).map(|(key, items)| items.iter().map(|it| it[key].clone()).collect::<Json>());
+        Some(names.unwrap_or(json))
+    };
+    let (holder, mask) = &sides[usize::from(field.new.is_some())];
+    Change {
+        field: Some(field.side().path.clone()),
+        item: item_name(*holder, mask, &field.side().path),
+        motion: motion(field.old.is_some(), field.new.is_some()),
+        from: value(old_mask, &field.old),
+        to: value(new_mask, &field.new),
+        hazard: hazard::of_field(old.node, field),
+        ..object(delta)
+    }
+}
+
+fn motion(is_in_old: bool, is_in_new: bool) -> Motion {
+    match (is_in_old, is_in_new) {
+        (false, _) => Motion::Added,
+        (_, false) => Motion::Removed,
+        _ => Motion::Changed,
+    }
+}
+
+/// The name of the innermost item that a field is in. A pod's only container needs none.
+fn item_name(object: Parsed<'_>, mask: &Mask<'_>, field: &KeyPath) -> Option<String> {
+    let index = field.iter().rposition(|key| key.name().is_none()).filter(|at| at + 1 < field.len())?;
+    let is_only_container =
+        field[..index].last() == Some(&Key::from("containers")) && object.node.at(&field[..index])?.items().len() == 1;
+    let path = field.prefix(index + 1).child("name");
+    let node = object.node.at(&path).filter(|_| !is_only_container && path != *field)?;
+    mask.shown(&Side { path, node }).as_str().map(str::to_owned)
+}

@@ -1,0 +1,160 @@
+//! The ways in which the inputs of two renders differ, and releases that mix the two.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::analysis::Analysis;
+use crate::chart::Chart;
+use crate::merge::{Shape, Tree};
+use crate::path::{Key, KeyPath};
+use crate::release::{Content, Layer, Release, Syntax};
+use crate::yaml::{Data, Entry, Node};
+
+/// Each edit costs a trace. With more than this, those beneath one key are taken together.
+const MOST_EDITS: usize = 150;
+
+/// One difference, which can be taken from either side on its own.
+#[derive(Clone, PartialEq)]
+pub enum Factor {
+    Supplied(KeyPath),
+    /// A value in the chart's own `values.yaml`.
+    Default(KeyPath),
+    Chart,
+    /// The release's name, its namespace and Helm's flags.
+    Settings,
+}
+
+impl Factor {
+    pub fn path(&self) -> Option<&KeyPath> {
+        match self {
+            Self::Supplied(path) | Self::Default(path) => Some(path),
+            Self::Chart | Self::Settings => None,
+        }
+    }
+}
+
+/// The chart's own values are edits where they get verdicts, and otherwise a part of the chart.
+pub fn between(old: &Analysis, new: &Analysis) -> Vec<Factor> {
+    let edits_defaults = has_own_values(new);
+    let supplied = edited_paths(&old.merged.supplied, &new.merged.supplied);
+    let defaults = edited_paths(&old.merged.root.defaults, &new.merged.root.defaults);
+    let has_other_chart = (!edits_defaults && !defaults.is_empty())
+        || !is_same_but_for_values(&old.merged.root.chart, &new.merged.root.chart);
+    let settings = |release: &Release| (release.name.clone(), release.namespace.clone(), release.flags.clone());
+
+    let mut factors: Vec<Factor> = supplied.into_iter().map(Factor::Supplied).collect();
+    factors.extend(defaults.into_iter().filter(|_| edits_defaults).map(Factor::Default));
+    factors.extend(has_other_chart.then_some(Factor::Chart));
+    factors.extend((settings(&old.release) != settings(&new.release)).then_some(Factor::Settings));
+    factors
+}
+
+pub fn has_own_values(analysis: &Analysis) -> bool {
+    analysis.merged.leaves.iter().any(|leaf| leaf.is_default)
+}
+
+/// Whether two charts have the same files, apart from their own values files.
+fn is_same_but_for_values(old: &Arc<Chart>, new: &Arc<Chart>) -> bool {
+    Arc::ptr_eq(old, new) || differing_files(old, new).iter().all(|name| name == "values.yaml")
+}
+
+/// The files in which two charts differ, and which can reach a render.
+pub fn differing_files(old: &Chart, new: &Chart) -> Vec<String> {
+    fn reads_files(chart: &Chart) -> bool {
+        chart.templates.values().any(|template| template.text.contains(".Files"))
+            || chart.subcharts.iter().any(|chart| reads_files(chart))
+    }
+    let counts_all = reads_files(old) || reads_files(new);
+    let counts = |name: &&String| {
+        ["templates/", "charts/", "crds/"].iter().any(|folder| name.starts_with(folder))
+            || ["Chart.yaml", "requirements.yaml", "values.yaml", "values.schema.json"].contains(&name.as_str())
+            || (counts_all && *name != "Chart.lock")
+    };
+    let bytes = |chart: &Chart, name: &str| chart.files.get(name).and_then(|file| file.read().ok());
+    let names: BTreeSet<&String> = old.files.keys().chain(new.files.keys()).filter(counts).collect();
+    names.into_iter().filter(|name| bytes(old, name) != bytes(new, name)).cloned().collect()
+}
+
+/// The leaves in which two trees differ.
+fn edited_paths(old: &Tree, new: &Tree) -> Vec<KeyPath> {
+    let mut paths = Vec::new();
+    collect_edits(Some(old), Some(new), &KeyPath::default(), &mut paths);
+    let mut depth = paths.iter().map(|path| path.len()).max().unwrap_or(0);
+    while paths.len() > MOST_EDITS && depth > 1 {
+        depth -= 1;
+        paths = paths.iter().map(|path| path.prefix(depth)).collect();
+        paths.dedup();
+    }
+    paths
+}
+
+fn collect_edits(old: Option<&Tree>, new: Option<&Tree>, path: &KeyPath, paths: &mut Vec<KeyPath>) {
+    let sides = || old.into_iter().chain(new);
+    if sides().all(|tree| tree.table().is_some()) && sides().any(|tree| tree.width() > 0) {
+        let tables = sides().filter_map(Tree::table);
+        let names: BTreeSet<_> = tables.flat_map(|table| table.borrow().keys().cloned().collect::<Vec<_>>()).collect();
+        for key in names.into_iter().map(Key::Name) {
+            let [old, new] = [old, new].map(|tree| tree?.child(&key));
+            collect_edits(old.as_ref(), new.as_ref(), &path.child(key), paths);
+        }
+    } else if old.map(Tree::to_json) != new.map(Tree::to_json) {
+        paths.push(path.clone());
+    }
+}
+
+/// The release and chart of `own`, with one factor as `other` has it.
+pub fn mixed(own: &Analysis, other: &Analysis, factor: &Factor, all: &[Factor]) -> (Release, Arc<Chart>) {
+    let [own_values, other_values] = [own, other].map(|side| &side.merged);
+    let mut release = if *factor == Factor::Settings { &other.release } else { &own.release }.clone();
+    let chart_side = if *factor == Factor::Chart { other } else { own };
+    release.chart = chart_side.release.chart.clone();
+
+    let supplied = match factor {
+        Factor::Supplied(path) => grafted(&own_values.supplied, Some(&other_values.supplied), path),
+        _ => own_values.supplied.clone(),
+    };
+    release.layers = vec![layer(&supplied)];
+    let edits_defaults = all.iter().any(|factor| matches!(factor, Factor::Default(_)));
+    release.replaced_defaults = match factor {
+        Factor::Default(path) => {
+            Some(vec![layer(&grafted(&own_values.root.defaults, Some(&other_values.root.defaults), path))])
+        }
+        Factor::Chart if edits_defaults => Some(vec![layer(&own_values.root.defaults)]),
+        _ => chart_side.release.replaced_defaults.clone(),
+    };
+    (release, Arc::clone(&chart_side.merged.root.chart))
+}
+
+/// A copy of a map with what `other` has at `path`. A parent that is left empty stays only if `other` has it.
+fn grafted(own: &Tree, other: Option<&Tree>, path: &[Key]) -> Tree {
+    let Some((key @ Key::Name(name), rest)) = path.split_first() else { return own.clone() };
+    let mut entries = own.table().map(|table| table.borrow().clone()).unwrap_or_default();
+    let theirs = other.and_then(|other| other.child(key));
+    let child = match rest {
+        [] => theirs,
+        _ => {
+            let mine = own.child(key).unwrap_or_else(|| Tree::empty_map(&own.place));
+            Some(grafted(&mine, theirs.as_ref(), rest)).filter(|child| child.width() > 0 || theirs.is_some())
+        }
+    };
+    match child {
+        Some(child) => entries.insert(name.clone(), child),
+        None => entries.remove(name),
+    };
+    Tree::new(Shape::Map(std::rc::Rc::new(entries.into())), &own.place)
+}
+
+fn layer(tree: &Tree) -> Layer {
+    Layer::new(Content::Tree(node(tree)), Syntax::GeneratedYaml)
+}
+
+fn node(tree: &Tree) -> Node {
+    let entry =
+        |(key, child): (&_, &Tree)| Entry { key: Arc::clone(key), place: child.place.clone(), value: node(child) };
+    let data = match &tree.shape {
+        Shape::Scalar(data) => data.clone(),
+        Shape::List(items) => Data::List(items.iter().map(node).collect()),
+        Shape::Map(table) => Data::Map(table.borrow().iter().map(entry).collect()),
+    };
+    Node::new(data, tree.place.clone())
+}
