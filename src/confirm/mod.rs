@@ -25,6 +25,11 @@ pub(crate) const UNREPEATED_FLAGS: [&str; 10] = [
 const UNSETTLED: &str = "it seems to do nothing, but Helm shows that some such value does count, and the renders \
                          ran out before this one was tested";
 
+/// Whether the referee had to leave an entry `unknown`.
+pub(crate) fn is_unsettled(entry: &Entry) -> bool {
+    entry.verdict == Verdict::Unknown && entry.message == UNSETTLED
+}
+
 /// What the referee did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tally {

@@ -123,7 +123,11 @@ impl Referee<'_> {
         }
         match objection {
             _ if baseline.is_steady == Some(false) => Answer::Unanswered,
-            Objection::Differs(manifests) => baseline.compare(&manifests),
+            Objection::Differs(manifests) => match baseline.compare(&manifests) {
+                // A random branch may come out alike in the controls, and otherwise in any later render.
+                Answer::Fails(_) if self.trace.branches_on_chance() => Answer::Unanswered,
+                answer => answer,
+            },
             refusal => Answer::Fails(refusal),
         }
     }

@@ -1,6 +1,6 @@
 //! For a chart's author: the keys that the templates read, and that `values.yaml` never mentions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::Analysis;
 use crate::error::Error;
@@ -10,27 +10,19 @@ use crate::trace::{PathId, ROOT, Uses};
 
 /// A note for each template that is the first to read such keys.
 pub(crate) fn notes(analysis: &Analysis) -> Vec<Error> {
+    let (paths, root) = (analysis.trace.paths(), &analysis.merged.root);
     let mut by_template: BTreeMap<String, Vec<(Place, KeyPath)>> = BTreeMap::new();
-    let paths = analysis.trace.paths();
-    let mut pending = vec![ROOT];
-    while let Some(parent) = pending.pop() {
-        for &id in paths[parent].named.values() {
-            let path = paths.spell(id);
-            if analysis.merged.root.along(&path).len() > 1 {
-                // A subchart's keys are for its own values.yaml to mention.
-                continue;
-            }
-            match analysis.merged.root.defaults.get(&path) {
-                Some(default) => {
-                    pending.extend((default.table().is_some() && !is_passed_on(analysis, id)).then_some(id))
-                }
-                None if path.last().and_then(Key::name) == Some("global") && parent == ROOT => pending.push(id),
-                None => {
-                    let place = offered_at(analysis, id).filter(|_| !is_mentioned(analysis, &path));
-                    place.into_iter().for_each(|place| {
-                        by_template.entry(place.source.name.clone()).or_default().push((place, path.clone()));
-                    });
-                }
+    let mut maps = vec![ROOT];
+    while let Some(map) = maps.pop() {
+        let keys = paths[map].named.values().map(|&id| (id, paths.spell(id)));
+        // A subchart's keys are for its own values.yaml to mention.
+        for (id, path) in keys.filter(|(_, path)| root.along(path).len() == 1) {
+            if let Some(default) = root.defaults.get(&path) {
+                // The keys of a map that is printed or looped over are the user's to choose.
+                let is_free_form = paths[id].uses().any(Uses::WHOLE | Uses::MEMBERS);
+                maps.extend((default.table().is_some() && !is_free_form).then_some(id));
+            } else if let Some(place) = offered_at(analysis, id).filter(|_| !is_mentioned(analysis, &path)) {
+                by_template.entry(place.source.name.clone()).or_default().push((place, path));
             }
         }
     }
@@ -39,15 +31,19 @@ pub(crate) fn notes(analysis: &Analysis) -> Vec<Error> {
 
 fn note(mut keys: Vec<(Place, KeyPath)>) -> Error {
     keys.sort_by_key(|(place, path)| (place.start(), path.clone()));
-    let names: Vec<String> = keys.iter().map(|(_, path)| path.to_string()).collect();
+    let of_one_read = keys.chunk_by(|(a, first), (b, second)| a == b && first.len() == second.len());
+    let names: Vec<String> = of_one_read.map(|keys| folded(keys.iter().map(|(_, path)| path).collect())).collect();
     Error::new(format!("values.yaml never mentions {}, which this template reads", names.join(", "))).at(&keys[0].0)
 }
 
-/// Whether a map is printed whole. Its keys are then Kubernetes' or another program's, and the chart only peeks.
-fn is_passed_on(analysis: &Analysis, id: PathId) -> bool {
-    let is_empty =
-        || analysis.merged.root.defaults.get(&analysis.trace.paths().spell(id)).is_some_and(|it| it.width() == 0);
-    analysis.trace.paths()[id].uses().any(Uses::WHOLE | Uses::MEMBERS) && is_empty()
+/// Paths of one length as one, such as `{api,web}.podLabels` where a helper reads that key of each component.
+fn folded(paths: Vec<&KeyPath>) -> String {
+    let step = |depth: usize| {
+        let names: BTreeSet<String> = paths.iter().map(|path| KeyPath(vec![path[depth].clone()]).to_string()).collect();
+        let (count, listed) = (names.len(), Vec::from_iter(names).join(","));
+        if count == 1 { listed } else { format!("{{{listed}}}") }
+    };
+    (0..paths[0].len()).map(step).collect::<Vec<_>>().join(".")
 }
 
 /// Where one of the chart's own templates reads a key, other than to turn it away.

@@ -133,6 +133,15 @@ listed:{{ range keys .Values.map }}
 }
 
 #[test]
+fn a_random_branch_takes_no_verdict_back() {
+    let sandbox = strays(1, |_| "1".into());
+    sandbox.write("app/templates/coin.yaml", "{{ if eq (randInt 0 2) 5 }}a: 1{{ end }}");
+    // Only the render without the stray key comes out otherwise, as it may by chance.
+    let differs = r#"for word; do ! grep -qs stray "${word#--values=}" || exit 0; done; case "$*" in *" app") echo b: 1;; esac"#;
+    assert_eq!(entry(&watched(&sandbox, differs, &["app", "-f", "values.yaml"]), "stray0")["verdict"], "ignored");
+}
+
+#[test]
 fn a_schema_neither_blocks_confirmation_nor_loses_a_key_that_it_requires() {
     let schema = json!({"required": ["owner"], "properties": {"mode": {"enum": ["a", "b"]}}});
     for helm in HELMS {
