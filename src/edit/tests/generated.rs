@@ -1,5 +1,7 @@
 //! Random moves in random YAML.
 
+use std::collections::BTreeSet;
+
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -66,6 +68,10 @@ fn render(shapes: &[Shape], dash: &str, level: &str) -> String {
     out
 }
 
+fn numbered(text: &str) -> String {
+    text.split_inclusive('@').enumerate().map(|(n, part)| part.replace('@', &n.to_string())).collect()
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 300,
@@ -75,14 +81,39 @@ proptest! {
     })]
 
     #[test]
+    fn a_deletion_takes_its_key_and_leaves_every_other_line(
+        shapes in shapes(),
+        newline in select(&["\n", "\r\n"][..]),
+        picks in prop::collection::vec(any::<Index>(), 1..6),
+    ) {
+        let text = numbered(&render(&shapes, "", "  ").replace('\n', newline));
+        let old_source = source(&text);
+        let old = parse_all(&old_source).unwrap().remove(0);
+        let leaves = old.scalars();
+        let whole_leaf = |path: &KeyPath| path.prefix(path.iter().take_while(|key| key.name().is_some()).count());
+        let doomed: BTreeSet<KeyPath> = picks.iter().map(|pick| whole_leaf(&pick.get(&leaves).0)).collect();
+        let deletion = |from: &KeyPath| Change { place: place_of(&old, from).unwrap(), from: from.clone(), to: None };
+
+        let edited = make(&old_source, &doomed.iter().map(deletion).collect::<Vec<_>>());
+        prop_assert!(edited.refused.is_empty(), "{text}\n{doomed:?}\n{edited:?}");
+        let new = parse_all(&source(&edited.text)).unwrap().remove(0);
+        for (path, place, value) in &leaves {
+            let stays = !doomed.contains(&whole_leaf(path));
+            prop_assert_eq!(new.at(path).map(Node::to_json), stays.then(|| value.to_json()), "{}", edited.text);
+            let line = text[place.start()..].lines().next().unwrap_or_default();
+            let comment = line.find("# c").map(|at| &line[at..]).filter(|_| stays && !line.contains('}'));
+            prop_assert!(comment.is_none_or(|comment| edited.text.contains(comment)), "{text}\n{}", edited.text);
+        }
+    }
+
+    #[test]
     fn nothing_is_lost_and_each_move_lands(
         shapes in shapes(),
         level in select(&["  ", "    "][..]),
         newline in select(&["\n", "\r\n"][..]),
         picks in prop::collection::vec(any::<[Index; 5]>(), 1..6),
     ) {
-        let text = render(&shapes, "", level).replace('\n', newline);
-        let text: String = text.split_inclusive('@').enumerate().map(|(n, part)| part.replace('@', &n.to_string())).collect();
+        let text = numbered(&render(&shapes, "", level).replace('\n', newline));
         let old_source = source(&text);
         let old = parse_all(&old_source).unwrap().remove(0);
         let leaves = old.scalars();
