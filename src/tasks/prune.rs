@@ -16,32 +16,50 @@ use crate::verdict::Verdict;
 /// How other tools mark a variable, whose value may be another on the day.
 const VARIABLE_MARKS: [&str; 2] = ["${", "{{"];
 
-/// The supplied leaves that equal what lies beneath them: a weaker layer's value, or else the chart's default.
+/// The leaves that equal what lies beneath them.
 ///
 /// Taking one away leaves the merge up to its layer as it was, so all can go together.
 pub(crate) fn repeats(analysis: &Analysis, policy: &Policy) -> FxHashSet<LeafId> {
-    let (merged, layers) = (&analysis.merged, &analysis.release.layers);
-    let chart = &merged.root.chart;
-    // The chart's own values.yaml may be given again with -f, and then repeats nothing but itself.
-    let own_file = chart.values.as_deref().and_then(file_of);
+    let merged = &analysis.merged;
     let patched: FxHashSet<LeafId> = merged.leaves.iter().filter_map(|leaf| leaf.patch.as_ref()?.base).collect();
+    let may_go = |id: &LeafId| {
+        let leaf = &merged.leaves[*id];
+        !patched.contains(id)
+            && !holds_variable(leaf)
+            && !shows_as_null(leaf, analysis)
+            && !policy.ignores(&merged.root.chart.name, leaf, Verdict::Ignored)
+    };
+    supplied_repeats(analysis).into_iter().chain(wrapped_repeats(merged)).filter(may_go).collect()
+}
+
+/// The supplied leaves that equal a weaker layer's value, or else the chart's default.
+fn supplied_repeats(analysis: &Analysis) -> Vec<LeafId> {
+    let (merged, layers) = (&analysis.merged, &analysis.release.layers);
+    // The chart's own values.yaml may be given again with -f, and then repeats nothing but itself.
+    let own_file = merged.root.chart.values.as_deref().and_then(file_of);
     let first_unknown = layers.iter().position(|layer| matches!(layer.content, Content::Unknown { .. }));
     let is_given = |(_, leaf): &(LeafId, &Leaf)| {
         !leaf.is_default && leaf.list.is_none() && !matches!(layers[leaf.layer].content, Content::Discarded { .. })
     };
-    let (mut found, mut weaker) = (FxHashSet::default(), Weaker::default());
+    let (mut found, mut weaker) = (Vec::new(), Weaker::default());
     for (id, leaf) in merged.leaves.iter().enumerate().filter(is_given) {
-        let is_needless = first_unknown.is_none_or(|unknown| leaf.layer < unknown)
+        let is_repeat = first_unknown.is_none_or(|unknown| leaf.layer < unknown)
             && weaker.is_repeated_by(leaf, merged)
-            && !patched.contains(&id)
-            && !holds_variable(leaf)
-            && !shows_as_null(leaf, analysis)
-            && (own_file.is_none() || file_of(&leaf.place().source) != own_file)
-            && !policy.ignores(&chart.name, leaf, Verdict::Ignored);
-        found.extend(is_needless.then_some(id));
+            && (own_file.is_none() || file_of(&leaf.place().source) != own_file);
+        found.extend(is_repeat.then_some(id));
         weaker.0.insert(&leaf.path, leaf);
     }
     found
+}
+
+/// The leaves of a wrapper chart's own `values.yaml` that equal its subchart's default.
+fn wrapped_repeats(merged: &Merged) -> impl Iterator<Item = LeafId> {
+    let is_repeat = |leaf: &Leaf| {
+        let default = merged.subchart_default(&leaf.path);
+        default.is_some_and(|default| default.to_json() == leaf.value.to_json())
+    };
+    let leaves = merged.leaves.iter().enumerate().filter(|(_, leaf)| leaf.is_default && leaf.list.is_none());
+    leaves.filter(move |(_, leaf)| is_repeat(leaf)).map(|(id, _)| id)
 }
 
 /// The last leaf so far at each path.

@@ -60,6 +60,18 @@ fn a_copy_of_the_defaults_goes_but_for_a_null_that_is_printed() {
 }
 
 #[test]
+fn a_wrapper_chart_loses_what_repeats_its_subchart() {
+    for helm in HELMS {
+        let sandbox = Sandbox::with(helm);
+        sandbox.chart("wrap/charts/app", DEFAULTS, TEMPLATE);
+        sandbox.write("wrap/Chart.yaml", "{apiVersion: v2, name: wrap, version: 1.0.0}");
+        sandbox.write("wrap/values.yaml", "app:\n  replicas: 1\n  image:\n    name: web\n    tag: v2\n");
+        sandbox.plugin(&words("wrap --prune")).assert().success();
+        assert_eq!(sandbox.read("wrap/values.yaml"), "app:\n  image:\n    tag: v2\n");
+    }
+}
+
+#[test]
 fn a_value_is_compared_with_the_weaker_file_first() {
     let sandbox = app(Sandbox::new());
     sandbox.write("base.yaml", "replicas: 3\nimage: {tag: v2}\n");
