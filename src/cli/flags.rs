@@ -53,9 +53,9 @@ pub(super) struct Flags {
 }
 
 impl Flags {
-    /// The text of an answer or of a review has the manifests only when they are asked for.
+    /// The text of an answer, a review or a pruning has the manifests only when they are asked for.
     pub fn shows_manifests(&self, releases: usize) -> bool {
-        let has_task = self.why.is_some() || self.base.is_some();
+        let has_task = self.why.is_some() || self.base.is_some() || self.prune;
         let is_answer = has_task && self.output == Format::Text && !self.manifests && !self.blame;
         self.options.shows_manifests(releases) && !is_answer
     }

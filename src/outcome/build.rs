@@ -6,6 +6,7 @@ use super::caveats::{add_caveats, lands};
 use super::group::{findings, is_editable};
 use super::{Checked, Judged};
 use crate::analysis::{Analysis, Setup};
+use crate::confirm;
 use crate::error::Error;
 use crate::examine::Subject;
 use crate::findings::{Finding, Summary, Upgrade, Value, count};
@@ -194,10 +195,16 @@ fn add_render(report: &mut Checked, analysis: &Analysis, setup: Setup<'_>) {
 
 /// A run that is meant to fail on findings must not pass on values that a limit left unchecked.
 fn add_limit(report: &mut Checked, analysis: &Analysis, policy: &Policy) {
-    let Some(limit) = analysis.trace.limit() else { return };
-    report.is_cut_short = true;
-    let problem =
-        Error::new(format!("the trace was cut short: {}", limit.message)).at(&analysis.trace.place(limit.site));
+    let problem = match analysis.trace.limit() {
+        Some(limit) => {
+            report.is_cut_short = true;
+            Error::new(format!("the trace was cut short: {}", limit.message)).at(&analysis.trace.place(limit.site))
+        }
+        None if analysis.entries.iter().any(confirm::is_unsettled) => {
+            Error::new("Helm disproved some verdicts, and the renders ran out before all were tested")
+        }
+        None => return,
+    };
     let is_unchecked = |judged: &Judged| {
         judged.entry.verdict == Verdict::Unknown
             && !judged.suppressed

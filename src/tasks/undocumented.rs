@@ -31,7 +31,8 @@ pub(crate) fn notes(analysis: &Analysis) -> Vec<Error> {
 
 fn note(mut keys: Vec<(Place, KeyPath)>) -> Error {
     keys.sort_by_key(|(place, path)| (place.start(), path.clone()));
-    let of_one_read = keys.chunk_by(|(a, first), (b, second)| a == b && (first.len(), first.last()) == (second.len(), second.last()));
+    let of_one_read =
+        keys.chunk_by(|(a, first), (b, second)| a == b && (first.len(), first.last()) == (second.len(), second.last()));
     let names: Vec<String> = of_one_read.map(|keys| folded(keys.iter().map(|(_, path)| path).collect())).collect();
     Error::new(format!("values.yaml never mentions {}, which this template reads", names.join(", "))).at(&keys[0].0)
 }

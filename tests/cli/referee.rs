@@ -76,6 +76,8 @@ fn past_the_cap_untested_claims_become_unknown() {
     assert!(matches!(tally(&report), [0, 1..60]), "{:?}", tally(&report));
     let with = |verdict: &str| entries(&report).iter().filter(|entry| entry["verdict"] == verdict).count();
     assert!(with("unknown") > 0 && with("ignored") == 0, "{report}");
+    let mut strict = sandbox.plugin(&["app", "-f", "values.yaml", "--strict"]);
+    strict.env("HELM_BIN", sandbox.path("watched-helm")).assert().code(2);
 }
 
 /// A command whose Helm runs `fault` in place of the referee's renders.
@@ -137,7 +139,8 @@ fn a_random_branch_takes_no_verdict_back() {
     let sandbox = strays(1, |_| "1".into());
     sandbox.write("app/templates/coin.yaml", "{{ if eq (randInt 0 2) 5 }}a: 1{{ end }}");
     // Only the render without the stray key comes out otherwise, as it may by chance.
-    let differs = r#"for word; do ! grep -qs stray "${word#--values=}" || exit 0; done; case "$*" in *" app") echo b: 1;; esac"#;
+    let differs =
+        r#"for word; do ! grep -qs stray "${word#--values=}" || exit 0; done; case "$*" in *" app") echo b: 1;; esac"#;
     assert_eq!(entry(&watched(&sandbox, differs, &["app", "-f", "values.yaml"]), "stray0")["verdict"], "ignored");
 }
 
