@@ -54,8 +54,9 @@ pub(super) fn print_patch(mut rehearsal: Rehearsal<'_>, tasks: &[Task]) -> Resul
         let line = format!("{}: {} {rest}: {reason}", change.place.brief(), change.from);
         terminal::complain(&(escape::line(&line) + "\n"));
     }
-    if rehearsal.edits.is_empty() {
-        terminal::complain(&format!("note: {}\n", nothing_to_do(tasks)));
+    if rehearsal.drafts.is_empty() {
+        let note = if rehearsal.edits.is_empty() { nothing_to_do(tasks) } else { "no file changes".to_owned() };
+        terminal::complain(&format!("note: {note}\n"));
     }
     Ok(outcome)
 }
