@@ -114,10 +114,20 @@ fn a_patch_that_restores_a_default_stays() {
     let sandbox = app(Sandbox::new());
     let head = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: a}\nspec:\n";
     sandbox.write("site/release.yaml", format!("{head}  chart: {{spec: {{chart: app}}}}\n  values: {{replicas: 3}}\n"));
-    sandbox.write("site/patch.yaml", format!("{head}  values:\n    replicas: 1\n    ports: [80]\n"));
+    sandbox.write("site/patch.yaml", format!("{head}  values:\n    replicas: 1\n"));
     sandbox.write("site/kustomization.yaml", "resources: [release.yaml]\npatches: [{path: patch.yaml}]\n");
     sandbox.plugin(&words("--from site --chart app --offline --prune")).assert().success();
     assert_eq!(sandbox.read("site/patch.yaml"), format!("{head}  values:\n    replicas: 1\n"));
+}
+
+#[test]
+fn halving_keeps_the_one_repeat_that_helm_would_miss() {
+    let sandbox = app(Sandbox::new());
+    sandbox.write("app/templates/text.yaml", r#"a: {{ .Files.Get "live.yaml" | contains "ports" }}"#);
+    let report = sandbox.write("app/live.yaml", COPY).report(&words("app -f app/live.yaml --prune"));
+    assert_eq!(sandbox.read("app/live.yaml"), format!("{LEFT}ports:\n- 80\n"));
+    let left: Vec<_> = report["pruned"].as_array().unwrap().iter().filter(|it| it["applied"] == false).collect();
+    assert!(left.len() == 1 && left[0]["reason"] == "the release would not stay the same", "{left:?}");
 }
 
 #[test]
