@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::{excerpt, line, paragraph};
+use super::{excerpt, line, paragraph, position};
 use crate::escape;
 use crate::outcome::{Atlas, Condition, LineOrigin, Off, Setting, Sheet, nested_yaml};
 use crate::verdict::Secrets;
@@ -40,7 +40,7 @@ fn setting(setting: &Setting) -> Json {
     json!({
         "path": line(&setting.path),
         "value": setting.value.as_ref().map(line),
-        "place": setting.place.as_ref().map(|place| line(place.brief())),
+        "place": setting.place.as_ref().map(position),
         "is_supplied": setting.is_supplied,
         "yaml": (!is_in_list).then(|| paragraph(&nested_yaml(&[(&setting.path, "…".to_owned())]))),
     })

@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::escape;
+use crate::findings::Value;
 use crate::outcome::Checked;
 use crate::path::{Key, KeyPath};
 use crate::source::{Origin, Source};
@@ -24,6 +25,7 @@ const SYNTAX_WORDS: [&str; 3] = ["name", "value", "set"];
 pub struct File {
     name: String,
     is_flag: bool,
+    is_default: bool,
     /// The chart's own values start folded, unless they hold a finding or stand alone.
     is_open: bool,
     lines: Vec<Line>,
@@ -59,9 +61,14 @@ enum Role {
 /// What a byte of a file is, and of which value.
 type Owner = Option<(Role, u32)>;
 
+/// A default that the user has replaced only doubles the user's own line.
+pub fn is_on_page(value: &Value) -> bool {
+    !(value.is_default && value.entry.verdict == Verdict::Overridden)
+}
+
 pub fn of(release: &Checked) -> Vec<File> {
     let (mut groups, mut positions) = (Vec::<Vec<usize>>::new(), FxHashMap::default());
-    for (number, value) in release.values.iter().enumerate() {
+    for (number, value) in release.values.iter().enumerate().filter(|(_, value)| is_on_page(value)) {
         let position = *positions.entry(Arc::as_ptr(&value.place.source)).or_insert(groups.len());
         groups.resize_with(groups.len().max(position + 1), Vec::new);
         groups[position].push(number);
@@ -73,6 +80,7 @@ pub fn of(release: &Checked) -> Vec<File> {
         let has_finding = || release.findings.iter().any(|finding| finding.place.is_in(source));
         File {
             name: escape::line(&source.name),
+            is_default: first.is_default,
             is_flag: source.origin == Origin::Flag,
             is_open: !first.is_default || groups.len() == 1 || has_finding(),
             lines: Sheet::new(release, source, numbers).lines(),

@@ -17,7 +17,7 @@ use self::pool::Pool;
 use super::{fill, item, summary};
 use crate::escape;
 use crate::outcome::Run;
-use crate::source::Place;
+use crate::source::{Origin, Place};
 use crate::verdict::{Screen, Secrets};
 
 const TEMPLATE: &str = include_str!("page.html");
@@ -65,16 +65,21 @@ fn paragraph(text: &str) -> String {
     escape::lines(text).collect::<Vec<_>>().join("\n")
 }
 
+/// The file and the line apart, so that the file's name is stored once. A flag has no line.
+fn position(place: &Place) -> Json {
+    match place.source.origin {
+        Origin::Flag => json!([line(&place.source.name)]),
+        _ => json!([line(&place.source.name), place.line()]),
+    }
+}
+
 /// A place with its line. Outside a template, that is only what a finding may show.
 fn excerpt(place: &Place, secrets: &Secrets) -> Json {
-    let blanks = place.text().len() - place.text().trim_start().len();
-    let first =
-        place.source.place(place.start() + blanks.min(place.range().len().saturating_sub(1))..place.range().end);
-    let whole = first.source.line_range(first.line());
-    let end = whole.end.min(first.start() + LONGEST_CODE);
-    let code = secrets.source_text(
-        &first.source.place(whole.start.max(first.start().saturating_sub(LONGEST_CODE))..end),
-        Screen::Finding,
-    );
-    json!({"place": line(first.brief()), "code": line(escape::cut(code.replace('\t', " ").trim(), LONGEST_CODE))})
+    // Literal text may start with the end of the line before.
+    let blanks = place.text().find(|c: char| !c.is_whitespace()).unwrap_or(0);
+    let (source, start) = (&place.source, place.start() + blanks);
+    let whole = source.line_range(source.line_of(start));
+    let near = whole.start.max(start.saturating_sub(LONGEST_CODE / 2))..whole.end.min(start + LONGEST_CODE);
+    let code = secrets.source_text(&source.place(near), Screen::Finding).replace('\t', " ");
+    json!({"place": position(&source.place(start..start)), "code": line(escape::cut(code.trim(), LONGEST_CODE))})
 }

@@ -4,6 +4,8 @@ use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 /// The JSON text of each entry, with its position. Inside an entry, `-1` names the first entry, `-2` the second.
+///
+/// A map is a list of its values, after a list that holds the names of its fields.
 #[derive(Default)]
 pub struct Pool(FxHashMap<String, usize>);
 
@@ -17,9 +19,8 @@ impl Pool {
             }
             Json::Object(fields) => {
                 let present = fields.iter().filter(|(_, value)| !matches!(value, Json::Null | Json::Bool(false)));
-                let fields: Vec<String> =
-                    present.map(|(name, value)| format!("\"{name}\":{}", self.add(value))).collect();
-                format!("{{{}}}", fields.join(","))
+                let names = self.add(&present.clone().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(" ").into());
+                format!("[[{names}]{}]", present.map(|(_, value)| format!(",{}", self.add(value))).collect::<String>())
             }
             _ => return value.to_string(),
         };
@@ -45,7 +46,7 @@ mod tests {
     #[test]
     fn what_comes_twice_is_stored_once() {
         let mut pool = Pool::default();
-        assert_eq!(pool.add(&json!([{"a": "<b>", "off": false}, {"a": "<b>"}, 7])), "-3");
-        assert_eq!(pool.into_json(), r#"["\u003cb>",{"a":-1},[-2,-2,7]]"#);
+        assert_eq!(pool.add(&json!([{"a": "<b>", "off": false}, {"a": "<b>"}, 7])), "-4");
+        assert_eq!(pool.into_json(), r#"["a","\u003cb>",[[-1],-2],[-3,-3,7]]"#);
     }
 }

@@ -1,8 +1,9 @@
 //! A release's findings and values as the page's data.
 
+use rustc_hash::FxHashSet;
 use serde_json::{Value as Json, json};
 
-use super::{atlas, excerpt, files, line, paragraph};
+use super::{atlas, excerpt, files, line, paragraph, position};
 use crate::findings::Finding;
 use crate::manifest::Field;
 use crate::outcome::{Checked, Judged};
@@ -21,6 +22,14 @@ pub fn data(release: &Checked, with_manifests: bool) -> Json {
         release.summary.counts.iter().map(|(it, number)| (it.name(), *number)).collect();
     counts.push((BREAKING, breaking.iter().map(|finding| finding.members.len()).sum()));
     counts.retain(|(_, number)| *number > 0);
+    let findings = release.findings.iter().map(|it| &it.finding).chain(breaking.iter().copied());
+    let listed: FxHashSet<_> = findings.flat_map(|finding| &finding.members).map(|(path, place)| (path, place)).collect();
+    // The page has room for the findings that other formats fold into a sentence.
+    let is_folded = |value: &Judged| {
+        let is_counted = !value.is_default && !value.suppressed && value.entry.verdict != Verdict::Used;
+        is_counted && !listed.contains(&(&value.path, &value.place))
+    };
+    let values = release.values.iter().filter(|value| files::is_on_page(value));
     let made = release.atlas.is_none().then(|| without_origins(release));
     let atlas = release.atlas.as_ref().or(made.as_ref());
     json!({
@@ -28,12 +37,13 @@ pub fn data(release: &Checked, with_manifests: bool) -> Json {
         "chart": item::chart(release),
         "declared": release.declared.as_ref().map(|place| line(place.brief())),
         "outcome": item::outcome(release.outcome()),
+        "error": release.error.as_ref().filter(|_| release.is_error_told).map(|error| paragraph(&error.message)),
         "summary": item::summary(release),
         "counts": counts,
-        "findings": release.findings.len() + breaking.len(),
+        "findings": release.findings.len() + breaking.len() + release.values.iter().filter(|it| is_folded(it)).count(),
         "items": items,
         "files": files::of(release),
-        "values": Json::from_iter(release.values.iter().map(|it| value(it, &release.secrets))),
+        "values": Json::from_iter(values.map(|it| value(it, is_folded(it), &release.secrets))),
         "atlas": atlas.map(|it| atlas::data(it, &release.secrets, with_manifests)),
     })
 }
@@ -52,7 +62,7 @@ pub fn card(item: &Item<'_>, breaking: &[&Finding], secrets: &Secrets) -> Json {
         "fails": item.finding.is_some_and(|finding| finding.fails),
         "title": item.finding.map(|finding| line(finding.title())),
         "paths": Json::from_iter(members.map(|(path, _)| line(path))),
-        "place": item.place.map(|place| line(place.brief())),
+        "place": item.place.map(position),
         "message": paragraph(&item.message),
         "write": item.write().map(paragraph),
         "help": item.help.map(paragraph),
@@ -68,7 +78,7 @@ fn field(field: &Field) -> Json {
     json!({"kind": line(&field.kind), "name": line(&field.name), "field": line(&field.path)})
 }
 
-fn value(value: &Judged, secrets: &Secrets) -> Json {
+fn value(value: &Judged, is_folded: bool, secrets: &Secrets) -> Json {
     let entry = &value.entry;
     let when = |holds: bool, sentence: &str| holds.then(|| sentence.to_owned());
     let after = value.after.as_ref().filter(|after| after.verdict != entry.verdict);
@@ -86,7 +96,8 @@ fn value(value: &Judged, secrets: &Secrets) -> Json {
         "path": line(&value.path),
         "verdict": entry.verdict,
         "is_default": value.is_default,
-        "place": line(value.place.brief()),
+        "is_folded": is_folded,
+        "place": position(&value.place),
         "remarks": Json::from_iter(remarks.iter().flatten().map(|remark| paragraph(remark))),
         "suggestion": entry.suggestion.as_ref().map(|it| json!({"path": line(&it.path), "sure": it.sure})),
         "because": entry.because.as_ref().map(line),

@@ -75,12 +75,16 @@ impl<'a> Origins<'a> {
         let layout = object.output().and_then(|output| self.take_layout(output));
         let gates = self.subchart_gates(object);
         let mut numbers = Vec::new();
-        for (line, paths) in self.fills(object).into_iter().enumerate() {
+        for (line, (paths, tree)) in self.fills(object).into_iter().enumerate() {
             let mut origin = LineOrigin { conditions: gates.clone(), ..LineOrigin::default() };
             origin.fills = self.own_speller.numbers(&mut self.keys, paths);
             if let Some((layout, range)) = layout.as_ref().zip(range_in_output(object, line)) {
                 self.add_template(&mut origin, layout, range);
             }
+            if origin.fills.is_empty() {
+                origin.fills = self.own_speller.numbers(&mut self.keys, tree);
+            }
+            origin.rivals.retain(|key| !origin.fills.contains(key));
             numbers.push(self.origins.number(origin));
         }
         self.layouts.extend(object.output().map(|output| (output, layout)));
@@ -94,8 +98,8 @@ impl<'a> Origins<'a> {
         self.layouts.remove(&output).unwrap_or_else(lay_out)
     }
 
-    /// For each line, the paths whose values show in it, or else the innermost map or list that it is a part of.
-    fn fills(&self, object: &Object) -> Vec<Vec<PathId>> {
+    /// For each line, the paths whose values show in it, and the innermost map or list that it is a part of.
+    fn fills(&self, object: &Object) -> Vec<(Vec<PathId>, Option<PathId>)> {
         let (trace, lines) = (&self.analysis.trace, object.source().line_of(object.text().len()));
         let (mut fills, mut trees) = (vec![Vec::new(); lines], vec![None; lines]);
         for occurrence in occurrences(trace, object.spans()) {
@@ -113,10 +117,7 @@ impl<'a> Origins<'a> {
                     .for_each(|line| fills[line].push(occurrence.path));
             }
         }
-        for (paths, tree) in fills.iter_mut().zip(trees).filter(|(paths, _)| paths.is_empty()) {
-            paths.extend(tree.map(|(_, path)| path));
-        }
-        fills
+        fills.into_iter().zip(trees.into_iter().map(|tree| tree.map(|(_, path)| path))).collect()
     }
 
     fn text_at(&self, path: PathId) -> Option<String> {
@@ -131,6 +132,12 @@ impl<'a> Origins<'a> {
         let ends = [around().next(), around().next_back()];
         origin.sites = ends.into_iter().flatten().map(|piece| self.noted.place(piece.site)).collect();
         origin.sites.dedup_by(|inner, outer| inner.is_in(&outer.source) && inner.line() == outer.line());
+
+        if origin.fills.is_empty() {
+            let later = &layout.keys[layout.keys.partition_point(|(key, _)| key.start < range.start)..];
+            let own = later.first().filter(|(key, _)| key.end <= range.end).map(|(_, path)| *path);
+            origin.fills = self.noted_speller.numbers(&mut self.keys, own);
+        }
 
         let within = begun.iter().rev().take_while(|piece| piece.range.start >= range.start);
         for flow in within.filter(|piece| piece.range.end <= range.end).filter_map(|piece| piece.flow) {

@@ -17,8 +17,8 @@ const HARMLESS_SECTIONS: [&str; 10] = [
 ];
 
 /// The endings of names that only say where a secret is, or how long it lasts.
-const REFERENCE_ENDINGS: [&str; 10] =
-    ["name", "namespace", "path", "file", "dir", "ref", "ttl", "pullsecrets", "topologykey", "labelkey"];
+const REFERENCE_ENDINGS: [&str; 13] =
+    ["passwordkey", "userkey", "usernamekey", "name", "namespace", "path", "file", "dir", "ref", "ttl", "pullsecrets", "topologykey", "labelkey"];
 
 const UNITS: [&str; 19] =
     ["m", "k", "K", "M", "G", "T", "Ki", "Mi", "Gi", "Ti", "KB", "MB", "GB", "%", "ms", "s", "h", "d", "w"];
@@ -60,7 +60,8 @@ pub fn is_reference(path: &[Key], text: &str) -> bool {
     let is_in_section = || path.iter().filter_map(Key::name).any(|name| HARMLESS_SECTIONS.contains(&&*folded(name)));
     let field = field(path);
     let is_label = || !super::looks::is_secret_name(&field) || field == "key";
-    is_name(text) && (names_a_reference(&field) || (is_in_section() && is_label()))
+    let is_file = text.starts_with('/') && text[1..].contains('/');
+    is_name(text) && (is_file || names_a_reference(&field) || (is_in_section() && is_label()))
 }
 
 pub fn names_a_reference(name: &str) -> bool {

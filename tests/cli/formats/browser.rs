@@ -1,84 +1,26 @@
-//! Headless Chromium, driven over its debugging pipe.
+//! What a reader does with a page: looks, clicks and presses keys.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Stdio};
-use std::sync::mpsc::{Receiver, channel};
-use std::time::Duration;
+use std::ops::{Deref, DerefMut};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::chromium::Chromium;
 use crate::support::Sandbox;
 
-const PROGRAMS: [&str; 3] = ["chromium", "chromium-browser", "google-chrome"];
-const FLAGS: [&str; 9] = [
-    "--headless",
-    "--remote-debugging-pipe",
-    // Its sandbox does not start as root, or in most containers.
-    "--no-sandbox",
-    "--disable-gpu",
-    "--disable-dev-shm-usage",
-    "--disable-background-networking",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-    "--user-data-dir=.browser",
-    "--window-size=1400,800",
-];
-const PATIENCE: Duration = Duration::from_secs(90);
-
-pub struct Browser {
-    child: Child,
-    messages: Receiver<Value>,
-    /// The page's handle in the protocol.
-    page: Option<Value>,
-    events: Vec<Value>,
-}
+pub struct Browser(Chromium);
 
 impl Browser {
     /// Shows this page, once it has loaded.
     pub fn open(sandbox: &Sandbox, html: &str) -> Self {
-        let named = std::env::var_os("CHROMIUM").map(Into::into);
-        let program = named.or_else(|| PROGRAMS.iter().find_map(|name| which::which(name).ok()));
-        let program = program.expect("Chromium is missing: install it, or set CHROMIUM to its path");
-        // It reads commands from descriptor 3, and answers on 4.
-        let mut command = sandbox.process("sh", &["-c", r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#]);
-        let mut child = command.arg(program).args(FLAGS).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (answers, (sender, messages)) = (BufReader::new(child.stdout.take().unwrap()), channel());
-        std::thread::spawn(move || {
-            let mut messages = answers.split(0).map_while(|bytes| serde_json::from_slice(&bytes.ok()?).ok());
-            messages.try_for_each(|message| sender.send(message))
-        });
-        let mut browser = Self { child, messages, page: None, events: Vec::new() };
-        let target = browser.call("Target.createTarget", json!({"url": "about:blank"}));
-        let attached = browser.call("Target.attachToTarget", json!({"targetId": target["targetId"], "flatten": true}));
-        browser.page = Some(attached["sessionId"].clone());
-        for domain in ["Network", "Log", "Runtime"] {
-            browser.call(&format!("{domain}.enable"), json!({}));
-        }
-        let path = sandbox.write("report.html", html).path("report.html");
-        browser.call("Page.navigate", json!({"url": format!("file://{}", path.display())}));
-        browser.ask("new Promise(done => document.readyState == 'complete' ? done() : onload = () => done())");
+        let mut browser = Self(Chromium::start(sandbox.process("sh", &[])));
+        browser.show(sandbox, html, "");
         browser
     }
 
-    pub fn call(&mut self, method: &str, params: Value) -> Value {
-        let mut request = json!({"id": 1, "method": method, "params": params});
-        self.page.iter().for_each(|page| request["sessionId"] = page.clone());
-        write!(self.child.stdin.as_ref().unwrap(), "{request}\0").unwrap();
-        loop {
-            let message = self.messages.recv_timeout(PATIENCE).expect("Chromium gave no answer");
-            if message["id"] == 1 {
-                assert!(message["error"].is_null(), "{method}: {message}");
-                return message["result"].clone();
-            }
-            self.events.push(message);
-        }
-    }
-
-    /// The value of a JavaScript expression.
-    pub fn ask(&mut self, expression: &str) -> Value {
-        let params = json!({"expression": expression, "returnByValue": true, "awaitPromise": true});
-        let answer = self.call("Runtime.evaluate", params);
-        assert!(answer["exceptionDetails"].is_null(), "{expression}: {answer}");
-        answer["result"]["value"].clone()
+    /// Loads another page afresh, at an address such as `#key=a`.
+    pub fn show(&mut self, sandbox: &Sandbox, html: &str, address: &str) {
+        self.call("Page.navigate", json!({"url": "about:blank"}));
+        self.visit(&sandbox.write("report.html", html).path("report.html"), address);
     }
 
     /// The text of each visible element that a selector matches.
@@ -87,21 +29,41 @@ impl Browser {
         serde_json::from_value(texts).unwrap()
     }
 
-    /// Clicks, with the mouse, on the first such element that has this text.
+    /// Clicks, with the mouse, on the first such element whose text starts so.
     pub fn click(&mut self, selector: &str, text: &str) {
-        let element = format!("{}.find(it => it.textContent == {})", visible(selector), json!(text));
+        let element = format!("{}.find(it => it.textContent.trim().startsWith({}))", visible(selector), json!(text));
         self.ask(&format!("{element}.scrollIntoView({{block: 'center'}})"));
-        let [x, y] = ["x", "y"].map(|axis| self.ask(&format!("{element}.getBoundingClientRect().{axis} + 4")));
+        self.settle();
+        let [x, y] = ["x", "y"].map(|axis| self.ask(&format!("{element}.getClientRects()[0].{axis} + 4")));
         for kind in ["mousePressed", "mouseReleased"] {
             let event = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1});
             self.call("Input.dispatchMouseEvent", event);
         }
+        self.settle();
     }
 
-    pub fn press(&mut self, key: &str, code: u8) {
-        for kind in ["rawKeyDown", "keyUp"] {
-            self.call("Input.dispatchKeyEvent", json!({"type": kind, "key": key, "windowsVirtualKeyCode": code}));
+    pub fn press(&mut self, key: &str) {
+        let (code, text) = match key {
+            "Tab" => (9, ""),
+            "Enter" => (13, "\r"),
+            _ if key.len() == 1 => (0, key),
+            _ => (0, ""),
+        };
+        for kind in ["keyDown", "keyUp"] {
+            self.call("Input.dispatchKeyEvent", json!({"type": kind, "key": key, "text": text, "windowsVirtualKeyCode": code}));
         }
+        self.settle();
+    }
+
+    pub fn back(&mut self) {
+        self.ask("new Promise(done => { addEventListener('popstate', () => done()); history.back() })");
+        self.settle();
+    }
+
+    /// Whether the first such element is on the screen, with nothing over it.
+    pub fn sees(&mut self, selector: &str) -> bool {
+        let hit = "{ const at = it.getBoundingClientRect(); return it.contains(document.elementFromPoint(at.x + 9, at.y + 9)) }";
+        self.ask(&format!("{}.slice(0, 1).some(it => {hit})", visible(selector))) == true
     }
 
     /// The page asked for nothing but itself, its policy refused nothing, and no script failed.
@@ -109,7 +71,7 @@ impl Browser {
         let of = |method: &'static str| self.events.iter().filter(move |event| event["method"] == method);
         let urls = of("Network.requestWillBeSent").filter_map(|event| event["params"]["request"]["url"].as_str());
         let urls: Vec<&str> = urls.filter(|url| !url.starts_with("data:")).collect();
-        assert!(matches!(urls[..], [own] if own.ends_with("/report.html")), "{urls:?}");
+        assert!(!urls.is_empty() && urls.iter().all(|url| url.ends_with("/report.html")), "{urls:?}");
         assert_eq!(of("Log.entryAdded").chain(of("Runtime.exceptionThrown")).next(), None);
     }
 }
@@ -118,12 +80,16 @@ fn visible(selector: &str) -> String {
     format!("[...document.querySelectorAll({})].filter(it => it.checkVisibility())", json!(selector))
 }
 
-impl Drop for Browser {
-    fn drop(&mut self) {
-        // A closed pipe makes it end all of its processes, and the last of them closes the answers.
-        drop(self.child.stdin.take());
-        while self.messages.recv_timeout(Duration::from_secs(10)).is_ok() {}
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+impl Deref for Browser {
+    type Target = Chromium;
+
+    fn deref(&self) -> &Chromium {
+        &self.0
+    }
+}
+
+impl DerefMut for Browser {
+    fn deref_mut(&mut self) -> &mut Chromium {
+        &mut self.0
     }
 }

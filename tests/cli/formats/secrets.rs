@@ -116,5 +116,46 @@ fn the_page_hides_short_secrets_and_the_data_of_every_secret() {
     for hidden in ["q_7", "z_9", "made-by-the-chart", "also-made-by-it"] {
         assert!(!page.contains(hidden), "{hidden}: {page}");
     }
-    assert!(page.contains("value: </i>fine") && page.contains("kind: </i>Secret"), "{page}");
+    assert!(page.contains("value: fine") && page.contains("kind: Secret"), "{page}");
+}
+
+#[test]
+fn in_the_rest_of_a_flag_that_a_comma_cut_off() {
+    assert_masked(&shop(), &["shop", "--set", &format!("database.password=abc,{SECRET}=x")], "cut at a comma");
+}
+
+#[test]
+fn in_a_file_that_was_decrypted() {
+    let sandbox = shop();
+    sandbox.write("prod.yaml.dec", format!("labels: {{note: {SECRET}}}\nreplicaCont: 1\n"));
+    assert_masked(&sandbox, &["shop", "-f", "prod.yaml.dec"], "replicaCont");
+}
+
+#[test]
+fn from_the_environment() {
+    let values = "{{ $note := requiredEnv \"NOTE\" }}\nlabels:\n  a: {{ $note }}\n  b: {{ env \"NOTE\" | b64enc }}\n  c: fine\n";
+    let sandbox = shop();
+    sandbox.write("helmfile.yaml", "releases: [{name: a, chart: ./shop, values: [v.yaml.gotmpl]}]\n").write("v.yaml.gotmpl", values);
+    let page = stdout(&sandbox.plugin(&["--from", "helmfile.yaml", "-o", "html"]).env("NOTE", SECRET).assert().success());
+    assert!(page.contains("c: fine") && !page.contains(SECRET) && !page.contains(&BASE64_STANDARD.encode(SECRET)));
+}
+
+#[test]
+fn a_finding_quotes_other_text_only_on_request() {
+    let sandbox = shop();
+    sandbox.write("v.yaml", "Complaint: too loud # note\nimage: {tga: v2}\nDatabase: {password: abc}\n");
+    let report = |flags: &[&str]| draw(&sandbox, "text", &[&["shop", "-f", "v.yaml", "--no-manifests"], flags], 0);
+    let (plain, shown) = (report(&[]), report(&["--show-values"]));
+    assert!(plain.contains("complaint: …") && plain.contains("tag: v2") && !plain.contains("too loud"), "{plain}");
+    assert!(shown.contains("complaint: too loud") && shown.contains("password: <hidden>"), "{shown}");
+    assert!(!shown.contains("note") && !shown.contains("abc"), "{shown}");
+}
+
+#[test]
+fn a_password_that_is_a_common_word_is_not_blanked_elsewhere() {
+    let flags = ["shop", "--set", "database.password=shop"];
+    let page = draw(&shop(), "html", &[&flags], 0);
+    assert!(page.contains("image: shop:stable") && page.contains(r"--login=shop/\u003chidden>"), "{page}");
+    let error = draw(&shop(), "text", &[&flags, &["--set", "refuse=true"]], 2);
+    assert!(error.contains("(shop/templates/app.yaml") && error.contains("cannot use <hidden>"), "{error}");
 }

@@ -10,12 +10,27 @@ function unpack(value) {
   if (!(value < 0)) return value;
   const entry = data.pool[-value - 1];
   if (typeof entry === "string") return entry;
-  if (!unpacked.has(value)) unpacked.set(value, Array.isArray(entry) ? entry.map(unpack) : lazy(entry));
+  if (!unpacked.has(value)) unpacked.set(value, Array.isArray(entry[0]) ? record(entry) : entry.map(unpack));
   return unpacked.get(value);
 }
 
 // A field is unpacked when it is first read, so that an overview does not pay for the releases in it.
-const lazy = (entry) => new Proxy(entry, { get: (fields, name) => unpack(fields[name]) });
+const shapes = new Map();
+
+function shapeOf(names) {
+  const field = (name, at) => [name, { get() { return unpack(this.entry[at + 1]); } }];
+  if (!shapes.has(names)) shapes.set(names, Object.defineProperties({}, Object.fromEntries(unpack(names).split(" ").map(field))));
+  return shapes.get(names);
+}
+
+function record(entry) {
+  const fields = Object.create(shapeOf(entry[0][0]));
+  fields.entry = entry;
+  return fields;
+}
+
+// A flag has no line.
+const spell = (place) => place?.join(":");
 
 const run = unpack(data.run);
 const releases = data.releases.map(unpack);

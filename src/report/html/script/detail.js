@@ -3,7 +3,9 @@
 const MOST_LISTED = 12;
 
 const part = (title, ...children) => children.flat(Infinity).some(Boolean) && make("div.part", make("h4", title), children);
-const site = ({ place, code }) => make("div.site", make("small", place), code && make("pre", code));
+// The chart's folder is the same for all of its templates.
+const inChart = (place) => spell(place).replace(/^.*?\/(?=(charts\/[^/]+\/)*templates\/)/, "");
+const site = ({ place, code }) => make("div.site", Object.assign(make("small", inChart(place)), { title: spell(place) }), code && make("pre", code));
 const related = (all) => all.map((it) => part(it.label, site(it.site)));
 const remark = (text) => text && make("p", text);
 
@@ -15,7 +17,7 @@ function listing(rows) {
 
 function standing({ value, place, is_supplied }) {
   if (value === undefined) return make("small", "not set");
-  return [make("code", value), " ", make("small", is_supplied ? place : "the chart's default")];
+  return [make("code", value), " ", make("small", is_supplied ? spell(place) : "the chart's default")];
 }
 
 const settingRow = (key) => make("p", keyLink(shown.paths[key]), " ", standing(shown.keys[key]));
@@ -47,7 +49,7 @@ function reach({ held, gated, rivalled, off }) {
 
 function itemCard(item) {
   const title = make("h3", badge(item.kind, item.heading), " ", item.title && make("code", item.title));
-  const place = item.place && make("small", item.place, item.fails && make("b.fails", " · fails this run"));
+  const place = item.place && make("small", spell(item.place), item.fails && make("b.fails", " · fails this run"));
   const write = item.write && part("Write instead", make("pre.write", item.write));
   return make(`article.card.${item.kind}`, title, place, remark(item.message), write, remark(item.help));
 }
@@ -64,7 +66,7 @@ function valueCard(value) {
   const complaint = kubernetes && shown.lineOf(kubernetes.at);
   return make(
     `article.card.${value.verdict}`,
-    make("p", badge(value.verdict), " ", make("small", value.place), value.is_edited && [" ", badge("changed", "edited")]),
+    make("p", badge(value.verdict), " ", make("small", spell(value.place)), value.is_edited && [" ", badge("changed", "edited")]),
     value.remarks.map(remark),
     suggestion && make("p", suggestion.sure ? "write " : "perhaps ", keyLink(suggestion.path)),
     value.because && make("p", "decided by ", keyLink(value.because)),
@@ -82,7 +84,7 @@ function keyDetail(selection) {
   const memberRow = (value) => make("p", badge(value.verdict), " ", keyLink(value.path));
   const changes = shown.changes.filter((change) => change.by.includes(key)).map(changeRow);
   return [
-    make("h3.subject", make("code", key), " ", setting && standing(setting)),
+    make("h3.subject", make("code", key), " ", setting && (values.length ? make("code", setting.value) : standing(setting))),
     values.map(valueCard),
     reach(selection),
     part("Changes", listing(changes)),

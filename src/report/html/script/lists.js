@@ -41,7 +41,7 @@ function offRow(object) {
 const group = (title, rows) => rows.length > 0 && [make("h3", `${title} (${rows.length})`), rows];
 
 function objectsList() {
-  const groups = [group("Rendered", shown.objects.map(objectRow)), group("Switched off", shown.off.map(offRow))];
+  const groups = [group("Rendered", shown.objects.filter((it) => it.kind).map(objectRow)), group("Switched off", shown.off.map(offRow))];
   return groups.some(Boolean) ? groups : make("p.empty", "No objects.");
 }
 
@@ -84,7 +84,7 @@ function drawLists(tab) {
   const state = [shown.number, tab, q, only].join("\n");
   if (byId("list").state === state) return;
   byId("list").state = state;
-  const tabs = [["Findings", shown.release.findings, findingsList], ["Objects", shown.objects.length, objectsList]];
+  const tabs = [["Findings", shown.release.findings, findingsList], ["Objects", shown.objects.filter((it) => it.kind).length, objectsList]];
   if (shown.changes.length) tabs.push(["Changes", shown.changes.length, changesList]);
   const buttons = tabs.map(([name, number]) => {
     const button = make("button", name, " ", make("small", number));

@@ -6,12 +6,20 @@ const objectName = (object) => `${object.kind}/${object.name}`;
 // Two releases may have one title, so the later ones get a number.
 const releaseIds = releases.map((release) => release.title).map((title, at, titles) => (titles.indexOf(title) === at ? title : `${title}~${at}`));
 
+// An error that several releases have is told once in the overview, and here again.
+const sharedError = ({ error }) => (error ? [{ kind: "error", heading: "error", message: error, paths: [], related: [] }] : []);
+
+function foldedItem({ verdict, path, place, remarks, related }) {
+  return { kind: verdict, heading: verdict, title: path, paths: [path], place, message: remarks[0], help: remarks.slice(1).join("\n"), related };
+}
+
 class Model {
   constructor(number) {
     this.number = number;
     this.id = releases.length > 1 ? releaseIds[number] : undefined;
     this.release = releases[number];
-    ({ items: this.items, values: this.values, changes: this.changes = [] } = this.release);
+    ({ values: this.values, changes: this.changes = [] } = this.release);
+    this.items = [...sharedError(this.release), ...this.release.items, ...this.values.filter((it) => it.is_folded).map(foldedItem)];
     ({ keys: this.keys, origins: this.origins, conditions: this.conditions, off: this.off } = this.release.atlas);
     this.paths = this.keys.map((key) => key.path);
     this.objects = this.release.atlas.objects.map((object) => this.readObject(object));

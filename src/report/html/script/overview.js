@@ -44,7 +44,7 @@ function drawOverview() {
   const row = (number) => {
     const release = releases[number];
     const name = Object.assign(make("a", release.title), { href: href({ release: releaseIds[number], only: address().only }) });
-    const worst = release.outcome === "error" || release.findings ? release.items[0] : null;
+    const worst = release.outcome === "error" || release.findings ? [...sharedError(release), ...release.items][0] : null;
     return make(
       "tr",
       make("td", name, make("small.clamp", [release.chart, release.declared].filter(Boolean).join(" · "))),

@@ -3,6 +3,7 @@
 // Lines are laid out in blocks of this many, and only the blocks in view cost time.
 const BLOCK_LINES = 60;
 const LINE_PIXELS = 20;
+const SHORT_LINE = 32;
 const LEAD = /^\s*(?:- +)*(?:[\w./"-]+:(?= |$))?/;
 
 function inBlocks(rows) {
@@ -18,6 +19,9 @@ function inBlocks(rows) {
 function numbered(number, ...children) {
   const row = make("div.line", ...children);
   row.dataset.line = number;
+  // A long line wraps beneath its own start.
+  const text = row.textContent;
+  if (text.length > SHORT_LINE) row.style.setProperty("--hang", `${Math.min(text.search(/[^ -]|$/), SHORT_LINE / 2) + 2}ch`);
   return row;
 }
 
@@ -30,7 +34,7 @@ function filePart({ text, role, key, verdict }) {
 
 // The chart's own values may be thousands of lines, so a file is drawn when it is opened.
 function fileElement(file) {
-  const element = make("details", make("summary", file.name));
+  const element = make(file.is_default ? "details.defaults" : "details", make("summary", file.name));
   const only = verdictFilter();
   const breaking = new Set(shown.items.filter((item) => item.kind === "breaking").flatMap((item) => item.paths));
   const passes = (part) => (part.verdict && only.includes(part.verdict)) || (only.includes("breaking") && breaking.has(part.key));
