@@ -4,6 +4,9 @@
 
 #[path = "../charts.rs"]
 mod charts;
+#[path = "../../../tests/cli/formats/chromium.rs"]
+mod chromium;
+mod page;
 mod probe;
 mod scaling;
 
@@ -75,7 +78,7 @@ fn beside_helm(plugin: &Path, cases: &[Case], flags: &[String]) -> Outcome<bool>
     Ok(holds && worst < 1.0)
 }
 
-/// Many releases through `--from`, against their `helm template` runs in a row.
+/// Many releases through `--from`, against their `helm template` runs in a row. Then their page is timed.
 fn fleet(plugin: &Path, cases: &[Case], flags: &[String]) -> Outcome<bool> {
     let mut charts: Vec<&Case> = cases.iter().filter(|case| case.values.is_some()).collect();
     charts.dedup_by_key(|case| &case.chart);
@@ -91,15 +94,17 @@ fn fleet(plugin: &Path, cases: &[Case], flags: &[String]) -> Outcome<bool> {
     }
     let file = folder.path().join("helmfile.yaml");
     std::fs::write(&file, serde_json::to_string_pretty(&serde_json::json!({"releases": releases}))?)?;
-    let seconds =
-        Run::new(plugin, [format!("--from={}", file.display())].into_iter().chain(flags.iter().cloned())).seconds()?;
+    let run = Run::new(plugin, [format!("--from={}", file.display())].into_iter().chain(flags.iter().cloned()));
+    let seconds = run.seconds()?;
     println!(
         "{} releases of {} charts: {seconds:.1} s, which is {:.2}x Helm's runs in a row (bar {FLEET_BAR})",
         releases.len(),
         charts.len(),
         seconds / in_a_row
     );
-    Ok(seconds <= FLEET_BAR * in_a_row)
+    let size = |case: &&Case| helm(case, flags).stdout(&[]).map_or(0, |manifests| manifests.len());
+    let largest = cases.iter().max_by_key(size).ok_or("there is no chart")?;
+    Ok((seconds <= FLEET_BAR * in_a_row) & page::measure(&run, &Run::new(plugin, arguments(largest, flags)))?)
 }
 
 fn run() -> Outcome<bool> {

@@ -25,9 +25,16 @@ impl Run {
     /// Wall time, with the output read through a pipe.
     pub fn seconds(&self) -> Outcome<f64> {
         let start = Instant::now();
-        let output = self.command().output().map_err(|error| format!("{}: {error}", self.program.display()))?;
+        self.stdout(&[])?;
+        Ok(start.elapsed().as_secs_f64())
+    }
+
+    /// What it prints with these further arguments.
+    pub fn stdout(&self, more: &[&str]) -> Outcome<Vec<u8>> {
+        let output =
+            self.command().args(more).output().map_err(|error| format!("{}: {error}", self.program.display()))?;
         match output.status.success() {
-            true => Ok(start.elapsed().as_secs_f64()),
+            true => Ok(output.stdout),
             false => Err(format!("{:?}: {}", self.arguments, String::from_utf8_lossy(&output.stderr)).into()),
         }
     }

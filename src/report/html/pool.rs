@@ -19,7 +19,8 @@ impl Pool {
             }
             Json::Object(fields) => {
                 let present = fields.iter().filter(|(_, value)| !matches!(value, Json::Null | Json::Bool(false)));
-                let names = self.add(&present.clone().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(" ").into());
+                let names =
+                    self.add(&present.clone().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(" ").into());
                 format!("[[{names}]{}]", present.map(|(_, value)| format!(",{}", self.add(value))).collect::<String>())
             }
             _ => return value.to_string(),

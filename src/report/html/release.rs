@@ -6,11 +6,12 @@ use serde_json::{Value as Json, json};
 use super::{atlas, excerpt, files, line, paragraph, position};
 use crate::findings::Finding;
 use crate::manifest::Field;
-use crate::outcome::{Checked, Judged};
+use crate::outcome::{Change, Checked, Judged};
 use crate::report::item::{self, Item};
 use crate::rules::Caveat;
 use crate::tasks::atlas::without_origins;
 use crate::verdict::{Related, Secrets, Verdict};
+use crate::yaml::write::flow;
 
 /// The kind of a finding that only the next chart has.
 const BREAKING: &str = "breaking";
@@ -23,7 +24,8 @@ pub fn data(release: &Checked, with_manifests: bool) -> Json {
     counts.push((BREAKING, breaking.iter().map(|finding| finding.members.len()).sum()));
     counts.retain(|(_, number)| *number > 0);
     let findings = release.findings.iter().map(|it| &it.finding).chain(breaking.iter().copied());
-    let listed: FxHashSet<_> = findings.flat_map(|finding| &finding.members).map(|(path, place)| (path, place)).collect();
+    let listed: FxHashSet<_> =
+        findings.flat_map(|finding| &finding.members).map(|(path, place)| (path, place)).collect();
     // The page has room for the findings that other formats fold into a sentence.
     let is_folded = |value: &Judged| {
         let is_counted = !value.is_default && !value.suppressed && value.entry.verdict != Verdict::Used;
@@ -42,6 +44,8 @@ pub fn data(release: &Checked, with_manifests: bool) -> Json {
         "counts": counts,
         "findings": release.findings.len() + breaking.len() + release.values.iter().filter(|it| is_folded(it)).count(),
         "items": items,
+        "base": release.state(),
+        "changes": Json::from_iter(release.changes.iter().flat_map(|changes| &changes.list).map(change)),
         "files": files::of(release),
         "values": Json::from_iter(values.map(|it| value(it, is_folded(it), &release.secrets))),
         "atlas": atlas.map(|it| atlas::data(it, &release.secrets, with_manifests)),
@@ -74,6 +78,21 @@ fn related(related: &[Related], secrets: &Secrets) -> Json {
     related.iter().map(|it| json!({"label": line(&it.label), "site": excerpt(&it.place, secrets)})).collect()
 }
 
+fn change(change: &Change) -> Json {
+    let side = |value: &Json| paragraph(&value.as_str().map_or_else(|| flow(value), str::to_owned));
+    json!({
+        "kind": line(&change.kind),
+        "name": line(&change.name),
+        "field": change.field.as_ref().map(line),
+        "motion": change.motion,
+        "from": change.from.as_ref().map(side),
+        "to": change.to.as_ref().map(side),
+        "by": Json::from_iter(change.by.iter().map(line)),
+        "by_chart": change.by_chart,
+        "is_routine": change.routine.is_some(),
+    })
+}
+
 fn field(field: &Field) -> Json {
     json!({"kind": line(&field.kind), "name": line(&field.name), "field": line(&field.path)})
 }
@@ -97,6 +116,7 @@ fn value(value: &Judged, is_folded: bool, secrets: &Secrets) -> Json {
         "verdict": entry.verdict,
         "is_default": value.is_default,
         "is_folded": is_folded,
+        "is_edited": value.marks.edited,
         "place": position(&value.place),
         "remarks": Json::from_iter(remarks.iter().flatten().map(|remark| paragraph(remark))),
         "suggestion": entry.suggestion.as_ref().map(|it| json!({"path": line(&it.path), "sure": it.sure})),

@@ -71,16 +71,19 @@ pub fn without_logins(text: &str) -> String {
         |login: &regex::Match<'_>| text[login.end()..].starts_with("@sha256:") && !login.as_str().contains('@');
     let logins = LOGIN.captures_iter(text).filter_map(|found| found.get(1).or(found.get(2)));
     let logins: Vec<_> = logins.filter(|login| !is_digest(login)).collect();
-    let pieces =
-        quotations(text).filter(|quoted| logins.iter().any(|login| login.as_str().contains(&text[quoted.clone()])));
+    let pieces = quotations(text)
+        .into_iter()
+        .filter(|quoted| logins.iter().any(|login| login.as_str().contains(&text[quoted.clone()])));
     let mut cuts: Vec<Cut> = logins.iter().map(regex::Match::range).chain(pieces).map(|cut| (cut, MASK)).collect();
     cuts.sort_by_key(|(cut, _)| cut.start);
     apply(text, 0..text.len(), &cuts)
 }
 
-fn quotations(text: &str) -> impl Iterator<Item = Range<usize>> {
+fn quotations(text: &str) -> Vec<Range<usize>> {
+    // Helm 4 puts each of its own warnings in quotes.
+    let text = text.replace("msg=\"", "msg= ");
     let inside = |found: regex::Captures<'_>| found.iter().skip(1).flatten().next().map(|inside| inside.range());
-    QUOTATION.captures_iter(text).filter_map(inside).filter(|inside| !inside.is_empty())
+    QUOTATION.captures_iter(&text).filter_map(inside).filter(|inside| !inside.is_empty()).collect()
 }
 
 impl<'s> Screening<'s> {
@@ -109,12 +112,14 @@ impl<'s> Screening<'s> {
 
     /// Where a value stands whole, other than by chance in Helm's or the chart's own words.
     fn values_in(&self, text: &str) -> Vec<Cut> {
-        let mut cuts = Vec::new();
+        // A template may have changed its case.
+        let (mut cuts, lower) = (Vec::new(), text.to_ascii_lowercase());
         for (line, instead) in &self.withheld {
-            if line.len() < SHORTEST_SEARCHED || HELMS_WORDS.contains(&line.to_lowercase().as_str()) {
+            let sought = line.to_ascii_lowercase();
+            if line.len() < SHORTEST_SEARCHED || HELMS_WORDS.contains(&sought.as_str()) {
                 continue;
             }
-            let found = text.match_indices(line.as_str()).map(|(at, _)| at..at + line.len());
+            let found = lower.match_indices(&sought).map(|(at, _)| at..at + line.len());
             cuts.extend(found.filter(|range| !self.is_by_chance(text, range)).map(|range| (range, *instead)));
         }
         cuts
@@ -149,7 +154,7 @@ impl<'s> Screening<'s> {
             let in_part = || words(quoted).find_map(by_word).filter(|_| !is_code());
             Some((range, *self.withheld.get(quoted).or_else(in_part)?))
         };
-        quotations(text).filter_map(cut).collect()
+        quotations(text).into_iter().filter_map(cut).collect()
     }
 
     /// Words that are neither language nor known, as a value becomes when a template encodes it.

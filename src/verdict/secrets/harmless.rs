@@ -17,8 +17,10 @@ const HARMLESS_SECTIONS: [&str; 10] = [
 ];
 
 /// The endings of names that only say where a secret is, or how long it lasts.
-const REFERENCE_ENDINGS: [&str; 13] =
-    ["passwordkey", "userkey", "usernamekey", "name", "namespace", "path", "file", "dir", "ref", "ttl", "pullsecrets", "topologykey", "labelkey"];
+const REFERENCE_ENDINGS: [&str; 13] = [
+    "passwordkey", "userkey", "usernamekey", "name", "namespace", "path", "file", "dir", "ref", "ttl", "pullsecrets",
+    "topologykey", "labelkey",
+];
 
 const UNITS: [&str; 19] =
     ["m", "k", "K", "M", "G", "T", "Ki", "Mi", "Gi", "Ti", "KB", "MB", "GB", "%", "ms", "s", "h", "d", "w"];

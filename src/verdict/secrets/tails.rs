@@ -1,6 +1,6 @@
-//! The rest of a secret that `--set` cut at a comma, which has become a key of its own.
+//! The rest of a secret that was cut at a comma, by `--set` or inside `{…}`, and has become a key of its own.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 use super::MASK;
 use super::harmless::{is_plain_word, words};
@@ -12,53 +12,59 @@ use crate::release::Content;
 use crate::verdict::Verdict;
 
 const MESSAGE: &str = "no template reads this key, which may be the rest of the value before it, cut at a comma";
-const HELP: &str = r"write each comma inside a value as \, or pass the value with --set-literal";
+const PAIR_HELP: &str = r"write each comma inside a value as \,";
+const FILE_HELP: &str = "put the value before it in quotes";
 
 impl Analysis {
     /// Renames each such key, but for those that `is_meant`. Nothing may be rendered from the leaves after this.
     pub(crate) fn hide_tails(&mut self, is_meant: impl Fn(&Leaf) -> bool) {
-        for id in self.tails(is_meant) {
-            let leaf = &mut self.merged.leaves[id];
-            let hidden = KeyPath::default().child(MASK);
-            let spelled = std::mem::replace(&mut leaf.path, hidden.clone()).to_plain();
-            leaf.keys.truncate(1);
-            self.secrets.marks.set(leaf.place(), Mark::Masked);
-            self.secrets.masked.insert(id);
-            self.secrets.scalars[id].path = hidden;
-            self.secrets.tails.push(spelled.clone());
-            for entry in self.entries.iter_mut().filter(|entry| entry.leaf == id) {
-                entry.subject = 1;
-                (entry.message, entry.help) = match entry.verdict {
-                    Verdict::Ignored => (MESSAGE.to_owned(), Some(HELP.to_owned())),
-                    _ => (entry.message.replace(&spelled, MASK), Some(HELP.to_owned())),
-                };
+        let advised: FxHashSet<LeafId> =
+            self.entries.iter().filter(|it| it.suggestion.is_some()).map(|it| it.leaf).collect();
+        for id in 1..self.secrets.scalars.len() {
+            let leaf = &self.merged.leaves[id];
+            if let Some(depth) = self.tail_depth(id).filter(|_| !advised.contains(&id) && !is_meant(leaf)) {
+                self.hide_tail(id, depth);
             }
         }
     }
 
-    fn tails(&self, is_meant: impl Fn(&Leaf) -> bool) -> Vec<LeafId> {
-        let (leaves, paths, secrets) = (&self.merged.leaves, self.trace.paths(), &self.secrets);
-        let advised: FxHashMap<LeafId, bool> =
-            self.entries.iter().map(|it| (it.leaf, it.suggestion.is_some())).collect();
-        let mut tails: Vec<LeafId> = Vec::new();
-        for (id, leaf) in leaves.iter().enumerate().take(secrets.scalars.len()).skip(1) {
-            let is_pair = |layer: usize| matches!(self.release.layers[layer].content, Content::Assignments(_));
-            if leaf.is_default || leaf.layer != leaves[id - 1].layer || !is_pair(leaf.layer) {
-                continue;
-            }
-            // A list that is set in one go is one pair.
-            if leaf.list.is_some_and(|list| !tails.contains(&list)) {
-                continue;
-            }
-            let is_known = paths.find(&leaf.path[..1]).is_some_and(|first| paths[first].looked.is_some())
-                || self.merged.defaults.get(&leaf.path[..1]).is_some();
-            let is_odd = !words(&leaf.path.to_plain()).all(is_plain_word) || secrets.scalars[id].text.is_empty();
-            let follows_secret = secrets.has(id - 1) || tails.last() == Some(&(id - 1));
-            let may_be_tail = follows_secret || (is_odd && leaf.value.as_str().is_some() && !secrets.may_quote(id - 1));
-            if may_be_tail && !is_known && advised.get(&id) != Some(&true) && !is_meant(leaf) {
-                tails.push(id);
-            }
+    /// If a leaf may be the rest of the one before it, how many keys of its path are not a part of that.
+    fn tail_depth(&self, id: LeafId) -> Option<usize> {
+        let (before, leaf, secrets) = (&self.merged.leaves[id - 1], &self.merged.leaves[id], &self.secrets);
+        if leaf.is_default || leaf.layer != before.layer {
+            return None;
         }
-        tails
+        let is_pair = matches!(self.release.layers[leaf.layer].content, Content::Assignments(_));
+        let is_bare_word = leaf.value.is_null() && leaf.place().source.text[..leaf.place().start()].ends_with(',');
+        let depth = match is_pair {
+            true => leaf.list.is_none().then_some(0)?,
+            false => is_bare_word.then(|| leaf.path.len() - 1)?,
+        };
+        let (paths, first) = (self.trace.paths(), &leaf.path[..=depth]);
+        let is_known =
+            paths.find(first).is_some_and(|it| paths[it].looked.is_some()) || self.merged.defaults.get(first).is_some();
+        let is_odd = || !is_pair || leaf.value.as_str() == Some("") || !words(&leaf.path.to_plain()).all(is_plain_word);
+        (!is_known && (secrets.has(id - 1) || (is_odd() && !secrets.may_quote(id - 1)))).then_some(depth)
+    }
+
+    fn hide_tail(&mut self, id: LeafId, depth: usize) {
+        let (leaf, secrets) = (&mut self.merged.leaves[id], &mut self.secrets);
+        let spelled = KeyPath(leaf.path[depth..].to_vec()).to_plain();
+        let is_pair = matches!(self.release.layers[leaf.layer].content, Content::Assignments(_));
+        leaf.path = leaf.path.prefix(depth).child(MASK);
+        leaf.keys.truncate(depth + 1);
+        secrets.marks.set(leaf.place(), Mark::Masked);
+        secrets.masked.insert(id);
+        secrets.scalars[id].path = leaf.path.clone();
+        for entry in self.entries.iter_mut().filter(|entry| entry.leaf == id) {
+            entry.subject = depth + 1;
+            entry.message = if entry.verdict == Verdict::Ignored {
+                MESSAGE.to_owned()
+            } else {
+                entry.message.replace(&spelled, MASK)
+            };
+            entry.help = Some(if is_pair { PAIR_HELP } else { FILE_HELP }.to_owned());
+        }
+        secrets.tails.push(spelled);
     }
 }

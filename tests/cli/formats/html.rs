@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::browser::Browser;
-use super::{MISTAKES, add_next_chart, draw, helm_release, shop};
-use crate::support::{Sandbox, words};
+use super::{MISTAKES, add_next_chart, commit, draw, helm_release, shop};
+use crate::support::Sandbox;
 
 /// The page of `mistakes.yaml`, with labels that push the container's lines out of view.
 fn long_page(sandbox: &Sandbox, flags: &[&str]) -> String {
@@ -31,7 +31,10 @@ fn a_value_leads_to_its_lines_and_a_line_to_its_values() {
     page.click("#objects .line", "- image:");
     let said = detail(&mut page);
     assert!(said.contains("image.repository \"registry.example/shop\" mistakes.yaml:3"), "{said}");
-    assert!(said.contains("image.tag \"stable\" the chart's default") && said.contains("templates/app.yaml:11"), "{said}");
+    assert!(
+        said.contains("image.tag \"stable\" the chart's default") && said.contains("templates/app.yaml:11"),
+        "{said}"
+    );
     assert_eq!(page.texts("#detail .write"), ["image:\n  repository: …"]);
     assert!(page.texts("#files .chosen").contains(&"repository: registry.example/shop".to_owned()));
 
@@ -49,7 +52,10 @@ fn a_value_leads_to_its_lines_and_a_line_to_its_values() {
     let colour = |verdict: &str| format!("getComputedStyle(document.querySelector('.key.{verdict}')).color");
     let mut colours = Vec::new();
     for scheme in ["light", "dark"] {
-        page.call("Emulation.setEmulatedMedia", json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]}));
+        page.call(
+            "Emulation.setEmulatedMedia",
+            json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]}),
+        );
         colours.extend(["used", "ignored", "inactive"].map(|verdict| page.ask(&colour(verdict))));
     }
     assert_eq!(colours.iter().collect::<std::collections::HashSet<_>>().len(), 6, "{colours:?}");
@@ -94,7 +100,9 @@ fn the_keyboard_steps_through_findings_keys_lines_and_a_search() {
         assert!((0..12).any(|_| reaches(&mut page)), "{pane}");
         page.press("ArrowDown");
         page.press("ArrowDown");
-        assert!(page.texts(&format!("#{pane} .chosen"))[0].starts_with(chosen) && page.sees(&format!("#{pane} .chosen")));
+        assert!(
+            page.texts(&format!("#{pane} .chosen"))[0].starts_with(chosen) && page.sees(&format!("#{pane} .chosen"))
+        );
     }
 
     page.press("Escape");
@@ -157,8 +165,7 @@ fn errors_complaints_upgrades_and_changes_are_shown() {
     page.show(&sandbox, &draw(&sandbox, "html", &[&["shop", "--set", "complaint=closed"]], 2), "#finding=1");
     assert!(detail(&mut page).contains("Helm failed") && page.texts("#objects") == ["Nothing was rendered."]);
 
-    let git = |line: &str| sandbox.command("git", &words(line)).assert().success();
-    ["init -q", "add .", "-c user.name=a -c user.email=a@example.com commit -qm a"].into_iter().for_each(|line| drop(git(line)));
+    commit(&sandbox);
     sandbox.write("mistakes.yaml", "replicaCount: 4\nenv: [{name: A, vaule: b}]\n");
     page.show(&sandbox, &draw(&sandbox, "html", &[&MISTAKES, &["--base", "HEAD"]], 0), "");
     assert!(page.texts("#objects .line:has(.ignored)")[0].ends_with("dropped by Kubernetes"));

@@ -1,14 +1,16 @@
 //! The report in each format.
 
 mod browser;
+mod chromium;
 mod github;
 mod html;
 pub mod markdown;
 mod plain_text;
+mod planted;
 mod sarif;
 mod secrets;
 
-use crate::support::{Sandbox, stdout};
+use crate::support::{Sandbox, stdout, words};
 
 const FORMATS: [&str; 6] = ["text", "json", "sarif", "github", "markdown", "html"];
 const MISTAKES: [&str; 3] = ["shop", "-f", "mistakes.yaml"];
@@ -25,6 +27,13 @@ fn add_next_chart(sandbox: &Sandbox) {
     let template = sandbox.read("shop/templates/app.yaml").replace("{{ .Values.replicaCount }}", "1");
     sandbox.write("next/Chart.yaml", "apiVersion: v2\nname: shop\nversion: 2.0.0\n");
     sandbox.write("next/values.yaml", sandbox.read("shop/values.yaml")).write("next/templates/app.yaml", template);
+}
+
+/// Makes the sandbox a git repository, with all that is in it committed.
+fn commit(sandbox: &Sandbox) {
+    for line in ["init -q", "add .", "-c user.name=test -c user.email=test@example.com commit -qm base"] {
+        sandbox.command("git", &words(line)).assert().success();
+    }
 }
 
 /// A Flux release of `shop`, with these lines under `values`.

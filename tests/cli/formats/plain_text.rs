@@ -85,8 +85,8 @@ fn the_page_gains_no_element() {
     let (sandbox, reports) = odd_reports("html");
     for report in reports {
         let mut page = Browser::open(&sandbox, &report);
-        assert_eq!(page.ask("[document.scripts.length, document.images.length]"), json!([1, 0]));
-        assert!(page.texts(".findings")[0].contains("</script><img src=x>"));
+        assert_eq!(page.ask("[document.scripts.length, document.images.length]"), json!([2, 0]));
+        assert!(page.texts("#list")[0].contains("</script><img src=x>"));
         page.assert_quiet();
     }
 }

@@ -5,22 +5,15 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
 
-use super::{FORMATS, add_next_chart, shop};
+use super::{FORMATS, add_next_chart, commit, shop};
 use crate::support::{Sandbox, stderr, stdout, words};
 
 const MARK: &str = "Zq7Planted9";
 
 /// `$` stands for the mark.
 const FORMS: [&str; 9] = [
-    "$",
-    "\"$\"",
-    "'a, b: $'",
-    "$==",
-    "root:$@tcp(db:3306)/app",
-    "https://$@example.com/x",
-    "\"--requirepass $\"",
-    "[--password, $]",
-    "{user: a, value: $}",
+    "$", "\"$\"", "'a, b: $'", "$==", "root:$@tcp(db:3306)/app", "https://$@example.com/x", "\"--requirepass $\"",
+    "[--password, $]", "{user: a, value: $}",
 ];
 
 /// Where `%` stands, the chart reads nothing, or the key or its destination says that the value is secret.
@@ -111,10 +104,9 @@ proptest! {
 #[test]
 fn in_a_change_since_a_base() {
     let sandbox = shop();
-    let git = |line: &str| sandbox.command("git", &words(line)).assert().success();
     let values = |end: &str| format!("seed: {MARK}{end}\ndatabase: {{password: {MARK}{end}}}\nzebra: {MARK}{end}\n");
     sandbox.write("v.yaml", values("old") + &format!("env: [{{name: API_TOKEN, value: {MARK}}}]\n"));
-    ["init -q", "add .", "-c user.name=a -c user.email=a@example.com commit -qm a"].into_iter().for_each(|line| drop(git(line)));
+    commit(&sandbox);
     let args = ["shop", "-f", "v.yaml", "--base", "HEAD"];
     let report = sandbox.write("v.yaml", values("new")).report(&args);
     assert!(report["releases"][0]["changes"].as_array().is_some_and(|changes| changes.len() > 2), "{report}");

@@ -120,7 +120,8 @@ fn the_page_hides_short_secrets_and_the_data_of_every_secret() {
 }
 
 #[test]
-fn in_the_rest_of_a_flag_that_a_comma_cut_off() {
+fn in_the_rest_of_a_value_that_a_comma_cut_off() {
+    assert_masked_in_file("database: {password: abc,$}\n", "cut at a comma");
     assert_masked(&shop(), &["shop", "--set", &format!("database.password=abc,{SECRET}=x")], "cut at a comma");
 }
 
@@ -133,10 +134,14 @@ fn in_a_file_that_was_decrypted() {
 
 #[test]
 fn from_the_environment() {
-    let values = "{{ $note := requiredEnv \"NOTE\" }}\nlabels:\n  a: {{ $note }}\n  b: {{ env \"NOTE\" | b64enc }}\n  c: fine\n";
+    let values =
+        "{{ $note := requiredEnv \"NOTE\" }}\nlabels:\n  a: {{ $note }}\n  b: {{ env \"NOTE\" | b64enc }}\n  c: fine\n";
     let sandbox = shop();
-    sandbox.write("helmfile.yaml", "releases: [{name: a, chart: ./shop, values: [v.yaml.gotmpl]}]\n").write("v.yaml.gotmpl", values);
-    let page = stdout(&sandbox.plugin(&["--from", "helmfile.yaml", "-o", "html"]).env("NOTE", SECRET).assert().success());
+    sandbox
+        .write("helmfile.yaml", "releases: [{name: a, chart: ./shop, values: [v.yaml.gotmpl]}]\n")
+        .write("v.yaml.gotmpl", values);
+    let page =
+        stdout(&sandbox.plugin(&["--from", "helmfile.yaml", "-o", "html"]).env("NOTE", SECRET).assert().success());
     assert!(page.contains("c: fine") && !page.contains(SECRET) && !page.contains(&BASE64_STANDARD.encode(SECRET)));
 }
 

@@ -147,11 +147,21 @@ function offDetail(object) {
   ];
 }
 
+// Of two long texts, only the lines from the first difference to the last.
+function differing({ from, to }) {
+  if (!from?.includes("\n") || !to?.includes("\n") || from === to) return [from, to];
+  const [old, now] = [from.split("\n"), to.split("\n")];
+  while (old.length > 1 && now.length > 1 && old.at(-1) === now.at(-1)) [old, now].forEach((lines) => lines.pop());
+  const start = Math.max(0, old.findIndex((line, at) => line !== now[at]));
+  return [old, now].map((lines) => lines.slice(start).join("\n"));
+}
+
 function changeCard(change) {
+  const [from, to] = differing(change);
   const side = (motion, text) => text !== undefined && make(`pre.side.${motion}`, text);
   const causes = [change.by.map((path) => [keyLink(path), " "]), change.by_chart && "the chart"];
   const title = make("p", badge("changed", change.motion), " ", make("code", change.field));
-  return make("article.card.changed", title, side("removed", change.from), side("added", change.to), part("Caused by", causes));
+  return make("article.card.changed", title, side("removed", from), side("added", to), part("Caused by", causes));
 }
 
 function help() {

@@ -18,7 +18,7 @@ class Model {
     this.number = number;
     this.id = releases.length > 1 ? releaseIds[number] : undefined;
     this.release = releases[number];
-    ({ values: this.values, changes: this.changes = [] } = this.release);
+    ({ values: this.values, changes: this.changes } = this.release);
     this.items = [...sharedError(this.release), ...this.release.items, ...this.values.filter((it) => it.is_folded).map(foldedItem)];
     ({ keys: this.keys, origins: this.origins, conditions: this.conditions, off: this.off } = this.release.atlas);
     this.paths = this.keys.map((key) => key.path);
@@ -55,8 +55,10 @@ class Model {
 
   pinChanges() {
     for (const change of this.changes.filter((it) => !it.is_routine)) {
-      const text = change.field && change.motion === "removed" ? "lost a field" : change.motion;
-      this.lineOf(change)?.notes.push({ kind: "changed", text, change });
+      const line = this.lineOf(change);
+      const isAbove = line && change.field && !isBeneath(line.field, change.field);
+      const text = isAbove ? `a field beneath is ${change.motion}` : change.motion;
+      line?.notes.push({ kind: "changed", text, change });
     }
   }
 

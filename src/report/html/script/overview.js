@@ -31,7 +31,7 @@ function drawHeader(subjects, outcome, title, summary) {
 }
 
 function worstFirst(a, b) {
-  const weights = (release) => [OUTCOMES.indexOf(release.outcome), countOf(release, "ignored") + countOf(release, "mismatched") + countOf(release, "breaking"), release.findings];
+  const weights = (release) => [OUTCOMES.indexOf(release.outcome), countOf(release, "ignored") + countOf(release, "mismatched") + countOf(release, "breaking"), release.findings, Number(release.base !== "unchanged")];
   const [first, second] = [releases[a], releases[b]].map(weights);
   return second.map((weight, at) => weight - first[at]).find(Boolean) ?? a - b;
 }
@@ -48,7 +48,7 @@ function drawOverview() {
     return make(
       "tr",
       make("td", name, make("small.clamp", [release.chart, release.declared].filter(Boolean).join(" · "))),
-      make("td", badge(...stateOf(release.outcome, release.findings)), release.base && [" ", badge("changed", release.base)]),
+      make("td", release.base !== "unchanged" && badge(...stateOf(release.outcome, release.findings)), release.base && [" ", badge("changed", release.base)]),
       kinds.map((kind) => make(`td.number.${kind}`, countOf(release, kind) || "")),
       make("td.worst", worst && make("span.clamp", worst.title && make("code", worst.title), " ", worst.message)),
     );
