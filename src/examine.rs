@@ -6,11 +6,12 @@ use crate::confirm::Referee;
 use crate::error::Result;
 use crate::fix::{self, Doubts, Whose};
 use crate::helm::Running;
+use crate::kubernetes::Definitions;
 use crate::merge::{Leaf, merge};
 use crate::release::Location;
 use crate::rendered::Rendered;
 use crate::renderer::Renderer;
-use crate::rules::Details;
+use crate::rules::{Details, prepare_objects};
 use crate::unsaved;
 use crate::verdict::{Judge, Screen};
 use crate::workspace::{Workspace, crds_of};
@@ -62,14 +63,16 @@ pub(crate) fn examine_showing(job: &Job, setup: Setup<'_>, screen: Screen) -> Re
 
     let mut check = check_showing(release, merged, setup.dialect, setup.watched, screen);
     settle_defaults(&mut check.analysis, job, setup);
+    let own_crds = crds_of(&chart);
+    let crds = setup.fetcher.crds.with(&own_crds);
     let rendered = match renderer.as_ref().zip(running) {
-        Some((renderer, running)) => finish_render(&mut check.analysis, renderer, running, setup)?,
+        Some((renderer, running)) => finish_render(&mut check.analysis, renderer, running, &crds, setup)?,
         None => {
             doubt_suggestions(&check.analysis, setup).cast_on(&mut check.analysis.entries);
             Rendered::from_trace(&check.analysis.trace)
         }
     };
-    check.apply_rules(&rendered, &setup.fetcher.crds.with(&crds_of(&chart)), setup.dialect);
+    check.apply_rules(&rendered, &crds, setup.dialect);
     Ok(Examined { check, rendered, renderer })
 }
 
@@ -93,7 +96,13 @@ fn doubt_suggestions(analysis: &Analysis, setup: Setup<'_>) -> Doubts {
 }
 
 /// Waits for Helm, lets the referee test the verdicts, and gives Helm's objects.
-fn finish_render(analysis: &mut Analysis, renderer: &Renderer, running: Running, setup: Setup<'_>) -> Result<Rendered> {
+fn finish_render(
+    analysis: &mut Analysis,
+    renderer: &Renderer,
+    running: Running,
+    crds: &[&Definitions],
+    setup: Setup<'_>,
+) -> Result<Rendered> {
     let (merged, trace) = (&analysis.merged, &analysis.trace);
     let judge = Judge::new(merged, trace, &analysis.release, setup.dialect, analysis.secrets.clone());
     let (Renderer { helm, invocation, given, .. }, shows_defaults) = (renderer, analysis.shows_defaults);
@@ -104,6 +113,7 @@ fn finish_render(analysis: &mut Analysis, renderer: &Renderer, running: Running,
     doubt_suggestions(analysis, setup).cast_on(&mut analysis.entries);
     let (entries, render, tally) = (&mut analysis.entries, &mut analysis.render, &mut analysis.tally);
     let mut rendered = Rendered::from_trace(trace);
+    prepare_objects(&rendered, crds);
     let finished = render.insert(match trace.gap.as_ref().filter(|_| trace.stopped) {
         // Code that passes a limit of the trace may keep Helm busy for ever.
         Some(unfollowed) => running.finish_soon(&unfollowed.message)?,

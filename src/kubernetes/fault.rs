@@ -8,6 +8,9 @@ use crate::path::KeyPath;
 pub(crate) const ADD_QUOTES: &str = "put it in quotes";
 pub(crate) const DROP_QUOTES: &str = "write it without quotes";
 
+/// What the message starts with where any of several fields would do.
+pub(super) const ONE_OF: &str = "one of";
+
 /// What comes of a fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Effect {
@@ -46,6 +49,8 @@ pub(crate) struct Fault {
     pub meant: Option<Meant>,
     /// The fields that it conflicts with. A change to one of them would mend it too.
     pub conflicts: Vec<KeyPath>,
+    /// For a dropped field, the check that the object then fails.
+    pub sequel: Option<String>,
     /// Whether it follows from this field alone, whatever the others hold.
     pub is_local: bool,
     /// Whether the server meets it while it decodes the object, before any check.
@@ -65,6 +70,7 @@ impl Fault {
             help: None,
             meant: None,
             conflicts: Vec::new(),
+            sequel: None,
             is_local: true,
             stops_decoding: false,
             form: None,
@@ -92,6 +98,14 @@ impl Fault {
             meant: self.meant.map(|meant| Meant { field: path.join(&meant.field), ..meant }),
             ..self
         }
+    }
+
+    /// Whether `other` would be gone if this key stood where it was meant to.
+    pub(super) fn causes(&self, other: &Self) -> bool {
+        let Some(meant) = &self.meant else { return false };
+        let is_sibling = other.part == Part::Absence && meant.field.parent() == other.field.parent();
+        let fills = other.part == Part::Absence && meant.field.starts_with(&other.field);
+        fills || other.conflicts.contains(&meant.field) || (is_sibling && other.message.starts_with(ONE_OF))
     }
 
     /// Whether another text would do in the field. It tells which piece of a composed name is at fault.

@@ -5,8 +5,8 @@ use std::net::IpAddr;
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 
-use super::DROP_QUOTES;
 use super::schema::number;
+use super::{DROP_QUOTES, quantity};
 use crate::yaml::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,6 +23,7 @@ pub(super) enum Form {
     /// A key of a ConfigMap or a Secret.
     DataKey,
     Base64,
+    Quantity,
     PortName,
     /// A number, or the name of a container's port.
     PortOrName,
@@ -72,6 +73,7 @@ impl Form {
             Self::LabelValue => text.is_empty() || is_label_word(text),
             Self::DataKey => !text.is_empty() && text.len() <= LONGEST_NAME && text.bytes().all(is_label_byte),
             Self::Base64 => is_base64(text),
+            Self::Quantity => quantity::parse(text).is_some(),
             Self::PortName | Self::PortOrName => is_port_name(text),
             Self::CountOrPercent => text.strip_suffix('%').is_some_and(|digits| digits.parse::<u32>().is_ok()),
             Self::Ip => is_ip(text),
@@ -97,6 +99,7 @@ impl Form {
             Self::LabelValue => "at most 63 letters, digits and inner `-`, `_` or `.`",
             Self::DataKey => "made of letters, digits, `-`, `_` and `.`",
             Self::Base64 => "in base64",
+            Self::Quantity => "a quantity",
             Self::PortName => "at most 15 lower-case letters, digits and inner hyphens, with a letter among them",
             Self::PortOrName => {
                 "a port's number, or a port's name of at most 15 lower-case letters, digits and hyphens"

@@ -29,12 +29,23 @@ pub(crate) struct Cluster<'a> {
     pub definitions: Vec<&'a Definitions>,
 }
 
+/// Parses the CRD that an object will need, if it needs one.
+pub(crate) fn prepare(object: &Node, definitions: &[&Definitions]) {
+    let Some((api_version, kind)) = type_of(object) else { return };
+    if builtin::kind(api_version, kind, Version::ANY).is_none() {
+        definitions.iter().find(|definitions| definitions.find(api_version, kind).record.is_some());
+    }
+}
+
+fn type_of(object: &Node) -> Option<(&str, &str)> {
+    Some((object.get("apiVersion")?.as_str()?, object.get("kind")?.as_str()?))
+}
+
 impl Cluster<'_> {
     /// The faults of one object. There are none where no schema is known for it.
     /// The CRD files that cannot be read are added to `unread`.
     pub(crate) fn faults(&self, object: &Node, unread: &mut Vec<Error>) -> Vec<Fault> {
-        let text = |key: &str| object.get(key).and_then(Node::as_str);
-        let (Some(api_version), Some(kind)) = (text("apiVersion"), text("kind")) else { return Vec::new() };
+        let Some((api_version, kind)) = type_of(object) else { return Vec::new() };
         if let Some(record) = builtin::kind(api_version, kind, self.version) {
             return Walk::object(object, kind, record, self.version);
         }

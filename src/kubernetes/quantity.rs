@@ -9,7 +9,10 @@ const BINARY: [(&str, i32); 6] = [("Ki", 10), ("Mi", 20), ("Gi", 30), ("Ti", 40)
 
 /// The amount that a number or a text stands for.
 pub(super) fn amount(node: &Node) -> Option<f64> {
-    let Some(text) = node.as_str() else { return number(node) };
+    node.as_str().map_or_else(|| number(node), parse)
+}
+
+pub(super) fn parse(text: &str) -> Option<f64> {
     let (digits, unit) = split(text);
     let power = |units: &[(&str, i32)]| units.iter().find(|(name, _)| *name == unit).map(|(_, power)| *power);
     let exponent = power(&DECIMAL).or_else(|| unit.strip_prefix(['e', 'E'])?.parse().ok());

@@ -16,15 +16,24 @@ pub(super) struct Walk<'a> {
     /// The records around the current node, outermost first.
     levels: Vec<Level<'a>>,
     faults: Vec<Fault>,
+    /// The further faults of maps that have a wrong key or type. They mostly follow from that, and are not told.
+    follow_ons: Vec<Fault>,
 }
 
 impl<'a> Walk<'a> {
     pub fn object(object: &'a Node, kind: &str, record: &'a Record, version: Version) -> Vec<Fault> {
-        let mut walk = Self { version, path: KeyPath::default(), levels: Vec::new(), faults: Vec::new() };
+        let mut walk =
+            Self { version, path: KeyPath::default(), levels: Vec::new(), faults: Vec::new(), follow_ons: Vec::new() };
         walk.record(object, record);
         // What a misplaced key leaves missing is told once, as that key's fault.
-        let meant: Vec<KeyPath> = walk.faults.iter().filter_map(|fault| Some(fault.meant.clone()?.field)).collect();
-        walk.faults.retain(|fault| fault.part != Part::Absence || !meant.iter().any(|to| to.starts_with(&fault.field)));
+        let (mut misplaced, mut others): (Vec<Fault>, Vec<Fault>) =
+            walk.faults.into_iter().partition(|it| it.meant.is_some());
+        for fault in &mut misplaced {
+            let sequel = others.iter().chain(&walk.follow_ons).find(|other| fault.causes(other));
+            fault.sequel = sequel.map(|other| other.message.clone());
+        }
+        others.retain(|other| !misplaced.iter().any(|fault| fault.causes(other)));
+        walk.faults = [misplaced, others].concat();
         checks::object(object, kind, record, version, &mut walk.faults);
         walk.faults
     }
@@ -112,24 +121,11 @@ impl<'a> Walk<'a> {
                 None => walk.faults.extend(walk.unknown(entry, record)),
             });
         }
-        // What else is wrong with a map that has a wrong key or type mostly follows from that.
         let is_own = |fault: &Fault| fault.field.len() == self.path.len() + 1 && fault.part != Part::Absence;
-        if !self.faults[before..].iter().any(is_own) {
-            self.require(node, record);
-            let found = checks::record(record, node);
-            self.faults.extend(found.into_iter().map(|fault| fault.under(&self.path)));
-        }
+        let list = if self.faults[before..].iter().any(is_own) { &mut self.follow_ons } else { &mut self.faults };
+        let found = missing(node, record).chain(checks::record(record, node));
+        list.extend(found.map(|fault| fault.under(&self.path)));
         self.levels.pop();
-    }
-
-    fn require(&mut self, node: &Node, record: &Record) {
-        let is_empty = |node: &Node| if record.name.is_some() { is_unset(node) } else { node.is_null() };
-        for field in record.fields.iter().filter(|field| field.is_required) {
-            if node.get(&field.name).is_none_or(is_empty) {
-                let fault = Fault::new(self.path.child(&*field.name), format!("{} is required", field.name));
-                self.faults.push(fault.part(Part::Absence));
-            }
-        }
     }
 
     fn unknown(&self, entry: &Entry, record: &Record) -> Option<Fault> {
@@ -181,7 +177,8 @@ impl<'a> Walk<'a> {
     fn scalar(&self, node: &Node, schema: &Schema) -> Option<Fault> {
         let text = node.as_str();
         if matches!(schema.shape, Shape::Quantity) && quantity::amount(node).is_none() {
-            return Some(Fault { stops_decoding: true, ..self.refusal("a quantity").help(quantity::advice(text?)) });
+            let fault = self.refusal(&Form::Quantity.demand()).help(quantity::advice(text?));
+            return Some(Fault { form: Some(Form::Quantity), stops_decoding: true, ..fault });
         }
         if matches!(schema.shape, Shape::Int32) && number(node)?.abs() > f64::from(i32::MAX) {
             return Some(Fault { stops_decoding: true, ..self.refusal("less than 2^31") });
@@ -213,6 +210,16 @@ impl<'a> Walk<'a> {
         let help = near.map(|near| format!("write {near}"));
         Some(Fault { help, ..self.refusal(&format!("one of {}", listed.join(", "))) })
     }
+}
+
+/// The required fields that a map lacks. Their paths start there.
+fn missing<'a>(node: &'a Node, record: &'a Record) -> impl Iterator<Item = Fault> + 'a {
+    let is_empty = move |node: &Node| if record.name.is_some() { is_unset(node) } else { node.is_null() };
+    let lacking =
+        record.fields.iter().filter(move |field| field.is_required && node.get(&field.name).is_none_or(is_empty));
+    lacking.map(|field| {
+        Fault::new(KeyPath::default().child(&*field.name), format!("{} is required", field.name)).part(Part::Absence)
+    })
 }
 
 /// Of a key that is written twice, the server gets the last.

@@ -12,7 +12,7 @@ mod written_twice;
 
 pub(crate) use self::details::{Caveat, Detail, Details};
 pub(crate) use self::flaw::Flaw;
-pub(crate) use self::kubernetes::Answer;
+pub(crate) use self::kubernetes::{Answer, prepare_objects};
 pub(crate) use self::mismatch::find_mismatches;
 use crate::error::Error;
 use crate::kubernetes::Definitions;

@@ -7,6 +7,7 @@ mod resources;
 mod workloads;
 
 pub(super) use self::fields::constrain;
+use super::fault::ONE_OF;
 use super::form::Form;
 use super::schema::{Record, is_placeholder, is_unset};
 use super::{Effect, Fault, Part, Version};
@@ -159,7 +160,7 @@ impl<'a> Map<'a> {
         if keys.iter().all(|key| self.get(key).is_none()) {
             // An empty one is the likeliest to have been meant.
             let key = keys.iter().find(|key| self.node.get(key).is_some()).unwrap_or(&keys[0]);
-            self.miss(key, format!("one of {} is required", keys.join(", ")));
+            self.miss(key, format!("{ONE_OF} {} is required", keys.join(", ")));
         }
     }
 

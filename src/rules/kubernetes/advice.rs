@@ -48,7 +48,8 @@ pub(super) fn hint(field: &KeyPath, meant: &Meant) -> String {
         Slip::Dotted => "dots nest only in --set".to_owned(),
         Slip::Doubled => "the key is there twice, one inside the other".to_owned(),
         Slip::TooDeep => "it is indented too far".to_owned(),
-        Slip::TooShallow | Slip::Namesake => format!("it belongs under {}", tail.parent()),
+        Slip::TooShallow => format!("it belongs under {}", tail.parent()),
+        Slip::Namesake => format!("it belongs under {}", meant.field.parent()),
     }
 }
 

@@ -153,22 +153,23 @@ impl<'a> Makers<'a> {
         self.copied_into(field, node)
     }
 
+    /// Of the values in a composed text, those are to blame that a harmless one could replace.
     fn of_scalar(&self, fault: &Fault, node: &Node) -> Vec<Culprit> {
-        let text = node.to_text().unwrap_or_default();
-        let mut culprits = Vec::new();
-        let pieces: Vec<&Occurrence> = self.inside(node.place.range()).collect();
-        for piece in &pieces {
-            for leaf in self.owners_of(piece) {
-                let own = self.leaf(leaf).value.to_text().unwrap_or_default();
-                let is_whole = piece.range.len() + 2 >= node.place.range().len();
-                let is_at_fault = match is_whole && (piece.is_direct || pieces.len() == 1) {
-                    true if piece.is_direct || own == text || !text.contains(&own) => true,
-                    _ => !own.is_empty() && text.contains(&own) && fault.is_mended_by(&text.replace(&own, "a")),
-                };
-                culprits.extend((is_at_fault || own == text).then(|| self.whole(leaf)));
-            }
+        let (text, range) = (node.to_text().unwrap_or_default(), node.place.range());
+        let pieces: Vec<&Occurrence> = self.inside(range.clone()).collect();
+        if pieces.is_empty() {
+            return self.pasted_around(node);
         }
-        if pieces.is_empty() { self.pasted_around(node) } else { culprits }
+        let is_at_fault = |piece: &Occurrence, leaf: LeafId| {
+            let own = self.leaf(leaf).value.to_text().unwrap_or_default();
+            if own.is_empty() || !text.contains(&own) {
+                // The text is then a reworking of the value, and may be in quotes.
+                return piece.range.len() + 2 >= range.len() && (piece.is_direct || pieces.len() == 1);
+            }
+            own == text || ["a", "1"].iter().any(|harmless| fault.is_mended_by(&text.replacen(&own, harmless, 1)))
+        };
+        let owned = pieces.iter().flat_map(|&piece| self.owners_of(piece).map(move |leaf| (piece, leaf)));
+        owned.filter(|&(piece, leaf)| is_at_fault(piece, leaf)).map(|(_, leaf)| self.whole(leaf)).collect()
     }
 
     /// The side that someone changed is to blame.

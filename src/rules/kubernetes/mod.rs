@@ -12,10 +12,10 @@ use self::makers::Culprit;
 pub(super) use self::makers::Makers;
 use self::notes::TemplateFaults;
 use super::{Flaw, Remark, RuleId, Scene};
-use crate::kubernetes::{Cluster, Definitions, Effect, Fault, Meant, Part, Version};
+use crate::kubernetes::{Cluster, Definitions, Effect, Fault, Meant, Part, Version, prepare};
 use crate::manifest::Field;
 use crate::merge::Leaf;
-use crate::rendered::{Object, Owners};
+use crate::rendered::{Object, Owners, Rendered};
 use crate::source::Source;
 use crate::verdict::{Entry, Verdict};
 use crate::yaml::{Node, parse_first};
@@ -68,6 +68,12 @@ pub(super) fn remarks(scene: &Scene<'_>) -> Vec<(RuleId, Remark)> {
     flaws.chain(of_templates.notes().map(|note| ("template-fault", Remark::Note(note)))).chain(unread).collect()
 }
 
+/// Parses the objects and their CRDs ahead of the rules, for the time in which Helm is still running.
+pub(crate) fn prepare_objects(rendered: &Rendered, crds: &[&Definitions]) {
+    let objects = rendered.objects.iter().filter(|object| object.kind != CRD);
+    objects.filter_map(Object::node).for_each(|root| prepare(root, crds));
+}
+
 /// What stands before its `spec`, which is large and holds no values.
 fn head_of_crd(object: &Object) -> Option<Node> {
     let head = &object.text()[..object.text().find("\nspec:")?];
@@ -111,7 +117,10 @@ fn flaw(makers: &Makers<'_>, fault: &Fault, culprit: Culprit) -> Option<(RuleId,
         return None;
     }
     let field = Field { kind: makers.object.kind.clone(), name: makers.object.name(), path: fault.field.clone() };
-    let (rule, consequence) = consequence(fault.effect, &format!("the {}", field.kind));
+    let (rule, mut consequence) = consequence(fault.effect, &format!("the {}", field.kind));
+    if let Some(sequel) = fault.sequel.as_ref().filter(|_| fault.effect == Effect::Dropped) {
+        consequence = format!("Kubernetes drops it, and the {} is then not valid, as {sequel}", field.kind);
+    }
     let suggestion = advice::suggestion(makers, fault, leaf, culprit);
     let is_spelled_out =
         |meant: &&Meant| suggestion.is_some() && !meant.is_guess && meant.field.parent() == fault.field.parent();

@@ -101,6 +101,7 @@ fn a_value_is_followed_through_a_loop_a_merge_and_pasted_text() {
         ),
         ("    env: {{- tpl .Values.a . | nindent 6 }}", "a: |\n  - name: B\n    vaule: c\n", "a"),
         ("    resources: {limits: {memory: {{ printf \"%vGB\" .Values.a }} }}", "a: 1", ""),
+        ("    resources:\n      limits:\n        memory: {{ .Values.a }}Gi", "a: 1Gi", "a"),
     ];
     for (template, values, path) in rows {
         let report = pod("", template, values).report(&words(RUN));
@@ -116,6 +117,14 @@ fn only_the_bad_piece_of_a_composed_name_is_blamed() {
         pod("", "    ports: [{containerPort: 1, name: '{{ .Values.a }}-{{ .Values.b }}'}]", "a: web\nb: Main");
     let report = sandbox.report(&words(RUN));
     assert_eq!(["a", "b"].map(|key| judgement(entry(&report, key))), ["used", "mismatched"]);
+}
+
+#[test]
+fn a_dropped_field_that_is_required_is_not_said_to_install() {
+    let values = "{container: {volumeMounts: [{name: a, mountpath: /a}]}, pod: {volumes: [{name: a}]}}";
+    let report = copier(&Sandbox::new(), values);
+    let message = entry(&report, "container.volumeMounts.0.mountpath")["message"].to_string();
+    assert!(message.contains("the Deployment is then not valid, as mountPath is required"), "{message}");
 }
 
 #[test]
