@@ -1,5 +1,7 @@
 //! `--fix`, `--prune` and `--diff`: writes the edits that do no harm, or prints their patch.
 
+use std::collections::BTreeSet;
+
 use super::flags::Flags;
 use super::terminal;
 use crate::analysis::Setup;
@@ -42,7 +44,8 @@ pub(super) fn apply(
 pub(super) fn print_patch(mut rehearsal: Rehearsal<'_>, tasks: &[Task]) -> Result<Outcome> {
     let outcome = rehearsal.run.outcome();
     let errors = rehearsal.run.releases.iter().filter_map(|release| release.error.as_ref());
-    errors.for_each(|error| terminal::complain(&report::error_text(error, false)));
+    let distinct: BTreeSet<String> = errors.map(|error| report::error_text(error, false)).collect();
+    distinct.iter().for_each(|text| terminal::complain(text));
     tasks.iter().for_each(|task| rehearsal.perform(*task));
     terminal::print(|out| {
         let mut patches = rehearsal.drafts.iter().map(|draft| edit::patch(&draft.source, &draft.text));
