@@ -5,12 +5,13 @@ use serde_json::{Value as Json, json};
 use super::{excerpt, line, paragraph, position};
 use crate::escape;
 use crate::outcome::{Atlas, Condition, LineOrigin, Off, Setting, Sheet, nested_yaml};
+use crate::source::Place;
 use crate::verdict::Secrets;
 use crate::yaml::write::flow;
 
 pub fn data(atlas: &Atlas, secrets: &Secrets, with_manifests: bool) -> Json {
     let origin = |origin: &LineOrigin| {
-        let sites = Json::from_iter(origin.sites.iter().map(|site| excerpt(site, secrets)));
+        let sites = Json::from_iter(origin.sites.iter().map(|site| writer(site, secrets)));
         json!({"sites": sites, "fills": origin.fills, "rivals": origin.rivals, "conditions": origin.conditions})
     };
     let condition = |it: &Condition| json!({"site": it.place.as_ref().map(|at| excerpt(at, secrets)), "keys": it.keys});
@@ -21,6 +22,15 @@ pub fn data(atlas: &Atlas, secrets: &Secrets, with_manifests: bool) -> Json {
         "keys": Json::from_iter(atlas.keys.iter().map(setting)),
         "off": Json::from_iter(atlas.off.iter().map(|it| off(it, atlas, secrets))),
     })
+}
+
+/// A template's line with no action in it only repeats the line of the manifests, which may be masked.
+fn writer(site: &Place, secrets: &Secrets) -> Json {
+    let mut excerpt = excerpt(site, secrets);
+    if !excerpt["code"].as_str().is_some_and(|code| code.contains("{{")) {
+        excerpt["code"] = Json::Null;
+    }
+    excerpt
 }
 
 /// Its texts stand apart from their origins, so that releases which share them store them once.

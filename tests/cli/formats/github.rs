@@ -44,7 +44,7 @@ fn errors_notes_and_what_an_upgrade_breaks_are_annotations() {
     let report = draw(&sandbox, "github", &[&MISTAKES, &["--upgrade-to", "./next", "--ignore", "nothing"]], 0);
     let breaking = "warning file=mistakes.yaml,line=1,col=1,title=stops working (ignored)%3A replicaCount";
     assert!(commands(&report).contains(&breaking) && commands(&report).contains(&"notice title=note"), "{report}");
-    let report = draw(&sandbox, "github", &[&["shop", "--set", "complaint=closed"]], 2);
+    let report = draw(&sandbox, "github", &[&["shop", "--set", "complaint=closed", "--show-values"]], 2);
     assert!(report.starts_with("::error title=error::error: Helm failed") && report.contains("closed"), "{report}");
 }
 

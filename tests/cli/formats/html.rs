@@ -159,7 +159,7 @@ fn errors_complaints_upgrades_and_changes_are_shown() {
     let mut page = Browser::open(&sandbox, &draw(&sandbox, "html", &[&MISTAKES, &["--upgrade-to", "./next"]], 0));
     let findings = page.texts("#list .finding:is(.ignored, .inactive, .breaking)").len();
     assert_eq!(page.texts("#state"), [format!("{findings} findings")]);
-    page.click("#filters button", "3 would stop working");
+    page.click("#filters button", "1 would stop working");
     assert!(page.texts("#list b").contains(&"stops working (ignored) replicaCount".to_owned()));
 
     page.show(&sandbox, &draw(&sandbox, "html", &[&["shop", "--set", "complaint=closed"]], 2), "#finding=1");

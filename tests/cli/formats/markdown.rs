@@ -66,7 +66,7 @@ fn errors_notes_and_what_an_upgrade_breaks_are_items() {
     add_next_chart(&sandbox);
     let report = draw(&sandbox, "markdown", &[&MISTAKES, &["--upgrade-to", "./next", "--ignore", "nothing"]], 0);
     assert!(report.contains("**stops working (ignored)** `replicaCount`") && report.contains("**note**"), "{report}");
-    let report = draw(&sandbox, "markdown", &[&["shop", "--set", "complaint=closed"]], 2);
+    let report = draw(&sandbox, "markdown", &[&["shop", "--set", "complaint=closed", "--show-values"]], 2);
     assert!(report.contains("**error**: Helm failed") && report.contains("closed"), "{report}");
 }
 

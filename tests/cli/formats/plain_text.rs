@@ -15,8 +15,8 @@ fn odd_reports(format: &str) -> (Sandbox, [String; 2]) {
     let odd = json!(ODD).to_string().replace('\u{85}', "\\x85").replace('\u{2028}', "\\u2028");
     let values = format!("{odd}: 1\nimage: {{tga: {odd}}}\nlabels: {{{odd}: {odd}}}");
     sandbox.write(&file, helm_release("app", &values)).write("failing.yaml", format!("complaint: {odd}\n"));
-    let findings = draw(&sandbox, format, &[&["--from", &file, "--chart", "shop"]], 0);
-    let failure = draw(&sandbox, format, &[&["shop", "-f", "failing.yaml"]], 2);
+    let findings = draw(&sandbox, format, &[&["--from", &file, "--chart", "shop", "--show-values"]], 0);
+    let failure = draw(&sandbox, format, &[&["shop", "-f", "failing.yaml", "--show-values"]], 2);
     (sandbox, [findings, failure])
 }
 
@@ -65,7 +65,9 @@ fn no_workflow_command_starts_but_those_of_the_findings() {
 #[test]
 fn no_workflow_command_starts_on_standard_error() {
     let (sandbox, _) = odd_reports("github");
-    let said = stderr(&sandbox.plugin(&["shop", "-f", "failing.yaml", "--output", "github"]).assert().code(2));
+    let said = stderr(
+        &sandbox.plugin(&["shop", "-f", "failing.yaml", "--show-values", "--output", "github"]).assert().code(2),
+    );
     assert!(!said.lines().any(|line| line.trim_start().starts_with("::") || line.contains("##[")), "{said}");
 }
 

@@ -148,12 +148,12 @@ fn from_the_environment() {
 #[test]
 fn a_finding_quotes_other_text_only_on_request() {
     let sandbox = shop();
-    sandbox.write("v.yaml", "Complaint: too loud # note\nimage: {tga: v2}\nDatabase: {password: abc}\n");
+    sandbox.write("v.yaml", "Complaint: too loud # aside\nimage: {tga: v2}\nDatabase: {password: abc}\n");
     let report = |flags: &[&str]| draw(&sandbox, "text", &[&["shop", "-f", "v.yaml", "--no-manifests"], flags], 0);
     let (plain, shown) = (report(&[]), report(&["--show-values"]));
     assert!(plain.contains("complaint: …") && plain.contains("tag: v2") && !plain.contains("too loud"), "{plain}");
     assert!(shown.contains("complaint: too loud") && shown.contains("password: <hidden>"), "{shown}");
-    assert!(!shown.contains("note") && !shown.contains("abc"), "{shown}");
+    assert!(!shown.contains("aside") && !shown.contains("abc"), "{shown}");
 }
 
 #[test]

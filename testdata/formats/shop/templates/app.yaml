@@ -12,6 +12,7 @@ spec:
           args:
             - --login=shop/{{ .Values.database.password }}
           env: {{- toYaml .Values.env | nindent 12 }}
+          name: shop
 {{- if .Values.ingress.enabled }}
 ---
 apiVersion: networking.k8s.io/v1
