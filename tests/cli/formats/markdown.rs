@@ -67,7 +67,10 @@ fn errors_notes_and_what_an_upgrade_breaks_are_items() {
     let report = draw(&sandbox, "markdown", &[&MISTAKES, &["--upgrade-to", "./next", "--ignore", "nothing"]], 0);
     assert!(report.contains("**stops working (ignored)** `replicaCount`") && report.contains("**note**"), "{report}");
     let report = draw(&sandbox, "markdown", &[&["shop", "--set", "complaint=closed", "--show-values"]], 2);
-    assert!(report.contains("**error**: Helm failed") && report.contains("closed"), "{report}");
+    assert!(
+        report.contains("**error** at `shop/templates/app.yaml:24`: Helm failed") && report.contains("closed"),
+        "{report}"
+    );
 }
 
 #[test]

@@ -58,7 +58,7 @@ fn no_workflow_command_starts_but_those_of_the_findings() {
         assert_eq!(names, ["file", "line", "col", "title"]);
         assert!(message.contains("%250A"), "{message}");
     }
-    assert_eq!(failure.lines().count(), 2, "{failure}");
+    assert_eq!(failure.lines().count(), 3, "{failure}");
 }
 
 /// The runner reads commands from both streams, and skips the spaces before one.
@@ -73,7 +73,7 @@ fn no_workflow_command_starts_on_standard_error() {
 
 #[test]
 fn markdown_gains_no_markup_link_or_mention() {
-    for (report, items) in odd_reports("markdown").1.iter().zip([2, 1]) {
+    for (report, items) in odd_reports("markdown").1.iter().zip([2, 2]) {
         let comment = Comment::read(report);
         assert_eq!((comment.items, comment.links), (items, 0), "{report}");
         assert!(comment.html.iter().all(|html| ["<br>", "<!-- helm-values-why -->"].contains(&&**html)), "{report}");
