@@ -59,18 +59,18 @@ fn around<T>(ranges: &[(Range<usize>, T)], offset: usize) -> impl Iterator<Item 
 
 impl Trace {
     /// The names of the templates that have a layout: those of the outputs, and of the subcharts that are off.
-    pub fn template_names(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn template_names(&self) -> impl Iterator<Item = &str> {
         self.noted.iter().map(|output| output.name.as_str())
     }
 
     /// The layout of the output of this name, with the same text. Only a trace that took notes has one.
-    pub fn layout(&self, name: &str) -> Option<Layout> {
+    pub(crate) fn layout(&self, name: &str) -> Option<Layout> {
         self.lay_out(name, false)
     }
 
     /// As [`Self::layout`], with the text of every branch that was not taken put in, indented as it would be.
     /// Both sides of an `if` stand there, and a loop over nothing has one turn, so it need not be valid YAML.
-    pub fn draft(&self, name: &str) -> Option<Layout> {
+    pub(crate) fn draft(&self, name: &str) -> Option<Layout> {
         self.lay_out(name, true)
     }
 

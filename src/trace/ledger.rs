@@ -498,7 +498,7 @@ impl Ledger {
     }
 
     /// As [`Self::contents`], and after those the paths that would stand in their place. Each comes once.
-    pub fn printed(&self, flow: FlowId) -> Vec<PathId> {
+    pub(crate) fn printed(&self, flow: FlowId) -> Vec<PathId> {
         let mut found = self.collect(flow, |flow, depth| match flow {
             Flow::Derived(inner) | Flow::Searched(inner) => Some((inner, depth)),
             Flow::Guarded(inner, _) => Some((inner, depth + 1)),

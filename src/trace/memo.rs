@@ -17,7 +17,7 @@ use crate::source::Str;
 /// The members of a map that is still told by its content.
 const MOST_MEMBERS: usize = 12;
 /// The steps of a call that is walked again only if it must be.
-const COSTLY_STEPS: u64 = 10_000;
+const COSTLY_STEPS: u64 = 2_000;
 /// Results kept at once. More would take longer to free than they save.
 const MOST_RESULTS: usize = 100_000;
 /// The words in one fingerprint.

@@ -37,12 +37,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub use self::charts::{Wanted, trace, trace_with};
-pub use self::fault::{Fault, FaultKind};
-pub use self::layout::{Layout, Piece};
+pub use self::charts::trace;
+pub(crate) use self::charts::{Wanted, trace_with};
+pub(crate) use self::fault::{Fault, FaultKind};
+pub(crate) use self::layout::{Layout, Piece};
 pub(crate) use self::ledger::Test;
 pub use self::ledger::{Cause, FlowId, Guard, GuardId, LIVE, Ledger, Taint};
-pub use self::machine::{Held, Problem, Reading};
+pub(crate) use self::machine::Held;
+pub use self::machine::{Problem, Reading};
 pub use self::paths::{Dormant, NO_PATH, PathId, PathNode, Paths, ROOT, Site, Uses};
 pub(crate) use self::text::Kept;
 pub use self::text::{Form, Span, Text};
@@ -95,7 +97,7 @@ impl Trace {
     }
 
     /// What lies behind [`Self::failure`].
-    pub fn fault(&self) -> Option<&Fault> {
+    pub(crate) fn fault(&self) -> Option<&Fault> {
         self.fault.as_ref()
     }
 

@@ -34,8 +34,10 @@ impl<'a> Evidence<'a> {
         for id in paths.ids().rev() {
             let (node, at) = (&paths[id], id as usize);
             effect_within[at] = node.used_at.or(effect_within[at]);
+            // A key that only came along with all the values is not one that the chart reads.
+            let used_at = node.used_at.filter(|_| paths.reach(id).is_direct);
             read_within[at] =
-                node.looked.or(node.used_at).or(node.nearest.first().map(|near| near.site)).or(read_within[at]);
+                node.looked.or(used_at).or(node.nearest.first().map(|near| near.site)).or(read_within[at]);
             let parent = node.parent as usize;
             effect_within[parent] = effect_within[at].or(effect_within[parent]);
             read_within[parent] = read_within[at].or(read_within[parent]);
