@@ -35,7 +35,7 @@ use crate::escape;
 use crate::merge::{Leaf, LeafId, Merged};
 use crate::path::{Key, KeyPath};
 use crate::release::Release;
-use crate::trace::{Trace, Uses};
+use crate::trace::{Cause, Dormant, Trace, Uses};
 use crate::yaml::Sharing;
 
 /// Everything that a verdict rests on.
@@ -139,7 +139,10 @@ impl<'a> Judge<'a> {
         if leaf.list.is_some() && !self.evidence.is_field_of_read_item(&leaf.path) {
             return None;
         }
-        let inactive = self.inactive(id, leaf, landings);
+        let inactive = self.inactive(id, leaf, landings).map(|(entry, is_guess)| {
+            let is_picked_by_cluster = entry.conditional && landings.iter().all(|path| self.is_only_picked(path));
+            (entry, is_guess || is_picked_by_cluster)
+        });
         let is_guess = inactive.as_ref().is_some_and(|(_, is_guess)| *is_guess);
         // Beside the member that a computed key picks, a like name is another member and no slip.
         let is_slip = |it: &Suggestion| it.mistake <= Mistake::Case || self.merged.supplied.get(&it.path).is_none();
@@ -150,6 +153,12 @@ impl<'a> Judge<'a> {
                 .filter(|ignored| !is_guess || ignored.suggestion.as_ref().is_some_and(is_slip))
                 .or(inactive.map(|(entry, _)| entry)),
         }
+    }
+
+    /// Whether nothing but a computed key could lead to `path`.
+    fn is_only_picked(&self, path: &KeyPath) -> bool {
+        let is_computed = |dormant: &Dormant| self.trace.ledger.guard(dormant.guard).cause == Cause::Computed;
+        !self.evidence.is_named(path) && self.evidence.dormant(path).iter().all(is_computed)
     }
 
     pub fn suggest(&self, path: &KeyPath, leaf: Option<&Leaf>) -> Vec<Suggestion> {

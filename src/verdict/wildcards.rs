@@ -57,7 +57,7 @@ impl<'a> Wildcards<'a> {
         })
     }
 
-    /// Whether the chart has the last key of `path` among its defaults, or as a word in a template.
+    /// Whether the chart has the last key of `path` among its defaults, or quoted in a template, alone or in a path.
     fn is_spelled(&self, path: &[Key]) -> bool {
         let Some(word) = path.last().and_then(Key::name).filter(|_| self.merged.defaults.get(path).is_none()) else {
             return true;
@@ -68,10 +68,14 @@ impl<'a> Wildcards<'a> {
 
 fn mentions(part: &Part, word: &str) -> bool {
     let has_word = |text: &str| {
-        let stands_alone = |at: usize| {
-            !text[..at].ends_with(char::is_alphanumeric) && !text[at + word.len()..].starts_with(char::is_alphanumeric)
-        };
-        text.match_indices(word).any(|(at, _)| stands_alone(at))
+        let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+        let is_in_path = |c: char| is_in_word(c) || "./-%".contains(c);
+        text.match_indices(word).any(|(at, _)| {
+            let (before, after) = (&text[..at], &text[at + word.len()..]);
+            !before.ends_with(is_in_word)
+                && !after.starts_with(is_in_word)
+                && before.trim_end_matches(is_in_path).ends_with(['"', '`'])
+        })
     };
     part.chart.templates.iter().any(|(_, source)| has_word(&source.text))
         || part.children.iter().any(|child| mentions(child, word))
