@@ -2,3 +2,5 @@
 
 mod expressions;
 mod generated;
+mod memo;
+mod sweeps;

@@ -1,6 +1,7 @@
 //! Templates that pass a limit leave the values `unknown`, with the reason.
 
 use super::chart;
+use crate::support::stdout;
 use serde_json::Value;
 
 const VALUES: &str = "last: 1\nagain: '{{ tpl .Values.again . }}'\n";
@@ -76,4 +77,17 @@ fn a_value_at_the_end_of_a_long_dormant_chain_is_not_called_ignored() {
     let sandbox = chart(&((0..200).map(link).collect::<String>() + end), "far: 1");
     let report = sandbox.report(&["app", "-f", "values.yaml", "--no-render"]);
     assert_unknown(&report["releases"][0]["values"][0], "110 levels");
+}
+
+#[test]
+fn a_strict_run_does_not_pass_on_values_that_a_limit_left_unknown() {
+    let sandbox = chart("{{ until 2000000000 }}\nlast: {{ .Values.last }}", "last: 1");
+    let run = |flags: &[&str]| sandbox.plugin(&["app", "-f", "values.yaml", "--no-render"]).args(flags).assert();
+    run(&["--strict"]).code(2);
+    run(&["--fail-on", "inactive"]).code(2);
+    run(&["--strict", "--ignore", "last"]).code(0);
+    for format in ["text", "json", "sarif", "github", "markdown", "html"] {
+        let shown = stdout(&run(&["--output", format]).code(0));
+        assert!(shown.contains("the trace was cut short"), "{format}: {shown}");
+    }
 }

@@ -1,0 +1,3 @@
+name: shop
+ingress:
+  enabled: false
