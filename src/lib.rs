@@ -43,6 +43,7 @@ pub mod yaml;
 
 mod check;
 mod compat;
+mod compiled;
 mod examine;
 mod outcome;
 mod rendered;

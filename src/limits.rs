@@ -44,6 +44,10 @@ pub const VALUE_DEPTH: usize = 2 * YAML_DEPTH;
 pub const STRING_BYTES: usize = 32 << 20;
 /// Bytes in a template's output with every branch that was not taken put in.
 pub(crate) const DRAFT_BYTES: usize = 16 << 20;
+/// Readings of one key that `--explain` records.
+pub(crate) const READINGS: usize = 10_000;
+/// Calls and conditions around one such reading.
+pub(crate) const READING_DEPTH: usize = 500;
 /// Items in one list that a template builds.
 pub const LIST_ITEMS: usize = 1_000_000;
 /// The size of a regular expression, with its counts spelled out, times the bytes that it searches.

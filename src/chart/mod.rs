@@ -1,5 +1,6 @@
 //! A chart, read from a folder or an archive, with its subcharts.
 
+mod contents;
 mod files;
 mod helmignore;
 
@@ -9,6 +10,8 @@ use std::sync::Arc;
 
 pub use files::{File, Files};
 
+use self::contents::Contents;
+use crate::compiled::CompiledChart;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::input;
@@ -38,6 +41,10 @@ pub struct Chart {
     items: usize,
     /// What stands before a file's path in the name of its source.
     prefix: String,
+    /// Its templates and those of its subcharts, as far as a trace has needed them.
+    pub(crate) compiled: CompiledChart,
+    /// Likewise the files that templates read.
+    pub(crate) contents: Contents,
 }
 
 /// An entry under `dependencies`.
@@ -129,6 +136,8 @@ impl Chart {
             files,
             subcharts,
             prefix,
+            compiled: CompiledChart::default(),
+            contents: Contents::default(),
         })
     }
 

@@ -1,12 +1,11 @@
 //! `include`, `template` and `tpl`.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::fault::FaultKind;
-use super::ledger::{Cause, FlowId, GuardId, LIVE, NO_FLOW, Sink};
+use super::ledger::{Cause, FlowId, GuardId, LIVE, Sink};
 use super::library::Definition;
-use super::machine::{Call, Machine};
+use super::machine::Machine;
 use super::paths::{NO_PATH, ROOT, Uses};
 use super::text::{Form, Text};
 use super::value::{Data, Value};
@@ -15,7 +14,7 @@ use crate::source::{Origin, Source, Str};
 
 impl Machine<'_> {
     pub fn include(&mut self, name: &str, argument: &Value) -> Value {
-        let Some((name, definition)) = self.library.definitions.get_key_value(name) else {
+        let Some((name, definition)) = self.library.find(name) else {
             self.fail(FaultKind::NoSuchTemplate, &[], || format!("no template is named {name:?}"));
             return "".into();
         };
@@ -26,23 +25,25 @@ impl Machine<'_> {
 
     fn call(&mut self, name: Str, argument: &Value, run: impl FnOnce(&mut Self) -> Text) -> Value {
         // Code that does not run has no reason to end its recursion, so it gets one round.
-        let mut earlier = self.calls.iter().rev().filter(|call| call.name == name && call.guard != self.guard);
-        if self.guard != LIVE && earlier.next().is_some() && (name.as_ref() != "tpl" || earlier.nth(2).is_some()) {
+        let mut earlier =
+            self.control.calls().iter().rev().filter(|call| call.name == name && call.guard != self.control.guard());
+        if !self.control.is_live() && earlier.next().is_some() && (name.as_ref() != "tpl" || earlier.nth(2).is_some()) {
             let flow = self.unexplored(argument);
             return Value::computed(Data::Str("".into()), flow);
         }
-        if self.calls.len() >= if self.guard == LIVE { CALL_DEPTH } else { CALL_DEPTH / 10 } {
+        if self.control.calls().len() >= if self.control.is_live() { CALL_DEPTH } else { CALL_DEPTH / 10 } {
             // A template that is under way already has nothing more to show.
-            let is_new = self.calls.iter().all(|call| call.name != name);
+            let is_new = self.control.calls().iter().all(|call| call.name != name);
             let stop = if is_new { Self::leave_unread } else { Self::give_up };
-            stop(self, format!("templates call one another deeper than the limit of {} levels", self.calls.len()));
+            stop(
+                self,
+                format!("templates call one another deeper than the limit of {} levels", self.control.calls().len()),
+            );
             return "".into();
         }
-        self.calls.push(Call { name, site: self.site, guard: self.guard });
-        let outer = std::mem::replace(&mut self.decided, NO_FLOW);
+        let outer = self.control.begin_call(name);
         let output = run(self);
-        let decided = std::mem::replace(&mut self.decided, outer);
-        self.calls.pop();
+        let decided = self.control.end_call(outer);
         Value { flow: self.ledger.reason(decided), ..output.into() }
     }
 
@@ -64,7 +65,7 @@ impl Machine<'_> {
     pub fn include_computed(&mut self, name: &Value, argument: &Value) -> Value {
         let flow = self.content(name);
         self.enter(flow);
-        if !self.library.definitions.contains_key(name.as_str().unwrap_or_default()) {
+        if self.library.find(name.as_str().unwrap_or_default()).is_none() {
             let message = || format!("no template is named {:?}", name.as_str().unwrap_or_default());
             self.fail(FaultKind::NoSuchTemplate, std::slice::from_ref(name), message);
         }
@@ -75,7 +76,7 @@ impl Machine<'_> {
             let start = spans().map(|span| span.start as usize).min().unwrap_or(0);
             let end = spans().map(|span| span.end as usize).max().unwrap_or(0);
             let (prefix, suffix) = (&text.text[..start], &text.text[end..]);
-            if prefix.len() + suffix.len() > 0 && self.walks_dormant {
+            if prefix.len() + suffix.len() > 0 && self.budget.walks_dormant() {
                 let mut others = self.library.names_like(prefix, suffix);
                 self.spend(others.len());
                 others.retain(|other| **other != text.text);
@@ -96,10 +97,10 @@ impl Machine<'_> {
     }
 
     pub fn tpl(&mut self, template: &Value, context: &Value) -> Value {
-        for rival in template.rivals().iter().filter(|rival| rival.guard != LIVE) {
-            if rival.value.as_str().is_some_and(|text| text.contains("{{")) {
-                let guard = self.ledger.stronger(self.guard, rival.guard);
-                self.walk_output(guard, |this| this.tpl(&rival.value, context));
+        for alternative in template.alternatives().iter().filter(|alternative| alternative.guard != LIVE) {
+            if alternative.value.as_str().is_some_and(|text| text.contains("{{")) {
+                let guard = self.ledger.stronger(self.control.guard(), alternative.guard);
+                self.walk_output(guard, |this| this.tpl(&alternative.value, context));
             }
         }
         let mut source = Text::default();
@@ -112,14 +113,14 @@ impl Machine<'_> {
             if self.pay(span.range().len() / 256) && span.form != Form::Tree && source.text[span.range()].contains("{{")
             {
                 span.form = Form::Rendered;
-                self.ledger.mark(span.path, Uses::TEMPLATED, span.site, self.guard);
+                self.ledger.mark(span.path, Uses::TEMPLATED, span.site, self.control.guard());
                 if ["set ", "merge", "fail ", "required "].iter().any(|word| source.text[span.range()].contains(word)) {
                     self.enter_spans(&[*span], Sink::Decision);
                 }
             }
         }
         let file = Source::new("tpl", source.text.as_str(), Origin::Stream);
-        let parsed = match self.library.parse(&file) {
+        let parsed = match self.library.compile_string(&file) {
             Ok(parsed) if self.spend(source.text.len() / 4) => parsed,
             Ok(_) => return source.into(),
             Err(error) if error.is_past_limit => {
@@ -132,8 +133,8 @@ impl Machine<'_> {
                 return source.into();
             }
         };
-        let define = |this: &mut Self, name: &Str, template: &Rc<_>| {
-            let definition = Definition { template: Rc::clone(template), source: Arc::clone(&file), file: None };
+        let define = |this: &mut Self, name: &Str, template: &Arc<_>| {
+            let definition = Definition { template: Arc::clone(template), source: Arc::clone(&file), file: None };
             this.memo.forget_since(0);
             (name.clone(), this.library.define(name, definition))
         };
@@ -146,10 +147,7 @@ impl Machine<'_> {
         });
         for (name, old) in replaced.into_iter().rev() {
             self.memo.forget_since(0);
-            match old {
-                Some(old) => self.library.definitions.insert(name, old),
-                None => self.library.definitions.remove(&name),
-            };
+            self.library.restore(name, old);
         }
         result
     }

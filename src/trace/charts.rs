@@ -1,14 +1,17 @@
 //! Runs the templates of a chart and its subcharts, in Helm's order and each with its own context.
 
-use super::functions::Functions;
+use super::budget::Budget;
+use super::functions;
 use super::idle::settle_sweeps;
+use super::incidents::Problem;
 use super::ledger::{Cause, GuardId, LIVE, NO_FLOW, Sink, Taint};
 use super::library::{Definition, Library};
-use super::machine::{Machine, Problem};
+use super::machine::Machine;
 use super::notes::{Note, Notes};
 use super::paths::{NO_PATH, ROOT, Site, Uses};
 use super::text::Text;
 use super::value::{Data, Map, MapType, Value};
+use super::watch::Watch;
 use super::{Output, Trace};
 use crate::chart::is_partial;
 use crate::dialect::Dialect;
@@ -20,7 +23,7 @@ use crate::yaml;
 use std::sync::Arc;
 
 /// A template to run, with its chart's context.
-struct Job {
+struct TemplateRun {
     name: String,
     source: Arc<Source>,
     base: String,
@@ -63,36 +66,36 @@ fn lines(outputs: &[Output]) -> impl Iterator<Item = &str> {
 
 /// With nothing wanted, only the code that runs is followed.
 fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wanted: Option<Wanted<'_>>) -> Trace {
-    let mut machine = Machine::new(dialect, Library::new(Functions::new(|_| None)));
-    machine.walks_dormant = wanted.is_some();
+    let library = Library::new(Some(&merged.root.chart), functions::number);
+    let mut machine = Machine::new(dialect, library, Budget::new(wanted.is_some()));
     machine.doubts_lookup = release.asks_cluster();
     let wanted = wanted.unwrap_or_default();
     machine.notes = wanted.notes.then(Notes::default);
     machine.library.add_file(&merged.root.chart.metadata.place.source);
     if merged.root.chart.is_library() {
-        machine.note_gap("it is a library, whose templates run only where another chart includes them".into());
+        machine.leave_unfollowed("it is a library, whose templates run only where another chart includes them".into());
     }
     let values = machine.values_of(values, ROOT);
-    machine.watched = wanted.watched.map_or(NO_PATH, |path| machine.ledger.paths.intern(path));
+    machine.watch = Watch::new(wanted.watched.map_or(NO_PATH, |path| machine.ledger.paths.intern(path)));
     machine.cast_doubt(merged);
     let shared = [("Release", machine.release_of(release)), ("Capabilities", machine.capabilities_of(release))];
-    let mut plan = Plan { merged, shared, jobs: Vec::new(), contexts: Vec::new() };
+    let mut plan = Plan { merged, shared, templates: Vec::new(), contexts: Vec::new() };
     plan.add(&mut machine, &merged.root, merged.root.key.to_string(), values, LIVE);
-    let Plan { mut jobs, contexts, .. } = plan;
+    let Plan { mut templates, contexts, .. } = plan;
     // Helm's one order for parsing and for running. What is switched off comes first, so that it replaces nothing.
-    jobs.sort_by_cached_key(|job| {
-        std::cmp::Reverse((job.guard != LIVE, job.name.matches('/').count(), job.name.clone()))
+    templates.sort_by_cached_key(|planned| {
+        std::cmp::Reverse((planned.guard != LIVE, planned.name.matches('/').count(), planned.name.clone()))
     });
-    jobs.iter().for_each(|job| machine.load(job));
+    templates.iter().for_each(|planned| machine.load(planned));
     let (mut outputs, mut noted) = (Vec::new(), Vec::new());
-    for job in jobs.iter().filter(|job| job.runs) {
-        let Some(mut text) = machine.render(job) else { continue };
+    for planned in templates.iter().filter(|planned| planned.runs) {
+        let Some(mut text) = machine.render(planned) else { continue };
         if wanted.notes {
-            noted.push(Output { name: job.name.clone(), text: text.clone() });
+            noted.push(Output { name: planned.name.clone(), text: text.clone() });
             text.spans.retain(|span| !span.is_note());
         }
-        if job.guard == LIVE {
-            outputs.push(Output { name: job.name.clone(), text });
+        if planned.guard == LIVE {
+            outputs.push(Output { name: planned.name.clone(), text });
         }
     }
     contexts.iter().for_each(|(part, context, guard)| machine.walk_replaced_templates(merged, part, context, *guard));
@@ -102,14 +105,13 @@ fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wan
         outputs,
         noted,
         notes: machine.notes.unwrap_or_default(),
-        fault: machine.fault,
-        branches_on_chance: machine.branches_on_chance,
-        is_cut_short: machine.is_cut_short,
-        failure: machine.failure,
-        stopped: machine.stopped,
-        gap: machine.gap,
-        readings: machine.readings,
-        files: machine.library.files,
+        failure: machine.incidents.failure().cloned(),
+        stopped: machine.incidents.is_stopped(),
+        gap: machine.incidents.unfollowed().cloned(),
+        incidents: machine.incidents,
+        has_missed_readings: machine.watch.has_missed(),
+        readings: machine.watch.into_readings(),
+        files: machine.library.files().to_vec(),
         ledger: machine.ledger,
     }
 }
@@ -117,7 +119,7 @@ fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wan
 struct Plan<'m> {
     merged: &'m Merged,
     shared: [(&'static str, Value); 2],
-    jobs: Vec<Job>,
+    templates: Vec<TemplateRun>,
     contexts: Vec<(&'m Part, Value, GuardId)>,
 }
 
@@ -137,7 +139,7 @@ impl<'m> Plan<'m> {
             let own = values.as_map().and_then(|map| map.borrow().entries.get(&child.key).cloned());
             let own = own.filter(|_| inner_guard == guard).unwrap_or_else(|| {
                 let path = machine.ledger.paths.intern(&child.prefix);
-                self.merged.all_on.get(&child.prefix).map_or(Value::hole(path), |tree| machine.values_of(&tree, path))
+                self.merged.all_on.get(&child.prefix).map_or(Value::absent(path), |tree| machine.values_of(&tree, path))
             });
             let context = self.add(machine, child, format!("{folder}/charts/{}", child.key), own, inner_guard);
             subcharts.extend((!child.gate.off).then(|| (child.key.clone(), context)));
@@ -158,7 +160,7 @@ impl<'m> Plan<'m> {
         for (name, source) in
             part.chart.templates.iter().filter(|(name, _)| is_partial(name) || !part.chart.is_library())
         {
-            self.jobs.push(Job {
+            self.templates.push(TemplateRun {
                 name: format!("{folder}/{name}"),
                 source: Arc::clone(source),
                 base: format!("{folder}/templates"),
@@ -194,8 +196,9 @@ impl Machine<'_> {
         });
     }
 
-    fn site_of(&mut self, place: &Place) -> Site {
-        Site { file: self.library.add_file(&place.source), start: place.start() as u32, end: place.range().end as u32 }
+    fn move_to_place(&mut self, place: &Place) {
+        let file = self.library.add_file(&place.source);
+        self.control.move_to(Site { file, start: place.start() as u32, end: place.range().end as u32 });
     }
 
     /// Records how a subchart's condition and tags are read, and gives the guard of its templates.
@@ -203,74 +206,79 @@ impl Machine<'_> {
         let (mut why, mut decided_at) = (NO_FLOW, Site::default());
         for named in &part.gate.asked {
             let path = self.ledger.paths.intern(&named.0);
-            self.site = self.site_of(&named.1);
+            self.move_to_place(&named.1);
             let flow = self.using(path, Uses::TRUTH);
             self.look(path);
-            self.guard = outer;
-            self.watch(&Value::hole(path));
+            let detour = self.control.begin_detour(outer);
+            self.watch(&Value::absent(path));
             self.enter(flow);
+            self.control.end_detour(detour);
             if part.gate.decider.as_ref() == Some(named) {
-                decided_at = self.site;
+                decided_at = self.control.site();
                 self.add_flow(&mut why, flow);
             } else if self.ledger.paths[path].in_doubt {
                 let doubt = self.ledger.tainted(Taint::UNKNOWN);
                 self.add_flow(&mut why, doubt);
             }
         }
-        self.guard = LIVE;
         let beaten = self.ledger.add_guard(Cause::Rival, decided_at, why, outer);
         for (path, place) in &part.gate.passed_over {
             let path = self.ledger.paths.intern(path);
-            self.site = self.site_of(place);
+            self.move_to_place(place);
             self.look(path);
-            self.ledger.mark(path, Uses::TRUTH, self.site, beaten);
+            self.ledger.mark(path, Uses::TRUTH, self.control.site(), beaten);
         }
         if part.gate.off { self.ledger.add_guard(Cause::SubchartOff, decided_at, why, outer) } else { outer }
     }
 
-    fn load(&mut self, job: &Job) {
+    fn load(&mut self, planned: &TemplateRun) {
         if !self.pay(0) {
             return;
         }
-        let file = self.library.add_file(&job.source);
-        match self.library.parse(&job.source) {
+        let file = self.library.add_file(&planned.source);
+        match self.library.compile_file(&planned.source) {
             Ok(parsed) => {
                 self.pay(parsed.defines.len());
-                let main = (job.name.as_str().into(), parsed.main.clone());
+                let main = (planned.name.as_str().into(), parsed.main.clone());
                 for (name, template) in parsed.defines.iter().chain([&main]) {
-                    let definition =
-                        Definition { template: template.clone(), source: Arc::clone(&job.source), file: Some(file) };
+                    let definition = Definition {
+                        template: template.clone(),
+                        source: Arc::clone(&planned.source),
+                        file: Some(file),
+                    };
                     self.library.define(name, definition);
                 }
             }
             Err(error) => {
-                self.site = Site { file, start: error.offset as u32, end: error.offset as u32 };
-                self.note_gap(format!("the template cannot be parsed: {}", error.message));
-                self.is_cut_short |= error.is_past_limit;
-                self.stopped |= error.is_past_limit && job.guard == LIVE;
+                self.control.move_to(Site { file, start: error.offset as u32, end: error.offset as u32 });
+                let problem = self.problem(format!("the template cannot be parsed: {}", error.message));
+                match error.is_past_limit {
+                    true => self.incidents.pass_limit(problem, planned.guard == LIVE),
+                    false => self.incidents.leave_unfollowed(problem),
+                }
             }
         }
     }
 
-    fn render(&mut self, job: &Job) -> Option<Text> {
-        let template = [("Name", job.name.as_str().into()), ("BasePath", job.base.as_str().into())];
-        self.outdate(job.context.as_map()?);
-        job.context.as_map()?.borrow_mut().entries.insert("Template".into(), Value::map(MapType::Plain, template));
-        if job.guard != LIVE {
+    fn render(&mut self, planned: &TemplateRun) -> Option<Text> {
+        let names = [("Name", planned.name.as_str().into()), ("BasePath", planned.base.as_str().into())];
+        self.heap.outdate(planned.context.as_map()?);
+        planned.context.as_map()?.borrow_mut().entries.insert("Template".into(), Value::map(MapType::Plain, names));
+        if planned.guard != LIVE {
             let (mut text, mut kept_out) = (Text::default(), Value::NIL);
-            self.walk_output(job.guard, |this| {
-                kept_out = this.include(&job.name, &job.context);
+            self.walk_output(planned.guard, |this| {
+                kept_out = this.include(&planned.name, &planned.context);
                 kept_out.clone()
             });
             if let (Data::Text(kept_out), true) = (&kept_out.data, self.notes.is_some()) {
-                self.note(&mut text, 0, Note::KeptOut(job.guard, Text::clone(kept_out)));
+                self.note(&mut text, 0, Note::KeptOut(planned.guard, Text::clone(kept_out)));
             }
             return Some(text);
         }
-        let Definition { template, source, file } = self.library.definitions.get(job.name.as_str())?.clone();
-        self.decided = NO_FLOW;
-        let notes = job.name.ends_with("NOTES.txt").then(|| self.ledger.begin_notes());
-        let text = self.run(&template, &source.text, file, &job.context).out.without_no_value();
+        let Definition { template, source, file } = self.library.find(&planned.name)?.1.clone();
+        self.control.set_decided(NO_FLOW);
+        let notes = planned.name.ends_with("NOTES.txt").then(|| self.ledger.begin_notes());
+        let text = self.run(&template, &source.text, file, &planned.context).out.without_no_value();
         self.enter_spans(&text.spans, Sink::Output);
         if let Some(first_guard) = notes {
             self.ledger.end_notes(first_guard);
@@ -287,11 +295,11 @@ impl Machine<'_> {
             let whole_path = || part.prefix.join(path);
             let stands = || merged.all_on.get(&whole_path()).is_some_and(|kept| kept.place == tree.place);
             if text.contains("{{") && text.contains(".Values") && !stands() {
-                self.site = self.site_of(&tree.place);
+                self.move_to_place(&tree.place);
                 let replaced = whole_path().iter().take_while(|key| key.name().is_some()).cloned().collect::<KeyPath>();
                 let replaced = self.ledger.paths.intern(&replaced);
                 let why = self.using(replaced, Uses::CONTENT);
-                let guard = self.ledger.add_guard(Cause::Rival, self.site, why, outer);
+                let guard = self.ledger.add_guard(Cause::Rival, self.control.site(), why, outer);
                 self.walk_output(guard, |this| this.tpl(&Data::Str(text.clone()).into(), context));
             }
         });

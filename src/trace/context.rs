@@ -191,8 +191,8 @@ impl Machine<'_> {
     }
 
     fn read(&mut self, file: Option<&File>) -> Vec<u8> {
-        let bytes = file.and_then(|file| file.read_without_bom().ok()).unwrap_or_default();
-        if self.afford(bytes.len()) { bytes } else { Vec::new() }
+        let bytes = file.zip(self.library.chart()).map(|(file, chart)| chart.contents.of(file)).unwrap_or_default();
+        if self.afford(bytes.len()) { bytes.to_vec() } else { Vec::new() }
     }
 
     fn files_method(&mut self, files: &Files, name: &str, argument: &str) -> Value {

@@ -47,11 +47,13 @@ impl Machine<'_> {
         match data {
             _ if data.is_frozen() => data.clone(),
             Data::Map(map) => {
-                if let Some((_, snapshot)) = map.borrow().snapshot.as_ref().filter(|(epoch, _)| *epoch == self.epoch) {
+                if let Some((_, snapshot)) =
+                    map.borrow().snapshot.as_ref().filter(|(epoch, _)| *epoch == self.heap.epoch())
+                {
                     return snapshot.clone();
                 }
                 let frozen = Value::from(Map { is_frozen: true, ..self.with_frozen_members(map) }).data;
-                map.borrow_mut().snapshot = Some((self.epoch, frozen.clone()));
+                map.borrow_mut().snapshot = Some((self.heap.epoch(), frozen.clone()));
                 frozen
             }
             Data::List(items, _) if self.pay(2 * items.len()) && items.iter().any(Value::is_container) => {
@@ -99,13 +101,5 @@ impl Machine<'_> {
         let frozen = |(key, member): (&_, &Value)| member.data.is_frozen().then(|| Clone::clone(key));
         let keys: Vec<_> = map.borrow().entries.iter().filter_map(frozen).collect();
         keys.iter().for_each(|key: &crate::source::Str| self.thaw(map, key));
-    }
-
-    /// Forgets what was worked out from a map that is about to change.
-    pub fn outdate(&mut self, map: &RefCell<Map>) {
-        self.forget_insides();
-        if map.borrow_mut().snapshot.take().is_some_and(|(epoch, _)| epoch == self.epoch) {
-            self.epoch += 1;
-        }
     }
 }

@@ -1,7 +1,7 @@
 //! Reads YAML and JSON that a template wrote, and gives each value back the origin of its text.
 
 use super::context::scalar;
-use super::ledger::{Flow, LIVE, NO_FLOW, Taint};
+use super::ledger::{Flow, NO_FLOW, Taint};
 use super::machine::Machine;
 use super::paths::{NO_PATH, Uses};
 use super::text::{Form, Span, Text};
@@ -34,7 +34,7 @@ impl Machine<'_> {
         let Text { text, mut spans } = text;
         spans.retain(|span| !span.is_note());
         // A large file, read by code that does not run, says nothing about the values.
-        if self.guard != LIVE
+        if !self.control.is_live()
             && text.len() > LARGE_FILE_BYTES
             && spans.iter().all(|span| span.path == NO_PATH)
             && !text.contains("{{")

@@ -1,13 +1,13 @@
-//! Walks code that does not run, takes back what it changes, and keeps that as rivals.
+//! Walks code that does not run, takes back what it changes, and keeps that as alternatives.
 
+use super::heap::Change;
 use super::ledger::GuardId;
-use super::machine::{Change, Machine};
+use super::machine::Machine;
 use super::notes::Note;
 use super::statements::Frame;
 use super::value::Value;
 use crate::template::Statement;
 use rustc_hash::FxHashSet;
-use std::rc::Rc;
 
 /// What dormant code would have left behind.
 #[derive(Default)]
@@ -57,31 +57,19 @@ impl Machine<'_> {
     /// As [`Self::aside`], for code with no variables in common with the current template.
     pub fn dormant(&mut self, guard: GuardId, walk: impl FnOnce(&mut Self)) -> Effects {
         let mut effects = Effects { guard, ..Effects::default() };
-        if !self.walks_dormant {
+        if !self.budget.walks_dormant() {
             return effects;
         }
-        let (outer, site, decided, changes) = (self.guard, self.site, self.decided, self.changes.len());
-        let was_suspended = self.memo.is_suspended;
-        self.guard = guard;
+        let (changes, was_suspended) = (self.heap.dormant_changes(), self.memo.is_suspended());
+        let detour = self.control.begin_detour(guard);
         walk(self);
-        self.memo.is_suspended = was_suspended;
-        (self.guard, self.site, self.decided) = (outer, site, decided);
-        for Change { map, key, old } in self.changes.split_off(changes).into_iter().rev() {
-            // A map that nothing else holds was made by the dormant code itself.
-            if Rc::strong_count(&map) > 1 {
-                self.outdate(&map);
-                let entries = &mut map.borrow_mut().entries;
-                let would_be = match old {
-                    Some(old) => entries.insert(key.clone(), old),
-                    None => entries.remove(&key),
-                };
-                effects.changes.push(Change { map: Rc::clone(&map), key, old: would_be });
-            }
-        }
+        self.control.end_detour(detour);
+        self.memo.set_suspended(was_suspended);
+        effects.changes = self.heap.undo_after(changes);
         effects
     }
 
-    /// Keeps what dormant code would have assigned as rivals. Variables from `first_inner` on are out of scope.
+    /// Keeps what dormant code would have assigned as alternatives. Variables from `first_inner` on are out of scope.
     pub fn settle(&mut self, frame: &mut Frame<'_>, effects: Effects, first_inner: usize) {
         if effects.variables.is_empty() && effects.changes.is_empty() {
             return;
@@ -89,7 +77,7 @@ impl Machine<'_> {
         let reason = self.ledger.reason(self.ledger.guard(effects.guard).why);
         for (slot, would_be) in effects.variables.iter().filter(|(slot, _)| *slot < first_inner) {
             let mut value = frame.variables[*slot].clone();
-            self.add_rival(&mut value, would_be, effects.guard);
+            self.add_alternative(&mut value, would_be, effects.guard);
             self.add_flow(&mut value.flow, reason);
             self.assign(frame, *slot, value, true);
         }
@@ -97,15 +85,15 @@ impl Machine<'_> {
             if !self.pay(0) {
                 break;
             }
-            self.outdate(&map);
+            self.heap.outdate(&map);
             let present = map.borrow().entries.get(&key).cloned();
-            let ghost = || map.borrow().ghosts.get(&key).cloned();
-            let mut value = present.clone().or_else(ghost).unwrap_or(Value::NIL);
-            self.add_rival(&mut value, &would_be.unwrap_or(Value::NIL), effects.guard);
+            let dormant_key = || map.borrow().dormant_keys.get(&key).cloned();
+            let mut value = present.clone().or_else(dormant_key).unwrap_or(Value::NIL);
+            self.add_alternative(&mut value, &would_be.unwrap_or(Value::NIL), effects.guard);
             self.add_flow(&mut value.flow, reason);
             match present {
                 Some(_) => self.replace(&map, key, Some(value)),
-                None => drop(map.borrow_mut().ghosts.insert(key, value)),
+                None => drop(map.borrow_mut().dormant_keys.insert(key, value)),
             }
         }
     }

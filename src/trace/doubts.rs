@@ -10,12 +10,14 @@ use super::value::{Data, Value};
 impl Machine<'_> {
     /// Whether Helm may make this decision of running code the other way.
     pub fn is_guess(&self, why: FlowId) -> bool {
-        self.doubts_lookup && self.guard == LIVE && self.ledger.taint(why).any(Taint::LOOKUP)
+        self.doubts_lookup && self.control.is_live() && self.ledger.taint(why).any(Taint::LOOKUP)
     }
 
     /// Records a decision that another render may make the other way.
     pub fn note_chance(&mut self, why: FlowId) {
-        self.branches_on_chance |= self.guard == LIVE && self.ledger.taint(why).any(Taint::RANDOM);
+        if self.control.is_live() && self.ledger.taint(why).any(Taint::RANDOM) {
+            self.incidents.branch_on_chance();
+        }
     }
 
     /// Makes the values in some text count only as far as the guard lets them.

@@ -1,7 +1,7 @@
 //! Evaluates pipelines, fields and calls.
 
 use super::functions::{self, Function};
-use super::ledger::{Cause, LIVE};
+use super::ledger::Cause;
 use super::machine::Machine;
 use super::members::Step;
 use super::paths::Uses;
@@ -15,18 +15,18 @@ impl Machine<'_> {
         for &slot in &pipeline.targets {
             let mut value = value.clone();
             if pipeline.reassigns {
-                if self.guard == LIVE {
-                    self.doubt_value(&mut value, self.doubt);
+                if self.control.is_live() {
+                    self.doubt_value(&mut value, self.control.doubt());
                 }
-                let control = self.control(frame);
+                let control = self.innermost_condition(frame);
                 let reason = self.ledger.reason(control);
                 self.add_flow(&mut value.flow, reason);
-                if self.guard == LIVE {
+                if self.control.is_live() {
                     frame.lowest_assigned = frame.lowest_assigned.min(slot);
                 }
                 if self.is_optional(frame) {
                     let guard = self.value_guard(Cause::Rival, control);
-                    self.add_rival(&mut value, &frame.variables[slot], guard);
+                    self.add_alternative(&mut value, &frame.variables[slot], guard);
                 }
             }
             self.assign(frame, slot, value, pipeline.reassigns);
@@ -74,13 +74,13 @@ impl Machine<'_> {
             Term::Str(text) => return Data::Str(text.clone()).into(),
             Term::Variable(slot) => return frame.variables[*slot].clone(),
             Term::Group(pipeline) => {
-                let site = self.site;
+                let site = self.control.site();
                 let value = self.nest(|this| this.pipeline(frame, pipeline, dot)).unwrap_or(Value::NIL);
-                self.site = site;
+                self.control.move_to(site);
                 return value;
             }
             Term::Function(number) => {
-                let function = self.library.function(*number);
+                let function = functions::function(*number);
                 if let Function::Logic { stops_at } = function {
                     return self.logic(frame, rest, piped, dot, stops_at);
                 }

@@ -1,7 +1,7 @@
 //! What lies behind the first error in running code.
 
+use super::control::{Call, Held};
 use super::ledger::FlowId;
-use super::machine::{Call, Held};
 use super::paths::PathId;
 
 /// Why a template fails.

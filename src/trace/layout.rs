@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::Trace;
+use super::control::Held;
 use super::ledger::{FlowId, GuardId};
-use super::machine::Held;
 use super::notes::Note;
 use super::paths::{PathId, Site};
 use super::text::Text;

@@ -4,18 +4,21 @@
 //! entered into the tree of paths once it reaches the output, a branch or a failure.
 
 mod decisions;
+mod entering;
 mod notes;
-
-use std::ops::BitOr;
+mod taint;
 
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::decisions::Test;
+use self::entering::Mode;
+pub(super) use self::entering::Sink;
 use self::notes::Notes;
-use super::paths::{Dormant, NO_PATH, PathId, Paths, Site, Uses};
+pub use self::taint::Taint;
+pub use super::paths::GuardId;
+use super::paths::{NO_PATH, PathId, Paths, Site, Uses};
 
 pub type FlowId = u32;
-pub type GuardId = u32;
 
 /// The flow of a constant.
 pub const NO_FLOW: FlowId = 0;
@@ -23,47 +26,6 @@ pub const NO_FLOW: FlowId = 0;
 pub const PLAIN_KEY: FlowId = 1;
 /// The guard of code that runs.
 pub const LIVE: GuardId = 0;
-
-/// Dormant uses kept for one path.
-const NEAREST_KEPT: usize = 16;
-/// As many are kept however far from running they are, since the nearest may only check the value.
-const FARTHER_KEPT: usize = 4;
-
-/// Inputs other than the values, which another render might see differently.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Taint(u8);
-
-impl Taint {
-    pub const NONE: Self = Self(0);
-    pub const APIS: Self = Self(1);
-    pub const KUBE_VERSION: Self = Self(1 << 1);
-    pub const LOOKUP: Self = Self(1 << 2);
-    pub const UPGRADE: Self = Self(1 << 3);
-    pub const RANDOM: Self = Self(1 << 4);
-    /// The order of a map's keys, which Go shuffles.
-    pub const ORDER: Self = Self(1 << 5);
-    /// A value that cannot be known.
-    pub const UNKNOWN: Self = Self(1 << 6);
-
-    pub const CLUSTER: Self = Self(0xf);
-    pub const CHANCE: Self = Self(Self::RANDOM.0 | Self::ORDER.0);
-
-    pub fn any(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-
-    pub fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
-    }
-}
-
-impl BitOr for Taint {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
 
 #[derive(Clone, Copy, Debug)]
 pub enum Flow {
@@ -75,7 +37,7 @@ pub enum Flow {
     /// It would count, but for the guard.
     Guarded(FlowId, GuardId),
     /// An operand that `and` or `or` went past. It counts unless only the result's truth is asked.
-    Passed(FlowId, GuardId),
+    NonDeciding(FlowId, GuardId),
     /// Only the truth of it matters.
     Truth(FlowId),
     /// All of it matters, whatever is asked of the result.
@@ -135,31 +97,6 @@ pub struct Guard {
     pub firm: u8,
 }
 
-/// Where a flow ends. That matters only to what sweeps have put in it.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Sink {
-    Decision,
-    Output,
-    /// A search that found nothing, and would find nothing with a value less.
-    Search,
-}
-
-#[derive(Clone, Copy)]
-struct Mode {
-    guard: GuardId,
-    truth: bool,
-    hashed: bool,
-    /// Whether it is part of all the values, taken whole.
-    swept: bool,
-    sink: Sink,
-}
-
-impl Mode {
-    fn bit(self) -> u64 {
-        1 << (u8::from(self.truth) + 2 * u8::from(self.hashed) + 4 * u8::from(self.swept) + 8 * self.sink as u8)
-    }
-}
-
 pub struct Ledger {
     pub paths: Paths,
     flows: Vec<FlowNode>,
@@ -206,7 +143,7 @@ impl Ledger {
             Flow::SweptUse(_, uses, _) => (true, uses.any(Uses::DEEP | Uses::PRESENCE)),
             Flow::Both(a, b) => (of(a).0 || of(b).0, of(a).1 || of(b).1),
             Flow::Swept(inner) => (true, of(inner).1),
-            Flow::Truth(inner) | Flow::Searched(inner) | Flow::Passed(inner, _) => (of(inner).0, false),
+            Flow::Truth(inner) | Flow::Searched(inner) | Flow::NonDeciding(inner, _) => (of(inner).0, false),
             Flow::Guarded(inner, _) | Flow::Doubted(inner, _) | Flow::Derived(inner) | Flow::Hashed(inner) => of(inner),
         };
         self.flows.push(FlowNode { flow, taint, has_uses, has_swept, has_content, entered: 0, rank: u8::MAX });
@@ -292,7 +229,9 @@ impl Ledger {
 
     pub fn derived(&mut self, inner: FlowId) -> FlowId {
         match self.flows[inner as usize].flow {
-            Flow::Both(..) | Flow::Passed(..) if self.has_uses(inner) => self.wrap(inner, Flow::Derived, Taint::NONE),
+            Flow::Both(..) | Flow::NonDeciding(..) if self.has_uses(inner) => {
+                self.wrap(inner, Flow::Derived, Taint::NONE)
+            }
             _ => inner,
         }
     }
@@ -322,7 +261,7 @@ impl Ledger {
     }
 
     pub fn passed(&mut self, inner: FlowId, guard: GuardId) -> FlowId {
-        if self.has_uses(inner) { self.push(Flow::Passed(inner, guard), Taint::NONE, true) } else { NO_FLOW }
+        if self.has_uses(inner) { self.push(Flow::NonDeciding(inner, guard), Taint::NONE, true) } else { NO_FLOW }
     }
 
     pub fn add_guard(&mut self, cause: Cause, site: Site, why: FlowId, outer: GuardId) -> GuardId {
@@ -354,133 +293,6 @@ impl Ledger {
     pub fn stronger(&self, outer: GuardId, inner: GuardId) -> GuardId {
         let decisive = self.rank(outer) == 0 || self.guard(inner).cause == Cause::Computed;
         if outer == LIVE || (decisive && self.rank(inner) > 0) { inner } else { outer }
-    }
-
-    pub fn mark(&mut self, path: PathId, uses: Uses, site: Site, guard: GuardId) {
-        if path == NO_PATH {
-            return;
-        }
-        if guard == LIVE {
-            self.paths.reach_mut(path).is_direct |= uses.any(Uses::EFFECT);
-            return self.mark_live(path, uses, site);
-        }
-        if self.paths.reach(path).is_root && uses.any(Uses::DEEP | Uses::MEMBERS) && !self.counts_sweeps(guard) {
-            return;
-        }
-        let rank = self.rank(guard);
-        let best = self.paths[path].nearest.first().map_or(u8::MAX, |dormant| self.rank(dormant.guard));
-        let node = &mut self.paths[path];
-        let first_deep = [Uses::WHOLE, Uses::CONTENT].into_iter().any(|deep| uses.any(deep) && !node.dormant.any(deep));
-        node.dormant = node.dormant | uses;
-        if !uses.any(Uses::EFFECT) {
-            return;
-        }
-        if rank < best {
-            node.nearest.insert(0, Dormant { guard, site, uses });
-        } else if first_deep || node.nearest.len() < if rank == best { NEAREST_KEPT } else { FARTHER_KEPT } {
-            node.nearest.push(Dormant { guard, site, uses });
-        }
-    }
-
-    pub(super) fn mark_live(&mut self, path: PathId, uses: Uses, site: Site) {
-        let node = &mut self.paths[path];
-        if uses.any(Uses::EFFECT) {
-            self.notes.record(path, node.live.any(Uses::EFFECT));
-        }
-        let is_fuller = uses.any(Uses::DEEP) && !node.live.any(Uses::DEEP);
-        node.live = node.live | uses;
-        node.used_at = node.used_at.filter(|_| !is_fuller).or(uses.any(Uses::EFFECT).then_some(site));
-    }
-
-    /// A sweep in code that does not run says nothing about any one key, unless all its chart is off.
-    fn counts_sweeps(&self, guard: GuardId) -> bool {
-        guard == LIVE || self.guard(guard).cause == Cause::SubchartOff
-    }
-
-    /// As [`Self::mark`], for a use by a sweep. In running code it waits to be settled.
-    pub(super) fn mark_swept(&mut self, path: PathId, uses: Uses, site: Site, guard: GuardId) {
-        if guard == LIVE {
-            let (all, _) = self.paths.reach_mut(path).swept.get_or_insert((uses, site));
-            *all = *all | uses;
-        } else if self.counts_sweeps(guard) {
-            self.mark(path, uses, site, guard);
-        }
-    }
-
-    /// Enters every use in a flow, as counting or as kept out by `guard`. Gives the steps that it took.
-    pub fn enter(&mut self, flow: FlowId, guard: GuardId) -> u64 {
-        self.enter_at(flow, guard, Sink::Decision)
-    }
-
-    pub(super) fn enter_at(&mut self, flow: FlowId, guard: GuardId, sink: Sink) -> u64 {
-        let mut steps = 0;
-        self.pending.push((flow, Mode { guard, truth: false, hashed: false, swept: false, sink }));
-        while let Some((id, mut mode)) = self.pending.pop() {
-            steps += 1;
-            if !mode.swept && !self.has_swept(id) {
-                mode.sink = Sink::Decision;
-            }
-            let is_idle = mode.swept && mode.sink != Sink::Output && !self.counts_sweeps(mode.guard);
-            if !is_idle && self.is_first_entry(id, mode) {
-                self.enter_one(self.flows[id as usize].flow, mode);
-            }
-        }
-        steps
-    }
-
-    /// Whether entering a flow in this mode can mark anything new. From now on it cannot.
-    fn is_first_entry(&mut self, id: FlowId, mode: Mode) -> bool {
-        let rank = self.rank(mode.guard);
-        let node = &mut self.flows[id as usize];
-        let bit = if self.notes.are_running { mode.bit() << 32 } else { mode.bit() };
-        let covering = if node.has_swept { bit } else { bit | 1 };
-        if !node.has_uses || node.entered & covering != 0 || (mode.guard != LIVE && node.rank <= rank) {
-            return false;
-        }
-        match mode.guard {
-            LIVE => node.entered |= bit,
-            _ if !mode.hashed && !mode.truth => node.rank = rank,
-            _ if matches!(node.flow, Flow::Both(..)) => node.rank = rank,
-            _ => {}
-        }
-        true
-    }
-
-    fn enter_one(&mut self, flow: Flow, mode: Mode) {
-        let behind = |guard: GuardId| Mode { guard: self.stronger(mode.guard, guard), ..mode };
-        let next = match flow {
-            Flow::Nothing | Flow::Reason(_) | Flow::Jointly(..) => return,
-            Flow::Use(path, uses, site) => return self.enter_use(path, uses, site, mode, mode.swept),
-            Flow::SweptUse(path, uses, site) => return self.enter_use(path, uses, site, mode, true),
-            Flow::Both(a, b) => return self.pending.extend([(b, mode), (a, mode)]),
-            Flow::Guarded(inner, guard) | Flow::Doubted(inner, guard) => (inner, behind(guard)),
-            Flow::Passed(inner, guard) if mode.truth => (inner, behind(guard)),
-            Flow::Passed(inner, _) => (inner, mode),
-            Flow::Truth(inner) if mode.sink == Sink::Search => (inner, Mode { truth: true, ..mode }),
-            Flow::Truth(inner) => (inner, Mode { truth: true, sink: Sink::Decision, ..mode }),
-            Flow::Derived(inner) => (inner, Mode { truth: false, ..mode }),
-            Flow::Hashed(inner) => (inner, Mode { hashed: true, truth: false, ..mode }),
-            Flow::Swept(_) if !self.counts_sweeps(mode.guard) => return,
-            Flow::Swept(_) if mode.sink == Sink::Search && mode.guard == LIVE => return,
-            Flow::Swept(inner) => (inner, Mode { swept: true, ..mode }),
-            Flow::Searched(inner) => (inner, Mode { sink: Sink::Search, ..mode }),
-        };
-        self.pending.push(next);
-    }
-
-    fn enter_use(&mut self, path: PathId, uses: Uses, site: Site, mode: Mode, is_swept: bool) {
-        let is_printed = mode.sink == Sink::Output && uses.any(Uses::DEEP);
-        let uses = if mode.hashed && uses.any(Uses::DEEP) { Uses::HASHED } else { uses };
-        match mode.guard {
-            _ if !is_swept => self.mark(path, uses, site, mode.guard),
-            LIVE if is_printed => {
-                self.paths.reach_mut(path).is_recorded |= mode.swept && !mode.hashed;
-                self.mark_live(path, uses, site);
-            }
-            // A rival of something in a record of all the values.
-            _ if is_printed && mode.swept => self.mark(path, uses, site, mode.guard),
-            _ => self.mark_swept(path, uses, site, mode.guard),
-        }
     }
 
     /// The paths that a decision rested on, each with how many steps of reasoning lie between.

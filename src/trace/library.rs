@@ -1,65 +1,58 @@
-//! The parsed templates of a release, by name.
+//! The templates of a release, by name.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::functions::{Function, Functions};
+use crate::chart::Chart;
+use crate::compiled::{CompiledChart, CompiledFile, Numbering};
 use crate::source::{Source, Str};
-use crate::template::{self, Parsed, SyntaxError, Template};
+use crate::template::{SyntaxError, Template};
 
 #[derive(Clone)]
 pub struct Definition {
-    pub template: Rc<Template>,
+    pub template: Arc<Template>,
     pub source: Arc<Source>,
     /// `None` for what a string given to `tpl` defines.
     pub file: Option<u32>,
 }
 
-pub struct Library {
-    /// Every file that a site may name.
-    pub files: Vec<Arc<Source>>,
-    pub definitions: FxHashMap<Str, Definition>,
-    /// The size of all that has been parsed.
-    pub tokens: usize,
-    functions: Functions,
+pub struct Library<'a> {
+    /// Another tool's template has none.
+    chart: Option<&'a Chart>,
+    numbering: Numbering,
+    /// The strings given to `tpl`, which may be a release's own and so are not left with the chart.
+    strings: CompiledChart,
+    files: Vec<Arc<Source>>,
+    definitions: FxHashMap<Str, Definition>,
     /// The names that fit each start and end that have been asked for.
     alike: FxHashMap<(String, String), Vec<Str>>,
-    /// By text, since subcharts often carry the same library, and `tpl` meets the same string again.
-    parsed: FxHashMap<SameText, Result<Rc<Parsed>, SyntaxError>>,
+    /// The addresses of the files whose tokens are counted.
+    counted: FxHashSet<usize>,
+    tokens: usize,
 }
 
-struct SameText(Arc<Source>);
-
-impl PartialEq for SameText {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.text == other.0.text
-    }
-}
-
-impl Eq for SameText {}
-
-impl std::hash::Hash for SameText {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        self.0.text.hash(state);
-    }
-}
-
-impl Library {
-    pub fn new(functions: Functions) -> Self {
+impl<'a> Library<'a> {
+    pub fn new(chart: Option<&'a Chart>, numbering: Numbering) -> Self {
         Self {
+            chart,
+            numbering,
+            strings: CompiledChart::default(),
             files: Vec::new(),
             definitions: FxHashMap::default(),
-            tokens: 0,
-            functions,
             alike: FxHashMap::default(),
-            parsed: FxHashMap::default(),
+            counted: FxHashSet::default(),
+            tokens: 0,
         }
     }
 
-    pub fn function(&self, number: usize) -> Function {
-        self.functions.get(number)
+    pub fn chart(&self) -> Option<&'a Chart> {
+        self.chart
+    }
+
+    /// Every file that a site may name.
+    pub fn files(&self) -> &[Arc<Source>] {
+        &self.files
     }
 
     pub fn add_file(&mut self, source: &Arc<Source>) -> u32 {
@@ -67,13 +60,29 @@ impl Library {
         self.files.len() as u32 - 1
     }
 
-    pub fn parse(&mut self, source: &Arc<Source>) -> Result<Rc<Parsed>, SyntaxError> {
-        let parse = || {
-            let parsed = template::parse(&source.text, &|name| self.functions.number(name))?;
-            self.tokens += parsed.tokens;
-            Ok(Rc::new(parsed))
-        };
-        self.parsed.entry(SameText(Arc::clone(source))).or_insert_with(parse).clone()
+    /// The size of all that this trace has asked for, whoever parsed it, so that the order of releases changes nothing.
+    pub fn tokens(&self) -> usize {
+        self.tokens
+    }
+
+    pub fn compile_file(&mut self, source: &Arc<Source>) -> Result<Arc<CompiledFile>, SyntaxError> {
+        let compiled = self.chart.map_or(&self.strings, |chart| &chart.compiled);
+        compiled.compile(source, self.numbering).inspect(|file| self.count(file))
+    }
+
+    pub fn compile_string(&mut self, source: &Arc<Source>) -> Result<Arc<CompiledFile>, SyntaxError> {
+        self.strings.compile(source, self.numbering).inspect(|file| self.count(file))
+    }
+
+    fn count(&mut self, file: &Arc<CompiledFile>) {
+        if self.counted.insert(Arc::as_ptr(file) as usize) {
+            self.tokens += file.tokens;
+        }
+    }
+
+    /// A template, with the library's own copy of its name.
+    pub fn find(&self, name: &str) -> Option<(&Str, &Definition)> {
+        self.definitions.get_key_value(name)
     }
 
     /// The names of the templates that start and end so, in order.
@@ -93,5 +102,13 @@ impl Library {
             Some(old) if definition.template.is_blank => Some(old.clone()),
             _ => self.definitions.insert(name.clone(), definition),
         }
+    }
+
+    /// Takes back a [`Self::define`], given what that gave.
+    pub fn restore(&mut self, name: Str, old: Option<Definition>) {
+        match old {
+            Some(old) => self.definitions.insert(name, old),
+            None => self.definitions.remove(&name),
+        };
     }
 }

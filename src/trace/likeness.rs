@@ -23,8 +23,8 @@ pub fn likeness(argument: &Value) -> Option<u64> {
 fn add(value: &Value, hasher: &mut DefaultHasher, left: &mut usize) -> Option<()> {
     *left = left.checked_sub(1)?;
     (value.path, value.length(), value.is_true()).hash(hasher);
-    for rival in value.rivals() {
-        add(&rival.value, hasher, left)?;
+    for alternative in value.alternatives() {
+        add(&alternative.value, hasher, left)?;
     }
     match &value.data {
         _ if value.path != NO_PATH => {}
@@ -39,7 +39,8 @@ fn add(value: &Value, hasher: &mut DefaultHasher, left: &mut usize) -> Option<()
         Data::Map(map) => {
             let map = map.borrow();
             map.merged.iter().for_each(|source| source.value.path.hash(hasher));
-            for (key, member) in map.entries.iter().chain(&map.ghosts).filter(|(key, _)| !FIXED_KEYS.contains(&&***key))
+            for (key, member) in
+                map.entries.iter().chain(&map.dormant_keys).filter(|(key, _)| !FIXED_KEYS.contains(&&***key))
             {
                 key.hash(hasher);
                 add(member, hasher, left)?;

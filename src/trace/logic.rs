@@ -26,7 +26,7 @@ impl Machine<'_> {
         dot: &Value,
         stops_at: bool,
     ) -> Value {
-        let mut passed: Vec<(Value, FlowId)> = Vec::new();
+        let mut non_deciding: Vec<(Value, FlowId)> = Vec::new();
         let mut operands = terms.iter().map(Err).chain(piped.map(Ok));
         let mut decider = None;
         for operand in operands.by_ref() {
@@ -36,10 +36,10 @@ impl Machine<'_> {
                 decider = Some((value, why));
                 break;
             }
-            passed.push((value, why));
+            non_deciding.push((value, why));
         }
         let is_decided = decider.is_some();
-        let Some((mut result, why)) = decider.or_else(|| passed.pop()) else { return Value::NIL };
+        let Some((mut result, why)) = decider.or_else(|| non_deciding.pop()) else { return Value::NIL };
         let skipped = self.skip(frame, operands, dot, why, stops_at);
 
         // Where a cluster decides, but a later operand would decide alike anywhere, that one is the reason.
@@ -54,17 +54,17 @@ impl Machine<'_> {
         let guard = self.value_guard(Cause::Branch, whole_reason);
 
         let mut own_flow = std::mem::replace(&mut result.flow, joint);
-        for (value, truth) in passed {
+        for (value, truth) in non_deciding {
             let flow = if is_decided { self.ledger.passed(truth, guard) } else { truth };
             self.add_flow(&mut result.flow, flow);
             if stops_at {
-                self.add_rival(&mut result, &value, guard);
+                self.add_alternative(&mut result, &value, guard);
             }
         }
         for operand in &skipped {
             let is_reason = firm.is_some() && operand.agrees == firm;
             let guard = if is_reason { self.value_guard(Cause::Branch, why) } else { guard };
-            self.add_rival(&mut result, &operand.value, guard);
+            self.add_alternative(&mut result, &operand.value, guard);
         }
         if let Some(firm) = firm {
             let (reason, own) = (self.ledger.reason(firm), self.ledger.wrap(own_flow, Flow::Derived, Taint::CLUSTER));

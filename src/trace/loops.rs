@@ -20,11 +20,11 @@ impl Machine<'_> {
                 self.ledger.wrap(flow, Flow::Derived, Taint::CHANCE)
             }
         };
-        let (guard, site) = (self.decide(why), self.site);
+        let (guard, site) = (self.decide(why), self.control.site());
         let keys = self.range_keys(&collection);
         if keys.is_empty() || self.has_dormant_members(&collection) {
-            // With members at hand, the extra turn is only for the rivals, which bring their own guards.
-            let guard = if keys.is_empty() { guard } else { self.rival_guard(&collection).unwrap_or(guard) };
+            // With members at hand, the extra turn is only for the alternatives, which bring their own guards.
+            let guard = if keys.is_empty() { guard } else { self.alternative_guard(&collection).unwrap_or(guard) };
             let effects = self.aside(frame, guard, |this, frame| this.turn_for_any(frame, branch, &collection, why));
             self.settle(frame, effects, branch.first_slot);
         }
@@ -38,7 +38,7 @@ impl Machine<'_> {
             if !self.spend(1) {
                 break;
             }
-            self.site = site;
+            self.control.move_to(site);
             match broken {
                 Some(guard) => {
                     self.aside(frame, guard, |this, frame| {
@@ -57,13 +57,16 @@ impl Machine<'_> {
         Signal::Next
     }
 
-    fn rival_guard(&mut self, collection: &Value) -> Option<GuardId> {
+    fn alternative_guard(&mut self, collection: &Value) -> Option<GuardId> {
         let any = self.member(collection, Step::Any);
-        let ghosts = collection.as_map().map(|map| map.borrow().ghosts.values().cloned().collect::<Vec<_>>());
-        let rivals = any.rivals().iter().chain(ghosts.iter().flatten().flat_map(Value::rivals));
-        let nearest =
-            rivals.map(|rival| rival.guard).filter(|&guard| guard != LIVE).min_by_key(|&id| self.ledger.rank(id))?;
-        Some(self.ledger.stronger(self.guard, nearest))
+        let dormant_keys =
+            collection.as_map().map(|map| map.borrow().dormant_keys.values().cloned().collect::<Vec<_>>());
+        let alternatives = any.alternatives().iter().chain(dormant_keys.iter().flatten().flat_map(Value::alternatives));
+        let nearest = alternatives
+            .map(|alternative| alternative.guard)
+            .filter(|&guard| guard != LIVE)
+            .min_by_key(|&id| self.ledger.rank(id))?;
+        Some(self.ledger.stronger(self.control.guard(), nearest))
     }
 
     fn range_keys(&mut self, collection: &Value) -> Vec<Value> {
@@ -92,11 +95,11 @@ impl Machine<'_> {
             _ => key.clone(),
         };
         let Some(swept) = self.swept_by(collection, &item) else { return self.turn_for(frame, branch, key, item) };
-        let outer = std::mem::replace(&mut self.swept, swept);
-        self.forget_insides();
+        let outer = self.control.sweep(swept);
+        self.heap.forget_insides();
         let signal = self.turn_for(frame, branch, key, item);
-        self.forget_insides();
-        self.swept = outer;
+        self.heap.forget_insides();
+        self.control.sweep(outer);
         signal
     }
 
@@ -104,21 +107,21 @@ impl Machine<'_> {
         let flow =
             if key.as_str().is_some() { self.key_flow(item.path) } else { self.using(item.path, Uses::PRESENCE) };
         self.bind(frame, &branch.test, Value { flow, ..key.clone() }, &item);
-        let (printed, changed, site) = (frame.out.text.len(), self.changed.len(), self.site);
+        let (printed, changed, site) = (frame.out.text.len(), self.heap.live_changes(), self.control.site());
         let outer_lowest = std::mem::replace(&mut frame.lowest_assigned, usize::MAX);
         let signal = self.block(frame, &branch.body, &item);
         let lowest = frame.lowest_assigned;
         frame.lowest_assigned = lowest.min(outer_lowest);
         let mut has_effect =
             frame.out.text.len() > printed || lowest < branch.first_slot || matches!(signal, Signal::Break(_));
-        if !has_effect && self.changed.len() > changed {
+        if !has_effect && self.heap.live_changes() > changed {
             // A changed map that only this turn's variables hold leaves no trace.
             frame.variables.iter_mut().skip(branch.first_slot).for_each(|variable| *variable = Value::NIL);
-            self.forget_insides();
-            has_effect = self.changed[changed..].iter().any(|map| map.strong_count() > 0);
+            self.heap.forget_insides();
+            has_effect = self.heap.has_lasting_change_after(changed);
         }
-        if has_effect || self.guard != LIVE || self.failure.is_some() {
-            self.site = site;
+        if has_effect || !self.control.is_live() || self.incidents.failure().is_some() {
+            self.control.move_to(site);
             let present = self.aspect(&item, Uses::PRESENCE);
             self.enter(present);
         }
@@ -128,9 +131,10 @@ impl Machine<'_> {
     /// A turn for a member that is not there.
     fn turn_for_any(&mut self, frame: &mut Frame<'_>, branch: &Branch, collection: &Value, why: FlowId) {
         let mut item = self.member(collection, Step::Any);
-        let ghosts = collection.as_map().map(|map| map.borrow().ghosts.values().cloned().collect::<Vec<_>>());
-        for ghost in ghosts.iter().flatten() {
-            self.add_rival(&mut item, ghost, self.guard);
+        let dormant_keys =
+            collection.as_map().map(|map| map.borrow().dormant_keys.values().cloned().collect::<Vec<_>>());
+        for dormant_key in dormant_keys.iter().flatten() {
+            self.add_alternative(&mut item, dormant_key, self.control.guard());
         }
         if collection.is_true() {
             item.path = NO_PATH;

@@ -1,4 +1,4 @@
-//! Takes a member out of a map or list, and out of each of its rivals.
+//! Takes a member out of a map or list, and out of each of its alternatives.
 
 use super::budget::BYTES_PER_STEP;
 use super::ledger::{Cause, LIVE, NO_FLOW, Taint};
@@ -55,7 +55,7 @@ impl Machine<'_> {
         }
     }
 
-    /// A member of a map or list, or the hole where it would be.
+    /// A member of a map or list, or the absent value where it would be.
     pub fn member(&mut self, value: &Value, step: Step<'_>) -> Value {
         let (found, has_merged) = match (&value.data, step) {
             (Data::Map(map), Step::Name(name) | Step::Own(name)) => {
@@ -65,8 +65,8 @@ impl Machine<'_> {
                     entry = map.borrow().entries.get(name).cloned();
                 }
                 let map = map.borrow();
-                let ghost = || map.ghosts.get(name).map(|ghost| (ghost.clone(), false));
-                (entry.map(|entry| (entry, true)).or_else(ghost), !map.merged.is_empty())
+                let dormant_key = || map.dormant_keys.get(name).map(|dormant_key| (dormant_key.clone(), false));
+                (entry.map(|entry| (entry, true)).or_else(dormant_key), !map.merged.is_empty())
             }
             (Data::Map(map), _) => (None, !map.borrow().merged.is_empty()),
             (Data::List(items, _), Step::Index(index)) => (items.get(index).map(|item| (item.clone(), true)), false),
@@ -82,27 +82,27 @@ impl Machine<'_> {
                 self.step_path(value, step);
                 member
             }
-            Some((ghost, false)) if value.path == NO_PATH => ghost,
-            Some((ghost, false)) => Value { path: self.step_path(value, step), ..ghost },
-            None => Value::hole(self.step_path(value, step)),
+            Some((dormant_key, false)) if value.path == NO_PATH => dormant_key,
+            Some((dormant_key, false)) => Value { path: self.step_path(value, step), ..dormant_key },
+            None => Value::absent(self.step_path(value, step)),
         };
         if value.flow != NO_FLOW {
             let flow = self.ledger.derived(value.flow);
             self.add_flow(&mut member.flow, flow);
         }
-        if value.rivals.is_some() || has_merged {
-            self.add_rival_members(&mut member, value, step);
+        if value.alternatives.is_some() || has_merged {
+            self.add_alternative_members(&mut member, value, step);
         }
         member
     }
 
-    fn add_rival_members(&mut self, member: &mut Value, parent: &Value, step: Step<'_>) {
-        for rival in self.all_rivals(parent, true) {
-            let Some(theirs) = self.descend(|this| this.member(&rival.value, step)) else { return };
-            self.add_rival(member, &theirs, rival.guard);
-            if matches!(step, Step::Any | Step::Spelled) && rival.value.path == NO_PATH {
-                for theirs in rival.value.members() {
-                    self.add_rival(member, &theirs, rival.guard);
+    fn add_alternative_members(&mut self, member: &mut Value, parent: &Value, step: Step<'_>) {
+        for alternative in self.all_alternatives(parent, true) {
+            let Some(theirs) = self.descend(|this| this.member(&alternative.value, step)) else { return };
+            self.add_alternative(member, &theirs, alternative.guard);
+            if matches!(step, Step::Any | Step::Spelled) && alternative.value.path == NO_PATH {
+                for theirs in alternative.value.members() {
+                    self.add_alternative(member, &theirs, alternative.guard);
                 }
             }
         }
@@ -110,8 +110,8 @@ impl Machine<'_> {
 
     /// Whether other settings would give a map or list members that it lacks now.
     pub fn has_dormant_members(&self, value: &Value) -> bool {
-        let has_ghosts = value.as_map().is_some_and(|map| !map.borrow().ghosts.is_empty());
-        has_ghosts || self.all_rivals(value, true).iter().any(|rival| rival.guard != LIVE)
+        let has_dormant_keys = value.as_map().is_some_and(|map| !map.borrow().dormant_keys.is_empty());
+        has_dormant_keys || self.all_alternatives(value, true).iter().any(|alternative| alternative.guard != LIVE)
     }
 
     /// The member whose key a string is, where a loop or `keys` gave it.
@@ -135,12 +135,12 @@ impl Machine<'_> {
         let taint = self.ledger.taint(flow);
         let is_computed = (self.ledger.has_uses(flow) || taint != Taint::NONE) && !matches!(step, Step::Own(_));
         let is_guess = match step {
-            Step::Name(name) => is_computed && self.guard != LIVE && path_at(name).is_none(),
+            Step::Name(name) => is_computed && !self.control.is_live() && path_at(name).is_none(),
             Step::Any => true,
             _ => false,
         };
-        // Code that does not run computes keys from holes. That says nothing about all of a chart's values.
-        let is_aimless = self.guard != LIVE && (value.path == ROOT || path_at("global").is_some());
+        // Code that does not run computes keys from absent values. That says nothing about all of a chart's values.
+        let is_aimless = !self.control.is_live() && (value.path == ROOT || path_at("global").is_some());
         let mut member = if is_guess { Value::NIL } else { self.member(value, step) };
         self.note_chance(flow);
         if is_computed && !is_aimless {
@@ -151,10 +151,10 @@ impl Machine<'_> {
             let is_spelled = !is_open && key.as_str().is_some_and(|name| !name.is_empty());
             let guard = self.value_guard(Cause::Computed, flow);
             let other = self.member(value, if is_spelled { Step::Spelled } else { Step::Any });
-            self.add_rival(&mut member, &other, guard);
+            self.add_alternative(&mut member, &other, guard);
             if value.path == NO_PATH && taint.any(Taint::RANDOM) {
                 for other in value.members() {
-                    self.add_rival(&mut member, &other, guard);
+                    self.add_alternative(&mut member, &other, guard);
                 }
             }
         }

@@ -1,63 +1,66 @@
 //! Remembers what a named template gave for an argument, since charts include the same helpers hundreds of times.
-//!
-//! A small argument is told by its content. A large map is *pinned* and told by its address, and a change to it
-//! forgets every result since it was pinned.
-
-use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::ledger::LIVE;
-use super::likeness::likeness;
-use super::machine::Machine;
-use super::paths::NO_PATH;
-use super::value::{Data, Map, Value};
+use super::value::{Moment, Value};
 use crate::source::Str;
 
-/// The members of a map that is still told by its content.
-const MOST_MEMBERS: usize = 12;
-/// The steps of a call that is walked again only if it must be.
-const COSTLY_STEPS: u64 = 2_000;
 /// Results kept at once. More would take longer to free than they save.
 const MOST_RESULTS: usize = 100_000;
-/// The words in one fingerprint.
-const LONGEST_PRINT: usize = 400;
 
-/// Counts the calls that were begun.
-pub type Moment = u32;
-type Call = (Str, Vec<u64>);
+/// A template's name, and the fingerprint of its argument.
+pub type Question = (Str, Vec<u64>);
+/// The likeness of an argument, and the circumstances of the call.
+pub type Outline = (u64, u64);
 
 #[derive(Default)]
 pub struct Memo {
-    results: FxHashMap<Call, Remembered>,
+    results: FxHashMap<Question, Remembered>,
     /// When each result was returned, in order.
-    log: Vec<(Moment, Call)>,
+    log: Vec<(Moment, Question)>,
     now: Moment,
     /// The calls under way that began since this moment depend on more than their argument, or change it.
     spoiled_since: Option<Moment>,
-    /// Whether dormant code has changed a pinned map, which will be taken back.
-    pub is_suspended: bool,
-    /// The results of costly calls, by template and by the likeness of the argument.
-    costly: FxHashMap<Str, FxHashMap<(u64, u64), Remembered>>,
+    is_suspended: bool,
+    /// The results of costly calls, by template.
+    costly: FxHashMap<Str, FxHashMap<Outline, Remembered>>,
 }
 
 #[derive(Clone)]
-struct Remembered {
-    result: Value,
+pub struct Remembered {
+    pub result: Value,
     /// How near to running the call was. Its reads are marked at least that well.
-    rank: Option<u8>,
+    pub rank: Option<u8>,
     /// Whether it is not worth walking again only to find a nearer guard.
-    is_costly: bool,
+    pub is_costly: bool,
     /// Whatever the fingerprint names by address, so that nothing else gets that address.
-    _held: Vec<Value>,
+    pub _held: Vec<Value>,
 }
 
-#[derive(Default)]
-struct Fingerprint {
-    words: Vec<u64>,
+/// A call that is under way.
+pub struct Pending {
+    began: Moment,
+    outer_spoiled_since: Option<Moment>,
 }
 
 impl Memo {
+    pub fn now(&self) -> Moment {
+        self.now
+    }
+
+    pub fn tick(&mut self) {
+        self.now += 1;
+    }
+
+    /// Whether dormant code has changed a pinned map, which will be taken back.
+    pub fn is_suspended(&self) -> bool {
+        self.is_suspended
+    }
+
+    pub fn set_suspended(&mut self, is_suspended: bool) {
+        self.is_suspended = is_suspended;
+    }
+
     /// Keeps every call under way from being remembered.
     pub fn spoil(&mut self) {
         self.spoiled_since = Some(0);
@@ -69,146 +72,34 @@ impl Memo {
             self.results.remove(&call);
         }
     }
-}
 
-impl Machine<'_> {
-    /// The result of `call`, which runs the template `name`, unless it is known already.
-    pub fn remembered(&mut self, name: &Str, argument: &Value, call: impl FnOnce(&mut Self) -> Value) -> Value {
-        let (mut print, mut held) = (Fingerprint::default(), Vec::new());
-        self.memo.now += 1;
-        let rank = (self.guard != LIVE).then(|| self.ledger.rank(self.guard));
-        let is_near_enough = |known: &&Remembered| rank.is_some() && (known.rank <= rank || rank > Some(0));
-        let alike = self.memo.costly.get(name).filter(|_| self.watched == NO_PATH);
-        let outline = alike.and_then(|_| Some((likeness(argument)?, self.circumstances())));
-        if let Some(known) = alike.zip(outline).and_then(|(alike, outline)| alike.get(&outline)).filter(is_near_enough)
-        {
-            return known.result.clone();
-        }
-        let is_told =
-            self.watched == NO_PATH && !self.memo.is_suspended && self.fingerprint(argument, &mut print, &mut held);
-        print.words.push(self.circumstances());
-        let key = (name.clone(), print.words);
-        let serves =
-            |known: &&Remembered| is_told && (known.rank <= rank || (known.is_costly && is_near_enough(known)));
-        if let Some(known) = self.memo.results.get(&key).filter(serves) {
-            return known.result.clone();
-        }
-
-        self.pay(16 + key.1.len() / 2 + held.len());
-        let (began, spent, outer) = (self.memo.now, self.spent(), self.memo.spoiled_since.take());
-        self.memo.now += 1;
-        let result = call(self);
-        let (inner, mut after) = (self.memo.spoiled_since, Fingerprint::default());
-        self.memo.spoiled_since = inner.into_iter().chain(outer).min();
-        let known =
-            Remembered { result: result.clone(), rank, is_costly: self.spent() - spent > COSTLY_STEPS, _held: held };
-        if known.is_costly {
-            let outline = outline.or_else(|| Some((likeness(argument)?, self.circumstances())));
-            self.memo.costly.entry(name.clone()).or_default().extend(outline.map(|outline| (outline, known.clone())));
-        }
-        let is_pure = is_told && !self.memo.is_suspended && inner.is_none_or(|moment| moment > began);
-        let is_kept = is_pure && self.memo.log.len() < MOST_RESULTS;
-        if is_kept && self.fingerprint(argument, &mut after, &mut Vec::new()) && after.words == key.1[..key.1.len() - 1]
-        {
-            self.memo.log.push((self.memo.now, key.clone()));
-            self.memo.results.insert(key, known);
-        }
-        result
+    pub fn answer(&self, question: &Question) -> Option<&Remembered> {
+        self.results.get(question)
     }
 
-    /// What decides how a call's uses count, beside the guard.
-    fn circumstances(&self) -> u64 {
-        u64::from(self.swept) << 1 | u64::from(self.doubt != LIVE)
+    pub fn costly_calls(&self, name: &Str) -> Option<&FxHashMap<Outline, Remembered>> {
+        self.costly.get(name)
     }
 
-    /// Whether the value is small enough to have one.
-    fn fingerprint(&mut self, value: &Value, print: &mut Fingerprint, held: &mut Vec<Value>) -> bool {
-        let words = &mut print.words;
-        if words.len() > 4 * LONGEST_PRINT {
-            return false;
-        }
-        words.extend([u64::from(value.path) << 32 | u64::from(value.flow), value.rivals.as_ref().map_or(0, address)]);
-        held.extend(value.rivals.is_some().then(|| value.clone()));
-        let mut by_address = |tag: u64, address: u64| {
-            held.push(value.clone());
-            [tag, address]
-        };
-        let own = match &value.data {
-            Data::Nil => [0, 0],
-            Data::Bool(flag) => [1, u64::from(*flag)],
-            Data::Int(number) => [2, *number as u64],
-            Data::Int64(number) => [3, *number as u64],
-            Data::Float(number) => [4, number.to_bits()],
-            Data::Str(text) if text.len() > 64 => by_address(5, text.as_ptr() as u64),
-            Data::Str(text) => {
-                words.push(6);
-                push_text(words, text);
-                return true;
-            }
-            Data::Text(text) => by_address(7, address(text)),
-            Data::Files(files) => by_address(8, address(files)),
-            Data::Object(object) => by_address(9, address(object)),
-            Data::Map(map) if value.data.is_frozen() => by_address(23, address(map)),
-            Data::List(items, _) if items.len() > MOST_MEMBERS => {
-                self.pin(value);
-                by_address(22, address(items))
-            }
-            Data::List(items, kind) => {
-                words.extend([10 + *kind as u64, items.len() as u64]);
-                return items
-                    .iter()
-                    .all(|item| print.words.len() < LONGEST_PRINT && self.fingerprint(item, print, held));
-            }
-            Data::Map(cell) => {
-                let is_small = |map: &Map| {
-                    map.pinned_at.is_none()
-                        && map.entries.len() <= MOST_MEMBERS
-                        && map.merged.is_empty()
-                        && map.ghosts.is_empty()
-                        && value.path == NO_PATH
-                        && !map.is_context
-                };
-                if is_small(&cell.borrow()) {
-                    let map = cell.borrow();
-                    words.extend([20, map.entries.len() as u64, u64::from(map.shape)]);
-                    return map.entries.iter().all(|(key, entry)| {
-                        push_text(&mut print.words, key);
-                        print.words.len() < LONGEST_PRINT && self.fingerprint(entry, print, held)
-                    });
-                }
-                self.pin(value);
-                by_address(21, address(cell))
-            }
-        };
-        words.extend(own);
-        true
+    pub fn begin(&mut self) -> Pending {
+        let pending = Pending { began: self.now, outer_spoiled_since: self.spoiled_since.take() };
+        self.tick();
+        pending
     }
 
-    /// Makes a change to this value, or to any map inside it, forget the results from now on.
-    pub fn pin(&mut self, value: &Value) {
-        let now = self.memo.now;
-        let mut pin_member = |member: &Value| {
-            if member.is_container() && !member.data.is_frozen() {
-                self.descend(|this| this.pin(member));
-            }
-        };
-        match &value.data {
-            Data::List(items, _) => items.iter().for_each(pin_member),
-            Data::Map(map) if map.borrow().pinned_at.is_none() => {
-                map.borrow_mut().pinned_at = Some(now);
-                map.borrow().entries.values().for_each(&mut pin_member);
-            }
-            _ => {}
-        }
+    /// Says whether the call's result may be kept: it rests on the argument alone, and there is room.
+    pub fn end(&mut self, pending: Pending) -> bool {
+        let inner = self.spoiled_since;
+        self.spoiled_since = inner.into_iter().chain(pending.outer_spoiled_since).min();
+        !self.is_suspended && inner.is_none_or(|moment| moment > pending.began) && self.log.len() < MOST_RESULTS
     }
-}
 
-fn address<T>(shared: &Rc<T>) -> u64 {
-    Rc::as_ptr(shared) as u64
-}
+    pub fn keep(&mut self, question: Question, known: Remembered) {
+        self.log.push((self.now, question.clone()));
+        self.results.insert(question, known);
+    }
 
-fn push_text(words: &mut Vec<u64>, text: &str) {
-    words.push(text.len() as u64);
-    words
-        .extend(text.as_bytes().chunks(8).map(|chunk| chunk.iter().fold(0, |word, byte| word << 8 | u64::from(*byte))));
+    pub fn keep_costly(&mut self, name: &Str, outline: Outline, known: Remembered) {
+        self.costly.entry(name.clone()).or_default().insert(outline, known);
+    }
 }

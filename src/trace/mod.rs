@@ -4,6 +4,7 @@ mod budget;
 mod calls;
 mod charts;
 mod context;
+mod control;
 mod copies;
 mod decode;
 mod discard;
@@ -13,7 +14,9 @@ mod encode;
 mod expressions;
 mod fault;
 mod functions;
+mod heap;
 mod idle;
+mod incidents;
 mod layout;
 mod ledger;
 mod library;
@@ -23,15 +26,18 @@ mod loops;
 mod machine;
 mod members;
 mod memo;
+mod metering;
 mod notes;
 mod origins;
 mod paths;
 mod printing;
+mod recall;
 pub mod standalone;
 mod statements;
 mod sweeps;
 mod text;
 mod value;
+mod watch;
 
 use std::sync::Arc;
 
@@ -39,15 +45,16 @@ use rustc_hash::FxHashMap;
 
 pub use self::charts::trace;
 pub(crate) use self::charts::{Wanted, trace_with};
+pub(crate) use self::control::Held;
 pub(crate) use self::fault::{Fault, FaultKind};
+pub use self::incidents::Problem;
 pub(crate) use self::layout::{Layout, Piece};
 pub(crate) use self::ledger::Test;
 pub use self::ledger::{Cause, FlowId, Guard, GuardId, LIVE, Ledger, Taint};
-pub(crate) use self::machine::Held;
-pub use self::machine::{Problem, Reading};
 pub use self::paths::{Dormant, NO_PATH, PathId, PathNode, Paths, ROOT, Site, Uses};
 pub(crate) use self::text::Kept;
 pub use self::text::{Form, Span, Text};
+pub use self::watch::Reading;
 
 use crate::source::{Place, Source};
 
@@ -65,9 +72,8 @@ pub struct Trace {
     pub fallbacks: FxHashMap<PathId, String>,
     pub readings: Vec<Reading>,
     files: Vec<Arc<Source>>,
-    fault: Option<Fault>,
-    is_cut_short: bool,
-    branches_on_chance: bool,
+    incidents: incidents::Incidents,
+    has_missed_readings: bool,
     notes: notes::Notes,
     /// Each template's text with its notes, if they were wanted.
     noted: Vec<Output>,
@@ -98,17 +104,22 @@ impl Trace {
 
     /// What lies behind [`Self::failure`].
     pub(crate) fn fault(&self) -> Option<&Fault> {
-        self.fault.as_ref()
+        self.incidents.fault()
     }
 
     /// The limit that kept some code from being followed.
     pub(crate) fn limit(&self) -> Option<&Problem> {
-        self.gap.as_ref().filter(|_| self.is_cut_short)
+        self.gap.as_ref().filter(|_| self.incidents.is_cut_short())
     }
 
     /// Whether something random decides which code runs, so that two renders may differ anywhere.
     pub(crate) fn branches_on_chance(&self) -> bool {
-        self.branches_on_chance
+        self.incidents.branches_on_chance()
+    }
+
+    /// Whether a limit has left [`Self::readings`] incomplete.
+    pub(crate) fn has_missed_readings(&self) -> bool {
+        self.has_missed_readings
     }
 
     pub fn paths(&self) -> &Paths {

@@ -4,8 +4,8 @@
 
 use std::ops::Range;
 
+use super::control::Held;
 use super::ledger::{FlowId, GuardId, NO_FLOW};
-use super::machine::Held;
 use super::paths::{NO_PATH, PathId, Site};
 use super::text::{Form, Span, Text};
 

@@ -1,4 +1,4 @@
-//! How origins pass from a value, and from its rivals, to what is computed from it.
+//! How origins pass from a value, and from its alternatives, to what is computed from it.
 
 use std::rc::Rc;
 
@@ -6,23 +6,23 @@ use super::ledger::{Flow, FlowId, GuardId, LIVE, NO_FLOW, Sink, Taint};
 use super::machine::Machine;
 use super::paths::{NO_PATH, Uses};
 use super::text::{Form, Span};
-use super::value::{Data, Rival, Value};
+use super::value::{Alternative, Data, Value};
 
-/// Rivals kept for one value. Further ones count as if all of them were read.
-const MOST_RIVALS: usize = 48;
+/// Alternatives kept for one value. Further ones count as if all of them were read.
+const MOST_ALTERNATIVES: usize = 48;
 
-/// Items of a list that a rival's are compared with.
+/// Items of a list that an alternative's are compared with.
 const MOST_COMPARED: usize = 256;
 
 impl Machine<'_> {
-    /// The flow of one use of a value and of its rivals, leaving aside what is inside it.
+    /// The flow of one use of a value and of its alternatives, leaving aside what is inside it.
     pub fn aspect(&mut self, value: &Value, uses: Uses) -> FlowId {
         let mut flow = self.using(value.path, uses);
         self.add_flow(&mut flow, value.flow);
-        for rival in self.all_rivals(value, uses.any(Uses::TRUTH | Uses::MEMBERS)) {
-            let own = self.using(rival.value.path, uses);
-            let inner = self.ledger.both(own, rival.value.flow);
-            let guarded = self.ledger.guarded(inner, rival.guard);
+        for alternative in self.all_alternatives(value, uses.any(Uses::TRUTH | Uses::MEMBERS)) {
+            let own = self.using(alternative.value.path, uses);
+            let inner = self.ledger.both(own, alternative.value.flow);
+            let guarded = self.ledger.guarded(inner, alternative.guard);
             self.add_flow(&mut flow, guarded);
         }
         if uses.any(Uses::TRUTH | Uses::MEMBERS) {
@@ -41,12 +41,12 @@ impl Machine<'_> {
         flow
     }
 
-    pub fn all_rivals(&self, value: &Value, with_merged: bool) -> Vec<Rival> {
-        let mut rivals = value.rivals().to_vec();
+    pub fn all_alternatives(&self, value: &Value, with_merged: bool) -> Vec<Alternative> {
+        let mut alternatives = value.alternatives().to_vec();
         if let Some(map) = value.as_map().filter(|_| with_merged) {
-            rivals.extend_from_slice(&map.borrow().merged);
+            alternatives.extend_from_slice(&map.borrow().merged);
         }
-        rivals
+        alternatives
     }
 
     /// What a value's emptiness depends on. A random string is never empty.
@@ -90,7 +90,7 @@ impl Machine<'_> {
         let mut others = Vec::new();
         for span in spans {
             if is_plain(self, span) {
-                self.ledger.mark(span.path, span_uses(span), span.site, self.counting_guard());
+                self.ledger.mark(span.path, span_uses(span), span.site, self.control.counting_guard());
                 self.enter_at(span.flow, sink);
             } else {
                 others.push(*span);
@@ -112,14 +112,14 @@ impl Machine<'_> {
         })
     }
 
-    /// `of_hole` says how a hole is used: as a scalar, or as a tree.
-    fn content_as(&mut self, value: &Value, of_hole: Uses) -> FlowId {
+    /// `of_absent` says how an absent value is used: as a scalar, or as a tree.
+    fn content_as(&mut self, value: &Value, of_absent: Uses) -> FlowId {
         let uses = match value.data {
-            Data::Nil => of_hole,
+            Data::Nil => of_absent,
             _ if value.is_container() => Uses::WHOLE,
             _ => Uses::CONTENT,
         };
-        let (own, around) = (self.using(value.path, uses), self.surroundings(value, of_hole));
+        let (own, around) = (self.using(value.path, uses), self.surroundings(value, of_absent));
         let inside = self.inside(value);
         let flow = self.ledger.both(own, around);
         let flow = self.ledger.both(flow, inside);
@@ -138,69 +138,71 @@ impl Machine<'_> {
             Data::Map(map) => Rc::as_ptr(map) as usize,
             _ => return NO_FLOW,
         };
-        if let Some((_, flow)) = self.insides.get(&address) {
-            return *flow;
+        if let Some(flow) = self.heap.inside(address) {
+            return flow;
         }
         let flow = match &value.data {
             Data::Map(map) => map.borrow().entries.values().fold(NO_FLOW, |flow, entry| member(self, flow, entry)),
             _ => value.items().iter().fold(NO_FLOW, |flow, item| member(self, flow, item)),
         };
-        self.insides.insert(address, (value.data.clone(), flow));
+        self.heap.remember_inside(address, value.data.clone(), flow);
         flow
     }
 
     /// What a value's content depends on, beside its own path and its members.
-    pub fn surroundings(&mut self, value: &Value, of_hole: Uses) -> FlowId {
+    pub fn surroundings(&mut self, value: &Value, of_absent: Uses) -> FlowId {
         let mut flow = self.ledger.derived(value.flow);
-        let of_hole = if value.is_container() { Uses::WHOLE } else { of_hole };
-        for rival in self.all_rivals(value, true) {
-            let inner = self.descend(|this| this.content_as(&rival.value, of_hole)).unwrap_or(NO_FLOW);
-            let guarded = self.ledger.guarded(inner, rival.guard);
+        let of_absent = if value.is_container() { Uses::WHOLE } else { of_absent };
+        for alternative in self.all_alternatives(value, true) {
+            let inner = self.descend(|this| this.content_as(&alternative.value, of_absent)).unwrap_or(NO_FLOW);
+            let guarded = self.ledger.guarded(inner, alternative.guard);
             self.add_flow(&mut flow, guarded);
         }
         if let Some(map) = value.as_map() {
             self.add_flow(&mut flow, map.borrow().shape);
-            for ghost in map.borrow().ghosts.values() {
-                let inner = self.descend(|this| this.content_as(ghost, Uses::WHOLE)).unwrap_or(NO_FLOW);
+            for dormant_key in map.borrow().dormant_keys.values() {
+                let inner = self.descend(|this| this.content_as(dormant_key, Uses::WHOLE)).unwrap_or(NO_FLOW);
                 self.add_flow(&mut flow, inner);
             }
         }
         flow
     }
 
-    /// Records that `rival` would stand in the place of `value`, but for the guard.
-    pub fn add_rival(&mut self, value: &mut Value, rival: &Value, guard: GuardId) {
-        let bare = Value { rivals: None, ..rival.clone() };
-        let further =
-            rival.rivals().iter().map(|next| Rival { guard: self.ledger.stronger(guard, next.guard), ..next.clone() });
-        for mut rival in std::iter::once(Rival { value: bare, guard }).chain(further).collect::<Vec<_>>() {
-            if !(self.spend(1 + value.rivals().len() / 8) && self.pay(value.rivals().len())) {
+    /// Records that `alternative` would stand in the place of `value`, but for the guard.
+    pub fn add_alternative(&mut self, value: &mut Value, alternative: &Value, guard: GuardId) {
+        let bare = Value { alternatives: None, ..alternative.clone() };
+        let further = alternative
+            .alternatives()
+            .iter()
+            .map(|next| Alternative { guard: self.ledger.stronger(guard, next.guard), ..next.clone() });
+        for mut alternative in std::iter::once(Alternative { value: bare, guard }).chain(further).collect::<Vec<_>>() {
+            if !(self.spend(1 + value.alternatives().len() / 8) && self.pay(value.alternatives().len())) {
                 return;
             }
             // A list that grows by `append` would otherwise keep each of its earlier states.
-            if let (Data::List(theirs, kind), NO_PATH) = (&rival.value.data, rival.value.path) {
-                let lists = || std::iter::once(&*value).chain(value.rivals().iter().map(|known| &known.value));
+            if let (Data::List(theirs, kind), NO_PATH) = (&alternative.value.data, alternative.value.path) {
+                let lists = || std::iter::once(&*value).chain(value.alternatives().iter().map(|known| &known.value));
                 let is_new = |item: &&Value| {
                     !lists().flat_map(Value::items).take(MOST_COMPARED).any(|known| known.is_same(item))
                 };
                 let new: Vec<Value> = theirs.iter().filter(is_new).cloned().collect();
                 self.spend(theirs.len());
                 self.pay(new.len());
-                rival.value.data = if new.is_empty() { Data::Nil } else { Data::List(Rc::new(new), *kind) };
+                alternative.value.data = if new.is_empty() { Data::Nil } else { Data::List(Rc::new(new), *kind) };
             }
-            let has_parts = rival.value.path != NO_PATH || rival.value.is_container();
-            let is_known =
-                value.is_same(&rival.value) || value.rivals().iter().any(|known| known.value.is_same(&rival.value));
-            if has_parts && !is_known && value.rivals().len() < MOST_RIVALS {
-                Rc::make_mut(value.rivals.get_or_insert_default()).push(rival);
+            let has_parts = alternative.value.path != NO_PATH || alternative.value.is_container();
+            let is_known = value.is_same(&alternative.value)
+                || value.alternatives().iter().any(|known| known.value.is_same(&alternative.value));
+            if has_parts && !is_known && value.alternatives().len() < MOST_ALTERNATIVES {
+                Rc::make_mut(value.alternatives.get_or_insert_default()).push(alternative);
                 continue;
             }
             let flow = match is_known {
-                true if rival.value.flow == value.flow => continue,
-                true => rival.value.flow,
-                false => self.content_as(&rival.value, Uses::WHOLE),
+                true if alternative.value.flow == value.flow => continue,
+                true => alternative.value.flow,
+                false => self.content_as(&alternative.value, Uses::WHOLE),
             };
-            let guarded = self.ledger.guarded(flow, rival.guard);
+            let guarded = self.ledger.guarded(flow, alternative.guard);
             self.add_flow(&mut value.flow, guarded);
         }
     }
@@ -209,7 +211,11 @@ impl Machine<'_> {
     pub fn add_source(&mut self, value: &mut Value, source: &Value) {
         let flow = self.ledger.derived(source.flow);
         self.add_flow(&mut value.flow, flow);
-        self.add_rival(value, &Value { rivals: source.rivals.clone(), ..Value::hole(source.path) }, LIVE);
+        self.add_alternative(
+            value,
+            &Value { alternatives: source.alternatives.clone(), ..Value::absent(source.path) },
+            LIVE,
+        );
     }
 }
 

@@ -1,14 +1,14 @@
 //! The tree of every path that the values hold or the templates look for, with how each was used.
 
-use std::ops::BitOr;
-
+use bitflags::bitflags;
 use rustc_hash::FxHashMap;
 
-use super::ledger::GuardId;
 use crate::path::{Key, KeyPath};
 use crate::source::Str;
 
 pub type PathId = u32;
+/// An index into the ledger's guards.
+pub type GuardId = u32;
 
 /// The path of a value that is not from `.Values`.
 pub const NO_PATH: PathId = 0;
@@ -26,55 +26,48 @@ pub struct Site {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Uses(u16);
 
-impl Uses {
-    pub const NONE: Self = Self(0);
-    /// What a scalar says.
-    pub const CONTENT: Self = Self(1);
-    /// A map or list, with whatever is in it.
-    pub const WHOLE: Self = Self(1 << 1);
-    /// Whether it is empty.
-    pub const TRUTH: Self = Self(1 << 2);
-    /// Whether its key exists.
-    pub const PRESENCE: Self = Self(1 << 3);
-    /// Its type.
-    pub const KIND: Self = Self(1 << 4);
-    /// Which keys or how many items it has.
-    pub const KEYS: Self = Self(1 << 5);
-    /// Its content, but only as part of a checksum.
-    pub const HASHED: Self = Self(1 << 6);
-    /// The render would fail if it were absent.
-    pub const NEEDED: Self = Self(1 << 7);
-    /// It is `false` or `0`, and a fallback took its place.
-    pub const SWALLOWED: Self = Self(1 << 8);
-    /// It went through `tpl`.
-    pub const TEMPLATED: Self = Self(1 << 9);
-    /// It is a scalar, and the template failed on it, wanting a map or list.
-    pub const WRONG_SHAPE: Self = Self(1 << 10);
-
-    /// A loop goes over it. Each member whose turn did something is marked as present.
-    pub const LOOPED: Self = Self(1 << 11);
-
-    /// The template failed on it, wanting a string.
-    pub const NOT_TEXT: Self = Self(1 << 12);
-
-    /// The uses that make a value count.
-    pub const EFFECT: Self = Self(0x7f | Self::LOOPED.0);
-    /// The uses of a map that takes keys of any name.
-    pub const MEMBERS: Self = Self(Self::KEYS.0 | Self::LOOPED.0);
-    /// The uses that take in everything beneath.
-    pub const DEEP: Self = Self(Self::CONTENT.0 | Self::WHOLE.0);
-
-    /// Whether it shares any use with `other`.
-    pub fn any(self, other: Self) -> bool {
-        self.0 & other.0 != 0
+bitflags! {
+    impl Uses: u16 {
+        const NONE = 0;
+        /// What a scalar says.
+        const CONTENT = 1;
+        /// A map or list, with whatever is in it.
+        const WHOLE = 1 << 1;
+        /// Whether it is empty.
+        const TRUTH = 1 << 2;
+        /// Whether its key exists.
+        const PRESENCE = 1 << 3;
+        /// Its type.
+        const KIND = 1 << 4;
+        /// Which keys or how many items it has.
+        const KEYS = 1 << 5;
+        /// Its content, but only as part of a checksum.
+        const HASHED = 1 << 6;
+        /// The render would fail if it were absent.
+        const NEEDED = 1 << 7;
+        /// It is `false` or `0`, and a fallback took its place.
+        const SWALLOWED = 1 << 8;
+        /// It went through `tpl`.
+        const TEMPLATED = 1 << 9;
+        /// It is a scalar, and the template failed on it, wanting a map or list.
+        const WRONG_SHAPE = 1 << 10;
+        /// A loop goes over it. Each member whose turn did something is marked as present.
+        const LOOPED = 1 << 11;
+        /// The template failed on it, wanting a string.
+        const NOT_TEXT = 1 << 12;
+        /// The uses that make a value count.
+        const EFFECT = 0x7f | Self::LOOPED.bits();
+        /// The uses of a map that takes keys of any name.
+        const MEMBERS = Self::KEYS.bits() | Self::LOOPED.bits();
+        /// The uses that take in everything beneath.
+        const DEEP = Self::CONTENT.bits() | Self::WHOLE.bits();
     }
 }
 
-impl BitOr for Uses {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+impl Uses {
+    /// Whether it shares any flag with `other`.
+    pub fn any(self, other: Self) -> bool {
+        self.intersects(other)
     }
 }
 

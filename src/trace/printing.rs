@@ -73,7 +73,7 @@ impl Machine<'_> {
     /// Covers the text from `start` on, unless nothing about it is worth knowing.
     pub fn add_span(&mut self, out: &mut Text, start: u32, path: PathId, flow: FlowId, form: Form) {
         if path != NO_PATH || self.ledger.has_uses(flow) || self.ledger.taint(flow) != Taint::NONE {
-            out.spans.push(Span { start, end: out.text.len() as u32, path, flow, form, site: self.site });
+            out.spans.push(Span { start, end: out.text.len() as u32, path, flow, form, site: self.control.site() });
             self.pay(1);
         }
     }

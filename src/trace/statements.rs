@@ -1,7 +1,8 @@
 //! Runs a template's statements.
 
-use super::ledger::{Cause, FlowId, GuardId, LIVE, NO_FLOW, Sink, Taint};
-use super::machine::{Held, Machine};
+use super::control::Held;
+use super::ledger::{Cause, FlowId, GuardId, NO_FLOW, Sink, Taint};
+use super::machine::Machine;
 use super::notes::Note;
 use super::paths::{Site, Uses};
 use super::text::{Kept, NO_VALUE, Text};
@@ -23,7 +24,7 @@ pub struct Frame<'t> {
     /// The old values of the variables that dormant code assigned.
     pub assigned: Vec<(usize, Value)>,
     /// How many conditions had held when it began.
-    passed_before: usize,
+    held_before: usize,
     /// The outermost variable that running code has assigned in the current turn of a loop.
     pub lowest_assigned: usize,
 }
@@ -44,20 +45,20 @@ impl Machine<'_> {
             kept: Vec::new(),
             muted: false,
             assigned: Vec::new(),
-            passed_before: self.passed.len(),
+            held_before: self.control.held().len(),
             lowest_assigned: usize::MAX,
         };
         self.pay(template.slots);
         frame.variables[0] = dot.clone();
-        let site = self.site;
+        let site = self.control.site();
         self.block(&mut frame, &template.body, dot);
-        self.site = site;
+        self.control.move_to(site);
         frame
     }
 
     pub fn move_to(&mut self, frame: &Frame<'_>, span: Span) {
         if let Some(file) = frame.file {
-            self.site = Site { file, start: span.start, end: span.end };
+            self.control.move_to(Site { file, start: span.start, end: span.end });
         }
     }
 
@@ -111,8 +112,8 @@ impl Machine<'_> {
                 let output = self.include(name, &argument);
                 self.print(frame, &output);
             }
-            Statement::Break => return Signal::Break(self.control(frame)),
-            Statement::Continue => return Signal::Continue(self.control(frame)),
+            Statement::Break => return Signal::Break(self.innermost_condition(frame)),
+            Statement::Continue => return Signal::Continue(self.innermost_condition(frame)),
         }
         if frame.out.text.len() > STRING_BYTES {
             self.afford(frame.out.text.len());
@@ -135,7 +136,7 @@ impl Machine<'_> {
                 return;
             }
         } else {
-            self.decided = self.ledger.both(self.decided, value.flow);
+            self.add_decision(value.flow);
         }
         let start = frame.out.text.len();
         match value.data {
@@ -144,58 +145,62 @@ impl Machine<'_> {
         }
         if self.notes.is_some() {
             let flow = self.content(value);
-            self.note(&mut frame.out, start, Note::Action(self.site, flow));
+            self.note(&mut frame.out, start, Note::Action(self.control.site(), flow));
         }
     }
 
     /// Begins a block that runs because a condition holds. Gives where its output starts.
     pub fn hold(&mut self, frame: &Frame<'_>, site: Site, why: FlowId, is_loop: bool) -> usize {
-        self.passed.push(Held { site, why, is_loop });
+        self.control.hold(Held { site, why, is_loop });
         frame.out.text.len()
     }
 
     /// Ends that block.
     pub fn release(&mut self, frame: &mut Frame<'_>, start: usize) {
-        if let Some(held) = self.passed.pop().filter(|_| frame.out.text.len() > start) {
+        if let Some(held) = self.control.release().filter(|_| frame.out.text.len() > start) {
             self.note(&mut frame.out, start, Note::Held(held));
         }
     }
 
     /// The innermost condition that held in this template.
-    pub fn control(&self, frame: &Frame<'_>) -> FlowId {
-        self.passed[frame.passed_before..].last().map_or(NO_FLOW, |passed| passed.why)
+    pub fn innermost_condition(&self, frame: &Frame<'_>) -> FlowId {
+        self.control.held()[frame.held_before..].last().map_or(NO_FLOW, |held| held.why)
     }
 
     /// Whether the innermost block is an `if` or `with` that other values or another cluster would skip.
     pub fn is_optional(&self, frame: &Frame<'_>) -> bool {
         let varies = |why: FlowId| self.ledger.has_uses(why) || self.ledger.taint(why) != Taint::NONE;
-        self.passed[frame.passed_before..].last().is_some_and(|passed| !passed.is_loop && varies(passed.why))
+        self.control.held()[frame.held_before..].last().is_some_and(|held| !held.is_loop && varies(held.why))
     }
 
     /// Lets a decision count, and gives the guard of whatever it rules out.
     pub fn decide(&mut self, why: FlowId) -> GuardId {
         self.enter(why);
         self.note_chance(why);
-        self.decided = self.ledger.both(self.decided, why);
+        self.add_decision(why);
         self.inner_guard(Cause::Branch, why)
+    }
+
+    fn add_decision(&mut self, why: FlowId) {
+        self.control.set_decided(self.ledger.both(self.control.decided(), why));
     }
 
     fn branch(&mut self, frame: &mut Frame<'_>, branch: &Branch, dot: &Value, moves_dot: bool) -> Signal {
         let value = self.pipeline(frame, &branch.test, dot);
         let why = self.truth(&value);
-        let (guard, site) = (self.decide(why), self.site);
+        let (guard, site) = (self.decide(why), self.control.site());
         let first = (&branch.body, if moves_dot { &value } else { dot });
         let second = (&branch.otherwise, dot);
         let (taken, other) = if value.is_true() { (first, second) } else { (second, first) };
         let effects = self.walk(frame, guard, other.0, other.1);
         let start = self.hold(frame, site, why, false);
-        let (is_guess, outer, spans) = (self.is_guess(why), self.doubt, frame.out.spans.len());
+        let (is_guess, outer, spans) = (self.is_guess(why), self.control.doubt(), frame.out.spans.len());
         if is_guess {
-            self.doubt = guard;
+            self.control.set_doubt(guard);
         }
         let signal = self.block(frame, taken.0, taken.1);
         if is_guess {
-            self.doubt = outer;
+            self.control.set_doubt(outer);
             self.doubt_spans(&mut frame.out.spans[spans..], guard);
         }
         self.release(frame, start);
@@ -205,7 +210,7 @@ impl Machine<'_> {
 
     pub fn assign(&mut self, frame: &mut Frame<'_>, slot: usize, value: Value, is_declared: bool) {
         let old = std::mem::replace(&mut frame.variables[slot], value);
-        if is_declared && self.guard != LIVE {
+        if is_declared && !self.control.is_live() {
             self.pay(2);
             frame.assigned.push((slot, old));
         }

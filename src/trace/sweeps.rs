@@ -12,8 +12,8 @@ impl Machine<'_> {
     /// The path of the chart's values that a map is, or that were merged into it.
     pub fn root_in(&self, value: &Value) -> Option<PathId> {
         let map = value.as_map()?.borrow();
-        let merged = map.merged.iter().filter(|rival| rival.guard == LIVE || self.guard != LIVE);
-        let mut paths = std::iter::once(value.path).chain(merged.map(|rival| rival.value.path));
+        let merged = map.merged.iter().filter(|alternative| alternative.guard == LIVE || !self.control.is_live());
+        let mut paths = std::iter::once(value.path).chain(merged.map(|alternative| alternative.value.path));
         paths.find(|&path| self.ledger.paths.reach(path).is_root)
     }
 
@@ -36,7 +36,7 @@ impl Machine<'_> {
 
     /// Whether `path` is at or beneath the value on which a sweep has its turn.
     pub fn is_in_turn(&self, path: PathId) -> bool {
-        self.swept != NO_PATH && self.ledger.paths.upward(path).any(|id| id == self.swept)
+        self.control.swept() != NO_PATH && self.ledger.paths.upward(path).any(|id| id == self.control.swept())
     }
 
     /// The spans that each cover a record of all the values.

@@ -5,27 +5,29 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::ledger::{FlowId, GuardId, NO_FLOW};
-use super::memo::Moment;
 use super::paths::{NO_PATH, PathId};
 use super::text::Text;
 use crate::chart::Files;
 use crate::source::Str;
 use crate::sprig::{Object, Plain};
 
+/// Counts the calls that were begun.
+pub type Moment = u32;
+
 #[derive(Clone)]
 pub struct Value {
     pub data: Data,
-    /// Where in `.Values` it is, or would be if it is a hole.
+    /// Where in `.Values` it is, or would be if it is an absent value.
     pub path: PathId,
     /// What else it depends on.
     pub flow: FlowId,
-    pub rivals: Option<Rc<Vec<Rival>>>,
+    pub alternatives: Option<Rc<Vec<Alternative>>>,
 }
 
-/// A value that would stand in another's place but for a guard. With no guard, it is a hole that only says
-/// that the other was built from the map or list at its path. A rival has no rivals of its own.
+/// A value that would stand in another's place but for a guard. With no guard, it is an absent value that only says
+/// that the other was built from the map or list at its path. An alternative has no alternatives of its own.
 #[derive(Clone)]
-pub struct Rival {
+pub struct Alternative {
     pub value: Value,
     pub guard: GuardId,
 }
@@ -78,9 +80,9 @@ pub struct Map {
     /// What decided which keys it has.
     pub shape: FlowId,
     /// The maps that were merged into it, or would have been.
-    pub merged: Vec<Rival>,
-    /// Holes for the keys that other settings would give it.
-    pub ghosts: BTreeMap<Str, Value>,
+    pub merged: Vec<Alternative>,
+    /// Absent values for the keys that other settings would give it.
+    pub dormant_keys: BTreeMap<Str, Value>,
     /// Since when remembered calls may depend on it.
     pub pinned_at: Option<Moment>,
     /// Whether it is the dot with which a chart's templates start.
@@ -92,6 +94,14 @@ pub struct Map {
 }
 
 impl Map {
+    /// Sets or removes a key, and gives its old value.
+    pub fn put(&mut self, key: Str, value: Option<Value>) -> Option<Value> {
+        match value {
+            Some(value) => self.entries.insert(key, value),
+            None => self.entries.remove(&key),
+        }
+    }
+
     /// A new map with the same members.
     pub fn copy(&self) -> Self {
         Self { pinned_at: None, is_context: false, is_frozen: false, snapshot: None, ..self.clone() }
@@ -100,7 +110,7 @@ impl Map {
 
 impl From<Data> for Value {
     fn from(data: Data) -> Self {
-        Self { data, path: NO_PATH, flow: NO_FLOW, rivals: None }
+        Self { data, path: NO_PATH, flow: NO_FLOW, alternatives: None }
     }
 }
 
@@ -142,14 +152,14 @@ impl From<Plain> for Value {
 }
 
 impl Value {
-    pub const NIL: Self = Self::hole(NO_PATH);
+    pub const NIL: Self = Self::absent(NO_PATH);
 
-    pub const fn hole(path: PathId) -> Self {
-        Self { data: Data::Nil, path, flow: NO_FLOW, rivals: None }
+    pub const fn absent(path: PathId) -> Self {
+        Self { data: Data::Nil, path, flow: NO_FLOW, alternatives: None }
     }
 
     pub fn computed(data: Data, flow: FlowId) -> Self {
-        Self { data, path: NO_PATH, flow, rivals: None }
+        Self { data, path: NO_PATH, flow, alternatives: None }
     }
 
     pub fn list(items: Vec<Self>) -> Self {
@@ -193,8 +203,8 @@ impl Value {
         self.as_map().map_or_else(|| self.items().to_vec(), |map| map.borrow().entries.values().cloned().collect())
     }
 
-    pub fn rivals(&self) -> &[Rival] {
-        self.rivals.as_deref().map_or(&[], Vec::as_slice)
+    pub fn alternatives(&self) -> &[Alternative] {
+        self.alternatives.as_deref().map_or(&[], Vec::as_slice)
     }
 
     pub fn is_nil(&self) -> bool {

@@ -106,24 +106,25 @@ impl<'a> Judge<'a> {
     }
 
     fn judge(&self, id: LeafId) -> Option<Entry> {
-        let (leaf, landings) = (&self.merged.leaves[id], &self.merged.landings[id]);
+        let (leaf, read_paths) = (&self.merged.leaves[id], &self.merged.landings[id]);
         if let Some(loss) = &leaf.loss {
             let counts = !leaf.is_unknown() && (!loss.only_if_read || self.evidence.is_read(&leaf.path));
             let entry = Entry::new(id, leaf, Verdict::Overridden, &loss.reason).see("the winner", loss.winner.clone());
             return counts.then_some(entry);
         }
-        if let Some(site) = landings.iter().find_map(|path| self.evidence.effect(leaf, path)) {
-            let used = || Entry::new(id, leaf, Verdict::Used, "").see("used here", Some(self.cite_use(landings, site)));
-            return Some(self.left_to_notes(id, leaf, landings).unwrap_or_else(used));
+        if let Some(site) = read_paths.iter().find_map(|path| self.evidence.effect(leaf, path)) {
+            let used =
+                || Entry::new(id, leaf, Verdict::Used, "").see("used here", Some(self.cite_use(read_paths, site)));
+            return Some(self.left_to_notes(id, leaf, read_paths).unwrap_or_else(used));
         }
-        if !leaf.is_default && landings.iter().any(|path| self.is_required(path)) {
+        if !leaf.is_default && read_paths.iter().any(|path| self.is_required(path)) {
             return Some(Entry::new(id, leaf, Verdict::Used, "the chart's schema requires it"));
         }
         if let Some(gap) = &self.trace.gap {
             let message = format!("the trace could not follow the whole chart: {}", gap.message);
             return Some(Entry::new(id, leaf, Verdict::Unknown, message).see("here", Some(self.trace.place(gap.site))));
         }
-        if let Some(site) = landings
+        if let Some(site) = read_paths
             .iter()
             .find_map(|path| self.evidence.loop_around(path))
             .filter(|_| leaf.is_unknown() && leaf.list.is_none())
@@ -139,8 +140,8 @@ impl<'a> Judge<'a> {
         if leaf.list.is_some() && !self.evidence.is_field_of_read_item(&leaf.path) {
             return None;
         }
-        let inactive = self.inactive(id, leaf, landings).map(|(entry, is_guess)| {
-            let is_picked_by_cluster = entry.conditional && landings.iter().all(|path| self.is_only_picked(path));
+        let inactive = self.inactive(id, leaf, read_paths).map(|(entry, is_guess)| {
+            let is_picked_by_cluster = entry.conditional && read_paths.iter().all(|path| self.is_only_picked(path));
             (entry, is_guess || is_picked_by_cluster)
         });
         let is_guess = inactive.as_ref().is_some_and(|(_, is_guess)| *is_guess);

@@ -1,8 +1,8 @@
 //! Functions that test values or choose between them, and those that Helm's engine adds.
 
-use super::Tracked;
+use super::table::Tracked;
 use crate::trace::fault::FaultKind;
-use crate::trace::ledger::{Cause, Flow, FlowId, LIVE, NO_FLOW, Taint};
+use crate::trace::ledger::{Cause, Flow, FlowId, NO_FLOW, Taint};
 use crate::trace::machine::Machine;
 use crate::trace::paths::{NO_PATH, Uses};
 use crate::trace::value::{Data, Map, MapType, Value};
@@ -56,7 +56,7 @@ fn first_set(machine: &mut Machine<'_>, candidates: &[&Value]) -> Value {
             machine.swallow(candidate, &mut result);
         }
         let losers = if position < chosen { &candidates[position..=position] } else { &candidates[chosen + 1..] };
-        losers.iter().for_each(|loser| machine.add_rival(&mut result, loser, guard));
+        losers.iter().for_each(|loser| machine.add_alternative(&mut result, loser, guard));
     }
     result
 }
@@ -65,7 +65,7 @@ impl Machine<'_> {
     /// Notes that `fallback` stands in for a `false` or a `0`, which someone may have meant.
     pub(super) fn swallow(&mut self, empty: &Value, fallback: &mut Value) {
         let is_meant = matches!(empty.data, Data::Bool(_) | Data::Int64(_) | Data::Float(_)) && empty.path != NO_PATH;
-        if is_meant && fallback.is_true() && self.guard == LIVE {
+        if is_meant && fallback.is_true() && self.control.is_live() {
             self.fallbacks.insert(empty.path, fallback.clone());
             let flow = self.using(empty.path, Uses::SWALLOWED);
             self.add_flow(&mut fallback.flow, flow);
@@ -88,7 +88,7 @@ fn ternary(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
         machine.doubt_value(&mut result, guard);
     }
     machine.add_flow(&mut result.flow, why);
-    machine.add_rival(&mut result, other, guard);
+    machine.add_alternative(&mut result, other, guard);
     Some(result)
 }
 
@@ -133,8 +133,8 @@ fn required(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
 fn fail(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let flow = machine.content(arguments.first()?);
     machine.enter(flow);
-    let kept_out_by = machine.ledger.chain(machine.guard).into_iter().map(|guard| guard.why);
-    let conditions: Vec<FlowId> = kept_out_by.chain(machine.passed.iter().map(|held| held.why)).collect();
+    let kept_out_by = machine.ledger.chain(machine.control.guard()).into_iter().map(|guard| guard.why);
+    let conditions: Vec<FlowId> = kept_out_by.chain(machine.control.held().iter().map(|held| held.why)).collect();
     conditions.into_iter().for_each(|why| machine.ledger.decides_failure(why));
     machine.fail(FaultKind::Refused, arguments, || arguments[0].as_str().unwrap_or_default().to_owned());
     Some("".into())

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Tracked;
+use super::table::Tracked;
 use crate::limits::LIST_ITEMS;
 use crate::source::Str;
 use crate::sprig::{Object, Plain};

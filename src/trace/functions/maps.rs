@@ -1,12 +1,12 @@
 //! Functions that build maps, read them and change their keys.
 
-use super::Tracked;
+use super::table::Tracked;
 use crate::source::Str;
 use crate::trace::ledger::{Cause, Flow, FlowId, NO_FLOW, Taint};
 use crate::trace::machine::Machine;
 use crate::trace::members::Step;
 use crate::trace::paths::{NO_PATH, Uses};
-use crate::trace::value::{Data, Map, MapType, Rival, Value};
+use crate::trace::value::{Alternative, Data, Map, MapType, Value};
 
 pub fn find(name: &str) -> Option<Tracked> {
     Some(match name {
@@ -61,7 +61,7 @@ fn index(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     Some(value)
 }
 
-/// Whether a map has a key, with the member or its hole.
+/// Whether a map has a key, with the member or its absent value.
 fn lookup(machine: &mut Machine<'_>, map: &Value, key: &Value) -> (bool, Value) {
     let map = &machine.files_as_map(map.clone());
     let is_there = map.as_map().zip(key.as_str()).is_some_and(|(map, key)| map.borrow().entries.contains_key(key));
@@ -85,14 +85,14 @@ fn get_or(machine: &mut Machine<'_>, map: &Value, keys: &[Value], fallback: &Val
     let why = presence(machine, &found);
     let guard = machine.value_guard(Cause::Rival, why);
     if is_there {
-        machine.add_rival(&mut found, fallback, guard);
+        machine.add_alternative(&mut found, fallback, guard);
         return Some(found);
     }
-    // A constant fallback stands in the hole, so that what is done with it is known of the absent key.
+    // A constant fallback stands in the absent value, so that what is done with it is known of the absent key.
     let mut result =
         if fallback.path == NO_PATH { Value { path: found.path, ..fallback.clone() } } else { fallback.clone() };
     machine.add_flow(&mut result.flow, why);
-    machine.add_rival(&mut result, &found, guard);
+    machine.add_alternative(&mut result, &found, guard);
     Some(result)
 }
 
@@ -114,7 +114,7 @@ fn pluck(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
         machine.add_flow(&mut result.flow, why);
         if !is_there {
             let guard = machine.value_guard(Cause::Rival, why);
-            machine.add_rival(&mut result, &Value::list(vec![member.clone()]), guard);
+            machine.add_alternative(&mut result, &Value::list(vec![member.clone()]), guard);
         }
     }
     Some(result)
@@ -158,14 +158,14 @@ fn set(machine: &mut Machine<'_>, target: &Value, key: &Value, value: Option<&Va
         let stand_in = Value::map(MapType::Plain, value.map(|value| (key, value.clone())));
         return Some(Value { data: stand_in.data, ..target.clone() });
     };
-    let control = machine.passed.last().map_or(NO_FLOW, |passed| passed.why);
+    let control = machine.control.held().last().map_or(NO_FLOW, |held| held.why);
     let old = map.borrow().entries.get(&key).cloned();
-    let ghost = map.borrow().ghosts.get(&key).cloned();
+    let dormant_key = map.borrow().dormant_keys.get(&key).cloned();
     let mut value = value.cloned();
     if let Some(value) = &mut value {
         let (reason, guard) = (machine.ledger.reason(control), machine.value_guard(Cause::Overwritten, control));
         machine.add_flow(&mut value.flow, reason);
-        old.iter().chain(&ghost).for_each(|old| machine.add_rival(value, old, guard));
+        old.iter().chain(&dormant_key).for_each(|old| machine.add_alternative(value, old, guard));
     } else if let Some(old) = &old {
         machine.look(old.path);
     }
@@ -189,7 +189,7 @@ fn pick(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
         let (is_there, member) = lookup(machine, source, key);
         let why = presence(machine, &member);
         machine.add_flow(&mut map.shape, why);
-        if is_there { &mut map.entries } else { &mut map.ghosts }
+        if is_there { &mut map.entries } else { &mut map.dormant_keys }
             .insert(key.as_str().unwrap_or_default().into(), member);
     }
     Some(map.into())
@@ -205,7 +205,7 @@ fn omit(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
         let key = key_of(machine, key);
         machine.member(source, Step::Name(&key));
         map.entries.remove(&key);
-        map.ghosts.remove(&key);
+        map.dormant_keys.remove(&key);
     }
     rest_on_entries(machine, &mut map);
     Some(Value { data: Value::from(map).data, ..source.clone() })
@@ -222,13 +222,13 @@ fn rest_on_entries(machine: &mut Machine<'_>, map: &mut Map) {
 
 impl Map {
     /// Records a map that was merged into this one, or would have been.
-    pub(super) fn add_merged(&mut self, rival: Rival) {
-        let says_something = rival.value.path != NO_PATH || rival.value.is_container();
+    pub(super) fn add_merged(&mut self, alternative: Alternative) {
+        let says_something = alternative.value.path != NO_PATH || alternative.value.is_container();
         if says_something
             && self.merged.len() < 64
-            && self.merged.iter().all(|known| !known.value.is_same(&rival.value))
+            && self.merged.iter().all(|known| !known.value.is_same(&alternative.value))
         {
-            self.merged.push(rival);
+            self.merged.push(alternative);
         }
     }
 }

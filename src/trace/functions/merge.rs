@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use super::Tracked;
+use super::table::Tracked;
 use crate::trace::ledger::{Cause, LIVE};
 use crate::trace::machine::Machine;
 use crate::trace::paths::{NO_PATH, Uses};
-use crate::trace::value::{Map, Rival, Value};
+use crate::trace::value::{Alternative, Map, Value};
 
 pub fn find(name: &str) -> Option<Tracked> {
     Some(match name {
@@ -38,15 +38,16 @@ fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: 
         return;
     }
     machine.thaw_members(source);
-    let Map { entries, shape, merged, ghosts, .. } =
+    let Map { entries, shape, merged, dormant_keys, .. } =
         source.as_map().map(|map| map.borrow().clone()).unwrap_or_default();
     machine.touch(map);
-    let (carried, here) = (machine.ledger.derived(source.flow), machine.guard);
-    let own = Rival { value: Value::hole(source.path), guard: LIVE };
-    let is_other = |rival: &Rival| rival.value.as_map().is_none_or(|other| !Rc::ptr_eq(map, other));
-    for rival in std::iter::once(own).chain(source.rivals().iter().cloned()).chain(merged).filter(is_other) {
-        let guard = if rival.guard == LIVE { here } else { machine.ledger.stronger(here, rival.guard) };
-        map.borrow_mut().add_merged(Rival { guard, ..rival });
+    let (carried, here) = (machine.ledger.derived(source.flow), machine.control.guard());
+    let own = Alternative { value: Value::absent(source.path), guard: LIVE };
+    let is_other = |alternative: &Alternative| alternative.value.as_map().is_none_or(|other| !Rc::ptr_eq(map, other));
+    for alternative in std::iter::once(own).chain(source.alternatives().iter().cloned()).chain(merged).filter(is_other)
+    {
+        let guard = if alternative.guard == LIVE { here } else { machine.ledger.stronger(here, alternative.guard) };
+        map.borrow_mut().add_merged(Alternative { guard, ..alternative });
     }
     let mut added = machine.ledger.both(shape, carried);
     // A `dict` has its key even for an absent value, but the merged map does not.
@@ -57,13 +58,13 @@ fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: 
     let added = machine.ledger.guarded(added, here);
     let shape = machine.ledger.both(map.borrow().shape, added);
     map.borrow_mut().shape = shape;
-    for (key, ghost) in ghosts {
+    for (key, dormant_key) in dormant_keys {
         let held = map.borrow().entries.get(&key).cloned();
-        let mut value = held.clone().or_else(|| map.borrow().ghosts.get(&key).cloned()).unwrap_or(Value::NIL);
-        machine.add_rival(&mut value, &ghost, here);
+        let mut value = held.clone().or_else(|| map.borrow().dormant_keys.get(&key).cloned()).unwrap_or(Value::NIL);
+        machine.add_alternative(&mut value, &dormant_key, here);
         match held {
             Some(_) => machine.change(map, key, Some(value)),
-            None => drop(map.borrow_mut().ghosts.insert(key, value)),
+            None => drop(map.borrow_mut().dormant_keys.insert(key, value)),
         }
     }
     for (key, mut incoming) in entries {
@@ -73,7 +74,7 @@ fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: 
         let value = match held {
             // A null is not copied, so it only stands where the key would be.
             None if incoming.is_nil() && !overwrites => {
-                map.borrow_mut().ghosts.entry(key).or_insert(incoming);
+                map.borrow_mut().dormant_keys.entry(key).or_insert(incoming);
                 continue;
             }
             None => incoming,
@@ -90,7 +91,7 @@ fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: 
     }
 }
 
-/// The winner of two values for one key, with the loser as its rival.
+/// The winner of two values for one key, with the loser as its alternative.
 fn settle(machine: &mut Machine<'_>, held: Value, incoming: Value, overwrites: bool) -> Value {
     let why = if overwrites { machine.aspect(&incoming, Uses::PRESENCE) } else { machine.truth(&held) };
     let replaces = overwrites || (!held.is_true() && !incoming.is_nil());
@@ -100,6 +101,6 @@ fn settle(machine: &mut Machine<'_>, held: Value, incoming: Value, overwrites: b
     }
     let guard = machine.value_guard(Cause::Rival, why);
     machine.add_flow(&mut winner.flow, why);
-    machine.add_rival(&mut winner, &loser, guard);
+    machine.add_alternative(&mut winner, &loser, guard);
     winner
 }

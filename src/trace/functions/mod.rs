@@ -5,11 +5,10 @@ mod lists;
 mod maps;
 mod merge;
 mod strings;
+mod table;
 
-use std::cell::RefCell;
-
-use rustc_hash::FxHashMap;
-
+use self::table::Purpose;
+pub use self::table::{Function, Tracked, function};
 use super::budget::BYTES_PER_STEP;
 use super::fault::FaultKind;
 use super::ledger::{Flow, NO_FLOW, Taint};
@@ -19,54 +18,14 @@ use super::value::{Data, Value};
 use crate::limits::STRING_BYTES;
 use crate::sprig::{self, Plain};
 
-/// `None` means that the arguments do not fit, so that Helm would fail.
-pub type Tracked = fn(&mut Machine<'_>, &[Value]) -> Option<Value>;
-
-#[derive(Clone, Copy)]
-pub enum Function {
-    /// `and` and `or`, which evaluate their own operands.
-    Logic {
-        stops_at: bool,
-    },
-    Tracked(Tracked),
-    Plain(sprig::Function, Purpose),
+/// The number of one of Helm's functions.
+pub fn number(name: &str) -> Option<usize> {
+    table::number("helm", name, || find(name))
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
-    /// It takes nil, and never looks inside a map or list.
-    Equality,
-    Checksum,
-    /// It looks for something anywhere in a text.
-    Search,
-    Other,
-}
-
-/// Gives each function a number when a template first names it.
-pub struct Functions {
-    /// Functions that another tool has beside Helm's, or in their place.
-    extra: fn(&str) -> Option<Tracked>,
-    known: RefCell<(FxHashMap<String, usize>, Vec<Function>)>,
-}
-
-impl Functions {
-    pub fn new(extra: fn(&str) -> Option<Tracked>) -> Self {
-        Self { extra, known: RefCell::default() }
-    }
-
-    pub fn number(&self, name: &str) -> Option<usize> {
-        let (numbers, functions) = &mut *self.known.borrow_mut();
-        if let Some(&number) = numbers.get(name) {
-            return Some(number);
-        }
-        functions.push((self.extra)(name).map(Function::Tracked).or_else(|| find(name))?);
-        numbers.insert(name.to_owned(), functions.len() - 1);
-        Some(functions.len() - 1)
-    }
-
-    pub fn get(&self, number: usize) -> Function {
-        self.known.borrow().1[number]
-    }
+/// As [`number`], where a tool has functions of its `own` beside Helm's, or in their place.
+pub fn number_in(tool: &'static str, own: fn(&str) -> Option<Tracked>, name: &str) -> Option<usize> {
+    own(name).map_or_else(|| number(name), |function| table::number(tool, name, || Some(Function::Tracked(function))))
 }
 
 fn find(name: &str) -> Option<Function> {

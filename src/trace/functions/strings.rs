@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::{Tracked, lists};
+use super::lists;
+use super::table::Tracked;
 use crate::limits::STRING_BYTES;
 use crate::sprig::{self, Plain};
 use crate::trace::encode::Notation;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::marks;
+use super::marks::{self, unknown};
 use crate::input;
 use crate::source::Origin;
 use crate::trace::encode::Notation;
@@ -64,10 +64,6 @@ pub fn of_helmfile(name: &str) -> Option<Tracked> {
     })
 }
 
-pub fn unknown(machine: &mut Machine<'_>, _: &[Value]) -> Option<Value> {
-    Some(Value::computed(Data::Str("unknown".into()), machine.ledger.tainted(Taint::UNKNOWN)))
-}
-
 /// A function of one string. Its result is unknown if that string is, or if it gives none.
 fn derive(
     machine: &mut Machine<'_>,
@@ -85,7 +81,7 @@ fn variable(name: &str) -> Option<String> {
 }
 
 fn path(machine: &Machine<'_>, name: &str) -> PathBuf {
-    match machine.library.files.first().map(|file| &file.origin) {
+    match machine.library.files().first().map(|file| &file.origin) {
         Some(Origin::File(folder)) => folder.join(name),
         _ => name.into(),
     }

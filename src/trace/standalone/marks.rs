@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::functions::unknown;
+use crate::compiled::Numbering;
 use crate::template::{Branch, Parsed, Pipeline, Span as Range, Statement, Term};
-use crate::trace::functions::{Functions, Tracked};
+use crate::trace::functions::Tracked;
 use crate::trace::ledger::{NO_FLOW, Taint};
 use crate::trace::machine::Machine;
 use crate::trace::paths::{NO_PATH, Site};
@@ -22,32 +22,37 @@ pub fn find(name: &str) -> Option<Tracked> {
             Some(Data::Bool(m.ledger.taint(why).any(Taint::UNKNOWN)).into())
         },
         "%skipped" => |m, a| {
-            m.note_gap(String::new());
+            m.leave_unfollowed(String::new());
             unknown(m, a)
         },
         _ => return None,
     })
 }
 
-pub fn add(parsed: &mut Parsed, text: &str, functions: &Functions) {
+/// A result that cannot be known.
+pub fn unknown(machine: &mut Machine<'_>, _: &[Value]) -> Option<Value> {
+    Some(Value::computed(Data::Str("unknown".into()), machine.ledger.tainted(Taint::UNKNOWN)))
+}
+
+pub fn add(parsed: &mut Parsed, text: &str, numbering: Numbering) {
     let templates = parsed.defines.iter_mut().map(|(_, template)| template).chain([&mut parsed.main]);
     for template in templates.filter_map(Rc::get_mut) {
         let spare = template.slots.max(1);
         template.slots = spare + 1;
-        Marker { text, functions, spare }.block(&mut template.body, &mut Vec::new());
+        Marker { text, numbering, spare }.block(&mut template.body, &mut Vec::new());
     }
 }
 
 struct Marker<'a> {
     text: &'a str,
-    functions: &'a Functions,
+    numbering: Numbering,
     /// The slot that holds a branch's test.
     spare: usize,
 }
 
 impl Marker<'_> {
     fn call(&self, name: &str, argument: Option<Term>) -> Vec<Term> {
-        self.functions.number(name).map(Term::Function).into_iter().chain(argument).collect()
+        (self.numbering)(name).map(Term::Function).into_iter().chain(argument).collect()
     }
 
     /// Adds to `assigned` the variables that the block changes.
@@ -131,7 +136,7 @@ fn mark(start: usize, end: usize, site: Site) -> Span {
 
 /// The template's own text, with a span for each line, since `indent` may move each by itself.
 fn literal(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
-    let (mut out, site) = (Text::default(), machine.site);
+    let (mut out, site) = (Text::default(), machine.control.site());
     for line in arguments.first()?.as_str()?.split_inclusive('\n') {
         let (start, end) = (out.text.len(), out.text.len() + line.trim_end_matches('\n').len());
         out.spans.push(mark(
@@ -152,6 +157,6 @@ fn printed(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
         machine.add_flow(&mut value.flow, absent);
     }
     machine.write(&mut out, &value);
-    out.spans.push(mark(0, out.text.len(), machine.site));
+    out.spans.push(mark(0, out.text.len(), machine.control.site()));
     Some(out.into())
 }

@@ -10,12 +10,14 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 pub use self::output::Rendered;
-use super::functions::Functions;
+use super::budget::Budget;
+use super::functions::number_in;
 use super::ledger::Taint;
 use super::library::{Definition, Library};
 use super::machine::Machine;
 use super::paths::{PathId, ROOT, Site};
 use super::value::{Data, MapType, Value};
+use crate::compiled::{CompiledFile, Numbering};
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::source::{Origin, Place, Source};
@@ -43,9 +45,11 @@ impl Gaps {
 
 /// Renders the text at `place`. In `data`, a string with the mark is unknown, and a map with it in a key may have any key.
 pub fn render(place: &Place, data: &Json, tool: Tool<'_>, gaps: Gaps, dialect: &Dialect) -> Result<Rendered> {
-    let (functions, folder, partials) = match tool {
-        Tool::Argo => (Functions::new(functions::of_argo), Path::new(""), &[][..]),
-        Tool::Helmfile(folder, partials) => (Functions::new(functions::of_helmfile), folder, partials),
+    let (numbering, folder, partials): (Numbering, _, _) = match tool {
+        Tool::Argo => (|name| number_in("argo", functions::of_argo, name), Path::new(""), &[][..]),
+        Tool::Helmfile(folder, partials) => {
+            (|name| number_in("helmfile", functions::of_helmfile, name), folder, partials)
+        }
     };
     let files: Vec<&Place> = partials.iter().chain([place]).collect();
     let locate = |site: Site| {
@@ -54,15 +58,14 @@ pub fn render(place: &Place, data: &Json, tool: Tool<'_>, gaps: Gaps, dialect: &
     };
     let mut parsed = Vec::new();
     for (file, place) in (0..).zip(&files) {
-        let mut one = template::parse(place.text(), &|name| functions.number(name)).map_err(|error| {
+        let mut one = template::parse(place.text(), &numbering).map_err(|error| {
             let site = Site { file, start: error.offset as u32, end: error.offset as u32 };
             Error::new(format!("the template cannot be parsed: {}", error.message)).at(&locate(site))
         })?;
-        marks::add(&mut one, place.text(), &functions);
-        parsed.push(one);
+        marks::add(&mut one, place.text(), numbering);
+        parsed.push(CompiledFile::from(one));
     }
-    let mut machine = Machine::new(dialect, Library::new(functions));
-    machine.walks_dormant = false;
+    let mut machine = Machine::new(dialect, Library::new(None, numbering), Budget::new(false));
     for (place, one) in files.iter().zip(&parsed) {
         let source = Source::new("", place.text(), Origin::File(folder.into()));
         let file = Some(machine.library.add_file(&source));
@@ -74,12 +77,17 @@ pub fn render(place: &Place, data: &Json, tool: Tool<'_>, gaps: Gaps, dialect: &
     let main = &parsed[partials.len()].main;
     let text = machine.run(main, place.text(), Some(partials.len() as u32), &dot).out;
     // What stands in for an unknown value may well be of the wrong type, so a failure beside one proves nothing.
-    let has_unknown = machine.gap.is_some() || text.spans.iter().any(|span| machine.doubts(span, Taint::UNKNOWN));
-    let fatal = if machine.stopped { machine.gap.as_ref() } else { machine.failure.as_ref().filter(|_| !has_unknown) };
+    let has_unknown =
+        machine.incidents.unfollowed().is_some() || text.spans.iter().any(|span| machine.doubts(span, Taint::UNKNOWN));
+    let fatal = if machine.incidents.is_stopped() {
+        machine.incidents.unfollowed()
+    } else {
+        machine.incidents.failure().filter(|_| !has_unknown)
+    };
     if let Some(problem) = fatal {
         return Err(Error::new(format!("the template fails: {}", problem.message)).at(&locate(problem.site)));
     }
-    let skipped = machine.gap.as_ref().map(|problem| locate(problem.site));
+    let skipped = machine.incidents.unfollowed().map(|problem| locate(problem.site));
     Ok(Rendered::new(&text, &machine, &locate, gaps, place, skipped))
 }
 

@@ -1,0 +1,69 @@
+//! What went wrong in a trace, or kept it from being sure.
+
+use super::fault::Fault;
+use super::paths::Site;
+
+/// Something that went wrong at a place in a template.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub site: Site,
+    pub message: String,
+}
+
+#[derive(Default)]
+pub struct Incidents {
+    failure: Option<(Problem, Fault)>,
+    unfollowed: Option<Problem>,
+    is_cut_short: bool,
+    is_stopped: bool,
+    branches_on_chance: bool,
+}
+
+impl Incidents {
+    /// The first error in running code, at which Helm would stop.
+    pub fn failure(&self) -> Option<&Problem> {
+        self.failure.as_ref().map(|(problem, _)| problem)
+    }
+
+    pub fn fault(&self) -> Option<&Fault> {
+        self.failure.as_ref().map(|(_, fault)| fault)
+    }
+
+    pub fn fail(&mut self, problem: Problem, fault: Fault) {
+        self.failure.get_or_insert((problem, fault));
+    }
+
+    /// Why some code was not followed.
+    pub fn unfollowed(&self) -> Option<&Problem> {
+        self.unfollowed.as_ref()
+    }
+
+    pub fn leave_unfollowed(&mut self, problem: Problem) {
+        self.unfollowed.get_or_insert(problem);
+    }
+
+    /// Whether a limit kept some code from being followed.
+    pub fn is_cut_short(&self) -> bool {
+        self.is_cut_short
+    }
+
+    /// Whether running code went past a limit.
+    pub fn is_stopped(&self) -> bool {
+        self.is_stopped
+    }
+
+    pub fn pass_limit(&mut self, problem: Problem, stops: bool) {
+        self.leave_unfollowed(problem);
+        self.is_cut_short = true;
+        self.is_stopped |= stops;
+    }
+
+    /// Whether something random has decided a branch, a loop or a key in running code.
+    pub fn branches_on_chance(&self) -> bool {
+        self.branches_on_chance
+    }
+
+    pub fn branch_on_chance(&mut self) {
+        self.branches_on_chance = true;
+    }
+}

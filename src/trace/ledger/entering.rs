@@ -1,0 +1,163 @@
+//! Enters the uses in a flow into the tree of paths, once it has reached the output, a branch or a failure.
+
+use super::{Cause, Flow, FlowId, GuardId, LIVE, Ledger};
+use crate::trace::paths::{Dormant, NO_PATH, PathId, Site, Uses};
+
+/// Dormant uses kept for one path.
+const NEAREST_KEPT: usize = 16;
+/// As many are kept however far from running they are, since the nearest may only check the value.
+const FARTHER_KEPT: usize = 4;
+
+/// Where a flow ends. That matters only to what sweeps have put in it.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::trace) enum Sink {
+    Decision,
+    Output,
+    /// A search that found nothing, and would find nothing with a value less.
+    Search,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Mode {
+    guard: GuardId,
+    truth: bool,
+    hashed: bool,
+    /// Whether it is part of all the values, taken whole.
+    swept: bool,
+    sink: Sink,
+}
+
+impl Mode {
+    fn bit(self) -> u64 {
+        1 << (u8::from(self.truth) + 2 * u8::from(self.hashed) + 4 * u8::from(self.swept) + 8 * self.sink as u8)
+    }
+}
+
+impl Ledger {
+    pub fn mark(&mut self, path: PathId, uses: Uses, site: Site, guard: GuardId) {
+        if path == NO_PATH {
+            return;
+        }
+        if guard == LIVE {
+            self.paths.reach_mut(path).is_direct |= uses.any(Uses::EFFECT);
+            return self.mark_live(path, uses, site);
+        }
+        if self.paths.reach(path).is_root && uses.any(Uses::DEEP | Uses::MEMBERS) && !self.counts_sweeps(guard) {
+            return;
+        }
+        let rank = self.rank(guard);
+        let best = self.paths[path].nearest.first().map_or(u8::MAX, |dormant| self.rank(dormant.guard));
+        let node = &mut self.paths[path];
+        let first_deep = [Uses::WHOLE, Uses::CONTENT].into_iter().any(|deep| uses.any(deep) && !node.dormant.any(deep));
+        node.dormant = node.dormant | uses;
+        if !uses.any(Uses::EFFECT) {
+            return;
+        }
+        if rank < best {
+            node.nearest.insert(0, Dormant { guard, site, uses });
+        } else if first_deep || node.nearest.len() < if rank == best { NEAREST_KEPT } else { FARTHER_KEPT } {
+            node.nearest.push(Dormant { guard, site, uses });
+        }
+    }
+
+    pub(in crate::trace) fn mark_live(&mut self, path: PathId, uses: Uses, site: Site) {
+        let node = &mut self.paths[path];
+        if uses.any(Uses::EFFECT) {
+            self.notes.record(path, node.live.any(Uses::EFFECT));
+        }
+        let is_fuller = uses.any(Uses::DEEP) && !node.live.any(Uses::DEEP);
+        node.live = node.live | uses;
+        node.used_at = node.used_at.filter(|_| !is_fuller).or(uses.any(Uses::EFFECT).then_some(site));
+    }
+
+    /// A sweep in code that does not run says nothing about any one key, unless all its chart is off.
+    fn counts_sweeps(&self, guard: GuardId) -> bool {
+        guard == LIVE || self.guard(guard).cause == Cause::SubchartOff
+    }
+
+    /// As [`Self::mark`], for a use by a sweep. In running code it waits to be settled.
+    pub(in crate::trace) fn mark_swept(&mut self, path: PathId, uses: Uses, site: Site, guard: GuardId) {
+        if guard == LIVE {
+            let (all, _) = self.paths.reach_mut(path).swept.get_or_insert((uses, site));
+            *all = *all | uses;
+        } else if self.counts_sweeps(guard) {
+            self.mark(path, uses, site, guard);
+        }
+    }
+
+    /// Enters every use in a flow, as counting or as kept out by `guard`. Gives the steps that it took.
+    pub fn enter(&mut self, flow: FlowId, guard: GuardId) -> u64 {
+        self.enter_at(flow, guard, Sink::Decision)
+    }
+
+    pub(in crate::trace) fn enter_at(&mut self, flow: FlowId, guard: GuardId, sink: Sink) -> u64 {
+        let mut steps = 0;
+        self.pending.push((flow, Mode { guard, truth: false, hashed: false, swept: false, sink }));
+        while let Some((id, mut mode)) = self.pending.pop() {
+            steps += 1;
+            if !mode.swept && !self.has_swept(id) {
+                mode.sink = Sink::Decision;
+            }
+            let is_idle = mode.swept && mode.sink != Sink::Output && !self.counts_sweeps(mode.guard);
+            if !is_idle && self.is_first_entry(id, mode) {
+                self.enter_one(self.flows[id as usize].flow, mode);
+            }
+        }
+        steps
+    }
+
+    /// Whether entering a flow in this mode can mark anything new. From now on it cannot.
+    fn is_first_entry(&mut self, id: FlowId, mode: Mode) -> bool {
+        let rank = self.rank(mode.guard);
+        let node = &mut self.flows[id as usize];
+        let bit = if self.notes.are_running { mode.bit() << 32 } else { mode.bit() };
+        let covering = if node.has_swept { bit } else { bit | 1 };
+        if !node.has_uses || node.entered & covering != 0 || (mode.guard != LIVE && node.rank <= rank) {
+            return false;
+        }
+        match mode.guard {
+            LIVE => node.entered |= bit,
+            _ if !mode.hashed && !mode.truth => node.rank = rank,
+            _ if matches!(node.flow, Flow::Both(..)) => node.rank = rank,
+            _ => {}
+        }
+        true
+    }
+
+    fn enter_one(&mut self, flow: Flow, mode: Mode) {
+        let behind = |guard: GuardId| Mode { guard: self.stronger(mode.guard, guard), ..mode };
+        let next = match flow {
+            Flow::Nothing | Flow::Reason(_) | Flow::Jointly(..) => return,
+            Flow::Use(path, uses, site) => return self.enter_use(path, uses, site, mode, mode.swept),
+            Flow::SweptUse(path, uses, site) => return self.enter_use(path, uses, site, mode, true),
+            Flow::Both(a, b) => return self.pending.extend([(b, mode), (a, mode)]),
+            Flow::Guarded(inner, guard) | Flow::Doubted(inner, guard) => (inner, behind(guard)),
+            Flow::NonDeciding(inner, guard) if mode.truth => (inner, behind(guard)),
+            Flow::NonDeciding(inner, _) => (inner, mode),
+            Flow::Truth(inner) if mode.sink == Sink::Search => (inner, Mode { truth: true, ..mode }),
+            Flow::Truth(inner) => (inner, Mode { truth: true, sink: Sink::Decision, ..mode }),
+            Flow::Derived(inner) => (inner, Mode { truth: false, ..mode }),
+            Flow::Hashed(inner) => (inner, Mode { hashed: true, truth: false, ..mode }),
+            Flow::Swept(_) if !self.counts_sweeps(mode.guard) => return,
+            Flow::Swept(_) if mode.sink == Sink::Search && mode.guard == LIVE => return,
+            Flow::Swept(inner) => (inner, Mode { swept: true, ..mode }),
+            Flow::Searched(inner) => (inner, Mode { sink: Sink::Search, ..mode }),
+        };
+        self.pending.push(next);
+    }
+
+    fn enter_use(&mut self, path: PathId, uses: Uses, site: Site, mode: Mode, is_swept: bool) {
+        let is_printed = mode.sink == Sink::Output && uses.any(Uses::DEEP);
+        let uses = if mode.hashed && uses.any(Uses::DEEP) { Uses::HASHED } else { uses };
+        match mode.guard {
+            _ if !is_swept => self.mark(path, uses, site, mode.guard),
+            LIVE if is_printed => {
+                self.paths.reach_mut(path).is_recorded |= mode.swept && !mode.hashed;
+                self.mark_live(path, uses, site);
+            }
+            // An alternative of something in a record of all the values.
+            _ if is_printed && mode.swept => self.mark(path, uses, site, mode.guard),
+            _ => self.mark_swept(path, uses, site, mode.guard),
+        }
+    }
+}
