@@ -68,15 +68,15 @@ pub fn add_layers(filled: &Filled, spec: &Node, scope: Scope, files: &Files, rel
 /// the inline tree itself: in one of its lists, or in a map that the first merge had no reason to copy.
 fn beats_inline(path: &[Key], inline: &Node, earlier: &[Layer], after_target_path: bool) -> Option<bool> {
     let maps = (1..path.len()).take_while(|&length| inline.at(&path[..length]).is_some_and(Node::is_map)).count();
-    let rival = path.get(..=maps).and_then(|start| inline.at(start));
-    if matches!((rival, path.get(maps + 1)), (Some(list), Some(Key::Index(index))) if *index < list.items().len()) {
+    let written = path.get(..=maps).and_then(|start| inline.at(start));
+    if matches!((written, path.get(maps + 1)), (Some(list), Some(Key::Index(index))) if *index < list.items().len()) {
         return Some(true);
     }
     let has_map = |layer: &Layer| matches!(&layer.content, Content::Tree(tree) if tree.at(&path[..maps]).is_some_and(Node::is_map));
     if maps == 0 || after_target_path || earlier.iter().any(has_map) {
         return Some(false);
     }
-    let is_certain = rival.is_none() || !earlier.iter().any(|layer| matches!(layer.content, Content::Unknown { .. }));
+    let is_certain = written.is_none() || !earlier.iter().any(|layer| matches!(layer.content, Content::Unknown { .. }));
     is_certain.then_some(true)
 }
 

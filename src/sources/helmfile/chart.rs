@@ -1,5 +1,6 @@
 //! Where a release's chart is.
 
+use super::is_set;
 use super::state::State;
 use super::templates::Templates;
 use crate::error::Result;
@@ -25,10 +26,11 @@ pub fn read(spec: &Node, state: &State, templates: &Templates) -> Result<Option<
         Some((repository, name)) => {
             let url = tree::required(repository, "url")?;
             let version = locked(name, &url, state, templates).or(version);
-            let url = if repository.is_on("oci") { format!("oci://{}", url.trim_start_matches("oci://")) } else { url };
+            let url =
+                if is_set(repository, "oci") { format!("oci://{}", url.trim_start_matches("oci://")) } else { url };
             let mut chart = ChartRef::in_repository(&url, name, version);
             if let Location::Reference { plain_http, .. } = &mut chart.location {
-                *plain_http = repository.is_on("plainHttp") || state.root.is_on("helmDefaults.plainHttp");
+                *plain_http = is_set(repository, "plainHttp") || is_set(&state.root, "helmDefaults.plainHttp");
             }
             chart
         }

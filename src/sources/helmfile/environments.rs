@@ -27,27 +27,33 @@ pub fn read(input: &Input, files: &Files, chosen: Option<&str>) -> (FxHashSet<Pa
         first.found.notes.push(note.help("add --environment NAME, or give the folder to check them all"));
         return (first.included, first.found);
     }
-    let mut runs: Vec<_> = others.iter().map(|entry| (*entry, Reader::run(input, files, &entry.key))).collect();
+    let mut runs: Vec<_> = others.iter().map(|entry| (&entry.place, Reader::run(input, files, &entry.key))).collect();
     let included = runs.iter().map(|(_, run)| run).chain([&first]).flat_map(|run| &run.included).cloned().collect();
-    // helmfile always has a default environment, which a repository that declares only others does not use.
-    if let Some(default) = declared.iter().find(|entry| &*entry.key == DEFAULT) {
-        runs.insert(0, (default, first));
+    // helmfile always has a default environment. One that is not declared is in use only if it lacks nothing.
+    let default = declared.iter().find(|entry| &*entry.key == DEFAULT);
+    if default.is_some() || runs.iter().all(|(_, run)| faults(&first) <= faults(run)) {
+        runs.insert(0, (&default.unwrap_or(other).place, first));
     }
     // Some environments are broken on purpose, or need files that only their users have.
     let has_sound = runs.iter().any(|(_, run)| run.found.broken.is_empty());
     let (mut found, mut read) = (Survey::default(), Vec::new());
-    for (entry, run) in runs {
+    for (place, run) in runs {
         let is_unusable = has_sound && (run.environment == DEFAULT || run.found.releases.is_empty());
         match run.found.broken.first().filter(|_| is_unusable) {
             Some(broken) => {
                 let reason = format!("the helmfile cannot be read in it: {}", broken.error.message);
-                found.skip(&format!("the environment {}", entry.key), &entry.place, &reason, []);
+                found.skip(&format!("the environment {}", run.environment), place, &reason, []);
             }
             None => read.push(run),
         }
     }
     found.extend(joined(read));
     (included, found)
+}
+
+/// How much could not be read in an environment, and how much could not be known.
+fn faults(run: &Reader) -> (usize, usize) {
+    (run.found.broken.len(), run.found.releases.iter().map(|declared| declared.release.notes.len()).sum())
 }
 
 fn joined(runs: Vec<Reader>) -> Survey {

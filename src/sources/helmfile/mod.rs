@@ -25,7 +25,7 @@ use crate::error::{Error, Result};
 use crate::limits::{EXPANSIONS, KUSTOMIZE_DEPTH};
 use crate::placeholder;
 use crate::source::{Place, Source};
-use crate::yaml::{Entry, Node};
+use crate::yaml::{Data, Entry, Node, scalar};
 
 /// Whether a file that is not named as a helmfile is one all the same.
 pub fn is_input(input: &Input, files: &Files) -> bool {
@@ -143,4 +143,9 @@ impl<'a> Reader<'a> {
 /// Whether a release, an environment or a helmfile goes on without a file that is missing.
 fn is_optional(node: &Node) -> bool {
     node.text("missingFileHandler").is_some_and(|handler| handler != "Error")
+}
+
+/// Whether a boolean field is on. In one of those, even helmfile's YAML takes `yes` and `on`.
+fn is_set(node: &Node, dotted: &str) -> bool {
+    matches!(node.text(dotted).and_then(|text| scalar::resolve(&text)), Some(Data::Bool(true)))
 }

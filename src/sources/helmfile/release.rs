@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::state::State;
 use super::templates::Templates;
-use super::{chart, layers};
+use super::{chart, is_set, layers};
 use crate::error::{Error, Result};
 use crate::placeholder;
 use crate::release::{Content, Layer, Release};
@@ -74,7 +74,8 @@ pub fn read(item: &Node, state: &State, templates: &Templates) -> Result<Listed>
             tree::insert(&mut settings, field, &entry.place, entry.value.clone());
         }
     }
-    release.flags = values::flags(&settings, &[("skipSchemaValidation", "--skip-schema-validation")]);
+    release.flags = values::flags(&settings, &[]);
+    release.flags.extend(is_set(&settings, "skipSchemaValidation").then(|| "--skip-schema-validation".into()));
     spec.list("dependencies").iter().for_each(|dependency| leave_out(dependency, &mut release));
     Ok(Listed::On(Box::new(release)))
 }

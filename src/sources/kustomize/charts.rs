@@ -202,11 +202,11 @@ fn winner(layer: &Layer) -> Option<&Place> {
     }
 }
 
-/// Takes out of `tree` each key for which `rival` has a value that `beats` it, and gives those as discarded layers.
-fn strip(tree: &mut Node, rival: &Node, beats: &dyn Fn(&Node) -> bool, reason: &str) -> Vec<Layer> {
-    fn prune(tree: &mut Node, rival: &Node, beats: &dyn Fn(&Node) -> bool) {
+/// Takes out of `tree` each key for which `stronger` has a value that `beats` it, and gives those as discarded layers.
+fn strip(tree: &mut Node, stronger: &Node, beats: &dyn Fn(&Node) -> bool, reason: &str) -> Vec<Layer> {
+    fn prune(tree: &mut Node, stronger: &Node, beats: &dyn Fn(&Node) -> bool) {
         let Data::Map(entries) = &mut tree.data else { return };
-        entries.retain_mut(|entry| match rival.get(&entry.key) {
+        entries.retain_mut(|entry| match stronger.get(&entry.key) {
             Some(other) if other.is_map() && entry.value.is_map() => {
                 let was_empty = entry.value.entries().is_empty();
                 prune(&mut entry.value, other, beats);
@@ -216,6 +216,6 @@ fn strip(tree: &mut Node, rival: &Node, beats: &dyn Fn(&Node) -> bool, reason: &
         });
     }
     let before = tree.clone();
-    prune(tree, rival, beats);
-    tree::losses(&before, Some(tree), Some(rival), reason)
+    prune(tree, stronger, beats);
+    tree::losses(&before, Some(tree), Some(stronger), reason)
 }

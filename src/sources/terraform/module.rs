@@ -33,7 +33,7 @@ pub fn is_named(path: &Path) -> bool {
 /// A configuration file's name without its ending, and the ending that hides it.
 fn split_name(path: &Path) -> Option<(&str, Option<&'static str>)> {
     let name = path.file_name()?.to_str()?;
-    ENDINGS.iter().find_map(|(ending, rival)| Some((name.strip_suffix(ending)?, *rival)))
+    ENDINGS.iter().find_map(|(ending, preferred)| Some((name.strip_suffix(ending)?, *preferred)))
 }
 
 fn is_override(path: &Path) -> bool {
@@ -61,8 +61,8 @@ impl Module {
     pub fn load(folder: &Path, named: &[&Path]) -> Self {
         let all = files_in(folder);
         let is_hidden = |path: &Path| {
-            let rival = split_name(path).and_then(|(stem, rival)| Some(format!("{stem}{}", rival?)));
-            rival.is_some_and(|rival| path.with_file_name(rival).is_file())
+            let preferred = split_name(path).and_then(|(stem, preferred)| Some(format!("{stem}{}", preferred?)));
+            preferred.is_some_and(|preferred| path.with_file_name(preferred).is_file())
         };
         let is_new = |path: &&Path| is_named(path) && !named.iter().any(|given| given.file_name() == path.file_name());
         let mut paths: Vec<&Path> =

@@ -144,11 +144,11 @@ fn forget_clashes(layers: &mut [Layer], notes: &mut Vec<Error>) {
     for assignment in layers.iter_mut().flat_map(assignments) {
         by_path.entry(assignment.path.clone()).or_default().push(assignment);
     }
-    for (path, rivals) in by_path {
-        if let Some(other) = rivals.iter().find(|rival| rival.value.to_json() != rivals[0].value.to_json()) {
+    for (path, clashing) in by_path {
+        if let Some(other) = clashing.iter().find(|one| one.value.to_json() != clashing[0].value.to_json()) {
             let message = format!("several blocks set {path}, and the provider applies them in no known order");
             notes.push(Error::new(message).at(&other.place).help("keep one of them"));
-            rivals.into_iter().for_each(|rival| rival.value.data = Data::Unknown);
+            clashing.into_iter().for_each(|one| one.value.data = Data::Unknown);
         }
     }
 }

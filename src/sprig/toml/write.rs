@@ -46,8 +46,8 @@ fn write_table(out: &mut String, table: &Table, prefix: &str, depth: usize) -> R
             }
         };
         for section in sections {
-            let gap = if !out.is_empty() && (depth == 0 || open == "[[") { "\n" } else { "" };
-            *out += &format!("{gap}{indent}{open}{prefix}{key}{close}\n");
+            let spacing = if !out.is_empty() && (depth == 0 || open == "[[") { "\n" } else { "" };
+            *out += &format!("{spacing}{indent}{open}{prefix}{key}{close}\n");
             check_bytes(out.len())?;
             if let Plain::Map(table) = section {
                 write_table(out, table, &format!("{prefix}{key}."), depth + 1)?;

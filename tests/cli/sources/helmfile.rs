@@ -233,3 +233,15 @@ fn a_map_of_unknown_values_still_reaches_the_chart() {
     sandbox.write("helmfile.yaml", "releases: [{name: app, chart: ./app, values: [{login: {user: 'ref+vault://a'}}]}]");
     assert_eq!(verdicts(&sandbox.report(&["--from", "."])["releases"][0]), ["used login.user helmfile.yaml:1"]);
 }
+
+#[test]
+fn a_default_environment_that_is_not_declared_counts_only_if_it_lacks_nothing() {
+    for (defaults, releases) in [("values: [{size: 1}]", 2), ("", 1)] {
+        let helmfile = format!(
+            "{defaults}\nenvironments: {{live: {{values: [{{size: 2}}]}}}}\n---
+releases: [{{name: web, chart: ./web, values: [{{replicas: {{{{ .Values.size }}}} }}]}}]"
+        );
+        let report = sandbox().write("helmfile.yaml.gotmpl", helmfile).report(&["--from", ".", "--no-render"]);
+        assert_eq!(names(&report).len(), releases, "{defaults}");
+    }
+}
