@@ -60,8 +60,8 @@ pub(crate) struct Discovery {
 
 impl From<Declared> for Planned {
     fn from(declared: Declared) -> Self {
-        let (release, off_by_default) = (declared.release, declared.off_by_default);
-        Self { release, off_by_default, variant: None, parent: None, handed: Vec::new() }
+        let Declared { release, off_by_default, variant } = declared;
+        Self { release, off_by_default, variant, parent: None, handed: Vec::new() }
     }
 }
 

@@ -98,12 +98,12 @@ fn read_manifests(inputs: &[&Input], files: &Files) -> Survey {
         }
         found.context.extend(build.objects.iter().filter(|it| it.can_be_referred_to()).map(|it| it.node.clone()));
         build.kustomizations.iter().for_each(|node| kustomize::read_charts(node, files, &mut own));
-        let note =
-            format!("this is the release as {} builds it: other overlays may use more of it", build.entry.display());
-        built.extend(own.releases.drain(..).map(|declared| (declared.release, note.clone())));
+        let is_overlay = kustomize::has_kustomization_name(&build.entry);
+        let variant = if is_overlay { paths::join(&build.entry, "..") } else { build.entry.clone() };
+        built.extend(own.releases.drain(..).map(|declared| (declared.release, variant.display().to_string())));
         found.extend(own);
     }
-    found.releases = distinct(built).into_iter().map(Declared::from).collect();
+    found.releases = distinct(built);
     found
 }
 
@@ -115,22 +115,22 @@ fn read_object(object: &Object, scope: Scope, files: &Files, found: &mut Survey)
 }
 
 /// Overlays and environments share releases. Keeps one of those that came out the same, and tells the rest apart by
-/// the note that each comes with.
-fn distinct(built: Vec<(Release, String)>) -> Vec<Release> {
+/// the name of the overlay or environment that each comes with.
+fn distinct(built: Vec<(Release, String)>) -> Vec<Declared> {
     let twins = |a: &Release, b: &Release| a.declared == b.declared && a.name == b.name;
     let mut kept: Vec<(Release, String)> = Vec::new();
-    for (release, note) in built {
+    for (release, variant) in built {
         let content =
             |r: &Release| format!("{:?}", (&r.namespace, &r.chart, &r.flags, &r.layers, &r.replaced_defaults));
         if !kept.iter().any(|(other, _)| twins(other, &release) && content(other) == content(&release)) {
-            kept.push((release, note));
+            kept.push((release, variant));
         }
     }
-    let varies = |(release, note): &(Release, String)| kept.iter().any(|(r, n)| n != note && twins(r, release));
+    let varies = |(release, variant): &(Release, String)| kept.iter().any(|(r, v)| v != variant && twins(r, release));
     let varied: Vec<bool> = kept.iter().map(varies).collect();
-    let label = |((mut release, note), varied): ((Release, String), bool)| {
-        release.notes.extend(varied.then(|| Error::new(note)));
-        release
+    let label = |((release, variant), varied): ((Release, String), bool)| Declared {
+        variant: varied.then_some(variant),
+        ..release.into()
     };
     kept.into_iter().zip(varied).map(label).collect()
 }

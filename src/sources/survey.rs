@@ -37,6 +37,8 @@ pub(crate) struct Declared {
     pub release: Release,
     /// Why it is off, if only a variable's default makes it so. It is checked all the same, and cannot fail the run.
     pub off_by_default: Option<Error>,
+    /// The overlay, environment or call of a module that tells it from other releases of its name.
+    pub variant: Option<String>,
 }
 
 /// A release, or something that may hold releases, that is not checked.
@@ -50,7 +52,7 @@ pub(crate) struct Skipped {
 
 impl From<Release> for Declared {
     fn from(release: Release) -> Self {
-        Self { release, off_by_default: None }
+        Self { release, off_by_default: None, variant: None }
     }
 }
 
@@ -130,8 +132,9 @@ impl Survey {
 
 impl From<Survey> for Found {
     fn from(survey: Survey) -> Self {
-        let noted = |Declared { mut release, off_by_default }| {
-            release.notes.extend(off_by_default);
+        let noted = |Declared { mut release, off_by_default, variant }| {
+            let note = |variant| Error::new(format!("this is the release for {variant}: others may use more of it"));
+            release.notes.extend(off_by_default.into_iter().chain(variant.map(note)));
             release
         };
         Self { releases: survey.releases.into_iter().map(noted).collect(), broken: survey.broken }

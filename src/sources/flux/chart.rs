@@ -1,6 +1,6 @@
 //! Where a HelmRelease's chart is, and the `valuesFiles` that replace its defaults.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::substituted;
 use crate::error::{Error, Result};
@@ -91,7 +91,7 @@ fn of_template(name: String, owner: &Object, template: &Node, scope: Scope, file
     };
     let is_path = matches!(template.text("sourceRef.kind").as_deref(), Some("GitRepository" | "Bucket"));
     let path = paths::tidy(&chart);
-    let root = is_path.then(|| paths::chart_root(&template.place, &path)).flatten();
+    let root = is_path.then(|| source_root(template, &path)).flatten();
     let chart = match (&root, source) {
         (Some(root), _) => ChartRef::local(paths::join(root, &path)),
         (None, Err(why)) => unknown(&chart, version.filter(|_| !is_path), why),
@@ -117,6 +117,14 @@ fn of_template(name: String, owner: &Object, template: &Node, scope: Scope, file
     let mut release = Release::new(name, chart);
     add_values_files(template, if is_path { &path } else { "." }, root.as_deref(), files, &mut release)?;
     Ok(release)
+}
+
+/// Where the source's root is on disk, if the chart is there. The paths of the values files start at it too.
+fn source_root(template: &Node, chart: &str) -> Option<PathBuf> {
+    let files = template.list("valuesFiles").iter().filter_map(Node::to_text);
+    let all: Vec<_> = files.chain([format!("{chart}/Chart.yaml")]).collect();
+    let shared = paths::shared_root(&template.place, &all).filter(|root| root.join(chart).join("Chart.yaml").is_file());
+    shared.or_else(|| paths::chart_root(&template.place, chart))
 }
 
 /// The files' paths start at the source's root, where the chart is at `chart_path`. `root` is that root on disk.

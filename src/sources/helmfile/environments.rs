@@ -8,7 +8,7 @@ use super::Reader;
 use crate::error::Error;
 use crate::sources::files::Files;
 use crate::sources::walk::Input;
-use crate::sources::{Declared, Survey, distinct};
+use crate::sources::{Survey, distinct};
 
 const DEFAULT: &str = "default";
 
@@ -59,11 +59,10 @@ fn faults(run: &Reader) -> (usize, usize) {
 fn joined(runs: Vec<Reader>) -> Survey {
     let (mut found, mut releases) = (Survey::default(), Vec::new());
     for mut run in runs {
-        let note = format!("this is the release in the environment {}", run.environment);
-        releases.extend(run.found.releases.drain(..).map(|declared| (declared.release, note.clone())));
+        releases.extend(run.found.releases.drain(..).map(|declared| (declared.release, run.environment.to_owned())));
         found.extend(run.found);
     }
-    found.releases = distinct(releases).into_iter().map(Declared::from).collect();
+    found.releases = distinct(releases);
     let releases = &found.releases;
     found.skipped.retain(|skipped| {
         let mut all = releases.iter().map(|declared| &declared.release);

@@ -18,6 +18,9 @@ use crate::yaml::{Flavour, Node};
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
+/// The Flux Kustomizations whose paths help to tell where their source's root is.
+const MOST_FELLOWS: usize = 16;
+
 pub fn has_kustomization_name(path: &Path) -> bool {
     FILE_NAMES.iter().any(|name| path.ends_with(name))
 }
@@ -286,7 +289,12 @@ fn flux_folder(object: &Object, input: &Input, scope: Scope) -> Option<PathBuf> 
     let path = paths::tidy(&object.node.text("spec.path").unwrap_or_default());
     let path = before_copying(object, &path, scope).unwrap_or(path);
     if path != "." {
-        return paths::root(object.place(), |root| root.join(&path).is_dir()).map(|root| paths::join(&root, &path));
+        let source = |one: &Object| one.node.find("spec.sourceRef").map(Node::to_json);
+        let fellows = scope.own.objects.iter().filter(|other| other.kind() == object.kind());
+        let fellows = fellows.take(MOST_FELLOWS).filter(|other| source(other) == source(object));
+        let all = fellows.filter_map(|other| other.node.text("spec.path")).chain([path.clone()]).collect::<Vec<_>>();
+        let folder = paths::shared_root(object.place(), &all).map(|root| paths::join(&root, &path));
+        return folder.filter(|folder| folder.is_dir());
     }
     // Every repository has a root, so only the source tells whether this one is meant.
     let (kind, name) = (object.node.text("spec.sourceRef.kind")?, object.node.text("spec.sourceRef.name")?);

@@ -7,6 +7,7 @@ mod names;
 mod patch;
 mod select;
 
+pub use build::has_kustomization_name;
 pub use charts::read_charts;
 
 use self::build::Builder;

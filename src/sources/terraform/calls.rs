@@ -86,7 +86,11 @@ impl<'a> Reader<'a> {
             let declared = self.open.first().map_or(place, |call| &call.block.first.place).clone();
             let mut release = release.map(|release| settle(Release { declared: Some(declared), ..release }));
             release.iter_mut().flat_map(|release| &mut release.layers).for_each(|layer| self.spare_download(layer));
+            let known = self.found.releases.len();
             self.add(&name, release.map_err(|error| error.at(place)), &setting.deployed, place);
+            let address = scope.instance.as_ref().map_or("", |instance| instance.address.trim_end_matches('.'));
+            let variant = paths::join(&self.root, address).display().to_string();
+            self.found.releases[known..].iter_mut().for_each(|added| added.variant = Some(variant.clone()));
         }
     }
 
@@ -109,7 +113,9 @@ impl<'a> Reader<'a> {
             (Deployed::Yes, Err(error)) => self.found.fail(name, error),
             (Deployed::NotByDefault(why), Ok(release)) if is_own && is_checkable(&release) => {
                 let message = format!("{}, so it is checked as though it were on", why.message);
-                self.found.releases.push(Declared { release, off_by_default: Some(Error { message, ..why.clone() }) });
+                self.found
+                    .releases
+                    .push(Declared { off_by_default: Some(Error { message, ..why.clone() }), ..release.into() });
             }
             (Deployed::NotByDefault(why), release) => {
                 self.found.skip_release(name, why.place.as_ref().unwrap_or(place), &why.message, &layers(release));

@@ -1,4 +1,4 @@
-use super::{findings, helm_release, mentions, sandbox, text, with_chart};
+use super::{findings, helm_release, mentions, names, sandbox, text, with_chart};
 use crate::support::{HELMS, stdout};
 
 const FROM: [&str; 4] = ["--from", "app.yaml", "--chart", "web"];
@@ -66,4 +66,21 @@ spec: {{path: ./app, postBuild: {post_build}}}"
         sandbox.write("app/web.yaml", helm_release("site", "1.0.0", "  values: {image: {tag: 'v${TAG}'}}"));
         assert_eq!(findings(&sandbox.report(&["--from=.", "--chart=web", "--no-render"])["releases"][0]), expected);
     }
+}
+
+#[test]
+fn the_paths_of_one_source_start_at_one_root() {
+    let applier = |path: &str| {
+        format!(
+            "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {{name: {path}}}
+spec: {{path: {path}, sourceRef: {{kind: GitRepository, name: own}}}}\n---\n"
+        )
+    };
+    let sandbox = sandbox();
+    sandbox.write("site/cluster/all.yaml", applier("apps") + &applier("tools"));
+    for (folder, name) in [("site/apps", "app"), ("site/tools", "tool"), ("site/cluster/apps", "namesake")] {
+        sandbox.write(format!("{folder}/release.yaml"), helm_release(name, "1.0.0", ""));
+    }
+    let report = sandbox.report(&["--from=site/cluster/all.yaml", "--chart=web", "--no-render"]);
+    assert_eq!(names(&report), ["app", "tool"]);
 }

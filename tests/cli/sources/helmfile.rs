@@ -187,7 +187,7 @@ releases:
     assert_eq!(names(&report), ["varied", "same", "varied"]);
     assert_eq!(skipped(&report), ["the environment default", "never"]);
     assert_eq!(findings(&report["releases"][2]), ["ignored replcas live.yaml:1"]);
-    assert_eq!(mentions(&report["releases"][2], "environment live"), 1);
+    assert_eq!(report["releases"][2]["variant"], "live");
 
     let report = sandbox.write("default.yaml", "").report(&["--from", "helmfile.yaml.gotmpl", "--no-render"]);
     assert_eq!(names(&report), ["same", "varied"]);
