@@ -17,6 +17,7 @@ pub mod terraform;
 mod tests;
 mod tree;
 mod values;
+mod variants;
 mod walk;
 
 use std::path::{Path, PathBuf};
@@ -103,7 +104,7 @@ fn read_manifests(inputs: &[&Input], files: &Files) -> Survey {
         built.extend(own.releases.drain(..).map(|declared| (declared.release, variant.display().to_string())));
         found.extend(own);
     }
-    found.releases = distinct(built);
+    found.releases = variants::distinct(built);
     found
 }
 
@@ -112,25 +113,4 @@ fn read_object(object: &Object, scope: Scope, files: &Files, found: &mut Survey)
         "HelmRelease" => found.add(object.name(), flux::release(object, scope, files)),
         _ => argo::read(object, scope, files, found),
     }
-}
-
-/// Overlays and environments share releases. Keeps one of those that came out the same, and tells the rest apart by
-/// the name of the overlay or environment that each comes with.
-fn distinct(built: Vec<(Release, String)>) -> Vec<Declared> {
-    let twins = |a: &Release, b: &Release| a.declared == b.declared && a.name == b.name;
-    let mut kept: Vec<(Release, String)> = Vec::new();
-    for (release, variant) in built {
-        let content =
-            |r: &Release| format!("{:?}", (&r.namespace, &r.chart, &r.flags, &r.layers, &r.replaced_defaults));
-        if !kept.iter().any(|(other, _)| twins(other, &release) && content(other) == content(&release)) {
-            kept.push((release, variant));
-        }
-    }
-    let varies = |(release, variant): &(Release, String)| kept.iter().any(|(r, v)| v != variant && twins(r, release));
-    let varied: Vec<bool> = kept.iter().map(varies).collect();
-    let label = |((release, variant), varied): ((Release, String), bool)| Declared {
-        variant: varied.then_some(variant),
-        ..release.into()
-    };
-    kept.into_iter().zip(varied).map(label).collect()
 }

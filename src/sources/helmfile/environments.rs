@@ -8,7 +8,7 @@ use super::Reader;
 use crate::error::Error;
 use crate::sources::files::Files;
 use crate::sources::walk::Input;
-use crate::sources::{Survey, distinct};
+use crate::sources::{Survey, variants};
 
 const DEFAULT: &str = "default";
 
@@ -62,7 +62,7 @@ fn joined(runs: Vec<Reader>) -> Survey {
         releases.extend(run.found.releases.drain(..).map(|declared| (declared.release, run.environment.to_owned())));
         found.extend(run.found);
     }
-    found.releases = distinct(releases);
+    found.releases = variants::distinct(releases);
     let releases = &found.releases;
     found.skipped.retain(|skipped| {
         let mut all = releases.iter().map(|declared| &declared.release);

@@ -30,7 +30,7 @@ use std::rc::Rc;
 use self::calls::{Modules, Reader};
 use self::module::Module;
 pub(super) use self::module::is_named;
-use super::{Declared, Found, Options, Survey, paths};
+use super::{Found, Options, Survey, paths, variants};
 use crate::input;
 
 /// The releases that `files` declare, or lead to by calling modules. Locals and variables come from each file's whole folder.
@@ -57,14 +57,6 @@ pub(super) fn survey(files: &[PathBuf], options: &Options) -> Survey {
         (identity, reader.called, reader.found)
     };
     found.extend(Survey::outermost(folders.iter().map(read_root).collect()));
-    forget_needless_variants(&mut found.releases);
+    variants::shorten(&mut found.releases);
     found
-}
-
-/// A release's root module and calls are worth showing only where another release has its name.
-fn forget_needless_variants(releases: &mut [Declared]) {
-    let title = |declared: &Declared| (declared.release.namespace.clone(), declared.release.name.clone());
-    let mut counts = BTreeMap::<_, usize>::new();
-    releases.iter().for_each(|declared| *counts.entry(title(declared)).or_default() += 1);
-    releases.iter_mut().filter(|declared| counts[&title(declared)] == 1).for_each(|declared| declared.variant = None);
 }

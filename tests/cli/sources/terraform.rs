@@ -146,3 +146,15 @@ fn a_secret_is_never_on_the_command_line_of_helm_or_in_the_report() {
         assert!(!all.contains("hunter2") && !all.contains("918273"), "{all}");
     }
 }
+
+#[test]
+fn each_call_of_a_module_is_a_variant() {
+    let sandbox = sandbox();
+    sandbox.write("app/main.tf", "resource \"helm_release\" \"site\" {\nchart = \"${path.module}/../web\"\n}\n");
+    for root in ["live", "test"] {
+        sandbox.write(format!("roots/{root}/main.tf"), "module \"app\" {\nsource = \"../../app\"\n}\n");
+    }
+    let report = sandbox.report(&["--from", ".", "--no-render"]);
+    let variants: Vec<_> = items(&report["releases"]).iter().map(|release| text(&release["variant"])).collect();
+    assert_eq!(variants, ["live/module.app", "test/module.app"]);
+}
