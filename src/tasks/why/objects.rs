@@ -21,6 +21,8 @@ const MOST_RENAMED: usize = 3;
 /// Switches that are flipped for an object that no draft leads to.
 const MOST_FLIPS: usize = 24;
 
+const WORKLOADS: [&str; 3] = ["Deployment", "StatefulSet", "DaemonSet"];
+
 /// An object that is missing.
 pub(super) struct Missing {
     pub kind: String,
@@ -156,9 +158,11 @@ impl Objects<'_> {
         Ok(name.map(|name| Missing { kind: kind.clone(), name, guards: Vec::new(), solution }))
     }
 
+    /// A value that names the kind of one workload may name that of another.
     fn kind_values(&self, kind: &str) -> Vec<Changes> {
         let (trace, mut all) = (&self.base.trace, Vec::new());
-        for object in &self.base.rendered.objects {
+        let workloads = self.base.rendered.objects.iter().filter(|it| WORKLOADS.contains(&it.kind.as_str()));
+        for object in workloads.filter(|_| WORKLOADS.contains(&kind)) {
             for occurrence in
                 object.occurrences(trace).filter(|it| it.is_direct && object.text()[it.range.clone()] == object.kind)
             {
