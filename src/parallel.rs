@@ -1,5 +1,6 @@
 //! Threads whose stacks are deep enough for a trace.
 
+use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
@@ -14,8 +15,16 @@ impl Workers {
         pool.map(Self).map_err(|error| Error::new(format!("cannot start a thread: {error}")))
     }
 
-    /// The results are in the order of the items.
-    pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-        self.0.install(|| items.par_iter().with_max_len(1).map(&work).collect())
+    /// The results are in the order of the items. On a terminal, a bar counts them as `done`, such as "releases checked".
+    pub fn map<T: Sync, R: Send>(&self, items: &[T], done: &'static str, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+        let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}");
+        let progress = match style {
+            Ok(style) if items.len() > 1 => ProgressBar::new(items.len() as u64).with_style(style).with_message(done),
+            _ => ProgressBar::hidden(),
+        };
+        let results =
+            self.0.install(|| items.par_iter().with_max_len(1).map(&work).inspect(|_| progress.inc(1)).collect());
+        progress.finish_and_clear();
+        results
     }
 }

@@ -1,7 +1,5 @@
 //! The pipeline: each release is examined, the tasks that were asked for run on it, and it becomes plain data.
 
-use indicatif::{ProgressBar, ProgressStyle};
-
 use crate::analysis::{Job, Setup};
 use crate::error::{Error, Result};
 use crate::examine::{Examined, Subject, examine_showing};
@@ -111,18 +109,7 @@ impl Pipeline<'_> {
 
     /// Does the work for several releases at a time, and shows how far it is.
     pub fn each<T: Sync>(self, jobs: &[T], work: impl Fn(&T) -> Checked + Sync) -> Result<Vec<Checked>> {
-        let style = ProgressStyle::with_template("{bar:30} {pos}/{len} releases")
-            .unwrap_or_else(|_| ProgressStyle::default_bar());
-        let progress =
-            if jobs.len() > 1 { ProgressBar::new(jobs.len() as u64).with_style(style) } else { ProgressBar::hidden() };
-        let check = |job: &T| {
-            let checked = work(job);
-            progress.inc(1);
-            checked
-        };
-        let all = Workers::new()?.map(jobs, check);
-        progress.finish_and_clear();
-        Ok(all)
+        Ok(Workers::new()?.map(jobs, "releases checked", work))
     }
 
     pub fn broken(self, release: &Release, mut error: Error) -> Checked {

@@ -91,7 +91,7 @@ fn candidates(folders: &[PathBuf], expander: &Expander<'_>) -> Vec<Candidate> {
         Candidate { folder: folder.clone(), identity: paths::identity(folder), chart, families: Vec::new() }
     };
     let own: Vec<PathBuf> = folders.iter().filter(|folder| !is_vendored(folder)).cloned().collect();
-    let mut candidates = expander.workers.map(&own, open);
+    let mut candidates = expander.workers.map(&own, "charts read", open);
     candidates.retain(|candidate| !candidate.chart.as_ref().is_some_and(|chart| chart.is_library()));
     candidates
 }

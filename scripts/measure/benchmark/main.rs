@@ -6,6 +6,7 @@
 mod charts;
 #[path = "../../../tests/cli/formats/chromium.rs"]
 mod chromium;
+mod crowd;
 mod page;
 mod probe;
 mod scaling;
@@ -14,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use self::charts::Case;
-use self::probe::{Run, quantile};
+use self::probe::{Run, processor_seconds, quantile};
 
 /// Each mode's flag, and the most that its median and its 95th percentile may be of Helm's time.
 const MODES: [(&str, f64, f64); 3] = [("", 1.6, 2.5), ("--no-confirm", 1.15, 1.5), ("--no-render", 0.25, 0.6)];
@@ -41,6 +42,7 @@ fn helm(case: &Case, flags: &[String]) -> Run {
 /// Prints each mode's ratios, and says whether all are within their bars.
 fn beside_helm(plugin: &Path, cases: &[Case], flags: &[String]) -> Outcome<bool> {
     let (mut ratios, mut memory, mut helm_times) = (MODES.map(|_| Vec::new()), Vec::new(), Vec::new());
+    let (mut own_processor, mut helms_processor) = (MODES.map(|_| 0.0), 0.0);
     for case in cases {
         let helm = helm(case, flags);
         let modes = MODES.map(|(flag, ..)| {
@@ -48,10 +50,13 @@ fn beside_helm(plugin: &Path, cases: &[Case], flags: &[String]) -> Outcome<bool>
         });
         let mut turns = MODES.map(|_| Vec::new());
         for _ in 0..TURNS {
-            let base = helm.seconds()?;
+            let (base, processor) = processor_seconds(|| helm.seconds())?;
+            helms_processor += processor;
             helm_times.push(base);
-            for (turns, run) in turns.iter_mut().zip(&modes) {
-                turns.push(run.seconds()? / base);
+            for ((turns, run), total) in turns.iter_mut().zip(&modes).zip(&mut own_processor) {
+                let (seconds, processor) = processor_seconds(|| run.seconds())?;
+                turns.push(seconds / base);
+                *total += processor;
             }
         }
         ratios.iter_mut().zip(&mut turns).for_each(|(ratios, turns)| ratios.push(quantile(turns, 0.5)));
@@ -59,11 +64,13 @@ fn beside_helm(plugin: &Path, cases: &[Case], flags: &[String]) -> Outcome<bool>
     }
     println!("{} runs; Helm's median time is {:.0} ms", cases.len(), 1000.0 * quantile(&mut helm_times, 0.5));
     let mut holds = true;
-    for ((flag, median_bar, tail_bar), ratios) in MODES.into_iter().zip(&mut ratios) {
+    for (((flag, median_bar, tail_bar), ratios), processor) in MODES.into_iter().zip(&mut ratios).zip(own_processor) {
         let [median, tail, worst] = [0.5, 0.95, 1.0].map(|share| quantile(ratios, share));
         let name = if flag.is_empty() { "default" } else { flag };
         println!(
-            "{name:13} median {median:.2}x (bar {median_bar})  p95 {tail:.2}x (bar {tail_bar})  worst {worst:.2}x"
+            "{name:13} median {median:.2}x (bar {median_bar})  p95 {tail:.2}x (bar {tail_bar})  worst {worst:.2}x  \
+             total processor time {:.2}x",
+            processor / helms_processor
         );
         holds &= median <= median_bar && tail <= tail_bar;
     }
@@ -78,23 +85,31 @@ fn beside_helm(plugin: &Path, cases: &[Case], flags: &[String]) -> Outcome<bool>
     Ok(holds && worst < 1.0)
 }
 
+/// Writes a helmfile in `folder` with a release for each case, and gives the flag that reads it.
+fn through_from(folder: &Path, cases: &[&Case]) -> Outcome<String> {
+    let mut releases = Vec::new();
+    for (number, case) in cases.iter().enumerate() {
+        let values: Vec<PathBuf> = case.values.iter().map(|file| file.canonicalize()).collect::<Result<_, _>>()?;
+        releases.push(
+            serde_json::json!({"name": format!("r{number}"), "chart": case.chart.canonicalize()?, "values": values}),
+        );
+    }
+    let file = folder.join("helmfile.yaml");
+    std::fs::write(&file, serde_json::to_string_pretty(&serde_json::json!({"releases": releases}))?)?;
+    Ok(format!("--from={}", file.display()))
+}
+
 /// Many releases through `--from`, against their `helm template` runs in a row. Then their page is timed.
 fn fleet(plugin: &Path, cases: &[Case], flags: &[String]) -> Outcome<bool> {
     let mut charts: Vec<&Case> = cases.iter().filter(|case| case.values.is_some()).collect();
     charts.dedup_by_key(|case| &case.chart);
     let charts: Vec<&Case> =
         charts.iter().copied().step_by((charts.len() / FLEET_CHARTS).max(1)).take(FLEET_CHARTS).collect();
-    let (folder, mut releases, mut in_a_row) = (tempfile::tempdir()?, Vec::new(), 0.0);
-    for (number, case) in charts.iter().cycle().take(FLEET_RELEASES).enumerate() {
-        let values: Vec<PathBuf> = case.values.iter().map(|file| file.canonicalize()).collect::<Result<_, _>>()?;
-        releases.push(
-            serde_json::json!({"name": format!("r{number}"), "chart": case.chart.canonicalize()?, "values": values}),
-        );
-        in_a_row += helm(case, flags).seconds()?;
-    }
-    let file = folder.path().join("helmfile.yaml");
-    std::fs::write(&file, serde_json::to_string_pretty(&serde_json::json!({"releases": releases}))?)?;
-    let run = Run::new(plugin, [format!("--from={}", file.display())].into_iter().chain(flags.iter().cloned()));
+    let releases: Vec<&Case> = charts.iter().copied().cycle().take(FLEET_RELEASES).collect();
+    let in_a_row = releases.iter().map(|case| helm(case, flags).seconds()).sum::<Outcome<f64>>()?;
+    let folder = tempfile::tempdir()?;
+    let from = through_from(folder.path(), &releases)?;
+    let run = Run::new(plugin, [from].into_iter().chain(flags.iter().cloned()));
     let seconds = run.seconds()?;
     println!(
         "{} releases of {} charts: {seconds:.1} s, which is {:.2}x Helm's runs in a row (bar {FLEET_BAR})",
@@ -124,7 +139,7 @@ fn run() -> Outcome<bool> {
     if cases.is_empty() {
         return Err(format!("Helm renders no chart in {folder}").into());
     }
-    Ok(beside_helm(&plugin, &cases, &flags)? & fleet(&plugin, &cases, &flags)? & scaling::measure(&plugin)?)
+    Ok(beside_helm(&plugin, &cases, &flags)? & fleet(&plugin, &cases, &flags)? & crowd::measure(&plugin, &cases, &flags)? & scaling::measure(&plugin)?)
 }
 
 fn main() -> ExitCode {

@@ -60,3 +60,18 @@ pub fn quantile(values: &mut [f64], share: f64) -> f64 {
     values.sort_by(f64::total_cmp);
     values[((values.len() as f64 * share) as usize).min(values.len() - 1)]
 }
+
+/// What `work` gives, and the processor time of the commands that it ran, with that of their children.
+pub fn processor_seconds<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<(T, f64)> {
+    let before = children_seconds()?;
+    let result = work()?;
+    Ok((result, children_seconds()? - before))
+}
+
+/// The fields `cutime` and `cstime`, which Linux gives in hundredths of a second.
+fn children_seconds() -> Outcome<f64> {
+    let status = std::fs::read_to_string("/proc/self/stat")?;
+    let after_name = status.rsplit(')').next().unwrap_or_default();
+    let ticks = after_name.split_whitespace().skip(13).take(2).map(str::parse::<f64>).sum::<Result<f64, _>>()?;
+    Ok(ticks / 100.0)
+}

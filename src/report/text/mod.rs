@@ -43,8 +43,10 @@ pub fn write(out: &mut dyn Write, report: &Run, layout: Layout) -> io::Result<()
     checked.for_each(|release| page.release(release, report.releases.len() > 1));
     report.notes.iter().for_each(|note| page.note((BOLD, "note: "), note));
     report.errors.iter().for_each(|error| page.note((BAD, "error: "), error));
-    if (2..=MOST_ROWS).contains(&report.releases.len()) && report.base.is_none() {
-        page.table(report);
+    // The list of missing charts stands for the releases that lack one.
+    let rows: Vec<&Checked> = report.releases.iter().filter(|release| release.missing.is_empty()).collect();
+    if report.releases.len() > 1 && (1..=MOST_ROWS).contains(&rows.len()) && report.base.is_none() {
+        page.table(&rows);
     }
     let has_manifests = report.releases.iter().any(|release| release.manifests.is_some());
     // A failing run gives a pipe nothing to apply. What Helm prints as it fails is for --debug, so a terminal gets it.
@@ -177,7 +179,7 @@ impl Page {
         }
     }
 
-    fn table(&mut self, report: &Run) {
+    fn table(&mut self, releases: &[&Checked]) {
         let verdicts = [
             Verdict::Used,
             Verdict::Ignored,
@@ -207,7 +209,7 @@ impl Page {
                 .chain([state.to_owned()])
                 .collect()
         };
-        let rows: Vec<Vec<String>> = std::iter::once(header).chain(report.releases.iter().map(row)).collect();
+        let rows: Vec<Vec<String>> = std::iter::once(header).chain(releases.iter().copied().map(row)).collect();
         let widths: Vec<usize> =
             (0..rows[0].len()).map(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0)).collect();
         self.gap();
