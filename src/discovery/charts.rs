@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::findings::{count, listed};
 use crate::input;
 use crate::release::{ChartRef, Layer, Release};
-use crate::sources::{Declared, paths};
+use crate::sources::{Broken, Declared, Survey, paths};
 use crate::workspace::local_dependencies;
 
 /// A chart's folder that the search came across.
@@ -122,7 +122,12 @@ impl Candidate {
                 }
             }
         }
-        self.families.extend(read.into_iter().zip(expander.families(roots)));
+        for (file, mut family) in read.into_iter().zip(expander.families(roots)) {
+            if file.is_none() {
+                forgive(&mut family.rest, &self.name());
+            }
+            self.families.push((file, family));
+        }
     }
 
     fn name(&self) -> String {
@@ -147,6 +152,18 @@ impl Candidate {
         self.families.iter().for_each(|(_, family)| used.add(family));
         used.charts.remove(&self.identity);
         used
+    }
+}
+
+/// A chart with no values file may get its values from a script, so what it renders without them proves no fault.
+fn forgive(rendered: &mut Survey, chart: &str) {
+    for Broken { name, error } in std::mem::take(&mut rendered.broken) {
+        match &error.place {
+            Some(place) => {
+                rendered.skip(&name, place, &format!("as the defaults of {chart} render it, {}", error.message), []);
+            }
+            None => rendered.fail(&name, error),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::local_chart;
 use crate::error::Error;
@@ -13,8 +13,8 @@ use crate::path::{Key, KeyPath};
 use crate::release::{Content, Layer, Release, Syntax};
 use crate::source::{Origin, Place, Source};
 use crate::sources::Survey;
-use crate::trace::{Form, Layout, NO_PATH, PathId, Span, Trace};
-use crate::yaml::{self, Data, Node};
+use crate::trace::{Form, Layout, NO_PATH, PathId, ROOT, Span, Trace, Uses};
+use crate::yaml::{self, Data, Node, Sharing};
 
 pub(super) struct Origins<'a> {
     merged: &'a Merged,
@@ -22,8 +22,8 @@ pub(super) struct Origins<'a> {
     outputs: Vec<Printed>,
     /// Whether any of the parent's values must never be shown.
     has_secrets: bool,
-    /// The parent's paths that are keys of a rendered release's values.
-    handed: FxHashSet<PathId>,
+    /// The parent's paths that are keys of a rendered release's values, and how often.
+    handed: FxHashMap<PathId, usize>,
 }
 
 /// One template's text.
@@ -50,7 +50,7 @@ impl<'a> Origins<'a> {
             Some(Printed { source, layout: trace.layout(&output.name)?, scalars })
         });
         let has_secrets = release.layers.iter().any(|layer| layer.secret);
-        Self { merged, trace, outputs: printed.collect(), has_secrets, handed: FxHashSet::default() }
+        Self { merged, trace, outputs: printed.collect(), has_secrets, handed: FxHashMap::default() }
     }
 
     /// The rendered objects, or `None` if some are not YAML.
@@ -88,13 +88,27 @@ impl<'a> Origins<'a> {
 
     /// The lines that [`Self::restore`] found in the values of other releases.
     pub fn handed(&self) -> Vec<Handed> {
-        let paths = self.trace.paths();
-        let line = |&id: &PathId| {
-            let path = paths.spell(id);
-            let (place, key) = (self.merged.values.get(&path)?.place, path.last()?.clone());
-            Some(Handed { place, key, is_read: paths[id].looked.is_some() })
+        let (mut as_key, mut as_scalar) = (FxHashMap::<PathId, usize>::default(), FxHashMap::default());
+        for output in &self.outputs {
+            output.layout.keys.iter().for_each(|(_, id)| *as_key.entry(*id).or_default() += 1);
+            output.scalars.iter().for_each(|span| *as_scalar.entry(span.path).or_default() += 1);
+        }
+        let line = |(&id, times): (&PathId, &usize)| {
+            let path = self.trace.paths().spell(id);
+            let tree = self.merged.values.get(&path)?;
+            let is_printed_elsewhere = as_key.get(&id).max(as_scalar.get(&id)) > Some(times);
+            let has_anchor = tree.leaf.is_some_and(|leaf| has_anchor(&self.merged.leaves[leaf].value));
+            let is_read = is_printed_elsewhere || has_anchor || self.is_asked_for(id);
+            Some(Handed { place: tree.place, key: path.last()?.clone(), is_read })
         };
         self.handed.iter().filter_map(line).collect()
+    }
+
+    /// Whether a template names a path, or would print a map above it under other settings.
+    fn is_asked_for(&self, id: PathId) -> bool {
+        let paths = self.trace.paths();
+        let mut above = paths.upward(id).filter(|&above| above != ROOT);
+        paths[id].looked.is_some() || above.any(|above| paths[above].dormant.any(Uses::DEEP))
     }
 
     fn restore_error(&self, error: &mut Error) {
@@ -151,7 +165,7 @@ impl<'a> Origins<'a> {
                     let fed = self.keys_in(&entry.place).map(likeness).filter(|(shared, _)| *shared > 0).max();
                     let fed = fed.map(|(_, id)| id);
                     entry.place = fed.and_then(|id| self.key_place(id)).unwrap_or_else(|| self.place(&entry.place));
-                    self.handed.extend(fed);
+                    fed.iter().for_each(|id| *self.handed.entry(*id).or_default() += 1);
                     self.restore_tree(&mut entry.value, &path);
                 }
             }
@@ -201,4 +215,9 @@ impl<'a> Origins<'a> {
         let key = self.keys_in(&first_byte).next().and_then(|id| self.key_place(id));
         key.or_else(|| Some(self.written_value(place)?.place.clone())).unwrap_or(site)
     }
+}
+
+/// Whether an alias may need a value, or a part of it.
+fn has_anchor(value: &Node) -> bool {
+    value.scalars().iter().any(|(.., node)| matches!(node.sharing, Sharing::Original(_)))
 }

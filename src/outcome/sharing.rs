@@ -16,7 +16,7 @@ use crate::yaml::Node;
 pub(crate) struct Handed {
     pub place: Place,
     pub key: Key,
-    /// Whether its own templates ask for the key by name too.
+    /// Whether it has another use for the line, or may have.
     pub is_read: bool,
 }
 

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::kubernetes::{Slot, slot};
+use crate::sources::is_release_kind;
 use crate::trace::{Form, NO_PATH, PathId, Span, Trace, Uses};
 
 /// Places kept for one path.
@@ -60,6 +61,12 @@ impl<'t> Prints<'t> {
 }
 
 impl<'t> Print<'t> {
+    /// Whether it is in an Application or a HelmRelease, which hands it to another chart.
+    pub fn feeds_release(&self) -> bool {
+        let kind = self.output[..self.span.start as usize].lines().rev().find_map(|line| line.strip_prefix("kind:"));
+        kind.is_some_and(|kind| is_release_kind(kind.trim().trim_matches(['"', '\''])))
+    }
+
     pub fn form(&self) -> Form {
         self.span.form
     }

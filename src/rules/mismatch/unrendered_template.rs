@@ -16,8 +16,8 @@ fn check(case: &Case<'_>) -> Option<Entry> {
     {
         return None;
     }
-    // A record of all the values rightly keeps them as they were written.
-    if case.is_only_recorded() {
+    // A record of all the values rightly keeps them as they were written, and another chart may render them.
+    if case.is_only_recorded() || case.prints(0).any(|print| print.feeds_release()) {
         return None;
     }
     let is_value = |rest: &str| {

@@ -77,6 +77,28 @@ fn a_line_that_a_parent_hands_to_each_is_one_finding_and_is_never_moved() {
 }
 
 #[test]
+fn what_a_parent_needs_or_its_child_renders_is_no_finding() {
+    let sandbox = Sandbox::new();
+    let rest = "---\nkind: Own\ndata: {{ toJson .Values.printed }}\n{{ if .Values.more }}{{ toYaml .Values.later }}{{ end }}";
+    let site = application("site", "site", "      valuesObject: {{- toYaml .Values | nindent 8 }}");
+    sandbox.chart("parent", "", &format!("{site}{rest}"));
+    sandbox.chart("site", "", "kind: Site\nhost: {{ tpl .Values.host . }}\n");
+    let values = "base: &host '{{ .Release.Name }}.example.com'\nhost: *host\nprinted: {a: 1}\nlater: {b: 1}\n";
+    sandbox.write("parent/values-live.yaml", values);
+    sandbox.plugin(&ALL).arg("--strict").assert().success();
+    sandbox.write("parent/values-live.yaml", format!("{values}stale: 1\n"));
+    sandbox.plugin(&ALL).arg("--strict").assert().code(1);
+}
+
+#[test]
+fn what_a_chart_renders_without_its_values_is_skipped_and_no_error() {
+    let sandbox = sandbox();
+    let helm = "      valueFiles: ['values-{{ .Values.stage }}.yaml']";
+    let run = sandbox.chart("parent", "", &application("shop", "web", helm)).plugin(&ALL).assert().success();
+    assert!(stdout(&run).contains("skipped shop: as the defaults of parent render it"), "{run}");
+}
+
+#[test]
 fn a_key_that_the_parents_template_writes_is_on_its_line() {
     let sandbox = with_parent("      parameters:\n        - name: prot\n          value: '1'");
     assert_eq!(findings(named(&sandbox.report(&ALL), "site")), ["ignored prot parent/templates/main.yaml:13"]);
