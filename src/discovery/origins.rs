@@ -11,6 +11,7 @@ use crate::merge::Merged;
 use crate::outcome::Handed;
 use crate::path::{Key, KeyPath};
 use crate::release::{Content, Layer, Release, Syntax};
+use crate::rendered::{Occurrence, occurrences};
 use crate::source::{Origin, Place, Source};
 use crate::sources::Survey;
 use crate::trace::{Form, Layout, NO_PATH, PathId, ROOT, Span, Trace, Uses};
@@ -19,7 +20,7 @@ use crate::yaml::{self, Data, Node, Sharing};
 pub(super) struct Origins<'a> {
     merged: &'a Merged,
     trace: &'a Trace,
-    outputs: Vec<Printed>,
+    outputs: Vec<Printed<'a>>,
     /// Whether any of the parent's values must never be shown.
     has_secrets: bool,
     /// The parent's paths that are keys of a rendered release's values, and how often.
@@ -27,9 +28,10 @@ pub(super) struct Origins<'a> {
 }
 
 /// One template's text.
-struct Printed {
+struct Printed<'a> {
     source: Arc<Source>,
     layout: Layout,
+    spans: &'a [Span],
     /// Where a scalar of the parent's values stands, in order.
     scalars: Vec<Span>,
 }
@@ -47,7 +49,7 @@ impl<'a> Origins<'a> {
             let mut scalars: Vec<Span> = output.text.spans.iter().copied().filter(is_scalar).collect();
             scalars.sort_by_key(|span| span.start);
             let source = Source::new(&output.name, &output.text.text, origin.clone());
-            Some(Printed { source, layout: trace.layout(&output.name)?, scalars })
+            Some(Printed { source, layout: trace.layout(&output.name)?, spans: &output.text.spans, scalars })
         });
         let has_secrets = release.layers.iter().any(|layer| layer.secret);
         Self { merged, trace, outputs: printed.collect(), has_secrets, handed: FxHashMap::default() }
@@ -117,10 +119,10 @@ impl<'a> Origins<'a> {
 
     fn restore_layer(&mut self, layer: &mut Layer) {
         let is_rendered = match &mut layer.content {
-            Content::Tree(tree) => self.restore_tree(tree, &KeyPath::default()),
+            Content::Tree(tree) => self.restore_tree(tree, &KeyPath::default(), &self.paths_in_string(tree)),
             Content::Discarded { tree, winner, .. } => {
                 *winner = winner.as_ref().map(|place| self.place(place));
-                self.restore_tree(tree, &KeyPath::default())
+                self.restore_tree(tree, &KeyPath::default(), &self.paths_in_string(tree))
             }
             Content::Assignments(assignments) => {
                 let is_rendered = assignments.iter().any(|it| self.output_of(&it.place).is_some());
@@ -147,26 +149,40 @@ impl<'a> Origins<'a> {
         }
     }
 
+    /// For a tree that was parsed from a quoted string, whose keys all have the string's place: the paths printed there.
+    fn paths_in_string(&self, tree: &Node) -> Vec<PathId> {
+        let is_quoted = tree.entries().first().is_some_and(|entry| entry.place == tree.place);
+        let Some(output) = self.output_of(&tree.place).filter(|_| is_quoted) else { return Vec::new() };
+        let (paths, Range { start, end }) = (self.trace.paths(), tree.place.range());
+        let is_inside = |span: &Span| start <= span.start as usize && span.end as usize <= end;
+        let spans: Vec<Span> = output.spans.iter().copied().filter(is_inside).collect();
+        let family = |printed: Occurrence| paths.upward(printed.path).chain(paths.subtree(printed.path));
+        let mut ids: Vec<PathId> = occurrences(self.trace, &spans).flat_map(family).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids
+    }
+
     /// Says whether the tree was a part of the rendered text.
-    fn restore_tree(&mut self, node: &mut Node, path: &KeyPath) -> bool {
+    fn restore_tree(&mut self, node: &mut Node, path: &KeyPath, in_string: &[PathId]) -> bool {
         let is_rendered = self.output_of(&node.place).is_some();
         node.place = self.place(&node.place);
         match &mut node.data {
             Data::List(items) => {
                 for (index, item) in items.iter_mut().enumerate() {
-                    self.restore_tree(item, &path.child(Key::Index(index)));
+                    self.restore_tree(item, &path.child(Key::Index(index)), in_string);
                 }
             }
             Data::Map(entries) => {
                 for entry in entries {
                     let path = path.child(Key::Name(entry.key.clone()));
-                    // Inside a quoted string, all keys have the string's place, so the likest path is taken.
-                    let likeness = |id: PathId| (self.trace.paths().spell(id).shared_end(&path), id);
-                    let fed = self.keys_in(&entry.place).map(likeness).filter(|(shared, _)| *shared > 0).max();
-                    let fed = fed.map(|(_, id)| id);
+                    let paths = self.trace.paths();
+                    let candidates = self.keys_in(&entry.place).chain(in_string.iter().copied());
+                    let namesakes = candidates.filter(|&id| paths[id].key.as_ref() == path.last());
+                    let fed = namesakes.max_by_key(|&id| paths.spell(id).shared_end(&path));
                     entry.place = fed.and_then(|id| self.key_place(id)).unwrap_or_else(|| self.place(&entry.place));
                     fed.iter().for_each(|id| *self.handed.entry(*id).or_default() += 1);
-                    self.restore_tree(&mut entry.value, &path);
+                    self.restore_tree(&mut entry.value, &path, in_string);
                 }
             }
             _ => {}
@@ -174,7 +190,7 @@ impl<'a> Origins<'a> {
         is_rendered
     }
 
-    fn output_of(&self, place: &Place) -> Option<&Printed> {
+    fn output_of(&self, place: &Place) -> Option<&Printed<'a>> {
         self.outputs.iter().find(|output| place.is_in(&output.source))
     }
 

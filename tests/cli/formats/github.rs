@@ -53,6 +53,6 @@ fn ten_of_a_level_are_annotated_and_the_rest_are_in_the_log() {
     let sandbox = shop();
     sandbox.write("many.yaml", (0..13).map(|number| format!("stray{number}: 1\n")).collect::<String>());
     let report = draw(&sandbox, "github", &[&["shop", "-f", "many.yaml", "--strict"]], 1);
-    assert_eq!(commands(&report).len(), 10);
+    assert_eq!(commands(&report).iter().filter(|command| command.starts_with("error")).count(), 10);
     assert!(report.contains("\nignored: stray12 at many.yaml:13: ") && report.contains("\n3 more "), "{report}");
 }
