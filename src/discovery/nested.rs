@@ -44,7 +44,8 @@ impl Expander<'_> {
         let mut generation: Vec<(usize, Planned)> = roots.into_iter().enumerate().collect();
         let mut parents = FxHashSet::default();
         for depth in 0.. {
-            let offspring = self.workers.map(&generation, "releases read", |(_, planned)| self.offspring(&planned.release));
+            let offspring =
+                self.workers.map(&generation, "releases read", |(_, planned)| self.offspring(&planned.release));
             for ((root, mut planned), offspring) in std::mem::take(&mut generation).into_iter().zip(offspring) {
                 let (family, Offspring { mut survey, handed }) = (&mut families[root], offspring.unwrap_or_default());
                 // An Application that manages itself comes round again with the same values.

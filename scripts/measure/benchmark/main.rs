@@ -139,7 +139,10 @@ fn run() -> Outcome<bool> {
     if cases.is_empty() {
         return Err(format!("Helm renders no chart in {folder}").into());
     }
-    Ok(beside_helm(&plugin, &cases, &flags)? & fleet(&plugin, &cases, &flags)? & crowd::measure(&plugin, &cases, &flags)? & scaling::measure(&plugin)?)
+    Ok(beside_helm(&plugin, &cases, &flags)?
+        & fleet(&plugin, &cases, &flags)?
+        & crowd::measure(&plugin, &cases, &flags)?
+        & scaling::measure(&plugin)?)
 }
 
 fn main() -> ExitCode {

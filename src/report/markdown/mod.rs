@@ -60,7 +60,9 @@ pub fn write(out: &mut dyn Write, report: &Run) -> io::Result<()> {
 fn headline(report: &Run) -> String {
     match (&report.base, &report.releases[..]) {
         (Some(base), _) => format!("Since {}: {}", code(review::base_name(base)), review::summary(report)),
-        (None, [release]) => format!("{}: {}", code(&item::chart(release)), prose(&item::summary(release).join(" "))),
+        (None, [release]) if report.skipped.is_empty() => {
+            format!("{}: {}", code(&item::chart(release)), prose(&item::summary(release).join(" ")))
+        }
         (None, _) => prose(&summary(report)),
     }
 }

@@ -43,6 +43,9 @@ pub fn write(out: &mut dyn Write, report: &Run) -> io::Result<()> {
             None => notifications.push(entry),
         }
     }
+    if !report.skipped.is_empty() {
+        notifications.push(json!({"level": Level::Note, "message": message(&super::summary(report))}));
+    }
     if fixes.skipped > 0 {
         let text = format!("To save time, {} came without a fix; --diff shows all.", count(fixes.skipped, "result"));
         notifications.push(json!({"level": Level::Note, "message": message(&text)}));

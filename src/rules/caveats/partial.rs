@@ -95,7 +95,8 @@ fn missed_pods(scene: &Scene<'_>, pods: &[Pod<'_>], reach: &Reach, field: &KeyPa
         return None;
     }
     let (setting, rest) = path.split_at(setting_length(path, field));
-    let mut keys: Vec<KeyPath> = missed.iter().filter_map(|pod| key_for(scene, pod, setting, &field[0])).collect();
+    let alike = alike_keys(scene, setting, &field[0]);
+    let mut keys: Vec<KeyPath> = missed.iter().filter_map(|pod| key_for(scene, pod, &alike)).collect();
     keys.sort();
     keys.dedup();
     let reached: Vec<String> = reach.pods.iter().map(|&number| scene.title(pods[number].object)).collect();
@@ -109,27 +110,31 @@ fn missed_pods(scene: &Scene<'_>, pods: &[Pod<'_>], reach: &Reach, field: &KeyPa
     })
 }
 
-/// The key that a pod's own template reads for the same field, or else the only one that its subchart has.
-fn key_for(scene: &Scene<'_>, pod: &Pod<'_>, setting: &[Key], field: &Key) -> Option<KeyPath> {
-    let (trace, merged) = (scene.judge.trace, scene.judge.merged);
-    let (paths, template) = (trace.paths(), pod.object.template(trace)?);
+/// The other keys that the chart reads, and that are named as a setting is, or its field.
+fn alike_keys(scene: &Scene<'_>, setting: &[Key], field: &Key) -> Vec<(KeyPath, PathId)> {
+    let paths = scene.judge.trace.paths();
     let is_alike =
         |node: &PathNode| node.looked.is_some() && [Some(field), setting.last()].contains(&node.key.as_ref());
+    let alike = paths.ids().filter(|&id| is_alike(&paths[id]) && paths.upward(id).all(|id| paths[id].key.is_some()));
+    let is_candidate = |path: &KeyPath| **path != *setting && !path.iter().any(|key| key.name() == Some("global"));
+    alike.map(|id| (paths.spell(id), id)).filter(|(path, _)| is_candidate(path)).collect()
+}
+
+/// The key that a pod's own template reads for the same field, or else the only one that its subchart has.
+fn key_for(scene: &Scene<'_>, pod: &Pod<'_>, alike: &[(KeyPath, PathId)]) -> Option<KeyPath> {
+    let (trace, merged) = (scene.judge.trace, scene.judge.merged);
+    let (paths, template) = (trace.paths(), pod.object.template(trace)?);
     let is_own = |site: Site| trace.place(site).is_in(template);
     let is_read_here = |node: &PathNode| {
         node.looked.into_iter().chain(node.used_at).chain(node.nearest.iter().map(|it| it.site)).any(is_own)
     };
-    let alike = paths.ids().filter(|&id| is_alike(&paths[id]) && paths.upward(id).all(|id| paths[id].key.is_some()));
-    let alike: Vec<(KeyPath, bool)> = alike.map(|id| (paths.spell(id), is_read_here(&paths[id]))).collect();
-    let is_candidate = |path: &KeyPath| **path != *setting && !path.iter().any(|key| key.name() == Some("global"));
-    let alike = || alike.iter().filter(|(path, _)| is_candidate(path));
     let in_subchart = || {
         let owns = |part: &&Part| part.chart.templates.values().any(|it| Arc::ptr_eq(it, template));
         let part = merged.root.all().into_iter().find(owns).filter(|part| !part.prefix.is_empty())?;
-        let mut inside = alike().filter(|(path, _)| path.starts_with(&part.prefix));
+        let mut inside = alike.iter().filter(|(path, _)| path.starts_with(&part.prefix));
         inside.next().filter(|_| inside.next().is_none())
     };
-    alike().find(|(_, is_read_here)| *is_read_here).or_else(in_subchart).map(|(path, _)| path.clone())
+    alike.iter().find(|(_, id)| is_read_here(&paths[*id])).or_else(in_subchart).map(|(path, _)| path.clone())
 }
 
 fn missed_containers(scene: &Scene<'_>, pods: &[Pod<'_>], reach: &Reach) -> Option<Caveat> {

@@ -16,7 +16,8 @@ fn check(case: &Case<'_>) -> Option<Entry> {
             |print: &Print<'_>| print.keys().nth(1) == Some("metadata") || print.field() == Some("nodeSelector");
         let as_tree = case.prints(height).any(|print| {
             print.form() == Form::Tree
-                && print.field().is_some_and(|field| FLAT_MAPS.contains(&field))
+                && print.keys().next().is_some_and(|key| FLAT_MAPS.contains(&key))
+                && print.field().is_some()
                 && in_metadata(&print)
         });
         as_tree

@@ -79,7 +79,8 @@ fn a_line_that_a_parent_hands_to_each_is_one_finding_and_is_never_moved() {
 #[test]
 fn what_a_parent_needs_or_its_child_renders_is_no_finding() {
     let sandbox = Sandbox::new();
-    let rest = "---\nkind: Own\ndata: {{ toJson .Values.printed }}\n{{ if .Values.more }}{{ toYaml .Values.later }}{{ end }}";
+    let rest =
+        "---\nkind: Own\ndata: {{ toJson .Values.printed }}\n{{ if .Values.more }}{{ toYaml .Values.later }}{{ end }}";
     let site = application("site", "site", "      valuesObject: {{- toYaml .Values | nindent 8 }}");
     sandbox.chart("parent", "", &format!("{site}{rest}"));
     sandbox.chart("site", "", "kind: Site\nhost: {{ tpl .Values.host . }}\n");
