@@ -3,6 +3,7 @@
 use crate::analysis::{Analysis, Job, Setup};
 use crate::check::{Check, check_showing};
 use crate::confirm::Referee;
+use crate::crds::crds_of;
 use crate::error::Result;
 use crate::fix::{self, Doubts, Whose};
 use crate::helm::Running;
@@ -14,7 +15,7 @@ use crate::renderer::Renderer;
 use crate::rules::{Details, prepare_objects};
 use crate::unsaved;
 use crate::verdict::{Judge, Screen};
-use crate::workspace::{Workspace, crds_of};
+use crate::workspace::Workspace;
 
 /// All that is known of a release, for the tasks and the report to draw on.
 pub(crate) struct Examined {

@@ -4,11 +4,9 @@ use std::path::PathBuf;
 
 use crate::analysis::{Job, Setup};
 use crate::discovery::{Discovery, Planned};
-use crate::error::{Error, Result};
-use crate::findings::count;
+use crate::error::Result;
 use crate::outcome::{Checked, Run, Sharing};
 use crate::release::{Content, Location, Release};
-use crate::rendered::Rendered;
 use crate::run::Pipeline;
 use crate::sources;
 
@@ -80,14 +78,4 @@ fn files_of(release: &Release) -> Vec<PathBuf> {
         files.extend(named.chain(["values.yaml"]).map(|name| sources::paths::join(folder, name)));
     }
     files
-}
-
-/// For a release that was typed: a note on the releases that it renders, which only `--from` follows.
-pub(crate) fn unfollowed_releases(release: &Release, rendered: &Rendered) -> Option<Error> {
-    let of_kind =
-        rendered.objects.iter().filter(|object| release.declared.is_none() && sources::is_release_kind(&object.kind));
-    let number = of_kind.filter(|object| object.node().is_some_and(sources::declares_release)).count();
-    let message =
-        format!("it renders {} of Argo CD or Flux, whose values are not checked here", count(number, "release"));
-    (number > 0).then(|| Error::new(message).help("--from with the repository's folder follows them"))
 }

@@ -1,20 +1,20 @@
 //! The pipeline: each release is examined, the tasks that were asked for run on it, and it becomes plain data.
 
-use crate::analysis::{Job, Setup};
+use crate::analysis::{Analysis, Job, Setup};
+use crate::discovery::unfollowed_releases;
 use crate::error::{Error, Result};
 use crate::examine::{Examined, Subject, examine_showing};
 use crate::fix::{self, Whose};
-use crate::outcome::{Checked, Missing, Wanted, describe};
+use crate::outcome::{Checked, Footing, Missing, Snapshot, Wanted, describe};
 use crate::parallel::Workers;
 use crate::policy::Policy;
 use crate::release::{ChartRef, Location, Release};
-use crate::repository::unfollowed_releases;
-use crate::tasks::changes::{self, Snapshot};
-use crate::tasks::rewrite::{self, Footing};
+use crate::tasks::changes;
+use crate::tasks::rewrite;
 use crate::tasks::undocumented;
 use crate::tasks::why::{self, Question};
 use crate::tasks::{atlas, failure};
-use crate::verdict::{Screen, Verdict};
+use crate::verdict::{Screen, Tails, Verdict};
 use crate::workspace::Workspace;
 
 /// Gives the chart that `--upgrade-to` names for a release.
@@ -102,7 +102,9 @@ impl Pipeline<'_> {
         let analysis = &mut examined.check.analysis;
         let chart = analysis.merged.root.chart.name.clone();
         if !self.is_rehearsal {
-            analysis.hide_tails(|leaf| self.policy.ignores(&chart, leaf, Verdict::Ignored));
+            let Analysis { release, trace, merged, entries, secrets, .. } = analysis;
+            Tails { release, trace, merged, entries, secrets }
+                .hide(|leaf| self.policy.ignores(&chart, leaf, Verdict::Ignored));
         }
         Ok(examined)
     }

@@ -21,6 +21,7 @@ use self::jobs::Command;
 use self::review::Request;
 use self::values::{Reader, ValueFlags};
 use crate::analysis::Setup;
+use crate::crds::Crds;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::findings::Outcome;
@@ -35,7 +36,6 @@ use crate::run::{NextChart, Pipeline};
 use crate::tasks::rewrite::{Rehearsal, Task};
 use crate::tasks::why::Question;
 use crate::verdict::Screen;
-use crate::workspace::Crds;
 use crate::{cleanup, escape, report};
 
 /// Flags that every Helm command takes.

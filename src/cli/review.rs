@@ -9,8 +9,8 @@ use crate::error::{Error, Result};
 use crate::input;
 use crate::outcome::{Baseline, Run};
 use crate::release::{Location, Release};
+use crate::review::{review_all, review_one};
 use crate::run::Pipeline;
-use crate::tasks::base::{review_all, review_one};
 use crate::workspace::Revision;
 
 /// What is needed to find a command line's releases.

@@ -4,6 +4,7 @@ mod charts;
 mod nested;
 mod origins;
 
+pub(crate) use self::nested::unfollowed_releases;
 use std::path::{Path, PathBuf};
 
 use globset::GlobSet;

@@ -11,7 +11,9 @@ use crate::limits::{EXPANSIONS, RELEASE_DEPTH};
 use crate::merge::{Merged, merge};
 use crate::outcome::Handed;
 use crate::parallel::Workers;
+use crate::plural::count;
 use crate::release::{Content, Layer, Release};
+use crate::rendered::Rendered;
 use crate::sources::{self, Survey};
 use crate::trace::{Trace, Wanted, trace_with};
 use crate::workspace::Workspace;
@@ -156,4 +158,14 @@ fn endless(release: &Release) -> Error {
     let limit = format!("{RELEASE_DEPTH} inside one another, or {EXPANSIONS} at one depth");
     let error = Error::new(format!("the releases that this one renders pass the limit of {limit}"));
     release.declared.iter().fold(error.help("look for a chart that renders itself with ever new values"), Error::at)
+}
+
+/// For a release that was typed: a note on the releases that it renders, which only `--from` follows.
+pub(crate) fn unfollowed_releases(release: &Release, rendered: &Rendered) -> Option<Error> {
+    let of_kind =
+        rendered.objects.iter().filter(|object| release.declared.is_none() && sources::is_release_kind(&object.kind));
+    let number = of_kind.filter(|object| object.node().is_some_and(sources::declares_release)).count();
+    let message =
+        format!("it renders {} of Argo CD or Flux, whose values are not checked here", count(number, "release"));
+    (number > 0).then(|| Error::new(message).help("--from with the repository's folder follows them"))
 }

@@ -2,14 +2,14 @@
 
 mod summary;
 
-pub use self::summary::{Summary, count};
-pub(crate) use self::summary::{listed, listed_up_to};
+pub use self::summary::Summary;
 pub use crate::compat::{Extras, release_report};
 use crate::confirm::Tally;
 use crate::edit::Move;
 use crate::error::Error;
 use crate::explain::Explanation;
 use crate::path::KeyPath;
+pub use crate::plural::count;
 use crate::source::Place;
 use crate::upgrade::ChangedDefault;
 use crate::verdict::{Entry, Related, Secrets, Verdict};

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use crate::plural::count;
 use crate::verdict::{Entry, Verdict};
 
 #[derive(Clone, Debug, Default)]
@@ -15,24 +16,6 @@ pub struct Summary {
     pub confirmed: usize,
     /// Why Helm was not asked to confirm them, such as `--no-confirm`.
     pub unasked: Option<&'static str>,
-}
-
-/// Such as `1 value` or `2 values`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// Such as `a, b, c and 12 more`.
-pub(crate) fn listed(names: &[String]) -> String {
-    listed_up_to(5, names)
-}
-
-/// Names `most` of them, or all if that would leave out only one.
-pub(crate) fn listed_up_to(most: usize, names: &[String]) -> String {
-    match names.split_at_checked(most) {
-        Some((first, rest)) if rest.len() > 1 => format!("{} and {} more", first.join(", "), rest.len()),
-        _ => names.join(", "),
-    }
 }
 
 impl Summary {

@@ -11,12 +11,12 @@ use rustc_hash::FxHashMap;
 use super::{Helm, Running, cache_folder, cache_name, store};
 use crate::chart::Chart;
 use crate::cleanup;
+use crate::crds::Crds;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::limits::CHART_BYTES;
 use crate::release::{ChartRef, Location};
 use crate::version::Version;
-use crate::workspace::Crds;
 
 /// Flags of `helm template` that are only about getting the chart.
 pub const PULL_FLAGS: [&str; 13] = [

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Checked, Diagnostic, Run};
 use crate::error::Error;
-use crate::findings::{count, listed};
+use crate::plural::{count, listed};
 use crate::release::ChartRef;
 use crate::source::Place;
 use crate::verdict::Verdict;

@@ -8,7 +8,9 @@ mod caveats;
 mod changes;
 mod condense;
 mod group;
+mod kept;
 mod sharing;
+mod why;
 
 use std::ops::Deref;
 use std::path::PathBuf;
@@ -19,7 +21,9 @@ pub(crate) use self::base::{Base, Baseline, Marks, State};
 pub(crate) use self::build::{Wanted, describe};
 pub(crate) use self::changes::{Change, Changes, EditedValue, Hazard, Motion, Routine};
 pub(crate) use self::condense::Missing;
+pub(crate) use self::kept::{Footing, Snapshot};
 pub(crate) use self::sharing::{Handed, Sharing};
+pub(crate) use self::why::{Answer, Listed, Overlay, Way, Why};
 use crate::confirm::Tally;
 use crate::error::Error;
 use crate::explain::Explanation;
@@ -30,9 +34,6 @@ use crate::release::Release;
 use crate::rules::{Detail, RuleId};
 use crate::source::Place;
 use crate::sources::Skipped;
-use crate::tasks::changes::Snapshot;
-use crate::tasks::rewrite::Footing;
-use crate::tasks::why::Why;
 use crate::verdict::Secrets;
 
 #[derive(Default)]

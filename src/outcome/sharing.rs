@@ -5,8 +5,8 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Checked, Diagnostic, Judged};
-use crate::findings::count;
 use crate::path::{Key, KeyPath};
+use crate::plural::count;
 use crate::release::{Content, Release};
 use crate::source::Place;
 use crate::yaml::Node;

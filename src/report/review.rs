@@ -1,8 +1,8 @@
 //! The sentences that sum up a run with `--base`.
 
 use super::changes::{self, listed};
-use crate::findings::count;
 use crate::outcome::{Baseline, Run, State};
+use crate::plural::count;
 
 /// The digits of a commit's name that tell it from others.
 const SHORT_COMMIT: usize = 10;

@@ -4,9 +4,10 @@ use serde_json::{Value as Json, json};
 
 use super::json::{present, source};
 use crate::outcome::nested_yaml;
+use crate::outcome::{Answer, Listed, Way, Why};
 use crate::path::KeyPath;
 use crate::source::Place;
-use crate::tasks::why::{Answer, Listed, Way, Why, is_example};
+use crate::tasks::why::is_example;
 use crate::yaml::write::{flow, inline};
 
 /// Such as `Ingress/demo spec.tls`.

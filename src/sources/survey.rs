@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::{Broken, Found, settle};
 use crate::error::{Error, Result};
-use crate::findings::count;
 use crate::placeholder;
+use crate::plural::count;
 use crate::release::{Layer, Release};
 use crate::source::Place;
 use crate::yaml::Node;

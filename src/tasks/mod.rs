@@ -1,7 +1,6 @@
 //! What a flag asks for beside the verdicts.
 
 pub(crate) mod atlas;
-pub(crate) mod base;
 pub(crate) mod changes;
 pub(crate) mod failure;
 mod prune;

@@ -1,6 +1,5 @@
 //! Does the reading for a check: finds a release's chart, loads it, and reads the values files inside it.
 
-mod crds;
 mod revision;
 
 mod dependencies;
@@ -8,7 +7,6 @@ mod dependencies;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use self::crds::{Crds, crds_of};
 pub(crate) use self::dependencies::local_dependencies;
 pub(crate) use self::revision::Revision;
 use crate::analysis::Setup;

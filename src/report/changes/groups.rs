@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use super::lines::{Line, lines};
 use super::{MOST_NAMED, gathered, listed, place_of};
-use crate::findings::count;
 use crate::outcome::{Change, Changes, Routine};
 use crate::path::KeyPath;
+use crate::plural::count;
 use crate::source::Place;
 
 /// The changes that have one cause. Its texts are not yet escaped.

@@ -5,8 +5,8 @@ use similar::{ChangeTag, TextDiff};
 
 use super::{gathered, listed};
 use crate::escape;
-use crate::findings::count;
 use crate::outcome::{Change, Motion};
+use crate::plural::count;
 use crate::yaml::write::inline;
 
 /// Characters of one value that are shown.

@@ -5,9 +5,9 @@ mod lines;
 
 pub use self::groups::groups;
 pub use self::lines::Line;
-use crate::findings::{count, listed_up_to};
 use crate::outcome::{Change, Changes, Hazard, Motion, Routine};
 use crate::path::KeyPath;
+use crate::plural::{count, listed_up_to};
 use crate::source::Place;
 
 /// Objects or keys that are named in one phrase.

@@ -1,8 +1,8 @@
 //! The part of a comment that says what changes.
 
 use super::quote::{code, diff};
-use crate::findings::count;
 use crate::outcome::Run;
+use crate::plural::count;
 use crate::report::changes::{Line, gathered, groups, listed};
 
 /// Lines that a reader gets without opening anything.

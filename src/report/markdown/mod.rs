@@ -12,8 +12,8 @@ use self::quote::{block, cell, code, prose};
 use super::changes::{gathered, listed};
 use super::item::{self, Item, Level};
 use super::{fill, review, summary};
-use crate::findings::count;
 use crate::outcome::{Checked, Run};
+use crate::plural::count;
 use crate::source::Place;
 
 const TEMPLATE: &str = include_str!("comment.md");

@@ -3,8 +3,8 @@
 use owo_colors::Style;
 
 use super::page::{BOLD, DIM, GOOD, PLAIN, Page};
-use crate::findings::count;
 use crate::outcome::{Changes, Motion};
+use crate::plural::count;
 use crate::report::changes::{groups, warnings};
 use crate::report::item::HAZARD;
 

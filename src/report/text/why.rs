@@ -2,8 +2,8 @@
 
 use super::finding::code_at;
 use super::page::{BOLD, DIM, GOOD, PLAIN, Page};
+use crate::outcome::Why;
 use crate::report::why::{listed, message, place_label, title, way};
-use crate::tasks::why::Why;
 
 impl Page {
     pub fn why(&mut self, why: &Why) {

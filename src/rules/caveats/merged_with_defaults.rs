@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::listed;
 use crate::merge::Tree;
 use crate::path::{Key, KeyPath};
+use crate::plural::listed;
 use crate::rules::{Caveat, Remark, Rule, Scene};
 use crate::trace::Uses;
 

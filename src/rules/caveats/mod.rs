@@ -16,9 +16,6 @@ use crate::trace::{PathId, Site};
 use crate::verdict::{Entry, Related, Verdict};
 use crate::yaml::Node;
 
-/// Names in one sentence.
-const MOST_NAMED: usize = 4;
-
 impl Scene<'_> {
     /// The user's own leaves that are `used`, in the order in which they were written.
     fn used(&self) -> impl Iterator<Item = (&Entry, &Leaf)> {
@@ -55,10 +52,4 @@ impl Scene<'_> {
     fn title(&self, object: &Object) -> String {
         format!("{}/{}", object.kind, object.name())
     }
-}
-
-/// Such as `a, b, c, d and 2 more`.
-fn listed(names: &[String]) -> String {
-    let shown = names[..names.len().min(MOST_NAMED)].join(", ");
-    if names.len() > MOST_NAMED { format!("{shown} and {} more", names.len() - MOST_NAMED) } else { shown }
 }

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::listed;
 use super::pods::{Pod, pods};
 use crate::merge::{LeafId, Part};
 use crate::path::{Key, KeyPath};
+use crate::plural::listed;
 use crate::rules::{Caveat, Remark, Rule, Scene};
 use crate::trace::{PathId, PathNode, Site};
 use crate::yaml::Node;

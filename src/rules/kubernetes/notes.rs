@@ -3,8 +3,8 @@
 use super::consequence;
 use super::makers::Makers;
 use crate::error::Error;
-use crate::findings::count;
 use crate::kubernetes::{Effect, Fault};
+use crate::plural::count;
 
 /// The user cannot mend these, so a few do.
 const MOST_NOTES: usize = 3;

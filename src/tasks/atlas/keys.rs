@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Analysis;
-use crate::findings::count;
 use crate::merge::{Merged, Tree};
 use crate::outcome::Setting;
 use crate::path::KeyPath;
+use crate::plural::count;
 use crate::rendered::Owners;
 use crate::trace::{PathId, Trace};
 use crate::verdict::{Screen, shortened};

@@ -14,7 +14,7 @@ use self::causes::Trials;
 use self::factors::Factor;
 pub(crate) use self::factors::differing_files;
 use self::objects::{Delta, Footprint, Render};
-pub(crate) use self::rewritten::{Snapshot, add_since};
+pub(crate) use self::rewritten::add_since;
 use self::shown::Mask;
 use crate::analysis::{Analysis, Setup};
 use crate::chart::Chart;

@@ -3,23 +3,12 @@
 use std::sync::Arc;
 
 use crate::analysis::{Analysis, Setup};
-use crate::chart::Chart;
 use crate::check::check;
 use crate::examine::Subject;
 use crate::helm::Finished;
 use crate::merge::merge;
-use crate::outcome::{Changes, Run};
-use crate::release::Release;
+use crate::outcome::{Changes, Run, Snapshot};
 use crate::rendered::Rendered;
-
-/// A release as it was read and rendered, which no later edit of its files alters.
-pub(crate) struct Snapshot {
-    release: Release,
-    chart: Arc<Chart>,
-    checks_defaults: bool,
-    shows_defaults: bool,
-    manifests: Option<Vec<u8>>,
-}
 
 impl Snapshot {
     /// `None` for a release that has no objects.

@@ -1,25 +1,12 @@
 //! What is kept of a release to tell whether an edit of its files does harm.
 
-use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
 use crate::analysis::Analysis;
 use crate::confirm::Noise;
-use crate::merge::LeafId;
+use crate::outcome::Footing;
 use crate::policy::Policy;
 use crate::tasks::prune;
-
-/// How a release stands, as plain data.
-pub(crate) struct Footing {
-    /// Whether Helm renders it or, where Helm was not run, the trace says that it would.
-    pub works: bool,
-    /// The leaves that `--prune` may delete.
-    pub repeats: FxHashSet<LeafId>,
-    /// What templates get with every subchart on. Helm's versions differ on nulls, so those are left out.
-    values: Json,
-    manifests: Option<String>,
-    noise: Noise,
-}
 
 impl Footing {
     pub fn of(analysis: &Analysis, policy: &Policy) -> Self {

@@ -4,7 +4,6 @@ mod footing;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use self::footing::Footing;
 use crate::analysis::Job;
 use crate::confirm::UNREPEATED_FLAGS;
 use crate::edit::{self, Change};
@@ -37,7 +36,7 @@ pub(crate) fn whole(job: &Job) -> Job {
 
 /// The edits so far, none of them written yet.
 pub(crate) struct Rehearsal<'a> {
-    /// Reads and checks every release, with its [`Footing`].
+    /// Reads and checks every release, with its [`crate::outcome::Footing`].
     check: &'a dyn Fn() -> Result<Run>,
     /// The releases as the drafts have them.
     pub run: Run,

@@ -2,11 +2,11 @@
 
 use serde_json::{Value as Json, json};
 
-use super::changes::Changes;
 use super::search::{Goal, Search, State, find, steps};
 use super::sources::{Lead, Shown};
 use super::{Answer, Way};
 use crate::error::Result;
+use crate::outcome::Overlay;
 use crate::path::{Key, KeyPath};
 use crate::rendered::{Draft, Object, Rendered, Sketch};
 use crate::source::Place;
@@ -159,8 +159,8 @@ impl<'t> Target<'t> {
     }
 
     /// The changes so far, with one value set.
-    fn probe(self, path: &KeyPath, mark: Json) -> Option<Changes> {
-        let mut changes = Changes { probed: Some(path.clone()), ..self.state.changes.without(path) };
+    fn probe(self, path: &KeyPath, mark: Json) -> Option<Overlay> {
+        let mut changes = Overlay { probed: Some(path.clone()), ..self.state.changes.without(path) };
         // An item of a list can be named, though YAML can only replace the list whole.
         let is_free = changes.values.iter().all(|(other, _)| !other.starts_with(path));
         changes.values.push((path.clone(), mark));

@@ -1,86 +1,34 @@
 //! `--why`: why an object is missing, where a field comes from, and what to set to change it.
 
-mod changes;
 mod fields;
 mod objects;
+mod overlay;
 mod question;
 mod search;
 mod sources;
 
-use serde_json::Value as Json;
-
-pub(crate) use self::changes::{Changes, is_example};
 use self::fields::Target;
 use self::objects::{Missing, Objects};
+use serde_json::Value as Json;
+
+pub(crate) use self::overlay::is_example;
 pub(crate) use self::question::Question;
 use self::search::{Search, State};
 use crate::analysis::Setup;
 use crate::error::{Error, Result};
 use crate::examine::Examined;
 use crate::limits::WHY_TRACES;
+use crate::outcome::{Answer, Listed, Overlay, Way, Why};
 use crate::path::KeyPath;
 use crate::rendered::{Draft, switched_off};
-use crate::source::Place;
 use crate::trace::{Guard, Taint};
 use crate::verdict::Judge;
-
-/// All that is said in reply to one question. No text in it shows a secret.
-#[derive(Clone, Default)]
-pub(crate) struct Why {
-    pub answers: Vec<Answer>,
-    /// Where nothing matches, all that the chart can make.
-    pub objects: Vec<Listed>,
-    /// That nothing matches, or that a limit cut the search short.
-    pub note: Option<String>,
-}
-
-/// One object, or one field of it.
-#[derive(Clone, Default)]
-pub(crate) struct Answer {
-    pub kind: String,
-    pub name: String,
-    pub field: Option<KeyPath>,
-    pub present: bool,
-    /// How the values that keep it out, or that fill it, stand now.
-    pub settings: Vec<String>,
-    /// Whether the object itself is kept out.
-    pub is_off: bool,
-    /// Whether what a cluster says has a part in that.
-    pub needs_cluster: bool,
-    /// The condition that keeps it out, or else the line that writes it.
-    pub place: Option<Place>,
-    /// Best first.
-    pub ways: Vec<Way>,
-    /// The line that gives the field a value which nothing can change.
-    pub fixed: Option<Place>,
-}
-
-#[derive(Clone)]
-pub(crate) struct Way {
-    /// The value that fills the field.
-    pub path: Option<KeyPath>,
-    /// A value of the type that `path` takes.
-    pub shape: Json,
-    /// It holds `path` too, where that is a switch which must have one setting.
-    pub needs: Changes,
-    pub confirmed: bool,
-}
-
-#[derive(Clone)]
-pub(crate) struct Listed {
-    pub kind: String,
-    pub name: String,
-    pub present: bool,
-    pub needs_cluster: bool,
-    /// What turns it on, by the trace alone.
-    pub needs: Vec<(KeyPath, Json)>,
-}
 
 type KindAndName = (String, String);
 
 pub(crate) fn answer(question: &Question, examined: &Examined, setup: Setup<'_>) -> Result<Why> {
     let search = Search::new(examined, setup);
-    let base = search.state(Changes::default()).ok_or_else(|| Error::new("--why cannot trace this release"))?;
+    let base = search.state(Overlay::default()).ok_or_else(|| Error::new("--why cannot trace this release"))?;
     let drafts: Vec<Draft> = Draft::all(&base.trace).collect();
     let objects = Objects { search: &search, base: &base, drafts: &drafts };
     let (present, missing) = matching(&objects, question)?;

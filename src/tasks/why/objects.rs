@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use serde_json::json;
 
 use super::Question;
-use super::changes::Changes;
 use super::search::{Goal, Search, Solution, State, steps};
 use crate::error::Result;
+use crate::outcome::Overlay;
 use crate::path::Key;
 use crate::rendered::{Draft, Rendered, Sketch};
 use crate::source::Place;
@@ -139,9 +139,9 @@ impl Objects<'_> {
         let goal =
             Appears { base: self.base, kind: &sketch.kind, name, sketched: Some((&draft.template, &sketch.name)) };
         let judge = self.search.judge(self.base);
-        let first = steps(&judge, &goal.obstacles(self.base, &judge), &Changes::default());
+        let first = steps(&judge, &goal.obstacles(self.base, &judge), &Overlay::default());
         let most_trials = if name.is_none_or(|name| name == sketch.name) { MOST_TRIALS } else { MOST_TRIALS / 6 };
-        let solution = self.search.solve(&goal, &Changes::default(), first, most_trials)?;
+        let solution = self.search.solve(&goal, &Overlay::default(), first, most_trials)?;
         let name = solution.as_ref().and_then(|it| goal.name_in(&it.state.rendered)).unwrap_or(sketch.name.clone());
         Ok(Missing { kind: sketch.kind.clone(), name, guards: draft.guards_at(&self.base.trace, sketch.at), solution })
     }
@@ -153,20 +153,20 @@ impl Objects<'_> {
         let goal = Appears { base: self.base, kind, name: question.name.as_deref(), sketched: None };
         let first =
             self.kind_values(kind).into_iter().chain(self.flips(question, known.is_some())).enumerate().collect();
-        let solution = self.search.solve(&goal, &Changes::default(), first, MOST_FLIPS)?;
+        let solution = self.search.solve(&goal, &Overlay::default(), first, MOST_FLIPS)?;
         let name = solution.as_ref().and_then(|it| goal.name_in(&it.state.rendered));
         Ok(name.map(|name| Missing { kind: kind.clone(), name, guards: Vec::new(), solution }))
     }
 
     /// A value that names the kind of one workload may name that of another.
-    fn kind_values(&self, kind: &str) -> Vec<Changes> {
+    fn kind_values(&self, kind: &str) -> Vec<Overlay> {
         let (trace, mut all) = (&self.base.trace, Vec::new());
         let workloads = self.base.rendered.objects.iter().filter(|it| WORKLOADS.contains(&it.kind.as_str()));
         for object in workloads.filter(|_| WORKLOADS.contains(&kind)) {
             for occurrence in
                 object.occurrences(trace).filter(|it| it.is_direct && object.text()[it.range.clone()] == object.kind)
             {
-                let mut changes = Changes::default();
+                let mut changes = Overlay::default();
                 changes.set(&trace.paths().spell(occurrence.path), json!(kind));
                 all.push(changes);
             }
@@ -175,7 +175,7 @@ impl Objects<'_> {
     }
 
     /// The switches that running code tests, those most like the question first.
-    fn flips(&self, question: &Question, is_known_kind: bool) -> Vec<Changes> {
+    fn flips(&self, question: &Question, is_known_kind: bool) -> Vec<Overlay> {
         let paths = self.base.trace.paths();
         let asked = format!("{} {}", question.kind, question.name.as_deref().unwrap_or_default()).to_lowercase();
         let mut switches = Vec::new();
@@ -194,7 +194,7 @@ impl Objects<'_> {
         }
         switches.sort();
         let flip =
-            |(_, is_on, path): (_, bool, _)| Changes { values: vec![(path, json!(!is_on))], ..Changes::default() };
+            |(_, is_on, path): (_, bool, _)| Overlay { values: vec![(path, json!(!is_on))], ..Overlay::default() };
         switches.into_iter().map(flip).collect()
     }
 }

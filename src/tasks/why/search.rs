@@ -4,7 +4,6 @@ use std::cell::Cell;
 
 use serde_json::Value as Json;
 
-use super::changes::Changes;
 use crate::analysis::{Analysis, Setup};
 use crate::confirm::UNREPEATED_FLAGS;
 use crate::dialect::Dialect;
@@ -12,6 +11,7 @@ use crate::error::Result;
 use crate::examine::Examined;
 use crate::limits::WHY_TRACES;
 use crate::merge::Merged;
+use crate::outcome::Overlay;
 use crate::rendered::{Object, Rendered};
 use crate::renderer::Renderer;
 use crate::trace::{Cause, FaultKind, Guard, LIVE, Taint, Trace, Wanted};
@@ -27,7 +27,7 @@ const CHANGE: usize = 4;
 
 /// The release with some changes, traced.
 pub(super) struct State {
-    pub changes: Changes,
+    pub changes: Overlay,
     pub merged: Merged,
     pub trace: Trace,
     pub rendered: Rendered,
@@ -76,7 +76,7 @@ impl<'a> Search<'a> {
     }
 
     /// `None` where Helm would refuse the changes, or the limit is reached.
-    pub fn state(&self, changes: Changes) -> Option<State> {
+    pub fn state(&self, changes: Overlay) -> Option<State> {
         if self.is_exhausted() {
             return None;
         }
@@ -95,11 +95,11 @@ impl<'a> Search<'a> {
     pub fn solve(
         &self,
         goal: &dyn Goal,
-        given: &Changes,
-        mut pending: Vec<(usize, Changes)>,
+        given: &Overlay,
+        mut pending: Vec<(usize, Overlay)>,
         most_trials: usize,
     ) -> Result<Option<Solution>> {
-        let (mut tried, mut refused): (Vec<Changes>, Vec<State>) = (Vec::new(), Vec::new());
+        let (mut tried, mut refused): (Vec<Overlay>, Vec<State>) = (Vec::new(), Vec::new());
         while tried.len() < most_trials && refused.len() < MOST_REFUSALS {
             let Some(best) = (0..pending.len()).min_by_key(|&at| pending[at].0) else { break };
             let (cost, changes) = pending.remove(best);
@@ -133,7 +133,7 @@ impl<'a> Search<'a> {
     }
 
     /// Drops each change that turns out not to be needed.
-    fn fewest(&self, goal: &dyn Goal, mut state: State, given: &Changes) -> State {
+    fn fewest(&self, goal: &dyn Goal, mut state: State, given: &Overlay) -> State {
         let added: Vec<_> = state.changes.values.iter().filter(|it| !given.values.contains(it)).cloned().collect();
         for (path, _) in added.iter().filter(|_| added.len() > 1) {
             let fewer = self.state(state.changes.without(path));
@@ -159,7 +159,7 @@ impl<'a> Search<'a> {
 }
 
 /// The changes that may open one of the chains of guards, each with its cost.
-pub(super) fn steps(judge: &Judge<'_>, chains: &[Vec<Guard>], so_far: &Changes) -> Vec<(usize, Changes)> {
+pub(super) fn steps(judge: &Judge<'_>, chains: &[Vec<Guard>], so_far: &Overlay) -> Vec<(usize, Overlay)> {
     let mut steps = Vec::new();
     for guards in chains {
         let flagged =
@@ -181,7 +181,7 @@ pub(super) fn steps(judge: &Judge<'_>, chains: &[Vec<Guard>], so_far: &Changes) 
 }
 
 /// Every need at its likeliest setting, and then each at another. A made-up value is the last resort.
-fn settings(judge: &Judge<'_>, needs: &[Need], so_far: &Changes) -> impl Iterator<Item = (usize, Changes)> {
+fn settings(judge: &Judge<'_>, needs: &[Need], so_far: &Overlay) -> impl Iterator<Item = (usize, Overlay)> {
     let options: Vec<Vec<Json>> = needs.iter().map(|need| judge.settings(need)).collect();
     let others = options.iter().enumerate().flat_map(|(at, all)| (1..all.len()).map(move |rank| (at, rank)));
     let with = |(varied, rank): (usize, usize)| {
@@ -207,7 +207,7 @@ fn cluster_flags(judge: &Judge<'_>, guard: &Guard) -> Vec<String> {
 }
 
 /// The changes after which a template may no longer fail.
-fn mendings(judge: &Judge<'_>, so_far: &Changes) -> Vec<(usize, Changes)> {
+fn mendings(judge: &Judge<'_>, so_far: &Overlay) -> Vec<(usize, Overlay)> {
     let Some(fault) = judge.trace.fault() else { return Vec::new() };
     let mut steps = Vec::new();
     if let Some(&missing) = fault.paths.first().filter(|_| fault.kind != FaultKind::Refused) {

@@ -2,22 +2,31 @@
 
 use rustc_hash::FxHashSet;
 
-use super::MASK;
 use super::harmless::{is_plain_word, words};
 use super::lines::Mark;
-use crate::analysis::Analysis;
-use crate::merge::{Leaf, LeafId};
+use super::{MASK, Secrets};
+use crate::merge::{Leaf, LeafId, Merged};
 use crate::path::KeyPath;
-use crate::release::Content;
-use crate::verdict::Verdict;
+use crate::release::{Content, Release};
+use crate::trace::Trace;
+use crate::verdict::{Entry, Verdict};
 
 const MESSAGE: &str = "no template reads this key, which may be the rest of the value before it, cut at a comma";
 const PAIR_HELP: &str = r"write each comma inside a value as \,";
 const FILE_HELP: &str = "put the value before it in quotes";
 
-impl Analysis {
+/// The parts of an analysis that name such keys.
+pub(crate) struct Tails<'a> {
+    pub release: &'a Release,
+    pub trace: &'a Trace,
+    pub merged: &'a mut Merged,
+    pub entries: &'a mut [Entry],
+    pub secrets: &'a mut Secrets,
+}
+
+impl Tails<'_> {
     /// Renames each such key, but for those that `is_meant`. Nothing may be rendered from the leaves after this.
-    pub(crate) fn hide_tails(&mut self, is_meant: impl Fn(&Leaf) -> bool) {
+    pub fn hide(mut self, is_meant: impl Fn(&Leaf) -> bool) {
         let advised: FxHashSet<LeafId> =
             self.entries.iter().filter(|it| it.suggestion.is_some()).map(|it| it.leaf).collect();
         for id in 1..self.secrets.scalars.len() {

@@ -1,21 +1,13 @@
-//! Values and flags that are laid over a release.
+//! Builds up the values and flags that are laid over a release.
 
 use serde_json::Value as Json;
 
+use crate::outcome::Overlay;
 use crate::path::{Key, KeyPath};
 use crate::variant::Variant;
 use crate::verdict::EXAMPLE;
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Changes {
-    pub values: Vec<(KeyPath, Json)>,
-    /// Helm's flags that stand in for a cluster.
-    pub flags: Vec<String>,
-    /// The value that is set only to see where it lands.
-    pub(super) probed: Option<KeyPath>,
-}
-
-impl Changes {
+impl Overlay {
     /// An earlier change stands. A list of the user's or the chart's is left alone, since YAML could only replace it whole.
     pub(super) fn set(&mut self, path: &KeyPath, value: Json) {
         if let Some((outer, own)) = self.values.iter_mut().find(|(outer, _)| path.starts_with(outer)) {

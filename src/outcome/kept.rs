@@ -1,0 +1,32 @@
+//! What a run that edits files keeps of each release, to compare it with what comes after.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use serde_json::Value as Json;
+
+use crate::chart::Chart;
+use crate::confirm::Noise;
+use crate::merge::LeafId;
+use crate::release::Release;
+
+/// How a release stands, as plain data.
+pub(crate) struct Footing {
+    /// Whether Helm renders it or, where Helm was not run, the trace says that it would.
+    pub works: bool,
+    /// The leaves that `--prune` may delete.
+    pub repeats: FxHashSet<LeafId>,
+    /// What templates get with every subchart on. Helm's versions differ on nulls, so those are left out.
+    pub values: Json,
+    pub manifests: Option<String>,
+    pub noise: Noise,
+}
+
+/// A release as it was read and rendered, which no later edit of its files alters.
+pub(crate) struct Snapshot {
+    pub release: Release,
+    pub chart: Arc<Chart>,
+    pub checks_defaults: bool,
+    pub shows_defaults: bool,
+    pub manifests: Option<Vec<u8>>,
+}
