@@ -40,7 +40,7 @@ pub fn prose(text: &str) -> String {
     let text = clipped(&escape::line(text));
     let parts: Vec<&str> = text.split('`').collect();
     // A message puts a command in backticks. Unless those pair up and stand apart, they are only characters.
-    if parts.len() % 2 == 0 || text.contains("``") {
+    if parts.len().is_multiple_of(2) || text.contains("``") {
         return words(&text);
     }
     let part = |(position, part): (usize, &&str)| if position % 2 == 1 { code(part) } else { words(part) };
