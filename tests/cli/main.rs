@@ -5,6 +5,7 @@ mod evaluator;
 mod formats;
 mod harness;
 mod kubernetes;
+mod layering;
 mod limits;
 mod packaging;
 mod referee;

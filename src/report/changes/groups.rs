@@ -93,6 +93,6 @@ fn folded(members: &[&Change]) -> Option<String> {
     };
     let mut restarted: Vec<String> = members.iter().filter(restarts).map(|change| change.object()).collect();
     restarted.dedup();
-    let effect = (!restarted.is_empty()).then(|| format!(", restarting {}", listed(&restarted))).unwrap_or_default();
+    let effect = if restarted.is_empty() { String::new() } else { format!(", restarting {}", listed(&restarted)) };
     (!counts.is_empty()).then(|| format!("{}{effect}", counts.join(" and ")))
 }

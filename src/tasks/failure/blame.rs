@@ -124,10 +124,9 @@ impl<'a> Suspects<'a> {
         let is_near = |it: &&Suspect| given.iter().chain(&leading).any(|near| overlap(&near.key, &it.key));
         let near_misshapen = misshapen.iter().filter(is_near);
         for suspect in distinct(near_misshapen.chain(&given).chain(misshapen.iter().take(MOST_GUESSES)).cloned()) {
-            if let Some(remedy) = trials.best(self.remedies(&suspect, &broken.kind))? {
-                if remedy.1 == Effect::Succeeds || is_near(&&suspect) {
-                    return Ok(Some(at_fault(suspect, Some(remedy))));
-                }
+            let remedy = trials.best(self.remedies(&suspect, &broken.kind))?;
+            if remedy.as_ref().is_some_and(|(_, effect)| *effect == Effect::Succeeds || is_near(&&suspect)) {
+                return Ok(Some(at_fault(suspect, remedy)));
             }
         }
         // With no default to go back to, deleting a bad value does not help.
