@@ -233,7 +233,7 @@ impl<'a> Origins<'a> {
     }
 }
 
-/// Whether an alias may need a value, or a part of it.
+/// Whether an alias may need a value, or a part of it. What an alias brought in may stand under an anchor too.
 fn has_anchor(value: &Node) -> bool {
-    value.scalars().iter().any(|(.., node)| matches!(node.sharing, Sharing::Original(_)))
+    value.scalars().iter().any(|(.., node)| node.sharing != Sharing::None)
 }
