@@ -19,7 +19,8 @@ class Model {
     this.id = releases.length > 1 ? releaseIds[number] : undefined;
     this.release = releases[number];
     ({ values: this.values, changes: this.changes } = this.release);
-    this.items = [...sharedError(this.release), ...this.release.items, ...this.values.filter((it) => it.is_folded).map(foldedItem)];
+    const folded = this.values.filter((it) => it.is_folded).sort((a, b) => KINDS.indexOf(a.verdict) - KINDS.indexOf(b.verdict));
+    this.items = [...sharedError(this.release), ...this.release.items, ...folded.map(foldedItem)];
     ({ keys: this.keys, origins: this.origins, conditions: this.conditions, off: this.off } = this.release.atlas);
     this.paths = this.keys.map((key) => key.path);
     this.objects = this.release.atlas.objects.map((object) => this.readObject(object));
