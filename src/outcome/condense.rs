@@ -42,7 +42,7 @@ fn position(place: &Place) -> Position {
 }
 
 /// The items that share a key, in the order in which each key first came.
-fn grouped<K: Eq + Hash, T>(items: impl IntoIterator<Item = (K, T)>) -> Vec<Vec<T>> {
+pub(crate) fn grouped<K: Eq + Hash, T>(items: impl IntoIterator<Item = (K, T)>) -> Vec<Vec<T>> {
     let (mut groups, mut numbers) = (Vec::<Vec<T>>::new(), FxHashMap::default());
     for (key, item) in items {
         let number = *numbers.entry(key).or_insert(groups.len());

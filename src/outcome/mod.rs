@@ -20,7 +20,7 @@ pub(crate) use self::atlas::{Atlas, Condition, LineOrigin, Off, Setting, Sheet, 
 pub(crate) use self::base::{Base, Baseline, Marks, State};
 pub(crate) use self::build::{Wanted, describe};
 pub(crate) use self::changes::{Change, Changes, EditedValue, Hazard, Motion, Routine};
-pub(crate) use self::condense::Missing;
+pub(crate) use self::condense::{Missing, grouped};
 pub(crate) use self::kept::{Footing, Snapshot};
 pub(crate) use self::sharing::{Handed, Sharing};
 pub(crate) use self::why::{Answer, Listed, Overlay, Way, Why};

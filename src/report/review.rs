@@ -17,10 +17,12 @@ pub fn base_name(base: &Baseline) -> &str {
 pub fn idle_edits(report: &Run, quote: fn(&str) -> String) -> Option<String> {
     let idle = report.releases.iter().flat_map(|release| &release.values).filter(|value| value.marks.changes_nothing);
     let lines = changes::gathered(idle.map(|it| ((&it.place.source.name, it.place.start(), &it.path), ())));
-    match &lines.iter().map(|((.., path), _)| quote(&path.to_string())).collect::<Vec<_>>()[..] {
-        [] => None,
-        [key] => Some(format!("1 edit changes nothing: {key}")),
-        keys => Some(format!("{} edits change nothing: {}", keys.len(), listed(keys))),
+    let keys = changes::gathered(lines.iter().map(|((.., path), _)| (*path, ())));
+    let keys: Vec<String> = keys.iter().map(|(path, _)| quote(&path.to_string())).collect();
+    match lines.len() {
+        0 => None,
+        1 => Some(format!("1 edit changes nothing: {}", listed(&keys))),
+        many => Some(format!("{many} edits change nothing: {}", listed(&keys))),
     }
 }
 

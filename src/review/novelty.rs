@@ -9,6 +9,7 @@ use crate::merge::Leaf;
 use crate::outcome::{Checked, EditedValue, Judged};
 use crate::path::KeyPath;
 use crate::source::Place;
+use crate::tasks::changes::differing_files;
 use crate::verdict::{Entry, Verdict};
 use crate::workspace::Revision;
 
@@ -79,13 +80,19 @@ pub fn drop_old_remarks(new: &mut Checked, old: &Checked, revision: &Revision) {
     new.notes.retain(|note| !notes.contains(&note.message));
 }
 
+/// Whether the chart's own templates are as they were, so that it is being used and not being written.
+pub fn has_same_templates(old: &Analysis, new: &Analysis) -> bool {
+    differing_files(&old.merged.root.chart, &new.merged.root.chart).iter().all(|name| !name.starts_with("templates/"))
+}
+
 /// An entry for each edited value that changes nothing, whose message says why.
-pub fn idle_edits(checked: &Checked, analysis: &Analysis) -> Vec<Entry> {
+pub fn idle_edits(checked: &Checked, old: &Analysis, analysis: &Analysis) -> Vec<Entry> {
     let edits = checked.changes.iter().flat_map(|changes| &changes.edits);
     let edits: FxHashMap<_, &EditedValue> =
         edits.filter_map(|edit| Some(((&edit.path, edit.place.as_ref()?), edit))).collect();
-    // A chart's own defaults are also for those who turn on what this release leaves off.
-    let counts_defaults = !analysis.merged.root.chart.has_own_templates();
+    // A chart's author also writes defaults for those who turn on what this release leaves off.
+    let is_configured = checked.values.iter().any(|value| !value.is_default) && has_same_templates(old, analysis);
+    let counts_defaults = is_configured || !analysis.merged.root.chart.has_own_templates();
     let is_candidate = |value: &&Judged| {
         value.marks.edited
             && !(value.in_list || value.suppressed || value.entry.conditional)

@@ -72,7 +72,8 @@ impl Reviewer<'_> {
         let failure = old.as_ref().map_or_else(Some, |(_, old)| old.error.as_ref());
         let (Ok((old, old_checked)), None) = (&old, failure) else {
             checked.values.iter_mut().for_each(|value| value.marks.new = novelty::is_finding(value));
-            return checked.notes.extend(failure.map(|error| self.failure_note(error)));
+            let note = failure.map(|error| self.failure_note(error, checked.error.as_ref()));
+            return checked.notes.extend(note);
         };
         let old = Account { checked: old_checked, analysis: &old.check.analysis };
         novelty::mark_findings(checked, new, old, self.revision);
@@ -81,12 +82,16 @@ impl Reviewer<'_> {
             self.add_upgrade(checked, old.analysis, subject);
         }
         let old_findings = checked.keep_new_findings(subject);
-        let idle = checked.list_idle(subject, novelty::idle_edits(checked, new));
+        let idle = checked.list_idle(subject, novelty::idle_edits(checked, old.analysis, new));
         checked.base = Some(Base { state: State::Changed, idle, old_findings });
         checked.notes.extend(blind_spots(checked, old.analysis, new));
     }
 
-    fn failure_note(self, error: &Error) -> Error {
+    /// `own` is the release's error now.
+    fn failure_note(self, error: &Error, own: Option<&Error>) -> Error {
+        if own.is_some_and(|own| own.message == self.revision.shown(&error.message)) {
+            return Error::new("the base fails in the same way, so every finding counts as new");
+        }
         let place = error.place.as_ref().map(|place| format!("{}: ", place.brief())).unwrap_or_default();
         let reason = self.revision.shown(&format!("{place}{}", error.message));
         Error::new(format!("the base does not render, so every finding counts as new: {reason}"))
@@ -97,8 +102,7 @@ impl Reviewer<'_> {
         let (new, dialect) = (subject.analysis, self.pipeline.setup.dialect);
         let (old_chart, new_chart) = (&old.merged.root.chart, &new.merged.root.chart);
         // Where only a dependency is new, the chart's own values are its user's.
-        let wraps = checked.values.iter().any(|value| value.is_default)
-            && changes::differing_files(old_chart, new_chart).iter().all(|name| !name.starts_with("templates/"));
+        let wraps = checked.values.iter().any(|value| value.is_default) && novelty::has_same_templates(old, new);
         let mut release = new.release.clone();
         release.replaced_defaults = match wraps {
             true => release.replaced_defaults.or_else(|| Some(new_chart.defaults.clone())),

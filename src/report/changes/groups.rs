@@ -76,7 +76,7 @@ fn cause(changes: &Changes, by: &[KeyPath], by_chart: bool) -> String {
             changes.chart.as_ref().map_or("the chart".to_owned(), |versions| format!("the chart, {versions}"))
         }
         (true, false) => "the release".to_owned(),
-        (false, true) => format!("{keys}, with the chart"),
+        (false, true) => format!("the chart and {keys}"),
         (false, false) => keys,
     }
 }

@@ -1,7 +1,7 @@
 //! Some changes as the lines of a diff.
 
 use serde_json::Value as Json;
-use similar::{ChangeTag, TextDiff};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::{gathered, listed};
 use crate::escape;
@@ -82,7 +82,9 @@ fn field_lines(change: &Change) -> Vec<Line> {
         (_, _, [Some(from), Some(to)]) if from.trim_end().contains('\n') || to.trim_end().contains('\n') => {
             std::iter::once(line(format!("{field}:"))).chain(text_lines(from, to)).collect()
         }
-        (Some(from), Some(to), _) => vec![line(format!("{field}: {}", both(&spelled(from), &spelled(to))))],
+        (Some(from), Some(to), _) => {
+            vec![line(format!("{field}: {}", from_where_they_part(&spelled(from), &spelled(to)).join(" → ")))]
+        }
         (from, to, _) => {
             let value = from.iter().chain(to).map(spelled).collect::<String>();
             vec![line(format!("{field}: {}", escape::cut(&value, LONGEST_VALUE)))]
@@ -104,28 +106,28 @@ fn spelled(value: &Json) -> String {
     }
 }
 
-/// Two values with an arrow between. Of long ones, the start that they share is left out.
-fn both(from: &str, to: &str) -> String {
+/// Two texts, cut to fit. Of long ones, the start that they share is left out.
+fn from_where_they_part(from: &str, to: &str) -> [String; 2] {
     let shared = from.chars().zip(to.chars()).take_while(|(from, to)| from == to).count();
     let skipped = if from.len().max(to.len()) > LONGEST_VALUE { shared.saturating_sub(CONTEXT) } else { 0 };
-    let rest = |text: &str| {
+    [from, to].map(|text| {
         let rest: String = (skipped > 0).then_some('…').into_iter().chain(text.chars().skip(skipped)).collect();
         escape::cut(&rest, LONGEST_VALUE)
-    };
-    format!("{} → {}", rest(from), rest(to))
+    })
 }
 
 fn text_lines(from: &str, to: &str) -> Vec<Line> {
-    let line = |change: similar::Change<&str>| {
-        let motion = match change.tag() {
-            ChangeTag::Equal => return None,
-            ChangeTag::Insert => Motion::Added,
-            ChangeTag::Delete => Motion::Removed,
-        };
-        let text = change.value().trim_end().replace('\t', "  ");
-        Some(Line { motion: Some(motion), text: format!("    {}", escape::cut(&text, LONGEST_VALUE)) })
-    };
-    let mut lines: Vec<Line> = TextDiff::from_lines(from, to).iter_all_changes().filter_map(line).collect();
+    let [old, new] = [from, to].map(|text| text.lines().collect::<Vec<_>>());
+    let mut lines = Vec::new();
+    for run in capture_diff_slices(Algorithm::Myers, &old, &new).iter().filter(|run| run.tag() != DiffTag::Equal) {
+        let (old, new) = (&old[run.old_range()], &new[run.new_range()]);
+        for (motion, own, other) in [(Motion::Removed, old, new), (Motion::Added, new, old)] {
+            for (position, text) in own.iter().enumerate() {
+                let [text, _] = from_where_they_part(text, other.get(position).unwrap_or(&""));
+                lines.push(Line { motion: Some(motion), text: format!("    {}", text.replace('\t', "  ")) });
+            }
+        }
+    }
     let more = lines.drain(MOST_TEXT_LINES.min(lines.len())..).count();
     lines.extend((more > 0).then(|| Line { motion: None, text: format!("    and {}", count(more, "more line")) }));
     lines

@@ -3,9 +3,9 @@
 mod groups;
 mod lines;
 
-pub use self::groups::groups;
+pub use self::groups::{Group, groups};
 pub use self::lines::Line;
-use crate::outcome::{Change, Changes, Hazard, Motion, Routine};
+use crate::outcome::{Change, Changes, Hazard, Motion, Routine, grouped};
 use crate::path::KeyPath;
 use crate::plural::{count, listed_up_to};
 use crate::source::Place;
@@ -25,15 +25,10 @@ pub fn listed(names: &[String]) -> String {
     listed_up_to(MOST_NAMED - 1, names)
 }
 
-/// Items with equal keys together, in the order in which each key first comes.
+/// As [`grouped`], with each group's key.
 pub fn gathered<T, K: Eq + std::hash::Hash + Clone>(items: impl IntoIterator<Item = (K, T)>) -> Vec<(K, Vec<T>)> {
-    let (mut groups, mut positions) = (Vec::<(K, Vec<T>)>::new(), rustc_hash::FxHashMap::default());
-    for (key, item) in items {
-        let position = *positions.entry(key.clone()).or_insert(groups.len());
-        groups.extend((position == groups.len()).then(|| (key, Vec::new())));
-        groups[position].1.push(item);
-    }
-    groups
+    let with_key = |group: Vec<(K, T)>| (group[0].0.clone(), group.into_iter().map(|(_, item)| item).collect());
+    grouped(items.into_iter().map(|(key, item)| (key.clone(), (key, item)))).into_iter().map(with_key).collect()
 }
 
 fn place_of<'c>(changes: &'c Changes, by: &[KeyPath]) -> Option<&'c Place> {

@@ -1,9 +1,13 @@
 //! The part of a comment that says what changes.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::quote::{code, diff};
 use crate::outcome::Run;
 use crate::plural::count;
-use crate::report::changes::{Line, gathered, groups, listed};
+use crate::report::changes::{Group, Line, gathered, groups, listed};
 
 /// Lines that a reader gets without opening anything.
 const MOST_OPEN_LINES: usize = 50;
@@ -22,10 +26,11 @@ pub struct Blocks {
 pub fn blocks(report: &Run) -> Blocks {
     let of_releases = report.releases.iter().flat_map(|release| {
         let groups = release.changes.iter().flat_map(groups);
-        groups.map(move |group| ((group.cause, group.lines, group.folded), (release.title(), group.place)))
+        groups.map(move |group| (likeness(&group), (release.title(), group)))
     });
-    let hunks = gathered(of_releases).into_iter().map(|((cause, lines, folded), releases)| {
-        let places = gathered(releases.iter().filter_map(|(_, place)| Some((place.as_ref()?.brief(), ()))));
+    let hunks = gathered(of_releases).into_iter().map(|(_, releases)| {
+        let Group { cause, lines, folded, .. } = &releases[0].1;
+        let places = gathered(releases.iter().filter_map(|(_, group)| Some((group.place.as_ref()?.brief(), ()))));
         let at = match &places[..] {
             [] => String::new(),
             [(place, _)] => format!(" at {place}"),
@@ -36,7 +41,7 @@ pub fn blocks(report: &Run) -> Blocks {
         hunk.extend(
             (lines.len() > MOST_LINES).then(|| format!("  and {}", count(lines.len() - MOST_LINES, "more line"))),
         );
-        hunk.extend(folded.map(|sentence| format!("# {sentence}")));
+        hunk.extend(folded.iter().map(|sentence| format!("# {sentence}")));
         (releases.iter().map(|(title, _)| code(title)).collect::<Vec<_>>(), hunk)
     });
     let (mut blocks, mut room) = (Blocks::default(), MOST_OPEN_LINES);
@@ -55,4 +60,14 @@ pub fn blocks(report: &Run) -> Blocks {
         blocks.open.extend((!open.is_empty()).then(|| format!("{heading}{}", diff(&open))));
     }
     blocks
+}
+
+/// What two releases share whose changes read alike. An item's index depends on what else each has in the list.
+fn likeness(group: &Group) -> (String, Vec<String>, Option<String>) {
+    static INDEX: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[\d+\]").expect("the pattern is valid"));
+    let without_indexes = |line: &Line| match line.signed().split_once(": ") {
+        Some((field, value)) => format!("{}: {value}", INDEX.replace_all(field, "[]")),
+        None => line.signed(),
+    };
+    (group.cause.clone(), group.lines.iter().map(without_indexes).collect(), group.folded.clone())
 }

@@ -62,3 +62,14 @@ fn an_alert_keeps_its_identity_when_its_line_moves() {
     let after = fingerprints();
     assert!(before[0].is_object() && after[1] == before[0] && after[0] != before[0], "{before:?} {after:?}");
 }
+
+#[test]
+fn a_long_line_is_shown_from_where_it_differs() {
+    let sandbox = repository();
+    let line = format!("logLevel: {}-end", "x".repeat(300));
+    replace(&sandbox, "production.yaml", "logLevel: info", &format!("{line}-old"));
+    super::commit(&sandbox);
+    replace(&sandbox, "production.yaml", "-end-old", "-end-new");
+    let comment = printed(&sandbox, &format!("{SHOP} --output markdown"), 0);
+    assert!(comment.contains("-end-old") && comment.contains("-end-new") && comment.len() < 1_000, "{comment}");
+}

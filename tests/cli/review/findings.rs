@@ -101,3 +101,12 @@ fn flags_that_write_or_read_elsewhere_are_refused() {
         assert!(stderr(&run).contains("--base"), "{run}");
     }
 }
+
+#[test]
+fn an_edited_default_that_is_switched_off_is_called_out_unless_the_chart_is_being_written() {
+    let sandbox = repository();
+    replace(&sandbox, "shop/values.yaml", "host: shop.example", "host: store.example");
+    assert_eq!(marked(&report(&sandbox, SHOP), "changesNothing"), ["ingress.host"]);
+    append(&sandbox, "shop/templates/ingress.yaml", "{{/* more to come */}}\n");
+    assert_eq!(marked(&report(&sandbox, SHOP), "changesNothing"), [""; 0]);
+}
