@@ -34,7 +34,14 @@ impl Pipeline<'_> {
         self.consult(left_out, &mut sharing)?;
         sharing.apply(&mut releases);
         releases.extend(rest.broken.into_iter().map(|broken| Checked::broken(&broken.name, broken.error)));
-        Ok(Run { releases, notes: rest.notes, skipped: rest.skipped, spared, ..Run::default() })
+        Ok(Run {
+            releases,
+            notes: rest.notes,
+            skipped: rest.skipped,
+            spared,
+            has_unread: rest.has_unread,
+            ..Run::default()
+        })
     }
 
     fn check_planned(self, planned: &[Planned], check: Checker<'_>) -> Result<Vec<Checked>> {

@@ -50,6 +50,8 @@ pub(crate) struct Run {
     pub pruned: Vec<Edit>,
     /// The files that a release which was not checked reads. Nothing may rewrite them.
     pub spared: Vec<PathBuf>,
+    /// Whether a release could not even be read, so that nobody knows which files it names.
+    pub has_unread: bool,
     pub base: Option<Baseline>,
 }
 

@@ -18,6 +18,8 @@ use crate::yaml::Node;
 pub(crate) struct Survey {
     pub releases: Vec<Declared>,
     pub broken: Vec<Broken>,
+    /// Whether any release was broken, also one that has since been left out.
+    pub has_unread: bool,
     pub skipped: Vec<Skipped>,
     /// What the user should know, and that belongs to no release.
     pub notes: Vec<Error>,
@@ -65,6 +67,7 @@ impl Survey {
     }
 
     pub fn fail(&mut self, name: &str, error: Error) {
+        self.has_unread = true;
         let name = placeholder::shown(name);
         let error = Error { message: placeholder::shown(&error.message), ..error };
         if !self.broken.iter().any(|broken| broken.name == name && broken.error == error) {
@@ -111,6 +114,7 @@ impl Survey {
         self.releases.extend(other.releases);
         other.broken.into_iter().for_each(|broken| self.fail(&broken.name, broken.error));
         other.skipped.iter().for_each(|skipped| self.skip(&skipped.name, &skipped.source, &skipped.reason, []));
+        self.has_unread |= other.has_unread;
         self.notes.extend(other.notes);
         self.spared.extend(other.spared);
         self.context.extend(other.context);

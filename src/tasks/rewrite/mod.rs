@@ -19,6 +19,7 @@ use crate::unsaved::{self, FileId};
 /// One round can leave a single candidate for a key that had two, or an anchor with no alias.
 const ROUNDS: usize = 4;
 const UNCHECKED: &str = "a release that was not checked reads this file too";
+const UNREAD: &str = "a release that could not be read may use this file too: mend that one first";
 const UNTESTED: &str = "the renders ran out before it was tried apart from a change that does harm";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,10 +71,14 @@ impl<'a> Rehearsal<'a> {
         let spared: FxHashSet<FileId> = self.run.spared.iter().filter_map(|path| FileId::of(path)).collect();
         let unrendered = self.run.releases.iter().filter(|release| task == Task::Prune && release.manifests.is_none());
         let unconfirmable = files_read(unrendered);
+        // Values that stand in a release's own declaration are not for another release to name.
+        let declarations = self.run.releases.iter().filter_map(|release| release.declared.as_ref());
+        let declaring: FxHashSet<FileId> = declarations.filter_map(|place| file_of(&place.source)).collect();
         for of_file in edits.chunk_by_mut(|a, b| a.file == b.file) {
             let Edit { file, change, .. } = &of_file[0];
             let obstacle = edit::obstacle(&change.place.source)
                 .or(spared.contains(file).then_some(UNCHECKED))
+                .or((self.run.has_unread && !declaring.contains(file)).then_some(UNREAD))
                 .or(unconfirmable.contains(file).then_some("Helm cannot render a release that reads this file"));
             for edit in of_file.iter_mut().filter(|edit| edit.refusal.is_none()) {
                 let earlier = self.turned_down.get(&(edit.file.clone(), edit.change.from.clone()));

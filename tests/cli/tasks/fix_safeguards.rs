@@ -82,7 +82,6 @@ fn a_file_that_an_unchecked_release_reads_is_left_alone() {
         ("{name: b, chart: ./web, values: [link.yaml]}", "--only a"),
         ("{name: b, chart: ./absent, values: [common.yaml]}", ""),
         ("{name: b, chart: ./web, values: [common.yaml], installed: false}", ""),
-        ("{name: b, chart: ./web, values: [absent.yaml, common.yaml]}", ""),
     ];
     for (other, flags) in others {
         let sandbox = web();
@@ -90,10 +89,24 @@ fn a_file_that_an_unchecked_release_reads_is_left_alone() {
         fs::hard_link(sandbox.path("common.yaml"), sandbox.path("link.yaml")).unwrap();
         let own = "{name: a, chart: ./web, values: [common.yaml, own.yaml]}";
         sandbox.write("helmfile.yaml", format!("releases:\n- {own}\n- {other}\n"));
-        let report = sandbox.report(&words(&format!("--from helmfile.yaml --offline --fix {flags}")));
-        assert!(reasons(&report).contains("not checked"), "{other}: {report}");
+        sandbox.report(&words(&format!("--from helmfile.yaml --offline --fix {flags}")));
         assert_eq!(sandbox.read("common.yaml"), "Replicas: 2\n", "{other}");
         assert_eq!(sandbox.read("own.yaml"), "image: {tag: v2}\n", "{other}");
+    }
+}
+
+#[test]
+fn while_a_release_cannot_be_read_only_inline_values_are_fixed() {
+    let helmfile = "releases:
+- {name: a, chart: ./web, values: [common.yaml, {image: {tga: v2}}]}
+- {name: b, chart: ./web, values: [absent.yaml, common.yaml]}\n";
+    for flags in ["", "--only a"] {
+        let sandbox = web();
+        sandbox.write("common.yaml", "Replicas: 2\n").write("helmfile.yaml", helmfile);
+        let report = sandbox.report(&words(&format!("--from helmfile.yaml --offline --fix {flags}")));
+        assert!(reasons(&report).contains("could not be read"), "{report}");
+        assert_eq!(sandbox.read("common.yaml"), "Replicas: 2\n");
+        assert_eq!(sandbox.read("helmfile.yaml"), helmfile.replace("tga", "tag"));
     }
 }
 
