@@ -9,7 +9,7 @@ use crate::path::KeyPath;
 use crate::release::Release;
 use crate::rendered::Rendered;
 use crate::rules::{Details, Remark, Scene, find_mismatches};
-use crate::trace::trace;
+use crate::trace::{Trace, trace};
 use crate::verdict::{Entry, Judge, Screen, Secrets};
 
 /// A release with its verdicts.
@@ -32,6 +32,11 @@ pub(crate) fn check_showing(
     screen: Screen,
 ) -> Check {
     let trace = trace(&merged, &release, dialect, watched);
+    check_trace(release, merged, trace, dialect, screen)
+}
+
+/// The verdicts that follow from a trace.
+pub(crate) fn check_trace(release: Release, merged: Merged, trace: Trace, dialect: &Dialect, screen: Screen) -> Check {
     let mut judge = Judge::new(&merged, &trace, &release, dialect, Secrets::find(&merged, &trace).showing(screen));
     let (entries, details) = verdicts(&mut judge);
     let (secrets, tally) = (judge.secrets, Tally::default());

@@ -6,13 +6,14 @@ use serde_json::Value as Json;
 
 use crate::analysis::Analysis;
 use crate::chart::Chart;
-use crate::check::{Check, check};
+use crate::check::{Check, check, check_trace};
 use crate::dialect::Dialect;
 use crate::error::Result;
 use crate::merge::{Merged, merge};
 use crate::path::{Key, KeyPath};
 use crate::release::{Assignment, Content, Layer, Release, Syntax};
 use crate::trace::{Trace, Wanted, trace_with};
+use crate::verdict::Screen;
 use crate::yaml::{Data, Node};
 
 #[derive(Clone)]
@@ -77,6 +78,12 @@ impl Variant {
     pub fn check(self, dialect: &Dialect) -> Result<Check> {
         let merged = self.merge(dialect)?;
         Ok(check(self.release, merged, dialect, None))
+    }
+
+    /// As [`Self::check`], but quicker: it follows only the code that runs, so what is `inactive` is called `ignored`.
+    pub fn check_running(self, dialect: &Dialect) -> Result<Check> {
+        let (merged, trace) = self.trace(dialect, Wanted { skips_dormant: true, ..Wanted::default() })?;
+        Ok(check_trace(self.release, merged, trace, dialect, Screen::Finding))
     }
 }
 

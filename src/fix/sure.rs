@@ -86,7 +86,10 @@ impl Trial<'_> {
             Assignment { path: to.clone(), place: leaf.place().clone(), value: leaf.value.clone() }
         };
         let variant = Variant::of(self.analysis).assign(moves.iter().map(assign).collect());
-        let Ok(tried) = variant.check(self.dialect).map(|check| check.analysis) else { return Answer::Fails(()) };
+        let paths = self.analysis.trace.paths();
+        let all_run = moves.iter().all(|(_, to)| paths.find(to).is_some_and(|id| paths[id].used_at.is_some()));
+        let tried = if all_run { variant.check_running(self.dialect) } else { variant.check(self.dialect) };
+        let Ok(tried) = tried.map(|check| check.analysis) else { return Answer::Fails(()) };
         if self.breaks_render(&tried) {
             return Answer::Fails(());
         }

@@ -195,6 +195,9 @@ fn add_render(report: &mut Checked, analysis: &Analysis, setup: Setup<'_>) {
 
 /// A run that is meant to fail on findings must not pass on values that a limit left unchecked.
 fn add_limit(report: &mut Checked, analysis: &Analysis, policy: &Policy) {
+    if analysis.trace.has_missed_readings() {
+        report.notes.push(Error::new("the key is read too often, or too deep in calls, for --explain to list it all"));
+    }
     let problem = match analysis.trace.limit() {
         Some(limit) => {
             report.is_cut_short = true;

@@ -9,7 +9,7 @@ use crate::limits::{TRACE_BYTES, TRACE_STEPS, TRACE_TIME};
 pub const BYTES_PER_STEP: usize = 32;
 /// The steps of a new map, whose first entry brings room for a dozen.
 pub const MAP_STEPS: usize = 24;
-const CHARGES_PER_CLOCK_READING: u32 = 64;
+const CHARGES_PER_CLOCK_READING: u32 = 256;
 const STEPS_PER_MEMORY_READING: u64 = 500_000;
 
 pub struct Budget {

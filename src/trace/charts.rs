@@ -32,26 +32,28 @@ struct TemplateRun {
     runs: bool,
 }
 
-/// What a trace records beside the uses of the values. Each costs time.
+/// How much a trace is to record.
 #[derive(Clone, Copy, Default)]
 pub struct Wanted<'a> {
     /// The key whose readings are recorded.
     pub watched: Option<&'a KeyPath>,
     /// Whether to take the notes that [`Trace::layout`] and [`Trace::draft`] need.
     pub notes: bool,
+    /// Whether only the code that runs is followed, so that no value is seen to be `inactive`.
+    pub skips_dormant: bool,
 }
 
 /// Every reading of `watched`, and of what is above or beneath it, is recorded.
 pub fn trace(merged: &Merged, release: &Release, dialect: &Dialect, watched: Option<&KeyPath>) -> Trace {
-    trace_with(merged, release, dialect, Wanted { watched, notes: false })
+    trace_with(merged, release, dialect, Wanted { watched, ..Wanted::default() })
 }
 
 pub fn trace_with(merged: &Merged, release: &Release, dialect: &Dialect, wanted: Wanted<'_>) -> Trace {
-    let mut trace = run(merged, &merged.values, release, dialect, Some(wanted));
+    let mut trace = run(merged, &merged.values, release, dialect, wanted);
     let Trace { ledger, outputs, failure, stopped, .. } = &mut trace;
     settle_sweeps(ledger, merged, |values| {
         !*stopped && {
-            let other = run(merged, values, release, dialect, None);
+            let other = run(merged, values, release, dialect, Wanted { skips_dormant: true, ..Wanted::default() });
             let site = |failure: &Option<Problem>| failure.as_ref().map(|failure| failure.site);
             !other.stopped && site(&other.failure) == site(failure) && lines(&other.outputs).eq(lines(outputs))
         }
@@ -64,12 +66,10 @@ fn lines(outputs: &[Output]) -> impl Iterator<Item = &str> {
     outputs.iter().flat_map(|output| output.text.text.lines()).filter(|line| !line.trim().is_empty())
 }
 
-/// With nothing wanted, only the code that runs is followed.
-fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wanted: Option<Wanted<'_>>) -> Trace {
+fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wanted: Wanted<'_>) -> Trace {
     let library = Library::new(Some(&merged.root.chart), functions::number);
-    let mut machine = Machine::new(dialect, library, Budget::new(wanted.is_some()));
+    let mut machine = Machine::new(dialect, library, Budget::new(!wanted.skips_dormant));
     machine.doubts_lookup = release.asks_cluster();
-    let wanted = wanted.unwrap_or_default();
     machine.notes = wanted.notes.then(Notes::default);
     machine.library.add_file(&merged.root.chart.metadata.place.source);
     if merged.root.chart.is_library() {

@@ -1,6 +1,6 @@
 //! What lies behind the first error in running code.
 
-use super::control::{Call, Held};
+use super::control::Held;
 use super::ledger::FlowId;
 use super::paths::PathId;
 
@@ -22,7 +22,7 @@ pub enum FaultKind {
     BadArgument,
 }
 
-/// The values, conditions and calls that led to [`super::Trace::failure`].
+/// The values and conditions that led to [`super::Trace::failure`].
 #[derive(Clone, Debug)]
 pub struct Fault {
     pub kind: FaultKind,
@@ -32,6 +32,4 @@ pub struct Fault {
     pub flow: FlowId,
     /// The conditions that held on the way, across calls, outermost first.
     pub held: Vec<Held>,
-    /// Outermost first.
-    pub calls: Vec<Call>,
 }

@@ -73,8 +73,8 @@ impl<'a> Machine<'a> {
             self.add_flow(&mut flow, own);
         }
         let paths = self.ledger.printed(flow);
-        let (held, calls) = (self.control.held().to_vec(), self.control.calls().to_vec());
-        self.incidents.fail(self.problem(message()), Fault { kind, paths, flow, held, calls });
+        let held = self.control.held().to_vec();
+        self.incidents.fail(self.problem(message()), Fault { kind, paths, flow, held });
     }
 
     /// As [`Self::fail`], for one value that is absent or of the wrong type.

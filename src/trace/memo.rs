@@ -99,7 +99,8 @@ impl Memo {
         self.results.insert(question, known);
     }
 
-    pub fn keep_costly(&mut self, name: &Str, outline: Outline, known: Remembered) {
-        self.costly.entry(name.clone()).or_default().insert(outline, known);
+    /// Records that a template is costly, and any result of it that is worth keeping.
+    pub fn keep_costly(&mut self, name: &Str, known: Option<(Outline, Remembered)>) {
+        self.costly.entry(name.clone()).or_default().extend(known);
     }
 }

@@ -11,6 +11,9 @@ use super::value::{Alternative, Data, Value};
 /// Alternatives kept for one value. Further ones count as if all of them were read.
 const MOST_ALTERNATIVES: usize = 48;
 
+/// Of those, the maps with the same keys that a template has built anew. A helper may do so at every call.
+const MOST_REBUILT: usize = 3;
+
 /// Items of a list that an alternative's are compared with.
 const MOST_COMPARED: usize = 256;
 
@@ -193,7 +196,7 @@ impl Machine<'_> {
             let has_parts = alternative.value.path != NO_PATH || alternative.value.is_container();
             let is_known = value.is_same(&alternative.value)
                 || value.alternatives().iter().any(|known| known.value.is_same(&alternative.value));
-            if has_parts && !is_known && value.alternatives().len() < MOST_ALTERNATIVES {
+            if has_parts && !is_known && has_room(value.alternatives(), &alternative.value) {
                 Rc::make_mut(value.alternatives.get_or_insert_default()).push(alternative);
                 continue;
             }
@@ -217,6 +220,14 @@ impl Machine<'_> {
             LIVE,
         );
     }
+}
+
+fn has_room(alternatives: &[Alternative], new: &Value) -> bool {
+    let Some(map) = new.as_map().filter(|_| new.path == NO_PATH) else { return alternatives.len() < MOST_ALTERNATIVES };
+    let built =
+        alternatives.iter().filter(|known| known.value.path == NO_PATH).filter_map(|known| known.value.as_map());
+    let rebuilt = built.filter(|known| known.borrow().entries.keys().eq(map.borrow().entries.keys()));
+    alternatives.len() < MOST_ALTERNATIVES && rebuilt.count() < MOST_REBUILT
 }
 
 fn span_uses(span: &Span) -> Uses {

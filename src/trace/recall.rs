@@ -54,8 +54,10 @@ impl Machine<'_> {
         let may_keep = self.memo.end(pending) && is_told;
         let is_costly = self.spent() - spent > COSTLY_STEPS;
         let known = Remembered { result: result.clone(), rank, is_costly, _held: held };
-        if let Some(outline) = is_costly.then(|| outline.or_else(|| self.outline(argument))).flatten() {
-            self.memo.keep_costly(name, outline, known.clone());
+        if is_costly {
+            // A call that has changed its argument must be made again for the next one.
+            let unchanged = outline.filter(|_| outline == self.outline(argument));
+            self.memo.keep_costly(name, unchanged.map(|outline| (outline, known.clone())));
         }
         let mut after = Fingerprint { words: vec![self.circumstances()] };
         if may_keep && self.fingerprint(argument, &mut after, &mut Vec::new()) && after.words == question.1 {

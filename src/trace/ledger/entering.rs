@@ -45,14 +45,15 @@ impl Ledger {
         if self.paths.reach(path).is_root && uses.any(Uses::DEEP | Uses::MEMBERS) && !self.counts_sweeps(guard) {
             return;
         }
-        let rank = self.rank(guard);
-        let best = self.paths[path].nearest.first().map_or(u8::MAX, |dormant| self.rank(dormant.guard));
         let node = &mut self.paths[path];
         let first_deep = [Uses::WHOLE, Uses::CONTENT].into_iter().any(|deep| uses.any(deep) && !node.dormant.any(deep));
         node.dormant = node.dormant | uses;
         if !uses.any(Uses::EFFECT) {
             return;
         }
+        let rank = self.rank(guard);
+        let best = self.paths[path].nearest.first().map_or(u8::MAX, |dormant| self.rank(dormant.guard));
+        let node = &mut self.paths[path];
         if rank < best {
             node.nearest.insert(0, Dormant { guard, site, uses });
         } else if first_deep || node.nearest.len() < if rank == best { NEAREST_KEPT } else { FARTHER_KEPT } {
