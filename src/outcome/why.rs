@@ -42,6 +42,8 @@ pub(crate) struct Way {
     pub path: Option<KeyPath>,
     /// A value of the type that `path` takes.
     pub shape: Json,
+    /// Whether `path` stands in the field now.
+    pub fills: bool,
     /// It holds `path` too, where that is a switch which must have one setting.
     pub needs: Overlay,
     pub confirmed: bool,

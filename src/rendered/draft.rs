@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use crate::path::{Key, KeyPath};
-use crate::trace::{Guard, Layout, Piece, Trace};
+use crate::trace::{Guard, Layout, NO_VALUE, Piece, Trace};
 
 pub(crate) struct Draft {
     pub template: String,
@@ -28,7 +28,8 @@ pub(crate) struct Line {
 /// An object that the template makes, or would make.
 pub(crate) struct Sketch {
     pub kind: String,
-    /// As the present values spell it. The change that brings the object out may change it.
+    /// As the present values spell it. The change that brings the object out may change it. `…` is a part that
+    /// a missing value would give.
     pub name: String,
     /// Where its kind is written.
     pub at: usize,
@@ -133,7 +134,12 @@ impl Draft {
             for (at, kind) in kinds.filter(|(_, kind)| !kind.is_empty() && kind.chars().all(char::is_alphanumeric)) {
                 let nearness = |name: &&Line| (!self.is_seen_from(name.range.start, at), name.range.start < at);
                 let name = with_field("metadata.name").min_by_key(nearness).map(|name| self.value_of(name));
-                sketches.push(Sketch { kind, name: name.unwrap_or_default(), at, lines: lines.clone() });
+                sketches.push(Sketch {
+                    kind,
+                    name: name.unwrap_or_default().replace(NO_VALUE, "…"),
+                    at,
+                    lines: lines.clone(),
+                });
             }
         }
         self.sketches.extend(sketches);

@@ -33,9 +33,11 @@ pub fn message(answer: &Answer) -> String {
         (true, _) => format!("not rendered, because {settings}"),
         (_, true) if answer.field.is_none() => "it is rendered".into(),
         (_, true) if answer.fixed.is_some() => "the template fixes it: no value changes it".into(),
-        (_, _) if answer.ways.is_empty() => "no value was found that sets it".into(),
-        (_, true) => format!("it is set; now {settings}"),
-        (_, false) => format!("it is not set; now {settings}"),
+        (_, true) if answer.ways.is_empty() => "no value was found that changes it".into(),
+        (_, false) if answer.ways.is_empty() => "it is not set, and no value was found that sets it".into(),
+        (_, true) if answer.ways[0].fills => format!("it comes from the values: {settings}"),
+        (_, true) => format!("the chart fills it in; at present {settings}"),
+        (_, false) => format!("not set, because {settings}"),
     }
 }
 

@@ -52,8 +52,8 @@ pub(crate) use self::layout::{Layout, Piece};
 pub(crate) use self::ledger::Test;
 pub use self::ledger::{Cause, FlowId, Guard, GuardId, LIVE, Ledger, Taint};
 pub use self::paths::{Dormant, NO_PATH, PathId, PathNode, Paths, ROOT, Site, Uses};
-pub(crate) use self::text::Kept;
 pub use self::text::{Form, Span, Text};
+pub(crate) use self::text::{Kept, NO_VALUE};
 pub use self::watch::Reading;
 
 use crate::source::{Place, Source};

@@ -120,7 +120,13 @@ impl<'t> Target<'t> {
                 ..about.clone()
             });
         }
-        let nowhere = || Answer { field: Some(tail.clone()), present: false, ways: Vec::new(), ..about.clone() };
+        let nowhere = || Answer {
+            field: Some(tail.clone()),
+            present: false,
+            place: about.place.clone().filter(|_| about.is_off),
+            ways: Vec::new(),
+            ..about.clone()
+        };
         Ok(if answers.is_empty() { vec![nowhere()] } else { answers })
     }
 
@@ -135,7 +141,9 @@ impl<'t> Target<'t> {
         let judge = self.search.judge(self.state);
         let mut found = Vec::new();
         for (lead, path) in shown.candidates(&judge, goal.field).into_iter().take(MOST_CANDIDATES) {
-            if found.len() >= MOST_WAYS || (lead == Lead::Namesake && !found.is_empty()) {
+            // A global changes every subchart too, so the search goes on for a key of the chart's own.
+            let is_own = |(_, way): &(_, Way)| way.path.as_ref().is_some_and(|path| path[0].name() != Some("global"));
+            if found.len() >= MOST_WAYS || (lead >= Lead::Namesake && found.iter().any(is_own)) {
                 break;
             }
             for mark in marks(&judge, &path, goal.value(Some(shown.object)).as_ref()) {
@@ -146,12 +154,22 @@ impl<'t> Target<'t> {
                 let is_whole =
                     !mark.is_string() || goal.value(goal.object(&solution.state.rendered)) == Some(mark.clone());
                 let needs = solution.state.changes.without(&path);
-                let rank = (!solution.confirmed, needs.values.len(), !is_whole, reach(&solution.state, &path));
-                found.push((rank, Way { path: Some(path), shape: mark, needs, confirmed: solution.confirmed }));
+                let rank = (
+                    !solution.confirmed,
+                    needs.values.len(),
+                    !is_whole,
+                    path[0].name() == Some("global"),
+                    reach(&solution.state, &path),
+                );
+                let (fills, confirmed) = (lead == Lead::Fills, solution.confirmed);
+                found.push((rank, Way { path: Some(path), shape: mark, fills, needs, confirmed }));
                 break;
             }
         }
         found.sort_by_key(|(rank, _)| *rank);
+        // A way that takes more changes than the best mostly just clears the best one's value out of its path.
+        let best = found.first().map(|((is_unconfirmed, needs, ..), _)| (*is_unconfirmed, *needs));
+        found.retain(|((is_unconfirmed, needs, ..), _)| Some((*is_unconfirmed, *needs)) == best);
         match found.is_empty() {
             true => Ok(self.switch(&judge, goal)?.into_iter().collect()),
             false => Ok(found.into_iter().map(|(_, way)| way).collect()),
@@ -175,9 +193,9 @@ impl<'t> Target<'t> {
         let (changes, confirmed) = (&solution.state.changes, solution.confirmed);
         Ok(Some(match changes.values.last().filter(|last| !given.values.contains(last)) {
             Some((path, value)) => {
-                Way { path: Some(path.clone()), shape: value.clone(), needs: changes.clone(), confirmed }
+                Way { path: Some(path.clone()), shape: value.clone(), fills: false, needs: changes.clone(), confirmed }
             }
-            None => Way { path: None, shape: Json::Null, needs: changes.clone(), confirmed },
+            None => Way { path: None, shape: Json::Null, fills: false, needs: changes.clone(), confirmed },
         }))
     }
 }

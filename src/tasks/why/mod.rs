@@ -113,6 +113,7 @@ fn describe(missing: &Missing, judge: &Judge<'_>) -> Answer {
     let way = |solution: &search::Solution| Way {
         path: None,
         shape: Json::Null,
+        fills: false,
         needs: solution.state.changes.clone(),
         confirmed: solution.confirmed,
     };

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::search::State;
+use crate::kubernetes::{Slot, slot};
 use crate::path::{Key, KeyPath};
 use crate::rendered::{Draft, Line, Object, Sketch};
 use crate::trace::{PathId, Piece, Uses};
@@ -27,7 +28,10 @@ pub(super) enum Lead {
     Printed,
     /// It would be a further key of a map whose keys are copied out beside the field.
     Beside,
+    /// It is only named like the field.
     Namesake,
+    /// It is one scalar somewhere inside the map or list that was asked for.
+    Part,
 }
 
 /// Whether two paths are the same, but for the indexes in them.
@@ -40,34 +44,40 @@ impl Shown<'_> {
         self.sketched.map_or(&[], |(draft, sketch)| &draft.lines[sketch.lines.clone()])
     }
 
-    /// The fields that end in `tail`. Where none does, those that the most of its start leads to.
+    /// The fields that end in `tail`: those that the most of its start leads to, or else those that the kind has.
     pub fn fields(&self, tail: &KeyPath) -> Vec<KeyPath> {
         let scalars = self.object.node().map(|node| node.scalars()).unwrap_or_default();
-        let present = scalars.iter().map(|(path, ..)| path);
-        let known: Vec<&KeyPath> = present.chain(self.lines().iter().map(|line| &line.field)).collect();
-        let is_whole = known.iter().any(|path| path.first() == tail.first());
-        if is_whole {
+        let paths = scalars.iter().map(|(path, ..)| path).chain(self.lines().iter().map(|line| &line.field));
+        let mut known: Vec<&[Key]> = paths.flat_map(|path| (1..=path.len()).map(|length| &path[..length])).collect();
+        known.sort();
+        known.dedup();
+        let is_refused = self.slot(&tail[..1]).is_some() && self.slot(tail).is_none();
+        if known.contains(&&tail[..1]) && !is_refused {
             return vec![tail.clone()];
         }
-        let mut found: Vec<KeyPath> = Vec::new();
-        for overlap in (1..=tail.len()).rev() {
-            let prefixes = known.iter().flat_map(|path| (overlap..=path.len()).map(|length| &path[..length]));
-            for field in
-                prefixes.filter(|it| it.ends_with(&tail[..overlap])).map(|it| KeyPath([it, &tail[overlap..]].concat()))
-            {
-                // An item that is kept out would take the index of another.
-                let list = field.iter().rposition(|key| key.name().is_none()).map_or(0, |at| at + 1);
-                let is_there = self.object.node().is_some_and(|node| node.at(&field[..list]).is_some());
-                if !found.contains(&field) && (is_there || found.is_empty()) {
-                    found.push(field);
-                }
-            }
-            if !found.is_empty() {
-                break;
-            }
-        }
-        found.sort_by_key(|field| (field.len(), !field.contains(&"containers".into())));
+        let join = |start: &[Key], rest: &[Key]| KeyPath([start, rest].concat());
+        let overlapping = |overlap: usize| -> Vec<KeyPath> {
+            known.iter().filter(|it| it.ends_with(&tail[..overlap])).map(|it| join(it, &tail[overlap..])).collect()
+        };
+        let mut found = (1..=tail.len()).rev().map(overlapping).find(|found| !found.is_empty()).unwrap_or_else(|| {
+            let has_field = |map: &&&[Key]| self.slot(&join(map, &tail[..1])).is_some_and(|slot| slot.is_field);
+            let is_list = |path: &[Key]| known.contains(&&join(path, &[Key::Index(0)])[..]);
+            known.iter().filter(has_field).filter(|it| !is_list(it)).map(|map| join(map, tail)).collect()
+        });
+        // An item that is kept out would take the index of another.
+        let is_in_present_item = |field: &KeyPath| {
+            let item = field.iter().rposition(|key| key.name().is_none()).map_or(0, |at| at + 1);
+            self.object.node().is_some_and(|node| node.at(&field[..item]).is_some())
+        };
+        found.sort_by_key(|field| (!is_in_present_item(field), field.len(), !field.contains(&"containers".into())));
+        found.truncate(found.iter().filter(|field| is_in_present_item(field)).count().max(1));
         found
+    }
+
+    /// What Kubernetes has at a field, if the kind is built in.
+    fn slot(&self, field: &[Key]) -> Option<Slot> {
+        let names: Vec<&str> = field.iter().filter_map(Key::name).collect();
+        slot(&self.object.node()?.text("apiVersion")?, &self.object.kind, &names)
     }
 
     /// The lines of the draft that write a field.
@@ -128,23 +138,32 @@ impl Shown<'_> {
             }
         }
         all.extend(self.prints(field).into_iter().map(|(_, path)| (Lead::Printed, path)));
-        all.sort_by_key(|(lead, _)| *lead);
         all.extend(self.namesakes(judge, field).into_iter().map(|path| (Lead::Namesake, path)));
+        if self.is_container(field) {
+            for (lead, path) in &mut all {
+                *path = path.iter().take_while(|key| key.name().is_some()).cloned().collect();
+                let mut copies =
+                    judge.merged.with_global_copies(path).into_iter().filter_map(|it| trace.paths().find(&it));
+                *lead = if copies.any(|id| judge.evidence.is_free_form(id)) { *lead } else { Lead::Part };
+            }
+        }
+        all.sort_by_key(|(lead, _)| *lead);
         let mut found: Vec<(Lead, KeyPath)> = Vec::new();
-        for (lead, path) in all {
-            let is_fill = lead == Lead::Fills;
-            let named = path.iter().take_while(|key| key.name().is_some()).cloned().collect::<KeyPath>();
-            let path = judge.outermost_global(if is_fill && self.is_list(field) { named } else { path });
-            // A member says no more than the map that holds it.
-            if !path.is_empty() && !found.iter().any(|(_, known)| path.starts_with(known)) {
+        for (lead, path) in all.into_iter().map(|(lead, path)| (lead, judge.outermost_global(path))) {
+            // A member says no more than the map that holds it, and a list no more than its item.
+            let is_known = |known: &KeyPath| {
+                path.starts_with(known) || known.get(path.len()) == Some(&Key::Index(0)) && known.starts_with(&path)
+            };
+            if !path.is_empty() && !found.iter().any(|(_, known)| is_known(known)) {
                 found.push((lead, path));
             }
         }
         found
     }
 
-    fn is_list(&self, field: &KeyPath) -> bool {
-        self.object.node().and_then(|node| node.at(field)).is_some_and(|node| !node.items().is_empty())
+    fn is_container(&self, field: &KeyPath) -> bool {
+        let node = self.object.node().and_then(|node| node.at(field));
+        node.is_some_and(|node| !node.items().is_empty() || !node.entries().is_empty())
     }
 
     /// The paths that the chart reads and that are named like the field, or like a map around it.
@@ -155,7 +174,10 @@ impl Shown<'_> {
         let mut found = Vec::new();
         for id in paths.ids().filter(|&id| judge.evidence.is_node_read(id)) {
             let Some(name) = paths[id].key.as_ref().and_then(Key::name).map(str::to_lowercase) else { continue };
-            let is_alike = |at: &usize| field[*at].name().is_some_and(|key| name.ends_with(&key.to_lowercase()));
+            let is_alike = |at: &usize| {
+                let key = field[*at].name().unwrap_or_default().to_lowercase();
+                name.ends_with(&key) || key.rsplit(['-', '_']).next() == Some(&name)
+            };
             let Some(at) = (first..field.len()).rfind(is_alike) else { continue };
             if at + 1 == field.len() || self.takes_members(id) {
                 let path = paths.spell(id);

@@ -17,7 +17,8 @@ ingress: {enabled: false, className: ''}
 cache: {enabled: false}
 ";
 
-const WORKLOAD: &str = r#"kind: {{ .Values.kind }}
+const WORKLOAD: &str = r#"apiVersion: apps/v1
+kind: {{ .Values.kind }}
 metadata:
   name: {{ .Release.Name }}
 spec:
@@ -121,7 +122,9 @@ fn the_best_way_is_the_fewest_changes_and_helm_confirms_it() {
         ("deploy:tolerations", "tolerations"),
         ("deploy:priorityClassName", "unlisted"),
         ("deploy:hostNetwork", "hostNetwork"),
-        ("deploy:limits.cpu", ""),
+        ("deploy:limits.cpu", "resources.limits.cpu"),
+        ("deploy:spec.containers[0].resources", "resources"),
+        ("deploy:dnsPolicy", ""),
         ("deploy:resources.limits.cpu", "resources.limits.cpu"),
         ("deploy:spec.template.metadata.labels.team", "podLabels.team"),
     ];
@@ -156,7 +159,7 @@ fn a_field_has_each_of_its_sources_or_the_line_that_fixes_it() {
     let ways: Vec<String> = image["ways"].as_array().unwrap().iter().map(spelled).collect();
     assert_eq!(ways, ["image.repository", "image.tag"]);
     let fixed = &ask(&sandbox, "deploy:revisionHistoryLimit", &[])["why"][0];
-    assert_eq!((&fixed["ways"], &fixed["fixed"]["line"]), (&json!([]), &json!(5)));
+    assert_eq!((&fixed["ways"], &fixed["fixed"]["line"]), (&json!([]), &json!(6)));
 }
 
 #[test]
@@ -192,6 +195,6 @@ fn every_format_has_the_answer_and_no_secret() {
         let args = ["demo", "chart", "-f", "values.yaml", "--no-manifests", "--output", format];
         let run = sandbox.plugin(&[&args[..], &["--why", "deploy:serviceAccountName"]].concat()).assert().success();
         let report = stdout(&run);
-        assert!(report.contains("it is set; now") && !report.contains("tr0ub4dor"), "{format}: {report}");
+        assert!(report.contains("spec.serviceAccountName") && !report.contains("tr0ub4dor"), "{format}: {report}");
     }
 }
