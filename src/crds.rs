@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ignore::WalkBuilder;
+use ignore::{DirEntry, WalkBuilder};
 
 use crate::chart::Chart;
 use crate::error::{Error, Result};
@@ -18,6 +18,8 @@ pub(crate) struct Crds {
     named: Definitions,
     /// Those among the files of `--from`.
     found: Definitions,
+    /// One for each named path that holds none.
+    pub notes: Vec<Error>,
 }
 
 impl Crds {
@@ -29,7 +31,15 @@ impl Crds {
         // The readers of `--from` tell its faults, and have used up any pipe.
         let is_wanted = |text: &Result<Arc<Source>>| text.as_ref().is_ok_and(|it| it.text.contains("openAPIV3Schema"));
         let on_disk = |path: &&PathBuf| path.is_file() || path.is_dir();
+        let is_crd =
+            |text: Result<Arc<Source>>| text.ok().is_none_or(|it| it.text.contains("CustomResourceDefinition"));
+        let empty = named.iter().filter(on_disk).filter(|path| !texts(path, false).any(is_crd));
+        let note = |path: &PathBuf| {
+            Error::new(format!("{} holds no CRD, so it checks nothing", path.display()))
+                .help("a chart's templates are not read: render them to a file first")
+        };
         Ok(Self {
+            notes: empty.map(note).collect(),
             named: Definitions::new(move || named.iter().flat_map(|path| texts(path, false)).collect()),
             found: Definitions::new(move || {
                 from.iter().filter(on_disk).flat_map(|path| texts(path, true)).filter(is_wanted).collect()
@@ -59,17 +69,15 @@ pub(crate) fn crds_of(chart: &Arc<Chart>) -> Definitions {
 }
 
 /// A file, or the manifests in a folder but for the templates of charts. `skips_ignored` leaves out what git does.
-fn texts(path: &Path, skips_ignored: bool) -> Vec<Result<Arc<Source>>> {
-    if !path.is_dir() {
-        return vec![input::read_file(path)];
-    }
+fn texts(path: &Path, skips_ignored: bool) -> impl Iterator<Item = Result<Arc<Source>>> + use<> {
     let mut walk = WalkBuilder::new(path);
     walk.standard_filters(skips_ignored)
         .hidden(true)
         .sort_by_file_name(Ord::cmp)
         .filter_entry(|entry| entry.file_name() != "templates" || !entry.path().with_file_name("Chart.yaml").is_file());
-    let files = walk.build().flatten().filter(|entry| is_manifest(entry.path()) && entry.path().is_file());
-    files.map(|entry| input::read_file(entry.path())).collect()
+    let inside = path.is_dir().then(|| walk.build().flatten().map(DirEntry::into_path)).into_iter().flatten();
+    let files = inside.filter(|path| is_manifest(path) && path.is_file());
+    files.chain((!path.is_dir()).then(|| path.to_owned())).map(|path| input::read_file(&path))
 }
 
 fn is_manifest(path: &Path) -> bool {

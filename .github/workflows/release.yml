@@ -31,6 +31,9 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+      - name: A C compiler for the allocator
+        if: startsWith(matrix.platform, 'linux')
+        run: sudo apt-get -qq update && sudo apt-get -qq install --yes musl-tools
       - name: Build
         run: |
           rustup target add "$TARGET"

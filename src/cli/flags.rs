@@ -20,6 +20,9 @@ pub(super) struct Flags {
     /// Rules whose findings and caveats are unwanted, separated by commas
     #[arg(long, value_name = "RULES", value_delimiter = ',')]
     pub ignore_rule: Vec<String>,
+    /// Quote in findings every value that does not look secret
+    #[arg(long)]
+    pub show_values: bool,
     /// Also check each chart that no release names, once for each values-*.yaml beside it
     #[arg(long, requires = "from", help_heading = "Sources")]
     pub charts: bool,
@@ -42,10 +45,6 @@ pub(super) struct Flags {
     /// Show every caveat, and where each value lands
     #[arg(long, help_heading = "Tasks")]
     pub caveats: bool,
-
-    /// Quote in findings every value that does not look secret
-    #[arg(long, help_heading = "Options")]
-    pub show_values: bool,
 
     /// Delete the values that only repeat a default or a weaker file
     #[arg(long, help_heading = "Tasks")]

@@ -190,6 +190,7 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
     };
     // With a base, a rule may be for a release that was not checked.
     report.notes.splice(0..0, policy.idle_rules().into_iter().filter(|_| options.base.is_none()));
+    report.notes.extend_from_slice(&fetcher.crds.notes);
     if helm.is_none() && !options.no_render {
         report.notes.push(
             Error::new("Helm was not found, so there are no manifests and nothing is confirmed")

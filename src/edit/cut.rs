@@ -9,6 +9,8 @@ use super::spans::{self, Span};
 use super::trivia::{indent_of, is_blank, is_comment, lines, run_length};
 use crate::path::Key;
 
+const LICENCE: [&str; 3] = ["Copyright", "SPDX-", "Licensed "];
+
 /// The text must be fit for [`spans::read`].
 pub fn cut(text: &str) -> Option<Slot> {
     let (span, shared) = spans::read(text)?;
@@ -119,8 +121,9 @@ impl<'a> Cutter<'a> {
         let line_start = memchr::memrchr(b'\n', &self.text.as_bytes()[..start]).map_or(0, |at| at + 1);
         if line_start >= self.at {
             slot.gap = self.take(line_start)?;
-            // An editor's schema line is about the file, not its first key.
-            let about_key = |line: &str| is_comment(line) && !line.contains("yaml-language-server:");
+            let is_header = self.at == slot.gap.len() && LICENCE.iter().any(|word| slot.gap.contains(word));
+            // A licence, and an editor's schema line, are about the file and not its first key.
+            let about_key = |line: &str| is_comment(line) && !is_header && !line.contains("yaml-language-server:");
             slot.above = slot.gap.split_off(slot.gap.len() - run_length(lines(&slot.gap).rev(), about_key));
         }
         let space = self.take(start)?;

@@ -11,6 +11,8 @@ use crate::manifest::documents;
 use crate::merge::{LeafId, Merged};
 use crate::path::KeyPath;
 use crate::release::Assignment;
+use crate::rendered::Rendered;
+use crate::rules::Scene;
 use crate::sift::{Answer, Sifted};
 use crate::source::{Origin, Source};
 use crate::trace::Trace;
@@ -37,7 +39,7 @@ impl Doubts {
     }
 }
 
-/// Doubts each move whose new key is still not read, or not as meant, and each after which Helm would fail.
+/// Doubts each move whose new key is still not read, or not as meant, and each that Helm or Kubernetes refuses.
 pub(crate) fn doubts(analysis: &Analysis, dialect: &Dialect, owners: &[Whose]) -> Doubts {
     Doubts(owners.iter().flat_map(|whose| doubted(analysis, dialect, *whose)).collect())
 }
@@ -95,7 +97,11 @@ impl Trial<'_> {
         }
         let mistakes = tried.entries.iter().filter(|entry| entry.verdict.is_mistake());
         let leaves = mistakes.map(|entry| &tried.merged.leaves[entry.leaf]);
-        self.misread = leaves.filter(|leaf| leaf.layer == release.layers.len()).map(|leaf| leaf.path.clone()).collect();
+        let (judge, rendered) = (tried.judge(self.dialect), Rendered::from_trace(&tried.trace));
+        let refused = Scene { judge: &judge, entries: &tried.entries, rendered: &rendered, crds: &[] }.refused_leaves();
+        let refused = refused.into_iter().map(|id| &tried.merged.leaves[tried.merged.leaves[id].list.unwrap_or(id)]);
+        let moved = leaves.chain(refused).filter(|leaf| leaf.layer == release.layers.len());
+        self.misread = moved.map(|leaf| leaf.path.clone()).collect();
         Answer::Passes
     }
 

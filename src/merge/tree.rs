@@ -70,15 +70,16 @@ impl Tree {
     }
 
     pub fn child(&self, key: &Key) -> Option<Self> {
-        match (&self.shape, key) {
-            (Shape::Map(table), Key::Name(name)) => table.borrow().get(name).cloned(),
-            (Shape::List(items), Key::Index(index)) => items.get(*index).cloned(),
-            _ => None,
-        }
+        self.get(std::slice::from_ref(key))
     }
 
     pub fn get(&self, path: &[Key]) -> Option<Self> {
-        path.iter().try_fold(self.clone(), |tree, key| tree.child(key))
+        match (&self.shape, path) {
+            (_, []) => Some(self.clone()),
+            (Shape::Map(table), [Key::Name(name), rest @ ..]) => table.borrow().get(name)?.get(rest),
+            (Shape::List(items), [Key::Index(index), rest @ ..]) => items.get(*index)?.get(rest),
+            _ => None,
+        }
     }
 
     /// Calls `visit` on this tree and all beneath it, with the path from here.

@@ -89,7 +89,7 @@ pub(crate) fn describe(
             .filter(|_| wanted.blame)
             .map(|(manifests, lines)| blame::annotate(analysis, &manifests, &lines)),
         notes: release.notes.iter().chain(notes.map(|(_, note)| note)).cloned().collect(),
-        shows_lands: shows_all,
+        shows_lands: shows_all && !wanted.blame && analysis.render.as_ref().is_none_or(|render| render.succeeded),
         explanation: setup.watched.map(|key| explain::explain(analysis, key, setup.dialect)),
         upgrade: next.zip(comparison).map(|(next, comparison)| describe_upgrade(analysis, next, comparison, policy)),
         tally: analysis.tally,

@@ -100,10 +100,20 @@ impl Object {
     /// Each value that shows in it.
     pub fn occurrences<'o>(&'o self, trace: &'o Trace) -> impl Iterator<Item = Occurrence> + 'o {
         let own = self.item.and_then(|_| self.node()).map(|item| item.place.range());
-        occurrences(trace, &self.body.spans).filter_map(move |occurrence| {
-            let range = trimmed(self.text(), occurrence.range.clone());
-            let is_inside = own.as_ref().is_none_or(|own| range.start < own.end && own.start < range.end);
-            (is_inside && !range.is_empty()).then_some(Occurrence { range, ..occurrence })
+        self.occurrences_where(trace, move |range| {
+            own.as_ref().is_none_or(|own| range.start < own.end && own.start < range.end)
+        })
+    }
+
+    /// Those whose range is wanted. Finding the values behind a span is the costly part.
+    pub fn occurrences_where<'o>(
+        &'o self,
+        trace: &'o Trace,
+        is_wanted: impl Fn(&Range<usize>) -> bool + 'o,
+    ) -> impl Iterator<Item = Occurrence> + 'o {
+        let spans = self.body.spans.iter().map(|span| (span, trimmed(self.text(), span.range())));
+        spans.filter(move |(_, range)| !range.is_empty() && is_wanted(range)).flat_map(|(span, range)| {
+            occurrences(trace, std::slice::from_ref(span)).map(move |it| Occurrence { range: range.clone(), ..it })
         })
     }
 

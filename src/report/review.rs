@@ -1,6 +1,6 @@
 //! The sentences that sum up a run with `--base`.
 
-use super::changes::{self, listed};
+use super::changes::{self, briefly_listed};
 use crate::outcome::{Baseline, Run, State};
 use crate::plural::count;
 
@@ -21,8 +21,8 @@ pub fn idle_edits(report: &Run, quote: fn(&str) -> String) -> Option<String> {
     let keys: Vec<String> = keys.iter().map(|(path, _)| quote(&path.to_string())).collect();
     match lines.len() {
         0 => None,
-        1 => Some(format!("1 edit changes nothing: {}", listed(&keys))),
-        many => Some(format!("{many} edits change nothing: {}", listed(&keys))),
+        1 => Some(format!("1 edit changes nothing: {}", briefly_listed(&keys))),
+        many => Some(format!("{many} edits change nothing: {}", briefly_listed(&keys))),
     }
 }
 

@@ -19,7 +19,12 @@ impl Flaw {
         Self { entry, part: None, kubernetes: None, consequence: None }
     }
 
+    pub(super) fn is_sure(&self) -> bool {
+        self.entry.suggestion.as_ref().is_some_and(|suggestion| suggestion.sure)
+    }
+
     pub fn record(mut self, rule: RuleId, analysis: &mut Analysis, details: &mut Details) {
+        let is_sure = self.is_sure();
         let position = |entries: &[Entry], leaf: LeafId| entries.binary_search_by_key(&leaf, |entry| entry.leaf);
         let listed = analysis.merged.leaves[self.entry.leaf].list.unwrap_or(self.entry.leaf);
         let Ok(listed) = position(&analysis.entries, listed).map(|at| &analysis.entries[at]) else { return };
@@ -37,7 +42,6 @@ impl Flaw {
         let detail = details.of_mut(entry.leaf);
         detail.caveats.clear();
         detail.kubernetes = detail.kubernetes.take().or(self.kubernetes);
-        let is_sure = entry.suggestion.as_ref().is_some_and(|suggestion| suggestion.sure);
         let stands = |earlier: &Entry| {
             let says_more = self.consequence.is_some() || earlier.suggestion.is_some();
             earlier.verdict == Verdict::Mismatched && says_more && !is_sure

@@ -62,6 +62,15 @@ impl Scene<'_> {
         let remarks = RULES.iter().flat_map(|rule| (rule.check)(self).into_iter().map(|remark| (rule.id, remark)));
         kubernetes::remarks(self).into_iter().chain(remarks).collect()
     }
+
+    /// The leaves that the API server would drop or refuse, and that no sure suggestion mends.
+    pub fn refused_leaves(&self) -> Vec<LeafId> {
+        let refused = |(_, remark)| match remark {
+            Remark::Flaw(flaw) if flaw.kubernetes.is_some() && !flaw.is_sure() => Some(flaw.entry.leaf),
+            _ => None,
+        };
+        kubernetes::remarks(self).into_iter().filter_map(refused).collect()
+    }
 }
 
 /// The rules that follow from a verdict, from the API server's answer, or from Helm's failure.

@@ -7,6 +7,7 @@ mod flux;
 mod generated;
 mod helmfile;
 mod kustomize;
+mod misplaced;
 mod object;
 pub(crate) mod paths;
 mod rendered;

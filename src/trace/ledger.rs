@@ -302,31 +302,49 @@ impl Ledger {
 
     /// The paths whose content a flow carries in a form that can still be read.
     pub fn contents(&self, flow: FlowId) -> Vec<PathId> {
-        let found = self.collect(flow, |flow, depth| match flow {
-            Flow::Derived(inner) | Flow::Searched(inner) => Some((inner, depth)),
-            _ => None,
-        });
+        let found = self.collect(
+            flow,
+            |id| self.may_show(id),
+            |flow, depth| match flow {
+                Flow::Derived(inner) | Flow::Searched(inner) => Some((inner, depth)),
+                _ => None,
+            },
+        );
         found.into_iter().filter(|test| test.uses.any(Uses::DEEP)).map(|test| test.path).collect()
     }
 
     /// As [`Self::contents`], and after those the paths that would stand in their place. Each comes once.
     pub(crate) fn printed(&self, flow: FlowId) -> Vec<PathId> {
-        let mut found = self.collect(flow, |flow, depth| match flow {
-            Flow::Derived(inner) | Flow::Searched(inner) => Some((inner, depth)),
-            Flow::Guarded(inner, _) => Some((inner, depth + 1)),
-            _ => None,
-        });
+        let mut found = self.collect(
+            flow,
+            |id| self.may_show(id),
+            |flow, depth| match flow {
+                Flow::Derived(inner) | Flow::Searched(inner) => Some((inner, depth)),
+                Flow::Guarded(inner, _) => Some((inner, depth + 1)),
+                _ => None,
+            },
+        );
         found.sort_by_key(|test| test.depth);
         let mut seen = FxHashSet::default();
         found.retain(|test| test.uses.any(Uses::DEEP) && seen.insert(test.path));
         found.into_iter().map(|test| test.path).collect()
     }
 
-    fn collect(&self, flow: FlowId, mut follow: impl FnMut(Flow, usize) -> Option<(FlowId, usize)>) -> Vec<Test> {
+    /// What was searched has no content to pass on, but may still show what it holds.
+    fn may_show(&self, flow: FlowId) -> bool {
+        self.has_content(flow) || self.has_swept(flow)
+    }
+
+    fn collect(
+        &self,
+        flow: FlowId,
+        may_hold: impl Fn(FlowId) -> bool,
+        mut follow: impl FnMut(Flow, usize) -> Option<(FlowId, usize)>,
+    ) -> Vec<Test> {
         const MOST_VISITED: usize = 5_000;
         let (mut found, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![(flow, 0)]);
         while let Some((id, depth)) = pending.pop().filter(|_| seen.len() < MOST_VISITED) {
-            if id == NO_FLOW || !seen.insert((id, depth.min(1))) {
+            if id == NO_FLOW || !may_hold(id) || !seen.insert((id, depth.min(1))) {
                 continue;
             }
             match self.flows[id as usize].flow {

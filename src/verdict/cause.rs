@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Entry, Judge, Mistake, Suggestion, Verdict};
-use crate::merge::{Leaf, LeafId};
+use crate::merge::{Leaf, LeafId, Tree};
 use crate::path::{Key, KeyPath};
 use crate::trace::{Cause, Dormant, Guard, GuardId, Taint, Uses};
 
@@ -77,6 +77,7 @@ impl Judge<'_> {
                 (is_computed(dormant), self.only_checks(dormant), first.is_none()),
                 needs.changes.len() + needs.unexplained,
                 Reverse(first.map(|need| need.path.shared_start(&leaf.path))),
+                first.is_none_or(|need| !self.is_changed(&need.path)),
                 !dormant.uses.any(Uses::DEEP),
                 first.map(|need| need.guard.site.end - need.guard.site.start),
             )
@@ -116,6 +117,12 @@ impl Judge<'_> {
             (guard.cause == Cause::Computed || is_in_wildcard)
                 && !landings.iter().any(|path| self.evidence.is_named(path)),
         ))
+    }
+
+    /// Whether the user has given a key another value than the chart's, which makes it the likelier cause.
+    fn is_changed(&self, path: &KeyPath) -> bool {
+        let json = |values: &Tree| values.get(path).map(|tree| tree.to_json());
+        json(&self.merged.supplied).is_some_and(|own| Some(own) != json(&self.merged.defaults))
     }
 
     /// For a key that only a free-form map takes in, one of the chart's own that is nearly the same.

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
+use super::suggest::is_typo;
 use super::wildcards::Wildcards;
 use crate::merge::{Leaf, Merged};
 use crate::path::{Key, KeyPath};
@@ -169,7 +170,14 @@ impl<'a> Evidence<'a> {
 
     /// What to tell someone whose key, at `level` of `written`, is like none that the chart has there.
     pub fn describe_level(&self, written: &KeyPath, level: usize) -> String {
-        format!("no key is close to it; {}", self.list_level(written, level))
+        let (name, parent) = (written.get(level).and_then(Key::name).unwrap_or_default(), written.prefix(level));
+        let listed = self.list_level(written, level);
+        let lists = self.lists.borrow();
+        let mut known = lists[&parent].iter().take(MOST_RANKED);
+        match known.find(|key| *key != name && is_typo(name, key)).filter(|_| level + 1 < written.len()) {
+            Some(key) => format!("the chart has {}, but reads no such key beneath it", parent.child(key.as_str())),
+            None => format!("no key is close to it; {listed}"),
+        }
     }
 
     /// The keys that the chart reads in place of that one. Of a long list, those most like it.

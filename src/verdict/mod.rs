@@ -214,10 +214,14 @@ impl<'a> Judge<'a> {
     /// How a path's value is shown in a sentence, such as `false`, `empty` or `not set`.
     pub fn describe_value(&self, path: &KeyPath) -> String {
         let Some(tree) = self.merged.values.get(path).filter(|tree| !tree.is_null()) else { return "not set".into() };
+        // A word by which the chart's own default makes a choice.
+        let is_choice = self.merged.supplier(&tree).is_none()
+            && tree.to_json().as_str().is_some_and(|word| word.bytes().all(|byte| byte.is_ascii_lowercase()));
+        let screen = if is_choice { Screen::Values } else { Screen::Finding };
         match tree.to_json() {
             serde_json::Value::Bool(value) => value.to_string(),
             json if tree.scalar().is_none() || json == "" => if tree.width() == 0 { "empty" } else { "set" }.into(),
-            _ if self.secrets.instead_at(self.merged, self.trace, path, Screen::Finding).is_some() => "set".into(),
+            _ if self.secrets.instead_at(self.merged, self.trace, path, screen).is_some() => "set".into(),
             json if json.to_string().len() > 40 => "set".into(),
             json => json.to_string(),
         }

@@ -69,14 +69,14 @@ impl Judge<'_> {
             let offered_at = self.merged.subchart_default(&leaf.path[..length]);
             let offered_at = offered_at.or_else(|| self.merged.root.defaults.get(&leaf.path[..length]));
             return entry
-                .see("the template fixes it here", fixed_at)
+                .see("the template hard-codes it here", fixed_at)
                 .see("offered here", offered_at.map(|it| it.place));
         }
         if let Some((path, wanted)) = self.suggester().misfit(&self.evidence, leaf) {
             entry.help = Some(format!("the chart has {path}, but takes {wanted} there"));
             entry = entry.see("the chart reads it here", self.cite_reading(&path));
         }
-        entry.see("a template fixes that field here", fixed_at)
+        entry.see("a template hard-codes that field here", fixed_at)
     }
 
     /// A line on which a template writes out, with no value behind it, the field that an unread key is named for.
@@ -87,7 +87,11 @@ impl Judge<'_> {
         let names = unread.iter().rev().filter_map(Key::name).filter(|name| !GENERIC_KEYS.contains(name));
         // The field of another component is beside the point.
         let component = own.split_last()?.1.first().map(|key| format!(".Values.{key}"));
-        let templates = part.chart.templates.iter().filter(|(name, _)| !name.contains("/tests/"));
+        let comes_out = |name: &str| {
+            let mut outputs = self.trace.outputs.iter();
+            is_partial(name) || outputs.any(|it| it.name.ends_with(name) && !it.text.text.trim().is_empty())
+        };
+        let templates = part.chart.templates.iter().filter(|(name, _)| !name.contains("/tests/") && comes_out(name));
         let sources: Vec<&Arc<Source>> = templates
             .map(|(_, source)| source)
             .filter(|source| component.as_ref().is_none_or(|component| source.text.contains(component)))

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::lines::{Line, lines};
-use super::{MOST_NAMED, gathered, listed, place_of};
+use super::{MOST_NAMED, briefly_listed, gathered, place_of};
 use crate::outcome::{Change, Changes, Routine};
 use crate::path::KeyPath;
 use crate::plural::count;
@@ -69,7 +69,7 @@ fn cause(changes: &Changes, by: &[KeyPath], by_chart: bool) -> String {
     let shared = by.iter().map(|path| by[0].shared_start(path)).min().unwrap_or(0);
     let keys = match by.len() > MOST_NAMED && shared > 0 {
         true => format!("{} ({} values)", by[0].prefix(shared), by.len()),
-        false => listed(&by.iter().map(name).collect::<Vec<_>>()),
+        false => briefly_listed(&by.iter().map(name).collect::<Vec<_>>()),
     };
     match (by.is_empty(), by_chart) {
         (true, true) => {
@@ -93,6 +93,7 @@ fn folded(members: &[&Change]) -> Option<String> {
     };
     let mut restarted: Vec<String> = members.iter().filter(restarts).map(|change| change.object()).collect();
     restarted.dedup();
-    let effect = if restarted.is_empty() { String::new() } else { format!(", restarting {}", listed(&restarted)) };
+    let effect =
+        if restarted.is_empty() { String::new() } else { format!(", restarting {}", briefly_listed(&restarted)) };
     (!counts.is_empty()).then(|| format!("{}{effect}", counts.join(" and ")))
 }

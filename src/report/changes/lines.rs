@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::{gathered, listed};
+use super::{briefly_listed, gathered};
 use crate::escape;
 use crate::outcome::{Change, Motion};
 use crate::plural::count;
@@ -26,6 +26,11 @@ pub struct Line {
 }
 
 impl Line {
+    /// Whether it stands beneath the names of objects.
+    pub fn is_field(&self) -> bool {
+        self.text.starts_with(' ')
+    }
+
     /// With the sign that a diff has for it.
     pub fn signed(&self) -> String {
         let sign = match self.motion {
@@ -50,12 +55,12 @@ pub fn lines(members: &[&Change]) -> Vec<Line> {
         let others: Vec<String> = alike[1..].iter().flat_map(|&at| std::mem::take(&mut texts[at].1)).collect();
         let objects: Vec<String> =
             gathered(others.iter().map(|it| (it.clone(), ()))).into_iter().map(|(it, _)| it).collect();
-        let text = format!("  and likewise {} of {}", count(others.len(), "more field"), listed(&objects));
+        let text = format!("  and likewise {} of {}", count(others.len(), "more field"), briefly_listed(&objects));
         texts[alike[0]].0.0.push(Line { motion: None, text });
     }
     let shown = texts.into_iter().filter(|(_, objects)| !objects.is_empty());
     for (objects, texts) in gathered(shown.map(|((text, _), objects)| (objects, text))) {
-        lines.push(Line { motion: None, text: listed(&objects) });
+        lines.push(Line { motion: None, text: briefly_listed(&objects) });
         lines.extend(texts.into_iter().flatten());
     }
     lines

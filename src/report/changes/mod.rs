@@ -21,7 +21,7 @@ pub struct Warning<'c> {
 }
 
 /// Such as `a, b and 2 more`.
-pub fn listed(names: &[String]) -> String {
+pub fn briefly_listed(names: &[String]) -> String {
     listed_up_to(MOST_NAMED - 1, names)
 }
 
@@ -51,8 +51,10 @@ pub fn warnings(changes: &Changes) -> Vec<Warning<'_>> {
         let mut objects: Vec<String> = members.iter().map(|change| change.object()).collect();
         objects.dedup();
         let message = match field {
-            Some(field) => format!("{field} of {} cannot be changed in place, so an upgrade fails", listed(&objects)),
-            None => format!("an upgrade deletes {}", listed(&objects)),
+            Some(field) => {
+                format!("{field} of {} cannot be changed in place, so an upgrade fails", briefly_listed(&objects))
+            }
+            None => format!("an upgrade deletes {}", briefly_listed(&objects)),
         };
         Warning { message, place: place_of(changes, &by) }
     };

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::quote::{code, diff};
 use crate::outcome::Run;
 use crate::plural::count;
-use crate::report::changes::{Group, Line, gathered, groups, listed};
+use crate::report::changes::{Group, Line, briefly_listed, gathered, groups};
 
 /// Lines that a reader gets without opening anything.
 const MOST_OPEN_LINES: usize = 50;
@@ -26,10 +26,13 @@ pub struct Blocks {
 pub fn blocks(report: &Run) -> Blocks {
     let of_releases = report.releases.iter().flat_map(|release| {
         let groups = release.changes.iter().flat_map(groups);
-        groups.map(move |group| (likeness(&group), (release.title(), group)))
+        groups.map(move |group| (likeness(&for_any_release(&group, &release.name)), (release, group)))
     });
     let hunks = gathered(of_releases).into_iter().map(|(_, releases)| {
-        let Group { cause, lines, folded, .. } = &releases[0].1;
+        let (release, first) = &releases[0];
+        let differs_in_names = releases.iter().any(|(_, group)| likeness(group) != likeness(first));
+        let general = differs_in_names.then(|| for_any_release(first, &release.name));
+        let Group { cause, lines, folded, .. } = general.as_ref().unwrap_or(first);
         let places = gathered(releases.iter().filter_map(|(_, group)| Some((group.place.as_ref()?.brief(), ()))));
         let at = match &places[..] {
             [] => String::new(),
@@ -42,11 +45,12 @@ pub fn blocks(report: &Run) -> Blocks {
             (lines.len() > MOST_LINES).then(|| format!("  and {}", count(lines.len() - MOST_LINES, "more line"))),
         );
         hunk.extend(folded.iter().map(|sentence| format!("# {sentence}")));
-        (releases.iter().map(|(title, _)| code(title)).collect::<Vec<_>>(), hunk)
+        (releases.iter().map(|(release, _)| code(&release.title())).collect::<Vec<_>>(), hunk)
     });
     let (mut blocks, mut room) = (Blocks::default(), MOST_OPEN_LINES);
     for (titles, hunks) in gathered(hunks) {
-        let heading = if report.releases.len() > 1 { format!("In {}:\n", listed(&titles)) } else { String::new() };
+        let heading =
+            if report.releases.len() > 1 { format!("In {}:\n", briefly_listed(&titles)) } else { String::new() };
         let mut open = Vec::new();
         for hunk in hunks {
             match room.checked_sub(hunk.len()) {
@@ -60,6 +64,27 @@ pub fn blocks(report: &Run) -> Blocks {
         blocks.open.extend((!open.is_empty()).then(|| format!("{heading}{}", diff(&open))));
     }
     blocks
+}
+
+/// With `<release>` where an object's name starts with that of its release.
+fn for_any_release(group: &Group, name: &str) -> Group {
+    let general = |text: &str| {
+        let general_word = |word: &str| match word.split_once(&format!("/{name}")) {
+            Some((kind, rest)) if !rest.starts_with(char::is_alphanumeric) => format!("{kind}/<release>{rest}"),
+            _ => word.to_owned(),
+        };
+        text.split(' ').map(general_word).collect::<Vec<_>>().join(" ")
+    };
+    let line = |line: &Line| match line.is_field() {
+        true => line.clone(),
+        false => Line { text: general(&line.text), ..*line },
+    };
+    Group {
+        cause: group.cause.clone(),
+        place: group.place.clone(),
+        lines: group.lines.iter().map(line).collect(),
+        folded: group.folded.as_deref().map(general),
+    }
 }
 
 /// What two releases share whose changes read alike. An item's index depends on what else each has in the list.

@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 
 use self::changes::Blocks;
 use self::quote::{block, cell, code, prose};
-use super::changes::{gathered, listed};
+use super::changes::{briefly_listed, gathered};
 use super::item::{self, Item, Level};
 use super::{fill, review, summary};
 use crate::outcome::{Checked, Run};
@@ -92,7 +92,7 @@ fn entry(alike: &[Item], names_release: bool) -> Json {
         "heading": item.heading,
         "key": item.finding.map(|finding| code(&finding.title())),
         "place": item.place.map(|place| code(&place.brief())),
-        "release": names_release.then(|| listed(&releases)),
+        "release": names_release.then(|| briefly_listed(&releases)),
         "message": prose(message),
         "rest": block(rest),
         "remarks": Json::from_iter(item.remarks().iter().map(|remark| prose(remark))),

@@ -26,7 +26,9 @@ fn check(scene: &Scene<'_>) -> Vec<Remark> {
             continue;
         }
         let mut kept = Vec::new();
-        surviving(scene, &mut KeyPath(map.to_vec()), &mut kept);
+        // Where the chart reads key by key, it can only do without one that it tests.
+        let uses = if is_taken_whole(scene, map) { Uses::DEEP | Uses::TRUTH } else { Uses::TRUTH };
+        surviving(scene, &mut KeyPath(map.to_vec()), uses, &mut kept);
         let Some(first) = kept.first() else { continue };
         let names: Vec<String> = kept.iter().map(|path| KeyPath(path[map.len()..].to_vec()).to_string()).collect();
         let message = format!(
@@ -47,28 +49,28 @@ fn is_taken_whole(scene: &Scene<'_>, map: &[Key]) -> bool {
     paths.find(map).is_some_and(|id| paths[id].live.any(Uses::WHOLE | Uses::LOOPED)) && !is_subchart()
 }
 
-/// Adds the keys beneath `path` that only the defaults have, and that count.
-fn surviving(scene: &Scene<'_>, path: &mut KeyPath, kept: &mut Vec<KeyPath>) {
+/// Adds the keys beneath `path` that only the defaults have, and that have one of these `uses`.
+fn surviving(scene: &Scene<'_>, path: &mut KeyPath, uses: Uses, kept: &mut Vec<KeyPath>) {
     let merged = scene.judge.merged;
     let (Some(supplied), Some(result)) = (merged.supplied.get(path), merged.values.get(path)) else { return };
     let Some((supplied, result)) = supplied.table().zip(result.table()) else { return };
     for (name, tree) in result.borrow().iter() {
         path.0.push(Key::Name(name.clone()));
         if supplied.borrow().contains_key(name) {
-            surviving(scene, path, kept);
-        } else if counts(scene, path, tree) {
+            surviving(scene, path, uses, kept);
+        } else if counts(scene, path, tree, uses) {
             kept.push(path.clone());
         }
         path.0.pop();
     }
 }
 
-fn counts(scene: &Scene<'_>, path: &KeyPath, tree: &Tree) -> bool {
+fn counts(scene: &Scene<'_>, path: &KeyPath, tree: &Tree, uses: Uses) -> bool {
     let paths = scene.judge.trace.paths();
     let is_empty = match tree.scalar() {
         Some(_) => tree.is_null() || tree.to_json() == "" || tree.to_json() == false,
         None => tree.width() == 0,
     };
-    let has_effect = |id| paths.subtree(id).into_iter().any(|id| paths[id].live.any(Uses::DEEP | Uses::TRUTH));
+    let has_effect = |id| paths.subtree(id).into_iter().any(|id| paths[id].live.any(uses));
     !is_empty && paths.find(path).is_some_and(has_effect)
 }

@@ -40,7 +40,7 @@ impl Scene<'_> {
     /// The paths of the values that are printed in a scalar of an object.
     fn printed_in(&self, object: &Object, scalar: &Node) -> Vec<KeyPath> {
         let (trace, range) = (self.judge.trace, scalar.place.range());
-        let inside = object.occurrences(trace).filter(|it| range.start <= it.range.start && it.range.end <= range.end);
+        let inside = object.occurrences_where(trace, |it| range.start <= it.start && it.end <= range.end);
         inside.map(|it| trace.paths().spell(it.path)).collect()
     }
 

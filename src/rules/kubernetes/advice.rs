@@ -101,6 +101,10 @@ pub(super) fn help(makers: &Makers<'_>, fault: &Fault, leaf: &Leaf) -> Option<St
             "the chart prints it with no quotes, so it needs two pairs, as in '\"1\"'"
         }
         Some(ADD_QUOTES) if leaf.syntax == Syntax::Flag => "pass it with --set-string",
+        Some(ADD_QUOTES) if leaf.syntax == Syntax::TerraformSet => "add type = \"string\" to its entry",
+        Some(ADD_QUOTES) if matches!(leaf.syntax, Syntax::PathField(_)) => {
+            "it is read as --set reads it, whatever its quotes: force it to be a string, or move it among the values"
+        }
         Some(DROP_QUOTES) if !is_text => "the chart puts it in quotes, so the chart must change",
         Some(DROP_QUOTES) if leaf.syntax == Syntax::Flag => "pass it with --set, which gives it a type",
         _ => return fault.help.clone(),

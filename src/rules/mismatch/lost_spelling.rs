@@ -46,7 +46,7 @@ fn check(case: &Case<'_>) -> Option<Entry> {
                 digits != shown.trim_start_matches('-') && (is_text || wants_text || !digits.starts_with('0'))
             }
             _ if digits.starts_with("0x") || digits.starts_with("0o") => is_text && !wants_number,
-            _ if digits.contains(['e', 'E']) => is_version,
+            _ if digits.contains(['e', 'E']) => is_version || (is_text && is_like_hash(digits)),
             _ if digits.contains('_') => false,
             _ => is_version || (is_text && !is_amount),
         }
@@ -67,4 +67,9 @@ fn check(case: &Case<'_>) -> Option<Entry> {
         false => format!("put it in quotes: \"{spelling}\""),
     };
     Some(case.entry(message, help))
+}
+
+/// Such as a commit's `1234e56`, where nobody meant a power of ten.
+fn is_like_hash(digits: &str) -> bool {
+    digits.len() >= 7 && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

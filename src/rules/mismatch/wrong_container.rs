@@ -41,6 +41,10 @@ fn check(case: &Case<'_>) -> Option<Entry> {
             .filter(|print| print.form() == Form::Tree)
             .find_map(|print| print.field().filter(|field| LISTS.contains(field)))?;
         let message = format!("a map where the chart wants a list: it comes out as a map under `{field}`");
-        Some(Entry { subject, ..case.entry(message, "write it as a list, with a dash before each item") })
+        let help = match field {
+            "env" => "write it as a list, in which each item has a `name` and a `value`",
+            _ => "write it as a list, with a dash before each item",
+        };
+        Some(Entry { subject, ..case.entry(message, help) })
     })
 }

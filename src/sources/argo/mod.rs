@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use self::chart::Holds;
 use super::files::Files;
 use super::object::{Object, Scope};
-use super::{Survey, flux, paths, tree, values};
+use super::{Survey, flux, misplaced, paths, tree, values};
 use crate::error::{Error, Result};
 use crate::placeholder;
 use crate::release::{ChartRef, Location, Release};
@@ -106,6 +106,8 @@ fn release(
     release.flags.extend((!helm.is_on("skipCrds")).then(|| "--include-crds".into()));
     let switches = [("skipTests", "--skip-tests"), ("skipSchemaValidation", "--skip-schema-validation")];
     release.flags.extend(values::flags(helm, &switches[..if files.dialect.can_skip_schema() { 2 } else { 1 }]));
+    let fields = ["values", "valuesObject", "valueFiles", "parameters", "fileParameters"];
+    release.notes.extend(misplaced::notes(node, "helm", &[""], &fields));
     release.layers.extend(application.discarded.iter().cloned());
     source.add_layers(helm, &mut release).inspect_err(|_| spared.extend(source.files_on_disk(helm)))?;
     release.layers.extend(application.unapplied.iter().cloned());

@@ -10,7 +10,7 @@ pub use substitute::substituted;
 
 use super::files::Files;
 use super::object::{Object, Scope};
-use super::tree;
+use super::{misplaced, tree};
 use crate::error::Result;
 use crate::escape::hex;
 use crate::release::Release;
@@ -38,6 +38,8 @@ pub fn release(object: &Object, scope: Scope, files: &Files) -> Result<Release> 
     if spec.is_on("install.disableSchemaValidation") && files.dialect.can_skip_schema() {
         release.flags.push("--skip-schema-validation".into());
     }
+    let nearby = ["", "spec.chart", "spec.chart.spec", "spec.install", "spec.upgrade"];
+    release.notes.extend(misplaced::notes(&object.node, "spec", &nearby, &["values", "valuesFrom"]));
     release.layers.extend(object.discarded.iter().cloned());
     references::add_layers(&filled, spec, scope, files, &mut release)?;
     release.layers.extend(object.unapplied.iter().cloned());

@@ -10,7 +10,7 @@ use crate::analysis::Analysis;
 use crate::error::Result;
 use crate::merge::{Leaf, LeafId, Tree};
 use crate::path::KeyPath;
-use crate::trace::FaultKind;
+use crate::trace::{FaultKind, PathId, Uses};
 use crate::yaml::Data;
 
 /// A supplied key, and the leaves at and beneath it.
@@ -111,6 +111,10 @@ impl<'a> Suspects<'a> {
         let merged = &self.analysis.merged;
         let at_fault = |suspect, remedy| Blame { suspect, is_at_fault: true, missing: None, remedy };
         let missing = missing_key(broken, self.analysis);
+        if let Some(suspect) = misindented(broken, self.analysis).and_then(|list| self.at(list)) {
+            let remedy = trials.best(vec![Remedy::Delete(suspect.key.clone())])?;
+            return Ok(Some(Blame { suspect, is_at_fault: false, missing: None, remedy }));
+        }
         if let Some(remedy @ Remedy::Rename(from, ..)) =
             &missing.as_ref().and_then(|path| Remedy::renaming(path, merged))
             && let Some(remedy) = trials.best(vec![remedy.clone()])?
@@ -167,12 +171,44 @@ impl<'a> Suspects<'a> {
         let given = broken.given.iter().filter_map(|path| self.at(path)).flat_map(|suspect| suspect.leaves);
         let ranked = distinct(leaves.chain(given).chain(self.changed.iter().copied()).map(|id| self.alone(id)));
         let Some((suspect, effect)) = needed_to_fail(&ranked, trials)? else { return Ok(None) };
+        // Deleting a value far from the line may only make Helm fail sooner.
+        let is_far = !near.iter().any(|it| overlap(&it.key, &suspect.key));
+        if let Some(nearest) = near.first().filter(|_| is_far && effect != Effect::Succeeds && missing.is_none()) {
+            return Ok(Some(Blame {
+                suspect: self.alone(nearest.leaves[0]),
+                is_at_fault: false,
+                missing,
+                remedy: None,
+            }));
+        }
         let filler =
             if broken.kind == Kind::Template(FaultKind::Nil) { vec![json!({}), json!("x")] } else { vec![json!("x")] };
-        let additions = missing.iter().flat_map(|path| filler.iter().map(|it| Remedy::Add(path.clone(), it.clone())));
+        let settable = missing.as_ref().filter(|path| out_of_scope(path).is_none());
+        // An empty map would get Helm past the line, and leave a field blank.
+        let printed = settable.and_then(|map| self.printed_member(map)).map(|path| Remedy::Add(path, json!("x")));
+        let additions = settable.iter().flat_map(|&path| filler.iter().map(|it| Remedy::Add(path.clone(), it.clone())));
+        let additions = printed.into_iter().chain(additions);
         let remedy = trials.best(additions.collect())?.or(Some((Remedy::Delete(suspect.key.clone()), effect)));
         Ok(Some(Blame { suspect, is_at_fault: false, missing, remedy }))
     }
+
+    /// A member of an absent map that the chart prints, and never tests.
+    fn printed_member(&self, map: &KeyPath) -> Option<KeyPath> {
+        let paths = self.analysis.trace.paths();
+        let is_printed = |&id: &PathId| paths[id].live.any(Uses::CONTENT) && !paths[id].live.any(Uses::TRUTH);
+        paths[paths.find(map)?].named.values().copied().filter(is_printed).min().map(|id| paths.spell(id))
+    }
+}
+
+/// A list that stands where the chart has one, and breaks on its first line. Only the template's indentation can do that.
+pub(super) fn misindented<'b>(broken: &'b Breakage, analysis: &Analysis) -> Option<&'b KeyPath> {
+    broken.copied_list.as_ref().filter(|list| analysis.merged.defaults.get(list).is_some_and(|it| it.is_list()))
+}
+
+/// The member of Helm's context that a template looks for in a value, having forgotten that its dot has moved.
+pub(super) fn out_of_scope(missing: &KeyPath) -> Option<&str> {
+    let of_context = ["Values", "Release", "Chart", "Capabilities", "Files", "Template"];
+    missing.last()?.name().filter(|name| missing.len() > 1 && of_context.contains(name))
 }
 
 /// Misshapen values that are tried although the broken line does not name them.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::manifest::documents;
 use crate::merge::Merged;
 use crate::path::{Key, KeyPath};
-use crate::rendered::occurrences;
+use crate::rendered::{Occurrence, occurrences};
 use crate::source::{Origin, Place, Source};
 use crate::trace::{FaultKind, FlowId, PathId, Trace};
 use crate::yaml::{self, Data, Node};
@@ -29,6 +29,8 @@ pub(super) struct Breakage {
     pub given: Vec<KeyPath>,
     /// The values that let it run, nearest first.
     pub leading: Vec<KeyPath>,
+    /// The list whose first item is the broken line, where the template has written it out as YAML.
+    pub copied_list: Option<KeyPath>,
 }
 
 /// The first thing that would stop Helm. A trace that took notes also knows what led to a line of YAML.
@@ -41,6 +43,7 @@ pub(super) fn breakage(trace: &Trace) -> Option<Breakage> {
         line: None,
         given: spelled(trace, fault.paths.iter().copied()),
         leading: deciders(trace, [fault.flow].into_iter().chain(conditions)),
+        copied_list: None,
     })
 }
 
@@ -76,7 +79,12 @@ fn broken_yaml(trace: &Trace) -> Option<Breakage> {
         layout.iter().flat_map(|layout| [line.start, last_line.start].map(|at| layout.held_at(at).collect::<Vec<_>>()));
     let held: Vec<FlowId> = held.flat_map(|held| held.into_iter().rev().map(|held| held.why)).collect();
     let first_byte = line.end - text[line.clone()].trim_start().len();
+    let starts_list = |it: &&Occurrence| {
+        let copy = text[it.range.clone()].trim_start();
+        it.is_tree && copy.starts_with("- ") && it.range.end - copy.len() == first_byte
+    };
     Some(Breakage {
+        copied_list: before.iter().find(starts_list).map(|it| trace.paths().spell(it.path)),
         kind: Kind::Yaml,
         place: layout.as_ref().and_then(|layout| Some(trace.place(layout.piece_at(first_byte)?.site))),
         line: Some((number, line)),

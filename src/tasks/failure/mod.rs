@@ -45,6 +45,7 @@ pub(crate) fn explain(check: &mut Check, renderer: &Renderer, dialect: &Dialect)
         place: None,
         line: None,
         given: Vec::new(),
+        copied_list: None,
         leading: refusals.iter().map(|(path, _)| path.parent()).filter(|path| !path.is_empty()).collect(),
     });
 

@@ -1,6 +1,6 @@
 //! What the report says of a failure. No sentence here quotes a value.
 
-use super::blame::Blame;
+use super::blame::{Blame, misindented, out_of_scope};
 use super::breakage::{Breakage, Kind};
 use super::remedy::Remedy;
 use super::trials::Effect;
@@ -32,10 +32,16 @@ pub(super) fn hint(analysis: &Analysis, broken: &Breakage, missing: Option<&KeyP
 /// `refusal` is what Helm said of the value, which is nothing for a subchart's key.
 pub(super) fn message(analysis: &Analysis, blame: &Blame, broken: &Breakage, refusal: Option<&str>) -> String {
     let (merged, key) = (&analysis.merged, &blame.suspect.key);
+    if let Some(name) = blame.missing.as_ref().and_then(out_of_scope) {
+        return format!("it leads to a fault of the chart: inside `range` or `with`, .{name} must be written $.{name}");
+    }
     if !blame.is_at_fault {
         return match (&blame.missing, &broken.kind) {
             (Some(missing), _) => format!("it leads to a line that needs {missing}, and nothing sets that"),
             (None, Kind::Template(FaultKind::Refused)) => "with it, the chart refuses to render".to_owned(),
+            (None, Kind::Yaml) if misindented(broken, analysis).is_some() => {
+                "it leads to a fault of the chart: the template indents this list wrongly".to_owned()
+            }
             (None, Kind::Yaml) => "it leads to a line of the template that is not valid YAML".to_owned(),
             (None, _) => "it leads to the line on which Helm fails".to_owned(),
         };

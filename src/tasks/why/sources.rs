@@ -147,7 +147,9 @@ impl Shown<'_> {
                 *lead = if copies.any(|id| judge.evidence.is_free_form(id)) { *lead } else { Lead::Part };
             }
         }
-        all.sort_by_key(|(lead, _)| *lead);
+        // Few are tried, so a key that is named for the field goes first, and one that changes every subchart last.
+        let is_global = |path: &KeyPath| path.contains(&"global".into());
+        all.sort_by_key(|(lead, path)| (*lead, is_global(path), path.last() != field.last()));
         let mut found: Vec<(Lead, KeyPath)> = Vec::new();
         for (lead, path) in all.into_iter().map(|(lead, path)| (lead, judge.outermost_global(path))) {
             // A member says no more than the map that holds it, and a list no more than its item.

@@ -27,17 +27,21 @@ impl Ledger {
 
     pub(crate) fn decision(&self, why: FlowId) -> Decision {
         let mut joint = Vec::new();
-        let tests = self.collect(why, |flow, depth| match flow {
-            Flow::Truth(inner) | Flow::Derived(inner) | Flow::Hashed(inner) | Flow::Searched(inner) => {
-                Some((inner, depth))
-            }
-            Flow::Reason(inner) => Some((inner, depth + 1)),
-            Flow::Jointly(first, second) => {
-                joint.push((first, second));
-                None
-            }
-            _ => None,
-        });
+        let tests = self.collect(
+            why,
+            |_| true,
+            |flow, depth| match flow {
+                Flow::Truth(inner) | Flow::Derived(inner) | Flow::Hashed(inner) | Flow::Searched(inner) => {
+                    Some((inner, depth))
+                }
+                Flow::Reason(inner) => Some((inner, depth + 1)),
+                Flow::Jointly(first, second) => {
+                    joint.push((first, second));
+                    None
+                }
+                _ => None,
+            },
+        );
         Decision { tests, joint }
     }
 }

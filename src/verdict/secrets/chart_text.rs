@@ -1,8 +1,8 @@
 //! The text that a chart itself holds, which is no secret of the user's.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use memchr::memmem;
 
 use super::looks::holds_secret;
 use crate::merge::Merged;
@@ -14,8 +14,6 @@ pub struct ChartText {
     subchart_values: Vec<Arc<Source>>,
     /// The root's `values.yaml`, where the user of a wrapper chart writes too.
     own_values: Option<Arc<Source>>,
-    terms: OnceLock<FxHashSet<String>>,
-    own_terms: OnceLock<FxHashSet<String>>,
 }
 
 impl ChartText {
@@ -25,33 +23,35 @@ impl ChartText {
             templates: parts.iter().flat_map(|part| part.chart.templates.values()).cloned().collect(),
             subchart_values: parts.iter().skip(1).filter_map(|part| part.chart.values.clone()).collect(),
             own_values: merged.root.chart.values.clone(),
-            ..Self::default()
         }
     }
 
     /// Whether a template or a subchart's values have this term, whole.
     pub fn has_term(&self, term: &str) -> bool {
-        self.terms.get_or_init(|| terms(self.templates.iter().chain(&self.subchart_values))).contains(term)
+        self.templates.iter().chain(&self.subchart_values).any(|source| places_of(term, source).next().is_some())
     }
 
     /// Whether the root's own values have it, other than on a line that looks secret.
     pub fn has_own_term(&self, term: &str) -> bool {
-        let is_plain_line_with_it = |line: &str| line.contains(term) && !holds_secret(line);
-        self.own_terms.get_or_init(|| terms(&self.own_values)).contains(term)
-            && self.own_values.iter().any(|source| source.text.lines().any(is_plain_line_with_it))
+        self.own_values.iter().any(|source| {
+            places_of(term, source).any(|at| !holds_secret(&source.text[source.line_range(source.line_of(at))]))
+        })
     }
 
     /// Whether a template has these bytes anywhere.
     pub fn has_phrase(&self, phrase: &str) -> bool {
-        let finder = memchr::memmem::Finder::new(phrase);
+        let finder = memmem::Finder::new(phrase);
         self.templates.iter().any(|source| finder.find(source.text.as_bytes()).is_some())
     }
 }
 
-/// What stands between blanks, quotes, commas and brackets.
-fn terms<'s>(sources: impl IntoIterator<Item = &'s Arc<Source>>) -> FxHashSet<String> {
+/// Where a source has a term: all that stands between blanks, quotes, commas and brackets, less a final `:` or `.`.
+fn places_of<'a>(term: &'a str, source: &'a Source) -> impl Iterator<Item = usize> + 'a {
     let is_between = |c: char| c.is_ascii_whitespace() || "\"'`,()[]{}|".contains(c);
-    let all = sources.into_iter().flat_map(|source| source.text.split(is_between));
-    let distinct: FxHashSet<&str> = all.map(|term| term.trim_end_matches([':', '.'])).collect();
-    distinct.into_iter().map(str::to_owned).collect()
+    let is_term = !(term.is_empty() || term.contains(is_between) || term.ends_with([':', '.']));
+    let text = if is_term { source.text.as_str() } else { "" };
+    memmem::find_iter(text.as_bytes(), term).filter(move |&at| {
+        let after = text[at + term.len()..].trim_start_matches([':', '.']);
+        text[..at].chars().next_back().is_none_or(is_between) && after.chars().next().is_none_or(is_between)
+    })
 }

@@ -13,6 +13,9 @@ use super::{Cut, LEFT_OUT, MASK, Screen, Secrets, apply};
 /// A shorter text or word is in any sentence by chance.
 const SHORTEST_SEARCHED: usize = 3;
 
+/// What stands between the words of a phrase or a name.
+const JOINTS: [char; 5] = [' ', '.', '-', '/', '_'];
+
 /// Words of Helm's own sentences. Outside quotes they are Helm's, even where a password happens to be one.
 const HELMS_WORDS: [&str; 24] = [
     "error", "warning", "template", "templates", "executing", "execution", "calling", "value", "values", "chart",
@@ -129,9 +132,8 @@ impl<'s> Screening<'s> {
     fn is_by_chance(&self, text: &str, range: &Range<usize>) -> bool {
         let (before, after) = (&text[..range.start], &text[range.end..]);
         let is_in_word = before.ends_with(char::is_alphanumeric) || after.starts_with(char::is_alphanumeric);
-        let start = before.trim_end_matches([' ', '.', '-', '/']).trim_end_matches(char::is_alphanumeric).len();
-        let end =
-            text.len() - after.trim_start_matches([' ', '.', '-', '/']).trim_start_matches(char::is_alphanumeric).len();
+        let start = before.trim_end_matches(JOINTS).trim_end_matches(char::is_alphanumeric).len();
+        let end = text.len() - after.trim_start_matches(JOINTS).trim_start_matches(char::is_alphanumeric).len();
         let is_phrase =
             |wider: Range<usize>| wider.len() > range.len() + 1 && self.secrets.chart.has_phrase(&text[wider]);
         (is_in_word && is_plain_word(&text[range.clone()]))

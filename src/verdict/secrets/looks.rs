@@ -30,6 +30,8 @@ const BESIDE_A_NAME: [&str; 5] = ["operator", "effect", "value", "values", "path
 /// The length from which a word of letters and digits is taken for a generated one.
 const GENERATED_LENGTH: usize = 20;
 
+const PIN_DIGITS: usize = 4;
+
 static SECRET_FORM: LazyLock<Regex> = LazyLock::new(|| {
     let forms = [
         "PRIVATE KEY",
@@ -42,6 +44,10 @@ static SECRET_FORM: LazyLock<Regex> = LazyLock::new(|| {
         // Encoded JSON, and tokens that name their issuer.
         r"\b(eyJ|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AKIA|AIza|[sr]k_(live|test)_|hvs\.)\w{4}",
         r"\b(Bearer|Basic) [\w+/=.-]{6}",
+        // A password in SQL, and after the short flag of a common client.
+        r"(?i:password|identified( with \w+)? by) '[^'$]",
+        r#"\b(mysql|mariadb|mongo|sshpass|login)\w* ([^\n]* )?-p ?["']?[^\s"'$-]"#,
+        r#"\b(redis|valkey)-cli ([^\n]* )?-a ["']?[^\s"'$]|\s(-u|--user)[ =]?[^\s:]+:[^\s$]"#,
     ];
     Regex::new(&format!("(?-u){}", forms.join("|"))).expect("the pattern is valid")
 });
@@ -63,7 +69,7 @@ pub fn is_secret(path: &[Key], text: &str, neighbours: Neighbours<'_>) -> bool {
     has_secret_key(path, text, neighbours)
         || (holds_secret(text) && !harmless::is_digest(path, text))
         || (is_under_secret_key(path) && !is_harmless())
-        || is_named_secret(path, neighbours)
+        || is_named_secret(path, text, neighbours)
         || follows_secret_flag(path, text, neighbours)
         || is_in_secret_object(path, neighbours)
 }
@@ -81,11 +87,16 @@ fn is_under_secret_key(path: &[Key]) -> bool {
     path.iter().filter_map(Key::name).rev().skip(1).any(|name| is_secret_name(name) && !is_section(name))
 }
 
-/// The value in `{name: DB_PASSWORD, value: x}`, however its field is spelled.
-fn is_named_secret(path: &[Key], neighbours: Neighbours<'_>) -> bool {
+/// The value in `{name: DB_PASSWORD, value: x}`, however its field is spelled. A long number with no name may be a PIN.
+fn is_named_secret(path: &[Key], text: &str, neighbours: Neighbours<'_>) -> bool {
     let is_value = |field: &str| strsim::osa_distance(&field.to_lowercase(), "value") <= 2 || field == "content";
-    let names_secret = |field: &&str| neighbours(&sibling(path, field)).is_some_and(|name| is_secret_name(&name));
-    path.last().and_then(Key::name).is_some_and(is_value) && NAMING_FIELDS.iter().any(names_secret)
+    if !path.last().and_then(Key::name).is_some_and(is_value) {
+        return false;
+    }
+    let names: Vec<String> = NAMING_FIELDS.iter().filter_map(|field| neighbours(&sibling(path, field))).collect();
+    let is_pin = text.len() >= PIN_DIGITS && text.bytes().all(|byte| byte.is_ascii_digit());
+    let is_in_item = matches!(path, [.., Key::Index(_), _]);
+    names.iter().any(|name| is_secret_name(name)) || (names.is_empty() && is_pin && is_in_item)
 }
 
 /// The second item of `["--password", "x"]`.
@@ -171,13 +182,19 @@ mod tests {
             "- name: DB_PASSWORD\n  value: x",
             "<password>x</password>",
             "admin:$apr1$x",
+            "mysql -u root -pswordfish db",
+            "curl -u admin:swordfish host",
+            "redis-cli -h db -a swordfish ping",
+            "CREATE USER app WITH PASSWORD 'swordfish';",
             "https://hooks.example.com/services/T0/B0/x",
         ];
         for text in secret {
             assert!(holds_secret(text), "{text}");
         }
-        let plain =
-            ["https://example.com:8080/a@b", "level: debug", "password: ${PASSWORD}", "--token-file=/a", "a token"];
+        let plain = [
+            "https://example.com:8080/a@b", "level: debug", "password: ${PASSWORD}", "--token-file=/a", "a token",
+            "mkdir -p /a", "mysql -p$PW",
+        ];
         for text in plain {
             assert!(!holds_secret(text), "{text}");
         }

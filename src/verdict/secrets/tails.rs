@@ -1,17 +1,19 @@
-//! The rest of a secret that was cut at a comma, by `--set` or inside `{…}`, and has become a key of its own.
+//! A secret that has become a key: the rest of one that was cut at a comma, or one with no space after its colon.
 
 use rustc_hash::FxHashSet;
 
 use super::harmless::{is_plain_word, words};
 use super::lines::Mark;
+use super::looks::holds_secret;
 use super::{MASK, Secrets};
 use crate::merge::{Leaf, LeafId, Merged};
-use crate::path::KeyPath;
+use crate::path::{Key, KeyPath};
 use crate::release::{Content, Release};
 use crate::trace::Trace;
 use crate::verdict::{Entry, Verdict};
 
 const MESSAGE: &str = "no template reads this key, which may be the rest of the value before it, cut at a comma";
+const JOINED: &str = "this is one key with no value: a colon ends a key only where a space follows";
 const PAIR_HELP: &str = r"write each comma inside a value as \,";
 const FILE_HELP: &str = "put the value before it in quotes";
 
@@ -29,17 +31,22 @@ impl Tails<'_> {
     pub fn hide(mut self, is_meant: impl Fn(&Leaf) -> bool) {
         let advised: FxHashSet<LeafId> =
             self.entries.iter().filter(|it| it.suggestion.is_some()).map(|it| it.leaf).collect();
-        for id in 1..self.secrets.scalars.len() {
+        for id in 0..self.secrets.scalars.len() {
             let leaf = &self.merged.leaves[id];
-            if let Some(depth) = self.tail_depth(id).filter(|_| !advised.contains(&id) && !is_meant(leaf)) {
-                self.hide_tail(id, depth);
+            let pair = leaf.path.last().and_then(Key::name).filter(|name| leaf.value.is_null() && holds_secret(name));
+            if let Some((name, _)) = pair.and_then(|name| name.split_once(':')) {
+                let (depth, shown) = (leaf.path.len() - 1, format!("{name}:{MASK}"));
+                self.hide_key(id, depth, &shown, JOINED, "put a space after the colon");
+            } else if let Some(depth) = self.tail_depth(id).filter(|_| !advised.contains(&id) && !is_meant(leaf)) {
+                let is_pair = matches!(self.release.layers[leaf.layer].content, Content::Assignments(_));
+                self.hide_key(id, depth, MASK, MESSAGE, if is_pair { PAIR_HELP } else { FILE_HELP });
             }
         }
     }
 
     /// If a leaf may be the rest of the one before it, how many keys of its path are not a part of that.
     fn tail_depth(&self, id: LeafId) -> Option<usize> {
-        let (before, leaf, secrets) = (&self.merged.leaves[id - 1], &self.merged.leaves[id], &self.secrets);
+        let (before, leaf, secrets) = (&self.merged.leaves[id.checked_sub(1)?], &self.merged.leaves[id], &self.secrets);
         if leaf.is_default || leaf.layer != before.layer {
             return None;
         }
@@ -56,11 +63,11 @@ impl Tails<'_> {
         (!is_known && (secrets.has(id - 1) || (is_odd() && !secrets.may_quote(id - 1)))).then_some(depth)
     }
 
-    fn hide_tail(&mut self, id: LeafId, depth: usize) {
+    /// Puts the one key `shown` in place of those from `depth` on.
+    fn hide_key(&mut self, id: LeafId, depth: usize, shown: &str, message: &str, help: &str) {
         let (leaf, secrets) = (&mut self.merged.leaves[id], &mut self.secrets);
         let spelled = KeyPath(leaf.path[depth..].to_vec()).to_plain();
-        let is_pair = matches!(self.release.layers[leaf.layer].content, Content::Assignments(_));
-        leaf.path = leaf.path.prefix(depth).child(MASK);
+        leaf.path = leaf.path.prefix(depth).child(shown);
         leaf.keys.truncate(depth + 1);
         secrets.marks.set(leaf.place(), Mark::Masked);
         secrets.masked.insert(id);
@@ -68,11 +75,11 @@ impl Tails<'_> {
         for entry in self.entries.iter_mut().filter(|entry| entry.leaf == id) {
             entry.subject = depth + 1;
             entry.message = if entry.verdict == Verdict::Ignored {
-                MESSAGE.to_owned()
+                message.to_owned()
             } else {
-                entry.message.replace(&spelled, MASK)
+                entry.message.replace(&spelled, shown)
             };
-            entry.help = Some(if is_pair { PAIR_HELP } else { FILE_HELP }.to_owned());
+            (entry.help, entry.suggestion) = (Some(help.to_owned()), None);
         }
         secrets.tails.push(spelled);
     }

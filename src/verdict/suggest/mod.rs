@@ -8,7 +8,7 @@ mod search;
 use rustc_hash::FxHashMap;
 
 pub(super) use self::fit::offered_keys;
-pub(super) use self::names::is_other_name;
+pub(super) use self::names::{is_other_name, is_typo};
 pub(super) use self::search::GENERIC_KEYS;
 pub use self::search::Suggester;
 use super::Evidence;

@@ -57,6 +57,10 @@ pub fn likeness(written: &str, known: &str) -> Option<(u32, Mistake)> {
     (shares_first_words || shares_last_words).then_some((if shares_first_words { 44 } else { 48 }, Mistake::OtherName))
 }
 
+pub(in crate::verdict) fn is_typo(written: &str, known: &str) -> bool {
+    likeness(written, known).is_some_and(|(_, mistake)| mistake == Mistake::Typo)
+}
+
 /// Whether two names start alike and then go on to name different things, as `storage` and `storageClass` do.
 pub fn differ_in_meaning(written: &str, known: &str) -> bool {
     let (written, known) = (loosely(written), loosely(known));

@@ -14,7 +14,9 @@ fn when_helm_fails_the_report_still_names_the_misplaced_key() {
     for (helm, (file, text, cause)) in HELMS.into_iter().flat_map(|helm| causes.map(|cause| (helm, cause))) {
         let sandbox = shop_with(helm);
         let run = sandbox.write(format!("shop/{file}"), text).plugin(&words("shop -f mistakes.yaml")).assert().code(2);
-        assert!(stdout(&run).contains("ignored: image.tga") && stderr(&run).contains(cause), "{run}");
+        let heading = if cause == "schema" { "mismatched: image.tga" } else { "ignored: image.tga" };
+        assert!(stdout(&run).contains(heading) && stderr(&run).contains(cause), "{run}");
+        assert!(stdout(&run).contains("  tag: v2") && !stdout(&run).contains("values land"), "{run}");
         assert!(stdout(&run).lines().all(|line| line.starts_with('#')), "{run}");
     }
 }

@@ -77,7 +77,7 @@ fn each_finding_is_a_result_of_its_verdicts_rule() {
     assert_eq!(ignored["locations"][0]["physicalLocation"], place);
     let guard = &inactive["relatedLocations"][0]["physicalLocation"];
     assert_eq!(guard["artifactLocation"]["uri"], "shop/templates/app.yaml");
-    assert_eq!(guard["region"]["startLine"], 15);
+    assert_eq!(guard["region"]["startLine"], 16);
 }
 
 #[test]

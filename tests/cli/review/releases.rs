@@ -72,6 +72,7 @@ fn a_template_changes_every_release_and_a_readme_none() {
     assert_eq!(states(&report(&sandbox, ALL)), ["a changed", "b changed", "c changed"]);
     let comment = printed(&sandbox, &format!("{ALL} --strict --output markdown"), 0);
     assert_eq!(comment.matches("spec.paused").count(), 1, "{comment}");
+    assert!(comment.contains("In `a`, `b`, `c`:") && comment.contains("Deployment/<release>"), "{comment}");
 }
 
 #[test]
@@ -91,6 +92,7 @@ fn a_bumped_version_downloads_both_charts() {
     sandbox.command("cp", &["-r", "shop", "next"]).assert().success();
     replace(&sandbox, "next/Chart.yaml", "1.0.0", "2.0.0");
     replace(&sandbox, "next/templates/deployment.yaml", ".Values.replicas", ".Values.pods");
+    replace(&sandbox, "next/values.yaml", "replicas", "pods");
     let charts = ChartRepository::new(&sandbox, &["shop", "next"]);
     let application = format!(
         "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: shop}}\nspec:\n  source:\n    repoURL: {}\n    \

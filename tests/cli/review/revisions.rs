@@ -32,9 +32,18 @@ fn nothing_in_the_repository_is_touched_and_no_hook_runs() {
     git(&sandbox, "add production.yaml");
     append(&sandbox, "production.yaml", "# not staged\n");
     sandbox.write("untracked.yaml", "a: 1\n").script(".git/hooks/post-index-change", "touch hook-ran");
-    let before = contents(&sandbox.dir());
+    // Whenever git reads a split index, it renews the time of the shared part, so that this does not expire.
+    let state = || {
+        let mut files = contents(&sandbox.dir());
+        let shared = files.iter_mut().filter(|(path, _)| path.to_string_lossy().contains(".git/sharedindex."));
+        shared.for_each(|(_, (time, _))| *time = SystemTime::UNIX_EPOCH);
+        files
+    };
+    let before = state();
     assert_eq!(changes(&report(&sandbox, SHOP)), ONE_CHANGE);
-    assert!(before == contents(&sandbox.dir()));
+    let after = state();
+    let touched = before.keys().chain(after.keys()).filter(|path| before.get(*path) != after.get(*path));
+    assert_eq!(touched.collect::<Vec<_>>(), Vec::<&PathBuf>::new());
     assert!(contents(&sandbox.home().join("tmp")).is_empty());
 }
 

@@ -52,7 +52,10 @@ fn a_key_with_nowhere_to_go_is_told_why() {
     let report = report(&sandbox, "{securityContext: {runAsUser: 1}, storageClass: fast, extraHost: [a]}");
     let offered = entry(&report, "securityContext.runAsUser");
     assert_eq!(offered["message"], "the chart's values.yaml offers this key, but no template reads it");
-    assert!(cited(offered).starts_with("the template fixes it here") && cited(offered).ends_with(":2"), "{offered}");
+    assert!(
+        cited(offered).starts_with("the template hard-codes it here") && cited(offered).ends_with(":2"),
+        "{offered}"
+    );
     assert!(cited(entry(&report, "storageClass")).ends_with(":4"), "{report}");
     assert_eq!(entry(&report, "extraHost")["help"], "the chart has extraHosts, but takes a list of maps there");
 }
