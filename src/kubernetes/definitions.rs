@@ -11,6 +11,7 @@ use super::crd::Document;
 use super::schema::Record;
 use crate::error::{Error, Result};
 use crate::source::Source;
+use crate::yaml::writes_kind;
 
 /// A document up to this size is parsed whichever kind it defines, so that a broken one is told even if its kind is lost.
 const SMALL_BYTES: usize = 4096;
@@ -61,8 +62,8 @@ impl Definitions {
             };
             for range in documents(&source.text) {
                 let text = &source.text[range.clone()];
-                if !names_kind(text, "CustomResourceDefinition")
-                    || (text.len() > SMALL_BYTES && !names_kind(text, kind))
+                if !writes_kind(text, "CustomResourceDefinition")
+                    || (text.len() > SMALL_BYTES && !writes_kind(text, kind))
                 {
                     continue;
                 }
@@ -83,15 +84,6 @@ fn documents(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut start = 0;
     let ends = memmem::find_iter(text.as_bytes(), "\n---").map(|at| at + 1).chain([text.len()]);
     ends.map(move |end| std::mem::replace(&mut start, end)..end)
-}
-
-/// Whether `kind: KIND` stands in a text of YAML or JSON.
-fn names_kind(text: &str, kind: &str) -> bool {
-    memmem::find_iter(text.as_bytes(), kind).any(|at| {
-        let key = text[..at].trim_end_matches([' ', '"', '\'']).strip_suffix(':');
-        key.is_some_and(|key| key.trim_end_matches([' ', '"', '\'']).ends_with("kind"))
-            && !text[at + kind.len()..].starts_with(char::is_alphanumeric)
-    })
 }
 
 /// `start` is where the broken document begins.

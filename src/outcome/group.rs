@@ -1,6 +1,6 @@
 //! Gathers the entries that share a cause into one finding.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Diagnostic;
 use super::advice::{Correction, corrected};
@@ -70,12 +70,16 @@ fn finding(analysis: &Analysis, group: &[&Entry]) -> Finding {
         let leaf = leaf_of(entry);
         fix::sure_move(entry, &leaf.path, leaf.place()).filter(|_| is_editable(leaf))
     };
+    // A chart's own values.yaml may be passed to it again.
+    let mut seen = FxHashSet::default();
+    let members = group.iter().map(|entry| leaf_of(entry));
+    let members = members.filter(|leaf| seen.insert((&leaf.path, leaf.place().start())));
     let is_in_key = first.verdict.is_mistake();
     Finding {
         verdict: first.verdict,
         key: leaf.path.prefix(shared),
         place: leaf.keys.get(shared.wrapping_sub(1)).filter(|_| is_in_key).unwrap_or(leaf.place()).clone(),
-        members: group.iter().map(|entry| (leaf_of(entry).path.clone(), leaf_of(entry).place().clone())).collect(),
+        members: members.map(|leaf| (leaf.path.clone(), leaf.place().clone())).collect(),
         message: first.message.clone(),
         help: first.help.clone(),
         write: corrected(&corrections),

@@ -99,9 +99,14 @@ impl<'t> Print<'t> {
 
     /// The lines that it is nested under, innermost first, starting with its own if that has a key.
     fn outer_lines(&self) -> impl Iterator<Item = &'t str> {
-        let column = |line: &str| line.len() - line.trim_start_matches([' ', '-']).len();
+        let start = |line: &str| line.len() - line.trim_start_matches([' ', '-']).len();
+        // The lines of a `- |` block may start beneath its bar.
+        let column = move |line: &str| {
+            start(line)
+                - usize::from(line[..start(line)].ends_with("- ") && line[start(line)..].starts_with(['|', '>']))
+        };
         let own = self.before();
-        let mut depth = column(own) + if own.trim().is_empty() && self.text().starts_with("- ") { 2 } else { 0 };
+        let mut depth = start(own) + if own.trim().is_empty() && self.text().starts_with("- ") { 2 } else { 0 };
         let earlier = self.output[..self.span.start as usize - own.len()].lines().rev().take(MOST_LINES_BACK);
         let encloses = move |line: &&str| {
             let is_outer = column(line) < depth && !line.trim().is_empty() && !line.trim_start().starts_with('#');

@@ -15,10 +15,16 @@ pub fn settle_sweeps(ledger: &mut Ledger, merged: &Merged, comes_out_same: impl 
         return;
     }
     let suspects = (0..merged.leaves.len()).filter(|&leaf| is_only_swept(ledger, merged, leaf));
+    // Without a value that repeats its default, the templates get the same values.
+    let repeats_default = |&leaf: &LeafId| {
+        let leaf = &merged.leaves[leaf];
+        merged.defaults.get(&leaf.path).is_some_and(|default| default.to_json() == leaf.value.to_json())
+    };
+    let (mut idle, suspects): (Vec<_>, Vec<_>) = suspects.partition(repeats_default);
     // Keys that no template names are the likeliest to be idle, and the most worth finding.
     let (named, unnamed): (Vec<_>, Vec<_>) =
-        suspects.partition(|&leaf| nodes(ledger, merged, leaf).any(|id| ledger.paths[id].looked.is_some()));
-    let (mut idle, mut busy) = (Vec::new(), Vec::new());
+        suspects.into_iter().partition(|&leaf| nodes(ledger, merged, leaf).any(|id| ledger.paths[id].looked.is_some()));
+    let mut busy = Vec::new();
     let mut groups: Vec<&[LeafId]> = [&named[..], &unnamed[..]].into_iter().filter(|group| !group.is_empty()).collect();
     for _ in 0..SWEEP_RUNS {
         let Some(group) = groups.pop() else { break };

@@ -1,5 +1,6 @@
 //! Turns a trace into a verdict for each supplied value.
 
+mod anchors;
 mod cause;
 mod cite;
 mod entry;
@@ -15,8 +16,6 @@ mod unread;
 mod wildcards;
 
 use std::cell::{Cell, OnceCell};
-
-use rustc_hash::FxHashMap;
 
 pub use self::entry::{Entry, Related, Verdict};
 pub use self::evidence::Evidence;
@@ -36,7 +35,6 @@ use crate::merge::{Leaf, LeafId, Merged};
 use crate::path::{Key, KeyPath};
 use crate::release::Release;
 use crate::trace::{Cause, Dormant, Trace, Uses};
-use crate::yaml::Sharing;
 
 /// Everything that a verdict rests on.
 pub struct Judge<'a> {
@@ -182,33 +180,6 @@ impl<'a> Judge<'a> {
         !leaf.is_default
             && leaf.list.is_none()
             && default.map_or_else(is_absent_null, |default| default.to_json() == leaf.value.to_json())
-    }
-
-    /// A key that only holds an anchor counts as much as its best alias does.
-    fn follow_anchors(&self, entries: &mut [Option<Entry>]) {
-        let anchor = |leaf: &Leaf, number: u32| (std::sync::Arc::as_ptr(&leaf.value.place.source), leaf.layer, number);
-        let mut best: FxHashMap<_, Entry> = FxHashMap::default();
-        for (leaf, entry) in self.merged.leaves.iter().zip(entries.iter()) {
-            if let (Sharing::Copy(number), Some(entry)) = (leaf.value.sharing, entry) {
-                let known = best.entry(anchor(leaf, number)).or_insert_with(|| entry.clone());
-                if entry.verdict.has_effect()
-                    || (known.verdict == Verdict::Ignored && entry.verdict != Verdict::Overridden)
-                {
-                    *known = entry.clone();
-                }
-            }
-        }
-        for (id, leaf) in self.merged.leaves.iter().enumerate() {
-            let (Sharing::Original(number), Some(entry)) = (leaf.value.sharing, &mut entries[id]) else { continue };
-            let Some(copy) = best.get(&anchor(leaf, number)).filter(|_| !entry.verdict.has_effect()) else { continue };
-            let alias = Some(self.merged.leaves[copy.leaf].place().clone());
-            if copy.verdict.has_effect() {
-                *entry = Entry::new(id, leaf, Verdict::Used, "").see("used through this alias", alias);
-            } else if entry.verdict == Verdict::Ignored && copy.verdict != Verdict::Ignored {
-                *entry = Entry { leaf: id, subject: leaf.path.len(), suggestion: None, ..copy.clone() }
-                    .see("its alias", alias);
-            }
-        }
     }
 
     /// How a path's value is shown in a sentence, such as `false`, `empty` or `not set`.

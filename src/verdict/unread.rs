@@ -17,6 +17,10 @@ const MOST_SEARCHES: usize = 200;
 impl Judge<'_> {
     pub(super) fn ignored(&self, id: LeafId, leaf: &Leaf) -> Entry {
         let mut entry = Entry::new(id, leaf, Verdict::Ignored, "no template reads this key");
+        let chart = &self.merged.root.chart;
+        if chart.templates.is_empty() && chart.subcharts.is_empty() {
+            return Entry { subject: 0, message: "the chart has no templates".into(), ..entry };
+        }
         if let Some(copy) = self.imported_copy(leaf) {
             let message = "import-values copies only a subchart's defaults, so the parent does not see this";
             let read_at = self.cite_reading(&copy);
@@ -65,7 +69,7 @@ impl Judge<'_> {
         let fixed_at = self.fixed_field(leaf, entry.subject);
         if let Some(length) = offered_keys(&self.evidence, &leaf.path) {
             entry.message = "the chart's values.yaml offers this key, but no template reads it".into();
-            let entry = entry.help("that is the chart's fault: tell its maintainers, or patch what it renders");
+            let entry = entry.help("that is the chart's fault: mend the chart, or patch what it renders");
             let offered_at = self.merged.subchart_default(&leaf.path[..length]);
             let offered_at = offered_at.or_else(|| self.merged.root.defaults.get(&leaf.path[..length]));
             return entry

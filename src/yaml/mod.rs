@@ -1,11 +1,13 @@
 //! YAML as Helm reads it, into nodes that know their place, and scalars as Helm writes them.
 
 mod documents;
+mod kind;
 mod node;
 mod parse;
 pub mod scalar;
 pub mod write;
 
+pub(crate) use self::kind::writes_kind;
 pub(crate) use documents::LATER_DOCUMENT;
 pub use documents::{Dropped, ValuesFile, read_values};
 pub use node::{Data, Entry, Node, Sharing, Style};

@@ -27,6 +27,7 @@ fn a_key_goes_with_its_own_comments_and_emptied_parents() {
         ("a: &unused 1\nb: 2\n", "a", "b: 2\n"),
         ("# file\n\na: 1\nb:\n", "a b", "# file\n\n{}\n"),
         ("---\na: 1\n", "a", "---\n{}\n"),
+        ("# Copyright Acme\n# a\na: 1\nb: 2\n", "a", "# Copyright Acme\n# a\nb: 2\n"),
         ("spec:\n  values: # v\n    a: 1\n  z: 1\n", "spec.values:a", "spec:\n  values: {} # v\n  z: 1\n"),
         ("v:\n- a: 1\n  b: 2\n- a: 1\n", "v[0]:a v[1]:a", "v:\n- b: 2\n- {}\n"),
         ("v: |\n  a: 1\nw: |\n  a: 1\n  b: 2\n", "v:a w:a", "v: |\n  {}\nw: |\n  b: 2\n"),

@@ -10,7 +10,7 @@ use crate::rendered::{Object, SwitchedOff, switched_off};
 use crate::rules::{Caveat, Remark, Rule, Scene};
 use crate::trace::{Guard, Taint, Trace, Wanted, trace_with};
 use crate::verdict::{Judge, Related};
-use crate::yaml::Node;
+use crate::yaml::{Node, writes_kind};
 
 pub(in crate::rules) const RULE: Rule = Rule { id: "broken-reference", check };
 
@@ -28,7 +28,7 @@ fn check(scene: &Scene<'_>) -> Vec<Remark> {
     let pods = pods(scene.rendered);
     let mut caveats: BTreeMap<LeafId, Caveat> = broken_ports(scene, &pods).into_iter().collect();
     let mut dangling = references(scene, &pods);
-    dangling.retain(|reference| is_dangling(scene, reference));
+    dangling.retain(|reference| is_dangling(scene, reference) && is_written(scene, reference.kind));
     if !dangling.is_empty() {
         // Only a second trace knows what is kept out, and few releases need it.
         let Judge { merged, release, dialect, secrets, .. } = scene.judge;
@@ -74,6 +74,11 @@ fn references<'r>(scene: &Scene<'r>, pods: &[Pod<'r>]) -> Vec<Reference<'r>> {
 fn is_dangling(scene: &Scene<'_>, reference: &Reference<'_>) -> bool {
     let Some(name) = reference.name.as_str().filter(|name| !matches!(*name, "" | "default")) else { return false };
     !scene.rendered.objects.iter().any(|object| object.kind == reference.kind && object.name() == name)
+}
+
+/// Whether a template spells out an object of this kind. No other can be seen in code that does not run.
+fn is_written(scene: &Scene<'_>, kind: &str) -> bool {
+    scene.judge.trace.files().iter().any(|file| writes_kind(&file.text, kind))
 }
 
 fn caveat(

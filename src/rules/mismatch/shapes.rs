@@ -34,11 +34,12 @@ impl Case<'_> {
                     && print.text().starts_with('|')
                     && print.is_in_block()
                     && print.before().trim().is_empty();
-                let holds_text =
-                    !print.is_in_block() && print.keys().nth(1).is_some_and(|key| matches!(key, "data" | "stringData"));
+                let holds_text = || {
+                    !print.is_in_block() && print.keys().nth(1).is_some_and(|key| matches!(key, "data" | "stringData"))
+                };
                 let by_field = is_alone.then(|| print.slot()?.container).flatten();
                 let by_default = documented.filter(|_| {
-                    !holds_text && (is_alone || is_structured) && print.stands_alone() && !self.uses.any(Uses::KIND)
+                    !holds_text() && (is_alone || is_structured) && print.stands_alone() && !self.uses.any(Uses::KIND)
                 });
                 Some((
                     by_field.or(by_default).or((has_stray_bar && is_structured).then_some("map or list"))?,

@@ -7,7 +7,8 @@ use crate::verdict::Entry;
 pub(super) const RULE: Mismatch = Mismatch { id: "unrendered-template", check };
 
 fn check(case: &Case<'_>) -> Option<Entry> {
-    let text = case.leaf.value.as_str().filter(|_| case.uses.any(Uses::CONTENT) && !case.uses.any(Uses::TEMPLATED))?;
+    let is_left_as_it_is = case.uses.any(Uses::CONTENT) && !case.uses.any(Uses::TEMPLATED);
+    let text = case.leaf.value.as_str().filter(|text| is_left_as_it_is && text.contains("{{"))?;
     // Where the template that renders it is switched off, the braces are right in any record of the values.
     let paths = case.judge.trace.paths();
     let mut nodes = case.judge.merged.landings[case.id].iter().filter_map(|path| paths.find(path));

@@ -6,6 +6,7 @@ use regex::bytes::Regex;
 
 use super::harmless;
 use crate::path::{Key, KeyPath};
+use crate::yaml::writes_kind;
 
 /// A key is secret if one of these is in it.
 const SECRET_WORDS: [&str; 24] = [
@@ -128,7 +129,7 @@ pub fn holds_secret(text: &str) -> bool {
     SECRET_FORM.is_match(text.as_bytes())
         || harmless::words(text).any(is_generated)
         || sets_secret(text)
-        || writes_secret(text)
+        || writes_kind(text, "Secret")
 }
 
 /// Whether a secret name in a text is given a value: `password: x`, `--password x` or `name: TOKEN` above `value: x`.
@@ -150,12 +151,6 @@ fn sets_secret(text: &str) -> bool {
         let refers_elsewhere = ["{{", "${", "$("].iter().any(|start| value.starts_with(start));
         !value.is_empty() && !refers_elsewhere && is_secret_name(name) && !harmless::names_a_reference(name)
     })
-}
-
-pub fn writes_secret(text: &str) -> bool {
-    let kinds =
-        memchr::memmem::find_iter(text.as_bytes(), "kind:").map(|at| text[at + 5..].lines().next().unwrap_or_default());
-    kinds.into_iter().any(|kind| kind.trim().trim_matches(['"', '\'']) == "Secret")
 }
 
 #[cfg(test)]

@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashSet;
 
 use super::harmless::words;
-use super::looks::writes_secret;
 use crate::merge::Leaf;
 use crate::path::Key;
 use crate::release::Syntax;
 use crate::trace::{Dormant, PathId, Span, Trace, Uses};
+use crate::yaml::writes_kind;
 
 /// A shorter value of a variable, such as `1` or `true`, may be in any text by chance.
 const SHORTEST_VARIABLE: usize = 6;
@@ -27,7 +27,8 @@ pub struct Destinations {
 impl Destinations {
     pub fn of(trace: &Trace) -> Self {
         let files = (0..).zip(trace.files());
-        let files = files.filter(|(_, source)| source.name.contains("templates/") && writes_secret(&source.text));
+        let files =
+            files.filter(|(_, source)| source.name.contains("templates/") && writes_kind(&source.text, "Secret"));
         let contents = |span: &Span| trace.ledger.contents(span.flow).into_iter().chain([span.path]);
         let mut paths = FxHashSet::default();
         for output in &trace.outputs {
@@ -70,7 +71,7 @@ pub fn secret_data(text: &str) -> Vec<Range<usize>> {
     for document in text.split_inclusive("\n---") {
         // The indentation of the `data` key whose lines these are.
         let (mut open, mut start) = (None, at);
-        for line in document.split_inclusive('\n').take(if writes_secret(document) { usize::MAX } else { 0 }) {
+        for line in document.split_inclusive('\n').take(if writes_kind(document, "Secret") { usize::MAX } else { 0 }) {
             let rest = line.trim_start();
             let indent = line.len() - rest.len();
             let is_field = ["kind:", "metadata:", "type:", "apiVersion:", "immutable:", "---"];

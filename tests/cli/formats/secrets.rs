@@ -164,3 +164,26 @@ fn a_password_that_is_a_common_word_is_not_blanked_elsewhere() {
     let error = draw(&shop(), "text", &[&flags, &["--set", "refuse=true"]], 2);
     assert!(error.contains("(shop/templates/app.yaml") && error.contains("cannot use <hidden>"), "{error}");
 }
+
+#[test]
+fn in_a_key_that_lacks_the_space_after_its_colon() {
+    assert_masked_in_file("database: {password:$}\n", "password:");
+}
+
+#[test]
+fn a_name_in_the_chart_stays_whole_though_a_password_is_a_word_of_it() {
+    let sandbox = Sandbox::new();
+    sandbox.chart("c", "", "a: {{ .Values.password }}{{ .Values.env.APP_SECURITY_FILE }}");
+    let run = sandbox.plugin(&["c", "--set", "password=security,env=1"]).assert().code(2);
+    assert!(stderr(&run).contains("APP_SECURITY_FILE") && !stderr(&run).contains("<hidden>"), "{run}");
+}
+
+#[test]
+fn by_coming_from_the_secrets_plugin() {
+    let sandbox = shop();
+    let manifest = "name: secrets\nversion: 1.0.0\ndownloaders: [{command: get, protocols: [secrets]}]\n";
+    sandbox.write("plugins/secrets/plugin.yaml", manifest).script("plugins/secrets/get", "echo 'replicaCont: 4711'");
+    let mut command = sandbox.plugin(&["shop", "-f", "secrets://prod.yaml", "--show-values", "--no-manifests"]);
+    let run = command.env("HELM_PLUGINS", sandbox.path("plugins")).assert().success();
+    assert!(stdout(&run).contains("replicaCont") && !stdout(&run).contains("4711"), "{run}");
+}

@@ -82,3 +82,9 @@ fn a_broken_crd_is_a_note_with_its_line_and_fails_nothing() {
     assert_eq!((&note["source"]["file"], &note["source"]["line"]), (&"crd.yaml".into(), &7.into()), "{note}");
     sandbox.plugin(&words("demo chart -f values.yaml --crds crd.yaml --strict")).assert().success();
 }
+
+#[test]
+fn a_named_folder_with_no_crd_is_a_note() {
+    let report = report(with_slip().write("empty/a.yaml", "a: 1"), "--crds empty");
+    assert_eq!(report["notes"][0]["message"], "empty holds no CRD, so it checks nothing", "{report}");
+}

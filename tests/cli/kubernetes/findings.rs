@@ -180,3 +180,11 @@ fn no_message_quotes_the_value() {
     let run = sandbox.plugin(&words(&format!("{RUN} --no-manifests --output json"))).assert();
     assert!(stdout(&run).matches("rejected\"").count() == 3 && !stdout(&run).contains("hunter"), "{run}");
 }
+
+#[test]
+fn a_move_after_which_kubernetes_refuses_the_object_is_not_sure() {
+    for (values, is_sure) in [("Env: [{name: TZ, value: UTC}]", true), ("Env: [TZ=UTC]", false)] {
+        let report = pod("env: []", "    env: {{- toYaml .Values.env | nindent 4 }}", values).report(&words(RUN));
+        assert_eq!(entry(&report, "Env")["sure"] == true, is_sure, "{report}");
+    }
+}

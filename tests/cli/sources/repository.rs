@@ -1,7 +1,7 @@
 //! A folder with many releases.
 
 use super::{helm_release, names, sandbox};
-use crate::support::{Sandbox, stderr, stdout};
+use crate::support::{Sandbox, stderr, stdout, words};
 
 const ALL: [&str; 5] = ["--from", ".", "--offline", "--chart", "web=web"];
 
@@ -75,4 +75,20 @@ fn one_error_and_one_copied_mistake_are_each_shown_once() {
     sandbox.write("web/Chart.yaml", "");
     let run = sandbox.plugin(&ALL).assert().code(2);
     assert_eq!([stdout(&run), stderr(&run)].map(|text| text.matches("missing or empty").count()), [1, 1], "{run}");
+}
+
+#[test]
+fn a_field_that_was_meant_to_carry_values_is_a_note() {
+    let sandbox = Sandbox::new();
+    let flux = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: a}\nspec:\n  chart:\n    \
+        spec: {chart: ./c, sourceRef: {kind: GitRepository, name: here}, values: {a: 1}}\n";
+    let argo = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: b}\nspec:\n  source:\n    \
+        {repoURL: here, path: c, helm: {valueObject: {a: 1}, parameters: []}}\n";
+    sandbox.chart("c", "", "a: {{ .Values.a }}").write("apps.yaml", format!("{flux}---\n{argo}"));
+    let report = sandbox.report(&words("--from apps.yaml --chart c"));
+    let helps = |release: &serde_json::Value| {
+        release["notes"].as_array().unwrap().iter().map(|it| it["help"].to_string()).collect::<String>()
+    };
+    let helps: Vec<String> = report["releases"].as_array().unwrap().iter().map(helps).collect();
+    assert_eq!(helps, [r#""the field is spec.values""#, r#""the field is helm.valuesObject""#]);
 }

@@ -2,6 +2,7 @@
 
 mod blame;
 mod explain;
+mod failure;
 mod fix;
 mod fix_safeguards;
 mod prune;

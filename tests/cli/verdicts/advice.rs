@@ -1,7 +1,7 @@
 //! What is said beside a verdict: the wording, the line that is cited, and whether a suggestion is sure.
 
-use crate::support::Sandbox;
 use crate::support::reports::entry;
+use crate::support::{Sandbox, stdout};
 use serde_json::Value;
 
 fn report(sandbox: &Sandbox, values: &str) -> Value {
@@ -78,4 +78,38 @@ fn a_move_that_could_do_something_else_is_not_sure() {
     for (values, path, is_sure) in cases {
         assert_eq!(entry(&report(&sandbox, values), path)["sure"] == true, is_sure, "{values}");
     }
+}
+
+#[test]
+fn of_equal_causes_the_users_own_setting_is_named() {
+    let sandbox = Sandbox::new();
+    let template = "a: {{ if .Values.debug }}{{ .Values.x }}{{ end }}\n\
+        b: {{ if eq .Values.mode \"cluster\" }}{{ .Values.x }}{{ end }}\n\
+        c: {{ if eq .Values.tier \"gold\" }}{{ .Values.z }}{{ end }}";
+    let report = report(sandbox.chart("chart", "{mode: cluster, tier: basic}", template), "{x: 1, z: 1, mode: single}");
+    assert_eq!(entry(&report, "x")["because"][0], "mode");
+    assert_eq!(entry(&report, "z")["message"], "because tier is \"basic\" (the chart's default)");
+}
+
+#[test]
+fn a_near_key_of_another_shape_is_named() {
+    let sandbox = Sandbox::new();
+    let report = report(sandbox.chart("chart", "port: 80", "a: {{ .Values.port }}"), "ports: {http: 81}");
+    assert_eq!(entry(&report, "ports.http")["help"], "the chart has port, but reads no such key beneath it");
+}
+
+#[test]
+fn a_chart_with_no_templates_gives_one_finding() {
+    let sandbox = Sandbox::new();
+    sandbox.write("chart/Chart.yaml", "apiVersion: v2\nname: chart\nversion: 1.0.0\n").write("v.yaml", "a: 1\nb: 2\n");
+    let text = stdout(&sandbox.plugin(&["chart", "-f", "v.yaml"]).assert().success());
+    assert!(text.contains("ignored: 2 values") && text.matches("the chart has no templates").count() == 1, "{text}");
+}
+
+#[test]
+fn a_default_that_the_chart_cannot_do_without_is_no_caveat() {
+    let sandbox = Sandbox::new();
+    sandbox.chart("chart", "image: {name: app, tag: v1}", "a: {{ .Values.image.name }}:{{ .Values.image.tag }}");
+    let report = report(&sandbox, "image: {tag: v1}");
+    assert!(entry(&report, "image.tag")["caveats"].is_null(), "{report}");
 }
