@@ -18,7 +18,7 @@ use self::charts::Case;
 use self::probe::{Run, processor_seconds, quantile};
 
 /// Each mode's flag, and the most that its median and its 95th percentile may be of Helm's time.
-const MODES: [(&str, f64, f64); 3] = [("", 1.6, 2.5), ("--no-confirm", 1.15, 1.5), ("--no-render", 0.25, 0.6)];
+const MODES: [(&str, f64, f64); 3] = [("", 1.15, 1.7), ("--no-confirm", 1.05, 1.3), ("--no-render", 0.15, 0.5)];
 const TURNS: usize = 3;
 const FLEET_CHARTS: usize = 10;
 const FLEET_RELEASES: usize = 100;
