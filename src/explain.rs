@@ -160,7 +160,7 @@ fn describe_default(judge: &Judge<'_>, key: &KeyPath, tree: &Tree) -> ChartDefau
     let above = text[..line.start].lines().rev().map(str::trim).take_while(|line| line.starts_with('#'));
     let mut comment: Vec<&str> = above.take(MOST_COMMENT_LINES).collect();
     comment.reverse();
-    let is_hidden = judge.secrets.hides(judge.trace, key, tree);
+    let is_hidden = judge.secrets.hides_in(&judge.merged.defaults, judge.trace, key, tree);
     comment.extend(text[line].split_once(" # ").filter(|_| !is_hidden).map(|(_, note)| note));
     let comment =
         comment.into_iter().map(|line| line.trim_start_matches('#').trim_start().trim_start_matches("-- ").to_owned());

@@ -121,7 +121,7 @@ fn changed_defaults(old: &Judge<'_>, new: &Judge<'_>) -> Vec<ChangedDefault> {
             return None;
         }
         let shown = |judge: &Judge<'_>, tree: &Option<Tree>| match tree {
-            Some(tree) if judge.secrets.hides(judge.trace, &path, tree) => MASK.into(),
+            Some(tree) if judge.secrets.hides_in(&judge.merged.defaults, judge.trace, &path, tree) => MASK.into(),
             _ => json(tree),
         };
         Some(ChangedDefault { from: shown(old, &from), to: shown(new, &to), path })

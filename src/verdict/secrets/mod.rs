@@ -20,6 +20,7 @@ use self::chart_text::ChartText;
 pub(crate) use self::errors::without_logins;
 pub(crate) use self::harmless::words;
 use self::lines::{Mark, Marks};
+use self::looks::Neighbours;
 use self::origin::Destinations;
 pub(crate) use self::tails::Tails;
 use crate::merge::{Leaf, LeafId, Merged, Tree};
@@ -211,8 +212,8 @@ impl Secrets {
         path: &[Key],
         screen: Screen,
     ) -> Option<&'static str> {
-        let tree = merged.values.get(path).or_else(|| merged.all_on.get(path))?;
-        if self.hides(trace, path, &tree) {
+        let (root, tree) = [&merged.values, &merged.all_on].into_iter().find_map(|it| Some((it, it.get(path)?)))?;
+        if self.hides_in(root, trace, path, &tree) {
             return Some(MASK);
         }
         let mut instead = None;
@@ -225,14 +226,22 @@ impl Secrets {
 
     /// Whether a merged value, which may be a chart's default, is secret or holds a secret.
     pub fn hides(&self, trace: &Trace, path: &[Key], tree: &Tree) -> bool {
-        let neighbours = |other: &[Key]| Some(text_of(tree.get(other.strip_prefix(path)?)?.scalar()?));
+        self.hides_among(trace, path, tree, &|other| Some(text_of(tree.get(other.strip_prefix(path)?)?.scalar()?)))
+    }
+
+    /// As [`Self::hides`], where the values at `root` also tell what stands beside it.
+    pub(crate) fn hides_in(&self, root: &Tree, trace: &Trace, path: &[Key], tree: &Tree) -> bool {
+        self.hides_among(trace, path, tree, &|other| Some(text_of(root.get(other)?.scalar()?)))
+    }
+
+    fn hides_among(&self, trace: &Trace, path: &[Key], tree: &Tree, neighbours: Neighbours<'_>) -> bool {
         let mut hides = false;
         tree.walk(&mut |inner, tree| {
             let Some(text) = tree.scalar().map(text_of).filter(|text| !hides && !text.is_empty()) else { return };
             let path = [path, inner].concat();
             hides = match tree.leaf.filter(|&id| id < self.scalars.len()) {
                 Some(id) => self.has(id),
-                None => looks::is_secret(&path, &text, &neighbours) || self.goes_to_secret(trace, &path, &text),
+                None => looks::is_secret(&path, &text, neighbours) || self.goes_to_secret(trace, &path, &text),
             };
         });
         hides
