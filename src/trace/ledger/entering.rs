@@ -47,7 +47,7 @@ impl Ledger {
         }
         let node = &mut self.paths[path];
         let first_deep = [Uses::WHOLE, Uses::CONTENT].into_iter().any(|deep| uses.any(deep) && !node.dormant.any(deep));
-        node.dormant = node.dormant | uses;
+        node.dormant |= uses;
         if !uses.any(Uses::EFFECT) {
             return;
         }
@@ -67,7 +67,7 @@ impl Ledger {
             self.notes.record(path, node.live.any(Uses::EFFECT));
         }
         let is_fuller = uses.any(Uses::DEEP) && !node.live.any(Uses::DEEP);
-        node.live = node.live | uses;
+        node.live |= uses;
         node.used_at = node.used_at.filter(|_| !is_fuller).or(uses.any(Uses::EFFECT).then_some(site));
     }
 
@@ -80,7 +80,7 @@ impl Ledger {
     pub(in crate::trace) fn mark_swept(&mut self, path: PathId, uses: Uses, site: Site, guard: GuardId) {
         if guard == LIVE {
             let (all, _) = self.paths.reach_mut(path).swept.get_or_insert((uses, site));
-            *all = *all | uses;
+            *all |= uses;
         } else if self.counts_sweeps(guard) {
             self.mark(path, uses, site, guard);
         }
