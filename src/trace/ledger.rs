@@ -26,6 +26,7 @@ pub const NO_FLOW: FlowId = 0;
 pub const PLAIN_KEY: FlowId = 1;
 /// The guard of code that runs.
 pub const LIVE: GuardId = 0;
+const MOST_FLOWS_AHEAD: usize = 1 << 21;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Flow {
@@ -146,6 +147,10 @@ impl Ledger {
             Flow::Truth(inner) | Flow::Searched(inner) | Flow::NonDeciding(inner, _) => (of(inner).0, false),
             Flow::Guarded(inner, _) | Flow::Doubted(inner, _) | Flow::Derived(inner) | Flow::Hashed(inner) => of(inner),
         };
+        if self.flows.len() == self.flows.capacity() {
+            // Room that is never written costs nothing, while each move to a larger block costs a copy.
+            self.flows.reserve((7 * self.flows.len()).min(MOST_FLOWS_AHEAD));
+        }
         self.flows.push(FlowNode { flow, taint, has_uses, has_swept, has_content, entered: 0, rank: u8::MAX });
         self.flows.len() as FlowId - 1
     }

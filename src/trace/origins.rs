@@ -173,12 +173,12 @@ impl Machine<'_> {
 
     /// Records that `alternative` would stand in the place of `value`, but for the guard.
     pub fn add_alternative(&mut self, value: &mut Value, alternative: &Value, guard: GuardId) {
-        let bare = Value { alternatives: None, ..alternative.clone() };
-        let further = alternative
-            .alternatives()
-            .iter()
-            .map(|next| Alternative { guard: self.ledger.stronger(guard, next.guard), ..next.clone() });
-        for mut alternative in std::iter::once(Alternative { value: bare, guard }).chain(further).collect::<Vec<_>>() {
+        let further = alternative.alternatives().iter().map(|next| (&next.value, Some(next.guard)));
+        for (other, inner) in std::iter::once((alternative, None)).chain(further) {
+            let mut alternative = Alternative {
+                value: Value { data: other.data.clone(), alternatives: None, ..*other },
+                guard: inner.map_or(guard, |inner| self.ledger.stronger(guard, inner)),
+            };
             if !(self.spend(1 + value.alternatives().len() / 8) && self.pay(value.alternatives().len())) {
                 return;
             }
