@@ -1,6 +1,9 @@
 //! One release from end to end: Helm renders it while the trace runs, and then referees the verdicts.
 
+use std::sync::Arc;
+
 use crate::analysis::{Analysis, Job, Setup};
+use crate::chart::Chart;
 use crate::check::{Check, check_showing};
 use crate::confirm::Referee;
 use crate::crds::crds_of;
@@ -13,9 +16,10 @@ use crate::release::Location;
 use crate::rendered::Rendered;
 use crate::renderer::Renderer;
 use crate::rules::{Details, prepare_objects};
-use crate::unsaved;
-use crate::verdict::{Judge, Screen};
+use crate::trace::parse_ahead;
+use crate::verdict::{Judge, Screen, compile_secret_forms};
 use crate::workspace::Workspace;
+use crate::{parallel, unsaved};
 
 /// All that is known of a release, for the tasks and the report to draw on.
 pub(crate) struct Examined {
@@ -54,6 +58,9 @@ pub(crate) fn examine_showing(job: &Job, setup: Setup<'_>, screen: Screen) -> Re
     let mut running = renderer.as_ref().map(Renderer::start).transpose()?;
 
     let chart = workspace.load(&mut release, &path)?;
+    if setup.helm.is_none() {
+        prepare_ahead(Arc::clone(&chart));
+    }
     let is_local = matches!(release.chart.location, Location::Local(_)) && path.is_dir();
     let checks_defaults = setup.defaults.unwrap_or(is_local || release.replaced_defaults.is_some());
     let merged = merge(&release, &chart, setup.dialect, checks_defaults)?;
@@ -75,6 +82,14 @@ pub(crate) fn examine_showing(job: &Job, setup: Setup<'_>, screen: Screen) -> Re
     };
     check.apply_rules(&rendered, &crds, setup.dialect);
     Ok(Examined { check, rendered, renderer })
+}
+
+/// Uses the processor that Helm would otherwise take.
+fn prepare_ahead(chart: Arc<Chart>) {
+    parallel::ahead(move || {
+        parse_ahead(&chart);
+        compile_secret_forms();
+    });
 }
 
 /// Decides whether the findings in the chart's own `values.yaml` are shown.

@@ -6,6 +6,13 @@ use rayon::prelude::*;
 use crate::error::{Error, Result};
 use crate::limits::STACK_BYTES;
 
+/// Has a spare processor do something ahead of its need. Among [`Workers`] none is spare, and it is left undone.
+pub(crate) fn ahead(work: impl FnOnce() + Send + 'static) {
+    if rayon::current_thread_index().is_none() {
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).ok();
+    }
+}
+
 /// One thread for each processor.
 pub(crate) struct Workers(rayon::ThreadPool);
 

@@ -13,14 +13,18 @@ use super::text::Text;
 use super::value::{Data, Map, MapType, Value};
 use super::watch::Watch;
 use super::{Output, Trace};
-use crate::chart::is_partial;
+use crate::chart::{Chart, is_partial};
 use crate::dialect::Dialect;
 use crate::merge::{Merged, Part, Tree};
 use crate::path::{Key, KeyPath};
 use crate::release::Release;
 use crate::source::{Place, Source};
 use crate::yaml;
+use std::collections::VecDeque;
 use std::sync::Arc;
+
+/// The text that may be parsed ahead. Only a trace can tell whether its budget allows for more.
+const AHEAD_BYTES: usize = 4 << 20;
 
 /// A template to run, with its chart's context.
 struct TemplateRun {
@@ -59,6 +63,20 @@ pub fn trace_with(merged: &Merged, release: &Release, dialect: &Dialect, wanted:
         }
     });
     trace
+}
+
+/// Parses templates that a trace of the chart will ask for. It starts at the top, since a trace starts at the bottom.
+pub(crate) fn parse_ahead(chart: &Chart) {
+    let (mut charts, mut bytes) = (VecDeque::from([chart]), 0);
+    while let Some(next) = charts.pop_front() {
+        for source in next.templates.values() {
+            bytes += source.text.len();
+            if bytes > AHEAD_BYTES || chart.compiled.compile(source, functions::number).is_err() {
+                return;
+            }
+        }
+        charts.extend(next.subcharts.iter().map(Arc::as_ref));
+    }
 }
 
 /// The lines that are not blank.

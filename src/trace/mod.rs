@@ -44,7 +44,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 pub use self::charts::trace;
-pub(crate) use self::charts::{Wanted, trace_with};
+pub(crate) use self::charts::{Wanted, parse_ahead, trace_with};
 pub(crate) use self::control::Held;
 pub(crate) use self::fault::{Fault, FaultKind};
 pub use self::incidents::Problem;

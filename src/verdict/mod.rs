@@ -22,7 +22,7 @@ pub use self::evidence::Evidence;
 pub(crate) use self::free_form::FLAT_MAPS;
 pub(crate) use self::needs::Need;
 pub use self::secrets::{MASK, Secrets};
-pub(crate) use self::secrets::{Screen, Tails, without_logins, words};
+pub(crate) use self::secrets::{Screen, Tails, compile_secret_forms, without_logins, words};
 pub(crate) use self::settings::{EXAMPLE, Literal};
 pub use self::suggest::{Mistake, Suggester, Suggestion, same_type};
 

@@ -53,6 +53,11 @@ static SECRET_FORM: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(?-u){}", forms.join("|"))).expect("the pattern is valid")
 });
 
+/// Compiles the forms of secrets, which takes a tenth of the time of a small chart's check.
+pub(crate) fn compile_secret_forms() {
+    LazyLock::force(&SECRET_FORM);
+}
+
 /// The text of the scalar at a path of the same values, if there is one.
 pub type Neighbours<'a> = &'a dyn Fn(&[Key]) -> Option<String>;
 

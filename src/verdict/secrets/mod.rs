@@ -21,6 +21,7 @@ pub(crate) use self::errors::without_logins;
 pub(crate) use self::harmless::words;
 use self::lines::{Mark, Marks};
 use self::looks::Neighbours;
+pub(crate) use self::looks::compile_secret_forms;
 use self::origin::Destinations;
 pub(crate) use self::tails::Tails;
 use crate::merge::{Leaf, LeafId, Merged, Tree};
