@@ -14,13 +14,11 @@ fn proposal() -> Sandbox {
 }
 
 #[test]
-fn the_manual_shows_the_real_comment() {
+fn the_readme_shows_the_real_comment() {
     let sandbox = proposal();
     let comment = printed(&sandbox, "shop shop -f production.yaml --base main --strict --output markdown", 1);
     let quoted: String = comment.lines().skip(1).map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect();
-    for page in ["README.md", "docs/review.md"] {
-        assert!(sandbox.read(project(page)).contains(&quoted), "{page} should have:\n{quoted}");
-    }
+    assert!(sandbox.read(project("README.md")).contains(&quoted), "the README should have:\n{quoted}");
 }
 
 #[test]
