@@ -62,6 +62,7 @@ enum Replacement {
     /// A finished copy beside the file, which takes its name in one step.
     Copy(NamedTempFile, PathBuf),
     /// A file with several names is written over, since a copy would take only one of them.
+    #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix tells how many names a file has"))]
     InPlace(fs::File, Vec<u8>),
 }
 

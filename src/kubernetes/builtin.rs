@@ -40,7 +40,8 @@ impl Table {
             paragraph,
             record: OnceLock::new(),
         });
-        Self { versions: versions.split(' ').filter_map(|minor| minor.parse().ok()).collect(), types: types.collect() }
+        let versions = versions.split(' ').filter_map(|minor| minor.parse::<u8>().ok());
+        Self { versions: versions.collect(), types: types.collect() }
     }
 }
 
