@@ -55,17 +55,12 @@ impl Crds {
 
 /// The files in `crds/` of a chart and its subcharts.
 pub(crate) fn crds_of(chart: &Arc<Chart>) -> Definitions {
-    fn collect(chart: &Chart, texts: &mut Vec<Result<Arc<Source>>>) {
+    fn own(chart: &Chart) -> impl Iterator<Item = Result<Arc<Source>>> {
         let names = chart.files.keys().filter(|name| name.starts_with("crds/") && is_manifest(Path::new(name)));
-        texts.extend(names.filter_map(|name| chart.text(name).transpose()));
-        chart.subcharts.iter().for_each(|subchart| collect(subchart, texts));
+        names.filter_map(|name| chart.text(name).transpose())
     }
     let chart = Arc::clone(chart);
-    Definitions::new(move || {
-        let mut texts = Vec::new();
-        collect(&chart, &mut texts);
-        texts
-    })
+    Definitions::new(move || chart.all().into_iter().flat_map(own).collect())
 }
 
 /// A file, or the manifests in a folder but for the templates of charts. `skips_ignored` leaves out what git does.

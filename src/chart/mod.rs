@@ -150,9 +150,14 @@ impl Chart {
         self.metadata.text("type").as_deref() == Some("library")
     }
 
+    /// This chart and all beneath it, parents first.
+    pub(crate) fn all(&self) -> Vec<&Self> {
+        std::iter::once(self).chain(self.subcharts.iter().flat_map(|subchart| subchart.all())).collect()
+    }
+
     /// Whether this chart or a subchart has a `values.schema.json`.
     pub fn has_schema(&self) -> bool {
-        self.files.contains_key("values.schema.json") || self.subcharts.iter().any(|chart| chart.has_schema())
+        self.all().iter().any(|chart| chart.files.contains_key("values.schema.json"))
     }
 
     /// Whether it renders anything itself, rather than only wrapping other charts.

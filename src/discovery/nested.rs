@@ -126,9 +126,9 @@ impl Expander<'_> {
 /// Whether a chart's text makes it worth a trace.
 pub(super) fn may_render_releases(chart: &Chart) -> bool {
     let is_telling = |text: &str| has_group(text) && (text.contains("Application") || text.contains("HelmRelease"));
-    chart.templates.values().any(|source| is_telling(&source.text))
-        || chart.defaults.iter().any(names_a_group)
-        || chart.subcharts.iter().any(|subchart| may_render_releases(subchart))
+    chart.all().iter().any(|chart| {
+        chart.templates.values().any(|source| is_telling(&source.text)) || chart.defaults.iter().any(names_a_group)
+    })
 }
 
 fn has_group(text: &str) -> bool {

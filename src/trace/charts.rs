@@ -20,7 +20,6 @@ use crate::path::{Key, KeyPath};
 use crate::release::Release;
 use crate::source::{Place, Source};
 use crate::yaml;
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 /// The text that may be parsed ahead. Only a trace can tell whether its budget allows for more.
@@ -67,15 +66,12 @@ pub fn trace_with(merged: &Merged, release: &Release, dialect: &Dialect, wanted:
 
 /// Parses templates that a trace of the chart will ask for. It starts at the top, since a trace starts at the bottom.
 pub(crate) fn parse_ahead(chart: &Chart) {
-    let (mut charts, mut bytes) = (VecDeque::from([chart]), 0);
-    while let Some(next) = charts.pop_front() {
-        for source in next.templates.values() {
-            bytes += source.text.len();
-            if bytes > AHEAD_BYTES || chart.compiled.compile(source, functions::number).is_err() {
-                return;
-            }
+    let mut bytes = 0;
+    for source in chart.all().into_iter().flat_map(|chart| chart.templates.values()) {
+        bytes += source.text.len();
+        if bytes > AHEAD_BYTES || chart.compiled.compile(source, functions::number).is_err() {
+            return;
         }
-        charts.extend(next.subcharts.iter().map(Arc::as_ref));
     }
 }
 

@@ -61,8 +61,7 @@ fn is_same_but_for_values(old: &Arc<Chart>, new: &Arc<Chart>) -> bool {
 /// The files in which two charts differ, and which can reach a render.
 pub fn differing_files(old: &Chart, new: &Chart) -> Vec<String> {
     fn reads_files(chart: &Chart) -> bool {
-        chart.templates.values().any(|template| template.text.contains(".Files"))
-            || chart.subcharts.iter().any(|chart| reads_files(chart))
+        chart.all().iter().flat_map(|chart| chart.templates.values()).any(|template| template.text.contains(".Files"))
     }
     let counts_all = reads_files(old) || reads_files(new);
     let counts = |name: &&String| {
