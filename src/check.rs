@@ -20,22 +20,11 @@ pub(crate) struct Check {
 
 /// Every reading of `watched` is recorded.
 pub(crate) fn check(release: Release, merged: Merged, dialect: &Dialect, watched: Option<&KeyPath>) -> Check {
-    check_showing(release, merged, dialect, watched, Screen::Finding)
-}
-
-/// As [`check`], with what `screen` lets through in the findings.
-pub(crate) fn check_showing(
-    release: Release,
-    merged: Merged,
-    dialect: &Dialect,
-    watched: Option<&KeyPath>,
-    screen: Screen,
-) -> Check {
     let trace = trace(&merged, &release, dialect, watched);
-    check_trace(release, merged, trace, dialect, screen)
+    check_trace(release, merged, trace, dialect, Screen::Finding)
 }
 
-/// The verdicts that follow from a trace.
+/// The verdicts that follow from a trace, with what `screen` lets through in the findings.
 pub(crate) fn check_trace(release: Release, merged: Merged, trace: Trace, dialect: &Dialect, screen: Screen) -> Check {
     let mut judge = Judge::new(&merged, &trace, &release, dialect, Secrets::find(&merged, &trace).showing(screen));
     let (entries, details) = verdicts(&mut judge);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::analysis::{Analysis, Job, Setup};
 use crate::chart::Chart;
-use crate::check::{Check, check_showing};
+use crate::check::{Check, check_trace};
 use crate::confirm::Referee;
 use crate::crds::crds_of;
 use crate::error::Result;
@@ -16,7 +16,7 @@ use crate::release::Location;
 use crate::rendered::Rendered;
 use crate::renderer::Renderer;
 use crate::rules::{Details, prepare_objects};
-use crate::trace::parse_ahead;
+use crate::trace::{parse_ahead, trace};
 use crate::verdict::{Judge, Screen, compile_secret_forms};
 use crate::workspace::Workspace;
 use crate::{parallel, unsaved};
@@ -69,17 +69,22 @@ pub(crate) fn examine_showing(job: &Job, setup: Setup<'_>, screen: Screen) -> Re
         running = Some(renderer.insert(Renderer::declared(helm, &release, path, &merged)?).start()?);
     }
 
-    let mut check = check_showing(release, merged, setup.dialect, setup.watched, screen);
-    settle_defaults(&mut check.analysis, job, setup);
-    let own_crds = crds_of(&chart);
+    let trace = trace(&merged, &release, setup.dialect, setup.watched);
+    let (mut rendered, own_crds) = (Rendered::from_trace(&trace), crds_of(&chart));
     let crds = setup.fetcher.crds.with(&own_crds);
-    let rendered = match renderer.as_ref().zip(running) {
-        Some((renderer, running)) => finish_render(&mut check.analysis, renderer, running, &crds, setup)?,
-        None => {
-            doubt_suggestions(&check.analysis, setup).cast_on(&mut check.analysis.entries);
-            Rendered::from_trace(&check.analysis.trace)
-        }
+    let judge = || {
+        let mut check = check_trace(release, merged, trace, setup.dialect, screen);
+        settle_defaults(&mut check.analysis, job, setup);
+        check
     };
+    let mut check;
+    if let Some((renderer, running)) = renderer.as_ref().zip(running) {
+        check = judge();
+        rendered = finish_render(&mut check.analysis, renderer, running, rendered, &crds, setup)?;
+    } else {
+        check = parallel::beside(|| prepare_objects(&rendered, &crds), judge);
+        doubt_suggestions(&check.analysis, setup).cast_on(&mut check.analysis.entries);
+    }
     check.apply_rules(&rendered, &crds, setup.dialect);
     Ok(Examined { check, rendered, renderer })
 }
@@ -111,11 +116,12 @@ fn doubt_suggestions(analysis: &Analysis, setup: Setup<'_>) -> Doubts {
     fix::doubts(analysis, setup.dialect, owners)
 }
 
-/// Waits for Helm, lets the referee test the verdicts, and gives Helm's objects.
+/// Waits for Helm, lets the referee test the verdicts, and gives Helm's objects in place of the evaluator's.
 fn finish_render(
     analysis: &mut Analysis,
     renderer: &Renderer,
     running: Running,
+    mut rendered: Rendered,
     crds: &[&Definitions],
     setup: Setup<'_>,
 ) -> Result<Rendered> {
@@ -128,7 +134,6 @@ fn finish_render(
     };
     doubt_suggestions(analysis, setup).cast_on(&mut analysis.entries);
     let (entries, render, tally) = (&mut analysis.entries, &mut analysis.render, &mut analysis.tally);
-    let mut rendered = Rendered::from_trace(trace);
     prepare_objects(&rendered, crds);
     let finished = render.insert(match trace.gap.as_ref().filter(|_| trace.stopped) {
         // Code that passes a limit of the trace may keep Helm busy for ever.

@@ -1,5 +1,7 @@
 //! Threads whose stacks are deep enough for a trace.
 
+use std::thread::Builder;
+
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
@@ -8,9 +10,19 @@ use crate::limits::STACK_BYTES;
 
 /// Has a spare processor do something ahead of its need. Among [`Workers`] none is spare, and it is left undone.
 pub(crate) fn ahead(work: impl FnOnce() + Send + 'static) {
-    if rayon::current_thread_index().is_none() {
-        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).ok();
-    }
+    spare().map(|thread| thread.spawn(work));
+}
+
+/// As [`ahead`], for as long as this thread's `own` work takes, or longer.
+pub(crate) fn beside<R>(work: impl FnOnce() + Send, own: impl FnOnce() -> R) -> R {
+    std::thread::scope(|scope| {
+        spare().map(|thread| thread.spawn_scoped(scope, work));
+        own()
+    })
+}
+
+fn spare() -> Option<Builder> {
+    rayon::current_thread_index().is_none().then(|| Builder::new().stack_size(STACK_BYTES))
 }
 
 /// One thread for each processor.

@@ -2,6 +2,9 @@
 
 /// Whether `name` matches: `*` and `?` stop at `/`, `**` does not, and `[a-z]` and `{a,b}` offer a choice.
 pub fn matches(pattern: &str, name: &str) -> bool {
+    if !name.ends_with(pattern.rsplit(['*', '?', ']', '}', '\\']).next().unwrap_or_default()) {
+        return false;
+    }
     // Each pass keeps the offsets in `name` that the pattern so far can reach.
     let mut reached = vec![0];
     let mut rest = pattern;

@@ -161,9 +161,12 @@ fn check_unknown(name: &str, command: &clap::Command) -> Result<()> {
     let helms =
         HELM_VALUE_FLAGS.iter().map(|(long, _)| *long).chain(HELM_SWITCHES).chain(["--wait", "--wait-for-jobs"]);
     let known = command.get_arguments().filter_map(clap::Arg::get_long).chain(helms.map(|long| &long[2..]));
-    match name.strip_prefix("--").and_then(|name| {
-        nearest_name(name, known).filter(|near| *near != name && strsim::osa_distance(near, name) <= 2)
-    }) {
+    let known: Vec<&str> = known.collect();
+    match name
+        .strip_prefix("--")
+        .filter(|name| !known.contains(name))
+        .and_then(|name| nearest_name(name, known).filter(|near| strsim::osa_distance(near, name) <= 2))
+    {
         Some(near) => Err(Error::new(format!("there is no flag {name}")).help(format!("did you mean --{near}?"))),
         None => Ok(()),
     }

@@ -61,7 +61,7 @@ pub(crate) fn describe(
             entry: entry.clone(),
             is_default: leaf.is_default,
             in_list: leaf.list.is_some(),
-            suppressed: policy.suppresses(&chart.name, leaf, detail.rule) && entry.verdict != Verdict::Used,
+            suppressed: entry.verdict != Verdict::Used && policy.suppresses(&chart.name, leaf, detail.rule),
             is_editable: is_editable(leaf) && (!leaf.is_default || analysis.shows_defaults),
             lines: lines
                 .as_ref()

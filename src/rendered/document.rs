@@ -1,8 +1,7 @@
 //! One rendered document: its text, and the spans that say which values made it.
 
-use std::cell::OnceCell;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::manifest::{Alignment, Document, documents};
 use crate::source::{Origin, Source};
@@ -17,12 +16,12 @@ pub(super) struct Body {
     pub spans: Vec<Span>,
     /// The ranges of the output that stand in `source`.
     pub kept: Vec<Kept>,
-    node: OnceCell<Option<Node>>,
+    node: OnceLock<Option<Node>>,
 }
 
 impl Body {
     fn new(output: Option<usize>, text: String, spans: Vec<Span>, kept: Vec<Kept>) -> Self {
-        Self { output, source: Source::new("", text, Origin::Stream), spans, kept, node: OnceCell::new() }
+        Self { output, source: Source::new("", text, Origin::Stream), spans, kept, node: OnceLock::new() }
     }
 
     /// A document that no template of the trace made.

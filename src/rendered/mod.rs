@@ -10,7 +10,7 @@ mod occurrence;
 mod prints;
 mod switched_off;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -27,7 +27,7 @@ use crate::trace::{PathId, Trace};
 pub(crate) struct Rendered {
     /// The items of a `List` are objects of their own.
     pub objects: Vec<Object>,
-    bodies: Vec<Rc<Body>>,
+    bodies: Vec<Arc<Body>>,
 }
 
 impl Rendered {
@@ -36,7 +36,7 @@ impl Rendered {
         let mut rendered = Self::default();
         for (number, output) in trace.outputs.iter().enumerate().filter(|(_, output)| output.is_printed()) {
             for body in Body::cut(number, &output.text) {
-                rendered.add(Rc::new(body), None);
+                rendered.add(Arc::new(body), None);
             }
         }
         rendered
@@ -44,7 +44,7 @@ impl Rendered {
 
     /// The objects of Helm's `manifests`, in its order. Those that the evaluator printed alike are not parsed again.
     pub fn following_helm(self, trace: &Trace, manifests: &str) -> Self {
-        let mut alike: FxHashMap<(&str, &str), Vec<&Rc<Body>>> = FxHashMap::default();
+        let mut alike: FxHashMap<(&str, &str), Vec<&Arc<Body>>> = FxHashMap::default();
         for body in self.bodies.iter().rev() {
             let name = body.output.map_or("", |output| trace.outputs[output].name.as_str());
             alike.entry((name, &body.source.text)).or_default().push(body);
@@ -63,12 +63,12 @@ impl Rendered {
         let mut rendered = Self::default();
         for document in &theirs {
             let same = alike.get_mut(&(document.source, document.text_in(manifests))).and_then(Vec::pop);
-            rendered.add(same.map_or_else(|| Rc::new(differing(document)), Rc::clone), Some(document.first_line));
+            rendered.add(same.map_or_else(|| Arc::new(differing(document)), Arc::clone), Some(document.first_line));
         }
         rendered
     }
 
-    fn add(&mut self, body: Rc<Body>, first_line: Option<usize>) {
+    fn add(&mut self, body: Arc<Body>, first_line: Option<usize>) {
         self.objects.extend(Object::all_in(&body, first_line));
         self.bodies.push(body);
     }

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::ops::Range;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::document::Body;
@@ -16,14 +15,14 @@ pub(crate) struct Object {
     pub kind: String,
     /// The line of Helm's manifests on which its text begins, from 0. With no render there is none.
     pub first_line: Option<usize>,
-    body: Rc<Body>,
+    body: Arc<Body>,
     /// Its index, if it is an item of a `List`.
     item: Option<usize>,
 }
 
 impl Object {
-    pub(super) fn all_in(body: &Rc<Body>, first_line: Option<usize>) -> Vec<Self> {
-        let object = |kind: String, item| Self { kind, first_line, body: Rc::clone(body), item };
+    pub(super) fn all_in(body: &Arc<Body>, first_line: Option<usize>) -> Vec<Self> {
+        let object = |kind: String, item| Self { kind, first_line, body: Arc::clone(body), item };
         let kind = body.kind().unwrap_or_default();
         match kind.ends_with("List").then(|| body.node()?.get("items")).flatten() {
             Some(items) => {

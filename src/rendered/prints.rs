@@ -108,12 +108,13 @@ impl<'t> Print<'t> {
         let own = self.before();
         let mut depth = start(own) + if own.trim().is_empty() && self.text().starts_with("- ") { 2 } else { 0 };
         let earlier = self.output[..self.span.start as usize - own.len()].lines().rev().take(MOST_LINES_BACK);
-        let encloses = move |line: &&str| {
-            let is_outer = column(line) < depth && !line.trim().is_empty() && !line.trim_start().starts_with('#');
-            depth = if is_outer { column(line) } else { depth };
-            is_outer
-        };
-        std::iter::once(own).filter(|own| own.contains(':')).chain(earlier.filter(encloses))
+        let mut earlier = earlier.filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
+        let outer = std::iter::from_fn(move || {
+            let line = if depth > 0 { earlier.find(|line| column(line) < depth)? } else { return None };
+            depth = column(line);
+            Some(line)
+        });
+        std::iter::once(own).filter(|own| own.contains(':')).chain(outer)
     }
 
     /// The keys that it is nested under, innermost first.

@@ -1,5 +1,7 @@
 //! Go's `Sprintf` and `%q`.
 
+use std::borrow::Cow;
+
 use super::{Object, Plain};
 use crate::escape::hex;
 use crate::limits::STRING_BYTES;
@@ -13,17 +15,22 @@ const MAX_WIDTH: usize = 1_000_000;
 ///
 /// It stops soon after the pieces pass `STRING_BYTES` in all, so the caller must check their length.
 pub fn printf(format: &str, args: &[Plain]) -> Vec<(String, Option<usize>)> {
+    printf_pieces(format, args).into_iter().map(|(text, index)| (text.into_owned(), index)).collect()
+}
+
+/// As [`printf`], with no copy of what is shown as it is.
+pub(crate) fn printf_pieces<'a>(format: &'a str, args: &'a [Plain]) -> Vec<(Cow<'a, str>, Option<usize>)> {
     let mut reader = Reader { rest: format, args, next: 0, reordered: false, bad_index: false };
-    let (mut pieces, mut length) = (Vec::new(), 0);
+    let (mut pieces, mut length) = (Vec::with_capacity(8), 0);
     while !reader.rest.is_empty() && length <= STRING_BYTES {
-        let piece = if reader.skip('%') { reader.directive() } else { (reader.take_while(|c| c != '%').into(), None) };
+        let piece = reader.piece();
         length += piece.0.len();
         pieces.push(piece);
     }
     if !reader.reordered && reader.next < args.len() {
         for (index, value) in args.iter().enumerate().skip(reader.next) {
             pieces.push((if index == reader.next { "%!(EXTRA " } else { ", " }.into(), None));
-            pieces.push((with_type(value, value.to_string()), Some(index)));
+            pieces.push((with_type(value, value.to_string()).into(), Some(index)));
         }
         pieces.push((")".into(), None));
     }
@@ -41,6 +48,7 @@ fn quote_with(text: &str, mark: char, ascii_only: bool) -> String {
     for c in text.chars() {
         match c {
             _ if c == mark || c == '\\' => quoted.extend(['\\', c]),
+            ' '..='~' => quoted.push(c),
             _ if is_printable(c) && (c.is_ascii() || !ascii_only) => quoted.push(c),
             '\x07'..='\r' => quoted.extend(['\\', b"abtnvfr"[c as usize - 7].into()]),
             ..='\x7f' => quoted += &format!("\\x{:02x}", c as u32),
@@ -80,6 +88,25 @@ impl<'a> Reader<'a> {
         let (taken, rest) = self.rest.split_at(self.rest.find(|c| !wanted(c)).unwrap_or(self.rest.len()));
         self.rest = rest;
         taken
+    }
+
+    fn piece(&mut self) -> (Cow<'a, str>, Option<usize>) {
+        match (self.rest.as_bytes(), self.args.get(self.next)) {
+            ([b'%', b's' | b'v', ..], Some(Plain::Str(text))) => {
+                (self.rest, self.next) = (&self.rest[2..], self.next + 1);
+                (Cow::Borrowed(text), Some(self.next - 1))
+            }
+            ([b'%', ..], _) => {
+                self.skip('%');
+                let (text, index) = self.directive();
+                (text.into(), index)
+            }
+            (bytes, _) => {
+                let (text, rest) = self.rest.split_at(memchr::memchr(b'%', bytes).unwrap_or(bytes.len()));
+                self.rest = rest;
+                (text.into(), None)
+            }
+        }
     }
 
     /// Reads `[2]`, if it is there.

@@ -19,6 +19,7 @@ mod time;
 mod toml;
 mod url;
 
+pub(crate) use format::printf_pieces;
 pub use format::{printf, quote};
 pub use object::Object;
 pub use plain::Plain;

@@ -72,6 +72,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn word(&mut self) {
+        self.at += self.rest().bytes().take_while(u8::is_ascii_alphabetic).count();
         let rest = self.rest();
         self.at += rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
     }

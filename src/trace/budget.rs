@@ -9,7 +9,9 @@ use crate::limits::{TRACE_BYTES, TRACE_STEPS, TRACE_TIME};
 pub const BYTES_PER_STEP: usize = 32;
 /// The steps of a new map, whose first entry brings room for a dozen.
 pub const MAP_STEPS: usize = 24;
-const CHARGES_PER_CLOCK_READING: u32 = 256;
+const CHARGES_PER_AUDIT: u32 = 256;
+/// A charge of more steps is audited at once.
+const LARGEST_UNAUDITED: usize = 256;
 const STEPS_PER_MEMORY_READING: u64 = 500_000;
 
 pub struct Budget {
@@ -92,11 +94,13 @@ impl Budget {
     }
 
     /// Counts a charge of `asked` steps, and says whether an audit is due.
-    pub fn charge(&mut self, total: u64, asked: u64) -> Option<Audit> {
+    pub fn charge(&mut self, asked: usize) -> bool {
         self.charges = self.charges.wrapping_add(1);
-        let reads_memory = total > self.next_memory_reading;
-        (reads_memory || self.charges.is_multiple_of(CHARGES_PER_CLOCK_READING))
-            .then_some(Audit { asked, reads_memory })
+        asked > LARGEST_UNAUDITED || self.charges.is_multiple_of(CHARGES_PER_AUDIT)
+    }
+
+    pub fn open(&self, total: u64, asked: u64) -> Audit {
+        Audit { asked, reads_memory: total > self.next_memory_reading }
     }
 
     /// Dormant code is skipped once four fifths of a limit are gone, so that running code has the rest.

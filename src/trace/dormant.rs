@@ -7,7 +7,6 @@ use super::notes::Note;
 use super::statements::Frame;
 use super::value::Value;
 use crate::template::Statement;
-use rustc_hash::FxHashSet;
 
 /// What dormant code would have left behind.
 #[derive(Default)]
@@ -44,12 +43,13 @@ impl Machine<'_> {
             let end = frame.out.text.len();
             self.note(&mut frame.out, end, Note::KeptOut(guard, kept_out));
         }
-        let mut seen = FxHashSet::default();
-        for (slot, old) in frame.assigned.drain(assigned..).rev() {
-            let would_be = std::mem::replace(&mut frame.variables[slot], old);
-            if seen.insert(slot) {
-                effects.variables.push((slot, would_be));
-            }
+        if frame.assigned.len() > assigned {
+            effects.variables = frame.assigned.split_off(assigned);
+            effects.variables.reverse();
+            effects.variables.iter_mut().for_each(|(slot, old)| std::mem::swap(&mut frame.variables[*slot], old));
+            // Of several assignments to one variable, the last would have stood.
+            effects.variables.sort_by_key(|(slot, _)| *slot);
+            effects.variables.dedup_by_key(|(slot, _)| *slot);
         }
         effects
     }

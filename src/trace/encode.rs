@@ -25,7 +25,7 @@ pub enum Notation {
 
 impl Machine<'_> {
     pub fn encode(&mut self, value: &Value, notation: Notation) -> Text {
-        let mut out = Text::default();
+        let mut out = Text::roomy();
         self.encode_into(&mut out, value, notation, 0);
         out
     }
@@ -174,7 +174,7 @@ fn sorted(mut entries: Vec<(Str, Value)>) -> Vec<(Str, Value)> {
 }
 
 fn json_string(text: &str, notation: Notation) -> String {
-    let json = serde_json::Value::from(text).to_string();
+    let json = serde_json::to_string(text).expect("any string can be written");
     let is_escaped = |c: char| {
         matches!(c, '\u{2028}' | '\u{2029}') || (notation != Notation::RawJson && matches!(c, '<' | '>' | '&'))
     };

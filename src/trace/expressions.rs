@@ -1,5 +1,9 @@
 //! Evaluates pipelines, fields and calls.
 
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+
 use super::functions::{self, Function};
 use super::ledger::Cause;
 use super::machine::Machine;
@@ -12,6 +16,13 @@ use crate::template::{Pipeline, Span, Term};
 impl Machine<'_> {
     pub fn pipeline(&mut self, frame: &mut Frame<'_>, pipeline: &Pipeline, dot: &Value) -> Value {
         let value = self.commands(frame, pipeline, dot);
+        if !pipeline.targets.is_empty() {
+            self.assign_targets(frame, pipeline, &value);
+        }
+        value
+    }
+
+    fn assign_targets(&mut self, frame: &mut Frame<'_>, pipeline: &Pipeline, value: &Value) {
         for &slot in &pipeline.targets {
             let mut value = value.clone();
             if pipeline.reassigns {
@@ -31,30 +42,61 @@ impl Machine<'_> {
             }
             self.assign(frame, slot, value, pipeline.reassigns);
         }
-        value
     }
 
     /// A pipeline's value, with no assignment.
     pub fn commands(&mut self, frame: &mut Frame<'_>, pipeline: &Pipeline, dot: &Value) -> Value {
         self.move_to(frame, pipeline.span);
-        let mut piped = None;
-        for command in &pipeline.commands {
-            if let Some((first, rest)) = command.split_first() {
-                piped = Some(self.command(frame, first, rest, piped, dot));
-            }
+        let mut commands = pipeline.commands.iter().filter_map(|command| command.split_first());
+        let Some((first, rest)) = commands.next() else { return Value::NIL };
+        let mut value =
+            if rest.is_empty() { self.operand(frame, first, dot) } else { self.command(frame, first, rest, None, dot) };
+        for (first, rest) in commands {
+            value = self.command(frame, first, rest, Some(value), dot);
         }
-        piped.unwrap_or(Value::NIL)
+        value
     }
 
     pub(super) fn operand(&mut self, frame: &mut Frame<'_>, term: &Term, dot: &Value) -> Value {
-        self.command(frame, term, &[], None, dot)
+        match term {
+            Term::Dot => dot.clone(),
+            Term::Nil => Value::NIL,
+            Term::Bool(value) => Data::Bool(*value).into(),
+            Term::Int(value) => Data::Int(*value).into(),
+            Term::Float(value) => Data::Float(*value).into(),
+            Term::Str(text) => Data::Str(text.clone()).into(),
+            Term::Variable(slot) => frame.variables[*slot].clone(),
+            Term::Fields(names) => self.fields(frame.text, dot, names, &[]),
+            Term::VariableFields(slot, names) => self.fields(frame.text, &frame.variables[*slot], names, &[]),
+            Term::Group(pipeline) => {
+                let site = self.control.site();
+                let value = self.nest(|this| this.pipeline(frame, pipeline, dot)).unwrap_or(Value::NIL);
+                self.control.move_to(site);
+                value
+            }
+            Term::Function(_) | Term::Chain(..) => self.command(frame, term, &[], None, dot),
+        }
     }
 
-    fn arguments(&mut self, frame: &mut Frame<'_>, terms: &[Term], piped: Option<Value>, dot: &Value) -> Vec<Value> {
-        if terms.len() > 8 && !self.pay(terms.len()) {
-            return Vec::new();
+    /// Evaluates the arguments of a function or a method, and then calls it.
+    fn with_arguments(
+        &mut self,
+        frame: &mut Frame<'_>,
+        terms: &[Term],
+        piped: Option<Value>,
+        dot: &Value,
+        call: impl FnOnce(&mut Self, &[Value]) -> Value,
+    ) -> Value {
+        let mut arguments = SmallVec::<[Value; 4]>::new();
+        if terms.len() <= 8 || self.pay(terms.len()) {
+            for term in terms {
+                arguments.push(self.operand(frame, term, dot));
+            }
+            if let Some(piped) = piped {
+                arguments.push(piped);
+            }
         }
-        terms.iter().map(|term| self.operand(frame, term, dot)).chain(piped).collect()
+        call(self, &arguments)
     }
 
     fn command(
@@ -66,36 +108,25 @@ impl Machine<'_> {
         dot: &Value,
     ) -> Value {
         let (receiver, names) = match first {
-            Term::Dot => return dot.clone(),
-            Term::Nil => return Value::NIL,
-            Term::Bool(value) => return Data::Bool(*value).into(),
-            Term::Int(value) => return Data::Int(*value).into(),
-            Term::Float(value) => return Data::Float(*value).into(),
-            Term::Str(text) => return Data::Str(text.clone()).into(),
-            Term::Variable(slot) => return frame.variables[*slot].clone(),
-            Term::Group(pipeline) => {
-                let site = self.control.site();
-                let value = self.nest(|this| this.pipeline(frame, pipeline, dot)).unwrap_or(Value::NIL);
-                self.control.move_to(site);
-                return value;
-            }
             Term::Function(number) => {
-                let function = functions::function(*number);
-                if let Function::Logic { stops_at } = function {
-                    return self.logic(frame, rest, piped, dot, stops_at);
-                }
-                let arguments = self.arguments(frame, rest, piped, dot);
-                return functions::call(self, function, &arguments);
+                return match functions::function(*number) {
+                    Function::Logic { stops_at } => self.logic(frame, rest, piped, dot, stops_at),
+                    function => self.with_arguments(frame, rest, piped, dot, |this, arguments| {
+                        functions::call(this, function, arguments)
+                    }),
+                };
             }
             Term::Fields(names) => (dot.clone(), names),
             Term::VariableFields(slot, names) => (frame.variables[*slot].clone(), names),
             Term::Chain(base, names) => (self.operand(frame, base, dot), names),
+            _ => return self.operand(frame, first, dot),
         };
-        let arguments = self.arguments(frame, rest, piped, dot);
-        self.fields(frame.text, receiver, names, &arguments)
+        let text = frame.text;
+        self.with_arguments(frame, rest, piped, dot, |this, arguments| this.fields(text, &receiver, names, arguments))
     }
 
-    fn fields(&mut self, text: &str, mut value: Value, names: &[Span], arguments: &[Value]) -> Value {
+    fn fields(&mut self, text: &str, receiver: &Value, names: &[Span], arguments: &[Value]) -> Value {
+        let mut value = Cow::Borrowed(receiver);
         // Go fails on a field of nil only in the middle of a chain that began with something.
         let is_strict = !value.is_nil();
         for (position, name) in names.iter().enumerate() {
@@ -110,7 +141,7 @@ impl Machine<'_> {
             }
             if let Some(result) = self.method(&value, name, arguments) {
                 self.pay_for(&result);
-                value = result;
+                value = Cow::Owned(result);
                 continue;
             }
             if is_strict && position > 0 {
@@ -120,9 +151,9 @@ impl Machine<'_> {
                 self.mark(value.path, if value.is_nil() { Uses::TRUTH } else { Uses::WRONG_SHAPE | Uses::KIND });
                 self.fail_on_type(&value, || format!("cannot take the field {name} of a value that is not a map"));
             }
-            value = self.member(&value, Step::Name(name));
+            value = Cow::Owned(self.member(&value, Step::Name(name)));
         }
         self.watch(&value);
-        value
+        value.into_owned()
     }
 }

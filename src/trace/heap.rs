@@ -79,7 +79,9 @@ impl Heap {
     /// Takes back the changes by dormant code after the first `count`. Gives each with the value that it had set.
     pub fn undo_after(&mut self, count: usize) -> Vec<Change> {
         let mut undone = Vec::new();
-        for Change { map, key, old } in self.dormant_changes.split_off(count).into_iter().rev() {
+        while self.dormant_changes.len() > count
+            && let Some(Change { map, key, old }) = self.dormant_changes.pop()
+        {
             // A map that nothing else holds was made by the dormant code itself.
             if Rc::strong_count(&map) > 1 {
                 self.outdate(&map);

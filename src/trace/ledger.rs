@@ -8,6 +8,7 @@ mod entering;
 mod notes;
 mod taint;
 
+use bitflags::bitflags;
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::decisions::Test;
@@ -56,19 +57,28 @@ pub enum Flow {
     Jointly(FlowId, FlowId),
 }
 
+/// A trace makes millions, so it is kept to half a cache line.
 struct FlowNode {
     flow: Flow,
     taint: Taint,
-    /// Whether entering it would mark any path.
-    has_uses: bool,
-    /// Whether a sweep has a part in it.
-    has_swept: bool,
-    /// Whether it carries what some value or key says, and not only decisions.
-    has_content: bool,
+    holds: Holds,
     /// The modes in which it has been entered live.
     entered: u64,
     /// The best rank at which it has been entered dormant.
     rank: u8,
+}
+
+bitflags! {
+    /// What is somewhere in a flow.
+    #[derive(Clone, Copy)]
+    struct Holds: u8 {
+        /// Something that would mark a path if it were entered.
+        const USES = 1;
+        /// Something that a sweep has a part in.
+        const SWEPT = 1 << 1;
+        /// What some value or key says, and not only decisions.
+        const CONTENT = 1 << 2;
+    }
 }
 
 /// Why code did not run, or a value was not taken.
@@ -136,23 +146,42 @@ impl Ledger {
         (self.flows.len() + self.guards.len() + 8 * self.paths.ids().len()) as u64
     }
 
-    fn push(&mut self, flow: Flow, taint: Taint, has_uses: bool) -> FlowId {
-        let of = |id: FlowId| (self.flows[id as usize].has_swept, self.flows[id as usize].has_content);
-        let (has_swept, has_content) = match flow {
-            Flow::Nothing | Flow::Reason(_) | Flow::Jointly(..) => (false, false),
-            Flow::Use(_, uses, _) => (false, uses.any(Uses::DEEP | Uses::PRESENCE)),
-            Flow::SweptUse(_, uses, _) => (true, uses.any(Uses::DEEP | Uses::PRESENCE)),
-            Flow::Both(a, b) => (of(a).0 || of(b).0, of(a).1 || of(b).1),
-            Flow::Swept(inner) => (true, of(inner).1),
-            Flow::Truth(inner) | Flow::Searched(inner) | Flow::NonDeciding(inner, _) => (of(inner).0, false),
-            Flow::Guarded(inner, _) | Flow::Doubted(inner, _) | Flow::Derived(inner) | Flow::Hashed(inner) => of(inner),
+    /// Each caller knows its kind of flow, so that inlining leaves one arm.
+    #[inline(always)]
+    fn push(&mut self, flow: Flow, taint: Taint) -> FlowId {
+        let of_use = |uses: Uses| match uses.any(Uses::DEEP | Uses::PRESENCE) {
+            true => Holds::USES | Holds::CONTENT,
+            false => Holds::USES,
         };
-        if self.flows.len() == self.flows.capacity() {
-            // Room that is never written costs nothing, while each move to a larger block costs a copy.
-            self.flows.reserve((7 * self.flows.len()).min(MOST_FLOWS_AHEAD));
+        let holds = match flow {
+            Flow::Nothing | Flow::Reason(_) | Flow::Jointly(..) => Holds::empty(),
+            Flow::Use(_, uses, _) => of_use(uses),
+            Flow::SweptUse(_, uses, _) => of_use(uses) | Holds::SWEPT,
+            Flow::Both(a, b) => self.holds(a) | self.holds(b),
+            Flow::Swept(inner) => self.holds(inner) | Holds::SWEPT,
+            Flow::Truth(inner) | Flow::Searched(inner) | Flow::NonDeciding(inner, _) => {
+                self.holds(inner) - Holds::CONTENT
+            }
+            Flow::Guarded(inner, _) | Flow::Doubted(inner, _) | Flow::Derived(inner) | Flow::Hashed(inner) => {
+                self.holds(inner)
+            }
+        };
+        let id = self.flows.len();
+        if id == self.flows.capacity() {
+            self.make_room();
         }
-        self.flows.push(FlowNode { flow, taint, has_uses, has_swept, has_content, entered: 0, rank: u8::MAX });
-        self.flows.len() as FlowId - 1
+        self.flows.push(FlowNode { flow, taint, holds, entered: 0, rank: u8::MAX });
+        id as FlowId
+    }
+
+    /// Room that is never written costs nothing, while each move to a larger block costs a copy.
+    #[cold]
+    fn make_room(&mut self) {
+        self.flows.reserve((7 * self.flows.len()).min(MOST_FLOWS_AHEAD));
+    }
+
+    fn holds(&self, flow: FlowId) -> Holds {
+        self.flows[flow as usize].holds
     }
 
     pub fn taint(&self, flow: FlowId) -> Taint {
@@ -160,15 +189,15 @@ impl Ledger {
     }
 
     pub fn has_uses(&self, flow: FlowId) -> bool {
-        self.flows[flow as usize].has_uses
+        self.holds(flow).contains(Holds::USES)
     }
 
     pub(super) fn has_content(&self, flow: FlowId) -> bool {
-        self.flows[flow as usize].has_content
+        self.holds(flow).contains(Holds::CONTENT)
     }
 
     pub(super) fn has_swept(&self, flow: FlowId) -> bool {
-        self.flows[flow as usize].has_swept
+        self.holds(flow).contains(Holds::SWEPT)
     }
 
     /// The member whose key a flow begins with, whatever else has joined it. A plain member's is `NO_PATH`.
@@ -196,7 +225,7 @@ impl Ledger {
     }
 
     pub fn tainted(&mut self, taint: Taint) -> FlowId {
-        self.push(Flow::Nothing, taint, false)
+        self.push(Flow::Nothing, taint)
     }
 
     pub fn using(&mut self, path: PathId, uses: Uses, site: Site) -> FlowId {
@@ -207,29 +236,32 @@ impl Ledger {
         self.add_use(path, Flow::SweptUse(path, uses, site))
     }
 
+    #[inline(always)]
     fn add_use(&mut self, path: PathId, flow: Flow) -> FlowId {
         if path == NO_PATH {
             return NO_FLOW;
         }
         let taint = if self.paths[path].in_doubt { Taint::UNKNOWN } else { Taint::NONE };
-        self.push(flow, taint, true)
+        self.push(flow, taint)
     }
 
+    #[inline]
     pub fn both(&mut self, a: FlowId, b: FlowId) -> FlowId {
-        if a == NO_FLOW || b == NO_FLOW || a == b {
-            return a.max(b);
-        }
-        self.push(Flow::Both(a, b), self.taint(a) | self.taint(b), self.has_uses(a) || self.has_uses(b))
+        if a == NO_FLOW || b == NO_FLOW || a == b { a.max(b) } else { self.join(a, b) }
+    }
+
+    #[inline(never)]
+    fn join(&mut self, a: FlowId, b: FlowId) -> FlowId {
+        self.push(Flow::Both(a, b), self.taint(a) | self.taint(b))
     }
 
     /// `wrap(inner)`, with the taint of `inner` less `dropped`.
+    #[inline]
     pub fn wrap(&mut self, inner: FlowId, wrap: fn(FlowId) -> Flow, dropped: Taint) -> FlowId {
         if inner == NO_FLOW {
             return NO_FLOW;
         }
-        let flow = wrap(inner);
-        let has_uses = self.has_uses(inner) && !matches!(flow, Flow::Reason(_));
-        self.push(flow, self.taint(inner).without(dropped), has_uses)
+        self.push(wrap(inner), self.taint(inner).without(dropped))
     }
 
     pub fn derived(&mut self, inner: FlowId) -> FlowId {
@@ -249,12 +281,12 @@ impl Ledger {
         match (guard, self.has_uses(inner)) {
             (LIVE, _) => inner,
             (_, false) => NO_FLOW,
-            (_, true) => self.push(Flow::Guarded(inner, guard), Taint::NONE, true),
+            (_, true) => self.push(Flow::Guarded(inner, guard), Taint::NONE),
         }
     }
 
     pub(super) fn doubted(&mut self, inner: FlowId, guard: GuardId) -> FlowId {
-        self.push(Flow::Doubted(inner, guard), self.taint(inner), self.has_uses(inner))
+        self.push(Flow::Doubted(inner, guard), self.taint(inner))
     }
 
     /// The guard that casts doubt on all of a flow.
@@ -266,7 +298,7 @@ impl Ledger {
     }
 
     pub fn passed(&mut self, inner: FlowId, guard: GuardId) -> FlowId {
-        if self.has_uses(inner) { self.push(Flow::NonDeciding(inner, guard), Taint::NONE, true) } else { NO_FLOW }
+        if self.has_uses(inner) { self.push(Flow::NonDeciding(inner, guard), Taint::NONE) } else { NO_FLOW }
     }
 
     pub fn add_guard(&mut self, cause: Cause, site: Site, why: FlowId, outer: GuardId) -> GuardId {
@@ -337,7 +369,7 @@ impl Ledger {
 
     /// What was searched has no content to pass on, but may still show what it holds.
     fn may_show(&self, flow: FlowId) -> bool {
-        self.has_content(flow) || self.has_swept(flow)
+        self.holds(flow).intersects(Holds::CONTENT | Holds::SWEPT)
     }
 
     fn collect(

@@ -3,7 +3,9 @@
 //! Code that does not run is walked to learn those paths, so it need not make a costly call again for a copy of an
 //! earlier argument.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::FxHasher;
 
 use super::paths::NO_PATH;
 use super::value::{Data, Value};
@@ -15,12 +17,12 @@ const MOST_MEMBERS: usize = 1_000;
 
 /// Values from `.Values` are alike by their paths, and the rest by their content. A huge argument is like no other.
 pub fn likeness(argument: &Value) -> Option<u64> {
-    let (mut hasher, mut left) = (DefaultHasher::new(), MOST_MEMBERS);
+    let (mut hasher, mut left) = (FxHasher::default(), MOST_MEMBERS);
     add(argument, &mut hasher, &mut left)?;
     Some(hasher.finish())
 }
 
-fn add(value: &Value, hasher: &mut DefaultHasher, left: &mut usize) -> Option<()> {
+fn add(value: &Value, hasher: &mut FxHasher, left: &mut usize) -> Option<()> {
     *left = left.checked_sub(1)?;
     (value.path, value.length(), value.is_true()).hash(hasher);
     for alternative in value.alternatives() {

@@ -1,5 +1,7 @@
 //! `and` and `or`: which operand decides, and what keeps each of the others from counting.
 
+use smallvec::SmallVec;
+
 use super::ledger::{Cause, Flow, FlowId, NO_FLOW, Taint};
 use super::machine::Machine;
 use super::statements::Frame;
@@ -26,7 +28,7 @@ impl Machine<'_> {
         dot: &Value,
         stops_at: bool,
     ) -> Value {
-        let mut non_deciding: Vec<(Value, FlowId)> = Vec::new();
+        let mut non_deciding = SmallVec::<[(Value, FlowId); 3]>::new();
         let mut operands = terms.iter().map(Err).chain(piped.map(Ok));
         let mut decider = None;
         for operand in operands.by_ref() {

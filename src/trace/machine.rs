@@ -94,15 +94,20 @@ impl<'a> Machine<'a> {
         }
     }
 
+    #[inline]
     pub fn mark(&mut self, path: PathId, uses: Uses) {
-        match self.is_swept(path, uses) {
-            true => self.ledger.mark_swept(path, uses, self.control.site(), self.control.counting_guard()),
-            false => self.ledger.mark(path, uses, self.control.site(), self.control.counting_guard()),
+        match path {
+            NO_PATH => {}
+            _ if self.is_swept(path, uses) => {
+                self.ledger.mark_swept(path, uses, self.control.site(), self.control.counting_guard())
+            }
+            _ => self.ledger.mark(path, uses, self.control.site(), self.control.counting_guard()),
         }
     }
 
+    #[inline]
     pub fn using(&mut self, path: PathId, uses: Uses) -> FlowId {
-        self.using_at(path, uses, self.control.site())
+        if path == NO_PATH { NO_FLOW } else { self.using_at(path, uses, self.control.site()) }
     }
 
     pub fn using_at(&mut self, path: PathId, uses: Uses, site: Site) -> FlowId {

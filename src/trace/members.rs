@@ -84,6 +84,7 @@ impl Machine<'_> {
             }
             Some((dormant_key, false)) if value.path == NO_PATH => dormant_key,
             Some((dormant_key, false)) => Value { path: self.step_path(value, step), ..dormant_key },
+            None if value.path == NO_PATH => Value::NIL,
             None => Value::absent(self.step_path(value, step)),
         };
         if value.flow != NO_FLOW {
@@ -97,7 +98,7 @@ impl Machine<'_> {
     }
 
     fn add_alternative_members(&mut self, member: &mut Value, parent: &Value, step: Step<'_>) {
-        for alternative in self.all_alternatives(parent, true) {
+        for alternative in parent.all_alternatives().iter() {
             let Some(theirs) = self.descend(|this| this.member(&alternative.value, step)) else { return };
             self.add_alternative(member, &theirs, alternative.guard);
             if matches!(step, Step::Any | Step::Spelled) && alternative.value.path == NO_PATH {
@@ -111,7 +112,7 @@ impl Machine<'_> {
     /// Whether other settings would give a map or list members that it lacks now.
     pub fn has_dormant_members(&self, value: &Value) -> bool {
         let has_dormant_keys = value.as_map().is_some_and(|map| !map.borrow().dormant_keys.is_empty());
-        has_dormant_keys || self.all_alternatives(value, true).iter().any(|alternative| alternative.guard != LIVE)
+        has_dormant_keys || value.all_alternatives().iter().any(|alternative| alternative.guard != LIVE)
     }
 
     /// The member whose key a string is, where a loop or `keys` gave it.

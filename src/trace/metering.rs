@@ -21,9 +21,10 @@ impl Machine<'_> {
         self.goes_on(steps)
     }
 
+    #[inline]
     fn goes_on(&mut self, asked: usize) -> bool {
-        if let Some(audit) = self.budget.charge(self.total(), asked as u64) {
-            self.audit(audit);
+        if self.budget.charge(asked) {
+            self.audit(self.budget.open(self.total(), asked as u64));
         }
         !self.incidents.is_stopped() && (self.budget.walks_dormant() || self.control.is_live())
     }

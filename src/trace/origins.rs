@@ -1,5 +1,6 @@
 //! How origins pass from a value, and from its alternatives, to what is computed from it.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use super::ledger::{Flow, FlowId, GuardId, LIVE, NO_FLOW, Sink, Taint};
@@ -22,7 +23,8 @@ impl Machine<'_> {
     pub fn aspect(&mut self, value: &Value, uses: Uses) -> FlowId {
         let mut flow = self.using(value.path, uses);
         self.add_flow(&mut flow, value.flow);
-        for alternative in self.all_alternatives(value, uses.any(Uses::TRUTH | Uses::MEMBERS)) {
+        let map = value.as_map().filter(|_| uses.any(Uses::TRUTH | Uses::MEMBERS)).map(|map| map.borrow());
+        for alternative in value.alternatives().iter().chain(map.as_ref().map_or(&[][..], |map| &map.merged)) {
             let own = self.using(alternative.value.path, uses);
             let inner = self.ledger.both(own, alternative.value.flow);
             let guarded = self.ledger.guarded(inner, alternative.guard);
@@ -32,9 +34,10 @@ impl Machine<'_> {
             let inside = match &value.data {
                 Data::Map(map) => map.borrow().shape,
                 Data::List(items, _) if value.path == NO_PATH && uses != Uses::LOOPED => {
-                    let keys: Vec<FlowId> =
-                        items.iter().map(|item| item.flow).filter(|&flow| self.ledger.is_key(flow)).collect();
-                    keys.into_iter().fold(NO_FLOW, |all, key| self.ledger.both(all, key))
+                    items.iter().fold(NO_FLOW, |all, item| match self.ledger.is_key(item.flow) {
+                        true => self.ledger.both(all, item.flow),
+                        false => all,
+                    })
                 }
                 Data::Text(text) => self.spans_flow(&text.spans_that_fill()),
                 _ => NO_FLOW,
@@ -42,14 +45,6 @@ impl Machine<'_> {
             self.add_flow(&mut flow, inside);
         }
         flow
-    }
-
-    pub fn all_alternatives(&self, value: &Value, with_merged: bool) -> Vec<Alternative> {
-        let mut alternatives = value.alternatives().to_vec();
-        if let Some(map) = value.as_map().filter(|_| with_merged) {
-            alternatives.extend_from_slice(&map.borrow().merged);
-        }
-        alternatives
     }
 
     /// What a value's emptiness depends on. A random string is never empty.
@@ -123,6 +118,9 @@ impl Machine<'_> {
             _ => Uses::CONTENT,
         };
         let (own, around) = (self.using(value.path, uses), self.surroundings(value, of_absent));
+        if !matches!(value.data, Data::Map(_) | Data::List(..) | Data::Text(_)) {
+            return self.ledger.both(own, around);
+        }
         let inside = self.inside(value);
         let flow = self.ledger.both(own, around);
         let flow = self.ledger.both(flow, inside);
@@ -153,17 +151,25 @@ impl Machine<'_> {
     }
 
     /// What a value's content depends on, beside its own path and its members.
+    #[inline]
     pub fn surroundings(&mut self, value: &Value, of_absent: Uses) -> FlowId {
-        let mut flow = self.ledger.derived(value.flow);
+        let flow = if value.flow == NO_FLOW { NO_FLOW } else { self.ledger.derived(value.flow) };
+        let has_rivals = value.alternatives.is_some() || value.as_map().is_some();
+        if has_rivals { self.with_rivals(flow, value, of_absent) } else { flow }
+    }
+
+    /// Adds the content of whatever would stand in a value's place, or in its map.
+    fn with_rivals(&mut self, mut flow: FlowId, value: &Value, of_absent: Uses) -> FlowId {
         let of_absent = if value.is_container() { Uses::WHOLE } else { of_absent };
-        for alternative in self.all_alternatives(value, true) {
+        let map = value.as_map().map(|map| map.borrow());
+        for alternative in value.alternatives().iter().chain(map.as_ref().map_or(&[][..], |map| &map.merged)) {
             let inner = self.descend(|this| this.content_as(&alternative.value, of_absent)).unwrap_or(NO_FLOW);
             let guarded = self.ledger.guarded(inner, alternative.guard);
             self.add_flow(&mut flow, guarded);
         }
-        if let Some(map) = value.as_map() {
-            self.add_flow(&mut flow, map.borrow().shape);
-            for dormant_key in map.borrow().dormant_keys.values() {
+        if let Some(map) = map {
+            self.add_flow(&mut flow, map.shape);
+            for dormant_key in map.dormant_keys.values() {
                 let inner = self.descend(|this| this.content_as(dormant_key, Uses::WHOLE)).unwrap_or(NO_FLOW);
                 self.add_flow(&mut flow, inner);
             }
@@ -173,41 +179,43 @@ impl Machine<'_> {
 
     /// Records that `alternative` would stand in the place of `value`, but for the guard.
     pub fn add_alternative(&mut self, value: &mut Value, alternative: &Value, guard: GuardId) {
-        let further = alternative.alternatives().iter().map(|next| (&next.value, Some(next.guard)));
-        for (other, inner) in std::iter::once((alternative, None)).chain(further) {
-            let mut alternative = Alternative {
-                value: Value { data: other.data.clone(), alternatives: None, ..*other },
-                guard: inner.map_or(guard, |inner| self.ledger.stronger(guard, inner)),
-            };
-            if !(self.spend(1 + value.alternatives().len() / 8) && self.pay(value.alternatives().len())) {
-                return;
-            }
-            // A list that grows by `append` would otherwise keep each of its earlier states.
-            if let (Data::List(theirs, kind), NO_PATH) = (&alternative.value.data, alternative.value.path) {
-                let lists = || std::iter::once(&*value).chain(value.alternatives().iter().map(|known| &known.value));
-                let is_new = |item: &&Value| {
-                    !lists().flat_map(Value::items).take(MOST_COMPARED).any(|known| known.is_same(item))
-                };
-                let new: Vec<Value> = theirs.iter().filter(is_new).cloned().collect();
-                self.spend(theirs.len());
-                self.pay(new.len());
-                alternative.value.data = if new.is_empty() { Data::Nil } else { Data::List(Rc::new(new), *kind) };
-            }
-            let has_parts = alternative.value.path != NO_PATH || alternative.value.is_container();
-            let is_known = value.is_same(&alternative.value)
-                || value.alternatives().iter().any(|known| known.value.is_same(&alternative.value));
-            if has_parts && !is_known && has_room(value.alternatives(), &alternative.value) {
-                Rc::make_mut(value.alternatives.get_or_insert_default()).push(alternative);
-                continue;
-            }
-            let flow = match is_known {
-                true if alternative.value.flow == value.flow => continue,
-                true => alternative.value.flow,
-                false => self.content_as(&alternative.value, Uses::WHOLE),
-            };
-            let guarded = self.ledger.guarded(flow, alternative.guard);
-            self.add_flow(&mut value.flow, guarded);
+        let mut goes_on = self.add_one_alternative(value, &alternative.alone(), guard);
+        for further in alternative.alternatives() {
+            let guard = self.ledger.stronger(guard, further.guard);
+            goes_on = goes_on && self.add_one_alternative(value, &further.value, guard);
         }
+    }
+
+    /// For an alternative that has none of its own. Says whether the trace may go on.
+    fn add_one_alternative(&mut self, value: &mut Value, other: &Value, guard: GuardId) -> bool {
+        if !(self.spend(1 + value.alternatives().len() / 8) && self.pay(value.alternatives().len())) {
+            return false;
+        }
+        let rivals = || std::iter::once(&*value).chain(value.alternatives().iter().map(|known| &known.value));
+        let mut other = Cow::Borrowed(other);
+        // A list that grows by `append` would otherwise keep each of its earlier states.
+        if let (Data::List(theirs, kind), NO_PATH) = (&other.data, other.path) {
+            let known: Vec<&Value> = rivals().flat_map(Value::items).take(MOST_COMPARED).collect();
+            let new: Vec<Value> = theirs.iter().filter(|item| !item.is_among(known.iter().copied())).cloned().collect();
+            self.spend(theirs.len());
+            self.pay(new.len());
+            let data = if new.is_empty() { Data::Nil } else { Data::List(Rc::new(new), *kind) };
+            other = Cow::Owned(Value::computed(data, other.flow));
+        }
+        let has_parts = other.path != NO_PATH || other.is_container();
+        let flow = match other.is_among(rivals()) {
+            true if other.flow == value.flow => return true,
+            true => other.flow,
+            false if has_parts && has_room(value.alternatives(), &other) => {
+                let alternative = Alternative { value: other.into_owned(), guard };
+                Rc::make_mut(value.alternatives.get_or_insert_default()).push(alternative);
+                return true;
+            }
+            false => self.content_as(&other, Uses::WHOLE),
+        };
+        let guarded = self.ledger.guarded(flow, guard);
+        self.add_flow(&mut value.flow, guarded);
+        true
     }
 
     /// Records that a new list or map is built from the members of `source`.

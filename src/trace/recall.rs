@@ -19,10 +19,18 @@ const MOST_MEMBERS: usize = 12;
 const COSTLY_STEPS: u64 = 2_000;
 /// The words in one fingerprint.
 const LONGEST_PRINT: usize = 400;
+const USUAL_PRINT: usize = 32;
 
-#[derive(Default)]
 struct Fingerprint {
     words: Vec<u64>,
+}
+
+impl Fingerprint {
+    fn new(circumstances: u64) -> Self {
+        let mut words = Vec::with_capacity(USUAL_PRINT);
+        words.push(circumstances);
+        Self { words }
+    }
 }
 
 impl Machine<'_> {
@@ -38,7 +46,7 @@ impl Machine<'_> {
         {
             return known.result.clone();
         }
-        let (mut print, mut held) = (Fingerprint { words: vec![self.circumstances()] }, Vec::new());
+        let (mut print, mut held) = (Fingerprint::new(self.circumstances()), Vec::new());
         let is_told =
             !self.watch.is_on() && !self.memo.is_suspended() && self.fingerprint(argument, &mut print, &mut held);
         let question = (name.clone(), print.words);
@@ -59,7 +67,7 @@ impl Machine<'_> {
             let unchanged = outline.filter(|_| outline == self.outline(argument));
             self.memo.keep_costly(name, unchanged.map(|outline| (outline, known.clone())));
         }
-        let mut after = Fingerprint { words: vec![self.circumstances()] };
+        let mut after = Fingerprint::new(self.circumstances());
         if may_keep && self.fingerprint(argument, &mut after, &mut Vec::new()) && after.words == question.1 {
             self.memo.keep(question, known);
         }

@@ -41,7 +41,7 @@ impl Machine<'_> {
             text,
             file,
             variables: vec![Value::NIL; template.slots.max(1)],
-            out: Text::default(),
+            out: Text::roomy(),
             kept: Vec::new(),
             muted: false,
             assigned: Vec::new(),

@@ -27,7 +27,12 @@ impl Machine<'_> {
     }
 
     /// Whether a use of `path` is only part of a sweep.
+    #[inline]
     pub fn is_swept(&self, path: PathId, uses: Uses) -> bool {
+        (uses == Uses::PRESENCE || self.control.swept() != NO_PATH) && self.is_only_in_sweep(path, uses)
+    }
+
+    fn is_only_in_sweep(&self, path: PathId, uses: Uses) -> bool {
         let paths = &self.ledger.paths;
         let is_unasked_key =
             uses == Uses::PRESENCE && paths.reach(paths[path].parent).is_root && paths[path].looked.is_none();
@@ -42,6 +47,9 @@ impl Machine<'_> {
     /// The spans that each cover a record of all the values.
     pub fn records_in(&self, spans: &[Span]) -> Records {
         let is_record = |span: &&Span| span.form == Form::Tree && self.ledger.paths.reach(span.path).is_root;
+        if !spans.iter().any(|span| is_record(&span)) {
+            return Records(Vec::new());
+        }
         let mut records: Vec<Span> = spans.iter().filter(is_record).copied().collect();
         records.sort_by_key(|record| (record.start, std::cmp::Reverse(record.end)));
         records.dedup_by(|inner, outer| inner.end <= outer.end);

@@ -52,6 +52,11 @@ pub struct Kept {
 }
 
 impl Text {
+    /// Empty, with room for a line, since growing to that from nothing takes four steps.
+    pub(super) fn roomy() -> Self {
+        Self { text: String::with_capacity(96), spans: Vec::new() }
+    }
+
     pub fn append(&mut self, other: &Self) {
         let shift = self.text.len() as u32;
         self.spans.extend(other.spans.iter().map(|span| Span {
@@ -93,7 +98,7 @@ impl Text {
             text.push_str(&self.text[range]);
             text.push_str(then);
         };
-        for (at, _) in self.text.match_indices(old) {
+        for at in memchr::memmem::find_iter(self.text.as_bytes(), old).filter(|&at| self.text.is_char_boundary(at)) {
             keep(from..at, new);
             from = at + old.len();
         }

@@ -1,5 +1,6 @@
 //! A template's value, with where it came from and what else it could have been.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -207,6 +208,19 @@ impl Value {
         self.alternatives.as_deref().map_or(&[], Vec::as_slice)
     }
 
+    /// With the maps that were merged into it.
+    pub fn all_alternatives(&self) -> Cow<'_, [Alternative]> {
+        match self.as_map().map(|map| map.borrow()).filter(|map| !map.merged.is_empty()) {
+            Some(map) => [self.alternatives(), &map.merged].concat().into(),
+            None => self.alternatives().into(),
+        }
+    }
+
+    /// Itself, without its alternatives.
+    pub fn alone(&self) -> Self {
+        Self { data: self.data.clone(), alternatives: None, ..*self }
+    }
+
     pub fn is_nil(&self) -> bool {
         matches!(self.data, Data::Nil)
     }
@@ -215,14 +229,24 @@ impl Value {
         matches!(self.data, Data::List(..) | Data::Map(_))
     }
 
+    /// Whether any of `others` [is the same](Self::is_same).
+    pub fn is_among<'v>(&self, mut others: impl Iterator<Item = &'v Self>) -> bool {
+        match self.data {
+            _ if self.path != NO_PATH => others.any(|other| other.path == self.path),
+            Data::Map(_) | Data::List(..) | Data::Text(_) | Data::Str(_) => others.any(|other| self.is_same(other)),
+            _ => false,
+        }
+    }
+
     /// Whether it is the same value of `.Values`, or the very same map or list.
+    #[inline]
     pub fn is_same(&self, other: &Self) -> bool {
         match (&self.data, &other.data) {
             _ if self.path != NO_PATH || other.path != NO_PATH => self.path == other.path,
             (Data::Map(a), Data::Map(b)) => Rc::ptr_eq(a, b),
             (Data::List(a, _), Data::List(b, _)) => Rc::ptr_eq(a, b),
             (Data::Text(a), Data::Text(b)) => Rc::ptr_eq(a, b),
-            (Data::Str(a), Data::Str(b)) => a == b && self.flow == other.flow,
+            (Data::Str(a), Data::Str(b)) => self.flow == other.flow && a == b,
             _ => false,
         }
     }

@@ -70,8 +70,9 @@ impl Judge<'_> {
         let is_computed = |dormant: &Dormant| ledger.guard(dormant.guard).cause == Cause::Computed;
         uses.sort_by_key(|dormant| ledger.rank(dormant.guard));
         uses.truncate(if leaf.is_default { 1 } else { MOST_WEIGHED });
-        let weighed = uses.iter().map(|dormant| (dormant, self.needs(dormant.guard, &leaf.path)));
-        let (dormant, needs) = weighed.min_by_key(|(dormant, needs)| {
+        let mut weighed: Vec<_> = uses.iter().map(|dormant| (dormant, self.needs(dormant.guard, &leaf.path))).collect();
+        // Most have one use, which a sort does not weigh.
+        weighed.sort_by_cached_key(|(dormant, needs)| {
             let first = needs.changes.first();
             (
                 (is_computed(dormant), self.only_checks(dormant), first.is_none()),
@@ -81,7 +82,8 @@ impl Judge<'_> {
                 !dormant.uses.any(Uses::DEEP),
                 first.map(|need| need.guard.site.end - need.guard.site.start),
             )
-        })?;
+        });
+        let (dormant, needs) = weighed.first()?;
         let because = needs.changes.first().map(|need| need.path.clone());
         let guard = needs.changes.first().map_or_else(|| self.blocker(dormant.guard, &leaf.path).0, |need| &need.guard);
         let mut message = self.explain_guard(guard, because.as_ref());

@@ -35,6 +35,10 @@ fn can_be_bare(text: &str) -> bool {
 
 /// Appends a string as a YAML scalar. Lines after the first get `indent` spaces; `None` keeps it on one line.
 pub fn write_string(out: &mut String, text: &str, indent: Option<usize>) {
+    let is_word = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b'/');
+    if text.starts_with(|c: char| c.is_ascii_alphabetic()) && text.bytes().all(is_word) && !is_ambiguous(text) {
+        return out.push_str(text);
+    }
     let special = !text.chars().all(is_printable);
     match indent {
         Some(indent) if text.contains('\n') && !special && !text.ends_with(' ') && !text.contains(" \n") => {
@@ -66,6 +70,9 @@ fn write_folded(out: &mut String, text: &str, quote: Option<char>, indent: Optio
     out.extend(quote);
     let folds = indent.filter(|_| text.contains(' '));
     let mut column = folds.map_or(0, |_| out[out.rfind('\n').map_or(0, |at| at + 1)..].chars().count());
+    if quote.is_none() && (folds.is_none() || column + text.len() <= FOLD_COLUMN) {
+        return out.push_str(text);
+    }
     let mut after_space = false;
     for (at, c) in text.char_indices() {
         let next_is_space = text[at + c.len_utf8()..].starts_with(' ');
@@ -108,6 +115,9 @@ fn write_escaped(out: &mut String, c: char) {
         ('\u{2028}', 'L'),
         ('\u{2029}', 'P'),
     ];
+    if matches!(c, ' '..='~') && !matches!(c, '"' | '\\') {
+        return out.push(c);
+    }
     match (SHORT.iter().find(|(raw, _)| *raw == c), u32::from(c)) {
         (Some((_, letter)), _) => out.extend(['\\', *letter]),
         (None, _) if is_printable(c) => out.push(c),

@@ -133,9 +133,11 @@ fn required(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
 fn fail(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let flow = machine.content(arguments.first()?);
     machine.enter(flow);
-    let kept_out_by = machine.ledger.chain(machine.control.guard()).into_iter().map(|guard| guard.why);
-    let conditions: Vec<FlowId> = kept_out_by.chain(machine.control.held().iter().map(|held| held.why)).collect();
-    conditions.into_iter().for_each(|why| machine.ledger.decides_failure(why));
+    if machine.ledger.are_notes_running() {
+        let kept_out_by = machine.ledger.chain(machine.control.guard()).into_iter().map(|guard| guard.why);
+        let conditions: Vec<FlowId> = kept_out_by.chain(machine.control.held().iter().map(|held| held.why)).collect();
+        conditions.into_iter().for_each(|why| machine.ledger.decides_failure(why));
+    }
     machine.fail(FaultKind::Refused, arguments, || arguments[0].as_str().unwrap_or_default().to_owned());
     Some("".into())
 }

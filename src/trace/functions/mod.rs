@@ -7,6 +7,8 @@ mod merge;
 mod strings;
 mod table;
 
+use smallvec::SmallVec;
+
 use self::table::Purpose;
 pub use self::table::{Function, Tracked, function};
 use super::budget::BYTES_PER_STEP;
@@ -68,7 +70,7 @@ pub fn call(machine: &mut Machine<'_>, function: Function, arguments: &[Value]) 
 }
 
 fn call_plain(machine: &mut Machine<'_>, function: sprig::Function, purpose: Purpose, arguments: &[Value]) -> Value {
-    let (mut flow, mut plain) = (NO_FLOW, Vec::<Plain>::with_capacity(arguments.len()));
+    let (mut flow, mut plain) = (NO_FLOW, SmallVec::<[Plain; 4]>::new());
     for argument in arguments {
         let is_shallow = purpose == Purpose::Equality && argument.is_container();
         let own = if is_shallow { machine.aspect(argument, Uses::KIND) } else { machine.content(argument) };

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::lists;
 use super::table::Tracked;
@@ -97,10 +98,10 @@ fn print(machine: &mut Machine<'_>, values: &[Value], as_line: bool) -> Value {
 fn printf(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let (format, values) = arguments.split_first()?;
     machine.expect_string(format);
-    let plain: Vec<Plain> = values.iter().map(|value| machine.plain(value)).collect();
+    let plain: SmallVec<[Plain; 4]> = values.iter().map(|value| machine.plain(value)).collect();
     machine.pay(2 * memchr::memchr_iter(b'%', format.as_str().unwrap_or_default().as_bytes()).count()).then_some(())?;
-    let (mut text, mut unshown) = (Text::default(), vec![true; values.len()]);
-    for (piece, index) in sprig::printf(format.as_str().unwrap_or_default(), &plain) {
+    let (mut text, mut unshown) = (Text::roomy(), SmallVec::<[bool; 8]>::from_elem(true, values.len()));
+    for (piece, index) in sprig::printf_pieces(format.as_str().unwrap_or_default(), &plain) {
         match index.filter(|&index| index < values.len()) {
             Some(index) => {
                 machine.write_as(&mut text, &values[index], &piece);
@@ -111,13 +112,13 @@ fn printf(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
         }
     }
     let unshown = values.iter().zip(unshown).filter(|(_, unshown)| *unshown).map(|(value, _)| value);
-    let settings: Vec<Value> = unshown.chain([format]).cloned().collect();
+    let settings: SmallVec<[Value; 2]> = unshown.chain([format]).cloned().collect();
     Some(machine.finish(text, values, &settings))
 }
 
 /// Each value but nil, in quotes, with spaces between.
 fn spaced(machine: &mut Machine<'_>, values: &[Value], quote: &str) -> Value {
-    let (mut text, mut is_first) = (Text::default(), true);
+    let (mut text, mut is_first) = (Text::roomy(), true);
     for value in values {
         if !machine.pay(0) {
             break;
@@ -160,8 +161,8 @@ fn indent(machine: &mut Machine<'_>, arguments: &[Value], start: &str) -> Option
     if !machine.afford(width.saturating_mul(lines)) || !machine.pay(lines) {
         return Some("".into());
     }
-    let pad = " ".repeat(width);
-    let mut result = Text { text: format!("{start}{pad}"), spans: Vec::new() };
+    let (pad, room) = (" ".repeat(width), start.len() + width * lines + text.text.len());
+    let mut result = Text { text: String::with_capacity(room) + start + &pad, spans: Vec::new() };
     result.append(&if lines > 1 { text.replaced("\n", &format!("\n{pad}")) } else { text });
     result.indent_notes(width);
     Some(machine.finish(result, &arguments[1..], &arguments[..1]))

@@ -22,7 +22,7 @@ pub(crate) struct Decision {
 
 impl Ledger {
     pub(crate) fn jointly(&mut self, first: FlowId, second: FlowId) -> FlowId {
-        self.push(Flow::Jointly(first, second), Taint::NONE, false)
+        self.push(Flow::Jointly(first, second), Taint::NONE)
     }
 
     pub(crate) fn decision(&self, why: FlowId) -> Decision {

@@ -1,6 +1,6 @@
 //! Enters the uses in a flow into the tree of paths, once it has reached the output, a branch or a failure.
 
-use super::{Cause, Flow, FlowId, GuardId, LIVE, Ledger};
+use super::{Cause, Flow, FlowId, GuardId, Holds, LIVE, Ledger};
 use crate::trace::paths::{Dormant, NO_PATH, PathId, Site, Uses};
 
 /// Dormant uses kept for one path.
@@ -20,6 +20,8 @@ pub(in crate::trace) enum Sink {
 #[derive(Clone, Copy)]
 pub(super) struct Mode {
     guard: GuardId,
+    /// That of the guard.
+    rank: u8,
     truth: bool,
     hashed: bool,
     /// Whether it is part of all the values, taken whole.
@@ -92,46 +94,58 @@ impl Ledger {
     }
 
     pub(in crate::trace) fn enter_at(&mut self, flow: FlowId, guard: GuardId, sink: Sink) -> u64 {
-        let mut steps = 0;
-        self.pending.push((flow, Mode { guard, truth: false, hashed: false, swept: false, sink }));
-        while let Some((id, mut mode)) = self.pending.pop() {
+        let mut mode = Mode { guard, rank: self.rank(guard), truth: false, hashed: false, swept: false, sink };
+        let (mut id, mut steps) = (flow, 0);
+        loop {
             steps += 1;
             if !mode.swept && !self.has_swept(id) {
                 mode.sink = Sink::Decision;
             }
             let is_idle = mode.swept && mode.sink != Sink::Output && !self.counts_sweeps(mode.guard);
-            if !is_idle && self.is_first_entry(id, mode) {
-                self.enter_one(self.flows[id as usize].flow, mode);
-            }
+            let inner = match !is_idle && self.is_first_entry(id, mode) {
+                true => self.enter_one(self.flows[id as usize].flow, mode),
+                false => None,
+            };
+            let Some(next) = inner.or_else(|| self.pending.pop()) else { return steps };
+            (id, mode) = next;
         }
-        steps
     }
 
     /// Whether entering a flow in this mode can mark anything new. From now on it cannot.
     fn is_first_entry(&mut self, id: FlowId, mode: Mode) -> bool {
-        let rank = self.rank(mode.guard);
         let node = &mut self.flows[id as usize];
-        let bit = if self.notes.are_running { mode.bit() << 32 } else { mode.bit() };
-        let covering = if node.has_swept { bit } else { bit | 1 };
-        if !node.has_uses || node.entered & covering != 0 || (mode.guard != LIVE && node.rank <= rank) {
+        if !node.holds.contains(Holds::USES) || (mode.guard != LIVE && node.rank <= mode.rank) {
             return false;
         }
-        match mode.guard {
-            LIVE => node.entered |= bit,
-            _ if !mode.hashed && !mode.truth => node.rank = rank,
-            _ if matches!(node.flow, Flow::Both(..)) => node.rank = rank,
-            _ => {}
+        if node.entered != 0 || mode.guard == LIVE {
+            let bit = if self.notes.are_running { mode.bit() << 32 } else { mode.bit() };
+            if node.entered & if node.holds.contains(Holds::SWEPT) { bit } else { bit | 1 } != 0 {
+                return false;
+            }
+            node.entered |= if mode.guard == LIVE { bit } else { 0 };
+        }
+        if mode.guard != LIVE && (!(mode.hashed || mode.truth) || matches!(node.flow, Flow::Both(..))) {
+            node.rank = mode.rank;
         }
         true
     }
 
-    fn enter_one(&mut self, flow: Flow, mode: Mode) {
-        let behind = |guard: GuardId| Mode { guard: self.stronger(mode.guard, guard), ..mode };
-        let next = match flow {
-            Flow::Nothing | Flow::Reason(_) | Flow::Jointly(..) => return,
-            Flow::Use(path, uses, site) => return self.enter_use(path, uses, site, mode, mode.swept),
-            Flow::SweptUse(path, uses, site) => return self.enter_use(path, uses, site, mode, true),
-            Flow::Both(a, b) => return self.pending.extend([(b, mode), (a, mode)]),
+    /// Gives the flow inside it that comes next.
+    fn enter_one(&mut self, flow: Flow, mode: Mode) -> Option<(FlowId, Mode)> {
+        let behind = |guard: GuardId| {
+            let guard = self.stronger(mode.guard, guard);
+            Mode { guard, rank: self.rank(guard), ..mode }
+        };
+        Some(match flow {
+            Flow::Nothing | Flow::Reason(_) | Flow::Jointly(..) => return None,
+            Flow::Use(path, uses, site) | Flow::SweptUse(path, uses, site) => {
+                self.enter_use(path, uses, site, mode, mode.swept || matches!(flow, Flow::SweptUse(..)));
+                return None;
+            }
+            Flow::Both(a, b) => {
+                self.pending.push((b, mode));
+                (a, mode)
+            }
             Flow::Guarded(inner, guard) | Flow::Doubted(inner, guard) => (inner, behind(guard)),
             Flow::NonDeciding(inner, guard) if mode.truth => (inner, behind(guard)),
             Flow::NonDeciding(inner, _) => (inner, mode),
@@ -139,12 +153,11 @@ impl Ledger {
             Flow::Truth(inner) => (inner, Mode { truth: true, sink: Sink::Decision, ..mode }),
             Flow::Derived(inner) => (inner, Mode { truth: false, ..mode }),
             Flow::Hashed(inner) => (inner, Mode { hashed: true, truth: false, ..mode }),
-            Flow::Swept(_) if !self.counts_sweeps(mode.guard) => return,
-            Flow::Swept(_) if mode.sink == Sink::Search && mode.guard == LIVE => return,
+            Flow::Swept(_) if !self.counts_sweeps(mode.guard) => return None,
+            Flow::Swept(_) if mode.sink == Sink::Search && mode.guard == LIVE => return None,
             Flow::Swept(inner) => (inner, Mode { swept: true, ..mode }),
             Flow::Searched(inner) => (inner, Mode { sink: Sink::Search, ..mode }),
-        };
-        self.pending.push(next);
+        })
     }
 
     fn enter_use(&mut self, path: PathId, uses: Uses, site: Site, mode: Mode, is_swept: bool) {

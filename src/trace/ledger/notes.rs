@@ -39,6 +39,10 @@ impl Ledger {
         self.notes.guards.push(first_guard..self.guards.len() as GuardId);
     }
 
+    pub(crate) fn are_notes_running(&self) -> bool {
+        self.notes.are_running
+    }
+
     /// A failure stops the whole render, so a value that decides one counts even in the notes.
     pub(crate) fn decides_failure(&mut self, why: FlowId) {
         if self.notes.are_running {

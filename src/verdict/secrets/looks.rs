@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use aho_corasick::AhoCorasick;
 use regex::bytes::Regex;
 
 use super::harmless;
@@ -64,7 +65,8 @@ pub type Neighbours<'a> = &'a dyn Fn(&[Key]) -> Option<String>;
 /// Whether a key's name says that its value is secret.
 pub fn is_secret_name(name: &str) -> bool {
     let name = harmless::folded(name);
-    SECRET_WORDS.iter().any(|word| name.contains(word))
+    static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| AhoCorasick::new(SECRET_WORDS).expect("they are few"));
+    WORDS.is_match(&name)
         || SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
         || SECRET_NAMES.contains(&name.as_str())
 }
@@ -95,7 +97,9 @@ fn is_under_secret_key(path: &[Key]) -> bool {
 
 /// The value in `{name: DB_PASSWORD, value: x}`, however its field is spelled. A long number with no name may be a PIN.
 fn is_named_secret(path: &[Key], text: &str, neighbours: Neighbours<'_>) -> bool {
-    let is_value = |field: &str| strsim::osa_distance(&field.to_lowercase(), "value") <= 2 || field == "content";
+    let is_value = |field: &str| {
+        (field.chars().count() <= 7 && strsim::osa_distance(&field.to_lowercase(), "value") <= 2) || field == "content"
+    };
     if !path.last().and_then(Key::name).is_some_and(is_value) {
         return false;
     }

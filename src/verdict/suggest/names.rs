@@ -37,10 +37,11 @@ pub fn likeness(written: &str, known: &str) -> Option<(u32, Mistake)> {
         return None;
     }
     if gap <= 2 && shorter >= 2 && written.len() <= 100 {
-        let differ_in_digits = written.trim_end_matches(|c: char| c.is_ascii_digit())
-            == known.trim_end_matches(|c: char| c.is_ascii_digit());
+        let is_digit = |c: char| c.is_ascii_digit();
+        if written.trim_end_matches(is_digit) == known.trim_end_matches(is_digit) {
+            return None;
+        }
         match strsim::osa_distance(&written.to_lowercase(), &known.to_lowercase()) {
-            _ if differ_in_digits => return None,
             1 if shorter + gap >= 3 && (shorter > 3 || gap == 1 || loose_letters(a) == loose_letters(b)) => {
                 return Some((20, Mistake::Typo));
             }
