@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use crate::analysis::{Analysis, Job, Setup};
-use crate::chart::Chart;
 use crate::check::{Check, check_trace};
 use crate::confirm::Referee;
 use crate::crds::crds_of;
@@ -17,7 +16,7 @@ use crate::rendered::Rendered;
 use crate::renderer::Renderer;
 use crate::rules::{Details, prepare_objects};
 use crate::trace::{parse_ahead, trace};
-use crate::verdict::{Judge, Screen, compile_secret_forms};
+use crate::verdict::{Judge, Screen};
 use crate::workspace::Workspace;
 use crate::{parallel, unsaved};
 
@@ -59,7 +58,9 @@ pub(crate) fn examine_showing(job: &Job, setup: Setup<'_>, screen: Screen) -> Re
 
     let chart = workspace.load(&mut release, &path)?;
     if setup.helm.is_none() {
-        prepare_ahead(Arc::clone(&chart));
+        // This uses the processor that Helm would otherwise take.
+        let chart = Arc::clone(&chart);
+        parallel::ahead(move || parse_ahead(&chart));
     }
     let is_local = matches!(release.chart.location, Location::Local(_)) && path.is_dir();
     let checks_defaults = setup.defaults.unwrap_or(is_local || release.replaced_defaults.is_some());
@@ -87,14 +88,6 @@ pub(crate) fn examine_showing(job: &Job, setup: Setup<'_>, screen: Screen) -> Re
     }
     check.apply_rules(&rendered, &crds, setup.dialect);
     Ok(Examined { check, rendered, renderer })
-}
-
-/// Uses the processor that Helm would otherwise take.
-fn prepare_ahead(chart: Arc<Chart>) {
-    parallel::ahead(move || {
-        parse_ahead(&chart);
-        compile_secret_forms();
-    });
 }
 
 /// Decides whether the findings in the chart's own `values.yaml` are shown.

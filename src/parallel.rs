@@ -1,36 +1,60 @@
-//! Threads whose stacks are deep enough for a trace.
+//! Work on other threads, whose stacks are deep enough for a trace.
 
-use std::thread::Builder;
+use std::sync::{Arc, LazyLock, Mutex};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::cleanup::lock;
 use crate::error::{Error, Result};
 use crate::limits::STACK_BYTES;
 
-/// Has a spare processor do something ahead of its need. Among [`Workers`] none is spare, and it is left undone.
-pub(crate) fn ahead(work: impl FnOnce() + Send + 'static) {
-    spare().map(|thread| thread.spawn(work));
+/// The thread that works ahead of a single release's. Among [`Workers`] no processor is spare.
+fn spare() -> Option<&'static ThreadPool> {
+    static SPARE: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+        // Work that has panicked is done again by whoever needs it.
+        ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES).panic_handler(drop).build().ok()
+    });
+    rayon::current_thread_index().is_none().then(|| SPARE.as_ref())?
 }
 
-/// As [`ahead`], for as long as this thread's `own` work takes, or longer.
+/// Has the spare thread do something ahead of its need. With none, it is left undone.
+pub(crate) fn ahead(work: impl FnOnce() + Send + 'static) {
+    if let Some(spare) = spare() {
+        spare.spawn(work);
+    }
+}
+
+/// As [`ahead`], for work that borrows. It has ended when the result of this thread's `own` is given.
 pub(crate) fn beside<R>(work: impl FnOnce() + Send, own: impl FnOnce() -> R) -> R {
-    std::thread::scope(|scope| {
-        spare().map(|thread| thread.spawn_scoped(scope, work));
+    let Some(spare) = spare() else { return own() };
+    spare.in_place_scope(|scope| {
+        scope.spawn(|_| work());
         own()
     })
 }
 
-fn spare() -> Option<Builder> {
-    rayon::current_thread_index().is_none().then(|| Builder::new().stack_size(STACK_BYTES))
+/// Offers work to the spare thread. The closure gives its result, and does the work itself if that has not begun.
+pub(crate) fn offer<R: Send + 'static>(work: impl Fn() -> R + Send + 'static) -> impl FnOnce() -> R {
+    let own = Arc::new(Mutex::new((Some(work), None)));
+    let shared = Arc::clone(&own);
+    ahead(move || {
+        let (work, result) = &mut *lock(&shared);
+        *result = work.as_ref().map(|work| work());
+    });
+    move || {
+        let (work, result) = std::mem::take(&mut *lock(&own));
+        result.or_else(|| work.map(|work| work())).expect("only this closure takes the work")
+    }
 }
 
 /// One thread for each processor.
-pub(crate) struct Workers(rayon::ThreadPool);
+pub(crate) struct Workers(ThreadPool);
 
 impl Workers {
     pub fn new() -> Result<Self> {
-        let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+        let pool = ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
         pool.map(Self).map_err(|error| Error::new(format!("cannot start a thread: {error}")))
     }
 
@@ -45,5 +69,34 @@ impl Workers {
             self.0.install(|| items.par_iter().with_max_len(1).map(&work).inspect(|_| progress.inc(1)).collect());
         progress.finish_and_clear();
         results
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+    use std::sync::mpsc;
+
+    use super::*;
+
+    #[test]
+    fn offered_work_is_done_once_whether_or_not_the_spare_thread_is_free() {
+        static DONE: AtomicUsize = AtomicUsize::new(0);
+        let count = || DONE.fetch_add(1, Ordering::SeqCst);
+        let (free, busy) = mpsc::channel::<()>();
+        ahead(move || busy.recv().unwrap());
+        assert_eq!(offer(count)(), 0);
+        free.send(()).unwrap();
+
+        let second = offer(count);
+        beside(|| (), || ());
+        assert_eq!((DONE.load(Ordering::SeqCst), second(), count()), (2, 1, 2));
+    }
+
+    #[test]
+    fn workers_do_their_own_work() {
+        let thread = || std::thread::current().id();
+        let same = Workers::new().unwrap().map(&[()], "", |()| offer(thread)() == thread());
+        assert_eq!(same, [true]);
     }
 }

@@ -14,11 +14,11 @@ use self::contents::Contents;
 use crate::compiled::CompiledChart;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
-use crate::input;
 use crate::limits::{CHART_DEPTH, CHART_ITEMS};
 use crate::release::{Content, Layer};
 use crate::source::{Origin, Place, Source};
 use crate::yaml::{self, Node};
+use crate::{input, parallel};
 
 /// What a chart with nothing in it counts as.
 const ITEMS_PER_CHART: usize = 50;
@@ -106,24 +106,31 @@ impl Chart {
         let requirements = document("requirements.yaml")?.filter(|node| node.get("dependencies").is_some());
         let declared = requirements.as_ref().unwrap_or(&metadata).list("dependencies");
         let values = text_of(&files, &prefix, "values.yaml")?;
+        let (source, own_dialect) = (values.clone(), dialect.clone());
+        let defaults =
+            parallel::offer(move || source.as_ref().map_or(Ok(Vec::new()), |it| Layer::from_file(it, &own_dialect)));
         let mut templates = BTreeMap::new();
         for (name, file) in files.iter().filter(|(name, _)| name.starts_with("templates/")) {
             templates.insert(name.clone(), Source::verbatim(format!("{prefix}{name}"), file.read_without_bom()?));
         }
         let dependencies: Vec<Dependency> = declared.iter().filter_map(dependency).collect();
-        let defaults = values.as_ref().map_or(Ok(Vec::new()), |source| Layer::from_file(source, dialect))?;
         let mut uses: BTreeMap<&str, usize> = BTreeMap::new();
         dependencies.iter().for_each(|dependency| *uses.entry(&dependency.name).or_default() += 1);
-        let own_files = files.keys().filter(|name| !name.starts_with("charts/")).count();
-        let mut items =
-            ITEMS_PER_CHART + own_files + nodes(&metadata) + defaults.iter().map(layer_nodes).sum::<usize>();
-        let mut subcharts = Vec::new();
+        let counted = |items: usize, subchart: &Self| {
+            with_subchart(items, subchart, *uses.get(subchart.name.as_str()).unwrap_or(&1))
+        };
+        let (mut subcharts, mut beneath) = (Vec::new(), 0);
         for (name, inner) in files::subcharts(&files, &prefix, budget)? {
             let prefix = format!("{prefix}charts/{name}/");
             let subchart = Self::from_files(inner, prefix, dialect, budget, depth + 1)?;
-            items = with_subchart(items, &subchart, *uses.get(subchart.name.as_str()).unwrap_or(&1))?;
+            // Too many are refused before the rest are read.
+            beneath = counted(beneath, &subchart)?;
             subcharts.push(Arc::new(subchart));
         }
+        let defaults = defaults()?;
+        let own_files = files.keys().filter(|name| !name.starts_with("charts/")).count();
+        let own = ITEMS_PER_CHART + own_files + nodes(&metadata) + defaults.iter().map(layer_nodes).sum::<usize>();
+        let items = subcharts.iter().try_fold(own, |items, subchart| counted(items, subchart))?;
         Ok(Self {
             name: metadata.text("name").unwrap_or_default(),
             version: metadata.text("version").unwrap_or_default(),

@@ -24,8 +24,8 @@ type Parse<T> = Result<T, SyntaxError>;
 /// `function` gives the number of a function that exists.
 pub fn parse(text: &str, function: &dyn Fn(&str) -> Option<usize>) -> Parse<Parsed> {
     let lexer = Lexer { text, at: 0 };
-    let mut parser =
-        Parser { lexer, ahead: None, function, scope: Scope::default(), defines: Vec::new(), depth: 0, tokens: 0 };
+    let (scope, defines, open) = Default::default();
+    let mut parser = Parser { lexer, ahead: None, function, scope, defines, open, depth: 0, tokens: 0 };
     let main = parser.template(Ending::Input)?;
     Ok(Parsed { main, defines: parser.defines, tokens: parser.tokens })
 }
@@ -70,12 +70,20 @@ impl<'a> Scope<'a> {
     }
 }
 
+/// The members of the lists that are being read. A finished list is cut off the end, and so has no spare room.
+#[derive(Default)]
+struct OpenLists {
+    statements: Vec<Statement>,
+    terms: Vec<Term>,
+}
+
 struct Parser<'a> {
     lexer: Lexer<'a>,
     ahead: Option<(Token, Range<usize>)>,
     function: &'a dyn Fn(&str) -> Option<usize>,
     scope: Scope<'a>,
     defines: Vec<(Str, Rc<Template>)>,
+    open: OpenLists,
     depth: usize,
     tokens: usize,
 }
@@ -140,36 +148,42 @@ impl<'a> Parser<'a> {
     }
 
     fn statements(&mut self) -> Parse<(Vec<Statement>, Ending)> {
-        let mut body = Vec::new();
+        let first = self.open.statements.len();
+        let ending = self.push_statements()?;
+        Ok((self.open.statements.split_off(first), ending))
+    }
+
+    fn push_statements(&mut self) -> Parse<Ending> {
         loop {
             let (text, opened) = self.lexer.text();
-            body.extend((!text.is_empty()).then(|| Statement::Text(Span::new(text))));
+            self.open.statements.extend((!text.is_empty()).then(|| Statement::Text(Span::new(text))));
             if !opened {
-                return Ok((body, Ending::Input));
+                return Ok(Ending::Input);
             }
             if self.lexer.comment().map_err(|message| self.error(message))? {
                 continue;
             }
             let (_, word) = self.peek()?;
-            if !matches!(
+            let is_keyword = matches!(
                 word,
                 "end" | "else" | "if" | "with" | "range" | "define" | "block" | "template" | "break" | "continue"
-            ) {
-                body.push(Statement::Action(self.pipeline(Token::Close, false)?));
-                continue;
+            );
+            if is_keyword {
+                self.next()?;
             }
-            self.next()?;
-            match word {
-                "end" => return self.close().map(|()| (body, Ending::End)),
-                "else" => return Ok((body, Ending::Else)),
+            let statement = match word {
+                _ if !is_keyword => Some(Statement::Action(self.pipeline(Token::Close, false)?)),
+                "end" => return self.close().map(|()| Ending::End),
+                "else" => return Ok(Ending::Else),
                 "break" | "continue" if self.scope.loops == 0 => {
                     return Err(self.error(format!("{word} outside range")));
                 }
-                "break" => body.push(self.close().map(|()| Statement::Break)?),
-                "continue" => body.push(self.close().map(|()| Statement::Continue)?),
-                "define" | "block" | "template" => body.extend(self.nested(|parser| parser.named(word))?),
-                _ => body.push(self.nested(|parser| parser.branch(word))?),
-            }
+                "break" => Some(self.close().map(|()| Statement::Break)?),
+                "continue" => Some(self.close().map(|()| Statement::Continue)?),
+                "define" | "block" | "template" => self.nested(|parser| parser.named(word))?,
+                _ => Some(self.nested(|parser| parser.branch(word))?),
+            };
+            self.open.statements.extend(statement);
         }
     }
 
@@ -251,18 +265,20 @@ impl<'a> Parser<'a> {
         self.peek()?;
         let start = self.ahead.as_ref().map_or(0, |(_, range)| range.start);
         let (names, reassigns) = self.targets(is_range)?;
-        let (mut commands, mut command) = (Vec::with_capacity(1), Vec::new());
+        let (mut commands, first) = (Vec::with_capacity(1), self.open.terms.len());
         let stop = loop {
             let (token, _) = self.peek()?;
             if token != end && token != Token::Pipe {
-                command.push(self.operand()?);
+                let term = self.operand()?;
+                self.open.terms.push(term);
                 continue;
             }
             let (_, range) = self.next()?;
+            let command = self.open.terms.split_off(first);
             if command.is_empty() && (commands.is_empty() || token == Token::Pipe) {
                 return Err(self.error("missing value for command"));
             }
-            commands.extend((!command.is_empty()).then(|| std::mem::take(&mut command)));
+            commands.extend((!command.is_empty()).then_some(command));
             if token == end {
                 break start + self.lexer.text[start..range.start].trim_end().len();
             }

@@ -70,10 +70,14 @@ impl Machine<'_> {
     }
 
     /// Keeps what dormant code would have assigned as alternatives. Variables from `first_inner` on are out of scope.
+    #[inline]
     pub fn settle(&mut self, frame: &mut Frame<'_>, effects: Effects, first_inner: usize) {
-        if effects.variables.is_empty() && effects.changes.is_empty() {
-            return;
+        if !(effects.variables.is_empty() && effects.changes.is_empty()) {
+            self.keep_effects(frame, effects, first_inner);
         }
+    }
+
+    fn keep_effects(&mut self, frame: &mut Frame<'_>, effects: Effects, first_inner: usize) {
         let reason = self.ledger.reason(self.ledger.guard(effects.guard).why);
         for (slot, would_be) in effects.variables.iter().filter(|(slot, _)| *slot < first_inner) {
             let mut value = frame.variables[*slot].clone();

@@ -14,47 +14,56 @@ use super::value::{Data, Value};
 use crate::template::{Pipeline, Span, Term};
 
 impl Machine<'_> {
+    #[inline]
     pub fn pipeline(&mut self, frame: &mut Frame<'_>, pipeline: &Pipeline, dot: &Value) -> Value {
-        let value = self.commands(frame, pipeline, dot);
-        if !pipeline.targets.is_empty() {
-            self.assign_targets(frame, pipeline, &value);
+        if pipeline.targets.is_empty() {
+            return self.commands(frame, pipeline, dot);
         }
+        let value = self.commands(frame, pipeline, dot);
+        self.assign_targets(frame, pipeline, &value);
         value
     }
 
-    fn assign_targets(&mut self, frame: &mut Frame<'_>, pipeline: &Pipeline, value: &Value) {
-        for &slot in &pipeline.targets {
-            let mut value = value.clone();
-            if pipeline.reassigns {
-                if self.control.is_live() {
-                    self.doubt_value(&mut value, self.control.doubt());
-                }
-                let control = self.innermost_condition(frame);
-                let reason = self.ledger.reason(control);
-                self.add_flow(&mut value.flow, reason);
-                if self.control.is_live() {
-                    frame.lowest_assigned = frame.lowest_assigned.min(slot);
-                }
-                if self.is_optional(frame) {
-                    let guard = self.value_guard(Cause::Rival, control);
-                    self.add_alternative(&mut value, &frame.variables[slot], guard);
-                }
+    pub(super) fn assign_targets(&mut self, frame: &mut Frame<'_>, pipeline: &Pipeline, value: &Value) {
+        pipeline.targets.iter().for_each(|&slot| self.assign_target(frame, pipeline, slot, value.clone()));
+    }
+
+    pub(super) fn assign_target(&mut self, frame: &mut Frame<'_>, pipeline: &Pipeline, slot: usize, mut value: Value) {
+        if pipeline.reassigns {
+            if self.control.is_live() {
+                self.doubt_value(&mut value, self.control.doubt());
             }
-            self.assign(frame, slot, value, pipeline.reassigns);
+            let control = self.innermost_condition(frame);
+            let reason = self.ledger.reason(control);
+            self.add_flow(&mut value.flow, reason);
+            if self.control.is_live() {
+                frame.lowest_assigned = frame.lowest_assigned.min(slot);
+            }
+            if self.is_optional(frame) {
+                let guard = self.value_guard(Cause::Rival, control);
+                self.add_alternative(&mut value, &frame.variables[slot], guard);
+            }
         }
+        self.assign(frame, slot, value, pipeline.reassigns);
     }
 
     /// A pipeline's value, with no assignment.
     pub fn commands(&mut self, frame: &mut Frame<'_>, pipeline: &Pipeline, dot: &Value) -> Value {
         self.move_to(frame, pipeline.span);
-        let mut commands = pipeline.commands.iter().filter_map(|command| command.split_first());
-        let Some((first, rest)) = commands.next() else { return Value::NIL };
-        let mut value =
-            if rest.is_empty() { self.operand(frame, first, dot) } else { self.command(frame, first, rest, None, dot) };
-        for (first, rest) in commands {
-            value = self.command(frame, first, rest, Some(value), dot);
+        if let [only] = &pipeline.commands[..]
+            && let Some((first, rest)) = only.split_first()
+        {
+            return if rest.is_empty() {
+                self.operand(frame, first, dot)
+            } else {
+                self.command(frame, first, rest, None, dot)
+            };
         }
-        value
+        let mut piped = None;
+        for (first, rest) in pipeline.commands.iter().filter_map(|command| command.split_first()) {
+            piped = Some(self.command(frame, first, rest, piped, dot));
+        }
+        piped.unwrap_or(Value::NIL)
     }
 
     pub(super) fn operand(&mut self, frame: &mut Frame<'_>, term: &Term, dot: &Value) -> Value {

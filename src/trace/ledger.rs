@@ -228,6 +228,7 @@ impl Ledger {
         self.push(Flow::Nothing, taint)
     }
 
+    #[inline]
     pub fn using(&mut self, path: PathId, uses: Uses, site: Site) -> FlowId {
         self.add_use(path, Flow::Use(path, uses, site))
     }
@@ -264,6 +265,7 @@ impl Ledger {
         self.push(wrap(inner), self.taint(inner).without(dropped))
     }
 
+    #[inline]
     pub fn derived(&mut self, inner: FlowId) -> FlowId {
         match self.flows[inner as usize].flow {
             Flow::Both(..) | Flow::NonDeciding(..) if self.has_uses(inner) => {
@@ -277,6 +279,7 @@ impl Ledger {
         self.wrap(inner, Flow::Reason, Taint::CHANCE)
     }
 
+    #[inline]
     pub fn guarded(&mut self, inner: FlowId, guard: GuardId) -> FlowId {
         match (guard, self.has_uses(inner)) {
             (LIVE, _) => inner,

@@ -43,9 +43,11 @@ impl Machine<'_> {
     }
 
     /// Records that a template asks for a member. A sweep tries every step on every value, so there few count.
+    #[inline]
     fn ask(&mut self, parent: &Value, step: Step<'_>, path: PathId) {
         match (step, parent.as_map()) {
             (Step::Own(_), _) => {}
+            _ if self.control.swept() == NO_PATH => self.look(path),
             (Step::Name(name), Some(map)) if self.is_in_turn(parent.path) => {
                 self.ledger.paths.reach_mut(parent.path).is_recognized |= map.borrow().entries.contains_key(name);
                 self.look(path);
@@ -59,14 +61,17 @@ impl Machine<'_> {
     pub fn member(&mut self, value: &Value, step: Step<'_>) -> Value {
         let (found, has_merged) = match (&value.data, step) {
             (Data::Map(map), Step::Name(name) | Step::Own(name)) => {
-                let mut entry = map.borrow().entries.get(name).cloned();
-                if entry.as_ref().is_some_and(|entry| entry.data.is_frozen()) {
-                    self.thaw(map, name);
-                    entry = map.borrow().entries.get(name).cloned();
-                }
-                let map = map.borrow();
-                let dormant_key = || map.dormant_keys.get(name).map(|dormant_key| (dormant_key.clone(), false));
-                (entry.map(|entry| (entry, true)).or_else(dormant_key), !map.merged.is_empty())
+                let held = map.borrow();
+                let found = match held.entries.get(name) {
+                    Some(entry) if entry.data.is_frozen() && !held.is_frozen => {
+                        drop(held);
+                        self.thaw(map, name);
+                        map.borrow().entries.get(name).map(|entry| (entry.clone(), true))
+                    }
+                    Some(entry) => Some((entry.clone(), true)),
+                    None => held.dormant_keys.get(name).map(|dormant_key| (dormant_key.clone(), false)),
+                };
+                (found, !map.borrow().merged.is_empty())
             }
             (Data::Map(map), _) => (None, !map.borrow().merged.is_empty()),
             (Data::List(items, _), Step::Index(index)) => (items.get(index).map(|item| (item.clone(), true)), false),

@@ -57,6 +57,7 @@ impl Machine<'_> {
     }
 
     /// Pays for a string of this size, before it is built.
+    #[inline]
     pub fn afford(&mut self, bytes: usize) -> bool {
         if bytes > STRING_BYTES {
             self.give_up(format!("a string is longer than the limit of {} MiB", STRING_BYTES >> 20));
@@ -74,6 +75,7 @@ impl Machine<'_> {
     }
 
     /// Pays for a function's result, unless it existed before.
+    #[inline]
     pub fn pay_for(&mut self, value: &Value) {
         match &value.data {
             Data::List(items, _) if Rc::strong_count(items) == 1 => self.pay(3 + 2 * items.len()),
@@ -92,6 +94,7 @@ impl Machine<'_> {
     }
 
     /// Ends the trace, unless the code that went past a limit does not run.
+    #[cold]
     pub fn give_up(&mut self, message: String) {
         if self.control.is_live() {
             self.leave_unread(message);
@@ -99,6 +102,7 @@ impl Machine<'_> {
     }
 
     /// As [`Self::give_up`], where code is left unread, so that it matters even if it does not run.
+    #[cold]
     pub fn leave_unread(&mut self, message: String) {
         self.incidents.pass_limit(self.problem(message), self.control.is_live());
     }
@@ -119,6 +123,7 @@ impl Machine<'_> {
     }
 
     /// Runs a block or a parenthesis, if the stack has room for it.
+    #[inline]
     pub fn nest<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> Option<T> {
         if self.budget.depth(Depth::Run) >= RUN_DEPTH {
             self.leave_unread(format!("blocks and calls are nested deeper than the limit of {RUN_DEPTH} levels"));

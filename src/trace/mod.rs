@@ -51,6 +51,7 @@ pub use self::incidents::Problem;
 pub(crate) use self::layout::{Layout, Piece};
 pub(crate) use self::ledger::Test;
 pub use self::ledger::{Cause, FlowId, Guard, GuardId, LIVE, Ledger, Taint};
+pub(crate) use self::paths::Levels;
 pub use self::paths::{Dormant, NO_PATH, PathId, PathNode, Paths, ROOT, Site, Uses};
 pub use self::text::{Form, Span, Text};
 pub(crate) use self::text::{Kept, NO_VALUE};

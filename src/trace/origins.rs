@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::ledger::{Flow, FlowId, GuardId, LIVE, NO_FLOW, Sink, Taint};
 use super::machine::Machine;
 use super::paths::{NO_PATH, Uses};
@@ -179,6 +181,10 @@ impl Machine<'_> {
 
     /// Records that `alternative` would stand in the place of `value`, but for the guard.
     pub fn add_alternative(&mut self, value: &mut Value, alternative: &Value, guard: GuardId) {
+        if alternative.alternatives.is_none() {
+            self.add_one_alternative(value, alternative, guard);
+            return;
+        }
         let mut goes_on = self.add_one_alternative(value, &alternative.alone(), guard);
         for further in alternative.alternatives() {
             let guard = self.ledger.stronger(guard, further.guard);
@@ -195,7 +201,10 @@ impl Machine<'_> {
         let mut other = Cow::Borrowed(other);
         // A list that grows by `append` would otherwise keep each of its earlier states.
         if let (Data::List(theirs, kind), NO_PATH) = (&other.data, other.path) {
-            let known: Vec<&Value> = rivals().flat_map(Value::items).take(MOST_COMPARED).collect();
+            let mut known = SmallVec::<[&Value; 32]>::new();
+            for items in rivals().map(Value::items).filter(|items| !items.is_empty() && !theirs.is_empty()) {
+                known.extend(items.iter().take(MOST_COMPARED - known.len()));
+            }
             let new: Vec<Value> = theirs.iter().filter(|item| !item.is_among(known.iter().copied())).cloned().collect();
             self.spend(theirs.len());
             self.pay(new.len());
@@ -207,8 +216,7 @@ impl Machine<'_> {
             true if other.flow == value.flow => return true,
             true => other.flow,
             false if has_parts && has_room(value.alternatives(), &other) => {
-                let alternative = Alternative { value: other.into_owned(), guard };
-                Rc::make_mut(value.alternatives.get_or_insert_default()).push(alternative);
+                value.push_alternative(Alternative { value: other.into_owned(), guard });
                 return true;
             }
             false => self.content_as(&other, Uses::WHOLE),

@@ -2,6 +2,7 @@
 
 use bitflags::bitflags;
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 use crate::path::{Key, KeyPath};
 use crate::source::Str;
@@ -9,6 +10,8 @@ use crate::source::Str;
 pub type PathId = u32;
 /// An index into the ledger's guards.
 pub type GuardId = u32;
+
+pub(crate) type Levels = SmallVec<[SmallVec<[PathId; 4]>; 8]>;
 
 /// The path of a value that is not from `.Values`.
 pub const NO_PATH: PathId = 0;
@@ -225,10 +228,19 @@ impl Paths {
 
     /// For each length of prefix, from 0 to the whole path, the nodes that stand for it, wildcards too.
     pub fn matches(&self, path: &[Key]) -> Vec<Vec<PathId>> {
-        let mut levels = vec![vec![ROOT]];
+        self.levels(path).into_iter().map(SmallVec::into_vec).collect()
+    }
+
+    /// As [`Self::matches`], with nothing allocated for an ordinary path.
+    pub(crate) fn levels(&self, path: &[Key]) -> Levels {
+        let mut levels: Levels = smallvec![smallvec![ROOT]];
         for key in path {
-            let step = |&id: &PathId| self.child(id, key).into_iter().chain([self[id].any]);
-            levels.push(levels[levels.len() - 1].iter().flat_map(step).filter(|&id| id != NO_PATH).collect());
+            let mut level = SmallVec::new();
+            for &id in &levels[levels.len() - 1] {
+                level.extend(self.child(id, key));
+                level.extend(Some(self[id].any).filter(|&any| any != NO_PATH));
+            }
+            levels.push(level);
         }
         levels
     }

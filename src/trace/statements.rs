@@ -99,9 +99,11 @@ impl Machine<'_> {
                 }
             }
             Statement::Action(pipeline) => {
-                let value = self.pipeline(frame, pipeline, dot);
-                if pipeline.targets.is_empty() {
-                    self.print(frame, &value);
+                let value = self.commands(frame, pipeline, dot);
+                match pipeline.targets[..] {
+                    [] => self.print(frame, &value),
+                    [slot] => self.assign_target(frame, pipeline, slot, value),
+                    _ => self.assign_targets(frame, pipeline, &value),
                 }
             }
             Statement::If(branch) => return self.branch(frame, branch, dot, false),

@@ -176,6 +176,7 @@ impl Value {
             .into()
     }
 
+    #[inline]
     pub fn as_str(&self) -> Option<&str> {
         match &self.data {
             Data::Str(text) => Some(text),
@@ -206,6 +207,13 @@ impl Value {
 
     pub fn alternatives(&self) -> &[Alternative] {
         self.alternatives.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    pub fn push_alternative(&mut self, new: Alternative) {
+        match self.alternatives.as_mut().and_then(Rc::get_mut) {
+            Some(own) => own.push(new),
+            None => self.alternatives = Some(Rc::new(self.alternatives().iter().cloned().chain([new]).collect())),
+        }
     }
 
     /// With the maps that were merged into it.

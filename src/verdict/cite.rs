@@ -83,7 +83,7 @@ impl Judge<'_> {
         if names_value(&place) {
             return place;
         }
-        let nodes = paths.matches(path).into_iter().skip(1).rev().flatten();
+        let nodes = paths.levels(path).into_iter().skip(1).rev().flatten();
         nodes.filter_map(|id| Some(self.trace.place(paths[id].looked?))).find(names_value).unwrap_or(place)
     }
 

@@ -8,7 +8,7 @@ use super::suggest::is_typo;
 use super::wildcards::Wildcards;
 use crate::merge::{Leaf, Merged};
 use crate::path::{Key, KeyPath};
-use crate::trace::{Dormant, PathId, Paths, ROOT, Site, Trace, Uses};
+use crate::trace::{Dormant, Levels, PathId, Paths, ROOT, Site, Trace, Uses};
 
 /// Keys that are listed where there is nothing to suggest.
 const MOST_LISTED: usize = 12;
@@ -54,10 +54,10 @@ impl<'a> Evidence<'a> {
     }
 
     /// As [`Paths::matches`], without the wildcards that no computed key could turn into `path`.
-    fn matches(&self, path: &[Key]) -> Vec<Vec<PathId>> {
-        let mut levels = self.paths.matches(path);
+    fn matches(&self, path: &[Key]) -> Levels {
+        let mut levels = self.paths.levels(path);
         for (length, level) in levels.iter_mut().enumerate() {
-            level.retain(|&id| self.wildcards.may_stand_for(id, &path[..length]));
+            level.retain(|&mut id| self.wildcards.may_stand_for(id, &path[..length]));
         }
         levels
     }

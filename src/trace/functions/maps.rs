@@ -38,8 +38,11 @@ fn key_of(machine: &mut Machine<'_>, key: &Value) -> Str {
 }
 
 fn dict(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
-    let entry = |pair: &[Value]| (key_of(machine, &pair[0]), pair.get(1).cloned().unwrap_or_else(|| "".into()));
-    Some(Value::map(MapType::Plain, arguments.chunks(2).map(entry)))
+    let mut map = Map::default();
+    for pair in arguments.chunks(2) {
+        map.entries.insert(key_of(machine, &pair[0]), pair.get(1).cloned().unwrap_or_else(|| "".into()));
+    }
+    Some(map.into())
 }
 
 fn index(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {

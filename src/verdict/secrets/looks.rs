@@ -34,6 +34,8 @@ const GENERATED_LENGTH: usize = 20;
 
 const PIN_DIGITS: usize = 4;
 
+static SECRET_WORD: LazyLock<AhoCorasick> = LazyLock::new(|| AhoCorasick::new(SECRET_WORDS).expect("they are few"));
+
 static SECRET_FORM: LazyLock<Regex> = LazyLock::new(|| {
     let forms = [
         "PRIVATE KEY",
@@ -57,6 +59,7 @@ static SECRET_FORM: LazyLock<Regex> = LazyLock::new(|| {
 /// Compiles the forms of secrets, which takes a tenth of the time of a small chart's check.
 pub(crate) fn compile_secret_forms() {
     LazyLock::force(&SECRET_FORM);
+    LazyLock::force(&SECRET_WORD);
 }
 
 /// The text of the scalar at a path of the same values, if there is one.
@@ -65,8 +68,7 @@ pub type Neighbours<'a> = &'a dyn Fn(&[Key]) -> Option<String>;
 /// Whether a key's name says that its value is secret.
 pub fn is_secret_name(name: &str) -> bool {
     let name = harmless::folded(name);
-    static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| AhoCorasick::new(SECRET_WORDS).expect("they are few"));
-    WORDS.is_match(&name)
+    SECRET_WORD.is_match(&name)
         || SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
         || SECRET_NAMES.contains(&name.as_str())
 }

@@ -59,7 +59,7 @@ impl Destinations {
         }
         let paths = trace.paths();
         let is_in_secret_file = |near: &Dormant| near.uses.any(Uses::DEEP) && self.files.contains(&near.site.file);
-        paths.matches(path)[1..].iter().flatten().any(|&id| {
+        paths.levels(path)[1..].iter().flatten().any(|&id| {
             self.paths.contains(&id) || (paths[id].used_at.is_none() && paths[id].nearest.iter().any(is_in_secret_file))
         })
     }
