@@ -10,7 +10,7 @@ use crate::release::Release;
 use crate::rendered::Rendered;
 use crate::rules::{Details, Remark, Scene, find_mismatches};
 use crate::trace::{Trace, trace};
-use crate::verdict::{Entry, Judge, Screen, Secrets};
+use crate::verdict::{Entry, Judge, Secrets};
 
 /// A release with its verdicts.
 pub(crate) struct Check {
@@ -21,12 +21,19 @@ pub(crate) struct Check {
 /// Every reading of `watched` is recorded.
 pub(crate) fn check(release: Release, merged: Merged, dialect: &Dialect, watched: Option<&KeyPath>) -> Check {
     let trace = trace(&merged, &release, dialect, watched);
-    check_trace(release, merged, trace, dialect, Screen::Finding)
+    let secrets = Secrets::find(&merged, &trace);
+    check_trace(release, merged, trace, dialect, secrets)
 }
 
-/// The verdicts that follow from a trace, with what `screen` lets through in the findings.
-pub(crate) fn check_trace(release: Release, merged: Merged, trace: Trace, dialect: &Dialect, screen: Screen) -> Check {
-    let mut judge = Judge::new(&merged, &trace, &release, dialect, Secrets::find(&merged, &trace).showing(screen));
+/// The verdicts that follow from a trace.
+pub(crate) fn check_trace(
+    release: Release,
+    merged: Merged,
+    trace: Trace,
+    dialect: &Dialect,
+    secrets: Secrets,
+) -> Check {
+    let mut judge = Judge::new(&merged, &trace, &release, dialect, secrets);
     let (entries, details) = verdicts(&mut judge);
     let (secrets, tally) = (judge.secrets, Tally::default());
     let analysis = Analysis { release, merged, trace, entries, secrets, render: None, tally, shows_defaults: false };

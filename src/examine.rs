@@ -16,7 +16,7 @@ use crate::rendered::Rendered;
 use crate::renderer::Renderer;
 use crate::rules::{Details, prepare_objects};
 use crate::trace::{parse_ahead, trace};
-use crate::verdict::{Judge, Screen};
+use crate::verdict::{Judge, Looks, Screen};
 use crate::workspace::Workspace;
 use crate::{parallel, unsaved};
 
@@ -70,11 +70,14 @@ pub(crate) fn examine_showing(job: &Job, setup: Setup<'_>, screen: Screen) -> Re
         running = Some(renderer.insert(Renderer::declared(helm, &release, path, &merged)?).start()?);
     }
 
-    let trace = trace(&merged, &release, setup.dialect, setup.watched);
+    let leaves = &merged.leaves;
+    let (looks, trace) =
+        parallel::join(|| Looks::of(leaves), || trace(&merged, &release, setup.dialect, setup.watched));
     let (mut rendered, own_crds) = (Rendered::from_trace(&trace), crds_of(&chart));
     let crds = setup.fetcher.crds.with(&own_crds);
     let judge = || {
-        let mut check = check_trace(release, merged, trace, setup.dialect, screen);
+        let secrets = looks.with(&merged, &trace).showing(screen);
+        let mut check = check_trace(release, merged, trace, setup.dialect, secrets);
         settle_defaults(&mut check.analysis, job, setup);
         check
     };
@@ -83,7 +86,7 @@ pub(crate) fn examine_showing(job: &Job, setup: Setup<'_>, screen: Screen) -> Re
         check = judge();
         rendered = finish_render(&mut check.analysis, renderer, running, rendered, &crds, setup)?;
     } else {
-        check = parallel::beside(|| prepare_objects(&rendered, &crds), judge);
+        ((), check) = parallel::join(|| prepare_objects(&rendered, &crds), judge);
         doubt_suggestions(&check.analysis, setup).cast_on(&mut check.analysis.entries);
     }
     check.apply_rules(&rendered, &crds, setup.dialect);

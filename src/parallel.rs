@@ -26,13 +26,15 @@ pub(crate) fn ahead(work: impl FnOnce() + Send + 'static) {
     }
 }
 
-/// As [`ahead`], for work that borrows. It has ended when the result of this thread's `own` is given.
-pub(crate) fn beside<R>(work: impl FnOnce() + Send, own: impl FnOnce() -> R) -> R {
-    let Some(spare) = spare() else { return own() };
-    spare.in_place_scope(|scope| {
-        scope.spawn(|_| work());
+/// Does `other` on the spare thread while this one does its `own` work, or else one after the other.
+pub(crate) fn join<A: Send, B>(other: impl FnOnce() -> A + Send, own: impl FnOnce() -> B) -> (A, B) {
+    let Some(spare) = spare() else { return (other(), own()) };
+    let mut result = None;
+    let own = spare.in_place_scope(|scope| {
+        scope.spawn(|_| result = Some(other()));
         own()
-    })
+    });
+    (result.expect("a scope waits for its work"), own)
 }
 
 /// Offers work to the spare thread. The closure gives its result, and does the work itself if that has not begun.
@@ -89,7 +91,7 @@ mod tests {
         free.send(()).unwrap();
 
         let second = offer(count);
-        beside(|| (), || ());
+        join(|| (), || ());
         assert_eq!((DONE.load(Ordering::SeqCst), second(), count()), (2, 1, 2));
     }
 

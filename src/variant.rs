@@ -13,7 +13,7 @@ use crate::merge::{Merged, merge};
 use crate::path::{Key, KeyPath};
 use crate::release::{Assignment, Content, Layer, Release, Syntax};
 use crate::trace::{Trace, Wanted, trace_with};
-use crate::verdict::Screen;
+use crate::verdict::Secrets;
 use crate::yaml::{Data, Node};
 
 #[derive(Clone)]
@@ -83,7 +83,8 @@ impl Variant {
     /// As [`Self::check`], but quicker: it follows only the code that runs, so what is `inactive` is called `ignored`.
     pub fn check_running(self, dialect: &Dialect) -> Result<Check> {
         let (merged, trace) = self.trace(dialect, Wanted { skips_dormant: true, ..Wanted::default() })?;
-        Ok(check_trace(self.release, merged, trace, dialect, Screen::Finding))
+        let secrets = Secrets::find(&merged, &trace);
+        Ok(check_trace(self.release, merged, trace, dialect, secrets))
     }
 }
 

@@ -61,7 +61,7 @@ pub(crate) fn describe(
             entry: entry.clone(),
             is_default: leaf.is_default,
             in_list: leaf.list.is_some(),
-            suppressed: entry.verdict != Verdict::Used && policy.suppresses(&chart.name, leaf, detail.rule),
+            suppressed: policy.suppresses(&chart.name, leaf, detail.rule) && entry.verdict != Verdict::Used,
             is_editable: is_editable(leaf) && (!leaf.is_default || analysis.shows_defaults),
             lines: lines
                 .as_ref()

@@ -1,5 +1,7 @@
 //! Chooses the template line to show for a value: one that puts it into a manifest, and that names it.
 
+use std::cell::RefCell;
+
 use rustc_hash::FxHashMap;
 
 use super::Judge;
@@ -18,6 +20,10 @@ pub(super) struct Prints {
     by_path: FxHashMap<PathId, Vec<(usize, Site)>>,
     outputs: Vec<Outline>,
 }
+
+/// Whether each action that has been asked about can lead only to a note or a failure.
+#[derive(Default)]
+pub(super) struct Checks(RefCell<FxHashMap<Site, bool>>);
 
 /// What a template makes, as far as that tells how much it matters.
 struct Outline {
@@ -101,11 +107,13 @@ impl Judge<'_> {
 
     /// Whether a use could lead only to a note or a failure, and so brings nothing into the manifests.
     pub(super) fn only_checks(&self, dormant: &Dormant) -> bool {
-        let source = &self.trace.files()[dormant.site.file as usize];
-        let action = source.text[..dormant.site.start as usize].rfind("{{");
-        self.trace.ledger.is_in_notes(dormant.guard)
-            || source.name.ends_with("NOTES.txt")
-            || action.is_some_and(|start| leads_to_fail(&source.text[start..]))
+        let (site, mut known) = (dormant.site, self.checks.0.borrow_mut());
+        let by_text = || {
+            let source = &self.trace.files()[site.file as usize];
+            let action = source.text[..site.start as usize].rfind("{{");
+            source.name.ends_with("NOTES.txt") || action.is_some_and(|start| leads_to_fail(&source.text[start..]))
+        };
+        self.trace.ledger.is_in_notes(dormant.guard) || *known.entry(site).or_insert_with(by_text)
     }
 }
 

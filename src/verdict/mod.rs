@@ -21,12 +21,12 @@ pub use self::entry::{Entry, Related, Verdict};
 pub use self::evidence::Evidence;
 pub(crate) use self::free_form::FLAT_MAPS;
 pub(crate) use self::needs::Need;
+pub(crate) use self::secrets::{Looks, Screen, Tails, compile_secret_forms, without_logins, words};
 pub use self::secrets::{MASK, Secrets};
-pub(crate) use self::secrets::{Screen, Tails, compile_secret_forms, without_logins, words};
 pub(crate) use self::settings::{EXAMPLE, Literal};
 pub use self::suggest::{Mistake, Suggester, Suggestion, same_type};
 
-use self::cite::Prints;
+use self::cite::{Checks, Prints};
 use self::needs::Turns;
 pub(crate) use self::schema::Schemas;
 use crate::dialect::Dialect;
@@ -49,6 +49,7 @@ pub struct Judge<'a> {
     schemas: OnceCell<Schemas>,
     turns: Turns,
     prints: OnceCell<Prints>,
+    checks: Checks,
 }
 
 impl<'a> Judge<'a> {
@@ -72,6 +73,7 @@ impl<'a> Judge<'a> {
             schemas: OnceCell::new(),
             turns: Turns::default(),
             prints: OnceCell::new(),
+            checks: Checks::default(),
         }
     }
 

@@ -9,6 +9,7 @@ mod lines;
 mod looks;
 mod origin;
 mod output;
+mod search;
 mod tails;
 
 use std::ops::Range;
@@ -23,6 +24,7 @@ use self::lines::{Mark, Marks};
 use self::looks::Neighbours;
 pub(crate) use self::looks::compile_secret_forms;
 use self::origin::Destinations;
+pub(crate) use self::search::Looks;
 pub(crate) use self::tails::Tails;
 use crate::merge::{Leaf, LeafId, Merged, Tree};
 use crate::path::{Key, KeyPath};
@@ -68,14 +70,14 @@ struct Scalar {
 #[derive(Clone, Default)]
 pub struct Secrets {
     /// One for each leaf.
-    scalars: Vec<Scalar>,
+    scalars: Arc<Vec<Scalar>>,
     /// The leaves inside each list.
     members: FxHashMap<LeafId, Vec<LeafId>>,
     /// The secret leaves, and the lists that hold one.
     masked: FxHashSet<LeafId>,
     /// Keys that may be the rest of a secret, cut at a comma.
     tails: Vec<String>,
-    marks: Marks,
+    marks: Arc<Marks>,
     destinations: Destinations,
     chart: Arc<ChartText>,
     /// Whether `--show-values` was given.
@@ -84,32 +86,7 @@ pub struct Secrets {
 
 impl Secrets {
     pub fn find(merged: &Merged, trace: &Trace) -> Self {
-        let (destinations, chart) = (Destinations::of(trace), Arc::new(ChartText::of(merged)));
-        let mut secrets = Self { destinations, chart, ..Self::default() };
-        for (id, leaf) in merged.leaves.iter().enumerate() {
-            secrets.marks.add(id, leaf);
-            secrets.scalars.push(Scalar {
-                path: leaf.path.clone(),
-                text: text_of(&leaf.value.data),
-                is_number: is_number(&leaf.value.data),
-                is_default: leaf.is_default,
-                place: leaf.value.place.clone(),
-            });
-            leaf.list.into_iter().for_each(|list| secrets.members.entry(list).or_default().push(id));
-        }
-        for (id, leaf) in merged.leaves.iter().enumerate() {
-            let text = &secrets.scalars[id].text;
-            let is_secret = || {
-                origin::has_secret_source(leaf, text)
-                    || looks::is_secret(&leaf.path, text, &|path| neighbour(merged, leaf, path))
-                    || merged.landings[id].iter().chain([&leaf.path]).any(|it| secrets.goes_to_secret(trace, it, text))
-            };
-            if !text.is_empty() && is_secret() {
-                secrets.mask(id, leaf);
-            }
-        }
-        secrets.mask_anchors(merged);
-        secrets
+        Looks::of(&merged.leaves).with(merged, trace)
     }
 
     /// Lets through in findings what `screen` does.
@@ -140,7 +117,7 @@ impl Secrets {
             {
                 self.mask(id, leaf);
             }
-            self.scalars[id].path = meant;
+            Arc::make_mut(&mut self.scalars)[id].path = meant;
         }
     }
 
@@ -254,7 +231,7 @@ impl Secrets {
         let places: FxHashSet<&Place> = secret.map(|scalar| &scalar.place).collect();
         let own = self.scalars.iter().enumerate().filter(|(_, scalar)| places.contains(&scalar.place));
         self.masked.extend(own.map(|(id, _)| id));
-        places.into_iter().for_each(|place| self.marks.set(place, Mark::Masked));
+        places.into_iter().for_each(|place| Arc::make_mut(&mut self.marks).set(place, Mark::Masked));
     }
 
     /// A leaf's value on one short line, as a finding may show it.

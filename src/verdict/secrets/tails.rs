@@ -1,5 +1,7 @@
 //! A secret that has become a key: the rest of one that was cut at a comma, or one with no space after its colon.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
 use super::harmless::{is_plain_word, words};
@@ -69,9 +71,9 @@ impl Tails<'_> {
         let spelled = KeyPath(leaf.path[depth..].to_vec()).to_plain();
         leaf.path = leaf.path.prefix(depth).child(shown);
         leaf.keys.truncate(depth + 1);
-        secrets.marks.set(leaf.place(), Mark::Masked);
+        Arc::make_mut(&mut secrets.marks).set(leaf.place(), Mark::Masked);
         secrets.masked.insert(id);
-        secrets.scalars[id].path = leaf.path.clone();
+        Arc::make_mut(&mut secrets.scalars)[id].path = leaf.path.clone();
         for entry in self.entries.iter_mut().filter(|entry| entry.leaf == id) {
             entry.subject = depth + 1;
             entry.message = if entry.verdict == Verdict::Ignored {

@@ -40,6 +40,12 @@ fn a_rule_that_matches_nothing_is_reported() {
 }
 
 #[test]
+fn a_rule_that_matches_only_a_used_key_is_not_reported() {
+    let report = shop().report(&words("shop -f mistakes.yaml --set replicas=2 --ignore replicas"));
+    assert_eq!((report.get("notes"), suppressed(&report)), (None, Vec::new()));
+}
+
+#[test]
 fn nothing_in_the_settings_is_passed_over() {
     let sandbox = shop();
     for (text, said) in [
