@@ -41,7 +41,7 @@ fn a_rule_that_matches_nothing_is_reported() {
 
 #[test]
 fn a_rule_that_matches_only_a_used_key_is_not_reported() {
-    let report = shop().report(&words("shop -f mistakes.yaml --set replicas=2 --ignore replicas"));
+    let report = shop().report(&words("shop -f mistakes.yaml --set ingress.enabled=true --ignore ingress.host"));
     assert_eq!((report.get("notes"), suppressed(&report)), (None, Vec::new()));
 }
 
