@@ -49,16 +49,10 @@ impl Machine<'_> {
         {
             return Ok(Value::NIL);
         }
-        let json = is_json.then(|| serde_json::from_str::<serde_json::Value>(&text).map_err(|error| error.to_string()));
         let source = Source::new("", text, Origin::Stream);
-        let as_yaml =
-            || yaml::parse_first(&source, 0..source.text.len()).map(|(node, _)| node).map_err(|error| error.message);
-        let parsed = match json {
-            None => as_yaml(),
-            // The YAML reader knows places. It refuses a little valid JSON, such as an escaped surrogate pair.
-            Some(json) => {
-                json.map(|json| as_yaml().unwrap_or_else(|_| Some(Node::from_json(&json, &source.place(0..0)))))
-            }
+        let parsed = match is_json {
+            true => yaml::parse_json(&source).map(Some).map_err(|error| error.to_string()),
+            false => yaml::parse_first(&source, 0..source.text.len()).map(|it| it.0).map_err(|error| error.message),
         };
         let mut result = match parsed {
             Ok(node) => Ok(node.map_or(Value::NIL, |node| self.restore(&node, &mut unclaimed))),

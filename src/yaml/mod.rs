@@ -1,12 +1,14 @@
 //! YAML as Helm reads it, into nodes that know their place, and scalars as Helm writes them.
 
 mod documents;
+mod json;
 mod kind;
 mod node;
 mod parse;
 pub mod scalar;
 pub mod write;
 
+pub(crate) use self::json::parse_json;
 pub(crate) use self::kind::writes_kind;
 pub(crate) use documents::LATER_DOCUMENT;
 pub use documents::{Dropped, ValuesFile, read_values};
