@@ -210,5 +210,7 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
         }
     }
     terminal::show(&report, options)?;
+    // The program ends here, and a large chart's report has thousands of parts to free.
+    std::mem::forget(report);
     Ok(outcome)
 }

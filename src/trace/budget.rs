@@ -7,7 +7,7 @@ use cpu_time::ThreadTime;
 use crate::limits::{TRACE_BYTES, TRACE_STEPS, TRACE_TIME};
 
 pub const BYTES_PER_STEP: usize = 32;
-/// The steps of a new map, whose first entry brings room for a dozen.
+/// The steps of a new map, beside those of its entries.
 pub const MAP_STEPS: usize = 24;
 const CHARGES_PER_AUDIT: u32 = 256;
 /// A charge of more steps is audited at once.

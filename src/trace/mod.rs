@@ -11,6 +11,7 @@ mod discard;
 mod dormant;
 mod doubts;
 mod encode;
+mod entries;
 mod expressions;
 mod fault;
 mod functions;

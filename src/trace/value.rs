@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::entries::Entries;
 use super::ledger::{FlowId, GuardId, NO_FLOW};
 use super::paths::{NO_PATH, PathId};
 use super::text::Text;
@@ -76,14 +77,14 @@ pub enum MapType {
 
 #[derive(Clone, Default)]
 pub struct Map {
-    pub entries: BTreeMap<Str, Value>,
+    pub entries: Entries,
     pub kind: MapType,
     /// What decided which keys it has.
     pub shape: FlowId,
     /// The maps that were merged into it, or would have been.
     pub merged: Vec<Alternative>,
     /// Absent values for the keys that other settings would give it.
-    pub dormant_keys: BTreeMap<Str, Value>,
+    pub dormant_keys: Entries,
     /// Since when remembered calls may depend on it.
     pub pinned_at: Option<Moment>,
     /// Whether it is the dot with which a chart's templates start.

@@ -124,10 +124,9 @@ impl<'a> Judge<'a> {
             let message = format!("the trace could not follow the whole chart: {}", gap.message);
             return Some(Entry::new(id, leaf, Verdict::Unknown, message).see("here", Some(self.trace.place(gap.site))));
         }
-        if let Some(site) = read_paths
-            .iter()
-            .find_map(|path| self.evidence.loop_around(path))
-            .filter(|_| leaf.is_unknown() && leaf.list.is_none())
+        if leaf.is_unknown()
+            && leaf.list.is_none()
+            && let Some(site) = read_paths.iter().find_map(|path| self.evidence.loop_around(path))
         {
             let entry = Entry::new(
                 id,

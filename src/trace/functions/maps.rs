@@ -2,6 +2,7 @@
 
 use super::table::Tracked;
 use crate::source::Str;
+use crate::trace::entries::Entries;
 use crate::trace::ledger::{Cause, Flow, FlowId, NO_FLOW, Taint};
 use crate::trace::machine::Machine;
 use crate::trace::members::Step;
@@ -38,7 +39,7 @@ fn key_of(machine: &mut Machine<'_>, key: &Value) -> Str {
 }
 
 fn dict(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
-    let mut map = Map::default();
+    let mut map = Map { entries: Entries::with_capacity(arguments.len().div_ceil(2)), ..Map::default() };
     for pair in arguments.chunks(2) {
         map.entries.insert(key_of(machine, &pair[0]), pair.get(1).cloned().unwrap_or_else(|| "".into()));
     }
@@ -139,7 +140,7 @@ fn listed(machine: &mut Machine<'_>, maps: &[Value], wants_keys: bool) -> Option
         if !machine.spend(entries.len()) || !machine.allows_items(items.len() + entries.len()) {
             break;
         }
-        for (key, entry) in entries {
+        for (key, entry) in entries.into_pairs() {
             items.push(if wants_keys { Value::computed(Data::Str(key), machine.key_flow(entry.path)) } else { entry });
         }
     }

@@ -58,7 +58,7 @@ fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: 
     let added = machine.ledger.guarded(added, here);
     let shape = machine.ledger.both(map.borrow().shape, added);
     map.borrow_mut().shape = shape;
-    for (key, dormant_key) in dormant_keys {
+    for (key, dormant_key) in dormant_keys.into_pairs() {
         let held = map.borrow().entries.get(&key).cloned();
         let mut value = held.clone().or_else(|| map.borrow().dormant_keys.get(&key).cloned()).unwrap_or(Value::NIL);
         machine.add_alternative(&mut value, &dormant_key, here);
@@ -67,14 +67,16 @@ fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: 
             None => drop(map.borrow_mut().dormant_keys.insert(key, value)),
         }
     }
-    for (key, mut incoming) in entries {
+    for (key, mut incoming) in entries.into_pairs() {
         machine.add_flow(&mut incoming.flow, carried);
         machine.thaw(map, &key);
         let held = map.borrow().entries.get(&key).cloned();
         let value = match held {
             // A null is not copied, so it only stands where the key would be.
             None if incoming.is_nil() && !overwrites => {
-                map.borrow_mut().dormant_keys.entry(key).or_insert(incoming);
+                if !map.borrow().dormant_keys.contains_key(&key) {
+                    map.borrow_mut().dormant_keys.insert(key, incoming);
+                }
                 continue;
             }
             None => incoming,
