@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::parse::parse_commented;
 use super::{Data, Node, parse_first};
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
@@ -71,7 +72,7 @@ fn end_final_block(document: &mut Node, end: usize) {
 }
 
 fn read_part(source: &Arc<Source>, range: Range<usize>, file: &mut ValuesFile) -> Result<()> {
-    let (Some(node), stop) = parse_first(source, range.clone())? else {
+    let (Some(node), stop) = parse_commented(source, range.clone())? else {
         return Ok(());
     };
     if !node.is_map() && !node.is_null() {

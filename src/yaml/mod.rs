@@ -1,5 +1,6 @@
 //! YAML as Helm reads it, into nodes that know their place, and scalars as Helm writes them.
 
+mod abridged;
 mod documents;
 mod json;
 mod kind;
