@@ -35,7 +35,7 @@ use crate::report::Format;
 use crate::run::{NextChart, Pipeline};
 use crate::tasks::rewrite::{Rehearsal, Task};
 use crate::tasks::why::Question;
-use crate::verdict::{Screen, compile_secret_forms};
+use crate::verdict::{Screen, prepare_secret_names};
 use crate::{cleanup, escape, parallel, report};
 
 /// Flags that every Helm command takes.
@@ -111,7 +111,7 @@ fn start(words: Vec<std::ffi::OsString>, colour: &mut Option<clap::ColorChoice>)
 }
 
 fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
-    parallel::ahead(compile_secret_forms);
+    parallel::ahead(prepare_secret_names);
     let mut helm = if options.no_render { Helm::find() } else { Helm::locate()? };
     let global_flags = arguments.take(&GLOBAL_FLAGS);
     helm.iter_mut().for_each(|helm| helm.global_flags.clone_from(&global_flags));

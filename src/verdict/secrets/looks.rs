@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
-use regex::bytes::Regex;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
+use super::forms::has_secret_form;
 use super::harmless;
 use crate::path::{Key, KeyPath};
 use crate::yaml::writes_kind;
@@ -34,31 +34,13 @@ const GENERATED_LENGTH: usize = 20;
 
 const PIN_DIGITS: usize = 4;
 
-static SECRET_WORD: LazyLock<AhoCorasick> = LazyLock::new(|| AhoCorasick::new(SECRET_WORDS).expect("they are few"));
-
-static SECRET_FORM: LazyLock<Regex> = LazyLock::new(|| {
-    let forms = [
-        "PRIVATE KEY",
-        // A login in an address, with a scheme or without. Digits and a slash after the colon are a port.
-        r"://[^\s/]+@|://[^\s/:]+:[0-9]*[^\s/0-9]\S*@|[\w.-]:[^\s/@]+@(\w+\(|[\w.-]+([:/][\w.-]{1,40}\b|$))",
-        // An address that is its own password.
-        r"://hooks\.|://\S+/webhooks?[a-z0-9]*/[\w-]|[?&](sig|code)=",
-        // The hash of a password, and an encrypted value.
-        r"\$(apr1|2[abxy]?|[156y]|argon2i?d?|pbkdf2[\w-]*)\$|\{S?SHA[0-9]*\}|ENC\[",
-        // Encoded JSON, and tokens that name their issuer.
-        r"\b(eyJ|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AKIA|AIza|[sr]k_(live|test)_|hvs\.)\w{4}",
-        r"\b(Bearer|Basic) [\w+/=.-]{6}",
-        // A password in SQL, and after the short flag of a common client.
-        r"(?i:password|identified( with \w+)? by) '[^'$]",
-        r#"\b(mysql|mariadb|mongo|sshpass|login)\w* ([^\n]* )?-p ?["']?[^\s"'$-]"#,
-        r#"\b(redis|valkey)-cli ([^\n]* )?-a ["']?[^\s"'$]|\s(-u|--user)[ =]?[^\s:]+:[^\s$]"#,
-    ];
-    Regex::new(&format!("(?-u){}", forms.join("|"))).expect("the pattern is valid")
+/// The default automaton, a DFA, takes longer to build than a small chart's keys take to search.
+static SECRET_WORD: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(SECRET_WORDS).expect("they are few")
 });
 
-/// Compiles the forms of secrets, which takes a tenth of the time of a small chart's check.
-pub(crate) fn compile_secret_forms() {
-    LazyLock::force(&SECRET_FORM);
+/// Builds the search for secret names ahead of its need.
+pub(crate) fn prepare_secret_names() {
     LazyLock::force(&SECRET_WORD);
 }
 
@@ -137,10 +119,7 @@ pub fn holds_secret(text: &str) -> bool {
             && word.contains(|c: char| c.is_ascii_digit())
             && word.contains(|c: char| c.is_ascii_alphabetic())
     };
-    SECRET_FORM.is_match(text.as_bytes())
-        || harmless::words(text).any(is_generated)
-        || sets_secret(text)
-        || writes_kind(text, "Secret")
+    has_secret_form(text) || harmless::words(text).any(is_generated) || sets_secret(text) || writes_kind(text, "Secret")
 }
 
 /// Whether a secret name in a text is given a value: `password: x`, `--password x` or `name: TOKEN` above `value: x`.

@@ -1,0 +1,57 @@
+//! The forms by which a text gives itself away as a secret.
+
+use std::sync::OnceLock;
+
+use regex::bytes::Regex;
+
+/// Each pattern with its signs: whatever it matches holds one of them.
+///
+/// A pattern is compiled when a text first has a sign, since all of them would take a tenth of a small chart's check.
+const FORMS: [(&[&str], &str); 11] = [
+    (&["PRIVATE KEY"], "PRIVATE KEY"),
+    // A login in an address, with a scheme or without. Digits and a slash after the colon are a port.
+    (&["@"], r"://[^\s/]+@|://[^\s/:]+:[0-9]*[^\s/0-9]\S*@|[\w.-]:[^\s/@]+@(\w+\(|[\w.-]+([:/][\w.-]{1,40}\b|$))"),
+    // An address that is its own password.
+    (&["hook", "sig=", "code="], r"://hooks\.|://\S+/webhooks?[a-z0-9]*/[\w-]|[?&](sig|code)="),
+    // The hash of a password, and an encrypted value.
+    (&["$", "SHA", "ENC["], r"\$(apr1|2[abxy]?|[156y]|argon2i?d?|pbkdf2[\w-]*)\$|\{S?SHA[0-9]*\}|ENC\["),
+    // Encoded JSON, and tokens that name their issuer.
+    (&["eyJ", "glpat-", "xox", "AKIA", "AIza", "hvs."], r"\b(eyJ|glpat-|xox[abprs]-|AKIA|AIza|hvs\.)\w{4}"),
+    (&["_"], r"\b(gh[pousr]_|github_pat_|[sr]k_(live|test)_)\w{4}"),
+    (&["Bearer ", "Basic "], r"\b(Bearer|Basic) [\w+/=.-]{6}"),
+    // A password in SQL, and after the short flag of a common client.
+    (&[" '"], r"(?i:password|identified( with \w+)? by) '[^'$]"),
+    (&[" -p"], r#"\b(mysql|mariadb|mongo|sshpass|login)\w* ([^\n]* )?-p ?["']?[^\s"'$-]"#),
+    (&[" -a "], r#"\b(redis|valkey)-cli ([^\n]* )?-a ["']?[^\s"'$]"#),
+    (&["-u"], r"\s(-u|--user)[ =]?[^\s:]+:[^\s$]"),
+];
+
+pub(super) fn has_secret_form(text: &str) -> bool {
+    static COMPILED: [OnceLock<Regex>; FORMS.len()] = [const { OnceLock::new() }; FORMS.len()];
+    FORMS.iter().zip(&COMPILED).any(|((signs, pattern), compiled)| {
+        let compile = || Regex::new(&format!("(?-u){pattern}")).expect("the pattern is valid");
+        signs.iter().any(|sign| text.contains(sign)) && compiled.get_or_init(compile).is_match(text.as_bytes())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::strategy::{Strategy, ValueTree};
+    use proptest::string::bytes_regex;
+    use proptest::test_runner::TestRunner;
+
+    use super::*;
+
+    #[test]
+    fn whatever_a_pattern_matches_has_one_of_its_signs() {
+        let mut runner = TestRunner::deterministic();
+        for (signs, pattern) in FORMS {
+            // The generator knows no anchors, and they only narrow a pattern.
+            let texts = bytes_regex(&format!("(?-u){}", pattern.replace(r"\b", "").replace("|$)", "|)"))).unwrap();
+            for _ in 0..500 {
+                let text = String::from_utf8_lossy(&texts.new_tree(&mut runner).unwrap().current()).into_owned();
+                assert!(signs.iter().any(|sign| text.contains(sign)), "{pattern} matches {text:?}");
+            }
+        }
+    }
+}
