@@ -3,11 +3,20 @@
 //! Templates look keys up, and copy and drop small maps, far more often than they add to a large one. So the entries
 //! lie side by side, each with the start of its key, and a search reads almost no other memory.
 
+use std::collections::BTreeMap;
+
 use super::value::Value;
 use crate::source::Str;
 
+/// A change that would shift more entries than this moves them all into a tree, or a large merge would be quadratic.
+const MOST_SHIFTED: usize = 256;
+
+/// One of the two is empty.
 #[derive(Clone, Default)]
-pub struct Entries(Vec<Entry>);
+pub struct Entries {
+    row: Vec<Entry>,
+    tree: BTreeMap<Str, Value>,
+}
 
 #[derive(Clone)]
 struct Entry {
@@ -24,71 +33,87 @@ fn head(key: &str) -> u64 {
 
 impl Entries {
     pub fn with_capacity(count: usize) -> Self {
-        Self(Vec::with_capacity(count))
+        Self { row: Vec::with_capacity(count), tree: BTreeMap::new() }
     }
 
-    /// Where a key is, or else where it belongs.
+    /// Where a key is in the row, or else where it belongs.
     fn position(&self, key: &str) -> Result<usize, usize> {
         let head = head(key);
-        let first = self.0.partition_point(|entry| entry.head < head);
-        match self.0.get(first).filter(|entry| entry.head == head) {
+        let first = self.row.partition_point(|entry| entry.head < head);
+        match self.row.get(first).filter(|entry| entry.head == head) {
             None => Err(first),
             Some(entry) if *entry.key == *key => Ok(first),
-            Some(_) => self.0.binary_search_by(|entry| entry.head.cmp(&head).then_with(|| (*entry.key).cmp(key))),
+            Some(_) => self.row.binary_search_by(|entry| entry.head.cmp(&head).then_with(|| (*entry.key).cmp(key))),
         }
     }
 
+    /// The tree, if a change at this position of the row is to be made there.
+    fn tree_for(&mut self, at: usize) -> Option<&mut BTreeMap<Str, Value>> {
+        if self.row.len() - at > MOST_SHIFTED {
+            self.tree = std::mem::take(self).into_pairs().collect();
+        }
+        (!self.tree.is_empty()).then_some(&mut self.tree)
+    }
+
     pub fn get(&self, key: &str) -> Option<&Value> {
-        self.position(key).ok().map(|at| &self.0[at].value)
+        self.position(key).map_or_else(|_| self.tree.get(key), |at| Some(&self.row[at].value))
     }
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Value> {
-        self.position(key).ok().map(|at| &mut self.0[at].value)
+        self.position(key).map_or_else(|_| self.tree.get_mut(key), |at| Some(&mut self.row[at].value))
     }
 
     pub fn contains_key(&self, key: &str) -> bool {
-        self.position(key).is_ok()
+        self.get(key).is_some()
     }
 
     /// Gives the key's old value.
     pub fn insert(&mut self, key: Str, value: Value) -> Option<Value> {
-        match self.position(&key) {
-            Ok(at) => return Some(std::mem::replace(&mut self.0[at].value, value)),
-            Err(at) => self.0.insert(at, Entry { head: head(&key), key, value }),
+        let at = match self.position(&key) {
+            Ok(at) => return Some(std::mem::replace(&mut self.row[at].value, value)),
+            Err(at) => at,
+        };
+        match self.tree_for(at) {
+            Some(tree) => return tree.insert(key, value),
+            None => self.row.insert(at, Entry { head: head(&key), key, value }),
         }
         None
     }
 
     pub fn remove(&mut self, key: &str) -> Option<Value> {
-        self.position(key).ok().map(|at| self.0.remove(at).value)
+        let Ok(at) = self.position(key) else { return self.tree.remove(key) };
+        match self.tree_for(at) {
+            Some(tree) => tree.remove(key),
+            None => Some(self.row.remove(at).value),
+        }
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.row.len() + self.tree.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.len() == 0
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&Str, &Value)> {
-        self.0.iter().map(|entry| (&entry.key, &entry.value))
+        self.row.iter().map(|entry| (&entry.key, &entry.value)).chain(&self.tree)
     }
 
     pub fn into_pairs(self) -> impl Iterator<Item = (Str, Value)> {
-        self.0.into_iter().map(|entry| (entry.key, entry.value))
+        self.row.into_iter().map(|entry| (entry.key, entry.value)).chain(self.tree)
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &Str> {
-        self.0.iter().map(|entry| &entry.key)
+        self.iter().map(|(key, _)| key)
     }
 
     pub fn values(&self) -> impl Iterator<Item = &Value> {
-        self.0.iter().map(|entry| &entry.value)
+        self.iter().map(|(_, value)| value)
     }
 
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
-        self.0.iter_mut().map(|entry| &mut entry.value)
+        self.row.iter_mut().map(|entry| &mut entry.value).chain(self.tree.values_mut())
     }
 }
 
@@ -103,14 +128,12 @@ impl FromIterator<(Str, Value)> for Entries {
             entries.sort_by(order);
             entries.dedup_by(|a, b| order(a, b).is_eq());
         }
-        Self(entries)
+        Self { row: entries, tree: BTreeMap::new() }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeMap;
-
     use super::*;
 
     #[test]
@@ -130,5 +153,18 @@ mod tests {
             assert_eq!(entries.remove(key).unwrap().as_str(), Some(value.as_str()));
             assert!(entries.get(key).is_none());
         }
+    }
+
+    #[test]
+    fn a_change_at_the_front_of_many_moves_them_into_a_tree() {
+        let key = |at: usize| Str::from(format!("{at:04}"));
+        let many: Entries = (1..1000).map(|at| (key(at), Value::NIL)).collect();
+        let (mut grown, mut shrunk) = (many.clone(), many);
+        assert!(grown.insert(key(1000), Value::NIL).is_none() && grown.tree.is_empty());
+        assert!(grown.insert(key(0), Value::NIL).is_none() && grown.insert(key(5), "five".into()).is_some());
+        assert!(shrunk.remove(&key(1)).is_some() && shrunk.remove(&key(2)).is_some());
+        assert!(grown.row.is_empty() && shrunk.row.is_empty());
+        assert!(grown.keys().cloned().eq((0..=1000).map(key)) && shrunk.keys().cloned().eq((3..1000).map(key)));
+        assert_eq!((grown.len(), grown.get(&key(5)).and_then(Value::as_str)), (1001, Some("five")));
     }
 }
