@@ -15,7 +15,7 @@ struct Mask {
     starts: FxHashSet<String>,
     /// Whether it holds a generated key or certificate, over many lines.
     has_pem: bool,
-    /// Whether it lists a map's keys, which come in any order.
+    /// Whether it lists a map's keys, which come in any order. So may its documents.
     is_shuffled: bool,
 }
 
@@ -59,9 +59,14 @@ impl Noise {
 
     /// Adds whatever differs between two renders of the same values.
     pub fn learn(&mut self, first: &str, second: &str) {
-        for (a, b) in documents(first).iter().zip(&documents(second)).filter(|(a, b)| a.lines != b.lines) {
+        let (first, second) = (documents(first), documents(second));
+        let (own, other) = (self.by_source(&first, |_| true), self.by_source(&second, |_| true));
+        let are_same = |source: &&str| own.get(source) == other.get(source);
+        let same: FxHashSet<&str> = own.keys().copied().filter(are_same).collect();
+        for (a, b) in first.iter().zip(&second).filter(|(a, b)| a.lines != b.lines) {
             let mask = self.0.entry(a.source.to_owned()).or_default();
-            let is_reordered = words(&a.lines) == words(&b.lines);
+            let is_reordered =
+                words(&a.lines) == words(&b.lines) || (same.contains(a.source) && mask.apply(a) != mask.apply(b));
             mask.is_shuffled |= is_reordered;
             for (line, _) in a.lines.iter().zip(&b.lines).filter(|(a, b)| a != b && !is_reordered) {
                 match is_pem_line(line) {
@@ -73,12 +78,26 @@ impl Noise {
     }
 
     pub fn are_alike(&self, first: &str, second: &str) -> bool {
-        let alike = |(a, b): (&Document<'_>, &Document<'_>)| {
-            let same_when_masked = |mask: &Mask| mask.apply(a) == mask.apply(b);
-            a.source == b.source && (a.lines == b.lines || self.0.get(a.source).is_some_and(same_when_masked))
-        };
         let (a, b) = (documents(first), documents(second));
-        a.len() == b.len() && a.iter().zip(&b).all(alike)
+        let is_shuffled = |mask: Option<&Mask>| mask.is_some_and(|mask| mask.is_shuffled);
+        a.iter().map(|it| it.source).eq(b.iter().map(|it| it.source))
+            && self.by_source(&a, is_shuffled) == self.by_source(&b, is_shuffled)
+    }
+
+    /// What each template's documents hold beside their noise. Where the order of those does not count, they are sorted.
+    fn by_source<'t>(
+        &self,
+        documents: &[Document<'t>],
+        is_unordered: impl Fn(Option<&Mask>) -> bool,
+    ) -> FxHashMap<&'t str, Vec<Vec<&'t str>>> {
+        let mut sources = FxHashMap::<_, Vec<_>>::default();
+        for document in documents {
+            let rest = self.0.get(document.source).map_or_else(|| document.lines.clone(), |mask| mask.apply(document));
+            sources.entry(document.source).or_default().push(rest);
+        }
+        let unordered = sources.iter_mut().filter(|(source, _)| is_unordered(self.0.get(**source)));
+        unordered.for_each(|(_, documents)| documents.sort_unstable());
+        sources
     }
 }
 
@@ -115,5 +134,15 @@ mod tests {
         noise.learn(&render("ab", 1), &render("ac", 1));
         assert!(noise.are_alike(&render("ab", 1), &render("zz", 1)));
         assert!(!noise.are_alike(&render("ab", 1), &render("zz", 2)));
+    }
+
+    #[test]
+    fn documents_that_change_places_teach_only_that() {
+        let render = |names: [&str; 3]| names.map(|name| format!("---\n# Source: c/s.yaml\nname: {name}\n")).concat();
+        let mut noise = Noise::default();
+        assert!(!noise.are_alike(&render(["a", "b", "c"]), &render(["b", "a", "c"])));
+        noise.learn(&render(["a", "b", "c"]), &render(["b", "a", "c"]));
+        assert!(noise.are_alike(&render(["a", "b", "c"]), &render(["c", "a", "b"])));
+        assert!(!noise.are_alike(&render(["a", "b", "c"]), &render(["a", "b", "d"])));
     }
 }

@@ -135,6 +135,21 @@ listed:{{ range keys .Values.map }}
 }
 
 #[test]
+fn documents_in_the_order_of_keys_are_no_effect() {
+    let keys: String = ('a'..='p').map(|key| format!("  {key}x: {key}z\n")).collect();
+    for line in ["name: {{ . }}", "name: {{ get $.Values.map . }}", "{{ dict `name` . | toYaml | fromYaml | toYaml }}"]
+    {
+        let template = format!("{{{{ range keys .Values.map }}}}\n---\nkind: ConfigMap\n{line}\n{{{{ end }}}}\n");
+        for helm in HELMS {
+            let sandbox = Sandbox::with(helm);
+            sandbox.chart("app", &format!("map:\n{keys}"), &template);
+            let report = sandbox.report(&["app", "--set", "stray=1"]);
+            assert_eq!((tally(&report), &report["releases"][0]["referee"]["renders"]), ([1, 0], &json!(1)), "{line}");
+        }
+    }
+}
+
+#[test]
 fn a_random_branch_takes_no_verdict_back() {
     let sandbox = strays(1, |_| "1".into());
     sandbox.write("app/templates/coin.yaml", "{{ if eq (randInt 0 2) 5 }}a: 1{{ end }}");
