@@ -32,10 +32,6 @@ fn head(key: &str) -> u64 {
 }
 
 impl Entries {
-    pub fn with_capacity(count: usize) -> Self {
-        Self { row: Vec::with_capacity(count), tree: BTreeMap::new() }
-    }
-
     /// Where a key is in the row, or else where it belongs.
     fn position(&self, key: &str) -> Result<usize, usize> {
         let head = head(key);

@@ -2,7 +2,6 @@
 
 use super::table::Tracked;
 use crate::source::Str;
-use crate::trace::entries::Entries;
 use crate::trace::ledger::{Cause, Flow, FlowId, NO_FLOW, Taint};
 use crate::trace::machine::Machine;
 use crate::trace::members::Step;
@@ -39,11 +38,8 @@ fn key_of(machine: &mut Machine<'_>, key: &Value) -> Str {
 }
 
 fn dict(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
-    let mut map = Map { entries: Entries::with_capacity(arguments.len().div_ceil(2)), ..Map::default() };
-    for pair in arguments.chunks(2) {
-        map.entries.insert(key_of(machine, &pair[0]), pair.get(1).cloned().unwrap_or_else(|| "".into()));
-    }
-    Some(map.into())
+    let entry = |pair: &[Value]| (key_of(machine, &pair[0]), pair.get(1).cloned().unwrap_or_else(|| "".into()));
+    Some(Value::map(MapType::Plain, arguments.chunks(2).map(entry)))
 }
 
 fn index(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
