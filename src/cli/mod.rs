@@ -35,8 +35,8 @@ use crate::report::Format;
 use crate::run::{NextChart, Pipeline};
 use crate::tasks::rewrite::{Rehearsal, Task};
 use crate::tasks::why::Question;
-use crate::verdict::{Screen, prepare_secret_names};
-use crate::{cleanup, escape, parallel, report};
+use crate::verdict::Screen;
+use crate::{cleanup, escape, report};
 
 /// Flags that every Helm command takes.
 const GLOBAL_FLAGS: [&str; 15] = [
@@ -111,7 +111,6 @@ fn start(words: Vec<std::ffi::OsString>, colour: &mut Option<clap::ColorChoice>)
 }
 
 fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
-    parallel::ahead(prepare_secret_names);
     let mut helm = if options.no_render { Helm::find() } else { Helm::locate()? };
     let global_flags = arguments.take(&GLOBAL_FLAGS);
     helm.iter_mut().for_each(|helm| helm.global_flags.clone_from(&global_flags));

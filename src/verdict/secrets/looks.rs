@@ -39,11 +39,6 @@ static SECRET_WORD: LazyLock<AhoCorasick> = LazyLock::new(|| {
     AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(SECRET_WORDS).expect("they are few")
 });
 
-/// Builds the search for secret names ahead of its need.
-pub(crate) fn prepare_secret_names() {
-    LazyLock::force(&SECRET_WORD);
-}
-
 /// The text of the scalar at a path of the same values, if there is one.
 pub type Neighbours<'a> = &'a dyn Fn(&[Key]) -> Option<String>;
 

@@ -23,7 +23,6 @@ pub(crate) use self::errors::without_logins;
 pub(crate) use self::harmless::words;
 use self::lines::{Mark, Marks};
 use self::looks::Neighbours;
-pub(crate) use self::looks::prepare_secret_names;
 use self::origin::Destinations;
 pub(crate) use self::search::Looks;
 pub(crate) use self::tails::Tails;
