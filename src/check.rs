@@ -44,7 +44,7 @@ pub(crate) fn check_trace(
 pub(crate) fn verdicts(judge: &mut Judge<'_>) -> (Vec<Entry>, Details) {
     let (mut entries, mut details) = (judge.judge_all(), Details::default());
     find_mismatches(judge, &mut entries, &mut details);
-    (judge.listed(&entries), details)
+    (judge.listed(entries), details)
 }
 
 impl Check {

@@ -2,7 +2,9 @@
 
 /// Whether `name` matches: `*` and `?` stop at `/`, `**` does not, and `[a-z]` and `{a,b}` offer a choice.
 pub fn matches(pattern: &str, name: &str) -> bool {
-    if !name.ends_with(pattern.rsplit(['*', '?', ']', '}', '\\']).next().unwrap_or_default()) {
+    let mut plain_end = pattern.bytes().rev().take_while(|byte| !matches!(byte, b'*' | b'?' | b']' | b'}' | b'\\'));
+    let mut letters = name.bytes().rev();
+    if !plain_end.all(|byte| letters.next() == Some(byte)) {
         return false;
     }
     // Each pass keeps the offsets in `name` that the pattern so far can reach.

@@ -117,7 +117,8 @@ impl Source {
     pub fn line_range(&self, line: usize) -> Range<usize> {
         let start_of = |index: usize| self.line_starts().get(index).copied().unwrap_or(self.text.len());
         let (start, end) = (start_of(line.saturating_sub(1)), start_of(line));
-        start..start + self.text[start..end].trim_end_matches(['\n', '\r']).len()
+        let breaks = self.text.as_bytes()[start..end].iter().rev().take_while(|byte| matches!(byte, b'\n' | b'\r'));
+        start..end - breaks.count()
     }
 }
 

@@ -211,7 +211,7 @@ impl Chart {
 
 /// Whether a template only holds definitions, and is not rendered.
 pub fn is_partial(name: &str) -> bool {
-    name.rsplit('/').next().is_some_and(|base| base.starts_with('_'))
+    name[memchr::memrchr(b'/', name.as_bytes()).map_or(0, |at| at + 1)..].starts_with('_')
 }
 
 fn text_of(files: &Files, prefix: &str, name: &str) -> Result<Option<Arc<Source>>> {

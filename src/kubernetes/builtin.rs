@@ -36,7 +36,7 @@ impl Table {
         });
         let versions = paragraphs.next().and_then(|head| head.lines().last()).unwrap_or_default();
         let types = paragraphs.map(|paragraph| Type {
-            name: paragraph.split([' ', '\n']).next().unwrap_or_default(),
+            name: &paragraph[..memchr::memchr2(b' ', b'\n', paragraph.as_bytes()).unwrap_or(paragraph.len())],
             paragraph,
             record: OnceLock::new(),
         });

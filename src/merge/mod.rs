@@ -175,9 +175,9 @@ impl Merged {
     /// What took the place of a leaf that is not in the final values. A null that deleted a default has no winner.
     fn winner_over(&self, id: LeafId) -> Option<Loss> {
         let leaf = &self.leaves[id];
-        let blocks = |tree: &Tree, length: usize| length == leaf.path.len() || tree.table().is_none();
         let blocker = |root: &Tree| {
-            (1..=leaf.path.len()).find_map(|length| root.get(&leaf.path[..length]).filter(|tree| blocks(tree, length)))
+            let step = |tree: Tree, key| if tree.table().is_some() { tree.child(key) } else { Some(tree) };
+            leaf.path.iter().try_fold(root.clone(), step)
         };
         if let Some(winner) = blocker(&self.supplied).filter(|_| leaf.is_default) {
             let is_filled = leaf.value.is_map() && winner.table().is_some();

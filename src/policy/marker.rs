@@ -1,12 +1,23 @@
 //! The comment that marks a key as being there on purpose.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 use crate::source::{Origin, Place};
 
 const MARKER: &str = "values-why: ignore";
+/// The bytes of two lines that are not searched again for each key on them.
+const LONG_LINES: usize = 1_024;
 
 /// Whether the marker is in a comment after a key, or alone on the line above it, and takes in this rule.
 pub fn is_marked(key: &Place, rule: Option<&str>) -> bool {
+    static FINDER: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(MARKER));
     let (source, line) = (&key.source, key.line());
+    let around = source.line_range(line - 1).start..source.line_range(line).end;
+    if around.len() < LONG_LINES && FINDER.find(source.text[around].as_bytes()).is_none() {
+        return false;
+    }
     let is_marker = |comment: &str| covers(comment, rule);
     let after = key.range().end..source.line_range(line).end;
     let is_beside =

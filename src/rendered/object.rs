@@ -54,7 +54,8 @@ impl Object {
         let name = &trace.outputs[self.body.output?].name;
         let shared_end =
             |file: &Source| file.name.rsplit('/').zip(name.rsplit('/')).take_while(|(a, b)| a == b).count();
-        let files = trace.files().iter().filter(|file| shared_end(file) >= 2);
+        let base = name.rsplit('/').next()?;
+        let files = trace.files().iter().filter(|file| file.name.ends_with(base) && shared_end(file) >= 2);
         files.min_by_key(|file| (Reverse(shared_end(file)), file.name.len()))
     }
 

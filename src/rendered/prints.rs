@@ -77,7 +77,8 @@ impl<'t> Print<'t> {
 
     /// What precedes it on its first line.
     pub fn before(&self) -> &'t str {
-        self.output[..self.span.start as usize].rsplit('\n').next().unwrap_or_default()
+        let earlier = &self.output[..self.span.start as usize];
+        &earlier[memchr::memrchr(b'\n', earlier.as_bytes()).map_or(0, |at| at + 1)..]
     }
 
     /// What follows it on its last line.

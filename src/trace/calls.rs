@@ -14,13 +14,13 @@ use crate::source::{Origin, Source, Str};
 
 impl Machine<'_> {
     pub fn include(&mut self, name: &str, argument: &Value) -> Value {
-        let Some((name, definition)) = self.library.find(name) else {
+        let Some(definition) = self.library.find(name) else {
             self.fail(FaultKind::NoSuchTemplate, &[], || format!("no template is named {name:?}"));
             return "".into();
         };
-        let (name, Definition { template, source, file }) = (name.clone(), definition.clone());
-        let run = |this: &mut Self| this.run(&template, &source.text, file, argument).out;
-        self.remembered(&name, argument, |this| this.call(name.clone(), argument, run))
+        let Definition { name, template, source, file } = &*definition;
+        let run = |this: &mut Self| this.run(template, &source.text, *file, argument).out;
+        self.remembered(name, argument, |this| this.call(name.clone(), argument, run))
     }
 
     fn call(&mut self, name: Str, argument: &Value, run: impl FnOnce(&mut Self) -> Text) -> Value {
@@ -134,9 +134,9 @@ impl Machine<'_> {
             }
         };
         let define = |this: &mut Self, name: &Str, template: &Arc<_>| {
-            let definition = Definition { template: Arc::clone(template), source: Arc::clone(&file), file: None };
+            let (template, source) = (Arc::clone(template), Arc::clone(&file));
             this.memo.forget_since(0);
-            (name.clone(), this.library.define(name, definition))
+            (name.clone(), this.library.define(Definition { name: name.clone(), template, source, file: None }))
         };
         let replaced: Vec<_> = parsed.defines.iter().map(|(name, template)| define(self, name, template)).collect();
         let result = self.call("tpl".into(), context, |this| {

@@ -256,11 +256,12 @@ impl Machine<'_> {
                 let main = (planned.name.as_str().into(), parsed.main.clone());
                 for (name, template) in parsed.defines.iter().chain([&main]) {
                     let definition = Definition {
+                        name: name.clone(),
                         template: template.clone(),
                         source: Arc::clone(&planned.source),
                         file: Some(file),
                     };
-                    self.library.define(name, definition);
+                    self.library.define(definition);
                 }
             }
             Err(error) => {
@@ -289,10 +290,10 @@ impl Machine<'_> {
             }
             return Some(text);
         }
-        let Definition { template, source, file } = self.library.find(&planned.name)?.1.clone();
+        let Definition { template, source, file, .. } = &*self.library.find(&planned.name)?;
         self.control.set_decided(NO_FLOW);
         let notes = planned.name.ends_with("NOTES.txt").then(|| self.ledger.begin_notes());
-        let text = self.run(&template, &source.text, file, &planned.context).out.without_no_value();
+        let text = self.run(template, &source.text, *file, &planned.context).out.without_no_value();
         self.enter_spans(&text.spans, Sink::Output);
         if let Some(first_guard) = notes {
             self.ledger.end_notes(first_guard);

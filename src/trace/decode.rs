@@ -49,10 +49,11 @@ impl Machine<'_> {
         {
             return Ok(Value::NIL);
         }
-        let source = Source::new("", text, Origin::Stream);
         let parsed = match is_json {
-            true => yaml::parse_json(&source).map(Some).map_err(|error| error.to_string()),
-            false => yaml::parse_first(&source, 0..source.text.len()).map(|it| it.0).map_err(|error| error.message),
+            true => yaml::parse_json(&Source::new("", text, Origin::Stream))
+                .map(|node| Some(node.into()))
+                .map_err(|error| error.to_string()),
+            false => self.documents.parse(text),
         };
         let mut result = match parsed {
             Ok(node) => Ok(node.map_or(Value::NIL, |node| self.restore(&node, &mut unclaimed))),

@@ -27,8 +27,14 @@ struct Entry {
 
 /// The first eight bytes, as a number that sorts as they do.
 fn head(key: &str) -> u64 {
-    let short = || key.bytes().zip((0..8).rev()).fold(0, |head, (byte, place)| head | u64::from(byte) << (8 * place));
-    key.as_bytes().first_chunk().map_or_else(short, |bytes| u64::from_be_bytes(*bytes))
+    let bytes = key.as_bytes();
+    let four = |bytes: &[u8; 4]| u64::from(u32::from_be_bytes(*bytes));
+    match (bytes.first_chunk(), bytes.first_chunk().zip(bytes.last_chunk())) {
+        (Some(eight), _) => u64::from_be_bytes(*eight),
+        // The two halves overlap, in bytes that they agree on.
+        (_, Some((first, last))) => four(first) << 32 | four(last) << (8 * (8 - bytes.len())),
+        _ => bytes.iter().zip([56, 48, 40]).fold(0, |head, (byte, shift)| head | u64::from(*byte) << shift),
+    }
 }
 
 impl Entries {
@@ -38,7 +44,7 @@ impl Entries {
         let first = self.row.partition_point(|entry| entry.head < head);
         match self.row.get(first).filter(|entry| entry.head == head) {
             None => Err(first),
-            Some(entry) if *entry.key == *key => Ok(first),
+            Some(entry) if entry.key.len() == key.len() && (key.len() <= 8 || *entry.key == *key) => Ok(first),
             Some(_) => self.row.binary_search_by(|entry| entry.head.cmp(&head).then_with(|| (*entry.key).cmp(key))),
         }
     }

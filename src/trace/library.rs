@@ -1,5 +1,6 @@
 //! The templates of a release, by name.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,8 +10,8 @@ use crate::compiled::{CompiledChart, CompiledFile, Numbering};
 use crate::source::{Source, Str};
 use crate::template::{SyntaxError, Template};
 
-#[derive(Clone)]
 pub struct Definition {
+    pub name: Str,
     pub template: Arc<Template>,
     pub source: Arc<Source>,
     /// `None` for what a string given to `tpl` defines.
@@ -24,7 +25,7 @@ pub struct Library<'a> {
     /// The strings given to `tpl`, which may be a release's own and so are not left with the chart.
     strings: CompiledChart,
     files: Vec<Arc<Source>>,
-    definitions: FxHashMap<Str, Definition>,
+    definitions: FxHashMap<Str, Rc<Definition>>,
     /// The names that fit each start and end that have been asked for.
     alike: FxHashMap<(String, String), Vec<Str>>,
     /// The addresses of the files whose tokens are counted.
@@ -80,9 +81,8 @@ impl<'a> Library<'a> {
         }
     }
 
-    /// A template, with the library's own copy of its name.
-    pub fn find(&self, name: &str) -> Option<(&Str, &Definition)> {
-        self.definitions.get_key_value(name)
+    pub fn find(&self, name: &str) -> Option<Rc<Definition>> {
+        self.definitions.get(name).cloned()
     }
 
     /// The names of the templates that start and end so, in order.
@@ -97,15 +97,15 @@ impl<'a> Library<'a> {
     }
 
     /// Gives the definition that this one replaces. A blank body replaces nothing.
-    pub fn define(&mut self, name: &Str, definition: Definition) -> Option<Definition> {
-        match self.definitions.get(name) {
+    pub fn define(&mut self, definition: Definition) -> Option<Rc<Definition>> {
+        match self.definitions.get(&definition.name) {
             Some(old) if definition.template.is_blank => Some(old.clone()),
-            _ => self.definitions.insert(name.clone(), definition),
+            _ => self.definitions.insert(definition.name.clone(), Rc::new(definition)),
         }
     }
 
     /// Takes back a [`Self::define`], given what that gave.
-    pub fn restore(&mut self, name: Str, old: Option<Definition>) {
+    pub fn restore(&mut self, name: Str, old: Option<Rc<Definition>>) {
         match old {
             Some(old) => self.definitions.insert(name, old),
             None => self.definitions.remove(&name),

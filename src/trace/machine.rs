@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::budget::Budget;
 use super::control::Control;
+use super::documents::Documents;
 use super::fault::{Fault, FaultKind};
 use super::heap::{Change, Heap};
 use super::incidents::{Incidents, Problem};
@@ -29,6 +30,7 @@ pub struct Machine<'a> {
     pub control: Control,
     pub heap: Heap,
     pub memo: Memo,
+    pub documents: Documents,
     pub budget: Budget,
     pub ledger: Ledger,
     pub incidents: Incidents,
@@ -48,6 +50,7 @@ impl<'a> Machine<'a> {
             control: Control::default(),
             heap: Heap::default(),
             memo: Memo::default(),
+            documents: Documents::default(),
             budget,
             ledger: Ledger::default(),
             incidents: Incidents::default(),

@@ -8,6 +8,7 @@ mod control;
 mod copies;
 mod decode;
 mod discard;
+mod documents;
 mod dormant;
 mod doubts;
 mod encode;

@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use smallvec::SmallVec;
-
 use super::ledger::{Flow, FlowId, GuardId, LIVE, NO_FLOW, Sink, Taint};
 use super::machine::Machine;
 use super::paths::{NO_PATH, Uses};
@@ -201,11 +199,12 @@ impl Machine<'_> {
         let mut other = Cow::Borrowed(other);
         // A list that grows by `append` would otherwise keep each of its earlier states.
         if let (Data::List(theirs, kind), NO_PATH) = (&other.data, other.path) {
-            let mut known = SmallVec::<[&Value; 32]>::new();
-            for items in rivals().map(Value::items).filter(|items| !items.is_empty() && !theirs.is_empty()) {
-                known.extend(items.iter().take(MOST_COMPARED - known.len()));
-            }
-            let new: Vec<Value> = theirs.iter().filter(|item| !item.is_among(known.iter().copied())).cloned().collect();
+            let known = || rivals().flat_map(Value::items).take(MOST_COMPARED);
+            let is_new = |(at, item): &(usize, &Value)| {
+                let in_its_place = value.items().get(*at).filter(|_| *at < MOST_COMPARED);
+                !item.is_among(in_its_place.into_iter()) && !item.is_among(known())
+            };
+            let new: Vec<Value> = theirs.iter().enumerate().filter(is_new).map(|(_, item)| item.clone()).collect();
             self.spend(theirs.len());
             self.pay(new.len());
             let data = if new.is_empty() { Data::Nil } else { Data::List(Rc::new(new), *kind) };

@@ -226,6 +226,12 @@ impl Paths {
         path.iter().try_fold(ROOT, |parent, key| self.child(parent, key))
     }
 
+    /// The last node on the way along a path, and how many of the keys lie beyond it.
+    pub(crate) fn last_along(&self, path: &[Key]) -> (PathId, usize) {
+        let step = |parent, (at, key)| self.child(parent, key).ok_or((parent, path.len() - at));
+        path.iter().enumerate().try_fold(ROOT, step).map_or_else(|short| short, |node| (node, 0))
+    }
+
     /// For each length of prefix, from 0 to the whole path, the nodes that stand for it, wildcards too.
     pub fn matches(&self, path: &[Key]) -> Vec<Vec<PathId>> {
         self.levels(path).into_iter().map(SmallVec::into_vec).collect()
@@ -237,8 +243,11 @@ impl Paths {
         for key in path {
             let mut level = SmallVec::new();
             for &id in &levels[levels.len() - 1] {
-                level.extend(self.child(id, key));
-                level.extend(Some(self[id].any).filter(|&any| any != NO_PATH));
+                for next in [self.child(id, key).unwrap_or(NO_PATH), self[id].any] {
+                    if next != NO_PATH {
+                        level.push(next);
+                    }
+                }
             }
             levels.push(level);
         }

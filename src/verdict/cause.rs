@@ -1,10 +1,15 @@
 //! Says why a value that a template would read does not count.
 
+use std::cell::{OnceCell, RefCell};
 use std::cmp::Reverse;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 use super::{Entry, Judge, Mistake, Suggestion, Verdict};
 use crate::merge::{Leaf, LeafId, Tree};
 use crate::path::{Key, KeyPath};
+use crate::source::Place;
 use crate::trace::{Cause, Dormant, Guard, GuardId, Taint, Uses};
 
 /// Each thing that only a cluster knows, and the flag that supplies it.
@@ -17,6 +22,17 @@ const CLUSTER_INPUTS: [(Taint, &str, &str); 4] = [
 
 /// Dormant uses whose cause is worked out, to choose the best.
 const MOST_WEIGHED: usize = 24;
+
+/// What has been worked out of the values that decide, since many leaves lie behind one.
+#[derive(Default)]
+pub(super) struct Settings(RefCell<FxHashMap<KeyPath, Rc<Setting>>>);
+
+struct Setting {
+    /// Where it is set, unless it is a map.
+    place: Option<Place>,
+    description: OnceCell<String>,
+    is_changed: OnceCell<bool>,
+}
 
 impl Judge<'_> {
     /// The entry of a leaf that some template reads. The flag says that only a computed key might reach it.
@@ -97,12 +113,11 @@ impl Judge<'_> {
         for other in needs.changes.iter().skip(1) {
             entry = entry.see("also tested here", Some(self.trace.place(other.test.site)));
         }
-        let setter = because.as_ref().and_then(|path| self.merged.values.get(path));
-        entry = entry.see("set here", setter.filter(|tree| tree.table().is_none()).map(|tree| tree.place));
+        entry = entry.see("set here", because.as_ref().and_then(|path| self.setting(path).place.clone()));
         let is_own_switch = |switch: &&KeyPath| {
             let is_beside = leaf.path.len() > 1
-                && switch.parent() == leaf.path.prefix(leaf.path.len() - 2)
-                && switch.last() == leaf.path.last();
+                && switch.last() == leaf.path.last()
+                && switch[..switch.len() - 1] == leaf.path[..leaf.path.len() - 2];
             is_beside
                 && !leaf.is_default
                 && !self.evidence.is_named(&leaf.path)
@@ -124,7 +139,17 @@ impl Judge<'_> {
     /// Whether the user has given a key another value than the chart's, which makes it the likelier cause.
     fn is_changed(&self, path: &KeyPath) -> bool {
         let json = |values: &Tree| values.get(path).map(|tree| tree.to_json());
-        json(&self.merged.supplied).is_some_and(|own| Some(own) != json(&self.merged.defaults))
+        let differs = || json(&self.merged.supplied).is_some_and(|own| Some(own) != json(&self.merged.defaults));
+        *self.setting(path).is_changed.get_or_init(differs)
+    }
+
+    fn setting(&self, path: &KeyPath) -> Rc<Setting> {
+        let mut known = self.settings.0.borrow_mut();
+        known.get(path).cloned().unwrap_or_else(|| {
+            let place = self.merged.values.get(path).filter(|tree| tree.table().is_none()).map(|tree| tree.place);
+            let new = Setting { place, description: OnceCell::new(), is_changed: OnceCell::new() };
+            Rc::clone(known.entry(path.clone()).or_insert(Rc::new(new)))
+        })
     }
 
     /// For a key that only a free-form map takes in, one of the chart's own that is nearly the same.
@@ -183,12 +208,15 @@ impl Judge<'_> {
 
     /// Such as "a.b is false (the chart's default)".
     pub(crate) fn describe_setting(&self, path: &KeyPath) -> String {
-        let set = self.merged.values.get(path).filter(|tree| tree.table().is_none() || tree.width() == 0);
-        let origin = set.map(|tree| match self.merged.supplier(&tree) {
-            Some(leaf) => format!(" ({})", leaf.place().brief()),
-            None => " (the chart's default)".to_owned(),
-        });
-        format!("{path} is {}{}", self.describe_value(path), origin.unwrap_or_default())
+        let describe = || {
+            let set = self.merged.values.get(path).filter(|tree| tree.table().is_none() || tree.width() == 0);
+            let origin = set.map(|tree| match self.merged.supplier(&tree) {
+                Some(leaf) => format!(" ({})", leaf.place().brief()),
+                None => " (the chart's default)".to_owned(),
+            });
+            format!("{path} is {}{}", self.describe_value(path), origin.unwrap_or_default())
+        };
+        self.setting(path).description.get_or_init(describe).clone()
     }
 
     pub fn explain_guard(&self, guard: &Guard, because: Option<&KeyPath>) -> String {

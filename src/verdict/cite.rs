@@ -82,8 +82,8 @@ impl Judge<'_> {
     /// The place of a use, or where it is in a helper that takes any value, the line that passes this one.
     pub(super) fn cite(&self, path: &[Key], site: Site) -> Place {
         let names_value = |place: &Place| {
-            let line = &place.source.text[place.source.line_range(place.line())];
-            !is_partial(&place.source.name) || line.contains(".Values")
+            let line = || &place.source.text[place.source.line_range(place.line())];
+            !is_partial(&place.source.name) || line().contains(".Values")
         };
         let (paths, place) = (self.trace.paths(), self.trace.place(site));
         if names_value(&place) {
@@ -110,7 +110,8 @@ impl Judge<'_> {
         let (site, mut known) = (dormant.site, self.checks.0.borrow_mut());
         let by_text = || {
             let source = &self.trace.files()[site.file as usize];
-            let action = source.text[..site.start as usize].rfind("{{");
+            let (bytes, end) = (source.text.as_bytes(), site.start as usize);
+            let action = memchr::memrchr_iter(b'{', &bytes[..end]).find(|&at| bytes[at..end].starts_with(b"{{"));
             source.name.ends_with("NOTES.txt") || action.is_some_and(|start| leads_to_fail(&source.text[start..]))
         };
         self.trace.ledger.is_in_notes(dormant.guard) || *known.entry(site).or_insert_with(by_text)
@@ -122,8 +123,8 @@ fn leads_to_fail(code: &str) -> bool {
     for piece in code.split("{{").skip(1).take(MOST_ACTIONS) {
         let Some((action, text)) = piece.split_once("}}") else { break };
         let action = action.trim_matches(['-', ' ']);
-        let mut words = action.split(|c: char| c.is_whitespace() || "(|)".contains(c));
-        if words.clone().any(|word| word == "fail") {
+        let mut words = action.split(|c: char| c.is_whitespace() || matches!(c, '(' | '|' | ')'));
+        if action.contains("fail") && words.clone().any(|word| word == "fail") {
             return true;
         }
         let prints_nothing = matches!(words.next(), Some("if" | "else" | "with" | "range")) || action.contains(":=");

@@ -43,18 +43,18 @@ impl Judge<'_> {
                 true => {
                     parents(id).for_each(|parent| at_risk.entry((Reverse(parent.len()), parent)).or_default().push(id))
                 }
-                false => held.extend(parents(id)),
+                false => self.hold_parents(id, &mut held),
             }
         }
         for ((_, parent), leaves) in at_risk {
-            let Some(site) = self.needs_holder(parent, of_defaults).filter(|_| !held.contains(parent)) else {
+            let Some(site) = (!held.contains(parent)).then(|| self.needs_holder(parent, of_defaults)).flatten() else {
                 continue;
             };
             let badness = |id: &&LeafId| {
                 entries[**id].as_ref().map(|entry| (entry.suggestion.is_some(), entry.verdict == Verdict::Ignored))
             };
             let Some(&id) = leaves.iter().min_by_key(badness) else { continue };
-            held.extend(parents(id));
+            self.hold_parents(id, &mut held);
             let (leaf, parent) = (&self.merged.leaves[id], KeyPath(parent.to_vec()));
             // `helm template` does not print the notes, so it cannot judge what they test.
             let tested_at = self.trace.place(site);
@@ -73,6 +73,16 @@ impl Judge<'_> {
                 None => Entry::new(id, leaf, Verdict::Used, format!("it keeps {parent} from being empty")),
             };
             entries[id] = Some(Entry { if_idle, ..entry.see("tested here", Some(tested_at)) });
+        }
+    }
+
+    /// Adds the maps around a leaf that stays. Those around a map that is held are held already.
+    fn hold_parents<'m>(&'m self, id: LeafId, held: &mut FxHashSet<&'m [Key]>) {
+        for path in &self.merged.landings[id] {
+            let mut parents = (1..path.len()).rev().map(|length| &path[..length]);
+            if parents.clone().next().is_some_and(|it| !held.contains(it)) && self.merged.values.get(path).is_some() {
+                parents.all(|parent| held.insert(parent));
+            }
         }
     }
 

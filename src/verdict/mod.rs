@@ -26,6 +26,7 @@ pub use self::secrets::{MASK, Secrets};
 pub(crate) use self::settings::{EXAMPLE, Literal};
 pub use self::suggest::{Mistake, Suggester, Suggestion, same_type};
 
+use self::cause::Settings;
 use self::cite::{Checks, Prints};
 use self::needs::Turns;
 pub(crate) use self::schema::Schemas;
@@ -50,6 +51,7 @@ pub struct Judge<'a> {
     turns: Turns,
     prints: OnceCell<Prints>,
     checks: Checks,
+    settings: Settings,
 }
 
 impl<'a> Judge<'a> {
@@ -74,6 +76,7 @@ impl<'a> Judge<'a> {
             turns: Turns::default(),
             prints: OnceCell::new(),
             checks: Checks::default(),
+            settings: Settings::default(),
         }
     }
 
@@ -87,13 +90,13 @@ impl<'a> Judge<'a> {
     }
 
     /// The entries that a report holds: inside a list, only the findings.
-    pub(crate) fn listed(&mut self, entries: &[Option<Entry>]) -> Vec<Entry> {
-        let stands = |id: LeafId| entries[id].as_ref().is_some_and(|entry| entry.verdict.has_effect());
-        let is_listed = |entry: &&Entry| {
-            let is_finding = entry.verdict.is_mistake();
-            self.merged.leaves[entry.leaf].list.is_none_or(|list| is_finding && stands(list))
+    pub(crate) fn listed(&mut self, entries: Vec<Option<Entry>>) -> Vec<Entry> {
+        let stands: Vec<bool> =
+            entries.iter().map(|it| it.as_ref().is_some_and(|it| it.verdict.has_effect())).collect();
+        let is_listed = |entry: &Entry| {
+            self.merged.leaves[entry.leaf].list.is_none_or(|list| entry.verdict.is_mistake() && stands[list])
         };
-        let mut listed: Vec<Entry> = entries.iter().flatten().filter(is_listed).cloned().collect();
+        let mut listed: Vec<Entry> = entries.into_iter().filter_map(|entry| entry.filter(is_listed)).collect();
         for entry in &mut listed {
             entry.is_default_value = self.equals_default(&self.merged.leaves[entry.leaf]);
             if let Some(suggestion) =
@@ -102,6 +105,8 @@ impl<'a> Judge<'a> {
                 self.secrets.consider(self.merged, self.trace, entry.leaf, &suggestion.path);
             }
         }
+        // What was said of a value before may show one that has just become secret.
+        self.settings = Settings::default();
         listed
     }
 
@@ -176,11 +181,11 @@ impl<'a> Judge<'a> {
     }
 
     fn equals_default(&self, leaf: &Leaf) -> bool {
-        let default = self.merged.defaults.get(&leaf.path).filter(|_| leaf.patch.is_none() && !leaf.is_unknown());
+        let default = || self.merged.defaults.get(&leaf.path).filter(|_| leaf.patch.is_none() && !leaf.is_unknown());
         let is_absent_null = || leaf.value.is_null() && self.merged.root.defaults.get(&leaf.path).is_some();
         !leaf.is_default
             && leaf.list.is_none()
-            && default.map_or_else(is_absent_null, |default| default.to_json() == leaf.value.to_json())
+            && default().map_or_else(is_absent_null, |default| default.to_json() == leaf.value.to_json())
     }
 
     /// How a path's value is shown in a sentence, such as `false`, `empty` or `not set`.

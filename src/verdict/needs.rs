@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
 
 use super::Judge;
 use crate::path::{Key, KeyPath};
@@ -40,6 +41,36 @@ type Turn = Vec<(KeyPath, Test)>;
 #[derive(Default)]
 pub(super) struct Turns(RefCell<FxHashMap<FlowId, Rc<[Turn]>>>);
 
+type Few<T> = SmallVec<[T; 6]>;
+
+/// A turn that opens a guard, while the value at `target` stays as it is.
+struct Way<'a> {
+    guard: &'a Guard,
+    turn: &'a Turn,
+    target: &'a [Key],
+}
+
+impl<'a> Way<'a> {
+    /// The likeliest first.
+    fn all(guard: &'a Guard, turns: &'a [Turn], target: &'a [Key]) -> Few<Self> {
+        let others = turns.iter().filter(|turn| *turn[0].0 != *target);
+        let mut ways: Few<Self> = others.map(|turn| Self { guard, turn, target }).collect();
+        ways.sort_by_key(|way| {
+            let (path, test) = &way.turn[0];
+            (remoteness(test), target.starts_with(path), way.changes().count(), Reverse(path.shared_start(target)))
+        });
+        ways
+    }
+
+    fn changes(&self) -> impl Iterator<Item = &'a (KeyPath, Test)> {
+        self.turn.iter().filter(|(path, _)| **path != *self.target)
+    }
+
+    fn need(&self, (path, test): &(KeyPath, Test)) -> Need {
+        Need { path: path.clone(), test: *test, guard: *self.guard }
+    }
+}
+
 impl Judge<'_> {
     /// What opens a guard and those around it. Of equal ways, the one nearest to `target`, which itself stays as it is.
     pub(crate) fn needs(&self, innermost: GuardId, target: &[Key]) -> Needs {
@@ -49,37 +80,35 @@ impl Judge<'_> {
     /// As [`Self::needs`], for any guards, outermost first.
     pub(crate) fn needs_of<'g>(&self, guards: impl IntoIterator<Item = &'g Guard>, target: &[Key]) -> Needs {
         let firm = guards.into_iter().filter(|guard| guard.taint == Taint::NONE);
-        let ways: Vec<Vec<Vec<Need>>> = firm.map(|guard| self.ways_to_turn(guard, target)).collect();
+        let guards: Few<(&Guard, Rc<[Turn]>)> = firm.map(|guard| (guard, self.turns_of(guard.why, 0))).collect();
+        let ways: Few<Few<Way<'_>>> = guards.iter().map(|(guard, turns)| Way::all(guard, turns, target)).collect();
         // A guard with one way goes first, since that change may open another guard too.
-        let mut order: Vec<usize> = (0..ways.len()).collect();
+        let mut order: Few<usize> = (0..ways.len()).collect();
         order.sort_by_key(|&at| ways[at].len());
-        let (mut chosen, mut changed) = (vec![None; ways.len()], FxHashSet::default());
+        let (mut chosen, mut changed): (Few<_>, Few<&KeyPath>) = (smallvec![None; ways.len()], Few::new());
         for at in order {
-            let is_taken = |way: &&Vec<Need>| way.iter().all(|need| changed.contains(&need.path));
+            let is_taken = |way: &&Way<'_>| way.changes().all(|(path, _)| changed.contains(&path));
             chosen[at] = ways[at].iter().find(is_taken).or(ways[at].first());
-            changed.extend(chosen[at].into_iter().flatten().map(|need| &need.path));
+            for (path, _) in chosen[at].into_iter().flat_map(Way::changes) {
+                changed.extend((!changed.contains(&path)).then_some(path));
+            }
         }
         // Setting a key sets the maps around it too.
         let is_implied =
             |path: &KeyPath| changed.iter().any(|other| other.len() > path.len() && other.starts_with(path));
-        let mut seen = FxHashSet::default();
-        let all = chosen.iter().flatten().copied().flatten();
-        let changes = all.filter(|need| !is_implied(&need.path) && seen.insert(&need.path)).cloned().collect();
+        let mut changes: Vec<Need> = Vec::new();
+        for way in chosen.iter().flatten() {
+            for change in way.changes().filter(|(path, _)| !is_implied(path)) {
+                changes.extend(changes.iter().all(|need| need.path != change.0).then(|| way.need(change)));
+            }
+        }
         Needs { changes, unexplained: chosen.iter().filter(|way| way.is_none()).count() }
     }
 
     /// Each set of values that opens one guard, the likeliest first.
     pub(crate) fn ways_to_turn(&self, guard: &Guard, target: &[Key]) -> Vec<Vec<Need>> {
-        let turns = self.turns_of(guard.why, 0);
-        let need = |(path, test): &(KeyPath, Test)| Need { path: path.clone(), test: *test, guard: *guard };
-        let others = turns.iter().filter(|turn| *turn[0].0 != *target);
-        let mut ways: Vec<Vec<Need>> =
-            others.map(|turn| turn.iter().filter(|(path, _)| **path != *target).map(need).collect()).collect();
-        ways.sort_by_key(|way| {
-            let Need { path, test, .. } = &way[0];
-            (remoteness(test), target.starts_with(path), way.len(), Reverse(path.shared_start(target)))
-        });
-        ways
+        let needs = |way: &Way<'_>| way.changes().map(|change| way.need(change)).collect();
+        Way::all(guard, &self.turns_of(guard.why, 0), target).iter().map(needs).collect()
     }
 
     fn turns_of(&self, why: FlowId, depth: usize) -> Rc<[Turn]> {

@@ -11,41 +11,48 @@ use crate::trace::{PathId, Paths, Uses};
 pub struct Wildcards<'a> {
     merged: &'a Merged,
     paths: &'a Paths,
+    /// For each node, whether its path has a wildcard.
+    are_wild: Vec<bool>,
     /// The words that have been looked for in the templates.
     spelled: RefCell<FxHashMap<String, bool>>,
+    /// What each wildcard has been asked to stand for, by the node of that path. All the leaves beneath ask again.
+    answers: RefCell<FxHashMap<(PathId, PathId, bool), bool>>,
 }
 
 impl<'a> Wildcards<'a> {
     pub fn new(merged: &'a Merged, paths: &'a Paths) -> Self {
-        Self { merged, paths, spelled: RefCell::default() }
+        let mut are_wild = vec![false; paths.ids().end as usize];
+        for id in paths.ids().skip(1) {
+            are_wild[id as usize] = paths[id].key.is_none() || are_wild[paths[id].parent as usize];
+        }
+        Self { merged, paths, are_wild, spelled: RefCell::default(), answers: RefCell::default() }
     }
 
     /// Whether the wildcards in the path of `node` could come out as the keys of `path`, which it matches.
     pub fn may_stand_for(&self, node: PathId, path: &[Key]) -> bool {
+        let steps = self.paths.upward(node).zip((1..=path.len()).rev());
         let mut is_vague = true;
-        for (id, length) in self.paths.upward(node).zip((1..=path.len()).rev()) {
-            if self.paths[id].key.is_some() {
-                is_vague = false;
-                continue;
-            }
-            let own = &path[..length];
-            if self.paths.reach(id).is_spelled == Some(true) && !self.is_spelled(own) {
-                return false;
-            }
-            if self.paths.reach(self.paths[id].parent).is_root && !self.has_shape(id, own, is_vague) {
-                return false;
-            }
+        steps.take_while(|(id, _)| self.are_wild[*id as usize]).all(|(id, length)| {
+            is_vague &= self.paths[id].key.is_none();
+            self.paths[id].key.is_some() || self.fits(id, &path[..length], is_vague)
+        })
+    }
+
+    /// Whether one wildcard could be the last key of `path`. It `is_vague` if no key is named beneath it.
+    fn fits(&self, id: PathId, path: &[Key], is_vague: bool) -> bool {
+        let needs_word = self.paths.reach(id).is_spelled == Some(true);
+        let needs_shape = is_vague && self.paths.reach(self.paths[id].parent).is_root;
+        let answer = || (!needs_word || self.is_spelled(path)) && (!needs_shape || self.has_shape(id, path));
+        match (needs_word || needs_shape).then(|| self.paths.find(path)).flatten() {
+            Some(own) => *self.answers.borrow_mut().entry((id, own, needs_shape)).or_insert_with(answer),
+            None => answer(),
         }
-        true
     }
 
     /// Whether a top-level value has the shape that is read through the wildcard `id`. Where nothing beneath it is
     /// named, only the value that is picked now tells that shape.
-    fn has_shape(&self, id: PathId, path: &[Key], is_vague: bool) -> bool {
+    fn has_shape(&self, id: PathId, path: &[Key]) -> bool {
         let (node, Some(value)) = (&self.paths[id], self.merged.all_on.get(path)) else { return true };
-        if !is_vague {
-            return true;
-        }
         if !node.named.is_empty() && !node.uses().any(Uses::DEEP) {
             return value.table().is_some();
         }

@@ -47,11 +47,18 @@ impl Abridged {
     }
 }
 
+/// The lines of a text, each with its line feed. `split_inclusive` finds them a word at a time.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]);
+    ends.map(move |end| &text[std::mem::replace(&mut start, end)..end]).filter(|line| !line.is_empty())
+}
+
 /// The runs of lines that look like comments, each from its first `#` to its last line break.
 fn comments(text: &str) -> Vec<Range<usize>> {
     let (mut runs, mut end) = (Vec::<Range<usize>>::new(), 0);
     let (mut is_in_run, mut block_indent) = (false, None);
-    for whole_line in text.split_inclusive('\n') {
+    for whole_line in lines(text) {
         let (start, line) = (end, whole_line.trim_end_matches('\n').trim_end_matches('\r'));
         end += whole_line.len();
         let code = line.trim_start_matches(' ');
@@ -61,7 +68,8 @@ fn comments(text: &str) -> Vec<Range<usize>> {
             continue;
         }
         // Beyond printable ASCII lie YAML's other line breaks, and characters that it refuses.
-        let is_comment = code.starts_with('#') && code.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+        let is_comment =
+            code.starts_with('#') && code.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
         match runs.last_mut().filter(|_| is_in_run) {
             _ if !is_comment => {}
             Some(run) => run.end = start + line.len(),

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::abridged::lines;
 use super::parse::parse_commented;
 use super::{Data, Node, parse_first};
 use crate::dialect::Dialect;
@@ -37,7 +38,7 @@ pub fn read_values(source: &Arc<Source>, dialect: &Dialect) -> Result<ValuesFile
         return Ok(file);
     }
     let (mut start, mut offset) = (0, 0);
-    for line in text.split_inclusive('\n') {
+    for line in lines(text) {
         let is_separator =
             line.strip_prefix("---").map(str::trim).is_some_and(|rest| rest.is_empty() || rest.starts_with('#'));
         let is_lost = !line.ends_with('\n') && line.len() % 4096 == 0;
@@ -92,7 +93,7 @@ fn read_part(source: &Arc<Source>, range: Range<usize>, file: &mut ValuesFile) -
 }
 
 fn collect_dropped(source: &Arc<Source>, mut range: Range<usize>, reason: &'static str, file: &mut ValuesFile) {
-    loop {
+    while !range.is_empty() {
         let line_start = source.line_range(source.line_of(range.start)).start;
         let indented = source.text[line_start..range.start].trim().is_empty();
         let Ok((Some(tree), stop)) = parse_first(source, if indented { line_start } else { range.start }..range.end)

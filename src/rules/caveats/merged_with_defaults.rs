@@ -16,7 +16,7 @@ fn check(scene: &Scene<'_>) -> Vec<Remark> {
         .filter(|(entry, _)| !entry.is_default_value)
         .flat_map(|(_, leaf)| (1..leaf.path.len()).map(|length| &leaf.path[..length]))
         .collect();
-    let (mut seen, mut remarks) = (FxHashSet::default(), Vec::new());
+    let (merged, mut seen, mut remarks) = (scene.judge.merged, FxHashSet::default(), Vec::new());
     for (entry, leaf) in scene.used().filter(|(_, leaf)| !leaf.value.is_null()) {
         let mut maps = (1..leaf.path.len()).map(|length| &leaf.path[..length]);
         // Beside a changed `image.tag`, the default repository is expected. A map that only repeats defaults
@@ -28,7 +28,9 @@ fn check(scene: &Scene<'_>) -> Vec<Remark> {
         let mut kept = Vec::new();
         // Where the chart reads key by key, it can only do without one that it tests.
         let uses = if is_taken_whole(scene, map) { Uses::DEEP | Uses::TRUTH } else { Uses::TRUTH };
-        surviving(scene, &mut KeyPath(map.to_vec()), uses, &mut kept);
+        if let Some((supplied, result)) = merged.supplied.get(map).zip(merged.values.get(map)) {
+            surviving(scene, &mut KeyPath(map.to_vec()), [&supplied, &result], uses, &mut kept);
+        }
         let Some(first) = kept.first() else { continue };
         let names: Vec<String> = kept.iter().map(|path| KeyPath(path[map.len()..].to_vec()).to_string()).collect();
         let message = format!(
@@ -50,14 +52,18 @@ fn is_taken_whole(scene: &Scene<'_>, map: &[Key]) -> bool {
 }
 
 /// Adds the keys beneath `path` that only the defaults have, and that have one of these `uses`.
-fn surviving(scene: &Scene<'_>, path: &mut KeyPath, uses: Uses, kept: &mut Vec<KeyPath>) {
-    let merged = scene.judge.merged;
-    let (Some(supplied), Some(result)) = (merged.supplied.get(path), merged.values.get(path)) else { return };
+fn surviving(
+    scene: &Scene<'_>,
+    path: &mut KeyPath,
+    [supplied, result]: [&Tree; 2],
+    uses: Uses,
+    kept: &mut Vec<KeyPath>,
+) {
     let Some((supplied, result)) = supplied.table().zip(result.table()) else { return };
     for (name, tree) in result.borrow().iter() {
         path.0.push(Key::Name(name.clone()));
-        if supplied.borrow().contains_key(name) {
-            surviving(scene, path, uses, kept);
+        if let Some(own) = supplied.borrow().get(name) {
+            surviving(scene, path, [own, tree], uses, kept);
         } else if counts(scene, path, tree, uses) {
             kept.push(path.clone());
         }

@@ -1,8 +1,10 @@
 //! What a mismatch rule is given.
 
+use smallvec::SmallVec;
+
 use crate::merge::{Leaf, LeafId, Tree};
 use crate::rendered::{Print, Prints};
-use crate::trace::Uses;
+use crate::trace::{PathId, Uses};
 use crate::verdict::{Entry, Judge, Verdict};
 
 /// One used leaf, with what the rules ask about it.
@@ -15,6 +17,8 @@ pub(super) struct Case<'c> {
     pub uses: Uses,
     /// What the chart has at its path, unless that is null.
     pub default: Option<Tree>,
+    /// For each path at which templates meet it, the trace's last node on the way, and how many keys lie beyond.
+    nearest: SmallVec<[(PathId, usize); 4]>,
 }
 
 impl<'c> Case<'c> {
@@ -23,30 +27,33 @@ impl<'c> Case<'c> {
         let default =
             if leaf.is_default { merged.subchart_default(&leaf.path) } else { merged.defaults.get(&leaf.path) };
         let default = default.filter(|default| !default.is_null() && leaf.list.is_none());
-        Self { judge, prints, id, leaf, uses: judge.uses_of(id), default }
+        let nearest = merged.landings[id].iter().map(|path| judge.trace.paths().last_along(path)).collect();
+        Self { judge, prints, id, leaf, uses: judge.uses_of(id), default, nearest }
     }
 
     pub fn entry(&self, message: impl Into<String>, help: impl Into<String>) -> Entry {
         let paths = self.judge.trace.paths();
-        let site = self.judge.merged.landings[self.id].iter().find_map(|path| paths[paths.find(path)?].used_at);
+        let site = self.nodes(0).find_map(|node| paths[node].used_at);
         let entry = Entry::new(self.id, self.leaf, Verdict::Mismatched, message).help(help);
         entry.see("used here", site.map(|site| self.judge.trace.place(site)))
     }
 
     /// Whether all that comes of the leaf is a line in a record of all the values.
     pub fn is_only_recorded(&self) -> bool {
-        let paths = self.judge.trace.paths();
-        let landings = self.judge.merged.landings[self.id].iter();
-        let mut reaches = landings.filter_map(|path| Some(paths.reach(paths.find(path)?)));
+        let mut reaches = self.nodes(0).map(|node| self.judge.trace.paths().reach(node));
         reaches.clone().any(|reach| reach.is_recorded) && !reaches.any(|reach| reach.is_direct)
     }
 
     /// Each place in the manifests that shows the map or list `height` levels above the leaf, or the leaf itself.
     pub fn prints(&self, height: usize) -> impl Iterator<Item = Print<'_>> {
-        let landings = self.judge.merged.landings[self.id].iter();
-        let nodes =
-            landings.filter_map(move |path| self.judge.trace.paths().find(&path[..path.len().checked_sub(height)?]));
-        nodes.flat_map(|node| self.prints.of(node))
+        self.nodes(height).flat_map(|node| self.prints.of(node))
+    }
+
+    /// The trace's nodes that stand `height` levels above the leaf.
+    fn nodes(&self, height: usize) -> impl Iterator<Item = PathId> + Clone {
+        let paths = self.judge.trace.paths();
+        let above = |node: PathId, levels: usize| (0..levels).fold(node, |node, _| paths[node].parent);
+        self.nearest.iter().filter_map(move |&(node, beyond)| Some(above(node, height.checked_sub(beyond)?)))
     }
 
     /// `text`, which the leaf made, in backticks; or `instead` if a finding may not quote the leaf.

@@ -14,32 +14,27 @@ fn check(case: &Case<'_>) -> Option<Entry> {
     let (merged, paths) = (case.judge.merged, case.judge.trace.paths());
     if !case.leaf.value.items().is_empty() && !case.uses.any(Uses::KIND) {
         let help = "write it as `key: value` lines, with no dashes";
+        let wants_map = case.default.as_ref().and_then(shape_of) == Some("map");
         let first = merged.landings[case.id].iter().filter_map(|path| paths.find(&path.child(Key::Index(0))));
         let is_key = |print: &Print<'_>| {
             let (before, after) = (print.before().trim().trim_end_matches('"'), print.after().trim_start_matches('"'));
-            let wants_map = case.default.as_ref().and_then(shape_of) == Some("map");
             (before.is_empty() && after.starts_with(':'))
                 || (wants_map && (before.trim_end().ends_with("name:") && after.is_empty() || after.starts_with('=')))
         };
         if first.filter_map(|item| case.prints.first_index(item)).any(|print| is_key(&print)) {
             return Some(case.entry("a list where the chart wants a map: its keys come out as 0, 1 and so on", help));
         }
-        let field = case
-            .prints(0)
-            .filter(|print| print.form() == Form::Tree)
-            .find_map(|print| print.field().filter(|field| FLAT_MAPS.contains(field)));
-        let field = field.filter(|_| case.default.as_ref().and_then(shape_of) == Some("map"))?;
+        let mut trees = case.prints(0).filter(|print| wants_map && print.form() == Form::Tree);
+        let field = trees.find_map(|print| print.field().filter(|field| FLAT_MAPS.contains(field)))?;
         return Some(
             case.entry(format!("a list where the chart wants a map: it comes out as a list under `{field}`"), help),
         );
     }
     (1..case.leaf.path.len()).filter(|_| case.leaf.list.is_none() && !case.leaf.is_default).find_map(|height| {
         let subject = case.leaf.path.len() - height;
-        merged.defaults.get(&case.leaf.path[..subject]).filter(Tree::is_list)?;
-        let field = case
-            .prints(height)
-            .filter(|print| print.form() == Form::Tree)
-            .find_map(|print| print.field().filter(|field| LISTS.contains(field)))?;
+        let mut trees = case.prints(height).filter(|print| print.form() == Form::Tree).peekable();
+        trees.peek().and_then(|_| merged.defaults.get(&case.leaf.path[..subject])).filter(Tree::is_list)?;
+        let field = trees.find_map(|print| print.field().filter(|field| LISTS.contains(field)))?;
         let message = format!("a map where the chart wants a list: it comes out as a map under `{field}`");
         let help = match field {
             "env" => "write it as a list, in which each item has a `name` and a `value`",

@@ -70,7 +70,8 @@ pub fn render(place: &Place, data: &Json, tool: Tool<'_>, gaps: Gaps, dialect: &
         let source = Source::new("", place.text(), Origin::File(folder.into()));
         let file = Some(machine.library.add_file(&source));
         for (name, template) in &one.defines {
-            machine.library.define(name, Definition { template: template.clone(), source: Arc::clone(&source), file });
+            let (name, template) = (name.clone(), template.clone());
+            machine.library.define(Definition { name, template, source: Arc::clone(&source), file });
         }
     }
     let dot = machine.given(data, ROOT, false, tool, gaps);

@@ -28,13 +28,15 @@ impl ChartText {
 
     /// Whether a template or a subchart's values have this term, whole.
     pub fn has_term(&self, term: &str) -> bool {
-        self.templates.iter().chain(&self.subchart_values).any(|source| places_of(term, source).next().is_some())
+        let finder = memmem::Finder::new(term);
+        self.templates.iter().chain(&self.subchart_values).any(|source| places_of(&finder, source).next().is_some())
     }
 
     /// Whether the root's own values have it, other than on a line that looks secret.
     pub fn has_own_term(&self, term: &str) -> bool {
+        let finder = memmem::Finder::new(term);
         self.own_values.iter().any(|source| {
-            places_of(term, source).any(|at| !holds_secret(&source.text[source.line_range(source.line_of(at))]))
+            places_of(&finder, source).any(|at| !holds_secret(&source.text[source.line_range(source.line_of(at))]))
         })
     }
 
@@ -46,11 +48,12 @@ impl ChartText {
 }
 
 /// Where a source has a term: all that stands between blanks, quotes, commas and brackets, less a final `:` or `.`.
-fn places_of<'a>(term: &'a str, source: &'a Source) -> impl Iterator<Item = usize> + 'a {
+fn places_of<'a>(finder: &'a memmem::Finder<'_>, source: &'a Source) -> impl Iterator<Item = usize> + 'a {
     let is_between = |c: char| c.is_ascii_whitespace() || "\"'`,()[]{}|".contains(c);
-    let is_term = !(term.is_empty() || term.contains(is_between) || term.ends_with([':', '.']));
+    let term = finder.needle();
+    let is_term = !(matches!(term.last(), None | Some(b':' | b'.')) || term.iter().any(|&it| is_between(it.into())));
     let text = if is_term { source.text.as_str() } else { "" };
-    memmem::find_iter(text.as_bytes(), term).filter(move |&at| {
+    finder.find_iter(text.as_bytes()).filter(move |&at| {
         let after = text[at + term.len()..].trim_start_matches([':', '.']);
         text[..at].chars().next_back().is_none_or(is_between) && after.chars().next().is_none_or(is_between)
     })

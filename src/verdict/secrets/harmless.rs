@@ -34,7 +34,9 @@ const SHORT_WORD: usize = 4;
 
 /// A name in lower case, with only its letters and digits.
 pub fn folded(name: &str) -> String {
-    name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
+    let mut name = name.to_ascii_lowercase();
+    name.retain(|c| c.is_ascii_alphanumeric());
+    name
 }
 
 /// The runs of letters and digits in a text.
@@ -75,10 +77,10 @@ pub fn names_a_reference(name: &str) -> bool {
 /// An image's digest or a commit, which only looks generated.
 pub fn is_digest(path: &[Key], text: &str) -> bool {
     let (name, hash) = text.rsplit_once([':', '-']).unwrap_or(("", text));
-    let is_field = ["image", "tag", "digest", "sha", "revision"].iter().any(|ending| field(path).ends_with(ending));
-    (is_field || name.ends_with("sha256"))
-        && matches!(hash.len(), 7..=12 | 40 | 64)
+    let is_field = || ["image", "tag", "digest", "sha", "revision"].iter().any(|ending| field(path).ends_with(ending));
+    matches!(hash.len(), 7..=12 | 40 | 64)
         && hash.bytes().all(|byte| byte.is_ascii_hexdigit())
+        && (is_field() || name.ends_with("sha256"))
         && (name.is_empty() || is_name(&name.replace('@', "/")))
 }
 

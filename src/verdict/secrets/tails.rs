@@ -35,8 +35,8 @@ impl Tails<'_> {
             self.entries.iter().filter(|it| it.suggestion.is_some()).map(|it| it.leaf).collect();
         for id in 0..self.secrets.scalars.len() {
             let leaf = &self.merged.leaves[id];
-            let pair = leaf.path.last().and_then(Key::name).filter(|name| leaf.value.is_null() && holds_secret(name));
-            if let Some((name, _)) = pair.and_then(|name| name.split_once(':')) {
+            let pair = leaf.path.last().and_then(Key::name).filter(|_| leaf.value.is_null());
+            if let Some((name, _)) = pair.and_then(|name| name.split_once(':').filter(|_| holds_secret(name))) {
                 let (depth, shown) = (leaf.path.len() - 1, format!("{name}:{MASK}"));
                 self.hide_key(id, depth, &shown, JOINED, "put a space after the colon");
             } else if let Some(depth) = self.tail_depth(id).filter(|_| !advised.contains(&id) && !is_meant(leaf)) {

@@ -1,8 +1,9 @@
 //! Walks the tree of paths that the chart reads, paying for each edit to the written path.
 
-use std::cell::Cell;
+use std::cell::{Cell, LazyCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::names::{differ_in_meaning, likeness, loose_hash, loosely};
 use super::{Candidate, Mistake, Suggestion};
@@ -39,7 +40,7 @@ const MOST_COMPARISONS: usize = 1_000_000;
 
 pub struct Suggester {
     /// The nodes of a loosely spelled name that lie a few levels beneath a node.
-    beneath: FxHashMap<(PathId, u64), Vec<PathId>>,
+    beneath: FxHashMap<(PathId, u64), SmallVec<[PathId; 4]>>,
     /// Each subchart's node, with its chart's real name.
     subcharts: FxHashMap<PathId, String>,
     aliases: FxHashMap<(PathId, u64), Vec<PathId>>,
@@ -94,12 +95,14 @@ struct Search<'s> {
 impl Suggester {
     pub fn new(evidence: &Evidence<'_>) -> Self {
         let paths = evidence.paths;
-        let mut beneath: FxHashMap<(PathId, u64), Vec<PathId>> = FxHashMap::default();
-        for id in paths.ids().filter(|&id| evidence.is_node_read(id)) {
-            let Some(name) = paths[id].key.as_ref().and_then(Key::name) else { continue };
+        let read = paths.ids().filter(|&id| evidence.is_node_read(id));
+        let mut beneath = FxHashMap::<_, SmallVec<_>>::default();
+        beneath.reserve(2 * read.clone().count());
+        for id in read {
+            let Some(name) = paths[id].key.as_ref().and_then(Key::name).map(loose_hash) else { continue };
             let named =
                 paths.upward(id).take(MOST_SKIPPED + 1).take_while(|&id| matches!(paths[id].key, Some(Key::Name(_))));
-            named.for_each(|step| beneath.entry((paths[step].parent, loose_hash(name))).or_default().push(id));
+            named.for_each(|step| beneath.entry((paths[step].parent, name)).or_default().push(id));
         }
         let parts = evidence.merged.root.all();
         let subcharts: FxHashMap<PathId, String> =
@@ -223,8 +226,9 @@ impl Search<'_> {
         {
             self.enter(state.pay(ALIAS, Mistake::Alias), id, end);
         }
+        let loose_name = LazyCell::new(|| loosely(&name));
         let is_part_of = |(&id, chart): (&PathId, &String)| {
-            let is_near = paths[id].parent == state.node && name.len() >= 4 && loosely(chart).contains(&loosely(&name));
+            let is_near = paths[id].parent == state.node && name.len() >= 4 && loosely(chart).contains(&*loose_name);
             is_near.then_some(id)
         };
         if state.cost == 0 && end < self.tokens.len() && index.subcharts.len() <= MOST_SUBCHARTS_COMPARED {

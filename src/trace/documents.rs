@@ -1,0 +1,38 @@
+//! The YAML that templates have read back. A helper that merges labels reads the same few lines for each object.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::source::{Origin, Source};
+use crate::yaml::{self, Node};
+
+/// The bytes of all the texts that are kept.
+const MOST_BYTES: usize = 256 << 10;
+
+/// An empty text has no node.
+type Parsed = Result<Option<Rc<Node>>, String>;
+
+#[derive(Default)]
+pub struct Documents {
+    known: FxHashMap<String, Parsed>,
+    bytes: usize,
+}
+
+impl Documents {
+    /// The first document of a text.
+    pub fn parse(&mut self, text: String) -> Parsed {
+        if let Some(known) = self.known.get(&text) {
+            return known.clone();
+        }
+        let source = Source::new("", text, Origin::Stream);
+        let parsed = yaml::parse_first(&source, 0..source.text.len());
+        let parsed = parsed.map(|(node, _)| node.map(Rc::new)).map_err(|error| error.message);
+        // An alias makes a short text stand for any number of nodes.
+        if self.bytes + source.text.len() <= MOST_BYTES && !source.text.contains('&') {
+            self.bytes += source.text.len();
+            self.known.insert(source.text.clone(), parsed.clone());
+        }
+        parsed
+    }
+}
