@@ -46,12 +46,12 @@ impl Defaults {
                     outer
                 };
                 if found.table().is_some() {
-                    merging
-                        .tables(&imports, &to.rsplit('.').filter(|key| !key.is_empty()).fold(found.deep_copy(), nest));
+                    let nested = to.rsplit('.').filter(|key| !key.is_empty()).fold(found, nest);
+                    merging.fill(&imports, &nested, Taking::Copied);
                 }
             }
         }
-        merging.tables(&folded, &imports);
+        merging.fill(&folded, &imports, Taking::Shared);
         this.values = folded;
         this
     }
@@ -71,6 +71,25 @@ struct Coalescer<'a> {
     keep_nulls: bool,
 }
 
+/// How a weaker value gets into a map that lacks it.
+#[derive(Clone, Copy, PartialEq)]
+enum Taking {
+    Shared,
+    Copied,
+    /// As a copy, in which each null counts as absent.
+    WithoutNulls,
+}
+
+impl Taking {
+    fn take(self, tree: &Tree) -> Tree {
+        let taken = if self == Self::Shared { tree.clone() } else { tree.deep_copy() };
+        if self == Self::WithoutNulls {
+            remove_nulls(&taken);
+        }
+        taken
+    }
+}
+
 impl Coalescer<'_> {
     fn chart(self, chart: &Defaults, values: &Tree) {
         let Some(table) = values.table() else { return };
@@ -87,42 +106,37 @@ impl Coalescer<'_> {
     }
 
     fn own_defaults(self, chart: &Defaults, table: &Table) {
-        let defaults = chart.values.table().map(|table| table.borrow().clone()).unwrap_or_default();
+        let Some(defaults) = chart.values.table() else { return };
         let subcharts: rustc_hash::FxHashSet<&Str> = chart.children.iter().map(|child| &child.key).collect();
         let cleans = self.dialect.drops_null_defaults() && !self.keep_nulls;
-        for (key, default) in defaults {
-            let given = table.borrow().get(&key).cloned();
-            // A map of plain values that only fills another in is neither changed nor shared, and needs no copy.
-            let is_flat =
-                |table: &Table| table.borrow().values().all(|child| child.table().is_none() && !child.is_null());
-            let default =
-                if given.is_some() && default.table().is_none_or(is_flat) { default } else { default.deep_copy() };
-            let for_subchart = given.is_some() && subcharts.contains(&key);
-            if cleans && !for_subchart {
-                remove_nulls(&default);
-            }
+        for (key, default) in defaults.borrow().iter() {
+            let given = table.borrow().get(key).cloned();
+            let for_subchart = given.is_some() && subcharts.contains(key);
+            let taking = if cleans && !for_subchart { Taking::WithoutNulls } else { Taking::Copied };
             match given {
-                Some(given) if given.is_null() && !self.keep_nulls => drop(table.borrow_mut().remove(&key)),
-                Some(given) => Self { keep_nulls: self.keep_nulls || for_subchart, ..self }.tables(&given, &default),
+                Some(given) if given.is_null() && !self.keep_nulls => drop(table.borrow_mut().remove(key)),
+                Some(given) => {
+                    Self { keep_nulls: self.keep_nulls || for_subchart, ..self }.fill(&given, default, taking)
+                }
                 None if cleans && default.is_null() => {}
-                None => drop(table.borrow_mut().insert(key, default)),
+                None => drop(table.borrow_mut().insert(key.clone(), taking.take(default))),
             }
         }
     }
 
     /// Fills the map `strong` in from the map `weak`.
-    fn tables(self, strong: &Tree, weak: &Tree) {
+    fn fill(self, strong: &Tree, weak: &Tree, taking: Taking) {
         let (Some(strong), Some(weak)) = (strong.table(), weak.table()) else { return };
         if Rc::ptr_eq(strong, weak) {
             return;
         }
-        for (key, default) in weak.borrow().iter() {
-            let given = strong.borrow().get(key).cloned();
+        let mut strong = strong.borrow_mut();
+        for (key, default) in weak.borrow().iter().filter(|(_, it)| taking != Taking::WithoutNulls || !it.is_null()) {
             let deletes = !(self.keep_nulls || default.is_null() && self.dialect.keeps_null_over_null());
-            match given {
-                Some(given) if given.is_null() && deletes => drop(strong.borrow_mut().remove(key)),
-                Some(given) => self.tables(&given, default),
-                None => drop(strong.borrow_mut().insert(key.clone(), default.clone())),
+            match strong.get(key) {
+                Some(given) if given.is_null() && deletes => drop(strong.remove(key)),
+                Some(given) => self.fill(given, default, taking),
+                None => drop(strong.insert(key.clone(), taking.take(default))),
             }
         }
     }
@@ -141,7 +155,7 @@ impl Coalescer<'_> {
             let mut copy = value.clone();
             if let Shape::Map(entries) = &value.shape {
                 copy.shape = Shape::Map(Rc::new(RefCell::new(entries.borrow().clone())));
-                existing.inspect(|existing| Self { keep_nulls: true, ..self }.tables(&copy, existing));
+                existing.inspect(|existing| Self { keep_nulls: true, ..self }.fill(&copy, existing, Taking::Shared));
             }
             own.borrow_mut().insert(key.clone(), copy);
         }

@@ -39,8 +39,12 @@ impl<'a> Lexer<'a> {
         &self.text[self.at..]
     }
 
+    fn bytes(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.at..]
+    }
+
     fn skip_space(&mut self) {
-        self.at += self.rest().bytes().take_while(|b| matches!(b, b' ' | b'\t' | b'\r' | b'\n')).count();
+        self.at += self.bytes().iter().take_while(|b| matches!(b, b' ' | b'\t' | b'\r' | b'\n')).count();
     }
 
     /// The text up to the next action, and whether there is one. The lexer is then inside it.
@@ -68,20 +72,26 @@ impl<'a> Lexer<'a> {
 
     /// Whether a field follows with no space between.
     pub fn at_field(&self) -> bool {
-        self.rest().strip_prefix('.').is_some_and(|rest| rest.starts_with(|c: char| c.is_alphabetic() || c == '_'))
+        self.bytes().first() == Some(&b'.') && self.starts_name(self.at + 1)
+    }
+
+    fn starts_name(&self, at: usize) -> bool {
+        self.text[at..].starts_with(|c: char| c.is_alphabetic() || c == '_')
     }
 
     fn word(&mut self) {
-        self.at += self.rest().bytes().take_while(u8::is_ascii_alphabetic).count();
-        let rest = self.rest();
-        self.at += rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
+        self.at += self.bytes().iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
+        if self.bytes().first().is_some_and(|byte| !byte.is_ascii()) {
+            let rest = self.rest();
+            self.at += rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
+        }
     }
 
     pub fn next(&mut self) -> Lexed<(Token, Range<usize>)> {
         let before = self.at;
         self.skip_space();
         let start = self.at;
-        let (token, length) = match self.rest().as_bytes() {
+        let (token, length) = match self.bytes() {
             [] => return Err("unclosed action"),
             [b'-', b'}', b'}', ..] if start > before => {
                 self.at += 3;
@@ -104,13 +114,13 @@ impl<'a> Lexer<'a> {
             [b'.', ..] if self.at_field() => (Token::Field, 1),
             [b'.', ..] => (Token::Dot, 1),
             [b'$', ..] => (Token::Variable, 1),
-            _ if self.rest().starts_with(|c: char| c.is_alphabetic() || c == '_') => (Token::Word, 0),
+            _ if self.starts_name(start) => (Token::Word, 0),
             _ => return Err("unexpected character in action"),
         };
         self.at += length;
         if matches!(token, Token::Field | Token::Variable | Token::Word) {
             self.word();
-            if self.rest().starts_with('-') {
+            if self.bytes().first() == Some(&b'-') {
                 return Err("bad character '-' in a name");
             }
         }

@@ -98,6 +98,9 @@ impl Machine<'_> {
     ) -> Value {
         let mut arguments = SmallVec::<[Value; 4]>::new();
         if terms.len() <= 8 || self.pay(terms.len()) {
+            if terms.len() > 4 {
+                arguments.reserve_exact(terms.len() + 1);
+            }
             for term in terms {
                 arguments.push(self.operand(frame, term, dot));
             }

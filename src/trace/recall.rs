@@ -19,7 +19,7 @@ const MOST_MEMBERS: usize = 12;
 const COSTLY_STEPS: u64 = 2_000;
 /// The words in one fingerprint.
 const LONGEST_PRINT: usize = 400;
-const USUAL_PRINT: usize = 32;
+const USUAL_PRINT: usize = 48;
 
 struct Fingerprint {
     words: Vec<u64>,

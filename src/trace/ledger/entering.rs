@@ -1,6 +1,6 @@
 //! Enters the uses in a flow into the tree of paths, once it has reached the output, a branch or a failure.
 
-use super::{Cause, Flow, FlowId, GuardId, Holds, LIVE, Ledger};
+use super::{Cause, Flow, FlowId, FlowNode, GuardId, Holds, LIVE, Ledger};
 use crate::trace::paths::{Dormant, NO_PATH, PathId, Site, Uses};
 
 /// Dormant uses kept for one path.
@@ -32,6 +32,26 @@ pub(super) struct Mode {
 impl Mode {
     fn bit(self) -> u64 {
         1 << (u8::from(self.truth) + 2 * u8::from(self.hashed) + 4 * u8::from(self.swept) + 8 * self.sink as u8)
+    }
+}
+
+impl FlowNode {
+    /// Whether entering it in this mode can mark anything new. From now on it cannot.
+    fn is_first_entry(&mut self, mode: Mode, is_in_notes: bool) -> bool {
+        if !self.holds.contains(Holds::USES) || (mode.guard != LIVE && self.rank <= mode.rank) {
+            return false;
+        }
+        if self.entered != 0 || mode.guard == LIVE {
+            let bit = if is_in_notes { mode.bit() << 32 } else { mode.bit() };
+            if self.entered & if self.holds.contains(Holds::SWEPT) { bit } else { bit | 1 } != 0 {
+                return false;
+            }
+            self.entered |= if mode.guard == LIVE { bit } else { 0 };
+        }
+        if mode.guard != LIVE && (!(mode.hashed || mode.truth) || matches!(self.flow, Flow::Both(..))) {
+            self.rank = mode.rank;
+        }
+        true
     }
 }
 
@@ -98,36 +118,21 @@ impl Ledger {
         let (mut id, mut steps) = (flow, 0);
         loop {
             steps += 1;
-            if !mode.swept && !self.has_swept(id) {
+            let is_idle = mode.swept && mode.sink != Sink::Output && !self.counts_sweeps(mode.guard);
+            let node = &mut self.flows[id as usize];
+            if !mode.swept && !node.holds.contains(Holds::SWEPT) {
                 mode.sink = Sink::Decision;
             }
-            let is_idle = mode.swept && mode.sink != Sink::Output && !self.counts_sweeps(mode.guard);
-            let inner = match !is_idle && self.is_first_entry(id, mode) {
-                true => self.enter_one(self.flows[id as usize].flow, mode),
+            let inner = match !is_idle && node.is_first_entry(mode, self.notes.are_running) {
+                true => {
+                    let flow = node.flow;
+                    self.enter_one(flow, mode)
+                }
                 false => None,
             };
             let Some(next) = inner.or_else(|| self.pending.pop()) else { return steps };
             (id, mode) = next;
         }
-    }
-
-    /// Whether entering a flow in this mode can mark anything new. From now on it cannot.
-    fn is_first_entry(&mut self, id: FlowId, mode: Mode) -> bool {
-        let node = &mut self.flows[id as usize];
-        if !node.holds.contains(Holds::USES) || (mode.guard != LIVE && node.rank <= mode.rank) {
-            return false;
-        }
-        if node.entered != 0 || mode.guard == LIVE {
-            let bit = if self.notes.are_running { mode.bit() << 32 } else { mode.bit() };
-            if node.entered & if node.holds.contains(Holds::SWEPT) { bit } else { bit | 1 } != 0 {
-                return false;
-            }
-            node.entered |= if mode.guard == LIVE { bit } else { 0 };
-        }
-        if mode.guard != LIVE && (!(mode.hashed || mode.truth) || matches!(node.flow, Flow::Both(..))) {
-            node.rank = mode.rank;
-        }
-        true
     }
 
     /// Gives the flow inside it that comes next.
