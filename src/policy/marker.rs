@@ -7,7 +7,7 @@ use memchr::memmem::Finder;
 use crate::source::{Origin, Place};
 
 const MARKER: &str = "values-why: ignore";
-/// The bytes of two lines that are not searched again for each key on them.
+/// Most keys are cleared by a search of their line and the one above. Longer lines may each hold many keys.
 const LONG_LINES: usize = 1_024;
 
 /// Whether the marker is in a comment after a key, or alone on the line above it, and takes in this rule.

@@ -100,18 +100,19 @@ impl<'t> Print<'t> {
 
     /// The lines that it is nested under, innermost first, starting with its own if that has a key.
     fn outer_lines(&self) -> impl Iterator<Item = &'t str> {
-        let start = |line: &str| line.len() - line.trim_start_matches([' ', '-']).len();
+        let start = |line: &str| line.bytes().take_while(|byte| matches!(byte, b' ' | b'-')).count();
         // The lines of a `- |` block may start beneath its bar.
         let column = move |line: &str| {
-            start(line)
-                - usize::from(line[..start(line)].ends_with("- ") && line[start(line)..].starts_with(['|', '>']))
+            let (dashes, rest) = line.split_at(start(line));
+            dashes.len() - usize::from(dashes.ends_with("- ") && rest.starts_with(['|', '>']))
         };
         let own = self.before();
         let mut depth = start(own) + if own.trim().is_empty() && self.text().starts_with("- ") { 2 } else { 0 };
-        let earlier = self.output[..self.span.start as usize - own.len()].lines().rev().take(MOST_LINES_BACK);
-        let mut earlier = earlier.filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
+        let mut earlier = self.output[..self.span.start as usize - own.len()].lines().rev().take(MOST_LINES_BACK);
+        let is_code = |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
         let outer = std::iter::from_fn(move || {
-            let line = if depth > 0 { earlier.find(|line| column(line) < depth)? } else { return None };
+            let line =
+                if depth > 0 { earlier.find(|line| column(line) < depth && is_code(line))? } else { return None };
             depth = column(line);
             Some(line)
         });

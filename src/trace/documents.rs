@@ -36,3 +36,20 @@ impl Documents {
         parsed
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_short_texts_with_no_anchor_are_read_once() {
+        let mut documents = Documents::default();
+        let mut is_shared = |text: &str| {
+            let [first, second] = [(); 2].map(|()| documents.parse(text.into()).unwrap().unwrap());
+            assert_eq!(first.to_json(), second.to_json());
+            Rc::ptr_eq(&first, &second)
+        };
+        assert!(is_shared("a: 1") && is_shared("a: 2"));
+        assert!(!is_shared("a: &x 1\nb: *x") && !is_shared(&"a".repeat(MOST_BYTES)));
+    }
+}

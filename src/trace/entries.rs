@@ -140,7 +140,10 @@ mod tests {
 
     #[test]
     fn they_behave_as_a_sorted_map() {
-        let keys = ["b", "", "a\0", "a", "é", "abcdefgh", "abcdefghi", "abcdefg", "abcdefgh0", "a", "abcdefghi", "Z"];
+        let keys = [
+            "b", "", "a\0", "a", "é", "abcdefgh", "abcdefghi", "abcdefg", "abcdefgh0", "a", "abcdefghi", "Z", "abce",
+            "abcd", "abcde", "abcd\0", "abc", "abcdez",
+        ];
         let pairs = || keys.iter().enumerate().map(|(at, key)| (Str::from(*key), Value::from(at.to_string().as_str())));
         let listed = |entries: &Entries| -> Vec<(String, String)> {
             entries.iter().map(|(key, value)| (key.to_string(), value.as_str().unwrap().into())).collect()

@@ -25,9 +25,9 @@ const MOST_WEIGHED: usize = 24;
 
 /// What has been worked out of the values that decide, since many leaves lie behind one.
 #[derive(Default)]
-pub(super) struct Settings(RefCell<FxHashMap<KeyPath, Rc<Setting>>>);
+pub(super) struct Deciders(RefCell<FxHashMap<KeyPath, Rc<Decider>>>);
 
-struct Setting {
+struct Decider {
     /// Where it is set, unless it is a map.
     place: Option<Place>,
     description: OnceCell<String>,
@@ -113,7 +113,7 @@ impl Judge<'_> {
         for other in needs.changes.iter().skip(1) {
             entry = entry.see("also tested here", Some(self.trace.place(other.test.site)));
         }
-        entry = entry.see("set here", because.as_ref().and_then(|path| self.setting(path).place.clone()));
+        entry = entry.see("set here", because.as_ref().and_then(|path| self.known_of(path).place.clone()));
         let is_own_switch = |switch: &&KeyPath| {
             let is_beside = leaf.path.len() > 1
                 && switch.last() == leaf.path.last()
@@ -140,14 +140,14 @@ impl Judge<'_> {
     fn is_changed(&self, path: &KeyPath) -> bool {
         let json = |values: &Tree| values.get(path).map(|tree| tree.to_json());
         let differs = || json(&self.merged.supplied).is_some_and(|own| Some(own) != json(&self.merged.defaults));
-        *self.setting(path).is_changed.get_or_init(differs)
+        *self.known_of(path).is_changed.get_or_init(differs)
     }
 
-    fn setting(&self, path: &KeyPath) -> Rc<Setting> {
-        let mut known = self.settings.0.borrow_mut();
+    fn known_of(&self, path: &KeyPath) -> Rc<Decider> {
+        let mut known = self.deciders.0.borrow_mut();
         known.get(path).cloned().unwrap_or_else(|| {
             let place = self.merged.values.get(path).filter(|tree| tree.table().is_none()).map(|tree| tree.place);
-            let new = Setting { place, description: OnceCell::new(), is_changed: OnceCell::new() };
+            let new = Decider { place, description: OnceCell::new(), is_changed: OnceCell::new() };
             Rc::clone(known.entry(path.clone()).or_insert(Rc::new(new)))
         })
     }
@@ -216,7 +216,7 @@ impl Judge<'_> {
             });
             format!("{path} is {}{}", self.describe_value(path), origin.unwrap_or_default())
         };
-        self.setting(path).description.get_or_init(describe).clone()
+        self.known_of(path).description.get_or_init(describe).clone()
     }
 
     pub fn explain_guard(&self, guard: &Guard, because: Option<&KeyPath>) -> String {

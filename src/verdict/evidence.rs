@@ -25,6 +25,8 @@ pub struct Evidence<'a> {
     wildcards: Wildcards<'a>,
     /// The levels that have been listed, since many findings may share one.
     lists: RefCell<FxHashMap<KeyPath, Vec<String>>>,
+    /// What has been said of each unread key, for the other leaves beneath it.
+    descriptions: RefCell<FxHashMap<(KeyPath, bool), String>>,
 }
 
 impl<'a> Evidence<'a> {
@@ -50,6 +52,7 @@ impl<'a> Evidence<'a> {
             read_within,
             wildcards: Wildcards::new(merged, paths),
             lists: RefCell::default(),
+            descriptions: RefCell::default(),
         }
     }
 
@@ -170,13 +173,25 @@ impl<'a> Evidence<'a> {
 
     /// What to tell someone whose key, at `level` of `written`, is like none that the chart has there.
     pub fn describe_level(&self, written: &KeyPath, level: usize) -> String {
-        let (name, parent) = (written.get(level).and_then(Key::name).unwrap_or_default(), written.prefix(level));
-        let listed = self.list_level(written, level);
-        let lists = self.lists.borrow();
-        let mut known = lists[&parent].iter().take(MOST_RANKED);
-        match known.find(|key| *key != name && is_typo(name, key)).filter(|_| level + 1 < written.len()) {
-            Some(key) => format!("the chart has {}, but reads no such key beneath it", parent.child(key.as_str())),
-            None => format!("no key is close to it; {listed}"),
+        let is_parent = level + 1 < written.len();
+        let describe = || {
+            let (name, parent) = (written.get(level).and_then(Key::name).unwrap_or_default(), written.prefix(level));
+            let listed = self.list_level(written, level);
+            let lists = self.lists.borrow();
+            let mut known = lists[&parent].iter().take(if is_parent { MOST_RANKED } else { 0 });
+            match known.find(|key| *key != name && is_typo(name, key)) {
+                Some(key) => format!("the chart has {}, but reads no such key beneath it", parent.child(key.as_str())),
+                None => format!("no key is close to it; {listed}"),
+            }
+        };
+        match written.get(..=level) {
+            Some(key) => self
+                .descriptions
+                .borrow_mut()
+                .entry((KeyPath(key.to_vec()), is_parent))
+                .or_insert_with(describe)
+                .clone(),
+            None => describe(),
         }
     }
 

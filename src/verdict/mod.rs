@@ -26,7 +26,7 @@ pub use self::secrets::{MASK, Secrets};
 pub(crate) use self::settings::{EXAMPLE, Literal};
 pub use self::suggest::{Mistake, Suggester, Suggestion, same_type};
 
-use self::cause::Settings;
+use self::cause::Deciders;
 use self::cite::{Checks, Prints};
 use self::needs::Turns;
 pub(crate) use self::schema::Schemas;
@@ -51,7 +51,7 @@ pub struct Judge<'a> {
     turns: Turns,
     prints: OnceCell<Prints>,
     checks: Checks,
-    settings: Settings,
+    deciders: Deciders,
 }
 
 impl<'a> Judge<'a> {
@@ -76,7 +76,7 @@ impl<'a> Judge<'a> {
             turns: Turns::default(),
             prints: OnceCell::new(),
             checks: Checks::default(),
-            settings: Settings::default(),
+            deciders: Deciders::default(),
         }
     }
 
@@ -106,7 +106,7 @@ impl<'a> Judge<'a> {
             }
         }
         // What was said of a value before may show one that has just become secret.
-        self.settings = Settings::default();
+        self.deciders = Deciders::default();
         listed
     }
 

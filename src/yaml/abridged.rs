@@ -47,7 +47,7 @@ impl Abridged {
     }
 }
 
-/// The lines of a text, each with its line feed. `split_inclusive` finds them a word at a time.
+/// The lines of a text, each with its line feed. It is quicker than `split_inclusive`.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
     let mut start = 0;
     let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]);
@@ -68,8 +68,9 @@ fn comments(text: &str) -> Vec<Range<usize>> {
             continue;
         }
         // Beyond printable ASCII lie YAML's other line breaks, and characters that it refuses.
-        let is_comment =
-            code.starts_with('#') && code.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+        let is_printable = |byte: u8| matches!(byte, b' '..=b'~');
+        // With no early end, many bytes are compared at once.
+        let is_comment = code.starts_with('#') && code.bytes().fold(true, |all, byte| all & is_printable(byte));
         match runs.last_mut().filter(|_| is_in_run) {
             _ if !is_comment => {}
             Some(run) => run.end = start + line.len(),

@@ -4,10 +4,9 @@ use memchr::memmem;
 
 /// Whether `kind: KIND` stands in a text of YAML or JSON.
 pub(crate) fn writes_kind(text: &str, kind: &str) -> bool {
-    text.len() >= "kind:".len() + kind.len()
-        && memmem::find_iter(text.as_bytes(), kind).any(|at| {
-            let key = text[..at].trim_end_matches([' ', '"', '\'']).strip_suffix(':');
-            key.is_some_and(|key| key.trim_end_matches([' ', '"', '\'']).ends_with("kind"))
-                && !text[at + kind.len()..].starts_with(char::is_alphanumeric)
-        })
+    memmem::find_iter(text.as_bytes(), kind).any(|at| {
+        let key = text[..at].trim_end_matches([' ', '"', '\'']).strip_suffix(':');
+        key.is_some_and(|key| key.trim_end_matches([' ', '"', '\'']).ends_with("kind"))
+            && !text[at + kind.len()..].starts_with(char::is_alphanumeric)
+    })
 }
