@@ -130,13 +130,14 @@ impl Coalescer<'_> {
         if Rc::ptr_eq(strong, weak) {
             return;
         }
-        let mut strong = strong.borrow_mut();
         for (key, default) in weak.borrow().iter().filter(|(_, it)| taking != Taking::WithoutNulls || !it.is_null()) {
             let deletes = !(self.keep_nulls || default.is_null() && self.dialect.keeps_null_over_null());
-            match strong.get(key) {
-                Some(given) if given.is_null() && deletes => drop(strong.remove(key)),
-                Some(given) => self.fill(given, default, taking),
-                None => drop(strong.insert(key.clone(), taking.take(default))),
+            // No borrow may last: a subchart named `global` makes one map stand at two depths.
+            let given = strong.borrow().get(key).cloned();
+            match given {
+                Some(given) if given.is_null() && deletes => drop(strong.borrow_mut().remove(key)),
+                Some(given) => self.fill(&given, default, taking),
+                None => drop(strong.borrow_mut().insert(key.clone(), taking.take(default))),
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Files and flags that pass a limit are refused.
 
 use super::{METADATA, chart};
+use crate::support::reports::entry;
 use crate::support::{Sandbox, stderr};
 
 fn assert_refused(sandbox: &Sandbox, arguments: &[&str], reason: &str) {
@@ -62,4 +63,19 @@ fn a_link_that_makes_a_loop() {
     let sandbox = chart("", "");
     std::os::unix::fs::symlink("..", sandbox.path("app/templates/up")).unwrap();
     assert_refused(&sandbox, &["app"], "makes a loop");
+}
+
+#[test]
+fn a_nested_subchart_named_global_is_merged() {
+    let sandbox = chart("", "");
+    for (folder, name, dependencies) in [
+        ("app", "app", "[{name: x, version: 1.0.0}]"),
+        ("app/charts/x", "x", "[{name: global, version: 1.0.0}]"),
+        ("app/charts/x/charts/global", "global", "[]"),
+    ] {
+        let metadata = format!("apiVersion: v2\nname: {name}\nversion: 1.0.0\ndependencies: {dependencies}\n");
+        sandbox.write(format!("{folder}/Chart.yaml"), metadata);
+    }
+    let report = sandbox.report(&["app", "--set", "stray=1"]);
+    assert_eq!(entry(&report, "stray")["verdict"], "ignored");
 }
