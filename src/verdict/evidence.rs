@@ -26,7 +26,7 @@ pub struct Evidence<'a> {
     /// The levels that have been listed, since many findings may share one.
     lists: RefCell<FxHashMap<KeyPath, Vec<String>>>,
     /// What has been said of each unread key, for the other leaves beneath it.
-    descriptions: RefCell<FxHashMap<(KeyPath, bool), String>>,
+    descriptions: RefCell<FxHashMap<(KeyPath, usize, bool), String>>,
 }
 
 impl<'a> Evidence<'a> {
@@ -184,15 +184,8 @@ impl<'a> Evidence<'a> {
                 None => format!("no key is close to it; {listed}"),
             }
         };
-        match written.get(..=level) {
-            Some(key) => self
-                .descriptions
-                .borrow_mut()
-                .entry((KeyPath(key.to_vec()), is_parent))
-                .or_insert_with(describe)
-                .clone(),
-            None => describe(),
-        }
+        let key = (written.prefix(level + 1), level, is_parent);
+        self.descriptions.borrow_mut().entry(key).or_insert_with(describe).clone()
     }
 
     /// The keys that the chart reads in place of that one. Of a long list, those most like it.

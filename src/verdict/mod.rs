@@ -35,7 +35,7 @@ use crate::escape;
 use crate::merge::{Leaf, LeafId, Merged};
 use crate::path::{Key, KeyPath};
 use crate::release::Release;
-use crate::trace::{Cause, Dormant, Trace, Uses};
+use crate::trace::{Cause, Dormant, Trace};
 
 /// Everything that a verdict rests on.
 pub struct Judge<'a> {
@@ -202,11 +202,6 @@ impl<'a> Judge<'a> {
             json if json.to_string().len() > 40 => "set".into(),
             json => json.to_string(),
         }
-    }
-
-    pub(crate) fn uses_of(&self, id: LeafId) -> Uses {
-        let nodes = self.merged.landings[id].iter().filter_map(|path| self.trace.paths().find(path));
-        nodes.fold(Uses::NONE, |uses, node| uses | self.trace.paths()[node].live)
     }
 }
 

@@ -28,7 +28,8 @@ impl<'c> Case<'c> {
             if leaf.is_default { merged.subchart_default(&leaf.path) } else { merged.defaults.get(&leaf.path) };
         let default = default.filter(|default| !default.is_null() && leaf.list.is_none());
         let nearest = merged.landings[id].iter().map(|path| judge.trace.paths().last_along(path)).collect();
-        Self { judge, prints, id, leaf, uses: judge.uses_of(id), default, nearest }
+        let case = Self { judge, prints, id, leaf, uses: Uses::NONE, default, nearest };
+        Self { uses: case.nodes(0).map(|node| judge.trace.paths()[node].live).collect(), ..case }
     }
 
     pub fn entry(&self, message: impl Into<String>, help: impl Into<String>) -> Entry {
