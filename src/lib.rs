@@ -48,6 +48,7 @@ mod crds;
 mod examine;
 mod outcome;
 mod plural;
+mod readers;
 mod rendered;
 mod renderer;
 mod review;

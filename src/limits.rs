@@ -86,3 +86,6 @@ pub(crate) const REWRITE_TRIALS: usize = 32;
 pub(crate) const WHY_TRACES: usize = 300;
 /// The stack of a thread that analyses releases, which the depth limits above fit in.
 pub const STACK_BYTES: usize = 256 << 20;
+
+/// The files of a repository that is searched for the readers of a file.
+pub(crate) const REPOSITORY_FILES: usize = 200_000;

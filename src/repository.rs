@@ -75,7 +75,7 @@ impl Pipeline<'_> {
 }
 
 /// The files on disk that a release would read, those in its chart's folder too.
-fn files_of(release: &Release) -> Vec<PathBuf> {
+pub(crate) fn files_of(release: &Release) -> Vec<PathBuf> {
     let mut files: Vec<PathBuf> = release.files().map(Into::into).collect();
     if let Location::Local(folder) = &release.chart.location {
         let named = release.layers.iter().filter_map(|layer| match &layer.content {

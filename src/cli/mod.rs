@@ -30,6 +30,7 @@ use crate::limits::STACK_BYTES;
 use crate::outcome::{Run, Wanted};
 use crate::path::KeyPath;
 use crate::policy::Policy;
+use crate::readers::Readers;
 use crate::release::Release;
 use crate::report::Format;
 use crate::run::{NextChart, Pipeline};
@@ -181,12 +182,14 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
     };
 
     let tasks = fixing::tasks(options);
-    let rehearse = || check_releases(pipeline.for_rehearsal(tasks.contains(&Task::Fix)));
+    let rehearsing = pipeline.for_rehearsal(tasks.contains(&Task::Fix));
+    let rehearse = || check_releases(rehearsing);
+    let readers = Readers::new(rehearsing, &rehearse, &command.flags);
     let request = Request { command: &command, value_flags: &value_flags, reader: &reader, pipeline };
     let mut report = match tasks[..] {
         [] => options.base.as_ref().map_or_else(|| check_releases(pipeline), |name| request.review(name))?,
-        _ if options.diff => return fixing::print_patch(Rehearsal::start(&rehearse)?, &tasks),
-        _ => fixing::apply(Rehearsal::start(&rehearse)?, &tasks, setup, || check_releases(pipeline))?,
+        _ if options.diff => return fixing::print_patch(Rehearsal::start(&readers)?, &tasks),
+        _ => fixing::apply(Rehearsal::start(&readers)?, &tasks, setup, || check_releases(pipeline))?,
     };
     // With a base, a rule may be for a release that was not checked.
     report.notes.splice(0..0, policy.idle_rules().into_iter().filter(|_| options.base.is_none()));

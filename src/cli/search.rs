@@ -43,6 +43,7 @@ impl Command<'_> {
             layers: &values.layers,
             flags: &self.flags,
             namespace: self.namespace.as_deref(),
+            is_for_readers: false,
         };
         search.run(workspace)
     }

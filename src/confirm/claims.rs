@@ -24,6 +24,7 @@ pub fn claims(merged: &Merged, entries: &[Entry], defaults: bool) -> Vec<Claim> 
     let claim = |(index, entry): (usize, &Entry)| {
         let leaf = &merged.leaves[entry.leaf];
         let is_claim = match entry.verdict {
+            Verdict::Ignored if leaf.loss.is_some() => false,
             Verdict::Ignored => !leaf.is_default || (defaults && leaf.list.is_none() && !leaf.value.is_null()),
             Verdict::Inactive => !leaf.is_default && !entry.conditional,
             // A subchart's global that its parent beats is still among the supplied values.

@@ -138,6 +138,7 @@ impl Candidate {
         let mut release = Release::new(self.name(), ChartRef { name: self.name(), ..ChartRef::local(&self.folder) });
         let source = input::read_file(&file.map_or_else(|| paths::join(&self.folder, "Chart.yaml"), Path::to_owned))?;
         release.declared = Some(source.place(0..0));
+        release.is_guessed = true;
         if file.is_some() {
             release.layers = Layer::from_file(&source, expander.workspace.dialect)?;
         }

@@ -33,6 +33,8 @@ pub(crate) struct Search<'a> {
     /// Further flags of `helm template`, and the namespace of a release that has none.
     pub flags: &'a [String],
     pub namespace: Option<&'a str>,
+    /// Whether it only seeks the other readers of a file. Then it downloads nothing, and takes no chart for all releases.
+    pub is_for_readers: bool,
 }
 
 /// A release to check.
@@ -78,7 +80,7 @@ impl Discovery {
         self.releases.is_empty() && self.rest.broken.is_empty() && self.rest.skipped.is_empty()
     }
 
-    fn extend(&mut self, other: Self) {
+    pub fn extend(&mut self, other: Self) {
         self.releases.extend(other.releases);
         self.rest.extend(other.rest);
     }
@@ -117,7 +119,8 @@ impl Search<'_> {
         release.namespace = release.namespace.take().or_else(|| self.namespace.map(str::to_owned));
         release.layers.extend(self.layers.iter().filter(|_| is_root).cloned());
         let stand_ins = &workspace.fetcher.stand_ins;
-        if let Some(chart) = stand_ins.named(&release.chart.name).or(stand_ins.for_all.as_ref().filter(|_| is_root)) {
+        let for_all = if is_root && !self.is_for_readers { stand_ins.for_all.as_ref() } else { None };
+        if let Some(chart) = stand_ins.named(&release.chart.name).or(for_all) {
             release.origin = Some(std::mem::replace(&mut release.chart, chart.clone()));
         }
         planned

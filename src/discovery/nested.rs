@@ -80,7 +80,8 @@ impl Expander<'_> {
 
     /// `None` if it renders no release, or cannot be read, which its own check will say.
     fn offspring(&self, release: &Release) -> Option<Offspring> {
-        if !(self.opens_unwanted || self.search.wants(release) || local_chart(release).is_some()) {
+        let may_download = !self.search.is_for_readers && (self.opens_unwanted || self.search.wants(release));
+        if !may_download && local_chart(release).is_none() {
             return None;
         }
         let (mut release, dialect) = (release.clone(), self.workspace.dialect);

@@ -10,6 +10,11 @@ use super::trivia::{indent_of, is_blank, is_comment, lines, run_length};
 use crate::path::Key;
 
 const LICENCE: [&str; 3] = ["Copyright", "SPDX-", "Licensed "];
+pub const SCHEMA_LINE: &str = "yaml-language-server:";
+
+pub fn has_licence(comments: &str) -> bool {
+    LICENCE.iter().any(|word| comments.contains(word))
+}
 
 /// The text must be fit for [`spans::read`].
 pub fn cut(text: &str) -> Option<Slot> {
@@ -121,9 +126,9 @@ impl<'a> Cutter<'a> {
         let line_start = memchr::memrchr(b'\n', &self.text.as_bytes()[..start]).map_or(0, |at| at + 1);
         if line_start >= self.at {
             slot.gap = self.take(line_start)?;
-            let is_header = self.at == slot.gap.len() && LICENCE.iter().any(|word| slot.gap.contains(word));
+            let is_header = self.at == slot.gap.len() && has_licence(&slot.gap);
             // A licence, and an editor's schema line, are about the file and not its first key.
-            let about_key = |line: &str| is_comment(line) && !is_header && !line.contains("yaml-language-server:");
+            let about_key = |line: &str| is_comment(line) && !is_header && !line.contains(SCHEMA_LINE);
             slot.above = slot.gap.split_off(slot.gap.len() - run_length(lines(&slot.gap).rev(), about_key));
         }
         let space = self.take(start)?;

@@ -19,6 +19,7 @@ mod trivia;
 
 use std::sync::Arc;
 
+pub(crate) use cut::{SCHEMA_LINE, has_licence};
 pub(crate) use save::{after_writing, encode, obstacle, write_all};
 pub use save::{patch, write};
 

@@ -1,7 +1,7 @@
 //! Puts a new text in place of a source's file, or prints the difference.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
@@ -58,12 +58,18 @@ pub(crate) fn after_writing(error: Error, written: &[&str]) -> Error {
 }
 
 /// A file's new bytes, ready to take the place of the old.
-enum Replacement {
-    /// A finished copy beside the file, which takes its name in one step.
-    Copy(NamedTempFile, PathBuf),
-    /// A file with several names is written over, since a copy would take only one of them.
-    #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix tells how many names a file has"))]
-    InPlace(fs::File, Vec<u8>),
+struct Replacement {
+    path: PathBuf,
+    /// A finished copy beside the file. Making it has shown that the disk has room.
+    copy: NamedTempFile,
+    /// Where the copy cannot take the file's place with all its names and attributes, the file is written over.
+    in_place: Option<Overwrite>,
+}
+
+struct Overwrite {
+    file: fs::File,
+    old: Vec<u8>,
+    new: Vec<u8>,
 }
 
 impl Replacement {
@@ -78,44 +84,72 @@ impl Replacement {
                 return Err(error.help("use --diff to see the change"));
             }
         };
-        if fs::read(&path).map_err(failed)? != encode(source, &source.text) {
+        let old = fs::read(&path).map_err(failed)?;
+        if old != encode(source, &source.text) {
             let error = Error::new(format!("{} has changed since it was read", source.name));
             return Err(error.help("run the command again"));
         }
         // Replacing a file asks only for the folder's permission, so opening it is what asks for its own.
-        let (file, bytes) = (fs::File::options().write(true).open(&path).map_err(failed)?, encode(source, text));
-        #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::nlink(&file.metadata().map_err(failed)?) > 1 {
-            return Ok(Self::InPlace(file, bytes));
-        }
-        Ok(Self::Copy(copy_beside(&path, &file, &bytes).map_err(failed)?, path))
+        let file = fs::File::options().write(true).open(&path).map_err(failed)?;
+        let new = encode(source, text);
+        let copy = copy_beside(&path, &new).map_err(failed)?;
+        let in_place =
+            if take_on_attributes(copy.as_file(), &file) { None } else { Some(Overwrite { file, old, new }) };
+        Ok(Self { path, copy, in_place })
     }
 
     fn commit(self) -> io::Result<()> {
-        match self {
-            Self::Copy(copy, path) => copy.persist(path).map(drop).map_err(Into::into),
-            Self::InPlace(mut file, bytes) => {
-                file.write_all(&bytes)?;
-                file.set_len(bytes.len() as u64)
-            }
+        let Some(Overwrite { mut file, old, new }) = self.in_place else {
+            return self.copy.persist(self.path).map(drop).map_err(Into::into);
+        };
+        let Err(error) = overwrite(&mut file, &new) else { return Ok(()) };
+        if overwrite(&mut file, &old).is_ok() {
+            return Err(error);
         }
+        let (_, kept) = self.copy.keep()?;
+        Err(io::Error::other(format!("it is damaged, and its whole new text is in {}: {error}", kept.display())))
     }
 }
 
-/// A new file with these bytes, and the owner and permissions of the `original` at `path`.
-fn copy_beside(path: &Path, original: &fs::File, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let old = original.metadata()?;
-    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path)).map_err(|error| error.kind())?;
+/// A private file with these bytes, in the folder of `path`.
+fn copy_beside(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let mut copy = NamedTempFile::new_in(path.parent().unwrap_or(path)).map_err(|error| error.kind())?;
+    copy.as_file_mut().write_all(bytes)?;
+    copy.as_file().sync_all()?;
+    Ok(copy)
+}
+
+/// Writes from the start of a file. It is not emptied first, so that its old text always has room to go back.
+fn overwrite(file: &mut fs::File, bytes: &[u8]) -> io::Result<()> {
+    file.rewind()?;
     file.write_all(bytes)?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Only root may give a file away. Anyone else comes to own it, as with an editor.
-        let _ = fchown(&file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(&file, None, Some(old.gid())));
-    }
-    file.as_file().set_permissions(old.permissions())?;
-    file.as_file().sync_all()?;
-    Ok(file)
+    file.set_len(bytes.len() as u64)?;
+    file.sync_all()
+}
+
+/// Gives a copy the owner and mode of the original. Says whether the copy can then stand for it in every way:
+/// it cannot for a file with a second name, or with an access list or other attributes that the copy lacks.
+#[cfg(target_os = "linux")]
+fn take_on_attributes(copy: &fs::File, original: &fs::File) -> bool {
+    use std::os::unix::fs::{MetadataExt, fchown};
+
+    use xattr::FileExt;
+
+    let attributes = |file: &fs::File| -> std::collections::BTreeMap<_, _> {
+        file.list_xattr().into_iter().flatten().map(|name| (name.clone(), file.get_xattr(name).ok())).collect()
+    };
+    original.metadata().is_ok_and(|old| {
+        old.nlink() == 1
+            && attributes(copy) == attributes(original)
+            && fchown(copy, Some(old.uid()), Some(old.gid())).is_ok()
+            && copy.set_permissions(old.permissions()).is_ok()
+    })
+}
+
+/// Other systems keep a file's access list where it cannot be compared with a copy's.
+#[cfg(not(target_os = "linux"))]
+fn take_on_attributes(_copy: &fs::File, _original: &fs::File) -> bool {
+    false
 }
 
 /// The bytes of `text` in the source's encoding.

@@ -34,10 +34,9 @@ pub fn stack(layers: &[Layer], owner: Owner, root: &Place, leaves: &mut Vec<Leaf
             Content::Assignments(assignments) => {
                 assignments.iter().try_for_each(|assignment| stack.assign(&mut merged, assignment))?;
             }
-            Content::Discarded { tree, reason, winner, only_if_read } => {
+            Content::Discarded { tree, reason, winner, kind } => {
                 let tree = stack.convert(tree, root);
-                stack
-                    .lose(&tree, &Loss { winner: winner.clone(), reason: reason.clone(), only_if_read: *only_if_read });
+                stack.lose(&tree, &Loss { winner: winner.clone(), reason: reason.clone(), kind: *kind });
             }
             Content::ChartFile { .. } | Content::Unknown { .. } => {}
         }

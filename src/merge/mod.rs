@@ -17,7 +17,7 @@ use crate::chart::Chart;
 use crate::dialect::Dialect;
 use crate::error::Result;
 use crate::path::{Key, KeyPath};
-use crate::release::{Content, Release, Syntax};
+use crate::release::{Content, LossKind, Release, Syntax};
 use crate::source::{Place, Str};
 use crate::yaml::{Data, Node};
 
@@ -57,13 +57,12 @@ pub struct Patch {
 pub struct Loss {
     pub winner: Option<Place>,
     pub reason: String,
-    /// It is a loss only if the chart reads the path.
-    pub only_if_read: bool,
+    pub kind: LossKind,
 }
 
 impl Loss {
     fn to(winner: &Place, reason: &str) -> Self {
-        Self { winner: Some(winner.clone()), reason: reason.to_owned(), only_if_read: false }
+        Self { winner: Some(winner.clone()), reason: reason.to_owned(), kind: LossKind::Overridden }
     }
 }
 

@@ -101,7 +101,7 @@ pub(crate) fn describe(
     }
     add_findings(&mut report, subject, policy);
     add_caveats(&mut report, shows_all, setup.watched);
-    add_render(&mut report, analysis, setup);
+    add_render(&mut report, analysis, setup, policy);
     if let Some((error, hint)) = report.error.as_mut().zip(subject.details.failure.clone()) {
         (error.place, error.help) = (hint.place, error.help.take().or(hint.help));
     }
@@ -147,7 +147,7 @@ fn add_findings(report: &mut Checked, subject: Subject<'_>, policy: &Policy) {
     report.summary = summary;
 }
 
-fn add_render(report: &mut Checked, analysis: &Analysis, setup: Setup<'_>) {
+fn add_render(report: &mut Checked, analysis: &Analysis, setup: Setup<'_>, policy: &Policy) {
     let chart = &analysis.merged.root.chart;
     if let Some((name, version)) =
         analysis.release.installed.as_ref().filter(|(name, version)| *name != chart.name || *version != chart.version)
@@ -185,11 +185,18 @@ fn add_render(report: &mut Checked, analysis: &Analysis, setup: Setup<'_>) {
             report.manifests = Some(render.stdout.clone()).filter(|stdout| !stdout.is_empty());
             report.error = error;
         }
-        (None, _) => report.notes.extend(analysis.trace.failure.iter().map(|failure| {
-            let message =
-                format!("Helm would probably fail here: {}", analysis.secrets.scrubbed(failure.message.trim()));
-            Error::new(message).at(&analysis.trace.place(failure.site))
-        })),
+        (None, _) => {
+            let Some(failure) = &analysis.trace.failure else { return };
+            let reason = analysis.secrets.scrubbed(failure.message.trim());
+            let problem =
+                Error::new(format!("Helm would probably fail here: {reason}")).at(&analysis.trace.place(failure.site));
+            // A run that is meant to fail on findings must not pass a release that Helm would refuse.
+            if policy.fail_on.is_empty() || analysis.lacks_values() || policy.mutes(&chart.name, "fails-helm") {
+                report.notes.push(problem);
+            } else {
+                report.error = Some(problem.help("let Helm render it, or add --ignore-rule fails-helm to let it pass"));
+            }
+        }
     }
 }
 
@@ -253,7 +260,10 @@ pub(super) fn describe_upgrade(
 ) -> Upgrade {
     let new = next.analysis;
     let (chart, is_strict) = (&new.merged.root.chart, !policy.fail_on.is_empty());
-    let is_wanted = |entry: &&Entry| !policy.ignores(&chart.name, &new.merged.leaves[entry.leaf], entry.verdict);
+    let is_wanted = |entry: &&Entry| {
+        let rule = next.details.of(entry).rule;
+        entry.verdict == Verdict::Used || !policy.suppresses(&chart.name, &new.merged.leaves[entry.leaf], rule)
+    };
     let breaking = findings(next, comparison.breaking.iter().filter(is_wanted), |_| is_strict);
     // These keys are right for the chart in use, so nothing may move them yet.
     let breaking: Vec<Finding> = breaking.into_iter().map(|it| Finding { moves: Vec::new(), ..it.finding }).collect();

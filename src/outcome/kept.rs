@@ -12,6 +12,9 @@ use crate::release::Release;
 
 /// How a release stands, as plain data.
 pub(crate) struct Footing {
+    pub release: Release,
+    /// Why the check does not prove what an edit would do to the release that is deployed.
+    pub inexact: Option<Inexact>,
     /// Whether Helm renders it or, where Helm was not run, the trace says that it would.
     pub works: bool,
     /// The leaves that `--prune` may delete.
@@ -20,6 +23,15 @@ pub(crate) struct Footing {
     pub values: Json,
     pub manifests: Option<String>,
     pub noise: Noise,
+}
+
+/// How a check differs from what is deployed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Inexact {
+    /// `--chart` supplies another chart or version than the release names.
+    OtherChart,
+    /// Some of its values cannot be known, so Helm did not render what is deployed.
+    UnknownValues,
 }
 
 /// A release as it was read and rendered, which no later edit of its files alters.

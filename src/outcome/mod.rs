@@ -21,7 +21,7 @@ pub(crate) use self::base::{Base, Baseline, Marks, State};
 pub(crate) use self::build::{Wanted, describe};
 pub(crate) use self::changes::{Change, Changes, EditedValue, Hazard, Motion, Routine};
 pub(crate) use self::condense::{Missing, grouped};
-pub(crate) use self::kept::{Footing, Snapshot};
+pub(crate) use self::kept::{Footing, Inexact, Snapshot};
 pub(crate) use self::sharing::{Handed, Sharing};
 pub(crate) use self::why::{Answer, Listed, Overlay, Way, Why};
 use crate::confirm::Tally;

@@ -28,10 +28,20 @@ pub enum Content {
     Assignments(Vec<Assignment>),
     /// A values file inside the chart, by its path from the chart's folder. It is read once the chart is at hand.
     ChartFile { path: String, optional: bool, named_at: Place },
-    /// A map that never reaches Helm. With `only_if_read`, a key that the chart does not read is no finding.
-    Discarded { tree: Node, reason: String, winner: Option<Place>, only_if_read: bool },
+    /// A map that never reaches Helm.
+    Discarded { tree: Node, reason: String, winner: Option<Place>, kind: LossKind },
     /// Values that cannot be known, and so might set anything. `what` names them and says why.
     Unknown { place: Place, what: String },
+}
+
+/// What it means that a value never reaches the chart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LossKind {
+    Overridden,
+    /// It was meant for something else, so it is a finding only if the chart reads its key.
+    OverriddenIfRead,
+    /// It stands in a field that its tool does not read, which is a mistake.
+    Misplaced,
 }
 
 #[derive(Clone, Debug)]
@@ -81,7 +91,7 @@ impl Layer {
     }
 
     pub fn discarded(tree: Node, reason: impl Into<String>, winner: Option<Place>) -> Self {
-        Self::new(Content::Discarded { tree, reason: reason.into(), winner, only_if_read: false }, Syntax::Yaml)
+        Self::new(Content::Discarded { tree, reason: reason.into(), winner, kind: LossKind::Overridden }, Syntax::Yaml)
     }
 
     /// The layers of a values file: those that Helm reads, then those that it drops.

@@ -5,7 +5,7 @@ pub mod set;
 
 use std::path::{Path, PathBuf};
 
-pub use layer::{Assignment, Content, Layer, Mangled, Syntax};
+pub use layer::{Assignment, Content, Layer, LossKind, Mangled, Syntax};
 
 use crate::error::Error;
 use crate::source::Place;
@@ -27,6 +27,8 @@ pub struct Release {
     pub flags: Vec<String>,
     /// Where a file declares this release.
     pub declared: Option<Place>,
+    /// Whether no file declares it, so that it is only guessed from a chart's folder.
+    pub is_guessed: bool,
     /// What the user should know about how it was read. Each is said once.
     pub notes: Vec<Error>,
 }
@@ -43,6 +45,7 @@ impl Release {
             replaced_defaults: None,
             flags: Vec::new(),
             declared: None,
+            is_guessed: false,
             notes: Vec::new(),
         }
     }

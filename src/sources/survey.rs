@@ -25,6 +25,10 @@ pub(crate) struct Survey {
     pub notes: Vec<Error>,
     /// The files that a skipped or broken release reads. Nothing may rewrite them.
     pub spared: Vec<PathBuf>,
+    /// The sources of those skipped releases whose files are all in `spared`.
+    pub switched_off: Vec<Place>,
+    /// The helmfile environments that could not be read, in which a release may have other files.
+    pub unread_environments: Vec<Place>,
     /// The folders of the charts that the search came across.
     pub charts: Vec<PathBuf>,
     /// The objects that a release which is rendered later may refer to.
@@ -87,6 +91,7 @@ impl Survey {
 
     /// As [`Self::skip`], for a release whose layers could be read.
     pub fn skip_release(&mut self, name: &str, source: &Place, reason: &str, layers: &[Layer]) {
+        self.switched_off.push(source.clone());
         self.skip(name, source, reason, layers.iter().filter_map(Layer::file).map(Into::into));
     }
 
@@ -117,6 +122,8 @@ impl Survey {
         self.has_unread |= other.has_unread;
         self.notes.extend(other.notes);
         self.spared.extend(other.spared);
+        self.switched_off.extend(other.switched_off);
+        self.unread_environments.extend(other.unread_environments);
         self.context.extend(other.context);
     }
 

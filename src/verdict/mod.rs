@@ -34,7 +34,7 @@ use crate::dialect::Dialect;
 use crate::escape;
 use crate::merge::{Leaf, LeafId, Merged};
 use crate::path::{Key, KeyPath};
-use crate::release::Release;
+use crate::release::{LossKind, Release};
 use crate::trace::{Cause, Dormant, Trace};
 
 /// Everything that a verdict rests on.
@@ -113,9 +113,13 @@ impl<'a> Judge<'a> {
     fn judge(&self, id: LeafId) -> Option<Entry> {
         let (leaf, read_paths) = (&self.merged.leaves[id], &self.merged.landings[id]);
         if let Some(loss) = &leaf.loss {
-            let counts = !leaf.is_unknown() && (!loss.only_if_read || self.evidence.is_read(&leaf.path));
-            let entry = Entry::new(id, leaf, Verdict::Overridden, &loss.reason).see("the winner", loss.winner.clone());
-            return counts.then_some(entry);
+            let verdict = match loss.kind {
+                LossKind::Misplaced => Verdict::Ignored,
+                _ if leaf.is_unknown() => return None,
+                LossKind::OverriddenIfRead if !self.evidence.is_read(&leaf.path) => return None,
+                LossKind::Overridden | LossKind::OverriddenIfRead => Verdict::Overridden,
+            };
+            return Some(Entry::new(id, leaf, verdict, &loss.reason).see("the winner", loss.winner.clone()));
         }
         if let Some(site) = read_paths.iter().find_map(|path| self.evidence.effect(leaf, path)) {
             let used =

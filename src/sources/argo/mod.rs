@@ -107,7 +107,7 @@ fn release(
     let switches = [("skipTests", "--skip-tests"), ("skipSchemaValidation", "--skip-schema-validation")];
     release.flags.extend(values::flags(helm, &switches[..if files.dialect.can_skip_schema() { 2 } else { 1 }]));
     let fields = ["values", "valuesObject", "valueFiles", "parameters", "fileParameters"];
-    release.notes.extend(misplaced::notes(node, "helm", &[""], &fields));
+    release.layers.extend(misplaced::layers(node, "helm", &[""], &fields));
     release.layers.extend(application.discarded.iter().cloned());
     source.add_layers(helm, &mut release).inspect_err(|_| spared.extend(source.files_on_disk(helm)))?;
     release.layers.extend(application.unapplied.iter().cloned());

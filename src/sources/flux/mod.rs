@@ -39,7 +39,7 @@ pub fn release(object: &Object, scope: Scope, files: &Files) -> Result<Release> 
         release.flags.push("--skip-schema-validation".into());
     }
     let nearby = ["", "spec.chart", "spec.chart.spec", "spec.install", "spec.upgrade"];
-    release.notes.extend(misplaced::notes(&object.node, "spec", &nearby, &["values", "valuesFrom"]));
+    release.layers.extend(misplaced::layers(&object.node, "spec", &nearby, &["values", "valuesFrom"]));
     release.layers.extend(object.discarded.iter().cloned());
     references::add_layers(&filled, spec, scope, files, &mut release)?;
     release.layers.extend(object.unapplied.iter().cloned());

@@ -43,6 +43,7 @@ pub fn read(input: &Input, files: &Files, chosen: Option<&str>) -> (FxHashSet<Pa
             Some(broken) => {
                 let reason = format!("the helmfile cannot be read in it: {}", broken.error.message);
                 found.skip(&format!("the environment {}", run.environment), place, &reason, []);
+                found.unread_environments.push(place.clone());
             }
             None => read.push(run),
         }

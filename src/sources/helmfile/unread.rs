@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::state::State;
 use super::templates::Templates;
 use crate::placeholder;
-use crate::release::{Content, Layer, Release, Syntax};
+use crate::release::{Content, Layer, LossKind, Release, Syntax};
 use crate::yaml::{Data, Node, Sharing};
 
 const REASON: &str = "these values only feed helmfile's own templates, and none reads this one: \
@@ -46,7 +46,8 @@ pub fn layers(state: &State, templates: &Templates, releases: &[Release]) -> Vec
             entry.value.walk_mut(&mut |node| is_shared |= node.sharing != Sharing::None);
             !is_shared && !placeholder::is_in(&entry.key) && !words.contains(&*entry.key)
         });
-        let content = Content::Discarded { tree, reason: REASON.into(), winner: None, only_if_read: true };
+        let content =
+            Content::Discarded { tree, reason: REASON.into(), winner: None, kind: LossKind::OverriddenIfRead };
         layers.push(Layer::new(content, Syntax::GeneratedYaml));
     }
     layers

@@ -4,9 +4,12 @@ use serde_json::Value as Json;
 
 use crate::analysis::Analysis;
 use crate::confirm::Noise;
-use crate::outcome::Footing;
+use crate::outcome::{Footing, Inexact};
 use crate::policy::Policy;
+use crate::release::Location;
 use crate::tasks::prune;
+use crate::unsaved::FileId;
+use crate::version;
 
 impl Footing {
     pub fn of(analysis: &Analysis, policy: &Policy) -> Self {
@@ -14,6 +17,8 @@ impl Footing {
         let mut values = analysis.merged.all_on.to_json();
         drop_nulls(&mut values);
         Self {
+            release: analysis.release.clone(),
+            inexact: inexact(analysis),
             works: analysis.render.as_ref().map_or(analysis.trace.failure.is_none(), |render| render.succeeded),
             repeats: prune::repeats(analysis, policy),
             values,
@@ -38,6 +43,29 @@ impl Footing {
     pub fn learn_chance(&mut self, again: &Self) {
         if let (Some(first), Some(second)) = (&self.manifests, &again.manifests) {
             self.noise.learn(first, second);
+        }
+    }
+}
+
+fn inexact(analysis: &Analysis) -> Option<Inexact> {
+    if has_other_chart(analysis) {
+        Some(Inexact::OtherChart)
+    } else if analysis.merged.unknown_layer.is_some() {
+        Some(Inexact::UnknownValues)
+    } else {
+        None
+    }
+}
+
+/// Whether the chart that `--chart` supplies is known not to be the one that the release names.
+fn has_other_chart(analysis: &Analysis) -> bool {
+    let Some(named) = &analysis.release.origin else { return false };
+    match (&named.location, &analysis.release.chart.location) {
+        (Location::Local(named), Location::Local(supplied)) => FileId::of(named) != FileId::of(supplied),
+        (Location::Git { revision: Some(_), .. }, _) => true,
+        _ => {
+            let supplied = &analysis.merged.root.chart.version;
+            named.version.as_ref().is_some_and(|range| version::fits(supplied, range) != Some(true))
         }
     }
 }

@@ -1,12 +1,17 @@
 //! `--fix` and `--prune`: edits the files in memory, and keeps the edits that every release then bears out.
 
 mod footing;
+mod obstacles;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::obstacles::Obstacles;
 use crate::analysis::Job;
 use crate::confirm::UNREPEATED_FLAGS;
-use crate::edit::{self, Change};
+use crate::edit::Change;
 use crate::error::Result;
 use crate::findings::Value;
 use crate::fix::{self, Draft, Edit, file_of};
@@ -14,12 +19,11 @@ use crate::limits::REWRITE_TRIALS;
 use crate::outcome::{Checked, Judged, Run};
 use crate::path::KeyPath;
 use crate::sift::{Answer, Sifted};
+use crate::source::Origin;
 use crate::unsaved::{self, FileId};
 
 /// One round can leave a single candidate for a key that had two, or an anchor with no alias.
 const ROUNDS: usize = 4;
-const UNCHECKED: &str = "a release that was not checked reads this file too";
-const UNREAD: &str = "a release that could not be read may use this file too: mend that one first";
 const UNTESTED: &str = "the renders ran out before it was tried apart from a change that does harm";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,12 +39,44 @@ pub(crate) fn whole(job: &Job) -> Job {
     job
 }
 
+/// The releases and other programs that read the files, with any unsaved edits in place.
+pub(crate) trait Repository {
+    /// Checks the releases that the command line names, each with its [`crate::outcome::Footing`].
+    fn named_releases(&self) -> Result<Run>;
+    /// Finds and checks whatever else reads `files`.
+    fn other_readers(&self, named: &Run, files: &[PathBuf], task: Task) -> Result<OtherReaders>;
+    /// Why a key of `file` must not be moved or deleted, if another tool addresses it.
+    fn why_key_stays(&self, change: &Change, file: &Path) -> Option<String>;
+}
+
+/// What a repository holds beside the releases that the command line names.
+#[derive(Default)]
+pub(crate) struct OtherReaders {
+    /// The releases that are given one of the files. They propose no edit, but must agree to each.
+    pub checked: Vec<Checked>,
+    /// The files that something may read which cannot be checked, each with the reason.
+    pub protected: FxHashMap<FileId, String>,
+    /// The inputs of every other release, with its title. A template may compute them from one of the files.
+    pub other_inputs: FxHashMap<String, String>,
+    /// How many declarations cannot be read.
+    pub broken: usize,
+}
+
+/// All the readers of the files, with some edits made.
+struct Trial {
+    drafts: Vec<Draft>,
+    run: Run,
+    others: OtherReaders,
+}
+
 /// The edits so far, none of them written yet.
 pub(crate) struct Rehearsal<'a> {
-    /// Reads and checks every release, with its [`crate::outcome::Footing`].
-    check: &'a dyn Fn() -> Result<Run>,
+    repository: &'a dyn Repository,
     /// The releases as the drafts have them.
     pub run: Run,
+    /// The files that the present task may edit, and their other readers as the drafts have them.
+    files: Vec<PathBuf>,
+    others: OtherReaders,
     /// Each with the source that is on disk.
     pub drafts: Vec<Draft>,
     /// Those that were made, and those that were refused in the end.
@@ -50,46 +86,83 @@ pub(crate) struct Rehearsal<'a> {
 }
 
 impl<'a> Rehearsal<'a> {
-    pub fn start(check: &'a dyn Fn() -> Result<Run>) -> Result<Self> {
-        Ok(Self { check, run: check()?, drafts: Vec::new(), edits: Vec::new(), turned_down: FxHashMap::default() })
+    pub fn start(repository: &'a dyn Repository) -> Result<Self> {
+        Ok(Self {
+            repository,
+            run: repository.named_releases()?,
+            files: Vec::new(),
+            others: OtherReaders::default(),
+            drafts: Vec::new(),
+            edits: Vec::new(),
+            turned_down: FxHashMap::default(),
+        })
     }
 
     pub fn perform(&mut self, task: Task) {
+        self.files.clear();
         for round in 1..=ROUNDS {
+            self.find_other_readers(task);
             let mut edits = self.propose(task);
             let accepted = self.try_out(task, &mut edits);
             let is_last = accepted.is_none() || round == ROUNDS;
             self.edits.extend(edits.into_iter().filter(|edit| is_last || edit.refusal.is_none()));
-            let Some((drafts, run)) = accepted else { break };
-            (self.drafts, self.run) = (drafts, run);
+            let Some(trial) = accepted else { break };
+            self.drafts = trial.drafts;
+            self.run = trial.run;
+            self.others = trial.others;
         }
+    }
+
+    /// Searches the repository, if the named releases want a file edited whose readers are not known yet.
+    fn find_other_readers(&mut self, task: Task) {
+        let known = self.files.len();
+        for change in self.wanted(task) {
+            if let Origin::File(path) = &change.place.source.origin
+                && !self.files.contains(path)
+            {
+                self.files.push(path.clone());
+            }
+        }
+        if self.files.len() == known {
+            return;
+        }
+        let found = with_drafts(&self.drafts, || self.repository.other_readers(&self.run, &self.files, task));
+        self.others = found.unwrap_or_else(|error| {
+            let reason = format!("its other readers cannot be sought: {}", error.message);
+            let files = self.files.iter().filter_map(|path| FileId::of(path));
+            OtherReaders { protected: files.map(|file| (file, reason.clone())).collect(), ..OtherReaders::default() }
+        });
+    }
+
+    /// The changes that the named releases want.
+    fn wanted(&self, task: Task) -> Vec<Change> {
+        self.run.releases.iter().flat_map(|release| task.wishes(release)).filter_map(|(_, change)| change).collect()
     }
 
     /// The edits that the releases want, with those refused that need no trial.
     fn propose(&self, task: Task) -> Vec<Edit> {
-        let mut edits = fix::agreed(self.run.releases.iter().map(|release| task.wishes(release)));
-        let spared: FxHashSet<FileId> = self.run.spared.iter().filter_map(|path| FileId::of(path)).collect();
-        let unrendered = self.run.releases.iter().filter(|release| task == Task::Prune && release.manifests.is_none());
-        let unconfirmable = files_read(unrendered);
-        // Values that stand in a release's own declaration are not for another release to name.
-        let declarations = self.run.releases.iter().filter_map(|release| release.declared.as_ref());
-        let declaring: FxHashSet<FileId> = declarations.filter_map(|place| file_of(&place.source)).collect();
+        let readers = self.run.releases.iter().chain(&self.others.checked);
+        let mut edits = fix::agreed(readers.map(|release| task.wishes(release)));
+        let key = |change: &Change| (file_of(&change.place.source), change.place.start(), change.from.clone());
+        let wanted: FxHashSet<_> = self.wanted(task).iter().map(key).collect();
+        edits.retain(|edit| wanted.contains(&key(&edit.change)));
+        let obstacles = Obstacles::new(task, &self.run, &self.others);
         for of_file in edits.chunk_by_mut(|a, b| a.file == b.file) {
-            let Edit { file, change, .. } = &of_file[0];
-            let obstacle = edit::obstacle(&change.place.source)
-                .or(spared.contains(file).then_some(UNCHECKED))
-                .or((self.run.has_unread && !declaring.contains(file)).then_some(UNREAD))
-                .or(unconfirmable.contains(file).then_some("Helm cannot render a release that reads this file"));
+            let source = Arc::clone(&of_file[0].change.place.source);
+            let obstacle = obstacles.of(&of_file[0].file, &source);
             for edit in of_file.iter_mut().filter(|edit| edit.refusal.is_none()) {
                 let earlier = self.turned_down.get(&(edit.file.clone(), edit.change.from.clone()));
-                edit.refusal = obstacle.map(str::to_owned).or(earlier.cloned());
+                edit.refusal = obstacle.clone().or(earlier.cloned()).or_else(|| match &source.origin {
+                    Origin::File(path) => self.repository.why_key_stays(&edit.change, path),
+                    _ => None,
+                });
             }
         }
         edits
     }
 
     /// Refuses the edits that do harm, and gives the files and the releases with the others made.
-    fn try_out(&mut self, task: Task, edits: &mut [Edit]) -> Option<(Vec<Draft>, Run)> {
+    fn try_out(&mut self, task: Task, edits: &mut [Edit]) -> Option<Trial> {
         if fix::drafts(edits).is_empty() {
             return None;
         }
@@ -130,7 +203,7 @@ impl<'a> Rehearsal<'a> {
     }
 
     /// Checks every release with the chosen edits made.
-    fn trial(&self, task: Task, edits: &[Edit], chosen: &[usize]) -> std::result::Result<(Vec<Draft>, Run), Harm> {
+    fn trial(&self, task: Task, edits: &[Edit], chosen: &[usize]) -> std::result::Result<Trial, Harm> {
         let mut chosen = chosen.to_vec();
         chosen.sort_unstable();
         let mut chosen: Vec<Edit> = chosen.into_iter().map(|index| edits[index].clone()).collect();
@@ -146,25 +219,40 @@ impl<'a> Rehearsal<'a> {
         if let Some(reason) = chosen.into_iter().find_map(|edit| edit.refusal) {
             return Err(harm(reason));
         }
-        let run =
-            self.check_with(&drafts).map_err(|error| harm(format!("the run would then fail: {}", error.message)))?;
-        let harmed: Vec<(&Checked, String)> =
-            pairs(&self.run, &run).filter_map(|(before, after)| Some((before, task.harm(before, after)?))).collect();
-        match harmed.first() {
-            Some((_, reason)) => Err(Harm { reason: reason.clone(), files: files_read(harmed.iter().map(|it| it.0)) }),
-            None => Ok((drafts, run)),
+        let after = self.check_with(task, drafts);
+        let after = after.map_err(|error| harm(format!("the run would then fail: {}", error.message)))?;
+        let harmed: Vec<(&Checked, String)> = pairs(&self.run.releases, &after.run.releases)
+            .chain(pairs(&self.others.checked, &after.others.checked))
+            .filter_map(|(before, after)| Some((before, task.harm(before, after)?)))
+            .collect();
+        if let Some((_, reason)) = harmed.first() {
+            return Err(Harm { reason: reason.clone(), files: files_read(harmed.iter().map(|it| it.0)) });
+        }
+        if after.others.broken > self.others.broken {
+            return Err(harm("another release of the repository could then not be read".to_owned()));
+        }
+        let changed = self.others.other_inputs.iter().filter(|(it, _)| !after.others.other_inputs.contains_key(*it));
+        match changed.map(|(_, title)| title).min() {
+            Some(title) => Err(harm(format!("the release {title} computes its values from this key"))),
+            None => Ok(after),
         }
     }
 
-    fn check_with(&self, drafts: &[Draft]) -> Result<Run> {
-        unsaved::with(drafts.iter().filter_map(Draft::stand_in).collect(), self.check)
+    fn check_with(&self, task: Task, drafts: Vec<Draft>) -> Result<Trial> {
+        let (run, others) = with_drafts(&drafts, || {
+            let run = self.repository.named_releases()?;
+            let others = self.repository.other_readers(&run, &self.files, task)?;
+            Ok((run, others))
+        })?;
+        Ok(Trial { drafts, run, others })
     }
 
     /// Renders the same files again, and says whether that showed any chance which the trace had missed.
     fn learn_chance(&mut self) -> bool {
-        let Ok(again) = self.check_with(&self.drafts) else { return false };
+        let Ok(again) = self.check_with(Task::Prune, self.drafts.clone()) else { return false };
         let mut has_learned = false;
-        for (release, again) in self.run.releases.iter_mut().zip(&again.releases) {
+        let releases = self.run.releases.iter_mut().chain(&mut self.others.checked);
+        for (release, again) in releases.zip(again.run.releases.iter().chain(&again.others.checked)) {
             if let (Some(footing), Some(again)) = (&mut release.footing, &again.footing) {
                 has_learned |= !footing.is_same(again);
                 footing.learn_chance(again);
@@ -172,6 +260,10 @@ impl<'a> Rehearsal<'a> {
         }
         has_learned
     }
+}
+
+fn with_drafts<T>(drafts: &[Draft], work: impl FnOnce() -> Result<T>) -> Result<T> {
+    unsaved::with(drafts.iter().filter_map(Draft::stand_in).collect(), work)
 }
 
 /// Why some edits must not be made together.
@@ -215,10 +307,10 @@ impl Task {
 }
 
 /// Each release of `before`, with itself in `after`. An edit may add a release, such as a nested one.
-fn pairs<'r>(before: &'r Run, after: &'r Run) -> impl Iterator<Item = (&'r Checked, Option<&'r Checked>)> {
+fn pairs<'r>(before: &'r [Checked], after: &'r [Checked]) -> impl Iterator<Item = (&'r Checked, Option<&'r Checked>)> {
     let mut by_title: FxHashMap<String, Vec<&Checked>> = FxHashMap::default();
-    after.releases.iter().rev().for_each(|release| by_title.entry(release.title()).or_default().push(release));
-    before.releases.iter().map(move |release| (release, by_title.get_mut(&release.title()).and_then(Vec::pop)))
+    after.iter().rev().for_each(|release| by_title.entry(release.title()).or_default().push(release));
+    before.iter().map(move |release| (release, by_title.get_mut(&release.title()).and_then(Vec::pop)))
 }
 
 fn files_read<'r>(releases: impl Iterator<Item = &'r Checked>) -> FxHashSet<FileId> {

@@ -122,6 +122,7 @@ fn a_field_in_a_list_stays_where_another_release_reads_it() {
     sandbox.write("v.yaml", values).write("helmfile.yaml", releases);
     sandbox.plugin(&words("--from helmfile.yaml --offline --fix")).assert().success();
     assert_eq!(sandbox.read("v.yaml"), values);
+    fs::remove_file(sandbox.path("helmfile.yaml")).unwrap();
     sandbox.plugin(&words("one -f v.yaml --fix")).assert().success();
     assert_eq!(sandbox.read("v.yaml"), values.replace("Port", "port"));
 }

@@ -6,6 +6,7 @@ mod failure;
 mod fix;
 mod fix_safeguards;
 mod prune;
+mod readers;
 mod undocumented;
 mod upgrade;
 mod why;

@@ -3,7 +3,8 @@
 use crate::support::{HELM3, HELMS, Sandbox, stderr, stdout, utf16, words};
 use std::fs;
 
-const DEFAULTS: &str = "replicas: 1\nimage:\n  name: web\n  tag: v1\nports: [80]\nlabels:\n  team:\nnote:\n";
+const DEFAULTS: &str =
+    "# How many.\nreplicas: 1\nimage:\n  name: web # ours\n  tag: v1\nports: [80]\nlabels:\n  team:\nnote:\n";
 const TEMPLATE: &str = "replicas: {{ .Values.replicas }}
 image: {{ .Values.image.name }}:{{ .Values.image.tag }}
 ports: {{ toJson .Values.ports }}
@@ -27,7 +28,7 @@ const COPY: &str = "# Production.\n\n# How many.\nreplicas: 1\nimage:\n    name:
 const LEFT: &str = "# Production.\n\nimage:\n    tag: 'v2' # pinned\n";
 
 #[test]
-fn repeats_go_with_their_comments_and_all_else_stays_as_it_was_saved() {
+fn repeats_go_with_the_charts_comments_and_all_else_stays_as_it_was_saved() {
     let sandbox = app(Sandbox::with(HELM3));
     let savers: [fn(&str) -> Vec<u8>; 4] =
         [|text| text.into(), |text| text.replace('\n', "\r\n").into(), |text| format!("\u{feff}{text}").into(), utf16];
@@ -84,6 +85,11 @@ fn a_repeat_that_is_pinned_or_needed_stays() {
     let sandbox = app(Sandbox::new());
     let rows = [
         ("replicas: 1 # values-why: ignore\n", ""),
+        ("replicas: 1 # the queue takes one reader\n", ""),
+        ("note: a\n# renovate: datasource=docker\nreplicas: 1\n", ""),
+        ("# Ask before changing these.\nimage:\n  name: web\n", ""),
+        ("ports:\n- 80 # the probe\n", ""),
+        ("replicas: 1\n  # one reader\n", ""),
         ("replicas: 1\n", "--ignore replicas"),
         ("replicas: &count 1\nnote: *count\n", ""),
         ("ports: [80]\n", "--set ports[1]=81"),
@@ -94,6 +100,8 @@ fn a_repeat_that_is_pinned_or_needed_stays() {
         assert_eq!(pruned(&sandbox, text, &format!("app -f v.yaml {flags}")), text);
     }
     sandbox.plugin(&words("app -f app/values.yaml --prune")).assert().success();
+    sandbox.helm(&["package", "app"]).assert().success();
+    sandbox.plugin(&words("app-1.0.0.tgz -f app/values.yaml --prune")).assert().success();
     assert_eq!(sandbox.read("app/values.yaml"), DEFAULTS);
 }
 

@@ -1,15 +1,19 @@
 //! `--prune`: finds the values that only repeat what would apply without them.
 
+mod comments;
+
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
+use self::comments::ChartComments;
 use crate::analysis::Analysis;
-use crate::fix::file_of;
-use crate::merge::{Leaf, LeafId, Merged};
+use crate::merge::{Leaf, LeafId, Merged, Part};
 use crate::path::Key;
 use crate::policy::Policy;
 use crate::release::Content;
+use crate::sources::paths;
 use crate::trace::Uses;
 use crate::verdict::Verdict;
 
@@ -22,10 +26,12 @@ const VARIABLE_MARKS: [&str; 2] = ["${", "{{"];
 pub(crate) fn repeats(analysis: &Analysis, policy: &Policy) -> FxHashSet<LeafId> {
     let merged = &analysis.merged;
     let patched: FxHashSet<LeafId> = merged.leaves.iter().filter_map(|leaf| leaf.patch.as_ref()?.base).collect();
+    let chart_comments = ChartComments::new(merged);
     let may_go = |id: &LeafId| {
         let leaf = &merged.leaves[*id];
         !patched.contains(id)
             && !holds_variable(leaf)
+            && !chart_comments.has_other_on(leaf)
             && !shows_as_null(leaf, analysis)
             && !policy.ignores(&merged.root.chart.name, leaf, Verdict::Ignored)
     };
@@ -35,8 +41,8 @@ pub(crate) fn repeats(analysis: &Analysis, policy: &Policy) -> FxHashSet<LeafId>
 /// The supplied leaves that equal a weaker layer's value, or else the chart's default.
 fn supplied_repeats(analysis: &Analysis) -> Vec<LeafId> {
     let (merged, layers) = (&analysis.merged, &analysis.release.layers);
-    // The chart's own values.yaml may be given again with -f, and then repeats nothing but itself.
-    let own_file = merged.root.chart.values.as_deref().and_then(file_of);
+    let is_chart_file: Vec<bool> =
+        layers.iter().map(|layer| layer.file().is_some_and(is_defaults_of_a_chart)).collect();
     let first_unknown = layers.iter().position(|layer| matches!(layer.content, Content::Unknown { .. }));
     let is_given = |(_, leaf): &(LeafId, &Leaf)| {
         !leaf.is_default && leaf.list.is_none() && !matches!(layers[leaf.layer].content, Content::Discarded { .. })
@@ -45,21 +51,37 @@ fn supplied_repeats(analysis: &Analysis) -> Vec<LeafId> {
     for (id, leaf) in merged.leaves.iter().enumerate().filter(is_given) {
         let is_repeat = first_unknown.is_none_or(|unknown| leaf.layer < unknown)
             && weaker.is_repeated_by(leaf, merged)
-            && (own_file.is_none() || file_of(&leaf.place().source) != own_file);
+            && !is_chart_file[leaf.layer];
         found.extend(is_repeat.then_some(id));
         weaker.0.insert(&leaf.path, leaf);
     }
     found
 }
 
+/// A chart's own `values.yaml` may be given again with `-f`, also to a packaged copy. It repeats nothing but itself.
+fn is_defaults_of_a_chart(file: &Path) -> bool {
+    let is_defaults = |path: &Path| path.ends_with("values.yaml") && path.with_file_name("Chart.yaml").is_file();
+    is_defaults(file) || is_defaults(&paths::identity(file))
+}
+
 /// The leaves of a wrapper chart's own `values.yaml` that equal its subchart's default.
 fn wrapped_repeats(merged: &Merged) -> impl Iterator<Item = LeafId> {
     let is_repeat = |leaf: &Leaf| {
         let default = merged.subchart_default(&leaf.path);
-        default.is_some_and(|default| default.to_json() == leaf.value.to_json())
+        default.is_some_and(|default| default.to_json() == leaf.value.to_json()) && !may_count_when_off(leaf, merged)
     };
     let leaves = merged.leaves.iter().enumerate().filter(|(_, leaf)| leaf.is_default && leaf.list.is_none());
     leaves.filter(move |(_, leaf)| is_repeat(leaf)).map(|(id, _)| id)
+}
+
+/// Helm drops the defaults of a subchart that is switched off, so a parent's template would then miss the value.
+fn may_count_when_off(leaf: &Leaf, merged: &Merged) -> bool {
+    let parts = merged.root.along(&leaf.path);
+    let has_switch = |part: &&Part| {
+        part.dependency.as_ref().is_some_and(|it| it.node.get("condition").is_some() || it.node.get("tags").is_some())
+    };
+    let Some(switched) = parts.iter().rposition(has_switch) else { return false };
+    parts[..switched].iter().any(|parent| !parent.chart.templates.is_empty())
 }
 
 /// The last leaf so far at each path.
