@@ -1,6 +1,6 @@
 # The format that Helm 3 (from 3.18) and Helm 4 both accept.
 name: values-why
-version: 0.1.0
+version: 0.2.0
 usage: explain which values did nothing, and why
 description: |-
   Says which values did nothing, why, and what to write instead.
