@@ -61,6 +61,11 @@ pub(crate) fn fits(version: &str, range: &str) -> Option<bool> {
     Version::parse(version)?.satisfies(range)
 }
 
+/// Whether a text is a version or a range of them, and no mere name such as `latest`.
+pub(crate) fn is_range(text: &str) -> bool {
+    Version::default().satisfies(text).is_some()
+}
+
 impl std::fmt::Display for Version {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let [major, minor, patch] = self.numbers;

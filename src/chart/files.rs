@@ -61,7 +61,19 @@ impl Budget {
     }
 }
 
-pub fn list_folder(root: &Path, budget: &mut Budget) -> Result<Files> {
+/// The files of a chart's folder or archive, which errors call `shown`.
+pub fn list(path: &Path, shown: &str, budget: &mut Budget) -> Result<Files> {
+    if path.is_dir() { list_folder(path, budget) } else { unpack(input::open(path)?, shown, budget) }
+}
+
+pub fn read_into_memory(files: &mut Files) -> Result<()> {
+    for file in files.values_mut().filter(|file| matches!(file, File::OnDisk(_))) {
+        *file = File::InMemory(file.read()?.into());
+    }
+    Ok(())
+}
+
+fn list_folder(root: &Path, budget: &mut Budget) -> Result<Files> {
     if !root.join("Chart.yaml").is_file() {
         return Err(super::missing_metadata(&format!("{}/", root.display())));
     }

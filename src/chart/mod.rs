@@ -15,7 +15,7 @@ use crate::compiled::CompiledChart;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::limits::{CHART_DEPTH, CHART_ITEMS};
-use crate::release::{Content, Layer};
+use crate::release::{ChartRef, Content, Layer, Location};
 use crate::source::{Origin, Place, Source};
 use crate::yaml::{self, Node};
 use crate::{input, parallel};
@@ -78,14 +78,24 @@ impl Chart {
     /// Reads a folder or an archive. Its sources are named `shown/…`.
     pub fn load(path: &Path, shown: &str, dialect: &Dialect) -> Result<Self> {
         let mut budget = files::Budget::default();
-        let files = if path.is_dir() {
-            files::list_folder(path, &mut budget)?
-        } else {
-            files::unpack(input::open(path)?, shown, &mut budget)?
-        };
-        let shown = shown.trim_end_matches(['/', '\\']);
-        let prefix = if shown == "." { String::new() } else { format!("{shown}/") };
-        Self::from_files(files, prefix, dialect, &mut budget, 0)
+        Self::from_files(files::list(path, shown, &mut budget)?, prefix_of(shown), dialect, &mut budget, 0)
+    }
+
+    /// Reads the chart that a release names, which is now at `path`.
+    pub(crate) fn load_named(named: &ChartRef, path: &Path, dialect: &Dialect) -> Result<Self> {
+        Self::load_without(&[], named, path, dialect)
+    }
+
+    /// As [`Self::load_named`], without these folders and archives of `charts/`.
+    pub(crate) fn load_without(left_out: &[&str], named: &ChartRef, path: &Path, dialect: &Dialect) -> Result<Self> {
+        let (shown, mut budget) = (named.shown_as(path), files::Budget::default());
+        let mut files = files::list(path, &shown, &mut budget)?;
+        files.retain(|name, _| !left_out.iter().any(|entry| Path::new(name).starts_with(entry)));
+        // The files of a scratch copy must not pass for the user's own, which may be rewritten.
+        if !matches!(named.location, Location::Local(_)) {
+            files::read_into_memory(&mut files)?;
+        }
+        Self::from_files(files, prefix_of(&shown), dialect, &mut budget, 0)
     }
 
     fn from_files(
@@ -180,6 +190,13 @@ impl Chart {
         })
     }
 
+    /// Each subchart with its folder or archive, such as `charts/web-1.0.0.tgz`.
+    pub(crate) fn subchart_entries(&self) -> impl Iterator<Item = (&str, &Self)> {
+        self.subcharts.iter().filter_map(|subchart| {
+            Some((subchart.prefix.strip_prefix(&self.prefix)?.trim_end_matches('/'), subchart.as_ref()))
+        })
+    }
+
     /// The declared dependencies that are not in `charts/`.
     pub(crate) fn absent_dependencies(&self) -> Vec<&Dependency> {
         let present: BTreeSet<&str> = self.subcharts.iter().map(|chart| chart.name.as_str()).collect();
@@ -212,6 +229,15 @@ impl Chart {
 /// Whether a template only holds definitions, and is not rendered.
 pub fn is_partial(name: &str) -> bool {
     name[memchr::memrchr(b'/', name.as_bytes()).map_or(0, |at| at + 1)..].starts_with('_')
+}
+
+fn prefix_of(shown: &str) -> String {
+    let shown = shown.trim_end_matches(['/', '\\']);
+    match shown.strip_suffix('.') {
+        // The root of the working folder, or of a git revision.
+        Some(before) if before.is_empty() || before.ends_with(':') => before.to_owned(),
+        _ => format!("{shown}/"),
+    }
 }
 
 fn text_of(files: &Files, prefix: &str, name: &str) -> Result<Option<Arc<Source>>> {

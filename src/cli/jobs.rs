@@ -1,13 +1,14 @@
 //! Turns a command line into the releases to check.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::flags::Flags;
 use super::values::Values;
 use crate::analysis::Job;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
-use crate::helm::Helm;
+use crate::helm::{Fetcher, Git, Helm, LOGIN_FLAGS, TypedLogin};
 use crate::input;
 use crate::release::{ChartRef, Layer, Location, Release};
 use crate::source::Origin;
@@ -30,12 +31,37 @@ impl Command<'_> {
     pub fn job(&self, values: &Values, helm: Option<&Helm>, dialect: &Dialect) -> Result<Job> {
         let mut release = match &self.options.release {
             Some(name) => self.installed(name, helm, dialect)?,
-            None => self.typed()?,
+            None => self.typed(dialect)?,
         };
         release.layers.extend(values.layers.iter().cloned());
         release.flags.extend(self.flags.iter().cloned());
         release.namespace = release.namespace.take().or_else(|| self.namespace.clone());
         Ok(Job { release, given: self.options.release.is_none().then(|| values.given.clone()) })
+    }
+
+    /// What gets the charts. `flags` are those of Helm's that are only about that.
+    pub fn fetcher(&self, helm: Option<Helm>, mut flags: Vec<String>) -> Result<Fetcher> {
+        let (options, mut fetcher) = (self.options, Fetcher::new(helm));
+        let is_login = |flag: &mut String| LOGIN_FLAGS.contains(&flag.split('=').next().unwrap_or_default());
+        let login = flags.extract_if(.., is_login).collect();
+        fetcher.flags = flags;
+        fetcher.offline = options.offline;
+        fetcher.uses_cache = options.offline || !options.from.is_empty();
+        fetcher.uses_added_repositories = !options.from.is_empty();
+        fetcher.git = Arc::new(Git::new(options.offline, options.base.clone()));
+        fetcher.stand_ins = self.stand_ins()?;
+        fetcher.typed_login = TypedLogin::new(login, self.named_address().as_deref());
+        Ok(fetcher)
+    }
+
+    /// The address that a login on the command line is for, if the command line names one.
+    fn named_address(&self) -> Option<String> {
+        if self.repository.is_some() || !self.options.from.is_empty() {
+            return self.repository.clone();
+        }
+        let typed = self.options.chart.first().or(self.positional.last());
+        let mut names = typed.into_iter().chain(&self.options.upgrade_to);
+        names.find_map(|name| self.chart(name, None).ok()?.address().map(str::to_owned))
     }
 
     /// A chart as `helm template` takes one.
@@ -44,7 +70,7 @@ impl Command<'_> {
             || Path::new(name).is_absolute()
             || (name.ends_with(".tgz") && !name.contains("://"));
         match &self.repository {
-            Some(url) if !is_path => Ok(ChartRef::in_repository(url, name, version)),
+            Some(url) if !is_path && !name.contains("://") => Ok(ChartRef::in_repository(url, name, version)),
             _ if Path::new(name).exists() => Ok(ChartRef::local(name)),
             _ if name.contains("://")
                 || (!is_path
@@ -58,7 +84,7 @@ impl Command<'_> {
         }
     }
 
-    fn typed(&self) -> Result<Release> {
+    fn typed(&self, dialect: &Dialect) -> Result<Release> {
         let usage = "run `helm values-why [NAME] CHART -f values.yaml`, or see --help";
         let (name, chart) = match (&self.positional[..], &self.options.chart[..]) {
             ([chart], []) | ([], [chart]) => ("release-name", chart),
@@ -75,7 +101,10 @@ impl Command<'_> {
             .iter()
             .filter_map(|flag| flag.strip_prefix("--name-template="))
             .rfind(|text| !text.contains("{{"));
-        Ok(Release::new(template.unwrap_or(name), self.chart(chart, self.version.clone())?))
+        // Helm 3 takes a folder of the chart's name even with --repo.
+        let is_shadowed = !dialect.is_helm_4() && Path::new(chart).exists();
+        let chart = if is_shadowed { ChartRef::local(chart) } else { self.chart(chart, self.version.clone())? };
+        Ok(Release::new(template.unwrap_or(name), chart))
     }
 
     fn installed(&self, name: &str, helm: Option<&Helm>, dialect: &Dialect) -> Result<Release> {
@@ -128,11 +157,15 @@ impl Command<'_> {
                 return Err(Error::new(format!("a local chart has no version {target} to download"))
                     .help("give --upgrade-to a folder, repo/name@VERSION or an oci:// address"));
             }
-            Location::Git { revision, .. } => *revision = Some(target.to_owned()),
+            Location::Git { source, .. } => source.revision = Some(target.to_owned()),
             Location::Reference { reference, .. } if reference.starts_with("oci://") => {
                 let name_start = reference.rfind('/').unwrap_or(0);
                 reference
                     .truncate(reference[name_start..].find([':', '@']).map_or(reference.len(), |at| name_start + at));
+            }
+            Location::Reference { reference, .. } if reference.contains("://") => {
+                return Err(Error::new(format!("an archive's address has no version {target} to download"))
+                    .help("give --upgrade-to the next archive's address"));
             }
             _ => {}
         }

@@ -2,20 +2,22 @@
 
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
-use std::process::Command;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use flate2::read::GzDecoder;
-use rustc_hash::FxHashMap;
 
-use super::{Helm, Running, cache_folder, cache_name, store};
+use super::git::Git;
+use super::logins::{Permission, RepositoryFile, TypedLogin, only_server};
+use super::memo::Memo;
+use super::pull::{Access, Pull, is_refusal};
+use super::{Helm, cache_folder, cache_name, store};
 use crate::chart::Chart;
-use crate::cleanup;
 use crate::crds::Crds;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::limits::CHART_BYTES;
-use crate::release::{ChartRef, Location};
+use crate::release::{ChartRef, GitSource, Location};
+use crate::sources::Repositories;
 use crate::version::Version;
 
 /// Flags of `helm template` that are only about getting the chart.
@@ -23,10 +25,6 @@ pub const PULL_FLAGS: [&str; 13] = [
     "--repo", "--version", "--username", "--password", "--ca-file", "--cert-file", "--key-file", "--keyring",
     "--devel", "--insecure-skip-tls-verify", "--pass-credentials", "--plain-http", "--verify",
 ];
-
-type Once<T> = Arc<OnceLock<Result<T>>>;
-/// A git repository and a revision of it.
-type Revision = (String, Option<String>);
 
 /// The charts that the user supplies in place of those which the files name.
 #[derive(Default)]
@@ -54,24 +52,19 @@ pub struct Fetcher {
     pub offline: bool,
     /// Whether an exact version may come from an earlier run. `helm template` itself always downloads.
     pub uses_cache: bool,
-    /// Further flags for `helm pull`.
+    /// Whether an address gets the login that `helm repo add` stored for it. `helm template --repo` sends none.
+    pub uses_added_repositories: bool,
+    /// Further flags for `helm pull`, with no login among them.
     pub flags: Vec<String>,
+    pub(crate) typed_login: TypedLogin,
+    pub git: Arc<Git>,
     /// The CRDs outside the charts. Like those, each is read once for all releases.
     pub(crate) crds: Crds,
     pub(crate) stand_ins: StandIns,
-    completed: Mutex<FxHashMap<PathBuf, Once<Completed>>>,
-    fetched: Mutex<FxHashMap<ChartRef, Once<PathBuf>>>,
-    clones: Mutex<FxHashMap<Revision, Once<PathBuf>>>,
-    loaded: Mutex<FxHashMap<PathBuf, Once<Arc<Chart>>>>,
-}
-
-fn once<K: std::hash::Hash + Eq, T: Clone>(
-    known: &Mutex<FxHashMap<K, Once<T>>>,
-    key: K,
-    make: impl FnOnce() -> Result<T>,
-) -> Result<T> {
-    let cell = Arc::clone(cleanup::lock(known).entry(key).or_default());
-    cell.get_or_init(make).clone()
+    added_repositories: OnceLock<RepositoryFile>,
+    completed: Memo<PathBuf, Result<Completed>>,
+    fetched: Memo<ChartRef, Result<PathBuf>>,
+    loaded: Memo<PathBuf, Result<Arc<Chart>>>,
 }
 
 /// Whether a file unpacks to its end, with the right checksum. One that is too large is for the loader to refuse.
@@ -87,36 +80,31 @@ impl Fetcher {
 
     /// The chart's folder or archive.
     pub fn locate(&self, chart: &ChartRef) -> Result<PathBuf> {
-        once(&self.fetched, chart.clone(), || match &chart.location {
+        self.fetched.get(chart.clone(), || match &chart.location {
             Location::Local(path) if path.exists() => Ok(path.clone()),
             Location::Local(path) => Err(Error::new(format!("there is no chart at {}", path.display()))),
             Location::Unknown(reason) => {
                 Err(Error::new(format!("cannot tell where the chart {} is: {reason}", chart.name)))
             }
-            Location::Repository(url) => self.pull(chart, &[format!("--repo={url}"), "--".into(), chart.name.clone()]),
-            Location::Reference { reference, plain_http } => {
-                let flags = plain_http.then(|| "--plain-http".to_owned()).into_iter();
-                self.pull(chart, &flags.chain(["--".into(), reference.clone()]).collect::<Vec<_>>())
-            }
-            Location::Git { url, revision, path } => self.chart_in_git(url, revision.as_deref(), path),
+            Location::Repository(_) | Location::Reference { .. } => self.download(chart),
+            Location::Git { source, path } => self.chart_in_git(source, path),
         })
     }
 
     /// The chart that [`Self::locate`] found, read once however many releases use it.
     pub fn load(&self, chart: &ChartRef, path: &Path, dialect: &Dialect) -> Result<Arc<Chart>> {
-        let shown = chart.shown_as(path);
-        once(&self.loaded, path.to_owned(), || Chart::load(path, &shown, dialect).map(Arc::new))
+        self.loaded.get(path.to_owned(), || Chart::load_named(chart, path, dialect).map(Arc::new))
     }
 
     /// What `complete` makes of the chart at `path`, which is asked once however many releases use it.
     pub(crate) fn completed(&self, path: &Path, complete: impl FnOnce() -> Result<Completed>) -> Result<Completed> {
-        once(&self.completed, path.to_owned(), complete)
+        self.completed.get(path.to_owned(), complete)
     }
 
     /// Makes [`Self::load`] read each chart again, since a file of it has changed.
     pub fn forget_charts(&self) {
-        cleanup::lock(&self.loaded).clear();
-        cleanup::lock(&self.completed).clear();
+        self.loaded.clear();
+        self.completed.clear();
     }
 
     fn downloader(&self, what: &str) -> Result<&Helm> {
@@ -130,11 +118,11 @@ impl Fetcher {
         }
     }
 
-    fn pull(&self, chart: &ChartRef, source: &[String]) -> Result<PathBuf> {
+    fn download(&self, chart: &ChartRef) -> Result<PathBuf> {
+        let source = chart.address().unwrap_or_default();
         let is_exact = |version: &str| Version::parse(version).is_some() && version.matches('.').count() >= 2;
-        let is_pinned =
-            chart.version.as_deref().is_some_and(is_exact) || source.iter().any(|word| word.contains("@sha256:"));
-        let name = format!("{}.tgz", cache_name(&format!("{source:?} {:?}", chart.version)));
+        let is_pinned = chart.version.as_deref().is_some_and(is_exact) || source.contains("@sha256:");
+        let name = format!("{}.tgz", cache_name(&format!("{:?} {} {:?}", chart.location, chart.name, chart.version)));
         let cached = cache_folder().filter(|_| self.uses_cache).map(|folder| folder.join("charts").join(name));
         // A range may come to mean a newer chart, so its last download serves only where nothing may be fetched.
         if let Some(path) = cached.as_ref().filter(|path| (is_pinned || self.offline) && is_whole_archive(path)) {
@@ -145,11 +133,8 @@ impl Fetcher {
             chart.name,
             chart.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default()
         );
-        let (helm, folder) = (self.downloader(&what)?, cleanup::scratch_folder([])?);
-        let start = ["pull".to_owned(), format!("--destination={}", folder.display())];
-        let version = chart.version.iter().map(|version| format!("--version={version}"));
-        let arguments = start.into_iter().chain(version).chain(self.flags.iter().chain(source).cloned());
-        helm.output(arguments).map_err(|error| Error::new(format!("cannot download {what}: {}", error.message)))?;
+        let folder = self.pull(self.downloader(&what)?, chart);
+        let folder = folder.map_err(|error| Error::new(format!("cannot download {what}: {}", error.message)))?;
         let files = std::fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
         let archive = files.min_by_key(|path| path.extension().is_some_and(|extension| extension == "prov"));
         let archive = archive.ok_or_else(|| Error::new(format!("Helm downloaded nothing for {what}")))?;
@@ -162,45 +147,71 @@ impl Fetcher {
         Ok(archive)
     }
 
-    fn chart_in_git(&self, url: &str, revision: Option<&str>, path: &str) -> Result<PathBuf> {
-        let clone =
-            once(&self.clones, (url.to_owned(), revision.map(str::to_owned)), || self.check_out(url, revision))?;
-        let inside = Path::new(path.trim_start_matches('/'));
-        let folder = clone.join(inside);
-        if inside.components().any(|part| part == Component::ParentDir) || !folder.exists() {
-            return Err(Error::new(format!("the git repository has no chart at {path}")));
+    /// Downloads a chart with the login that is for its address, if there is one.
+    fn pull(&self, helm: &Helm, chart: &ChartRef) -> Result<PathBuf> {
+        let (pull, source) = (Pull { helm, chart, flags: &self.flags }, chart.address().unwrap_or_default());
+        let with_typed_login = || match chart.location {
+            Location::Repository(_) => pull.run(Access::Login(&self.typed_login.for_address(source))),
+            _ => pull.run(Access::Flags(&self.typed_login.flags)),
+        };
+        let permission = self.typed_login.permission(source);
+        if permission == Permission::Always {
+            return with_typed_login();
         }
-        Ok(folder)
+        match pull.run(self.access(helm, chart)) {
+            Err(error) if is_refusal(&error) && permission == Permission::IfRefused => with_typed_login(),
+            Err(error) if is_refusal(&error) && !self.typed_login.flags.is_empty() => Err(Error::new(format!(
+                "{}\nThe login on the command line was not sent there: name its repository with --repo",
+                error.message
+            ))),
+            result => result,
+        }
     }
 
-    fn check_out(&self, url: &str, revision: Option<&str>) -> Result<PathBuf> {
-        if self.offline && !url.starts_with("file://") && !Path::new(url).is_dir() {
-            return Err(Error::new("the chart is in a git repository, and --offline forbids downloading it"));
+    /// The login that the release's own files give, or else the one that Helm has stored.
+    fn access<'a>(&'a self, helm: &Helm, chart: &'a ChartRef) -> Access<'a> {
+        let source = chart.address().unwrap_or_default();
+        let given = chart.logins.iter().filter(|login| login.is_for(source)).max_by_key(|login| login.address.len());
+        if let Some(login) = given {
+            return Access::Login(login);
         }
-        let folder = cleanup::scratch_folder([])?;
-        let git = |arguments: &[&str]| {
-            let mut command = Command::new("git");
-            // The address comes from a file that may be anyone's, so it must not name a helper program to run.
-            command.env("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh").env("GIT_TERMINAL_PROMPT", "0");
-            // A hook, such as pre-commit, sets these for the repository that it runs in.
-            command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-            Running::start(command.arg("-C").arg(&folder).args(arguments))?.finish()?.into_output()
-        };
-        let local = Path::new(url).canonicalize().ok().map(|path| path.display().to_string());
-        let (url, revision) = (local.as_deref().unwrap_or(url), revision.unwrap_or("HEAD"));
-        let fetched =
-            git(&["init", "--quiet"]).and_then(|_| git(&["fetch", "--quiet", "--depth=1", "--", url, revision]));
-        let checked_out = fetched.and_then(|_| git(&["checkout", "--quiet", "FETCH_HEAD"])).or_else(|error| {
-            // A server may refuse to send one commit, and cannot be asked for a short hash at all.
-            let is_hash = revision.len() >= 7 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
-            if !is_hash {
-                return Err(error);
+        if !self.uses_added_repositories || !matches!(chart.location, Location::Repository(_)) {
+            return Access::Open;
+        }
+        let added = self.added_repositories.get_or_init(|| RepositoryFile::of_user(helm));
+        added.entry_for(source).map_or(Access::Open, Access::Added)
+    }
+
+    /// Runs `helm dependency update` in a chart's folder, as `helm template --dependency-update` does.
+    pub(crate) fn update_dependencies(&self, helm: &Helm, chart: &Chart, folder: &Path) -> Result<()> {
+        let repositories: Vec<String> = chart.dependencies.iter().filter_map(|it| it.node.text("repository")).collect();
+        let remote = || repositories.iter().filter(|address| !address.is_empty() && !address.starts_with("file://"));
+        let mut arguments = vec!["dependency".to_owned(), "update".to_owned()];
+        if self.offline {
+            if remote().next().is_some() {
+                return Err(Error::new("--offline forbids downloading them"));
             }
-            git(&["fetch", "--quiet", "--", url, "+refs/heads/*:refs/remotes/origin/*"])?;
-            git(&["checkout", "--quiet", revision])
-        });
-        checked_out
-            .map_err(|error| Error::new(format!("cannot fetch the chart's git repository: {}", error.message)))?;
+            arguments.push("--skip-refresh".into());
+        }
+        let is_for_pull_alone = |flag: &&String| flag.starts_with("--devel") || flag.starts_with("--verify");
+        arguments.extend(self.flags.iter().filter(|flag| !is_for_pull_alone(flag)).cloned());
+        // Helm gives this login to every registry among the dependencies, and to no other repository.
+        let registries = remote().map(String::as_str).filter(|address| address.starts_with("oci://"));
+        if self.typed_login.named_server.is_none() && only_server(registries).is_some() {
+            let login = self.typed_login.flags.iter().filter(|flag| !flag.starts_with("--pass-credentials"));
+            arguments.extend(login.cloned());
+        }
+        arguments.extend(["--".to_owned(), folder.display().to_string()]);
+        helm.output(arguments).map(drop)
+    }
+
+    fn chart_in_git(&self, source: &GitSource, path: &str) -> Result<PathBuf> {
+        let inside = Path::new(path.trim_start_matches('/'));
+        let folder = self.git.copy_or_fetch(source)?.join(inside);
+        if inside.components().any(|part| part == Component::ParentDir) || !folder.exists() {
+            let revision = source.short_revision();
+            return Err(Error::new(format!("the git repository has no chart at {path} in the revision {revision}")));
+        }
         Ok(folder)
     }
 }

@@ -1,8 +1,12 @@
-//! Everything that starts Helm.
+//! Everything that starts Helm, and git where that holds a chart.
 
 mod fetch;
+mod git;
+mod logins;
+mod memo;
 mod probe;
 mod process;
+mod pull;
 mod render;
 
 use std::ffi::OsStr;
@@ -11,6 +15,9 @@ use std::process::Command;
 
 pub(crate) use self::fetch::{Completed, StandIns};
 pub use self::fetch::{Fetcher, PULL_FLAGS};
+pub use self::git::Git;
+pub(crate) use self::git::{is_ignored, tracked_files};
+pub(crate) use self::logins::{LOGIN_FLAGS, TypedLogin};
 pub use self::process::{Finished, Running};
 pub(crate) use self::render::hand_over;
 pub use self::render::{Invocation, values_arguments, values_flag};

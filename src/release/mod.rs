@@ -1,11 +1,14 @@
 //! A release: a chart, and the layers of values that it is given. Every input form becomes one.
 
+pub mod address;
 mod layer;
+mod login;
 pub mod set;
 
 use std::path::{Path, PathBuf};
 
 pub use layer::{Assignment, Content, Layer, Mangled, Syntax};
+pub use login::Login;
 
 use crate::error::Error;
 use crate::source::Place;
@@ -59,18 +62,20 @@ impl Release {
 
     /// Whether a switch such as `--is-upgrade` is on.
     pub fn has_switch(&self, flag: &str) -> bool {
-        let last = self
-            .flags
-            .iter()
-            .filter_map(|word| word.strip_prefix(flag))
-            .rfind(|rest| rest.is_empty() || rest.starts_with('='));
-        last.is_some_and(|rest| matches!(rest, "" | "=true" | "=True" | "=TRUE" | "=1" | "=t" | "=T"))
+        has_switch(&self.flags, flag)
     }
 
     /// Whether the flags make Helm ask a cluster.
     pub fn asks_cluster(&self) -> bool {
         self.has_switch("--validate") || self.flag_values("--dry-run").any(|mode| mode == "server")
     }
+}
+
+/// Whether a switch is on among some of Helm's flags, each one word.
+pub fn has_switch(flags: &[String], flag: &str) -> bool {
+    let mut rests = flags.iter().filter_map(|word| word.strip_prefix(flag));
+    let last = rests.rfind(|rest| rest.is_empty() || rest.starts_with('='));
+    last.is_some_and(|rest| matches!(rest, "" | "=true" | "=True" | "=TRUE" | "=1" | "=t" | "=T"))
 }
 
 /// A chart as a release names it, before anything is fetched.
@@ -81,6 +86,35 @@ pub struct ChartRef {
     /// A version or a range of versions.
     pub version: Option<String>,
     pub location: Location,
+    /// The logins that the release's files give, for this chart or for its dependencies.
+    pub logins: Vec<Login>,
+}
+
+/// A git repository at one revision.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct GitSource {
+    pub url: String,
+    /// A branch, a tag, a commit or a range of tags. `None` is the default branch.
+    pub revision: Option<String>,
+    /// The git folder of a clone on this machine, whose objects are looked at before anything is fetched.
+    pub local_clone: Option<PathBuf>,
+}
+
+impl GitSource {
+    pub fn new(url: String, revision: Option<String>) -> Self {
+        Self { url, revision, local_clone: None }
+    }
+
+    /// The revision without `refs/tags/` or `refs/heads/`.
+    pub fn short_revision(&self) -> &str {
+        let revision = self.revision.as_deref().unwrap_or("HEAD");
+        revision.strip_prefix("refs/tags/").or(revision.strip_prefix("refs/heads/")).unwrap_or(revision)
+    }
+
+    /// What reports call one of its files: `v1:chart/values.yaml`, as `git show` takes it.
+    pub fn name_of(&self, path: &str) -> String {
+        format!("{}:{path}", self.short_revision())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -91,35 +125,65 @@ pub enum Location {
     Repository(String),
     /// What `helm pull` takes by itself: `repo/name`, `oci://…` or an archive's URL.
     Reference { reference: String, plain_http: bool },
-    /// A folder of a git repository, at a branch, tag or commit.
-    Git { url: String, revision: Option<String>, path: String },
+    /// A folder or an archive in a git repository.
+    Git { source: GitSource, path: String },
     /// Why the files do not say where the chart is.
     Unknown(String),
 }
 
 impl ChartRef {
+    /// The range by which Helm's `--devel` takes the newest chart, prereleases included.
+    pub const ANY_PRERELEASE: &str = ">0.0.0-0";
+
+    pub fn new(name: impl Into<String>, version: Option<String>, location: Location) -> Self {
+        Self { name: name.into(), version, location, logins: Vec::new() }
+    }
+
     pub fn local(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
         let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
-        Self { name, version: None, location: Location::Local(path) }
+        Self::new(name, None, Location::Local(path))
     }
 
     /// What stands before the names of its files, once it is at `path`.
     pub(crate) fn shown_as(&self, path: &Path) -> String {
-        if matches!(self.location, Location::Local(_)) { path.display().to_string() } else { self.name.clone() }
+        match &self.location {
+            Location::Local(_) => path.display().to_string(),
+            Location::Git { source, path } if source.local_clone.is_some() => source.name_of(path),
+            _ => self.name.clone(),
+        }
+    }
+
+    /// Whether it is the user's own to edit: on disk, or at a revision of the checkout's repository.
+    pub fn is_users_own(&self) -> bool {
+        match &self.location {
+            Location::Local(_) => true,
+            Location::Git { source, .. } => source.local_clone.is_some(),
+            Location::Repository(_) | Location::Reference { .. } | Location::Unknown(_) => false,
+        }
+    }
+
+    /// What Helm downloads it from: a repository's or an archive's URL, `oci://…` or `repo/name`.
+    pub fn address(&self) -> Option<&str> {
+        match &self.location {
+            Location::Repository(address) | Location::Reference { reference: address, .. } => Some(address),
+            Location::Local(_) | Location::Git { .. } | Location::Unknown(_) => None,
+        }
     }
 
     /// `repo/name`, `oci://…` or an archive's URL.
     pub fn reference(reference: &str, version: Option<String>) -> Self {
-        let last = reference.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+        let bare = address::bare(reference);
+        let last = bare.rsplit('/').next().unwrap_or_default();
         let name = last.split([':', '@']).next().unwrap_or_default().to_owned();
-        Self { name, version, location: Location::Reference { reference: reference.to_owned(), plain_http: false } }
+        Self::new(name, version, Location::Reference { reference: reference.to_owned(), plain_http: false })
     }
 
     /// The chart in a folder of a git repository. At the root, it is named after the repository.
-    pub fn in_git(url: String, revision: Option<String>, path: String) -> Self {
+    pub fn in_git(source: GitSource, path: String) -> Self {
+        let url = address::bare(&source.url);
         let name = Self::local(if path == "." { url.trim_end_matches(".git") } else { &path }).name;
-        Self { name, version: None, location: Location::Git { url, revision, path } }
+        Self::new(name, None, Location::Git { source, path })
     }
 
     /// The chart `name` in an HTTP or `oci://` repository.
@@ -127,6 +191,6 @@ impl ChartRef {
         if url.starts_with("oci://") {
             return Self::reference(&format!("{}/{name}", url.trim_end_matches('/')), version);
         }
-        Self { name: name.to_owned(), version, location: Location::Repository(url.to_owned()) }
+        Self::new(name, version, Location::Repository(url.to_owned()))
     }
 }

@@ -47,12 +47,17 @@ fn ancestors(place: &Place) -> impl Iterator<Item = PathBuf> {
 }
 
 /// The folders at which a repository's paths may start: the top of the checkout, and then the nearest first.
-fn roots(place: &Place) -> Vec<PathBuf> {
+pub fn roots(place: &Place) -> Vec<PathBuf> {
     let mut folders: Vec<PathBuf> = ancestors(place).collect();
     if folders.last().is_some_and(|top| top.join(".git").exists()) {
         folders.rotate_right(1);
     }
     folders
+}
+
+/// The top of the checkout that holds a place's file.
+pub fn top(place: &Place) -> Option<PathBuf> {
+    ancestors(place).last().filter(|top| top.join(".git").exists())
 }
 
 /// The repository's root: the likeliest folder at or above a place's file that `fits`.
@@ -64,8 +69,13 @@ pub fn root(place: &Place, fits: impl Fn(&Path) -> bool) -> Option<PathBuf> {
 ///
 /// So a file that is missing where its fellows are is really missing, and not in another repository.
 pub fn shared_root(place: &Place, paths: &[String]) -> Option<PathBuf> {
+    shared_root_among(roots(place), paths)
+}
+
+/// As [`shared_root`], where the roots are given, likeliest first.
+pub fn shared_root_among(roots: Vec<PathBuf>, paths: &[String]) -> Option<PathBuf> {
     let (mut best, mut most) = (None, 0);
-    for root in roots(place) {
+    for root in roots {
         let found = paths.iter().filter(|path| !glob(&root, path).is_empty()).count();
         if found > most {
             (best, most) = (Some(root), found);
@@ -77,9 +87,9 @@ pub fn shared_root(place: &Place, paths: &[String]) -> Option<PathBuf> {
     best
 }
 
-/// The root under which `path` is a chart's folder or archive.
-pub fn chart_root(place: &Place, path: &str) -> Option<PathBuf> {
-    root(place, |root| {
+/// The first of the roots under which `path` is a chart's folder or archive.
+pub fn chart_root_among(roots: Vec<PathBuf>, path: &str) -> Option<PathBuf> {
+    roots.into_iter().find(|root| {
         let chart = join(root, path);
         chart.join("Chart.yaml").is_file() || (path.ends_with(".tgz") && chart.is_file())
     })

@@ -3,21 +3,34 @@
 use std::path::PathBuf;
 
 use crate::error::Result;
-use crate::release::{ChartRef, Location};
+use crate::release::{ChartRef, GitSource, Location};
+use crate::sources::checkouts::{Checkouts, Lookup};
 use crate::sources::{paths, tree};
 use crate::yaml::Node;
 
+/// Argo CD takes a folder with one of these for kustomize's, even beside a `Chart.yaml`.
+const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
 /// What a source holds.
 pub enum Holds {
-    /// With the root of its repository, if that is on disk.
-    Chart(ChartRef, Option<PathBuf>),
+    /// With where it is on disk, if it is.
+    Chart(ChartRef, Option<OnDisk>),
     /// Plain manifests, a kustomization, or only files for the other sources.
     NoChart,
     /// A clause that says why the files do not tell.
     Unknown(String),
 }
 
-pub fn of(source: &Node) -> Result<Holds> {
+/// The root of a chart's repository, and the chart's folder.
+pub type OnDisk = (PathBuf, PathBuf);
+
+/// The repository and the revision of a source that is in git.
+pub fn git_source(source: &Node) -> GitSource {
+    let revision = tree::field(source, "targetRevision").filter(|revision| revision != "HEAD");
+    GitSource::new(tree::field(source, "repoURL").unwrap_or_default(), revision)
+}
+
+pub fn of(source: &Node, checkouts: &Checkouts) -> Result<Holds> {
     let revision = tree::field(source, "targetRevision").filter(|revision| revision != "HEAD" && revision != "*");
     let url = tree::field(source, "repoURL").unwrap_or_default();
     let path = tree::field(source, "path").map(|path| paths::tidy(&path));
@@ -52,12 +65,40 @@ pub fn of(source: &Node) -> Result<Holds> {
         return Ok(Holds::Chart(chart, None));
     }
     let Some(path) = path else { return Ok(Holds::NoChart) };
-    Ok(match paths::chart_root(&source.place, &path) {
-        Some(root) => Holds::Chart(ChartRef::local(paths::join(&root, &path)), Some(root)),
-        None if has_helm => Holds::Chart(ChartRef::in_git(url, revision, path), None),
-        None if paths::root(&source.place, |root| root.join(&path).is_dir()).is_some() => Holds::NoChart,
-        None => Holds::Unknown("its path is not in this checkout, and may or may not be a chart".into()),
-    })
+    Ok(in_git(source, path, checkouts))
+}
+
+fn in_git(source: &Node, path: String, checkouts: &Checkouts) -> Holds {
+    let has_helm = source.get("helm").is_some();
+    let find_root = |mut roots: Vec<PathBuf>| {
+        // `.` exists under every folder, so in a checkout it can only be the top.
+        if path == "." && paths::top(&source.place).is_some() {
+            roots.truncate(1);
+        }
+        let with_folder = roots.iter().find(|root| !has_helm && root.join(&path).is_dir()).cloned();
+        paths::chart_root_among(roots, &path).or(with_folder)
+    };
+    match checkouts.find(&source.place, git_source(source), find_root) {
+        Lookup::Found(root) => {
+            let folder = paths::join(&root, &path);
+            let is_kustomization = KUSTOMIZATIONS.iter().any(|name| folder.join(name).is_file());
+            if !has_helm && (is_kustomization || (folder.is_dir() && !folder.join("Chart.yaml").is_file())) {
+                return Holds::NoChart;
+            }
+            Holds::Chart(checkouts.chart_at(&folder), Some((root, folder)))
+        }
+        Lookup::Unavailable { source, in_work_tree, .. } => {
+            let is_chart_now = paths::chart_root_among(Vec::from_iter(in_work_tree), &path).is_some();
+            if has_helm || is_chart_now {
+                return Holds::Chart(ChartRef::in_git(source, path), None);
+            }
+            Holds::Unknown(format!("its path is not at hand at {}, and may be a chart", source.short_revision()))
+        }
+        Lookup::Elsewhere(source) if has_helm => Holds::Chart(ChartRef::in_git(source, path), None),
+        Lookup::Elsewhere(_) => {
+            Holds::Unknown("its path is not in this checkout, and may or may not be a chart".into())
+        }
+    }
 }
 
 /// The revision is a tag, a range or a digest.

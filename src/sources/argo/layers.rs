@@ -6,10 +6,12 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::ChartSource;
+use super::chart::git_source;
 use crate::error::{Error, Result};
 use crate::placeholder;
 use crate::release::set::Typing;
 use crate::release::{Layer, Release};
+use crate::sources::checkouts::Lookup;
 use crate::sources::{paths, tree, values};
 use crate::yaml::Node;
 
@@ -122,14 +124,25 @@ impl ChartSource<'_> {
         helm.list("valueFiles").iter().filter_map(on_disk).collect()
     }
 
-    /// The files that `valueFiles` names, as far as they can be told.
+    /// Whether its chart is in git and has not been found on disk, so that it may or may not read the work tree.
+    pub fn is_out_of_reach(&self) -> bool {
+        self.local.is_none() && self.node.get("chart").is_none()
+    }
+
+    /// The files of the work tree that `valueFiles` may name, whichever revision the source is at.
     pub fn files_on_disk(&self, helm: &Node) -> Vec<PathBuf> {
-        let files = |listed: PathBuf| {
-            let base: PathBuf = listed.iter().take_while(|step| !paths::is_glob(&step.to_string_lossy())).collect();
-            let names = paths::glob(&base, &listed.strip_prefix(&base).unwrap_or(&listed).to_string_lossy());
-            names.into_iter().map(move |name| paths::join(&base, name))
-        };
-        self.listed_files(helm).into_iter().flat_map(files).collect()
+        let folder = tree::field(&self.node, "path").unwrap_or_default();
+        let mut found = Vec::new();
+        for name in helm.list("valueFiles").iter().filter_map(Node::as_str) {
+            let from_root = match name.split_once('/') {
+                Some((first, rest)) if first.is_empty() || first.starts_with('$') => self.expand(rest).0,
+                _ => format!("{folder}/{}", self.expand(name).0),
+            };
+            for root in paths::roots(&self.node.place) {
+                found.extend(paths::glob(&root, &from_root).iter().map(|name| paths::join(&root, name)));
+            }
+        }
+        found
     }
 
     fn target(&self, name: &str, helm: &Node) -> Result<Target> {
@@ -146,23 +159,38 @@ impl ChartSource<'_> {
         if name.contains("://") || placeholder::is_in(&path) {
             return Ok(Target::Unknown("has a name that is filled in later"));
         }
-        // All the paths into one repository start at the same folder.
-        let shared_root = |prefix: &str| {
-            let parameters = helm.list("fileParameters").iter().filter_map(|parameter| parameter.get("path"));
-            let names = helm.list("valueFiles").iter().chain(parameters).filter_map(Node::as_str);
-            let fellows = names.filter_map(|name| name.strip_prefix(prefix)?.strip_prefix('/'));
-            paths::shared_root(&self.node.place, &fellows.map(|path| self.expand(path).0).collect::<Vec<_>>())
-        };
         let root = match (referred, &self.local) {
+            (Some(source), _) => self.root_of(source, first, helm)?,
             (None, Some((root, _))) if path.starts_with('/') => Some(root.clone()),
             (None, Some((_, folder))) => Some(folder.clone()),
-            (None, None) if !path.starts_with('/') || self.node.get("chart").is_some() => {
-                return Ok(Target::Chart(paths::tidy(&path)));
-            }
-            (None, None) => shared_root(""),
-            (Some(_), _) => shared_root(first),
+            (None, None) => return Ok(Target::Chart(self.path_from_chart(&path))),
         };
         Ok(root.map_or(Target::Unknown("is not in this checkout"), |root| Target::Disk(root, paths::tidy(&path))))
+    }
+
+    /// Where the paths that start with `prefix` lead, which name the files of another source. All have one root.
+    fn root_of(&self, source: &Node, prefix: &str, helm: &Node) -> Result<Option<PathBuf>> {
+        let find_root = |roots| paths::shared_root_among(roots, &self.paths_under(prefix, helm));
+        match self.files.checkouts.find(&self.node.place, git_source(source), find_root) {
+            Lookup::Found(root) => Ok(Some(root)),
+            Lookup::Unavailable { error, .. } => Err(error),
+            Lookup::Elsewhere(_) => Ok(None),
+        }
+    }
+
+    /// The rest of each path of `valueFiles` and `fileParameters` that starts with `prefix/`.
+    fn paths_under(&self, prefix: &str, helm: &Node) -> Vec<String> {
+        let parameters = helm.list("fileParameters").iter().filter_map(|parameter| parameter.get("path"));
+        let names = helm.list("valueFiles").iter().chain(parameters).filter_map(Node::as_str);
+        names.filter_map(|name| Some(self.expand(name.strip_prefix(prefix)?.strip_prefix('/')?).0)).collect()
+    }
+
+    /// A path as it leads from the chart's folder. In git, one with a leading `/` starts at the repository's root.
+    fn path_from_chart(&self, path: &str) -> String {
+        let is_from_root = path.starts_with('/') && self.node.get("chart").is_none();
+        let folder = paths::tidy(&tree::field(&self.node, "path").unwrap_or_default());
+        let depth = if is_from_root && folder != "." { folder.split('/').count() } else { 0 };
+        "../".repeat(depth) + &paths::tidy(path)
     }
 
     fn parameter(&self, parameter: &Node, typing: Typing) -> Result<Layer> {

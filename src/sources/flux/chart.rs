@@ -2,23 +2,25 @@
 
 use std::path::{Path, PathBuf};
 
-use super::substituted;
+use super::{repository, substituted};
 use crate::error::{Error, Result};
-use crate::release::{ChartRef, Layer, Location, Release};
+use crate::release::{ChartRef, GitSource, Layer, Location, Release};
+use crate::sources::checkouts::Lookup;
 use crate::sources::files::Files;
 use crate::sources::object::{Object, Scope};
 use crate::sources::{first_document, paths, tree, values};
 use crate::yaml::Node;
 
-pub fn of_operator(spec: &Node) -> Result<ChartRef> {
+pub fn of_operator(spec: &Node, files: &Files) -> Result<ChartRef> {
     let Some(url) = tree::field(spec, "chart.git") else {
         let (url, name) = (tree::required(spec, "chart.repository")?, tree::required(spec, "chart.name")?);
         return Ok(ChartRef::in_repository(&url, &name, tree::field(spec, "chart.version")));
     };
     let path = paths::tidy(&tree::required(spec, "chart.path")?);
-    Ok(match paths::chart_root(&spec.place, &path) {
-        Some(root) => ChartRef::local(paths::join(&root, &path)),
-        None => ChartRef::in_git(url, tree::field(spec, "chart.ref"), path),
+    let source = GitSource::new(url, tree::field(spec, "chart.ref"));
+    Ok(match files.checkouts.find(&spec.place, source, |roots| paths::chart_root_among(roots, &path)) {
+        Lookup::Found(root) => files.checkouts.chart_at(&paths::join(&root, &path)),
+        Lookup::Unavailable { source, .. } | Lookup::Elsewhere(source) => ChartRef::in_git(source, path),
     })
 }
 
@@ -55,7 +57,8 @@ pub fn of_controller(name: String, object: &Object, spec: &Node, scope: Scope, f
         Ok(source) if source.kind() == "HelmChart" => {
             return of_template(name, &source, source.node.get("spec").unwrap_or(&source.node), scope, files);
         }
-        Ok(source) => in_registry(&source.node)?,
+        Ok(source) if source.kind() == "OCIRepository" => in_registry(&source.node)?,
+        Ok(source) => unknown(source.name(), None, format!("the cluster makes the {} that holds it", source.kind())),
         Err(why) => unknown(&tree::required(reference, "name")?, None, why),
     };
     Ok(Release::new(name, chart))
@@ -63,13 +66,18 @@ pub fn of_controller(name: String, object: &Object, spec: &Node, scope: Scope, f
 
 fn in_registry(source: &Node) -> Result<ChartRef> {
     let (url, at) = (tree::required(source, "spec.url")?, |field| tree::field(source, &format!("spec.ref.{field}")));
-    let chart = match at("digest") {
-        Some(digest) => ChartRef::reference(&format!("{url}@{digest}"), None),
+    let tag = at("tag").unwrap_or_else(|| "latest".into());
+    let by_digest = |digest: &str| ChartRef::reference(&format!("{url}@{digest}"), None);
+    let chart = match (at("digest"), at("semver"), tag.split_once('@')) {
+        (Some(digest), ..) => by_digest(&digest),
+        (None, Some(range), _) if at("semverFilter").is_some() => {
+            let why = "its OCIRepository picks a tag by `semverFilter`, which Helm cannot do";
+            unknown(&ChartRef::reference(&url, None).name, Some(range), why.into())
+        }
+        (None, Some(range), _) => ChartRef::reference(&url, Some(range)),
+        (None, None, Some((_, digest))) => by_digest(digest),
         // A tag cannot hold the `+` of a version, so Helm writes `_` there.
-        None => ChartRef::reference(
-            &url,
-            at("semver").or(at("tag").filter(|tag| tag != "latest").map(|tag| tag.replace('_', "+"))),
-        ),
+        (None, None, None) => ChartRef::reference(&url, Some(tag.replace('_', "+"))),
     };
     Ok(with_transport(chart, source))
 }
@@ -91,40 +99,34 @@ fn of_template(name: String, owner: &Object, template: &Node, scope: Scope, file
     };
     let is_path = matches!(template.text("sourceRef.kind").as_deref(), Some("GitRepository" | "Bucket"));
     let path = paths::tidy(&chart);
-    let root = is_path.then(|| source_root(template, &path)).flatten();
-    let chart = match (&root, source) {
-        (Some(root), _) => ChartRef::local(paths::join(root, &path)),
-        (None, Err(why)) => unknown(&chart, version.filter(|_| !is_path), why),
-        (None, Ok(source)) if source.kind() == "GitRepository" => {
-            let at = |field: &str| tree::field(&source.node, &format!("spec.ref.{field}"));
-            match at("commit").or(at("name")) {
-                None if at("semver").is_some() => {
-                    unknown(&chart, None, "its GitRepository follows a range of tags".into())
-                }
-                exact => ChartRef::in_git(
-                    tree::required(&source.node, "spec.url")?,
-                    exact.or(at("tag")).or(at("branch")),
-                    path.clone(),
-                ),
+    let find_root = |roots| source_root(roots, template, &path);
+    let mut root = None;
+    let chart = match source {
+        source if is_path => match repository::find(template, owner, &source, scope, files, find_root) {
+            Ok(Lookup::Found(found)) => files.checkouts.chart_at(&paths::join(root.insert(found), &path)),
+            Ok(Lookup::Unavailable { source, .. } | Lookup::Elsewhere(source)) => {
+                ChartRef::in_git(source, path.clone())
             }
-        }
-        (None, Ok(source)) if is_path => unknown(&chart, None, format!("it is in the Bucket {}", source.name())),
-        (None, Ok(source)) => {
+            Err(why) => unknown(&chart, None, why),
+        },
+        Ok(source) => {
             let url = tree::required(&source.node, "spec.url")?;
             with_transport(ChartRef::in_repository(&url, &chart, version), &source.node)
         }
+        Err(why) => unknown(&chart, version, why),
     };
     let mut release = Release::new(name, chart);
     add_values_files(template, if is_path { &path } else { "." }, root.as_deref(), files, &mut release)?;
     Ok(release)
 }
 
-/// Where the source's root is on disk, if the chart is there. The paths of the values files start at it too.
-fn source_root(template: &Node, chart: &str) -> Option<PathBuf> {
+/// Which of the roots is the source's, if the chart is under one. The paths of the values files start at it too.
+fn source_root(roots: Vec<PathBuf>, template: &Node, chart: &str) -> Option<PathBuf> {
     let files = template.list("valuesFiles").iter().filter_map(Node::to_text);
     let all: Vec<_> = files.chain([format!("{chart}/Chart.yaml")]).collect();
-    let shared = paths::shared_root(&template.place, &all).filter(|root| root.join(chart).join("Chart.yaml").is_file());
-    shared.or_else(|| paths::chart_root(&template.place, chart))
+    let shared = paths::shared_root_among(roots.clone(), &all);
+    let shared = shared.filter(|root| root.join(chart).join("Chart.yaml").is_file());
+    shared.or_else(|| paths::chart_root_among(roots, chart))
 }
 
 /// The files' paths start at the source's root, where the chart is at `chart_path`. `root` is that root on disk.
@@ -139,15 +141,21 @@ fn add_values_files(
     for item in template.get("valuesFile").into_iter().chain(tree::list(template, "valuesFiles")?) {
         let Some(path) = item.as_str().filter(|path| !path.is_empty()).map(paths::tidy) else { continue };
         let in_chart = if chart_path == "." { Some(&*path) } else { path.strip_prefix(&format!("{chart_path}/")) };
-        let root = root
-            .map(Path::to_owned)
-            .or_else(|| paths::root(&item.place, |root| root.join(&path).is_file()).filter(|_| in_chart.is_none()));
+        let is_in_git = matches!(release.chart.location, Location::Git { .. });
+        let mut root = root.map(Path::to_owned);
+        if root.is_none() && in_chart.is_none() && !is_in_git {
+            root = paths::root(&item.place, |root| root.join(&path).is_file());
+        }
         let layers = match (root.map(|root| paths::join(&root, &path)), in_chart) {
             (Some(file), _) if optional && !file.exists() => Vec::new(),
             (Some(file), _) => first_document::read_as("Flux", files.dialect, |dialect| {
                 Layer::from_file(&files.named(&file, &item.place)?, dialect)
             })?,
             (None, Some(inner)) => vec![values::chart_file(inner, optional, &item.place)],
+            (None, None) if is_in_git => {
+                let to_root = "../".repeat(chart_path.split('/').count());
+                vec![values::chart_file(to_root + &path, optional, &item.place)]
+            }
             (None, None) => {
                 release
                     .layers

@@ -12,7 +12,7 @@ use super::value::{Kind, Value};
 use super::values;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
-use crate::release::{ChartRef, Location, Release};
+use crate::release::{ChartRef, Location, Login, Release, address};
 
 pub struct Resource<'a> {
     pub evaluator: Evaluator,
@@ -83,10 +83,9 @@ impl Resource<'_> {
     }
 
     fn chart(&mut self, scope: &Scope) -> Result<ChartRef> {
-        let unknown = |name: &str, argument: &str| ChartRef {
-            name: name.rsplit('/').next().unwrap_or_default().to_owned(),
-            version: None,
-            location: Location::Unknown(format!("Terraform computes `{argument}` from something outside these files")),
+        let unknown = |name: &str, argument: &str| {
+            let why = format!("Terraform computes `{argument}` from something outside these files");
+            ChartRef::new(address::bare(name).rsplit('/').next().unwrap_or_default(), None, Location::Unknown(why))
         };
         let Some(chart) = self.string("chart", scope)? else { return Ok(unknown(self.block.label(), "chart")) };
         if chart.is_empty() {
@@ -103,13 +102,43 @@ impl Resource<'_> {
         if !is_url(&joined) && (joined.starts_with('.') || Path::new(&joined).is_absolute() || path.exists()) {
             return Ok(ChartRef::local(path));
         }
+        // The provider is built on Helm 3, which takes a folder of the chart's name before it asks a repository.
+        let namesake = self.evaluator.path(&chart);
+        if !repository.starts_with("oci://") && is_url(&repository) && namesake.join("Chart.yaml").is_file() {
+            return Ok(ChartRef::local(namesake));
+        }
         let Some(version) = self.string("version", scope)? else { return Ok(unknown(&chart, "version")) };
-        let version = Some(version).filter(|version| !version.is_empty());
-        Ok(if is_url(&repository) && !is_url(&chart) {
+        let mut version = Some(version).filter(|version| !version.is_empty());
+        if version.is_none() {
+            match self.string("devel", scope)?.as_deref() {
+                None => return Ok(unknown(&chart, "devel")),
+                Some("true") => version = Some(ChartRef::ANY_PRERELEASE.into()),
+                Some(_) => {}
+            }
+        }
+        let mut chart = if is_url(&repository) && !is_url(&chart) {
             ChartRef::in_repository(&repository, &chart, version)
         } else {
             ChartRef::reference(&joined, version)
-        })
+        };
+        let login = self.login(chart.address().unwrap_or_default(), scope);
+        if !login.is_empty() {
+            chart.logins.push(login);
+        }
+        Ok(chart)
+    }
+
+    /// The resource's login for its chart's address. A part that cannot be known is left out.
+    fn login(&mut self, chart_address: &str, scope: &Scope) -> Login {
+        // No verdict rests on a login, so the variables that it reads are not worth a note.
+        let trail = std::mem::take(&mut self.evaluator.trail);
+        let mut text = |name: &str| self.string(name, scope).ok().flatten().filter(|text| !text.is_empty());
+        let user = text("repository_username").zip(text("repository_password"));
+        let goes_to_other_hosts = text("pass_credentials").as_deref() == Some("true");
+        let files = ["repository_cert_file", "repository_key_file", "repository_ca_file"].map(text);
+        let [cert_file, key_file, ca_file] = files.map(|name| name.map(|name| self.evaluator.path(&name)));
+        self.evaluator.trail = trail;
+        Login { address: address::bare(chart_address), user, cert_file, key_file, ca_file, goes_to_other_hosts }
     }
 
     fn entries<'a>(&mut self, argument: &'a str, scope: &Scope) -> Result<Entries<'a>> {

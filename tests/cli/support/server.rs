@@ -1,6 +1,8 @@
 //! An HTTP server on loopback that serves a folder and logs each request.
 
 use super::sha256;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
@@ -17,9 +19,13 @@ pub struct Server {
     state: Arc<State>,
 }
 
+#[derive(Default)]
 struct State {
     folder: PathBuf,
     log: Mutex<Vec<String>>,
+    /// The `name:password` without which every request is refused.
+    required_login: Mutex<Option<String>>,
+    logins_seen: Mutex<BTreeSet<String>>,
     stopped: AtomicBool,
 }
 
@@ -27,7 +33,7 @@ impl Server {
     /// Serves `folder` on a free port.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let state = Arc::new(State { folder: folder.into(), log: Mutex::default(), stopped: AtomicBool::new(false) });
+        let state = Arc::new(State { folder: folder.into(), ..State::default() });
         let server = Self { address: listener.local_addr().unwrap(), state: Arc::clone(&state) };
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -49,6 +55,16 @@ impl Server {
     /// `http://127.0.0.1:PORT`, with no final slash.
     pub fn url(&self) -> String {
         format!("http://{}", self.address)
+    }
+
+    /// From now on, refuses each request that lacks this `name:password`.
+    pub fn require_login(&self, login: &str) {
+        *self.state.required_login.lock().unwrap() = Some(login.into());
+    }
+
+    /// Each `name:password` that has been sent to it, once.
+    pub fn logins_seen(&self) -> Vec<String> {
+        self.state.logins_seen.lock().unwrap().iter().cloned().collect()
     }
 
     /// The requests so far, each as `GET /path?query`.
@@ -75,6 +91,14 @@ fn answer(mut stream: &TcpStream, state: &State) -> io::Result<()> {
     let mut words = head.first().into_iter().flat_map(|line| line.split(' '));
     let (method, target) = (words.next().unwrap_or(""), words.next().unwrap_or(""));
     state.log.lock().unwrap().push(format!("{method} {target}"));
+
+    let login = head.iter().find_map(|line| BASE64_STANDARD.decode(line.strip_prefix("Authorization: Basic ")?).ok());
+    let login = login.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    state.logins_seen.lock().unwrap().extend(login.clone());
+    if state.required_login.lock().unwrap().as_ref().is_some_and(|required| login.as_ref() != Some(required)) {
+        let challenge = "WWW-Authenticate: Basic realm=\"charts\"\r\nContent-Length: 0\r\nConnection: close";
+        return stream.write_all(format!("HTTP/1.1 401 Unauthorized\r\n{challenge}\r\n\r\n").as_bytes());
+    }
 
     let path = target.split_once('?').map_or(target, |(path, _)| path);
     let (status, body) = match load(&state.folder, path) {
