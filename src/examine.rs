@@ -11,7 +11,6 @@ use crate::fix::{self, Doubts, Whose};
 use crate::helm::Running;
 use crate::kubernetes::Definitions;
 use crate::merge::{Leaf, merge};
-use crate::release::Location;
 use crate::rendered::Rendered;
 use crate::renderer::Renderer;
 use crate::rules::{Details, prepare_objects};
@@ -62,7 +61,7 @@ pub(crate) fn examine_showing(job: &Job, setup: Setup<'_>, screen: Screen) -> Re
         let chart = Arc::clone(&chart);
         parallel::ahead(move || parse_ahead(&chart));
     }
-    let is_local = matches!(release.chart.location, Location::Local(_)) && path.is_dir();
+    let is_local = release.chart.is_users_own() && path.is_dir();
     let checks_defaults = setup.defaults.unwrap_or(is_local || release.replaced_defaults.is_some());
     let merged = merge(&release, &chart, setup.dialect, checks_defaults)?;
     if let Some(helm) = setup.helm.filter(|_| renderer.is_none()) {

@@ -25,7 +25,7 @@ use crate::crds::Crds;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::findings::Outcome;
-use crate::helm::{Fetcher, Helm, PULL_FLAGS};
+use crate::helm::{Helm, PULL_FLAGS};
 use crate::limits::STACK_BYTES;
 use crate::outcome::{Run, Wanted};
 use crate::path::KeyPath;
@@ -131,13 +131,11 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
         .or_else(|| std::env::var("HELM_NAMESPACE").ok())
         .filter(|name| !name.is_empty());
     let (repository, version) = (arguments.take_values("--repo").pop(), arguments.take_values("--version").pop());
-    let mut fetcher = Fetcher::new(helm.clone());
-    (fetcher.flags, fetcher.offline, fetcher.uses_cache) =
-        (arguments.take(&PULL_FLAGS), options.offline, options.offline || !options.from.is_empty());
-    fetcher.crds = Crds::new([&options.crds[..], &policy.crds[..]].concat(), options.from.clone())?;
+    let pull_flags = arguments.take(&PULL_FLAGS);
     let command =
         Command { options, positional: arguments.positional, namespace, repository, version, flags: arguments.helm };
-    fetcher.stand_ins = command.stand_ins()?;
+    let mut fetcher = command.fetcher(helm.clone(), pull_flags)?;
+    fetcher.crds = Crds::new([&options.crds[..], &policy.crds[..]].concat(), options.from.clone())?;
     let watched = options.explain.as_deref().map(|key| KeyPath::parse(key.trim_start_matches(".Values.")));
     if watched.as_ref().is_some_and(|key| key.is_empty()) {
         return Err(Error::new("--explain needs a key, such as image.tag"));

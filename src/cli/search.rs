@@ -33,6 +33,7 @@ impl Command<'_> {
             dialect: workspace.dialect.clone(),
             environment: options.environment.clone(),
             var_files: options.var_file.clone(),
+            repositories: workspace.fetcher.git.clone(),
         };
         let search = Search {
             paths,

@@ -89,6 +89,7 @@ impl Search<'_> {
     pub fn run(&self, workspace: Workspace<'_>) -> Result<Discovery> {
         let mut rest = sources::survey(self.paths, &self.reading, self.is_excluded)?;
         let declared: Vec<Planned> = rest.releases.drain(..).map(|it| self.prepare(it.into(), workspace)).collect();
+        workspace.fetcher.typed_login.note_addresses(declared.iter().filter_map(|it| it.release.chart.address()));
         let takes_every_chart = self.charts || (declared.is_empty() && rest.broken.is_empty());
         let (folders, context) = (std::mem::take(&mut rest.charts), std::mem::take(&mut rest.context));
         let expander = Expander {

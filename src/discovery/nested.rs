@@ -110,7 +110,7 @@ impl Expander<'_> {
                     )
                 });
                 let namespace = release.namespace.as_deref();
-                survey = sources::read_rendered(objects, namespace, self.context, doubt, self.workspace.dialect);
+                survey = sources::read_rendered(objects, namespace, self.context, doubt, &self.search.reading);
                 origins.restore(&mut survey);
             }
             _ if is_parent => survey.skip(&name, place, "its chart does not render with these values", []),

@@ -8,7 +8,8 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use super::paths;
+use super::checkouts::Checkouts;
+use super::{Options, paths};
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::input;
@@ -25,13 +26,23 @@ type Documents = Rc<[Node]>;
 
 pub struct Files<'a> {
     pub dialect: &'a Dialect,
+    pub checkouts: Checkouts,
+    /// Every GitRepository of a checkout, by its top, once one has been looked for outside the given files.
+    pub git_repositories: RefCell<FxHashMap<PathBuf, Vec<Node>>>,
     sources: RefCell<FxHashMap<PathBuf, Arc<Source>>>,
     documents: RefCell<FxHashMap<(PathBuf, Flavour), Documents>>,
 }
 
 impl<'a> Files<'a> {
-    pub fn new(dialect: &'a Dialect) -> Self {
-        Self { dialect, sources: RefCell::default(), documents: RefCell::default() }
+    pub fn new(options: &'a Options) -> Self {
+        let checkouts = Checkouts::new(Arc::clone(&options.repositories));
+        Self {
+            dialect: &options.dialect,
+            checkouts,
+            git_repositories: RefCell::default(),
+            sources: RefCell::default(),
+            documents: RefCell::default(),
+        }
     }
 
     /// A file that the user gave, which may be a pipe or `-`.
@@ -42,7 +53,7 @@ impl<'a> Files<'a> {
         }
         let source = match path.to_str() {
             Some("-") => input::decode("-", &input::standard_input()?, Origin::Stream)?,
-            _ => input::read_file(path)?,
+            _ => self.checkouts.read_file(path)?,
         };
         self.sources.borrow_mut().insert(identity, Arc::clone(&source));
         Ok(source)

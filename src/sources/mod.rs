@@ -1,6 +1,7 @@
 //! Reads releases out of the files of other tools. Nothing after this module knows which tool it was.
 
 mod argo;
+mod checkouts;
 mod files;
 mod first_document;
 mod flux;
@@ -22,7 +23,9 @@ mod variants;
 mod walk;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+pub use self::checkouts::{Relation, Repositories};
 use self::files::Files;
 use self::object::{Object, Scope};
 pub(crate) use self::rendered::{declares_release, is_release_kind, read_rendered};
@@ -40,6 +43,8 @@ pub struct Options {
     pub environment: Option<String>,
     /// Terraform variable files, weakest first.
     pub var_files: Vec<PathBuf>,
+    /// Gives the files of the git revisions that sources are pinned to.
+    pub repositories: Arc<dyn Repositories>,
 }
 
 /// The releases in some files.
@@ -57,7 +62,7 @@ pub struct Broken {
     pub error: Error,
 }
 
-/// Finds the releases in files, folders and `-`. It runs no command and opens no connection.
+/// Finds the releases in files, folders and `-`. It runs no command that the files name.
 ///
 /// Fails only if a path does not exist, or nothing in the paths looks like a release.
 pub fn read(paths: &[PathBuf], options: &Options) -> Result<Found> {
@@ -71,7 +76,7 @@ pub fn read(paths: &[PathBuf], options: &Options) -> Result<Found> {
 /// As [`read`], with what was skipped. Finding nothing is no error.
 pub(crate) fn survey(paths: &[PathBuf], options: &Options, is_excluded: &dyn Fn(&Path) -> bool) -> Result<Survey> {
     let mut found = Survey::default();
-    let (mut inputs, files) = (walk::inputs(paths, is_excluded, &mut found)?, Files::new(&options.dialect));
+    let (mut inputs, files) = (walk::inputs(paths, is_excluded, &mut found)?, Files::new(options));
     for input in inputs.iter_mut().filter(|input| input.format == Format::Manifests) {
         if helmfile::is_input(input, &files) {
             input.format = Format::Helmfile;

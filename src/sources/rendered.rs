@@ -2,8 +2,7 @@
 
 use super::files::Files;
 use super::object::{Build, Object, Scope};
-use super::{Survey, read_object, tree};
-use crate::dialect::Dialect;
+use super::{Options, Survey, read_object, tree};
 use crate::release::Layer;
 use crate::yaml::Node;
 
@@ -24,7 +23,7 @@ pub(crate) fn read_rendered(
     namespace: Option<&str>,
     context: &[Node],
     doubt: Option<Layer>,
-    dialect: &Dialect,
+    options: &Options,
 ) -> Survey {
     let installed = |mut node: Node| {
         if let Some((metadata, namespace)) = tree::get_mut(&mut node, "metadata").zip(namespace)
@@ -43,7 +42,7 @@ pub(crate) fn read_rendered(
     let has_flux = own.objects.iter().any(|object| object.kind() == "HelmRelease");
     let others = context.iter().filter(|_| has_flux).cloned().map(Object::new).collect();
     let all = [Build { objects: others, ..Build::default() }];
-    let (files, mut found) = (Files::new(dialect), Survey::default());
+    let (files, mut found) = (Files::new(options), Survey::default());
     for object in own.objects.iter().filter(|object| object.is_release()) {
         read_object(object, Scope { own: &own, all: &all }, &files, &mut found);
     }

@@ -31,7 +31,7 @@ pub fn settle(mut release: Release) -> Release {
         Location::Repository(text) | Location::Reference { reference: text, .. } | Location::Unknown(text) => {
             text.clone()
         }
-        Location::Git { url, revision, path } => format!("{url}{path}{}", revision.as_deref().unwrap_or_default()),
+        Location::Git { source, path } => format!("{}{path}{}", source.url, source.short_revision()),
     };
     let version = chart.version.take_if(|version| is_in(version)).unwrap_or_default();
     if let Some(name) = names(&format!("{}{address}{version}", chart.name)).next() {

@@ -21,7 +21,8 @@ fn described(files: &str) -> String {
 }
 
 fn options() -> Options {
-    Options { dialect: Dialect::newest(), environment: None, var_files: Vec::new() }
+    let repositories = Arc::new(crate::helm::Git::new(true, None));
+    Options { dialect: Dialect::newest(), environment: None, var_files: Vec::new(), repositories }
 }
 
 fn describe(found: &Survey) -> String {
@@ -33,7 +34,7 @@ fn describe(found: &Survey) -> String {
             Location::Repository(text) | Location::Unknown(text) | Location::Reference { reference: text, .. } => {
                 text.clone()
             }
-            Location::Git { url, revision, path } => format!("{url} {revision:?} {path}"),
+            Location::Git { source, path } => format!("{} {:?} {path}", source.url, source.revision),
         };
         let version = chart.version.as_deref().unwrap_or("*");
         lines.push(

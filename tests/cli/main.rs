@@ -9,7 +9,6 @@ mod layering;
 mod limits;
 mod packaging;
 mod referee;
-mod released;
 mod review;
 mod sources;
 mod support;

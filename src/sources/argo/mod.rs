@@ -7,13 +7,13 @@ mod template;
 
 use std::path::PathBuf;
 
-use self::chart::Holds;
+use self::chart::{Holds, OnDisk};
 use super::files::Files;
 use super::object::{Object, Scope};
 use super::{Survey, flux, misplaced, paths, tree, values};
 use crate::error::{Error, Result};
 use crate::placeholder;
-use crate::release::{ChartRef, Location, Release};
+use crate::release::{ChartRef, Release};
 use crate::yaml::Node;
 
 pub fn read(object: &Object, scope: Scope, files: &Files, found: &mut Survey) {
@@ -32,9 +32,9 @@ pub fn read(object: &Object, scope: Scope, files: &Files, found: &mut Survey) {
     }) {
         let name = name_of(&application);
         for source in sources(&application) {
-            match chart::of(source) {
-                Ok(Holds::Chart(chart, root)) => {
-                    let release = release(&application, source, chart, root, files, &mut found.spared);
+            match chart::of(source, &files.checkouts) {
+                Ok(Holds::Chart(chart, local)) => {
+                    let release = release(&application, source, chart, local, files, &mut found.spared);
                     found.add(&name, release);
                 }
                 Ok(Holds::NoChart) => {}
@@ -75,14 +75,10 @@ fn release(
     application: &Object,
     node: &Node,
     chart: ChartRef,
-    root: Option<PathBuf>,
+    local: Option<OnDisk>,
     files: &Files,
     spared: &mut Vec<PathBuf>,
 ) -> Result<Release> {
-    let local = match &chart.location {
-        Location::Local(folder) => root.map(|root| (root, folder.clone())),
-        _ => None,
-    };
     let mut source = ChartSource { application, node: node.clone(), local, files };
     if let Some((_, folder)) = &source.local {
         let names = [".argocd-source.yaml".to_owned(), format!(".argocd-source-{}.yaml", application.name())];
@@ -109,7 +105,11 @@ fn release(
     let fields = ["values", "valuesObject", "valueFiles", "parameters", "fileParameters"];
     release.notes.extend(misplaced::notes(node, "helm", &[""], &fields));
     release.layers.extend(application.discarded.iter().cloned());
-    source.add_layers(helm, &mut release).inspect_err(|_| spared.extend(source.files_on_disk(helm)))?;
+    let layers_added = source.add_layers(helm, &mut release);
+    if layers_added.is_err() || source.is_out_of_reach() {
+        spared.extend(source.files_on_disk(helm));
+    }
+    layers_added?;
     release.layers.extend(application.unapplied.iter().cloned());
     Ok(release)
 }

@@ -2,6 +2,7 @@
 
 mod chart;
 mod references;
+mod repository;
 mod substitute;
 mod variables;
 
@@ -30,7 +31,7 @@ pub fn release(object: &Object, scope: Scope, files: &Files) -> Result<Release> 
             (None, _) => shortened(name),
         });
     let mut release = match is_operator {
-        true => Release::new(name, chart::of_operator(spec)?),
+        true => Release::new(name, chart::of_operator(spec, files)?),
         false => chart::of_controller(name, object, spec, scope, files)?,
     };
     release.namespace = target.or(object.namespace().map(str::to_owned));

@@ -148,10 +148,13 @@ fn chart(item: &Node, kustomization: &Node, folder: &Path) -> Result<ChartRef> {
     };
     Ok(match repo {
         _ if path.is_dir() => ChartRef::local(path),
+        Some(repo) if version.is_none() && item.is_on("devel") => {
+            ChartRef::in_repository(&repo, &name, Some(ChartRef::ANY_PRERELEASE.into()))
+        }
         Some(repo) => ChartRef::in_repository(&repo, &name, version),
         None => {
             let why = format!("{} does not exist, and no `repo` is given", path.display());
-            ChartRef { name, version, location: Location::Unknown(why) }
+            ChartRef::new(name, version, Location::Unknown(why))
         }
     })
 }

@@ -1,12 +1,15 @@
 //! `--from` and `--release`: releases that are read from other tools.
 
 mod argo;
+mod dependencies;
 mod downloads;
 mod flux;
 mod helmfile;
 mod installed;
 mod kustomize;
+mod logins;
 mod nested;
+mod pinned;
 mod repository;
 mod terraform;
 
@@ -71,5 +74,12 @@ spec:
   chart:
     spec: {{chart: web, version: '{version}', sourceRef: {{kind: HelmRepository, name: charts}}}}
 {rest}"
+    )
+}
+
+/// An Application with this `source`, which stands on its fifth line.
+fn application(name: &str, source: &str) -> String {
+    format!(
+        "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: {name}}}\nspec:\n  source: {source}\n"
     )
 }

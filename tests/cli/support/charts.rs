@@ -39,7 +39,7 @@ impl ChartRepository {
 /// A read-only OCI registry. Helm needs `--plain-http` for it.
 pub struct OciRegistry {
     pub server: Server,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 impl OciRegistry {
@@ -59,7 +59,13 @@ impl OciRegistry {
             let list = json!({"name": format!("charts/{name}"), "tags": tags});
             put(&repository(&name).join("tags/list"), list.to_string().as_bytes());
         }
-        Self { server: Server::new(folder.path()), _folder: folder }
+        Self { server: Server::new(folder.path()), folder }
+    }
+
+    /// Gives a version of a chart a further tag.
+    pub fn tag(&self, name: &str, version: &str, tag: &str) {
+        let manifests = self.folder.path().join("v2/charts").join(name).join("manifests");
+        fs::copy(manifests.join(version), manifests.join(tag)).unwrap();
     }
 
     /// `oci://127.0.0.1:PORT/charts`; add `/NAME` for a chart.
