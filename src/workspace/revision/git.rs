@@ -88,6 +88,18 @@ impl Git {
         Ok(self.root.join(ask(&self.root, &["--git-path", name])?))
     }
 
+    /// Makes a scratch folder the `.git` of a further work tree at the commit, which the repository knows nothing of.
+    /// So git answers in the copy as in the checkout: of remotes, branches and tags, and of which files it holds.
+    pub fn link_from(&self, git_folder: &Path) -> Result<()> {
+        let (shared, head) = (self.root.join(ask(&self.root, &["--git-common-dir"])?), self.own_file("HEAD")?);
+        let link = || {
+            fs::write(git_folder.join("commondir"), format!("{}\n", shared.display()))?;
+            fs::copy(head, git_folder.join("HEAD"))?;
+            fs::copy(self.scratch.join("base-index"), git_folder.join("index"))
+        };
+        link().map(drop).map_err(|error| Error::io("write", git_folder.display(), &error))
+    }
+
     fn run(&self, index: &str, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
         let mut command = command(&self.root);
         command.env("GIT_INDEX_FILE", self.scratch.join(index));

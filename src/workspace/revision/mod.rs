@@ -81,6 +81,7 @@ impl Revision {
         let exclude = revision.copy_of(Path::new(".git/info/exclude"));
         make_parent(&exclude)?;
         copy_file(&revision.git.own_file("info/exclude")?, &exclude)?;
+        revision.git.link_from(&revision.copy_of(Path::new(".git")))?;
         Ok(revision)
     }
 
