@@ -152,6 +152,10 @@ impl Command<'_> {
             version: Some(target.to_owned()),
             ..release.origin.clone().unwrap_or_else(|| release.chart.clone())
         };
+        // Helm 3 may have taken a folder in place of the chart of --repo, which still has the other versions.
+        if let (Location::Local(_), Some(url), None) = (&next.location, &self.repository, &release.declared) {
+            return Ok(ChartRef::in_repository(url, &next.name, next.version));
+        }
         match &mut next.location {
             Location::Local(_) => {
                 return Err(Error::new(format!("a local chart has no version {target} to download"))

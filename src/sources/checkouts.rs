@@ -14,7 +14,9 @@ use crate::source::{Origin, Place, Source};
 /// What the readers need to ask of git. They start no program themselves.
 pub trait Repositories: Debug + Send + Sync {
     /// How a source stands to the checkout whose top is `top`. With `None`, the files are in no checkout.
-    fn relation(&self, top: Option<&Path>, source: &GitSource) -> Relation;
+    ///
+    /// Only a source whose paths exist in the work tree is worth a question to its server.
+    fn relation(&self, top: Option<&Path>, source: &GitSource, has_its_paths: bool) -> Relation;
 
     /// A folder with the files of a source's revision, if its local clone has them.
     fn copy_from_clone(&self, source: &GitSource) -> Option<PathBuf>;
@@ -39,7 +41,7 @@ pub enum Relation {
 pub enum Lookup {
     /// A folder of the work tree, or of a copy of the revision.
     Found(PathBuf),
-    /// It is this repository, at a revision that cannot be had or that lacks the paths.
+    /// It is this repository, at a revision that cannot be had.
     Unavailable { source: GitSource, error: Error, in_work_tree: Option<PathBuf> },
     /// In another repository.
     Elsewhere(GitSource),
@@ -66,7 +68,7 @@ impl Checkouts {
         let roots = paths::roots(place);
         let top = paths::top(place).map(|top| paths::identity(&top));
         let in_work_tree = find_root(roots.clone());
-        let is_own = match self.repositories.relation(top.as_deref(), &source) {
+        let is_own = match self.repositories.relation(top.as_deref(), &source, in_work_tree.is_some()) {
             Relation::OtherRepository => return Lookup::Elsewhere(source),
             Relation::WorkTree => return in_work_tree.map_or(Lookup::Elsewhere(source), Lookup::Found),
             Relation::Pinned { local_clone, is_certain } => {
@@ -74,24 +76,24 @@ impl Checkouts {
                 is_certain || in_work_tree.is_some()
             }
         };
-        let mut error = Error::new(format!("the revision {} has no such path", source.short_revision()));
-        let mut copy = self.repositories.copy_from_clone(&source);
-        if copy.is_none() && is_own {
-            copy = self.repositories.copy_or_fetch(&source).map_err(|failure| error = failure).ok();
-        }
-        if let Some(copy) = copy
-            && let Some(root) = find_root(roots_in_copy(&roots, top.as_deref(), &copy))
-        {
-            let mut copies = self.copies.borrow_mut();
-            copies.retain(|(known, _)| *known != copy);
-            copies.push((copy, source));
-            return Lookup::Found(root);
-        }
-        if is_own {
-            Lookup::Unavailable { source, error, in_work_tree }
+        let root_in = |copy: &Path| find_root(roots_in_copy(&roots, top.as_deref(), copy));
+        let copy = if is_own {
+            match self.repositories.copy_or_fetch(&source) {
+                Ok(copy) => copy,
+                Err(error) => return Lookup::Unavailable { source, error, in_work_tree },
+            }
         } else {
-            Lookup::Elsewhere(GitSource { local_clone: None, ..source })
-        }
+            match self.repositories.copy_from_clone(&source) {
+                Some(copy) if root_in(&copy).is_some() => copy,
+                _ => return Lookup::Elsewhere(GitSource { local_clone: None, ..source }),
+            }
+        };
+        // What is missing from this repository's revision is really missing, and its reader will say so.
+        let root = root_in(&copy).unwrap_or_else(|| copy.clone());
+        let mut copies = self.copies.borrow_mut();
+        copies.retain(|(known, _)| *known != copy);
+        copies.push((copy, source));
+        Lookup::Found(root)
     }
 
     /// The chart at a path beneath a root that was found.

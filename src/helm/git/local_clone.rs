@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 use super::references::{References, branch_name, is_hash};
 use super::{run, url};
 use crate::placeholder;
@@ -32,8 +34,8 @@ struct Remote {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kinship {
     Same,
-    /// It has the same name elsewhere, as a fork or a mirror has.
-    Namesake,
+    /// A fork or a mirror.
+    Fork,
     /// The clone does not say which server it came from, or the address names none.
     Unknown,
     Other,
@@ -50,7 +52,7 @@ impl Remote {
         }
         match (url::on_server(&self.url), url::on_server(address)) {
             (Some(own), Some(other)) if own == other => Kinship::Same,
-            (Some(own), Some(other)) if own.rsplit('/').next() == other.rsplit('/').next() => Kinship::Namesake,
+            (Some(own), Some(other)) if own.rsplit('/').next() == other.rsplit('/').next() => Kinship::Fork,
             (Some(_), Some(_)) => Kinship::Other,
             _ => Kinship::Unknown,
         }
@@ -91,6 +93,18 @@ impl LocalClone {
             Some(_) => by_remotes.unwrap_or(Kinship::Other),
             None => by_remotes.unwrap_or(Kinship::Unknown),
         }
+    }
+
+    /// Whether another repository has a branch or a tag where this clone has one, or its `HEAD` at a commit that is here.
+    pub fn shares_history_with(&self, other: &References) -> bool {
+        let own: FxHashSet<&str> = self.references.objects().collect();
+        other.objects().any(|object| own.contains(object))
+            || other.get("HEAD").is_some_and(|head| self.commit_with_hash(&head.object).is_some())
+    }
+
+    fn commit_with_hash(&self, hash: &str) -> Option<String> {
+        let commit = run(self.git_folder.as_ref()?, &["rev-parse", "--verify", &format!("{hash}^{{commit}}")]);
+        Some(commit.ok()?.trim_end().to_owned())
     }
 
     /// Whether a revision is the branch that is checked out, or one that the work tree will be merged into.
@@ -136,8 +150,7 @@ impl LocalClone {
             return Some(reference.object.clone());
         }
         if is_hash(revision) {
-            let commit = run(self.git_folder.as_ref()?, &["rev-parse", "--verify", &format!("{revision}^{{commit}}")]);
-            return Some(commit.ok()?.trim_end().to_owned());
+            return self.commit_with_hash(revision);
         }
         // A shallow clone may lack the newest tag of a range.
         if self.is_shallow {

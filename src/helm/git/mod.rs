@@ -13,10 +13,11 @@ use self::local_clone::{Kinship, LocalClone};
 use self::references::{References, is_hash};
 use super::Running;
 use super::memo::Memo;
+use crate::cleanup::{self, Scratch};
 use crate::error::{Error, Result};
+use crate::placeholder;
 use crate::release::GitSource;
 use crate::sources::{Relation, Repositories};
-use crate::{cleanup, placeholder};
 
 const NETWORK_PROTOCOLS: &str = "git:http:https:ssh";
 
@@ -30,6 +31,8 @@ pub struct Git {
     clones: Memo<PathBuf, Arc<LocalClone>>,
     /// By the git folder and the commit.
     copied: Memo<(PathBuf, String), Result<PathBuf>>,
+    /// By the address.
+    listed: Memo<String, Arc<References>>,
     fetched: Memo<GitSource, Result<PathBuf>>,
 }
 
@@ -80,20 +83,33 @@ impl Git {
         self.clones.get(folder.to_owned(), || Arc::new(LocalClone::read(folder)))
     }
 
+    /// The references on a repository's server. There are none if that cannot be asked.
+    fn references_at(&self, url: &str) -> Arc<References> {
+        let ask = || run(Scratch::folder([]).ok()?.path(), &["ls-remote", "--", &self.reachable(url)?]).ok();
+        self.listed.get(url.to_owned(), || Arc::new(References::parse(&ask().unwrap_or_default())))
+    }
+
+    /// An address as git takes it in any folder, unless `--offline` forbids going there.
+    fn reachable(&self, url: &str) -> Option<String> {
+        match url::local_folder(url) {
+            Some(folder) => Some(folder.display().to_string()),
+            None if self.offline => None,
+            None => Some(url.to_owned()),
+        }
+    }
+
     /// A copy of a revision, from the repository's server.
     fn fetch(&self, source: &GitSource) -> Result<PathBuf> {
         let revision = source.short_revision();
         if let Some(name) = placeholder::names(&format!("{}{revision}", source.url)).next() {
             return Err(Error::new(format!("its revision depends on {name}, which is not in the given files")));
         }
-        let local_folder = url::local_folder(&source.url);
-        if self.offline && local_folder.is_none() {
+        let Some(url) = self.reachable(&source.url) else {
             return Err(Error::new(match source.local_clone {
                 Some(_) => format!("this clone lacks the revision {revision}, and --offline forbids fetching it"),
                 None => format!("it is in a git repository at {revision}, and --offline forbids downloading it"),
             }));
-        }
-        let url = local_folder.map_or_else(|| source.url.clone(), |folder| folder.display().to_string());
+        };
         let folder = cleanup::scratch_folder([])?;
         let failed = |error: Error| Error::new(format!("cannot fetch the chart's git repository: {}", error.message));
         fetch_into(&folder, &url, source.revision.as_deref()).map_err(failed)?;
@@ -111,9 +127,14 @@ impl Git {
 }
 
 impl Repositories for Git {
-    fn relation(&self, top: Option<&Path>, source: &GitSource) -> Relation {
+    fn relation(&self, top: Option<&Path>, source: &GitSource, has_its_paths: bool) -> Relation {
         let clone = top.map(|top| self.clone_at(top)).unwrap_or_default();
-        match clone.kinship(&source.url) {
+        let mut kinship = clone.kinship(&source.url);
+        // A mirror may go by any name, and a repository may have been renamed.
+        if kinship == Kinship::Other && has_its_paths && clone.shares_history_with(&self.references_at(&source.url)) {
+            kinship = Kinship::Fork;
+        }
+        match kinship {
             Kinship::Other => Relation::OtherRepository,
             _ if clone.is_work_tree(source.revision.as_deref(), self.base.as_deref()) => Relation::WorkTree,
             kinship => Relation::Pinned { local_clone: clone.git_folder.clone(), is_certain: kinship == Kinship::Same },

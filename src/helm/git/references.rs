@@ -28,6 +28,10 @@ impl References {
         Self(lines.map(|(object, name)| Reference { name: name.into(), object: object.into() }).collect())
     }
 
+    pub fn objects(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|reference| reference.object.as_str())
+    }
+
     pub fn get(&self, name: &str) -> Option<&Reference> {
         self.0.iter().find(|reference| reference.name == name)
     }

@@ -81,6 +81,9 @@ fn in_git(source: &Node, path: String, checkouts: &Checkouts) -> Holds {
     match checkouts.find(&source.place, git_source(source), find_root) {
         Lookup::Found(root) => {
             let folder = paths::join(&root, &path);
+            if !has_helm && !folder.exists() {
+                return Holds::Unknown("its path is not in the revision that it is pinned to".into());
+            }
             let is_kustomization = KUSTOMIZATIONS.iter().any(|name| folder.join(name).is_file());
             if !has_helm && (is_kustomization || (folder.is_dir() && !folder.join("Chart.yaml").is_file())) {
                 return Holds::NoChart;

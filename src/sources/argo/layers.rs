@@ -124,9 +124,9 @@ impl ChartSource<'_> {
         helm.list("valueFiles").iter().filter_map(on_disk).collect()
     }
 
-    /// Whether its chart is in git and has not been found on disk, so that it may or may not read the work tree.
-    pub fn is_out_of_reach(&self) -> bool {
-        self.local.is_none() && self.node.get("chart").is_none()
+    /// Whether it is in git at a revision that the files do not tell, which may well be the work tree's.
+    pub fn has_unknown_revision(&self) -> bool {
+        self.node.get("chart").is_none() && placeholder::is_in(git_source(&self.node).short_revision())
     }
 
     /// The files of the work tree that `valueFiles` may name, whichever revision the source is at.

@@ -217,3 +217,30 @@ fn a_path_is_looked_up_here_only_if_the_address_may_be_this_repository() {
     shell(&sandbox, &format!("git remote add upstream {OWN}"));
     assert_eq!(verdicts(&release(&sandbox)), ["used new app.yaml:5"]);
 }
+
+#[test]
+fn a_mirror_under_another_name_is_known_by_its_commits() {
+    let (sandbox, served) = (repository(), Sandbox::new());
+    served.chart("chart", "", "size: {{ .Values.theirs }}\n");
+    let serve = |from: &str, name: &str| format!("git clone -q --bare {from} {name}; git -C {name} update-server-info");
+    shell(&served, &format!("git init -q; git add .; git commit -qm theirs; {}", serve(".", "other.git")));
+    shell(&served, &serve(&sandbox.dir().display().to_string(), "mirror.git"));
+    shell(&sandbox, &format!("git remote add origin {OWN}"));
+    sandbox.write("chart/templates/main.yaml", "size: {{ .Values.edited }}\n");
+    let server = Server::new(served.dir());
+    for (name, unread) in [("mirror.git", "theirs"), ("other.git", "edited")] {
+        declare(&sandbox, &format!("{}/{name}", server.url()), "HEAD", "{valuesObject: {edited: 1, theirs: 1}}");
+        let report = sandbox.report(&["--from=.", "--no-render"]);
+        assert_eq!(findings(&report["releases"][0]), [format!("ignored {unread} app.yaml:5")]);
+    }
+}
+
+#[test]
+fn a_file_that_the_revision_lacks_is_missing_though_the_work_tree_has_it() {
+    let sandbox = repository();
+    sandbox.write("sites/later.yaml", "new: 3\n");
+    declare(&sandbox, OWN, "live", "{valueFiles: [/sites/later.yaml]}");
+    assert_eq!(release(&sandbox)["error"]["message"], "the revision live has no file sites/later.yaml");
+    declare(&sandbox, OWN, "live", "{valueFiles: [/sites/later.yaml], ignoreMissingValueFiles: true}");
+    assert_eq!(verdicts(&release(&sandbox)), [""; 0]);
+}
