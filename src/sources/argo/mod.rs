@@ -106,8 +106,10 @@ fn release(
     release.notes.extend(misplaced::notes(node, "helm", &[""], &fields));
     release.layers.extend(application.discarded.iter().cloned());
     let layers_added = source.add_layers(helm, &mut release);
-    if layers_added.is_err() || source.is_out_of_reach() {
+    if layers_added.is_err() {
         spared.extend(source.files_on_disk(helm));
+    } else if source.has_unknown_revision() {
+        spared.extend(source.files_on_disk(helm).into_iter().filter(|file| release.files().all(|own| own != file)));
     }
     layers_added?;
     release.layers.extend(application.unapplied.iter().cloned());
