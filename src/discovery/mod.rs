@@ -33,7 +33,7 @@ pub(crate) struct Search<'a> {
     /// Further flags of `helm template`, and the namespace of a release that has none.
     pub flags: &'a [String],
     pub namespace: Option<&'a str>,
-    /// Whether it only seeks the other readers of a file. Then it downloads nothing, and takes no chart for all releases.
+    /// Whether it only seeks the other readers of a file. Then it downloads no chart, and takes no chart for all releases.
     pub is_for_readers: bool,
 }
 
@@ -91,6 +91,7 @@ impl Search<'_> {
     pub fn run(&self, workspace: Workspace<'_>) -> Result<Discovery> {
         let mut rest = sources::survey(self.paths, &self.reading, self.is_excluded)?;
         let declared: Vec<Planned> = rest.releases.drain(..).map(|it| self.prepare(it.into(), workspace)).collect();
+        workspace.fetcher.typed_login.note_addresses(declared.iter().filter_map(|it| it.release.chart.address()));
         let takes_every_chart = self.charts || (declared.is_empty() && rest.broken.is_empty());
         let (folders, context) = (std::mem::take(&mut rest.charts), std::mem::take(&mut rest.context));
         let expander = Expander {

@@ -49,7 +49,12 @@ impl<'a> Readers<'a> {
         let search = |paths: &[PathBuf], var_files: Vec<PathBuf>| {
             let search = Search {
                 paths,
-                reading: sources::Options { dialect: workspace.dialect.clone(), environment: None, var_files },
+                reading: sources::Options {
+                    dialect: workspace.dialect.clone(),
+                    environment: None,
+                    var_files,
+                    repositories: workspace.fetcher.git.clone(),
+                },
                 is_excluded: &|_| false,
                 charts: false,
                 only: GlobSet::empty(),

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::mentions::{self, Mention};
 use super::texts::{Texts, is_terraform};
-use crate::release::{Content, Release};
+use crate::release::{Content, Location, Release};
 use crate::repository::files_of;
 use crate::source::{Origin, Place, Source};
 use crate::sources::{Survey, paths};
@@ -51,6 +51,7 @@ pub fn protected_files(
     let mut suspects = Suspects { texts, files, releases, protected: FxHashMap::default() };
     suspects.protect(&survey.spared, "a release that was not checked reads this file too");
     suspects.add_unknown_names();
+    suspects.add_unplaced_charts();
     suspects.add_unread_declarations(survey);
     for source in &texts.sources {
         suspects.add_other_tools(source);
@@ -93,6 +94,18 @@ impl Suspects<'_> {
                 if is_one_word && field.variables().next().is_some() {
                     let is_separate = |file: &&PathBuf| !is_source(file, &place.source);
                     self.protect(field.among(self.files, self.texts).into_iter().filter(is_separate), &reason);
+                }
+            }
+        }
+    }
+
+    /// A values file inside a chart whose source cannot be told, and so may be this checkout.
+    fn add_unplaced_charts(&mut self) {
+        for release in self.releases.iter().filter(|release| matches!(release.chart.location, Location::Unknown(_))) {
+            for layer in release.layers.iter().chain(release.replaced_defaults.iter().flatten()) {
+                if let Content::ChartFile { named_at, .. } = &layer.content {
+                    let reason = format!("{} may name this file, for a chart that is not at hand", named_at.brief());
+                    self.protect(Mention::of_field(named_at).among(self.files, self.texts), &reason);
                 }
             }
         }

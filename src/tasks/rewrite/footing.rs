@@ -62,7 +62,7 @@ fn has_other_chart(analysis: &Analysis) -> bool {
     let Some(named) = &analysis.release.origin else { return false };
     match (&named.location, &analysis.release.chart.location) {
         (Location::Local(named), Location::Local(supplied)) => FileId::of(named) != FileId::of(supplied),
-        (Location::Git { revision: Some(_), .. }, _) => true,
+        (Location::Git { source, .. }, _) if source.revision.is_some() => true,
         _ => {
             let supplied = &analysis.merged.root.chart.version;
             named.version.as_ref().is_some_and(|range| version::fits(supplied, range) != Some(true))
