@@ -2,6 +2,7 @@
 
 pub mod charts;
 pub mod reports;
+pub mod repositories;
 pub mod sandbox;
 pub mod server;
 pub mod tools;
