@@ -1,11 +1,13 @@
 //! A release: a chart, and the layers of values that it is given. Every input form becomes one.
 
 mod layer;
+mod provenance;
 pub mod set;
 
 use std::path::{Path, PathBuf};
 
 pub use layer::{Assignment, Content, Layer, Mangled, Syntax};
+pub use provenance::{Bearing, Input, InputContent, Provenance};
 
 use crate::error::Error;
 use crate::source::Place;
@@ -29,6 +31,7 @@ pub struct Release {
     pub declared: Option<Place>,
     /// What the user should know about how it was read. Each is said once.
     pub notes: Vec<Error>,
+    pub provenance: Provenance,
 }
 
 impl Release {
@@ -44,6 +47,7 @@ impl Release {
             flags: Vec::new(),
             declared: None,
             notes: Vec::new(),
+            provenance: Provenance::default(),
         }
     }
 

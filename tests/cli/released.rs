@@ -34,6 +34,7 @@ fn misspelled(sandbox: &Sandbox) -> Release {
         flags: Vec::new(),
         declared: None,
         notes: Vec::new(),
+        provenance: Default::default(),
     }
 }
 
