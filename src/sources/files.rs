@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use super::paths;
+use super::{kustomize, paths, walk};
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::input;
@@ -22,16 +22,19 @@ static WANTED_KINDS: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 type Documents = Rc<[Node]>;
+/// Each with the identity of its folder.
+type Kustomizations = Rc<[(PathBuf, Node)]>;
 
 pub struct Files<'a> {
     pub dialect: &'a Dialect,
     sources: RefCell<FxHashMap<PathBuf, Arc<Source>>>,
     documents: RefCell<FxHashMap<(PathBuf, Flavour), Documents>>,
+    kustomizations: RefCell<FxHashMap<PathBuf, Kustomizations>>,
 }
 
 impl<'a> Files<'a> {
     pub fn new(dialect: &'a Dialect) -> Self {
-        Self { dialect, sources: RefCell::default(), documents: RefCell::default() }
+        Self { dialect, sources: RefCell::default(), documents: RefCell::default(), kustomizations: RefCell::default() }
     }
 
     /// A file that the user gave, which may be a pipe or `-`.
@@ -60,6 +63,21 @@ impl<'a> Files<'a> {
     pub fn content(&self, path: &Path, at: &Place) -> Result<Node> {
         let source = self.named(path, at)?;
         Ok(Node::new(Data::Str(source.text.as_str().into()), source.place(0..source.text.len())))
+    }
+
+    /// The kustomizations beneath a folder that can be read, whether or not they were given.
+    pub fn kustomizations_under(&self, root: &Path, at: &Place) -> Kustomizations {
+        let search = || {
+            let mut found = Vec::new();
+            for path in walk::files_under(root).flatten().filter(|path| kustomize::has_kustomization_name(path)) {
+                if let Ok(documents) = self.named(&path, at).and_then(|source| self.documents(&source)) {
+                    let folder = paths::identity(&paths::join(&path, ".."));
+                    found.extend(documents.iter().map(|document| (folder.clone(), document.clone())));
+                }
+            }
+            found.into()
+        };
+        Rc::clone(self.kustomizations.borrow_mut().entry(paths::identity(root)).or_insert_with(search))
     }
 
     /// The documents of a file, with each `List` opened.

@@ -10,6 +10,7 @@ mod kustomize;
 mod misplaced;
 mod object;
 pub(crate) mod paths;
+mod provenance;
 mod rendered;
 mod settle;
 mod survey;

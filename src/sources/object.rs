@@ -11,7 +11,7 @@ use super::survey::Skipped;
 use super::{Broken, settle, tree};
 use crate::error::{Error, Result};
 use crate::placeholder;
-use crate::release::Layer;
+use crate::release::{Input, Layer, Provenance};
 use crate::source::Place;
 use crate::yaml::Node;
 
@@ -31,6 +31,10 @@ pub struct Object {
     pub unapplied: Vec<Layer>,
     /// The Flux Kustomization that applies it.
     pub applier: Option<Rc<Object>>,
+    /// What bears on it and was not applied.
+    pub inputs: Vec<Input>,
+    /// The files that list it, outermost first.
+    pub route: Vec<PathBuf>,
 }
 
 impl Object {
@@ -44,6 +48,8 @@ impl Object {
             discarded: Vec::new(),
             unapplied: Vec::new(),
             applier: None,
+            inputs: Vec::new(),
+            route: Vec::new(),
         }
     }
 
@@ -133,13 +139,25 @@ impl Object {
     }
 }
 
+/// A kustomization that has `helmCharts`.
+pub struct ChartList {
+    pub node: Node,
+    pub provenance: Provenance,
+}
+
+impl From<Node> for ChartList {
+    fn from(node: Node) -> Self {
+        Self { node, provenance: Provenance::default() }
+    }
+}
+
 /// All that one given file leads to.
 #[derive(Default)]
 pub struct Build {
     pub entry: PathBuf,
     pub objects: Vec<Object>,
     /// The kustomizations on the way that have `helmCharts`.
-    pub kustomizations: Vec<Node>,
+    pub kustomizations: Vec<ChartList>,
     /// The identities of the files that went into it.
     pub used: FxHashSet<PathBuf>,
     pub broken: Vec<Broken>,

@@ -2,7 +2,7 @@
 
 use crate::error::Error;
 use crate::placeholder::{is_in, names, shown};
-use crate::release::{Content, Layer, Location, Release};
+use crate::release::{Content, Input, Layer, Location, Release};
 use crate::source::Place;
 use crate::yaml::{Data, Node};
 
@@ -13,6 +13,8 @@ pub fn is_encrypted(text: &str) -> bool {
 
 /// Says once for each cause what cannot be known.
 pub fn settle(mut release: Release) -> Release {
+    let inputs = unsettled_texts(&release);
+    release.provenance.inputs.extend(inputs);
     let mut notes = std::mem::take(&mut release.notes);
     release.layers = release.layers.into_iter().flat_map(|layer| settle_layer(layer, &mut notes)).collect();
     if is_in(&release.name) || is_encrypted(&release.name) {
@@ -46,6 +48,45 @@ pub fn settle(mut release: Release) -> Release {
         }
     }
     release
+}
+
+/// The texts that are about to become unknown. Their known parts may have been edited in any file that feeds them.
+fn unsettled_texts(release: &Release) -> Vec<Input> {
+    const NAME: &str = "a value that cannot be known";
+    let mut inputs = Vec::new();
+    let mut add_from = |root: &Node| {
+        for (path, key, node) in root.scalars() {
+            let path = path.to_plain();
+            if is_in(&path) || node.as_str().is_some_and(is_in) {
+                inputs.push(Input::text(NAME, key, format!("{path} {}", node.to_json())));
+            }
+        }
+    };
+    let mut texts = Vec::new();
+    for layer in &release.layers {
+        match &layer.content {
+            Content::Tree(tree) => add_from(tree),
+            Content::Assignments(assignments) => {
+                for assignment in assignments {
+                    texts.push((
+                        &assignment.place,
+                        format!("{} {}", assignment.path.to_plain(), assignment.value.to_json()),
+                    ));
+                }
+            }
+            Content::ChartFile { path, named_at, .. } => texts.push((named_at, path.clone())),
+            Content::Unknown { .. } | Content::Discarded { .. } => {}
+        }
+    }
+    if let Some(declared) = &release.declared {
+        texts.extend(release.flags.iter().chain(&release.namespace).map(|text| (declared, text.clone())));
+    }
+    for (place, text) in texts {
+        if is_in(&text) {
+            inputs.push(Input::text(NAME, place, text));
+        }
+    }
+    inputs
 }
 
 /// The layer, followed by an unknown one if it had to give up a key.

@@ -11,10 +11,12 @@ pub fn distinct(built: Vec<(Release, String)>) -> Vec<Declared> {
     let content = |r: &Release| format!("{:?}", (&r.namespace, &r.chart, &r.flags, &r.layers, &r.replaced_defaults));
     let twins = |a: &Release, b: &Release| a.declared == b.declared && a.name == b.name;
     let mut kept: Vec<Declared> = Vec::new();
-    for (release, variant) in built {
-        let mut earlier = kept.iter().map(|other| &other.release).filter(|other| twins(other, &release));
-        if !earlier.any(|other| content(other) == content(&release)) {
-            kept.push(Declared { variant: Some(variant), ..release.into() });
+    for (mut release, variant) in built {
+        release.provenance.variant.clone_from(&variant);
+        let mut earlier = kept.iter_mut().map(|other| &mut other.release).filter(|other| twins(other, &release));
+        match earlier.find(|other| content(other) == content(&release)) {
+            Some(twin) => twin.provenance.twins.push(release.provenance),
+            None => kept.push(Declared { variant: Some(variant), ..release.into() }),
         }
     }
     shorten(&mut kept);

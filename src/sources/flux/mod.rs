@@ -1,6 +1,7 @@
 //! Flux's `HelmRelease`, of both the Helm controller and the Helm operator before it.
 
 mod chart;
+mod provenance;
 mod references;
 mod substitute;
 mod variables;
@@ -43,6 +44,8 @@ pub fn release(object: &Object, scope: Scope, files: &Files) -> Result<Release> 
     release.layers.extend(object.discarded.iter().cloned());
     references::add_layers(&filled, spec, scope, files, &mut release)?;
     release.layers.extend(object.unapplied.iter().cloned());
+    release.provenance.inputs = provenance::inputs(object, spec, scope)?;
+    release.provenance.route.clone_from(&object.route);
     Ok(release)
 }
 

@@ -1,11 +1,13 @@
 //! Applies a Flux Kustomization's variables to one of its objects.
 
+use std::collections::BTreeSet;
+
 use super::variables::Variables;
 use crate::error::{Error, Result};
 use crate::limits::KUSTOMIZE_DEPTH;
 use crate::path::KeyPath;
 use crate::placeholder;
-use crate::release::{Content, Layer, Mangled};
+use crate::release::{Content, Input, InputContent, Layer, Mangled};
 use crate::source::{Origin, Source};
 use crate::sources::object::{Object, Scope};
 use crate::sources::{settle, tree};
@@ -53,7 +55,23 @@ fn fill(object: &Object, scope: Scope, depth: usize) -> Result<Filled> {
             result = reread(node, text, &new);
         }
     });
-    result.map(|()| filled)
+    result?;
+    let inputs = unknown_variables(&filled);
+    filled.object.inputs.extend(inputs);
+    Ok(filled)
+}
+
+/// An input for each variable that is left as a placeholder.
+fn unknown_variables(filled: &Filled) -> Vec<Input> {
+    let text = filled.object.node.to_json().to_string();
+    let mut inputs = Vec::new();
+    for name in placeholder::names(&text).collect::<BTreeSet<_>>() {
+        inputs.push(match filled.variables.opaque.get(name) {
+            Some(input) => input.clone(),
+            None => Input::new(format!("the variable {name}"), filled.object.place(), InputContent::Key(name.into())),
+        });
+    }
+    inputs
 }
 
 /// Flux substitutes in YAML that it wrote afresh. So a string that needs no quotes there is typed anew.
@@ -86,12 +104,15 @@ fn variables_of(kustomization: &Filled, scope: Scope) -> Result<Variables> {
         else {
             // It may set any variable, and so replace those before it.
             variables.values.clear();
+            variables.opaque.clear();
             variables.is_open = true;
             continue;
         };
         for key in source.data_keys() {
             let text = source.data(key)?.as_ref().and_then(tree::spelled).unwrap_or_default();
             let value = if settle::is_encrypted(&text) || text.contains("${") {
+                let input = Input::text(format!("the variable {key}"), source.place(), text);
+                variables.opaque.insert(key.to_owned(), input);
                 placeholder::new(key)
             } else {
                 text.replace('\n', "")

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::limits::FILE_BYTES;
 use crate::pattern;
 use crate::placeholder;
+use crate::release::Input;
 
 /// `$$`, or `${`, an optional `#`, a name, and an operator whose argument may hold one more level of braces.
 static EXPRESSION: LazyLock<Regex> =
@@ -23,6 +24,8 @@ pub struct Variables {
     /// The names that were asked for, and replaced by nothing since no source sets them.
     pub unset: RefCell<Vec<String>>,
     pub used_secret: Cell<bool>,
+    /// What stands in its source for each variable whose value cannot be known.
+    pub opaque: FxHashMap<String, Input>,
 }
 
 impl Variables {

@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::names::NameReferences;
-use super::{charts, generate, patch};
+use super::{charts, generate, patch, provenance};
 use crate::error::{Error, Result};
 use crate::limits::{EXPANSIONS, KUSTOMIZE_DEPTH};
 use crate::release::Layer;
@@ -58,7 +60,7 @@ impl<'a> Builder<'a> {
         builder.build.used.insert(paths::identity(&input.path));
         let mut objects = builder.objects_of(&input.path, documents);
         if let Some(first) = documents.first().filter(|_| objects.iter().any(|object| object.has_hash)) {
-            builder.names.look_above(&first.place, files);
+            builder.names.look_for_overlays(&first.place, files);
         }
         std::mem::take(&mut builder.names).mark(&mut objects);
         builder.build.objects = objects;
@@ -128,6 +130,7 @@ impl<'a> Builder<'a> {
     fn apply_flux(&mut self, applier: Object, filled: &Node, folder: &Path) -> Result<()> {
         let (Some(spec), at) = (filled.get("spec"), applier.place()) else { return Ok(()) };
         self.spend(at)?;
+        let first_chart = self.build.kustomizations.len();
         let mut objects = match kustomization_in(folder) {
             Some(file) => self.file(&file, at)?,
             None => self.folder(folder, at),
@@ -135,9 +138,14 @@ impl<'a> Builder<'a> {
         let result = self.transform(spec, folder, &mut objects);
         self.tell_unfinished(result, at, &mut objects);
         std::mem::take(&mut self.names).mark(&mut objects);
+        self.record_listing(spec, at, folder, &mut objects, first_chart);
+        for route in self.routes(&mut objects, first_chart) {
+            route.splice(..0, applier.route.iter().cloned());
+        }
         let applier = Rc::new(applier);
         for mut object in objects {
             object.applier = Some(Rc::clone(&applier));
+            object.inputs.extend(applier.inputs.iter().cloned());
             // A Kustomization may apply the folder that it lies in, and so meet the entry's objects again.
             let is_same = |old: &&mut Object| old.applier.is_none() && old.place() == object.place();
             match self.build.objects.iter_mut().find(is_same) {
@@ -146,6 +154,32 @@ impl<'a> Builder<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Records that `kustomization`, at `place`, lists `objects` and the charts from `first_chart` on.
+    fn record_listing(
+        &mut self,
+        kustomization: &Node,
+        place: &Place,
+        folder: &Path,
+        objects: &mut [Object],
+        first_chart: usize,
+    ) {
+        for list in &mut self.build.kustomizations[first_chart..] {
+            list.provenance.inputs.extend(provenance::for_charts(kustomization, folder));
+        }
+        for route in self.routes(objects, first_chart) {
+            route.insert(0, PathBuf::from(&place.source.name));
+        }
+    }
+
+    fn routes<'r>(
+        &'r mut self,
+        objects: &'r mut [Object],
+        first_chart: usize,
+    ) -> impl Iterator<Item = &'r mut Vec<PathBuf>> {
+        let of_charts = self.build.kustomizations[first_chart..].iter_mut().map(|list| &mut list.provenance.route);
+        objects.iter_mut().map(|object| &mut object.route).chain(of_charts)
     }
 
     /// What Flux makes of a folder with no kustomization: every manifest, and each subfolder that has one.
@@ -198,14 +232,19 @@ impl<'a> Builder<'a> {
             return Err(Error::new("this kustomization includes itself").at(&node.place));
         }
         self.spend(&node.place)?;
+        let first_chart = self.build.kustomizations.len();
+        let of_parent: FxHashSet<Place> = objects.iter().map(|object| object.place().clone()).collect();
         if node.get("helmCharts").is_some() {
-            self.build.kustomizations.push(node.clone());
+            self.build.kustomizations.push(node.clone().into());
         }
         let former = node.list("helmChartInflationGenerator").iter().map(charts::renamed);
         self.build.kustomizations.extend(former.map(|generator| charts::of_generator(&generator, &node.place)));
         self.open.push(node.place.clone());
-        let result = self.gather(node, &paths::folder_of(&node.place), objects);
+        let folder = paths::folder_of(&node.place);
+        let result = self.gather(node, &folder, objects);
         self.open.pop();
+        let first_own = objects.iter().take_while(|object| of_parent.contains(object.place())).count();
+        self.record_listing(node, &node.place, &folder, &mut objects[first_own..], first_chart);
         result
     }
 
@@ -264,8 +303,9 @@ impl<'a> Builder<'a> {
                 }
             }
         }
+        provenance::add_to_objects(node, folder, objects);
         let (files, used) = (self.files, &mut self.build.used);
-        patch::transform(node, objects, &mut |name: &Node, flavour| {
+        patch::transform(node, folder, objects, &mut |name: &Node, flavour| {
             let path = paths::join(folder, name.as_str().unwrap_or_default());
             used.insert(paths::identity(&path));
             Ok(files.documents_as(&files.named(&path, &name.place)?, flavour)?.to_vec())

@@ -7,11 +7,23 @@ use crate::error::{Error, Result};
 use crate::release::{ChartRef, Content, Layer, Location, Release, Syntax};
 use crate::source::{Place, Source};
 use crate::sources::files::Files;
+use crate::sources::object::ChartList;
+use crate::sources::provenance::Fields;
 use crate::sources::{Survey, paths, tree, values};
 use crate::yaml::{Data, Flavour, Node};
 
 const SWITCHES: [(&str, &str); 3] =
     [("includeCRDs", "--include-crds"), ("skipTests", "--skip-tests"), ("skipHooks", "--no-hooks")];
+
+const ITEM: Fields = Fields {
+    accounted_for: &[
+        "releaseName", "namespace", "valuesFile", "valuesInline", "valuesMerge", "additionalValuesFiles",
+        "includeCRDs", "skipTests", "skipHooks", "kubeVersion", "apiVersions", "apiVersion", "kind", "metadata",
+        "values", "valuesLocal", "releaseNamespace",
+    ],
+    of_chart: &["name", "version", "repo", "devel", "chartHome", "chartName", "chartVersion", "chartRepoUrl"],
+    ..Fields::NONE
+};
 
 pub const GENERATOR: &str = "HelmChartInflationGenerator";
 
@@ -30,7 +42,7 @@ pub fn is_generator(document: &Node) -> bool {
 }
 
 /// A kustomization at `place` that has only this generator's chart. Nothing of the real one but its folder counts.
-pub fn of_generator(generator: &Node, place: &Place) -> Node {
+pub fn of_generator(generator: &Node, place: &Place) -> ChartList {
     let mut kustomization = tree::empty_map(place);
     tree::insert(&mut kustomization, "helmGlobals", place, generator.clone());
     tree::insert(
@@ -39,7 +51,7 @@ pub fn of_generator(generator: &Node, place: &Place) -> Node {
         place,
         Node::new(Data::List(vec![generator.clone()]), place.clone()),
     );
-    kustomization
+    kustomization.into()
 }
 
 /// An item of `helmChartInflationGenerator` as a generator.
@@ -51,14 +63,18 @@ pub fn renamed(former: &Node) -> Node {
     generator
 }
 
-pub fn read_charts(kustomization: &Node, files: &Files, found: &mut Survey) {
+pub fn read_charts(list: &ChartList, files: &Files, found: &mut Survey) {
+    let kustomization = &list.node;
     let items = match tree::list(kustomization, "helmCharts") {
         Ok(items) => items,
         Err(error) => return found.fail(&kustomization.place.source.name, error),
     };
     for item in items {
         let name = tree::field(item, "releaseName").unwrap_or_else(|| "release-name".into());
-        found.add(&name, release(&name, item, kustomization, files));
+        let mut provenance = list.provenance.clone();
+        provenance.inputs.extend(ITEM.inputs(Some(item), Path::new("")));
+        let release = release(&name, item, kustomization, files);
+        found.add(&name, release.map(|release| Release { provenance, ..release }));
     }
 }
 

@@ -5,6 +5,7 @@ mod charts;
 mod generate;
 mod names;
 mod patch;
+mod provenance;
 mod select;
 
 pub use build::has_kustomization_name;

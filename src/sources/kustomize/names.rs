@@ -34,13 +34,29 @@ impl NameReferences {
         }
     }
 
-    /// Doubts a kustomization that lies beneath one which may include and configure it.
-    pub fn look_above(&mut self, place: &Place, files: &Files) {
+    /// Doubts the kustomization at `place` if another in its repository includes it, to any depth, and may configure it.
+    pub fn look_for_overlays(&mut self, place: &Place, files: &Files) {
+        let folder = paths::folder_of(place);
+        // Outside a checkout, an overlay is sought beside the base.
+        let root = paths::root(place, |root| root.join(".git").exists()).unwrap_or_else(|| paths::join(&folder, ".."));
+        let all = files.kustomizations_under(&root, place);
+        let mut included = vec![paths::identity(&folder)];
+        let mut next = 0;
+        while let Some(part) = included.get(next).cloned() {
+            next += 1;
+            for (folder, kustomization) in all.iter() {
+                let mut items = ["resources", "bases", "components"].iter().flat_map(|field| kustomization.list(field));
+                let is_part = |item: &Node| item.as_str().is_some_and(|name| paths::join(folder, name) == part);
+                if !included.contains(folder) && items.any(is_part) {
+                    self.in_doubt |= may_configure(kustomization) || has_several_bases(kustomization);
+                    included.push(folder.clone());
+                }
+            }
+        }
         let configures = |folder: &Path| {
             let file = kustomization_in(folder).and_then(|path| files.named(&path, place).ok());
-            file.is_some_and(|file| {
-                !place.is_in(&file) && ["configurations:", "components:"].iter().any(|key| file.text.contains(key))
-            })
+            let documents = file.filter(|file| !place.is_in(file)).and_then(|file| files.documents(&file).ok());
+            documents.is_some_and(|documents| documents.iter().any(may_configure))
         };
         self.in_doubt |= paths::root(place, configures).is_some();
     }
@@ -51,4 +67,16 @@ impl NameReferences {
             object.is_followed = self.in_doubt || self.followed_kinds.iter().any(|kind| kind == object.kind());
         }
     }
+}
+
+fn may_configure(kustomization: &Node) -> bool {
+    kustomization.get("configurations").is_some() || kustomization.get("components").is_some()
+}
+
+/// The `configurations` of one base count for the others too.
+fn has_several_bases(kustomization: &Node) -> bool {
+    let is_folder =
+        |item: &&Node| item.as_str().is_some_and(|name| !name.ends_with(".yaml") && !name.ends_with(".yml"));
+    let bases = ["resources", "bases"].iter().flat_map(|field| kustomization.list(field)).filter(is_folder);
+    bases.count() > 1
 }

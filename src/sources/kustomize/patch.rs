@@ -1,9 +1,12 @@
 //! What a kustomization changes in its objects: patches, the namespace, names and labels.
 
+use std::path::Path;
+
+use super::provenance;
 use super::select::selects;
 use crate::error::{Error, Result};
 use crate::placeholder;
-use crate::release::Layer;
+use crate::release::{Input, Layer};
 use crate::source::Place;
 use crate::sources::object::Object;
 use crate::sources::{tree, values};
@@ -16,7 +19,7 @@ type Load<'a> = &'a mut dyn FnMut(&Node, Flavour) -> Result<Vec<Node>>;
 const VALUES: [&str; 2] = ["spec.values", "spec.source.helm.valuesObject"];
 
 /// Makes the changes in kustomize's order.
-pub fn transform(node: &Node, objects: &mut Vec<Object>, load: Load) -> Result<()> {
+pub fn transform(node: &Node, folder: &Path, objects: &mut Vec<Object>, load: Load) -> Result<()> {
     for item in tree::list(node, "patchesStrategicMerge")? {
         let patches = if item.is_map() { vec![item.clone()] } else { inline_or_file(item, load)? };
         patches.iter().for_each(|patch| apply(patch, None, objects));
@@ -27,20 +30,27 @@ pub fn transform(node: &Node, objects: &mut Vec<Object>, load: Load) -> Result<(
     for item in tree::list(node, "replacements")? {
         let documents = item.get("path").map_or_else(|| Ok(vec![item.clone()]), |path| load(path, Flavour::Helm))?;
         let replacements = documents.iter().flat_map(|one| std::iter::once(one).chain(one.items()));
-        for target in replacements.flat_map(|replacement| replacement.list("targets")) {
-            give_up(&target.place, "replacement", target.get("select"), objects);
+        for replacement in replacements {
+            let inputs = provenance::of_replacement(replacement, objects);
+            for target in replacement.list("targets") {
+                give_up(&target.place, "replacement", &inputs, target.get("select"), objects);
+            }
         }
     }
     for item in tree::list(node, "transformers")? {
         let Ok(transformers) = inline_or_file(item, load) else {
-            give_up(&item.place, "transformer", None, objects);
+            let inputs = provenance::of_transformer(item, folder, objects);
+            give_up(&item.place, "transformer", &inputs, None, objects);
             continue;
         };
         for transformer in &transformers {
             match transformer.text("kind").as_deref() {
                 Some("PatchTransformer") => apply_item(transformer, objects, load)?,
                 Some("LabelTransformer" | "AnnotationsTransformer") => {}
-                _ => give_up(&item.place, "transformer", transformer.get("target"), objects),
+                _ => {
+                    let inputs = provenance::of_transformer(transformer, folder, objects);
+                    give_up(&item.place, "transformer", &inputs, transformer.get("target"), objects);
+                }
             }
         }
     }
@@ -62,9 +72,10 @@ fn unapplied(place: &Place, what: &str) -> Layer {
     Layer::unknown(place, format!("a kustomize {what} that was not applied"))
 }
 
-fn give_up(place: &Place, what: &str, target: Option<&Node>, objects: &mut [Object]) {
+fn give_up(place: &Place, what: &str, inputs: &[Input], target: Option<&Node>, objects: &mut [Object]) {
     for object in objects.iter_mut().filter(|object| target.is_none_or(|target| selects(target, object))) {
         object.unapplied.push(unapplied(place, what));
+        object.inputs.extend_from_slice(inputs);
     }
 }
 

@@ -139,3 +139,28 @@ fn a_reference_finds_a_generated_name_only_where_kustomize_makes_it() {
         assert_eq!((ours.contains("replicas: 7"), &ours), (is_found, &theirs), "{base} {overlay}");
     }
 }
+
+#[test]
+fn a_base_alone_keeps_the_values_that_an_overlay_lets_it_find() {
+    let sandbox = Sandbox::new();
+    let release = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: web}\nspec:\n  \
+        chart: {spec: {chart: ./web, sourceRef: {kind: GitRepository, name: here}}}\n  \
+        valuesFrom: [{kind: ConfigMap, name: own}]\n";
+    sandbox
+        .chart("web", "", "kind: ConfigMap\ndata: {size: '{{ .Values.size }}'}\n")
+        .write("apps/base/release.yaml", release)
+        .write("apps/base/values.yaml", "size: 2\nsise: 3\n")
+        .write(
+            "apps/base/kustomization.yaml",
+            "resources: [release.yaml]\nconfigMapGenerator: [{name: own, files: [values.yaml]}]\n",
+        )
+        .write("apps/middle/kustomization.yaml", "resources: [../base]\n");
+    sandbox.command("git", &["init", "--quiet"]).assert().success();
+    let verdicts = || {
+        let report = sandbox.report(&["--from", "apps/base", "--offline", "--no-render"]);
+        ["size", "sise"].map(|key| crate::support::reports::entry(&report, key)["verdict"].clone())
+    };
+    assert_eq!(verdicts(), ["overridden", "overridden"]);
+    sandbox.write("clusters/live/kustomization.yaml", "resources: [../../apps/middle]\nconfigurations: [names.yaml]\n");
+    assert_eq!(verdicts(), ["used", "ignored"]);
+}
