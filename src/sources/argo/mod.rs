@@ -3,6 +3,7 @@
 mod chart;
 mod generators;
 mod layers;
+mod provenance;
 mod template;
 
 use std::path::PathBuf;
@@ -35,6 +36,7 @@ pub fn read(object: &Object, scope: Scope, files: &Files, found: &mut Survey) {
             match chart::of(source) {
                 Ok(Holds::Chart(chart, root)) => {
                     let release = release(&application, source, chart, root, files, &mut found.spared);
+                    let release = release.map(|release| provenance::added_to(release, object));
                     found.add(&name, release);
                 }
                 Ok(Holds::NoChart) => {}
@@ -103,6 +105,7 @@ fn release(
     release.namespace =
         tree::field(helm, "namespace").or_else(|| tree::field(&application.node, "spec.destination.namespace"));
     release.declared = Some(node.place.clone());
+    release.provenance.inputs = provenance::of_application(application, &source.node);
     release.flags.extend((!helm.is_on("skipCrds")).then(|| "--include-crds".into()));
     let switches = [("skipTests", "--skip-tests"), ("skipSchemaValidation", "--skip-schema-validation")];
     release.flags.extend(values::flags(helm, &switches[..if files.dialect.can_skip_schema() { 2 } else { 1 }]));

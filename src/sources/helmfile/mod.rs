@@ -3,6 +3,7 @@
 mod chart;
 mod environments;
 mod layers;
+mod provenance;
 mod recognise;
 mod release;
 mod state;
@@ -71,7 +72,9 @@ impl<'a> Reader<'a> {
     }
 
     fn read(&mut self, state: &State) -> Result<()> {
+        let own_inputs = self.templates.inputs.borrow().clone();
         for entry in tree::list(&state.root, "helmfiles")? {
+            self.templates.inputs.replace(own_inputs.clone());
             if let Err(error) = self.read_nested(entry, state) {
                 self.found.fail(&entry.place.brief(), error);
             }
@@ -85,6 +88,7 @@ impl<'a> Reader<'a> {
         }
         let items = if unknown_list.is_some() { &[] } else { tree::list(&state.root, "releases")? };
         for item in items {
+            self.templates.inputs.replace(own_inputs.clone());
             match release::read(item, state, &self.templates) {
                 Ok(Listed::On(release)) => releases.push(*release),
                 Ok(Listed::Skipped { name, reason, layers }) => {

@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::state::State;
 use super::templates::Templates;
-use super::{chart, is_set, layers};
+use super::{chart, is_set, layers, provenance};
 use crate::error::{Error, Result};
 use crate::placeholder;
 use crate::release::{Content, Layer, Release};
@@ -61,6 +61,7 @@ pub fn read(item: &Node, state: &State, templates: &Templates) -> Result<Listed>
     release.declared = Some(tree::key_place(item, "name").clone());
     release.layers = layers?;
     release.notes = state.notes.clone();
+    release.provenance.inputs = [templates.inputs.take(), provenance::of_release(&spec, state)].concat();
     let what = "a part of the helmfile that is remote, or depends on something outside the given files";
     release.layers.extend(state.missing.as_ref().map(|at| Layer::unknown(at, what)));
     let mut settings = state

@@ -88,6 +88,7 @@ impl Reader<'_> {
 
     fn join_parts(&mut self, source: &Arc<Source>, state: &mut State) -> Result<Node> {
         self.templates.note(source);
+        self.templates.inputs.borrow_mut().extend(super::provenance::of_file(source, &state.folder));
         let is_old = !is_template(source) && is_old_template(source);
         if is_old {
             let note = "this file is read as a template, as helmfile did before 1.0";

@@ -8,8 +8,10 @@ use ignore::gitignore::Gitignore;
 use regex::Regex;
 use serde_json::Value as Json;
 
+use super::provenance;
 use crate::error::{Error, Result};
 use crate::placeholder;
+use crate::release::Input;
 use crate::source::{Origin, Place, Source};
 use crate::sources::files::Files;
 use crate::sources::{paths, tree};
@@ -23,11 +25,13 @@ pub struct Templates<'a> {
     pub files: &'a Files<'a>,
     /// Every file so far that may hold a template.
     pub seen: RefCell<Vec<Arc<Source>>>,
+    /// What the files on the way to the next release depend on.
+    pub inputs: RefCell<Vec<Input>>,
 }
 
 impl<'a> Templates<'a> {
     pub fn new(files: &'a Files<'a>) -> Self {
-        Self { files, seen: RefCell::default() }
+        Self { files, seen: RefCell::default(), inputs: RefCell::default() }
     }
 
     /// The files that a path or a glob names, or `None` if they are remote or kept out of git, or the name
@@ -51,12 +55,16 @@ impl<'a> Templates<'a> {
         if found.is_empty() && !is_optional {
             return Err(Error::new(format!("there is no file {}", path.display())).at(&name.place));
         }
-        found.iter().map(|path| self.files.named(path, &name.place)).collect::<Result<_>>().map(Some)
+        let sources = found.iter().map(|path| self.files.named(path, &name.place)).collect::<Result<Vec<_>>>()?;
+        self.inputs.borrow_mut().extend(sources.iter().flat_map(|source| provenance::of_file(source, folder)));
+        Ok(Some(sources))
     }
 
     /// As [`Self::resolve`]. Secrets that are absent often lie in another repository, so they cannot be known either.
     pub fn resolve_secrets(&self, name: &Node, folder: &Path) -> Result<Option<Vec<Arc<Source>>>> {
-        Ok(self.resolve(name, folder, true)?.filter(|sources| !sources.is_empty()))
+        let sources = self.resolve(name, folder, true)?.filter(|sources| !sources.is_empty());
+        self.inputs.borrow_mut().extend(sources.iter().flatten().map(provenance::of_secrets));
+        Ok(sources)
     }
 
     pub fn note(&self, source: &Arc<Source>) {

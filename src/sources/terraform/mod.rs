@@ -9,6 +9,7 @@ mod eval;
 mod functions;
 mod json;
 mod module;
+mod provenance;
 mod resource;
 mod sets;
 mod syntax;

@@ -79,7 +79,7 @@ impl Module {
         module
     }
 
-    fn blocks(&self, kind: &str) -> impl Iterator<Item = (&Path, &Rc<Block>)> {
+    pub fn blocks(&self, kind: &str) -> impl Iterator<Item = (&Path, &Rc<Block>)> {
         let all = self.files.iter().flat_map(|(path, file)| file.blocks.iter().map(|block| (path.as_path(), block)));
         all.filter(move |(_, block)| block.kind == kind)
     }

@@ -66,6 +66,8 @@ impl Resource<'_> {
             release.layers.extend(layers);
         }
         release.notes.extend(self.notes(scope));
+        let module = scope.instance.as_ref().map(|instance| &*instance.module);
+        release.provenance.inputs = super::provenance::inputs(self.block, module);
         Ok(release)
     }
 
