@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::analysis::{Analysis, Job, Setup};
 use crate::check::{Check, check_trace};
 use crate::confirm::Referee;
-use crate::crds::crds_of;
+use crate::crds::{Crds, crds_of};
 use crate::error::Result;
 use crate::fix::{self, Doubts, Whose};
 use crate::helm::Running;
@@ -43,11 +43,11 @@ impl Examined {
 }
 
 pub(crate) fn examine(job: &Job, setup: Setup<'_>) -> Result<Examined> {
-    examine_showing(job, setup, Screen::Finding)
+    examine_showing(job, setup, Screen::Finding, &setup.fetcher.crds)
 }
 
 /// As [`examine`], with what `screen` lets through in the findings.
-pub(crate) fn examine_showing(job: &Job, setup: Setup<'_>, screen: Screen) -> Result<Examined> {
+pub(crate) fn examine_showing(job: &Job, setup: Setup<'_>, screen: Screen, crds: &Crds) -> Result<Examined> {
     let workspace = Workspace::from(setup);
     let mut release = job.release.clone();
     let path = workspace.locate(&mut release)?;
@@ -74,7 +74,7 @@ pub(crate) fn examine_showing(job: &Job, setup: Setup<'_>, screen: Screen) -> Re
     let (looks, trace) =
         parallel::join(|| Looks::of(leaves), || trace(&merged, &release, setup.dialect, setup.watched));
     let (mut rendered, own_crds) = (Rendered::from_trace(&trace), crds_of(&chart));
-    let crds = setup.fetcher.crds.with(&own_crds);
+    let crds = crds.with(&own_crds);
     let judge = || {
         let secrets = looks.with(&merged, &trace).showing(screen);
         let mut check = check_trace(release, merged, trace, setup.dialect, secrets);

@@ -1,6 +1,7 @@
 //! The pipeline: each release is examined, the tasks that were asked for run on it, and it becomes plain data.
 
 use crate::analysis::{Analysis, Job, Setup};
+use crate::crds::Crds;
 use crate::discovery::unfollowed_releases;
 use crate::error::{Error, Result};
 use crate::examine::{Examined, Subject, examine_showing};
@@ -25,6 +26,7 @@ pub(crate) type NextChart<'a> = &'a (dyn Fn(&Release) -> Result<ChartRef> + Sync
 pub(crate) struct Pipeline<'a> {
     pub setup: Setup<'a>,
     pub policy: &'a Policy,
+    pub crds: &'a Crds,
     pub wanted: Wanted,
     /// How much of a value a finding may show.
     pub screen: Screen,
@@ -98,7 +100,7 @@ impl Pipeline<'_> {
     }
 
     pub fn examine(self, job: &Job, setup: Setup<'_>) -> Result<Examined> {
-        let mut examined = examine_showing(job, setup, self.screen)?;
+        let mut examined = examine_showing(job, setup, self.screen, self.crds)?;
         let analysis = &mut examined.check.analysis;
         let chart = analysis.merged.root.chart.name.clone();
         if !self.is_rehearsal {

@@ -155,6 +155,7 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
     let pipeline = Pipeline {
         setup,
         policy: &policy,
+        crds: &fetcher.crds,
         wanted: Wanted {
             lines: options.output.needs_lines(),
             blame: options.blame,

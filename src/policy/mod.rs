@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use globset::{Glob, GlobBuilder, GlobMatcher};
 
 pub use self::settings::FILE_NAME;
+pub(crate) use self::settings::parse as parse_settings;
 use crate::error::{Error, Result, nearest_name};
 use crate::merge::Leaf;
 use crate::source::{Origin, Place};

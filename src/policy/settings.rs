@@ -1,12 +1,14 @@
 //! Reads `.values-why.yaml`. Nothing in it is ever passed over in silence.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use clap::ValueEnum;
 
 use super::{EVERY_KEY, PathGlob, Policy, Rule, file_glob, known_id, unknown};
 use crate::error::{Error, Result};
 use crate::input;
+use crate::source::Source;
 use crate::verdict::Verdict;
 use crate::yaml::{self, Data, Node};
 
@@ -23,9 +25,14 @@ pub fn find(start: &Path) -> Result<Option<Policy>> {
     let source =
         input::read_file(&std::iter::repeat_n("..", height).chain([FILE_NAME]).collect::<std::path::PathBuf>())?;
     let folder = folder.canonicalize().map_err(|error| Error::io("read", folder.display(), &error))?;
-    match &yaml::parse_all(&source)?[..] {
+    parse(&source, &folder)
+}
+
+/// `folder` is the canonical one that holds the file.
+pub fn parse(source: &Arc<Source>, folder: &Path) -> Result<Option<Policy>> {
+    match &yaml::parse_all(source)?[..] {
         [] => Ok(None),
-        [root] => read(root, &folder).map(Some),
+        [root] => read(root, folder).map(Some),
         [_, second, ..] => {
             Err(Error::new("the settings are one YAML document, and this starts a second").at(&second.place))
         }
