@@ -19,7 +19,7 @@ inputs:
     description: Further arguments, one a line.
   base:
     description: >-
-      Compare with a git revision, so that only new findings fail and the report says what changes.
+      Compare with the merge base of a git revision, so that only new findings fail and the report says what changes.
       `pull-request` takes the revision from the event. Off by default.
   strict:
     description: Whether an ignored or mismatched value fails the step.
@@ -28,7 +28,7 @@ inputs:
     description: The report's format.
     default: github
   output-file:
-    description: A file for the report, in place of the log.
+    description: A file for the report, in place of the log. An error that comes before any report leaves no file.
 
 runs:
   using: composite

@@ -80,6 +80,37 @@ fn the_base_of_a_pull_request_is_fetched_into_a_shallow_checkout() {
 }
 
 #[test]
+fn a_checkout_of_the_head_is_deepened_to_the_merge_base() {
+    let sandbox = Sandbox::new();
+    let git = |line: &str| stdout(&sandbox.command("git", &words(line)).assert().success()).trim().to_owned();
+    git("init --quiet --initial-branch=main origin");
+    git("-C origin commit --allow-empty -m opened");
+    let start = git("-C origin rev-parse HEAD");
+    git("-C origin commit --allow-empty -m later");
+    let tip = git("-C origin rev-parse HEAD");
+    git("-C origin switch --create topic HEAD~1");
+    git("-C origin commit --allow-empty -m change");
+    let mut action = echoing_action(&sandbox);
+    for (clone, input, base) in [("event", "pull-request", &*tip), ("named", "origin/main", "origin/main")] {
+        git(&format!("clone --depth=1 file://{} {clone}", sandbox.path("origin").display()));
+        action.current_dir(sandbox.path(clone)).envs([("INPUT_BASE", input), ("EVENT_BASE", &tip)]);
+        assert_eq!(stdout(&action.assert().success()), format!("[--from=.][--base={base}][--no-manifests]"));
+        assert_eq!(git(&format!("-C {clone} merge-base {base} HEAD")), start);
+    }
+}
+
+#[test]
+fn an_early_error_leaves_no_report() {
+    let sandbox = Sandbox::new();
+    let mut action = Checkout::with_program(sandbox.copy("greeter")).script("action", &[]);
+    action.envs([("INPUT_CHART", "greeter"), ("INPUT_OUTPUT_FILE", "report"), ("INPUT_STRICT", "true")]);
+    action.env("INPUT_VALUES", "typo.yaml").assert().code(1);
+    assert!(sandbox.read("report").contains("greting"));
+    action.env("INPUT_VALUES", "absent.yaml").assert().code(2);
+    assert!(!sandbox.path("report").exists());
+}
+
+#[test]
 fn a_base_is_only_used_when_asked_for_and_known() {
     let zeros = "0".repeat(40);
     for (input, event, expected) in [("", "abc", ""), ("pull-request", &*zeros, ""), ("v1", "abc", "[--base=v1]")] {
