@@ -4,13 +4,17 @@ use std::path::{Path, PathBuf};
 
 use super::jobs::Command;
 use super::values::{Reader, ValueFlags, Values};
+use crate::analysis::Job;
+use crate::crds::Crds;
 use crate::discovery::{Discovery, local_chart};
 use crate::error::{Error, Result};
 use crate::input;
 use crate::outcome::{Baseline, Run};
+use crate::policy::{self, Policy};
 use crate::release::{Location, Release};
-use crate::review::{review_all, review_one};
+use crate::review::Review;
 use crate::run::Pipeline;
+use crate::source::Origin;
 use crate::workspace::Revision;
 
 /// What is needed to find a command line's releases.
@@ -40,18 +44,42 @@ impl Request<'_> {
             _ => Ok(Vec::new()),
         })?;
         let old_values = self.value_flags.read(&reader);
-        let run = match typed {
+        let settings = Settings::at(&mut revision)?;
+        let policy = settings.policy.as_ref().unwrap_or(self.pipeline.policy);
+        let base_crds = Crds::new(
+            locate_all(&[&options.crds[..], &policy.crds].concat(), &mut revision)?,
+            locate_all(&options.from, &mut revision)?,
+        )?;
+        let named_crds = [&options.crds[..], &self.pipeline.policy.crds].concat();
+        let sides = match typed {
             Some(new) => {
                 let mut old = old_values.and_then(|values| self.command.job(&values, None, dialect));
                 let has_chart = old.as_mut().map_or(Ok(true), |old| relocate(&mut old.release, &mut revision))?;
-                review_one(self.pipeline, &revision, &old.map(|old| has_chart.then_some(old)), &new)?
+                if let Some(chart) = old.iter().find_map(|old| local_chart(&old.release)) {
+                    revision.build_dependencies(chart, self.pipeline.setup.into());
+                }
+                Sides::Typed(Box::new(old.map(|old| has_chart.then_some(old))), Box::new(new))
             }
-            None => self.review_folders(&mut revision, &values, old_values)?,
+            None => self.search_both(&mut revision, &values, old_values)?,
         };
-        Ok(Run { base: Some(Baseline { revision: name.to_owned(), commit: revision.commit().to_owned() }), ..run })
+        let review = Review {
+            pipeline: self.pipeline,
+            revision: &revision,
+            typed: &values.layers,
+            base_crds: &base_crds,
+            base_policy: settings.policy.as_ref(),
+            has_same_settings: settings.are_same && named_crds.iter().all(|path| revision.holds_all(path)),
+            has_edited_crds: named_crds.iter().any(|path| revision.is_edited(path)),
+        };
+        let run = match sides {
+            Sides::Typed(old, new) => review.one(&old, &new)?,
+            Sides::Found(old, new) => review.all(&old, *new)?,
+        };
+        let (commit, is_merge_base) = (revision.commit().to_owned(), revision.is_merge_base());
+        Ok(Run { base: Some(Baseline { revision: name.to_owned(), commit, is_merge_base }), ..run })
     }
 
-    fn review_folders(self, revision: &mut Revision, values: &Values, old_values: Result<Values>) -> Result<Run> {
+    fn search_both(self, revision: &mut Revision, values: &Values, old_values: Result<Values>) -> Result<Sides> {
         let (policy, workspace) = (self.pipeline.policy, self.pipeline.setup.into());
         let mut flags = self.command.options.clone();
         let mut new = self.command.search(&flags.from, values, &|path| policy.excludes(path), workspace)?;
@@ -60,8 +88,7 @@ impl Request<'_> {
         let releases = new.releases.iter().map(|planned| &planned.release);
         releases.flat_map(|release| release.files().chain(local_chart(release))).for_each(|path| revision.lend(path));
         for paths in [&mut flags.options.from, &mut flags.options.var_file] {
-            *paths = paths.iter().map(|path| revision.locate(path)).collect::<Result<_>>()?;
-            paths.retain(|path| path.exists() || path.as_os_str() == "-");
+            *paths = locate_all(paths, revision)?;
         }
         let command = Command { options: &flags, ..self.command.clone() };
         let is_excluded = |copy: &Path| policy.excludes(&revision.nearest_present(copy));
@@ -72,8 +99,54 @@ impl Request<'_> {
         if old.as_ref().is_ok_and(Discovery::is_empty) {
             new = self.command.require_releases(new)?;
         }
-        review_all(self.pipeline, revision, &old, new)
+        Ok(Sides::Found(Box::new(old), Box::new(new)))
     }
+}
+
+/// The releases at the base, and now.
+enum Sides {
+    Typed(Box<Result<Option<Job>>>, Box<Job>),
+    Found(Box<Result<Discovery>>, Box<Discovery>),
+}
+
+/// The settings file at the base.
+struct Settings {
+    /// What it says of today's files, unless it is today's.
+    policy: Option<Policy>,
+    /// Whether git shows that it is today's.
+    are_same: bool,
+}
+
+impl Settings {
+    fn at(revision: &mut Revision) -> Result<Self> {
+        let paths: Vec<PathBuf> =
+            revision.whole(Path::new(".")).ancestors().map(|folder| folder.join(policy::FILE_NAME)).collect();
+        let now = paths.iter().find(|path| path.is_file());
+        let mut before = None;
+        for path in &paths {
+            let copy = revision.locate(path)?;
+            if copy.is_file() {
+                before = Some((path, input::file_bytes(&copy)?));
+                break;
+            }
+        }
+        if before == now.map(|path| input::file_bytes(path).map(|bytes| (path, bytes))).transpose()? {
+            return Ok(Self { policy: None, are_same: now.is_none_or(|path| revision.holds(path)) });
+        }
+        // Settings that cannot be read hid nothing.
+        let policy = before.and_then(|(path, bytes)| {
+            let source = input::decode(&path.display().to_string(), &bytes, Origin::Stream).ok()?;
+            policy::parse_settings(&source, path.parent()?).ok()?
+        });
+        Ok(Self { policy: Some(policy.unwrap_or_default()), are_same: false })
+    }
+}
+
+/// The copies of those paths that the revision has.
+fn locate_all(paths: &[PathBuf], revision: &mut Revision) -> Result<Vec<PathBuf>> {
+    let mut copies = paths.iter().map(|path| revision.locate(path)).collect::<Result<Vec<_>>>()?;
+    copies.retain(|path| path.exists() || path.as_os_str() == "-");
+    Ok(copies)
 }
 
 /// Turns a chart that the command line names into the revision's. Says whether the release has a chart there.

@@ -8,6 +8,7 @@ use super::group::findings;
 use super::{Checked, Diagnostic, Judged};
 use crate::analysis::Analysis;
 use crate::dialect::Dialect;
+use crate::error::Error;
 use crate::examine::Subject;
 use crate::findings::{Finding, Upgrade};
 use crate::merge::LeafId;
@@ -26,6 +27,9 @@ pub(crate) struct Baseline {
     /// As the user named it.
     pub revision: String,
     pub commit: String,
+    /// Whether `commit` is only the merge base of `revision` and `HEAD`.
+    #[serde(skip)]
+    pub is_merge_base: bool,
 }
 
 #[derive(Clone)]
@@ -35,6 +39,12 @@ pub(crate) struct Base {
     pub idle: Vec<Diagnostic>,
     /// How many values are findings that the base has too, and so are not listed.
     pub old_findings: usize,
+    /// Whether its name, flags, values or chart may differ. Otherwise it was checked for another reason.
+    pub is_edited: bool,
+    /// The notes on edits that its render does not show.
+    pub unapplied: Vec<Error>,
+    /// Whether it could not be checked, for a reason that the base has too.
+    pub is_unread: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -58,7 +68,7 @@ pub(crate) struct Marks {
 
 impl From<State> for Base {
     fn from(state: State) -> Self {
-        Self { state, idle: Vec::new(), old_findings: 0 }
+        Self { state, idle: Vec::new(), old_findings: 0, is_edited: true, unapplied: Vec::new(), is_unread: false }
     }
 }
 
@@ -78,6 +88,25 @@ impl Members {
 impl Checked {
     pub fn state(&self) -> Option<State> {
         self.base.as_ref().map(|base| base.state)
+    }
+
+    /// Turns its error into a note, since that is no fault of this change.
+    pub fn pass_over_old_error(&mut self, state: State) {
+        if let Some(error) = self.error.take() {
+            let message = format!("as at the base, this could not be read: {}", error.message);
+            self.notes.push(Error { message, ..error });
+        }
+        self.base.get_or_insert(state.into()).is_unread = true;
+    }
+
+    /// Whether it was checked, and has neither other manifests nor other findings than at the base.
+    pub fn comes_out_the_same(&self) -> bool {
+        let Some(base) = self.base.as_ref().filter(|base| base.state == State::Changed) else { return false };
+        self.changes.as_ref().map_or(!base.is_edited, |changes| changes.list.is_empty())
+            && base.unapplied.is_empty()
+            && self.error.is_none()
+            && self.findings.is_empty()
+            && self.breaking().next().is_none()
     }
 
     fn breaking(&self) -> impl Iterator<Item = &Finding> {

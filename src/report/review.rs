@@ -3,9 +3,12 @@
 use super::changes::{self, briefly_listed};
 use crate::outcome::{Baseline, Run, State};
 use crate::plural::count;
+use crate::source::Place;
 
 /// The digits of a commit's name that tell it from others.
 const SHORT_COMMIT: usize = 10;
+/// For the releases that were checked, and whose manifests and findings are the base's.
+const SAME: &str = "checked and the same";
 
 /// The base as the user named it, or short if that was by its commit.
 pub fn base_name(base: &Baseline) -> &str {
@@ -28,28 +31,46 @@ pub fn idle_edits(report: &Run, quote: fn(&str) -> String) -> Option<String> {
 
 /// What follows the base's name.
 pub fn summary(report: &Run) -> String {
-    let states = [
-        (State::Changed, "changed"),
-        (State::Added, "added"),
-        (State::Removed, "removed"),
-        (State::Unchanged, "unchanged"),
-    ];
-    let number = |state| report.releases.iter().filter(|release| release.state() == Some(state)).count();
-    let counts = states.map(|(state, word)| (number(state), word));
-    let unread = report.releases.iter().filter(|it| it.state() == Some(State::Unchanged) && !it.notes.is_empty());
-    let unread = match unread.count() {
-        0 => String::new(),
-        some => format!(" As at the base, {some} could not be read."),
-    };
-    if number(State::Unchanged) == report.releases.len() {
-        return format!("{} unchanged, so there is nothing to check.{unread}", count(report.releases.len(), "release"));
+    let mut counts = [(0, "changed"), (0, "added"), (0, "removed"), (0, SAME), (0, "unchanged")];
+    let mut unread = 0;
+    for (release, base) in report.releases.iter().filter_map(|release| Some((release, release.base.as_ref()?))) {
+        unread += usize::from(base.is_unread);
+        let word = match base.state {
+            State::Changed if base.is_unread => continue,
+            State::Changed if release.comes_out_the_same() => SAME,
+            State::Changed => "changed",
+            State::Added => "added",
+            State::Removed => "removed",
+            State::Unchanged => "unchanged",
+        };
+        counts.iter_mut().filter(|(_, own)| *own == word).for_each(|(number, _)| *number += 1);
+    }
+    let mut last_words = String::new();
+    if unread > 0 {
+        last_words += &format!(" As at the base, {unread} could not be read.");
+    }
+    if let Some(base) = report.base.as_ref().filter(|base| base.is_merge_base) {
+        let commit = base.commit.get(..SHORT_COMMIT).unwrap_or(&base.commit);
+        last_words += &format!(" The base is its merge base with HEAD, {commit}.");
+    }
+    let releases = count(report.releases.len(), "release");
+    if report.releases.iter().all(|release| release.state() == Some(State::Unchanged)) {
+        return format!("{releases} unchanged, so there is nothing to check.{last_words}");
     }
     let mut parts = Vec::new();
-    if report.releases.len() > 1 || number(State::Changed) == 0 {
+    if !matches!(&report.releases[..], [only] if only.state() == Some(State::Changed)) {
         parts.push(changes::counted("release", &counts));
     }
+    let notes = report.releases.iter().flat_map(|release| &release.base).flat_map(|base| &base.unapplied);
+    let unapplied = changes::gathered(notes.map(|note| ((&note.message, note.place.as_ref().map(Place::brief)), ())));
     let all: Vec<_> = report.releases.iter().filter_map(|release| release.changes.as_ref()).collect();
-    parts.extend((!all.is_empty()).then(|| changes::summary(all)));
+    // With an edit that is not applied, nothing shows that the manifests stay the same.
+    if all.iter().any(|changes| unapplied.is_empty() || !changes.list.is_empty()) {
+        parts.push(changes::summary(all));
+    }
+    if !unapplied.is_empty() {
+        parts.push(format!("{} whose effect is not shown", count(unapplied.len(), "edit")));
+    }
     let findings = report.releases.iter().flat_map(|release| {
         release.findings.iter().map(|it| &it.finding).chain(release.upgrade.iter().flat_map(|it| &it.breaking))
     });
@@ -64,5 +85,9 @@ pub fn summary(report: &Run) -> String {
         1 => " 1 older finding is not listed.".to_owned(),
         many => format!(" {many} older findings are not listed."),
     };
-    format!("{}.{older}{unread}", parts.join("; "))
+    parts.retain(|part| !part.is_empty());
+    if parts.is_empty() {
+        parts.push(format!("{releases} not checked"));
+    }
+    format!("{}.{older}{last_words}", parts.join("; "))
 }

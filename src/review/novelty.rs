@@ -51,23 +51,42 @@ pub fn is_finding(value: &Judged) -> bool {
     value.entry.verdict != Verdict::Used && (!value.is_default || value.entry.verdict.is_mistake())
 }
 
-/// Marks the values that are findings, and were not the same findings in `old`.
-pub fn mark_findings(checked: &mut Checked, analysis: &Analysis, old: Account<'_>, revision: &Revision) {
-    let new = Account { checked, analysis };
+/// The `name` of the list's item that a leaf is in, which stays when the list is sorted anew.
+fn item_name(leaf: &Leaf, analysis: &Analysis) -> Option<String> {
+    let list = &analysis.merged.leaves[leaf.list?];
+    let inside = leaf.path.get(list.path.len()..)?;
+    let last_index = inside.iter().rposition(|key| key.name().is_none())?;
+    list.value.at(&inside[..=last_index])?.text("name")
+}
+
+/// Marks the values that are findings, unless one of `olds` has the same finding for the same value.
+pub fn mark_findings(checked: &mut Checked, analysis: &Analysis, olds: &[Account<'_>], revision: &Revision) {
     let mut file = file_namer(revision);
     let mut keys = |side: Account<'_>, value: &Judged| {
         // Whether such a key counts as `ignored` is for the referee to say, and the base has none.
         let entry = value.entry.if_idle.as_deref().unwrap_or(&value.entry);
         let rule = value.detail.rule.filter(|_| entry.verdict == Verdict::Mismatched);
-        let finding = format!("{} {:?}", names(&value.path), (entry.verdict, rule, entry.conditional));
-        let (file, text) = (file(&value.place), spelled(&side.analysis.merged.leaves[entry.leaf].value));
-        [format!("{finding} {file} {text}"), format!("{finding} {file}"), finding]
+        let leaf = &side.analysis.merged.leaves[entry.leaf];
+        let facts = (entry.verdict, rule, entry.conditional, item_name(leaf, side.analysis));
+        let finding = format!("{} {facts:?} {}", names(&value.path), spelled(&leaf.value));
+        [format!("{finding} {}", file(&value.place)), finding]
     };
-    let [olds, news] = [old, new].map(|side| side.checked.values.iter().filter(|value| is_finding(value)));
-    let old_keys: Vec<_> = olds.map(|value| keys(old, value)).collect();
-    let new_keys: Vec<_> = news.map(|value| keys(new, value)).collect();
-    let findings = checked.values.iter_mut().filter(|value| is_finding(value));
-    findings.zip(pair_up(&old_keys, &new_keys)).for_each(|(value, partner)| value.marks.new = partner.is_none());
+    let new = Account { checked, analysis };
+    let new_keys: Vec<_> = checked.values.iter().filter(|it| is_finding(it)).map(|value| keys(new, value)).collect();
+    for value in &mut checked.values {
+        value.marks.new = is_finding(value);
+    }
+    for &old in olds {
+        let old_findings: Vec<&Judged> = old.checked.values.iter().filter(|value| is_finding(value)).collect();
+        let old_keys: Vec<_> = old_findings.iter().map(|value| keys(old, value)).collect();
+        let findings = checked.values.iter_mut().filter(|value| is_finding(value));
+        for (value, partner) in findings.zip(pair_up(&old_keys, &new_keys)) {
+            // What a marker hid at the base was no finding there.
+            if partner.is_some_and(|index| value.suppressed || !old_findings[index].suppressed) {
+                value.marks.new = false;
+            }
+        }
+    }
 }
 
 /// Leaves out the caveats and notes that the base has too.

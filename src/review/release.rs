@@ -1,105 +1,174 @@
 //! One release against itself at the base.
 
+use super::Review;
 use super::novelty::{self, Account};
+use super::outside::Outside;
+use super::readers::LostLines;
 use crate::analysis::{Analysis, Job, Setup};
 use crate::check::check;
 use crate::error::{Error, Result};
 use crate::examine::{Examined, Subject};
 use crate::merge::merge;
 use crate::outcome::{Base, Checked, Motion, State, Wanted, describe};
-use crate::plural::count;
+use crate::release::Release;
 use crate::run::Pipeline;
+use crate::source::Origin;
 use crate::tasks::changes;
-use crate::verdict::Verdict;
-use crate::workspace::Revision;
 
 /// What a release was at the base.
-#[derive(Clone, Copy)]
-pub enum Earlier<'a> {
+pub enum Earlier {
     Absent,
-    Unreadable(&'a Error),
-    Was(&'a Job),
+    /// It is new in its environment, and another has it with the same values.
+    Elsewhere(Box<Job>),
+    Unreadable(Error),
+    Was(Box<Job>),
+}
+
+/// Why a release is checked, and against what.
+pub struct Case {
+    pub earlier: Earlier,
+    /// Whether its name, flags, values or chart differ from the base's.
+    pub is_edited: bool,
+    /// A note for each edit that its render does not show.
+    pub unapplied: Vec<Error>,
+    pub outside: Outside,
+}
+
+impl Case {
+    pub fn new(earlier: Earlier, outside: Outside) -> Self {
+        Self { earlier, is_edited: true, unapplied: Vec::new(), outside }
+    }
+
+    /// Whether Helm gets the same on both sides, and nothing that the change may have made.
+    fn is_untouched(&self) -> bool {
+        !self.is_edited && self.unapplied.is_empty() && !self.outside.is_local()
+    }
 }
 
 #[derive(Clone, Copy)]
 pub struct Reviewer<'a> {
-    pub pipeline: Pipeline<'a>,
-    pub revision: &'a Revision,
+    pub review: Review<'a>,
+    pub lost: &'a LostLines,
 }
 
 impl Reviewer<'_> {
-    pub fn check(self, job: &Job, earlier: Earlier<'_>) -> Result<Checked> {
-        let state = if matches!(earlier, Earlier::Absent) { State::Added } else { State::Changed };
-        let compare = |checked: &mut Checked, subject: Subject<'_>| {
-            checked.base = Some(state.into());
-            let old = match earlier {
-                Earlier::Absent => return self.add(checked, subject),
-                Earlier::Unreadable(error) => Err(error.clone()),
-                Earlier::Was(job) => self.examine(job),
-            };
-            self.compare(checked, subject, old);
+    pub fn check(self, job: &Job, case: &Case) -> Result<Checked> {
+        let compare = |checked: &mut Checked, subject: Subject<'_>| match &case.earlier {
+            Earlier::Absent => add(checked, subject),
+            Earlier::Elsewhere(old) => {
+                self.compare(checked, subject, old, case);
+                checked.changes = changes::of_all(subject, Motion::Added);
+                checked.base.iter_mut().for_each(|base| base.state = State::Added);
+            }
+            Earlier::Unreadable(error) => self.compare_with_nothing(checked, error),
+            Earlier::Was(old) => self.compare(checked, subject, old, case),
         };
-        self.pipeline.check_then(job, compare)
+        let mut checked = match self.review.pipeline.check_then(job, compare) {
+            Err(error) if case.is_untouched() && job.given.is_none() => {
+                let mut checked = Checked { error: Some(error), ..Checked::unchecked(&job.release) };
+                checked.pass_over_old_error(State::Changed);
+                checked
+            }
+            checked => checked?,
+        };
+        checked.notes.extend(case.unapplied.iter().cloned());
+        checked.base.iter_mut().for_each(|base| base.unapplied = case.unapplied.clone());
+        Ok(checked)
     }
 
-    pub fn removed(self, job: &Job) -> Checked {
-        let changes = self.examine(job).ok().and_then(|(old, _)| changes::of_all(old.subject(), Motion::Removed));
+    pub fn removed(self, release: &Release) -> Checked {
+        let old = self.examine(&Job { release: release.clone(), given: None }, self.review.pipeline.setup);
+        let changes = old.ok().and_then(|(old, _)| changes::of_all(old.subject(), Motion::Removed));
         let note = changes.is_none().then(|| Error::new("this release is gone, and what it rendered is not known"));
-        Checked { changes, notes: Vec::from_iter(note), declared: None, ..Checked::unchecked(&job.release) }
+        Checked { changes, notes: Vec::from_iter(note), declared: None, ..Checked::unchecked(release) }
     }
 
     /// The base's verdicts only say what is old, so they need no referee.
-    fn examine(self, job: &Job) -> Result<(Examined, Checked)> {
-        let setup = Setup { confirms: false, watched: None, ..self.pipeline.setup };
-        let examined = self.pipeline.examine(job, setup)?;
-        let checked = describe(examined.subject(), None, setup, self.pipeline.policy, Wanted::default());
+    fn examine(self, job: &Job, setup: Setup<'_>) -> Result<(Examined, Checked)> {
+        let setup = Setup { confirms: false, watched: None, ..setup };
+        let pipeline = Pipeline { crds: self.review.base_crds, ..self.review.pipeline };
+        let examined = pipeline.examine(job, setup)?;
+        let checked = describe(examined.subject(), None, setup, pipeline.policy, Wanted::default());
         Ok((examined, checked))
     }
 
-    fn add(self, checked: &mut Checked, subject: Subject<'_>) {
-        for value in &mut checked.values {
-            (value.marks.edited, value.marks.new) = (true, novelty::is_finding(value));
-        }
-        checked.changes = changes::of_all(subject, Motion::Added);
+    fn compare_with_nothing(self, checked: &mut Checked, error: &Error) {
+        checked.values.iter_mut().for_each(|value| value.marks.new = novelty::is_finding(value));
+        checked.base = Some(State::Changed.into());
+        let reason = self.shown(error);
+        checked.notes.push(Error::new(format!("the base cannot be read, so every finding counts as new: {reason}")));
     }
 
-    fn compare(self, checked: &mut Checked, subject: Subject<'_>, old: Result<(Examined, Checked)>) {
-        let new = subject.analysis;
-        if let Ok((old, _)) = &old {
-            checked.changes = changes::between(old.subject(), subject, self.pipeline.setup);
-            novelty::mark_edits(checked, &old.check.analysis, new, self.revision);
-        }
-        let failure = old.as_ref().map_or_else(Some, |(_, old)| old.error.as_ref());
-        let (Ok((old, old_checked)), None) = (&old, failure) else {
-            checked.values.iter_mut().for_each(|value| value.marks.new = novelty::is_finding(value));
-            let note = failure.map(|error| self.failure_note(error, checked.error.as_ref()));
-            return checked.notes.extend(note);
+    fn compare(self, checked: &mut Checked, subject: Subject<'_>, old_job: &Job, case: &Case) {
+        let (new, Review { revision, pipeline, .. }) = (subject.analysis, self.review);
+        let (old, old_checked) = match self.examine(old_job, pipeline.setup) {
+            Ok(old) => old,
+            Err(error) => return self.compare_with_nothing(checked, &error),
         };
-        let old = Account { checked: old_checked, analysis: &old.check.analysis };
-        novelty::mark_findings(checked, new, old, self.revision);
-        novelty::drop_old_remarks(checked, old.checked, self.revision);
+        checked.changes = changes::between(old.subject(), subject, pipeline.setup);
+        novelty::mark_edits(checked, &old.check.analysis, new, revision);
+
+        // Where Helm fails, only the trace's own text has objects for the rules to judge.
+        let mut traced = None;
+        if old_checked.error.is_some() {
+            traced = self.examine(old_job, Setup { helm: None, ..pipeline.setup }).ok();
+        }
+        let old = Account { checked: &old_checked, analysis: &old.check.analysis };
+        let traced = traced.iter().map(|(examined, checked)| Account { checked, analysis: &examined.check.analysis });
+        novelty::mark_findings(checked, new, &Vec::from_iter(std::iter::once(old).chain(traced)), revision);
+        self.mark_unproved_findings(checked, new, case);
+        novelty::drop_old_remarks(checked, old.checked, revision);
         if changes::new_versions(old.analysis, new).is_some() {
             self.add_upgrade(checked, old.analysis, subject);
         }
         let old_findings = checked.keep_new_findings(subject);
-        let idle = checked.list_idle(subject, novelty::idle_edits(checked, old.analysis, new));
-        checked.base = Some(Base { state: State::Changed, idle, old_findings });
-        checked.notes.extend(blind_spots(checked, old.analysis, new));
+        let mut idle = Vec::new();
+        if old_checked.error.is_none() {
+            idle = checked.list_idle(subject, novelty::idle_edits(checked, old.analysis, new));
+        }
+        checked.base = Some(Base { idle, old_findings, is_edited: case.is_edited, ..State::Changed.into() });
+        match (&old_checked.error, &checked.error) {
+            (Some(before), Some(now)) if now.message == revision.shown(&before.message) => {
+                if case.is_untouched() {
+                    checked.pass_over_old_error(State::Changed);
+                } else {
+                    checked.notes.push(Error::new("the base fails in the same way"));
+                }
+            }
+            (Some(before), _) => {
+                let reason = self.shown(before);
+                checked.notes.push(Error::new(format!("the base does not render, so no change is shown: {reason}")));
+            }
+            (None, _) => checked.notes.extend(blind_spots(checked, old.analysis, new)),
+        }
     }
 
-    /// `own` is the release's error now.
-    fn failure_note(self, error: &Error, own: Option<&Error>) -> Error {
-        if own.is_some_and(|own| own.message == self.revision.shown(&error.message)) {
-            return Error::new("the base fails in the same way, so every finding counts as new");
+    /// Marks as new the findings that the base only seems to have: it was given today's input, its settings hid them,
+    /// or another release used their lines.
+    fn mark_unproved_findings(self, checked: &mut Checked, analysis: &Analysis, case: &Case) {
+        let (chart, policy) = (&analysis.merged.root.chart.name, self.review.base_policy);
+        let was_excluded = match analysis.release.declared.as_ref().map(|place| &place.source.origin) {
+            Some(Origin::File(path)) => policy.is_some_and(|policy| policy.excludes(path)),
+            _ => false,
+        };
+        for value in checked.values.iter_mut().filter(|value| novelty::is_finding(value) && !value.suppressed) {
+            let leaf = &analysis.merged.leaves[value.entry.leaf];
+            value.marks.new |= was_excluded
+                || case.outside.supplies(leaf.place(), &leaf.value)
+                || policy.is_some_and(|policy| policy.suppresses(chart, leaf, value.detail.rule))
+                || self.lost.has(&value.entry, analysis, self.review.revision);
         }
+    }
+
+    /// An error of the base, with its paths as the user would spell them.
+    fn shown(self, error: &Error) -> String {
         let place = error.place.as_ref().map(|place| format!("{}: ", place.brief())).unwrap_or_default();
-        let reason = self.revision.shown(&format!("{place}{}", error.message));
-        Error::new(format!("the base does not render, so every finding counts as new: {reason}"))
+        self.review.revision.shown(&format!("{place}{}", error.message))
     }
 
     /// Gives today's values to the old chart, so that the step from there is what `--upgrade-to` would see.
     fn add_upgrade(self, checked: &mut Checked, old: &Analysis, subject: Subject<'_>) {
-        let (new, dialect) = (subject.analysis, self.pipeline.setup.dialect);
+        let (new, dialect) = (subject.analysis, self.review.pipeline.setup.dialect);
         let (old_chart, new_chart) = (&old.merged.root.chart, &new.merged.root.chart);
         // Where only a dependency is new, the chart's own values are its user's.
         let wraps = checked.values.iter().any(|value| value.is_default) && novelty::has_same_templates(old, new);
@@ -110,22 +179,23 @@ impl Reviewer<'_> {
         };
         if let Ok(merged) = merge(&release, old_chart, dialect, wraps) {
             let before = check(release, merged, dialect, None).analysis;
-            checked.add_upgrade(&before, subject, dialect, self.pipeline.policy);
+            checked.add_upgrade(&before, subject, dialect, self.review.pipeline.policy);
         }
     }
+}
+
+fn add(checked: &mut Checked, subject: Subject<'_>) {
+    for value in &mut checked.values {
+        value.marks.edited = true;
+        value.marks.new = novelty::is_finding(value);
+    }
+    checked.changes = changes::of_all(subject, Motion::Added);
+    checked.base = Some(State::Added.into());
 }
 
 /// Notes on what has changed and cannot be shown.
 fn blind_spots(checked: &Checked, old: &Analysis, new: &Analysis) -> Vec<Error> {
     let mut notes = Vec::new();
-    let edited = checked.values.iter().filter(|value| value.marks.edited && value.entry.verdict != Verdict::Overridden);
-    let unknown: Vec<_> = edited.filter(|value| new.merged.leaves[value.entry.leaf].is_unknown()).collect();
-    if let Some(first) = unknown.first() {
-        let values = count(unknown.len(), "edited value");
-        notes.push(
-            Error::new(format!("{values} cannot be known, and any change from there is not shown")).at(&first.place),
-        );
-    }
     if checked.changes.is_none() && checked.error.is_none() {
         notes.push(Error::new("the changes are not shown, since the release does not render on both sides"));
     }

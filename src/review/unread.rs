@@ -1,10 +1,11 @@
 //! The files and releases that one side, or both, could not read.
 
+use super::edited_files::EditedFiles;
 use crate::error::Error;
 use crate::outcome::{Checked, State};
 use crate::release::Release;
 use crate::source::Place;
-use crate::sources::{Broken, Survey};
+use crate::sources::{Broken, Survey, paths};
 use crate::workspace::Revision;
 
 /// Why the other side could not read this release, or the file that declares it.
@@ -18,8 +19,8 @@ pub fn error_of<'a>(release: &Release, other: &'a Survey, revision: &Revision) -
 }
 
 /// Takes out of `new` what the base says too, of a file that is as it was: that is no fault of this change.
-/// Gives the broken releases among it, as unchanged ones.
-pub fn take_old(new: &mut Survey, old: &Survey, revision: &Revision) -> Vec<Checked> {
+/// Gives the broken releases among it.
+pub fn take_old(new: &mut Survey, old: &Survey, revision: &Revision, files: &EditedFiles) -> Vec<Checked> {
     let is_same_file = |own: &Place, other: &Place| own.source.text == other.source.text;
     let is_same = |own: &Error, other: &Error| {
         own.message == revision.shown(&other.message)
@@ -31,10 +32,16 @@ pub fn take_old(new: &mut Survey, old: &Survey, revision: &Revision) -> Vec<Chec
             .iter()
             .any(|other| own.name == revision.shown(&other.name) && is_same_file(&own.source, &other.source))
     });
-    let unchanged = |Broken { name, error }| {
-        let note = Error { message: format!("as at the base, this could not be read: {}", error.message), ..error };
-        Checked { name, base: Some(State::Unchanged.into()), notes: vec![note], ..Checked::default() }
+    let passed_over = |Broken { name, error }: Broken| {
+        // Nobody knows what such a release reads, so any file that its own names may change it.
+        let may_differ = error
+            .place
+            .as_ref()
+            .is_none_or(|place| !files.mentioned_in(&place.source.text, &paths::folder_of(place)).edited.is_empty());
+        let mut checked = Checked::broken(&name, error);
+        checked.pass_over_old_error(if may_differ { State::Changed } else { State::Unchanged });
+        checked
     };
     let is_old = |own: &mut Broken| old.broken.iter().any(|other| is_same(&own.error, &other.error));
-    new.broken.extract_if(.., is_old).map(unchanged).collect()
+    new.broken.extract_if(.., is_old).map(passed_over).collect()
 }

@@ -3,8 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Revision, borrow, tidy};
+use super::{Revision, borrow, make_parent, tidy};
 use crate::error::Result;
+use crate::release::ChartRef;
+use crate::workspace::Workspace;
 use crate::yaml::{self, Node};
 use crate::{input, version::Version};
 
@@ -50,6 +52,25 @@ pub fn is_downloaded(root: &Path, inside: &Path) -> bool {
 }
 
 impl Revision {
+    /// Adds the dependencies that the copy of a chart still lacks, as `helm dependency build` would have at the time.
+    ///
+    /// Where one cannot be had, loading the chart says which.
+    pub fn build_dependencies(&self, copy: &Path, workspace: Workspace<'_>) {
+        if !copy.starts_with(&self.mirror) || !copy.is_dir() {
+            return;
+        }
+        let Ok(completed) = workspace.completed(&ChartRef::local(copy), copy) else { return };
+        for (name, file) in completed.chart.files.iter().filter(|(name, _)| name.starts_with("charts/")) {
+            let path = copy.join(name);
+            // A folder that is lent from the work tree is never written to.
+            let is_lent = path.ancestors().take_while(|above| *above != copy).any(Path::is_symlink);
+            if !is_lent && !path.exists() && make_parent(&path).is_ok() {
+                let _ = file.read().map(|bytes| fs::write(&path, bytes));
+            }
+        }
+        workspace.fetcher.forget_charts();
+    }
+
     /// `chart` is a folder of the revision.
     pub(super) fn supply_dependencies(&mut self, chart: &Path) -> Result<()> {
         let renamed = self.former_names.iter().find(|(_, former)| **former == chart.join("Chart.yaml"));

@@ -13,6 +13,7 @@ use crate::helm::Running;
 const PATHS_PER_COMMAND: usize = 100;
 /// A values file may have only a few lines, so one edit changes much of it.
 const RENAME_LIKENESS: &str = "--find-renames=30%";
+const DEEPEN: &str = "run `git fetch --unshallow`; with actions/checkout, set `fetch-depth: 0`";
 
 /// A repository, and the commit that its work tree is compared with.
 pub struct Git {
@@ -62,10 +63,38 @@ pub fn root_of(folder: &Path) -> Result<PathBuf> {
     root.canonicalize().map_err(|error| Error::io("read", root.display(), &error))
 }
 
+fn is_shallow(root: &Path) -> bool {
+    ask(root, &["--is-shallow-repository"]).is_ok_and(|answer| answer == "true")
+}
+
+pub fn commit_of(root: &Path, name: &str) -> Result<String> {
+    ask(root, &["--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")])
+        .map_err(|_| unknown_revision(root, name))
+}
+
+/// The newest commit that both `commit` and the work tree descend from. `name` is what the user calls `commit`.
+pub fn merge_base(root: &Path, commit: &str, name: &str) -> Result<String> {
+    // A shallow clone hides the parents of HEAD from every other command, also where it has them.
+    let head = output(command(root).args(["cat-file", "commit", "HEAD"])).unwrap_or_default();
+    if head.lines().take_while(|line| !line.is_empty()).any(|line| line.strip_prefix("parent ") == Some(commit)) {
+        return Ok(commit.to_owned());
+    }
+    // During a merge, the work tree has what both of its sides have.
+    let merged = commit_of(root, "MERGE_HEAD").ok();
+    match output(command(root).args(["merge-base", commit, "HEAD"]).args(merged)) {
+        Ok(base) => Ok(base.trim().to_owned()),
+        Err(_) if is_shallow(root) => {
+            Err(Error::new(format!("this is a shallow clone, and it lacks the merge base of {name} and HEAD"))
+                .help(DEEPEN))
+        }
+        Err(_) => Err(Error::new(format!("{name} and HEAD have no commit in common"))
+            .help("name a revision that this branch started from")),
+    }
+}
+
 fn unknown_revision(root: &Path, name: &str) -> Error {
-    if ask(root, &["--is-shallow-repository"]).is_ok_and(|answer| answer == "true") {
-        return Error::new(format!("this is a shallow clone, and it lacks the revision {name}"))
-            .help("run `git fetch --unshallow`; with actions/checkout, set `fetch-depth: 0`");
+    if is_shallow(root) {
+        return Error::new(format!("this is a shallow clone, and it lacks the revision {name}")).help(DEEPEN);
     }
     Error::new(format!("git knows no revision {name}"))
         .help("name a commit, a tag or a branch such as origin/main; a remote one may need `git fetch` first")
@@ -73,8 +102,7 @@ fn unknown_revision(root: &Path, name: &str) -> Error {
 
 impl Git {
     pub fn open(root: &Path, name: &str, offline: bool) -> Result<Self> {
-        let commit = ask(root, &["--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")])
-            .map_err(|_| unknown_revision(root, name))?;
+        let commit = commit_of(root, name)?;
         let objects = root.join(ask(root, &["--git-path", "objects"])?);
         let alternates = format!("{}\n", objects.display());
         let scratch = cleanup::scratch_folder([("objects/info/alternates", alternates.as_bytes())])?;
@@ -98,6 +126,7 @@ impl Git {
         // Each of these would run a program of the repository's, or write beside its own index.
         command.arg("-c").arg(format!("core.hooksPath={}", self.scratch.join("no-hooks").display()));
         command.args(["-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", "index.sparse=false"]);
+        command.args(["-c", "core.ignoreStat=false"]);
         output(command.args(arguments))
     }
 
@@ -118,6 +147,7 @@ impl Git {
     /// How the work tree differs from the commit, whether or not git has been told of each file.
     pub fn differences(&self) -> Result<Vec<Difference>> {
         self.copy_index()?;
+        self.reveal_hidden_edits()?;
         // This fails on a repository inside this one that has no commit, and still adds all the rest.
         let _ = self.run("index", ["add", "--intent-to-add", "--ignore-errors", "."]);
         let flags = ["diff", "--name-status", "-z", "--no-ext-diff", "--ignore-submodules=dirty", RENAME_LIKENESS];
@@ -128,6 +158,27 @@ impl Git {
             differences.push(Difference { path: path.into(), renamed_to });
         }
         Ok(differences)
+    }
+
+    /// Makes git look at the files that are marked `skip-worktree` or `assume-unchanged`.
+    fn reveal_hidden_edits(&self) -> Result<()> {
+        let listing = self.run("index", ["ls-files", "-v", "-z"])?;
+        let (mut skipped, mut assumed) = (Vec::new(), Vec::new());
+        for (tag, path) in listing.split_terminator('\0').filter_map(|line| line.split_once(' ')) {
+            // What a sparse checkout leaves out is not deleted.
+            if matches!(tag, "S" | "s") && self.root.join(path).symlink_metadata().is_ok() {
+                skipped.push(path);
+            }
+            if matches!(tag, "h" | "s") {
+                assumed.push(path);
+            }
+        }
+        for (flag, paths) in [("--no-skip-worktree", skipped), ("--no-assume-unchanged", assumed)] {
+            for chunk in paths.chunks(PATHS_PER_COMMAND) {
+                self.run("index", ["update-index", flag, "--"].iter().chain(chunk))?;
+            }
+        }
+        Ok(())
     }
 
     /// The copy keeps its time, by which git knows that a file may have changed in the second that it was indexed.

@@ -1,10 +1,11 @@
 //! The files of a git revision, as a scratch copy that Helm and the readers take like any other folder.
 //!
-//! A file's copy stands at its whole path beneath the scratch folder, so paths between files hold there too. What
-//! no commit can change is the same at the revision: files outside the repository, and those that git ignores.
+//! A file's copy stands at its whole path beneath the scratch folder, so paths between files hold there too. The
+//! files that git does not hold, those outside the repository and those that it ignores, are lent from the present.
 
 mod dependencies;
 mod git;
+mod work_tree;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -25,11 +26,14 @@ pub struct Revision {
     mirror: PathBuf,
     /// What is not yet copied.
     items: BTreeMap<PathBuf, Item>,
-    ignored: Vec<PathBuf>,
+    /// The files and whole folders that git ignores, and those of them that are not yet lent to the copy.
+    ignored: BTreeSet<PathBuf>,
+    unlent: Vec<PathBuf>,
     /// The paths that differ from the work tree's, on either side.
     changed: BTreeSet<PathBuf>,
     /// The name at the revision, by the name in the work tree.
     former_names: BTreeMap<PathBuf, PathBuf>,
+    is_merge_base: bool,
     offline: bool,
 }
 
@@ -61,11 +65,14 @@ fn find_root(folder: &Path, paths: &[&Path]) -> Result<PathBuf> {
 }
 
 impl Revision {
-    /// The revision `name` of the repository that the given paths are in.
+    /// The revision `name` of the repository that the given paths are in, or its merge base with `HEAD`.
     pub fn open(name: &str, paths: &[&Path], offline: bool) -> Result<Self> {
         let folder = Path::new(".").canonicalize().map_err(|error| Error::io("read", "the working folder", &error))?;
-        let git = Git::open(&find_root(&folder, paths)?, name, offline)?;
-        Self::new(git, folder, cleanup::scratch_folder([])?, offline)
+        let root = find_root(&folder, paths)?;
+        let named = git::commit_of(&root, name)?;
+        let git = Git::open(&root, &git::merge_base(&root, &named, name)?, offline)?;
+        let is_merge_base = git.commit != named;
+        Ok(Self { is_merge_base, ..Self::new(git, folder, cleanup::scratch_folder([])?, offline)? })
     }
 
     fn new(git: Git, folder: PathBuf, mirror: PathBuf, offline: bool) -> Result<Self> {
@@ -75,8 +82,11 @@ impl Revision {
             changed.insert(difference.path.clone());
             former_names.extend(difference.renamed_to.map(|now| (now, difference.path)));
         }
-        let (items, ignored) = (git.items()?.into_iter().collect(), git.ignored()?);
-        let revision = Self { git, folder, mirror, items, ignored, changed, former_names, offline };
+        let items = git.items()?.into_iter().collect();
+        let unlent = git.ignored()?;
+        let ignored = unlent.iter().cloned().collect();
+        let revision =
+            Self { git, folder, mirror, items, ignored, unlent, changed, former_names, is_merge_base: false, offline };
         // The readers know a repository's root by this folder, and skip the files that it excludes.
         let exclude = revision.copy_of(Path::new(".git/info/exclude"));
         make_parent(&exclude)?;
@@ -86,6 +96,11 @@ impl Revision {
 
     pub fn commit(&self) -> &str {
         &self.git.commit
+    }
+
+    /// Whether the revision that was named is no ancestor of `HEAD`, so that this is their merge base.
+    pub fn is_merge_base(&self) -> bool {
+        self.is_merge_base
     }
 
     /// Copies what a path of the work tree was at the revision, under whatever name, and says where the copy is.
@@ -122,10 +137,13 @@ impl Revision {
         if source.origin == Origin::Flag {
             return source.name.clone();
         }
-        let path = Path::new(&source.name);
+        self.name_of_file(Path::new(&source.name)).display().to_string()
+    }
+
+    pub fn name_of_file(&self, path: &Path) -> PathBuf {
         let copied = tidy(path).strip_prefix(self.copy_of(Path::new(""))).ok().map(Path::to_owned);
         let present = || self.inside(path).map(|inside| self.former_names.get(&inside).cloned().unwrap_or(inside));
-        copied.or_else(present).map_or_else(|| source.name.clone(), |name| name.display().to_string())
+        copied.or_else(present).unwrap_or_else(|| path.to_owned())
     }
 
     /// The path in the work tree that a path of the copy stands for, or the nearest folder above it that is still there.
@@ -200,7 +218,7 @@ impl Revision {
             }
         }
         let is_wanted = |path: &mut PathBuf| path.starts_with(wanted) || wanted.starts_with(&path);
-        for path in self.ignored.extract_if(.., is_wanted).collect::<Vec<_>>() {
+        for path in self.unlent.extract_if(.., is_wanted).collect::<Vec<_>>() {
             if !dependencies::is_downloaded(&self.git.root, &path) {
                 borrow(&self.git.root.join(&path), &self.copy_of(&path));
             }
@@ -231,7 +249,7 @@ impl Revision {
     }
 
     /// A submodule that is not checked out is empty on both sides.
-    fn copy_submodule(&self, inside: &Path, commit: &str) -> Result<()> {
+    fn copy_submodule(&mut self, inside: &Path, commit: &str) -> Result<()> {
         let root = self.git.root.join(inside);
         if !root.join(".git").exists() {
             return Ok(());
@@ -241,7 +259,11 @@ impl Revision {
             ..error
         };
         let git = Git::open(&root, commit, self.offline).map_err(in_submodule)?;
-        Self::new(git, self.folder.clone(), self.mirror.clone(), self.offline)?.copy_all()
+        let mut submodule = Self::new(git, self.folder.clone(), self.mirror.clone(), self.offline)?;
+        submodule.copy_all()?;
+        self.changed.extend(submodule.changed.iter().map(|path| inside.join(path)));
+        self.ignored.extend(submodule.ignored.iter().map(|path| inside.join(path)));
+        Ok(())
     }
 }
 

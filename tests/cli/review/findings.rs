@@ -44,13 +44,13 @@ fn an_edit_that_changes_nothing_comes_first() {
     let sandbox = repository();
     sandbox.write("last.yaml", "replicas: 9\n");
     commit(&sandbox);
-    replace(&sandbox, "production.yaml", "legacyMode: true", "legacyMode: false\ntier: web");
+    replace(&sandbox, "production.yaml", "legacyMode: true", "legacyMode: true\ntier: web");
     replace(&sandbox, "production.yaml", "replicas: 2", "replicas: 5");
     replace(&sandbox, "production.yaml", "1.4", "1.5");
     let line = format!("{SHOP} -f last.yaml --strict");
-    assert_eq!(marked(&report(&sandbox, &line), "changesNothing"), ["replicas", "legacyMode", "tier"]);
+    assert_eq!(marked(&report(&sandbox, &line), "changesNothing"), ["replicas", "tier"]);
     let text = printed(&sandbox, &line, 0);
-    assert!(text.starts_with("# 3 edits change nothing"), "{text}");
+    assert!(text.starts_with("# 2 edits change nothing"), "{text}");
 }
 
 #[test]
@@ -64,17 +64,25 @@ fn a_value_inside_a_salted_hash_is_not_said_to_change_nothing() {
 }
 
 #[test]
-fn where_the_base_does_not_render_every_finding_is_new() {
+fn a_base_that_does_not_render_keeps_its_old_findings_unless_it_cannot_be_read() {
     let sandbox = repository();
     let good = sandbox.read("production.yaml");
-    for bad in ["tier: 'a: b: c'\n", "broken: [\n"] {
+    for (bad, code, said) in [("tier: 'a: b: c'\n", 0, "1 older finding"), ("broken: [\n", 1, "counts as new")] {
         sandbox.write("production.yaml", good.clone() + bad);
         commit(&sandbox);
         sandbox.write("production.yaml", &good);
-        let text = printed(&sandbox, &format!("{SHOP} --strict"), 1);
-        assert!(text.contains("every finding counts as new") && text.contains("ignored: legacyMode"), "{text}");
+        let text = printed(&sandbox, &format!("{SHOP} --strict"), code);
+        assert!(text.contains(said), "{text}");
         assert!(!text.contains("helm-values-why-"), "a scratch path is shown: {text}");
     }
+}
+
+#[test]
+fn another_wrong_value_at_an_old_key_is_a_new_finding() {
+    let sandbox = repository();
+    replace(&sandbox, "production.yaml", "legacyMode: true", "legacyMode: false");
+    assert_eq!(marked(&report(&sandbox, SHOP), "new"), ["legacyMode"]);
+    printed(&sandbox, &format!("{SHOP} --strict"), 1);
 }
 
 #[test]

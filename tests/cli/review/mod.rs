@@ -3,8 +3,11 @@
 mod changes;
 mod comment;
 mod findings;
+mod generated;
+mod inputs;
 mod releases;
 mod revisions;
+mod unapplied;
 
 use serde_json::Value;
 

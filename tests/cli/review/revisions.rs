@@ -72,7 +72,7 @@ fn a_new_values_file_is_all_edits_and_a_new_chart_is_added() {
 fn paths_may_start_anywhere_and_lead_through_links() {
     let sandbox = repository();
     let outside = sandbox.home().join("outside.yaml");
-    sandbox.write(&outside, "stray: 1\n").write("deep/er/keep", "");
+    sandbox.write(&outside, "tier: web\n").write("deep/er/keep", "");
     symlink("../../production.yaml", sandbox.path("deep/er/near.yaml")).unwrap();
     symlink(sandbox.path("production.yaml"), sandbox.path("deep/er/absolute.yaml")).unwrap();
     symlink("../../../home/outside.yaml", sandbox.path("deep/er/out.yaml")).unwrap();
@@ -109,15 +109,45 @@ fn downloaded_dependencies_and_ignored_files_serve_the_base_too() {
     let dependency = "dependencies: [{name: shop, version: 1.0.0, repository: 'file://../shop'}]\n";
     sandbox.write("wrapper/Chart.yaml", format!("apiVersion: v2\nname: wrapper\nversion: 1.0.0\n{dependency}"));
     sandbox.write("wrapper/values.yaml", "shop:\n  replicas: 2\n").write(".gitignore", "*.tgz\nprivate/\n");
-    sandbox.write("private/local.yaml", "stray: 1\n");
+    sandbox.write("private/local.yaml", "shop: {tier: web}\n");
     commit(&sandbox);
     sandbox.helm(&words("dependency update wrapper")).assert().success();
+    assert_eq!(states(&report(&sandbox, "shop wrapper --base HEAD")), ["shop unchanged"]);
     let line = "shop wrapper -f private/local.yaml --base HEAD";
-    assert_eq!(states(&report(&sandbox, line)), ["shop unchanged"]);
     scale(&sandbox, "wrapper/values.yaml");
     let report = report(&sandbox, line);
     assert_eq!(changes(&report), ["changed Deployment spec.replicas by shop.replicas"]);
     assert_eq!([marked(&report, "edited"), marked(&report, "new")], [vec!["shop.replicas"], vec![]]);
+
+    append(&sandbox, "wrapper/values.yaml", "  old: 1\n");
+    commit(&sandbox);
+    replace(&sandbox, "wrapper/Chart.yaml", "shop, version: 1.0.0", "shop, version: 1.0.1");
+    replace(&sandbox, "shop/Chart.yaml", "1.0.0", "1.0.1");
+    replace(&sandbox, "shop/templates/deployment.yaml", "  selector:", "  paused: true\n  selector:");
+    sandbox.helm(&words("dependency update wrapper")).assert().success();
+    let bumped = super::report(&sandbox, line);
+    assert_eq!(marked(&bumped, "new"), [""; 0]);
+    assert!(changes(&bumped).contains(&"added Deployment spec.paused by chart".to_owned()), "{bumped}");
+}
+
+#[test]
+fn a_branch_is_compared_with_its_merge_base() {
+    let sandbox = repository();
+    let start = git(&sandbox, "rev-parse HEAD");
+    git(&sandbox, "switch --quiet --create target");
+    replace(&sandbox, "production.yaml", "legacyMode: true", "");
+    commit(&sandbox);
+    git(&sandbox, "switch --quiet --create topic HEAD~1");
+    scale(&sandbox, "production.yaml");
+    commit(&sandbox);
+    let report = report(&sandbox, "shop shop -f production.yaml --base target");
+    assert_eq!(report["base"]["commit"], start.trim());
+    assert_eq!(changes(&report), ONE_CHANGE);
+    assert_eq!(marked(&report, "new"), [""; 0]);
+
+    git(&sandbox, &format!("clone --quiet --depth=1 --no-single-branch file://{} shallow", sandbox.dir().display()));
+    let run = sandbox.plugin(&words("shop --base origin/target")).current_dir(sandbox.path("shallow")).assert().code(2);
+    assert!(stderr(&run).contains("lacks the merge base") && stderr(&run).contains("--unshallow"), "{run}");
 }
 
 #[test]
