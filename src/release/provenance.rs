@@ -36,8 +36,8 @@ pub enum InputContent {
     Object { kind: String, name: String },
     /// A variable whose source is not among the given files.
     Key(String),
-    /// A variable of this process's environment.
-    Variable { name: String, value: String },
+    /// The value of a variable of this process's environment.
+    Variable(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +56,11 @@ impl Input {
 
     pub fn text(name: impl Into<String>, place: &Place, text: impl Into<String>) -> Self {
         Self::new(name, place, InputContent::Text(text.into()))
+    }
+
+    /// A file whose edits show in the values, so that it only matters whether git holds it.
+    pub fn file(place: &Place) -> Self {
+        Self::text("", place, "")
     }
 
     pub fn bearing_on(self, bears_on: Bearing) -> Self {

@@ -77,7 +77,7 @@ pub fn of_file(source: &Arc<Source>, folder: &Path) -> Vec<Input> {
     for found in VARIABLE.captures_iter(&source.text) {
         let Some(name) = found.get(1).or(found.get(2)) else { continue };
         if let Ok(value) = std::env::var(name.as_str()) {
-            let variable = InputContent::Variable { name: name.as_str().to_owned(), value };
+            let variable = InputContent::Variable(value);
             inputs.push(Input::new(name.as_str(), &source.place(name.range()), variable));
         }
     }

@@ -8,6 +8,7 @@ use regex::{Captures, Regex};
 
 use super::block::{Amended, Attribute, Block, Term};
 use super::module::{Module, RESOURCE};
+use super::variables::{Inputs, Instance};
 use crate::release::{Bearing, Input, InputContent};
 use crate::source::Place;
 use crate::sources::paths;
@@ -22,7 +23,7 @@ const HARMLESS: [&str; 8] =
 static REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\b(data\.)?([[:alpha:]][\w-]*)\.([\w-]+)").expect("the pattern is valid"));
 
-pub fn inputs(resource: &Amended, module: Option<&Module>) -> Vec<Input> {
+pub fn inputs(resource: &Amended, mut instance: Option<&Instance>) -> Vec<Input> {
     let folder = paths::folder_of(&resource.first.place);
     let (mut inputs, mut expressions) = (Vec::new(), Vec::new());
     for (name, place, text) in resource.versions().flat_map(|block| parts(block)) {
@@ -37,13 +38,22 @@ pub fn inputs(resource: &Amended, module: Option<&Module>) -> Vec<Input> {
             inputs.push(Input::text(format!("`{name}`"), place, text));
         }
     }
-    if let Some(module) = module {
-        let computed = computed_from(expressions, module, &folder);
+    while let Some(Instance { module, inputs: given, .. }) = instance.take() {
+        let computed = computed_from(std::mem::take(&mut expressions), module, &module.folder);
         inputs.extend(computed.into_iter().map(|input| input.bearing_on(Bearing::UnknownValues)));
+        match given {
+            Inputs::Files(assigned) => inputs.extend(assigned.iter().flatten().map(|(_, it)| Input::file(&it.place))),
+            Inputs::Call(call, caller) => {
+                let arguments = call.versions().flat_map(|block| parts(block));
+                let arguments = arguments.filter(|(name, ..)| !HARMLESS.contains(name));
+                expressions.extend(arguments.map(|(_, place, text)| (place.clone(), text)));
+                instance = caller.instance.as_deref();
+            }
+        }
     }
     for (name, value) in std::env::vars_os() {
         if let Some(name) = name.to_str().and_then(|name| name.strip_prefix("TF_VAR_")) {
-            let variable = InputContent::Variable { name: name.to_owned(), value: value.to_string_lossy().into() };
+            let variable = InputContent::Variable(value.to_string_lossy().into());
             inputs.push(Input::new(format!("TF_VAR_{name}"), &resource.first.place, variable));
         }
     }

@@ -66,8 +66,7 @@ impl Resource<'_> {
             release.layers.extend(layers);
         }
         release.notes.extend(self.notes(scope));
-        let module = scope.instance.as_ref().map(|instance| &*instance.module);
-        release.provenance.inputs = super::provenance::inputs(self.block, module);
+        release.provenance.inputs = super::provenance::inputs(self.block, scope.instance.as_deref());
         Ok(release)
     }
 
