@@ -7,5 +7,5 @@
   # A release draws on files that the commit leaves alone, so the whole repository is read.
   args: [--from, .]
   pass_filenames: false
-  # A chart or a release may read a file of any name, and pre-commit passes on no file that is deleted.
-  always_run: true
+  # A chart or a release may read a file of any name.
+  files: .

@@ -68,7 +68,8 @@ impl Request<'_> {
             typed: &values.layers,
             base_crds: &base_crds,
             base_policy: settings.policy.as_ref(),
-            has_same_settings: settings.are_same && named_crds.iter().all(|path| revision.holds_all(path)),
+            has_same_settings: settings.are_same
+                && named_crds.iter().chain(&options.var_file).all(|path| revision.holds_all(path)),
             has_edited_crds: named_crds.iter().any(|path| revision.is_edited(path)),
         };
         let run = match sides {

@@ -45,6 +45,8 @@ pub(crate) struct Base {
     pub unapplied: Vec<Error>,
     /// Whether it could not be checked, for a reason that the base has too.
     pub is_unread: bool,
+    /// Whether both sides got the same file, flag or variable, which git does not hold.
+    pub has_outside_input: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -68,7 +70,15 @@ pub(crate) struct Marks {
 
 impl From<State> for Base {
     fn from(state: State) -> Self {
-        Self { state, idle: Vec::new(), old_findings: 0, is_edited: true, unapplied: Vec::new(), is_unread: false }
+        Self {
+            state,
+            idle: Vec::new(),
+            old_findings: 0,
+            is_edited: true,
+            unapplied: Vec::new(),
+            is_unread: false,
+            has_outside_input: false,
+        }
     }
 }
 

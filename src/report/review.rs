@@ -49,6 +49,9 @@ pub fn summary(report: &Run) -> String {
     if unread > 0 {
         last_words += &format!(" As at the base, {unread} could not be read.");
     }
+    if report.releases.iter().flat_map(|release| &release.base).any(|base| base.has_outside_input) {
+        last_words += " Both sides got today's version of the inputs that git does not hold.";
+    }
     if let Some(base) = report.base.as_ref().filter(|base| base.is_merge_base) {
         let commit = base.commit.get(..SHORT_COMMIT).unwrap_or(&base.commit);
         last_words += &format!(" The base is its merge base with HEAD, {commit}.");

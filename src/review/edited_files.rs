@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use regex::Regex;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::source::Source;
 use crate::sources::paths;
@@ -20,12 +20,14 @@ const MENTION_DEPTH: usize = 4;
 static BLANK: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{\{.*?\}\}|\$\{.*?\}|\x{FDD0}.*?\x{FDD1}|\$\w+").expect("the pattern is valid"));
 
+/// A file's path, with its text at the base and its text now.
+type Versions = (PathBuf, [Option<Arc<Source>>; 2]);
+
 pub struct EditedFiles<'a> {
     revision: &'a Revision,
     /// Their whole paths in the work tree.
     paths: Vec<PathBuf>,
-    /// Each with its text at the base and its text now.
-    texts: OnceLock<Vec<(PathBuf, [Option<Arc<Source>>; 2])>>,
+    texts: OnceLock<Vec<Versions>>,
 }
 
 /// What the words of a text name.
@@ -41,7 +43,7 @@ impl<'a> EditedFiles<'a> {
         Self { revision, paths: revision.edited_paths(), texts: OnceLock::new() }
     }
 
-    fn texts(&self) -> &[(PathBuf, [Option<Arc<Source>>; 2])] {
+    fn texts(&self) -> &[Versions] {
         self.texts.get_or_init(|| {
             let both = |path: &PathBuf| (path.clone(), [self.revision.copy_at(path), path.clone()].map(|it| read(&it)));
             self.paths.iter().map(both).collect()
@@ -57,13 +59,13 @@ impl<'a> EditedFiles<'a> {
             }
             parts
         });
-        let lacking = |own: &[(&'_ Path, String)], other: &[(&Path, String)]| -> Vec<usize> {
-            let mut others: Vec<&String> = other.iter().map(|(_, part)| part).collect();
-            let mut take = |part| others.iter().position(|it| *it == part).map(|at| others.swap_remove(at)).is_some();
-            (0..own.len()).filter(|&index| !take(&own[index].1)).collect()
-        };
-        let added = lacking(&new, &old).into_iter().map(|index| new[index].clone());
-        added.chain(lacking(&old, &new).into_iter().map(|index| old[index].clone())).collect()
+        let mut surplus: FxHashMap<&str, isize> = FxHashMap::default();
+        for (parts, step) in [(&new, 1), (&old, -1)] {
+            for (_, part) in parts {
+                *surplus.entry(part).or_default() += step;
+            }
+        }
+        new.iter().chain(&old).filter(|(_, part)| surplus[part.as_str()] != 0).cloned().collect()
     }
 
     /// A file in which an object of this kind and name is edited, or one that makes it, such as a SealedSecret.
@@ -135,8 +137,12 @@ impl<'a> EditedFiles<'a> {
             let named = paths::join(folder, word.trim_start_matches('/'));
             let files = ["kustomization.yaml", "kustomization.yml"].map(|name| named.join(name));
             let globs = if start.starts_with(&named) { &files[..] } else { std::slice::from_ref(&named) };
-            for glob in globs.iter().map(|glob| slashed(glob)) {
-                let is_named = |path: &&PathBuf| path.ancestors().any(|above| pattern::matches(&glob, &slashed(above)));
+            for glob in globs {
+                let text = slashed(glob);
+                let is_named = |path: &&PathBuf| match word.contains('*') {
+                    true => path.ancestors().any(|above| pattern::matches(&text, &slashed(above))),
+                    false => path.starts_with(glob),
+                };
                 found.edited.extend(self.paths.iter().filter(is_named).cloned());
             }
             for file in files.into_iter().chain([named]).filter(|file| file.is_file()) {

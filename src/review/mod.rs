@@ -41,7 +41,7 @@ pub(crate) struct Review<'a> {
     pub base_crds: &'a Crds,
     /// The base's settings, unless they are today's.
     pub base_policy: Option<&'a Policy>,
-    /// Whether git holds the settings and the CRDs that are named, and the settings are as they were.
+    /// Whether the settings are as they were, and git holds them and the files of CRDs and variables that are named.
     pub has_same_settings: bool,
     /// Whether a CRD that is named may be edited, where the files are not searched for edited ones.
     pub has_edited_crds: bool,

@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edited_files::EditedFiles;
-use super::unapplied::layers_of;
+use super::unapplied::{POST_RENDERER, layers_of};
 use crate::analysis::Setup;
 use crate::chart::{Chart, Dependency};
-use crate::limits::CHART_DEPTH;
 use crate::release::{ChartRef, Content, InputContent, Layer, Location, Release};
 use crate::source::{Origin, Place, Source};
 use crate::version::Version;
@@ -23,21 +22,22 @@ const COMMIT_DIGITS: usize = 40;
 pub struct Outside {
     /// The names of such sources of values.
     sources: FxHashSet<String>,
-    /// The names and values of the environment's variables.
-    variables: Vec<(String, String)>,
+    /// The values of the environment's variables.
+    variables: Vec<String>,
     /// Whether there is any other such file, or a program that may read one.
     has_files: bool,
     /// Whether its chart, or a dependency, is whatever a range or a branch means today.
     is_moving: bool,
 }
 
-#[derive(Clone, Copy)]
 pub struct Finder<'a> {
     pub revision: &'a Revision,
     pub files: &'a EditedFiles<'a>,
     pub setup: Setup<'a>,
     /// The layers of the command line.
     pub typed: &'a [Layer],
+    /// What each chart that was met has from outside.
+    pub charts: FxHashMap<ChartRef, Outside>,
 }
 
 impl Outside {
@@ -68,12 +68,12 @@ impl Outside {
             ["{{", "${", "var.", "variable "].iter().any(|sign| line.contains(sign))
         });
         let text = value.spelling.as_deref().map_or_else(|| value.to_json().to_string(), str::to_owned);
-        is_computed && self.variables.iter().any(|(_, own)| !own.is_empty() && text.contains(own))
+        is_computed && self.variables.iter().any(|own| !own.is_empty() && text.contains(own))
     }
 }
 
 impl Finder<'_> {
-    pub fn of(self, release: &Release) -> Outside {
+    pub fn of(&mut self, release: &Release) -> Outside {
         let mut outside = Outside { has_files: release.asks_cluster(), ..Outside::default() };
         let mut seen = FxHashSet::default();
         for place in layers_of(release).flat_map(places_of).chain(&release.declared) {
@@ -87,7 +87,7 @@ impl Finder<'_> {
             for input in &provenance.inputs {
                 outside.has_files |= seen.insert(&input.place.source.name) && !self.holds(&input.place.source);
                 match &input.content {
-                    InputContent::Variable { name, value } => outside.variables.push((name.clone(), value.clone())),
+                    InputContent::Variable(value) => outside.variables.push(value.clone()),
                     InputContent::Paths { text, folder } => {
                         let named = self.files.mentioned_in(text, folder).files;
                         outside.has_files |= named.iter().any(|file| !self.revision.holds(file));
@@ -96,7 +96,7 @@ impl Finder<'_> {
                 }
             }
         }
-        outside.has_files |= release.flag_values("--post-renderer").next().is_some();
+        outside.has_files |= release.flag_values(POST_RENDERER).next().is_some();
         for layer in layers_of(release) {
             if let (Content::ChartFile { path, .. }, Location::Local(chart)) = (&layer.content, &release.chart.location)
                 && !self.revision.holds(&chart.join(path))
@@ -104,12 +104,12 @@ impl Finder<'_> {
                 outside.sources.insert(chart.join(path).display().to_string());
             }
         }
-        self.add_chart(&release.chart, 0, &mut outside);
+        outside.extend(self.of_chart(&release.chart));
         outside
     }
 
     /// A stream that was not typed is a part of a chart, or what a chart renders.
-    fn holds(self, source: &Source) -> bool {
+    fn holds(&self, source: &Source) -> bool {
         match &source.origin {
             Origin::File(path) => self.revision.holds(path),
             Origin::Flag => false,
@@ -119,40 +119,39 @@ impl Finder<'_> {
         }
     }
 
-    fn add_chart(self, named: &ChartRef, depth: usize, outside: &mut Outside) {
-        let path = match &named.location {
-            Location::Local(path) => path,
-            Location::Unknown(_) => return,
-            Location::Reference { reference, .. } if reference.contains("@sha256:") || reference.ends_with(".tgz") => {
-                return;
-            }
-            Location::Reference { reference, .. } => {
-                let tag = reference.rsplit('/').next().and_then(|last| Some(last.split_once(':')?.1));
-                return outside.is_moving |= !tag.or(named.version.as_deref()).is_some_and(is_exact);
-            }
-            Location::Repository(_) => return outside.is_moving |= !named.version.as_deref().is_some_and(is_exact),
-            Location::Git { revision, .. } => return outside.is_moving |= !revision.as_deref().is_some_and(is_pinned),
-        };
-        outside.has_files |= !self.revision.holds(path);
-        let Ok(chart) = self.setup.fetcher.load(named, path, self.setup.dialect) else { return };
-        if !path.is_dir() {
-            return;
+    fn of_chart(&mut self, named: &ChartRef) -> &Outside {
+        if !self.charts.contains_key(named) {
+            // Charts may depend on one another.
+            self.charts.insert(named.clone(), Outside::default());
+            let outside = match &named.location {
+                Location::Local(path) => self.of_local_chart(named, path),
+                _ => Outside { is_moving: is_moving(named), ..Outside::default() },
+            };
+            self.charts.insert(named.clone(), outside);
         }
+        &self.charts[named]
+    }
+
+    fn of_local_chart(&mut self, named: &ChartRef, path: &Path) -> Outside {
+        let mut outside = Outside { has_files: !self.revision.holds(path), ..Outside::default() };
+        let fetcher = self.setup.fetcher;
+        let chart = match fetcher.load(named, path, self.setup.dialect) {
+            Ok(chart) if path.is_dir() => chart,
+            _ => return outside,
+        };
         // What `helm dependency build` writes is judged by the declaration that it follows from.
         let is_built = |name: &str| LOCKS.contains(&name) || (name.starts_with("charts/") && name.ends_with(".tgz"));
         outside.has_files |= chart.files.keys().any(|name| !is_built(name) && !self.revision.holds(&path.join(name)));
-        outside.is_moving |= chart.dependencies.iter().any(|dependency| !self.is_fixed(dependency, &chart, path));
-        let stand_ins =
-            chart.dependencies.iter().filter_map(|it| self.setup.fetcher.stand_ins.named(&it.name).cloned());
-        if depth < CHART_DEPTH {
-            for dependency in local_dependencies(&chart, path).into_iter().map(ChartRef::local).chain(stand_ins) {
-                self.add_chart(&dependency, depth + 1, outside);
-            }
+        outside.is_moving = chart.dependencies.iter().any(|dependency| !self.is_fixed(dependency, &chart, path));
+        let stand_ins = chart.dependencies.iter().filter_map(|it| fetcher.stand_ins.named(&it.name).cloned());
+        for dependency in local_dependencies(&chart, path).into_iter().map(ChartRef::local).chain(stand_ins) {
+            outside.extend(self.of_chart(&dependency));
         }
+        outside
     }
 
     /// Whether git holds a dependency, or says exactly which version it is.
-    fn is_fixed(self, dependency: &Dependency, chart: &Chart, folder: &Path) -> bool {
+    fn is_fixed(&self, dependency: &Dependency, chart: &Chart, folder: &Path) -> bool {
         let is_its_copy = |name: &str| {
             let rest = name.strip_prefix("charts/").and_then(|rest| rest.strip_prefix(dependency.name.as_str()));
             rest.is_some_and(|rest| rest.starts_with(['/', '-']))
@@ -173,6 +172,20 @@ fn places_of(layer: &Layer) -> Vec<&Place> {
         Content::Tree(tree) | Content::Discarded { tree, .. } => within(tree).collect(),
         Content::Assignments(all) => all.iter().flat_map(|it| within(&it.value).chain([&it.place])).collect(),
         Content::ChartFile { named_at: place, .. } | Content::Unknown { place, .. } => vec![place],
+    }
+}
+
+/// Whether the name of a remote chart may come to mean another.
+fn is_moving(chart: &ChartRef) -> bool {
+    match &chart.location {
+        Location::Local(_) | Location::Unknown(_) => false,
+        Location::Reference { reference, .. } if reference.contains("@sha256:") || reference.ends_with(".tgz") => false,
+        Location::Reference { reference, .. } => {
+            let tag = reference.rsplit('/').next().and_then(|last| Some(last.split_once(':')?.1));
+            !tag.or(chart.version.as_deref()).is_some_and(is_exact)
+        }
+        Location::Repository(_) => !chart.version.as_deref().is_some_and(is_exact),
+        Location::Git { revision, .. } => !revision.as_deref().is_some_and(is_pinned),
     }
 }
 

@@ -44,7 +44,7 @@ impl<'a> Planner<'a> {
             files,
             comparer: Comparer::new(setup, revision),
             unapplied: unapplied::Finder { revision, files },
-            outside: outside::Finder { revision, files, setup, typed: review.typed },
+            outside: outside::Finder { revision, files, setup, typed: review.typed, charts: FxHashMap::default() },
         }
     }
 

@@ -72,7 +72,10 @@ impl Reviewer<'_> {
             checked => checked?,
         };
         checked.notes.extend(case.unapplied.iter().cloned());
-        checked.base.iter_mut().for_each(|base| base.unapplied = case.unapplied.clone());
+        if let Some(base) = &mut checked.base {
+            base.unapplied.clone_from(&case.unapplied);
+            base.has_outside_input = base.state == State::Changed && case.outside.is_local();
+        }
         Ok(checked)
     }
 

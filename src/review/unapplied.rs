@@ -9,11 +9,12 @@ use super::edited_files::EditedFiles;
 use crate::discovery::local_chart;
 use crate::error::Error;
 use crate::release::{Bearing, Content, Input, InputContent, Layer, Provenance, Release};
-use crate::source::Place;
+use crate::source::{Origin, Place, Source};
 use crate::sources::paths;
 use crate::workspace::Revision;
 use crate::yaml::{Data, Node};
 
+pub const POST_RENDERER: &str = "--post-renderer";
 const UNKNOWN_VALUE: &str = "a value that cannot be known";
 
 #[derive(Clone, Copy)]
@@ -48,6 +49,14 @@ fn unknowns(release: &Release) -> Vec<Input> {
     }
     inputs.extend(of_layers);
     inputs
+}
+
+/// Helm runs today's post-renderer for both sides.
+fn post_renderer(release: &Release) -> Option<Input> {
+    let program = release.flag_values(POST_RENDERER).last()?;
+    let words: Vec<&str> = release.flag_values("--post-renderer-args").chain([program]).collect();
+    let place = Source::new(POST_RENDERER, "", Origin::Flag).place(0..0);
+    Some(Input::new(POST_RENDERER, &place, InputContent::Paths { text: words.join(" "), folder: ".".into() }))
 }
 
 /// Whether it has values that cannot be known and that do not stand, encrypted, in its own files.
@@ -101,7 +110,14 @@ impl Finder<'_> {
                 Bearing::Chart => is_same_chart,
                 Bearing::UnknownValues => is_computed,
             };
-            provenance.inputs.iter().filter(counts).cloned().chain(unknowns(release)).collect::<Vec<_>>()
+            provenance
+                .inputs
+                .iter()
+                .filter(counts)
+                .cloned()
+                .chain(unknowns(release))
+                .chain(post_renderer(release))
+                .collect::<Vec<_>>()
         });
         let release = new.0;
         let edited = lacking(&inputs, &old_inputs);
@@ -137,7 +153,7 @@ impl Finder<'_> {
                     Vec::from_iter(self.files.with_object(kind, name).map(Into::into))
                 }
                 InputContent::Key(key) => Vec::from_iter(self.files.with_key(key).map(Into::into)),
-                InputContent::Text(_) | InputContent::Variable { .. } => Vec::new(),
+                InputContent::Text(_) | InputContent::Variable(_) => Vec::new(),
             };
             edited.extend(files.into_iter().map(|file| (file, &input.place)));
         }

@@ -1,11 +1,13 @@
 //! The files and releases that one side, or both, could not read.
 
+use rustc_hash::FxHashMap;
+
 use super::edited_files::EditedFiles;
 use crate::error::Error;
 use crate::outcome::{Checked, State};
 use crate::release::Release;
 use crate::source::Place;
-use crate::sources::{Broken, Survey, paths};
+use crate::sources::{Broken, Skipped, Survey, paths};
 use crate::workspace::Revision;
 
 /// Why the other side could not read this release, or the file that declares it.
@@ -27,17 +29,19 @@ pub fn take_old(new: &mut Survey, old: &Survey, revision: &Revision, files: &Edi
             && own.place.as_ref().zip(other.place.as_ref()).is_none_or(|(own, other)| is_same_file(own, other))
     };
     new.notes.retain(|note| !old.notes.iter().any(|other| is_same(note, other)));
+    // Nobody knows what such a release reads, so any file that its own names may change it.
+    let mut known: FxHashMap<String, bool> = FxHashMap::default();
+    let mut names_edited_file = |place: &Place| {
+        let search = || !files.mentioned_in(&place.source.text, &paths::folder_of(place)).edited.is_empty();
+        *known.entry(place.source.name.clone()).or_insert_with(search)
+    };
     new.skipped.retain(|own| {
-        !old.skipped
-            .iter()
-            .any(|other| own.name == revision.shown(&other.name) && is_same_file(&own.source, &other.source))
+        let is_same =
+            |other: &Skipped| own.name == revision.shown(&other.name) && is_same_file(&own.source, &other.source);
+        !old.skipped.iter().any(is_same) || names_edited_file(&own.source)
     });
     let passed_over = |Broken { name, error }: Broken| {
-        // Nobody knows what such a release reads, so any file that its own names may change it.
-        let may_differ = error
-            .place
-            .as_ref()
-            .is_none_or(|place| !files.mentioned_in(&place.source.text, &paths::folder_of(place)).edited.is_empty());
+        let may_differ = error.place.as_ref().is_none_or(&mut names_edited_file);
         let mut checked = Checked::broken(&name, error);
         checked.pass_over_old_error(if may_differ { State::Changed } else { State::Unchanged });
         checked

@@ -58,6 +58,7 @@ fn fill(object: &Object, scope: Scope, depth: usize) -> Result<Filled> {
     result?;
     let inputs = unknown_variables(&filled);
     filled.object.inputs.extend(inputs);
+    filled.object.inputs.append(&mut filled.variables.files);
     Ok(filled)
 }
 
@@ -109,7 +110,13 @@ fn variables_of(kustomization: &Filled, scope: Scope) -> Result<Variables> {
             continue;
         };
         for key in source.data_keys() {
-            let text = source.data(key)?.as_ref().and_then(tree::spelled).unwrap_or_default();
+            let data = source.data(key)?;
+            if let Some(place) = data.as_ref().map(|node| &node.place)
+                && !variables.files.iter().any(|file| file.place.is_in(&place.source))
+            {
+                variables.files.push(Input::file(place));
+            }
+            let text = data.as_ref().and_then(tree::spelled).unwrap_or_default();
             let value = if settle::is_encrypted(&text) || text.contains("${") {
                 let input = Input::text(format!("the variable {key}"), source.place(), text);
                 variables.opaque.insert(key.to_owned(), input);

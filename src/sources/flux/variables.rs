@@ -26,6 +26,8 @@ pub struct Variables {
     pub used_secret: Cell<bool>,
     /// What stands in its source for each variable whose value cannot be known.
     pub opaque: FxHashMap<String, Input>,
+    /// The files that set them.
+    pub files: Vec<Input>,
 }
 
 impl Variables {

@@ -174,3 +174,24 @@ fn an_edit_that_git_is_told_to_overlook_is_seen() {
         assert_eq!(changes(&report(&sandbox, SHOP)), ["changed Deployment spec.replicas by replicas"], "{flag}");
     }
 }
+
+#[test]
+fn a_release_whose_variables_are_in_an_ignored_file_is_checked() {
+    let module = "variable \"size\" {}\nresource \"helm_release\" \"a\" {\n  name = \"a\"\n  chart = \"../web\"\n  \
+        values = [\"size: ${var.size}0\"]\n}\n";
+    let sandbox = repository_of(&[
+        (".gitignore", "*.tfvars\n*.env\n"),
+        ("live/main.tf", "variable \"size\" {}\nmodule \"a\" {\n  source = \"../app\"\n  size = var.size\n}\n"),
+        ("live/terraform.tfvars", "size = 2\n"),
+        ("app/main.tf", module),
+        (
+            "flux/apps.yaml",
+            &flux_kustomization("./apps", "postBuild: {substituteFrom: [{kind: ConfigMap, name: own}]}"),
+        ),
+        ("flux/kustomization.yaml", "resources: [apps.yaml]\nconfigMapGenerator: [{name: own, envs: [own.env]}]\n"),
+        ("flux/own.env", "SIZE=2\n"),
+        ("apps/all.yaml", &(helm_release("b", "values: {size: '${SIZE}'}") + &helm_release("c", ""))),
+    ]);
+    assert_eq!(sorted_states(&report(&sandbox, ALL)), ["a changed", "b changed", "c unchanged"]);
+    assert!(strict(&sandbox, 0).contains("inputs that git does not hold"));
+}

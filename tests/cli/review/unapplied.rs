@@ -140,3 +140,13 @@ fn terraform_post_renderers_and_data_sources() {
     let variable = "variable \"prefix\" {\n  default = \"OLD\"\n}\nresource \"aws_vpc\" \"main\" {}\n";
     assert_named(&[("main.tf", &main), ("variables.tf", variable)], "variables.tf", "`var.prefix`");
 }
+
+#[test]
+fn a_typed_post_renderer_is_todays_on_both_sides() {
+    let sandbox = Sandbox::with(crate::support::HELM3);
+    git(sandbox.copy("review").script("render", "cat"), "init --quiet");
+    commit(&sandbox);
+    sandbox.script("render", "sed s/shop/store/");
+    let text = printed(&sandbox, "shop shop --post-renderer ./render --base HEAD --no-manifests", 0);
+    assert!(text.contains("render is edited") && !text.contains("stay the same"), "{text}");
+}
