@@ -3,12 +3,14 @@
 pub mod address;
 mod layer;
 mod login;
+mod provenance;
 pub mod set;
 
 use std::path::{Path, PathBuf};
 
 pub use layer::{Assignment, Content, Layer, LossKind, Mangled, Syntax};
 pub use login::Login;
+pub use provenance::{Bearing, Input, InputContent, Provenance};
 
 use crate::error::Error;
 use crate::source::Place;
@@ -34,6 +36,7 @@ pub struct Release {
     pub is_guessed: bool,
     /// What the user should know about how it was read. Each is said once.
     pub notes: Vec<Error>,
+    pub provenance: Provenance,
 }
 
 impl Release {
@@ -50,6 +53,7 @@ impl Release {
             declared: None,
             is_guessed: false,
             notes: Vec::new(),
+            provenance: Provenance::default(),
         }
     }
 

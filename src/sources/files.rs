@@ -9,7 +9,7 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::checkouts::Checkouts;
-use super::{Options, paths};
+use super::{Options, kustomize, paths, walk};
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::input;
@@ -23,6 +23,8 @@ static WANTED_KINDS: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 type Documents = Rc<[Node]>;
+/// Each with the identity of its folder.
+type Kustomizations = Rc<[(PathBuf, Node)]>;
 
 pub struct Files<'a> {
     pub dialect: &'a Dialect,
@@ -31,6 +33,7 @@ pub struct Files<'a> {
     pub git_repositories: RefCell<FxHashMap<PathBuf, Vec<Node>>>,
     sources: RefCell<FxHashMap<PathBuf, Arc<Source>>>,
     documents: RefCell<FxHashMap<(PathBuf, Flavour), Documents>>,
+    kustomizations: RefCell<FxHashMap<PathBuf, Kustomizations>>,
 }
 
 impl<'a> Files<'a> {
@@ -42,6 +45,7 @@ impl<'a> Files<'a> {
             git_repositories: RefCell::default(),
             sources: RefCell::default(),
             documents: RefCell::default(),
+            kustomizations: RefCell::default(),
         }
     }
 
@@ -71,6 +75,21 @@ impl<'a> Files<'a> {
     pub fn content(&self, path: &Path, at: &Place) -> Result<Node> {
         let source = self.named(path, at)?;
         Ok(Node::new(Data::Str(source.text.as_str().into()), source.place(0..source.text.len())))
+    }
+
+    /// The kustomizations beneath a folder that can be read, whether or not they were given.
+    pub fn kustomizations_under(&self, root: &Path, at: &Place) -> Kustomizations {
+        let search = || {
+            let mut found = Vec::new();
+            for path in walk::files_under(root).flatten().filter(|path| kustomize::has_kustomization_name(path)) {
+                if let Ok(documents) = self.named(&path, at).and_then(|source| self.documents(&source)) {
+                    let folder = paths::identity(&paths::join(&path, ".."));
+                    found.extend(documents.iter().map(|document| (folder.clone(), document.clone())));
+                }
+            }
+            found.into()
+        };
+        Rc::clone(self.kustomizations.borrow_mut().entry(paths::identity(root)).or_insert_with(search))
     }
 
     /// The documents of a file, with each `List` opened.

@@ -66,6 +66,7 @@ impl Resource<'_> {
             release.layers.extend(layers);
         }
         release.notes.extend(self.notes(scope));
+        release.provenance.inputs = super::provenance::inputs(self.block, scope.instance.as_deref());
         Ok(release)
     }
 
