@@ -185,7 +185,7 @@ fn is_moving(chart: &ChartRef) -> bool {
             !tag.or(chart.version.as_deref()).is_some_and(is_exact)
         }
         Location::Repository(_) => !chart.version.as_deref().is_some_and(is_exact),
-        Location::Git { revision, .. } => !revision.as_deref().is_some_and(is_pinned),
+        Location::Git { source, .. } => !source.revision.as_deref().is_some_and(is_pinned),
     }
 }
 
