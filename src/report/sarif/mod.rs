@@ -14,7 +14,7 @@ use super::paths::Paths;
 use crate::escape;
 use crate::findings::{Finding, Outcome, count};
 use crate::outcome::Run;
-use crate::source::Place;
+use crate::source::{Origin, Place};
 use crate::verdict::Verdict;
 
 const SCHEMA: &str = "https://raw.githubusercontent.com/oasis-tcs/sarif-spec/master/Schemata/sarif-schema-2.1.0.json";
@@ -113,8 +113,13 @@ fn fingerprint(item: &Item, finding: &Finding, seen: &mut FxHashMap<String, usiz
     let hash = escape::hex(&Sha256::digest(identity.to_string())[..8]);
     let repeats = seen.entry(hash.clone()).or_default();
     *repeats += 1;
-    // Code scanning reads no other key.
-    json!({"primaryLocationLineHash": format!("{hash}:{repeats}")})
+    let identity = format!("{hash}:{repeats}");
+    let mut fingerprints = json!({"valuesWhyFinding/v1": identity});
+    // Code scanning reads only this key. For a file, `upload-sarif` fills it in, and warns of any value but its own.
+    if finding.place.source.origin == Origin::Flag {
+        fingerprints["primaryLocationLineHash"] = json!(identity);
+    }
+    fingerprints
 }
 
 fn rule_id<'r>(item: &Item<'r>, finding: &Finding) -> &'r str {

@@ -141,3 +141,16 @@ fn what_an_upgrade_breaks_is_a_result() {
     assert_eq!(result["level"], "error");
     assert!(result["message"]["text"].as_str().unwrap().starts_with("stops working (ignored): replicaCount"));
 }
+
+#[test]
+fn only_a_flags_result_brings_its_own_line_hash() {
+    let log = draw(&shop(), "sarif", &[&MISTAKES, &["--set", "stray=1"]], 0);
+    let log: serde_json::Value = serde_json::from_str(&log).unwrap();
+    let results = log["runs"][0]["results"].as_array().unwrap();
+    assert!(results.len() > 1);
+    for result in results {
+        let is_flag = result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "--set";
+        assert!(result["partialFingerprints"]["valuesWhyFinding/v1"].is_string());
+        assert_eq!(result["partialFingerprints"]["primaryLocationLineHash"].is_string(), is_flag, "{result}");
+    }
+}
