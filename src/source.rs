@@ -3,9 +3,11 @@
 use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use encoding_rs::{Encoding, UTF_8};
+
+use crate::sensitive;
 
 /// A string that is cheap to clone.
 pub type Str = Arc<str>;
@@ -35,6 +37,9 @@ pub struct Source {
     /// How many characters come before each block of bytes, for the columns of long lines.
     characters: OnceLock<Vec<usize>>,
     comment_starts: OnceLock<Vec<usize>>,
+    is_sensitive: OnceLock<bool>,
+    /// Where a secret has been read into the text, as by a template's action that prints a variable of the environment.
+    secret_ranges: Mutex<Vec<Range<usize>>>,
 }
 
 impl Source {
@@ -64,6 +69,17 @@ impl Source {
             line_starts: OnceLock::new(),
             characters: OnceLock::new(),
             comment_starts: OnceLock::new(),
+            is_sensitive: OnceLock::new(),
+            secret_ranges: Mutex::default(),
+        })
+    }
+
+    /// Whether its name, or that of a folder above it, says that it holds secrets.
+    pub(crate) fn is_sensitive(&self) -> bool {
+        *self.is_sensitive.get_or_init(|| match &self.origin {
+            Origin::File(path) => sensitive::is_secret_file(path),
+            Origin::Flag => false,
+            Origin::Stream => self.name.split(['/', '\\']).any(sensitive::is_secret_step),
         })
     }
 
@@ -152,6 +168,25 @@ impl Place {
     pub fn column(&self) -> usize {
         let start = self.source.line_range(self.line()).start;
         self.source.count_characters(start..self.start()) + 1
+    }
+
+    /// Says that the value which stands here comes from a secret.
+    pub(crate) fn mark_secret(&self) {
+        let mut ranges = self.source.secret_ranges.lock().unwrap_or_else(PoisonError::into_inner);
+        if !ranges.contains(&self.range()) {
+            ranges.push(self.range());
+        }
+    }
+
+    /// Whether any part of it has been marked by [`Self::mark_secret`].
+    pub(crate) fn is_marked_secret(&self) -> bool {
+        let ranges = self.source.secret_ranges.lock().unwrap_or_else(PoisonError::into_inner);
+        ranges.iter().any(|range| range.start < self.range().end && self.start() < range.end)
+    }
+
+    /// Whether the value that stands here is secret by where it comes from.
+    pub(crate) fn has_secret_source(&self) -> bool {
+        self.source.is_sensitive() || self.is_marked_secret()
     }
 
     pub fn is_in(&self, source: &Arc<Source>) -> bool {

@@ -138,6 +138,9 @@ impl<'a> Reader<'a> {
                 .map(|name| self.bytes(name))
             {
                 Some(Ok((bytes, origin, path))) => {
+                    if Source::new(node.as_str().unwrap_or_default(), "", origin.clone()).is_sensitive() {
+                        node.place.mark_secret();
+                    }
                     node.data = Data::Str(String::from_utf8_lossy(&bytes).as_ref().into());
                     if origin == Origin::Stream && node.place.start() >= from {
                         argument.push_str(&source.text[from..node.place.start()]);

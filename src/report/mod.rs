@@ -35,6 +35,11 @@ impl Format {
     pub fn needs_lines(self) -> bool {
         self == Self::Html
     }
+
+    /// Whether it is posted where all who can read the repository see it.
+    pub fn is_read_by_others(self) -> bool {
+        matches!(self, Self::Markdown | Self::Github | Self::Sarif)
+    }
 }
 
 pub(crate) fn draw(out: &mut dyn Write, report: &Run, format: Format, layout: Layout) -> io::Result<()> {

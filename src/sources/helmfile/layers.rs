@@ -107,6 +107,7 @@ impl Layers<'_> {
             let path = paths::join(&self.state.folder, name);
             let content = self.templates.files.content(&path, tree::key_place(item, "file"))?;
             assignments.iter_mut().for_each(|assignment| assignment.value.data = content.data.clone());
+            layer.secret |= content.place.has_secret_source();
         }
         Ok(layer)
     }
@@ -141,7 +142,9 @@ fn set(item: &Node, typing: Typing) -> Result<Option<Layer>> {
 fn pair(item: &Node, value: Option<&str>, typing: Typing) -> Result<Layer> {
     let (mut item, name) = (item.clone(), escaped(&tree::required(item, "name")?));
     tree::get_mut(&mut item, "name").into_iter().for_each(|node| node.data = Data::Str(name.as_str().into()));
-    values::pair(&item, "name", value, typing)
+    // The layer's value is placed at its name, so what is known of the value's own place would be lost.
+    let secret = ["value", "values"].iter().filter_map(|field| item.get(field)).any(|it| it.place.has_secret_source());
+    Ok(Layer { secret, ..values::pair(&item, "name", value, typing)? })
 }
 
 fn escaped(text: &str) -> String {

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use ignore::gitignore::Gitignore;
 use regex::Regex;
+use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
 use crate::error::{Error, Result};
@@ -23,11 +24,13 @@ pub struct Templates<'a> {
     pub files: &'a Files<'a>,
     /// Every file so far that may hold a template.
     pub seen: RefCell<Vec<Arc<Source>>>,
+    /// The text of each value so far that templates are given, and that comes from a secret.
+    secret_texts: RefCell<FxHashSet<String>>,
 }
 
 impl<'a> Templates<'a> {
     pub fn new(files: &'a Files<'a>) -> Self {
-        Self { files, seen: RefCell::default() }
+        Self { files, seen: RefCell::default(), secret_texts: RefCell::default() }
     }
 
     /// The files that a path or a glob names, or `None` if they are remote or kept out of git, or the name
@@ -72,7 +75,20 @@ impl<'a> Templates<'a> {
         let partial = |name: &String| Ok(self.files.content(&paths::join(folder, name), place)?.place);
         let partials = names.iter().map(partial).collect::<Result<Vec<_>>>()?;
         partials.iter().for_each(|partial| self.note(&partial.source));
-        standalone::render(place, data, Tool::Helmfile(folder, &partials), Gaps::PLACEHOLDERS, self.files.dialect)
+        let (tool, secret_texts) = (Tool::Helmfile(folder, &partials), self.secret_texts.borrow());
+        let rendered =
+            standalone::render_with_secrets(place, data, &secret_texts, tool, Gaps::PLACEHOLDERS, self.files.dialect)?;
+        rendered.secret_actions.iter().for_each(Place::mark_secret);
+        Ok(rendered)
+    }
+
+    /// Keeps the secrets among an environment's values secret in what templates make of them.
+    pub fn note_secrets(&self, values: &Node) {
+        for (.., node) in values.scalars() {
+            if node.place.has_secret_source() {
+                self.secret_texts.borrow_mut().extend(node.to_text().filter(|text| !text.is_empty()));
+            }
+        }
     }
 
     /// A string of a release, which helmfile renders once more with the release at hand.
@@ -82,7 +98,11 @@ impl<'a> Templates<'a> {
         }
         let source = Source::new("", text, Origin::Stream);
         let rendered = self.run(&source.place(0..text.len()), folder, data);
-        rendered.map(|rendered| rendered.text).map_err(|error| Error { place: Some(at.clone()), ..error })
+        let rendered = rendered.map_err(|error| Error { place: Some(at.clone()), ..error })?;
+        if !rendered.secret_actions.is_empty() {
+            at.mark_secret();
+        }
+        Ok(rendered.text)
     }
 
     pub fn render(&self, place: &Place, folder: &Path, data: &Json) -> Result<Rendered> {

@@ -58,7 +58,12 @@ impl Kind {
     }
 
     pub fn at(self, place: &Place) -> Value {
-        let mut value = Value { kind: self, place: place.clone(), secret: false, spelling: None, weight: 0, depth: 0 };
+        let secret = match &self {
+            Self::Text(text) => place.source.is_sensitive() || text.file.as_ref().is_some_and(|it| it.is_sensitive()),
+            Self::Number(_) => place.source.is_sensitive(),
+            _ => false,
+        };
+        let mut value = Value { kind: self, place: place.clone(), secret, spelling: None, weight: 0, depth: 0 };
         let own = match &value.kind {
             Self::Text(text) => text.weight(),
             Self::Map(fields) => fields.keys().map(|key| key.len()).sum(),

@@ -10,6 +10,7 @@ use super::module::{self, Module};
 use super::value::{Kind, Value};
 use super::{syntax, types};
 use crate::error::{Error, Result};
+use crate::sensitive::is_secret_variable;
 use crate::{input, yaml};
 
 /// A module as one call of it, or a run in its folder, sets it up.
@@ -86,7 +87,8 @@ impl Evaluator {
             };
         }
         let is_secret = ["sensitive", "ephemeral"].iter().any(|name| declaration.switch(name) == Some(true));
-        Ok(Some(value.secret_if(is_secret)))
+        let is_named_secret = matches!(value.kind, Kind::Text(_)) && is_secret_variable(name);
+        Ok(Some(value.secret_if(is_secret || is_named_secret)))
     }
 
     fn given(&mut self, instance: &Instance, declaration: &Amended) -> Result<Option<Value>> {

@@ -25,8 +25,10 @@ pub(crate) fn draw(Subject { analysis, rendered, .. }: Subject<'_>, dialect: &Di
     let mut documents: Vec<&Object> = rendered.objects.iter().filter(|it| it.first_line.is_some()).collect();
     // The items of a `List` share one text.
     documents.dedup_by(|later, first| Arc::ptr_eq(later.source(), first.source()));
+    let keys = analysis.secrets.withheld_keys();
     let sheet = |object: &Object| {
-        let parts = text::shown_lines(analysis, object).into_iter().zip(text::fields(object)).zip(origins.of(object));
+        let fields = text::fields(object, &keys);
+        let parts = text::shown_lines(analysis, object).into_iter().zip(fields).zip(origins.of(object));
         Sheet {
             kind: object.kind.clone(),
             name: object.name(),

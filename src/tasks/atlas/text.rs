@@ -5,7 +5,7 @@ use crate::manifest::{Document, LineIndex, documents};
 use crate::outcome::{Atlas, Checked, LineOrigin, Setting, Sheet, SheetLine};
 use crate::path::{Key, KeyPath};
 use crate::rendered::Object;
-use crate::verdict::{Screen, Secrets};
+use crate::verdict::{Screen, Secrets, WithheldKeys};
 use crate::yaml::{Node, Style};
 
 /// Without the spans that secret values made, or the data of a `Secret`.
@@ -26,11 +26,11 @@ pub fn shown_lines(analysis: &Analysis, object: &Object) -> Vec<String> {
 }
 
 /// A line with no key of its own is in the field of the line above.
-pub fn fields(object: &Object) -> Vec<String> {
+pub fn fields(object: &Object, keys: &WithheldKeys<'_>) -> Vec<String> {
     let mut fields = vec![String::new(); object.source().line_of(object.text().len())];
     // No value reaches into a schema, and its paths would be most of the page.
     if let Some(root) = object.node().filter(|_| object.kind != "CustomResourceDefinition") {
-        name_lines(root, &mut KeyPath::default(), &mut fields);
+        name_lines(root, keys, &mut KeyPath::default(), &mut fields);
         for line in 1..root.place.source.line_of(root.place.range().end.saturating_sub(1)).min(fields.len()) {
             if fields[line].is_empty() {
                 fields[line] = fields[line - 1].clone();
@@ -40,16 +40,16 @@ pub fn fields(object: &Object) -> Vec<String> {
     fields
 }
 
-fn name_lines(node: &Node, path: &mut KeyPath, fields: &mut [String]) {
+fn name_lines(node: &Node, keys: &WithheldKeys<'_>, path: &mut KeyPath, fields: &mut [String]) {
     if node.style == Style::Flow {
         return;
     }
-    let entries = node.entries().iter().map(|entry| (Key::Name(entry.key.clone()), &entry.place, &entry.value));
+    let entries = node.entries().iter().map(|entry| (Key::from(keys.shown(&entry.key)), &entry.place, &entry.value));
     let items = node.items().iter().enumerate().map(|(index, item)| (Key::Index(index), &item.place, item));
     for (key, place, inner) in entries.chain(items) {
         path.0.push(key);
         fields[place.line() - 1] = path.to_string();
-        name_lines(inner, path, fields);
+        name_lines(inner, keys, path, fields);
         path.0.pop();
     }
 }

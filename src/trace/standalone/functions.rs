@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::marks::{self, unknown};
+use super::secrets::secret_input;
 use crate::input;
 use crate::source::Origin;
 use crate::trace::encode::Notation;
@@ -31,8 +32,8 @@ pub fn of_helmfile(name: &str) -> Option<Tracked> {
         | "expandenv" => unknown,
         // helmfile fails on a key that is absent, so whoever runs it must give that key in some other way.
         "%field" => |m, a| if a.first()?.is_nil() && a[0].path != NO_PATH { unknown(m, a) } else { Some(a[0].clone()) },
-        "env" => |m, a| derive(m, a, |_, name| Some(variable(name).unwrap_or_default().as_str().into())),
-        "requiredEnv" => |m, a| derive(m, a, |_, name| Some(variable(name)?.as_str().into())),
+        "env" => |m, a| derive(m, a, |m, name| Some(variable(m, name).unwrap_or_else(|| "".into()))),
+        "requiredEnv" => |m, a| derive(m, a, variable),
         "isFile" => |m, a| derive(m, a, |m, name| Some(Data::Bool(path(m, name).is_file()).into())),
         "isDir" => |m, a| derive(m, a, |m, name| Some(Data::Bool(path(m, name).is_dir()).into())),
         "readFile" => |m, a| derive(m, a, read_file),
@@ -76,8 +77,9 @@ fn derive(
     result.or_else(|| unknown(machine, arguments))
 }
 
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
+fn variable(machine: &mut Machine<'_>, name: &str) -> Option<Value> {
+    let text = std::env::var(name).ok().filter(|value| !value.is_empty())?;
+    Some(secret_input(machine, &text))
 }
 
 fn path(machine: &Machine<'_>, name: &str) -> PathBuf {
@@ -90,7 +92,10 @@ fn path(machine: &Machine<'_>, name: &str) -> PathBuf {
 /// A file that is not there may be one that a hook writes.
 fn read_file(machine: &mut Machine<'_>, name: &str) -> Option<Value> {
     let file = input::read_file(&Some(path(machine, name)).filter(|path| path.is_file())?).ok()?;
-    machine.afford(file.text.len()).then(|| file.text.as_str().into())
+    if !machine.afford(file.text.len()) {
+        return None;
+    }
+    Some(if file.is_sensitive() { secret_input(machine, &file.text) } else { file.text.as_str().into() })
 }
 
 /// The names in a folder, in order, each with whether it is a folder.

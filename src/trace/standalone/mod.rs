@@ -3,19 +3,23 @@
 mod functions;
 mod marks;
 mod output;
+mod secrets;
 
 use std::path::Path;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
 pub use self::output::Rendered;
+use self::secrets::SecretPaths;
 use super::budget::Budget;
 use super::functions::number_in;
 use super::ledger::Taint;
 use super::library::{Definition, Library};
 use super::machine::Machine;
 use super::paths::{PathId, ROOT, Site};
+use super::text::{Form, Span};
 use super::value::{Data, MapType, Value};
 use crate::compiled::{CompiledFile, Numbering};
 use crate::dialect::Dialect;
@@ -45,6 +49,18 @@ impl Gaps {
 
 /// Renders the text at `place`. In `data`, a string with the mark is unknown, and a map with it in a key may have any key.
 pub fn render(place: &Place, data: &Json, tool: Tool<'_>, gaps: Gaps, dialect: &Dialect) -> Result<Rendered> {
+    render_with_secrets(place, data, &FxHashSet::default(), tool, gaps, dialect)
+}
+
+/// As [`render`], where the scalars of `data` that are among `secret_texts` are secret.
+pub(crate) fn render_with_secrets(
+    place: &Place,
+    data: &Json,
+    secret_texts: &FxHashSet<String>,
+    tool: Tool<'_>,
+    gaps: Gaps,
+    dialect: &Dialect,
+) -> Result<Rendered> {
     let (numbering, folder, partials): (Numbering, _, _) = match tool {
         Tool::Argo => (|name| number_in("argo", functions::of_argo, name), Path::new(""), &[][..]),
         Tool::Helmfile(folder, partials) => {
@@ -85,11 +101,25 @@ pub fn render(place: &Place, data: &Json, tool: Tool<'_>, gaps: Gaps, dialect: &
     } else {
         machine.incidents.failure().filter(|_| !has_unknown)
     };
+    let secrets = SecretPaths::new(&machine, data, secret_texts);
     if let Some(problem) = fatal {
-        return Err(Error::new(format!("the template fails: {}", problem.message)).at(&locate(problem.site)));
+        let is_given_secret = machine.incidents.fault().is_some_and(|fault| {
+            secrets.are_in(&machine, fault.flow) || fault.paths.iter().any(|&path| secrets.include(path))
+        });
+        let message = if is_given_secret && !place.text().contains(&problem.message) {
+            "the template fails here, on a value that is secret".to_owned()
+        } else {
+            format!("the template fails: {}", problem.message)
+        };
+        return Err(Error::new(message).at(&locate(problem.site)));
     }
     let skipped = machine.incidents.unfollowed().map(|problem| locate(problem.site));
-    Ok(Rendered::new(&text, &machine, &locate, gaps, place, skipped))
+    let mut rendered = Rendered::new(&text, &machine, &locate, gaps, place, skipped);
+    for span in text.spans.iter().filter(|span| span.start < span.end && secrets.made(&machine, span)) {
+        let is_around = |mark: &&Span| mark.form == Form::Rendered && mark.start < span.end && span.start < mark.end;
+        rendered.secret_actions.extend(text.spans.iter().filter(is_around).map(|mark| locate(mark.site)));
+    }
+    Ok(rendered)
 }
 
 impl Machine<'_> {

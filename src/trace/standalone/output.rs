@@ -15,6 +15,8 @@ pub struct Rendered {
     pub text: String,
     /// The first branch that was left out because its test cannot be known.
     pub skipped: Option<Place>,
+    /// The actions that have printed a secret.
+    pub(crate) secret_actions: Vec<Place>,
     pub(crate) places: SourceMap,
     pub(crate) template: Place,
 }
@@ -41,7 +43,13 @@ impl Rendered {
         for (index, span) in (0..).zip(&spans).filter(|(_, span)| span.form == Form::Rendered) {
             owners[span.range()].fill(index);
         }
-        let mut out = Self { text: String::new(), skipped, places: SourceMap::default(), template: template.clone() };
+        let mut out = Self {
+            text: String::new(),
+            skipped,
+            secret_actions: Vec::new(),
+            places: SourceMap::default(),
+            template: template.clone(),
+        };
         let copy = |out: &mut Self, range: Range<usize>| {
             let mut start = range.start;
             for run in owners[range].chunk_by(|a, b| a == b) {

@@ -14,7 +14,7 @@ use super::{Cut, LEFT_OUT, MASK, Screen, Secrets, apply};
 const SHORTEST_SEARCHED: usize = 3;
 
 /// What stands between the words of a phrase or a name.
-const JOINTS: [char; 5] = [' ', '.', '-', '/', '_'];
+const JOINTS: [char; 11] = [' ', '.', '-', '/', '_', '=', ':', ',', '(', '"', '\''];
 
 /// Words of Helm's own sentences. Outside quotes they are Helm's, even where a password happens to be one.
 const HELMS_WORDS: [&str; 24] = [
@@ -134,8 +134,12 @@ impl<'s> Screening<'s> {
         let is_in_word = before.ends_with(char::is_alphanumeric) || after.starts_with(char::is_alphanumeric);
         let start = before.trim_end_matches(JOINTS).trim_end_matches(char::is_alphanumeric).len();
         let end = text.len() - after.trim_start_matches(JOINTS).trim_start_matches(char::is_alphanumeric).len();
-        let is_phrase =
-            |wider: Range<usize>| wider.len() > range.len() + 1 && self.secrets.chart.has_phrase(&text[wider]);
+        let is_phrase = |wider: Range<usize>| {
+            let phrase = &text[wider];
+            let has_more_words = words(phrase).count() > words(&text[range.clone()]).count();
+            let chart = &self.secrets.chart;
+            has_more_words && (chart.has_phrase(phrase) || chart.has_phrase(&phrase.replace('"', "\\\"")))
+        };
         (is_in_word && is_plain_word(&text[range.clone()]))
             || is_phrase(start..range.end)
             || is_phrase(range.start..end)
@@ -154,7 +158,8 @@ impl<'s> Screening<'s> {
             };
             let is_code = || words(quoted).nth(1).is_some() && self.secrets.chart.has_phrase(quoted);
             let in_part = || words(quoted).find_map(by_word).filter(|_| !is_code());
-            Some((range, *self.withheld.get(quoted).or_else(in_part)?))
+            let instead = *self.withheld.get(quoted).or_else(in_part)?;
+            if self.is_by_chance(text, &range) { None } else { Some((range, instead)) }
         };
         quotations(text).into_iter().filter_map(cut).collect()
     }
@@ -164,9 +169,10 @@ impl<'s> Screening<'s> {
         let is_allowed = |word: &str| {
             let is_withheld = self.withheld_words.contains_key(&word.to_lowercase());
             let is_number = word.bytes().all(|byte| byte.is_ascii_digit());
+            let shows_any = self.secrets.shows_values && self.secrets.published.is_none();
             is_plain_word(word)
                 || self.known_words.contains(word)
-                || (!is_withheld && (is_number || self.secrets.shows_values || self.secrets.chart.has_phrase(word)))
+                || (!is_withheld && (is_number || shows_any || self.secrets.chart.has_phrase(word)))
         };
         let range = |word: &str| {
             let start = word.as_ptr() as usize - text.as_ptr() as usize;

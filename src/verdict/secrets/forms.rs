@@ -7,8 +7,9 @@ use regex::bytes::Regex;
 /// Each pattern with its signs: whatever it matches holds one of them.
 ///
 /// A pattern is compiled when a text first has a sign, since all of them would take a tenth of a small chart's check.
-const FORMS: [(&[&str], &str); 11] = [
-    (&["PRIVATE KEY"], "PRIVATE KEY"),
+const FORMS: [(&[&str], &str); 18] = [
+    (&["PRIVATE KEY", "-SECRET-KEY-", "PuTTY-"], "PRIVATE KEY|AGE-SECRET-KEY-|PuTTY-User-Key"),
+    (&["jdbc:oracle:"], r"jdbc:oracle:\w+:\w+/[^\s@]+@"),
     // A login in an address, with a scheme or without. Digits and a slash after the colon are a port.
     (&["@"], r"://[^\s/]+@|://[^\s/:]+:[0-9]*[^\s/0-9]\S*@|[\w.-]:[^\s/@]+@(\w+\(|[\w.-]+([:/][\w.-]{1,40}\b|$))"),
     // An address that is its own password.
@@ -17,13 +18,19 @@ const FORMS: [(&[&str], &str); 11] = [
     (&["$", "SHA", "ENC["], r"\$(apr1|2[abxy]?|[156y]|argon2i?d?|pbkdf2[\w-]*)\$|\{S?SHA[0-9]*\}|ENC\["),
     // Encoded JSON, and tokens that name their issuer.
     (&["eyJ", "glpat-", "xox", "AKIA", "AIza", "hvs."], r"\b(eyJ|glpat-|xox[abprs]-|AKIA|AIza|hvs\.)\w{4}"),
-    (&["_"], r"\b(gh[pousr]_|github_pat_|[sr]k_(live|test)_)\w{4}"),
+    (&["_"], r"\b(gh[pousr]_|github_pat_|[sr]k_(live|test)_|dckr_pat_|shpat_|dop_v1_|glsa_|glc_|whsec_)\w{4}"),
+    (&["sk-", "pypi-", "xapp-", "tskey-", "glrt-"], r"\b(sk-(ant|proj)-|pypi-AgE|xapp-[0-9]-|tskey-|glrt-)\w{4}"),
+    (&["SG.", "ya29."], r"\b(SG|ya29)\.[\w-]{12}"),
     (&["Bearer ", "Basic "], r"\b(Bearer|Basic) [\w+/=.-]{6}"),
     // A password in SQL, and after the short flag of a common client.
     (&[" '"], r"(?i:password|identified( with \w+)? by) '[^'$]"),
-    (&[" -p"], r#"\b(mysql|mariadb|mongo|sshpass|login)\w* ([^\n]* )?-p ?["']?[^\s"'$-]"#),
+    (&[" -p"], r#"\b(mysql|mariadb|mongo|sshpass|login|cqlsh|rabbitmqadmin)\w* ([^\n]* )?-p ?["']?[^\s"'$-]"#),
     (&[" -a "], r#"\b(redis|valkey)-cli ([^\n]* )?-a ["']?[^\s"'$]"#),
-    (&["-u"], r"\s(-u|--user)[ =]?[^\s:]+:[^\s$]"),
+    (&[" -w"], r#"\bldap\w+ ([^\n]* )?-w ?["']?[^\s"'$-]"#),
+    (&[" -P"], r#"\b(sqlcmd|bcp|mosquitto_\w+|ipmitool) ([^\n]* )?-P ?["']?[^\s"'$-]"#),
+    (&["passwd", "_user", "_password"], r"\bhtpasswd -\w*b|\| *chpasswd|\b(add_user|change_password) \S+ [^\s$]"),
+    (&["alias set"], r"\bmc alias set \S+ \S+ \S+ [^\s$]"),
+    (&["-u", "-U"], r"\s(-u|-U|--user|--proxy-user)[ =]?[^\s:]+:[^\s$]"),
 ];
 
 pub(super) fn has_secret_form(text: &str) -> bool {

@@ -1,6 +1,7 @@
 //! The allow-list: fields whose text is no secret, as long as it has the form of such a field.
 
 use crate::path::Key;
+use crate::sensitive::{folded, is_secret_name, names_a_reference};
 
 /// The endings of fields that hold a name, an image, a host, a path or a choice.
 const NAME_FIELDS: [&str; 36] = [
@@ -16,10 +17,10 @@ const HARMLESS_SECTIONS: [&str; 10] = [
     "resources", "securitycontext", "secretkeyref", "configmapkeyref",
 ];
 
-/// The endings of names that only say where a secret is, or how long it lasts.
-const REFERENCE_ENDINGS: [&str; 13] = [
-    "passwordkey", "userkey", "usernamekey", "name", "namespace", "path", "file", "dir", "ref", "ttl", "pullsecrets",
-    "topologykey", "labelkey",
+/// The folders in which a container has its files.
+const TOP_FOLDERS: [&str; 20] = [
+    "etc", "var", "run", "opt", "mnt", "home", "root", "tmp", "usr", "srv", "data", "app", "conf", "config", "cert",
+    "certs", "tls", "secret", "secrets", "vault",
 ];
 
 const UNITS: [&str; 19] =
@@ -31,13 +32,6 @@ const NAME_BYTES: usize = 253;
 
 /// The longest word that may mix letters and digits in any way, as `k8s` and `x509` do.
 const SHORT_WORD: usize = 4;
-
-/// A name in lower case, with only its letters and digits.
-pub fn folded(name: &str) -> String {
-    let mut name = name.to_ascii_lowercase();
-    name.retain(|c| c.is_ascii_alphanumeric());
-    name
-}
 
 /// The runs of letters and digits in a text.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -63,15 +57,16 @@ pub fn is_harmless(path: &[Key], text: &str) -> bool {
 pub fn is_reference(path: &[Key], text: &str) -> bool {
     let is_in_section = || path.iter().filter_map(Key::name).any(|name| HARMLESS_SECTIONS.contains(&&*folded(name)));
     let field = field(path);
-    let is_label = || !super::looks::is_secret_name(&field) || field == "key";
-    let is_file = text.starts_with('/') && text[1..].contains('/');
-    is_name(text) && (is_file || names_a_reference(&field) || (is_in_section() && is_label()))
+    let is_label = || !is_secret_name(&field) || field == "key";
+    let is_path = || is_file(text) || (text.starts_with('/') && text[1..].contains('/') && !is_secret_name(&field));
+    is_name(text) && (is_path() || names_a_reference(&field) || (is_in_section() && is_label()))
 }
 
-pub fn names_a_reference(name: &str) -> bool {
-    let name = folded(name);
-    (name.contains("existing") && !name.ends_with("password"))
-        || REFERENCE_ENDINGS.iter().any(|ending| name.ends_with(ending))
+/// A password may start with a slash too, so a path needs a usual folder or a file's ending.
+fn is_file(text: &str) -> bool {
+    let Some((top, rest)) = text.strip_prefix('/').and_then(|path| path.split_once('/')) else { return false };
+    let is_ending = |ending: &str| (2..=6).contains(&ending.len()) && ending.bytes().all(|it| it.is_ascii_lowercase());
+    TOP_FOLDERS.contains(&top) || rest.rsplit_once('.').is_some_and(|(_, ending)| is_ending(ending))
 }
 
 /// An image's digest or a commit, which only looks generated.

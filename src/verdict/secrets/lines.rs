@@ -9,11 +9,11 @@ use rustc_hash::FxHashMap;
 
 use super::harmless::{is_harmless, is_plain_word, words};
 use super::looks::{holds_secret, is_secret};
-use super::origin::is_secret_file;
 use super::{Cut, LEFT_OUT, MASK, Screen, Secrets, apply};
 use crate::merge::{Leaf, LeafId};
 use crate::path::Key;
 use crate::release::Syntax;
+use crate::sensitive::is_secret_name;
 use crate::source::{Origin, Place, Source};
 use crate::yaml::{Data, Sharing};
 
@@ -55,6 +55,9 @@ impl Marks {
             }
         }
         let (node, written) = (&leaf.value, leaf.value.place.text());
+        if let Some(password) = password_read_as_syntax(leaf) {
+            self.set(&password, Mark::Masked);
+        }
         if matches!(node.sharing, Sharing::Copy(_)) && written.starts_with('*') {
             self.set(&node.place, Mark::Name);
         } else if !matches!(node.data, Data::List(_) | Data::Map(_)) && !is_at_its_name(leaf) {
@@ -84,6 +87,30 @@ impl Marks {
         let marks = known.range(..range.start).next_back().into_iter().chain(known.range(range.clone()));
         marks.filter(|(_, (end, _))| *end > range.start).map(|(&start, &(end, mark))| (start..end, mark)).collect()
     }
+}
+
+/// The rest of the line of a secret key, where YAML takes its start for an anchor, a tag or a comment: `password: &x`.
+fn password_read_as_syntax(leaf: &Leaf) -> Option<Place> {
+    let key = leaf.place();
+    let source = &key.source;
+    let after_key = source.text.get(key.range().end..)?.strip_prefix(':')?.trim_start_matches([' ', '\t']);
+    if !after_key.starts_with(['&', '!', '#']) || !is_secret_name(leaf.path.last()?.name()?) {
+        return None;
+    }
+    let rest = after_key.lines().next()?.trim_end();
+    let has_no_text = leaf.value.is_null() || leaf.value.as_str() == Some("");
+    let is_anchor_in_use = || {
+        let name = rest.split(' ').next().unwrap_or_default().trim_start_matches('&');
+        source.text.contains(&format!("*{name}"))
+    };
+    let is_password = match rest.as_bytes() {
+        [b'#', next, ..] => has_no_text && *next != b' ',
+        [b'&', ..] => (has_no_text || leaf.value.as_str().is_some()) && !is_anchor_in_use(),
+        [b'!', next, ..] => *next != b'!',
+        _ => false,
+    };
+    let start = source.text.len() - after_key.len();
+    if is_password { Some(source.place(start..start + rest.len())) } else { None }
 }
 
 /// Tools that take a name and a value place both at the name.
@@ -126,6 +153,22 @@ impl Secrets {
     /// For a line that could not be read as values, and so is judged by its look alone.
     pub fn by_form(_: &Place) -> Self {
         Self::default()
+    }
+
+    /// The ranges of a source that are secret. The `|` that starts a block is not.
+    pub(super) fn secret_ranges(&self, source: &Arc<Source>) -> Vec<Range<usize>> {
+        let mut ranges = Vec::new();
+        for (range, mark) in self.marks.over(&source.place(0..source.text.len())) {
+            let is_secret = match mark {
+                Mark::Name => false,
+                Mark::Value(id) | Mark::Formula(id) => self.has(id),
+                Mark::Masked => true,
+            };
+            if is_secret {
+                ranges.push(after_block_header(source, range.start, range));
+            }
+        }
+        ranges
     }
 
     /// What may not be shown of some lines, in order.
@@ -267,7 +310,7 @@ impl<'s> Scanner<'s> {
     }
 
     fn allows(&self, value: &str) -> bool {
-        let Some(key) = self.key.filter(|_| !is_secret_file(&self.source.name)) else { return false };
+        let Some(key) = self.key.filter(|_| !self.source.is_sensitive()) else { return false };
         // What a field called `value` holds is said on another line.
         let is_number = value.parse::<f64>().is_ok() && !key.eq_ignore_ascii_case("value");
         matches!(value, "true" | "false" | "null" | "~" | "")

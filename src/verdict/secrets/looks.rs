@@ -1,30 +1,19 @@
 //! Whether a key, a text or its neighbours make a value look secret.
 
-use std::sync::LazyLock;
-
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-
+use super::commands::is_secret_argument;
 use super::forms::has_secret_form;
 use super::harmless;
+use super::settings::sets_secret;
 use crate::path::{Key, KeyPath};
+use crate::sensitive::is_secret_name;
 use crate::yaml::writes_kind;
 
-/// A key is secret if one of these is in it.
-const SECRET_WORDS: [&str; 24] = [
-    "passw", "pasw", "passphrase", "passcode", "secret", "token", "credential", "private", "apikey", "accesskey",
-    "connectionstring", "authorization", "license", "webhookurl", "cookie", "dockerconfig", "dockercfg", "stringdata",
-    "kubeconfig", "bearer", "hmac", "mnemonic", "pepper", "basicauth",
-];
-
-/// Or if it ends in one of these.
-const SECRET_ENDINGS: [&str; 11] =
-    ["key", "keys", "pass", "pwd", "pw", "webhook", "dsn", "salt", "auth", "creds", "jwt"];
-
-/// Or if it is one of these.
-const SECRET_NAMES: [&str; 4] = ["pin", "seed", "otp", "psk"];
-
 /// Fields that say what the other fields of their map hold, as in `{name: DB_PASSWORD, value: x}`.
-const NAMING_FIELDS: [&str; 4] = ["name", "Name", "key", "Key"];
+const NAMING_FIELDS: [&str; 10] =
+    ["name", "Name", "key", "Key", "env", "variable", "property", "header", "param", "parameter"];
+
+/// The fields that they say it of, beside `value` and its misspellings.
+const VALUE_FIELDS: [&str; 5] = ["content", "contents", "data", "text", "default"];
 
 /// Beside one of these, a `key` is the name of a label or a file.
 const BESIDE_A_NAME: [&str; 5] = ["operator", "effect", "value", "values", "path"];
@@ -34,21 +23,8 @@ const GENERATED_LENGTH: usize = 20;
 
 const PIN_DIGITS: usize = 4;
 
-/// The default automaton, a DFA, takes longer to build than a small chart's keys take to search.
-static SECRET_WORD: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(SECRET_WORDS).expect("they are few")
-});
-
 /// The text of the scalar at a path of the same values, if there is one.
 pub type Neighbours<'a> = &'a dyn Fn(&[Key]) -> Option<String>;
-
-/// Whether a key's name says that its value is secret.
-pub fn is_secret_name(name: &str) -> bool {
-    let name = harmless::folded(name);
-    SECRET_WORD.is_match(&name)
-        || SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
-        || SECRET_NAMES.contains(&name.as_str())
-}
 
 /// Whether a scalar looks secret by its key, its form or what stands around it.
 pub fn is_secret(path: &[Key], text: &str, neighbours: Neighbours<'_>) -> bool {
@@ -57,7 +33,7 @@ pub fn is_secret(path: &[Key], text: &str, neighbours: Neighbours<'_>) -> bool {
         || (holds_secret(text) && !harmless::is_digest(path, text))
         || (is_under_secret_key(path) && !is_harmless())
         || is_named_secret(path, text, neighbours)
-        || follows_secret_flag(path, text, neighbours)
+        || is_secret_argument(path, text, neighbours)
         || is_in_secret_object(path, neighbours)
 }
 
@@ -77,7 +53,8 @@ fn is_under_secret_key(path: &[Key]) -> bool {
 /// The value in `{name: DB_PASSWORD, value: x}`, however its field is spelled. A long number with no name may be a PIN.
 fn is_named_secret(path: &[Key], text: &str, neighbours: Neighbours<'_>) -> bool {
     let is_value = |field: &str| {
-        (field.chars().count() <= 7 && strsim::osa_distance(&field.to_lowercase(), "value") <= 2) || field == "content"
+        (field.chars().count() <= 7 && strsim::osa_distance(&field.to_lowercase(), "value") <= 2)
+            || VALUE_FIELDS.contains(&field)
     };
     if !path.last().and_then(Key::name).is_some_and(is_value) {
         return false;
@@ -85,14 +62,8 @@ fn is_named_secret(path: &[Key], text: &str, neighbours: Neighbours<'_>) -> bool
     let names: Vec<String> = NAMING_FIELDS.iter().filter_map(|field| neighbours(&sibling(path, field))).collect();
     let is_pin = text.len() >= PIN_DIGITS && text.bytes().all(|byte| byte.is_ascii_digit());
     let is_in_item = matches!(path, [.., Key::Index(_), _]);
-    names.iter().any(|name| is_secret_name(name)) || (names.is_empty() && is_pin && is_in_item)
-}
-
-/// The second item of `["--password", "x"]`.
-fn follows_secret_flag(path: &[Key], text: &str, neighbours: Neighbours<'_>) -> bool {
-    let Some((Key::Index(index @ 1..), list)) = path.split_last() else { return false };
-    let before = neighbours(&[list, &[Key::Index(index - 1)]].concat()).unwrap_or_default();
-    before.starts_with('-') && !before.contains(['=', ' ']) && is_secret_name(&before) && !text.starts_with("--")
+    let is_unnamed_pin = names.is_empty() && is_pin && is_in_item && path.last() != Some(&Key::from("default"));
+    names.iter().any(|name| is_secret_name(name)) || is_unnamed_pin
 }
 
 /// The data of a `Secret` that is written out among the values.
@@ -117,36 +88,9 @@ pub fn holds_secret(text: &str) -> bool {
     has_secret_form(text) || harmless::words(text).any(is_generated) || sets_secret(text) || writes_kind(text, "Secret")
 }
 
-/// Whether a secret name in a text is given a value: `password: x`, `--password x` or `name: TOKEN` above `value: x`.
-fn sets_secret(text: &str) -> bool {
-    let is_in_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
-    let mut end = 0;
-    text.split_inclusive(|c| !is_in_name(c)).any(|piece| {
-        let name = piece.trim_end_matches(|c| !is_in_name(c));
-        let (before, after) = (&text[..end], &text[end + name.len()..]);
-        end += piece.len();
-        let rest = after.trim_start_matches([' ', '"', '\'']);
-        let is_setting = before.is_empty() || before.ends_with('\n') || name.starts_with('-');
-        let value = match rest.strip_prefix([':', '=', '>']) {
-            Some(value) => value,
-            None if is_setting && after.starts_with(' ') => rest,
-            None => rest.trim_start_matches([',', '"', ' ', '\r', '\n']).strip_prefix("value").unwrap_or_default(),
-        };
-        let value = value.trim_start_matches([' ', '"', '\'']);
-        let refers_elsewhere = ["{{", "${", "$("].iter().any(|start| value.starts_with(start));
-        !value.is_empty() && !refers_elsewhere && is_secret_name(name) && !harmless::names_a_reference(name)
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn secrets_are_told_by_name() {
-        assert!(["adminPassword", "DB_PASS", "tls.key", "api-token", "erlangCookie"].into_iter().all(is_secret_name));
-        assert!(!["replicaCount", "username", "keycloak", "ping"].into_iter().any(is_secret_name));
-    }
 
     #[test]
     fn secrets_are_told_by_form() {
@@ -167,13 +111,47 @@ mod tests {
             "redis-cli -h db -a swordfish ping",
             "CREATE USER app WITH PASSWORD 'swordfish';",
             "https://hooks.example.com/services/T0/B0/x",
+            "<name>fs.s3a.secret.key</name>\n<value>x</value>",
+            "<key>Password</key><string>x</string>",
+            "<add key=\"DbPassword\" value=\"x\"/>",
+            "define('DB_PASSWORD', 'x');",
+            "conf.set(\"api.token\", \"x\")",
+            "[OUTPUT]\n    HTTP_Passwd x",
+            "\tauth_pass\tx",
+            "rails['smtp_password'] = \"x\"",
+            "'password' => 'x',",
+            "{\\\"password\\\":\\\"x\\\"}",
+            "machine git.example.com login ci password x",
+            "ENV DB_PASSWORD x",
+            "set $token x;",
+            "Server=db;Uid=me;Pwd=x",
+            "jdbc:oracle:thin:scott/tiger@db:1521/x",
+            "ldapsearch -D cn=admin -w swordfish",
+            "sqlcmd -U sa -P swordfish",
+            "htpasswd -b users me swordfish",
+            "rabbitmqctl add_user me swordfish",
+            "echo me:swordfish | chpasswd",
+            "AGE-SECRET-KEY-1QQQ",
+            "sk-ant-abcd",
         ];
         for text in secret {
             assert!(holds_secret(text), "{text}");
         }
         let plain = [
-            "https://example.com:8080/a@b", "level: debug", "password: ${PASSWORD}", "--token-file=/a", "a token",
-            "mkdir -p /a", "mysql -p$PW",
+            "https://example.com:8080/a@b",
+            "level: debug",
+            "password: ${PASSWORD}",
+            "--token-file=/a",
+            "a token",
+            "mkdir -p /a",
+            "mysql -p$PW",
+            "usePassword: true",
+            "  token expiry is an hour",
+            "enter your password here",
+            "http://token.example.com:8080/a",
+            "- name: DB_PASSWORD\n  valueFrom: {}",
+            "task-runner",
+            "ssh -p 22 host",
         ];
         for text in plain {
             assert!(!holds_secret(text), "{text}");

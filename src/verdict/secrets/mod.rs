@@ -2,15 +2,22 @@
 //!
 //! A finding quotes a value only from an allow-list. Where values are the point, only secret ones are masked.
 
+mod chart_files;
 mod chart_text;
+mod commands;
+mod disclosure;
 mod errors;
 mod forms;
 mod harmless;
+mod keys;
+mod known;
 mod lines;
 mod looks;
 mod origin;
 mod output;
+mod patch_lines;
 mod search;
+mod settings;
 mod tails;
 
 use std::ops::Range;
@@ -18,12 +25,18 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::chart_files::WithheldFiles;
 use self::chart_text::ChartText;
+pub(crate) use self::disclosure::{Disclosure, Published};
 pub(crate) use self::errors::without_logins;
 pub(crate) use self::harmless::words;
+pub(crate) use self::keys::WithheldKeys;
+use self::known::HandedOn;
+pub(crate) use self::known::KnownSecrets;
 use self::lines::{Mark, Marks};
 use self::looks::Neighbours;
 use self::origin::Destinations;
+pub(crate) use self::patch_lines::FileSecrets;
 pub(crate) use self::search::Looks;
 pub(crate) use self::tails::Tails;
 use crate::merge::{Leaf, LeafId, Merged, Tree};
@@ -59,11 +72,20 @@ pub(crate) type Cut = (Range<usize>, &'static str);
 struct Scalar {
     /// Its path, or the one that it was meant for.
     path: KeyPath,
-    /// Empty for a boolean, a null, a list and a map.
+    /// Empty for a boolean or a null, in quotes too, for a list and a map.
     text: String,
     is_number: bool,
     is_default: bool,
+    /// The list that it is inside.
+    list: Option<LeafId>,
     place: Place,
+}
+
+impl Scalar {
+    /// The defaults of a chart that the repository does not have, such as a downloaded one, are the chart's own text.
+    fn is_among(&self, published: &dyn Published) -> bool {
+        published.has_value(&self.place, &self.text) || (self.is_default && !published.has_chart_of(&self.place))
+    }
 }
 
 /// What may be shown of one release's values.
@@ -82,6 +104,10 @@ pub struct Secrets {
     chart: Arc<ChartText>,
     /// Whether `--show-values` was given.
     shows_values: bool,
+    /// For a report that others will read, what they have seen before.
+    published: Option<Arc<dyn Published>>,
+    files: WithheldFiles,
+    handed_on: Vec<HandedOn>,
 }
 
 impl Secrets {
@@ -89,9 +115,11 @@ impl Secrets {
         Looks::of(&merged.leaves).with(merged, trace)
     }
 
-    /// Lets through in findings what `screen` does.
-    pub(crate) fn showing(self, screen: Screen) -> Self {
-        Self { shows_values: screen == Screen::Values, ..self }
+    /// Takes the secrets and the readers of an earlier reading of the same layers.
+    pub(crate) fn inherit(&mut self, earlier: &Self) {
+        self.absorb(earlier);
+        self.published.clone_from(&earlier.published);
+        self.files.clone_from(&earlier.files);
     }
 
     /// A port is in every address, and in plain view in its Service.
@@ -115,7 +143,7 @@ impl Secrets {
             };
             if !text.is_empty() && (looks::is_secret(&meant, text, &beside) || self.goes_to_secret(trace, &meant, text))
             {
-                self.mask(id, leaf);
+                self.mask(id);
             }
             Arc::make_mut(&mut self.scalars)[id].path = meant;
         }
@@ -125,8 +153,8 @@ impl Secrets {
         std::iter::once(id).chain(self.members.get(&id).into_iter().flatten().copied())
     }
 
-    fn mask(&mut self, id: LeafId, leaf: &Leaf) {
-        self.masked.extend([id].into_iter().chain(leaf.list));
+    fn mask(&mut self, id: LeafId) {
+        self.masked.extend([id].into_iter().chain(self.scalars[id].list));
     }
 
     /// An anchor and its aliases are one value, which is secret if any of them is.
@@ -138,7 +166,7 @@ impl Secrets {
         let shared: FxHashSet<_> = self.masked.iter().filter_map(|&id| number(&merged.leaves[id].value)).collect();
         for (id, leaf) in merged.leaves.iter().enumerate() {
             if number(&leaf.value).is_some_and(|number| shared.contains(&number)) {
-                self.mask(id, leaf);
+                self.mask(id);
             }
         }
     }
@@ -170,7 +198,13 @@ impl Secrets {
             let Scalar { path, text, is_number, is_default, .. } = &self.scalars[id];
             *is_number || self.is_allowed(path, text) || (!is_default && self.chart.has_own_term(text))
         };
-        (self.is_strict(screen) && !self.with_members(id).all(is_allowed)).then_some(LEFT_OUT)
+        let is_shown = if self.is_strict(screen) {
+            self.with_members(id).all(is_allowed)
+        } else {
+            let Some(published) = &self.published else { return None };
+            self.with_members(id).all(|id| is_allowed(id) || self.scalars[id].is_among(&**published))
+        };
+        if is_shown { None } else { Some(LEFT_OUT) }
     }
 
     fn is_strict(&self, screen: Screen) -> bool {
@@ -178,8 +212,7 @@ impl Secrets {
     }
 
     fn is_allowed(&self, path: &[Key], text: &str) -> bool {
-        let is_switch = ["true", "false", "null"].iter().any(|word| text.eq_ignore_ascii_case(word));
-        text.is_empty() || is_switch || harmless::is_harmless(path, text) || self.chart.has_term(text)
+        text.is_empty() || harmless::is_harmless(path, text) || self.chart.has_term(text)
     }
 
     /// What stands for the merged value at a path, a default too, if `screen` does not let all of it through.
@@ -195,7 +228,7 @@ impl Secrets {
             return Some(MASK);
         }
         let mut instead = None;
-        if self.is_strict(screen) {
+        if self.is_strict(screen) || self.published.is_some() {
             // A default that is no leaf is the text of a chart that the user does not write in.
             tree.walk(&mut |_, tree| instead = instead.or_else(|| self.instead_of(tree.leaf?, screen)));
         }
@@ -254,14 +287,19 @@ impl Secrets {
     }
 }
 
-/// The text of a string or a number. Nothing else can be secret.
+/// The text of a string or a number. Nothing else can be secret, and nor can a switch in quotes.
 fn text_of(data: &Data) -> String {
     match data {
+        Data::Str(text) if is_switch(text) => String::new(),
         Data::Str(text) => text.to_string(),
         Data::Int(number) => number.to_string(),
         Data::Float(number) => number.to_string(),
         _ => String::new(),
     }
+}
+
+fn is_switch(text: &str) -> bool {
+    ["true", "false", "null"].iter().any(|word| text.eq_ignore_ascii_case(word))
 }
 
 fn is_number(data: &Data) -> bool {

@@ -1,19 +1,15 @@
 //! Values that are secret for where they come from, or where they go.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 
-use super::harmless::words;
 use crate::merge::Leaf;
 use crate::path::Key;
-use crate::release::Syntax;
+use crate::sensitive::{is_secret_step, telling_steps};
+use crate::source::{Origin, Source};
 use crate::trace::{Dormant, PathId, Span, Trace, Uses};
 use crate::yaml::writes_kind;
-
-/// A shorter value of a variable, such as `1` or `true`, may be in any text by chance.
-const SHORTEST_VARIABLE: usize = 6;
 
 /// Where values go to a `Secret`.
 #[derive(Clone, Default)]
@@ -89,38 +85,21 @@ pub fn secret_data(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// Whether a leaf comes from a sensitive layer, from a file that was decrypted, or from the environment.
-pub fn has_secret_source(leaf: &Leaf, text: &str) -> bool {
+/// Whether a leaf comes from a sensitive layer or file, or was computed from one or from the environment.
+pub fn has_secret_source(leaf: &Leaf) -> bool {
     let place = &leaf.value.place;
-    leaf.secret
-        || is_secret_file(&place.source.name)
-        || (place.source.name == "--set-file" && is_secret_file(place.text()))
-        || is_from_environment(leaf, text)
-}
-
-/// What the helm-secrets plugin serves or leaves behind, and a file that is named for holding secrets.
-pub fn is_secret_file(name: &str) -> bool {
-    let file = name.rsplit(['/', '\\']).next().unwrap_or_default();
-    name.split_once("://").is_some_and(|(scheme, _)| scheme.starts_with("secrets"))
-        || file.split('.').any(|part| matches!(part, "secret" | "secrets" | "dec"))
-}
-
-/// A template computed it, and either names the environment there or gave the value of a variable.
-fn is_from_environment(leaf: &Leaf, text: &str) -> bool {
-    static VARIABLES: LazyLock<Vec<String>> = LazyLock::new(|| {
-        let values = std::env::vars_os().filter_map(|(_, value)| value.into_string().ok());
-        values.filter(|value| value.len() >= SHORTEST_VARIABLE).collect()
-    });
-    let (place, is_environment) = (&leaf.value.place, |word: &str| matches!(word, "env" | "requiredEnv"));
-    if leaf.syntax == Syntax::Flag || leaf.is_default || place.text().contains(text) {
-        return false;
+    if leaf.secret || place.is_marked_secret() {
+        return true;
     }
-    let is_in_template = leaf.syntax != Syntax::Yaml && reads_environment(&place.source.name);
-    is_in_template
-        && (words(place.text()).any(is_environment) || VARIABLES.iter().any(|value| text.contains(value.as_str())))
+    place.source.is_sensitive() && !(leaf.is_default && is_only_named_after_its_chart(&place.source))
 }
 
-/// Only helmfile's templates can.
-fn reads_environment(file: &str) -> bool {
-    file.ends_with(".gotmpl") || file.contains("helmfile")
+/// The defaults of a chart such as `external-secrets` are the chart's own text.
+fn is_only_named_after_its_chart(source: &Source) -> bool {
+    let steps = match &source.origin {
+        Origin::File(path) => telling_steps(path),
+        _ => source.name.split('/').map(str::to_owned).collect(),
+    };
+    let Some((file, folders)) = steps.split_last() else { return false };
+    !is_secret_step(file) && !folders.iter().any(|folder| matches!(folder.as_str(), "secret" | "secrets"))
 }

@@ -72,6 +72,7 @@ impl Secrets {
         screen: Screen,
     ) -> Vec<Cut> {
         let mut cuts = secret_values(text);
+        cuts.extend(self.files.cuts_in(text));
         let mut judged: FxHashMap<PathId, Option<&'static str>> = FxHashMap::default();
         // The scalars of a map that was written out have spans of their own.
         let spans = spans.iter().filter(|span| span.form != Form::Tree && span.start < span.end);
@@ -101,7 +102,7 @@ fn cut_lines(text: &str, mut cuts: &[Cut]) -> Vec<String> {
 }
 
 /// Where a line of YAML goes on after its indentation, its dashes and its key.
-fn value_start(line: &str) -> usize {
+pub(super) fn value_start(line: &str) -> usize {
     let rest = line.trim_start().trim_start_matches("- ").trim_start();
     let after_name = rest.trim_start_matches(|c: char| c.is_alphanumeric() || "._-/".contains(c));
     let value = after_name.strip_prefix(':').filter(|value| value.is_empty() || value.starts_with(' '));

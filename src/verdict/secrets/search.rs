@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use super::chart_text::ChartText;
+use super::known::KnownSecrets;
 use super::lines::Marks;
 use super::origin::{self, Destinations};
 use super::{Scalar, Secrets, is_number, looks, neighbour, text_of};
@@ -28,6 +29,7 @@ impl Looks {
                 text: text_of(&leaf.value.data),
                 is_number: is_number(&leaf.value.data),
                 is_default: leaf.is_default,
+                list: leaf.list,
                 place: leaf.value.place.clone(),
             });
             leaf.list.into_iter().for_each(|list| secrets.members.entry(list).or_default().push(id));
@@ -39,7 +41,7 @@ impl Looks {
                 None
             };
             let is_secret = !text.is_empty()
-                && (origin::has_secret_source(leaf, text) || looks::is_secret(&leaf.path, text, &no_neighbour));
+                && (origin::has_secret_source(leaf) || looks::is_secret(&leaf.path, text, &no_neighbour));
             (!asks.get()).then_some(is_secret)
         };
         let are_secret = leaves.iter().zip(&scalars).map(alone).collect();
@@ -58,10 +60,11 @@ impl Looks {
                     || merged.landings[id].iter().chain([&leaf.path]).any(|it| secrets.goes_to_secret(trace, it, text))
             };
             if !text.is_empty() && is_secret() {
-                secrets.mask(id, leaf);
+                secrets.mask(id);
             }
         }
         secrets.mask_anchors(merged);
+        secrets.mask_known(&KnownSecrets::of_release(&secrets));
         secrets
     }
 }

@@ -1,4 +1,5 @@
-//! A secret that has become a key: the rest of one that was cut at a comma, or one with no space after its colon.
+//! A secret that has become a key: the rest of one that was cut at a comma, one in braces, or one with no
+//! space after its colon.
 
 use std::sync::Arc;
 
@@ -11,11 +12,13 @@ use super::{MASK, Secrets};
 use crate::merge::{Leaf, LeafId, Merged};
 use crate::path::{Key, KeyPath};
 use crate::release::{Content, Release};
+use crate::sensitive::is_secret_name;
 use crate::trace::Trace;
 use crate::verdict::{Entry, Verdict};
 
 const MESSAGE: &str = "no template reads this key, which may be the rest of the value before it, cut at a comma";
 const JOINED: &str = "this is one key with no value: a colon ends a key only where a space follows";
+const BRACED: &str = "this is read as a key, since the value that it is in stands in braces with no quotes";
 const PAIR_HELP: &str = r"write each comma inside a value as \,";
 const FILE_HELP: &str = "put the value before it in quotes";
 
@@ -39,11 +42,38 @@ impl Tails<'_> {
             if let Some((name, _)) = pair.and_then(|name| name.split_once(':').filter(|_| holds_secret(name))) {
                 let (depth, shown) = (leaf.path.len() - 1, format!("{name}:{MASK}"));
                 self.hide_key(id, depth, &shown, JOINED, "put a space after the colon");
+            } else if let Some(depth) = self.braced_depth(id).filter(|_| !advised.contains(&id)) {
+                self.hide_key(id, depth, MASK, BRACED, "put the value in quotes");
             } else if let Some(depth) = self.tail_depth(id).filter(|_| !advised.contains(&id) && !is_meant(leaf)) {
                 let is_pair = matches!(self.release.layers[leaf.layer].content, Content::Assignments(_));
                 self.hide_key(id, depth, MASK, MESSAGE, if is_pair { PAIR_HELP } else { FILE_HELP });
             }
         }
+    }
+
+    /// If a leaf is a part of a password in braces, as in `password: {x}`, the length of that password's path.
+    fn braced_depth(&self, id: LeafId) -> Option<usize> {
+        let leaf = &self.merged.leaves[id];
+        if leaf.is_default {
+            return None;
+        }
+        let is_bare_word = leaf.value.is_null() && !matches!(leaf.value.place.text(), "null" | "~");
+        (1..leaf.path.len().min(leaf.keys.len())).find(|&depth| {
+            let key = &leaf.keys[depth - 1];
+            let after_key = key.source.text[key.range().end..].trim_start_matches([':', ' ']);
+            let is_text_in_chart =
+                || self.merged.defaults.get(&leaf.path[..depth]).is_some_and(|it| it.scalar().is_some());
+            let is_known = || {
+                self.trace.paths().find(&leaf.path[..=depth]).is_some_and(|it| self.trace.paths()[it].looked.is_some())
+            };
+            let is_odd = || !words(&KeyPath(leaf.path[depth..].to_vec()).to_plain()).all(is_plain_word);
+            after_key.starts_with(['{', '['])
+                && leaf.path[depth..].iter().any(|key| key.name().is_some())
+                && leaf.path[depth - 1].name().is_some_and(is_secret_name)
+                && (is_bare_word || (is_text_in_chart() && is_odd()))
+                && !is_known()
+                && self.merged.defaults.get(&leaf.path[..=depth]).is_none()
+        })
     }
 
     /// If a leaf may be the rest of the one before it, how many keys of its path are not a part of that.
@@ -69,6 +99,9 @@ impl Tails<'_> {
     fn hide_key(&mut self, id: LeafId, depth: usize, shown: &str, message: &str, help: &str) {
         let (leaf, secrets) = (&mut self.merged.leaves[id], &mut self.secrets);
         let spelled = KeyPath(leaf.path[depth..].to_vec()).to_plain();
+        for key in leaf.keys.iter().skip(depth) {
+            Arc::make_mut(&mut secrets.marks).set(key, Mark::Masked);
+        }
         leaf.path = leaf.path.prefix(depth).child(shown);
         leaf.keys.truncate(depth + 1);
         Arc::make_mut(&mut secrets.marks).set(leaf.place(), Mark::Masked);

@@ -2,13 +2,16 @@
 
 mod browser;
 mod chromium;
+mod committed;
 mod github;
 mod html;
 pub mod markdown;
+mod patches;
 mod plain_text;
 mod planted;
 mod sarif;
 mod secrets;
+mod travelling;
 
 use crate::support::{Sandbox, stdout, words};
 
@@ -34,6 +37,14 @@ fn commit(sandbox: &Sandbox) {
     for line in ["init -q", "add .", "-c user.name=test -c user.email=test@example.com commit -qm base"] {
         sandbox.command("git", &words(line)).assert().success();
     }
+}
+
+/// Writes the chart `plain`, which prints `login` and `note` in a ConfigMap.
+fn add_plain_chart(sandbox: &Sandbox) {
+    let template = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  \
+                    login: {{ .Values.login | quote }}\n  note: {{ .Values.note | quote }}\n";
+    sandbox.write("plain/Chart.yaml", "apiVersion: v2\nname: plain\nversion: 1.0.0\n");
+    sandbox.write("plain/values.yaml", "login: ''\nnote: ''\n").write("plain/templates/a.yaml", template);
 }
 
 /// A Flux release of `shop`, with these lines under `values`.

@@ -2,8 +2,8 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::{FORMATS, draw, helm_release, shop};
-use crate::support::{Sandbox, stderr, stdout};
+use super::{FORMATS, add_plain_chart, commit, draw, helm_release, shop};
+use crate::support::{Sandbox, stderr, stdout, words};
 
 const SECRET: &str = "hunter2hunter2";
 
@@ -186,4 +186,84 @@ fn by_coming_from_the_secrets_plugin() {
     let mut command = sandbox.plugin(&["shop", "-f", "secrets://prod.yaml", "--show-values", "--no-manifests"]);
     let run = command.env("HELM_PLUGINS", sandbox.path("plugins")).assert().success();
     assert!(stdout(&run).contains("replicaCont") && !stdout(&run).contains("4711"), "{run}");
+}
+
+#[test]
+fn in_a_password_that_yaml_reads_as_its_own_syntax() {
+    let forms = ["&$", "&$ x", "{$}", "[$]", "{$: x}", "{a,$}", "[{$}]", "!$", "!$ x", "*$", "#$", "|$", "@$", "$: x"];
+    let template =
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n  p: {{ tpl .Values.password . }}\n";
+    let sandbox = Sandbox::new();
+    sandbox.chart("c", "password: ''\n", "").write("c/templates/secret.yaml", template);
+    for form in forms {
+        sandbox.write("v.yaml", format!("password: {}\n", form.replace('$', SECRET)));
+        for format in ["text", "json", "html"] {
+            let run = sandbox.plugin(&["c", "-f", "v.yaml", "--no-manifests", "-o", format]).assert();
+            assert!(!(stdout(&run) + &stderr(&run)).contains(SECRET), "{form}: {run}");
+        }
+    }
+}
+
+#[test]
+fn in_a_key_or_a_name_that_the_chart_makes_of_it() {
+    let template = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a-{{ .Values.token }}\ndata:\n  \
+                    {{ .Values.apiKey }}: {{ .Values.role }}\n";
+    let sandbox = Sandbox::new();
+    sandbox.chart("c", "apiKey: a\nrole: a\ntoken: a\n", "").write("c/templates/map.yaml", template);
+    let values = |role: &str| format!("apiKey: {SECRET}+x\ntoken: {SECRET}\nrole: {role}\n");
+    commit(sandbox.write("v.yaml", values("reader")));
+    sandbox.write("v.yaml", values("writer"));
+    for task in ["--caveats", "--explain role", "--why ConfigMap:data", "--base HEAD"] {
+        assert_masked(&sandbox, &words(&format!("c -f v.yaml {task}")), "");
+    }
+    let report = sandbox.report(&["c", "-f", "v.yaml", "--base", "HEAD"]);
+    let change = &report["releases"][0]["changes"][0];
+    assert_eq!([&change["name"], &change["to"]], ["a-<hidden>", "writer"], "{change}");
+}
+
+#[test]
+fn by_the_arguments_around_it_or_by_being_a_secret_elsewhere() {
+    let template =
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  all: | {{- toYaml .Values | nindent 4 }}\n";
+    let sandbox = Sandbox::new();
+    sandbox.chart("c", "", "").write("c/templates/map.yaml", template);
+    let values = "a: [curl, -u, 'me:hidden-a']\nb: [mysql, -uroot, -phidden-b]\nc: [redis-cli, -a, hidden-c]\n\
+                  d: {command: [mysqldump], args: [-phidden-d]}\ne: [config, set, password, hidden-e]\n\
+                  f: {PASSWORD: /hidden/f}\ng: {PASSWORD: hiddeng, line: connect hiddeng}\n\
+                  h: [{header: Authorization, value: hidden-h}]\n\
+                  i: [mkdir, -p, shown-i]\nj: [secrets, shown-j]\nk: {tlsKey: /etc/tls/shown-k}\n\
+                  l: {password: shown-l, name: shown-l}\n";
+    let page = draw(sandbox.write("v.yaml", values), "html", &[&["c", "-f", "v.yaml"]], 0);
+    assert!(!["hidden-", "hidden/", "hiddeng"].iter().any(|secret| page.contains(secret)), "{page}");
+    for shown in ["shown-i", "shown-j", "shown-k", "name: shown-l"] {
+        assert!(page.contains(shown), "{shown}");
+    }
+}
+
+#[test]
+fn by_a_word_in_the_name_of_its_file_or_folder() {
+    let sandbox = Sandbox::new();
+    add_plain_chart(&sandbox);
+    let rows = [
+        ("values-secret.yaml", false),
+        ("secrets/prod.yaml", false),
+        ("env/db_Secrets/a.yaml", false),
+        ("secretary.yaml", true),
+    ];
+    for (file, is_shown) in rows {
+        sandbox.write(file, "login: swordfish\n").write(format!("{file}.txt"), "swordfish");
+        for given in [format!("-f {file}"), format!("--set-file login={file}.txt")] {
+            let text = draw(&sandbox, "html", &[&words("plain"), &words(&given)], 0);
+            assert_eq!(text.contains("swordfish"), is_shown, "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_charts_own_message_keeps_its_words() {
+    let sandbox = Sandbox::new();
+    let message = r#"weak=true, or no \"changeme\", password=changeme"#;
+    sandbox.chart("c", "cookie: 'true'\npassword: changeme\n", &format!("{{{{ fail \"{message}\" }}}}"));
+    let run = sandbox.plugin(&["c"]).assert().code(2);
+    assert!(stderr(&run).replace("\n       ", " ").contains(&message.replace('\\', "")), "{run}");
 }

@@ -1,0 +1,20 @@
+//! What the flags say of who will read the report, and how many values it shows.
+
+use std::sync::Arc;
+
+use super::flags::Flags;
+use crate::committed::Committed;
+use crate::report::Format;
+use crate::verdict::{Disclosure, Published, Screen};
+
+pub(super) fn disclosure(flags: &Flags, committed: &Arc<Committed>) -> Disclosure {
+    let screen = if flags.show_values { Screen::Values } else { Screen::Finding };
+    let has_changes = flags.base.is_some() || flags.upgrade_to.is_some() || flags.fix;
+    let has_answers = flags.explain.is_some() || flags.why.is_some();
+    let prints_values = has_changes || has_answers || flags.diff || flags.output == Format::Html;
+    let mut published: Option<Arc<dyn Published>> = None;
+    if flags.output.is_read_by_others() {
+        published = Some(committed.clone());
+    }
+    Disclosure::new(screen, prints_values, published)
+}

@@ -1,0 +1,76 @@
+//! `--diff`: prints the edits as a patch that holds no secret.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::fixing::nothing_to_do;
+use super::terminal;
+use crate::edit::{self, Change, Patch};
+use crate::error::Result;
+use crate::findings::Outcome;
+use crate::fix::{Draft, Edit, by_outcome};
+use crate::outcome::Run;
+use crate::sift::{Answer, Sifted};
+use crate::tasks::rewrite::{Rehearsal, Task};
+use crate::verdict::{FileSecrets, Secrets};
+use crate::{escape, report};
+
+const SHOWS_SECRET: &str = "the patch would show a secret; without --diff, --fix or --prune makes this edit";
+
+/// Nothing is written, so the run ends as the files are now.
+pub(super) fn print_patch(mut rehearsal: Rehearsal<'_>, tasks: &[Task]) -> Result<Outcome> {
+    let outcome = rehearsal.run.outcome();
+    let errors = rehearsal.run.releases.iter().filter_map(|release| release.error.as_ref());
+    let distinct: BTreeSet<String> = errors.map(|error| report::error_text(error, false)).collect();
+    distinct.iter().for_each(|text| terminal::complain(text));
+    let secrets: Vec<Secrets> = rehearsal.run.releases.iter().map(|release| release.secrets.clone()).collect();
+    rehearsal.veto = Some(refuse_edits_of_secrets);
+    tasks.iter().for_each(|task| rehearsal.perform(*task));
+    for draft in &rehearsal.drafts {
+        print_draft(draft, &secrets)?;
+    }
+    for alike in by_outcome(&rehearsal.edits) {
+        let Edit { change, refusal: Some(reason), .. } = alike[0] else { continue };
+        let rest = if alike.len() == 1 { "stays".to_owned() } else { format!("and {} more stay", alike.len() - 1) };
+        let line = format!("{}: {} {rest}: {reason}", change.place.brief(), change.from);
+        terminal::complain(&(escape::line(&line) + "\n"));
+    }
+    if rehearsal.drafts.is_empty() {
+        let note = if rehearsal.edits.is_empty() { nothing_to_do(tasks) } else { "no file changes".to_owned() };
+        terminal::complain(&format!("note: {note}\n"));
+    }
+    Ok(outcome)
+}
+
+fn print_draft(draft: &Draft, releases: &[Secrets]) -> Result<()> {
+    let secrets = FileSecrets::new(&draft.source, releases);
+    let Some(patch) = Patch::new(&draft.source, &draft.text, &secrets.secret_lines()) else {
+        terminal::complain(&(escape::line(&format!("{} stays: {SHOWS_SECRET}", draft.source.name)) + "\n"));
+        return Ok(());
+    };
+    terminal::print(|out| out.write_all(patch.unified(|offset| secrets.shows_line_at(offset)).as_bytes()))
+}
+
+/// Refuses these before any trial, so that what the patch does hold is tried without them.
+fn refuse_edits_of_secrets(run: &Run, edits: &mut [Edit]) {
+    for of_file in edits.chunk_by_mut(|a, b| a.file == b.file) {
+        let source = Arc::clone(&of_file[0].change.place.source);
+        let secrets = FileSecrets::new(&source, run.releases.iter().map(|release| &release.secrets));
+        let secret_lines = secrets.secret_lines();
+        if secret_lines.is_empty() {
+            continue;
+        }
+        let open: Vec<usize> = (0..of_file.len()).filter(|&index| of_file[index].refusal.is_none()).collect();
+        let mut sifted = Sifted::default();
+        sifted.add(&open, &mut |chosen| {
+            let changes: Vec<Change> = chosen.iter().map(|&index| of_file[index].change.clone()).collect();
+            match Patch::new(&source, &edit::make(&source, &changes).text, &secret_lines) {
+                Some(_) => Answer::Passes,
+                None => Answer::Fails(()),
+            }
+        });
+        for (index, ()) in sifted.faulty {
+            of_file[index].refusal = Some(SHOWS_SECRET.to_owned());
+        }
+    }
+}
