@@ -16,7 +16,7 @@ use crate::rendered::Rendered;
 use crate::renderer::Renderer;
 use crate::rules::{Details, prepare_objects};
 use crate::trace::{parse_ahead, trace};
-use crate::verdict::{Judge, Looks, Screen};
+use crate::verdict::{Disclosure, Judge, Looks};
 use crate::workspace::Workspace;
 use crate::{parallel, unsaved};
 
@@ -43,11 +43,11 @@ impl Examined {
 }
 
 pub(crate) fn examine(job: &Job, setup: Setup<'_>) -> Result<Examined> {
-    examine_showing(job, setup, Screen::Finding)
+    examine_showing(job, setup, &Disclosure::default())
 }
 
-/// As [`examine`], with what `screen` lets through in the findings.
-pub(crate) fn examine_showing(job: &Job, setup: Setup<'_>, screen: Screen) -> Result<Examined> {
+/// As [`examine`], with what `disclosure` lets through.
+pub(crate) fn examine_showing(job: &Job, setup: Setup<'_>, disclosure: &Disclosure) -> Result<Examined> {
     let workspace = Workspace::from(setup);
     let mut release = job.release.clone();
     let path = workspace.locate(&mut release)?;
@@ -76,7 +76,7 @@ pub(crate) fn examine_showing(job: &Job, setup: Setup<'_>, screen: Screen) -> Re
     let (mut rendered, own_crds) = (Rendered::from_trace(&trace), crds_of(&chart));
     let crds = setup.fetcher.crds.with(&own_crds);
     let judge = || {
-        let secrets = looks.with(&merged, &trace).showing(screen);
+        let secrets = disclosure.apply(looks.with(&merged, &trace), &merged, &trace);
         let mut check = check_trace(release, merged, trace, setup.dialect, secrets);
         settle_defaults(&mut check.analysis, job, setup);
         check

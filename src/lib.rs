@@ -42,8 +42,10 @@ pub mod version;
 pub mod yaml;
 
 mod check;
+mod committed;
 mod compat;
 mod compiled;
+mod concealing;
 mod crds;
 mod examine;
 mod outcome;
@@ -54,6 +56,7 @@ mod renderer;
 mod review;
 mod rules;
 mod run;
+mod sensitive;
 mod sift;
 mod tasks;
 mod unsaved;

@@ -23,6 +23,7 @@ impl Pipeline<'_> {
     pub fn check_discovered_by(self, found: Discovery, check: Checker<'_>) -> Result<Run> {
         let Discovery { releases: planned, left_out, rest } = found;
         let mut releases = self.check_planned(&planned, check)?;
+        self.learn_secrets(&planned, &left_out);
         let mut spared = rest.spared;
         let mut sharing = Sharing::new(&releases);
         sharing.add_files(&spared);

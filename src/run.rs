@@ -14,7 +14,7 @@ use crate::tasks::rewrite;
 use crate::tasks::undocumented;
 use crate::tasks::why::{self, Question};
 use crate::tasks::{atlas, failure};
-use crate::verdict::{Screen, Tails, Verdict};
+use crate::verdict::{Disclosure, Tails, Verdict};
 use crate::workspace::Workspace;
 
 /// Gives the chart that `--upgrade-to` names for a release.
@@ -26,8 +26,8 @@ pub(crate) struct Pipeline<'a> {
     pub setup: Setup<'a>,
     pub policy: &'a Policy,
     pub wanted: Wanted,
-    /// How much of a value a finding may show.
-    pub screen: Screen,
+    /// How much of the values the report may show.
+    pub disclosure: &'a Disclosure,
     /// Whether edits to the files are being tried, so that each release needs its [`Footing`].
     pub is_rehearsal: bool,
     pub next_chart: Option<NextChart<'a>>,
@@ -98,14 +98,13 @@ impl Pipeline<'_> {
     }
 
     pub fn examine(self, job: &Job, setup: Setup<'_>) -> Result<Examined> {
-        let mut examined = examine_showing(job, setup, self.screen)?;
+        let mut examined = examine_showing(job, setup, self.disclosure)?;
         let analysis = &mut examined.check.analysis;
         let chart = analysis.merged.root.chart.name.clone();
-        if !self.is_rehearsal {
-            let Analysis { release, trace, merged, entries, secrets, .. } = analysis;
-            Tails { release, trace, merged, entries, secrets }
-                .hide(|leaf| self.policy.ignores(&chart, leaf, Verdict::Ignored));
-        }
+        let Analysis { release, trace, merged, entries, secrets, .. } = analysis;
+        Tails { release, trace, merged, entries, secrets }
+            .hide(|leaf| self.policy.ignores(&chart, leaf, Verdict::Ignored));
+        self.disclosure.record(secrets, merged, trace);
         Ok(examined)
     }
 

@@ -2,14 +2,18 @@
 
 mod arguments;
 mod complete;
+mod disclosing;
 mod fixing;
 mod flags;
 mod jobs;
 mod options;
+mod patching;
 mod review;
 mod search;
 mod terminal;
 mod values;
+
+use std::sync::Arc;
 
 use clap::Parser;
 
@@ -21,6 +25,7 @@ use self::jobs::Command;
 use self::review::Request;
 use self::values::{Reader, ValueFlags};
 use crate::analysis::Setup;
+use crate::committed::Committed;
 use crate::crds::Crds;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
@@ -36,7 +41,6 @@ use crate::report::Format;
 use crate::run::{NextChart, Pipeline};
 use crate::tasks::rewrite::{Rehearsal, Task};
 use crate::tasks::why::Question;
-use crate::verdict::Screen;
 use crate::{cleanup, escape, report};
 
 /// Flags that every Helm command takes.
@@ -153,6 +157,8 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
     };
     let next_chart = options.upgrade_to.as_ref().map(|target| |release: &Release| command.next_chart(release, target));
     let question = options.why.as_deref().map(Question::parse).transpose()?;
+    let committed = Arc::new(Committed::default());
+    let disclosure = disclosing::disclosure(options, &committed);
     let pipeline = Pipeline {
         setup,
         policy: &policy,
@@ -162,7 +168,7 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
             lands: matches!(options.output, Format::Json | Format::Html),
             caveats: options.caveats,
         },
-        screen: if options.show_values { Screen::Values } else { Screen::Finding },
+        disclosure: &disclosure,
         is_rehearsal: false,
         next_chart: next_chart.as_ref().map(|next_chart| next_chart as NextChart<'_>),
         question: question.as_ref(),
@@ -180,15 +186,18 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
         let found = command.search(&options.from, &values, &|path| policy.excludes(path), pipeline.setup.into())?;
         pipeline.check_discovered(command.require_releases(found)?)
     };
+    let check_releases = |pipeline: Pipeline<'_>| pipeline.with_shared_secrets(|| check_releases(pipeline));
 
     let tasks = fixing::tasks(options);
     let rehearsing = pipeline.for_rehearsal(tasks.contains(&Task::Fix));
     let rehearse = || check_releases(rehearsing);
     let readers = Readers::new(rehearsing, &rehearse, &command.flags);
-    let request = Request { command: &command, value_flags: &value_flags, reader: &reader, pipeline };
+    let request =
+        Request { command: &command, value_flags: &value_flags, reader: &reader, pipeline, committed: &committed };
+    let review = |name: &String| pipeline.with_shared_secrets(|| request.review(name));
     let mut report = match tasks[..] {
-        [] => options.base.as_ref().map_or_else(|| check_releases(pipeline), |name| request.review(name))?,
-        _ if options.diff => return fixing::print_patch(Rehearsal::start(&readers)?, &tasks),
+        [] => options.base.as_ref().map_or_else(|| check_releases(pipeline), review)?,
+        _ if options.diff => return patching::print_patch(Rehearsal::start(&readers)?, &tasks),
         _ => fixing::apply(Rehearsal::start(&readers)?, &tasks, setup, || check_releases(pipeline))?,
     };
     // With a base, a rule may be for a release that was not checked.

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::jobs::Command;
 use super::values::{Reader, ValueFlags, Values};
+use crate::committed::Committed;
 use crate::discovery::{Discovery, local_chart};
 use crate::error::{Error, Result};
 use crate::input;
@@ -20,6 +21,7 @@ pub(super) struct Request<'a> {
     pub value_flags: &'a ValueFlags,
     pub reader: &'a Reader<'a>,
     pub pipeline: Pipeline<'a>,
+    pub committed: &'a Committed,
 }
 
 impl Request<'_> {
@@ -34,6 +36,7 @@ impl Request<'_> {
         let chart = typed.iter().filter_map(|job| local_chart(&job.release));
         let given: Vec<&Path> = options.from.iter().chain(&files).map(PathBuf::as_path).chain(chart).collect();
         let mut revision = Revision::open(name, &given, options.offline)?;
+        self.committed.set_base(revision.root(), &revision.copied_root(), revision.commit());
 
         let reader = self.reader.with_files_from(|path| match revision.locate(path)? {
             copy if copy.exists() => input::file_bytes(&copy),

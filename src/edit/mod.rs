@@ -7,6 +7,7 @@ mod check;
 mod cut;
 mod document;
 mod locate;
+mod patch;
 mod plan;
 mod removal;
 mod save;
@@ -20,8 +21,9 @@ mod trivia;
 use std::sync::Arc;
 
 pub(crate) use cut::{SCHEMA_LINE, has_licence};
+pub(crate) use patch::Patch;
+pub use save::write;
 pub(crate) use save::{after_writing, encode, obstacle, write_all};
-pub use save::{patch, write};
 
 use crate::path::KeyPath;
 use crate::source::{Place, Source};

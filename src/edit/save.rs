@@ -1,11 +1,10 @@
-//! Puts a new text in place of a source's file, or prints the difference.
+//! Puts a new text in place of a source's file.
 
 use std::fs;
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
-use similar::TextDiff;
+use encoding_rs::{UTF_16BE, UTF_16LE};
 use tempfile::NamedTempFile;
 
 use crate::cleanup;
@@ -162,21 +161,6 @@ pub(crate) fn encode(source: &Source, text: &str) -> Vec<u8> {
     }
 }
 
-/// A unified diff for `git apply` or `patch -p1` in the current folder. It is empty if nothing changed.
-///
-/// Neither tool patches UTF-16, so the diff of such a file is only for reading.
-pub fn patch(source: &Source, text: &str) -> String {
-    let path = Path::new(&source.name);
-    let here = std::env::current_dir().unwrap_or_default();
-    let path = path.strip_prefix(here).or(path.strip_prefix(".")).unwrap_or(path);
-    let name = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-    // A tab tells `patch` where a name with spaces ends.
-    let name = format!("{}{}", name.trim_start_matches('/'), if name.contains(' ') { "\t" } else { "" });
-    let bom = if source.bom == Some(UTF_8) { "\u{feff}" } else { "" };
-    let (old, new) = (format!("{bom}{}", source.text), format!("{bom}{text}"));
-    TextDiff::from_lines(&old, &new).unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -228,14 +212,5 @@ mod tests {
         assert!(error.message.ends_with("(no file was written)"), "{error}");
         assert_eq!(fs::read(folder.path().join("a")).unwrap(), b"old");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
-    }
-
-    #[test]
-    fn a_patch_is_a_unified_diff() {
-        let source = Source::new("./v.yaml", "a: 1\r\nb: 2", Origin::Stream);
-        let expected =
-            "--- a/v.yaml\n+++ b/v.yaml\n@@ -1,2 +1,2 @@\n-a: 1\r\n+c: 1\r\n b: 2\n\\ No newline at end of file\n";
-        assert_eq!(patch(&source, "c: 1\r\nb: 2"), expected);
-        assert_eq!(patch(&source, &source.text), "");
     }
 }

@@ -9,6 +9,7 @@ use crate::chart::Chart;
 use crate::confirm::Noise;
 use crate::merge::LeafId;
 use crate::release::Release;
+use crate::verdict::Secrets;
 
 /// How a release stands, as plain data.
 pub(crate) struct Footing {
@@ -41,4 +42,5 @@ pub(crate) struct Snapshot {
     pub checks_defaults: bool,
     pub shows_defaults: bool,
     pub manifests: Option<Vec<u8>>,
+    pub secrets: Secrets,
 }

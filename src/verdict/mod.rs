@@ -21,7 +21,9 @@ pub use self::entry::{Entry, Related, Verdict};
 pub use self::evidence::Evidence;
 pub(crate) use self::free_form::FLAT_MAPS;
 pub(crate) use self::needs::Need;
-pub(crate) use self::secrets::{Looks, Screen, Tails, without_logins, words};
+pub(crate) use self::secrets::{
+    Disclosure, FileSecrets, KnownSecrets, Looks, Published, Screen, Tails, WithheldKeys, without_logins, words,
+};
 pub use self::secrets::{MASK, Secrets};
 pub(crate) use self::settings::{EXAMPLE, Literal};
 pub use self::suggest::{Mistake, Suggester, Suggestion, same_type};

@@ -56,6 +56,7 @@ impl ChartSource<'_> {
         }
         for parameter in tree::list(helm, "fileParameters")? {
             let (path, place) = (tree::required(parameter, "path")?, tree::key_place(parameter, "path"));
+            let secret = path.split('/').any(crate::sensitive::is_secret_step);
             let content = match self.target(&path, helm).map_err(|error| error.at(place))? {
                 Target::Disk(base, path) => {
                     Some(values::escaped(&self.files.named(&paths::join(&base, path), place)?.text))
@@ -67,7 +68,9 @@ impl ChartSource<'_> {
                     None
                 }
             };
-            release.layers.push(values::pair(parameter, "name", content.as_deref(), Typing::String)?);
+            release
+                .layers
+                .push(Layer { secret, ..values::pair(parameter, "name", content.as_deref(), Typing::String)? });
         }
         Ok(())
     }

@@ -151,7 +151,8 @@ impl<'a> Reference<'a> {
         let is_renamed = filled.object.has_hash || filled.object.name() != name;
         let is_missed = is_renamed && !filled.object.is_followed && from.unapplied.is_empty();
         let layers = if is_missed { self.missed(layers, &filled.object, notes) } else { layers };
-        Ok(layers.into_iter().map(|layer| filled.annotate(Layer { secret: kind == "Secret", ..layer }, true)).collect())
+        let secret = kind == "Secret" || content.place.has_secret_source();
+        Ok(layers.into_iter().map(|layer| filled.annotate(Layer { secret, ..layer }, true)).collect())
     }
 
     /// What becomes of the layers of an object whose name kustomize changes, while this reference keeps the old one.

@@ -6,6 +6,7 @@ use crate::limits::KUSTOMIZE_DEPTH;
 use crate::path::KeyPath;
 use crate::placeholder;
 use crate::release::{Content, Layer, Mangled};
+use crate::sensitive::is_secret_variable;
 use crate::source::{Origin, Source};
 use crate::sources::object::{Object, Scope};
 use crate::sources::{settle, tree};
@@ -96,12 +97,15 @@ fn variables_of(kustomization: &Filled, scope: Scope) -> Result<Variables> {
             } else {
                 text.replace('\n', "")
             };
-            variables.values.insert(key.to_owned(), (value, kind == "Secret"));
+            let is_in_secret_file = source.data(key)?.is_some_and(|node| node.place.has_secret_source());
+            let is_secret = kind == "Secret" || is_in_secret_file || is_secret_variable(key);
+            variables.values.insert(key.to_owned(), (value, is_secret));
         }
     }
     for entry in object.node.find("spec.postBuild.substitute").map_or(&[][..], Node::entries) {
         let value = tree::spelled(&entry.value).unwrap_or_default().replace('\n', "");
         let is_secret = kustomization.variables.used_secret.get() && entry.value.place.text().contains("${");
+        let is_secret = is_secret || entry.value.place.has_secret_source() || is_secret_variable(&entry.key);
         variables.values.insert(entry.key.to_string(), (value, is_secret));
     }
     Ok(variables)

@@ -200,6 +200,7 @@ impl Reader<'_> {
             }
         }
         trees.iter_mut().for_each(hide_secrets);
+        trees.iter().for_each(|tree| self.templates.note_secrets(tree));
         Ok(trees)
     }
 

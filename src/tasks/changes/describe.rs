@@ -39,7 +39,7 @@ pub fn field(delta: &Delta<'_>, field: &Difference<'_>, sides: &[(Parsed<'_>, Ma
     };
     let (holder, mask) = &sides[usize::from(field.new.is_some())];
     Change {
-        field: Some(field.side().path.clone()),
+        field: Some(mask.path(holder.node, &field.side().path)),
         item: item_name(*holder, mask, &field.side().path),
         motion: motion(field.old.is_some(), field.new.is_some()),
         from: value(old_mask, &field.old),

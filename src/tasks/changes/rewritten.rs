@@ -19,6 +19,7 @@ impl Snapshot {
             checks_defaults: super::factors::has_own_values(analysis),
             shows_defaults: analysis.shows_defaults,
             manifests: analysis.manifests().map(<[u8]>::to_vec),
+            secrets: analysis.secrets.clone(),
         })
     }
 
@@ -26,6 +27,7 @@ impl Snapshot {
     fn with_subject<T>(&self, setup: Setup<'_>, work: impl FnOnce(Subject<'_>) -> Option<T>) -> Option<T> {
         let merged = merge(&self.release, &self.chart, setup.dialect, self.checks_defaults).ok()?;
         let mut check = check(self.release.clone(), merged, setup.dialect, None);
+        check.analysis.secrets.inherit(&self.secrets);
         let mut rendered = Rendered::from_trace(&check.analysis.trace);
         if let Some(manifests) = &self.manifests {
             rendered = rendered.following_helm(&check.analysis.trace, &String::from_utf8_lossy(manifests));

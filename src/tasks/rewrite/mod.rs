@@ -81,6 +81,8 @@ pub(crate) struct Rehearsal<'a> {
     pub drafts: Vec<Draft>,
     /// Those that were made, and those that were refused in the end.
     pub edits: Vec<Edit>,
+    /// Refuses further edits, before they are tried.
+    pub veto: Option<fn(&Run, &mut [Edit])>,
     /// Why Helm turned a key's change down, so that no later round tries it again.
     turned_down: FxHashMap<(FileId, KeyPath), String>,
 }
@@ -94,6 +96,7 @@ impl<'a> Rehearsal<'a> {
             others: OtherReaders::default(),
             drafts: Vec::new(),
             edits: Vec::new(),
+            veto: None,
             turned_down: FxHashMap::default(),
         })
     }
@@ -103,6 +106,9 @@ impl<'a> Rehearsal<'a> {
         for round in 1..=ROUNDS {
             self.find_other_readers(task);
             let mut edits = self.propose(task);
+            if let Some(veto) = self.veto {
+                veto(&self.run, &mut edits);
+            }
             let accepted = self.try_out(task, &mut edits);
             let is_last = accepted.is_none() || round == ROUNDS;
             self.edits.extend(edits.into_iter().filter(|edit| is_last || edit.refusal.is_none()));

@@ -88,6 +88,16 @@ impl Revision {
         &self.git.commit
     }
 
+    /// The root of the repository's work tree.
+    pub fn root(&self) -> &Path {
+        &self.git.root
+    }
+
+    /// The folder that stands for that root in the copy.
+    pub fn copied_root(&self) -> PathBuf {
+        self.copy_of(Path::new(""))
+    }
+
     /// Copies what a path of the work tree was at the revision, under whatever name, and says where the copy is.
     /// There is nothing at that place if the path is new.
     pub fn locate(&mut self, path: &Path) -> Result<PathBuf> {

@@ -143,7 +143,8 @@ impl Evaluator {
             return Err(call.fails(&format!("needs a regular file, and {} is not one", path.display())));
         }
         if call.name == "filebase64" {
-            return Ok(Value::string(&strings::base64(&input::read_bytes(&written, input::open(&path)?)?), place));
+            let encoded = strings::base64(&input::read_bytes(&written, input::open(&path)?)?);
+            return Ok(Value::string(&encoded, place).secret_if(crate::sensitive::is_secret_file(&path)));
         }
         let source = input::read_file(&path)?;
         self.spend(source.text.len(), place)?;
@@ -159,7 +160,7 @@ impl Evaluator {
             fields.iter().fold(Scope::isolated(&source), |scope, (name, (_, value))| scope.with(name, value.clone()));
         let value = self.render(template.iter(), Form::Lines, &scope, place)?;
         let is_unchanged = value.text().is_ok_and(|text| text.string == source.text);
-        Ok(if is_unchanged { whole_file(source, place) } else { value })
+        Ok(if is_unchanged { whole_file(source, place) } else { value.secret_if(source.is_sensitive()) })
     }
 }
 
