@@ -32,7 +32,8 @@ impl WithheldKeys<'_> {
     /// The key, or what stands for it.
     pub fn shown<'k>(&self, key: &'k str) -> &'k str {
         let Some(leaves) = self.leaves_by_text.get(key) else { return key };
-        if self.secrets.chart.has_term(key) {
+        // A chart may let its user name the keys of a `Secret`, and have `tls.key` as the default.
+        if self.secrets.chart.has_term(key) || self.secrets.chart.has_own_term(key) {
             return key;
         }
         leaves.iter().find_map(|&id| self.secrets.instead_of(id, Screen::Values)).unwrap_or(key)
