@@ -1,6 +1,6 @@
 //! `--output github`.
 
-use super::{MISTAKES, add_next_chart, draw, shop};
+use super::{MISTAKES, add_next_chart, commit, draw, shop};
 use crate::support::stdout;
 
 /// Each annotation, without its message.
@@ -44,7 +44,8 @@ fn errors_notes_and_what_an_upgrade_breaks_are_annotations() {
     let report = draw(&sandbox, "github", &[&MISTAKES, &["--upgrade-to", "./next", "--ignore", "nothing"]], 0);
     let breaking = "warning file=mistakes.yaml,line=1,col=1,title=stops working (ignored)%3A replicaCount";
     assert!(commands(&report).contains(&breaking) && commands(&report).contains(&"notice title=note"), "{report}");
-    let report = draw(&sandbox, "github", &[&["shop", "--set", "complaint=closed", "--show-values"]], 2);
+    commit(sandbox.write("failing.yaml", "complaint: closed\n"));
+    let report = draw(&sandbox, "github", &[&["shop", "-f", "failing.yaml", "--show-values"]], 2);
     assert!(report.starts_with("::error title=error::error: Helm failed") && report.contains("closed"), "{report}");
 }
 

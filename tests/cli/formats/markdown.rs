@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use super::{MISTAKES, add_next_chart, draw, helm_release, shop};
+use super::{MISTAKES, add_next_chart, commit, draw, helm_release, shop};
 
 #[derive(Debug, Default)]
 pub struct Comment {
@@ -66,7 +66,8 @@ fn errors_notes_and_what_an_upgrade_breaks_are_items() {
     add_next_chart(&sandbox);
     let report = draw(&sandbox, "markdown", &[&MISTAKES, &["--upgrade-to", "./next", "--ignore", "nothing"]], 0);
     assert!(report.contains("**stops working (ignored)** `replicaCount`") && report.contains("**note**"), "{report}");
-    let report = draw(&sandbox, "markdown", &[&["shop", "--set", "complaint=closed", "--show-values"]], 2);
+    commit(sandbox.write("failing.yaml", "complaint: closed\n"));
+    let report = draw(&sandbox, "markdown", &[&["shop", "-f", "failing.yaml", "--show-values"]], 2);
     assert!(
         report.contains("**error** at `shop/templates/app.yaml:24`: Helm failed") && report.contains("closed"),
         "{report}"

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::browser::Browser;
 use super::markdown::Comment;
-use super::{FORMATS, draw, helm_release, sarif, shop};
+use super::{FORMATS, commit, draw, helm_release, sarif, shop};
 use crate::support::{Sandbox, stderr};
 
 const ODD: &str = "a\n::error::b\u{85}c\u{2028}d\x1b[31m ##[error] `e` ``` f|g @name, [h](i) </script><img src=x> %0A";
@@ -15,6 +15,7 @@ fn odd_reports(format: &str) -> (Sandbox, [String; 2]) {
     let odd = json!(ODD).to_string().replace('\u{85}', "\\x85").replace('\u{2028}', "\\u2028");
     let values = format!("{odd}: 1\nimage: {{tga: {odd}}}\nlabels: {{{odd}: {odd}}}");
     sandbox.write(&file, helm_release("app", &values)).write("failing.yaml", format!("complaint: {odd}\n"));
+    commit(&sandbox);
     let findings = draw(&sandbox, format, &[&["--from", &file, "--chart", "shop", "--show-values"]], 0);
     let failure = draw(&sandbox, format, &[&["shop", "-f", "failing.yaml", "--show-values"]], 2);
     (sandbox, [findings, failure])
