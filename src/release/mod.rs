@@ -1,10 +1,12 @@
 //! A release: a chart, and the layers of values that it is given. Every input form becomes one.
 
+mod deployer;
 mod layer;
 pub mod set;
 
 use std::path::{Path, PathBuf};
 
+pub use deployer::Deployer;
 pub use layer::{Assignment, Content, Layer, Mangled, Syntax};
 
 use crate::error::Error;
@@ -25,6 +27,7 @@ pub struct Release {
     pub replaced_defaults: Option<Vec<Layer>>,
     /// Further `helm template` flags, each one word, such as `--include-crds` or `--kube-version=1.30.0`.
     pub flags: Vec<String>,
+    pub deployer: Deployer,
     /// Where a file declares this release.
     pub declared: Option<Place>,
     /// What the user should know about how it was read. Each is said once.
@@ -42,6 +45,7 @@ impl Release {
             layers: Vec::new(),
             replaced_defaults: None,
             flags: Vec::new(),
+            deployer: Deployer::Helm { takes_ownership: false },
             declared: None,
             notes: Vec::new(),
         }

@@ -1,6 +1,7 @@
 //! Argo CD's `Application` and `ApplicationSet`.
 
 mod chart;
+mod deployer;
 mod generators;
 mod layers;
 mod template;
@@ -35,7 +36,8 @@ pub fn read(object: &Object, scope: Scope, files: &Files, found: &mut Survey) {
             match chart::of(source) {
                 Ok(Holds::Chart(chart, root)) => {
                     let release = release(&application, source, chart, root, files, &mut found.spared);
-                    found.add(&name, release);
+                    let deployer = deployer::of(&application.node, &object.node);
+                    found.add(&name, release.map(|release| Release { deployer, ..release }));
                 }
                 Ok(Holds::NoChart) => {}
                 Ok(Holds::Unknown(reason)) => found.skip(&name, &source.place, &reason, []),

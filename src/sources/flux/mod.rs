@@ -13,7 +13,7 @@ use super::object::{Object, Scope};
 use super::{misplaced, tree};
 use crate::error::Result;
 use crate::escape::hex;
-use crate::release::Release;
+use crate::release::{Deployer, Release};
 
 pub fn release(object: &Object, scope: Scope, files: &Files) -> Result<Release> {
     let filled = substituted(object, scope)?;
@@ -34,6 +34,7 @@ pub fn release(object: &Object, scope: Scope, files: &Files) -> Result<Release> 
         false => chart::of_controller(name, object, spec, scope, files)?,
     };
     release.namespace = target.or(object.namespace().map(str::to_owned));
+    release.deployer = Deployer::Helm { takes_ownership: !is_operator && !spec.is_on("upgrade.disableTakeOwnership") };
     release.declared = Some(object.place().clone());
     if spec.is_on("install.disableSchemaValidation") && files.dialect.can_skip_schema() {
         release.flags.push("--skip-schema-validation".into());

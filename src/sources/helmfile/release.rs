@@ -69,11 +69,12 @@ pub fn read(item: &Node, state: &State, templates: &Templates) -> Result<Listed>
         .filter(|it| it.is_map())
         .cloned()
         .unwrap_or_else(|| tree::empty_map(&item.place));
-    for field in ["kubeVersion", "apiVersions", "skipSchemaValidation"] {
+    for field in ["kubeVersion", "apiVersions", "skipSchemaValidation", "takeOwnership"] {
         if let Some(entry) = spec.entry(field).or_else(|| state.root.entry(field)) {
             tree::insert(&mut settings, field, &entry.place, entry.value.clone());
         }
     }
+    release.deployer = crate::release::Deployer::Helm { takes_ownership: is_set(&settings, "takeOwnership") };
     release.flags = values::flags(&settings, &[]);
     release.flags.extend(is_set(&settings, "skipSchemaValidation").then(|| "--skip-schema-validation".into()));
     spec.list("dependencies").iter().for_each(|dependency| leave_out(dependency, &mut release));

@@ -67,6 +67,7 @@ fn release(name: &str, item: &Node, kustomization: &Node, files: &Files) -> Resu
     let mut release = Release::new(name, chart(item, kustomization, &folder)?);
     release.namespace = tree::field(item, "namespace").or_else(|| tree::field(kustomization, "namespace"));
     release.declared = Some(tree::key_place(item, "name").clone());
+    release.deployer = crate::release::Deployer::Kustomize;
     release.flags = values::flags(item, &SWITCHES);
     let read = |name: &Node, is_joined: bool| match name.as_str().unwrap_or_default() {
         url if url.contains("://") => {

@@ -52,6 +52,8 @@ impl Resource<'_> {
             true => std::env::var("HELM_NAMESPACE").ok().filter(|name| !name.is_empty()).unwrap_or("default".into()),
             false => namespace,
         });
+        let takes_ownership = self.string("take_ownership", scope)?.is_none_or(|text| text == "true");
+        release.deployer = crate::release::Deployer::Helm { takes_ownership };
         if let Some(values) = self.argument("values", scope)? {
             self.evaluator.spend(values.weight, &values.place)?;
             release.layers = values::layers(&values, dialect)?;
