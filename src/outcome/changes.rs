@@ -65,11 +65,19 @@ pub(crate) enum Routine {
 }
 
 /// How a change hurts on a live cluster.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Hazard {
     Deleted,
+    /// It is deleted by a tool that does so only when it is told to prune.
+    #[serde(rename = "deleted")]
+    Pruned,
     Immutable,
+    /// A claim asks for less than it has.
+    #[serde(rename = "immutable")]
+    Shrunk,
+    /// The object exists already and is no part of the release, so Helm refuses to update it.
+    Unowned,
 }
 
 impl Change {

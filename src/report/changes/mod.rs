@@ -37,24 +37,24 @@ fn place_of<'c>(changes: &'c Changes, by: &[KeyPath]) -> Option<&'c Place> {
 
 pub fn warnings(changes: &Changes) -> Vec<Warning<'_>> {
     let key = |change: &Change| {
-        let field = match change.hazard? {
-            Hazard::Deleted => None,
-            Hazard::Immutable => Some(change.field.as_ref()?.prefix(2)),
-        };
-        Some((field, change.by.clone()))
+        let hazard = change.hazard?;
+        let field = change.field.as_ref().filter(|_| hazard == Hazard::Immutable).map(|field| field.prefix(2));
+        Some((hazard, field.unwrap_or_default(), change.by.clone()))
     };
-    let warning = |((field, by), members): ((Option<KeyPath>, Vec<KeyPath>), Vec<&Change>)| {
+    let warning = |((hazard, field, by), members): ((Hazard, KeyPath, Vec<KeyPath>), Vec<&Change>)| {
         // What holds data is named first.
         let mut members = members;
         members
             .sort_by_key(|it| !matches!(&*it.kind, "PersistentVolumeClaim" | "Namespace" | "CustomResourceDefinition"));
         let mut objects: Vec<String> = members.iter().map(|change| change.object()).collect();
         objects.dedup();
-        let message = match field {
-            Some(field) => {
-                format!("{field} of {} cannot be changed in place, so an upgrade fails", briefly_listed(&objects))
-            }
-            None => format!("an upgrade deletes {}", briefly_listed(&objects)),
+        let objects = briefly_listed(&objects);
+        let message = match hazard {
+            Hazard::Deleted => format!("an upgrade deletes {objects}"),
+            Hazard::Pruned => format!("an upgrade deletes {objects} when it prunes"),
+            Hazard::Immutable => format!("{field} of {objects} cannot be changed in place, so an upgrade fails"),
+            Hazard::Shrunk => format!("{objects} cannot be made smaller, so an upgrade fails"),
+            Hazard::Unowned => format!("the release does not own the existing {objects}, so an upgrade fails"),
         };
         Warning { message, place: place_of(changes, &by) }
     };
