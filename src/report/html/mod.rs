@@ -47,7 +47,7 @@ pub fn write(out: &mut dyn Write, report: &Run, with_manifests: bool) -> io::Res
     }));
     let data = format!(r#"{{"run":{run},"releases":[{}],"pool":{}}}"#, releases.join(","), pool.into_json());
     let page = json!({"style": inline(STYLE), "script": inline(SCRIPT), "summary": summary(report), "data": data});
-    out.write_all(fill(TEMPLATE, &page, true)?.as_bytes())
+    out.write_all(fill(&TEMPLATE.replace('\r', ""), &page, true)?.as_bytes())
 }
 
 /// The page's own code, with the hash by which its content security policy allows that and nothing else.

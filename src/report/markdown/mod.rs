@@ -48,7 +48,7 @@ pub fn write(out: &mut dyn Write, report: &Run) -> io::Result<()> {
             "releases": Json::from_iter(releases.iter().take(most).copied().map(row)),
             "more_releases": releases.len().saturating_sub(most),
         });
-        let comment = fill(TEMPLATE, &data, false)?;
+        let comment = fill(&TEMPLATE.replace('\r', ""), &data, false)?;
         if comment.len() <= MOST_BYTES || most + most_closed == 0 {
             return out.write_all(comment.as_bytes());
         }
