@@ -41,3 +41,19 @@ jobs:
       - name: The misspelt key is reported
         shell: bash
         run: grep greting report.txt
+      - name: Write a value that Kubernetes refuses
+        shell: bash
+        run: |
+          echo 'container: {imagePullPolicy: always}' > refused.yaml
+      - uses: ./
+        env:
+          HELM_VALUES_WHY_BUILD: "1"
+          HELM_VALUES_WHY_PROFILE: dev
+        with:
+          chart: testdata/kubernetes/chart
+          values: refused.yaml
+          strict: "false"
+          output-file: kubernetes.txt
+      - name: The schemas of Kubernetes survive this system's checkout
+        shell: bash
+        run: grep 'imagePullPolicy must be one of' kubernetes.txt

@@ -9,7 +9,7 @@ use super::{Version, checks};
 /// Written by `scripts/kubernetes/generate.py`: a head, then a paragraph for each type, in the order of their names.
 const TEXT: &str = include_str!("schemas.txt");
 
-static TABLE: LazyLock<Table> = LazyLock::new(Table::new);
+static TABLE: LazyLock<Table> = LazyLock::new(|| Table::new(TEXT));
 
 struct Table {
     versions: Vec<u8>,
@@ -27,16 +27,19 @@ struct Type {
 pub(super) struct TypeId(usize);
 
 impl Table {
-    fn new() -> Self {
+    /// A checkout may have given the text CRLF line ends.
+    fn new(text: &'static str) -> Self {
+        let has_crlf = text.split('\n').next().is_some_and(|line| line.ends_with('\r'));
+        let blank_line = if has_crlf { "\r\n\r\n" } else { "\n\n" };
         let mut start = 0;
-        let mut paragraphs = memchr::memmem::find_iter(TEXT.as_bytes(), "\n\n").chain([TEXT.len()]).map(|end| {
-            let paragraph = &TEXT[start..end];
-            start = end + 2;
+        let mut paragraphs = memchr::memmem::find_iter(text.as_bytes(), blank_line).chain([text.len()]).map(|end| {
+            let paragraph = &text[start..end];
+            start = end + blank_line.len();
             paragraph
         });
         let versions = paragraphs.next().and_then(|head| head.lines().last()).unwrap_or_default();
         let types = paragraphs.map(|paragraph| Type {
-            name: &paragraph[..memchr::memchr2(b' ', b'\n', paragraph.as_bytes()).unwrap_or(paragraph.len())],
+            name: paragraph.split_ascii_whitespace().next().unwrap_or_default(),
             paragraph,
             record: OnceLock::new(),
         });
@@ -114,6 +117,16 @@ pub(super) fn all_records() -> impl Iterator<Item = &'static Record> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_table_is_the_same_with_either_line_end() {
+        let facts = |table: &Table| {
+            let types = table.types.iter().map(|known| (known.name, known.paragraph.lines().collect::<Vec<_>>()));
+            (table.versions.clone(), types.collect::<Vec<_>>())
+        };
+        let with_crlf = Table::new(TEXT.replace('\r', "").replace('\n', "\r\n").leak());
+        assert!(with_crlf.types.len() > 100 && facts(&with_crlf) == facts(&TABLE));
+    }
 
     #[test]
     fn the_table_is_sorted_and_whole() {
