@@ -16,7 +16,7 @@ pub fn matches(pattern: &str, name: &str) -> bool {
             let after = |&at: &usize| name[at..].chars().next().filter(|&c| fits(c)).map(|c| at + c.len_utf8());
             reached.iter().filter_map(after).collect()
         };
-        reached = match (first, rest.split_once(if first == '[' { ']' } else { '}' })) {
+        reached = match (first, if first == '{' { split_outside_braces(rest, '}') } else { rest.split_once(']') }) {
             ('*', _) => {
                 let deep = rest.starts_with('*');
                 rest = rest.trim_start_matches('*');
@@ -29,7 +29,7 @@ pub fn matches(pattern: &str, name: &str) -> bool {
             }
             ('{', Some((choices, after))) => {
                 rest = after;
-                spans(name, &reached, |text| choices.split(',').any(|choice| matches(choice, text)))
+                spans(name, &reached, |text| matches_a_choice(choices, text))
             }
             ('\\', _) => {
                 let escaped = rest.chars().next();
@@ -40,6 +40,31 @@ pub fn matches(pattern: &str, name: &str) -> bool {
         };
     }
     reached.contains(&name.len())
+}
+
+/// Splits at the first `mark` that is neither escaped nor inside further braces.
+fn split_outside_braces(text: &str, mark: char) -> Option<(&str, &str)> {
+    let (mut depth, mut characters) = (0usize, text.char_indices());
+    while let Some((at, character)) = characters.next() {
+        match character {
+            _ if character == mark && depth == 0 => return Some((&text[..at], &text[at + 1..])),
+            '{' => depth += 1,
+            '}' => depth = depth.saturating_sub(1),
+            '\\' => drop(characters.next()),
+            _ => {}
+        }
+    }
+    None
+}
+
+fn matches_a_choice(mut choices: &str, name: &str) -> bool {
+    while let Some((choice, others)) = split_outside_braces(choices, ',') {
+        if matches(choice, name) {
+            return true;
+        }
+        choices = others;
+    }
+    matches(choices, name)
 }
 
 /// The ends of the stretches of `name` that begin at one of `starts` and fit.
@@ -61,6 +86,7 @@ mod tests {
     #[test]
     fn wildcards_classes_and_choices() {
         assert!(matches("files/*.{yml,yaml}", "files/a.yaml") && matches("files/**.json", "files/a/b.json"));
+        assert!(matches("{a,{b,c}}.txt", "c.txt") && !matches("{a,{b,c}}.txt", "c}.txt"));
         assert!(matches("[a-c]?", "bé") && matches(r"\*", "*"));
         assert!(!matches("files/*", "files/a/b") && !matches("[^a]", "a") && !matches("*.md", "a.mdx"));
     }

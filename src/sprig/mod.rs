@@ -7,6 +7,7 @@ mod crypto;
 mod duration;
 mod encoding;
 mod format;
+mod glob;
 mod layout;
 mod numbers;
 mod object;
@@ -21,8 +22,10 @@ mod url;
 
 pub(crate) use format::printf_pieces;
 pub use format::{printf, quote};
+pub use glob::FilesGlob;
 pub use object::Object;
 pub use plain::Plain;
+pub(crate) use regex::translate as translate_go_regex;
 
 /// An `Err` fails the template, as it would in Helm.
 pub type Outcome = Result<Plain, String>;
@@ -51,6 +54,7 @@ pub fn find(name: &str) -> Option<Function> {
         .or_else(|| paths::find(name))
         .or_else(|| url::find(name))
         .or_else(|| time::find(name))
+        .or_else(|| duration::find(name))
         .or_else(|| toml::find(name));
     let call = exact.or_else(|| crypto::find(name)).or_else(|| time::find_clock(name))?;
     Some(Function { call, random: exact.is_none() })
@@ -134,7 +138,8 @@ mod tests {
         fn no_arguments_cause_a_panic(args in proptest::collection::vec(awkward(), 3)) {
             let names = "abbrev abbrevboth substr splitn wrap wrapWith snakecase camelcase int mod div mulf divf subf \
                 round seq untilStep regexSplit regexReplaceAll b64dec b32dec b32enc dir urlParse semverCompare \
-                date toDate duration durationRound ago fromToml js";
+                date toDate duration durationRound ago fromToml js mustToDuration durationWeeks durationRoundTo \
+                durationTruncateTo";
             for name in names.split(' ') {
                 (1..=3).for_each(|count| drop(call(name, &args[..count])));
             }

@@ -119,7 +119,7 @@ fn compile(pattern: &str) -> Result<Rc<Regex>, String> {
 }
 
 /// Respells a pattern where the two syntaxes differ.
-fn translate(pattern: &str) -> String {
+pub(crate) fn translate(pattern: &str) -> String {
     let (mut out, mut rest) = (String::new(), pattern);
     while !rest.is_empty() {
         rest = if let Some(quoted) = rest.strip_prefix(r"\Q") {
