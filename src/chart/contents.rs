@@ -7,17 +7,30 @@ use rustc_hash::FxHashMap;
 
 use super::files::File;
 use crate::cleanup::lock;
+use crate::error::Result;
 
 #[derive(Default)]
-pub(crate) struct Contents(Mutex<FxHashMap<PathBuf, Arc<[u8]>>>);
+pub(crate) struct Contents(Mutex<FxHashMap<PathBuf, Result<Arc<[u8]>>>>);
 
 impl Contents {
-    /// The bytes as Helm sees them. A file that cannot be read has none.
-    pub fn of(&self, file: &File) -> Arc<[u8]> {
-        let read = || file.read_without_bom().unwrap_or_default().into();
+    /// The bytes as Helm sees them.
+    pub fn of(&self, file: &File) -> Result<Arc<[u8]>> {
+        let read = || file.read_without_bom().map(Arc::from);
         match file {
-            File::OnDisk(path) => Arc::clone(lock(&self.0).entry(path.clone()).or_insert_with(read)),
+            File::OnDisk(path) => lock(&self.0).entry(path.clone()).or_insert_with(read).clone(),
             File::InMemory(_) => read(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_cannot_be_read_is_an_error_and_not_empty() {
+        let folder = tempfile::tempdir().unwrap();
+        let error = Contents::default().of(&File::OnDisk(folder.path().join("gone.txt"))).unwrap_err();
+        assert!(error.message.starts_with("cannot read") && error.message.contains("gone.txt"), "{error}");
     }
 }
