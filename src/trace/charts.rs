@@ -8,7 +8,7 @@ use super::ledger::{Cause, GuardId, LIVE, NO_FLOW, Sink, Taint};
 use super::library::{Definition, Library};
 use super::machine::Machine;
 use super::notes::{Note, Notes};
-use super::paths::{NO_PATH, ROOT, Site, Uses};
+use super::paths::{ROOT, Site, Uses};
 use super::text::Text;
 use super::value::{Data, Map, MapType, Value};
 use super::watch::Watch;
@@ -90,7 +90,8 @@ fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wan
         machine.leave_unfollowed("it is a library, whose templates run only where another chart includes them".into());
     }
     let values = machine.values_of(values, ROOT);
-    machine.watch = Watch::new(wanted.watched.map_or(NO_PATH, |path| machine.ledger.paths.intern(path)));
+    let watched = wanted.watched.map(|path| merged.with_global_copies(path)).unwrap_or_default();
+    machine.watch = Watch::new(watched.iter().map(|path| machine.ledger.paths.intern(path)).collect());
     machine.cast_doubt(merged);
     let shared = [("Release", machine.release_of(release)), ("Capabilities", machine.capabilities_of(release))];
     let mut plan = Plan { merged, shared, templates: Vec::new(), contexts: Vec::new() };

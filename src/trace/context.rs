@@ -13,9 +13,8 @@ use super::paths::{NO_PATH, PathId};
 use super::value::{Data, ListType, Map, MapType, Value};
 use crate::chart::{File, Files};
 use crate::merge::{Part, Shape, Tree};
-use crate::pattern;
 use crate::release::Release;
-use crate::sprig::{Object, Plain};
+use crate::sprig::{FilesGlob, Object, Plain};
 use crate::version::Version;
 use crate::yaml::{self, Node};
 
@@ -191,7 +190,11 @@ impl Machine<'_> {
     }
 
     fn read(&mut self, file: Option<&File>) -> Vec<u8> {
-        let bytes = file.zip(self.library.chart()).map(|(file, chart)| chart.contents.of(file)).unwrap_or_default();
+        let Some((file, chart)) = file.zip(self.library.chart()) else { return Vec::new() };
+        let bytes = chart.contents.of(file).unwrap_or_else(|error| {
+            self.leave_unread(error.message);
+            Default::default()
+        });
         if self.afford(bytes.len()) { bytes.to_vec() } else { Vec::new() }
     }
 
@@ -215,7 +218,8 @@ impl Machine<'_> {
             }
             "Glob" => {
                 self.spend(files.len());
-                let matching = files.iter().filter(|(path, _)| pattern::matches(argument, path));
+                let glob = FilesGlob::new(argument);
+                let matching = files.iter().filter(|(path, _)| glob.matches(path));
                 Data::Files(Rc::new(matching.map(|(path, file)| (path.clone(), file.clone())).collect())).into()
             }
             "AsConfig" | "AsSecrets" => {

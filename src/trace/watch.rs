@@ -2,7 +2,7 @@
 
 use super::control::{Call, Control};
 use super::ledger::GuardId;
-use super::paths::{NO_PATH, PathId, Paths, Site};
+use super::paths::{PathId, Paths, Site};
 use super::value::Value;
 use crate::limits::{READING_DEPTH, READINGS};
 
@@ -19,18 +19,19 @@ pub struct Reading {
 
 #[derive(Default)]
 pub struct Watch {
-    path: PathId,
+    /// The path, and where it is a global, its copy in each subchart.
+    paths: Vec<PathId>,
     readings: Vec<Reading>,
     has_missed: bool,
 }
 
 impl Watch {
-    pub fn new(path: PathId) -> Self {
-        Self { path, ..Self::default() }
+    pub fn new(paths: Vec<PathId>) -> Self {
+        Self { paths, ..Self::default() }
     }
 
     pub fn is_on(&self) -> bool {
-        self.path != NO_PATH
+        !self.paths.is_empty()
     }
 
     /// Whether a limit has kept a reading from being recorded.
@@ -46,7 +47,7 @@ impl Watch {
         let is_full = self.readings.len() >= READINGS || control.held().len() + control.calls().len() > READING_DEPTH;
         let within = |inner: PathId, outer: PathId| paths.upward(inner).any(|id| id == outer);
         let asked = value.alternatives().iter().map(|alternative| alternative.value.path).chain([value.path]);
-        for path in asked.filter(|&path| within(path, self.path) || within(self.path, path)) {
+        for path in asked.filter(|&path| self.paths.iter().any(|&own| within(path, own) || within(own, path))) {
             if is_full {
                 self.has_missed = true;
                 return;
