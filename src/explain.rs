@@ -75,7 +75,9 @@ pub struct Condition {
 
 pub fn explain(analysis: &Analysis, key: &KeyPath, dialect: &Dialect) -> Explanation {
     let judge = analysis.judge(dialect);
-    let is_read = judge.evidence.is_read(key);
+    // A subchart reads its own copy of a global.
+    let is_read = analysis.merged.with_global_copies(key).iter().any(|path| judge.evidence.is_read(path))
+        || analysis.merged.conditions.iter().any(|condition| condition.starts_with(key));
     let related = analysis.entries.iter().map(|entry| (entry, &analysis.merged.leaves[entry.leaf]));
     let related =
         related.filter(|(_, leaf)| !leaf.is_default && (leaf.path.starts_with(key) || key.starts_with(&leaf.path)));
@@ -129,11 +131,9 @@ fn fields_of(analysis: &Analysis, key: &KeyPath) -> BTreeSet<(KeyPath, Field)> {
 
 /// Traces again with a made-up value, where the key is empty.
 fn fields_if_set(analysis: &Analysis, judge: &Judge<'_>, key: &KeyPath) -> BTreeSet<(KeyPath, Field)> {
-    let is_whole = judge
-        .evidence
-        .paths
-        .find(key)
-        .is_some_and(|id| judge.evidence.paths[id].uses().any(Uses::WHOLE | Uses::MEMBERS));
+    let (paths, copies) = (judge.evidence.paths, analysis.merged.with_global_copies(key));
+    let mut nodes = copies.iter().filter_map(|copy| paths.find(copy));
+    let is_whole = nodes.any(|id| paths[id].uses().any(Uses::WHOLE | Uses::MEMBERS));
     let value = match analysis.merged.values.get(key).map(|tree| (tree.width(), tree.shape)) {
         Some((0, Shape::List(_))) => json!(["x"]),
         Some((0, Shape::Map(_))) => json!({"x": "x"}),
@@ -174,10 +174,11 @@ fn describe_default(judge: &Judge<'_>, key: &KeyPath, tree: &Tree) -> ChartDefau
 
 fn readings(judge: &Judge<'_>, key: &KeyPath) -> Vec<Reading> {
     let (trace, paths) = (judge.trace, judge.trace.paths());
+    let copies = judge.merged.with_global_copies(key);
     // Reading a map above the key matters only where the map is then taken whole.
     let takes_key = |reading: &&trace::Reading| {
-        let depth = paths.upward(reading.path).count();
-        depth >= key.len() || paths[reading.path].uses().any(Uses::WHOLE | Uses::MEMBERS)
+        let path = paths.spell(reading.path);
+        copies.iter().any(|copy| path.starts_with(copy)) || paths[reading.path].uses().any(Uses::WHOLE | Uses::MEMBERS)
     };
     let mut relevant: Vec<&trace::Reading> = trace.readings.iter().filter(takes_key).collect();
     relevant.sort_by_key(|reading| (reading.guard != LIVE, trace.ledger.rank(reading.guard)));
@@ -209,7 +210,7 @@ fn readings(judge: &Judge<'_>, key: &KeyPath) -> Vec<Reading> {
     let in_loop = || {
         Some(Reading {
             path: key.clone(),
-            place: trace.place(judge.evidence.read_at(key)?),
+            place: trace.place(copies.iter().find_map(|copy| judge.evidence.read_at(copy))?),
             runs: false,
             includes: Vec::new(),
             guards: Vec::new(),

@@ -56,3 +56,14 @@ fn as_text() {
         ["image.tag", "service.address", "resources", "metrics.port", "image.tga"].map(tell).join("\n")
     );
 }
+
+#[test]
+fn a_global_that_only_a_subchart_reads_is_read() {
+    let sandbox = crate::support::Sandbox::new();
+    sandbox.chart("app", "global: {region: north}", "");
+    sandbox.chart("app/charts/web", "", "kind: ConfigMap\ndata:\n  region: {{ .Values.global.region }}\n");
+    let story = |key| sandbox.report(&["demo", "app", "--explain", key])["releases"][0]["explain"].take();
+    let read = story("global.region");
+    assert!(read["read"] == true && column(&read["reads"], "/runs") == json!([true]), "{read:#}");
+    assert_eq!(story("global.zone")["read"], false);
+}
