@@ -84,5 +84,7 @@ pub(crate) const SUGGESTION_TRACES: usize = 16;
 pub(crate) const REWRITE_TRIALS: usize = 32;
 /// Traces that `--why` may spend on one release.
 pub(crate) const WHY_TRACES: usize = 300;
-/// The stack of a thread that analyses releases, which the depth limits above fit in.
-pub const STACK_BYTES: usize = 256 << 20;
+/// Objects for which `--why` tries changes.
+pub(crate) const WHY_OBJECTS: usize = 32;
+/// The stack of a thread that analyses releases, which the depth limits above fit in twice over in a debug build.
+pub const STACK_BYTES: usize = 96 << 20;

@@ -69,3 +69,13 @@ fn scratch_files_go_when_their_release_is_done() {
     let most = sandbox.read("counts").split_whitespace().map(|count| count.parse::<usize>().unwrap()).max();
     assert!(matches!(most, Some(1..=4)), "{most:?} files at once");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn many_processors_fit_under_a_limit_on_memory() {
+    let sandbox = chart("a: 1", "");
+    sandbox.write("helmfile.yaml", "releases: [{name: a, chart: ./app}, {name: b, chart: ./app}]");
+    let script = r#"ulimit -d 2000000 && exec "$0" --from helmfile.yaml"#;
+    let mut command = sandbox.command("bash", &["-c", script, env!("CARGO_BIN_EXE_helm-values-why")]);
+    command.env("RAYON_NUM_THREADS", "128").assert().success();
+}
