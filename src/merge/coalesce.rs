@@ -100,7 +100,10 @@ impl Coalescer<'_> {
                 .entry(child.key.clone())
                 .or_insert_with(|| Tree::empty_map(&child.values.place))
                 .clone();
-            self.pass_globals(values, &own);
+            // The values of a subchart named `global` are the globals themselves, so sharing would put a map in itself.
+            let globals = values.child(&"global".into());
+            let globals = if &*child.key == "global" { globals.map(|it| it.deep_copy()) } else { globals };
+            self.pass_globals(globals.as_ref(), &own);
             self.chart(child, &own);
         }
     }
@@ -132,7 +135,6 @@ impl Coalescer<'_> {
         }
         for (key, default) in weak.borrow().iter().filter(|(_, it)| taking != Taking::WithoutNulls || !it.is_null()) {
             let deletes = !(self.keep_nulls || default.is_null() && self.dialect.keeps_null_over_null());
-            // No borrow may last: a subchart named `global` makes one map stand at two depths.
             let given = strong.borrow().get(key).cloned();
             match given {
                 Some(given) if given.is_null() && deletes => drop(strong.borrow_mut().remove(key)),
@@ -143,11 +145,10 @@ impl Coalescer<'_> {
     }
 
     /// The parent's globals beat the child's. The copy is one level deep, so deeper maps are shared.
-    fn pass_globals(self, parent: &Tree, child: &Tree) {
+    fn pass_globals(self, inherited: Option<&Tree>, child: &Tree) {
         let Some(table) = child.table() else { return };
         let own = table.borrow_mut().entry("global".into()).or_insert_with(|| Tree::empty_map(&child.place)).clone();
-        let inherited = parent.child(&"global".into());
-        let (Some(own), Some(inherited)) = (own.table(), inherited.as_ref().and_then(Tree::table)) else { return };
+        let (Some(own), Some(inherited)) = (own.table(), inherited.and_then(Tree::table)) else { return };
         for (key, value) in inherited.borrow().iter() {
             let existing = own.borrow().get(key).cloned();
             if existing.as_ref().is_some_and(|existing| existing.table().is_some() != value.table().is_some()) {

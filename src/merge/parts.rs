@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Tree;
 use super::layers::{Owner, stack};
 use crate::chart::{Chart, Dependency};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::path::{Key, KeyPath};
 use crate::source::{Place, Str};
 use crate::version::Version;
@@ -73,6 +73,14 @@ impl Part {
         let mut children = Vec::new();
         for (sub, dependency) in unmatched.chain(matched) {
             let key = dependency.map_or(sub.name.as_str(), Dependency::key);
+            // Each such subchart would hold a copy of all the others, so the values would double at every level.
+            if key == "global" && prefix.contains(&"global".into()) {
+                let error = Error::new("a subchart named global inside another of that name cannot be checked");
+                let place = dependency.map_or(&sub.metadata.place, |dependency| &dependency.node.place);
+                return Err(error
+                    .at(place)
+                    .help("give it an alias: Helm keeps the values for all charts under global"));
+            }
             let defaults = stack(&sub.defaults, Owner::Nobody, &sub.metadata.place, &mut Vec::new())?;
             children.push(Self::new(sub, key.into(), prefix.child(key), dependency.cloned(), defaults)?);
         }
