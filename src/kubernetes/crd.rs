@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_yaml::Value;
@@ -80,24 +81,34 @@ enum Members {
     Any(IgnoredAny),
 }
 
+/// By `apiVersion` and kind.
+pub(super) type Records = FxHashMap<(String, String), Record>;
+
 impl Document {
-    /// The schema that it gives a kind. A CRD of `v1beta1` prunes nothing, and no server takes one any more.
-    pub fn into_record(self, api_version: &str, kind: &str) -> Option<Record> {
-        let (group, version) = api_version.split_once('/')?;
-        if self.api_version != "apiextensions.k8s.io/v1" || self.spec.group != group || self.spec.names.kind != kind {
-            return self.items.into_iter().find_map(|item| item.into_record(api_version, kind));
+    /// The schemas of its kinds. A CRD of `v1beta1` prunes nothing, and no server takes one any more.
+    pub fn into_records(self) -> Records {
+        if self.api_version != "apiextensions.k8s.io/v1" || self.spec.versions.is_empty() {
+            // Of two for one kind, the first is inserted last and so stands.
+            return self.items.into_iter().rev().flat_map(Self::into_records).collect();
         }
-        let root = self.spec.versions.into_iter().find(|served| served.name == version)?.schema.root?;
-        let mut record = Property { is_object: true, ..root }.into_record();
+        let Spec { group, names, versions } = self.spec;
+        let entry = |served: Served| {
+            Some(((format!("{group}/{}", served.name), names.kind.clone()), served.schema.root?.into_root_record()?))
+        };
+        versions.into_iter().filter_map(entry).collect()
+    }
+}
+
+impl Property {
+    fn into_root_record(self) -> Option<Record> {
+        let mut record = Property { is_object: true, ..self }.into_record();
         // The server drops a new object's status unread, and reads its metadata as that of a built-in kind.
         record.fields.retain(|field| !matches!(&*field.name, "metadata" | "status"));
         let metadata = Shape::BuiltIn(builtin::named("meta.v1.ObjectMeta")?);
         record.fields.extend([optional("metadata", metadata), optional("status", Shape::Any)]);
         Some(record)
     }
-}
 
-impl Property {
     fn into_schema(mut self) -> Schema {
         let words = self.r#enum.iter().map(|word| word.as_str().map(Into::into)).collect::<Option<_>>();
         let has_limits = self.pattern.is_some()

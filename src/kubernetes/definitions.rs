@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 use std::panic::{RefUnwindSafe, UnwindSafe};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use memchr::memmem;
 use rustc_hash::FxHashMap;
 
-use super::crd::Document;
+use super::crd::{Document, Records};
 use super::schema::Record;
 use crate::error::{Error, Result};
 use crate::source::Source;
-use crate::yaml::writes_kind;
+use crate::yaml::{writes_kind, written_kinds};
 
 /// A document up to this size is parsed whichever kind it defines, so that a broken one is told even if its kind is lost.
 const SMALL_BYTES: usize = 4096;
@@ -20,16 +20,30 @@ type Texts = Vec<Result<Arc<Source>>>;
 
 pub(crate) struct Definitions {
     read: Box<dyn Fn() -> Texts + Send + Sync + UnwindSafe + RefUnwindSafe>,
-    texts: OnceLock<Texts>,
-    /// By `apiVersion` and kind.
-    known: Mutex<FxHashMap<(String, String), Arc<Lookup>>>,
+    index: OnceLock<Index>,
+}
+
+#[derive(Default)]
+struct Index {
+    documents: Vec<CrdText>,
+    /// The positions of the documents that mention a kind, in their order.
+    by_kind: FxHashMap<String, Vec<usize>>,
+    /// The files and small documents that cannot be read, each with the number of documents before it.
+    unread: Vec<(usize, Error)>,
+}
+
+/// A document that holds one CRD or a list of them. It is parsed once at most.
+struct CrdText {
+    source: Arc<Source>,
+    range: Range<usize>,
+    records: OnceLock<Result<Records>>,
 }
 
 /// The schema of one kind, and the files that could not be read in the search for it.
 #[derive(Default)]
-pub(super) struct Lookup {
-    pub record: Option<Record>,
-    pub unread: Vec<Error>,
+pub(super) struct Lookup<'d> {
+    pub record: Option<&'d Record>,
+    pub unread: Vec<&'d Error>,
 }
 
 impl Default for Definitions {
@@ -41,42 +55,69 @@ impl Default for Definitions {
 impl Definitions {
     /// `read` gives texts that may hold CRDs among other documents. It is called once at most.
     pub(crate) fn new(read: impl Fn() -> Texts + Send + Sync + UnwindSafe + RefUnwindSafe + 'static) -> Self {
-        Self { read: Box::new(read), texts: OnceLock::new(), known: Mutex::default() }
+        Self { read: Box::new(read), index: OnceLock::new() }
     }
 
-    pub(super) fn find(&self, api_version: &str, kind: &str) -> Arc<Lookup> {
-        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        let lookup = known.entry((api_version.to_owned(), kind.to_owned()));
-        Arc::clone(lookup.or_insert_with(|| Arc::new(self.search(api_version, kind))))
-    }
-
-    fn search(&self, api_version: &str, kind: &str) -> Lookup {
+    pub(super) fn find(&self, api_version: &str, kind: &str) -> Lookup<'_> {
+        let index = self.index.get_or_init(|| Index::new((self.read)()));
+        let wanted = (api_version.to_owned(), kind.to_owned());
         let mut lookup = Lookup::default();
-        for text in self.texts.get_or_init(&self.read) {
-            let source = match text {
-                Ok(source) => source,
-                Err(error) => {
-                    lookup.unread.push(error.clone());
-                    continue;
-                }
-            };
-            for range in documents(&source.text) {
-                let text = &source.text[range.clone()];
-                if !writes_kind(text, "CustomResourceDefinition")
-                    || (text.len() > SMALL_BYTES && !writes_kind(text, kind))
-                {
-                    continue;
-                }
-                match serde_yaml::from_str::<Document>(text) {
-                    Ok(document) => lookup.record = document.into_record(api_version, kind),
-                    Err(error) => lookup.unread.push(broken(source, range.start, &error)),
-                }
-                if lookup.record.is_some() {
-                    return lookup;
-                }
+        let mut searched = index.documents.len();
+        for &position in index.by_kind.get(kind).into_iter().flatten() {
+            match index.documents[position].records() {
+                Ok(records) => lookup.record = records.get(&wanted),
+                Err(error) => lookup.unread.push(error),
+            }
+            if lookup.record.is_some() {
+                searched = position;
+                break;
             }
         }
+        let earlier = index.unread.iter().take_while(|(position, _)| *position <= searched);
+        lookup.unread.extend(earlier.map(|(_, error)| error));
         lookup
+    }
+}
+
+impl Index {
+    fn new(texts: Texts) -> Self {
+        let mut index = Self::default();
+        for text in texts {
+            match text {
+                Ok(source) => documents(&source.text).for_each(|range| index.add(&source, range)),
+                Err(error) => index.unread.push((index.documents.len(), error)),
+            }
+        }
+        index
+    }
+
+    fn add(&mut self, source: &Arc<Source>, range: Range<usize>) {
+        let (text, position) = (&source.text[range.clone()], self.documents.len());
+        if !writes_kind(text, "CustomResourceDefinition") {
+            return;
+        }
+        let document = CrdText { source: Arc::clone(source), range, records: OnceLock::new() };
+        if text.len() <= SMALL_BYTES
+            && let Err(error) = document.records()
+        {
+            return self.unread.push((position, error.clone()));
+        }
+        for kind in written_kinds(text) {
+            let positions = self.by_kind.entry(kind.to_owned()).or_default();
+            if positions.last() != Some(&position) {
+                positions.push(position);
+            }
+        }
+        self.documents.push(document);
+    }
+}
+
+impl CrdText {
+    fn records(&self) -> &Result<Records> {
+        self.records.get_or_init(|| match serde_yaml::from_str::<Document>(&self.source.text[self.range.clone()]) {
+            Ok(document) => Ok(document.into_records()),
+            Err(error) => Err(broken(&self.source, self.range.start, &error)),
+        })
     }
 }
 

@@ -9,14 +9,18 @@ mod form;
 mod meant;
 mod quantity;
 mod schema;
+mod scope;
 mod slot;
+mod update;
 mod version;
 mod walk;
 
 pub(crate) use self::definitions::Definitions;
 pub(crate) use self::fault::{ADD_QUOTES, DROP_QUOTES, Effect, Fault, Part};
 pub(crate) use self::meant::{Meant, Slip};
+pub(crate) use self::scope::is_cluster_scoped;
 pub(crate) use self::slot::{Slot, slot};
+pub(crate) use self::update::{Refusal, Update, custom_group};
 pub(crate) use self::version::Version;
 use self::walk::Walk;
 use crate::error::Error;
@@ -50,10 +54,10 @@ impl Cluster<'_> {
             return Walk::object(object, kind, record, self.version);
         }
         for lookup in self.definitions.iter().map(|definitions| definitions.find(api_version, kind)) {
-            for error in &lookup.unread {
+            for error in lookup.unread {
                 unread.extend((!unread.contains(error)).then(|| error.clone()));
             }
-            if let Some(record) = &lookup.record {
+            if let Some(record) = lookup.record {
                 return Walk::object(object, kind, record, self.version);
             }
         }

@@ -8,6 +8,7 @@ use regex::Regex;
 use super::builtin::{self, TypeId};
 use super::form::Form;
 use crate::source::Str;
+use crate::sprig::translate_go_regex;
 use crate::yaml::{Data, Node};
 
 pub(super) enum Shape {
@@ -132,7 +133,8 @@ impl Pattern {
 
     /// A pattern that Go reads and `regex` does not refuses nothing.
     pub fn refuses(&self, text: &str) -> bool {
-        self.compiled.get_or_init(|| Regex::new(&self.text).ok()).as_ref().is_some_and(|regex| !regex.is_match(text))
+        let compiled = self.compiled.get_or_init(|| Regex::new(&translate_go_regex(&self.text)).ok());
+        compiled.as_ref().is_some_and(|regex| !regex.is_match(text))
     }
 }
 
@@ -154,7 +156,11 @@ pub(super) fn is_unset(node: &Node) -> bool {
     }
 }
 
-/// Whether the text is one that another tool fills in after Helm, such as `${DOMAIN}` or `<path:vault#key>`.
+/// Whether another tool fills in some of the text, such as `${DOMAIN}`, `<path:vault#key>` or `ref+vault://db#key`.
 pub(super) fn is_placeholder(node: &Node) -> bool {
-    node.as_str().is_some_and(|text| text.contains("${") || (text.starts_with('<') && text.ends_with('>')))
+    let Some(text) = node.as_str() else { return false };
+    let is_key = |inner: &str| inner.starts_with("path:") || !inner.contains([' ', '@']);
+    let has_key = text.split('<').skip(1).any(|rest| rest.split_once('>').is_some_and(|(inner, _)| is_key(inner)));
+    let has_reference = text.split_once("ref+").is_some_and(|(_, rest)| rest.contains("://"));
+    text.contains("${") || has_key || has_reference || (text.starts_with('<') && text.ends_with('>'))
 }

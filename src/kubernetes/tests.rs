@@ -87,3 +87,31 @@ fn a_broken_crd_is_told_with_its_line() {
     let said = said(WIDGET, "", &text);
     assert!(matches!(&said[..], [note] if note.starts_with("crds.yaml:9:1: this CRD cannot be read")), "{said:?}");
 }
+
+#[test]
+fn what_the_server_does_not_check_is_no_fault() {
+    let template = "template: {spec: {containers: [{name: a, image: a}], hostname: A_, volumes: [{name: a, nfs: {}}]}}";
+    let stateful = |claim: &str| {
+        let claims = format!("volumeClaimTemplates: [{{metadata: {{name: {claim}}}}}]");
+        said(&format!("{{apiVersion: apps/v1, kind: StatefulSet, spec: {{{template}, {claims}}}}}"), "1.34.0", "")
+    };
+    assert_eq!([stateful("a").len(), stateful("b").len()], [0, 2]);
+    let daemons = |kind: &str| {
+        let strategy = format!("updateStrategy: {{type: {kind}, rollingUpdate: {{maxSurge: some}}}}");
+        said(&format!("{{apiVersion: apps/v1, kind: DaemonSet, spec: {{{strategy}}}}}"), "", "").len()
+    };
+    assert_eq!(["OnDelete", "RollingUpdate"].map(daemons), [0, 1]);
+    assert_eq!(pod("hostname: 'a.<path:b#c>', subdomain: 'ref+vault://a#b'", ""), [""; 0]);
+}
+
+#[test]
+fn a_services_name_starts_with_a_letter_where_the_version_is_known_to_demand_it() {
+    let service = "{apiVersion: v1, kind: Service, metadata: {name: 1a}, spec: {clusterIP: None}}";
+    assert_eq!(["1.34.0", ""].map(|version| said(service, version, "").len()), [1, 0]);
+}
+
+#[test]
+fn a_job_needs_a_restart_policy() {
+    let job = "{apiVersion: batch/v1, kind: Job, spec: {template: {spec: {containers: [{name: a, image: a}]}}}}";
+    assert_eq!(said(job, "", ""), ["Rejected spec.template.spec.restartPolicy"]);
+}

@@ -36,6 +36,10 @@ impl Version {
     pub(super) fn is_at_least(self, minor: u8) -> bool {
         self.0.is_some_and(|own| own >= minor)
     }
+
+    pub(super) fn is_at_most(self, minor: u8) -> bool {
+        self.0.is_some_and(|own| own <= minor)
+    }
 }
 
 impl fmt::Display for Version {

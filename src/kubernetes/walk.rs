@@ -184,7 +184,10 @@ impl<'a> Walk<'a> {
             return Some(Fault { stops_decoding: true, ..self.refusal("less than 2^31") });
         }
         // A built-in field that is empty gets its default. An item of a list has none.
-        if text == Some("") && self.is_built_in() && self.path.last()?.name().is_some() {
+        // Nor has a field in which Go can tell an empty text from none.
+        let takes_empty =
+            |name: &str| !matches!(name, "runtimeClassName" | "minAvailable" | "maxUnavailable" | "maxSurge");
+        if text == Some("") && self.is_built_in() && self.path.last()?.name().is_some_and(takes_empty) {
             return None;
         }
         if let Some(word) = text.filter(|text| !schema.words.is_empty() && !schema.words.iter().any(|w| &**w == *text))

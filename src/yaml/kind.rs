@@ -10,3 +10,12 @@ pub(crate) fn writes_kind(text: &str, kind: &str) -> bool {
             && !text[at + kind.len()..].starts_with(char::is_alphanumeric)
     })
 }
+
+/// Each word that stands after `kind:` in a text of YAML or JSON.
+pub(crate) fn written_kinds(text: &str) -> impl Iterator<Item = &str> {
+    memmem::find_iter(text.as_bytes(), "kind").filter_map(|at| {
+        let value = text[at + "kind".len()..].trim_start_matches([' ', '"', '\'']).strip_prefix(':')?;
+        let word = value.trim_start_matches([' ', '"', '\'']).split(|c: char| !c.is_alphanumeric()).next()?;
+        (!word.is_empty()).then_some(word)
+    })
+}

@@ -44,7 +44,7 @@ pub(super) fn record(record: &Record, node: &Node) -> Vec<Fault> {
         "networking.NetworkPolicyPeer" => |map| map.at_least_one(&["podSelector", "namespaceSelector", "ipBlock"]),
         "rbac.PolicyRule" => policy_rule,
         "autoscaling.MetricSpec" => workloads::metric,
-        "networking.ServiceBackendPort" => |map| map.exactly_one(&["name", "number"]),
+        "networking.ServiceBackendPort" => network::backend_port,
         "apps.DeploymentSpec" | "apps.DaemonSetSpec" | "apps.StatefulSetSpec" => workloads::controller,
         "apps.DeploymentStrategy" | "apps.StatefulSetUpdateStrategy" => workloads::strategy,
         "apps.RollingUpdateDeployment" => workloads::rolling_update,
@@ -70,8 +70,9 @@ pub(super) fn object(object: &Node, kind: &str, record: &Record, version: Versio
     let mut map = Map { node: object, faults: Vec::new() };
     match kind {
         _ if record.name.is_none() => map.demand("metadata.name", Form::DnsName),
-        "Service" | "Namespace" => map.demand("metadata.name", Form::DnsLabel),
-        "CronJob" => map.demand("metadata.name", Form::CronJobName),
+        "Service" => network::service_name(&mut map, version),
+        "Namespace" => map.demand("metadata.name", Form::DnsLabel),
+        "CronJob" => workloads::cron_job(&mut map, version),
         "ConfigMap"
         | "DaemonSet"
         | "Deployment"
@@ -93,11 +94,32 @@ pub(super) fn object(object: &Node, kind: &str, record: &Record, version: Versio
     if record.name.as_deref() == Some("apps.StatefulSet") {
         workloads::defer_stateful_faults(object, version.is_at_least(CHECKS_STATEFUL_PODS), faults);
     }
+    faults.retain(|fault| {
+        fault.stops_decoding || fault.effect != Effect::Rejected || !is_unchecked(object, record, fault)
+    });
     // Only a Job that is made from it gets this metadata checked.
     for fault in
         faults.iter_mut().filter(|fault| fault.field.starts_with(&KeyPath::dotted("spec.jobTemplate.metadata")))
     {
         defer(fault);
+    }
+}
+
+/// Whether a fault lies in a part of the object that the server decodes and does not check.
+fn is_unchecked(object: &Node, record: &Record, fault: &Fault) -> bool {
+    let is_in = |dotted: &str| fault.field.starts_with(&KeyPath::dotted(dotted));
+    match record.name.as_deref().unwrap_or_default() {
+        "autoscaling.HorizontalPodAutoscaler" => is_in("spec.metrics") && fault.field.contains(&"selector".into()),
+        "apps.DaemonSet" => {
+            is_in("spec.updateStrategy.rollingUpdate")
+                && object.text("spec.updateStrategy.type").as_deref() == Some("OnDelete")
+        }
+        "apps.StatefulSet" => {
+            is_in("spec.template.spec.hostname")
+                || is_in("spec.template.spec.subdomain")
+                || workloads::is_in_replaced_volume(object, &fault.field)
+        }
+        _ => false,
     }
 }
 

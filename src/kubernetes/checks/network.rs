@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Map;
 use crate::kubernetes::form::Form;
 use crate::kubernetes::schema::{is_unset, number};
-use crate::kubernetes::{Fault, Part};
+use crate::kubernetes::{Fault, Part, Version};
 use crate::path::KeyPath;
 use crate::yaml::Node;
 
@@ -91,4 +91,22 @@ pub(super) fn ingress_path(map: &mut Map<'_>) {
         map.miss("pathType", "pathType is required");
     }
     map.demand("path", Form::AbsolutePath);
+}
+
+pub(super) fn backend_port(map: &mut Map<'_>) {
+    // The number 0 is how Go spells no number.
+    if map.get("name").is_none() || map.get("number").and_then(number) != Some(0.0) {
+        map.exactly_one(&["name", "number"]);
+    }
+}
+
+pub(super) fn service_name(map: &mut Map<'_>, version: Version) {
+    /// The last version that is known to refuse a digit in front.
+    const LAST_STRICT: u8 = 34;
+    map.demand("metadata.name", Form::DnsLabel);
+    let starts_with_digit =
+        map.text("metadata.name").is_some_and(|name| name.starts_with(|c: char| c.is_ascii_digit()));
+    if starts_with_digit && map.faults.is_empty() && version.is_at_most(LAST_STRICT) {
+        map.refuse("metadata.name", "the name of a Service must start with a letter");
+    }
 }

@@ -2,8 +2,9 @@
 
 use super::pods::NO_VOLUME;
 use super::{Map, defer};
-use crate::kubernetes::Fault;
+use crate::kubernetes::form::Form;
 use crate::kubernetes::schema::number;
+use crate::kubernetes::{Fault, Version};
 use crate::path::KeyPath;
 use crate::yaml::Node;
 
@@ -44,6 +45,9 @@ pub(super) fn job(map: &mut Map<'_>) {
     if map.text(RESTART_POLICY) == Some("Always") {
         map.refuse(RESTART_POLICY, "restartPolicy must be Never or OnFailure in a Job");
     }
+    if map.get("template.spec").is_some_and(Node::is_map) && map.get(RESTART_POLICY).is_none() {
+        map.miss(RESTART_POLICY, "restartPolicy is required in a Job: Never or OnFailure");
+    }
 }
 
 pub(super) fn autoscaler(map: &mut Map<'_>) {
@@ -74,5 +78,25 @@ pub(super) fn defer_stateful_faults(object: &Node, checks_pods: bool, faults: &m
         if checks_pods { &["spec.volumeClaimTemplates"] } else { &["spec.volumeClaimTemplates", "spec.template.spec"] };
     for prefix in unchecked.iter().map(|prefix| KeyPath::dotted(prefix)) {
         faults.iter_mut().filter(|fault| fault.field.starts_with(&prefix)).for_each(defer);
+    }
+}
+
+/// Whether a field of a StatefulSet is in a volume whose place a claim template of the same name takes.
+pub(super) fn is_in_replaced_volume(object: &Node, field: &KeyPath) -> bool {
+    let volumes = KeyPath::dotted("spec.template.spec.volumes");
+    if !field.starts_with(&volumes) {
+        return false;
+    }
+    let Some(name) = object.at(&field.prefix(volumes.len() + 1)).and_then(|it| it.text("name")) else { return false };
+    object.list("spec.volumeClaimTemplates").iter().any(|claim| claim.text("metadata.name").as_ref() == Some(&name))
+}
+
+pub(super) fn cron_job(map: &mut Map<'_>, version: Version) {
+    /// The first version that refuses a time zone in a new schedule.
+    const REFUSES_ZONE: u8 = 29;
+    map.demand("metadata.name", Form::CronJobName);
+    if map.text("spec.schedule").is_some_and(|schedule| schedule.contains("TZ=")) && version.is_at_least(REFUSES_ZONE) {
+        let fault = Fault::new(KeyPath::dotted("spec.schedule"), "schedule cannot name a time zone");
+        map.faults.push(fault.help("put the zone in the CronJob's timeZone"));
     }
 }
