@@ -1,6 +1,6 @@
 //! Finds the factors behind each change, by undoing each in turn.
 
-use super::factors::{Factor, mixed};
+use super::factors::{Factor, MOST_EDITS, mixed};
 use super::objects::{self, Delta, Footprint, Render};
 use crate::analysis::{Analysis, Setup};
 use crate::examine::Subject;
@@ -36,7 +36,10 @@ impl Trials<'_> {
         if let [_] = self.factors {
             return Causes { of_changes: vec![vec![0]; deltas.len()], are_idle: vec![deltas.is_empty()] };
         }
-        let undone: Vec<Option<Footprint>> = self.factors.iter().map(|factor| self.undo(factor)).collect();
+        if self.factors.len() > MOST_EDITS {
+            return super::many_edits::causes(self, deltas);
+        }
+        let undone: Vec<Option<Footprint>> = self.factors.iter().map(|factor| self.undo(&[factor])).collect();
         // Two edits may each be enough for a change, so that undoing one shows nothing.
         let alone = std::cell::LazyCell::new(|| self.factors.iter().map(|it| self.apply(it)).collect::<Vec<_>>());
         let find = |delta: &Delta<'_>| {
@@ -69,17 +72,23 @@ impl Trials<'_> {
         self.setup.helm.filter(|_| !self.trusts_trace && self.factors.len() <= MOST_RENDERS)
     }
 
-    fn undo(&self, factor: &Factor) -> Option<Footprint> {
-        self.footprint(self.new, self.old.analysis, self.traced[1], factor)
+    pub fn undo(&self, factors: &[&Factor]) -> Option<Footprint> {
+        self.footprint(self.new, self.old.analysis, self.traced[1], factors)
     }
 
     fn apply(&self, factor: &Factor) -> Option<Footprint> {
-        self.footprint(self.old, self.new.analysis, self.traced[0], factor)
+        self.footprint(self.old, self.new.analysis, self.traced[0], &[factor])
     }
 
-    /// What differs in `own` when one factor is as `other` has it. `None` where that does not render.
-    fn footprint(&self, own: Subject<'_>, other: &Analysis, traced: Render<'_>, factor: &Factor) -> Option<Footprint> {
-        let (release, chart) = mixed(own.analysis, other, factor, self.factors);
+    /// What differs in `own` when the `taken` factors are as `other` has them. `None` where that does not render.
+    fn footprint(
+        &self,
+        own: Subject<'_>,
+        other: &Analysis,
+        traced: Render<'_>,
+        taken: &[&Factor],
+    ) -> Option<Footprint> {
+        let (release, chart) = mixed(own.analysis, other, taken, self.factors);
         let merged = merge(&release, &chart, self.setup.dialect, false).ok()?;
         let trace = trace(&merged, &release, self.setup.dialect, None);
         let rendered = Rendered::from_trace(&trace);

@@ -3,7 +3,6 @@
 use serde_json::Value as Json;
 
 use super::fields::{Difference, Side, merge_key};
-use super::hazard;
 use super::objects::{Delta, Parsed};
 use super::shown::Mask;
 use crate::outcome::{Change, Motion};
@@ -23,13 +22,13 @@ pub fn object(delta: &Delta<'_>) -> Change {
         by: Vec::new(),
         by_chart: false,
         routine: None,
-        hazard: delta.old.filter(|_| delta.new.is_none()).and_then(|old| hazard::of_removal(old.node)),
+        hazard: None,
     }
 }
 
 /// The change of a field, with no cause. Each of `sides` is the old or the new object, with its mask.
 pub fn field(delta: &Delta<'_>, field: &Difference<'_>, sides: &[(Parsed<'_>, Mask<'_>); 2]) -> Change {
-    let [(old, old_mask), (_, new_mask)] = sides;
+    let [(_, old_mask), (_, new_mask)] = sides;
     let value = |mask: &Mask<'_>, side: &Option<Side<'_>>| {
         let (side, json) = side.as_ref().map(|side| (side, mask.shown(side)))?;
         let key = merge_key(&[side.node.items()]).filter(|_| field.is_reordering());
@@ -44,7 +43,6 @@ pub fn field(delta: &Delta<'_>, field: &Difference<'_>, sides: &[(Parsed<'_>, Ma
         motion: motion(field.old.is_some(), field.new.is_some()),
         from: value(old_mask, &field.old),
         to: value(new_mask, &field.new),
-        hazard: hazard::of_field(old.node, field),
         ..object(delta)
     }
 }

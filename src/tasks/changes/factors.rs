@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::analysis::Analysis;
-use crate::chart::Chart;
+use crate::chart::{Chart, File};
 use crate::merge::{Shape, Tree};
 use crate::path::{Key, KeyPath};
 use crate::release::{Content, Layer, Release, Syntax};
 use crate::yaml::{Data, Entry, Node};
 
 /// Each edit costs a trace. With more than this, those beneath one key are taken together.
-const MOST_EDITS: usize = 150;
+pub const MOST_EDITS: usize = 150;
 
 /// One difference, which can be taken from either side on its own.
 #[derive(Clone, PartialEq)]
@@ -69,22 +69,29 @@ pub fn differing_files(old: &Chart, new: &Chart) -> Vec<String> {
             || ["Chart.yaml", "requirements.yaml", "values.yaml", "values.schema.json"].contains(&name.as_str())
             || (counts_all && *name != "Chart.lock")
     };
-    let bytes = |chart: &Chart, name: &str| chart.files.get(name).and_then(|file| file.read().ok());
+    let bytes = |chart: &Chart, name: &str| chart.files.get(name).map(File::read);
     let names: BTreeSet<&String> = old.files.keys().chain(new.files.keys()).filter(counts).collect();
-    names.into_iter().filter(|name| bytes(old, name) != bytes(new, name)).cloned().collect()
+    // A file that cannot be read is not known to be the same.
+    let differs = |name: &&String| match (bytes(old, name), bytes(new, name)) {
+        (Some(Ok(old)), Some(Ok(new))) => old != new,
+        _ => true,
+    };
+    names.into_iter().filter(differs).cloned().collect()
 }
 
 /// The leaves in which two trees differ.
 fn edited_paths(old: &Tree, new: &Tree) -> Vec<KeyPath> {
-    let mut paths = Vec::new();
-    collect_edits(Some(old), Some(new), &KeyPath::default(), &mut paths);
+    let mut leaves = Vec::new();
+    collect_edits(Some(old), Some(new), &KeyPath::default(), &mut leaves);
+    let mut paths = leaves.clone();
     let mut depth = paths.iter().map(|path| path.len()).max().unwrap_or(0);
     while paths.len() > MOST_EDITS && depth > 1 {
         depth -= 1;
         paths = paths.iter().map(|path| path.prefix(depth)).collect();
         paths.dedup();
     }
-    paths
+    // Where even the top-level keys are too many, the causes are found in another way, which can tell leaves apart.
+    if paths.len() > MOST_EDITS { leaves } else { paths }
 }
 
 fn collect_edits(old: Option<&Tree>, new: Option<&Tree>, path: &KeyPath, paths: &mut Vec<KeyPath>) {
@@ -101,46 +108,51 @@ fn collect_edits(old: Option<&Tree>, new: Option<&Tree>, path: &KeyPath, paths: 
     }
 }
 
-/// The release and chart of `own`, with one factor as `other` has it.
-pub fn mixed(own: &Analysis, other: &Analysis, factor: &Factor, all: &[Factor]) -> (Release, Arc<Chart>) {
-    let [own_values, other_values] = [own, other].map(|side| &side.merged);
-    let mut release = if *factor == Factor::Settings { &other.release } else { &own.release }.clone();
-    let chart_side = if *factor == Factor::Chart { other } else { own };
+/// The release and chart of `own`, with the `taken` factors as `other` has them.
+pub fn mixed(own: &Analysis, other: &Analysis, taken: &[&Factor], all: &[Factor]) -> (Release, Arc<Chart>) {
+    let takes_chart = taken.contains(&&Factor::Chart);
+    let mut release = if taken.contains(&&Factor::Settings) { &other.release } else { &own.release }.clone();
+    let chart_side = if takes_chart { other } else { own };
     release.chart = chart_side.release.chart.clone();
 
-    let supplied = match factor {
-        Factor::Supplied(path) => grafted(&own_values.supplied, Some(&other_values.supplied), path),
-        _ => own_values.supplied.clone(),
-    };
+    let supplied = own.merged.supplied.deep_copy();
+    let mut defaults = None;
+    for factor in taken {
+        match factor {
+            Factor::Supplied(path) => graft(&supplied, Some(&other.merged.supplied), path),
+            Factor::Default(path) => {
+                let defaults = defaults.get_or_insert_with(|| own.merged.root.defaults.deep_copy());
+                graft(defaults, Some(&other.merged.root.defaults), path);
+            }
+            Factor::Chart | Factor::Settings => {}
+        }
+    }
     release.layers = vec![layer(&supplied)];
     let edits_defaults = all.iter().any(|factor| matches!(factor, Factor::Default(_)));
-    release.replaced_defaults = match factor {
-        Factor::Default(path) => {
-            Some(vec![layer(&grafted(&own_values.root.defaults, Some(&other_values.root.defaults), path))])
-        }
-        Factor::Chart if edits_defaults => Some(vec![layer(&own_values.root.defaults)]),
-        _ => chart_side.release.replaced_defaults.clone(),
+    release.replaced_defaults = match defaults {
+        Some(defaults) => Some(vec![layer(&defaults)]),
+        None if takes_chart && edits_defaults => Some(vec![layer(&own.merged.root.defaults)]),
+        None => chart_side.release.replaced_defaults.clone(),
     };
     (release, Arc::clone(&chart_side.merged.root.chart))
 }
 
-/// A copy of a map with what `other` has at `path`. A parent that is left empty stays only if `other` has it.
-fn grafted(own: &Tree, other: Option<&Tree>, path: &[Key]) -> Tree {
-    let Some((key @ Key::Name(name), rest)) = path.split_first() else { return own.clone() };
-    let mut entries = own.table().map(|table| table.borrow().clone()).unwrap_or_default();
+/// Puts into a map what `other` has at `path`. A parent that is left empty stays only if `other` has it.
+fn graft(own: &Tree, other: Option<&Tree>, path: &[Key]) {
+    let (Some((key @ Key::Name(name), rest)), Some(table)) = (path.split_first(), own.table()) else { return };
     let theirs = other.and_then(|other| other.child(key));
     let child = match rest {
         [] => theirs,
         _ => {
-            let mine = own.child(key).unwrap_or_else(|| Tree::empty_map(&own.place));
-            Some(grafted(&mine, theirs.as_ref(), rest)).filter(|child| child.width() > 0 || theirs.is_some())
+            let mine = own.child(key).filter(|it| it.table().is_some()).unwrap_or_else(|| Tree::empty_map(&own.place));
+            graft(&mine, theirs.as_ref(), rest);
+            Some(mine).filter(|child| child.width() > 0 || theirs.is_some())
         }
     };
     match child {
-        Some(child) => entries.insert(name.clone(), child),
-        None => entries.remove(name),
+        Some(child) => table.borrow_mut().insert(name.clone(), child),
+        None => table.borrow_mut().remove(name),
     };
-    Tree::new(Shape::Map(std::rc::Rc::new(entries.into())), &own.place)
 }
 
 fn layer(tree: &Tree) -> Layer {

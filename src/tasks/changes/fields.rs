@@ -8,13 +8,13 @@ use similar::{Algorithm, capture_diff_slices};
 
 use crate::path::{Key, KeyPath};
 use crate::source::Str;
-use crate::yaml::{Data, Node};
+use crate::yaml::{Data, Entry, Node};
 
 /// The keys by which Kubernetes merges the items of a list. Two mounts may share a name, so their paths come first.
 const MERGE_KEYS: [&str; 7] = ["mountPath", "devicePath", "name", "containerPort", "port", "ip", "topologyKey"];
 
 /// A step to a field that does not depend on where the old version had it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Step {
     Field(Str),
     /// The item with this value of its list's merge key.
@@ -32,14 +32,40 @@ enum Step {
 pub struct Spot(Vec<Step>);
 
 impl Spot {
-    /// Whether one is at or inside the other.
-    pub fn overlaps(&self, other: &Self) -> bool {
-        self.0.iter().zip(&other.0).all(|(own, other)| own == other)
-    }
-
     /// The spot that takes in the whole of any list with no merge key.
     pub fn widened(&self) -> Self {
         Self(self.0.iter().take_while(|step| matches!(step, Step::Field(_) | Step::Keyed(_))).cloned().collect())
+    }
+}
+
+/// A set of spots, as a tree of their steps.
+#[derive(Default)]
+pub struct Spots {
+    is_member: bool,
+    beneath: FxHashMap<Step, Spots>,
+}
+
+impl Spots {
+    pub fn insert(&mut self, spot: &Spot) {
+        spot.0.iter().fold(self, |spots, step| spots.beneath.entry(step.clone()).or_default()).is_member = true;
+    }
+
+    /// Whether it has the spot that is a whole object.
+    pub fn has_whole(&self) -> bool {
+        self.is_member
+    }
+
+    /// Whether one of them is at, inside or around `spot`.
+    pub fn overlaps(&self, spot: &Spot) -> bool {
+        let mut spots = self;
+        for step in &spot.0 {
+            match spots.beneath.get(step) {
+                _ if spots.is_member => return true,
+                Some(inner) => spots = inner,
+                None => return false,
+            }
+        }
+        true
     }
 }
 
@@ -55,8 +81,9 @@ impl<'n> Side<'n> {
         Self { path: KeyPath::default(), node }
     }
 
-    fn field(&self, name: &Str) -> Option<Self> {
-        Some(Self { path: self.path.child(Key::Name(name.clone())), node: self.node.get(name)? })
+    fn fields(&self) -> FxHashMap<&'n Str, Self> {
+        let side = |entry: &'n Entry| Self { path: self.path.child(Key::Name(entry.key.clone())), node: &entry.value };
+        self.node.entries().iter().map(|entry| (&entry.key, side(entry))).collect()
     }
 
     fn item(&self, index: usize) -> Self {
@@ -128,9 +155,10 @@ impl<'n> Walk<'n> {
         let has_members = nodes().any(|node| !node.entries().is_empty() || !node.items().is_empty());
         if has_members && nodes().all(Node::is_map) {
             let names: Vec<&Str> = nodes().flat_map(Node::entries).map(|entry| &entry.key).collect();
+            let mut fields = [&old, &new].map(|side| side.as_ref().map(Side::fields).unwrap_or_default());
             let mut seen = BTreeSet::new();
             for name in names.into_iter().filter(|name| seen.insert(*name)) {
-                let [old, new] = [&old, &new].map(|side| side.as_ref()?.field(name));
+                let [old, new] = fields.each_mut().map(|fields| fields.remove(name));
                 self.beneath(Step::Field(name.clone()), |walk| walk.compare(old, new));
             }
         } else if has_members && nodes().all(|node| matches!(node.data, Data::List(_))) {

@@ -1,10 +1,12 @@
 //! What differs between two renders of a release, and which edit caused each difference.
 
+mod annotations;
 mod causes;
 mod describe;
 mod factors;
 mod fields;
 mod hazard;
+mod many_edits;
 mod objects;
 mod rewritten;
 mod routine;
@@ -13,6 +15,7 @@ mod shown;
 use self::causes::Trials;
 use self::factors::Factor;
 pub(crate) use self::factors::differing_files;
+use self::hazard::Rollout;
 use self::objects::{Delta, Footprint, Render};
 pub(crate) use self::rewritten::add_since;
 use self::shown::Mask;
@@ -71,6 +74,7 @@ pub(crate) fn between(old: Subject<'_>, new: Subject<'_>, setup: Setup<'_>) -> O
     let trusts_trace = is_followed && deltas.iter().all(|delta| foreseen.comes_near(delta));
     let causes = Trials { old, new, traced, factors: &factors, setup, trusts_trace }.causes(&deltas);
 
+    let rollout = Rollout::new(old.analysis, new.analysis);
     let change = |((change, delta), causes): ((Change, &Delta<'_>), &Vec<usize>)| {
         let causes = || causes.iter().map(|&at| &factors[at]);
         let is_charts = |factor: &Factor| match factor {
@@ -80,18 +84,22 @@ pub(crate) fn between(old: Subject<'_>, new: Subject<'_>, setup: Setup<'_>) -> O
         let mut by: Vec<KeyPath> = causes().filter_map(Factor::path).cloned().collect();
         by.sort();
         by.dedup();
+        let hazard = rollout.hazard(delta);
         Change {
             by,
             by_chart: causes().any(is_charts),
-            routine: routine(delta).filter(|_| change.hazard.is_none()),
+            routine: routine(delta).filter(|_| hazard.is_none()),
+            hazard,
             ..change
         }
     };
+    let random_inputs = random_inputs(new.analysis);
+    let feeds_chance = |path: &KeyPath| random_inputs.iter().any(|it| it.starts_with(path) || path.starts_with(it));
     let edit = |(factor, is_idle): (&Factor, &bool)| {
         let (path, merged) = (factor.path()?, &new.analysis.merged);
         let values = if matches!(factor, Factor::Default(_)) { &merged.root.defaults } else { &merged.supplied };
         let place = values.get(path).map(|tree| tree.place);
-        Some(EditedValue { path: path.clone(), place, is_idle: *is_idle && !feeds_chance(new.analysis, path) })
+        Some(EditedValue { path: path.clone(), place, is_idle: *is_idle && !feeds_chance(path) })
     };
     let changes = described(&deltas, &[old.analysis, new.analysis], trusts_trace);
     Some(Changes {
@@ -106,7 +114,12 @@ pub(crate) fn of_all(release: Subject<'_>, motion: Motion) -> Option<Changes> {
     let (own, none) = (Render::of(release), Rendered::default());
     let empty = Render { rendered: &none, ..own };
     let deltas = if motion == Motion::Added { objects::between(empty, own) } else { objects::between(own, empty) };
-    let list = deltas.iter().map(describe::object).collect();
+    let rollout = Rollout::new(release.analysis, release.analysis);
+    let change = |delta: &Delta<'_>| match motion {
+        Motion::Removed => Change { hazard: rollout.hazard_of_uninstall(delta), ..describe::object(delta) },
+        _ => describe::object(delta),
+    };
+    let list = deltas.iter().map(change).collect();
     has_objects(release.analysis).then(|| Changes { list, ..Changes::default() })
 }
 
@@ -144,13 +157,12 @@ fn noise(release: Subject<'_>, setup: Setup<'_>) -> Option<Footprint> {
     Some(Footprint::of(&objects::between(Render { rendered: &again, ..Render::of(release) }, Render::of(release))))
 }
 
-/// Whether a value goes into random output, such as a salted hash, in which its effect cannot be seen.
-fn feeds_chance(analysis: &Analysis, path: &KeyPath) -> bool {
+/// The values that go into random output, such as a salted hash, in which their effect cannot be seen.
+fn random_inputs(analysis: &Analysis) -> Vec<KeyPath> {
     let trace = &analysis.trace;
     let spans = trace.outputs.iter().flat_map(|output| &output.text.spans);
     let random = spans.filter(|span| trace.ledger.taint(span.flow).any(Taint::RANDOM));
-    let mut inputs = random.flat_map(|span| trace.ledger.contents(span.flow)).map(|id| trace.paths().spell(id));
-    inputs.any(|input| input.shared_start(path) == input.len().min(path.len()))
+    random.flat_map(|span| trace.ledger.contents(span.flow)).map(|id| trace.paths().spell(id)).collect()
 }
 
 /// Each delta as a change with no cause.

@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::fields::{self, Difference, Spot};
+use super::fields::{self, Difference, Spot, Spots};
 use crate::examine::Subject;
+use crate::kubernetes::is_cluster_scoped;
 use crate::release::Release;
 use crate::rendered::{Object, Rendered};
 use crate::trace::Trace;
@@ -44,9 +45,9 @@ pub struct Delta<'a> {
     pub field: Option<Difference<'a>>,
 }
 
-/// Where two renders differ: for each object, the spots, or `None` where only one of them has it.
+/// Where two renders differ: for each object, the spots. An object that only one of them has is one spot.
 #[derive(Default)]
-pub struct Footprint(FxHashMap<Identity, Vec<Option<Spot>>>);
+pub struct Footprint(FxHashMap<Identity, Spots>);
 
 impl<'a> Render<'a> {
     pub fn of(subject: Subject<'a>) -> Self {
@@ -56,7 +57,8 @@ impl<'a> Render<'a> {
     fn identify(self, object: &'a Object) -> Option<(Identity, Parsed<'a>)> {
         let node = object.node().filter(|_| !object.kind.is_empty())?;
         let own = self.release.namespace.as_deref().unwrap_or("default");
-        let namespace = node.text("metadata.namespace").filter(|name| !name.is_empty() && name != own);
+        let namespace = node.text("metadata.namespace");
+        let namespace = namespace.filter(|name| !name.is_empty() && name != own && !is_cluster_scoped(&object.kind));
         let name =
             node.find("metadata.name").filter(|name| !object.is_random(self.trace, name)).and_then(Node::to_text);
         Some((Identity { kind: object.kind.clone(), namespace, name }, Parsed { object, node }))
@@ -118,7 +120,7 @@ impl Footprint {
         let mut footprint = Self::default();
         for delta in deltas {
             let spot = delta.field.as_ref().map(|field| field.spot.clone());
-            footprint.0.entry(delta.identity.clone()).or_default().push(spot);
+            footprint.0.entry(delta.identity.clone()).or_default().insert(&spot.unwrap_or_default());
         }
         footprint
     }
@@ -127,13 +129,9 @@ impl Footprint {
         self.0.is_empty()
     }
 
-    fn spots(&self, delta: &Delta<'_>) -> &[Option<Spot>] {
-        self.0.get(&delta.identity).map_or(&[], Vec::as_slice)
-    }
-
     /// Whether it has any part of the delta's object.
     pub fn enters(&self, delta: &Delta<'_>) -> bool {
-        !self.spots(delta).is_empty()
+        self.0.contains_key(&delta.identity)
     }
 
     /// Whether it has the delta's field, or for a whole object, that object's coming or going.
@@ -147,7 +145,7 @@ impl Footprint {
     }
 
     fn overlaps(&self, delta: &Delta<'_>, wanted: Option<Spot>) -> bool {
-        let overlaps = |own: &Spot| wanted.as_ref().is_some_and(|wanted| own.overlaps(wanted));
-        self.spots(delta).iter().any(|spot| spot.as_ref().is_none_or(overlaps))
+        let Some(spots) = self.0.get(&delta.identity) else { return false };
+        wanted.map_or(spots.has_whole(), |wanted| spots.overlaps(&wanted))
     }
 }

@@ -121,3 +121,15 @@ fn an_upgrade_and_a_fix_have_changes_too() {
     let fixed = report(&sandbox, "shop shop -f typo.yaml --fix");
     assert_eq!(changes(&fixed), ["changed Deployment spec.replicas by replicas"]);
 }
+
+#[test]
+fn of_very_many_edits_each_change_still_names_only_its_own() {
+    let sandbox = repository();
+    let strays: String = (0..400).map(|number| format!("stray{number}: 1\n")).collect();
+    sandbox.write("production.yaml", sandbox.read("proposed.yaml"));
+    let few = changes(&report(&sandbox, SHOP));
+    append(&sandbox, "production.yaml", &strays);
+    let report = report(&sandbox, SHOP);
+    assert_eq!(changes(&report), few);
+    assert_eq!(marked(&report, "changesNothing").iter().filter(|path| path.starts_with("stray")).count(), 400);
+}

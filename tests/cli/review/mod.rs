@@ -3,6 +3,7 @@
 mod changes;
 mod comment;
 mod findings;
+mod hazards;
 mod releases;
 mod revisions;
 
