@@ -101,16 +101,24 @@ impl<'t> Target<'t> {
     }
 
     /// An answer for each field that ends in `tail`. `about` is the answer for the object itself.
-    pub fn answers(self, drafts: &'t [Draft], tail: &KeyPath, about: &Answer) -> Result<Vec<Answer>> {
-        let Some(shown) = self.shown(drafts) else { return Ok(Vec::new()) };
+    pub fn answers(
+        self,
+        sketched: Option<(&'t Draft, &'t Sketch)>,
+        tail: &KeyPath,
+        about: &Answer,
+    ) -> Result<Vec<Answer>> {
+        let Some(object) = self.state.object(self.kind, self.name) else { return Ok(Vec::new()) };
+        let shown = Shown { state: self.state, object, sketched };
+        // A missing object was admitted when it was brought out.
+        let may_try = about.is_off || self.search.admits_object();
         let mut answers = Vec::new();
         for field in shown.fields(tail) {
             let template = shown.sketched.map(|(draft, _)| draft.template.as_str());
             let goal = Fills { target: self, field: &field, template };
-            let ways = self.ways(&shown, &goal)?;
+            let ways = if may_try { self.ways(&shown, &goal)? } else { self.ways_by_origin(&shown, &field) };
             let is_there = goal.value(Some(shown.object)).is_some();
             let line = self.line_of(&shown, &field);
-            let is_fixed = ways.is_empty() && is_there && !self.search.is_exhausted();
+            let is_fixed = may_try && ways.is_empty() && is_there && !self.search.is_exhausted();
             answers.push(Answer {
                 present: about.present && is_there,
                 fixed: line.clone().filter(|_| is_fixed),
@@ -174,6 +182,19 @@ impl<'t> Target<'t> {
             true => Ok(self.switch(&judge, goal)?.into_iter().collect()),
             false => Ok(found.into_iter().map(|(_, way)| way).collect()),
         }
+    }
+
+    /// The values that are printed in a field now. They take no trial.
+    fn ways_by_origin(self, shown: &Shown<'_>, field: &KeyPath) -> Vec<Way> {
+        let (trace, mut ways) = (&self.state.trace, Vec::<Way>::new());
+        for occurrence in shown.object.occurrences(trace).filter(|it| it.is_direct) {
+            let path = Some(trace.paths().spell(occurrence.path));
+            let is_there = shown.object.field_of(&occurrence).is_some_and(|at| at.path == *field);
+            if is_there && ways.len() < MOST_WAYS && ways.iter().all(|way| way.path != path) {
+                ways.push(Way { path, shape: json!(MARK), fills: true, needs: Overlay::default(), confirmed: false });
+            }
+        }
+        ways
     }
 
     /// The changes so far, with one value set.

@@ -17,11 +17,11 @@ use self::search::{Search, State};
 use crate::analysis::Setup;
 use crate::error::{Error, Result};
 use crate::examine::Examined;
-use crate::limits::WHY_TRACES;
+use crate::limits::{WHY_OBJECTS, WHY_TRACES};
 use crate::outcome::{Answer, Listed, Overlay, Way, Why};
 use crate::path::KeyPath;
-use crate::rendered::{Draft, switched_off};
-use crate::trace::{Guard, Taint};
+use crate::rendered::{Draft, Sketch, switched_off};
+use crate::trace::{Guard, Taint, Trace};
 use crate::verdict::Judge;
 
 type KindAndName = (String, String);
@@ -34,32 +34,30 @@ pub(crate) fn answer(question: &Question, examined: &Examined, setup: Setup<'_>)
     let (present, missing) = matching(&objects, question)?;
 
     let (judge, mut why) = (examined.check.analysis.judge(setup.dialect), Why::default());
-    for (kind, name) in &present {
+    for ((kind, name), sketched) in present.iter().zip(objects.sketches_of(&present)) {
         let about = Answer {
             kind: kind.clone(),
             name: name.clone(),
             present: true,
-            place: objects.place_of(kind, name),
+            place: sketched.and_then(|sketched| objects.place_of(sketched)),
             ..Answer::default()
         };
         match &question.field {
-            Some(tail) => {
-                why.answers.extend(Target { search: &search, state: &base, kind, name }.answers(&drafts, tail, &about)?)
-            }
+            Some(tail) => why
+                .answers
+                .extend(Target { search: &search, state: &base, kind, name }.answers(sketched, tail, &about)?),
             None => why.answers.push(about),
         }
     }
     for missing in &missing {
-        let about = describe(missing, &search.judge(&base));
+        let about = describe(missing, &base.trace);
         match question.field.as_ref().zip(missing.solution.as_ref()) {
             Some((tail, solution)) => {
                 let target =
                     Target { search: &search, state: &solution.state, kind: &missing.kind, name: &missing.name };
-                why.answers.extend(target.answers(
-                    &Draft::all(&solution.state.trace).collect::<Vec<_>>(),
-                    tail,
-                    &about,
-                )?);
+                let drafts: Vec<Draft> = Draft::all(&solution.state.trace).collect();
+                let sketched = Sketch::of_present(&drafts, &missing.kind, &missing.name);
+                why.answers.extend(target.answers(sketched, tail, &about)?);
             }
             None => why.answers.push(Answer { field: question.field.clone(), ..about }),
         }
@@ -69,6 +67,9 @@ pub(crate) fn answer(question: &Question, examined: &Examined, setup: Setup<'_>)
         let name = question.name.as_ref().map(|name| format!(" named {name}")).unwrap_or_default();
         why.note = Some(format!("no {}{name} was found among the objects that the chart can make", question.kind));
         why.objects = listing(&base, &search.judge(&base));
+    }
+    if search.has_left_objects_out() {
+        why.note = Some(format!("changes were tried for the first {WHY_OBJECTS} objects only; name one of the others"));
     }
     if search.is_exhausted() {
         why.note = Some(format!(
@@ -108,8 +109,8 @@ fn matching(objects: &Objects<'_>, question: &Question) -> Result<(Vec<KindAndNa
     Ok((present, missing))
 }
 
-/// `judge` is that of the release as it is, in which `missing` was found.
-fn describe(missing: &Missing, judge: &Judge<'_>) -> Answer {
+/// `trace` is that of the release as it is, in which `missing` was found.
+fn describe(missing: &Missing, trace: &Trace) -> Answer {
     let way = |solution: &search::Solution| Way {
         path: None,
         shape: Json::Null,
@@ -122,7 +123,7 @@ fn describe(missing: &Missing, judge: &Judge<'_>) -> Answer {
         name: missing.name.clone(),
         is_off: true,
         needs_cluster: needs_cluster(&missing.guards),
-        place: missing.guards.first().map(|guard| judge.trace.place(guard.site)),
+        place: missing.guards.first().map(|guard| trace.place(guard.site)),
         ways: missing.solution.iter().map(way).collect(),
         ..Answer::default()
     }

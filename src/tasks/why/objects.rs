@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 
+use rustc_hash::FxHashMap;
 use serde_json::json;
 
-use super::Question;
 use super::search::{Goal, Search, Solution, State, steps};
+use super::{KindAndName, Question};
 use crate::error::Result;
 use crate::outcome::Overlay;
 use crate::path::Key;
@@ -77,10 +78,23 @@ pub(super) struct Objects<'o> {
     pub drafts: &'o [Draft],
 }
 
-impl Objects<'_> {
-    /// The line that writes the kind of an object which comes out.
-    pub fn place_of(&self, kind: &str, name: &str) -> Option<Place> {
-        let (draft, sketch) = Sketch::of_present(self.drafts, kind, name)?;
+impl<'o> Objects<'o> {
+    /// The sketch of each of these objects, which come out.
+    pub fn sketches_of(&self, present: &[KindAndName]) -> Vec<Option<(&'o Draft, &'o Sketch)>> {
+        let mut by_name = FxHashMap::default();
+        for draft in self.drafts {
+            for sketch in draft.sketches.iter().filter(|sketch| draft.layout.guards_at(sketch.at).next().is_none()) {
+                by_name.entry((&sketch.kind, &sketch.name)).or_insert((draft, sketch));
+            }
+        }
+        let of = |(kind, name): &KindAndName| {
+            by_name.get(&(kind, name)).copied().or_else(|| Sketch::of_present(self.drafts, kind, name))
+        };
+        present.iter().map(of).collect()
+    }
+
+    /// The line that writes the kind of an object.
+    pub fn place_of(&self, (draft, sketch): (&Draft, &Sketch)) -> Option<Place> {
         Some(self.base.trace.place(draft.layout.piece_at(sketch.at)?.site))
     }
 
@@ -99,12 +113,18 @@ impl Objects<'_> {
     /// Each missing object of the question's kind whose name is `wanted`.
     pub fn missing(&self, question: &Question, wanted: impl Fn(&str) -> bool) -> Result<Vec<Missing>> {
         let mut all: Vec<Missing> = Vec::new();
+        let mut untried: Vec<Missing> = Vec::new();
         for (draft, sketch) in self.kept_out(question) {
             let is_solved = |name: &str| all.iter().any(|it| it.name == name && it.solution.is_some());
             if !wanted(&sketch.name)
                 || self.base.object(&sketch.kind, &sketch.name).is_some()
                 || is_solved(&sketch.name)
             {
+                continue;
+            }
+            if !self.search.admits_object() {
+                let guards = draft.guards_at(&self.base.trace, sketch.at);
+                untried.push(Missing { kind: sketch.kind.clone(), name: sketch.name.clone(), guards, solution: None });
                 continue;
             }
             let mut missing = self.bring_out(draft, sketch, Some(&sketch.name))?;
@@ -116,6 +136,7 @@ impl Objects<'_> {
                 all.push(missing);
             }
         }
+        all.append(&mut untried);
         Ok(all)
     }
 

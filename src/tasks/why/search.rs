@@ -1,15 +1,17 @@
 //! Looks for the fewest changes that reach a goal: the trace tries each, and Helm confirms the one that works.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
+use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
+use super::KindAndName;
 use crate::analysis::{Analysis, Setup};
 use crate::confirm::UNREPEATED_FLAGS;
 use crate::dialect::Dialect;
 use crate::error::Result;
 use crate::examine::Examined;
-use crate::limits::WHY_TRACES;
+use crate::limits::{WHY_OBJECTS, WHY_TRACES};
 use crate::merge::Merged;
 use crate::outcome::Overlay;
 use crate::rendered::{Object, Rendered};
@@ -31,6 +33,8 @@ pub(super) struct State {
     pub merged: Merged,
     pub trace: Trace,
     pub rendered: Rendered,
+    /// Where in `rendered` the first object of each kind and name is.
+    positions: OnceCell<FxHashMap<KindAndName, usize>>,
 }
 
 pub(super) trait Goal {
@@ -53,11 +57,16 @@ pub(super) struct Search<'a> {
     /// With none, nothing is confirmed.
     renderer: Option<&'a Renderer>,
     traces: Cell<usize>,
+    objects: Cell<usize>,
 }
 
 impl State {
     pub fn object(&self, kind: &str, name: &str) -> Option<&Object> {
-        find(&self.rendered, kind, name)
+        let objects = &self.rendered.objects;
+        let positions = self.positions.get_or_init(|| {
+            objects.iter().enumerate().rev().map(|(at, object)| ((object.kind.clone(), object.name()), at)).collect()
+        });
+        positions.get(&(kind.to_owned(), name.to_owned())).map(|&at| &objects[at])
     }
 }
 
@@ -68,11 +77,27 @@ pub(super) fn find<'r>(rendered: &'r Rendered, kind: &str, name: &str) -> Option
 impl<'a> Search<'a> {
     pub fn new(examined: &'a Examined, setup: Setup<'a>) -> Self {
         let renderer = examined.renderer.as_ref().filter(|_| setup.confirms);
-        Self { analysis: &examined.check.analysis, dialect: setup.dialect, renderer, traces: Cell::new(0) }
+        Self {
+            analysis: &examined.check.analysis,
+            dialect: setup.dialect,
+            renderer,
+            traces: Cell::new(0),
+            objects: Cell::new(0),
+        }
     }
 
     pub fn is_exhausted(&self) -> bool {
         self.traces.get() >= WHY_TRACES
+    }
+
+    /// Counts one more object, and says whether changes may still be tried for it. Each trial traces all the objects.
+    pub fn admits_object(&self) -> bool {
+        self.objects.set(self.objects.get() + 1);
+        !self.has_left_objects_out()
+    }
+
+    pub fn has_left_objects_out(&self) -> bool {
+        self.objects.get() > WHY_OBJECTS
     }
 
     /// `None` where Helm would refuse the changes, or the limit is reached.
@@ -83,7 +108,7 @@ impl<'a> Search<'a> {
         self.traces.set(self.traces.get() + 1);
         let wanted = Wanted { notes: true, ..Wanted::default() };
         let (merged, trace) = changes.applied_to(Variant::of(self.analysis)).trace(self.dialect, wanted).ok()?;
-        Some(State { changes, rendered: Rendered::from_trace(&trace), merged, trace })
+        Some(State { changes, rendered: Rendered::from_trace(&trace), merged, trace, positions: OnceCell::new() })
     }
 
     /// A judge that is only asked what the chart does, and so need not know the secrets.

@@ -198,3 +198,18 @@ fn every_format_has_the_answer_and_no_secret() {
         assert!(report.contains("spec.serviceAccountName") && !report.contains("tr0ub4dor"), "{format}: {report}");
     }
 }
+
+#[test]
+fn past_the_limit_of_objects_a_field_still_names_the_value_that_fills_it() {
+    let template = "{{ range $name, $text := .Values.maps }}---\nkind: ConfigMap\nmetadata:\n  name: {{ $name }}\n\
+        data:\n  text: {{ $text }}\n{{ end }}";
+    let sandbox = crate::support::Sandbox::new();
+    let maps: String = (10..50).map(|number| format!("  m{number}: a\n")).collect();
+    sandbox.chart("app", &format!("maps:\n{maps}"), template);
+    let report = sandbox.report(&["demo", "app", "--no-render", "--why", "cm:data.text"]);
+    let answers = report["releases"][0]["why"].as_array().unwrap();
+    assert!(answers.len() == 40 && report["releases"][0]["whyNote"].is_string(), "{report}");
+    for answer in answers {
+        assert_eq!(answer["ways"][0]["path"], serde_json::json!(["maps", answer["name"]]), "{answer}");
+    }
+}
