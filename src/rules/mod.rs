@@ -5,9 +5,11 @@
 mod caveats;
 mod details;
 mod enabled_in_chart_file;
+mod env_twice;
 mod flaw;
 mod kubernetes;
 mod mismatch;
+mod odd_space;
 mod written_twice;
 
 pub(crate) use self::details::{Caveat, Detail, Details};
@@ -30,7 +32,9 @@ struct Rule {
 
 const RULES: &[Rule] = &[
     enabled_in_chart_file::RULE,
+    odd_space::RULE,
     written_twice::RULE,
+    env_twice::RULE,
     caveats::broken_reference::RULE,
     caveats::only_tested::RULE,
     caveats::partial::RULE,

@@ -28,7 +28,8 @@ fn check(scene: &Scene<'_>) -> Vec<Remark> {
     }
     let judge = scene.judge;
     let (owners, mut remarks) = (Owners::new(judge.merged, judge.trace), Vec::new());
-    let survivors = survivors(scene, &owners, &repeating);
+    let lost = repeating.iter().flat_map(|(object, repeats)| repeats.iter().map(|it| (*object, &it.lost.value)));
+    let survivors = survivors(scene, &owners, lost);
     for (object, repeats) in &repeating {
         let Some(root) = object.node() else { continue };
         let makers = Makers::new(judge, &owners, object, root);
@@ -54,12 +55,19 @@ fn check(scene: &Scene<'_>) -> Vec<Remark> {
     remarks
 }
 
-/// For each leaf, whether it shows anywhere outside the entries that are lost.
-fn survivors(scene: &Scene<'_>, owners: &Owners, repeating: &[(&Object, Vec<Repeat<'_>>)]) -> Vec<bool> {
+/// For each leaf, whether it shows anywhere outside the `lost` parts of the objects.
+pub(super) fn survivors<'r>(
+    scene: &Scene<'_>,
+    owners: &Owners,
+    lost: impl Iterator<Item = (&'r Object, &'r Node)>,
+) -> Vec<bool> {
+    let mut ranges: FxHashMap<*const Object, Vec<Range<usize>>> = FxHashMap::default();
+    for (object, node) in lost {
+        ranges.entry(object).or_default().push(node.place.range());
+    }
     let mut survives = vec![false; scene.judge.merged.leaves.len()];
     for object in &scene.rendered.objects {
-        let own = repeating.iter().filter(|(other, _)| std::ptr::eq(*other, object)).flat_map(|(_, repeats)| repeats);
-        let lost: Vec<Range<usize>> = own.map(|repeat| repeat.lost.value.place.range()).collect();
+        let lost = ranges.remove(&std::ptr::from_ref(object)).unwrap_or_default();
         let is_lost = |range: &Range<usize>| lost.iter().any(|lost| lost.start <= range.start && range.end <= lost.end);
         for occurrence in object.occurrences(scene.judge.trace).filter(|it| !is_lost(&it.range)) {
             owners.of(occurrence.path).iter().for_each(|&leaf| survives[leaf] = true);

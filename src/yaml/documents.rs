@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::abridged::lines;
 use super::parse::parse_commented;
-use super::{Data, Node, parse_first};
+use super::{Data, Node, odd_space_at, parse_first};
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::source::Source;
@@ -77,8 +77,11 @@ fn read_part(source: &Arc<Source>, range: Range<usize>, file: &mut ValuesFile) -
         return Ok(());
     };
     if !node.is_map() && !node.is_null() {
-        let error = Error::new("a values file must be a map of keys, not a list or a single value").at(&node.place);
-        return Err(error.help("write `key: value`, with a space after the colon"));
+        let message = "a values file must be a map of keys, not a list or a single value";
+        return Err(match odd_space_at(source, node.place.start()) {
+            Some(space) => space.explain(message),
+            None => Error::new(message).at(&node.place).help("write `key: value`, with a space after the colon"),
+        });
     }
     file.documents.extend(node.is_map().then_some(node));
     let reason = if source.text[stop..].starts_with("---") {

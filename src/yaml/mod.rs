@@ -7,10 +7,12 @@ mod kind;
 mod node;
 mod parse;
 pub mod scalar;
+mod spaces;
 pub mod write;
 
 pub(crate) use self::json::parse_json;
-pub(crate) use self::kind::writes_kind;
+pub(crate) use self::kind::{writes_kind, written_kinds};
+pub(crate) use self::spaces::odd_space_at;
 pub(crate) use documents::LATER_DOCUMENT;
 pub use documents::{Dropped, ValuesFile, read_values};
 pub use node::{Data, Entry, Node, Sharing, Style};

@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::abridged::Abridged;
 use super::scalar::resolve;
+use super::spaces::odd_space_near;
 use super::{Data, Entry, Node, Sharing, Style};
 use crate::error::{Error, Result};
 use crate::limits::{YAML_BYTES, YAML_DEPTH, YAML_NODES};
@@ -157,8 +158,6 @@ impl Reader<'_> {
         let above = above.filter(|above| indent(above) < indent(line) || line.trim_start().starts_with("- "));
         let help = if line[..line.len() - line.trim_start().len()].contains('\t') {
             "this line is indented with a tab: YAML takes only spaces"
-        } else if line.contains('\u{a0}') {
-            "this line has a no-break space, as text from a web page often does: type an ordinary space"
         } else if line.starts_with("```") {
             "remove the Markdown fence around the YAML"
         } else if above.is_some_and(|above| above.ends_with(": {}") || above.ends_with(": []")) {
@@ -174,7 +173,10 @@ impl Reader<'_> {
         };
         let context = error.context().filter(|text| !text.is_empty()).map(|text| format!(" {text}"));
         let message = format!("invalid YAML: {}{}", error.problem(), context.unwrap_or_default());
-        Error::new(message).at(&self.source.place(at..at)).help(help)
+        match odd_space_near(self.source, at) {
+            Some(space) => space.explain(&message),
+            None => Error::new(message).at(&self.source.place(at..at)).help(help),
+        }
     }
 
     fn document(&mut self) -> Result<Option<(Node, usize)>> {

@@ -99,7 +99,9 @@ fn caveat(
     let named_by = scene.printed_in(reference.from, reference.name).iter().find_map(|path| scene.changed_leaf(path));
     let switched_by = scene.changed_leaf(&because);
     // Who gives a name and also keeps the chart from making it has made it elsewhere.
-    if named_by.is_some() && switched_by.is_some() {
+    // A switch counts for that even where it only repeats the default.
+    let is_switched_off = target.needs.iter().any(|(path, _)| judge.merged.supplied.get(path).is_some());
+    if named_by.is_some() && (switched_by.is_some() || is_switched_off) {
         return None;
     }
     let leading = conditions(noted, reference).into_iter().find_map(|path| scene.changed_leaf(&path));

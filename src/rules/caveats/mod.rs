@@ -5,7 +5,7 @@ pub(super) mod falls_back;
 pub(super) mod merged_with_defaults;
 pub(super) mod only_tested;
 pub(super) mod partial;
-mod pods;
+pub(super) mod pods;
 mod ports;
 
 use super::Scene;

@@ -17,7 +17,7 @@ const TEMPLATES: [(&str, &str); 9] = [
     ("CronJob", "spec.jobTemplate.spec.template"),
 ];
 
-pub(super) struct Pod<'r> {
+pub(in crate::rules) struct Pod<'r> {
     pub object: &'r Object,
     /// The path of `node` in the object.
     pub at: KeyPath,
@@ -26,7 +26,7 @@ pub(super) struct Pod<'r> {
 }
 
 /// Without those of `helm test`, which an install does not start.
-pub(super) fn pods(rendered: &Rendered) -> Vec<Pod<'_>> {
+pub(in crate::rules) fn pods(rendered: &Rendered) -> Vec<Pod<'_>> {
     rendered.objects.iter().filter_map(Pod::of).collect()
 }
 

@@ -5,16 +5,16 @@ use std::process::{Child, Stdio};
 
 use super::slips::{self, KUBE_VERSION};
 use crate::support::reports::{entries, manifests};
-use crate::support::{Sandbox, project, stderr, tools};
+use crate::support::{Sandbox, project, stderr, stdout, tools};
 
 /// `kube-apiserver` and its `etcd`. They stop on drop.
-struct ApiServer {
+pub struct ApiServer {
     starter: Child,
     kubeconfig: String,
 }
 
 impl ApiServer {
-    fn start(sandbox: &Sandbox) -> Self {
+    pub fn start(sandbox: &Sandbox) -> Self {
         let mut command = sandbox.process("python3", &[]);
         command.arg(project("scripts/kubernetes/apiserver.py"));
         command.args(["etcd", "kube-apiserver"].map(|name| tools::find(name, name)));
@@ -27,6 +27,13 @@ impl ApiServer {
     fn kubectl(&self, sandbox: &Sandbox, args: &[&str], input: &str) -> (bool, String) {
         let run = sandbox.tool("kubectl", args).env("KUBECONFIG", &self.kubeconfig).write_stdin(input).assert();
         (run.get_output().status.success(), stderr(&run))
+    }
+
+    /// The names of the objects that `kubectl apply` could make or update. It patches as Helm 3 does.
+    pub fn apply(&self, sandbox: &Sandbox, manifests: &str) -> Vec<String> {
+        let mut command = sandbox.tool("kubectl", &["apply", "--output=name", "-f-"]);
+        let run = command.env("KUBECONFIG", &self.kubeconfig).write_stdin(manifests).assert();
+        stdout(&run).lines().filter_map(|line| Some(line.split_once('/')?.1.to_owned())).collect()
     }
 
     /// `dropped`, `rejected` or `accepted`, and the server's own words.

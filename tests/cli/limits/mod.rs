@@ -3,6 +3,7 @@
 mod files;
 mod generated;
 mod machine;
+mod oddities;
 #[cfg(target_os = "linux")]
 mod processes;
 mod templates;

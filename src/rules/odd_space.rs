@@ -1,0 +1,43 @@
+//! A no-break space or its like, which YAML took for a part of a key or a value where a plain space was meant.
+
+use rustc_hash::FxHashSet;
+
+use super::{Remark, Rule, Scene};
+use crate::error::Error;
+use crate::merge::Leaf;
+use crate::source::Place;
+use crate::yaml::{Style, odd_space_at};
+
+pub(super) const RULE: Rule = Rule { id: "odd-space", check };
+
+/// A pasted file may have one on every line.
+const MOST_NOTES: usize = 10;
+
+fn check(scene: &Scene<'_>) -> Vec<Remark> {
+    let mut notes: Vec<Error> = Vec::new();
+    let mut seen = FxHashSet::default();
+    for place in scene.judge.merged.leaves.iter().flat_map(bare_texts) {
+        if notes.len() >= MOST_NOTES {
+            break;
+        }
+        if place.text().is_ascii() || !seen.insert(place) {
+            continue;
+        }
+        let line_starts = place.text().match_indices('\n').map(|(at, _)| place.start() + at + 1);
+        let mut spaces =
+            [place.start()].into_iter().chain(line_starts).filter_map(|at| odd_space_at(&place.source, at));
+        let Some(space) = spaces.next() else { continue };
+        let note = space.explain("a key or a value is not what it looks like");
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
+    }
+    notes.into_iter().map(Remark::Note).collect()
+}
+
+/// The keys of a leaf, and its value if that is a string with no quotes. In quotes or a block, any character is meant.
+fn bare_texts(leaf: &Leaf) -> impl Iterator<Item = &Place> {
+    let is_bare = leaf.value.style == Style::Plain && leaf.value.as_str().is_some();
+    let named = leaf.path.iter().zip(&leaf.keys).filter(|(key, _)| key.name().is_some());
+    named.map(|(_, place)| place).chain(is_bare.then_some(&leaf.value.place))
+}
