@@ -1,6 +1,8 @@
 //! Times the plugin beside `helm template`, and measures its memory and how it scales. Linux only.
 //!
 //! Usage: `cargo build --release && cargo run --release --example benchmark -- FOLDER [--every=N] [HELM FLAGS]`
+//!
+//! With `--scaling` in place of the folder, it measures only how the plugin scales.
 
 #[path = "../charts.rs"]
 mod charts;
@@ -134,6 +136,9 @@ fn run() -> Outcome<bool> {
         .nth(2)
         .ok_or("the benchmark is not in Cargo's folder")?
         .join("helm-values-why");
+    if folder == "--scaling" {
+        return scaling::measure(&plugin);
+    }
     let mut cases: Vec<Case> = charts::find(folder.as_ref()).into_iter().step_by(every.max(1)).collect();
     cases.retain(|case| helm(case, &flags).seconds().is_ok());
     if cases.is_empty() {

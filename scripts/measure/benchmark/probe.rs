@@ -1,6 +1,6 @@
 //! Measures one command.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -9,16 +9,21 @@ use super::Outcome;
 pub struct Run {
     program: PathBuf,
     arguments: Vec<String>,
+    folder: PathBuf,
 }
 
 impl Run {
     pub fn new(program: impl Into<PathBuf>, arguments: impl IntoIterator<Item = String>) -> Self {
-        Self { program: program.into(), arguments: arguments.into_iter().collect() }
+        Self { program: program.into(), arguments: arguments.into_iter().collect(), folder: ".".into() }
+    }
+
+    pub fn inside(self, folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), ..self }
     }
 
     fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(&self.arguments).env("KUBECONFIG", "/dev/null");
+        command.args(&self.arguments).current_dir(&self.folder).env("KUBECONFIG", "/dev/null");
         command
     }
 
