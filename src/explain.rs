@@ -75,9 +75,10 @@ pub struct Condition {
 
 pub fn explain(analysis: &Analysis, key: &KeyPath, dialect: &Dialect) -> Explanation {
     let judge = analysis.judge(dialect);
-    // A subchart reads its own copy of a global.
+    // A subchart reads its own copy of a global, and Helm itself reads a subchart's condition and tags.
+    let mut conditions = analysis.merged.root.all().into_iter().flat_map(|part| &part.gate.asked);
     let is_read = analysis.merged.with_global_copies(key).iter().any(|path| judge.evidence.is_read(path))
-        || analysis.merged.conditions.iter().any(|condition| condition.starts_with(key));
+        || conditions.any(|(path, _)| path.starts_with(key));
     let related = analysis.entries.iter().map(|entry| (entry, &analysis.merged.leaves[entry.leaf]));
     let related =
         related.filter(|(_, leaf)| !leaf.is_default && (leaf.path.starts_with(key) || key.starts_with(&leaf.path)));

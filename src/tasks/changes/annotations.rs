@@ -13,10 +13,14 @@ impl<'n> Annotations<'n> {
         self.0.find("metadata.annotations")?.get(name)?.as_str()
     }
 
-    /// Whether an annotation that is a list with commas has one of these words. Helm ignores their case.
-    fn lists(self, name: &str, words: &[&str]) -> bool {
-        let mut listed = self.get(name).into_iter().flat_map(|text| text.split(','));
-        listed.any(|word| words.iter().any(|wanted| word.trim().eq_ignore_ascii_case(wanted)))
+    /// The words of an annotation that is a list with commas.
+    fn words(self, name: &str) -> impl Iterator<Item = &'n str> {
+        self.get(name).into_iter().flat_map(|text| text.split(',')).map(str::trim)
+    }
+
+    /// Whether one of Helm's annotations for hooks has one of these words, in any case.
+    fn lists(self, name: &str, wanted: &[&str]) -> bool {
+        self.words(name).any(|word| wanted.contains(&word.to_ascii_lowercase().as_str()))
     }
 
     pub fn is_helm_hook(self) -> bool {
@@ -24,7 +28,7 @@ impl<'n> Annotations<'n> {
     }
 
     pub fn is_kept_by_helm(self) -> bool {
-        self.lists("helm.sh/resource-policy", &["keep"])
+        self.get("helm.sh/resource-policy") == Some("keep")
     }
 
     /// Whether Helm deletes an object of this hook's name during an upgrade, before it makes the hook.
@@ -58,7 +62,7 @@ impl<'n> Annotations<'n> {
     }
 
     pub fn has_sync_option(self, option: &str) -> bool {
-        self.lists("argocd.argoproj.io/sync-options", &[option])
+        self.words("argocd.argoproj.io/sync-options").any(|word| word == option)
     }
 
     /// Whether it has a setting of Flux's kustomize controller, which may also be a label.

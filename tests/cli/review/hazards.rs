@@ -62,6 +62,7 @@ fn each_tool_spares_an_object_by_its_own_annotation() {
     let removed = |annotations| by_tool(&claim(annotations, "1Gi"), "");
     assert_eq!(removed("helm.sh/resource-policy: keep"), ["", "", "deleted", "deleted"]);
     assert_eq!(removed("argocd.argoproj.io/sync-options: Prune=false"), ["deleted", "deleted", "", ""]);
+    assert_eq!(removed("argocd.argoproj.io/sync-options: prune=false"), ["deleted"; 4]);
     assert_eq!(removed("argocd.argoproj.io/hook: PreSync"), ["deleted", "deleted", "", ""]);
 }
 
@@ -119,5 +120,22 @@ fn an_application_takes_its_objects_with_it_only_by_its_finalizer() {
         let kept = claim("helm.sh/resource-policy: keep", "1Gi");
         let sandbox = deployed(&[("argo.yaml", &application), (TEMPLATE, &kept)]);
         assert_eq!(hazards(sandbox.write("argo.yaml", "{}"), ARGO), expected);
+    }
+}
+
+#[test]
+fn terraform_and_helmfile_adopt_a_hook_only_when_told_to() {
+    let terraform =
+        |setting| format!("resource \"helm_release\" \"a\" {{\nname = \"a\"\nchart = \"./app\"\n{setting}\n}}\n");
+    let helmfile = |setting| format!("releases: [{{name: a, chart: ./app, {setting}}}]");
+    let rows = [
+        ("main.tf", terraform(""), "unowned"),
+        ("main.tf", terraform("take_ownership = true"), ""),
+        ("helmfile.yaml", helmfile("takeOwnership: false"), "unowned"),
+        ("helmfile.yaml", helmfile("takeOwnership: true"), ""),
+    ];
+    for (file, text, expected) in rows {
+        let sandbox = deployed(&[(file, &text), (TEMPLATE, &claim("helm.sh/hook: pre-install", "1Gi"))]);
+        assert_eq!(hazards(sandbox.write(TEMPLATE, claim("", "1Gi")), &format!("--from {file}")), expected, "{text}");
     }
 }
