@@ -1,6 +1,7 @@
 //! A release: a chart, and the layers of values that it is given. Every input form becomes one.
 
 pub mod address;
+mod deployer;
 mod layer;
 mod login;
 mod provenance;
@@ -8,6 +9,7 @@ pub mod set;
 
 use std::path::{Path, PathBuf};
 
+pub use deployer::Deployer;
 pub use layer::{Assignment, Content, Layer, LossKind, Mangled, Syntax};
 pub use login::Login;
 pub use provenance::{Bearing, Input, InputContent, Provenance};
@@ -30,6 +32,7 @@ pub struct Release {
     pub replaced_defaults: Option<Vec<Layer>>,
     /// Further `helm template` flags, each one word, such as `--include-crds` or `--kube-version=1.30.0`.
     pub flags: Vec<String>,
+    pub deployer: Deployer,
     /// Where a file declares this release.
     pub declared: Option<Place>,
     /// Whether no file declares it, so that it is only guessed from a chart's folder.
@@ -50,6 +53,7 @@ impl Release {
             layers: Vec::new(),
             replaced_defaults: None,
             flags: Vec::new(),
+            deployer: Deployer::Helm { takes_ownership: false },
             declared: None,
             is_guessed: false,
             notes: Vec::new(),

@@ -1,6 +1,7 @@
 //! Argo CD's `Application` and `ApplicationSet`.
 
 mod chart;
+mod deployer;
 mod generators;
 mod layers;
 mod provenance;
@@ -37,7 +38,8 @@ pub fn read(object: &Object, scope: Scope, files: &Files, found: &mut Survey) {
                 Ok(Holds::Chart(chart, local)) => {
                     let release = release(&application, source, chart, local, files, &mut found.spared);
                     let release = release.map(|release| provenance::added_to(release, object));
-                    found.add(&name, release);
+                    let deployer = deployer::of(&application.node, &object.node);
+                    found.add(&name, release.map(|release| Release { deployer, ..release }));
                 }
                 Ok(Holds::NoChart) => {}
                 Ok(Holds::Unknown(reason)) => found.skip(&name, &source.place, &reason, []),

@@ -4,6 +4,7 @@ mod changes;
 mod comment;
 mod findings;
 mod generated;
+mod hazards;
 mod inputs;
 mod releases;
 mod revisions;
