@@ -47,6 +47,11 @@ impl Crds {
         })
     }
 
+    /// Whether a note says that CRDs which the user named cannot be read.
+    pub fn is_about_named(&self, note: &Error) -> bool {
+        self.named.has_met(note)
+    }
+
     /// With a chart's own, best first. Helm never upgrades those, so a cluster's may well be newer.
     pub fn with<'a>(&'a self, of_chart: &'a Definitions) -> [&'a Definitions; 3] {
         [&self.named, of_chart, &self.found]

@@ -77,6 +77,7 @@ impl Pipeline<'_> {
             self.policy,
             self.wanted,
         );
+        self.require_named_crds(&mut checked);
         if self.setup.defaults == Some(true) {
             checked.notes.extend(undocumented::notes(&examined.check.analysis));
         }
@@ -97,6 +98,17 @@ impl Pipeline<'_> {
             std::mem::forget((examined, next));
         }
         Ok(checked)
+    }
+
+    /// A run that is meant to fail on findings must not pass without a check that was asked for.
+    fn require_named_crds(self, checked: &mut Checked) {
+        if self.policy.fail_on.is_empty() || checked.error.is_some() {
+            return;
+        }
+        if let Some(position) = checked.notes.iter().position(|note| self.crds.is_about_named(note)) {
+            let help = "mend that file, or add --ignore-rule unreadable-crd to let the objects pass unchecked";
+            checked.error = Some(checked.notes.remove(position).help(help));
+        }
     }
 
     pub fn examine(self, job: &Job, setup: Setup<'_>) -> Result<Examined> {

@@ -141,6 +141,12 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
         Command { options, positional: arguments.positional, namespace, repository, version, flags: arguments.helm };
     let mut fetcher = command.fetcher(helm.clone(), pull_flags)?;
     fetcher.crds = Crds::new([&options.crds[..], &policy.crds[..]].concat(), options.from.clone())?;
+    if let Some(empty) = fetcher.crds.notes.first()
+        && !policy.fail_on.is_empty()
+        && !policy.mutes("", "unreadable-crd")
+    {
+        return Err(empty.clone());
+    }
     let watched = options.explain.as_deref().map(|key| KeyPath::parse(key.trim_start_matches(".Values.")));
     if watched.as_ref().is_some_and(|key| key.is_empty()) {
         return Err(Error::new("--explain needs a key, such as image.tag"));

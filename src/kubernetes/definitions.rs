@@ -58,6 +58,13 @@ impl Definitions {
         Self { read: Box::new(read), index: OnceLock::new() }
     }
 
+    /// Whether a search among these definitions has met this error.
+    pub(crate) fn has_met(&self, error: &Error) -> bool {
+        let Some(index) = self.index.get() else { return false };
+        let of_documents = index.documents.iter().filter_map(|document| document.records.get()?.as_ref().err());
+        index.unread.iter().map(|(_, error)| error).chain(of_documents).any(|met| met == error)
+    }
+
     pub(super) fn find(&self, api_version: &str, kind: &str) -> Lookup<'_> {
         let index = self.index.get_or_init(|| Index::new((self.read)()));
         let wanted = (api_version.to_owned(), kind.to_owned());

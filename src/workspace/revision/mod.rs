@@ -104,12 +104,7 @@ impl Revision {
         self.is_merge_base
     }
 
-    /// The root of the repository's work tree.
-    pub fn root(&self) -> &Path {
-        &self.git.root
-    }
-
-    /// The folder that stands for that root in the copy.
+    /// The folder that stands for the work tree's root in the copy.
     pub fn copied_root(&self) -> PathBuf {
         self.copy_of(Path::new(""))
     }

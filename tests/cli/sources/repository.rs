@@ -78,7 +78,7 @@ fn one_error_and_one_copied_mistake_are_each_shown_once() {
 }
 
 #[test]
-fn a_field_that_was_meant_to_carry_values_is_a_note() {
+fn a_field_that_was_meant_to_carry_values_makes_them_ignored() {
     let sandbox = Sandbox::new();
     let flux = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: a}\nspec:\n  chart:\n    \
         spec: {chart: ./c, sourceRef: {kind: GitRepository, name: here}, values: {a: 1}}\n";
@@ -86,9 +86,10 @@ fn a_field_that_was_meant_to_carry_values_is_a_note() {
         {repoURL: here, path: c, helm: {valueObject: {a: 1}, parameters: []}}\n";
     sandbox.chart("c", "", "a: {{ .Values.a }}").write("apps.yaml", format!("{flux}---\n{argo}"));
     let report = sandbox.report(&words("--from apps.yaml --chart c"));
-    let helps = |release: &serde_json::Value| {
-        release["notes"].as_array().unwrap().iter().map(|it| it["help"].to_string()).collect::<String>()
-    };
-    let helps: Vec<String> = report["releases"].as_array().unwrap().iter().map(helps).collect();
-    assert_eq!(helps, [r#""the field is spec.values""#, r#""the field is helm.valuesObject""#]);
+    for (release, field) in report["releases"].as_array().unwrap().iter().zip(["spec.values", "helm.valuesObject"]) {
+        let entry = &release["values"][0];
+        assert_eq!((&entry["path"][0], &entry["verdict"]), (&"a".into(), &"ignored".into()), "{release}");
+        assert!(entry["message"].as_str().unwrap().ends_with(&format!("the field is {field}")), "{entry}");
+    }
+    sandbox.plugin(&words("--from apps.yaml --chart c --strict")).assert().code(1);
 }

@@ -1,5 +1,6 @@
 //! `--fix` and `--prune` write only when every reader of the file is known and was checked.
 
+use crate::support::repositories::{Repository, render_all};
 use crate::support::{Sandbox, words};
 
 const PINNED: &str = "replicas: 1\n";
@@ -219,4 +220,25 @@ fn a_write_that_finds_no_room_leaves_a_linked_file_whole() {
     let run = sandbox.command("sh", &["-c", script, crate::support::tools::BINARY]).assert().code(2);
     assert!(crate::support::stderr(&run).contains("no file was written"), "{run}");
     assert_eq!(sandbox.read("v.yaml"), text);
+}
+
+#[test]
+fn after_pruning_every_release_of_every_environment_renders_as_before() {
+    let runs = [
+        "--from .",
+        "--from flux/staging",
+        "--from helmfile.yaml.gotmpl --environment staging",
+        "--from argo --only by-argo --exclude production.yaml",
+        "web charts/small -f values/shared.yaml -f values/staging.yaml",
+    ];
+    let mut pruned = 0;
+    for (seed, arguments) in (1..).zip(runs) {
+        let sandbox = Sandbox::new();
+        Repository::generate(seed).commit_to(&sandbox);
+        let before = render_all(&sandbox);
+        let report = sandbox.report(&words(&format!("{arguments} --prune --offline")));
+        pruned += report["pruned"].as_array().into_iter().flatten().filter(|edit| edit["applied"] == true).count();
+        assert_eq!(render_all(&sandbox), before, "seed {seed}: {arguments}");
+    }
+    assert!(pruned > 0, "no run pruned anything");
 }
