@@ -61,6 +61,10 @@ impl<'t> Prints<'t> {
 }
 
 impl<'t> Print<'t> {
+    pub fn new(output: &'t str, span: &'t Span) -> Self {
+        Self { output, span }
+    }
+
     /// Whether it is in an Application or a HelmRelease, which hands it to another chart.
     pub fn feeds_release(&self) -> bool {
         let kind = self.output[..self.span.start as usize].lines().rev().find_map(|line| line.strip_prefix("kind:"));
