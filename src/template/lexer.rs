@@ -70,6 +70,13 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    /// Passes over a character that begins no token, unless the text ends, or another action or a string begins.
+    pub fn skip_character(&mut self) -> Option<()> {
+        let skipped = self.rest().chars().next().filter(|c| !matches!(c, '{' | '"' | '`'))?;
+        self.at += skipped.len_utf8();
+        Some(())
+    }
+
     /// Whether a field follows with no space between.
     pub fn at_field(&self) -> bool {
         self.bytes().first() == Some(&b'.') && self.starts_name(self.at + 1)

@@ -4,5 +4,5 @@ mod lexer;
 mod parser;
 mod tree;
 
-pub use parser::{SyntaxError, parse};
+pub use parser::{SyntaxError, UNFOLLOWED, parse};
 pub use tree::{Branch, Parsed, Pipeline, Span, Statement, Template, Term};

@@ -21,7 +21,10 @@ pub struct SyntaxError {
 
 type Parse<T> = Result<T, SyntaxError>;
 
-/// `function` gives the number of a function that exists.
+/// The name of the function that stands for an unknown one, or for an action that cannot be parsed.
+pub const UNFOLLOWED: &str = "%unfollowed";
+
+/// `function` gives the number of a function that exists. If it has none for [`UNFOLLOWED`], those are errors.
 pub fn parse(text: &str, function: &dyn Fn(&str) -> Option<usize>) -> Parse<Parsed> {
     let lexer = Lexer { text, at: 0 };
     let (scope, defines, open) = Default::default();
@@ -135,7 +138,9 @@ impl<'a> Parser<'a> {
         let body = self.statements_until(wanted)?;
         let slots = std::mem::replace(&mut self.scope, outer).most;
         let blank = |statement: &Statement| matches!(statement, Statement::Text(span) if self.lexer.text[span.range()].trim().is_empty());
-        Ok(Rc::new(Template { is_blank: body.iter().all(blank), body, slots }))
+        let is_printing_block = |statement: &Statement| statement.is_block() && statement.prints();
+        let prints_in_blocks = body.iter().any(is_printing_block);
+        Ok(Rc::new(Template { is_blank: body.iter().all(blank), prints_in_blocks, body, slots }))
     }
 
     fn statements_until(&mut self, wanted: Ending) -> Parse<Vec<Statement>> {
@@ -172,7 +177,7 @@ impl<'a> Parser<'a> {
                 self.next()?;
             }
             let statement = match word {
-                _ if !is_keyword => Some(Statement::Action(self.pipeline(Token::Close, false)?)),
+                _ if !is_keyword => Some(Statement::Action(self.action(false)?)),
                 "end" => return self.close().map(|()| Ending::End),
                 "else" => return Ok(Ending::Else),
                 "break" | "continue" if self.scope.loops == 0 => {
@@ -206,7 +211,7 @@ impl<'a> Parser<'a> {
 
     fn branch(&mut self, keyword: &str) -> Parse<Statement> {
         let (first_slot, is_range) = (self.scope.variables.len(), keyword == "range");
-        let test = self.pipeline(Token::Close, is_range)?;
+        let test = self.action(is_range)?;
         let declared = self.scope.variables.len();
         self.scope.loops += usize::from(is_range);
         let (body, ending) = self.statements()?;
@@ -261,6 +266,54 @@ impl<'a> Parser<'a> {
         self.scope.slot(name).ok_or_else(|| self.error(format!("undefined variable {name}")))
     }
 
+    /// The pipeline that fills the rest of an action.
+    fn action(&mut self, is_range: bool) -> Parse<Pipeline> {
+        let (start, terms) =
+            (self.ahead.as_ref().map_or(self.lexer.at, |(_, range)| range.start), self.open.terms.len());
+        self.pipeline(Token::Close, is_range).or_else(|error| {
+            let Some(unfollowed) = (self.function)(UNFOLLOWED).filter(|_| !error.is_past_limit) else {
+                return Err(error);
+            };
+            self.open.terms.truncate(terms);
+            self.lexer.at = start;
+            self.ahead = None;
+            self.odd_action(unfollowed, is_range).ok_or(error)
+        })
+    }
+
+    /// An action that cannot be parsed, as a call of the function `unfollowed` with each field and variable in it.
+    fn odd_action(&mut self, unfollowed: usize, is_range: bool) -> Option<Pipeline> {
+        let start = self.lexer.at;
+        let (names, reassigns) = self.targets(is_range).ok()?;
+        let mut command = vec![Term::Function(unfollowed)];
+        let stop = loop {
+            match self.peek() {
+                Ok((Token::Close, _)) => break self.next().ok()?.1.start,
+                Ok((Token::Dot | Token::Field | Token::Variable, _)) => command.extend(self.operand().ok()),
+                Ok((Token::Shut, _)) => {
+                    // The fields after a parenthesis are not the dot's.
+                    self.ahead = None;
+                    while self.lexer.at_field() {
+                        self.next().ok()?;
+                    }
+                }
+                // A named template that is called here may read any value.
+                Ok((_, "include" | "tpl")) => return None,
+                Ok(_) => self.ahead = None,
+                Err(error) if error.is_past_limit => return None,
+                Err(_) => self.lexer.skip_character()?,
+            }
+        };
+        let targets = self.slots_of(names, reassigns);
+        Some(Pipeline { span: Span::new(start..stop), targets, reassigns, commands: vec![command] })
+    }
+
+    fn slots_of(&mut self, targets: Vec<&'a str>, reassigns: bool) -> Vec<usize> {
+        // To Go's parser `=` declares too, so assigning to a name that is not in scope fails only when it runs.
+        let slot = |name| self.scope.slot(name).filter(|_| reassigns).unwrap_or_else(|| self.scope.declare(name));
+        targets.into_iter().map(slot).collect()
+    }
+
     fn pipeline(&mut self, end: Token, is_range: bool) -> Parse<Pipeline> {
         self.peek()?;
         let start = self.ahead.as_ref().map_or(0, |(_, range)| range.start);
@@ -283,9 +336,7 @@ impl<'a> Parser<'a> {
                 break start + self.lexer.text[start..range.start].trim_end().len();
             }
         };
-        // To Go's parser `=` declares too, so assigning to a name that is not in scope fails only when it runs.
-        let target = |name| self.scope.slot(name).filter(|_| reassigns).unwrap_or_else(|| self.scope.declare(name));
-        let targets = names.into_iter().map(target).collect();
+        let targets = self.slots_of(names, reassigns);
         Ok(Pipeline { span: Span::new(start..stop), targets, reassigns, commands })
     }
 
@@ -315,7 +366,7 @@ impl<'a> Parser<'a> {
             (Token::Variable, _) => Term::Variable(self.slot(text)?),
             (Token::Word, "nil") => Term::Nil,
             (Token::Word, "true" | "false") => Term::Bool(text == "true"),
-            (Token::Word, _) => match (self.function)(text) {
+            (Token::Word, _) => match (self.function)(text).or_else(|| (self.function)(UNFOLLOWED)) {
                 Some(number) => Term::Function(number),
                 None => return Err(self.error(format!("function \"{text}\" not defined"))),
             },

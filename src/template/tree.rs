@@ -37,6 +37,8 @@ pub struct Template {
     pub slots: usize,
     /// Whether it holds nothing but white space, and so replaces no earlier definition.
     pub is_blank: bool,
+    /// Whether it prints anything inside an `if`, a `with` or a `range`.
+    pub prints_in_blocks: bool,
 }
 
 #[derive(Debug)]
@@ -50,6 +52,24 @@ pub enum Statement {
     Call(Str, Pipeline),
     Break,
     Continue,
+}
+
+impl Statement {
+    pub(super) fn is_block(&self) -> bool {
+        matches!(self, Self::If(_) | Self::With(_) | Self::Range(_))
+    }
+
+    /// Whether it may add to the output.
+    pub(super) fn prints(&self) -> bool {
+        match self {
+            Self::Text(_) | Self::Call(..) => true,
+            Self::Action(pipeline) => pipeline.targets.is_empty(),
+            Self::If(branch) | Self::With(branch) | Self::Range(branch) => {
+                branch.body.iter().chain(&branch.otherwise).any(Self::prints)
+            }
+            Self::Break | Self::Continue => false,
+        }
+    }
 }
 
 #[derive(Debug)]

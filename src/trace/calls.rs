@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::fault::FaultKind;
-use super::ledger::{Cause, FlowId, GuardId, LIVE, Sink};
+use super::ledger::{Cause, FlowId, GuardId, LIVE, NO_FLOW, Sink, Taint};
 use super::library::Definition;
 use super::machine::Machine;
 use super::paths::{NO_PATH, ROOT, Uses};
@@ -11,6 +11,12 @@ use super::text::{Form, Text};
 use super::value::{Data, Value};
 use crate::limits::CALL_DEPTH;
 use crate::source::{Origin, Source, Str};
+use crate::template::Template;
+
+/// How often code that does not run may call `tpl` inside itself.
+const TPL_ROUNDS: usize = 4;
+/// The same for a named template, where each call is for another task.
+const MOST_ROUNDS: usize = 4;
 
 impl Machine<'_> {
     pub fn include(&mut self, name: &str, argument: &Value) -> Value {
@@ -20,14 +26,11 @@ impl Machine<'_> {
         };
         let Definition { name, template, source, file } = &*definition;
         let run = |this: &mut Self| this.run(template, &source.text, *file, argument).out;
-        self.remembered(name, argument, |this| this.call(name.clone(), argument, run))
+        self.remembered(name, argument, |this| this.call(name.clone(), template, argument, run))
     }
 
-    fn call(&mut self, name: Str, argument: &Value, run: impl FnOnce(&mut Self) -> Text) -> Value {
-        // Code that does not run has no reason to end its recursion, so it gets one round.
-        let mut earlier =
-            self.control.calls().iter().rev().filter(|call| call.name == name && call.guard != self.control.guard());
-        if !self.control.is_live() && earlier.next().is_some() && (name.as_ref() != "tpl" || earlier.nth(2).is_some()) {
+    fn call(&mut self, name: Str, template: &Template, argument: &Value, run: impl FnOnce(&mut Self) -> Text) -> Value {
+        if !self.control.is_live() && self.has_had_its_round(&name, argument) {
             let flow = self.unexplored(argument);
             return Value::computed(Data::Str("".into()), flow);
         }
@@ -41,10 +44,34 @@ impl Machine<'_> {
             );
             return "".into();
         }
-        let outer = self.control.begin_call(name);
+        let outer = self.control.begin_call(name, argument.clone());
         let output = run(self);
         let decided = self.control.end_call(outer);
-        Value { flow: self.ledger.reason(decided), ..output.into() }
+        let flow = match template.prints_in_blocks {
+            true => self.ledger.reason_for_unlisted_text(decided),
+            false => self.ledger.reason(decided),
+        };
+        Value { flow, ..output.into() }
+    }
+
+    /// Code that does not run has no reason to end its recursion, so it gets one round. A call that passes a new
+    /// string of the chart's own, such as the name of a file to load, is another task and gets its own.
+    fn has_had_its_round(&self, name: &Str, argument: &Value) -> bool {
+        let calls = self.control.calls().iter().zip(self.control.arguments()).filter(|(call, _)| call.name == *name);
+        let rounds = calls.clone().filter(|(call, _)| call.guard != self.control.guard()).count();
+        if name.as_ref() == "tpl" {
+            return rounds >= TPL_ROUNDS;
+        }
+        if rounds == 0 {
+            return false;
+        }
+        let Some(map) = argument.as_map().filter(|_| argument.path == NO_PATH && rounds < MOST_ROUNDS) else {
+            return true;
+        };
+        let is_new = |(key, member): (&Str, &Value)| {
+            is_own_string(member) && calls.clone().all(|(_, earlier)| has_other_own_string(earlier, key, member))
+        };
+        !map.borrow().entries.iter().any(is_new)
     }
 
     /// What a call that is not followed may read: its argument, but for any chart's whole context in it.
@@ -65,6 +92,10 @@ impl Machine<'_> {
     pub fn include_computed(&mut self, name: &Value, argument: &Value) -> Value {
         let flow = self.content(name);
         self.enter(flow);
+        if self.ledger.taint(flow).any(Taint::UNFOLLOWED) {
+            self.leave_unfollowed("a template's name comes from code that it does not know".into());
+            return Value::computed(Data::Str("".into()), flow);
+        }
         if self.library.find(name.as_str().unwrap_or_default()).is_none() {
             let message = || format!("no template is named {:?}", name.as_str().unwrap_or_default());
             self.fail(FaultKind::NoSuchTemplate, std::slice::from_ref(name), message);
@@ -105,6 +136,9 @@ impl Machine<'_> {
         }
         let mut source = Text::default();
         self.write_as(&mut source, template, template.as_str().unwrap_or_default());
+        if source.spans.iter().any(|span| self.ledger.taint(span.flow).any(Taint::UNFOLLOWED)) {
+            self.leave_unfollowed("a string given to tpl comes from code that it does not know".into());
+        }
         if !source.text.contains("{{") {
             return source.without_no_value().into();
         }
@@ -130,7 +164,9 @@ impl Machine<'_> {
             Err(error) => {
                 self.enter_spans(&source.spans, Sink::Decision);
                 self.fail(FaultKind::BadTemplate, std::slice::from_ref(template), || format!("tpl: {}", error.message));
-                return source.into();
+                // A newer Helm may know what stands there, and the rest of the string still says which keys it reads.
+                let Ok(parsed) = self.library.compile_string_leniently(&file) else { return source.into() };
+                parsed
             }
         };
         let define = |this: &mut Self, name: &Str, template: &Arc<_>| {
@@ -139,7 +175,7 @@ impl Machine<'_> {
             (name.clone(), this.library.define(Definition { name: name.clone(), template, source, file: None }))
         };
         let replaced: Vec<_> = parsed.defines.iter().map(|(name, template)| define(self, name, template)).collect();
-        let result = self.call("tpl".into(), context, |this| {
+        let result = self.call("tpl".into(), &parsed.main, context, |this| {
             let frame = this.run(&parsed.main, &file.text, None, context);
             let mut output = Text::remapped(frame.out.text, &source.spans, &frame.kept);
             output.spans.extend(frame.out.spans);
@@ -151,4 +187,14 @@ impl Machine<'_> {
         }
         result
     }
+}
+
+fn is_own_string(value: &Value) -> bool {
+    matches!(value.data, Data::Str(_)) && value.path == NO_PATH && value.flow == NO_FLOW
+}
+
+/// Whether `map` has a string of the chart's own at `key` that is not `string`.
+fn has_other_own_string(map: &Value, key: &str, string: &Value) -> bool {
+    let differs = |other: &Value| is_own_string(other) && other.as_str() != string.as_str();
+    map.as_map().is_some_and(|map| map.borrow().entries.get(key).is_some_and(differs))
 }

@@ -69,7 +69,7 @@ pub(crate) fn parse_ahead(chart: &Chart) {
     let mut bytes = 0;
     for source in chart.all().into_iter().flat_map(|chart| chart.templates.values()) {
         bytes += source.text.len();
-        if bytes > AHEAD_BYTES || chart.compiled.compile(source, functions::number).is_err() {
+        if bytes > AHEAD_BYTES || chart.compiled.compile(source, functions::lenient_number).is_err() {
             return;
         }
     }
@@ -118,10 +118,11 @@ fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wan
         fallbacks: fallbacks.into_iter().map(|(path, value)| (path, machine.plain(&value).to_string())).collect(),
         outputs,
         noted,
+        rewritten: machine.rewritten,
         notes: machine.notes.unwrap_or_default(),
         failure: machine.incidents.failure().cloned(),
         stopped: machine.incidents.is_stopped(),
-        gap: machine.incidents.unfollowed().cloned(),
+        gap: machine.incidents.unfollowed().or(machine.incidents.blurred()).cloned(),
         incidents: machine.incidents,
         has_missed_readings: machine.watch.has_missed(),
         readings: machine.watch.into_readings(),

@@ -2,6 +2,7 @@
 
 use super::ledger::{FlowId, GuardId, LIVE, NO_FLOW};
 use super::paths::{PathId, Site};
+use super::value::Value;
 use crate::source::Str;
 
 /// A call of a named template that has not returned.
@@ -30,6 +31,8 @@ pub struct Control {
     decided: FlowId,
     held: Vec<Held>,
     calls: Vec<Call>,
+    /// That of each call.
+    arguments: Vec<Value>,
     swept: PathId,
 }
 
@@ -108,8 +111,14 @@ impl Control {
         &self.calls
     }
 
+    /// That of each of [`Self::calls`].
+    pub fn arguments(&self) -> &[Value] {
+        &self.arguments
+    }
+
     /// Gives the caller's decisions, which [`Self::end_call`] takes.
-    pub fn begin_call(&mut self, name: Str) -> FlowId {
+    pub fn begin_call(&mut self, name: Str, argument: Value) -> FlowId {
+        self.arguments.push(argument);
         self.calls.push(Call { name, site: self.site, guard: self.guard });
         std::mem::replace(&mut self.decided, NO_FLOW)
     }
@@ -117,6 +126,7 @@ impl Control {
     /// Gives the decisions that the call made.
     pub fn end_call(&mut self, outer: FlowId) -> FlowId {
         self.calls.pop();
+        self.arguments.pop();
         std::mem::replace(&mut self.decided, outer)
     }
 

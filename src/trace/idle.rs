@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::ledger::Ledger;
-use super::paths::{PathId, Uses};
+use super::paths::{PathId, ROOT, Uses};
 use crate::limits::SWEEP_RUNS;
 use crate::merge::{Edit, LeafId, Merged, Tree};
 
@@ -44,7 +44,16 @@ pub fn settle_sweeps(ledger: &mut Ledger, merged: &Merged, comes_out_same: impl 
         own.flat_map(|id| ledger.paths.upward(id).chain(ledger.paths.subtree(id))).collect()
     };
     let (idle, busy) = (around(&idle), around(&busy));
-    for (id, (uses, site)) in swept.into_iter().filter(|(id, _)| busy.contains(id) || !idle.contains(id)) {
+    let counts = |id: &PathId| busy.contains(id) || !idle.contains(id);
+    for (id, (mut uses, site)) in swept.into_iter().filter(|(id, _)| counts(id)) {
+        // Where a map's size is asked, all its keys count. Here it is known that some do not.
+        if uses.any(Uses::KEYS) && !ledger.paths[id].children().all(|child| counts(&child)) {
+            uses = (uses - Uses::KEYS) | Uses::LOOPED;
+            let members: Vec<PathId> = ledger.paths[id].named.values().copied().filter(counts).collect();
+            for member in members {
+                ledger.mark_live(member, Uses::PRESENCE, site);
+            }
+        }
         ledger.mark_live(id, uses, site);
     }
 }
@@ -56,12 +65,18 @@ fn nodes<'a>(ledger: &'a Ledger, merged: &'a Merged, leaf: LeafId) -> impl Itera
 
 fn is_only_swept(ledger: &Ledger, merged: &Merged, id: LeafId) -> bool {
     let (leaf, paths) = (&merged.leaves[id], &ledger.paths);
-    if leaf.is_default || leaf.loss.is_some() || leaf.list.is_some() || leaf.is_unknown() || leaf.value.is_null() {
+    if leaf.is_default || leaf.loss.is_some() || leaf.list.is_some() || leaf.is_unknown() {
+        return false;
+    }
+    // A null that has removed its key is not among the values, so they cannot be tried without it.
+    if leaf.value.is_null() && merged.landings[id].iter().any(|path| merged.values.get(path).is_none()) {
         return false;
     }
     let within: Vec<PathId> = nodes(ledger, merged, id).flat_map(|id| paths.subtree(id)).collect();
-    let mut near = nodes(ledger, merged, id).flat_map(|id| paths.upward(id)).chain(within.iter().copied());
-    let is_swept = |id: PathId| paths.reach(id).swept.is_some() && !paths.reach(id).is_root;
+    let mut near =
+        nodes(ledger, merged, id).flat_map(|id| paths.upward(id)).chain(within.iter().copied()).chain([ROOT]);
+    let is_swept =
+        |id: PathId| paths.reach(id).swept.is_some_and(|(uses, _)| uses.any(Uses::KEYS) || !paths.reach(id).is_root);
     near.any(is_swept) && !within.iter().any(|&id| paths[id].live.any(Uses::EFFECT))
 }
 

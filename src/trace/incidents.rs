@@ -14,6 +14,7 @@ pub struct Problem {
 pub struct Incidents {
     failure: Option<(Problem, Fault)>,
     unfollowed: Option<Problem>,
+    blurred: Option<Problem>,
     is_cut_short: bool,
     is_stopped: bool,
     branches_on_chance: bool,
@@ -40,6 +41,15 @@ impl Incidents {
 
     pub fn leave_unfollowed(&mut self, problem: Problem) {
         self.unfollowed.get_or_insert(problem);
+    }
+
+    /// Where running code first had a result that the trace does not know, though it knows what went into it.
+    pub fn blurred(&self) -> Option<&Problem> {
+        self.blurred.as_ref()
+    }
+
+    pub fn blur(&mut self, problem: Problem) {
+        self.blurred.get_or_insert(problem);
     }
 
     /// Whether a limit kept some code from being followed.

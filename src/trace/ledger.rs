@@ -3,6 +3,7 @@
 //! Reading a value does not use it. It only starts a *flow*, which functions combine. The uses in a flow are
 //! entered into the tree of paths once it reaches the output, a branch or a failure.
 
+mod choices;
 mod decisions;
 mod entering;
 mod notes;
@@ -11,6 +12,7 @@ mod taint;
 use bitflags::bitflags;
 use rustc_hash::FxHashSet;
 
+pub(super) use self::choices::Choice;
 pub(crate) use self::decisions::Test;
 use self::entering::Mode;
 pub(super) use self::entering::Sink;
@@ -55,6 +57,10 @@ pub enum Flow {
     Reason(FlowId),
     /// Two operands of one `and` or `or` that each decide it. It too only serves to explain.
     Jointly(FlowId, FlowId),
+    /// A choice between two of the chart's own strings, by its number, and the flow of the one that lost.
+    Chosen(u32, FlowId),
+    /// The result of a function that made other text of a print, by the print's number.
+    Rewritten(u32),
 }
 
 /// A trace makes millions, so it is kept to half a cache line.
@@ -66,6 +72,8 @@ struct FlowNode {
     entered: u64,
     /// The best rank at which it has been entered dormant.
     rank: u8,
+    /// The same, as part of a checksum.
+    hashed_rank: u8,
 }
 
 bitflags! {
@@ -78,6 +86,12 @@ bitflags! {
         const SWEPT = 1 << 1;
         /// What some value or key says, and not only decisions.
         const CONTENT = 1 << 2;
+        /// A choice between two of the chart's own strings.
+        const CHOICE = 1 << 3;
+        /// Text that a template printed under conditions, so that what else it could have been is not known.
+        const UNLISTED = 1 << 4;
+        /// What a decision does not pass on.
+        const TEXT = Self::CONTENT.bits() | Self::CHOICE.bits() | Self::UNLISTED.bits();
     }
 }
 
@@ -114,6 +128,7 @@ pub struct Ledger {
     guards: Vec<Guard>,
     pending: Vec<(FlowId, Mode)>,
     notes: Notes,
+    choices: Vec<Choice>,
 }
 
 impl Default for Ledger {
@@ -132,6 +147,7 @@ impl Default for Ledger {
             guards: vec![live],
             pending: Vec::new(),
             notes: Notes::default(),
+            choices: Vec::new(),
         };
         for constant in [NO_FLOW, PLAIN_KEY] {
             assert_eq!(ledger.tainted(Taint::NONE), constant);
@@ -159,9 +175,9 @@ impl Ledger {
             Flow::SweptUse(_, uses, _) => of_use(uses) | Holds::SWEPT,
             Flow::Both(a, b) => self.holds(a) | self.holds(b),
             Flow::Swept(inner) => self.holds(inner) | Holds::SWEPT,
-            Flow::Truth(inner) | Flow::Searched(inner) | Flow::NonDeciding(inner, _) => {
-                self.holds(inner) - Holds::CONTENT
-            }
+            Flow::Chosen(_, loser) => Holds::CHOICE | (self.holds(loser) & Holds::UNLISTED),
+            Flow::Rewritten(_) => Holds::USES | Holds::CONTENT,
+            Flow::Truth(inner) | Flow::Searched(inner) | Flow::NonDeciding(inner, _) => self.holds(inner) - Holds::TEXT,
             Flow::Guarded(inner, _) | Flow::Doubted(inner, _) | Flow::Derived(inner) | Flow::Hashed(inner) => {
                 self.holds(inner)
             }
@@ -170,7 +186,7 @@ impl Ledger {
         if id == self.flows.capacity() {
             self.make_room();
         }
-        self.flows.push(FlowNode { flow, taint, holds, entered: 0, rank: u8::MAX });
+        self.flows.push(FlowNode { flow, taint, holds, entered: 0, rank: u8::MAX, hashed_rank: u8::MAX });
         id as FlowId
     }
 
@@ -368,6 +384,28 @@ impl Ledger {
         let mut seen = FxHashSet::default();
         found.retain(|test| test.uses.any(Uses::DEEP) && seen.insert(test.path));
         found.into_iter().map(|test| test.path).collect()
+    }
+
+    pub(super) fn rewritten(&mut self, number: usize) -> FlowId {
+        self.push(Flow::Rewritten(number as u32), Taint::NONE)
+    }
+
+    /// The numbers of the rewritten prints whose result a flow carries as text.
+    pub(super) fn rewritten_in(&self, flow: FlowId) -> Vec<usize> {
+        let mut numbers = Vec::new();
+        self.collect(
+            flow,
+            |id| self.may_show(id),
+            |flow, depth| match flow {
+                Flow::Derived(inner) => Some((inner, depth)),
+                Flow::Rewritten(number) => {
+                    numbers.push(number as usize);
+                    None
+                }
+                _ => None,
+            },
+        );
+        numbers
     }
 
     /// What was searched has no content to pass on, but may still show what it holds.

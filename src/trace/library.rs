@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::functions::lenient_number;
 use crate::chart::Chart;
 use crate::compiled::{CompiledChart, CompiledFile, Numbering};
 use crate::source::{Source, Str};
@@ -24,6 +25,8 @@ pub struct Library<'a> {
     numbering: Numbering,
     /// The strings given to `tpl`, which may be a release's own and so are not left with the chart.
     strings: CompiledChart,
+    /// Those of them that hold something which the parser does not know.
+    odd_strings: CompiledChart,
     files: Vec<Arc<Source>>,
     definitions: FxHashMap<Str, Rc<Definition>>,
     /// The names that fit each start and end that have been asked for.
@@ -39,6 +42,7 @@ impl<'a> Library<'a> {
             chart,
             numbering,
             strings: CompiledChart::default(),
+            odd_strings: CompiledChart::default(),
             files: Vec::new(),
             definitions: FxHashMap::default(),
             alike: FxHashMap::default(),
@@ -67,12 +71,17 @@ impl<'a> Library<'a> {
     }
 
     pub fn compile_file(&mut self, source: &Arc<Source>) -> Result<Arc<CompiledFile>, SyntaxError> {
-        let compiled = self.chart.map_or(&self.strings, |chart| &chart.compiled);
-        compiled.compile(source, self.numbering).inspect(|file| self.count(file))
+        let Some(chart) = self.chart else { return self.compile_string(source) };
+        chart.compiled.compile(source, lenient_number).inspect(|file| self.count(file))
     }
 
     pub fn compile_string(&mut self, source: &Arc<Source>) -> Result<Arc<CompiledFile>, SyntaxError> {
         self.strings.compile(source, self.numbering).inspect(|file| self.count(file))
+    }
+
+    /// As [`Self::compile_string`], where an unknown function or a bad action is no error.
+    pub fn compile_string_leniently(&mut self, source: &Arc<Source>) -> Result<Arc<CompiledFile>, SyntaxError> {
+        self.odd_strings.compile(source, lenient_number).inspect(|file| self.count(file))
     }
 
     fn count(&mut self, file: &Arc<CompiledFile>) {

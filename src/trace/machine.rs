@@ -11,11 +11,12 @@ use super::documents::Documents;
 use super::fault::{Fault, FaultKind};
 use super::heap::{Change, Heap};
 use super::incidents::{Incidents, Problem};
-use super::ledger::{Cause, FlowId, GuardId, LIVE, Ledger, NO_FLOW, PLAIN_KEY, Sink};
+use super::ledger::{Cause, FlowId, GuardId, LIVE, Ledger, NO_FLOW, PLAIN_KEY, Sink, Taint};
 use super::library::Library;
 use super::memo::Memo;
 use super::notes::Notes;
 use super::paths::{NO_PATH, PathId, Site, Uses};
+use super::text::Text;
 use super::value::{Map, Value};
 use super::watch::Watch;
 use crate::dialect::Dialect;
@@ -39,6 +40,8 @@ pub struct Machine<'a> {
     pub notes: Option<Notes>,
     /// What took the place of each swallowed value.
     pub fallbacks: FxHashMap<PathId, Value>,
+    /// The texts that functions have made other text of.
+    pub rewritten: Vec<Text>,
 }
 
 impl<'a> Machine<'a> {
@@ -57,6 +60,7 @@ impl<'a> Machine<'a> {
             watch: Watch::default(),
             notes: None,
             fallbacks: FxHashMap::default(),
+            rewritten: Vec::new(),
         }
     }
 
@@ -75,8 +79,12 @@ impl<'a> Machine<'a> {
             let own = if culprit.is_container() { self.aspect(culprit, Uses::WHOLE) } else { self.content(culprit) };
             self.add_flow(&mut flow, own);
         }
-        let paths = self.ledger.printed(flow);
         let held = self.control.held().to_vec();
+        // What stands in for the result of an unknown function is not what Helm has there.
+        if held.iter().map(|held| held.why).chain([flow]).any(|flow| self.ledger.taint(flow).any(Taint::UNFOLLOWED)) {
+            return;
+        }
+        let paths = self.ledger.printed(flow);
         self.incidents.fail(self.problem(message()), Fault { kind, paths, flow, held });
     }
 

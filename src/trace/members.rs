@@ -1,7 +1,7 @@
 //! Takes a member out of a map or list, and out of each of its alternatives.
 
 use super::budget::BYTES_PER_STEP;
-use super::ledger::{Cause, LIVE, NO_FLOW, Taint};
+use super::ledger::{Cause, FlowId, LIVE, NO_FLOW, Taint};
 use super::machine::Machine;
 use super::paths::{NO_PATH, PathId, ROOT, Uses};
 use super::value::{Data, Value};
@@ -140,6 +140,17 @@ impl Machine<'_> {
         };
         let taint = self.ledger.taint(flow);
         let is_computed = (self.ledger.has_uses(flow) || taint != Taint::NONE) && !matches!(step, Step::Own(_));
+        if let Step::Name(name) = step
+            && let Some(others) = self.other_keys(value, name, flow)
+        {
+            let mut member = self.member(value, step);
+            self.note_chance(flow);
+            self.add_other_members(&mut member, value, &others, flow);
+            return self.picked_by(member, flow);
+        }
+        if taint.any(Taint::UNFOLLOWED) && self.root_in(value).is_some() {
+            self.leave_unfollowed("a key of the values comes from code that it does not know".into());
+        }
         let is_guess = match step {
             Step::Name(name) => is_computed && !self.control.is_live() && path_at(name).is_none(),
             Step::Any => true,
@@ -164,7 +175,11 @@ impl Machine<'_> {
                 }
             }
         }
-        self.add_flow(&mut member.flow, flow);
+        self.picked_by(member, flow)
+    }
+
+    fn picked_by(&mut self, mut member: Value, key_flow: FlowId) -> Value {
+        self.add_flow(&mut member.flow, key_flow);
         self.watch(&member);
         member
     }

@@ -3,6 +3,7 @@
 mod budget;
 mod calls;
 mod charts;
+mod chosen_keys;
 mod context;
 mod control;
 mod copies;
@@ -34,6 +35,7 @@ mod origins;
 mod paths;
 mod printing;
 mod recall;
+mod rewrites;
 pub mod standalone;
 mod statements;
 mod sweeps;
@@ -55,6 +57,7 @@ pub(crate) use self::ledger::Test;
 pub use self::ledger::{Cause, FlowId, Guard, GuardId, LIVE, Ledger, Taint};
 pub(crate) use self::paths::Levels;
 pub use self::paths::{Dormant, NO_PATH, PathId, PathNode, Paths, ROOT, Site, Uses};
+pub(crate) use self::rewrites::Rewrite;
 pub use self::text::{Form, Span, Text};
 pub(crate) use self::text::{Kept, NO_VALUE};
 pub use self::watch::Reading;
@@ -67,7 +70,7 @@ pub struct Trace {
     pub outputs: Vec<Output>,
     /// The first error in running code, at which Helm would stop.
     pub failure: Option<Problem>,
-    /// Why some code was not followed.
+    /// Why some code was not followed, so that the outputs may not be Helm's.
     pub gap: Option<Problem>,
     /// Whether running code went past a limit, so that Helm may never finish it.
     pub stopped: bool,
@@ -78,6 +81,8 @@ pub struct Trace {
     incidents: incidents::Incidents,
     has_missed_readings: bool,
     notes: notes::Notes,
+    /// The texts that functions have made other text of, each with the spans that are worth judging.
+    rewritten: Vec<Text>,
     /// Each template's text with its notes, if they were wanted.
     noted: Vec<Output>,
 }
@@ -108,6 +113,11 @@ impl Trace {
     /// What lies behind [`Self::failure`].
     pub(crate) fn fault(&self) -> Option<&Fault> {
         self.incidents.fault()
+    }
+
+    /// The [gap](Self::gap), if the code behind it may read any value.
+    pub(crate) fn unread_code(&self) -> Option<&Problem> {
+        self.incidents.unfollowed()
     }
 
     /// The limit that kept some code from being followed.

@@ -195,6 +195,7 @@ impl Machine<'_> {
         if !(self.spend(1 + value.alternatives().len() / 8) && self.pay(value.alternatives().len())) {
             return false;
         }
+        let choice = self.choice_between(value, other);
         let rivals = || std::iter::once(&*value).chain(value.alternatives().iter().map(|known| &known.value));
         let mut other = Cow::Borrowed(other);
         // A list that grows by `append` would otherwise keep each of its earlier states.
@@ -222,6 +223,7 @@ impl Machine<'_> {
         };
         let guarded = self.ledger.guarded(flow, guard);
         self.add_flow(&mut value.flow, guarded);
+        self.add_flow(&mut value.flow, choice);
         true
     }
 

@@ -129,6 +129,8 @@ pub(crate) struct Reach {
     pub is_direct: bool,
     /// Whether running code picks it by a computed key.
     pub is_picked: bool,
+    /// Whether running code prints it, and gives the print to a function that makes other text of it.
+    pub is_rewritten: bool,
     /// For a wildcard, whether it stands only for the keys that the chart spells out somewhere.
     pub is_spelled: Option<bool>,
 }

@@ -5,6 +5,7 @@ use super::ledger::{FlowId, Taint};
 use super::machine::Machine;
 use super::notes::Note;
 use super::paths::{NO_PATH, PathId, Uses};
+use super::rewrites::Rewriting;
 use super::text::{Form, Span, Text};
 use super::value::{Data, ListType, MapType, Value};
 use crate::limits::STRING_BYTES;
@@ -64,6 +65,10 @@ impl Machine<'_> {
                 out.text.push_str(shown);
                 let inside = self.inside(value);
                 self.add_flow(&mut flow, inside);
+                if let Data::Text(text) = &value.data {
+                    let rewritten = self.rewrite_text(text, Rewriting::Edits);
+                    self.add_flow(&mut flow, rewritten);
+                }
             }
         }
         let form = if value.is_container() { Form::Dumped } else { Form::Bare };
@@ -72,7 +77,8 @@ impl Machine<'_> {
 
     /// Covers the text from `start` on, unless nothing about it is worth knowing.
     pub fn add_span(&mut self, out: &mut Text, start: u32, path: PathId, flow: FlowId, form: Form) {
-        if path != NO_PATH || self.ledger.has_uses(flow) || self.ledger.taint(flow) != Taint::NONE {
+        let ledger = &self.ledger;
+        if path != NO_PATH || ledger.has_uses(flow) || ledger.has_choice(flow) || ledger.taint(flow) != Taint::NONE {
             out.spans.push(Span { start, end: out.text.len() as u32, path, flow, form, site: self.control.site() });
             self.pay(1);
         }

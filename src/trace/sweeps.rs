@@ -29,14 +29,18 @@ impl Machine<'_> {
     /// Whether a use of `path` is only part of a sweep.
     #[inline]
     pub fn is_swept(&self, path: PathId, uses: Uses) -> bool {
-        (uses == Uses::PRESENCE || self.control.swept() != NO_PATH) && self.is_only_in_sweep(path, uses)
+        (uses == Uses::PRESENCE || uses == Uses::KEYS || self.control.swept() != NO_PATH)
+            && self.is_only_in_sweep(path, uses)
     }
 
     fn is_only_in_sweep(&self, path: PathId, uses: Uses) -> bool {
         let paths = &self.ledger.paths;
         let is_unasked_key =
             uses == Uses::PRESENCE && paths.reach(paths[path].parent).is_root && paths[path].looked.is_none();
-        is_unasked_key || (self.is_in_turn(path) && !paths.upward(path).any(|id| paths.reach(id).is_recognized))
+        let counts_all_keys = uses == Uses::KEYS && paths.reach(path).is_root;
+        is_unasked_key
+            || counts_all_keys
+            || (self.is_in_turn(path) && !paths.upward(path).any(|id| paths.reach(id).is_recognized))
     }
 
     /// Whether `path` is at or beneath the value on which a sweep has its turn.

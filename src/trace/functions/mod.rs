@@ -6,6 +6,7 @@ mod maps;
 mod merge;
 mod strings;
 mod table;
+mod unfollowed;
 
 use smallvec::SmallVec;
 
@@ -16,13 +17,24 @@ use super::fault::FaultKind;
 use super::ledger::{Flow, NO_FLOW, Taint};
 use super::machine::Machine;
 use super::paths::Uses;
+use super::rewrites::Rewriting;
 use super::value::{Data, Value};
 use crate::limits::STRING_BYTES;
 use crate::sprig::{self, Plain};
+use crate::template::UNFOLLOWED;
 
 /// The number of one of Helm's functions.
 pub fn number(name: &str) -> Option<usize> {
     table::number("helm", name, || find(name))
+}
+
+/// As [`number`], with the function that the parser puts in the place of what it does not know.
+pub fn lenient_number(name: &str) -> Option<usize> {
+    if name == UNFOLLOWED {
+        table::number("parser", name, || Some(Function::Tracked(unfollowed::call)))
+    } else {
+        number(name)
+    }
 }
 
 /// As [`number`], where a tool has functions of its `own` beside Helm's, or in their place.
@@ -42,6 +54,7 @@ fn find(name: &str) -> Option<Function> {
         "and" | "or" => return Some(Function::Logic { stops_at: name == "or" }),
         "eq" | "ne" => Purpose::Equality,
         "sha1sum" | "sha256sum" | "sha512sum" | "adler32sum" => Purpose::Checksum,
+        "b64enc" | "b32enc" => Purpose::Encoding,
         "contains" | "regexMatch" | "mustRegexMatch" => Purpose::Search,
         _ => Purpose::Other,
     };
@@ -101,6 +114,13 @@ fn call_plain(machine: &mut Machine<'_>, function: sprig::Function, purpose: Pur
             }
             if purpose == Purpose::Search && result == Plain::Bool(false) && machine.ledger.has_swept(flow) {
                 flow = machine.ledger.wrap(flow, Flow::Searched, Taint::NONE);
+            }
+            if matches!(result, Plain::Str(_) | Plain::Strings(_) | Plain::Map(_)) && purpose != Purpose::Checksum {
+                let rewriting = if purpose == Purpose::Encoding { Rewriting::Encodes } else { Rewriting::Edits };
+                for argument in arguments {
+                    let rewritten = machine.rewrite(argument, rewriting);
+                    machine.add_flow(&mut flow, rewritten);
+                }
             }
             let value = Value { flow, ..result.into() };
             machine.spend(value.length().unwrap_or(0) / if value.is_container() { 1 } else { 32 });

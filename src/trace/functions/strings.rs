@@ -14,6 +14,7 @@ use crate::trace::fault::FaultKind;
 use crate::trace::ledger::NO_FLOW;
 use crate::trace::machine::Machine;
 use crate::trace::paths::Uses;
+use crate::trace::rewrites::Rewriting;
 use crate::trace::text::{Form, Text};
 use crate::trace::value::{Data, Map, MapType, Value};
 
@@ -173,12 +174,15 @@ fn replace(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let (text, old, new) = (machine.text_of(value), old.as_str().unwrap_or("\0"), new.as_str().unwrap_or_default());
     arguments[..2].iter().for_each(|argument| machine.expect_string(argument));
     let count = text.text.matches(old).count();
+    let rewritten = if count > 0 { machine.rewrite_text(&text, Rewriting::Edits) } else { NO_FLOW };
     let text = if machine.afford(count.saturating_mul(new.len())) && machine.pay(count) {
         text.replaced(old, new)
     } else {
         text
     };
-    Some(machine.finish(text, &arguments[2..], &arguments[..2]))
+    let mut result = machine.finish(text, &arguments[2..], &arguments[..2]);
+    machine.add_flow(&mut result.flow, rewritten);
+    Some(result)
 }
 
 /// A part of the last argument. `keep` also gets the argument before it, as text.

@@ -36,6 +36,8 @@ pub enum Purpose {
     /// It takes nil, and never looks inside a map or list.
     Equality,
     Checksum,
+    /// Whoever reads its result gets the argument back.
+    Encoding,
     /// It looks for something anywhere in a text.
     Search,
     Other,

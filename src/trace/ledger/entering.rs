@@ -38,7 +38,8 @@ impl Mode {
 impl FlowNode {
     /// Whether entering it in this mode can mark anything new. From now on it cannot.
     fn is_first_entry(&mut self, mode: Mode, is_in_notes: bool) -> bool {
-        if !self.holds.contains(Holds::USES) || (mode.guard != LIVE && self.rank <= mode.rank) {
+        let best_rank = if mode.hashed { self.rank.min(self.hashed_rank) } else { self.rank };
+        if !self.holds.contains(Holds::USES) || (mode.guard != LIVE && best_rank <= mode.rank) {
             return false;
         }
         if self.entered != 0 || mode.guard == LIVE {
@@ -48,8 +49,12 @@ impl FlowNode {
             }
             self.entered |= if mode.guard == LIVE { bit } else { 0 };
         }
-        if mode.guard != LIVE && (!(mode.hashed || mode.truth) || matches!(self.flow, Flow::Both(..))) {
-            self.rank = mode.rank;
+        if mode.guard != LIVE && (!mode.truth || matches!(self.flow, Flow::Both(..))) {
+            if mode.hashed {
+                self.hashed_rank = mode.rank;
+            } else {
+                self.rank = mode.rank;
+            }
         }
         true
     }
@@ -142,7 +147,7 @@ impl Ledger {
             Mode { guard, rank: self.rank(guard), ..mode }
         };
         Some(match flow {
-            Flow::Nothing | Flow::Reason(_) | Flow::Jointly(..) => return None,
+            Flow::Nothing | Flow::Reason(_) | Flow::Jointly(..) | Flow::Chosen(..) | Flow::Rewritten(_) => return None,
             Flow::Use(path, uses, site) | Flow::SweptUse(path, uses, site) => {
                 self.enter_use(path, uses, site, mode, mode.swept || matches!(flow, Flow::SweptUse(..)));
                 return None;

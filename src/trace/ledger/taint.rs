@@ -18,6 +18,8 @@ bitflags! {
         const ORDER = 1 << 5;
         /// A value that cannot be known.
         const UNKNOWN = 1 << 6;
+        /// A function or an action that the trace does not know. It comes with `UNKNOWN`.
+        const UNFOLLOWED = 1 << 7;
         const CLUSTER = 0xf;
         const CHANCE = Self::RANDOM.bits() | Self::ORDER.bits();
     }

@@ -4,3 +4,4 @@ mod expressions;
 mod generated;
 mod memo;
 mod sweeps;
+mod unfollowed;

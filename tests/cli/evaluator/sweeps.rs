@@ -4,7 +4,7 @@ use crate::support::reports::{entry, judgement};
 use crate::support::{Sandbox, project};
 
 /// The judgements of the keys that `set` gives, by the trace alone.
-fn judged(template: &str, set: &str, flags: &[&str]) -> Vec<String> {
+pub(super) fn judged(template: &str, set: &str, flags: &[&str]) -> Vec<String> {
     let sandbox = Sandbox::new();
     sandbox.chart("app", "", &format!("kind: Example\n{template}\n"));
     let report = sandbox.report(&[&["app", "--set", set, "--no-render"], flags].concat());
