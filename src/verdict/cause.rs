@@ -39,6 +39,10 @@ impl Judge<'_> {
     pub(super) fn inactive(&self, id: LeafId, leaf: &Leaf, landings: &[KeyPath]) -> Option<(Entry, bool)> {
         let ledger = &self.trace.ledger;
         let uses: Vec<Dormant> = landings.iter().flat_map(|path| self.evidence.dormant(path)).collect();
+        let is_only_hashed = !uses.is_empty() && uses.iter().all(|dormant| dormant.uses == Uses::HASHED);
+        if is_only_hashed && self.evidence.is_stranger_in_checksum(id) {
+            return None;
+        }
         let Some(rank) = uses.iter().map(|dormant| ledger.rank(dormant.guard)).min() else {
             let site = landings.iter().find_map(|path| self.evidence.asked_at(path))?;
             let entry = Entry::new(id, leaf, Verdict::Inactive, "a template reads it, but does nothing with it");
@@ -68,7 +72,7 @@ impl Judge<'_> {
         };
         let is_plain = !(leaf.is_default || leaf.value.is_null() || leaf.value.is_map() || leaf.is_unknown());
         let counts = |path: &KeyPath| !is_idle(path) && self.evidence.effect(leaf, path).is_some();
-        if !is_plain || leaf.list.is_some() || self.trace.gap.is_some() || landings.iter().any(counts) {
+        if !is_plain || leaf.list.is_some() || self.trace.unread_code().is_some() || landings.iter().any(counts) {
             return None;
         }
         let uses = landings.iter().flat_map(|path| self.evidence.dormant(path));
@@ -100,6 +104,9 @@ impl Judge<'_> {
             )
         });
         let (dormant, needs) = weighed.first()?;
+        if let Some(switch) = needs.changes.iter().find_map(|need| self.meant_switch(leaf, &need.path)) {
+            return Some((self.slip_of_switch(id, leaf, switch), false));
+        }
         let because = needs.changes.first().map(|need| need.path.clone());
         let guard = needs.changes.first().map_or_else(|| self.blocker(dormant.guard, &leaf.path).0, |need| &need.guard);
         let mut message = self.explain_guard(guard, because.as_ref());
@@ -114,18 +121,7 @@ impl Judge<'_> {
             entry = entry.see("also tested here", Some(self.trace.place(other.test.site)));
         }
         entry = entry.see("set here", because.as_ref().and_then(|path| self.known_of(path).place.clone()));
-        let is_own_switch = |switch: &&KeyPath| {
-            let is_beside = leaf.path.len() > 1
-                && switch.last() == leaf.path.last()
-                && switch[..switch.len() - 1] == leaf.path[..leaf.path.len() - 2];
-            is_beside
-                && !leaf.is_default
-                && !self.evidence.is_named(&leaf.path)
-                && self.merged.supplied.get(switch).is_none()
-        };
-        let switch =
-            because.as_ref().filter(is_own_switch).map(|switch| Suggestion::new(switch.clone(), Mistake::ExtraParent));
-        entry.suggestion = switch.or_else(|| self.misplaced_in_free_form(leaf)).or_else(|| self.near_miss(leaf));
+        entry.suggestion = self.misplaced_in_free_form(leaf).or_else(|| self.near_miss(leaf));
         entry.because = because;
         let is_in_wildcard = self.evidence.paths.find(&leaf.path).is_none_or(|id| !self.evidence.is_node_read(id))
             && leaf.list.is_none();
@@ -173,6 +169,10 @@ impl Judge<'_> {
         let decided_at = self.trace.ledger.chain(dormant.guard).first().map(|guard| self.trace.place(guard.site));
         let input = CLUSTER_INPUTS.iter().find(|(input, ..)| taint.any(*input));
         let entry = match input {
+            _ if taint.any(Taint::UNFOLLOWED) => {
+                let message = "whether it counts depends on a function or an action that the trace does not know";
+                Entry::new(id, leaf, Verdict::Unknown, message)
+            }
             _ if taint.any(Taint::UNKNOWN) => {
                 Entry::new(id, leaf, Verdict::Unknown, "whether it counts depends on a value that cannot be known")
             }

@@ -8,7 +8,7 @@ use super::suggest::is_typo;
 use super::wildcards::Wildcards;
 use crate::merge::{Leaf, Merged};
 use crate::path::{Key, KeyPath};
-use crate::trace::{Dormant, Levels, PathId, Paths, ROOT, Site, Trace, Uses};
+use crate::trace::{Dormant, Levels, NO_PATH, PathId, Paths, ROOT, Site, Trace, Uses};
 
 /// Keys that are listed where there is nothing to suggest.
 const MOST_LISTED: usize = 12;
@@ -90,12 +90,29 @@ impl<'a> Evidence<'a> {
         // What a null took away is not there to be marked, so any use of the map around it counts.
         let around = || {
             let whole = levels[..path.len()].iter().find_map(|level| live(level, Uses::WHOLE | Uses::HASHED));
+            let may_have_taken = || leaf.value.is_null() && (has_default() || self.merged.values.get(path).is_none());
             whole
-                .or_else(|| live(parent, Uses::TRUTH | Uses::LOOPED).filter(|_| leaf.value.is_null()))
+                .or_else(|| live(parent, Uses::TRUTH | Uses::LOOPED).filter(|_| may_have_taken()))
                 .filter(|_| is_absent())
         };
         let within = own.iter().find_map(|&id| self.effect_within[id as usize]);
         within.or_else(|| live(parent, Uses::KEYS)).or_else(needed).or_else(around)
+    }
+
+    /// Where a loop that wants maps tests the type of the scalar or list at `path`, if nothing else comes of it.
+    pub fn skipped_for_its_type(&self, leaf: &Leaf, path: &KeyPath) -> Option<Site> {
+        let id = self.paths.find(path)?;
+        let (node, parent) = (&self.paths[id], &self.paths[self.paths[id].parent]);
+        if node.live != Uses::KIND || node.looked.is_some() || leaf.value.is_map() || leaf.value.is_null() {
+            return None;
+        }
+        // A turn that printed or changed anything would have marked the member as present.
+        let is_only_looped = parent.live.any(Uses::LOOPED) && !parent.live.any(Uses::KEYS | Uses::WHOLE | Uses::HASHED);
+        let has_other_effect =
+            self.matches(path)[path.len()].iter().any(|&other| other != id && self.has_node_effect(other))
+                || node.children().any(|child| self.has_node_effect(child));
+        let wants_map = node.named.values().any(|&member| self.is_node_read(member));
+        if is_only_looped && wants_map && !has_other_effect { node.used_at } else { None }
     }
 
     /// Where the chart loops over a map above `path` that lacks the member which `path` is in.
@@ -109,7 +126,8 @@ impl<'a> Evidence<'a> {
     /// The dormant uses that would take in a value at `path`.
     pub fn dormant(&self, path: &KeyPath) -> Vec<Dormant> {
         let levels = self.matches(path);
-        let own = levels[path.len()].iter().flat_map(|&id| self.paths.subtree(id));
+        let own = levels[path.len()].iter().filter(|&&id| !self.has_other_shape(id, path));
+        let own = own.flat_map(|&id| self.paths.subtree(id));
         let mut found: Vec<Dormant> = own.flat_map(|id| self.paths[id].nearest.iter().copied()).collect();
         let is_omitted = found.is_empty() && levels[path.len()].iter().any(|&id| self.paths[id].looked.is_some());
         for (length, level) in levels[..path.len()].iter().enumerate().filter(|_| !is_omitted) {
@@ -121,7 +139,20 @@ impl<'a> Evidence<'a> {
 
     /// Where a template asks for `path` or for something beneath it, by name or in a loop.
     pub fn asked_at(&self, path: &[Key]) -> Option<Site> {
-        self.matches(path)[path.len()].iter().find_map(|&id| self.read_within[id as usize])
+        let levels = self.matches(path);
+        let mut own = levels[path.len()].iter().filter(|&&id| !self.has_other_shape(id, path));
+        own.find_map(|&id| self.read_within[id as usize])
+    }
+
+    /// Whether the top-level value at `path` is no map, while a loop over all the values only tries keys beneath it.
+    fn has_other_shape(&self, id: PathId, path: &[Key]) -> bool {
+        let node = &self.paths[id];
+        let is_only_met =
+            node.key.is_some() && node.looked.is_none() && node.used_at.is_none() && node.nearest.is_empty();
+        is_only_met
+            && self.paths.reach(node.parent).is_root
+            && !node.items.iter().chain([&node.any]).any(|&item| item != NO_PATH && self.is_node_read(item))
+            && self.merged.all_on.get(path).is_some_and(|value| !value.is_null() && value.table().is_none())
     }
 
     /// As [`Self::asked_at`], or where it takes a map around `path` whole.

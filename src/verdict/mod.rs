@@ -2,6 +2,7 @@
 
 mod anchors;
 mod cause;
+mod checksums;
 mod cite;
 mod entry;
 mod evidence;
@@ -12,6 +13,7 @@ mod schema;
 mod secrets;
 mod settings;
 mod suggest;
+mod switches;
 mod unread;
 mod wildcards;
 
@@ -117,6 +119,17 @@ impl<'a> Judge<'a> {
             let entry = Entry::new(id, leaf, Verdict::Overridden, &loss.reason).see("the winner", loss.winner.clone());
             return counts.then_some(entry);
         }
+        if let [path] = &read_paths[..]
+            && leaf.list.is_none()
+            && !leaf.is_unknown()
+            && let Some(site) = self.evidence.skipped_for_its_type(leaf, path)
+            && self.trace.gap.is_none()
+            && !self.is_required(path)
+        {
+            let message = format!("the chart skips each member of {} that is not a map", path.parent());
+            let entry = Entry { message, help: None, ..self.ignored(id, leaf) };
+            return Some(entry.see("tested here", Some(self.trace.place(site))));
+        }
         if let Some(site) = read_paths.iter().find_map(|path| self.evidence.effect(leaf, path)) {
             let used =
                 || Entry::new(id, leaf, Verdict::Used, "").see("used here", Some(self.cite_use(read_paths, site)));
@@ -125,7 +138,7 @@ impl<'a> Judge<'a> {
         if !leaf.is_default && read_paths.iter().any(|path| self.is_required(path)) {
             return Some(Entry::new(id, leaf, Verdict::Used, "the chart's schema requires it"));
         }
-        if let Some(gap) = &self.trace.gap {
+        if let Some(gap) = self.trace.unread_code() {
             let message = format!("the trace could not follow the whole chart: {}", gap.message);
             return Some(Entry::new(id, leaf, Verdict::Unknown, message).see("here", Some(self.trace.place(gap.site))));
         }

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::rewritten::{RewrittenPrint, RewrittenPrints};
 use crate::merge::{Leaf, LeafId, Tree};
 use crate::rendered::{Print, Prints};
 use crate::trace::{PathId, Uses};
@@ -11,6 +12,7 @@ use crate::verdict::{Entry, Judge, Verdict};
 pub(super) struct Case<'c> {
     pub judge: &'c Judge<'c>,
     pub prints: &'c Prints<'c>,
+    rewritten: &'c RewrittenPrints<'c>,
     pub id: LeafId,
     pub leaf: &'c Leaf,
     /// Its live uses.
@@ -22,13 +24,13 @@ pub(super) struct Case<'c> {
 }
 
 impl<'c> Case<'c> {
-    pub fn new(judge: &'c Judge<'c>, prints: &'c Prints<'c>, id: LeafId) -> Self {
+    pub fn new(judge: &'c Judge<'c>, prints: &'c Prints<'c>, rewritten: &'c RewrittenPrints<'c>, id: LeafId) -> Self {
         let (merged, leaf) = (judge.merged, &judge.merged.leaves[id]);
         let default =
             if leaf.is_default { merged.subchart_default(&leaf.path) } else { merged.defaults.get(&leaf.path) };
         let default = default.filter(|default| !default.is_null() && leaf.list.is_none());
         let nearest = merged.landings[id].iter().map(|path| judge.trace.paths().last_along(path)).collect();
-        let case = Self { judge, prints, id, leaf, uses: Uses::NONE, default, nearest };
+        let case = Self { judge, prints, rewritten, id, leaf, uses: Uses::NONE, default, nearest };
         Self { uses: case.nodes(0).map(|node| judge.trace.paths()[node].live).collect(), ..case }
     }
 
@@ -48,6 +50,11 @@ impl<'c> Case<'c> {
     /// Each place in the manifests that shows the map or list `height` levels above the leaf, or the leaf itself.
     pub fn prints(&self, height: usize) -> impl Iterator<Item = Print<'_>> {
         self.nodes(height).flat_map(|node| self.prints.of(node))
+    }
+
+    /// As [`Self::prints`], where the manifests show only what a function has made of the print.
+    pub fn rewritten_prints(&self, height: usize) -> impl Iterator<Item = RewrittenPrint<'_>> {
+        self.nodes(height).flat_map(|node| self.rewritten.of(node)).copied()
     }
 
     /// The trace's nodes that stand `height` levels above the leaf.

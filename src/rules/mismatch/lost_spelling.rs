@@ -1,8 +1,9 @@
 //! `1.10`, `1000000`, `0755` and `no` are read as a number or a boolean, and written back another way.
 
+use super::rewritten::RewrittenPrint;
 use super::{Case, Mismatch};
 use crate::rendered::Print;
-use crate::trace::{Form, Uses};
+use crate::trace::Form;
 use crate::verdict::Entry;
 use crate::version::Version;
 use crate::yaml::Data;
@@ -12,6 +13,46 @@ pub(super) const RULE: Mismatch = Mismatch { id: "lost-spelling", check };
 /// Words that make a flag or a setting in the output a switch, for which `yes` or `on` means `true`.
 const SWITCH_WORDS: [&str; 12] =
     ["enable", "disable", "allow", "use-", "use_", "skip", "debug", "verify", "secure", "force", "verbose", "require"];
+
+/// How a value comes out in one place.
+struct Sight<'t> {
+    shown: &'t str,
+    /// Whether no YAML reader gives it a type again.
+    is_text: bool,
+    stands_alone: bool,
+    is_quoted: bool,
+    /// The print whose line and keys say what the value is for.
+    labelled: Print<'t>,
+}
+
+impl<'t> Sight<'t> {
+    fn of(print: Print<'t>) -> Self {
+        let stands_alone = print.stands_alone();
+        let is_text = print.form() == Form::Bare && (!stands_alone || print.is_in_block());
+        Self { shown: print.text(), is_text, stands_alone, is_quoted: print.is_quoted(), labelled: print }
+    }
+
+    fn of_rewritten(print: RewrittenPrint<'t>) -> Option<Self> {
+        let RewrittenPrint { given, is_whole, result } = print;
+        if result.text() == given.text() {
+            return Some(Self::of(result));
+        }
+        // The template has computed another number from the text.
+        if result.text().parse::<f64>().is_ok() && result.stands_alone() {
+            return None;
+        }
+        if is_whole {
+            return Some(Self {
+                shown: given.text(),
+                is_text: true,
+                stands_alone: false,
+                is_quoted: true,
+                labelled: result,
+            });
+        }
+        Some(Self { is_text: true, ..Self::of(given) })
+    }
+}
 
 fn check(case: &Case<'_>) -> Option<Entry> {
     let value = &case.leaf.value;
@@ -29,18 +70,17 @@ fn check(case: &Case<'_>) -> Option<Entry> {
         return None;
     }
     let wants_number = matches!(default, Some(Data::Float(_)));
-    let is_lost = |print: &Print<'_>| {
-        let (shown, is_text) =
-            (print.text(), print.form() == Form::Bare && (!print.stands_alone() || print.is_in_block()));
-        let field = print.keys().next().unwrap_or_default().to_lowercase();
+    let is_lost = |sight: &Sight<'_>| {
+        let Sight { shown, is_text, stands_alone, is_quoted, .. } = *sight;
+        let field = sight.labelled.keys().next().unwrap_or_default().to_lowercase();
         let is_version = has_version_default || ["image", "tag", "version"].iter().any(|end| field.ends_with(end));
-        let label = print.before().to_lowercase();
+        let label = sight.labelled.before().to_lowercase();
         let is_switch = matches!(default, Some(Data::Bool(_))) || SWITCH_WORDS.iter().any(|word| label.contains(word));
         // `0.50`, and `1.0` alone in quotes, are amounts, which lose nothing with their zero.
-        let is_amount = wants_number || digits.starts_with("0.") || (digits.ends_with(".0") && print.is_quoted());
+        let is_amount = wants_number || digits.starts_with("0.") || (digits.ends_with(".0") && is_quoted);
         match value.data {
             _ if shown.eq_ignore_ascii_case(&spelling) || forms.iter().all(|form| form != shown) => false,
-            Data::Bool(_) => (is_text && !is_switch && !print.stands_alone()) || wants_text,
+            Data::Bool(_) => (is_text && !is_switch && !stands_alone) || wants_text,
             _ if shown.contains("e+") && !spelling.contains(['e', 'E']) => is_text,
             _ if digits.bytes().all(|byte| byte.is_ascii_digit()) => {
                 digits != shown.trim_start_matches('-') && (is_text || wants_text || !digits.starts_with('0'))
@@ -51,12 +91,8 @@ fn check(case: &Case<'_>) -> Option<Entry> {
             _ => is_version || (is_text && !is_amount),
         }
     };
-    // Text that is encoded on its way out, as in a `Secret`, has no print to judge by.
-    let is_encoded_text =
-        matches!(default, Some(Data::Str(_))) && case.uses.any(Uses::CONTENT) && case.prints(0).next().is_none();
-    let loses_zeros = digits.len() > 1 && digits.starts_with('0') && digits.bytes().all(|byte| byte.is_ascii_digit());
-    let unseen = (is_encoded_text && loses_zeros && case.judge.secrets.has(case.id)).then_some(forms[0].as_str());
-    let shown = case.prints(0).find(is_lost).map(|print| print.text()).or(unseen)?;
+    let rewritten = case.rewritten_prints(0).filter_map(Sight::of_rewritten);
+    let shown = case.prints(0).map(Sight::of).chain(rewritten).find(is_lost)?.shown;
     let read_as = if matches!(value.data, Data::Bool(_)) { "a boolean" } else { "a number" };
     let message = format!("YAML reads this as {read_as}, so it comes out as {}", case.quoting(shown, "other text"));
     let help = match case.judge.secrets.has(case.id) {

@@ -1,6 +1,7 @@
 //! Values that take effect, but not as meant. Each rule judges one leaf by what came out, and has a harmless twin.
 
 mod case;
+mod rewritten;
 mod shapes;
 
 mod empty_map_clears_nothing;
@@ -20,6 +21,7 @@ mod unrendered_template;
 mod wrong_container;
 
 use self::case::Case;
+use self::rewritten::RewrittenPrints;
 use super::{Details, RuleId};
 use crate::rendered::Prints;
 use crate::verdict::{Entry, Judge, Verdict};
@@ -51,12 +53,13 @@ pub(super) const RULES: &[Mismatch] = &[
 /// Turns each used leaf to which a rule applies into a finding. `entries` has a place for every leaf.
 pub(crate) fn find_mismatches(judge: &Judge<'_>, entries: &mut [Option<Entry>], details: &mut Details) {
     let prints = Prints::new(judge.trace);
+    let rewritten = RewrittenPrints::new(judge.trace);
     for (id, slot) in entries.iter_mut().enumerate() {
         let is_used = slot.as_ref().is_some_and(|entry| entry.verdict == Verdict::Used && entry.if_idle.is_none());
         if !is_used || judge.merged.leaves[id].is_unknown() {
             continue;
         }
-        let case = Case::new(judge, &prints, id);
+        let case = Case::new(judge, &prints, &rewritten, id);
         if let Some((rule, entry)) = RULES.iter().find_map(|rule| Some((rule.id, (rule.check)(&case)?))) {
             details.of_mut(id).rule = Some(rule);
             *slot = Some(entry);

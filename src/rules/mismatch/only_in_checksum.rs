@@ -1,33 +1,16 @@
 //! A key that no template reads, and that only changes a checksum of the map around it.
 
 use super::{Case, Mismatch};
-use crate::path::KeyPath;
-use crate::trace::{PathId, Uses};
+use crate::trace::Uses;
 use crate::verdict::Entry;
 
 pub(super) const RULE: Mismatch = Mismatch { id: "only-in-checksum", check };
 
 fn check(case: &Case<'_>) -> Option<Entry> {
-    let (evidence, landings) = (&case.judge.evidence, &case.judge.merged.landings[case.id]);
-    let is_read = |path: &KeyPath| {
-        let is_meant = |&id: &PathId| evidence.paths[id].uses().any(Uses::DEEP);
-        let parent_is_looped =
-            evidence.paths.find(&path.parent()).is_some_and(|id| evidence.paths[id].uses().any(Uses::MEMBERS));
-        evidence.is_named(path) || parent_is_looped || evidence.paths.matches(path).iter().flatten().any(is_meant)
-    };
-    if case.uses != Uses::HASHED || case.leaf.list.is_some() || landings.iter().any(is_read) {
+    let evidence = &case.judge.evidence;
+    if case.uses != Uses::HASHED || !evidence.is_stranger_in_checksum(case.id) {
         return None;
     }
-    // A map that only feeds a checksum is there to restart pods, and any key in it is meant.
-    let has_read_sibling = (1..=case.leaf.path.len()).rev().find_map(|length| {
-        let parent = &evidence.paths[evidence.paths.find(&case.leaf.path[..length - 1])?];
-        parent
-            .live
-            .any(Uses::HASHED)
-            .then(|| parent.named.values().any(|&id| evidence.paths[id].looked.is_some()))
-            .filter(|&found| found)
-    });
-    has_read_sibling?;
     let suggestion = case.judge.suggest(&case.leaf.path, Some(case.leaf)).into_iter().next();
     let entry = case.entry(
         "no template reads this key: it only changes a checksum of the map around it",

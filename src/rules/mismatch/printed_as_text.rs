@@ -13,7 +13,9 @@ fn check(case: &Case<'_>) -> Option<Entry> {
     heights.into_iter().find_map(|height| {
         let is_garbled =
             |print: &Print<'_>| print.text().contains("map[") || (print.is_quoted() && print.text() != "[]");
-        let print = case.prints(height).find(|print| print.form() == Form::Dumped && is_garbled(print))?;
+        let encoded = case.rewritten_prints(height).map(|print| print.given);
+        let print =
+            case.prints(height).chain(encoded).find(|print| print.form() == Form::Dumped && is_garbled(print))?;
         let subject = case.leaf.path.len() - height;
         let tree = case.judge.merged.values.get(&case.leaf.path[..subject])?;
         let hides = case

@@ -32,7 +32,8 @@ fn check(case: &Case<'_>) -> Option<Entry> {
     };
     let action = text.split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0)).find(is_helms)?;
     let first_word = action.split_whitespace().find(|word| is_helms(word))?;
-    if !case.prints(0).any(|print| print.text().contains(first_word)) && !case.prints.contain(action) {
+    let encoded = case.rewritten_prints(0).map(|print| print.given);
+    if !case.prints(0).chain(encoded).any(|print| print.text().contains(first_word)) && !case.prints.contain(action) {
         return None;
     }
     // But for its strings, an action only names Helm's objects.
