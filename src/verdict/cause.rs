@@ -104,8 +104,8 @@ impl Judge<'_> {
             )
         });
         let (dormant, needs) = weighed.first()?;
-        if let Some(switch) = needs.changes.iter().find_map(|need| self.meant_switch(leaf, &need.path)) {
-            return Some((self.slip_of_switch(id, leaf, switch), false));
+        if let Some(slip) = needs.changes.iter().find_map(|need| self.slip_behind_switch(id, leaf, &need.path)) {
+            return Some((slip, false));
         }
         let because = needs.changes.first().map(|need| need.path.clone());
         let guard = needs.changes.first().map_or_else(|| self.blocker(dormant.guard, &leaf.path).0, |need| &need.guard);
