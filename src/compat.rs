@@ -99,7 +99,7 @@ fn run_of(report: &Report) -> Run {
     }
 }
 
-/// A released report names no rules, so a finding's is its verdict.
+/// A released report names no rules, so a finding's follows from its verdict.
 fn checked(release: &ReleaseReport) -> Checked {
     let judged = |value: &Value| Judged {
         value: value.clone(),
@@ -108,7 +108,11 @@ fn checked(release: &ReleaseReport) -> Checked {
         used_elsewhere: false,
         marks: Default::default(),
     };
-    let diagnostic = |finding: &Finding| Diagnostic { finding: finding.clone(), rule: finding.verdict.name() };
+    let diagnostic = |finding: &Finding| {
+        let value = release.values.iter().find(|value| value.entry.verdict == finding.verdict);
+        let rule = value.and_then(|value| crate::rules::rule_of_verdict(&value.entry));
+        Diagnostic { finding: finding.clone(), rule: rule.unwrap_or(crate::rules::registry::verdicts::UNFOLLOWED) }
+    };
     Checked {
         values: release.values.iter().map(judged).collect(),
         findings: release.findings.iter().map(diagnostic).collect(),

@@ -13,12 +13,10 @@ use crate::findings::{Finding, Upgrade};
 use crate::merge::LeafId;
 use crate::path::KeyPath;
 use crate::policy::Policy;
+use crate::rules::registry::verdicts::CHANGES_NOTHING;
 use crate::source::Place;
 use crate::upgrade;
 use crate::verdict::Entry;
-
-/// The rule of an edit that changes nothing, and is no new finding.
-const CHANGES_NOTHING: &str = "changes-nothing";
 
 /// The revision that a run is compared with.
 #[derive(Clone, Serialize)]

@@ -12,6 +12,7 @@ use crate::examine::Subject;
 use crate::findings::{Finding, Summary, Upgrade, Value, count};
 use crate::policy::Policy;
 use crate::release::Content;
+use crate::rules::registry::failures::FAILS_HELM;
 use crate::source::Source;
 use crate::verdict::{Entry, Verdict};
 use crate::{blame, explain, upgrade};
@@ -53,7 +54,7 @@ pub(crate) fn describe(
     let value = |entry: &Entry| {
         let leaf = &analysis.merged.leaves[entry.leaf];
         let mut detail = subject.details.of(entry);
-        detail.caveats.retain(|(rule, _)| !policy.suppresses(&chart.name, leaf, Some(*rule)));
+        detail.caveats.retain(|(rule, _)| !policy.suppresses(&chart.name, leaf, Some(rule.id)));
         let value = Value {
             path: leaf.path.clone(),
             place: leaf.place().clone(),
@@ -61,7 +62,8 @@ pub(crate) fn describe(
             entry: entry.clone(),
             is_default: leaf.is_default,
             in_list: leaf.list.is_some(),
-            suppressed: policy.suppresses(&chart.name, leaf, detail.rule) && entry.verdict != Verdict::Used,
+            suppressed: policy.suppresses(&chart.name, leaf, detail.rule.map(|rule| rule.id))
+                && entry.verdict != Verdict::Used,
             is_editable: is_editable(leaf) && (!leaf.is_default || analysis.shows_defaults),
             lines: lines
                 .as_ref()
@@ -76,7 +78,7 @@ pub(crate) fn describe(
             lands: lands.remove(&entry.leaf).unwrap_or_default(),
         }
     };
-    let notes = subject.details.notes.iter().filter(|(rule, _)| !policy.mutes(&chart.name, rule));
+    let notes = subject.details.notes.iter().filter(|(rule, _)| !policy.mutes(&chart.name, rule.id));
     let mut report = Checked {
         name: release.name.clone(),
         namespace: release.namespace.clone(),
@@ -191,7 +193,7 @@ fn add_render(report: &mut Checked, analysis: &Analysis, setup: Setup<'_>, polic
             let problem =
                 Error::new(format!("Helm would probably fail here: {reason}")).at(&analysis.trace.place(failure.site));
             // A run that is meant to fail on findings must not pass a release that Helm would refuse.
-            if policy.fail_on.is_empty() || analysis.lacks_values() || policy.mutes(&chart.name, "fails-helm") {
+            if policy.fail_on.is_empty() || analysis.lacks_values() || policy.mutes(&chart.name, FAILS_HELM.id) {
                 report.notes.push(problem);
             } else {
                 report.error = Some(problem.help("let Helm render it, or add --ignore-rule fails-helm to let it pass"));
@@ -261,7 +263,7 @@ pub(super) fn describe_upgrade(
     let new = next.analysis;
     let (chart, is_strict) = (&new.merged.root.chart, !policy.fail_on.is_empty());
     let is_wanted = |entry: &&Entry| {
-        let rule = next.details.of(entry).rule;
+        let rule = next.details.of(entry).rule.map(|rule| rule.id);
         entry.verdict == Verdict::Used || !policy.suppresses(&chart.name, &new.merged.leaves[entry.leaf], rule)
     };
     let breaking = findings(next, comparison.breaking.iter().filter(is_wanted), |_| is_strict);

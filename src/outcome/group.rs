@@ -11,6 +11,7 @@ use crate::fix;
 use crate::merge::Leaf;
 use crate::path::KeyPath;
 use crate::release::Syntax;
+use crate::rules::registry::verdicts::CHANGES_NOTHING;
 use crate::source::Origin;
 use crate::verdict::{Entry, Verdict};
 
@@ -26,7 +27,8 @@ pub fn findings<'e>(
     fails: impl Fn(&Entry) -> bool,
 ) -> Vec<Diagnostic> {
     let analysis = release.analysis;
-    let rule_of = |entry: &Entry| release.details.of(entry).rule.unwrap_or(entry.verdict.name());
+    // A value that is `used` has no rule of its own, and is listed for an edit that changes nothing.
+    let rule_of = |entry: &Entry| release.details.of(entry).rule.unwrap_or(CHANGES_NOTHING);
     let (mut groups, mut positions) = (Vec::<Vec<&Entry>>::new(), FxHashMap::default());
     for entry in entries {
         let leaf = &analysis.merged.leaves[entry.leaf];

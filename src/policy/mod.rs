@@ -101,7 +101,7 @@ fn invalid_pattern(text: &str, error: &globset::Error) -> Error {
 }
 
 fn known_id(id: &str) -> Result<String> {
-    let known = crate::rules::ids();
+    let known: Vec<&str> = crate::rules::registry::all().iter().map(|rule| rule.id).collect();
     if known.contains(&id) { Ok(id.to_owned()) } else { Err(unknown("rule", id, &known)) }
 }
 

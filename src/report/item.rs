@@ -10,6 +10,7 @@ use crate::escape;
 use crate::findings::{Finding, Fix, Outcome};
 use crate::outcome::{Checked, Diagnostic, Run, State};
 use crate::rules::RuleId;
+use crate::rules::registry::Kind;
 use crate::source::Place;
 use crate::verdict::Verdict;
 
@@ -93,13 +94,18 @@ impl<'r> Item<'r> {
         self.finding?.write.as_deref()
     }
 
-    /// The sentences that follow the message: which values, what to do, and where else to look.
+    /// The sentences that follow the message: which values, what to do, where else to look, and the rule.
     pub fn remarks(&self) -> Vec<String> {
         let several = self.finding.filter(|finding| finding.members.len() > 1 && finding.write.is_none());
         let values = several.map(|finding| format!("values: {}", members(&finding.members, finding.key.len())));
         let related = self.finding.and_then(|finding| finding.related.first());
         let related = related.map(|related| format!("{}: {}", related.label, related.place.brief()));
-        values.into_iter().chain(self.help.map(str::to_owned)).chain(related).collect()
+        values
+            .into_iter()
+            .chain(self.help.map(str::to_owned))
+            .chain(related)
+            .chain(self.rule.and_then(rule_remark))
+            .collect()
     }
 
     /// Such as `ignored: image.tga`, on one line.
@@ -130,6 +136,11 @@ pub fn heading(diagnostic: &Diagnostic) -> String {
         Verdict::Used => format!("caveat ({})", diagnostic.rule),
         verdict => verdict.name().to_owned(),
     }
+}
+
+/// The last line of a finding, by which a user looks its rule up or suppresses it. A caveat's heading has the rule.
+pub fn rule_remark(rule: RuleId) -> Option<String> {
+    if rule.kind == Kind::Caveat { None } else { Some(format!("rule: {rule}")) }
 }
 
 /// Every item of a run, release by release.

@@ -8,6 +8,7 @@ use crate::examine::{Examined, Subject};
 use crate::merge::merge;
 use crate::outcome::{Base, Checked, Motion, State, Wanted, describe};
 use crate::plural::count;
+use crate::rules::registry::verdicts::CHANGES_NOTHING;
 use crate::run::Pipeline;
 use crate::tasks::changes;
 use crate::verdict::Verdict;
@@ -82,7 +83,12 @@ impl Reviewer<'_> {
             self.add_upgrade(checked, old.analysis, subject);
         }
         let old_findings = checked.keep_new_findings(subject);
-        let idle = checked.list_idle(subject, novelty::idle_edits(checked, old.analysis, new));
+        let mut idle = novelty::idle_edits(checked, old.analysis, new);
+        let policy = self.pipeline.policy;
+        idle.retain(|entry| {
+            !policy.suppresses(&checked.chart, &new.merged.leaves[entry.leaf], Some(CHANGES_NOTHING.id))
+        });
+        let idle = checked.list_idle(subject, idle);
         checked.base = Some(Base { state: State::Changed, idle, old_findings });
         checked.notes.extend(blind_spots(checked, old.analysis, new));
     }

@@ -1,10 +1,67 @@
 //! `enabled: false` on a dependency in `Chart.yaml`, which Helm never obeys.
 
+use indoc::indoc;
+
 use super::{Remark, Rule, Scene};
 use crate::error::Error;
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::yaml::Data;
 
-pub(super) const RULE: Rule = Rule { id: "enabled-in-chart-file", check };
+pub(super) const RULE: Rule = Rule { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "enabled-in-chart-file",
+    kind: Kind::Note,
+    summary: "Helm does not obey `enabled: false` in `Chart.yaml`",
+    explanation: indoc! {"
+        A dependency with `enabled: false` is installed all the same.
+
+        Give it a `condition`, and set that value to `false`.
+    "},
+    chart: &[File {
+        path: "chart/charts/cache/Chart.yaml",
+        text: indoc! {"
+            apiVersion: v2
+            name: cache
+            version: 1.0.0
+        "},
+    }],
+    wrong: Attempt {
+        files: &[File {
+            path: "chart/Chart.yaml",
+            text: indoc! {"
+                apiVersion: v2
+                name: app
+                version: 1.0.0
+                dependencies:
+                  - name: cache
+                    version: 1.0.0
+                    enabled: false
+            "},
+        }],
+        values: "",
+        flags: "",
+    },
+    right: Attempt {
+        files: &[File {
+            path: "chart/Chart.yaml",
+            text: indoc! {"
+                apiVersion: v2
+                name: app
+                version: 1.0.0
+                dependencies:
+                  - name: cache
+                    version: 1.0.0
+                    condition: cache.enabled
+            "},
+        }],
+        values: indoc! {"
+            cache:
+              enabled: false
+        "},
+        flags: "",
+    },
+};
 
 fn check(scene: &Scene<'_>) -> Vec<Remark> {
     let root = &scene.judge.merged.root;

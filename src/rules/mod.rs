@@ -8,23 +8,24 @@ mod enabled_in_chart_file;
 mod flaw;
 mod kubernetes;
 mod mismatch;
+pub mod registry;
 mod written_twice;
 
 pub(crate) use self::details::{Caveat, Detail, Details};
 pub(crate) use self::flaw::Flaw;
 pub(crate) use self::kubernetes::{Answer, prepare_objects};
 pub(crate) use self::mismatch::find_mismatches;
+pub(crate) use self::registry::RuleId;
+use self::registry::verdicts;
 use crate::error::Error;
 use crate::kubernetes::Definitions;
 use crate::merge::LeafId;
 use crate::rendered::Rendered;
 use crate::verdict::{Entry, Judge, Verdict};
 
-pub(crate) type RuleId = &'static str;
-
 /// A rule over a whole release.
 struct Rule {
-    id: RuleId,
+    definition: RuleId,
     check: fn(&Scene<'_>) -> Vec<Remark>,
 }
 
@@ -59,7 +60,8 @@ pub(crate) enum Remark {
 impl Scene<'_> {
     /// Runs every rule over a whole release.
     pub fn remarks(&self) -> Vec<(RuleId, Remark)> {
-        let remarks = RULES.iter().flat_map(|rule| (rule.check)(self).into_iter().map(|remark| (rule.id, remark)));
+        let remarks =
+            RULES.iter().flat_map(|rule| (rule.check)(self).into_iter().map(|remark| (rule.definition, remark)));
         kubernetes::remarks(self).into_iter().chain(remarks).collect()
     }
 
@@ -73,28 +75,15 @@ impl Scene<'_> {
     }
 }
 
-/// The rules that follow from a verdict, from the API server's answer, or from Helm's failure.
-const OTHER_IDS: [RuleId; 15] = [
-    "unread-key", "only-fills-parent", "needs-cluster", "kept-out", "never-arrives", "unfollowed", "dropped-field",
-    "rejected-field", "rejected-later", "fraction-of-a-byte", "null-printed", "template-fault", "unreadable-crd",
-    "fails-helm", "breaks-render",
-];
-
-/// The id of every rule.
-pub(crate) fn ids() -> Vec<RuleId> {
-    let mismatches = mismatch::RULES.iter().map(|rule| rule.id);
-    OTHER_IDS.into_iter().chain(mismatches).chain(RULES.iter().map(|rule| rule.id)).collect()
-}
-
 /// The rule of a finding that follows from the trace alone.
 pub(crate) fn rule_of_verdict(entry: &Entry) -> Option<RuleId> {
     match entry.verdict {
-        Verdict::Ignored => Some("unread-key"),
-        Verdict::Mismatched => Some("only-fills-parent"),
-        Verdict::Inactive if entry.conditional => Some("needs-cluster"),
-        Verdict::Inactive => Some("kept-out"),
-        Verdict::Overridden => Some("never-arrives"),
-        Verdict::Unknown => Some("unfollowed"),
+        Verdict::Ignored => Some(verdicts::UNREAD_KEY),
+        Verdict::Mismatched => Some(verdicts::ONLY_FILLS_PARENT),
+        Verdict::Inactive if entry.conditional => Some(verdicts::NEEDS_CLUSTER),
+        Verdict::Inactive => Some(verdicts::KEPT_OUT),
+        Verdict::Overridden => Some(verdicts::NEVER_ARRIVES),
+        Verdict::Unknown => Some(verdicts::UNFOLLOWED),
         Verdict::Used => None,
     }
 }

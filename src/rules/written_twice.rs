@@ -2,16 +2,50 @@
 
 use std::ops::Range;
 
+use indoc::indoc;
 use rustc_hash::FxHashMap;
 
 use super::kubernetes::Makers;
 use super::{Flaw, Remark, Rule, Scene};
 use crate::merge::LeafId;
 use crate::rendered::{Object, Owners};
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::verdict::{Entry, Verdict};
 use crate::yaml::{self, Node, Sharing};
 
-pub(super) const RULE: Rule = Rule { id: "field-written-twice", check };
+pub(super) const RULE: Rule = Rule { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "field-written-twice",
+    kind: Kind::Finding(Verdict::Mismatched),
+    summary: "The chart writes the value's field again, and only the last counts",
+    explanation: indoc! {"
+        The template writes one key twice in a map. The value is in the earlier one, so it is in Helm's text and
+        not in the object. It is not reported where another supplied value wins, as when a pod's own label
+        replaces a common one.
+
+        Use the chart's own key for that field. If there is none, the chart must change.
+    "},
+    chart: &[
+        File { path: "chart/values.yaml", text: "logLevel: info\n" },
+        File {
+            path: "chart/templates/app.yaml",
+            text: indoc! {"
+                apiVersion: v1
+                kind: ConfigMap
+                metadata: {name: app}
+                data:
+                  {{- with .Values.extra }}{{ toYaml . | nindent 2 }}{{ end }}
+                  level: {{ .Values.logLevel }}
+            "},
+        },
+    ],
+    wrong: Attempt::values(indoc! {"
+        extra:
+          level: debug
+    "}),
+    right: Attempt::values("logLevel: debug\n"),
+};
 
 /// An entry of a map, and the later one of the same key that takes its place.
 struct Repeat<'n> {

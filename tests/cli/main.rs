@@ -10,6 +10,7 @@ mod limits;
 mod packaging;
 mod referee;
 mod review;
+mod rules;
 mod sources;
 mod support;
 mod tasks;

@@ -8,7 +8,7 @@ use crate::findings::Finding;
 use crate::manifest::Field;
 use crate::outcome::{Change, Checked, Judged};
 use crate::report::item::{self, Item};
-use crate::rules::Caveat;
+use crate::rules::{Caveat, RuleId};
 use crate::tasks::atlas::without_origins;
 use crate::verdict::{Related, Secrets, Verdict};
 use crate::yaml::write::flow;
@@ -109,7 +109,7 @@ fn value(value: &Judged, is_folded: bool, secrets: &Secrets) -> Json {
         when(value.suppressed, "an ignore rule says that it is there on purpose"),
         after.map(|after| format!("after the upgrade: {}", after.verdict.name())),
     ];
-    let caveat = |(rule, caveat): &(&str, Caveat)| json!({"rule": rule, "message": line(&caveat.message)});
+    let caveat = |(rule, caveat): &(RuleId, Caveat)| json!({"rule": rule, "message": line(&caveat.message)});
     let complaint = value.detail.kubernetes.as_ref().map(|it| json!({"outcome": it.outcome, "at": field(&it.field)}));
     json!({
         "path": line(&value.path),

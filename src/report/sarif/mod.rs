@@ -1,6 +1,7 @@
 //! SARIF 2.1.0: findings are results, and errors and notes are notifications.
 
 mod fixes;
+mod taxa;
 
 use std::io::{self, Write};
 
@@ -9,6 +10,7 @@ use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
 use self::fixes::Fixes;
+use self::taxa::Taxa;
 use super::item::{self, Item, Level};
 use super::paths::Paths;
 use crate::escape;
@@ -32,12 +34,16 @@ pub fn write(out: &mut dyn Write, report: &Run) -> io::Result<()> {
     let (paths, mut fixes) = (Paths::new(), Fixes::new(report));
     let (mut results, mut notifications) = (Vec::new(), Vec::new());
     let mut fingerprints = FxHashMap::default();
+    let mut taxa = Taxa::default();
     for item in item::all(report) {
         let mut entry = json!({"level": item.level, "message": message(&item.text(report.releases.len() > 1))});
         item.place.iter().for_each(|place| entry["locations"] = json!([location(place, &paths)]));
         match item.finding {
             Some(finding) => {
                 entry["partialFingerprints"] = fingerprint(&item, finding, &mut fingerprints);
+                if let Some(rule) = item.rule {
+                    entry["taxa"] = json!([taxa.reference(rule)]);
+                }
                 results.push(result(entry, &item, finding, &paths, &mut fixes));
             }
             None => notifications.push(entry),
@@ -59,11 +65,17 @@ pub fn write(out: &mut dyn Write, report: &Run) -> io::Result<()> {
             "defaultConfiguration": {"level": Level::of(verdict)},
         })
     });
+    let rules = [rules.to_vec(), taxa.rules_of_used_values()].concat();
     let log = json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
         "runs": [{
-            "tool": {"driver": {"name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
+            "tool": {"driver": {
+                "name": env!("CARGO_PKG_NAME"),
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": rules,
+                "taxa": taxa.descriptors(),
+            }},
             "invocations": [{
                 "executionSuccessful": report.outcome() != Outcome::Error,
                 "exitCode": report.outcome() as u8,
@@ -118,7 +130,10 @@ fn fingerprint(item: &Item, finding: &Finding, seen: &mut FxHashMap<String, usiz
 }
 
 fn rule_id<'r>(item: &Item<'r>, finding: &Finding) -> &'r str {
-    item.rule.filter(|_| finding.verdict == Verdict::Used).unwrap_or(finding.verdict.name())
+    match item.rule {
+        Some(rule) if finding.verdict == Verdict::Used => rule.id,
+        _ => finding.verdict.name(),
+    }
 }
 
 /// In SARIF's plain text, a lone brace starts a placeholder, and `[text](target)` is a link.

@@ -2,10 +2,12 @@
 
 use owo_colors::Style;
 
-use super::page::{BOLD, GOOD, PLAIN, Page, style_of};
+use super::page::{BOLD, DIM, GOOD, PLAIN, Page, style_of};
 use crate::error::Error;
 use crate::findings::Finding;
+use crate::outcome::Diagnostic;
 use crate::path::KeyPath;
+use crate::report::item::rule_remark;
 use crate::source::{Origin, Place};
 use crate::verdict::{Secrets, Verdict, shortened};
 
@@ -48,6 +50,14 @@ impl Page {
             .for_each(|help| self.remark(if finding.verdict == Verdict::Mismatched { GOOD } else { PLAIN }, help));
         if let Some(related) = finding.related.first() {
             self.reference(&format!("{}: {}", related.label, related.place.brief()), code_at(&related.place));
+        }
+    }
+
+    /// A finding or a caveat, with its rule.
+    pub fn diagnostic(&mut self, heading: &str, diagnostic: &Diagnostic, secrets: &Secrets) {
+        self.finding(heading, diagnostic, secrets);
+        if let Some(remark) = rule_remark(diagnostic.rule) {
+            self.remark(DIM, &remark);
         }
     }
 

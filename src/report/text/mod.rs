@@ -150,17 +150,17 @@ impl Page {
         release.cautions.iter().for_each(|caution| self.note((style_of(Verdict::Inactive), "warning: "), caution));
         release.notes.iter().for_each(|note| self.note((BOLD, "note: "), note));
         let idle = release.base.iter().flat_map(|base| &base.idle);
-        idle.for_each(|idle| self.finding(item::IDLE, idle, &release.secrets));
+        idle.for_each(|idle| self.diagnostic(item::IDLE, idle, &release.secrets));
         // An explanation was asked for instead of the findings, so only those that fail the run stay.
         let is_asked = release.explanation.is_some() || release.why.is_some();
         for finding in release.findings.iter().filter(|finding| !is_asked || finding.fails) {
-            self.finding(&item::heading(finding), finding, &release.secrets);
+            self.diagnostic(&item::heading(finding), finding, &release.secrets);
         }
         release
             .caveats
             .iter()
             .filter(|_| release.why.is_none())
-            .for_each(|caveat| self.finding(&item::heading(caveat), caveat, &release.secrets));
+            .for_each(|caveat| self.diagnostic(&item::heading(caveat), caveat, &release.secrets));
         if release.shows_lands && !is_asked && release.upgrade.is_none() && release.base.is_none() && !is_one_of_many {
             self.lands(&release.values);
         }

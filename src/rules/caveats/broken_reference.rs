@@ -2,17 +2,73 @@
 
 use std::collections::BTreeMap;
 
+use indoc::indoc;
+
 use super::pods::{Pod, pods};
 use super::ports::broken_ports;
 use crate::merge::LeafId;
 use crate::path::KeyPath;
 use crate::rendered::{Object, SwitchedOff, switched_off};
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::rules::{Caveat, Remark, Rule, Scene};
 use crate::trace::{Guard, Taint, Trace, Wanted, trace_with};
 use crate::verdict::{Judge, Related};
 use crate::yaml::{Node, writes_kind};
 
-pub(in crate::rules) const RULE: Rule = Rule { id: "broken-reference", check };
+pub(in crate::rules) const RULE: Rule = Rule { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "broken-reference",
+    kind: Kind::Caveat,
+    summary: "An object names another that the chart can make, and now does not",
+    explanation: indoc! {"
+        Through the value, an object names a claim, a ConfigMap, a Service or an account that the chart now
+        leaves out. In JSON, `because` is the key that keeps it out. The same goes for a Service whose target
+        port met a container's port with the defaults, and no longer does.
+
+        Switch the object on, or name one that exists. If you both give the name and switch the object off,
+        there is no caveat.
+    "},
+    chart: &[
+        File {
+            path: "chart/values.yaml",
+            text: indoc! {"
+                account:
+                  create: true
+                  name: app
+            "},
+        },
+        File {
+            path: "chart/templates/app.yaml",
+            text: indoc! {"
+                apiVersion: v1
+                kind: Pod
+                metadata: {name: app}
+                spec:
+                  serviceAccountName: {{ .Values.account.name }}
+                  containers:
+                    - name: app
+                      image: app
+                {{- if .Values.account.create }}
+                ---
+                apiVersion: v1
+                kind: ServiceAccount
+                metadata:
+                  name: {{ .Values.account.name }}
+                {{- end }}
+            "},
+        },
+    ],
+    wrong: Attempt::values(indoc! {"
+        account:
+          create: false
+    "}),
+    right: Attempt::values(indoc! {"
+        account:
+          create: false
+          name: shared
+    "}),
+};
 
 /// A field that names another object.
 struct Reference<'r> {

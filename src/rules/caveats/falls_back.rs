@@ -1,13 +1,59 @@
 //! An empty value that the chart takes for not set, so that another value came out.
 
+use indoc::indoc;
 use rustc_hash::FxHashMap;
 
 use crate::merge::{Leaf, LeafId};
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::rules::{Caveat, Remark, Rule, Scene};
 use crate::trace::{Cause, PathId, Site, Uses};
 use crate::yaml::Data;
 
-pub(in crate::rules) const RULE: Rule = Rule { id: "falls-back", check };
+pub(in crate::rules) const RULE: Rule = Rule { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "falls-back",
+    kind: Kind::Caveat,
+    summary: "The chart takes an empty value for not set, and uses another",
+    explanation: indoc! {"
+        The value is empty, so another value comes out in its place. In JSON, `because` is that one.
+
+        To have neither, set the other value to `null`.
+    "},
+    chart: &[
+        File {
+            path: "chart/values.yaml",
+            text: indoc! {"
+                nodeSelector:
+                  pool: fast
+                web:
+                  nodeSelector: {}
+            "},
+        },
+        File {
+            path: "chart/templates/app.yaml",
+            text: indoc! {"
+                apiVersion: v1
+                kind: Pod
+                metadata: {name: app}
+                spec:
+                  nodeSelector: {{- .Values.web.nodeSelector | default .Values.nodeSelector | toYaml | nindent 4 }}
+                  containers:
+                    - name: app
+                      image: app
+            "},
+        },
+    ],
+    wrong: Attempt::values(indoc! {"
+        web:
+          nodeSelector: {}
+    "}),
+    right: Attempt::values(indoc! {"
+        nodeSelector: null
+        web:
+          nodeSelector: {}
+    "}),
+};
 
 fn check(scene: &Scene<'_>) -> Vec<Remark> {
     let (trace, merged) = (scene.judge.trace, scene.judge.merged);

@@ -1,14 +1,60 @@
 //! Default keys that came out beside those of a supplied map, since Helm merges maps.
 
+use indoc::indoc;
 use rustc_hash::FxHashSet;
 
 use crate::merge::Tree;
 use crate::path::{Key, KeyPath};
 use crate::plural::listed;
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::rules::{Caveat, Remark, Rule, Scene};
 use crate::trace::Uses;
 
-pub(in crate::rules) const RULE: Rule = Rule { id: "merged-with-defaults", check };
+pub(in crate::rules) const RULE: Rule = Rule { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "merged-with-defaults",
+    kind: Kind::Caveat,
+    summary: "Default keys come out beside those of your map",
+    explanation: indoc! {"
+        Helm merges your map with the chart's, and does not replace it. The caveat stands on the first leaf of a
+        map that the chart copies out or loops over. A map that only repeats defaults was written to leave the
+        others out, so it gets one for those that the chart tests.
+
+        Set each default that you do not want to `null`.
+    "},
+    chart: &[
+        File {
+            path: "chart/values.yaml",
+            text: indoc! {"
+                nodeSelector:
+                  disk: ssd
+            "},
+        },
+        File {
+            path: "chart/templates/app.yaml",
+            text: indoc! {"
+                apiVersion: v1
+                kind: Pod
+                metadata: {name: app}
+                spec:
+                  nodeSelector: {{- toYaml .Values.nodeSelector | nindent 4 }}
+                  containers:
+                    - name: app
+                      image: app
+            "},
+        },
+    ],
+    wrong: Attempt::values(indoc! {"
+        nodeSelector:
+          pool: fast
+    "}),
+    right: Attempt::values(indoc! {"
+        nodeSelector:
+          pool: fast
+          disk: null
+    "}),
+};
 
 fn check(scene: &Scene<'_>) -> Vec<Remark> {
     let changed: FxHashSet<&[Key]> = scene

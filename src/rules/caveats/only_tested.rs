@@ -1,12 +1,58 @@
 //! A value that is tested, while the only lines that would print it are kept out.
 
+use indoc::indoc;
+
 use crate::merge::Leaf;
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::rules::{Caveat, Remark, Rule, Scene};
 use crate::trace::{Cause, Dormant, Taint, Uses};
 use crate::verdict::Entry;
 use crate::yaml::Data;
 
-pub(in crate::rules) const RULE: Rule = Rule { id: "only-tested", check };
+pub(in crate::rules) const RULE: Rule = Rule { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "only-tested",
+    kind: Kind::Caveat,
+    summary: "The chart tests the value, and never prints it",
+    explanation: indoc! {"
+        The only line that would print the value is kept out. In JSON, `because` is the key that does that.
+        Switches and empty values get no such caveat, since being tested is their job.
+
+        Change that key too.
+    "},
+    chart: &[
+        File {
+            path: "chart/values.yaml",
+            text: indoc! {"
+                proxy:
+                  enabled: false
+            "},
+        },
+        File {
+            path: "chart/templates/app.yaml",
+            text: indoc! {"
+                apiVersion: v1
+                kind: ConfigMap
+                metadata: {name: app}
+                data:
+                  mode: {{ if .Values.proxy.url }}proxied{{ else }}direct{{ end }}
+                  {{- if .Values.proxy.enabled }}
+                  proxy: {{ .Values.proxy.url }}
+                  {{- end }}
+            "},
+        },
+    ],
+    wrong: Attempt::values(indoc! {"
+        proxy:
+          url: proxy.example.com
+    "}),
+    right: Attempt::values(indoc! {"
+        proxy:
+          enabled: true
+          url: proxy.example.com
+    "}),
+};
 
 fn check(scene: &Scene<'_>) -> Vec<Remark> {
     let candidates = scene.used().filter(|(entry, leaf)| !entry.is_default_value && says_something(leaf));

@@ -3,15 +3,75 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use indoc::indoc;
+
 use super::pods::{Pod, pods};
 use crate::merge::{LeafId, Part};
 use crate::path::{Key, KeyPath};
 use crate::plural::listed;
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::rules::{Caveat, Remark, Rule, Scene};
 use crate::trace::{PathId, PathNode, Site};
 use crate::yaml::Node;
 
-pub(in crate::rules) const RULE: Rule = Rule { id: "partial", check };
+pub(in crate::rules) const RULE: Rule = Rule { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "partial",
+    kind: Kind::Caveat,
+    summary: "The value reaches some pods or containers, and misses others",
+    explanation: indoc! {"
+        The value fills `nodeSelector`, `tolerations`, `affinity`, `imagePullSecrets`, `priorityClassName` or
+        `runtimeClassName` in some pods, and others lack that field. The pods of `helm test` do not count. The
+        caveat also marks `env`, `envFrom` and `resources` that reach only an init container.
+
+        Set the key for the other pods too. Where their template or subchart reads one, JSON gives it as
+        `suggestion`.
+    "},
+    chart: &[
+        File {
+            path: "chart/values.yaml",
+            text: indoc! {"
+                nodeSelector: {}
+                worker:
+                  nodeSelector: {}
+            "},
+        },
+        File {
+            path: "chart/templates/app.yaml",
+            text: indoc! {"
+                apiVersion: v1
+                kind: Pod
+                metadata: {name: app}
+                spec:
+                  nodeSelector: {{- toYaml .Values.nodeSelector | nindent 4 }}
+                  containers:
+                    - name: app
+                      image: app
+                ---
+                apiVersion: v1
+                kind: Pod
+                metadata: {name: worker}
+                spec:
+                  nodeSelector: {{- toYaml .Values.worker.nodeSelector | nindent 4 }}
+                  containers:
+                    - name: worker
+                      image: worker
+            "},
+        },
+    ],
+    wrong: Attempt::values(indoc! {"
+        nodeSelector:
+          pool: fast
+    "}),
+    right: Attempt::values(indoc! {"
+        nodeSelector:
+          pool: fast
+        worker:
+          nodeSelector:
+            pool: fast
+    "}),
+};
 
 /// Fields of a pod's `spec` that are commonly meant for every pod of a release.
 const POD_FIELDS: [&str; 6] =

@@ -11,6 +11,9 @@ use rustc_hash::FxHashSet;
 use self::makers::Culprit;
 pub(super) use self::makers::Makers;
 use self::notes::TemplateFaults;
+use super::registry::kubernetes::{
+    DROPPED_FIELD, FRACTION_OF_A_BYTE, NULL_PRINTED, REJECTED_FIELD, REJECTED_LATER, TEMPLATE_FAULT, UNREADABLE_CRD,
+};
 use super::{Flaw, Remark, RuleId, Scene};
 use crate::kubernetes::{Cluster, Definitions, Effect, Fault, Meant, Part, Version, prepare};
 use crate::manifest::Field;
@@ -64,8 +67,8 @@ pub(super) fn remarks(scene: &Scene<'_>) -> Vec<(RuleId, Remark)> {
         seen.insert((leaf.is_default, leaf.layer, leaf.path.clone()))
     });
     let flaws = flaws.into_iter().map(|(rule, flaw)| (rule, Remark::Flaw(Box::new(flaw))));
-    let unread = unread.into_iter().map(|note| ("unreadable-crd", Remark::Note(note)));
-    flaws.chain(of_templates.notes().map(|note| ("template-fault", Remark::Note(note)))).chain(unread).collect()
+    let unread = unread.into_iter().map(|note| (UNREADABLE_CRD, Remark::Note(note)));
+    flaws.chain(of_templates.notes().map(|note| (TEMPLATE_FAULT, Remark::Note(note)))).chain(unread).collect()
 }
 
 /// Parses the objects and their CRDs ahead of the rules, for the time in which Helm is still running.
@@ -99,14 +102,12 @@ fn is_whole(scene: &Scene<'_>) -> bool {
 fn consequence(effect: Effect, object: &str) -> (RuleId, String) {
     match effect {
         Effect::Dropped => {
-            ("dropped-field", format!("Helm 3 installs {object} without it, and a fresh Helm 4 install fails"))
+            (DROPPED_FIELD, format!("Helm 3 installs {object} without it, and a fresh Helm 4 install fails"))
         }
-        Effect::Rejected => ("rejected-field", format!("Kubernetes refuses {object}")),
-        Effect::RejectedLater => {
-            ("rejected-later", format!("Kubernetes takes {object}, and refuses what it then makes"))
-        }
-        Effect::FractionOfByte => ("fraction-of-a-byte", format!("Kubernetes takes {object} as it is")),
-        Effect::NullKept => ("null-printed", format!("this null removes no default, so it is printed in {object}")),
+        Effect::Rejected => (REJECTED_FIELD, format!("Kubernetes refuses {object}")),
+        Effect::RejectedLater => (REJECTED_LATER, format!("Kubernetes takes {object}, and refuses what it then makes")),
+        Effect::FractionOfByte => (FRACTION_OF_A_BYTE, format!("Kubernetes takes {object} as it is")),
+        Effect::NullKept => (NULL_PRINTED, format!("this null removes no default, so it is printed in {object}")),
     }
 }
 

@@ -1,11 +1,50 @@
 //! `{}` over a default map, whose keys all stay.
 
+use indoc::indoc;
+
 use super::{Case, Mismatch};
 use crate::path::Key;
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::trace::Uses;
-use crate::verdict::Entry;
+use crate::verdict::{Entry, Verdict};
 
-pub(super) const RULE: Mismatch = Mismatch { id: "empty-map-clears-nothing", check };
+pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "empty-map-clears-nothing",
+    kind: Kind::Finding(Verdict::Mismatched),
+    summary: "An empty map leaves the chart's defaults in place",
+    explanation: indoc! {"
+        Helm merges maps, so `{}` over a default map changes nothing: all its keys stay.
+
+        Write `null` to remove the defaults.
+    "},
+    chart: &[
+        File {
+            path: "chart/values.yaml",
+            text: indoc! {"
+                resources:
+                  limits:
+                    memory: 128Mi
+            "},
+        },
+        File {
+            path: "chart/templates/app.yaml",
+            text: indoc! {"
+                apiVersion: v1
+                kind: Pod
+                metadata: {name: app}
+                spec:
+                  containers:
+                    - name: app
+                      image: app
+                      resources: {{- toYaml .Values.resources | nindent 8 }}
+            "},
+        },
+    ],
+    wrong: Attempt::values("resources: {}\n"),
+    right: Attempt::values("resources: null\n"),
+};
 
 fn check(case: &Case<'_>) -> Option<Entry> {
     let default =

@@ -1,12 +1,44 @@
 //! The string `"false"` as a switch or as a subchart's condition.
 
+use indoc::indoc;
+
 use super::{Case, Mismatch};
 use crate::release::Syntax;
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::trace::Uses;
-use crate::verdict::Entry;
+use crate::verdict::{Entry, Verdict};
 use crate::yaml::Style;
 
-pub(super) const RULE: Mismatch = Mismatch { id: "false-as-text", check };
+pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "false-as-text",
+    kind: Kind::Finding(Verdict::Mismatched),
+    summary: r#"The string `"false"` is used as a switch"#,
+    explanation: indoc! {"
+        A template takes any string that is not empty for true. Helm skips a subchart's condition that is not a
+        boolean, so the subchart stays on. kustomize and helmfile also keep a bare `no` or `off` as a string.
+
+        Write `false` without quotes. On the command line, use `--set` and not `--set-string`.
+    "},
+    chart: &[
+        File { path: "chart/values.yaml", text: "debug: true\n" },
+        File {
+            path: "chart/templates/app.yaml",
+            text: indoc! {"
+                apiVersion: v1
+                kind: ConfigMap
+                metadata: {name: app}
+                data:
+                  level: {{ if .Values.debug }}debug{{ else }}info{{ end }}
+            "},
+        },
+    ],
+    wrong: Attempt::values(indoc! {r#"
+        debug: "false"
+    "#}),
+    right: Attempt::values("debug: false\n"),
+};
 
 fn check(case: &Case<'_>) -> Option<Entry> {
     let text = case.leaf.value.as_str()?.trim().to_lowercase();

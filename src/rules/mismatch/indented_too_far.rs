@@ -1,9 +1,59 @@
 //! A key of the chart's own that stands inside the free-form map beside it.
 
-use super::{Case, Mismatch};
-use crate::verdict::Entry;
+use indoc::indoc;
 
-pub(super) const RULE: Mismatch = Mismatch { id: "indented-too-far", check };
+use super::{Case, Mismatch};
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
+use crate::verdict::{Entry, Verdict};
+
+pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "indented-too-far",
+    kind: Kind::Finding(Verdict::Mismatched),
+    summary: "One of the chart's own keys stands inside the free-form map beside it",
+    explanation: indoc! {"
+        The chart copies the map out with this key in it, while the key that was meant keeps its default. A
+        common word such as `env` among labels is not reported, nor a key that the comments in the chart's
+        `values.yaml` show there.
+
+        Indent the key less.
+    "},
+    chart: &[
+        File {
+            path: "chart/values.yaml",
+            text: indoc! {"
+                podAnnotations: {}
+                priorityClassName: low
+            "},
+        },
+        File {
+            path: "chart/templates/app.yaml",
+            text: indoc! {"
+                apiVersion: v1
+                kind: Pod
+                metadata:
+                  name: app
+                  annotations: {{- toYaml .Values.podAnnotations | nindent 4 }}
+                spec:
+                  priorityClassName: {{ .Values.priorityClassName }}
+                  containers:
+                    - name: app
+                      image: app
+            "},
+        },
+    ],
+    wrong: Attempt::values(indoc! {"
+        podAnnotations:
+          team: shop
+          priorityClassName: high
+    "}),
+    right: Attempt::values(indoc! {"
+        podAnnotations:
+          team: shop
+        priorityClassName: high
+    "}),
+};
 
 fn check(case: &Case<'_>) -> Option<Entry> {
     let suggestion = case.judge.misplaced_in_free_form(case.leaf)?;

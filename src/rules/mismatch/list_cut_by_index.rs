@@ -1,10 +1,49 @@
 //! `--set list[0].x` starts a new list, so the other fields of a default list are gone.
 
+use indoc::indoc;
+
 use super::{Case, Mismatch};
 use crate::path::KeyPath;
-use crate::verdict::Entry;
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
+use crate::verdict::{Entry, Verdict};
 
-pub(super) const RULE: Mismatch = Mismatch { id: "list-cut-by-index", check };
+pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "list-cut-by-index",
+    kind: Kind::Finding(Verdict::Mismatched),
+    summary: "Setting one field of a list's item discards the default list",
+    explanation: indoc! {"
+        Helm does not merge lists. `--set list[0].field` starts a new list, so the other fields of the default
+        item are gone.
+
+        Set every field of the item, or put the whole list in a values file.
+    "},
+    chart: &[
+        File {
+            path: "chart/values.yaml",
+            text: indoc! {"
+                servers:
+                  - host: localhost
+                    port: 5432
+            "},
+        },
+        File {
+            path: "chart/templates/app.yaml",
+            text: indoc! {r#"
+                apiVersion: v1
+                kind: ConfigMap
+                metadata: {name: app}
+                data:
+                  {{- range .Values.servers }}
+                  server: "{{ .host }}:{{ .port }}"
+                  {{- end }}
+            "#},
+        },
+    ],
+    wrong: Attempt::flags("--set 'servers[0].host=db'"),
+    right: Attempt::flags("--set 'servers[0].host=db,servers[0].port=5432'"),
+};
 
 fn check(case: &Case<'_>) -> Option<Entry> {
     let patch = case.leaf.patch.as_ref().filter(|patch| patch.base.is_none())?;

@@ -1,13 +1,44 @@
 //! `1.10`, `1000000`, `0755` and `no` are read as a number or a boolean, and written back another way.
 
+use indoc::indoc;
+
 use super::{Case, Mismatch};
 use crate::rendered::Print;
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::trace::{Form, Uses};
-use crate::verdict::Entry;
+use crate::verdict::{Entry, Verdict};
 use crate::version::Version;
 use crate::yaml::Data;
 
-pub(super) const RULE: Mismatch = Mismatch { id: "lost-spelling", check };
+pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "lost-spelling",
+    kind: Kind::Finding(Verdict::Mismatched),
+    summary: "YAML reads the value as a number or a boolean, and it comes out spelt otherwise",
+    explanation: indoc! {"
+        `1.10` comes out as `1.1`, `1000000` as `1e+06`, `0755` as `493` and `no` as `false`. Where the number
+        or the switch is what counts, as in `defaultMode: 0644`, nothing is reported.
+
+        Put the value in quotes.
+    "},
+    chart: &[File {
+        path: "chart/templates/app.yaml",
+        text: indoc! {"
+            apiVersion: v1
+            kind: Pod
+            metadata: {name: app}
+            spec:
+              containers:
+                - name: app
+                  image: app:{{ .Values.tag }}
+        "},
+    }],
+    wrong: Attempt::values("tag: 1.10\n"),
+    right: Attempt::values(indoc! {r#"
+        tag: "1.10"
+    "#}),
+};
 
 /// Words that make a flag or a setting in the output a switch, for which `yes` or `on` means `true`.
 const SWITCH_WORDS: [&str; 12] =

@@ -25,7 +25,7 @@ use crate::rendered::Prints;
 use crate::verdict::{Entry, Judge, Verdict};
 
 pub(super) struct Mismatch {
-    pub id: RuleId,
+    pub definition: RuleId,
     check: fn(&Case<'_>) -> Option<Entry>,
 }
 
@@ -57,7 +57,7 @@ pub(crate) fn find_mismatches(judge: &Judge<'_>, entries: &mut [Option<Entry>], 
             continue;
         }
         let case = Case::new(judge, &prints, id);
-        if let Some((rule, entry)) = RULES.iter().find_map(|rule| Some((rule.id, (rule.check)(&case)?))) {
+        if let Some((rule, entry)) = RULES.iter().find_map(|rule| Some((rule.definition, (rule.check)(&case)?))) {
             details.of_mut(id).rule = Some(rule);
             *slot = Some(entry);
         }

@@ -1,13 +1,44 @@
 //! A map inside one that takes only strings: `--set annotations.example.com/role=x` nests three keys.
 
+use indoc::indoc;
+
 use super::{Case, Mismatch};
 use crate::path::{Key, KeyPath};
 use crate::release::Syntax;
 use crate::rendered::Print;
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::trace::Form;
-use crate::verdict::{Entry, FLAT_MAPS, Mistake, Suggestion};
+use crate::verdict::{Entry, FLAT_MAPS, Mistake, Suggestion, Verdict};
 
-pub(super) const RULE: Mismatch = Mismatch { id: "nested-in-flat-map", check };
+pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "nested-in-flat-map",
+    kind: Kind::Finding(Verdict::Mismatched),
+    summary: "A map is nested in labels, annotations or a node selector",
+    explanation: indoc! {"
+        These maps take only strings. `--set` starts a new level at each dot, so a key with dots in it becomes
+        nested maps.
+
+        In a flag, escape each dot of the key with a backslash. In a file, write the whole key on one line, and
+        give it a string.
+    "},
+    chart: &[File {
+        path: "chart/templates/app.yaml",
+        text: indoc! {"
+            apiVersion: v1
+            kind: ConfigMap
+            metadata:
+              name: app
+              annotations:
+                {{- range $name, $value := .Values.annotations }}
+                {{ $name }}: {{ $value | quote }}
+                {{- end }}
+        "},
+    }],
+    wrong: Attempt::flags("--set annotations.example.com/role=web"),
+    right: Attempt::flags(r"--set 'annotations.example\.com/role=web'"),
+};
 
 fn check(case: &Case<'_>) -> Option<Entry> {
     let path = &case.leaf.path;

@@ -1,12 +1,46 @@
 //! A number, a boolean or a list where a function takes only a string.
 
+use indoc::indoc;
+
 use super::{Case, Mismatch};
 use crate::release::Syntax;
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::trace::Uses;
-use crate::verdict::Entry;
+use crate::verdict::{Entry, Verdict};
 use crate::yaml::Data;
 
-pub(super) const RULE: Mismatch = Mismatch { id: "not-text", check };
+pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "not-text",
+    kind: Kind::Finding(Verdict::Mismatched),
+    summary: "A number, a boolean or a list stands where a template needs a string",
+    explanation: indoc! {"
+        The chart passes the value to a function that takes only strings, such as `b64enc` or `trunc`, and the
+        template fails on it. Where Helm renders the release and fails for this reason, the rule is
+        `fails-helm`.
+
+        Put the value in quotes, or pass it with `--set-string`.
+    "},
+    chart: &[File {
+        path: "chart/templates/app.yaml",
+        text: indoc! {"
+            apiVersion: v1
+            kind: ConfigMap
+            metadata: {name: app}
+            data:
+              commit: {{ .Values.commit | trunc 7 | quote }}
+        "},
+    }],
+    wrong: Attempt { files: &[], values: "commit: 4815162\n", flags: "--no-render" },
+    right: Attempt {
+        files: &[],
+        values: indoc! {r#"
+            commit: "4815162"
+        "#},
+        flags: "--no-render",
+    },
+};
 
 fn check(case: &Case<'_>) -> Option<Entry> {
     let (given, help) = match case.leaf.value.data {

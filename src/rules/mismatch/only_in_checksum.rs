@@ -1,11 +1,59 @@
 //! A key that no template reads, and that only changes a checksum of the map around it.
 
+use indoc::indoc;
+
 use super::{Case, Mismatch};
 use crate::path::KeyPath;
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::trace::{PathId, Uses};
-use crate::verdict::Entry;
+use crate::verdict::{Entry, Verdict};
 
-pub(super) const RULE: Mismatch = Mismatch { id: "only-in-checksum", check };
+pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "only-in-checksum",
+    kind: Kind::Finding(Verdict::Mismatched),
+    summary: "A key only changes a checksum",
+    explanation: indoc! {"
+        No template reads this key. The chart hashes the map around it, so the key restarts the pods and
+        configures nothing. A map that is there only to be hashed is not reported.
+
+        Rename it to a key that the chart reads, or delete it.
+    "},
+    chart: &[
+        File {
+            path: "chart/values.yaml",
+            text: indoc! {"
+                config:
+                  logLevel: info
+            "},
+        },
+        File {
+            path: "chart/templates/app.yaml",
+            text: indoc! {r#"
+                apiVersion: v1
+                kind: Pod
+                metadata:
+                  name: app
+                  annotations:
+                    checksum: {{ toYaml .Values.config | sha256sum }}
+                spec:
+                  containers:
+                    - name: app
+                      image: app
+                      args: ["--log={{ .Values.config.logLevel }}"]
+            "#},
+        },
+    ],
+    wrong: Attempt::values(indoc! {"
+        config:
+          loglevel: debug
+    "}),
+    right: Attempt::values(indoc! {"
+        config:
+          logLevel: debug
+    "}),
+};
 
 fn check(case: &Case<'_>) -> Option<Entry> {
     let (evidence, landings) = (&case.judge.evidence, &case.judge.merged.landings[case.id]);

@@ -1,10 +1,41 @@
 //! A near miss that lands only in a record of all the values. Any other key there may be meant for its reader.
 
+use indoc::indoc;
+
 use super::{Case, Mismatch};
 use crate::path::{Key, KeyPath};
-use crate::verdict::{Entry, Mistake};
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
+use crate::verdict::{Entry, Mistake, Verdict};
 
-pub(super) const RULE: Mismatch = Mismatch { id: "only-in-record", check };
+pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "only-in-record",
+    kind: Kind::Finding(Verdict::Mismatched),
+    summary: "A misspelt key lands only in a copy of all the values",
+    explanation: indoc! {"
+        The chart prints all its values as a record, and the key shows there alone, while a template reads one
+        with nearly the same name. Other keys in such a record are not reported, since a program may read them.
+
+        Rename it to the key that the finding suggests.
+    "},
+    chart: &[
+        File { path: "chart/values.yaml", text: "logLevel: info\n" },
+        File {
+            path: "chart/templates/app.yaml",
+            text: indoc! {"
+                apiVersion: v1
+                kind: ConfigMap
+                metadata: {name: app}
+                data:
+                  level: {{ .Values.logLevel }}
+                  values.yaml: | {{- toYaml .Values | nindent 4 }}
+            "},
+        },
+    ],
+    wrong: Attempt::values("loglevel: debug\n"),
+    right: Attempt::values("logLevel: debug\n"),
+};
 
 fn check(case: &Case<'_>) -> Option<Entry> {
     let (judge, leaf) = (case.judge, case.leaf);

@@ -1,12 +1,42 @@
 //! A map or list that is printed bare, in Go's own notation.
 
+use indoc::indoc;
+
 use super::shapes::shape_of;
 use super::{Case, Mismatch};
 use crate::rendered::Print;
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::trace::Form;
-use crate::verdict::{Entry, Screen};
+use crate::verdict::{Entry, Screen, Verdict};
 
-pub(super) const RULE: Mismatch = Mismatch { id: "printed-as-text", check };
+pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "printed-as-text",
+    kind: Kind::Finding(Verdict::Mismatched),
+    summary: "A map or a list is printed in Go's notation",
+    explanation: indoc! {"
+        The chart prints the value as text, so a map comes out as `map[key:value]` and a list as `[a b]`. A list
+        of plain words that is valid YAML where it lands is not reported.
+
+        Give it a string, a number or a boolean.
+    "},
+    chart: &[File {
+        path: "chart/templates/app.yaml",
+        text: indoc! {"
+            apiVersion: v1
+            kind: ConfigMap
+            metadata: {name: app}
+            data:
+              database: {{ .Values.database | quote }}
+        "},
+    }],
+    wrong: Attempt::values(indoc! {"
+        database:
+          host: db.example.com
+    "}),
+    right: Attempt::values("database: db.example.com\n"),
+};
 
 fn check(case: &Case<'_>) -> Option<Entry> {
     let heights = if case.leaf.list.is_some() { 0..0 } else { 0..case.leaf.path.len() };

@@ -1,12 +1,51 @@
 //! A string or another single value where the chart wants a map or list.
 
+use indoc::indoc;
+
 use super::{Case, Mismatch};
 use crate::plural::listed;
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::trace::Uses;
-use crate::verdict::Entry;
+use crate::verdict::{Entry, Verdict};
 use crate::yaml::{Data, Style};
 
-pub(super) const RULE: Mismatch = Mismatch { id: "scalar-for-container", check };
+pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "scalar-for-container",
+    kind: Kind::Finding(Verdict::Mismatched),
+    summary: "A single value stands where the chart wants a map or a list",
+    explanation: indoc! {"
+        The value comes out as one string, or the template fails on it. A common cause is a `|` after the key,
+        which turns the lines beneath it into text.
+
+        Write a map or a list. On the command line, pass it with `--set-json`.
+    "},
+    chart: &[
+        File { path: "chart/values.yaml", text: "nodeSelector: {}\n" },
+        File {
+            path: "chart/templates/app.yaml",
+            text: indoc! {"
+                apiVersion: v1
+                kind: Pod
+                metadata: {name: app}
+                spec:
+                  nodeSelector: {{- toYaml .Values.nodeSelector | nindent 4 }}
+                  containers:
+                    - name: app
+                      image: app
+            "},
+        },
+    ],
+    wrong: Attempt::values(indoc! {"
+        nodeSelector: |
+          pool: fast
+    "}),
+    right: Attempt::values(indoc! {"
+        nodeSelector:
+          pool: fast
+    "}),
+};
 
 fn check(case: &Case<'_>) -> Option<Entry> {
     let (wanted, came_out) = case

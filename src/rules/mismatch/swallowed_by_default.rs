@@ -1,10 +1,40 @@
 //! `false` or `0` that `default` or `merge` takes for not set.
 
-use super::{Case, Mismatch};
-use crate::trace::Uses;
-use crate::verdict::Entry;
+use indoc::indoc;
 
-pub(super) const RULE: Mismatch = Mismatch { id: "swallowed-by-default", check };
+use super::{Case, Mismatch};
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
+use crate::trace::Uses;
+use crate::verdict::{Entry, Verdict};
+
+pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "swallowed-by-default",
+    kind: Kind::Finding(Verdict::Mismatched),
+    summary: "The chart takes `false` or `0` for not set",
+    explanation: indoc! {r#"
+        `default` and `merge` treat `false` and `0` as empty, so the chart's fallback comes out instead. A
+        fallback that is the same value is not reported.
+
+        Where the chart only prints the value, a string such as `"0"` gets through. Otherwise the chart must
+        change.
+    "#},
+    chart: &[File {
+        path: "chart/templates/app.yaml",
+        text: indoc! {"
+            apiVersion: v1
+            kind: ConfigMap
+            metadata: {name: app}
+            data:
+              retries: {{ .Values.retries | default 3 | quote }}
+        "},
+    }],
+    wrong: Attempt::values("retries: 0\n"),
+    right: Attempt::values(indoc! {r#"
+        retries: "0"
+    "#}),
+};
 
 fn check(case: &Case<'_>) -> Option<Entry> {
     let given = case.leaf.value.to_json();

@@ -1,10 +1,39 @@
 //! Helm's own objects in braces, in a value that no template renders.
 
-use super::{Case, Mismatch};
-use crate::trace::{Form, Uses};
-use crate::verdict::Entry;
+use indoc::indoc;
 
-pub(super) const RULE: Mismatch = Mismatch { id: "unrendered-template", check };
+use super::{Case, Mismatch};
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
+use crate::trace::{Form, Uses};
+use crate::verdict::{Entry, Verdict};
+
+pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "unrendered-template",
+    kind: Kind::Finding(Verdict::Mismatched),
+    summary: "A template in a value comes out as it is",
+    explanation: indoc! {"
+        Helm does not render values. Braces in one work only where the chart passes it through `tpl`, and here
+        it does not. Braces that are meant for another program, such as `{{ $labels.job }}`, are not reported.
+
+        Write the final text.
+    "},
+    chart: &[File {
+        path: "chart/templates/app.yaml",
+        text: indoc! {"
+            apiVersion: v1
+            kind: ConfigMap
+            metadata: {name: app}
+            data:
+              host: {{ .Values.host | quote }}
+        "},
+    }],
+    wrong: Attempt::values(indoc! {r#"
+        host: "{{ .Release.Name }}.example.com"
+    "#}),
+    right: Attempt::values("host: app.example.com\n"),
+};
 
 fn check(case: &Case<'_>) -> Option<Entry> {
     let is_left_as_it_is = case.uses.any(Uses::CONTENT) && !case.uses.any(Uses::TEMPLATED);

@@ -1,14 +1,52 @@
 //! A list where the chart wants a map, or a map where it wants a list.
 
+use indoc::indoc;
+
 use super::shapes::{LISTS, shape_of};
 use super::{Case, Mismatch};
 use crate::merge::Tree;
 use crate::path::Key;
 use crate::rendered::Print;
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::trace::{Form, Uses};
-use crate::verdict::{Entry, FLAT_MAPS};
+use crate::verdict::{Entry, FLAT_MAPS, Verdict};
 
-pub(super) const RULE: Mismatch = Mismatch { id: "wrong-container", check };
+pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "wrong-container",
+    kind: Kind::Finding(Verdict::Mismatched),
+    summary: "A list stands where the chart wants a map, or a map where it wants a list",
+    explanation: indoc! {"
+        A chart that loops over a map takes a list's indexes for keys, so they come out as `0`, `1` and so on. A
+        chart that copies the value out gives Kubernetes the wrong shape.
+
+        Use the shape of the chart's default: `key: value` lines for `{}`, and items with dashes for `[]`.
+    "},
+    chart: &[
+        File { path: "chart/values.yaml", text: "settings: {}\n" },
+        File {
+            path: "chart/templates/app.yaml",
+            text: indoc! {"
+                apiVersion: v1
+                kind: ConfigMap
+                metadata: {name: app}
+                data:
+                  {{- range $name, $value := .Values.settings }}
+                  {{ $name }}: {{ $value | quote }}
+                  {{- end }}
+            "},
+        },
+    ],
+    wrong: Attempt::values(indoc! {"
+        settings:
+          - TZ=UTC
+    "}),
+    right: Attempt::values(indoc! {"
+        settings:
+          TZ: UTC
+    "}),
+};
 
 fn check(case: &Case<'_>) -> Option<Entry> {
     let (merged, paths) = (case.judge.merged, case.judge.trace.paths());

@@ -14,15 +14,11 @@ use crate::check::Check;
 use crate::dialect::Dialect;
 use crate::error::Result;
 use crate::renderer::Renderer;
-use crate::rules::{Caveat, RuleId};
+use crate::rules::Caveat;
+use crate::rules::registry::failures::{BREAKS_RENDER, FAILS_HELM};
 use crate::trace::Wanted;
 use crate::variant::Variant;
 use crate::verdict::{Entry, Mistake, Related, Suggestion, Verdict};
-
-/// The value itself is at fault.
-pub(crate) const FAILS_HELM: RuleId = "fails-helm";
-/// It only leads to a broken line.
-pub(crate) const BREAKS_RENDER: RuleId = "breaks-render";
 
 /// Does nothing where Helm succeeded, or failed for want of values that cannot be known.
 pub(crate) fn explain(check: &mut Check, renderer: &Renderer, dialect: &Dialect) -> Result<()> {

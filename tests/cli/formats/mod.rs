@@ -7,7 +7,7 @@ mod html;
 pub mod markdown;
 mod plain_text;
 mod planted;
-mod sarif;
+pub mod sarif;
 mod secrets;
 
 use crate::support::{Sandbox, stdout, words};
