@@ -27,7 +27,7 @@ pub fn findings<'e>(
     fails: impl Fn(&Entry) -> bool,
 ) -> Vec<Diagnostic> {
     let analysis = release.analysis;
-    // A value that is `used` has no rule of its own, and is listed for an edit that changes nothing.
+    // A value that is `used` has no rule of its own, and is listed only as an edit that changes nothing.
     let rule_of = |entry: &Entry| release.details.of(entry).rule.unwrap_or(CHANGES_NOTHING);
     let (mut groups, mut positions) = (Vec::<Vec<&Entry>>::new(), FxHashMap::default());
     for entry in entries {

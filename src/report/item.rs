@@ -100,12 +100,8 @@ impl<'r> Item<'r> {
         let values = several.map(|finding| format!("values: {}", members(&finding.members, finding.key.len())));
         let related = self.finding.and_then(|finding| finding.related.first());
         let related = related.map(|related| format!("{}: {}", related.label, related.place.brief()));
-        values
-            .into_iter()
-            .chain(self.help.map(str::to_owned))
-            .chain(related)
-            .chain(self.rule.and_then(rule_remark))
-            .collect()
+        let rule = self.rule.zip(self.finding).and_then(|(rule, finding)| rule_remark(rule, finding.verdict));
+        values.into_iter().chain(self.help.map(str::to_owned)).chain(related).chain(rule).collect()
     }
 
     /// Such as `ignored: image.tga`, on one line.
@@ -139,8 +135,9 @@ pub fn heading(diagnostic: &Diagnostic) -> String {
 }
 
 /// The last line of a finding, by which a user looks its rule up or suppresses it. A caveat's heading has the rule.
-pub fn rule_remark(rule: RuleId) -> Option<String> {
-    if rule.kind == Kind::Caveat { None } else { Some(format!("rule: {rule}")) }
+pub fn rule_remark(rule: RuleId, verdict: Verdict) -> Option<String> {
+    let is_caveat = verdict == Verdict::Used && rule.kind != Kind::Edit;
+    if is_caveat { None } else { Some(format!("rule: {rule}")) }
 }
 
 /// Every item of a run, release by release.

@@ -42,7 +42,7 @@ pub fn write(out: &mut dyn Write, report: &Run) -> io::Result<()> {
             Some(finding) => {
                 entry["partialFingerprints"] = fingerprint(&item, finding, &mut fingerprints);
                 if let Some(rule) = item.rule {
-                    entry["taxa"] = json!([taxa.reference(rule)]);
+                    entry["taxa"] = json!([taxa.reference(rule, finding.verdict)]);
                 }
                 results.push(result(entry, &item, finding, &paths, &mut fixes));
             }

@@ -1,21 +1,26 @@
 //! The rules of the registry in SARIF. A result's `ruleId` is taken by its verdict, so its rule is a taxon.
 
+use rustc_hash::FxHashSet;
 use serde_json::{Value as Json, json};
 
 use super::message;
-use crate::report::item::Level;
 use crate::rules::RuleId;
-use crate::rules::registry::Kind;
+use crate::verdict::Verdict;
 
 /// The rules that a log's results name, in the order of their first use.
 #[derive(Default)]
 pub struct Taxa {
     rules: Vec<RuleId>,
+    /// A result on a value that is `used` has its rule as `ruleId` too.
+    of_used_values: FxHashSet<RuleId>,
 }
 
 impl Taxa {
     /// A result's reference to a rule, which the log will then describe.
-    pub fn reference(&mut self, rule: RuleId) -> Json {
+    pub fn reference(&mut self, rule: RuleId, verdict: Verdict) -> Json {
+        if verdict == Verdict::Used {
+            self.of_used_values.insert(rule);
+        }
         let index = self.rules.iter().position(|known| *known == rule).unwrap_or(self.rules.len());
         if index == self.rules.len() {
             self.rules.push(rule);
@@ -28,20 +33,9 @@ impl Taxa {
         self.rules.iter().copied().map(descriptor).collect()
     }
 
-    /// What the driver's `rules` need beside the verdicts: a value that is `used` has its rule as `ruleId`.
+    /// What the driver's `rules` need beside the verdicts.
     pub fn rules_of_used_values(&self) -> Vec<Json> {
-        let mut descriptors = Vec::new();
-        for &rule in &self.rules {
-            let level = match rule.kind {
-                Kind::Caveat => Level::Note,
-                Kind::Edit => Level::Warning,
-                Kind::Finding(_) | Kind::Note => continue,
-            };
-            let mut descriptor = descriptor(rule);
-            descriptor["defaultConfiguration"] = json!({"level": level});
-            descriptors.push(descriptor);
-        }
-        descriptors
+        self.rules.iter().copied().filter(|rule| self.of_used_values.contains(rule)).map(descriptor).collect()
     }
 }
 

@@ -56,7 +56,7 @@ impl Page {
     /// A finding or a caveat, with its rule.
     pub fn diagnostic(&mut self, heading: &str, diagnostic: &Diagnostic, secrets: &Secrets) {
         self.finding(heading, diagnostic, secrets);
-        if let Some(remark) = rule_remark(diagnostic.rule) {
+        if let Some(remark) = rule_remark(diagnostic.rule, diagnostic.verdict) {
             self.remark(DIM, &remark);
         }
     }
