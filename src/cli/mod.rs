@@ -38,6 +38,7 @@ use crate::policy::Policy;
 use crate::readers::Readers;
 use crate::release::Release;
 use crate::report::Format;
+use crate::rules::registry::kubernetes::UNREADABLE_CRD;
 use crate::run::{NextChart, Pipeline};
 use crate::tasks::rewrite::{Rehearsal, Task};
 use crate::tasks::why::Question;
@@ -143,7 +144,7 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
     fetcher.crds = Crds::new([&options.crds[..], &policy.crds[..]].concat(), options.from.clone())?;
     if let Some(empty) = fetcher.crds.notes.first()
         && !policy.fail_on.is_empty()
-        && !policy.mutes("", "unreadable-crd")
+        && !policy.mutes("", UNREADABLE_CRD.id)
     {
         return Err(empty.clone());
     }

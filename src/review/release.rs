@@ -11,6 +11,7 @@ use crate::examine::{Examined, Subject};
 use crate::merge::merge;
 use crate::outcome::{Base, Checked, Motion, State, Wanted, describe};
 use crate::release::Release;
+use crate::rules::registry::verdicts::CHANGES_NOTHING;
 use crate::run::Pipeline;
 use crate::source::Origin;
 use crate::tasks::changes;
@@ -127,7 +128,12 @@ impl Reviewer<'_> {
         let old_findings = checked.keep_new_findings(subject);
         let mut idle = Vec::new();
         if old_checked.error.is_none() {
-            idle = checked.list_idle(subject, novelty::idle_edits(checked, old.analysis, new));
+            let mut edits = novelty::idle_edits(checked, old.analysis, new);
+            let policy = self.review.pipeline.policy;
+            edits.retain(|entry| {
+                !policy.suppresses(&checked.chart, &new.merged.leaves[entry.leaf], Some(CHANGES_NOTHING.id))
+            });
+            idle = checked.list_idle(subject, edits);
         }
         checked.base = Some(Base { idle, old_findings, is_edited: case.is_edited, ..State::Changed.into() });
         match (&old_checked.error, &checked.error) {

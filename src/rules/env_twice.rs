@@ -5,13 +5,58 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::caveats::pods::pods;
 use super::kubernetes::Makers;
 use super::written_twice::survivors;
+use indoc::indoc;
+
+use super::registry::{Attempt, File, Kind, RuleDefinition};
 use super::{Caveat, Flaw, Remark, Rule, Scene};
 use crate::merge::LeafId;
 use crate::rendered::{Object, Owners};
 use crate::verdict::{Entry, Verdict};
 use crate::yaml::Node;
 
-pub(super) const RULE: Rule = Rule { id: "env-written-twice", check };
+pub(super) const RULE: Rule = Rule { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "env-written-twice",
+    kind: Kind::Finding(Verdict::Mismatched),
+    summary: "A container's `env` has two items of one name",
+    explanation: indoc! {"
+        Helm 3 installs that with a warning, and the container gets the later item. A fresh Helm 4 install
+        fails, like any server-side apply. A value that is in the earlier item and shows nowhere else is
+        `mismatched`. One that is in the later item, or that the later item repeats or builds on with `$(NAME)`,
+        gets a caveat under this id.
+
+        Set the variable once, by the chart's own key if it has one.
+    "},
+    chart: &[
+        File {
+            path: "chart/values.yaml",
+            text: "logLevel: info\n",
+        },
+        File {
+            path: "chart/templates/app.yaml",
+            text: indoc! {"
+                apiVersion: v1
+                kind: Pod
+                metadata: {name: app}
+                spec:
+                  containers:
+                    - name: app
+                      image: app
+                      env:
+                        {{- with .Values.extraEnv }}{{ toYaml . | nindent 8 }}{{ end }}
+                        - name: LOG_LEVEL
+                          value: {{ .Values.logLevel }}
+            "},
+        },
+    ],
+    wrong: Attempt::values(indoc! {"
+        extraEnv:
+          - name: LOG_LEVEL
+            value: debug
+    "}),
+    right: Attempt::values("logLevel: debug\n"),
+};
 
 const REFUSAL: &str = "a fresh Helm 4 install, like any server-side apply, refuses the repeat";
 

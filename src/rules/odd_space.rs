@@ -2,13 +2,59 @@
 
 use rustc_hash::FxHashSet;
 
+use indoc::indoc;
+
+use super::registry::{Attempt, File, Kind, RuleDefinition};
 use super::{Remark, Rule, Scene};
 use crate::error::Error;
 use crate::merge::Leaf;
 use crate::source::Place;
 use crate::yaml::{Style, odd_space_at};
 
-pub(super) const RULE: Rule = Rule { id: "odd-space", check };
+pub(super) const RULE: Rule = Rule { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "odd-space",
+    kind: Kind::Note,
+    summary: "A no-break or zero-width space stands where a plain one was meant",
+    explanation: indoc! {"
+        A values file has such a character in an indent, after a dash or beside a key's colon, often from a
+        pasted web page. YAML reads it as text, so a key and its value become one string, or a nested key moves
+        to the top. In quotes, in a `|` block and inside a value, such characters are left alone.
+
+        Type plain spaces there. The wrong example is indented with two no-break spaces.
+    "},
+    chart: &[
+        File {
+            path: "chart/values.yaml",
+            text: indoc! {"
+                log:
+                  level: info
+            "},
+        },
+        File {
+            path: "chart/templates/app.yaml",
+            text: indoc! {"
+                apiVersion: v1
+                kind: ConfigMap
+                metadata: {name: app}
+                data:
+                  format: {{ .Values.log.format }}
+                  level: {{ .Values.log.level }}
+            "},
+        },
+    ],
+    wrong: Attempt::values(indoc! {"
+        log:
+          format: json
+        \u{a0}\u{a0}level: debug
+    "}),
+    right: Attempt::values(indoc! {"
+        log:
+          format: json
+          level: debug
+    "}),
+};
 
 /// A pasted file may have one on every line.
 const MOST_NOTES: usize = 10;

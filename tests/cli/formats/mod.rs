@@ -9,7 +9,7 @@ pub mod markdown;
 mod patches;
 mod plain_text;
 mod planted;
-mod sarif;
+pub mod sarif;
 mod secrets;
 mod travelling;
 
