@@ -1,49 +1,138 @@
-//! What goes into the check of one release, and what comes out of it.
+//! All that is known of one release, and the stages that need no process: the trace, the verdicts and the rules.
 
-pub use crate::compat::analyse;
-use crate::confirm::Tally;
 use crate::dialect::Dialect;
-use crate::helm::{Fetcher, Finished, Helm};
-use crate::merge::Merged;
-use crate::path::KeyPath;
+use crate::error::Error;
+use crate::helm_output::Finished;
+use crate::kubernetes::Definitions;
+use crate::merge::{Leaf, LeafId, Merged};
 use crate::release::Release;
-use crate::trace::Trace;
-use crate::verdict::{Entry, Judge, Secrets};
-
-/// What is the same for every release of a run.
-#[derive(Clone, Copy)]
-pub struct Setup<'a> {
-    /// With none, nothing is rendered.
-    pub helm: Option<&'a Helm>,
-    pub fetcher: &'a Fetcher,
-    pub dialect: &'a Dialect,
-    pub confirms: bool,
-    /// Whether to show the findings in the chart's own `values.yaml`. By default, that depends on the chart.
-    pub defaults: Option<bool>,
-    /// The key whose readings are recorded.
-    pub watched: Option<&'a KeyPath>,
-}
-
-/// A release, with the arguments that carried its values if the user typed them.
-#[derive(Clone, Debug)]
-pub struct Job {
-    pub release: Release,
-    pub given: Option<Vec<String>>,
-}
+use crate::rendered::Rendered;
+use crate::rules::{Flaw, Remark, RuleId, Scene, find_mismatches};
+use crate::trace::{Trace, Wanted, trace_with};
+use crate::verdict::{Entry, Judge, Secrets, Tails};
 
 pub struct Analysis {
     pub release: Release,
     pub merged: Merged,
     pub trace: Trace,
+    /// Helm's objects, or the evaluator's where Helm has not rendered them.
+    pub rendered: Rendered,
+    /// One for each leaf, and for each finding inside a list, in the order in which they were written.
     pub entries: Vec<Entry>,
+    /// What the rules found that is no value's fault.
+    pub notes: Vec<(RuleId, Error)>,
     pub secrets: Secrets,
     pub render: Option<Finished>,
+    /// The place and the help to put beside Helm's error.
+    pub failure_hint: Option<Error>,
     pub tally: Tally,
     /// Whether findings in the chart's own `values.yaml` are shown in full, and count.
     pub shows_defaults: bool,
 }
 
+/// What it took Helm to confirm the verdicts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub renders: usize,
+    /// The verdicts that Helm disproved. Each is a fault in the trace.
+    pub taken_back: usize,
+}
+
 impl Analysis {
+    /// Traces the chart and judges each value, with no help from Helm.
+    pub fn of(release: Release, merged: Merged, dialect: &Dialect, wanted: Wanted<'_>) -> Self {
+        let trace = trace_with(&merged, &release, dialect, wanted);
+        let secrets = Secrets::find(&merged, &trace);
+        Self::from_trace(release, merged, trace, dialect, secrets)
+    }
+
+    /// Gives each value the verdict that follows from a trace.
+    pub fn from_trace(release: Release, merged: Merged, trace: Trace, dialect: &Dialect, secrets: Secrets) -> Self {
+        let mut judge = Judge::new(&merged, &trace, &release, dialect, secrets);
+        let mut of_each_leaf = judge.judge_all();
+        find_mismatches(&judge, &mut of_each_leaf);
+        let entries = judge.listed(of_each_leaf);
+        let secrets = judge.secrets;
+        Self {
+            rendered: Rendered::from_trace(&trace),
+            release,
+            merged,
+            trace,
+            entries,
+            notes: Vec::new(),
+            secrets,
+            render: None,
+            failure_hint: None,
+            tally: Tally::default(),
+            shows_defaults: false,
+        }
+    }
+
+    /// The same release with Helm's output, whose objects take the place of the evaluator's.
+    pub fn with_render(mut self, render: Finished) -> Self {
+        if render.succeeded {
+            self.rendered = self.rendered.following_helm(&self.trace, &String::from_utf8_lossy(&render.stdout));
+        }
+        Self { render: Some(render), ..self }
+    }
+
+    /// The same release with what the rules say of its objects. `crds` are searched in their order.
+    pub fn with_rules_applied(mut self, crds: &[&Definitions], dialect: &Dialect) -> Self {
+        let no_objects = Rendered::default();
+        let has_failed = self.render.as_ref().is_some_and(|render| !render.succeeded);
+        let rendered = if has_failed { &no_objects } else { &self.rendered };
+        let mut remarks = Scene { judge: &self.judge(dialect), entries: &self.entries, rendered, crds }.remarks();
+        // A caveat is only for a value that stays `used`, so a flaw comes last and removes it.
+        remarks.sort_by_key(|(_, remark)| matches!(remark, Remark::Flaw(_)));
+        for (rule, remark) in remarks {
+            match remark {
+                Remark::Flaw(flaw) => self.add_flaw(rule, *flaw),
+                Remark::Caveat(leaf, caveat) => {
+                    if let Ok(position) = self.position_of(leaf) {
+                        self.entries[position].caveats.push((rule, caveat));
+                    }
+                }
+                Remark::Note(note) => self.notes.push((rule, note)),
+            }
+        }
+        self
+    }
+
+    /// The same release with a mask for each key that is a part of a secret, unless it `is_intended` as a key.
+    ///
+    /// Nothing may be rendered from the leaves after this.
+    pub fn with_secret_keys_masked(mut self, is_intended: impl Fn(&Leaf) -> bool) -> Self {
+        let Self { release, trace, merged, entries, secrets, .. } = &mut self;
+        Tails { release, trace, merged, entries, secrets }.hide(is_intended);
+        self
+    }
+
+    fn add_flaw(&mut self, rule: RuleId, mut flaw: Flaw) {
+        let whole_list = self.merged.leaves[flaw.entry.leaf].list.unwrap_or(flaw.entry.leaf);
+        let Ok(listed) = self.position_of(whole_list) else { return };
+        if !self.entries[listed].verdict.has_effect() {
+            return;
+        }
+        if let Some(inner_list) = flaw.part.take() {
+            flaw.entry.leaf = self.merged.leaves.len();
+            self.secrets.mask_like(flaw.entry.leaf, inner_list.list);
+            self.merged.landings.push(vec![inner_list.path.clone()]);
+            self.merged.leaves.push(inner_list);
+        }
+        match self.position_of(flaw.entry.leaf) {
+            Ok(own) => self.entries[own] = flaw.added_to(rule, Some(&self.entries[own]), &self.entries[listed]),
+            Err(gap) => {
+                let entry = flaw.added_to(rule, None, &self.entries[listed]);
+                self.entries.insert(gap, entry);
+            }
+        }
+    }
+
+    /// Where a leaf's entry is, or where it would be.
+    fn position_of(&self, leaf: LeafId) -> Result<usize, usize> {
+        self.entries.binary_search_by_key(&leaf, |entry| entry.leaf)
+    }
+
     pub fn judge<'a>(&'a self, dialect: &'a Dialect) -> Judge<'a> {
         Judge::new(&self.merged, &self.trace, &self.release, dialect, self.secrets.clone())
     }

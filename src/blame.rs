@@ -17,11 +17,7 @@ const MOST_NAMED: usize = 4;
 /// For each leaf, the lines of Helm's manifests that hold its value, from 0.
 pub type Lines = FxHashMap<LeafId, BTreeSet<usize>>;
 
-pub fn lines(analysis: &Analysis, manifests: &str) -> Lines {
-    lines_in(analysis, &Rendered::from_trace(&analysis.trace).following_helm(&analysis.trace, manifests))
-}
-
-pub(crate) fn lines_in(analysis: &Analysis, rendered: &Rendered) -> Lines {
+pub(crate) fn lines(analysis: &Analysis, rendered: &Rendered) -> Lines {
     let (merged, trace) = (&analysis.merged, &analysis.trace);
     let (owners, mut found) = (Owners::new(merged, trace), Lines::default());
     for object in &rendered.objects {

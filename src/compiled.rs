@@ -1,34 +1,17 @@
 //! A chart's templates, each parsed once for all the releases and threads that use it.
 
 use std::hash::{Hash, Hasher};
-use std::rc::Rc;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use crate::cleanup::lock;
-use crate::source::{Source, Str};
-use crate::template::{self, Parsed, SyntaxError, Template};
+use crate::source::Source;
+use crate::sync::lock;
+use crate::template::{self, Parsed, SyntaxError};
 
 /// Gives the number of the function with a name, if there is one.
 pub(crate) type Numbering = fn(&str) -> Option<usize>;
-type Compiled = Result<Arc<CompiledFile>, SyntaxError>;
-
-/// A file's own body, and the templates that it defines.
-pub(crate) struct CompiledFile {
-    /// How many tokens its actions have, as a measure of its memory.
-    pub tokens: usize,
-    pub main: Arc<Template>,
-    pub defines: Vec<(Str, Arc<Template>)>,
-}
-
-impl From<Parsed> for CompiledFile {
-    fn from(parsed: Parsed) -> Self {
-        let shared = |template| Arc::new(Rc::into_inner(template).expect("the parser shares no template"));
-        let defines = parsed.defines.into_iter().map(|(name, template)| (name, shared(template))).collect();
-        Self { tokens: parsed.tokens, main: shared(parsed.main), defines }
-    }
-}
+type Compiled = Result<Arc<Parsed>, SyntaxError>;
 
 /// The files that have been parsed, by text, since subcharts often carry the same library.
 #[derive(Default)]
@@ -38,7 +21,7 @@ impl CompiledChart {
     /// Every caller must number the functions alike. A thread that comes second waits for the first.
     pub fn compile(&self, source: &Arc<Source>, number: Numbering) -> Compiled {
         let slot = Arc::clone(lock(&self.0).entry(SameText(Arc::clone(source))).or_default());
-        slot.get_or_init(|| Ok(Arc::new(template::parse(&source.text, &number)?.into()))).clone()
+        slot.get_or_init(|| Ok(Arc::new(template::parse(&source.text, &number)?))).clone()
     }
 }
 

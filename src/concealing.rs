@@ -2,13 +2,11 @@
 
 use serde_json::Value as Json;
 
-use crate::analysis::{Job, Setup};
 use crate::discovery::Planned;
 use crate::error::{Error, Result};
-use crate::findings::Finding;
-use crate::outcome::{Atlas, Checked, Run};
+use crate::outcome::{Atlas, Checked, Finding, Run};
 use crate::path::{Key, KeyPath};
-use crate::run::Pipeline;
+use crate::pipeline::{Job, Pipeline, Setup};
 use crate::verdict::{KnownSecrets, WithheldKeys};
 
 impl Pipeline<'_> {
@@ -42,7 +40,7 @@ impl Pipeline<'_> {
             if is_descendant || is_parent || shares_file {
                 // One that cannot be read tells nothing, and its error is no part of this report.
                 let job = Job { release: other.release.clone(), given: None };
-                let _ = self.examine(&job, Setup { helm: None, watched: None, ..self.setup });
+                let _ = self.examine(&job, Setup { renders: false, watched: None, ..self.setup });
             }
         }
     }
@@ -57,19 +55,19 @@ struct Concealer<'a> {
 impl Concealer<'_> {
     fn release(&self, release: &mut Checked) {
         for judged in &mut release.values {
-            self.texts([&mut judged.value.entry.message].into_iter().chain(&mut judged.value.entry.help));
+            self.texts([&mut judged.entry.message].into_iter().chain(&mut judged.entry.help));
             for field in &mut judged.lands {
                 self.field(&mut field.name, Some(&mut field.path));
             }
-            for (_, caveat) in &mut judged.detail.caveats {
+            for (_, caveat) in &mut judged.entry.caveats {
                 self.texts([&mut caveat.message].into_iter().chain(&mut caveat.help));
             }
-            if let Some(answer) = &mut judged.detail.kubernetes {
+            if let Some(answer) = &mut judged.entry.kubernetes {
                 self.field(&mut answer.field.name, Some(&mut answer.field.path));
             }
         }
-        for diagnostic in release.findings.iter_mut().chain(&mut release.caveats) {
-            self.finding(&mut diagnostic.finding);
+        for finding in release.findings.iter_mut().chain(&mut release.caveats) {
+            self.finding(finding);
         }
         for finding in release.upgrade.iter_mut().flat_map(|upgrade| &mut upgrade.breaking) {
             self.finding(finding);

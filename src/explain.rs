@@ -7,7 +7,6 @@ use serde_json::json;
 
 use crate::analysis::Analysis;
 use crate::dialect::Dialect;
-use crate::landing;
 use crate::manifest::Field;
 use crate::merge::{Shape, Tree};
 use crate::path::KeyPath;
@@ -127,7 +126,7 @@ fn nodes_of(analysis: &Analysis, key: &KeyPath) -> FxHashSet<PathId> {
 
 fn fields_of(analysis: &Analysis, key: &KeyPath) -> BTreeSet<(KeyPath, Field)> {
     let nodes = nodes_of(analysis, key);
-    landing::fields(&analysis.trace, |id| nodes.contains(&id))
+    analysis.rendered.filled_fields(&analysis.trace, |id| nodes.contains(&id))
 }
 
 /// Traces again with a made-up value, where the key is empty.
@@ -153,7 +152,7 @@ fn fields_if_set(analysis: &Analysis, judge: &Judge<'_>, key: &KeyPath) -> BTree
     let real = |(_, field): (KeyPath, Field)| {
         (key.clone(), Field { path: field.path.prefix(field.path.len() - made_up), ..field })
     };
-    fields_of(&tried.analysis, key).into_iter().map(real).collect()
+    fields_of(&tried, key).into_iter().map(real).collect()
 }
 
 fn describe_default(judge: &Judge<'_>, key: &KeyPath, tree: &Tree) -> ChartDefault {

@@ -6,10 +6,10 @@ use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use crate::cleanup::lock;
 use crate::error::{Error, Result};
 use crate::limits::FILE_BYTES;
 use crate::source::{Origin, Source};
+use crate::sync::lock;
 use crate::unsaved;
 
 /// Reads a text file. The source is named by the path as given.

@@ -8,50 +8,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
-use crate::cleanup::lock;
 use crate::error::{Error, Result};
 use crate::limits::STACK_BYTES;
-
-/// The thread that works ahead of a single release's. Among [`Workers`] no processor is spare.
-fn spare() -> Option<&'static ThreadPool> {
-    static SPARE: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
-        // Work that has panicked is done again by whoever needs it.
-        ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES).panic_handler(drop).build().ok()
-    });
-    rayon::current_thread_index().is_none().then(|| SPARE.as_ref())?
-}
-
-/// Has the spare thread do something ahead of its need. With none, it is left undone.
-pub(crate) fn ahead(work: impl FnOnce() + Send + 'static) {
-    if let Some(spare) = spare() {
-        spare.spawn(work);
-    }
-}
-
-/// Does `other` on the spare thread while this one does its `own` work, or else one after the other.
-pub(crate) fn join<A: Send, B>(other: impl FnOnce() -> A + Send, own: impl FnOnce() -> B) -> (A, B) {
-    let Some(spare) = spare() else { return (other(), own()) };
-    let mut result = None;
-    let own = spare.in_place_scope(|scope| {
-        scope.spawn(|_| result = Some(other()));
-        own()
-    });
-    (result.expect("a scope waits for its work"), own)
-}
-
-/// Offers work to the spare thread. The closure gives its result, and does the work itself if that has not begun.
-pub(crate) fn offer<R: Send + 'static>(work: impl Fn() -> R + Send + 'static) -> impl FnOnce() -> R {
-    let own = Arc::new(Mutex::new((Some(work), None)));
-    let shared = Arc::clone(&own);
-    ahead(move || {
-        let (work, result) = &mut *lock(&shared);
-        *result = work.as_ref().map(|work| work());
-    });
-    move || {
-        let (work, result) = std::mem::take(&mut *lock(&own));
-        result.or_else(|| work.map(|work| work())).expect("only this closure takes the work")
-    }
-}
+use crate::sync::lock;
 
 /// One thread for each processor, or fewer where their stacks would not fit under a limit on memory.
 pub(crate) struct Workers {
@@ -127,25 +86,4 @@ mod tests {
     use std::sync::mpsc;
 
     use super::*;
-
-    #[test]
-    fn offered_work_is_done_once_whether_or_not_the_spare_thread_is_free() {
-        static DONE: AtomicUsize = AtomicUsize::new(0);
-        let count = || DONE.fetch_add(1, Ordering::SeqCst);
-        let (free, busy) = mpsc::channel::<()>();
-        ahead(move || busy.recv().unwrap());
-        assert_eq!(offer(count)(), 0);
-        free.send(()).unwrap();
-
-        let second = offer(count);
-        join(|| (), || ());
-        assert_eq!((DONE.load(Ordering::SeqCst), second(), count()), (2, 1, 2));
-    }
-
-    #[test]
-    fn workers_do_their_own_work() {
-        let thread = || std::thread::current().id();
-        let same = Workers::new().unwrap().map(&[()], "", |()| offer(thread)() == thread());
-        assert_eq!(same, [true]);
-    }
 }

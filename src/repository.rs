@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use crate::analysis::{Job, Setup};
 use crate::discovery::{Discovery, Planned};
 use crate::error::Result;
 use crate::outcome::{Checked, Run, Sharing};
+use crate::pipeline::{Job, Pipeline, Setup};
 use crate::release::{Content, Location, Release};
-use crate::run::Pipeline;
 use crate::sources;
 
 /// What is done for one release.
@@ -63,7 +62,7 @@ impl Pipeline<'_> {
     fn consult(self, mut others: Vec<Planned>, sharing: &mut Sharing) -> Result<()> {
         let may_count = |other: &Planned| other.handed.iter().any(|it| it.is_read) || sharing.concerns(&other.release);
         others.retain(|other| !sharing.is_empty() && may_count(other));
-        let setup = Setup { helm: None, watched: None, ..self.setup };
+        let setup = Setup { renders: false, watched: None, ..self.setup };
         let quiet = Self { setup, is_rehearsal: false, ..self.for_rehearsal(false) };
         for (other, checked) in others.iter().zip(quiet.check_planned(&others, &|_, job| quiet.check(job))?) {
             match checked.was_checked() {

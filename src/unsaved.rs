@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use crate::cleanup::lock;
+use crate::sync::lock;
 
 /// What is the same for every name of a file: any spelling of its path, and its links.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

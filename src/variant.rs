@@ -6,14 +6,12 @@ use serde_json::Value as Json;
 
 use crate::analysis::Analysis;
 use crate::chart::Chart;
-use crate::check::{Check, check, check_trace};
 use crate::dialect::Dialect;
 use crate::error::Result;
 use crate::merge::{Merged, merge};
 use crate::path::{Key, KeyPath};
 use crate::release::{Assignment, Content, Layer, Release, Syntax};
 use crate::trace::{Trace, Wanted, trace_with};
-use crate::verdict::Secrets;
 use crate::yaml::{Data, Node};
 
 #[derive(Clone)]
@@ -75,16 +73,15 @@ impl Variant {
     }
 
     /// With a verdict for every supplied leaf.
-    pub fn check(self, dialect: &Dialect) -> Result<Check> {
+    pub fn check(self, dialect: &Dialect) -> Result<Analysis> {
         let merged = self.merge(dialect)?;
-        Ok(check(self.release, merged, dialect, None))
+        Ok(Analysis::of(self.release, merged, dialect, Wanted::default()))
     }
 
     /// As [`Self::check`], but quicker: it follows only the code that runs, so what is `inactive` is called `ignored`.
-    pub fn check_running(self, dialect: &Dialect) -> Result<Check> {
-        let (merged, trace) = self.trace(dialect, Wanted { skips_dormant: true, ..Wanted::default() })?;
-        let secrets = Secrets::find(&merged, &trace);
-        Ok(check_trace(self.release, merged, trace, dialect, secrets))
+    pub fn check_running(self, dialect: &Dialect) -> Result<Analysis> {
+        let merged = self.merge(dialect)?;
+        Ok(Analysis::of(self.release, merged, dialect, Wanted { skips_dormant: true, ..Wanted::default() }))
     }
 }
 

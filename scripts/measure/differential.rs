@@ -6,12 +6,16 @@ mod charts;
 
 use std::process::ExitCode;
 
-use helm_values_why::analysis::{Job, Setup, analyse};
+use helm_values_why::crds::Crds;
+use helm_values_why::driver::Driver;
 use helm_values_why::error::{Error, Result};
 use helm_values_why::helm::{Fetcher, Helm, values_flag};
 use helm_values_why::limits::STACK_BYTES;
 use helm_values_why::manifest::Alignment;
+use helm_values_why::pipeline::{Job, Pipeline};
+use helm_values_why::policy::Policy;
 use helm_values_why::release::{ChartRef, Layer, Release};
+use helm_values_why::verdict::Disclosure;
 use helm_values_why::{cleanup, input};
 
 #[derive(Default)]
@@ -26,13 +30,16 @@ struct Totals {
     taken_back: usize,
 }
 
-fn compare(case: &charts::Case, flags: &[String], setup: Setup<'_>, totals: &mut Totals) -> Result<()> {
+fn compare(case: &charts::Case, flags: &[String], driver: &Driver, totals: &mut Totals) -> Result<()> {
     let mut release = Release { flags: flags.to_vec(), ..Release::new("demo", ChartRef::local(&case.chart)) };
     if let Some(file) = &case.values {
-        release.layers = Layer::from_file(&input::read_file(file)?, setup.dialect)?;
+        release.layers = Layer::from_file(&input::read_file(file)?, &driver.dialect)?;
     }
     let given = case.values.iter().map(|file| values_flag(&file.display().to_string())).collect();
-    let analysis = analyse(&Job { release, given: Some(given) }, setup)?;
+    let policy = Policy::default();
+    let disclosure = Disclosure::default();
+    let pipeline = Pipeline::new(driver, &policy, &disclosure);
+    let analysis = pipeline.examine(&Job { release, given: Some(given) }, pipeline.setup)?.analysis;
     totals.runs += 1;
     let Some(manifests) = analysis.manifests() else {
         totals.refused += 1;
@@ -64,18 +71,10 @@ fn run() -> Result<bool> {
     let (folder, flags) =
         arguments.split_first().ok_or_else(|| Error::new("usage: differential FOLDER [--flag=value]…"))?;
     let helm = Helm::find().ok_or_else(|| Error::new("Helm is not on PATH"))?;
-    let (dialect, mut totals) = (helm.dialect()?, Totals::default());
+    let mut totals = Totals::default();
     for case in charts::find(folder.as_ref()) {
-        let fetcher = Fetcher::new(None);
-        let setup = Setup {
-            helm: Some(&helm),
-            fetcher: &fetcher,
-            dialect: &dialect,
-            confirms: true,
-            defaults: None,
-            watched: None,
-        };
-        compare(&case, flags, setup, &mut totals).unwrap_or_else(|error| println!("{case}: {error}"));
+        let driver = Driver::new(Some(helm.clone()), Fetcher::new(None), Crds::default())?;
+        compare(&case, flags, &driver, &mut totals).unwrap_or_else(|error| println!("{case}: {error}"));
     }
     let Totals { runs, refused, templates, different, faults, taken_back } = totals;
     let share = 100.0 * (templates - different) as f64 / templates.max(1) as f64;

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashMap;
 
 use super::files::File;
-use crate::cleanup::lock;
 use crate::error::Result;
+use crate::sync::lock;
 
 #[derive(Default)]
 pub(crate) struct Contents(Mutex<FxHashMap<PathBuf, Result<Arc<[u8]>>>>);

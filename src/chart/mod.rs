@@ -116,9 +116,6 @@ impl Chart {
         let requirements = document("requirements.yaml")?.filter(|node| node.get("dependencies").is_some());
         let declared = requirements.as_ref().unwrap_or(&metadata).list("dependencies");
         let values = text_of(&files, &prefix, "values.yaml")?;
-        let (source, own_dialect) = (values.clone(), dialect.clone());
-        let defaults =
-            parallel::offer(move || source.as_ref().map_or(Ok(Vec::new()), |it| Layer::from_file(it, &own_dialect)));
         let mut templates = BTreeMap::new();
         for (name, file) in files.iter().filter(|(name, _)| name.starts_with("templates/")) {
             templates.insert(name.clone(), Source::verbatim(format!("{prefix}{name}"), file.read_without_bom()?));
@@ -137,7 +134,7 @@ impl Chart {
             beneath = counted(beneath, &subchart)?;
             subcharts.push(Arc::new(subchart));
         }
-        let defaults = defaults()?;
+        let defaults = values.as_ref().map_or(Ok(Vec::new()), |source| Layer::from_file(source, dialect))?;
         let own_files = files.keys().filter(|name| !name.starts_with("charts/")).count();
         let own = ITEMS_PER_CHART + own_files + nodes(&metadata) + defaults.iter().map(layer_nodes).sum::<usize>();
         let items = subcharts.iter().try_fold(own, |items, subchart| counted(items, subchart))?;

@@ -2,7 +2,7 @@
 
 use clap::CommandFactory;
 
-use super::flags::Flags;
+use super::args::Args;
 use crate::error::{Error, Result, nearest_name};
 
 /// The flags of `helm template` that take a value, and their short forms.
@@ -96,7 +96,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn sort(words: Vec<String>) -> Result<Self> {
-        let (command, mut sorted, mut words) = (Flags::command(), Self::default(), words.into_iter());
+        let (command, mut sorted, mut words) = (Args::command(), Self::default(), words.into_iter());
         while let Some(word) = words.next() {
             let (name, attached) = match word.strip_prefix('-') {
                 Some("-") => break,

@@ -2,8 +2,8 @@
 
 use clap::CommandFactory;
 
+use super::args::Args;
 use super::arguments::{HELM_SWITCHES, HELM_VALUE_FLAGS};
-use super::flags::Flags;
 
 /// Tells the shell to offer no file names, or to offer them.
 const NO_FILES: &str = ":4";
@@ -12,7 +12,7 @@ const FILES: &str = ":0";
 /// The candidates for the last of `words`, one on a line.
 pub fn complete(words: &[String]) -> String {
     let (unfinished, before) = words.split_last().map_or(("", &[][..]), |(last, before)| (last.as_str(), before));
-    let mut command = Flags::command();
+    let mut command = Args::command();
     command.build();
     let flags = || command.get_arguments().filter(|flag| !flag.is_hide_set());
     let (flag, unfinished) = match unfinished.split_once('=').filter(|_| unfinished.starts_with("--")) {

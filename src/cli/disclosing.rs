@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::flags::Flags;
+use super::args::Args;
 use crate::committed::Committed;
 use crate::report::Format;
 use crate::verdict::{Disclosure, Published, Screen};
 
-pub(super) fn disclosure(flags: &Flags, committed: &Arc<Committed>) -> Disclosure {
+pub(super) fn disclosure(flags: &Args, committed: &Arc<Committed>) -> Disclosure {
     let screen = if flags.show_values { Screen::Values } else { Screen::Finding };
     let has_changes = flags.base.is_some() || flags.upgrade_to.is_some() || flags.fix;
     let has_answers = flags.explain.is_some() || flags.why.is_some();

@@ -1,16 +1,16 @@
 //! `--fix` and `--prune`: writes the edits that do no harm.
 
-use super::flags::Flags;
-use crate::analysis::Setup;
+use super::args::Args;
 use crate::edit;
 use crate::error::{Error, Result};
 use crate::fix::Edit;
 use crate::outcome::Run;
+use crate::pipeline::Setup;
 use crate::tasks::changes;
 use crate::tasks::rewrite::{Rehearsal, Task};
 
 /// What the flags ask to have done to the files, in order.
-pub(super) fn tasks(flags: &Flags) -> Vec<Task> {
+pub(super) fn tasks(flags: &Args) -> Vec<Task> {
     let fixes = flags.fix || (flags.diff && !flags.prune);
     fixes.then_some(Task::Fix).into_iter().chain(flags.prune.then_some(Task::Prune)).collect()
 }
@@ -33,7 +33,7 @@ pub(super) fn apply(
     if moves.iter().any(|edit| edit.refusal.is_none()) {
         changes::add_since(&before, &mut run, setup);
     }
-    Ok(Run { fixes: moves.into_iter().filter_map(Edit::into_fix).collect(), pruned: deletions, ..run })
+    Ok(Run { fixes: moves, pruned: deletions, ..run })
 }
 
 pub(super) fn nothing_to_do(tasks: &[Task]) -> String {

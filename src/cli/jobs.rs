@@ -3,13 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::flags::Flags;
+use super::args::Args;
 use super::values::Values;
-use crate::analysis::Job;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::helm::{Fetcher, Git, Helm, LOGIN_FLAGS, TypedLogin};
 use crate::input;
+use crate::pipeline::Job;
 use crate::release::{ChartRef, Layer, Location, Release};
 use crate::source::Origin;
 use crate::version::Version;
@@ -17,7 +17,7 @@ use crate::version::Version;
 /// What the command line says of the release, beside its values.
 #[derive(Clone)]
 pub struct Command<'a> {
-    pub options: &'a Flags,
+    pub options: &'a Args,
     pub positional: Vec<String>,
     pub namespace: Option<String>,
     pub repository: Option<String>,

@@ -1,12 +1,11 @@
 //! The command line: arguments in, exit code out.
 
+mod args;
 mod arguments;
 mod complete;
 mod disclosing;
 mod fixing;
-mod flags;
 mod jobs;
-mod options;
 mod patching;
 mod review;
 mod search;
@@ -17,32 +16,28 @@ use std::sync::Arc;
 
 use clap::Parser;
 
-pub use self::options::Options;
-
+use self::args::Args;
 use self::arguments::Arguments;
-use self::flags::Flags;
 use self::jobs::Command;
 use self::review::Request;
 use self::values::{Reader, ValueFlags};
-use crate::analysis::Setup;
 use crate::committed::Committed;
 use crate::crds::Crds;
-use crate::dialect::Dialect;
+use crate::driver::Driver;
 use crate::error::{Error, Result};
-use crate::findings::Outcome;
 use crate::helm::{Helm, PULL_FLAGS};
 use crate::limits::STACK_BYTES;
-use crate::outcome::{Run, Wanted};
+use crate::outcome::{Outcome, Run, Wanted};
 use crate::path::KeyPath;
+use crate::pipeline::{NextChart, Pipeline, Setup};
 use crate::policy::Policy;
 use crate::readers::Readers;
 use crate::release::Release;
-use crate::report::Format;
+use crate::report::{self, Format};
 use crate::rules::registry::kubernetes::UNREADABLE_CRD;
-use crate::run::{NextChart, Pipeline};
 use crate::tasks::rewrite::{Rehearsal, Task};
 use crate::tasks::why::Question;
-use crate::{cleanup, escape, report};
+use crate::{cleanup, escape};
 
 /// Flags that every Helm command takes.
 const GLOBAL_FLAGS: [&str; 15] = [
@@ -101,7 +96,7 @@ fn start(words: Vec<std::ffi::OsString>, colour: &mut Option<clap::ColorChoice>)
         _ => {}
     }
     let arguments = Arguments::sort(words)?;
-    match Flags::try_parse_from(["helm values-why"].into_iter().chain(arguments.own.iter().map(String::as_str))) {
+    match Args::try_parse_from(["helm values-why"].into_iter().chain(arguments.own.iter().map(String::as_str))) {
         Ok(options) => {
             *colour = options.color;
             check(&options, arguments)
@@ -116,108 +111,53 @@ fn start(words: Vec<std::ffi::OsString>, colour: &mut Option<clap::ColorChoice>)
     }
 }
 
-fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
-    let mut helm = if options.no_render { Helm::find() } else { Helm::locate()? };
+fn check(args: &Args, mut arguments: Arguments) -> Result<Outcome> {
+    let mut helm = if args.no_render { Helm::find() } else { Helm::locate()? };
     let global_flags = arguments.take(&GLOBAL_FLAGS);
-    helm.iter_mut().for_each(|helm| helm.global_flags.clone_from(&global_flags));
-    let renderer = helm.as_ref().filter(|_| !options.no_render);
-    if options.prune && renderer.is_none() {
-        let error = Error::new("--prune needs Helm, to confirm that the manifests stay the same");
-        return Err(error.help(if options.no_render { "leave out --no-render" } else { "install Helm" }));
+    if let Some(helm) = &mut helm {
+        helm.global_flags = global_flags;
     }
-    let dialect = renderer.map_or_else(|| Ok(Dialect::newest()), Helm::dialect)?;
+    let renderer = if args.no_render { None } else { helm.clone() };
+    if args.prune && renderer.is_none() {
+        let error = Error::new("--prune needs Helm, to confirm that the manifests stay the same");
+        return Err(error.help(if args.no_render { "leave out --no-render" } else { "install Helm" }));
+    }
     let folder = std::env::current_dir().map_err(|error| Error::io("read", "the working folder", &error))?;
-    let policy = Policy::load(&folder, &options.ignore, options.failing_verdicts())?;
-    let policy = policy.with(&options.ignore_rule, &options.exclude, &folder)?;
+    let policy = Policy::load(&folder, &args.ignore, args.failing_verdicts())?;
+    let policy = policy.with(&args.ignore_rule, &args.exclude, &folder)?;
 
     let value_flags = ValueFlags::take(&mut arguments);
-    let namespace = arguments
-        .take_values("--namespace")
-        .pop()
-        .or_else(|| std::env::var("HELM_NAMESPACE").ok())
-        .filter(|name| !name.is_empty());
-    let (repository, version) = (arguments.take_values("--repo").pop(), arguments.take_values("--version").pop());
+    let namespace = arguments.take_values("--namespace").pop().or_else(|| std::env::var("HELM_NAMESPACE").ok());
+    let repository = arguments.take_values("--repo").pop();
+    let version = arguments.take_values("--version").pop();
     let pull_flags = arguments.take(&PULL_FLAGS);
-    let command =
-        Command { options, positional: arguments.positional, namespace, repository, version, flags: arguments.helm };
-    let mut fetcher = command.fetcher(helm.clone(), pull_flags)?;
-    fetcher.crds = Crds::new([&options.crds[..], &policy.crds[..]].concat(), options.from.clone())?;
-    if let Some(empty) = fetcher.crds.notes.first()
-        && !policy.fail_on.is_empty()
-        && !policy.mutes("", UNREADABLE_CRD.id)
-    {
-        return Err(empty.clone());
-    }
-    let watched = options.explain.as_deref().map(|key| KeyPath::parse(key.trim_start_matches(".Values.")));
-    if watched.as_ref().is_some_and(|key| key.is_empty()) {
-        return Err(Error::new("--explain needs a key, such as image.tag"));
-    }
-    let setup = Setup {
-        helm: renderer,
-        fetcher: &fetcher,
-        dialect: &dialect,
-        confirms: !options.no_confirm,
-        defaults: options.shows_defaults(),
-        watched: watched.as_ref(),
+    let command = Command {
+        options: args,
+        positional: arguments.positional,
+        namespace: namespace.filter(|name| !name.is_empty()),
+        repository,
+        version,
+        flags: arguments.helm,
     };
-    let next_chart = options.upgrade_to.as_ref().map(|target| |release: &Release| command.next_chart(release, target));
-    let question = options.why.as_deref().map(Question::parse).transpose()?;
-    let committed = Arc::new(Committed::default());
-    let disclosure = disclosing::disclosure(options, &committed);
-    let pipeline = Pipeline {
-        setup,
-        policy: &policy,
-        crds: &fetcher.crds,
-        wanted: Wanted {
-            lines: options.output.needs_lines(),
-            blame: options.blame,
-            lands: matches!(options.output, Format::Json | Format::Html),
-            caveats: options.caveats,
-        },
-        disclosure: &disclosure,
-        is_rehearsal: false,
-        next_chart: next_chart.as_ref().map(|next_chart| next_chart as NextChart<'_>),
-        question: question.as_ref(),
-        keeps_snapshots: options.fix,
-        is_single: options.from.is_empty(),
+    let driver = Driver::new(renderer, command.fetcher(helm.clone(), pull_flags)?, named_crds(args, &policy)?)?;
+    let reader = Reader::new(helm.as_ref(), &driver.dialect, args.offline);
+    let mut report = match run_tasks(&driver, &policy, &command, &value_flags, &reader)? {
+        Ending::Report(report) => report,
+        Ending::Patch(outcome) => return Ok(outcome),
     };
-    let reader = Reader::new(helm.as_ref(), &dialect, options.offline);
-    let check_releases = |pipeline: Pipeline<'_>| -> Result<Run> {
-        fetcher.forget_charts();
-        let values = value_flags.read(&reader)?;
-        if options.from.is_empty() {
-            let release = pipeline.check(&command.job(&values, helm.as_ref(), &dialect)?)?;
-            return Ok(Run { releases: vec![release], ..Run::default() });
-        }
-        let found = command.search(&options.from, &values, &|path| policy.excludes(path), pipeline.setup.into())?;
-        pipeline.check_discovered(command.require_releases(found)?)
-    };
-    let check_releases = |pipeline: Pipeline<'_>| pipeline.with_shared_secrets(|| check_releases(pipeline));
 
-    let tasks = fixing::tasks(options);
-    let rehearsing = pipeline.for_rehearsal(tasks.contains(&Task::Fix));
-    let rehearse = || check_releases(rehearsing);
-    let readers = Readers::new(rehearsing, &rehearse, &command.flags);
-    let request =
-        Request { command: &command, value_flags: &value_flags, reader: &reader, pipeline, committed: &committed };
-    let review = |name: &String| pipeline.with_shared_secrets(|| request.review(name));
-    let mut report = match tasks[..] {
-        [] => options.base.as_ref().map_or_else(|| check_releases(pipeline), review)?,
-        _ if options.diff => return patching::print_patch(Rehearsal::start(&readers)?, &tasks),
-        _ => fixing::apply(Rehearsal::start(&readers)?, &tasks, setup, || check_releases(pipeline))?,
-    };
     // With a base, a rule may be for a release that was not checked.
-    report.notes.splice(0..0, policy.idle_rules().into_iter().filter(|_| options.base.is_none()));
-    report.notes.extend_from_slice(&fetcher.crds.notes);
-    if helm.is_none() && !options.no_render {
-        report.notes.push(
-            Error::new("Helm was not found, so there are no manifests and nothing is confirmed")
-                .help("install Helm, or add --no-render"),
-        );
+    if args.base.is_none() {
+        report.notes.splice(0..0, policy.idle_rules());
+    }
+    report.notes.extend_from_slice(&driver.crds.notes);
+    if helm.is_none() && !args.no_render {
+        let note = Error::new("Helm was not found, so there are no manifests and nothing is confirmed");
+        report.notes.push(note.help("install Helm, or add --no-render"));
     }
     let outcome = report.outcome();
     // A script, and the page, get each release whole.
-    match options.output {
+    match args.output {
         Format::Json => {}
         Format::Html => report.note_skipped(),
         Format::Github | Format::Sarif => report.condense(),
@@ -226,8 +166,94 @@ fn check(options: &Flags, mut arguments: Arguments) -> Result<Outcome> {
             report.fold_copies();
         }
     }
-    terminal::show(&report, options)?;
-    // The program ends here, and a large chart's report has thousands of parts to free.
-    std::mem::forget(report);
+    terminal::show(&report, args)?;
     Ok(outcome)
+}
+
+/// The CRDs of `--crds`, the settings and `--from`. A strict run must not pass on a named path that holds none.
+fn named_crds(args: &Args, policy: &Policy) -> Result<Crds> {
+    let crds = Crds::new([&args.crds[..], &policy.crds[..]].concat(), args.from.clone())?;
+    match crds.notes.first() {
+        Some(empty) if !policy.fail_on.is_empty() && !policy.mutes("", UNREADABLE_CRD.id) => Err(empty.clone()),
+        _ => Ok(crds),
+    }
+}
+
+/// How a run ends.
+enum Ending {
+    Report(Run),
+    /// `--diff` has printed its patch in place of a report.
+    Patch(Outcome),
+}
+
+/// Checks the releases that the command line names, and does what its flags ask for.
+fn run_tasks(
+    driver: &Driver,
+    policy: &Policy,
+    command: &Command<'_>,
+    value_flags: &ValueFlags,
+    reader: &Reader<'_>,
+) -> Result<Ending> {
+    let args = command.options;
+    let watched = args.explain.as_deref().map(|key| KeyPath::parse(key.trim_start_matches(".Values.")));
+    if watched.as_ref().is_some_and(|key| key.is_empty()) {
+        return Err(Error::new("--explain needs a key, such as image.tag"));
+    }
+    let next_chart = args.upgrade_to.as_ref().map(|target| |release: &Release| command.next_chart(release, target));
+    let question = args.why.as_deref().map(Question::parse).transpose()?;
+    let committed = Arc::new(Committed::default());
+    let disclosure = disclosing::disclosure(args, &committed);
+    let plain = Pipeline::new(driver, policy, &disclosure);
+    let pipeline = Pipeline {
+        setup: Setup {
+            confirms: !args.no_confirm,
+            defaults: args.shows_defaults(),
+            watched: watched.as_ref(),
+            ..plain.setup
+        },
+        wanted: Wanted {
+            lines: args.output.needs_lines(),
+            blame: args.blame,
+            lands: matches!(args.output, Format::Json | Format::Html),
+            caveats: args.caveats,
+        },
+        next_chart: next_chart.as_ref().map(|next_chart| next_chart as NextChart<'_>),
+        question: question.as_ref(),
+        keeps_snapshots: args.fix,
+        ..plain
+    };
+    let request = Request { command, value_flags, reader, pipeline, committed: &committed };
+    let tasks = fixing::tasks(args);
+    if tasks.is_empty() {
+        return Ok(Ending::Report(match &args.base {
+            Some(base) => pipeline.with_shared_secrets(|| request.review(base))?,
+            None => request.check_releases(pipeline)?,
+        }));
+    }
+    let rehearsing = pipeline.for_rehearsal(tasks.contains(&Task::Fix));
+    let rehearse = || request.check_releases(rehearsing);
+    let readers = Readers::new(rehearsing, &rehearse, &command.flags);
+    let rehearsal = Rehearsal::start(&readers)?;
+    if args.diff {
+        return patching::print_patch(rehearsal, &tasks).map(Ending::Patch);
+    }
+    fixing::apply(rehearsal, &tasks, pipeline.setup, || request.check_releases(pipeline)).map(Ending::Report)
+}
+
+impl Request<'_> {
+    /// Reads the files afresh, since `--fix` checks them several times with other edits in place.
+    fn check_releases(self, pipeline: Pipeline<'_>) -> Result<Run> {
+        let (command, driver) = (self.command, pipeline.setup.driver);
+        pipeline.with_shared_secrets(|| {
+            driver.fetcher.forget_charts();
+            let values = self.value_flags.read(self.reader)?;
+            if command.options.from.is_empty() {
+                let job = command.job(&values, driver.fetcher.helm.as_ref(), &driver.dialect)?;
+                return Ok(Run { releases: vec![pipeline.check(&job)?], ..Run::default() });
+            }
+            let is_excluded = |path: &std::path::Path| pipeline.policy.excludes(path);
+            let found = command.search(&command.options.from, &values, &is_excluded, driver)?;
+            pipeline.check_discovered(command.require_releases(found)?)
+        })
+    }
 }

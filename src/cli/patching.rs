@@ -7,9 +7,8 @@ use super::fixing::nothing_to_do;
 use super::terminal;
 use crate::edit::{self, Change, Patch};
 use crate::error::Result;
-use crate::findings::Outcome;
 use crate::fix::{Draft, Edit, by_outcome};
-use crate::outcome::Run;
+use crate::outcome::{Outcome, Run};
 use crate::sift::{Answer, Sifted};
 use crate::tasks::rewrite::{Rehearsal, Task};
 use crate::verdict::{FileSecrets, Secrets};
@@ -64,7 +63,7 @@ fn refuse_edits_of_secrets(run: &Run, edits: &mut [Edit]) {
         let mut sifted = Sifted::default();
         sifted.add(&open, &mut |chosen| {
             let changes: Vec<Change> = chosen.iter().map(|&index| of_file[index].change.clone()).collect();
-            match Patch::new(&source, &edit::make(&source, &changes).text, &secret_lines) {
+            match Patch::new(&source, &edit::apply(&source, &changes).text, &secret_lines) {
                 Some(_) => Answer::Passes,
                 None => Answer::Fails(()),
             }

@@ -4,17 +4,16 @@ use std::path::{Path, PathBuf};
 
 use super::jobs::Command;
 use super::values::{Reader, ValueFlags, Values};
-use crate::analysis::Job;
 use crate::committed::Committed;
 use crate::crds::Crds;
 use crate::discovery::{Discovery, local_chart};
 use crate::error::{Error, Result};
 use crate::input;
 use crate::outcome::{Baseline, Run};
+use crate::pipeline::{Job, Pipeline};
 use crate::policy::{self, Policy};
 use crate::release::{Location, Release};
 use crate::review::Review;
-use crate::run::Pipeline;
 use crate::source::Origin;
 use crate::workspace::Revision;
 
@@ -30,7 +29,7 @@ pub(super) struct Request<'a> {
 
 impl Request<'_> {
     pub fn review(self, name: &str) -> Result<Run> {
-        let (options, dialect) = (self.command.options, self.pipeline.setup.dialect);
+        let (options, dialect) = (self.command.options, self.pipeline.setup.dialect());
         if self.command.flags.iter().any(|flag| flag.starts_with("--output-dir")) {
             return Err(Error::new("--base compares what Helm prints, so it does not go with --output-dir"));
         }
@@ -59,7 +58,7 @@ impl Request<'_> {
                 let mut old = old_values.and_then(|values| self.command.job(&values, None, dialect));
                 let has_chart = old.as_mut().map_or(Ok(true), |old| relocate(&mut old.release, &mut revision))?;
                 if let Some(chart) = old.iter().find_map(|old| local_chart(&old.release)) {
-                    revision.build_dependencies(chart, self.pipeline.setup.into());
+                    revision.build_dependencies(chart, self.pipeline.setup.driver);
                 }
                 Sides::Typed(Box::new(old.map(|old| has_chart.then_some(old))), Box::new(new))
             }
@@ -84,19 +83,19 @@ impl Request<'_> {
     }
 
     fn search_both(self, revision: &mut Revision, values: &Values, old_values: Result<Values>) -> Result<Sides> {
-        let (policy, workspace) = (self.pipeline.policy, self.pipeline.setup.into());
+        let (policy, driver) = (self.pipeline.policy, self.pipeline.setup.driver);
         let mut flags = self.command.options.clone();
-        let mut new = self.command.search(&flags.from, values, &|path| policy.excludes(path), workspace)?;
+        let mut new = self.command.search(&flags.from, values, &|path| policy.excludes(path), driver)?;
 
         revision.copy_all()?;
         let releases = new.releases.iter().map(|planned| &planned.release);
         releases.flat_map(|release| release.files().chain(local_chart(release))).for_each(|path| revision.lend(path));
-        for paths in [&mut flags.options.from, &mut flags.options.var_file] {
+        for paths in [&mut flags.from, &mut flags.var_file] {
             *paths = locate_all(paths, revision)?;
         }
         let command = Command { options: &flags, ..self.command.clone() };
         let is_excluded = |copy: &Path| policy.excludes(&revision.nearest_present(copy));
-        let mut old = old_values.and_then(|values| command.search(&flags.from, &values, &is_excluded, workspace));
+        let mut old = old_values.and_then(|values| command.search(&flags.from, &values, &is_excluded, driver));
         for planned in old.iter_mut().flat_map(|old| &mut old.releases) {
             relocate(&mut planned.release, revision)?;
         }

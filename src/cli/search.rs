@@ -7,10 +7,10 @@ use globset::{Glob, GlobSet};
 use super::jobs::Command;
 use super::values::Values;
 use crate::discovery::{Discovery, Search};
+use crate::driver::Driver;
 use crate::error::{Error, Result};
 use crate::helm::StandIns;
 use crate::sources;
-use crate::workspace::Workspace;
 
 /// How many releases an error names, where `--only` matches none.
 const MOST_NAMED: usize = 20;
@@ -22,7 +22,7 @@ impl Command<'_> {
         paths: &[PathBuf],
         values: &Values,
         is_excluded: &(dyn Fn(&Path) -> bool + Sync),
-        workspace: Workspace<'_>,
+        driver: &Driver,
     ) -> Result<Discovery> {
         let options = self.options;
         if let Some(stray) = self.positional.first() {
@@ -30,10 +30,10 @@ impl Command<'_> {
                 .help("to supply a chart, use --chart"));
         }
         let reading = sources::Options {
-            dialect: workspace.dialect.clone(),
+            dialect: driver.dialect.clone(),
             environment: options.environment.clone(),
             var_files: options.var_file.clone(),
-            repositories: workspace.fetcher.git.clone(),
+            repositories: driver.fetcher.git.clone(),
         };
         let search = Search {
             paths,
@@ -46,7 +46,7 @@ impl Command<'_> {
             namespace: self.namespace.as_deref(),
             is_for_readers: false,
         };
-        search.run(workspace)
+        search.run(driver)
     }
 
     /// Fails on a search that has nothing to report.

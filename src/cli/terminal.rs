@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use anstream::AutoStream;
 use clap::ColorChoice;
 
-use super::flags::Flags;
+use super::args::Args;
 use crate::error::{Error, Result};
 use crate::escape;
 use crate::outcome::Run;
@@ -53,7 +53,7 @@ fn write_to(stream: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result
     }
 }
 
-pub fn show(report: &Run, options: &Flags) -> Result<()> {
+pub fn show(report: &Run, options: &Args) -> Result<()> {
     let is_terminal = io::stdout().is_terminal();
     let pages = options.pager && is_terminal;
     let layout = Layout {

@@ -9,9 +9,12 @@ mod search;
 use self::claims::{Claim, values_without};
 pub(crate) use self::noise::Noise;
 use self::search::{Baseline, Objection};
+use crate::analysis::Tally;
+use crate::dialect::Dialect;
 use crate::error::Result;
 use crate::helm::{Helm, Invocation, Running};
 use crate::merge::Merged;
+use crate::renderer::Renderer;
 use crate::sift::Answer;
 use crate::trace::Trace;
 use crate::verdict::{Entry, Judge, Verdict};
@@ -28,14 +31,6 @@ const UNSETTLED: &str = "it seems to do nothing, but Helm shows that some such v
 /// Whether the referee had to leave an entry `unknown`.
 pub(crate) fn is_unsettled(entry: &Entry) -> bool {
     entry.verdict == Verdict::Unknown && entry.message == UNSETTLED
-}
-
-/// What the referee did.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tally {
-    pub renders: usize,
-    /// Claims that Helm disproved. Each is a fault in the trace.
-    pub taken_back: usize,
 }
 
 /// The renders that test one release's claims.
@@ -56,16 +51,15 @@ pub struct Referee<'a> {
 }
 
 impl<'a> Referee<'a> {
-    /// Starts rendering at once. `given` are the arguments that carry the user's values.
+    /// Starts rendering at once.
     pub fn start(
-        helm: &'a Helm,
-        invocation: &Invocation,
-        given: &[String],
-        judge: &Judge<'a>,
+        Renderer { helm, invocation, given, .. }: &'a Renderer,
+        merged: &'a Merged,
+        trace: &'a Trace,
+        dialect: &Dialect,
         entries: &[Entry],
         defaults: bool,
     ) -> Result<Option<Self>> {
-        let merged = judge.merged;
         let claims = claims::claims(merged, entries, defaults);
         let is_loser = |entry: &Entry| entry.verdict == Verdict::Overridden && !merged.leaves[entry.leaf].is_default;
         let holders = claims::holders(entries);
@@ -79,8 +73,8 @@ impl<'a> Referee<'a> {
             helm,
             invocation: whole.without(&["--dependency-update"]),
             merged,
-            trace: judge.trace,
-            can_skip_schema: judge.dialect.can_skip_schema() && merged.root.chart.has_schema(),
+            trace,
+            can_skip_schema: dialect.can_skip_schema() && merged.root.chart.has_schema(),
             claims: claims.clone(),
             trial: None,
             wider_trial: None,

@@ -85,9 +85,9 @@ fn candidates(folders: &[PathBuf], expander: &Expander<'_>) -> Vec<Candidate> {
         let above = paths::join(folder, "..");
         above.ends_with("charts") && folders.contains(&paths::join(&above, ".."))
     };
-    let workspace = expander.workspace;
+    let driver = expander.driver;
     let open = |folder: &PathBuf| {
-        let chart = workspace.fetcher.load(&ChartRef::local(folder), folder, workspace.dialect).ok();
+        let chart = driver.fetcher.load(&ChartRef::local(folder), folder, &driver.dialect).ok();
         Candidate { folder: folder.clone(), identity: paths::identity(folder), chart, families: Vec::new() }
     };
     let own: Vec<PathBuf> = folders.iter().filter(|folder| !is_vendored(folder)).cloned().collect();
@@ -140,11 +140,11 @@ impl Candidate {
         release.declared = Some(source.place(0..0));
         release.is_guessed = true;
         if file.is_some() {
-            release.layers = Layer::from_file(&source, expander.workspace.dialect)?;
+            release.layers = Layer::from_file(&source, &expander.driver.dialect)?;
         }
         let environment = |file: &Path| Some(file.file_stem()?.to_str()?.get("values-".len()..)?.to_owned());
         let planned = Planned { variant: file.and_then(environment), ..Declared::from(release).into() };
-        Ok(expander.search.prepare(planned, expander.workspace))
+        Ok(expander.search.prepare(planned, expander.driver))
     }
 
     /// What the releases that it renders use.

@@ -4,20 +4,19 @@ mod charts;
 mod nested;
 mod origins;
 
-pub(crate) use self::nested::unfollowed_releases;
 use std::path::{Path, PathBuf};
 
 use globset::GlobSet;
 use rustc_hash::FxHashSet;
 
 use self::nested::Expander;
+pub(crate) use self::nested::unfollowed_releases;
+use crate::driver::Driver;
 use crate::error::{Error, Result};
-use crate::findings::title;
-use crate::outcome::Handed;
+use crate::outcome::{Handed, title};
 use crate::parallel::Workers;
 use crate::release::{Layer, Location, Release};
 use crate::sources::{self, Declared, Survey};
-use crate::workspace::Workspace;
 
 /// Where to look, and what the command line adds to what is found.
 pub(crate) struct Search<'a> {
@@ -88,15 +87,15 @@ impl Discovery {
 
 impl Search<'_> {
     /// Fails only if a path does not exist. Finding nothing is no error.
-    pub fn run(&self, workspace: Workspace<'_>) -> Result<Discovery> {
+    pub fn run(&self, driver: &Driver) -> Result<Discovery> {
         let mut rest = sources::survey(self.paths, &self.reading, self.is_excluded)?;
-        let declared: Vec<Planned> = rest.releases.drain(..).map(|it| self.prepare(it.into(), workspace)).collect();
-        workspace.fetcher.typed_login.note_addresses(declared.iter().filter_map(|it| it.release.chart.address()));
+        let declared: Vec<Planned> = rest.releases.drain(..).map(|it| self.prepare(it.into(), driver)).collect();
+        driver.fetcher.typed_login.note_addresses(declared.iter().filter_map(|it| it.release.chart.address()));
         let takes_every_chart = self.charts || (declared.is_empty() && rest.broken.is_empty());
         let (folders, context) = (std::mem::take(&mut rest.charts), std::mem::take(&mut rest.context));
         let expander = Expander {
             search: self,
-            workspace,
+            driver,
             context: &context,
             // A download is spared where it cannot lead to anything that was asked for.
             opens_unwanted: !declared.iter().any(|it| self.wants(&it.release)),
@@ -114,12 +113,12 @@ impl Search<'_> {
     }
 
     /// Adds what the command line says to a release.
-    fn prepare(&self, mut planned: Planned, workspace: Workspace<'_>) -> Planned {
+    fn prepare(&self, mut planned: Planned, driver: &Driver) -> Planned {
         let (release, is_root) = (&mut planned.release, planned.parent.is_none());
         release.flags.extend(self.flags.iter().cloned());
         release.namespace = release.namespace.take().or_else(|| self.namespace.map(str::to_owned));
         release.layers.extend(self.layers.iter().filter(|_| is_root).cloned());
-        let stand_ins = &workspace.fetcher.stand_ins;
+        let stand_ins = &driver.fetcher.stand_ins;
         let for_all = if is_root && !self.is_for_readers { stand_ins.for_all.as_ref() } else { None };
         if let Some(chart) = stand_ins.named(&release.chart.name).or(for_all) {
             release.origin = Some(std::mem::replace(&mut release.chart, chart.clone()));

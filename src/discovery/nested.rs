@@ -6,7 +6,9 @@ use rustc_hash::FxHashSet;
 use super::origins::Origins;
 use super::{Discovery, Planned, Search, local_chart};
 use crate::chart::Chart;
+use crate::driver::Driver;
 use crate::error::Error;
+use crate::kubernetes::is_release_kind;
 use crate::limits::{EXPANSIONS, RELEASE_DEPTH};
 use crate::merge::{Merged, merge};
 use crate::outcome::Handed;
@@ -16,7 +18,6 @@ use crate::release::{Content, Layer, Release};
 use crate::rendered::Rendered;
 use crate::sources::{self, Survey};
 use crate::trace::{Trace, Wanted, trace_with};
-use crate::workspace::Workspace;
 use crate::yaml::Node;
 
 /// The API groups of the objects that declare a release.
@@ -24,7 +25,7 @@ const GROUPS: [&str; 3] = ["argoproj.io/v1alpha1", "helm.toolkit.fluxcd.io/", "h
 
 pub(super) struct Expander<'a> {
     pub search: &'a Search<'a>,
-    pub workspace: Workspace<'a>,
+    pub driver: &'a Driver,
     /// The objects in the files that a rendered one may refer to.
     pub context: &'a [Node],
     /// Whether to download the chart of a release that was not asked for, to see what it renders.
@@ -65,7 +66,7 @@ impl Expander<'_> {
                         parent: Some(planned.title()),
                         ..declared.into()
                     };
-                    generation.push((root, self.search.prepare(child, self.workspace)));
+                    generation.push((root, self.search.prepare(child, self.driver)));
                 }
                 planned.handed = handed;
                 family.releases.push(planned);
@@ -84,9 +85,9 @@ impl Expander<'_> {
         if !may_download && local_chart(release).is_none() {
             return None;
         }
-        let (mut release, dialect) = (release.clone(), self.workspace.dialect);
-        let path = self.workspace.locate(&mut release).ok()?;
-        let chart = self.workspace.load(&mut release, &path).ok()?;
+        let (mut release, dialect) = (release.clone(), &self.driver.dialect);
+        let path = self.driver.locate(&mut release).ok()?;
+        let chart = self.driver.load(&mut release, &path).ok()?;
         if !may_render_releases(&chart) && !release.layers.iter().any(names_a_group) {
             return None;
         }
@@ -138,7 +139,7 @@ fn has_group(text: &str) -> bool {
 
 fn declares_release(text: &str) -> bool {
     let kinds = text.lines().filter_map(|line| line.strip_prefix("kind:"));
-    has_group(text) && kinds.map(|kind| kind.trim().trim_matches(['"', '\''])).any(sources::is_release_kind)
+    has_group(text) && kinds.map(|kind| kind.trim().trim_matches(['"', '\''])).any(is_release_kind)
 }
 
 /// Whether a layer may hold a whole object that declares a release, for a chart that prints what it is given.
@@ -163,8 +164,7 @@ fn endless(release: &Release) -> Error {
 
 /// For a release that was typed: a note on the releases that it renders, which only `--from` follows.
 pub(crate) fn unfollowed_releases(release: &Release, rendered: &Rendered) -> Option<Error> {
-    let of_kind =
-        rendered.objects.iter().filter(|object| release.declared.is_none() && sources::is_release_kind(&object.kind));
+    let of_kind = rendered.objects.iter().filter(|object| release.declared.is_none() && is_release_kind(&object.kind));
     let number = of_kind.filter(|object| object.node().is_some_and(sources::declares_release)).count();
     let message =
         format!("it renders {} of Argo CD or Flux, whose values are not checked here", count(number, "release"));

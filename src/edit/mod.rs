@@ -18,11 +18,11 @@ mod tests;
 mod transplant;
 mod trivia;
 
+use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use cut::{SCHEMA_LINE, has_licence};
 pub(crate) use patch::Patch;
-pub use save::write;
 pub(crate) use save::{after_writing, encode, obstacle, write_all};
 
 use crate::path::KeyPath;
@@ -31,16 +31,7 @@ use crate::source::{Place, Source};
 /// How SOPS begins each value that it encrypts. It binds each to its path, and signs the plain ones too.
 const SOPS_MARK: &str = "ENC[AES256_GCM,";
 
-/// A key to move, with all beneath it. Both paths start at the root of the values, wherever that is in the file.
-#[derive(Clone, Debug)]
-pub struct Move {
-    /// The place of the last key of `from`.
-    pub place: Place,
-    pub from: KeyPath,
-    pub to: KeyPath,
-}
-
-/// A key to move or to delete.
+/// A key to move or to delete, with all beneath it. Both paths start at the root of the values.
 #[derive(Clone, Debug)]
 pub(crate) struct Change {
     /// The place of the last key of `from`.
@@ -50,9 +41,13 @@ pub(crate) struct Change {
     pub to: Option<KeyPath>,
 }
 
-impl From<Move> for Change {
-    fn from(Move { place, from, to }: Move) -> Self {
-        Self { place, from, to: Some(to) }
+impl fmt::Display for Change {
+    /// `from → to`, or for a deletion the key alone.
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.to {
+            Some(to) => write!(formatter, "{} → {to}", self.from),
+            None => write!(formatter, "{}", self.from),
+        }
     }
 }
 
@@ -63,13 +58,8 @@ pub struct Edited {
     pub refused: Vec<(usize, String)>,
 }
 
-/// Makes every move that is safe. Each `from` is a path in the old text, and each `to` a path in the new.
-pub fn apply(source: &Arc<Source>, moves: &[Move]) -> Edited {
-    make(source, &moves.iter().cloned().map(Change::from).collect::<Vec<_>>())
-}
-
 /// Makes every change that is safe: first the moves, then the deletions.
-pub(crate) fn make(source: &Arc<Source>, changes: &[Change]) -> Edited {
+pub fn apply(source: &Arc<Source>, changes: &[Change]) -> Edited {
     if source.text.contains(SOPS_MARK) {
         let reason = "SOPS could not decrypt the file after such an edit: make it with `sops edit`";
         let refused = (0..changes.len()).map(|index| (index, reason.to_owned())).collect();

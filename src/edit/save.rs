@@ -28,11 +28,6 @@ fn is_read_only(path: &Path) -> bool {
     fs::File::options().write(true).open(path).is_err() || path.canonicalize().is_ok_and(is_singled_out)
 }
 
-/// Replaces the source's file in one step. Its encoding and permissions stay, and so does a link to it.
-pub fn write(source: &Source, text: &str) -> Result<()> {
-    write_all([(source, text)])
-}
-
 /// Replaces several files. All that can fail is tried before the first is touched, and Ctrl-C waits for the last.
 pub(crate) fn write_all<'a>(files: impl IntoIterator<Item = (&'a Source, &'a str)>) -> Result<()> {
     cleanup::uninterrupted(|| {
@@ -179,9 +174,9 @@ mod tests {
         for (before, after) in rows {
             fs::write(&path, before).unwrap();
             let source = read_file(&path).unwrap();
-            write(&source, "b").unwrap();
+            write_all([(&*source, "b")]).unwrap();
             assert_eq!(fs::read(&path).unwrap(), after);
-            assert!(write(&source, "c").unwrap_err().message.contains("has changed"));
+            assert!(write_all([(&*source, "c")]).unwrap_err().message.contains("has changed"));
         }
     }
 
@@ -194,7 +189,7 @@ mod tests {
         fs::write(&file, "a").unwrap();
         fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
         symlink("v.yaml", &link).unwrap();
-        write(&read_file(&link).unwrap(), "b").unwrap();
+        write_all([(&*read_file(&link).unwrap(), "b")]).unwrap();
         assert!(link.is_symlink());
         assert_eq!(fs::read(&file).unwrap(), b"b");
         assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);

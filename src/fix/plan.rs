@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::edit::{self, Change, Move};
-use crate::findings::{Fix, Value};
+use crate::edit::{self, Change};
+use crate::outcome::Value;
 use crate::path::Key;
 use crate::source::{Origin, Source};
 use crate::unsaved::{FileId, StandIn};
@@ -33,14 +33,6 @@ impl Draft {
     pub fn stand_in(&self) -> Option<StandIn> {
         let Origin::File(path) = &self.source.origin else { return None };
         Some(StandIn { file: self.file.clone(), path: path.clone(), bytes: edit::encode(&self.source, &self.text) })
-    }
-}
-
-impl Edit {
-    /// `None` for a deletion.
-    pub fn into_fix(self) -> Option<Fix> {
-        let Change { place, from, to } = self.change;
-        Some(Fix { change: Move { place, from, to: to? }, refusal: self.refusal })
     }
 }
 
@@ -128,7 +120,7 @@ pub(crate) fn drafts(edits: &mut [Edit]) -> Vec<Draft> {
     let draft = |edits: &mut [Edit]| {
         let mut open: Vec<&mut Edit> = edits.iter_mut().filter(|edit| edit.refusal.is_none()).collect();
         let (file, source) = open.first().map(|edit| (edit.file.clone(), Arc::clone(&edit.change.place.source)))?;
-        let edited = edit::make(&source, &open.iter().map(|edit| edit.change.clone()).collect::<Vec<_>>());
+        let edited = edit::apply(&source, &open.iter().map(|edit| edit.change.clone()).collect::<Vec<_>>());
         edited.refused.into_iter().for_each(|(index, reason)| open[index].refusal = Some(reason));
         (edited.text != source.text).then_some(Draft { file, source, text: edited.text })
     };

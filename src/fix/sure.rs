@@ -91,14 +91,15 @@ impl Trial<'_> {
         let paths = self.analysis.trace.paths();
         let all_run = moves.iter().all(|(_, to)| paths.find(to).is_some_and(|id| paths[id].used_at.is_some()));
         let tried = if all_run { variant.check_running(self.dialect) } else { variant.check(self.dialect) };
-        let Ok(tried) = tried.map(|check| check.analysis) else { return Answer::Fails(()) };
+        let Ok(tried) = tried else { return Answer::Fails(()) };
         if self.breaks_render(&tried) {
             return Answer::Fails(());
         }
         let mistakes = tried.entries.iter().filter(|entry| entry.verdict.is_mistake());
         let leaves = mistakes.map(|entry| &tried.merged.leaves[entry.leaf]);
-        let (judge, rendered) = (tried.judge(self.dialect), Rendered::from_trace(&tried.trace));
-        let refused = Scene { judge: &judge, entries: &tried.entries, rendered: &rendered, crds: &[] }.refused_leaves();
+        let judge = tried.judge(self.dialect);
+        let refused =
+            Scene { judge: &judge, entries: &tried.entries, rendered: &tried.rendered, crds: &[] }.refused_leaves();
         let refused = refused.into_iter().map(|id| &tried.merged.leaves[tried.merged.leaves[id].list.unwrap_or(id)]);
         let moved = leaves.chain(refused).filter(|leaf| leaf.layer == release.layers.len());
         self.misread = moved.map(|leaf| leaf.path.clone()).collect();

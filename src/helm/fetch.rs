@@ -58,8 +58,6 @@ pub struct Fetcher {
     pub flags: Vec<String>,
     pub(crate) typed_login: TypedLogin,
     pub git: Arc<Git>,
-    /// The CRDs outside the charts. Like those, each is read once for all releases.
-    pub(crate) crds: Crds,
     pub(crate) stand_ins: StandIns,
     added_repositories: OnceLock<RepositoryFile>,
     completed: Memo<PathBuf, Result<Completed>>,

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use crate::cleanup::lock;
+use crate::sync::lock;
 
 pub struct Memo<K, V>(Mutex<FxHashMap<K, Arc<OnceLock<V>>>>);
 

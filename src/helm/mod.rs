@@ -18,12 +18,13 @@ pub use self::fetch::{Fetcher, PULL_FLAGS};
 pub use self::git::Git;
 pub(crate) use self::git::{is_ignored, tracked_files};
 pub(crate) use self::logins::{LOGIN_FLAGS, TypedLogin};
-pub use self::process::{Finished, Running};
+pub use self::process::Running;
 pub(crate) use self::render::hand_over;
-pub use self::render::{Invocation, values_arguments, values_flag};
+pub use self::render::{Invocation, values_flag};
 use crate::cleanup;
 use crate::error::{Error, Result};
 use crate::escape::hex;
+pub use crate::helm_output::Finished;
 
 /// Helm is short-lived, and spends a good part of its time collecting garbage at Go's usual setting of 100.
 const GARBAGE_PERCENT: &str = "400";

@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 
 use crate::cleanup::{self, Scratch};
 use crate::error::{Error, Result};
+use crate::helm_output::Finished;
 use crate::limits::{HELM_GRACE, HELM_GRACE_BYTES};
-use crate::verdict::without_logins;
+use crate::sync::lock;
 
 pub struct Running {
     child: Arc<Mutex<Child>>,
@@ -19,12 +20,6 @@ pub struct Running {
     began: Instant,
     /// A file that it reads, and that is not needed afterwards.
     input: Option<Scratch>,
-}
-
-pub struct Finished {
-    pub succeeded: bool,
-    pub stdout: Vec<u8>,
-    pub stderr: String,
 }
 
 impl Running {
@@ -51,7 +46,7 @@ impl Running {
 
     /// As [`Self::finish`], for a child that may never end: past its grace it is stopped, and `why` is its error.
     pub fn finish_soon(self, why: &str) -> Result<Finished> {
-        let (pipe, id) = (self.pipe(), cleanup::lock(&self.child).id());
+        let (pipe, id) = (self.pipe(), lock(&self.child).id());
         // A child that is only waiting for its output to be read needs a moment, however late it is.
         let deadline = (self.began + HELM_GRACE).max(Instant::now() + HELM_GRACE / 8);
         let reader = std::thread::spawn(|| read_all(pipe));
@@ -71,11 +66,11 @@ impl Running {
     }
 
     fn pipe(&self) -> Option<ChildStdout> {
-        cleanup::lock(&self.child).stdout.take()
+        lock(&self.child).stdout.take()
     }
 
     fn status(&self) -> io::Result<Option<ExitStatus>> {
-        cleanup::lock(&self.child).try_wait()
+        lock(&self.child).try_wait()
     }
 
     fn collect(mut self, stdout: io::Result<Vec<u8>>) -> Result<Finished> {
@@ -123,38 +118,5 @@ fn resident_bytes(id: u32) -> Option<u64> {
 impl Drop for Running {
     fn drop(&mut self) {
         cleanup::end(&self.child);
-    }
-}
-
-impl Finished {
-    /// What it said on failing, without the `Error:` before it.
-    pub fn complaint(&self) -> String {
-        let text = self.stderr.trim().replace("\n\nUse --debug flag to render out invalid YAML", "");
-        let said = self
-            .error_start()
-            .and_then(|start| text.get(start..))
-            .unwrap_or(&text)
-            .trim_start_matches("Error: ")
-            .to_owned();
-        if said.is_empty() { "it stopped with no message".into() } else { said }
-    }
-
-    /// What it said before any error.
-    pub fn warnings(&self) -> &str {
-        if self.succeeded { &self.stderr } else { &self.stderr.trim()[..self.error_start().unwrap_or(0)] }
-    }
-
-    /// Whether Helm gave an error of its own, and did not merely crash.
-    pub(crate) fn is_refusal(&self) -> bool {
-        !self.succeeded && self.error_start().is_some()
-    }
-
-    fn error_start(&self) -> Option<usize> {
-        let text = self.stderr.trim();
-        if text.starts_with("Error: ") { Some(0) } else { text.find("\nError: ").map(|at| at + 1) }
-    }
-
-    pub fn into_output(self) -> Result<Vec<u8>> {
-        if self.succeeded { Ok(self.stdout) } else { Err(Error::new(without_logins(&self.complaint()))) }
     }
 }

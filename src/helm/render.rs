@@ -46,13 +46,6 @@ impl Invocation {
     }
 }
 
-/// Arguments that give Helm exactly this tree, through a private file that stays until the program ends.
-pub fn values_arguments(tree: &Tree, leaves: &[Leaf]) -> Result<Vec<String>> {
-    let (arguments, file) = hand_over(tree, leaves)?;
-    file.keep();
-    Ok(arguments)
-}
-
 /// Arguments that give Helm exactly this tree, and the file that they name.
 ///
 /// A file makes every number a float, so integers are set again by a flag, unless they are secret.

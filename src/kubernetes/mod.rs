@@ -67,3 +67,8 @@ impl Cluster<'_> {
 
 #[cfg(test)]
 mod tests;
+
+/// Whether objects of a kind declare releases, if they are Argo CD's or Flux's.
+pub fn is_release_kind(kind: &str) -> bool {
+    matches!(kind, "Application" | "ApplicationSet" | "HelmRelease")
+}

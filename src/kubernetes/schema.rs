@@ -7,8 +7,8 @@ use regex::Regex;
 
 use super::builtin::{self, TypeId};
 use super::form::Form;
+use crate::go_regex;
 use crate::source::Str;
-use crate::sprig::translate_go_regex;
 use crate::yaml::{Data, Node};
 
 pub(super) enum Shape {
@@ -133,7 +133,7 @@ impl Pattern {
 
     /// A pattern that Go reads and `regex` does not refuses nothing.
     pub fn refuses(&self, text: &str) -> bool {
-        let compiled = self.compiled.get_or_init(|| Regex::new(&translate_go_regex(&self.text)).ok());
+        let compiled = self.compiled.get_or_init(|| Regex::new(&go_regex::translate(&self.text)).ok());
         compiled.as_ref().is_some_and(|regex| !regex.is_match(text))
     }
 }

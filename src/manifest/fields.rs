@@ -20,22 +20,6 @@ impl fmt::Display for Field {
     }
 }
 
-/// The documents of one template's text. Text that is not valid YAML has none.
-pub struct Fields(Vec<Node>);
-
-impl Fields {
-    pub fn new(text: &str) -> Self {
-        Self(yaml::parse_all(&Source::new("", text, Origin::Stream)).unwrap_or_default())
-    }
-
-    /// The innermost field that holds all of a range of bytes.
-    pub fn at(&self, range: Range<usize>) -> Option<Field> {
-        let document = self.0.iter().rfind(|node| node.place.start() <= range.start)?;
-        let name = document.text("metadata.name").unwrap_or_default();
-        Some(Field { kind: document.text("kind")?, name, path: field_at(document, range) })
-    }
-}
-
 /// The path of the innermost field of a document that holds all of a range of bytes.
 pub(crate) fn field_at(document: &Node, range: Range<usize>) -> KeyPath {
     let holds = |node: &Node| node.place.start() <= range.start && range.end <= node.place.range().end;

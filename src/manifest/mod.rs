@@ -3,9 +3,9 @@
 mod align;
 mod fields;
 
-pub use self::align::{Alignment, random_lines};
+pub use self::align::Alignment;
+pub use self::fields::Field;
 pub(crate) use self::fields::field_at;
-pub use self::fields::{Field, Fields};
 
 /// One YAML document, without the blank lines around it.
 #[derive(Clone, Debug)]

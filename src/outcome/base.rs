@@ -5,12 +5,10 @@ use serde::Serialize;
 
 use super::build::describe_upgrade;
 use super::group::findings;
-use super::{Checked, Diagnostic, Judged};
+use super::{Checked, Finding, Upgrade, Value};
 use crate::analysis::Analysis;
 use crate::dialect::Dialect;
 use crate::error::Error;
-use crate::examine::Subject;
-use crate::findings::{Finding, Upgrade};
 use crate::merge::LeafId;
 use crate::path::KeyPath;
 use crate::policy::Policy;
@@ -34,7 +32,7 @@ pub(crate) struct Baseline {
 pub(crate) struct Base {
     pub state: State,
     /// The edits that change nothing, but for those that are among the findings.
-    pub idle: Vec<Diagnostic>,
+    pub idle: Vec<Finding>,
     /// How many values are findings that the base has too, and so are not listed.
     pub old_findings: usize,
     /// Whether its name, flags, values or chart may differ. Otherwise it was checked for another reason.
@@ -88,7 +86,7 @@ impl Members {
         Self(findings.flat_map(|finding| finding.members.iter().cloned()).collect())
     }
 
-    fn has(&self, value: &Judged) -> bool {
+    fn has(&self, value: &Value) -> bool {
         self.0.contains(&(value.path.clone(), value.place.clone()))
     }
 }
@@ -122,16 +120,16 @@ impl Checked {
     }
 
     /// Adds what `--upgrade-to` would have said at `before`, which is the old chart with today's values.
-    pub fn add_upgrade(&mut self, before: &Analysis, subject: Subject<'_>, dialect: &Dialect, policy: &Policy) {
-        let mut comparison = upgrade::compare(before, subject.analysis, dialect);
+    pub fn add_upgrade(&mut self, before: &Analysis, subject: &Analysis, dialect: &Dialect, policy: &Policy) {
+        let mut comparison = upgrade::compare(before, subject, dialect);
         let mut after: FxHashMap<LeafId, Entry> = comparison.after.drain().map(|(_, it)| (it.leaf, it)).collect();
         let new: FxHashSet<LeafId> = self.values.iter().filter(|it| it.marks.new).map(|it| it.entry.leaf).collect();
         comparison.breaking.retain(|entry| new.contains(&entry.leaf));
         let breaking: FxHashSet<LeafId> = comparison.breaking.iter().map(|entry| entry.leaf).collect();
-        for Judged { value, .. } in &mut self.values {
+        for value in &mut self.values {
             value.after = after.remove(&value.entry.leaf);
             if let Some(advised) = value.after.as_ref().filter(|it| breaking.contains(&it.leaf)) {
-                value.entry = advised.clone();
+                value.entry = Entry { caveats: std::mem::take(&mut value.entry.caveats), ..advised.clone() };
             }
         }
         // What was written for the new chart is an edit, and no surprise of the upgrade.
@@ -142,12 +140,12 @@ impl Checked {
     }
 
     /// Lists only the findings whose values are marked as new, and gives how many values that leaves out.
-    pub fn keep_new_findings(&mut self, subject: Subject<'_>) -> usize {
-        let all = || self.findings.iter().map(|it| &it.finding);
+    pub fn keep_new_findings(&mut self, subject: &Analysis) -> usize {
+        let all = || self.findings.iter();
         let (listed, failing) = (Members::of(all()), Members::of(all().filter(|it| it.fails)));
         let breaking = Members::of(self.breaking());
         // Mistakes in the chart's own values are folded for being old, which a new one is not.
-        let is_shown = |value: &Judged| listed.has(value) || (value.is_default && !value.suppressed);
+        let is_shown = |value: &Value| listed.has(value) || (value.is_default && !value.suppressed);
         let new = self.values.iter().filter(|value| value.marks.new && is_shown(value) && !breaking.has(value));
         let fails: FxHashSet<LeafId> = new.clone().filter(|it| failing.has(it)).map(|it| it.entry.leaf).collect();
         self.findings = findings(subject, new.map(|value| &value.entry), |entry| fails.contains(&entry.leaf));
@@ -155,8 +153,8 @@ impl Checked {
     }
 
     /// Marks the values of these entries as changing nothing, and groups those that no finding lists.
-    pub fn list_idle(&mut self, subject: Subject<'_>, idle: Vec<Entry>) -> Vec<Diagnostic> {
-        let listed = Members::of(self.findings.iter().map(|it| &it.finding).chain(self.breaking()));
+    pub fn list_idle(&mut self, subject: &Analysis, idle: Vec<Entry>) -> Vec<Finding> {
+        let listed = Members::of(self.findings.iter().chain(self.breaking()));
         let mut idle: FxHashMap<LeafId, Entry> = idle.into_iter().map(|entry| (entry.leaf, entry)).collect();
         let mut unlisted = Vec::new();
         for value in &mut self.values {
@@ -165,16 +163,16 @@ impl Checked {
             unlisted.extend(entry.filter(|_| !listed.has(value)));
         }
         let groups = findings(subject, &unlisted, |_| false);
-        groups.into_iter().map(|group| Diagnostic { rule: CHANGES_NOTHING, ..group }).collect()
+        groups.into_iter().map(|group| Finding { rule: CHANGES_NOTHING, ..group }).collect()
     }
 
     /// Takes back that a value changes nothing, unless `stays` holds for its key.
     pub fn retain_idle(&mut self, stays: impl Fn(&Place) -> bool) {
         for value in self.values.iter_mut().filter(|value| value.marks.changes_nothing) {
-            value.marks.changes_nothing = stays(&value.value.place);
+            value.marks.changes_nothing = stays(&value.place);
         }
         let Some(base) = &mut self.base else { return };
-        base.idle.retain_mut(|Diagnostic { finding, .. }| {
+        base.idle.retain_mut(|finding| {
             if finding.members.extract_if(.., |(_, place)| !stays(place)).count() > 0 {
                 finding.place = finding.members.first().map_or(&finding.place, |(_, place)| place).clone();
             }

@@ -4,18 +4,17 @@ use std::sync::Arc;
 
 use super::caveats::{add_caveats, lands};
 use super::group::{findings, is_editable};
-use super::{Checked, Judged};
-use crate::analysis::{Analysis, Setup};
-use crate::confirm;
+use super::{Checked, Finding, Summary, Upgrade, Value};
+use crate::analysis::Analysis;
 use crate::error::Error;
-use crate::examine::Subject;
-use crate::findings::{Finding, Summary, Upgrade, Value, count};
+use crate::pipeline::Setup;
+use crate::plural::count;
 use crate::policy::Policy;
 use crate::release::Content;
 use crate::rules::registry::failures::FAILS_HELM;
 use crate::source::Source;
 use crate::verdict::{Entry, Verdict};
-use crate::{blame, explain, upgrade};
+use crate::{blame, confirm, explain, upgrade};
 
 /// Findings about values that only repeat a default are listed up to this many.
 const MOST_REPEATS_LISTED: usize = 5;
@@ -37,48 +36,43 @@ pub(crate) struct Wanted {
 
 /// `next` is the same release with the chart of `--upgrade-to`.
 pub(crate) fn describe(
-    subject: Subject<'_>,
-    next: Option<Subject<'_>>,
+    analysis: &Analysis,
+    next: Option<&Analysis>,
     setup: Setup<'_>,
     policy: &Policy,
     wanted: Wanted,
 ) -> Checked {
-    let analysis = subject.analysis;
     let (release, chart) = (&analysis.release, &analysis.merged.root.chart);
     let manifests = analysis.manifests().filter(|_| wanted.lines || wanted.blame).map(String::from_utf8_lossy);
-    let lines = manifests.as_ref().map(|_| blame::lines_in(analysis, subject.rendered));
-    let mut comparison = next.map(|next| upgrade::compare(analysis, next.analysis, setup.dialect));
+    let lines = manifests.as_ref().map(|_| blame::lines(analysis, &analysis.rendered));
+    let mut comparison = next.map(|next| upgrade::compare(analysis, next, setup.dialect()));
     let supplied = analysis.merged.leaves.iter().filter(|leaf| !leaf.is_default && leaf.list.is_none()).count();
     let shows_all = wanted.caveats || supplied <= FEW_VALUES;
-    let mut lands = if wanted.lands || shows_all { lands(subject) } else { Default::default() };
+    let mut lands = if wanted.lands || shows_all { lands(analysis) } else { Default::default() };
     let value = |entry: &Entry| {
         let leaf = &analysis.merged.leaves[entry.leaf];
-        let mut detail = subject.details.of(entry);
-        detail.caveats.retain(|(rule, _)| !policy.suppresses(&chart.name, leaf, Some(rule.id)));
-        let value = Value {
+        let mut entry = entry.clone();
+        entry.caveats.retain(|(rule, _)| !policy.suppresses(&chart.name, leaf, Some(rule.id)));
+        let rule = entry.rule().map(|rule| rule.id);
+        Value {
             path: leaf.path.clone(),
             place: leaf.place().clone(),
             value_place: leaf.value.place.clone(),
-            entry: entry.clone(),
             is_default: leaf.is_default,
             in_list: leaf.list.is_some(),
-            suppressed: policy.suppresses(&chart.name, leaf, detail.rule.map(|rule| rule.id))
-                && entry.verdict != Verdict::Used,
+            suppressed: policy.suppresses(&chart.name, leaf, rule) && entry.verdict != Verdict::Used,
             is_editable: is_editable(leaf) && (!leaf.is_default || analysis.shows_defaults),
             lines: lines
                 .as_ref()
                 .map(|lines| lines.get(&entry.leaf).into_iter().flatten().map(|line| line + 1).collect()),
             after: comparison.as_mut().and_then(|comparison| comparison.after.remove(&entry.leaf)),
-        };
-        Judged {
-            value,
-            detail,
             marks: Default::default(),
             used_elsewhere: false,
             lands: lands.remove(&entry.leaf).unwrap_or_default(),
+            entry,
         }
     };
-    let notes = subject.details.notes.iter().filter(|(rule, _)| !policy.mutes(&chart.name, rule.id));
+    let notes = analysis.notes.iter().filter(|(rule, _)| !policy.mutes(&chart.name, rule.id));
     let mut report = Checked {
         name: release.name.clone(),
         namespace: release.namespace.clone(),
@@ -92,31 +86,30 @@ pub(crate) fn describe(
             .map(|(manifests, lines)| blame::annotate(analysis, &manifests, &lines)),
         notes: release.notes.iter().chain(notes.map(|(_, note)| note)).cloned().collect(),
         shows_lands: shows_all && !wanted.blame && analysis.render.as_ref().is_none_or(|render| render.succeeded),
-        explanation: setup.watched.map(|key| explain::explain(analysis, key, setup.dialect)),
+        explanation: setup.watched.map(|key| explain::explain(analysis, key, setup.dialect())),
         upgrade: next.zip(comparison).map(|(next, comparison)| describe_upgrade(analysis, next, comparison, policy)),
         tally: analysis.tally,
         secrets: analysis.secrets.clone(),
         ..Checked::default()
     };
     if let Some(next) = next {
-        report.secrets.absorb(&next.analysis.secrets);
+        report.secrets.absorb(&next.secrets);
     }
-    add_findings(&mut report, subject, policy);
+    add_findings(&mut report, analysis, policy);
     add_caveats(&mut report, shows_all, setup.watched);
     add_render(&mut report, analysis, setup, policy);
-    if let Some((error, hint)) = report.error.as_mut().zip(subject.details.failure.clone()) {
+    if let Some((error, hint)) = report.error.as_mut().zip(analysis.failure_hint.clone()) {
         (error.place, error.help) = (hint.place, error.help.take().or(hint.help));
     }
     add_limit(&mut report, analysis, policy);
     report
 }
 
-fn add_findings(report: &mut Checked, subject: Subject<'_>, policy: &Policy) {
-    let analysis = subject.analysis;
+fn add_findings(report: &mut Checked, analysis: &Analysis, policy: &Policy) {
     let fails = |entry: &Entry| policy.fail_on.contains(&entry.verdict) && !entry.conditional;
     let (mut listed, mut repeats, mut dead_defaults) = (Vec::new(), Vec::new(), 0);
     let mut summary = Summary::default();
-    for Value { entry, is_default, suppressed, .. } in report.values.iter().map(|judged| &judged.value) {
+    for Value { entry, is_default, suppressed, .. } in report.values.iter() {
         let is_mistake = entry.verdict.is_mistake();
         match (is_default, analysis.shows_defaults) {
             (true, false) => dead_defaults += usize::from(is_mistake && !suppressed),
@@ -145,7 +138,7 @@ fn add_findings(report: &mut Checked, subject: Subject<'_>, policy: &Policy) {
             count(dead_defaults, "ignored or mismatched value")
         ));
     }
-    report.findings = findings(subject, listed, fails);
+    report.findings = findings(analysis, listed, fails);
     report.summary = summary;
 }
 
@@ -217,7 +210,7 @@ fn add_limit(report: &mut Checked, analysis: &Analysis, policy: &Policy) {
         }
         None => return,
     };
-    let is_unchecked = |judged: &Judged| {
+    let is_unchecked = |judged: &Value| {
         judged.entry.verdict == Verdict::Unknown
             && !judged.suppressed
             && (!judged.is_default || analysis.shows_defaults)
@@ -256,19 +249,19 @@ fn helm_error(analysis: &Analysis) -> Option<Error> {
 
 pub(super) fn describe_upgrade(
     old: &Analysis,
-    next: Subject<'_>,
+    next: &Analysis,
     comparison: upgrade::Comparison,
     policy: &Policy,
 ) -> Upgrade {
-    let new = next.analysis;
+    let new = next;
     let (chart, is_strict) = (&new.merged.root.chart, !policy.fail_on.is_empty());
     let is_wanted = |entry: &&Entry| {
-        let rule = next.details.of(entry).rule.map(|rule| rule.id);
+        let rule = entry.rule().map(|rule| rule.id);
         entry.verdict == Verdict::Used || !policy.suppresses(&chart.name, &new.merged.leaves[entry.leaf], rule)
     };
     let breaking = findings(next, comparison.breaking.iter().filter(is_wanted), |_| is_strict);
     // These keys are right for the chart in use, so nothing may move them yet.
-    let breaking: Vec<Finding> = breaking.into_iter().map(|it| Finding { moves: Vec::new(), ..it.finding }).collect();
+    let breaking: Vec<Finding> = breaking.into_iter().map(|it| Finding { moves: Vec::new(), ..it }).collect();
     let error = helm_error(new).filter(|_| !new.lacks_values());
     Upgrade {
         chart: chart.name.clone(),

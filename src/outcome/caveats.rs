@@ -2,17 +2,18 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Checked, Diagnostic};
-use crate::examine::Subject;
-use crate::findings::{Finding, count};
+use super::{Checked, Finding};
+use crate::analysis::Analysis;
 use crate::manifest::Field;
 use crate::merge::LeafId;
 use crate::path::KeyPath;
+use crate::plural::count;
 use crate::rendered::Owners;
 use crate::verdict::Verdict;
 
 /// The fields that each of the user's leaves fills. A list lands where it does as a whole, or else where its items do.
-pub(super) fn lands(Subject { analysis, rendered, .. }: Subject<'_>) -> FxHashMap<LeafId, Vec<Field>> {
+pub(super) fn lands(analysis: &Analysis) -> FxHashMap<LeafId, Vec<Field>> {
+    let rendered = &analysis.rendered;
     let (owners, leaves) = (Owners::new(&analysis.merged, &analysis.trace), &analysis.merged.leaves);
     let mut found: FxHashMap<LeafId, Vec<Field>> = FxHashMap::default();
     for object in &rendered.objects {
@@ -38,7 +39,7 @@ pub(super) fn lands(Subject { analysis, rendered, .. }: Subject<'_>) -> FxHashMa
 pub(super) fn add_caveats(report: &mut Checked, shows_all: bool, watched: Option<&KeyPath>) {
     let (mut positions, mut unlisted) = (FxHashMap::default(), 0);
     for value in report.values.iter().filter(|value| !value.suppressed) {
-        for (rule, caveat) in &value.detail.caveats {
+        for (rule, caveat) in &value.entry.caveats {
             let is_shown = match watched {
                 Some(key) => value.path.starts_with(key) || key.starts_with(&value.path),
                 None => shows_all || caveat.is_loud,
@@ -52,6 +53,7 @@ pub(super) fn add_caveats(report: &mut Checked, shows_all: bool, watched: Option
             if position == report.caveats.len() {
                 let finding = Finding {
                     verdict: Verdict::Used,
+                    rule,
                     key: value.path.parent(),
                     place: value.place.clone(),
                     members: Vec::new(),
@@ -63,9 +65,9 @@ pub(super) fn add_caveats(report: &mut Checked, shows_all: bool, watched: Option
                     fails: false,
                     moves: Vec::new(),
                 };
-                report.caveats.push(Diagnostic { finding, rule });
+                report.caveats.push(finding);
             }
-            report.caveats[position].finding.members.push((value.path.clone(), value.place.clone()));
+            report.caveats[position].members.push((value.path.clone(), value.place.clone()));
         }
     }
     if unlisted > 0 && watched.is_none() {

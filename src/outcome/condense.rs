@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use super::{Checked, Diagnostic, Run};
+use super::{Checked, Finding, Run};
 use crate::error::Error;
 use crate::plural::{count, listed};
 use crate::release::ChartRef;
@@ -122,7 +122,7 @@ impl Run {
         for mut group in grouped(all) {
             if group.len() >= FEWEST_COPIES {
                 let copies = group.split_off(1);
-                let first = &mut group[0].2.finding;
+                let first = &mut group[0].2;
                 first.fails |= copies.iter().any(|(.., copy)| copy.fails);
                 let places = by_folder(copies.iter().map(|(.., copy)| &copy.place));
                 add_to_help(&mut first.help, &Some(format!("the same at {places}")));
@@ -157,13 +157,13 @@ impl Run {
         }
     }
 
-    fn fold_diagnostics(&mut self, diagnostics: fn(&mut Checked) -> &mut Vec<Diagnostic>) {
+    fn fold_diagnostics(&mut self, diagnostics: fn(&mut Checked) -> &mut Vec<Finding>) {
         let mut all = Vec::new();
         for (index, release) in self.releases.iter_mut().enumerate() {
             release.has_findings |= !release.findings.is_empty();
             // A key that no chart reads is one fault, though each chart may guess otherwise at what was meant.
-            let detail = |it: &Diagnostic| (it.verdict != Verdict::Ignored).then(|| it.message.clone());
-            let cause = |it: &Diagnostic| (it.rule, position(&it.place), it.key.clone(), detail(it));
+            let detail = |it: &Finding| (it.verdict != Verdict::Ignored).then(|| it.message.clone());
+            let cause = |it: &Finding| (it.rule, position(&it.place), it.key.clone(), detail(it));
             all.extend(std::mem::take(diagnostics(release)).into_iter().map(|it| (cause(&it), (index, it))));
         }
         for mut group in grouped(all) {
@@ -171,12 +171,12 @@ impl Run {
             let others = self.others(group.iter().map(|(index, _)| *index));
             let (index, mut first) = group.swap_remove(0);
             for (_, repeat) in group {
-                first.finding.fails |= repeat.fails;
+                first.fails |= repeat.fails;
                 let is_new = |(path, _): &_| !first.members.iter().any(|(known, _)| known == path);
-                let further: Vec<_> = repeat.finding.members.into_iter().filter(is_new).collect();
-                first.finding.members.extend(further);
+                let further: Vec<_> = repeat.members.into_iter().filter(is_new).collect();
+                first.members.extend(further);
             }
-            add_to_help(&mut first.finding.help, &others);
+            add_to_help(&mut first.help, &others);
             diagnostics(&mut self.releases[index]).push(first);
         }
     }

@@ -2,11 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Diagnostic;
+use super::Finding;
 use super::advice::{Correction, corrected};
 use crate::analysis::Analysis;
-use crate::examine::Subject;
-use crate::findings::Finding;
 use crate::fix;
 use crate::merge::Leaf;
 use crate::path::KeyPath;
@@ -22,13 +20,11 @@ pub fn is_editable(leaf: &Leaf) -> bool {
 
 /// Worst first, and then in the order of the files.
 pub fn findings<'e>(
-    release: Subject<'_>,
+    analysis: &Analysis,
     entries: impl IntoIterator<Item = &'e Entry>,
     fails: impl Fn(&Entry) -> bool,
-) -> Vec<Diagnostic> {
-    let analysis = release.analysis;
+) -> Vec<Finding> {
     // A value that is `used` has no rule of its own, and is listed only as an edit that changes nothing.
-    let rule_of = |entry: &Entry| release.details.of(entry).rule.unwrap_or(CHANGES_NOTHING);
     let (mut groups, mut positions) = (Vec::<Vec<&Entry>>::new(), FxHashMap::default());
     for entry in entries {
         let leaf = &analysis.merged.leaves[entry.leaf];
@@ -41,7 +37,7 @@ pub fn findings<'e>(
             .first()
             .filter(|_| entry.verdict == Verdict::Overridden)
             .map(|related| &related.place.source.name);
-        let cause = (rule_of(entry), &leaf.place().source.name, subject, &entry.message, &entry.help, winner);
+        let cause = (entry.rule(), &leaf.place().source.name, subject, &entry.message, &entry.help, winner);
         let position = *positions.entry(cause).or_insert(groups.len());
         groups.resize_with(groups.len().max(position + 1), Vec::new);
         groups[position].push(entry);
@@ -49,10 +45,7 @@ pub fn findings<'e>(
     groups.sort_by_key(|group| (group[0].conditional, group[0].verdict));
     groups
         .iter()
-        .map(|group| Diagnostic {
-            finding: Finding { fails: group.iter().any(|entry| fails(entry)), ..finding(analysis, group) },
-            rule: rule_of(group[0]),
-        })
+        .map(|group| Finding { fails: group.iter().any(|entry| fails(entry)), ..finding(analysis, group) })
         .collect()
 }
 
@@ -79,6 +72,7 @@ fn finding(analysis: &Analysis, group: &[&Entry]) -> Finding {
     let is_in_key = first.verdict.is_mistake();
     Finding {
         verdict: first.verdict,
+        rule: first.rule().unwrap_or(CHANGES_NOTHING),
         key: leaf.path.prefix(shared),
         place: leaf.keys.get(shared.wrapping_sub(1)).filter(|_| is_in_key).unwrap_or(leaf.place()).clone(),
         members: members.map(|leaf| (leaf.path.clone(), leaf.place().clone())).collect(),

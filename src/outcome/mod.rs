@@ -7,12 +7,13 @@ mod build;
 mod caveats;
 mod changes;
 mod condense;
+mod finding;
 mod group;
 mod kept;
 mod sharing;
+mod summary;
 mod why;
 
-use std::ops::Deref;
 use std::path::PathBuf;
 
 pub(crate) use self::advice::nested_yaml;
@@ -21,17 +22,16 @@ pub(crate) use self::base::{Base, Baseline, Marks, State};
 pub(crate) use self::build::{Wanted, describe};
 pub(crate) use self::changes::{Change, Changes, EditedValue, Hazard, Motion, Routine};
 pub(crate) use self::condense::{Missing, grouped};
+pub use self::finding::{Finding, Level, Outcome, Upgrade, Value, title};
 pub(crate) use self::kept::{Footing, Inexact, Snapshot};
 pub(crate) use self::sharing::{Handed, Sharing};
+pub use self::summary::Summary;
 pub(crate) use self::why::{Answer, Listed, Overlay, Way, Why};
-use crate::confirm::Tally;
+use crate::analysis::Tally;
 use crate::error::Error;
 use crate::explain::Explanation;
-use crate::findings::{Finding, Fix, Outcome, Summary, Upgrade, Value, title};
 use crate::fix::Edit;
-use crate::manifest::Field;
 use crate::release::Release;
-use crate::rules::{Detail, RuleId};
 use crate::source::Place;
 use crate::sources::Skipped;
 use crate::verdict::Secrets;
@@ -42,7 +42,7 @@ pub(crate) struct Run {
     /// What concerns no one release.
     pub notes: Vec<Error>,
     /// What `--fix` moved, or could not.
-    pub fixes: Vec<Fix>,
+    pub fixes: Vec<Edit>,
     /// Errors that each stand for those of several releases.
     pub errors: Vec<Error>,
     pub skipped: Vec<Skipped>,
@@ -69,15 +69,15 @@ pub(crate) struct Checked {
     /// The title of the release that renders it.
     pub parent: Option<String>,
     pub handed: Vec<Handed>,
-    pub values: Vec<Judged>,
+    pub values: Vec<Value>,
     /// How many values are left out of its findings, since another release uses their lines.
     pub shared: usize,
     /// Whether it had findings before those that it shares were moved to another release.
     pub has_findings: bool,
     /// One for each cause, worst first.
-    pub findings: Vec<Diagnostic>,
+    pub findings: Vec<Finding>,
     /// The caveats that are shown, one for each cause.
-    pub caveats: Vec<Diagnostic>,
+    pub caveats: Vec<Finding>,
     /// Whether there are few enough values to say where each lands.
     pub shows_lands: bool,
     /// Sentences that each stand for findings which are not listed.
@@ -117,42 +117,6 @@ pub(crate) struct Checked {
     pub footing: Option<Footing>,
 }
 
-/// One leaf with all that is said of it.
-#[derive(Clone)]
-pub(crate) struct Judged {
-    pub value: Value,
-    pub detail: Detail,
-    /// The fields that it fills, if they were asked for.
-    pub lands: Vec<Field>,
-    /// Whether it has no effect here, and its line counts in another release or may.
-    pub used_elsewhere: bool,
-    pub marks: Marks,
-}
-
-/// A finding or a caveat, with its rule.
-#[derive(Clone)]
-pub(crate) struct Diagnostic {
-    /// A caveat's verdict is `used`.
-    pub finding: Finding,
-    pub rule: RuleId,
-}
-
-impl Deref for Judged {
-    type Target = Value;
-
-    fn deref(&self) -> &Value {
-        &self.value
-    }
-}
-
-impl Deref for Diagnostic {
-    type Target = Finding;
-
-    fn deref(&self) -> &Finding {
-        &self.finding
-    }
-}
-
 impl Run {
     pub fn outcome(&self) -> Outcome {
         self.releases.iter().map(Checked::outcome).max().unwrap_or(Outcome::Passed)
@@ -160,7 +124,7 @@ impl Run {
 
     /// The values of each release.
     pub fn values(&self) -> impl Iterator<Item = Vec<&Value>> {
-        self.releases.iter().map(|release| release.values.iter().map(|judged| &judged.value).collect())
+        self.releases.iter().map(|release| release.values.iter().collect())
     }
 }
 
@@ -183,7 +147,14 @@ impl Checked {
     }
 
     pub fn outcome(&self) -> Outcome {
-        Outcome::of(self.error.as_ref(), self.findings.iter().map(|it| &it.finding), self.upgrade.as_ref())
+        let upgrade_fails = self.upgrade.as_ref().is_some_and(|upgrade| upgrade.fails);
+        if self.error.is_some() {
+            Outcome::Error
+        } else if upgrade_fails || self.findings.iter().any(|finding| finding.fails) {
+            Outcome::Failed
+        } else {
+            Outcome::Passed
+        }
     }
 
     /// The counts of the verdicts, and what they leave out.
@@ -198,7 +169,7 @@ impl Checked {
 
     /// Keeps it from failing the run, for this reason.
     pub fn excuse(&mut self, why: &Error) {
-        self.findings.iter_mut().for_each(|it| it.finding.fails = false);
+        self.findings.iter_mut().for_each(|it| it.fails = false);
         self.upgrade.iter_mut().for_each(|upgrade| upgrade.fails = false);
         self.missing.clear();
         self.notes.push(why.clone());

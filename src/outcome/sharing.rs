@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Checked, Diagnostic, Judged};
+use super::{Checked, Finding, Value};
 use crate::path::{Key, KeyPath};
 use crate::plural::count;
 use crate::release::{Content, Release};
@@ -33,7 +33,7 @@ impl Line {
         Self { file: place.source.name.clone(), offset: place.start(), key: key.cloned() }
     }
 
-    fn of(value: &Judged) -> Self {
+    fn of(value: &Value) -> Self {
         Self::new(&value.place, value.path.last())
     }
 }
@@ -42,7 +42,7 @@ impl Line {
 pub(crate) struct Sharing(FxHashMap<Line, Vec<Option<usize>>>);
 
 /// Whether a value surely does nothing in its release, on any cluster.
-fn is_idle(value: &Judged) -> bool {
+fn is_idle(value: &Value) -> bool {
     value.entry.verdict.has_no_effect() && !value.entry.conditional
 }
 
@@ -50,7 +50,7 @@ impl Sharing {
     pub fn new(releases: &[Checked]) -> Self {
         // With a base, what is old is not reported, so nothing need be traced on its account.
         let is_news =
-            |release: &Checked, value: &Judged| release.base.is_none() || value.marks.new || value.marks.edited;
+            |release: &Checked, value: &Value| release.base.is_none() || value.marks.new || value.marks.edited;
         let values = releases.iter().flat_map(|release| release.values.iter().filter(move |it| is_news(release, it)));
         let idle = values.filter(|value| value.entry.verdict.has_no_effect());
         let mut sharing = Self(idle.map(|value| (Line::of(value), Vec::new())).collect());
@@ -106,7 +106,7 @@ impl Sharing {
             for value in release.values.iter_mut().filter(|value| value.entry.verdict.has_no_effect()) {
                 let mut users = self.0.get(&Line::of(value)).into_iter().flatten();
                 if users.any(|user| *user != Some(index)) {
-                    (value.used_elsewhere, value.value.is_editable) = (true, false);
+                    (value.used_elsewhere, value.is_editable) = (true, false);
                     shared.insert((value.path.clone(), value.place.clone()));
                 }
             }
@@ -123,8 +123,8 @@ impl Sharing {
 }
 
 /// Takes the `shared` values out of a finding, and says whether any are left.
-fn keep_rest(diagnostic: &mut Diagnostic, shared: &FxHashSet<(KeyPath, Place)>) -> bool {
-    let (before, finding) = (diagnostic.members.len(), &mut diagnostic.finding);
+fn keep_rest(finding: &mut Finding, shared: &FxHashSet<(KeyPath, Place)>) -> bool {
+    let before = finding.members.len();
     finding.members.retain(|member| !shared.contains(member));
     let Some((first, place)) = finding.members.first().cloned() else { return false };
     if finding.members.len() < before {

@@ -15,18 +15,18 @@ use globset::GlobSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::texts::Texts;
-use crate::analysis::Job;
 use crate::discovery::{Discovery, Planned, Search, local_chart};
+use crate::driver::Driver;
 use crate::edit::Change;
 use crate::error::Result;
 use crate::outcome::{Checked, Run};
+use crate::pipeline::{Job, Pipeline};
 use crate::release::{Content, Layer, Release};
 use crate::repository::files_of;
-use crate::run::Pipeline;
 use crate::sources;
 use crate::tasks::rewrite::{OtherReaders, Repository, Task};
 use crate::unsaved::FileId;
-use crate::workspace::{Workspace, local_dependencies};
+use crate::workspace::local_dependencies;
 
 /// The repository around the files of one run.
 pub(crate) struct Readers<'a> {
@@ -45,15 +45,15 @@ impl<'a> Readers<'a> {
 
     /// The releases of every environment and overlay, whatever the command line leaves out.
     fn search(&self, texts: &Texts) -> Result<Discovery> {
-        let workspace = Workspace::from(self.pipeline.setup);
+        let driver = self.pipeline.setup.driver;
         let search = |paths: &[PathBuf], var_files: Vec<PathBuf>| {
             let search = Search {
                 paths,
                 reading: sources::Options {
-                    dialect: workspace.dialect.clone(),
+                    dialect: driver.dialect.clone(),
                     environment: None,
                     var_files,
-                    repositories: workspace.fetcher.git.clone(),
+                    repositories: driver.fetcher.git.clone(),
                 },
                 is_excluded: &|_| false,
                 charts: false,
@@ -63,7 +63,7 @@ impl<'a> Readers<'a> {
                 namespace: None,
                 is_for_readers: true,
             };
-            search.run(workspace)
+            search.run(driver)
         };
         let mut found = search(&texts.search_paths, Vec::new())?;
         for (var_file, modules) in texts.terraform_environments() {
@@ -81,7 +81,7 @@ impl<'a> Readers<'a> {
         let mut read = files_of(release);
         if let Some(folder) = local_chart(release) {
             let setup = self.pipeline.setup;
-            let chart = setup.fetcher.load(&release.chart, folder, setup.dialect);
+            let chart = setup.driver.fetcher.load(&release.chart, folder, setup.dialect());
             let dependencies = chart.map(|chart| local_dependencies(&chart, folder)).unwrap_or_default();
             read.extend(dependencies.iter().map(|folder| folder.join("values.yaml")));
         }

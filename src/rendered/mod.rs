@@ -21,7 +21,9 @@ pub(crate) use self::occurrence::{Occurrence, Owners, occurrences};
 pub(crate) use self::prints::{Print, Prints};
 pub(crate) use self::switched_off::{SwitchedOff, switched_off};
 use crate::manifest::{Alignment, Document, Field, documents};
+use crate::path::KeyPath;
 use crate::trace::{PathId, Trace};
+use std::collections::BTreeSet;
 
 #[derive(Default)]
 pub(crate) struct Rendered {
@@ -74,11 +76,11 @@ impl Rendered {
     }
 
     /// The fields that the scalars at the `wanted` paths land in.
-    pub fn fields(&self, trace: &Trace, wanted: impl Fn(PathId) -> bool) -> Vec<(PathId, Field)> {
-        let mut found = Vec::new();
+    pub fn filled_fields(&self, trace: &Trace, wanted: impl Fn(PathId) -> bool) -> BTreeSet<(KeyPath, Field)> {
+        let mut found = BTreeSet::new();
         for object in &self.objects {
             for occurrence in object.occurrences(trace).filter(|it| !it.is_tree && wanted(it.path)) {
-                found.extend(object.field_of(&occurrence).map(|field| (occurrence.path, field)));
+                found.extend(object.field_of(&occurrence).map(|field| (trace.paths().spell(occurrence.path), field)));
             }
         }
         found

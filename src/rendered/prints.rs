@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::kubernetes::is_release_kind;
 use crate::kubernetes::{Slot, slot};
-use crate::sources::is_release_kind;
 use crate::trace::{Form, NO_PATH, PathId, Span, Trace, Uses};
 
 /// Places kept for one path.

@@ -1,14 +1,13 @@
 //! Findings, errors and notes in one shape, for the formats that list them alike.
 
-use serde::Serialize;
-
 use super::changes::warnings;
 use super::text::{members, upgrade_summary};
 use super::why;
 use crate::error::Error;
 use crate::escape;
-use crate::findings::{Finding, Fix, Outcome};
-use crate::outcome::{Checked, Diagnostic, Run, State};
+use crate::fix::Edit;
+pub use crate::outcome::Level;
+use crate::outcome::{Checked, Finding, Outcome, Run, State};
 use crate::rules::RuleId;
 use crate::rules::registry::Kind;
 use crate::source::Place;
@@ -17,15 +16,6 @@ use crate::verdict::Verdict;
 /// The headings of an edit that changes nothing, and of a change that hurts.
 pub const IDLE: &str = "changes nothing";
 pub const HAZARD: &str = "on a live cluster";
-
-/// Worst first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Level {
-    Error,
-    Warning,
-    Note,
-}
 
 /// Its texts are not yet escaped.
 pub struct Item<'r> {
@@ -38,12 +28,6 @@ pub struct Item<'r> {
     pub finding: Option<&'r Finding>,
     pub rule: Option<RuleId>,
     pub release: Option<&'r Checked>,
-}
-
-impl Level {
-    pub fn of(verdict: Verdict) -> Self {
-        if verdict.is_mistake() { Self::Warning } else { Self::Note }
-    }
 }
 
 impl<'r> Item<'r> {
@@ -61,14 +45,13 @@ impl<'r> Item<'r> {
             help: finding.help.as_deref(),
             place: Some(&finding.place),
             finding: Some(finding),
-            rule: None,
+            rule: Some(finding.rule),
             release: None,
         }
     }
 
-    fn diagnostic(diagnostic: &'r Diagnostic) -> Self {
-        let item = Self::finding(Level::of(diagnostic.verdict), heading(diagnostic), diagnostic);
-        Self { rule: Some(diagnostic.rule), ..item }
+    fn diagnostic(diagnostic: &'r Finding) -> Self {
+        Self::finding(diagnostic.level(), heading(diagnostic), diagnostic)
     }
 
     fn answer(message: String, place: Option<&'r Place>) -> Self {
@@ -76,11 +59,11 @@ impl<'r> Item<'r> {
         Self { level: Level::Note, heading, message, help: None, place, finding: None, rule: None, release: None }
     }
 
-    fn fix(Fix { change, refusal }: &'r Fix) -> Self {
+    fn fix(Edit { change, refusal, .. }: &'r Edit) -> Self {
         Self {
             level: Level::Note,
             heading: if refusal.is_some() { "left" } else { "fixed" }.to_owned(),
-            message: format!("{} → {}", change.from, change.to),
+            message: change.to_string(),
             help: refusal.as_deref(),
             place: Some(&change.place),
             finding: None,
@@ -127,7 +110,7 @@ impl<'r> Item<'r> {
 }
 
 /// What stands before a key: the verdict, or for a caveat its rule.
-pub fn heading(diagnostic: &Diagnostic) -> String {
+pub fn heading(diagnostic: &Finding) -> String {
     match diagnostic.verdict {
         Verdict::Used => format!("caveat ({})", diagnostic.rule),
         verdict => verdict.name().to_owned(),
@@ -168,7 +151,7 @@ pub fn of_release(release: &Checked) -> impl Iterator<Item = Item<'_>> {
     let notes = release.notes.iter().map(|note| Item::note(Level::Note, "note", note));
     let answers = release.why.iter().flat_map(why::passages).map(|(message, place)| Item::answer(message, place));
     let idle = release.base.iter().flat_map(|base| &base.idle);
-    let idle = idle.map(|it| Item { rule: Some(it.rule), ..Item::finding(Level::Warning, IDLE.to_owned(), it) });
+    let idle = idle.map(|it| Item::finding(Level::Warning, IDLE.to_owned(), it));
     let hazards = release.changes.iter().flat_map(warnings).map(|warning| Item {
         level: Level::Warning,
         heading: HAZARD.to_owned(),

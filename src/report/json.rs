@@ -9,15 +9,14 @@ use serde_json::{Value as Json, json};
 use super::why;
 use crate::error::Error;
 use crate::explain::Explanation;
-use crate::findings::{Fix, Upgrade};
 use crate::fix::Edit;
 use crate::manifest::Field;
-use crate::outcome::{Baseline, Change, Checked, Judged, Run};
+use crate::outcome::{Baseline, Change, Checked, Run, Upgrade, Value};
 use crate::path::KeyPath;
-use crate::rules::{Answer, Caveat, RuleId};
 use crate::source::Place;
 use crate::sources::Skipped;
 use crate::verdict::{self, Entry, Verdict};
+use crate::verdict::{Answer, Caveat, RuleId};
 
 const SCHEMA_VERSION: u32 = 1;
 
@@ -187,14 +186,14 @@ fn release(release: &Checked, with_manifests: bool) -> Release<'_> {
     }
 }
 
-fn leaf(value: &Judged) -> Leaf<'_> {
+fn leaf(value: &Value) -> Leaf<'_> {
     Leaf {
         path: &value.path,
         judgement: judgement(&value.entry),
-        rule: value.detail.rule,
+        rule: value.entry.rule(),
         source: source(&value.place),
-        kubernetes: value.detail.kubernetes.as_ref().map(answer),
-        caveats: value.detail.caveats.iter().map(caveat).collect(),
+        kubernetes: value.entry.kubernetes.as_ref().map(answer),
+        caveats: value.entry.caveats.iter().map(caveat).collect(),
         lands: value.lands.iter().map(field).collect(),
         default: value.is_default,
         suppressed: value.suppressed,
@@ -280,7 +279,7 @@ fn skipped(skipped: &Skipped) -> Json {
     json!({"name": skipped.name, "source": source(&skipped.source), "reason": skipped.reason})
 }
 
-fn fix(Fix { change, refusal }: &Fix) -> Json {
+fn fix(Edit { change, refusal, .. }: &Edit) -> Json {
     present(
         json!({"from": change.from, "to": change.to, "source": source(&change.place), "applied": refusal.is_none(), "reason": refusal}),
     )

@@ -16,7 +16,6 @@ use std::io::{self, Write};
 
 pub(crate) use self::text::summary;
 pub use self::text::{Layout, error_text};
-pub use crate::compat::{summary_line, write};
 use crate::outcome::Run;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

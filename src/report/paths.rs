@@ -17,8 +17,8 @@ pub struct Paths {
 impl Paths {
     pub fn new() -> Self {
         let folder = env::current_dir().unwrap_or_default();
-        let workspace = env::var_os("GITHUB_WORKSPACE").map(PathBuf::from);
-        let root = workspace.filter(|root| root.is_absolute() && folder.starts_with(root));
+        let driver = env::var_os("GITHUB_WORKSPACE").map(PathBuf::from);
+        let root = driver.filter(|root| root.is_absolute() && folder.starts_with(root));
         Self { root: root.unwrap_or_else(|| folder.clone()), folder }
     }
 

@@ -74,9 +74,10 @@ pub fn summary(report: &Run) -> String {
     if !unapplied.is_empty() {
         parts.push(format!("{} whose effect is not shown", count(unapplied.len(), "edit")));
     }
-    let findings = report.releases.iter().flat_map(|release| {
-        release.findings.iter().map(|it| &it.finding).chain(release.upgrade.iter().flat_map(|it| &it.breaking))
-    });
+    let findings = report
+        .releases
+        .iter()
+        .flat_map(|release| release.findings.iter().chain(release.upgrade.iter().flat_map(|it| &it.breaking)));
     let new = changes::gathered(findings.map(|it| ((&it.place.source.name, it.place.start(), it.verdict), ()))).len();
     if report.releases.iter().any(|release| release.chart_version.is_some()) {
         parts.push(if new == 0 { "no new finding".to_owned() } else { count(new, "new finding") });

@@ -3,8 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::json::{present, source};
-use crate::outcome::nested_yaml;
-use crate::outcome::{Answer, Listed, Way, Why};
+use crate::outcome::{Answer, Listed, Way, Why, nested_yaml};
 use crate::path::KeyPath;
 use crate::source::Place;
 use crate::tasks::why::is_example;

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use rustc_hash::FxHashMap;
 
 use super::unapplied::layers_of;
-use crate::analysis::Setup;
 use crate::chart::Chart;
 use crate::discovery::Planned;
 use crate::limits::CHART_DEPTH;
+use crate::pipeline::Setup;
 use crate::release::{ChartRef, Content, Layer, Location, Release};
 use crate::source::Place;
 use crate::tasks::changes::differing_files;
@@ -91,7 +91,7 @@ impl<'a> Comparer<'a> {
         if let Some(&known) = self.known.get(&key) {
             return known;
         }
-        let load = |path: &PathBuf| self.setup.fetcher.load(&ChartRef::local(path), path, self.setup.dialect);
+        let load = |path: &PathBuf| self.setup.driver.fetcher.load(&ChartRef::local(path), path, self.setup.dialect());
         let are_same = match paths.each_ref().map(load) {
             [Ok(old), Ok(new)] => {
                 let [old_sources, sources] =
@@ -110,7 +110,8 @@ impl<'a> Comparer<'a> {
 
     /// Whether `--chart` supplies a dependency from a folder that is edited.
     fn has_edited_stand_in(&self, chart: &Chart) -> bool {
-        let mut stand_ins = chart.dependencies.iter().filter_map(|it| self.setup.fetcher.stand_ins.named(&it.name));
+        let mut stand_ins =
+            chart.dependencies.iter().filter_map(|it| self.setup.driver.fetcher.stand_ins.named(&it.name));
         stand_ins.any(|it| matches!(&it.location, Location::Local(path) if self.revision.is_edited(path)))
     }
 }

@@ -20,14 +20,13 @@ use self::deployments::Deployment;
 use self::edited_files::EditedFiles;
 use self::plan::{Plan, Planner};
 use self::release::Reviewer;
-use crate::analysis::Job;
 use crate::crds::Crds;
 use crate::discovery::{Discovery, Planned};
 use crate::error::Result;
 use crate::outcome::{Checked, Run, State};
+use crate::pipeline::{Job, Pipeline};
 use crate::policy::Policy;
 use crate::release::Layer;
-use crate::run::Pipeline;
 use crate::source::Place;
 use crate::workspace::Revision;
 

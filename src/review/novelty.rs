@@ -6,7 +6,7 @@ use super::inputs::spelled;
 use super::matching::pair_up;
 use crate::analysis::Analysis;
 use crate::merge::Leaf;
-use crate::outcome::{Checked, EditedValue, Judged};
+use crate::outcome::{Checked, EditedValue, Value};
 use crate::path::KeyPath;
 use crate::source::Place;
 use crate::tasks::changes::differing_files;
@@ -42,12 +42,12 @@ pub fn mark_edits(checked: &mut Checked, old: &Analysis, new: &Analysis, revisio
     let partners = pair_up(&old, &new);
     let edits = checked.changes.iter().flat_map(|changes| &changes.edits);
     let winners: FxHashSet<_> = edits.filter_map(|edit| Some((&edit.path, edit.place.as_ref()?))).collect();
-    for Judged { value, marks, .. } in &mut checked.values {
-        marks.edited = partners[value.entry.leaf].is_none() || winners.contains(&(&value.path, &value.place));
+    for value in &mut checked.values {
+        value.marks.edited = partners[value.entry.leaf].is_none() || winners.contains(&(&value.path, &value.place));
     }
 }
 
-pub fn is_finding(value: &Judged) -> bool {
+pub fn is_finding(value: &Value) -> bool {
     value.entry.verdict != Verdict::Used && (!value.is_default || value.entry.verdict.is_mistake())
 }
 
@@ -62,10 +62,10 @@ fn item_name(leaf: &Leaf, analysis: &Analysis) -> Option<String> {
 /// Marks the values that are findings, unless one of `olds` has the same finding for the same value.
 pub fn mark_findings(checked: &mut Checked, analysis: &Analysis, olds: &[Account<'_>], revision: &Revision) {
     let mut file = file_namer(revision);
-    let mut keys = |side: Account<'_>, value: &Judged| {
+    let mut keys = |side: Account<'_>, value: &Value| {
         // Whether such a key counts as `ignored` is for the referee to say, and the base has none.
         let entry = value.entry.if_idle.as_deref().unwrap_or(&value.entry);
-        let rule = value.detail.rule.filter(|_| entry.verdict == Verdict::Mismatched);
+        let rule = value.entry.rule().filter(|_| entry.verdict == Verdict::Mismatched);
         let leaf = &side.analysis.merged.leaves[entry.leaf];
         let facts = (entry.verdict, rule, entry.conditional, item_name(leaf, side.analysis));
         let finding = format!("{} {facts:?} {}", names(&value.path), spelled(&leaf.value));
@@ -77,7 +77,7 @@ pub fn mark_findings(checked: &mut Checked, analysis: &Analysis, olds: &[Account
         value.marks.new = is_finding(value);
     }
     for &old in olds {
-        let old_findings: Vec<&Judged> = old.checked.values.iter().filter(|value| is_finding(value)).collect();
+        let old_findings: Vec<&Value> = old.checked.values.iter().filter(|value| is_finding(value)).collect();
         let old_keys: Vec<_> = old_findings.iter().map(|value| keys(old, value)).collect();
         let findings = checked.values.iter_mut().filter(|value| is_finding(value));
         for (value, partner) in findings.zip(pair_up(&old_keys, &new_keys)) {
@@ -92,7 +92,7 @@ pub fn mark_findings(checked: &mut Checked, analysis: &Analysis, olds: &[Account
 /// Leaves out the caveats and notes that the base has too.
 pub fn drop_old_remarks(new: &mut Checked, old: &Checked, revision: &Revision) {
     let caveats =
-        old.values.iter().flat_map(|value| value.detail.caveats.iter().map(|(rule, _)| (*rule, names(&value.path))));
+        old.values.iter().flat_map(|value| value.entry.caveats.iter().map(|(rule, _)| (*rule, names(&value.path))));
     let caveats: FxHashSet<_> = caveats.collect();
     new.caveats.retain(|caveat| caveat.members.iter().any(|(path, _)| !caveats.contains(&(caveat.rule, names(path)))));
     let notes: FxHashSet<String> = old.notes.iter().map(|note| revision.shown(&note.message)).collect();
@@ -112,12 +112,12 @@ pub fn idle_edits(checked: &Checked, old: &Analysis, analysis: &Analysis) -> Vec
     // A chart's author also writes defaults for those who turn on what this release leaves off.
     let is_configured = checked.values.iter().any(|value| !value.is_default) && has_same_templates(old, analysis);
     let counts_defaults = is_configured || !analysis.merged.root.chart.has_own_templates();
-    let is_candidate = |value: &&Judged| {
+    let is_candidate = |value: &&Value| {
         value.marks.edited
             && !(value.in_list || value.suppressed || value.entry.conditional)
             && (!value.is_default || counts_defaults || value.entry.verdict.is_mistake())
     };
-    let idle = |value: &Judged| {
+    let idle = |value: &Value| {
         let entry = &value.entry;
         let is_idle = match edits.get(&(&value.path, &value.place)) {
             // With values that cannot be known, the real release may read it.

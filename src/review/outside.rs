@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edited_files::EditedFiles;
 use super::unapplied::{POST_RENDERER, layers_of};
-use crate::analysis::Setup;
 use crate::chart::{Chart, Dependency};
+use crate::pipeline::Setup;
 use crate::release::{ChartRef, Content, InputContent, Layer, Location, Release};
 use crate::source::{Origin, Place, Source};
 use crate::version::Version;
@@ -134,8 +134,8 @@ impl Finder<'_> {
 
     fn of_local_chart(&mut self, named: &ChartRef, path: &Path) -> Outside {
         let mut outside = Outside { has_files: !self.revision.holds(path), ..Outside::default() };
-        let fetcher = self.setup.fetcher;
-        let chart = match fetcher.load(named, path, self.setup.dialect) {
+        let fetcher = &self.setup.driver.fetcher;
+        let chart = match fetcher.load(named, path, self.setup.dialect()) {
             Ok(chart) if path.is_dir() => chart,
             _ => return outside,
         };

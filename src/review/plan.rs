@@ -11,9 +11,9 @@ use super::outside::{self, Outside};
 use super::readers::{self, LostLines};
 use super::release::{Case, Earlier};
 use super::{Review, unapplied, unread};
-use crate::analysis::Job;
 use crate::discovery::{Discovery, Planned};
 use crate::error::{Error, Result};
+use crate::pipeline::Job;
 use crate::release::Release;
 use crate::sources::Declared;
 
@@ -166,8 +166,8 @@ impl<'a> Planner<'a> {
             return false;
         }
         readers::traced(self.review.pipeline, release).is_none_or(|examined| {
-            let trace = &examined.check.analysis.trace;
-            trace.gap.is_some() || examined.rendered.objects.iter().any(|object| kinds.contains(&*object.kind))
+            let trace = &examined.analysis.trace;
+            trace.gap.is_some() || examined.analysis.rendered.objects.iter().any(|object| kinds.contains(&*object.kind))
         })
     }
 

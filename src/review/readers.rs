@@ -4,12 +4,11 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{Analysis, Job, Setup};
-use crate::examine::Examined;
+use crate::analysis::Analysis;
 use crate::merge::Leaf;
 use crate::path::KeyPath;
+use crate::pipeline::{Examined, Job, Pipeline, Setup};
 use crate::release::Release;
-use crate::run::Pipeline;
 use crate::verdict::Entry;
 use crate::workspace::Revision;
 
@@ -30,7 +29,7 @@ fn is_idle(entry: &Entry) -> bool {
 /// A release's trace, with no Helm. `None` if its chart cannot be had.
 pub fn traced(pipeline: Pipeline<'_>, release: &Release) -> Option<Examined> {
     let job = Job { release: release.clone(), given: None };
-    pipeline.examine(&job, Setup { helm: None, watched: None, ..pipeline.setup }).ok()
+    pipeline.examine(&job, Setup { renders: false, watched: None, ..pipeline.setup }).ok()
 }
 
 /// The values files of a release, by their names at the base.
@@ -42,7 +41,7 @@ impl LostLines {
     /// Takes in a release as it was, and as it is unless it is gone.
     pub fn add(&mut self, old: &Release, new: Option<&Release>, pipeline: Pipeline<'_>, revision: &Revision) {
         let counting = |release: &Release| -> Option<FxHashSet<Line>> {
-            let Analysis { entries, merged, .. } = traced(pipeline, release)?.check.analysis;
+            let Analysis { entries, merged, .. } = traced(pipeline, release)?.analysis;
             let leaves = entries.iter().filter(|entry| !is_idle(entry)).map(|entry| &merged.leaves[entry.leaf]);
             Some(leaves.filter(|leaf| !leaf.is_default).map(|leaf| line(leaf, revision)).collect())
         };
@@ -63,7 +62,7 @@ impl LostLines {
             return false;
         }
         traced(pipeline, release).is_some_and(|examined| {
-            let analysis = &examined.check.analysis;
+            let analysis = &examined.analysis;
             analysis.entries.iter().any(|entry| self.has(entry, analysis, revision))
         })
     }

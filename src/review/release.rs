@@ -4,17 +4,16 @@ use super::Review;
 use super::novelty::{self, Account};
 use super::outside::Outside;
 use super::readers::LostLines;
-use crate::analysis::{Analysis, Job, Setup};
-use crate::check::check;
+use crate::analysis::Analysis;
 use crate::error::{Error, Result};
-use crate::examine::{Examined, Subject};
 use crate::merge::merge;
 use crate::outcome::{Base, Checked, Motion, State, Wanted, describe};
+use crate::pipeline::{Examined, Job, Pipeline, Setup};
 use crate::release::Release;
 use crate::rules::registry::verdicts::CHANGES_NOTHING;
-use crate::run::Pipeline;
 use crate::source::Origin;
 use crate::tasks::changes;
+use crate::trace;
 
 /// What a release was at the base.
 pub enum Earlier {
@@ -54,7 +53,7 @@ pub struct Reviewer<'a> {
 
 impl Reviewer<'_> {
     pub fn check(self, job: &Job, case: &Case) -> Result<Checked> {
-        let compare = |checked: &mut Checked, subject: Subject<'_>| match &case.earlier {
+        let compare = |checked: &mut Checked, subject: &Analysis| match &case.earlier {
             Earlier::Absent => add(checked, subject),
             Earlier::Elsewhere(old) => {
                 self.compare(checked, subject, old, case);
@@ -82,7 +81,7 @@ impl Reviewer<'_> {
 
     pub fn removed(self, release: &Release) -> Checked {
         let old = self.examine(&Job { release: release.clone(), given: None }, self.review.pipeline.setup);
-        let changes = old.ok().and_then(|(old, _)| changes::of_all(old.subject(), Motion::Removed));
+        let changes = old.ok().and_then(|(old, _)| changes::of_all(&old.analysis, Motion::Removed));
         let note = changes.is_none().then(|| Error::new("this release is gone, and what it rendered is not known"));
         Checked { changes, notes: Vec::from_iter(note), declared: None, ..Checked::unchecked(release) }
     }
@@ -92,7 +91,7 @@ impl Reviewer<'_> {
         let setup = Setup { confirms: false, watched: None, ..setup };
         let pipeline = Pipeline { crds: self.review.base_crds, ..self.review.pipeline };
         let examined = pipeline.examine(job, setup)?;
-        let checked = describe(examined.subject(), None, setup, pipeline.policy, Wanted::default());
+        let checked = describe(&examined.analysis, None, setup, pipeline.policy, Wanted::default());
         Ok((examined, checked))
     }
 
@@ -103,22 +102,22 @@ impl Reviewer<'_> {
         checked.notes.push(Error::new(format!("the base cannot be read, so every finding counts as new: {reason}")));
     }
 
-    fn compare(self, checked: &mut Checked, subject: Subject<'_>, old_job: &Job, case: &Case) {
-        let (new, Review { revision, pipeline, .. }) = (subject.analysis, self.review);
+    fn compare(self, checked: &mut Checked, subject: &Analysis, old_job: &Job, case: &Case) {
+        let (new, Review { revision, pipeline, .. }) = (subject, self.review);
         let (old, old_checked) = match self.examine(old_job, pipeline.setup) {
             Ok(old) => old,
             Err(error) => return self.compare_with_nothing(checked, &error),
         };
-        checked.changes = changes::between(old.subject(), subject, pipeline.setup);
-        novelty::mark_edits(checked, &old.check.analysis, new, revision);
+        checked.changes = changes::between(&old.analysis, subject, pipeline.setup);
+        novelty::mark_edits(checked, &old.analysis, new, revision);
 
         // Where Helm fails, only the trace's own text has objects for the rules to judge.
         let mut traced = None;
         if old_checked.error.is_some() {
-            traced = self.examine(old_job, Setup { helm: None, ..pipeline.setup }).ok();
+            traced = self.examine(old_job, Setup { renders: false, ..pipeline.setup }).ok();
         }
-        let old = Account { checked: &old_checked, analysis: &old.check.analysis };
-        let traced = traced.iter().map(|(examined, checked)| Account { checked, analysis: &examined.check.analysis });
+        let old = Account { checked: &old_checked, analysis: &old.analysis };
+        let traced = traced.iter().map(|(examined, checked)| Account { checked, analysis: &examined.analysis });
         novelty::mark_findings(checked, new, &Vec::from_iter(std::iter::once(old).chain(traced)), revision);
         self.mark_unproved_findings(checked, new, case);
         novelty::drop_old_remarks(checked, old.checked, revision);
@@ -164,7 +163,7 @@ impl Reviewer<'_> {
             let leaf = &analysis.merged.leaves[value.entry.leaf];
             value.marks.new |= was_excluded
                 || case.outside.supplies(leaf.place(), &leaf.value)
-                || policy.is_some_and(|policy| policy.suppresses(chart, leaf, value.detail.rule))
+                || policy.is_some_and(|policy| policy.suppresses(chart, leaf, value.entry.rule().map(|rule| rule.id)))
                 || self.lost.has(&value.entry, analysis, self.review.revision);
         }
     }
@@ -176,8 +175,8 @@ impl Reviewer<'_> {
     }
 
     /// Gives today's values to the old chart, so that the step from there is what `--upgrade-to` would see.
-    fn add_upgrade(self, checked: &mut Checked, old: &Analysis, subject: Subject<'_>) {
-        let (new, dialect) = (subject.analysis, self.review.pipeline.setup.dialect);
+    fn add_upgrade(self, checked: &mut Checked, old: &Analysis, subject: &Analysis) {
+        let (new, dialect) = (subject, self.review.pipeline.setup.dialect());
         let (old_chart, new_chart) = (&old.merged.root.chart, &new.merged.root.chart);
         // Where only a dependency is new, the chart's own values are its user's.
         let wraps = checked.values.iter().any(|value| value.is_default) && novelty::has_same_templates(old, new);
@@ -187,13 +186,13 @@ impl Reviewer<'_> {
             false => old.release.replaced_defaults.clone(),
         };
         if let Ok(merged) = merge(&release, old_chart, dialect, wraps) {
-            let before = check(release, merged, dialect, None).analysis;
+            let before = Analysis::of(release, merged, dialect, trace::Wanted::default());
             checked.add_upgrade(&before, subject, dialect, self.review.pipeline.policy);
         }
     }
 }
 
-fn add(checked: &mut Checked, subject: Subject<'_>) {
+fn add(checked: &mut Checked, subject: &Analysis) {
     for value in &mut checked.values {
         value.marks.edited = true;
         value.marks.new = novelty::is_finding(value);
@@ -217,7 +216,7 @@ fn blind_spots(checked: &Checked, old: &Analysis, new: &Analysis) -> Vec<Error> 
             "the chart goes from {from} to {to}, but --chart supplies the same one for both"
         )));
     }
-    let titles = [old, new].map(|side| crate::findings::title(side.release.namespace.as_deref(), &side.release.name));
+    let titles = [old, new].map(|side| crate::outcome::title(side.release.namespace.as_deref(), &side.release.name));
     if titles[0] != titles[1] {
         notes.push(Error::new(format!("this release was {}; under another name it is installed anew", titles[0])));
     }

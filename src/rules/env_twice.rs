@@ -1,13 +1,12 @@
 //! Two items of one name in a container's `env`. The container gets the last, and server-side apply refuses both.
 
+use indoc::indoc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::caveats::pods::pods;
 use super::kubernetes::Makers;
-use super::written_twice::survivors;
-use indoc::indoc;
-
 use super::registry::{Attempt, File, Kind, RuleDefinition};
+use super::written_twice::survivors;
 use super::{Caveat, Flaw, Remark, Rule, Scene};
 use crate::merge::LeafId;
 use crate::rendered::{Object, Owners};
@@ -29,10 +28,7 @@ const DEFINITION: RuleDefinition = RuleDefinition {
         Set the variable once, by the chart's own key if it has one.
     "},
     chart: &[
-        File {
-            path: "chart/values.yaml",
-            text: "logLevel: info\n",
-        },
+        File { path: "chart/values.yaml", text: "logLevel: info\n" },
         File {
             path: "chart/templates/app.yaml",
             text: indoc! {"

@@ -3,7 +3,6 @@
 //! A rule in `mismatch` judges one leaf. Any other sees the whole release with its rendered objects.
 
 mod caveats;
-mod details;
 mod enabled_in_chart_file;
 mod env_twice;
 mod flaw;
@@ -13,9 +12,8 @@ mod odd_space;
 pub mod registry;
 mod written_twice;
 
-pub(crate) use self::details::{Caveat, Detail, Details};
 pub(crate) use self::flaw::Flaw;
-pub(crate) use self::kubernetes::{Answer, prepare_objects};
+pub(crate) use self::kubernetes::prepare_objects;
 pub(crate) use self::mismatch::find_mismatches;
 pub(crate) use self::registry::RuleId;
 use self::registry::verdicts;
@@ -23,7 +21,7 @@ use crate::error::Error;
 use crate::kubernetes::Definitions;
 use crate::merge::LeafId;
 use crate::rendered::Rendered;
-use crate::verdict::{Entry, Judge, Verdict};
+use crate::verdict::{Caveat, Entry, Judge, Verdict};
 
 /// A rule over a whole release.
 struct Rule {
@@ -79,15 +77,17 @@ impl Scene<'_> {
     }
 }
 
-/// The rule of a finding that follows from the trace alone.
-pub(crate) fn rule_of_verdict(entry: &Entry) -> Option<RuleId> {
-    match entry.verdict {
-        Verdict::Ignored => Some(verdicts::UNREAD_KEY),
-        Verdict::Mismatched => Some(verdicts::ONLY_FILLS_PARENT),
-        Verdict::Inactive if entry.conditional => Some(verdicts::NEEDS_CLUSTER),
-        Verdict::Inactive => Some(verdicts::KEPT_OUT),
-        Verdict::Overridden => Some(verdicts::NEVER_ARRIVES),
-        Verdict::Unknown => Some(verdicts::UNFOLLOWED),
-        Verdict::Used => None,
+impl Entry {
+    /// The rule that makes it a finding. A `used` value has none.
+    pub fn rule(&self) -> Option<RuleId> {
+        self.found_by.or(match self.verdict {
+            Verdict::Ignored => Some(verdicts::UNREAD_KEY),
+            Verdict::Mismatched => Some(verdicts::ONLY_FILLS_PARENT),
+            Verdict::Inactive if self.conditional => Some(verdicts::NEEDS_CLUSTER),
+            Verdict::Inactive => Some(verdicts::KEPT_OUT),
+            Verdict::Overridden => Some(verdicts::NEVER_ARRIVES),
+            Verdict::Unknown => Some(verdicts::UNFOLLOWED),
+            Verdict::Used => None,
+        })
     }
 }

@@ -1,8 +1,7 @@
 //! A no-break space or its like, which YAML took for a part of a key or a value where a plain space was meant.
 
-use rustc_hash::FxHashSet;
-
 use indoc::indoc;
+use rustc_hash::FxHashSet;
 
 use super::registry::{Attempt, File, Kind, RuleDefinition};
 use super::{Remark, Rule, Scene};

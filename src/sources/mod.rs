@@ -15,7 +15,7 @@ mod provenance;
 mod rendered;
 mod settle;
 mod survey;
-pub mod terraform;
+mod terraform;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -29,7 +29,7 @@ use std::sync::Arc;
 pub use self::checkouts::{Relation, Repositories};
 use self::files::Files;
 use self::object::{Object, Scope};
-pub(crate) use self::rendered::{declares_release, is_release_kind, read_rendered};
+pub(crate) use self::rendered::{declares_release, read_rendered};
 pub(crate) use self::survey::{Declared, Skipped, Survey};
 use self::walk::{Format, Input};
 use crate::dialect::Dialect;
@@ -48,13 +48,6 @@ pub struct Options {
     pub repositories: Arc<dyn Repositories>,
 }
 
-/// The releases in some files.
-#[derive(Debug, Default)]
-pub struct Found {
-    pub releases: Vec<Release>,
-    pub broken: Vec<Broken>,
-}
-
 /// A release, or a file that should hold releases, that cannot be read.
 #[derive(Debug)]
 pub struct Broken {
@@ -65,16 +58,7 @@ pub struct Broken {
 
 /// Finds the releases in files, folders and `-`. It runs no command that the files name.
 ///
-/// Fails only if a path does not exist, or nothing in the paths looks like a release.
-pub fn read(paths: &[PathBuf], options: &Options) -> Result<Found> {
-    let found = survey(paths, options, &|_| false)?;
-    if found.releases.is_empty() && found.broken.is_empty() {
-        return Err(found.nothing_in(paths));
-    }
-    Ok(found.into())
-}
-
-/// As [`read`], with what was skipped. Finding nothing is no error.
+/// Fails only if a path does not exist. Finding nothing is no error.
 pub(crate) fn survey(paths: &[PathBuf], options: &Options, is_excluded: &dyn Fn(&Path) -> bool) -> Result<Survey> {
     let mut found = Survey::default();
     let (mut inputs, files) = (walk::inputs(paths, is_excluded, &mut found)?, Files::new(options));

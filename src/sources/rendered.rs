@@ -6,11 +6,6 @@ use super::{Options, Survey, read_object, tree};
 use crate::release::Layer;
 use crate::yaml::Node;
 
-/// Whether objects of a kind declare releases, if they are Argo CD's or Flux's.
-pub(crate) fn is_release_kind(kind: &str) -> bool {
-    matches!(kind, "Application" | "ApplicationSet" | "HelmRelease")
-}
-
 pub(crate) fn declares_release(object: &Node) -> bool {
     Object::new(object.clone()).is_release()
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
-use super::{Broken, Found, settle};
+use super::{Broken, settle};
 use crate::error::{Error, Result};
 use crate::placeholder;
 use crate::plural::count;
@@ -138,16 +138,5 @@ impl Survey {
             "--from reads Flux, Argo CD, Terraform, helmfile and kustomize files, and charts' folders. It passes over \
              what is hidden, excluded or in .gitignore, unless you name the file. Give a plain values file with -f",
         )
-    }
-}
-
-impl From<Survey> for Found {
-    fn from(survey: Survey) -> Self {
-        let noted = |Declared { mut release, off_by_default, variant }| {
-            let note = |variant| Error::new(format!("this is the release for {variant}: others may use more of it"));
-            release.notes.extend(off_by_default.into_iter().chain(variant.map(note)));
-            release
-        };
-        Self { releases: survey.releases.into_iter().map(noted).collect(), broken: survey.broken }
     }
 }

@@ -3,6 +3,8 @@
 use std::fs;
 
 use super::*;
+use crate::error::Error;
+use crate::release::GitSource;
 use crate::release::{Content, Layer, Location};
 use crate::yaml::{Data, Node};
 
@@ -21,7 +23,7 @@ fn described(files: &str) -> String {
 }
 
 fn options() -> Options {
-    let repositories = Arc::new(crate::helm::Git::new(true, None));
+    let repositories = Arc::new(OnlyWorkTree);
     Options { dialect: Dialect::newest(), environment: None, var_files: Vec::new(), repositories }
 }
 
@@ -86,9 +88,10 @@ fn each_folder_reads_as_its_snapshot_says() {
 #[test]
 fn a_missing_path_or_a_folder_with_no_release_is_an_error() {
     let folder = tempfile::tempdir().unwrap();
-    let message = |path: PathBuf| read(&[path], &options()).unwrap_err().message;
-    assert!(message(folder.path().join("absent")).starts_with("cannot read"));
-    assert!(message(folder.path().into()).starts_with("no release is declared"));
+    let search = |path: &Path| survey(&[path.to_owned()], &options(), &|_| false);
+    assert!(search(&folder.path().join("absent")).unwrap_err().message.starts_with("cannot read"));
+    let nothing = search(folder.path()).unwrap().nothing_in(&[folder.path().to_owned()]);
+    assert!(nothing.message.starts_with("no release is declared"));
 }
 
 #[test]
@@ -100,5 +103,26 @@ fn no_line_that_is_missing_from_a_file_causes_a_panic() {
         for gone in text.lines().filter(|line| !line.starts_with("## ")) {
             described(&format!("{anchor}{}", text.replacen(&format!("\n{gone}\n"), "\n", 1)));
         }
+    }
+}
+
+/// Git as it is outside any checkout: only the default branch is at hand, and that is the work tree.
+#[derive(Debug)]
+pub struct OnlyWorkTree;
+
+impl Repositories for OnlyWorkTree {
+    fn relation(&self, _: Option<&Path>, source: &GitSource, _: bool) -> Relation {
+        match source.short_revision() {
+            "HEAD" | "main" | "master" => Relation::WorkTree,
+            _ => Relation::Pinned { local_clone: None, is_certain: false },
+        }
+    }
+
+    fn copy_from_clone(&self, _: &GitSource) -> Option<PathBuf> {
+        None
+    }
+
+    fn copy_or_fetch(&self, source: &GitSource) -> Result<PathBuf> {
+        Err(Error::new(format!("the revision {} is not at hand", source.short_revision())))
     }
 }

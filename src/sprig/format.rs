@@ -14,12 +14,7 @@ const MAX_WIDTH: usize = 1_000_000;
 /// The output in pieces, each with the index of the argument that it shows, or `None` for the format's own text.
 ///
 /// It stops soon after the pieces pass `STRING_BYTES` in all, so the caller must check their length.
-pub fn printf(format: &str, args: &[Plain]) -> Vec<(String, Option<usize>)> {
-    printf_pieces(format, args).into_iter().map(|(text, index)| (text.into_owned(), index)).collect()
-}
-
-/// As [`printf`], with no copy of what is shown as it is.
-pub(crate) fn printf_pieces<'a>(format: &'a str, args: &'a [Plain]) -> Vec<(Cow<'a, str>, Option<usize>)> {
+pub(crate) fn printf<'a>(format: &'a str, args: &'a [Plain]) -> Vec<(Cow<'a, str>, Option<usize>)> {
     let mut reader = Reader { rest: format, args, next: 0, reordered: false, bad_index: false };
     let (mut pieces, mut length) = (Vec::with_capacity(8), 0);
     while !reader.rest.is_empty() && length <= STRING_BYTES {
@@ -343,8 +338,9 @@ mod tests {
 
     #[test]
     fn each_piece_names_its_argument() {
-        let pieces = printf("%[2]s:%[1]d%%%s%s", &[Plain::Float(1.0), "b".into()]);
-        let pieces: Vec<_> = pieces.iter().map(|(text, index)| (text.as_str(), *index)).collect();
+        let arguments = [Plain::Float(1.0), "b".into()];
+        let pieces = printf("%[2]s:%[1]d%%%s%s", &arguments);
+        let pieces: Vec<_> = pieces.iter().map(|(text, index)| (text.as_ref(), *index)).collect();
         let expected = [
             ("b", Some(1)),
             (":", None),

@@ -20,12 +20,11 @@ mod time;
 mod toml;
 mod url;
 
-pub(crate) use format::printf_pieces;
-pub use format::{printf, quote};
+pub(crate) use format::printf;
+pub use format::quote;
 pub use glob::FilesGlob;
 pub use object::Object;
 pub use plain::Plain;
-pub(crate) use regex::translate as translate_go_regex;
 
 /// An `Err` fails the template, as it would in Helm.
 pub type Outcome = Result<Plain, String>;

@@ -1,7 +1,7 @@
 //! Builds the tree of a template from its tokens.
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -85,7 +85,7 @@ struct Parser<'a> {
     ahead: Option<(Token, Range<usize>)>,
     function: &'a dyn Fn(&str) -> Option<usize>,
     scope: Scope<'a>,
-    defines: Vec<(Str, Rc<Template>)>,
+    defines: Vec<(Str, Arc<Template>)>,
     open: OpenLists,
     depth: usize,
     tokens: usize,
@@ -133,14 +133,14 @@ impl<'a> Parser<'a> {
         parsed
     }
 
-    fn template(&mut self, wanted: Ending) -> Parse<Rc<Template>> {
+    fn template(&mut self, wanted: Ending) -> Parse<Arc<Template>> {
         let outer = std::mem::replace(&mut self.scope, Scope { variables: vec!["$"], most: 1, ..Scope::default() });
         let body = self.statements_until(wanted)?;
         let slots = std::mem::replace(&mut self.scope, outer).most;
         let blank = |statement: &Statement| matches!(statement, Statement::Text(span) if self.lexer.text[span.range()].trim().is_empty());
         let is_printing_block = |statement: &Statement| statement.is_block() && statement.prints();
         let prints_in_blocks = body.iter().any(is_printing_block);
-        Ok(Rc::new(Template { is_blank: body.iter().all(blank), prints_in_blocks, body, slots }))
+        Ok(Arc::new(Template { is_blank: body.iter().all(blank), prints_in_blocks, body, slots }))
     }
 
     fn statements_until(&mut self, wanted: Ending) -> Parse<Vec<Statement>> {

@@ -1,7 +1,7 @@
 //! A parsed template. Text and names are spans of the source, and variables are slots.
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::source::Str;
 
@@ -26,8 +26,8 @@ impl Span {
 pub struct Parsed {
     /// How many tokens its actions have, as a measure of its memory.
     pub tokens: usize,
-    pub main: Rc<Template>,
-    pub defines: Vec<(Str, Rc<Template>)>,
+    pub main: Arc<Template>,
+    pub defines: Vec<(Str, Arc<Template>)>,
 }
 
 #[derive(Debug)]

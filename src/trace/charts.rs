@@ -1,7 +1,8 @@
 //! Runs the templates of a chart and its subcharts, in Helm's order and each with its own context.
 
+use std::sync::Arc;
+
 use super::budget::Budget;
-use super::functions;
 use super::idle::settle_sweeps;
 use super::incidents::Problem;
 use super::ledger::{Cause, GuardId, LIVE, NO_FLOW, Sink, Taint};
@@ -12,7 +13,7 @@ use super::paths::{ROOT, Site, Uses};
 use super::text::Text;
 use super::value::{Data, Map, MapType, Value};
 use super::watch::Watch;
-use super::{Output, Trace};
+use super::{Output, Trace, functions};
 use crate::chart::{Chart, is_partial};
 use crate::dialect::Dialect;
 use crate::merge::{Merged, Part, Tree};
@@ -20,10 +21,6 @@ use crate::path::{Key, KeyPath};
 use crate::release::Release;
 use crate::source::{Place, Source};
 use crate::yaml;
-use std::sync::Arc;
-
-/// The text that may be parsed ahead. Only a trace can tell whether its budget allows for more.
-const AHEAD_BYTES: usize = 4 << 20;
 
 /// A template to run, with its chart's context.
 struct TemplateRun {
@@ -62,17 +59,6 @@ pub fn trace_with(merged: &Merged, release: &Release, dialect: &Dialect, wanted:
         }
     });
     trace
-}
-
-/// Parses templates that a trace of the chart will ask for. It starts at the top, since a trace starts at the bottom.
-pub(crate) fn parse_ahead(chart: &Chart) {
-    let mut bytes = 0;
-    for source in chart.all().into_iter().flat_map(|chart| chart.templates.values()) {
-        bytes += source.text.len();
-        if bytes > AHEAD_BYTES || chart.compiled.compile(source, functions::lenient_number).is_err() {
-            return;
-        }
-    }
 }
 
 /// The lines that are not blank.

@@ -7,9 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::functions::lenient_number;
 use crate::chart::Chart;
-use crate::compiled::{CompiledChart, CompiledFile, Numbering};
+use crate::compiled::{CompiledChart, Numbering};
 use crate::source::{Source, Str};
-use crate::template::{SyntaxError, Template};
+use crate::template::{Parsed, SyntaxError, Template};
 
 pub struct Definition {
     pub name: Str,
@@ -70,21 +70,21 @@ impl<'a> Library<'a> {
         self.tokens
     }
 
-    pub fn compile_file(&mut self, source: &Arc<Source>) -> Result<Arc<CompiledFile>, SyntaxError> {
+    pub fn compile_file(&mut self, source: &Arc<Source>) -> Result<Arc<Parsed>, SyntaxError> {
         let Some(chart) = self.chart else { return self.compile_string(source) };
         chart.compiled.compile(source, lenient_number).inspect(|file| self.count(file))
     }
 
-    pub fn compile_string(&mut self, source: &Arc<Source>) -> Result<Arc<CompiledFile>, SyntaxError> {
+    pub fn compile_string(&mut self, source: &Arc<Source>) -> Result<Arc<Parsed>, SyntaxError> {
         self.strings.compile(source, self.numbering).inspect(|file| self.count(file))
     }
 
     /// As [`Self::compile_string`], where an unknown function or a bad action is no error.
-    pub fn compile_string_leniently(&mut self, source: &Arc<Source>) -> Result<Arc<CompiledFile>, SyntaxError> {
+    pub fn compile_string_leniently(&mut self, source: &Arc<Source>) -> Result<Arc<Parsed>, SyntaxError> {
         self.odd_strings.compile(source, lenient_number).inspect(|file| self.count(file))
     }
 
-    fn count(&mut self, file: &Arc<CompiledFile>) {
+    fn count(&mut self, file: &Arc<Parsed>) {
         if self.counted.insert(Arc::as_ptr(file) as usize) {
             self.tokens += file.tokens;
         }

@@ -48,7 +48,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 pub use self::charts::trace;
-pub(crate) use self::charts::{Wanted, parse_ahead, trace_with};
+pub(crate) use self::charts::{Wanted, trace_with};
 pub(crate) use self::control::Held;
 pub(crate) use self::fault::{Fault, FaultKind};
 pub use self::incidents::Problem;
@@ -61,7 +61,6 @@ pub(crate) use self::rewrites::Rewrite;
 pub use self::text::{Form, Span, Text};
 pub(crate) use self::text::{Kept, NO_VALUE};
 pub use self::watch::Reading;
-
 use crate::source::{Place, Source};
 
 pub struct Trace {

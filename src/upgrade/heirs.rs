@@ -6,12 +6,13 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Analysis;
-use crate::landing;
 use crate::manifest::Field;
 use crate::merge::Leaf;
 use crate::path::{Key, KeyPath};
 use crate::release::Assignment;
+use crate::rendered::Rendered;
 use crate::trace::{PathId, Uses};
+use crate::variant::Variant;
 use crate::verdict::{Entry, Judge, Mistake, Suggestion, same_type};
 use crate::yaml::Node;
 
@@ -59,7 +60,10 @@ impl<'a> Heirs<'a> {
     /// The new name, after the sentence that gives it.
     fn find(&self, leaf: &Leaf, after: &Entry) -> Option<(String, KeyPath)> {
         let [old, new] = self.filled.get_or_init(|| {
-            [landing::fields(self.old_judge.trace, |_| true), fields_to_come(self.new, self.old_judge)]
+            [
+                Rendered::from_trace(self.old_judge.trace).filled_fields(self.old_judge.trace, |_| true),
+                fields_to_come(self.new, self.old_judge),
+            ]
         });
         let same_field = by_field(leaf, after, old, new, self.old_judge);
         if let Some(path) = same_field.or_else(|| by_neighbours(leaf, old, new, self.new_judge)) {
@@ -107,8 +111,12 @@ fn fields_to_come(new: &Analysis, old_judge: &Judge<'_>) -> Filled {
         .filter(|path| is_open(path) && !old_judge.evidence.is_read(path));
     let filled =
         empty.map(|path| Assignment { path, place: place.clone(), value: Node::from_json(&"x".into(), place) });
-    let tried = new.what_if(filled.collect(), old_judge.dialect);
-    tried.iter().chain([new]).flat_map(|analysis| landing::fields(&analysis.trace, |_| true)).collect()
+    let tried = Variant::of(new).assign(filled.collect()).check(old_judge.dialect);
+    tried
+        .iter()
+        .chain([new])
+        .flat_map(|analysis| Rendered::from_trace(&analysis.trace).filled_fields(&analysis.trace, |_| true))
+        .collect()
 }
 
 /// The path of the new chart that feeds the fields which `leaf` feeds in the old one.

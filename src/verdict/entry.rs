@@ -1,10 +1,12 @@
 //! A verdict, and all that is said with it.
 
-use super::Suggestion;
+use serde::{Deserialize, Serialize};
+
+use super::{RuleId, Suggestion};
+use crate::manifest::Field;
 use crate::merge::{Leaf, LeafId};
 use crate::path::KeyPath;
 use crate::source::Place;
-use serde::{Deserialize, Serialize};
 
 /// Worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
@@ -71,6 +73,30 @@ pub struct Entry {
     pub is_default_value: bool,
     /// For a key that counts only by keeping a map from being empty, its entry if Helm shows that even that is idle.
     pub if_idle: Option<Box<Entry>>,
+    /// The rule that made it a finding, where that does not follow from the verdict alone.
+    pub found_by: Option<RuleId>,
+    pub caveats: Vec<(RuleId, Caveat)>,
+    pub kubernetes: Option<Answer>,
+}
+
+/// A fact about a `used` value. It guesses no intent, so it never fails a run.
+#[derive(Clone, Debug, Default)]
+pub struct Caveat {
+    pub message: String,
+    pub help: Option<String>,
+    pub because: Option<KeyPath>,
+    pub suggestion: Option<KeyPath>,
+    pub related: Vec<Related>,
+    /// Whether text shows it however many values there are.
+    pub is_loud: bool,
+}
+
+/// What the API server does with the field that a value made.
+#[derive(Clone, Debug)]
+pub struct Answer {
+    /// `dropped` or `rejected`.
+    pub outcome: &'static str,
+    pub field: Field,
 }
 
 impl Entry {
@@ -88,6 +114,9 @@ impl Entry {
             confirmed: false,
             is_default_value: false,
             if_idle: None,
+            found_by: None,
+            caveats: Vec::new(),
+            kubernetes: None,
         }
     }
 

@@ -9,6 +9,7 @@ mod evidence;
 mod free_form;
 mod holders;
 mod needs;
+mod rule;
 mod schema;
 mod secrets;
 mod settings;
@@ -19,21 +20,21 @@ mod wildcards;
 
 use std::cell::{Cell, OnceCell};
 
-pub use self::entry::{Entry, Related, Verdict};
+use self::cause::Deciders;
+use self::cite::{Checks, Prints};
+pub use self::entry::{Answer, Caveat, Entry, Related, Verdict};
 pub use self::evidence::Evidence;
 pub(crate) use self::free_form::FLAT_MAPS;
 pub(crate) use self::needs::Need;
+use self::needs::Turns;
+pub use self::rule::{Attempt, File, Kind, RuleDefinition, RuleId};
+pub(crate) use self::schema::Schemas;
 pub(crate) use self::secrets::{
     Disclosure, FileSecrets, KnownSecrets, Looks, Published, Screen, Tails, WithheldKeys, without_logins, words,
 };
 pub use self::secrets::{MASK, Secrets};
 pub(crate) use self::settings::{EXAMPLE, Literal};
 pub use self::suggest::{Mistake, Suggester, Suggestion, same_type};
-
-use self::cause::Deciders;
-use self::cite::{Checks, Prints};
-use self::needs::Turns;
-pub(crate) use self::schema::Schemas;
 use crate::dialect::Dialect;
 use crate::escape;
 use crate::merge::{Leaf, LeafId, Merged};

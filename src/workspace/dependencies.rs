@@ -3,24 +3,24 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Workspace;
 use crate::chart::{Chart, Dependency};
+use crate::driver::Driver;
 use crate::error::{Error, Result};
 use crate::helm::{Completed, is_ignored, tracked_files};
 use crate::release::{ChartRef, Location};
 use crate::sources::paths;
 use crate::{cleanup, version, yaml};
 
-impl Workspace<'_> {
+impl Driver {
     /// The chart with all its dependencies, and a copy of it for Helm if that differs from what is on disk.
-    pub(super) fn completed(self, named: &ChartRef, path: &Path) -> Result<Completed> {
+    pub(super) fn completed(&self, named: &ChartRef, path: &Path) -> Result<Completed> {
         self.fetcher.completed(path, || {
-            let on_disk = self.fetcher.load(named, path, self.dialect)?;
+            let on_disk = self.fetcher.load(named, path, &self.dialect)?;
             let leftovers = leftovers(named, &on_disk, path);
             if leftovers.is_empty() && on_disk.absent_dependencies().is_empty() {
                 return Ok(Completed { chart: on_disk, path: path.to_owned() });
             }
-            let mut chart = Chart::load_without(&leftovers, named, path, self.dialect)?;
+            let mut chart = Chart::load_without(&leftovers, named, path, &self.dialect)?;
             for (need, dependency) in self.needs(named, &chart, path) {
                 let added = self.dependency(&need, &dependency).and_then(|subchart| chart.adopt(subchart));
                 added.map_err(|error| error.at(dependency.place_of("name")))?;
@@ -31,23 +31,23 @@ impl Workspace<'_> {
     }
 
     /// Each chart that a release needs and that cannot be had, with the reason.
-    pub fn missing_charts(self, named: &ChartRef) -> Vec<(ChartRef, Error)> {
+    pub fn missing_charts(&self, named: &ChartRef) -> Vec<(ChartRef, Error)> {
         let path = match self.fetcher.locate(named) {
             Ok(path) => path,
             Err(error) => return vec![(named.clone(), error)],
         };
-        let Ok(on_disk) = self.fetcher.load(named, &path, self.dialect) else { return Vec::new() };
+        let Ok(on_disk) = self.fetcher.load(named, &path, &self.dialect) else { return Vec::new() };
         let needs = match &leftovers(named, &on_disk, &path)[..] {
             [] => self.needs(named, &on_disk, &path),
-            leftovers => Chart::load_without(leftovers, named, &path, self.dialect)
+            leftovers => Chart::load_without(leftovers, named, &path, &self.dialect)
                 .map_or(Vec::new(), |chart| self.needs(named, &chart, &path)),
         };
         needs.into_iter().filter_map(|(need, _)| self.fetcher.locate(&need).err().map(|error| (need, error))).collect()
     }
 
     /// A dependency as it stands. `helm dependency build` packs a folder without building that one's own.
-    fn dependency(self, need: &ChartRef, dependency: &Dependency) -> Result<Arc<Chart>> {
-        let chart = self.fetcher.load(need, &self.fetcher.locate(need)?, self.dialect)?;
+    fn dependency(&self, need: &ChartRef, dependency: &Dependency) -> Result<Arc<Chart>> {
+        let chart = self.fetcher.load(need, &self.fetcher.locate(need)?, &self.dialect)?;
         if let Some(range) = dependency.version()
             && dependency.node.text("repository").is_some_and(|address| address.starts_with("file://"))
             && self.fetcher.stand_ins.named(&dependency.name).is_none()
@@ -60,7 +60,7 @@ impl Workspace<'_> {
     }
 
     /// The charts that are missing from `charts/`, each once, with the entry that asks for it.
-    fn needs(self, named: &ChartRef, chart: &Chart, folder: &Path) -> Vec<(ChartRef, Dependency)> {
+    fn needs(&self, named: &ChartRef, chart: &Chart, folder: &Path) -> Vec<(ChartRef, Dependency)> {
         let mut needs: Vec<(ChartRef, Dependency)> = Vec::new();
         for dependency in chart.absent_dependencies() {
             let need = match self.fetcher.stand_ins.named(&dependency.name) {

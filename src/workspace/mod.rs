@@ -10,9 +10,9 @@ use std::sync::Arc;
 
 pub(crate) use self::dependencies::local_dependencies;
 pub(crate) use self::revision::Revision;
-use crate::analysis::Setup;
 use crate::chart::Chart;
 use crate::dialect::Dialect;
+use crate::driver::Driver;
 use crate::error::{Error, Result};
 use crate::helm::{Fetcher, Helm};
 use crate::input;
@@ -20,30 +20,17 @@ use crate::release::{ChartRef, Content, Layer, Location, Release};
 use crate::source::{Origin, Source};
 use crate::sources::paths;
 
-#[derive(Clone, Copy)]
-pub(crate) struct Workspace<'a> {
-    pub fetcher: &'a Fetcher,
-    pub helm: Option<&'a Helm>,
-    pub dialect: &'a Dialect,
-}
-
-impl<'a> From<Setup<'a>> for Workspace<'a> {
-    fn from(setup: Setup<'a>) -> Self {
-        Self { fetcher: setup.fetcher, helm: setup.helm, dialect: setup.dialect }
-    }
-}
-
-impl Workspace<'_> {
+impl Driver {
     /// The folder or archive of a release's chart.
-    pub fn locate(self, release: &mut Release) -> Result<PathBuf> {
+    pub fn locate(&self, release: &mut Release) -> Result<PathBuf> {
         let path = self.fetcher.locate(&release.chart)?;
         let is_typed = !gets_dependencies(release);
         // `--dependency-update` changes the chart's folder, so Helm must finish before the chart is read.
-        if let Some(helm) = self.helm
+        if let Some(helm) = &self.helm
             && is_typed
             && release.has_switch("--dependency-update")
             && path.is_dir()
-            && let Ok(chart) = Chart::load(&path, "", self.dialect)
+            && let Ok(chart) = Chart::load(&path, "", &self.dialect)
             && !chart.absent_dependencies().is_empty()
         {
             let updated = self.fetcher.update_dependencies(helm, &chart, &path);
@@ -54,20 +41,20 @@ impl Workspace<'_> {
         // Helm may start as soon as this returns, so its flags are settled here.
         if self.fetcher.offline && self.helm.is_some() {
             let chart = self.chart(release, &path)?;
-            schema::keep_offline(release, &chart, self.dialect)?;
+            schema::keep_offline(release, &chart, &self.dialect)?;
         }
         Ok(path)
     }
 
-    fn chart(self, release: &Release, path: &Path) -> Result<Arc<Chart>> {
+    fn chart(&self, release: &Release, path: &Path) -> Result<Arc<Chart>> {
         match gets_dependencies(release) {
             true => Ok(self.completed(&release.chart, path)?.chart),
-            false => self.fetcher.load(&release.chart, path, self.dialect),
+            false => self.fetcher.load(&release.chart, path, &self.dialect),
         }
     }
 
     /// Loads the chart at `path`, and replaces each layer that names a file of it with that file's layers.
-    pub fn load(self, release: &mut Release, path: &Path) -> Result<Arc<Chart>> {
+    pub fn load(&self, release: &mut Release, path: &Path) -> Result<Arc<Chart>> {
         let chart = self.chart(release, path)?;
         chart.check_dependencies()?;
         let (named, has_stand_in) = (&release.chart, release.origin.is_some());
@@ -87,15 +74,15 @@ impl Workspace<'_> {
     }
 
     /// Where Helm finds the chart that [`Self::load`] gives.
-    pub fn for_helm(self, release: &Release, path: PathBuf) -> Result<PathBuf> {
+    pub fn for_helm(&self, release: &Release, path: PathBuf) -> Result<PathBuf> {
         if gets_dependencies(release) { Ok(self.completed(&release.chart, &path)?.path) } else { Ok(path) }
     }
 
-    fn read_layer(self, layer: Layer, named: &ChartRef, chart: &Chart, folder: &Path) -> Result<Vec<Layer>> {
+    fn read_layer(&self, layer: Layer, named: &ChartRef, chart: &Chart, folder: &Path) -> Result<Vec<Layer>> {
         let Content::ChartFile { path, optional, named_at } = &layer.content else { return Ok(vec![layer]) };
         let beside = || folder.join(path).is_file().then(|| read_beside(named, folder, path));
         match chart.text(path.trim_start_matches("./")).transpose().or_else(beside).transpose()? {
-            Some(source) => Layer::from_file(&source, self.dialect),
+            Some(source) => Layer::from_file(&source, &self.dialect),
             None if *optional => Ok(Vec::new()),
             None => Err(Error::new(format!("the chart {} has no file {path}", chart.name)).at(named_at)),
         }

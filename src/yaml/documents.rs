@@ -3,8 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::abridged::lines;
-use super::parse::parse_commented;
 use super::{Data, Node, odd_space_at, parse_first};
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
@@ -38,7 +36,7 @@ pub fn read_values(source: &Arc<Source>, dialect: &Dialect) -> Result<ValuesFile
         return Ok(file);
     }
     let (mut start, mut offset) = (0, 0);
-    for line in lines(text) {
+    for line in text.split_inclusive('\n') {
         let is_separator =
             line.strip_prefix("---").map(str::trim).is_some_and(|rest| rest.is_empty() || rest.starts_with('#'));
         let is_lost = !line.ends_with('\n') && line.len() % 4096 == 0;
@@ -73,7 +71,7 @@ fn end_final_block(document: &mut Node, end: usize) {
 }
 
 fn read_part(source: &Arc<Source>, range: Range<usize>, file: &mut ValuesFile) -> Result<()> {
-    let (Some(node), stop) = parse_commented(source, range.clone())? else {
+    let (Some(node), stop) = parse_first(source, range.clone())? else {
         return Ok(());
     };
     if !node.is_map() && !node.is_null() {

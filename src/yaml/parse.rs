@@ -9,7 +9,6 @@ use base64::Engine;
 use libyaml_safer::{Encoding, Event, EventData, MappingStyle, Mark, Parser, ScalarStyle, SequenceStyle};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::abridged::Abridged;
 use super::scalar::resolve;
 use super::spaces::odd_space_near;
 use super::{Data, Entry, Node, Sharing, Style};
@@ -31,17 +30,6 @@ pub fn parse_first(source: &Arc<Source>, range: Range<usize>) -> Result<(Option<
     Flavour::Helm.parse_first(source, range)
 }
 
-/// As [`parse_first`], and quicker on a text that is mostly comments.
-pub(super) fn parse_commented(source: &Arc<Source>, range: Range<usize>) -> Result<(Option<Node>, usize)> {
-    let abridged = Abridged::of(&source.text[range.clone()]);
-    match with_reader(source, range.clone(), Some(&abridged), Flavour::Helm, |reader| reader.document()) {
-        Ok(None) => Ok((None, range.end)),
-        Ok(Some((node, stop))) if stop == range.end => Ok((Some(node), stop)),
-        // A cut may be the cause of an error, or hide one in what the reader saw beyond the document.
-        _ => parse_first(source, range),
-    }
-}
-
 /// Reads every document of a stream, leaving out the empty ones.
 pub fn parse_all(source: &Arc<Source>) -> Result<Vec<Node>> {
     Flavour::Helm.parse_all(source)
@@ -50,12 +38,12 @@ pub fn parse_all(source: &Arc<Source>) -> Result<Vec<Node>> {
 impl Flavour {
     pub fn parse_first(self, source: &Arc<Source>, range: Range<usize>) -> Result<(Option<Node>, usize)> {
         let end = range.end;
-        let first = with_reader(source, range, None, self, |reader| reader.document())?;
+        let first = with_reader(source, range, self, |reader| reader.document())?;
         Ok(first.map_or((None, end), |(node, at)| (Some(node), at)))
     }
 
     pub fn parse_all(self, source: &Arc<Source>) -> Result<Vec<Node>> {
-        with_reader(source, 0..source.text.len(), None, self, |reader| {
+        with_reader(source, 0..source.text.len(), self, |reader| {
             let mut documents = Vec::new();
             while let Some((node, _)) = reader.document()? {
                 documents.extend((!node.is_null()).then_some(node));
@@ -96,18 +84,16 @@ pub fn embedded_place(outer: &Node, inner: &Place) -> Place {
 fn with_reader<T>(
     source: &Arc<Source>,
     range: Range<usize>,
-    abridged: Option<&Abridged>,
     flavour: Flavour,
     read: impl FnOnce(&mut Reader) -> Result<T>,
 ) -> Result<T> {
-    let text = abridged.map_or(&source.text[range.clone()], |abridged| &abridged.text);
+    let text = &source.text[range.clone()];
     // libyaml-safer panics on a block scalar that ends the input, so the input always ends in a newline.
     let padded = (!text.ends_with('\n')).then(|| format!("{text}\n"));
     let mut parser = Parser::new();
     parser.set_encoding(Encoding::Utf8);
     parser.set_input(padded.as_deref().unwrap_or(text).as_bytes());
-    let mut reader =
-        Reader { parser, source, range, abridged, flavour, anchors: FxHashMap::default(), spent: Size::default() };
+    let mut reader = Reader { parser, source, range, flavour, anchors: FxHashMap::default(), spent: Size::default() };
     // It also panics on a few malformed inputs, such as `[!!str, x]`.
     catch_unwind(AssertUnwindSafe(|| read(&mut reader)))
         .unwrap_or_else(|_| Err(Error::new("this YAML cannot be read").at(&source.place(0..0))))
@@ -123,8 +109,6 @@ struct Reader<'a> {
     parser: Parser<&'a [u8]>,
     source: &'a Arc<Source>,
     range: Range<usize>,
-    /// What the parser reads in place of the range's text.
-    abridged: Option<&'a Abridged>,
     flavour: Flavour,
     anchors: FxHashMap<String, (Node, Size)>,
     spent: Size,
@@ -140,10 +124,7 @@ impl Reader<'_> {
     }
 
     fn next(&mut self) -> Result<Event> {
-        let event = self.parser.parse();
-        let Some(abridged) = self.abridged else { return event.map_err(|error| self.syntax_error(&error)) };
-        let in_whole = event.ok().and_then(|event| abridged.event_in_whole(event));
-        in_whole.ok_or_else(|| Error::new("this YAML cannot be read without its comments"))
+        self.parser.parse().map_err(|error| self.syntax_error(&error))
     }
 
     fn syntax_error(&self, error: &libyaml_safer::Error) -> Error {
@@ -402,37 +383,6 @@ mod tests {
         let inner = first(outer.as_str().unwrap()).unwrap();
         let place = embedded_place(outer, &inner.get("a").unwrap().entry("b").unwrap().place);
         assert_eq!((place.to_string().as_str(), place.text()), ("v.yaml:4:5", "b"));
-    }
-
-    #[test]
-    fn leaving_comments_out_changes_no_value_place_or_error() {
-        let lines = [
-            "# note", "  # it's", "    #", "# \"", "# \u{85}k: 1", "# \u{1}", "# a\rb: 1", "\t# tab", "", "a:",
-            "  b: é", "c: |", "  d: >- # e", "  text", "    f", "g: 'h", "i: \"j", "k: [", "  l,", "  ]", "- m",
-            "n: &n", "o: *n", "p: q", "---", "...",
-        ];
-        let text = (vec(select(lines.to_vec()), 0..7), select(vec!["\n", "\r\n"])).prop_map(|(it, end)| it.join(end));
-        let (mut runner, mut read) = (TestRunner::deterministic(), 0);
-        for _ in 0..20_000 {
-            let text = format!("skipped\n{}", text.new_tree(&mut runner).unwrap().current());
-            let (range, source) = ("skipped\n".len()..text.len(), Source::new("v.yaml", text, Origin::Stream));
-            let facts = |(mut node, stop): (Option<Node>, usize)| {
-                let mut places = Vec::new();
-                node.iter_mut().for_each(|node| {
-                    node.walk_mut(&mut |node| {
-                        places.push(node.place.range());
-                        places.extend(node.entries().iter().map(|entry| entry.place.range()));
-                    });
-                });
-                (node.map(|node| node.to_json()), places, stop)
-            };
-            let [short, whole] = [parse_commented, parse_first].map(|parse| {
-                parse(&source, range.clone()).map(facts).map_err(|it| (it.message, it.place.map(|it| it.range())))
-            });
-            read += usize::from(whole.is_ok());
-            assert_eq!(short, whole, "{:?}", source.text);
-        }
-        assert!(read > 5_000, "{read}");
     }
 
     #[test]

@@ -154,19 +154,6 @@ pub fn flow(json: &Json) -> String {
     }
 }
 
-/// Lines that nest `path` by indentation, with `value` after the last key.
-pub fn nested(path: &[Key], value: &str) -> String {
-    let (mut out, mut indent) = (String::new(), 0);
-    for (position, key) in path.iter().enumerate() {
-        if position > 0 && path[position - 1].name().is_some() {
-            out.push_str(&format!("\n{:indent$}", ""));
-        }
-        out.push_str(&key.name().map_or("- ".to_owned(), |name| format!("{}:", inline(name))));
-        indent += 2;
-    }
-    format!("{} {value}", out.trim_end()).trim_end().to_owned()
-}
-
 /// The order of keys in `toYaml`: digits compare as numbers, and come before letters.
 pub fn natural_order(a: &str, b: &str) -> Ordering {
     let Some(((at, x), y)) = a.char_indices().zip(b.chars()).find(|((_, x), y)| x != y) else {

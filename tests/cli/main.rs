@@ -5,7 +5,6 @@ mod evaluator;
 mod formats;
 mod harness;
 mod kubernetes;
-mod layering;
 mod limits;
 mod packaging;
 mod referee;

@@ -94,7 +94,7 @@ proptest! {
         let doomed: BTreeSet<KeyPath> = picks.iter().map(|pick| whole_leaf(&pick.get(&leaves).0)).collect();
         let deletion = |from: &KeyPath| Change { place: place_of(&old, from).unwrap(), from: from.clone(), to: None };
 
-        let edited = make(&old_source, &doomed.iter().map(deletion).collect::<Vec<_>>());
+        let edited = apply(&old_source, &doomed.iter().map(deletion).collect::<Vec<_>>());
         prop_assert!(edited.refused.is_empty(), "{text}\n{doomed:?}\n{edited:?}");
         let new = parse_all(&source(&edited.text)).unwrap().remove(0);
         for (path, place, value) in &leaves {
@@ -117,14 +117,14 @@ proptest! {
         let old_source = source(&text);
         let old = parse_all(&old_source).unwrap().remove(0);
         let leaves = old.scalars();
-        let mut moves: Vec<Move> = Vec::new();
+        let mut moves: Vec<Change> = Vec::new();
         for [leaf, depth, other, other_depth, name] in picks {
             let (leaf, other) = (&leaf.get(&leaves).0, &other.get(&leaves).0);
             let from = leaf.prefix(depth.index(leaf.len()) + 1);
             let to = other.prefix(other_depth.index(other.len() + 1)).join(&KeyPath::dotted(name.get::<&str>(&["a", "m", "m.k"])));
             let overlaps = |it: &Move| it.from.starts_with(&from) || from.starts_with(&it.from);
             if from.last().and_then(Key::name).is_some() && !moves.iter().any(overlaps) {
-                moves.push(Move { place: place_of(&old, &from).unwrap(), from, to });
+                moves.push(Change { place: place_of(&old, &from).unwrap(), from, to: Some(to) });
             }
         }
 
@@ -141,7 +141,7 @@ proptest! {
         }
         prop_assert!(newline == "\n" || !edited.text.replace("\r\n", "").contains('\n'));
         // Unless moves get in each other's way, no refusal is left to the final check.
-        let collide = |a: &Move, b: &Move| a.from != b.from && [&b.from, &b.to].iter().any(|it| a.to.starts_with(it) || it.starts_with(&a.to));
+        let collide = |a: &Change, b: &Move| a.from != b.from && [&b.from, &b.to].iter().any(|it| a.to.starts_with(it) || it.starts_with(&a.to));
         prop_assert!(
             moves.iter().any(|a| moves.iter().any(|b| collide(a, b)))
                 || edited.refused.iter().all(|(_, reason)| !reason.contains("safely") && !reason.contains("another value")),

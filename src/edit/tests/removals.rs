@@ -11,7 +11,7 @@ fn delete(text: &str, keys: &str) -> Edited {
         let from = KeyPath::parse(from);
         Change { place: place_of(&document, &KeyPath::parse(root).join(&from)).unwrap(), from, to: None }
     };
-    make(&source, &keys.split(' ').map(read).collect::<Vec<_>>())
+    apply(&source, &keys.split(' ').map(read).collect::<Vec<_>>())
 }
 
 #[test]

@@ -10,7 +10,7 @@ fn edit(text: &str, moves: &str) -> Edited {
         let (root, paths) = spelled.split_once(':').unwrap_or(("", spelled));
         let (from, to) = paths.split_once('>').unwrap();
         let (from, to) = (KeyPath::parse(from), KeyPath::parse(to));
-        Move { place: place_of(&document, &KeyPath::parse(root).join(&from)).unwrap(), from, to }
+        Change { place: place_of(&document, &KeyPath::parse(root).join(&from)).unwrap(), from, to: Some(to) }
     };
     apply(&source, &moves.split(' ').map(read).collect::<Vec<_>>())
 }

@@ -12,8 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::escape;
-use crate::findings::Value;
-use crate::outcome::Checked;
+use crate::outcome::{Checked, Value};
 use crate::path::{Key, KeyPath};
 use crate::source::{Origin, Source};
 use crate::verdict::{MASK, Screen, Verdict, words};
@@ -172,7 +171,7 @@ impl<'r> Sheet<'r> {
     }
 
     fn part(&self, text: &str, owner: Owner) -> Part {
-        let value = owner.map(|(_, number)| &self.release.values[number as usize].value);
+        let value = owner.map(|(_, number)| &self.release.values[number as usize]);
         Part {
             text: escape::line(&text.replace('\t', " ")),
             role: owner.map_or(Role::Plain, |(role, _)| role),

@@ -4,12 +4,11 @@ use rustc_hash::FxHashSet;
 use serde_json::{Value as Json, json};
 
 use super::{atlas, excerpt, files, line, paragraph, position};
-use crate::findings::Finding;
 use crate::manifest::Field;
-use crate::outcome::{Change, Checked, Judged};
+use crate::outcome::{Change, Checked, Finding, Value};
 use crate::report::item::{self, Item};
-use crate::rules::{Caveat, RuleId};
 use crate::tasks::atlas::without_origins;
+use crate::verdict::{Caveat, RuleId};
 use crate::verdict::{Related, Secrets, Verdict};
 use crate::yaml::write::flow;
 
@@ -23,11 +22,11 @@ pub fn data(release: &Checked, with_manifests: bool) -> Json {
         release.summary.counts.iter().map(|(it, number)| (it.name(), *number)).collect();
     counts.push((BREAKING, breaking.iter().map(|finding| finding.members.len()).sum()));
     counts.retain(|(_, number)| *number > 0);
-    let findings = release.findings.iter().map(|it| &it.finding).chain(breaking.iter().copied());
+    let findings = release.findings.iter().chain(breaking.iter().copied());
     let listed: FxHashSet<_> =
         findings.flat_map(|finding| &finding.members).map(|(path, place)| (path, place)).collect();
     // The page has room for the findings that other formats fold into a sentence.
-    let is_folded = |value: &Judged| {
+    let is_folded = |value: &Value| {
         let is_counted = !value.is_default && !value.suppressed && value.entry.verdict != Verdict::Used;
         is_counted && !listed.contains(&(&value.path, &value.place))
     };
@@ -97,7 +96,7 @@ fn field(field: &Field) -> Json {
     json!({"kind": line(&field.kind), "name": line(&field.name), "field": line(&field.path)})
 }
 
-fn value(value: &Judged, is_folded: bool, secrets: &Secrets) -> Json {
+fn value(value: &Value, is_folded: bool, secrets: &Secrets) -> Json {
     let entry = &value.entry;
     let when = |holds: bool, sentence: &str| holds.then(|| sentence.to_owned());
     let after = value.after.as_ref().filter(|after| after.verdict != entry.verdict);
@@ -110,7 +109,7 @@ fn value(value: &Judged, is_folded: bool, secrets: &Secrets) -> Json {
         after.map(|after| format!("after the upgrade: {}", after.verdict.name())),
     ];
     let caveat = |(rule, caveat): &(RuleId, Caveat)| json!({"rule": rule, "message": line(&caveat.message)});
-    let complaint = value.detail.kubernetes.as_ref().map(|it| json!({"outcome": it.outcome, "at": field(&it.field)}));
+    let complaint = value.entry.kubernetes.as_ref().map(|it| json!({"outcome": it.outcome, "at": field(&it.field)}));
     json!({
         "path": line(&value.path),
         "verdict": entry.verdict,
@@ -122,7 +121,7 @@ fn value(value: &Judged, is_folded: bool, secrets: &Secrets) -> Json {
         "suggestion": entry.suggestion.as_ref().map(|it| json!({"path": line(&it.path), "sure": it.sure})),
         "because": entry.because.as_ref().map(line),
         "related": related(&entry.related, secrets),
-        "caveats": Json::from_iter(value.detail.caveats.iter().map(caveat)),
+        "caveats": Json::from_iter(value.entry.caveats.iter().map(caveat)),
         "kubernetes": complaint,
     })
 }

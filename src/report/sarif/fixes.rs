@@ -6,10 +6,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 
-use crate::edit::{self, Move};
-use crate::findings::Finding;
+use crate::edit::{self, Change};
 use crate::fix;
-use crate::outcome::Run;
+use crate::outcome::{Finding, Run};
 use crate::path::KeyPath;
 use crate::source::{Place, Source};
 use crate::verdict::Secrets;
@@ -19,19 +18,19 @@ const MOST_BYTES_EDITED: usize = 2 << 20;
 
 pub struct Fixes {
     /// The moves that `--fix` would make, which no other release objects to.
-    planned: FxHashSet<(String, usize, KeyPath)>,
+    planned: FxHashSet<(String, usize, Option<KeyPath>)>,
     bytes_edited: usize,
     /// The findings that came after the budget was spent.
     pub skipped: usize,
 }
 
-fn identity(change: &Move) -> (String, usize, KeyPath) {
+fn identity(change: &Change) -> (String, usize, Option<KeyPath>) {
     (change.place.source.name.clone(), change.place.start(), change.to.clone())
 }
 
 impl Fixes {
     pub fn new(report: &Run) -> Self {
-        let (_, fixes) = fix::plan_values(report.values());
+        let fixes = fix::plan(report.values());
         let planned = fixes.iter().filter(|fix| fix.refusal.is_none()).map(|fix| identity(&fix.change)).collect();
         Self { planned, bytes_edited: 0, skipped: 0 }
     }

@@ -14,8 +14,8 @@ use self::taxa::Taxa;
 use super::item::{self, Item, Level};
 use super::paths::Paths;
 use crate::escape;
-use crate::findings::{Finding, Outcome, count};
-use crate::outcome::Run;
+use crate::outcome::{Finding, Outcome, Run};
+use crate::plural::count;
 use crate::source::{Origin, Place};
 use crate::verdict::Verdict;
 

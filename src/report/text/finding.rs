@@ -4,8 +4,7 @@ use owo_colors::Style;
 
 use super::page::{BOLD, DIM, GOOD, PLAIN, Page, style_of};
 use crate::error::Error;
-use crate::findings::Finding;
-use crate::outcome::Diagnostic;
+use crate::outcome::Finding;
 use crate::path::KeyPath;
 use crate::report::item::rule_remark;
 use crate::source::{Origin, Place};
@@ -54,7 +53,7 @@ impl Page {
     }
 
     /// A finding or a caveat, with its rule.
-    pub fn diagnostic(&mut self, heading: &str, diagnostic: &Diagnostic, secrets: &Secrets) {
+    pub fn diagnostic(&mut self, heading: &str, diagnostic: &Finding, secrets: &Secrets) {
         self.finding(heading, diagnostic, secrets);
         if let Some(remark) = rule_remark(diagnostic.rule, diagnostic.verdict) {
             self.remark(DIM, &remark);

@@ -15,8 +15,8 @@ use self::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, style_of};
 pub(super) use self::stories::upgrade_summary;
 use super::{item, review};
 use crate::error::Error;
-use crate::findings::{Outcome, count};
-use crate::outcome::{Checked, Run, State};
+use crate::outcome::{Checked, Outcome, Run, State};
+use crate::plural::count;
 use crate::verdict::{Secrets, Verdict};
 
 /// With more releases than this, a table of them would hide the findings.

@@ -3,10 +3,10 @@
 use super::finding::code_at;
 use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, style_of};
 use crate::explain::{Explanation, Reading};
-use crate::findings::{Fix, Upgrade, count};
 use crate::fix::{Edit, by_outcome};
-use crate::outcome::Judged;
+use crate::outcome::{Upgrade, Value};
 use crate::path::KeyPath;
+use crate::plural::count;
 use crate::source::Place;
 use crate::verdict::{Secrets, Verdict, shortened};
 
@@ -114,9 +114,9 @@ impl Page {
     }
 
     /// The fields that each used value fills.
-    pub fn lands(&mut self, values: &[Judged]) {
-        let is_shown = |value: &&Judged| value.entry.verdict == Verdict::Used && !value.lands.is_empty();
-        let shown: Vec<&Judged> = values.iter().filter(is_shown).collect();
+    pub fn lands(&mut self, values: &[Value]) {
+        let is_shown = |value: &&Value| value.entry.verdict == Verdict::Used && !value.lands.is_empty();
+        let shown: Vec<&Value> = values.iter().filter(is_shown).collect();
         if !shown.is_empty() {
             self.gap();
             self.line(&[(BOLD, "where the used values land")]);
@@ -149,10 +149,10 @@ impl Page {
         refusal.iter().for_each(|reason| self.paragraph((PLAIN, "      "), PLAIN, reason));
     }
 
-    pub fn fixes(&mut self, fixes: &[Fix]) {
+    pub fn fixes(&mut self, fixes: &[Edit]) {
         self.gap();
-        for Fix { change, refusal } in fixes {
-            let what = format!("{} → {}", change.from, change.to);
+        for Edit { change, refusal, .. } in fixes {
+            let what = change.to_string();
             self.edit("fixed: ", &what, &change.place.brief(), refusal.as_deref());
         }
     }

@@ -20,18 +20,10 @@ use crate::manifest::Field;
 use crate::merge::Leaf;
 use crate::rendered::{Object, Owners, Rendered};
 use crate::source::Source;
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{Answer, Entry, Verdict};
 use crate::yaml::{Node, parse_first};
 
 const CRD: &str = "CustomResourceDefinition";
-
-/// What the API server does with the field that a value made.
-#[derive(Clone, Debug)]
-pub(crate) struct Answer {
-    /// `dropped` or `rejected`.
-    pub outcome: &'static str,
-    pub field: Field,
-}
 
 pub(super) fn remarks(scene: &Scene<'_>) -> Vec<(RuleId, Remark)> {
     let judge = scene.judge;

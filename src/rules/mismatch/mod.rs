@@ -22,7 +22,7 @@ mod wrong_container;
 
 use self::case::Case;
 use self::rewritten::RewrittenPrints;
-use super::{Details, RuleId};
+use super::RuleId;
 use crate::rendered::Prints;
 use crate::verdict::{Entry, Judge, Verdict};
 
@@ -51,7 +51,7 @@ pub(super) const RULES: &[Mismatch] = &[
 ];
 
 /// Turns each used leaf to which a rule applies into a finding. `entries` has a place for every leaf.
-pub(crate) fn find_mismatches(judge: &Judge<'_>, entries: &mut [Option<Entry>], details: &mut Details) {
+pub(crate) fn find_mismatches(judge: &Judge<'_>, entries: &mut [Option<Entry>]) {
     let prints = Prints::new(judge.trace);
     let rewritten = RewrittenPrints::new(judge.trace);
     for (id, slot) in entries.iter_mut().enumerate() {
@@ -61,8 +61,7 @@ pub(crate) fn find_mismatches(judge: &Judge<'_>, entries: &mut [Option<Entry>], 
         }
         let case = Case::new(judge, &prints, &rewritten, id);
         if let Some((rule, entry)) = RULES.iter().find_map(|rule| Some((rule.definition, (rule.check)(&case)?))) {
-            details.of_mut(id).rule = Some(rule);
-            *slot = Some(entry);
+            *slot = Some(Entry { found_by: Some(rule), ..entry });
         }
     }
 }

@@ -7,11 +7,10 @@ use serde_json::json;
 use super::template::Parameters;
 use crate::error::{Error, Result};
 use crate::limits::EXPANSIONS;
-use crate::pattern;
-use crate::placeholder;
 use crate::sources::files::Files;
 use crate::sources::{paths, tree, values};
 use crate::yaml::Node;
+use crate::{pattern, placeholder};
 
 pub struct Generators<'a> {
     pub files: &'a Files<'a>,

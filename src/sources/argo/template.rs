@@ -13,7 +13,7 @@ use crate::source::{Origin, Source};
 use crate::sources::files::Files;
 use crate::sources::object::Object;
 use crate::sources::{tree, values};
-use crate::trace::standalone::{self, Gaps, Rendered, Tool};
+use crate::trace::standalone::{self, Rendered, Tool};
 use crate::yaml::{self, Data, Node, Style};
 
 static TAG: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{(.*?)\}\}").expect("the pattern is valid"));
@@ -116,13 +116,7 @@ impl Parameters {
             parameters.insert(placeholder::new("any"), ().into());
         }
         let source = Source::new("", text, Origin::Stream);
-        match standalone::render(
-            &source.place(0..text.len()),
-            &data,
-            Tool::Argo,
-            Gaps::PLACEHOLDERS,
-            &Dialect::newest(),
-        ) {
+        match standalone::render(&source.place(0..text.len()), &data, Tool::Argo, &Dialect::newest()) {
             Ok(rendered) if rendered.skipped.is_none() => {
                 is_yaml.then(|| aligned(&rendered, text.lines().count())).flatten().unwrap_or(rendered.text)
             }

@@ -7,9 +7,8 @@ use regex::{Captures, Regex};
 use rustc_hash::FxHashMap;
 
 use crate::limits::FILE_BYTES;
-use crate::pattern;
-use crate::placeholder;
 use crate::release::Input;
+use crate::{pattern, placeholder};
 
 /// `$$`, or `${`, an optional `#`, a name, and an operator whose argument may hold one more level of braces.
 static EXPRESSION: LazyLock<Regex> =

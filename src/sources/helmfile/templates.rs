@@ -16,7 +16,7 @@ use crate::release::Input;
 use crate::source::{Origin, Place, Source};
 use crate::sources::files::Files;
 use crate::sources::{paths, tree};
-use crate::trace::standalone::{self, Gaps, Rendered, Tool};
+use crate::trace::standalone::{self, Rendered, Tool};
 use crate::yaml::{Data, Node};
 
 static SECRET_REFERENCE: LazyLock<Regex> =
@@ -84,8 +84,7 @@ impl<'a> Templates<'a> {
         let partials = names.iter().map(partial).collect::<Result<Vec<_>>>()?;
         partials.iter().for_each(|partial| self.note(&partial.source));
         let (tool, secret_texts) = (Tool::Helmfile(folder, &partials), self.secret_texts.borrow());
-        let rendered =
-            standalone::render_with_secrets(place, data, &secret_texts, tool, Gaps::PLACEHOLDERS, self.files.dialect)?;
+        let rendered = standalone::render_with_secrets(place, data, &secret_texts, tool, self.files.dialect)?;
         rendered.secret_actions.iter().for_each(Place::mark_secret);
         Ok(rendered)
     }

@@ -11,13 +11,12 @@ use hcl_edit::expr::{
 use hcl_edit::{Decorated, Ident, Span};
 
 use super::block::{Amended, Attribute, Term};
-use super::encode;
-use super::syntax;
 use super::template::Form;
 use super::trail::Trail;
 use super::unify::Conversion;
 use super::value::{Fields, Kind, NODE_WEIGHT, Value, unknown_keys};
 use super::variables::Instance;
+use super::{encode, syntax};
 use crate::error::{Error, Result};
 use crate::limits::{STRING_BYTES, TERRAFORM_DEPTH, TERRAFORM_STEPS, YAML_DEPTH};
 use crate::placeholder::UNNAMED;

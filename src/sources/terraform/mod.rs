@@ -31,15 +31,10 @@ use std::rc::Rc;
 use self::calls::{Modules, Reader};
 use self::module::Module;
 pub(super) use self::module::is_named;
-use super::{Found, Options, Survey, paths, variants};
+use super::{Options, Survey, paths, variants};
 use crate::input;
 
 /// The releases that `files` declare, or lead to by calling modules. Locals and variables come from each file's whole folder.
-pub fn read(files: &[PathBuf], options: &Options) -> Found {
-    survey(files, options).into()
-}
-
-/// As [`read`], with what was skipped.
 pub(super) fn survey(files: &[PathBuf], options: &Options) -> Survey {
     let mut found = Survey::default();
     let mut folders = BTreeMap::<&Path, Vec<&Path>>::new();

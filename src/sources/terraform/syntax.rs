@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use hcl_edit::Span;
 use hcl_edit::expr::Expression;
-use hcl_edit::parser;
 use hcl_edit::structure::Body;
 use hcl_edit::template::Template;
+use hcl_edit::{Span, parser};
 
 use crate::error::{Error, Result};
 use crate::limits::TERRAFORM_KEYS;

@@ -9,9 +9,9 @@ use std::sync::Arc;
 use self::keys::{Keys, Speller};
 use self::origins::Origins;
 pub(crate) use self::text::without_origins;
+use crate::analysis::Analysis;
 use crate::dialect::Dialect;
 use crate::error::Result;
-use crate::examine::Subject;
 use crate::outcome::{Atlas, Off, Sheet, SheetLine};
 use crate::rendered::{Object, SwitchedOff, switched_off};
 use crate::trace::{Taint, Trace, Wanted};
@@ -19,7 +19,8 @@ use crate::variant::Variant;
 use crate::verdict::{Judge, Secrets};
 
 /// It takes one more trace, which notes where literal text and conditions stand.
-pub(crate) fn draw(Subject { analysis, rendered, .. }: Subject<'_>, dialect: &Dialect) -> Result<Atlas> {
+pub(crate) fn draw(analysis: &Analysis, dialect: &Dialect) -> Result<Atlas> {
+    let rendered = &analysis.rendered;
     let (merged, noted) = Variant::of(analysis).trace(dialect, Wanted { notes: true, ..Wanted::default() })?;
     let mut origins = Origins::new(analysis, Speller::new(&merged, &noted), &noted);
     let mut documents: Vec<&Object> = rendered.objects.iter().filter(|it| it.first_line.is_some()).collect();

@@ -2,10 +2,10 @@
 
 use super::factors::{Factor, MOST_EDITS, mixed};
 use super::objects::{self, Delta, Footprint, Render};
-use crate::analysis::{Analysis, Setup};
-use crate::examine::Subject;
+use crate::analysis::Analysis;
 use crate::helm::Helm;
 use crate::merge::merge;
+use crate::pipeline::Setup;
 use crate::rendered::Rendered;
 use crate::trace::trace;
 
@@ -14,8 +14,8 @@ const MOST_RENDERS: usize = 24;
 
 /// Renders releases that stand between two others.
 pub struct Trials<'a> {
-    pub old: Subject<'a>,
-    pub new: Subject<'a>,
+    pub old: &'a Analysis,
+    pub new: &'a Analysis,
     /// The evaluator's own objects for the two, in that order.
     pub traced: [Render<'a>; 2],
     pub factors: &'a [Factor],
@@ -69,28 +69,22 @@ impl Trials<'_> {
     }
 
     fn helm(&self) -> Option<&Helm> {
-        self.setup.helm.filter(|_| !self.trusts_trace && self.factors.len() <= MOST_RENDERS)
+        self.setup.helm().filter(|_| !self.trusts_trace && self.factors.len() <= MOST_RENDERS)
     }
 
     pub fn undo(&self, factors: &[&Factor]) -> Option<Footprint> {
-        self.footprint(self.new, self.old.analysis, self.traced[1], factors)
+        self.footprint(self.new, self.old, self.traced[1], factors)
     }
 
     fn apply(&self, factor: &Factor) -> Option<Footprint> {
-        self.footprint(self.old, self.new.analysis, self.traced[0], &[factor])
+        self.footprint(self.old, self.new, self.traced[0], &[factor])
     }
 
     /// What differs in `own` when the `taken` factors are as `other` has them. `None` where that does not render.
-    fn footprint(
-        &self,
-        own: Subject<'_>,
-        other: &Analysis,
-        traced: Render<'_>,
-        taken: &[&Factor],
-    ) -> Option<Footprint> {
-        let (release, chart) = mixed(own.analysis, other, taken, self.factors);
-        let merged = merge(&release, &chart, self.setup.dialect, false).ok()?;
-        let trace = trace(&merged, &release, self.setup.dialect, None);
+    fn footprint(&self, own: &Analysis, other: &Analysis, traced: Render<'_>, taken: &[&Factor]) -> Option<Footprint> {
+        let (release, chart) = mixed(own, other, taken, self.factors);
+        let merged = merge(&release, &chart, self.setup.dialect(), false).ok()?;
+        let trace = trace(&merged, &release, self.setup.dialect(), None);
         let rendered = Rendered::from_trace(&trace);
         let Some(helm) = self.helm().filter(|_| !trace.stopped) else {
             let mixed = Render { release: &release, trace: &trace, rendered: &rendered };

@@ -29,7 +29,7 @@ pub fn causes(trials: &Trials<'_>, deltas: &[Delta<'_>]) -> Causes {
     pending.extend(others.into_iter().map(|at| vec![at]));
     pending.retain(|set| !set.is_empty());
 
-    let used = used_paths(trials.new.analysis);
+    let used = used_paths(trials.new);
     let mut are_idle = vec![false; factors.len()];
     for _ in 0..MOST_TRIALS {
         let Some(mut set) = pending.pop() else { break };
@@ -71,7 +71,7 @@ fn printed_edits(trials: &Trials<'_>, deltas: &[Delta<'_>]) -> Vec<Vec<usize>> {
     let mut by_path: FxHashMap<&[Key], usize> = FxHashMap::default();
     for (position, factor) in trials.factors.iter().enumerate() {
         match factor {
-            Factor::Default(path) if trials.new.analysis.merged.supplied.get(path).is_some() => {}
+            Factor::Default(path) if trials.new.merged.supplied.get(path).is_some() => {}
             Factor::Supplied(path) | Factor::Default(path) => drop(by_path.entry(path).or_insert(position)),
             Factor::Chart | Factor::Settings => {}
         }
@@ -89,8 +89,8 @@ fn printed_edits(trials: &Trials<'_>, deltas: &[Delta<'_>]) -> Vec<Vec<usize>> {
     };
     let mut of_changes = Vec::new();
     for of_object in deltas.chunk_by(|a, b| std::ptr::eq(a.object().object, b.object().object)) {
-        let in_old = edits_in(of_object[0].old, trials.old.analysis);
-        let in_new = edits_in(of_object[0].new, trials.new.analysis);
+        let in_old = edits_in(of_object[0].old, trials.old);
+        let in_new = edits_in(of_object[0].new, trials.new);
         for delta in of_object {
             let sides = match &delta.field {
                 Some(field) => [&field.old, &field.new].map(|side| side.as_ref().map(|side| side.node)),

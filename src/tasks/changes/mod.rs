@@ -19,18 +19,18 @@ use self::hazard::Rollout;
 use self::objects::{Delta, Footprint, Render};
 pub(crate) use self::rewritten::add_since;
 use self::shown::Mask;
-use crate::analysis::{Analysis, Setup};
+use crate::analysis::Analysis;
 use crate::chart::Chart;
-use crate::examine::Subject;
+use crate::driver::Driver;
 use crate::helm::Helm;
 use crate::merge::{Merged, Part};
 use crate::outcome::{Change, Changes, EditedValue, Motion, Routine};
 use crate::path::KeyPath;
+use crate::pipeline::Setup;
 use crate::release::Release;
 use crate::rendered::Rendered;
 use crate::renderer::Renderer;
 use crate::trace::Taint;
-use crate::workspace::Workspace;
 
 /// Whether a release has objects to compare: Helm's, or with no Helm the evaluator's.
 pub(crate) fn has_objects(analysis: &Analysis) -> bool {
@@ -41,17 +41,17 @@ pub(crate) fn has_objects(analysis: &Analysis) -> bool {
 }
 
 /// `None` unless both have objects.
-pub(crate) fn between(old: Subject<'_>, new: Subject<'_>, setup: Setup<'_>) -> Option<Changes> {
-    if !has_objects(old.analysis) || !has_objects(new.analysis) {
+pub(crate) fn between(old: &Analysis, new: &Analysis, setup: Setup<'_>) -> Option<Changes> {
+    if !has_objects(old) || !has_objects(new) {
         return None;
     }
-    let own_objects = [old, new].map(|side| Rendered::from_trace(&side.analysis.trace));
+    let own_objects = [old, new].map(|side| Rendered::from_trace(&side.trace));
     let traced = [
         Render { rendered: &own_objects[0], ..Render::of(old) },
         Render { rendered: &own_objects[1], ..Render::of(new) },
     ];
     let foreseen = Footprint::of(&objects::between(traced[0], traced[1]));
-    let charts = chart_pairs(old.analysis, new.analysis);
+    let charts = chart_pairs(old, new);
     let routine = |delta: &Delta<'_>| routine::of(delta.field.as_ref()?, &charts);
 
     // The evaluator's random text is always the same, so where it sees a change too, more than chance has changed.
@@ -65,20 +65,18 @@ pub(crate) fn between(old: Subject<'_>, new: Subject<'_>, setup: Setup<'_>) -> O
         deltas.retain(|delta| foreseen.comes_near(delta) || !noise.comes_near(delta));
     }
 
-    let factors = factors::between(old.analysis, new.analysis);
-    let is_followed = [old, new].iter().all(|side| {
-        side.analysis.trace.gap.is_none()
-            && side.analysis.trace.failure.is_none()
-            && !side.analysis.trace.branches_on_chance()
-    });
+    let factors = factors::between(old, new);
+    let is_followed = [old, new]
+        .iter()
+        .all(|side| side.trace.gap.is_none() && side.trace.failure.is_none() && !side.trace.branches_on_chance());
     let trusts_trace = is_followed && deltas.iter().all(|delta| foreseen.comes_near(delta));
     let causes = Trials { old, new, traced, factors: &factors, setup, trusts_trace }.causes(&deltas);
 
-    let rollout = Rollout::new(old.analysis, new.analysis);
+    let rollout = Rollout::new(old, new);
     let change = |((change, delta), causes): ((Change, &Delta<'_>), &Vec<usize>)| {
         let causes = || causes.iter().map(|&at| &factors[at]);
         let is_charts = |factor: &Factor| match factor {
-            Factor::Default(_) => !new.analysis.shows_defaults,
+            Factor::Default(_) => !new.shows_defaults,
             other => *other == Factor::Chart,
         };
         let mut by: Vec<KeyPath> = causes().filter_map(Factor::path).cloned().collect();
@@ -93,34 +91,34 @@ pub(crate) fn between(old: Subject<'_>, new: Subject<'_>, setup: Setup<'_>) -> O
             ..change
         }
     };
-    let random_inputs = random_inputs(new.analysis);
+    let random_inputs = random_inputs(new);
     let feeds_chance = |path: &KeyPath| random_inputs.iter().any(|it| it.starts_with(path) || path.starts_with(it));
     let edit = |(factor, is_idle): (&Factor, &bool)| {
-        let (path, merged) = (factor.path()?, &new.analysis.merged);
+        let (path, merged) = (factor.path()?, &new.merged);
         let values = if matches!(factor, Factor::Default(_)) { &merged.root.defaults } else { &merged.supplied };
         let place = values.get(path).map(|tree| tree.place);
         Some(EditedValue { path: path.clone(), place, is_idle: *is_idle && !feeds_chance(path) })
     };
-    let changes = described(&deltas, &[old.analysis, new.analysis], trusts_trace);
+    let changes = described(&deltas, &[old, new], trusts_trace);
     Some(Changes {
         list: changes.into_iter().zip(&deltas).zip(&causes.of_changes).map(change).collect(),
         edits: factors.iter().zip(&causes.are_idle).filter_map(edit).collect(),
-        chart: factors.contains(&Factor::Chart).then(|| new_versions(old.analysis, new.analysis)).flatten(),
+        chart: factors.contains(&Factor::Chart).then(|| new_versions(old, new)).flatten(),
     })
 }
 
 /// Every object of a release that comes or goes as a whole.
-pub(crate) fn of_all(release: Subject<'_>, motion: Motion) -> Option<Changes> {
+pub(crate) fn of_all(release: &Analysis, motion: Motion) -> Option<Changes> {
     let (own, none) = (Render::of(release), Rendered::default());
     let empty = Render { rendered: &none, ..own };
     let deltas = if motion == Motion::Added { objects::between(empty, own) } else { objects::between(own, empty) };
-    let rollout = Rollout::new(release.analysis, release.analysis);
+    let rollout = Rollout::new(release, release);
     let change = |delta: &Delta<'_>| match motion {
         Motion::Removed => Change { hazard: rollout.hazard_of_uninstall(delta), ..describe::object(delta) },
         _ => describe::object(delta),
     };
     let list = deltas.iter().map(change).collect();
-    has_objects(release.analysis).then(|| Changes { list, ..Changes::default() })
+    has_objects(release).then(|| Changes { list, ..Changes::default() })
 }
 
 /// Such as `redis 18.0.0 → 19.0.0`, for each chart of the release that has another version or name.
@@ -143,16 +141,16 @@ fn chart_pairs<'a>(old: &'a Analysis, new: &'a Analysis) -> Vec<[&'a Chart; 2]> 
 
 /// Helm's manifests, or `None` where it fails.
 fn render(helm: &Helm, setup: Setup<'_>, release: &Release, merged: &Merged) -> Option<String> {
-    let chart = Workspace::from(setup).for_helm(release, setup.fetcher.locate(&release.chart).ok()?).ok()?;
+    let chart = setup.driver.for_helm(release, setup.driver.fetcher.locate(&release.chart).ok()?).ok()?;
     let renderer = Renderer::declared(helm, release, chart, merged).ok()?;
     let manifests = renderer.start().ok()?.finish().ok()?.into_output().ok()?;
     Some(String::from_utf8_lossy(&manifests).into_owned())
 }
 
 /// What differs when Helm renders a release once more.
-fn noise(release: Subject<'_>, setup: Setup<'_>) -> Option<Footprint> {
-    let Analysis { trace, merged, .. } = release.analysis;
-    let manifests = render(setup.helm?, setup, &release.analysis.release, merged)?;
+fn noise(release: &Analysis, setup: Setup<'_>) -> Option<Footprint> {
+    let Analysis { trace, merged, .. } = release;
+    let manifests = render(setup.helm()?, setup, &release.release, merged)?;
     let again = Rendered::from_trace(trace).following_helm(trace, &manifests);
     Some(Footprint::of(&objects::between(Render { rendered: &again, ..Render::of(release) }, Render::of(release))))
 }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::fields::{self, Difference, Spot, Spots};
-use crate::examine::Subject;
+use crate::analysis::Analysis;
 use crate::kubernetes::is_cluster_scoped;
 use crate::release::Release;
 use crate::rendered::{Object, Rendered};
@@ -50,8 +50,8 @@ pub struct Delta<'a> {
 pub struct Footprint(FxHashMap<Identity, Spots>);
 
 impl<'a> Render<'a> {
-    pub fn of(subject: Subject<'a>) -> Self {
-        Self { release: &subject.analysis.release, trace: &subject.analysis.trace, rendered: subject.rendered }
+    pub fn of(subject: &'a Analysis) -> Self {
+        Self { release: &subject.release, trace: &subject.trace, rendered: &subject.rendered }
     }
 
     fn identify(self, object: &'a Object) -> Option<(Identity, Parsed<'a>)> {

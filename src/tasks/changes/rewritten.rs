@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::analysis::{Analysis, Setup};
-use crate::check::check;
-use crate::examine::Subject;
+use crate::analysis::Analysis;
+use crate::dialect::Dialect;
 use crate::helm::Finished;
 use crate::merge::merge;
 use crate::outcome::{Changes, Run, Snapshot};
-use crate::rendered::Rendered;
+use crate::pipeline::Setup;
+use crate::trace::Wanted;
 
 impl Snapshot {
     /// `None` for a release that has no objects.
@@ -23,18 +23,16 @@ impl Snapshot {
         })
     }
 
-    /// Traces it again, and lends the result to `work`.
-    fn with_subject<T>(&self, setup: Setup<'_>, work: impl FnOnce(Subject<'_>) -> Option<T>) -> Option<T> {
-        let merged = merge(&self.release, &self.chart, setup.dialect, self.checks_defaults).ok()?;
-        let mut check = check(self.release.clone(), merged, setup.dialect, None);
-        check.analysis.secrets.inherit(&self.secrets);
-        let mut rendered = Rendered::from_trace(&check.analysis.trace);
-        if let Some(manifests) = &self.manifests {
-            rendered = rendered.following_helm(&check.analysis.trace, &String::from_utf8_lossy(manifests));
-            check.analysis.render = Some(Finished { succeeded: true, stdout: Vec::new(), stderr: String::new() });
-        }
-        check.analysis.shows_defaults = self.shows_defaults;
-        work(Subject { analysis: &check.analysis, details: &check.details, rendered: &rendered })
+    /// Traces it again.
+    fn analyse(&self, dialect: &Dialect) -> Option<Analysis> {
+        let merged = merge(&self.release, &self.chart, dialect, self.checks_defaults).ok()?;
+        let mut analysis = Analysis::of(self.release.clone(), merged, dialect, Wanted::default());
+        analysis.secrets.inherit(&self.secrets);
+        analysis.shows_defaults = self.shows_defaults;
+        Some(match self.manifests.clone() {
+            Some(stdout) => analysis.with_render(Finished { succeeded: true, stdout, stderr: String::new() }),
+            None => analysis,
+        })
     }
 }
 
@@ -42,9 +40,10 @@ impl Snapshot {
 pub(crate) fn add_since(before: &[Option<Snapshot>], after: &mut Run, setup: Setup<'_>) {
     for (old, checked) in before.iter().zip(&mut after.releases) {
         let Some((old, new)) = old.as_ref().zip(checked.snapshot.as_ref()) else { continue };
-        checked.changes = match old.manifests.is_some() && old.manifests == new.manifests {
-            true => Some(Changes::default()),
-            false => old.with_subject(setup, |old| new.with_subject(setup, |new| super::between(old, new, setup))),
-        };
+        if old.manifests.is_some() && old.manifests == new.manifests {
+            checked.changes = Some(Changes::default());
+        } else if let (Some(old), Some(new)) = (old.analyse(setup.dialect()), new.analyse(setup.dialect())) {
+            checked.changes = super::between(&old, &new, setup);
+        }
     }
 }

@@ -10,28 +10,27 @@ use self::blame::{Blame, Suspects, distinct, missing_key};
 use self::breakage::{Breakage, Kind, breakage, refusals};
 use self::remedy::Remedy;
 use self::trials::Trials;
-use crate::check::Check;
+use crate::analysis::Analysis;
 use crate::dialect::Dialect;
 use crate::error::Result;
 use crate::renderer::Renderer;
-use crate::rules::Caveat;
 use crate::rules::registry::failures::{BREAKS_RENDER, FAILS_HELM};
 use crate::trace::Wanted;
 use crate::variant::Variant;
-use crate::verdict::{Entry, Mistake, Related, Suggestion, Verdict};
+use crate::verdict::{Caveat, Entry, Mistake, Related, Suggestion, Verdict};
 
-/// Does nothing where Helm succeeded, or failed for want of values that cannot be known.
-pub(crate) fn explain(check: &mut Check, renderer: &Renderer, dialect: &Dialect) -> Result<()> {
-    let analysis = &check.analysis;
+/// The same release with the values responsible marked. Nothing changes where Helm succeeded, or failed for want of values that cannot be known.
+pub(crate) fn explain(mut explained: Analysis, renderer: &Renderer, dialect: &Dialect) -> Result<Analysis> {
+    let analysis = &explained;
     let is_explicable = !analysis.lacks_values() && !analysis.trace.stopped;
     let Some(render) = analysis.render.as_ref().filter(|render| !render.succeeded && is_explicable) else {
-        return Ok(());
+        return Ok(explained);
     };
     let complaint = render.complaint();
     let refusals = refusals(&complaint, &analysis.merged);
     // Any other error is about a file, a flag or the cluster.
     if refusals.is_empty() && !complaint.contains("/templates/") {
-        return Ok(());
+        return Ok(explained);
     }
     let (_, noted) = Variant::of(analysis).trace(dialect, Wanted { notes: true, ..Wanted::default() })?;
     let is_helms =
@@ -53,16 +52,15 @@ pub(crate) fn explain(check: &mut Check, renderer: &Renderer, dialect: &Dialect)
         false => suspects.refused(refused, &mut trials)?,
     };
     let missing = missing_key(&broken, analysis).filter(|_| blames.is_empty());
-    check.details.failure = words::hint(analysis, &broken, missing.as_ref());
+    explained.failure_hint = words::hint(analysis, &broken, missing.as_ref());
     for blame in &blames {
         let refusal = refusals.iter().find(|(path, _)| path.starts_with(&blame.suspect.key)).or(refusals.first());
-        record(check, blame, &broken, refusal.map(|(_, words)| words.as_str()));
+        record(&mut explained, blame, &broken, refusal.map(|(_, words)| words.as_str()));
     }
-    Ok(())
+    Ok(explained)
 }
 
-fn record(check: &mut Check, blame: &Blame, broken: &Breakage, refusal: Option<&str>) {
-    let Check { analysis, details } = check;
+fn record(analysis: &mut Analysis, blame: &Blame, broken: &Breakage, refusal: Option<&str>) {
     let related =
         broken.place.iter().map(|place| Related { label: "Helm fails here".to_owned(), place: place.clone() });
     let related: Vec<Related> = related.collect();
@@ -70,7 +68,10 @@ fn record(check: &mut Check, blame: &Blame, broken: &Breakage, refusal: Option<&
     let help = words::help(analysis, blame);
     if !blame.is_at_fault {
         let caveat = Caveat { message, help, because: blame.missing.clone(), related, is_loud: true, suggestion: None };
-        return details.of_mut(blame.suspect.leaves[0]).caveats.insert(0, (BREAKS_RENDER, caveat));
+        if let Some(entry) = analysis.entries.iter_mut().find(|entry| entry.leaf == blame.suspect.leaves[0]) {
+            entry.caveats.insert(0, (BREAKS_RENDER, caveat));
+        }
+        return;
     }
     for entry in analysis.entries.iter_mut().filter(|entry| blame.suspect.leaves.contains(&entry.leaf)) {
         let leaf = &analysis.merged.leaves[entry.leaf];
@@ -89,8 +90,6 @@ fn record(check: &mut Check, blame: &Blame, broken: &Breakage, refusal: Option<&
         let (subject, related) = (blame.suspect.key.len(), related.clone());
         *entry =
             Entry { subject, help, suggestion, related, ..Entry::new(entry.leaf, leaf, Verdict::Mismatched, &message) };
-        let detail = details.of_mut(entry.leaf);
-        detail.caveats.clear();
-        detail.rule = Some(FAILS_HELM);
+        entry.found_by = Some(FAILS_HELM);
     }
 }

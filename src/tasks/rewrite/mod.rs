@@ -9,15 +9,14 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::obstacles::Obstacles;
-use crate::analysis::Job;
 use crate::confirm::UNREPEATED_FLAGS;
 use crate::edit::Change;
 use crate::error::Result;
-use crate::findings::Value;
 use crate::fix::{self, Draft, Edit, file_of};
 use crate::limits::REWRITE_TRIALS;
-use crate::outcome::{Checked, Judged, Run};
+use crate::outcome::{Checked, Run, Value};
 use crate::path::KeyPath;
+use crate::pipeline::Job;
 use crate::sift::{Answer, Sifted};
 use crate::source::Origin;
 use crate::unsaved::{self, FileId};
@@ -292,7 +291,7 @@ impl Task {
                 to: None,
             }),
         };
-        release.values.iter().map(|Judged { value, .. }| (value, wish(value))).collect()
+        release.values.iter().map(|value| (value, wish(value))).collect()
     }
 
     /// What is worse about a release `after` the edits.

@@ -7,19 +7,18 @@ mod question;
 mod search;
 mod sources;
 
-use self::fields::Target;
-use self::objects::{Missing, Objects};
 use serde_json::Value as Json;
 
+use self::fields::Target;
+use self::objects::{Missing, Objects};
 pub(crate) use self::overlay::is_example;
 pub(crate) use self::question::Question;
 use self::search::{Search, State};
-use crate::analysis::Setup;
 use crate::error::{Error, Result};
-use crate::examine::Examined;
 use crate::limits::{WHY_OBJECTS, WHY_TRACES};
 use crate::outcome::{Answer, Listed, Overlay, Way, Why};
 use crate::path::KeyPath;
+use crate::pipeline::{Examined, Setup};
 use crate::rendered::{Draft, Sketch, switched_off};
 use crate::trace::{Guard, Taint, Trace};
 use crate::verdict::Judge;
@@ -33,7 +32,7 @@ pub(crate) fn answer(question: &Question, examined: &Examined, setup: Setup<'_>)
     let objects = Objects { search: &search, base: &base, drafts: &drafts };
     let (present, missing) = matching(&objects, question)?;
 
-    let (judge, mut why) = (examined.check.analysis.judge(setup.dialect), Why::default());
+    let (judge, mut why) = (examined.analysis.judge(setup.dialect()), Why::default());
     for ((kind, name), sketched) in present.iter().zip(objects.sketches_of(&present)) {
         let about = Answer {
             kind: kind.clone(),

@@ -6,14 +6,14 @@ use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use super::KindAndName;
-use crate::analysis::{Analysis, Setup};
+use crate::analysis::Analysis;
 use crate::confirm::UNREPEATED_FLAGS;
 use crate::dialect::Dialect;
 use crate::error::Result;
-use crate::examine::Examined;
 use crate::limits::{WHY_OBJECTS, WHY_TRACES};
 use crate::merge::Merged;
 use crate::outcome::Overlay;
+use crate::pipeline::{Examined, Setup};
 use crate::rendered::{Object, Rendered};
 use crate::renderer::Renderer;
 use crate::trace::{Cause, FaultKind, Guard, LIVE, Taint, Trace, Wanted};
@@ -78,8 +78,8 @@ impl<'a> Search<'a> {
     pub fn new(examined: &'a Examined, setup: Setup<'a>) -> Self {
         let renderer = examined.renderer.as_ref().filter(|_| setup.confirms);
         Self {
-            analysis: &examined.check.analysis,
-            dialect: setup.dialect,
+            analysis: &examined.analysis,
+            dialect: setup.dialect(),
             renderer,
             traces: Cell::new(0),
             objects: Cell::new(0),

@@ -102,7 +102,7 @@ fn printf(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let plain: SmallVec<[Plain; 4]> = values.iter().map(|value| machine.plain(value)).collect();
     machine.pay(2 * memchr::memchr_iter(b'%', format.as_str().unwrap_or_default().as_bytes()).count()).then_some(())?;
     let (mut text, mut unshown) = (Text::roomy(), SmallVec::<[bool; 8]>::from_elem(true, values.len()));
-    for (piece, index) in sprig::printf_pieces(format.as_str().unwrap_or_default(), &plain) {
+    for (piece, index) in sprig::printf(format.as_str().unwrap_or_default(), &plain) {
         match index.filter(|&index| index < values.len()) {
             Some(index) => {
                 machine.write_as(&mut text, &values[index], &piece);

@@ -4,8 +4,8 @@ use std::sync::{LazyLock, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use crate::cleanup::lock;
 use crate::sprig;
+use crate::sync::lock;
 use crate::trace::machine::Machine;
 use crate::trace::value::Value;
 

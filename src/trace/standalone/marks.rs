@@ -1,6 +1,6 @@
 //! Rewrites a template so that its output has a span for all that it prints, and no branch is taken on a guess.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::compiled::Numbering;
 use crate::template::{Branch, Parsed, Pipeline, Span as Range, Statement, Term};
@@ -36,7 +36,7 @@ pub fn unknown(machine: &mut Machine<'_>, _: &[Value]) -> Option<Value> {
 
 pub fn add(parsed: &mut Parsed, text: &str, numbering: Numbering) {
     let templates = parsed.defines.iter_mut().map(|(_, template)| template).chain([&mut parsed.main]);
-    for template in templates.filter_map(Rc::get_mut) {
+    for template in templates.filter_map(Arc::get_mut) {
         let spare = template.slots.max(1);
         template.slots = spare + 1;
         Marker { text, numbering, spare }.block(&mut template.body, &mut Vec::new());

@@ -21,11 +21,12 @@ use super::machine::Machine;
 use super::paths::{PathId, ROOT, Site};
 use super::text::{Form, Span};
 use super::value::{Data, MapType, Value};
-use crate::compiled::{CompiledFile, Numbering};
+use crate::compiled::Numbering;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
+use crate::placeholder;
 use crate::source::{Origin, Place, Source};
-use crate::{placeholder, template};
+use crate::template::{self, Parsed};
 
 /// Whose functions a template has beside Sprig's.
 #[derive(Clone, Copy)]
@@ -35,21 +36,9 @@ pub enum Tool<'a> {
     Helmfile(&'a Path, &'a [Place]),
 }
 
-/// How a string shows that a part of it cannot be known.
-#[derive(Clone, Copy)]
-pub struct Gaps {
-    pub new: fn(&str) -> String,
-    pub is_in: fn(&str) -> bool,
-}
-
-impl Gaps {
-    /// The mark that the readers use.
-    pub(crate) const PLACEHOLDERS: Self = Self { new: placeholder::new, is_in: placeholder::is_in };
-}
-
-/// Renders the text at `place`. In `data`, a string with the mark is unknown, and a map with it in a key may have any key.
-pub fn render(place: &Place, data: &Json, tool: Tool<'_>, gaps: Gaps, dialect: &Dialect) -> Result<Rendered> {
-    render_with_secrets(place, data, &FxHashSet::default(), tool, gaps, dialect)
+/// Renders the text at `place`. In `data`, a string with a placeholder is unknown, and a map with it in a key may have any key.
+pub fn render(place: &Place, data: &Json, tool: Tool<'_>, dialect: &Dialect) -> Result<Rendered> {
+    render_with_secrets(place, data, &FxHashSet::default(), tool, dialect)
 }
 
 /// As [`render`], where the scalars of `data` that are among `secret_texts` are secret.
@@ -58,7 +47,6 @@ pub(crate) fn render_with_secrets(
     data: &Json,
     secret_texts: &FxHashSet<String>,
     tool: Tool<'_>,
-    gaps: Gaps,
     dialect: &Dialect,
 ) -> Result<Rendered> {
     let (numbering, folder, partials): (Numbering, _, _) = match tool {
@@ -79,7 +67,7 @@ pub(crate) fn render_with_secrets(
             Error::new(format!("the template cannot be parsed: {}", error.message)).at(&locate(site))
         })?;
         marks::add(&mut one, place.text(), numbering);
-        parsed.push(CompiledFile::from(one));
+        parsed.push(Parsed::from(one));
     }
     let mut machine = Machine::new(dialect, Library::new(None, numbering), Budget::new(false));
     for (place, one) in files.iter().zip(&parsed) {
@@ -90,7 +78,7 @@ pub(crate) fn render_with_secrets(
             machine.library.define(Definition { name, template, source: Arc::clone(&source), file });
         }
     }
-    let dot = machine.given(data, ROOT, false, tool, gaps);
+    let dot = machine.given(data, ROOT, false, tool);
     let main = &parsed[partials.len()].main;
     let text = machine.run(main, place.text(), Some(partials.len() as u32), &dot).out;
     // What stands in for an unknown value may well be of the wrong type, so a failure beside one proves nothing.
@@ -114,7 +102,7 @@ pub(crate) fn render_with_secrets(
         return Err(Error::new(message).at(&locate(problem.site)));
     }
     let skipped = machine.incidents.unfollowed().map(|problem| locate(problem.site));
-    let mut rendered = Rendered::new(&text, &machine, &locate, gaps, place, skipped);
+    let mut rendered = Rendered::new(&text, &machine, &locate, place, skipped);
     for span in text.spans.iter().filter(|span| span.start < span.end && secrets.made(&machine, span)) {
         let is_around = |mark: &&Span| mark.form == Form::Rendered && mark.start < span.end && span.start < mark.end;
         rendered.secret_actions.extend(text.spans.iter().filter(is_around).map(|mark| locate(mark.site)));
@@ -123,7 +111,7 @@ pub(crate) fn render_with_secrets(
 }
 
 impl Machine<'_> {
-    fn given(&mut self, json: &Json, path: PathId, is_open: bool, tool: Tool<'_>, gaps: Gaps) -> Value {
+    fn given(&mut self, json: &Json, path: PathId, is_open: bool, tool: Tool<'_>) -> Value {
         let mut in_doubt = false;
         let data = match json {
             Json::Null => return Value::NIL,
@@ -133,21 +121,21 @@ impl Machine<'_> {
                 _ => Data::Float(number.as_f64().unwrap_or_default()),
             },
             Json::String(text) => {
-                in_doubt = (gaps.is_in)(text);
+                in_doubt = placeholder::is_in(text);
                 Data::Str(text.as_str().into())
             }
             Json::Array(items) => {
                 let item = |(index, item)| {
                     let path = self.ledger.paths.item(path, index);
-                    self.given(item, path, false, tool, gaps)
+                    self.given(item, path, false, tool)
                 };
                 Value::list(items.iter().enumerate().map(item).collect()).data
             }
             Json::Object(entries) => {
-                in_doubt = is_open || entries.keys().any(|key| (gaps.is_in)(key));
-                let entries = entries.iter().filter(|(key, _)| !(gaps.is_in)(key)).map(|(key, value)| {
+                in_doubt = is_open || entries.keys().any(|key| placeholder::is_in(key));
+                let entries = entries.iter().filter(|(key, _)| !placeholder::is_in(key)).map(|(key, value)| {
                     let path = self.ledger.paths.named(path, key);
-                    (key.as_str(), self.given(value, path, in_doubt, tool, gaps))
+                    (key.as_str(), self.given(value, path, in_doubt, tool))
                 });
                 Value::map(MapType::Plain, entries).data
             }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::Gaps;
+use crate::placeholder;
 use crate::source::Place;
 use crate::source_map::SourceMap;
 use crate::trace::ledger::Taint;
@@ -32,7 +32,6 @@ impl Rendered {
         from: &Text,
         machine: &Machine<'_>,
         locate: &dyn Fn(Site) -> Place,
-        gaps: Gaps,
         template: &Place,
         skipped: Option<Place>,
     ) -> Self {
@@ -73,7 +72,7 @@ impl Rendered {
             if done.is_none_or(|done| end > done) {
                 copy(&mut out, done.unwrap_or(0).min(start)..start);
                 let place = locate(span.site);
-                out.push(&(gaps.new)(place.text().split('|').next().unwrap_or_default()), Some(place.clone()));
+                out.push(&placeholder::new(place.text().split('|').next().unwrap_or_default()), Some(place.clone()));
                 done = Some(end);
             }
         }

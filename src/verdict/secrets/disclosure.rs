@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex};
 use super::chart_files::WithheldFiles;
 use super::known::KnownSecrets;
 use super::{Screen, Secrets};
-use crate::cleanup::lock;
 use crate::merge::Merged;
 use crate::source::Place;
+use crate::sync::lock;
 use crate::trace::Trace;
 
 /// The text that all readers of a report have seen before.

@@ -235,11 +235,6 @@ impl Secrets {
         instead
     }
 
-    /// Whether a merged value, which may be a chart's default, is secret or holds a secret.
-    pub fn hides(&self, trace: &Trace, path: &[Key], tree: &Tree) -> bool {
-        self.hides_among(trace, path, tree, &|other| Some(text_of(tree.get(other.strip_prefix(path)?)?.scalar()?)))
-    }
-
     /// As [`Self::hides`], where the values at `root` also tell what stands beside it.
     pub(crate) fn hides_in(&self, root: &Tree, trace: &Trace, path: &[Key], tree: &Tree) -> bool {
         self.hides_among(trace, path, tree, &|other| Some(text_of(root.get(other)?.scalar()?)))

@@ -4,11 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Revision, borrow, make_parent, tidy};
+use crate::driver::Driver;
 use crate::error::Result;
+use crate::input;
 use crate::release::ChartRef;
-use crate::workspace::Workspace;
+use crate::version::Version;
 use crate::yaml::{self, Node};
-use crate::{input, version::Version};
 
 const DECLARATIONS: [&str; 2] = ["Chart.yaml", "requirements.yaml"];
 const LOCKS: [&str; 2] = ["Chart.lock", "requirements.lock"];
@@ -55,11 +56,16 @@ impl Revision {
     /// Adds the dependencies that the copy of a chart still lacks, as `helm dependency build` would have at the time.
     ///
     /// Where one cannot be had, loading the chart says which.
-    pub fn build_dependencies(&self, copy: &Path, workspace: Workspace<'_>) {
+    pub fn build_dependencies(&self, copy: &Path, driver: &Driver) {
         if !copy.starts_with(&self.mirror) || !copy.is_dir() {
             return;
         }
-        let Ok(completed) = workspace.completed(&ChartRef::local(copy), copy) else { return };
+        let named = ChartRef::local(copy);
+        if driver.fetcher.load(&named, copy, &driver.dialect).is_ok_and(|chart| chart.absent_dependencies().is_empty())
+        {
+            return;
+        }
+        let Ok(completed) = driver.completed(&named, copy) else { return };
         for (name, file) in completed.chart.files.iter().filter(|(name, _)| name.starts_with("charts/")) {
             let path = copy.join(name);
             // A folder that is lent from the work tree is never written to.
@@ -68,7 +74,7 @@ impl Revision {
                 let _ = file.read().map(|bytes| fs::write(&path, bytes));
             }
         }
-        workspace.fetcher.forget_charts();
+        driver.fetcher.forget_charts();
     }
 
     /// `chart` is a folder of the revision.

@@ -1,20 +1,25 @@
 //! Each line of `testdata/expressions` gives the same text in the evaluator as in Helm.
 
 use crate::support::{HELMS, Sandbox, project, stdout};
-use helm_values_why::analysis::{Job, Setup, analyse};
+use helm_values_why::crds::Crds;
+use helm_values_why::driver::Driver;
 use helm_values_why::helm::{Fetcher, Helm};
 use helm_values_why::limits::STACK_BYTES;
+use helm_values_why::pipeline::{Job, Pipeline, Setup};
+use helm_values_why::policy::Policy;
 use helm_values_why::release::{ChartRef, Release};
+use helm_values_why::verdict::Disclosure;
 use std::path::{Path, PathBuf};
 use std::{fs, thread};
 
 /// The evaluator's text for each template, as the Helm at `program` would render it.
 fn evaluate(chart: &Path, program: PathBuf) -> Vec<(String, String)> {
-    let (dialect, fetcher) = (Helm::at(program).dialect().unwrap(), Fetcher::new(None));
-    let setup =
-        Setup { helm: None, fetcher: &fetcher, dialect: &dialect, confirms: false, defaults: None, watched: None };
-    let trace =
-        analyse(&Job { release: Release::new("demo", ChartRef::local(chart)), given: None }, setup).unwrap().trace;
+    let driver = Driver::new(Some(Helm::at(program)), Fetcher::new(None), Crds::default()).unwrap();
+    let policy = Policy::default();
+    let disclosure = Disclosure::default();
+    let pipeline = Pipeline::new(&driver, &policy, &disclosure);
+    let job = Job { release: Release::new("demo", ChartRef::local(chart)), given: None };
+    let trace = pipeline.examine(&job, Setup { renders: false, ..pipeline.setup }).unwrap().analysis.trace;
     if let Some(problem) = trace.failure.as_ref().or(trace.gap.as_ref()) {
         panic!("{}: {}", trace.place(problem.site), problem.message);
     }

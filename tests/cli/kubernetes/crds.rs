@@ -75,12 +75,14 @@ fn a_crd_is_found_among_the_files_of_a_repository() {
 }
 
 #[test]
-fn a_broken_crd_is_a_note_with_its_line_and_fails_nothing() {
+fn a_broken_crd_is_a_note_with_its_line_and_fails_only_a_strict_run() {
     let sandbox = with_slip();
     sandbox.write("crd.yaml", CRD.replace("scope: Namespaced", "scope: a: b"));
     let note = &report(&sandbox, "--crds crd.yaml")["releases"][0]["notes"][0];
     assert_eq!((&note["source"]["file"], &note["source"]["line"]), (&"crd.yaml".into(), &7.into()), "{note}");
-    sandbox.plugin(&words("demo chart -f values.yaml --crds crd.yaml --strict")).assert().success();
+    sandbox.plugin(&words("demo chart -f values.yaml --crds crd.yaml --strict")).assert().code(2);
+    let excused = "demo chart -f values.yaml --crds crd.yaml --strict --ignore-rule unreadable-crd";
+    sandbox.plugin(&words(excused)).assert().success();
 }
 
 #[test]

@@ -7,18 +7,18 @@ use clap::{ColorChoice, Parser};
 use crate::report::Format;
 use crate::verdict::Verdict;
 
-pub(super) const ABOUT: &str =
-    "Runs `helm template`, and says which values did nothing, why, and what to write instead.";
-pub(super) const USAGE: &str = "helm values-why [NAME] CHART [FLAGS]
+const ABOUT: &str = "Runs `helm template`, and says which values did nothing, why, and what to write instead.";
+const USAGE: &str = "helm values-why [NAME] CHART [FLAGS]
        helm values-why --from PATH [FLAGS]
        helm values-why --release NAME --chart CHART [FLAGS]";
-pub(super) const AFTER: &str = "Every flag of `helm template` works too, such as -f, --set, -n and --version.
+const AFTER: &str = "Every flag of `helm template` works too, such as -f, --set, -n and --version.
 
 Exit codes: 0, or 1 when --strict or --fail-on finds something, or 2 on an error.";
 
 #[derive(Clone, Debug, Default, Parser)]
-#[command(name = "helm-values-why", about = ABOUT, override_usage = USAGE, after_help = AFTER, args_override_self = true)]
-pub struct Options {
+#[command(name = "helm-values-why", about = ABOUT, long_about = None, override_usage = USAGE, after_help = AFTER)]
+#[command(args_override_self = true)]
+pub struct Args {
     /// The report's format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     pub output: Format,
@@ -57,6 +57,12 @@ pub struct Options {
     pub pager: bool,
     #[arg(long, hide = true)]
     pub no_pager: bool,
+    /// Rules whose findings and caveats are unwanted, separated by commas
+    #[arg(long, value_name = "RULES", value_delimiter = ',')]
+    pub ignore_rule: Vec<String>,
+    /// Quote in findings every value that does not look secret
+    #[arg(long)]
+    pub show_values: bool,
 
     /// Say who sets a key, which templates read it, and where it lands
     #[arg(long, value_name = "KEY", help_heading = "Tasks")]
@@ -73,6 +79,18 @@ pub struct Options {
     /// Say what another version, or another chart, would do with these values
     #[arg(long, value_name = "VERSION|CHART", help_heading = "Tasks")]
     pub upgrade_to: Option<String>,
+    /// Say why an object is missing, or what to set for a field
+    #[arg(long, value_name = "KIND[/NAME][:FIELD]", help_heading = "Tasks")]
+    pub why: Option<String>,
+    /// Compare with a git revision: say what each edit changes, and fail only on new findings
+    #[arg(long, value_name = "REF", help_heading = "Tasks", conflicts_with_all = ["fix", "diff", "prune", "upgrade_to", "release", "why"])]
+    pub base: Option<String>,
+    /// Show every caveat, and where each value lands
+    #[arg(long, help_heading = "Tasks")]
+    pub caveats: bool,
+    /// Delete the values that only repeat a default or a weaker file
+    #[arg(long, help_heading = "Tasks")]
+    pub prune: bool,
 
     /// Read releases from Flux, Argo CD, Terraform, helmfile or kustomize files: a file, a folder or - (repeatable)
     #[arg(long, value_name = "PATH", help_heading = "Sources")]
@@ -95,24 +113,39 @@ pub struct Options {
     /// Download nothing
     #[arg(long, help_heading = "Sources")]
     pub offline: bool,
+    /// Also check each chart that no release names, once for each values-*.yaml beside it
+    #[arg(long, requires = "from", help_heading = "Sources")]
+    pub charts: bool,
+    /// Files and folders not to search, such as 'tests/**' (repeatable)
+    #[arg(long, value_name = "GLOB", requires = "from", help_heading = "Sources")]
+    pub exclude: Vec<String>,
+    /// Check custom resources against the CRDs in this file or folder
+    #[arg(long, value_name = "PATH", help_heading = "Sources")]
+    pub crds: Vec<PathBuf>,
 }
 
-impl Options {
-    /// `None` leaves it to the settings file.
+impl Args {
+    /// The verdicts that fail the run. `None` leaves that to the settings file.
     pub fn failing_verdicts(&self) -> Option<Vec<Verdict>> {
-        let strict =
-            [Verdict::Ignored, Verdict::Mismatched].into_iter().filter(|_| self.strict && self.fail_on.is_empty());
-        Some(strict.chain(self.fail_on.iter().copied()).collect::<Vec<_>>()).filter(|verdicts| !verdicts.is_empty())
+        if !self.fail_on.is_empty() {
+            Some(self.fail_on.clone())
+        } else if self.strict {
+            Some(vec![Verdict::Ignored, Verdict::Mismatched])
+        } else {
+            None
+        }
     }
 
+    /// Whether the findings in the chart's own `values.yaml` are listed. `None` leaves that to the chart.
     pub fn shows_defaults(&self) -> Option<bool> {
-        (self.defaults || self.no_defaults).then_some(self.defaults)
+        if self.defaults || self.no_defaults { Some(self.defaults) } else { None }
     }
 
+    /// Several releases, and the text that answers a task, come with manifests only when those are asked for.
     pub fn shows_manifests(&self, releases: usize) -> bool {
-        let has_other_task = self.explain.is_some() || self.upgrade_to.is_some() || self.fix;
-        let is_usual =
-            self.output == Format::Html || (releases == 1 && !(has_other_task && self.output == Format::Text));
+        let asks = self.explain.is_some() || self.why.is_some() || self.upgrade_to.is_some() || self.base.is_some();
+        let is_answer = self.output == Format::Text && (asks || self.fix || self.prune);
+        let is_usual = self.output == Format::Html || (releases == 1 && !is_answer);
         !self.no_manifests && (self.manifests || self.blame || is_usual)
     }
 }
