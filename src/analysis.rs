@@ -2,14 +2,14 @@
 
 use crate::dialect::Dialect;
 use crate::error::Error;
-use crate::helm_output::Finished;
 use crate::kubernetes::Definitions;
 use crate::merge::{Leaf, LeafId, Merged};
+use crate::process_output::ProcessOutput;
 use crate::release::Release;
 use crate::rendered::Rendered;
-use crate::rules::{Flaw, Remark, RuleId, Scene, find_mismatches};
-use crate::trace::{Trace, Wanted, trace_with};
-use crate::verdict::{Entry, Judge, Secrets, Tails};
+use crate::rules::{RuleContext, RuleId, RuleOutput, Violation, find_mismatches};
+use crate::trace::{Trace, TraceOptions, trace_with};
+use crate::verdict::{Assessment, Judge, Secrets, SplitSecrets};
 
 pub struct Analysis {
     pub release: Release,
@@ -18,21 +18,21 @@ pub struct Analysis {
     /// Helm's objects, or the evaluator's where Helm has not rendered them.
     pub rendered: Rendered,
     /// One for each leaf, and for each finding inside a list, in the order in which they were written.
-    pub entries: Vec<Entry>,
+    pub assessments: Vec<Assessment>,
     /// What the rules found that is no value's fault.
     pub notes: Vec<(RuleId, Error)>,
     pub secrets: Secrets,
-    pub render: Option<Finished>,
+    pub render: Option<ProcessOutput>,
     /// The place and the help to put beside Helm's error.
     pub failure_hint: Option<Error>,
-    pub tally: Tally,
+    pub confirmation: ConfirmationStats,
     /// Whether findings in the chart's own `values.yaml` are shown in full, and count.
     pub shows_defaults: bool,
 }
 
 /// What it took Helm to confirm the verdicts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tally {
+pub struct ConfirmationStats {
     pub renders: usize,
     /// The verdicts that Helm disproved. Each is a fault in the trace.
     pub taken_back: usize,
@@ -40,7 +40,7 @@ pub struct Tally {
 
 impl Analysis {
     /// Traces the chart and judges each value, with no help from Helm.
-    pub fn of(release: Release, merged: Merged, dialect: &Dialect, wanted: Wanted<'_>) -> Self {
+    pub fn of(release: Release, merged: Merged, dialect: &Dialect, wanted: TraceOptions<'_>) -> Self {
         let trace = trace_with(&merged, &release, dialect, wanted);
         let secrets = Secrets::find(&merged, &trace);
         Self::from_trace(release, merged, trace, dialect, secrets)
@@ -51,25 +51,25 @@ impl Analysis {
         let mut judge = Judge::new(&merged, &trace, &release, dialect, secrets);
         let mut of_each_leaf = judge.judge_all();
         find_mismatches(&judge, &mut of_each_leaf);
-        let entries = judge.listed(of_each_leaf);
+        let assessments = judge.listed(of_each_leaf);
         let secrets = judge.secrets;
         Self {
             rendered: Rendered::from_trace(&trace),
             release,
             merged,
             trace,
-            entries,
+            assessments,
             notes: Vec::new(),
             secrets,
             render: None,
             failure_hint: None,
-            tally: Tally::default(),
+            confirmation: ConfirmationStats::default(),
             shows_defaults: false,
         }
     }
 
     /// The same release with Helm's output, whose objects take the place of the evaluator's.
-    pub fn with_render(mut self, render: Finished) -> Self {
+    pub fn with_render(mut self, render: ProcessOutput) -> Self {
         if render.succeeded {
             self.rendered = self.rendered.following_helm(&self.trace, &String::from_utf8_lossy(&render.stdout));
         }
@@ -81,18 +81,19 @@ impl Analysis {
         let no_objects = Rendered::default();
         let has_failed = self.render.as_ref().is_some_and(|render| !render.succeeded);
         let rendered = if has_failed { &no_objects } else { &self.rendered };
-        let mut remarks = Scene { judge: &self.judge(dialect), entries: &self.entries, rendered, crds }.remarks();
+        let mut remarks =
+            RuleContext { judge: &self.judge(dialect), assessments: &self.assessments, rendered, crds }.remarks();
         // A caveat is only for a value that stays `used`, so a flaw comes last and removes it.
-        remarks.sort_by_key(|(_, remark)| matches!(remark, Remark::Flaw(_)));
+        remarks.sort_by_key(|(_, remark)| matches!(remark, RuleOutput::Violation(_)));
         for (rule, remark) in remarks {
             match remark {
-                Remark::Flaw(flaw) => self.add_flaw(rule, *flaw),
-                Remark::Caveat(leaf, caveat) => {
+                RuleOutput::Violation(violation) => self.add_violation(rule, *violation),
+                RuleOutput::Caveat(leaf, caveat) => {
                     if let Ok(position) = self.position_of(leaf) {
-                        self.entries[position].caveats.push((rule, caveat));
+                        self.assessments[position].caveats.push((rule, caveat));
                     }
                 }
-                Remark::Note(note) => self.notes.push((rule, note)),
+                RuleOutput::Note(note) => self.notes.push((rule, note)),
             }
         }
         self
@@ -102,35 +103,38 @@ impl Analysis {
     ///
     /// Nothing may be rendered from the leaves after this.
     pub fn with_secret_keys_masked(mut self, is_intended: impl Fn(&Leaf) -> bool) -> Self {
-        let Self { release, trace, merged, entries, secrets, .. } = &mut self;
-        Tails { release, trace, merged, entries, secrets }.hide(is_intended);
+        let Self { release, trace, merged, assessments, secrets, .. } = &mut self;
+        SplitSecrets { release, trace, merged, assessments, secrets }.hide(is_intended);
         self
     }
 
-    fn add_flaw(&mut self, rule: RuleId, mut flaw: Flaw) {
-        let whole_list = self.merged.leaves[flaw.entry.leaf].list.unwrap_or(flaw.entry.leaf);
+    fn add_violation(&mut self, rule: RuleId, mut violation: Violation) {
+        let whole_list = self.merged.leaves[violation.assessment.leaf].list.unwrap_or(violation.assessment.leaf);
         let Ok(listed) = self.position_of(whole_list) else { return };
-        if !self.entries[listed].verdict.has_effect() {
+        if !self.assessments[listed].verdict.has_effect() {
             return;
         }
-        if let Some(inner_list) = flaw.part.take() {
-            flaw.entry.leaf = self.merged.leaves.len();
-            self.secrets.mask_like(flaw.entry.leaf, inner_list.list);
-            self.merged.landings.push(vec![inner_list.path.clone()]);
+        if let Some(inner_list) = violation.part.take() {
+            violation.assessment.leaf = self.merged.leaves.len();
+            self.secrets.mask_like(violation.assessment.leaf, inner_list.list);
+            self.merged.read_paths.push(vec![inner_list.path.clone()]);
             self.merged.leaves.push(inner_list);
         }
-        match self.position_of(flaw.entry.leaf) {
-            Ok(own) => self.entries[own] = flaw.added_to(rule, Some(&self.entries[own]), &self.entries[listed]),
+        match self.position_of(violation.assessment.leaf) {
+            Ok(own) => {
+                self.assessments[own] =
+                    violation.added_to(rule, Some(&self.assessments[own]), &self.assessments[listed])
+            }
             Err(gap) => {
-                let entry = flaw.added_to(rule, None, &self.entries[listed]);
-                self.entries.insert(gap, entry);
+                let assessment = violation.added_to(rule, None, &self.assessments[listed]);
+                self.assessments.insert(gap, assessment);
             }
         }
     }
 
     /// Where a leaf's entry is, or where it would be.
     fn position_of(&self, leaf: LeafId) -> Result<usize, usize> {
-        self.entries.binary_search_by_key(&leaf, |entry| entry.leaf)
+        self.assessments.binary_search_by_key(&leaf, |assessment| assessment.leaf)
     }
 
     pub fn judge<'a>(&'a self, dialect: &'a Dialect) -> Judge<'a> {

@@ -7,9 +7,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use crate::cleanup::{self, lock};
+use crate::cleanup;
 use crate::helm::Running;
 use crate::source::{Origin, Place};
+use crate::sync::lock;
 use crate::verdict::{Published, words};
 
 /// The repository whose readers a report is for. Git is asked only when a report would show a value.

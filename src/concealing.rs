@@ -2,16 +2,16 @@
 
 use serde_json::Value as Json;
 
-use crate::discovery::Planned;
+use crate::discovery::PlannedRelease;
 use crate::error::{Error, Result};
-use crate::outcome::{Atlas, Checked, Finding, Run};
+use crate::outcome::{Finding, LineMap, ReleaseReport, Report};
 use crate::path::{Key, KeyPath};
 use crate::pipeline::{Job, Pipeline, Setup};
 use crate::verdict::{KnownSecrets, WithheldKeys};
 
 impl Pipeline<'_> {
     /// The run that `check` gives, in which no release shows what another hides.
-    pub fn with_shared_secrets(self, check: impl Fn() -> Result<Run>) -> Result<Run> {
+    pub fn with_shared_secrets(self, check: impl Fn() -> Result<Report>) -> Result<Report> {
         let (run, known) = self.disclosure.settle(check);
         let mut run = run?;
         for release in &mut run.releases {
@@ -22,11 +22,11 @@ impl Pipeline<'_> {
     }
 
     /// Traces the releases outside the report that get values from one inside, since they may put those in a `Secret`.
-    pub fn learn_secrets(self, reported: &[Planned], left_out: &[Planned]) {
+    pub fn learn_secrets(self, reported: &[PlannedRelease], left_out: &[PlannedRelease]) {
         if !self.disclosure.prints_values() || left_out.is_empty() {
             return;
         }
-        let mut titles: Vec<String> = reported.iter().map(Planned::title).collect();
+        let mut titles: Vec<String> = reported.iter().map(PlannedRelease::title).collect();
         let files: Vec<_> = reported.iter().flat_map(|planned| planned.release.files()).collect();
         // A parent stands before its children.
         for other in left_out {
@@ -40,7 +40,7 @@ impl Pipeline<'_> {
             if is_descendant || is_parent || shares_file {
                 // One that cannot be read tells nothing, and its error is no part of this report.
                 let job = Job { release: other.release.clone(), given: None };
-                let _ = self.examine(&job, Setup { renders: false, watched: None, ..self.setup });
+                let _ = self.analyse(&job, Setup { renders: false, watched: None, ..self.setup });
             }
         }
     }
@@ -53,16 +53,16 @@ struct Concealer<'a> {
 }
 
 impl Concealer<'_> {
-    fn release(&self, release: &mut Checked) {
+    fn release(&self, release: &mut ReleaseReport) {
         for judged in &mut release.values {
-            self.texts([&mut judged.entry.message].into_iter().chain(&mut judged.entry.help));
+            self.texts([&mut judged.assessment.message].into_iter().chain(&mut judged.assessment.help));
             for field in &mut judged.lands {
                 self.field(&mut field.name, Some(&mut field.path));
             }
-            for (_, caveat) in &mut judged.entry.caveats {
+            for (_, caveat) in &mut judged.assessment.caveats {
                 self.texts([&mut caveat.message].into_iter().chain(&mut caveat.help));
             }
-            if let Some(answer) = &mut judged.entry.kubernetes {
+            if let Some(answer) = &mut judged.assessment.kubernetes {
                 self.field(&mut answer.field.name, Some(&mut answer.field.path));
             }
         }
@@ -87,8 +87,8 @@ impl Concealer<'_> {
             self.texts(change.item.iter_mut().chain(&mut change.namespace));
             change.from.iter_mut().chain(&mut change.to).for_each(|value| self.json(value));
         }
-        if let Some(atlas) = &mut release.atlas {
-            self.atlas(atlas);
+        if let Some(line_map) = &mut release.line_map {
+            self.line_map(line_map);
         }
     }
 
@@ -96,9 +96,9 @@ impl Concealer<'_> {
         self.texts([&mut finding.message].into_iter().chain(&mut finding.help));
     }
 
-    fn atlas(&self, atlas: &mut Atlas) {
-        self.texts(atlas.off.iter_mut().map(|object| &mut object.name));
-        for sheet in &mut atlas.objects {
+    fn line_map(&self, line_map: &mut LineMap) {
+        self.texts(line_map.off.iter_mut().map(|object| &mut object.name));
+        for sheet in &mut line_map.objects {
             self.known.mask_in(&mut sheet.name);
             self.texts(sheet.lines.iter_mut().flat_map(|line| [&mut line.text, &mut line.field]));
         }
@@ -125,10 +125,10 @@ impl Concealer<'_> {
         match value {
             Json::String(text) => self.known.mask_in(text),
             Json::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
-            Json::Object(entries) => {
-                for (key, mut value) in std::mem::take(entries) {
+            Json::Object(assessments) => {
+                for (key, mut value) in std::mem::take(assessments) {
                     self.json(&mut value);
-                    entries.insert(self.key(&key), value);
+                    assessments.insert(self.key(&key), value);
                 }
             }
             _ => {}

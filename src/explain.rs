@@ -13,8 +13,8 @@ use crate::path::KeyPath;
 use crate::release::Assignment;
 use crate::source::Place;
 use crate::trace::{self, LIVE, PathId, Uses};
-use crate::variant::Variant;
-use crate::verdict::{Judge, MASK, Screen, Verdict};
+use crate::variant::WhatIf;
+use crate::verdict::{Judge, MASK, Redaction, Verdict};
 use crate::yaml::{Data, Node, write};
 
 /// Lines of a default's comment that are shown.
@@ -75,18 +75,18 @@ pub struct Condition {
 pub fn explain(analysis: &Analysis, key: &KeyPath, dialect: &Dialect) -> Explanation {
     let judge = analysis.judge(dialect);
     // A subchart reads its own copy of a global, and Helm itself reads a subchart's condition and tags.
-    let mut conditions = analysis.merged.root.all().into_iter().flat_map(|part| &part.gate.asked);
+    let mut conditions = analysis.merged.root.all().into_iter().flat_map(|part| &part.enablement.asked);
     let is_read = analysis.merged.with_global_copies(key).iter().any(|path| judge.evidence.is_read(path))
         || conditions.any(|(path, _)| path.starts_with(key));
-    let related = analysis.entries.iter().map(|entry| (entry, &analysis.merged.leaves[entry.leaf]));
+    let related = analysis.assessments.iter().map(|assessment| (assessment, &analysis.merged.leaves[assessment.leaf]));
     let related =
         related.filter(|(_, leaf)| !leaf.is_default && (leaf.path.starts_with(key) || key.starts_with(&leaf.path)));
-    let settings = related.map(|(entry, leaf)| Setting {
+    let settings = related.map(|(assessment, leaf)| Setting {
         path: leaf.path.clone(),
         place: leaf.place().clone(),
-        value: analysis.secrets.value_text(entry.leaf, leaf, Screen::Values),
-        verdict: entry.verdict,
-        message: entry.message.clone(),
+        value: analysis.secrets.value_text(assessment.leaf, leaf, Redaction::Values),
+        verdict: assessment.verdict,
+        message: assessment.message.clone(),
     });
     let fields = fields_of(analysis, key);
     let is_hypothetical = fields.is_empty() && is_read;
@@ -145,7 +145,7 @@ fn fields_if_set(analysis: &Analysis, judge: &Judge<'_>, key: &KeyPath) -> BTree
     };
     let place = &analysis.merged.root.chart.metadata.place;
     let assignment = Assignment { path: key.clone(), place: place.clone(), value: Node::from_json(&value, place) };
-    let Ok(tried) = Variant::of(analysis).assign(vec![assignment]).check(judge.dialect) else {
+    let Ok(tried) = WhatIf::of(analysis).assign(vec![assignment]).check(judge.dialect) else {
         return BTreeSet::new();
     };
     let made_up = usize::from(value.is_array() || value.is_object());

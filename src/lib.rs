@@ -1,6 +1,7 @@
 //! Explains which Helm values changed the manifests, and why the others did not.
 
 mod analysis;
+mod bisect;
 mod blame;
 mod chart;
 mod cleanup;
@@ -20,7 +21,6 @@ mod explain;
 mod fix;
 mod go_regex;
 mod helm;
-mod helm_output;
 mod input;
 mod kubernetes;
 mod limits;
@@ -35,6 +35,7 @@ mod pipeline;
 mod placeholder;
 mod plural;
 mod policy;
+mod process_output;
 mod readers;
 mod release;
 mod rendered;
@@ -44,7 +45,6 @@ mod repository;
 mod review;
 mod rules;
 mod sensitive;
-mod sift;
 mod source;
 mod source_map;
 mod sources;

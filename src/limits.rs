@@ -37,7 +37,7 @@ pub const TRACE_BYTES: u64 = 600 << 20;
 /// Processor time of one trace. It is only a last guard, far above what the steps take.
 pub const TRACE_TIME: Duration = Duration::from_secs(20);
 /// Further runs of the templates, to find which values a loop over all of them does nothing with.
-pub(crate) const SWEEP_RUNS: usize = 12;
+pub(crate) const WHOLE_READ_RUNS: usize = 12;
 /// Maps and lists inside one another in a value that a template prints, copies or compares.
 pub const VALUE_DEPTH: usize = 2 * YAML_DEPTH;
 /// Bytes in one string that a template builds.
@@ -73,7 +73,7 @@ pub const TERRAFORM_STEPS: usize = 3_000_000;
 /// Releases that one resource's `count` or `for_each` makes.
 pub const TERRAFORM_INSTANCES: usize = 1_000;
 /// Renders that the referee may spend on one release.
-pub const REFEREE_RENDERS: usize = 32;
+pub const CONFIRMATION_RENDERS: usize = 32;
 /// Renders to find the value behind a failure of Helm's, and a change that mends it.
 pub(crate) const FAILURE_RENDERS: usize = 16;
 /// Traces for the same, which spare most of those renders.

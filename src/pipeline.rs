@@ -10,19 +10,19 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::analysis::{Analysis, Tally};
+use crate::analysis::{Analysis, ConfirmationStats};
 use crate::chart::Chart;
-use crate::confirm::Referee;
+use crate::confirm::Confirmer;
 use crate::crds::{Crds, crds_of};
 use crate::dialect::Dialect;
 use crate::discovery::unfollowed_releases;
 use crate::driver::Driver;
 use crate::error::{Error, Result};
-use crate::fix::{self, Whose};
+use crate::fix::{self, ValueOwner};
 use crate::helm::{Helm, Running};
 use crate::kubernetes::Definitions;
 use crate::merge::{Leaf, Merged, merge};
-use crate::outcome::{Checked, Footing, Missing, Snapshot, Wanted, describe};
+use crate::outcome::{Missing, ReleaseReport, RenderBaseline, ReportOptions, Snapshot, describe};
 use crate::parallel::Workers;
 use crate::path::KeyPath;
 use crate::policy::Policy;
@@ -30,7 +30,7 @@ use crate::release::{ChartRef, Location, Release};
 use crate::renderer::Renderer;
 use crate::rules::prepare_objects;
 use crate::tasks::why::{self, Question};
-use crate::tasks::{atlas, changes, failure, rewrite, undocumented};
+use crate::tasks::{changes, failure, line_map, rewrite, undocumented};
 use crate::trace::{self, trace_with};
 use crate::unsaved;
 use crate::verdict::{Disclosure, Secrets, Verdict};
@@ -77,11 +77,11 @@ pub struct Pipeline<'a> {
     pub policy: &'a Policy,
     /// The driver's, or those of the revision that is being checked.
     pub crds: &'a Crds,
-    pub wanted: Wanted,
+    pub wanted: ReportOptions,
     /// How much of the values the report may show.
     pub disclosure: &'a Disclosure,
-    /// Whether edits to the files are being tried, so that each release needs its [`Footing`].
-    pub is_rehearsal: bool,
+    /// Whether edits to the files are being tried, so that each release needs its [`RenderBaseline`].
+    pub is_dry_run: bool,
     pub next_chart: Option<NextChart<'a>>,
     pub question: Option<&'a Question>,
     /// Whether each release is kept as it was read, to say later what a rewrite has changed.
@@ -89,7 +89,7 @@ pub struct Pipeline<'a> {
 }
 
 /// A release's analysis, and the means to render it with other values.
-pub struct Examined {
+pub struct AnalysedRelease {
     pub analysis: Analysis,
     /// With none, nothing is rendered.
     pub renderer: Option<Renderer>,
@@ -109,9 +109,9 @@ impl<'a> Pipeline<'a> {
             setup: Setup { driver, renders: true, confirms: true, defaults: None, watched: None },
             policy,
             crds: &driver.crds,
-            wanted: Wanted::default(),
+            wanted: ReportOptions::default(),
             disclosure,
-            is_rehearsal: false,
+            is_dry_run: false,
             next_chart: None,
             question: None,
             keeps_snapshots: false,
@@ -119,50 +119,55 @@ impl<'a> Pipeline<'a> {
     }
 
     /// The same with no task, for trying edits. Only a move needs confirmation, which may take its verdict back.
-    pub fn for_rehearsal(self, moves_keys: bool) -> Self {
+    pub fn for_dry_run(self, moves_keys: bool) -> Self {
         let setup = Setup { confirms: self.setup.confirms && moves_keys, watched: None, ..self.setup };
-        Self { setup, wanted: Wanted::default(), is_rehearsal: true, next_chart: None, question: None, ..self }
+        Self { setup, wanted: ReportOptions::default(), is_dry_run: true, next_chart: None, question: None, ..self }
     }
 
-    pub fn check(self, job: &Job) -> Result<Checked> {
+    pub fn check(self, job: &Job) -> Result<ReleaseReport> {
         self.check_then(job, |_, _| ())
     }
 
     /// `add` may add to the report while the analysis is still at hand.
-    pub fn check_then(self, job: &Job, add: impl FnOnce(&mut Checked, &Analysis)) -> Result<Checked> {
+    pub fn check_then(self, job: &Job, add: impl FnOnce(&mut ReleaseReport, &Analysis)) -> Result<ReleaseReport> {
         let dialect = self.setup.dialect();
-        let mut examined = if self.is_rehearsal {
-            self.examine(&rewrite::whole(job), self.setup)?
+        let mut analysed = if self.is_dry_run {
+            self.analyse(&rewrite::whole(job), self.setup)?
         } else {
-            self.examine(job, self.setup)?
+            self.analyse(job, self.setup)?
         };
-        if !self.is_rehearsal
-            && let Some(renderer) = &examined.renderer
+        if !self.is_dry_run
+            && let Some(renderer) = &analysed.renderer
         {
-            examined.analysis = failure::explain(examined.analysis, renderer, dialect)?;
+            analysed.analysis = failure::explain(analysed.analysis, renderer, dialect)?;
         }
-        if self.wanted.lands && !examined.analysis.shows_defaults {
+        if self.wanted.lands && !analysed.analysis.shows_defaults {
             // The suggestions for a chart's own values are shown only in a format that lists every value.
-            fix::doubts(&examined.analysis, dialect, &[Whose::Chart]).cast_on(&mut examined.analysis.entries);
+            fix::unsure_suggestions(&analysed.analysis, dialect, &[ValueOwner::Chart])
+                .mark_unsure(&mut analysed.analysis.assessments);
         }
-        let next = self.examine_next_chart(job)?;
-        let mut report = describe(&examined.analysis, next.as_ref(), self.setup, self.policy, self.wanted);
+        let next = self.analyse_next_chart(job)?;
+        let mut report = describe(&analysed.analysis, next.as_ref(), self.setup, self.policy, self.wanted);
         self.require_named_crds(&mut report);
-        self.run_tasks(&mut report, &examined, next.as_ref())?;
-        add(&mut report, &examined.analysis);
+        self.run_tasks(&mut report, &analysed, next.as_ref())?;
+        add(&mut report, &analysed.analysis);
         Ok(report)
     }
 
     /// The stages from loading the chart to the rules.
-    pub fn examine(self, job: &Job, setup: Setup<'_>) -> Result<Examined> {
+    pub fn analyse(self, job: &Job, setup: Setup<'_>) -> Result<AnalysedRelease> {
         let dialect = setup.dialect();
         let Loaded { release, merged, rendering } = load(job, setup)?;
         let chart = Arc::clone(&merged.root.chart);
         let own_crds = crds_of(&chart);
         let crds = self.crds.with(&own_crds);
 
-        let trace =
-            trace_with(&merged, &release, dialect, trace::Wanted { watched: setup.watched, ..Default::default() });
+        let trace = trace_with(
+            &merged,
+            &release,
+            dialect,
+            trace::TraceOptions { watched: setup.watched, ..Default::default() },
+        );
         let secrets = self.disclosure.apply(Secrets::find(&merged, &trace), &merged, &trace);
         let judged = with_defaults_settled(Analysis::from_trace(release, merged, trace, dialect, secrets), job, setup);
         let (confirmed, renderer) = match rendering {
@@ -172,20 +177,20 @@ impl<'a> Pipeline<'a> {
         let is_intended = |leaf: &Leaf| self.policy.ignores(&chart.name, leaf, Verdict::Ignored);
         let analysis = confirmed.with_rules_applied(&crds, dialect).with_secret_keys_masked(is_intended);
         self.disclosure.record(&analysis.secrets, &analysis.merged, &analysis.trace);
-        Ok(Examined { analysis, renderer })
+        Ok(AnalysedRelease { analysis, renderer })
     }
 
     /// The same release with the chart of `--upgrade-to`.
-    fn examine_next_chart(self, job: &Job) -> Result<Option<Analysis>> {
+    fn analyse_next_chart(self, job: &Job) -> Result<Option<Analysis>> {
         let Some(next_chart) = self.next_chart else { return Ok(None) };
         let mut job = job.clone();
         job.release.chart = next_chart(&job.release)?;
         job.release.flags.retain(|flag| !["--output-dir", "--show-only"].iter().any(|name| flag.starts_with(name)));
-        Ok(Some(self.examine(&job, Setup { defaults: Some(false), watched: None, ..self.setup })?.analysis))
+        Ok(Some(self.analyse(&job, Setup { defaults: Some(false), watched: None, ..self.setup })?.analysis))
     }
 
     /// A run that is meant to fail on findings must not pass without a check that was asked for.
-    fn require_named_crds(self, report: &mut Checked) {
+    fn require_named_crds(self, report: &mut ReleaseReport) {
         if self.policy.fail_on.is_empty() || report.error.is_some() {
             return;
         }
@@ -196,19 +201,19 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Adds the result of each task that was asked for.
-    fn run_tasks(self, report: &mut Checked, examined: &Examined, next: Option<&Analysis>) -> Result<()> {
-        let analysis = &examined.analysis;
+    fn run_tasks(self, report: &mut ReleaseReport, analysed: &AnalysedRelease, next: Option<&Analysis>) -> Result<()> {
+        let analysis = &analysed.analysis;
         if self.setup.defaults == Some(true) {
             report.notes.extend(undocumented::notes(analysis));
         }
         if self.wanted.lines {
-            report.atlas = Some(atlas::draw(analysis, self.setup.dialect())?);
+            report.line_map = Some(line_map::draw(analysis, self.setup.dialect())?);
         }
-        if self.is_rehearsal {
-            report.footing = Some(Footing::of(analysis, self.policy));
+        if self.is_dry_run {
+            report.render_baseline = Some(RenderBaseline::of(analysis, self.policy));
         }
         if let Some(question) = self.question {
-            report.why = Some(why::answer(question, examined, self.setup)?);
+            report.why = Some(why::answer(question, analysed, self.setup)?);
         }
         report.notes.extend(unfollowed_releases(&analysis.release, &analysis.rendered));
         if let Some(next) = next
@@ -223,12 +228,12 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Does the work for several releases at a time, and shows how far it is.
-    pub fn each<T: Sync>(self, jobs: &[T], work: impl Fn(&T) -> Checked + Sync) -> Result<Vec<Checked>> {
+    pub fn each<T: Sync>(self, jobs: &[T], work: impl Fn(&T) -> ReleaseReport + Sync) -> Result<Vec<ReleaseReport>> {
         Ok(Workers::new()?.map(jobs, "releases checked", work))
     }
 
     /// The report on a release that could not be checked.
-    pub fn broken(self, release: &Release, mut error: Error) -> Checked {
+    pub fn broken(self, release: &Release, mut error: Error) -> ReleaseReport {
         let mut missing = self.setup.driver.missing_charts(&release.chart);
         let is_local = |chart: &ChartRef| matches!(chart.location, Location::Local(_));
         if let Some((chart, _)) = missing.first() {
@@ -237,10 +242,10 @@ impl<'a> Pipeline<'a> {
         }
         // A path that leads nowhere is a fault in the files, and is told at its line.
         missing.retain(|(chart, _)| !is_local(chart));
-        Checked {
+        ReleaseReport {
             error: Some(release.declared.iter().fold(error, Error::at)),
             missing: missing.into_iter().map(|(chart, error)| Missing { chart, error }).collect(),
-            ..Checked::unchecked(release)
+            ..ReleaseReport::unchecked(release)
         }
     }
 }
@@ -281,20 +286,21 @@ fn with_defaults_settled(mut analysis: Analysis, job: &Job, setup: Setup<'_>) ->
     // kustomize and many Applications pass a chart's own values.yaml to Helm again, which makes it no less the chart's.
     if let (Some(own), None) = (&chart.values, &job.given) {
         let is_repeat = |leaf: &Leaf| !leaf.is_default && leaf.place().source.name == own.name;
-        analysis.entries.retain(|it| !is_repeat(&leaves[it.leaf]) || (shows_defaults && it.verdict.is_mistake()));
+        analysis.assessments.retain(|it| !is_repeat(&leaves[it.leaf]) || (shows_defaults && it.verdict.is_mistake()));
     }
     Analysis { shows_defaults, ..analysis }
 }
 
 /// Tries the sure suggestions of the findings that are shown.
-fn try_suggestions(analysis: &Analysis, dialect: &Dialect) -> fix::Doubts {
-    let owners: &[Whose] = if analysis.shows_defaults { &[Whose::User, Whose::Chart] } else { &[Whose::User] };
-    fix::doubts(analysis, dialect, owners)
+fn try_suggestions(analysis: &Analysis, dialect: &Dialect) -> fix::UnsureSuggestions {
+    let owners: &[ValueOwner] =
+        if analysis.shows_defaults { &[ValueOwner::User, ValueOwner::Chart] } else { &[ValueOwner::User] };
+    fix::unsure_suggestions(analysis, dialect, owners)
 }
 
 /// Marks as unsure the suggestions that would not work.
 fn with_suggestions_tried(mut analysis: Analysis, dialect: &Dialect) -> Analysis {
-    try_suggestions(&analysis, dialect).cast_on(&mut analysis.entries);
+    try_suggestions(&analysis, dialect).mark_unsure(&mut analysis.assessments);
     analysis
 }
 
@@ -307,22 +313,28 @@ fn confirm(
     setup: Setup<'_>,
 ) -> Result<Analysis> {
     let trace = &analysis.trace;
-    let mut referee = None;
+    let mut confirmer = None;
     if setup.confirms && !trace.stopped {
         let shows_defaults = analysis.shows_defaults;
-        referee =
-            Referee::start(renderer, &analysis.merged, trace, setup.dialect(), &analysis.entries, shows_defaults)?;
+        confirmer = Confirmer::start(
+            renderer,
+            &analysis.merged,
+            trace,
+            setup.dialect(),
+            &analysis.assessments,
+            shows_defaults,
+        )?;
     }
-    try_suggestions(&analysis, setup.dialect()).cast_on(&mut analysis.entries);
+    try_suggestions(&analysis, setup.dialect()).mark_unsure(&mut analysis.assessments);
     prepare_objects(&analysis.rendered, crds);
     let render = match &trace.gap {
         // Code that passes a limit of the trace may keep Helm busy for ever.
         Some(unfollowed) if trace.stopped => running.finish_soon(&unfollowed.message)?,
         _ => running.finish()?,
     };
-    analysis.tally = match referee.filter(|_| render.succeeded) {
-        Some(referee) => referee.finish(&render.stdout, &mut analysis.entries)?,
-        None => Tally::default(),
+    analysis.confirmation = match confirmer.filter(|_| render.succeeded) {
+        Some(confirmer) => confirmer.finish(&render.stdout, &mut analysis.assessments)?,
+        None => ConfirmationStats::default(),
     };
     Ok(analysis.with_render(render))
 }

@@ -2,49 +2,49 @@
 
 use std::path::PathBuf;
 
-use crate::discovery::{Discovery, Planned};
+use crate::discovery::{Discovery, PlannedRelease};
 use crate::error::Result;
-use crate::outcome::{Checked, Run, Sharing};
+use crate::outcome::{ReleaseReport, Report, Sharing};
 use crate::pipeline::{Job, Pipeline, Setup};
 use crate::release::{Content, Location, Release};
 use crate::sources;
 
 /// What is done for one release.
-type Checker<'a> = &'a (dyn Fn(usize, &Job) -> Result<Checked> + Sync);
+type Checker<'a> = &'a (dyn Fn(usize, &Job) -> Result<ReleaseReport> + Sync);
 
 impl Pipeline<'_> {
     /// One release that cannot be checked does not stop the rest.
-    pub fn check_discovered(self, found: Discovery) -> Result<Run> {
+    pub fn check_discovered(self, found: Discovery) -> Result<Report> {
         self.check_discovered_by(found, &|_, job| self.check(job))
     }
 
     /// `check` gets each release with its index.
-    pub fn check_discovered_by(self, found: Discovery, check: Checker<'_>) -> Result<Run> {
+    pub fn check_discovered_by(self, found: Discovery, check: Checker<'_>) -> Result<Report> {
         let Discovery { releases: planned, left_out, rest } = found;
         let mut releases = self.check_planned(&planned, check)?;
         self.learn_secrets(&planned, &left_out);
-        let mut spared = rest.spared;
+        let mut protected_files = rest.protected_files;
         let mut sharing = Sharing::new(&releases);
-        sharing.add_files(&spared);
-        for (Planned { release, .. }, _) in planned.iter().zip(&releases).filter(|(_, it)| !it.was_checked()) {
+        sharing.add_files(&protected_files);
+        for (PlannedRelease { release, .. }, _) in planned.iter().zip(&releases).filter(|(_, it)| !it.was_checked()) {
             sharing.add_unchecked(release);
-            spared.extend(files_of(release));
+            protected_files.extend(files_of(release));
         }
-        spared.extend(left_out.iter().flat_map(|it| files_of(&it.release)));
+        protected_files.extend(left_out.iter().flat_map(|it| files_of(&it.release)));
         self.consult(left_out, &mut sharing)?;
         sharing.apply(&mut releases);
-        releases.extend(rest.broken.into_iter().map(|broken| Checked::broken(&broken.name, broken.error)));
-        Ok(Run {
+        releases.extend(rest.broken.into_iter().map(|broken| ReleaseReport::broken(&broken.name, broken.error)));
+        Ok(Report {
             releases,
             notes: rest.notes,
             skipped: rest.skipped,
-            spared,
+            protected_files,
             has_unread: rest.has_unread,
-            ..Run::default()
+            ..Report::default()
         })
     }
 
-    fn check_planned(self, planned: &[Planned], check: Checker<'_>) -> Result<Vec<Checked>> {
+    fn check_planned(self, planned: &[PlannedRelease], check: Checker<'_>) -> Result<Vec<ReleaseReport>> {
         let jobs: Vec<_> =
             planned.iter().map(|it| Job { release: it.release.clone(), given: None }).enumerate().collect();
         let mut releases = self
@@ -52,18 +52,19 @@ impl Pipeline<'_> {
         for (checked, planned) in releases.iter_mut().zip(planned) {
             checked.variant.clone_from(&planned.variant);
             checked.parent.clone_from(&planned.parent);
-            checked.handed.clone_from(&planned.handed);
+            checked.passed_on.clone_from(&planned.passed_on);
             planned.off_by_default.iter().for_each(|why| checked.excuse(why));
         }
         Ok(releases)
     }
 
     /// Traces those releases outside the report that share an idle line with one inside, to see if it counts there.
-    fn consult(self, mut others: Vec<Planned>, sharing: &mut Sharing) -> Result<()> {
-        let may_count = |other: &Planned| other.handed.iter().any(|it| it.is_read) || sharing.concerns(&other.release);
+    fn consult(self, mut others: Vec<PlannedRelease>, sharing: &mut Sharing) -> Result<()> {
+        let may_count =
+            |other: &PlannedRelease| other.passed_on.iter().any(|it| it.is_read) || sharing.concerns(&other.release);
         others.retain(|other| !sharing.is_empty() && may_count(other));
         let setup = Setup { renders: false, watched: None, ..self.setup };
-        let quiet = Self { setup, is_rehearsal: false, ..self.for_rehearsal(false) };
+        let quiet = Self { setup, is_dry_run: false, ..self.for_dry_run(false) };
         for (other, checked) in others.iter().zip(quiet.check_planned(&others, &|_, job| quiet.check(job))?) {
             match checked.was_checked() {
                 true => sharing.add_checked(&checked),

@@ -23,35 +23,35 @@ impl FileId {
 }
 
 /// The bytes that stand in for one file.
-pub(crate) struct StandIn {
+pub(crate) struct OverlayFile {
     pub file: FileId,
     pub path: PathBuf,
     pub bytes: Vec<u8>,
 }
 
 /// The readers of five tools and of charts open files on several threads, so this is one table for the program.
-static STAND_INS: Mutex<Vec<StandIn>> = Mutex::new(Vec::new());
+static OVERLAY: Mutex<Vec<OverlayFile>> = Mutex::new(Vec::new());
 
 /// Runs `work` as though the files held these bytes.
-pub(crate) fn with<T>(stand_ins: Vec<StandIn>, work: impl FnOnce() -> T) -> T {
-    *lock(&STAND_INS) = stand_ins;
+pub(crate) fn with<T>(files: Vec<OverlayFile>, work: impl FnOnce() -> T) -> T {
+    *lock(&OVERLAY) = files;
     let result = work();
-    lock(&STAND_INS).clear();
+    lock(&OVERLAY).clear();
     result
 }
 
 /// The bytes that stand in for a file.
 pub(crate) fn bytes(path: &Path) -> Option<Vec<u8>> {
-    let stand_ins = lock(&STAND_INS);
-    if stand_ins.is_empty() {
+    let files = lock(&OVERLAY);
+    if files.is_empty() {
         return None;
     }
     let file = FileId::of(path)?;
-    stand_ins.iter().find(|stand_in| stand_in.file == file).map(|stand_in| stand_in.bytes.clone())
+    files.iter().find(|overlay| overlay.file == file).map(|overlay| overlay.bytes.clone())
 }
 
 /// Whether a file in a folder has a stand-in, so that another program must be given a copy of the folder.
 pub(crate) fn is_any_in(folder: &Path) -> bool {
     let is_inside = |path: PathBuf| path.ancestors().any(|above| FileId::of(above) == FileId::of(folder));
-    lock(&STAND_INS).iter().any(|stand_in| std::path::absolute(&stand_in.path).is_ok_and(is_inside))
+    lock(&OVERLAY).iter().any(|file| std::path::absolute(&file.path).is_ok_and(is_inside))
 }

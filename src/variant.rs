@@ -11,16 +11,16 @@ use crate::error::Result;
 use crate::merge::{Merged, merge};
 use crate::path::{Key, KeyPath};
 use crate::release::{Assignment, Content, Layer, Release, Syntax};
-use crate::trace::{Trace, Wanted, trace_with};
+use crate::trace::{Trace, TraceOptions, trace_with};
 use crate::yaml::{Data, Node};
 
 #[derive(Clone)]
-pub(crate) struct Variant {
+pub(crate) struct WhatIf {
     release: Release,
     chart: Arc<Chart>,
 }
 
-impl Variant {
+impl WhatIf {
     pub fn of(analysis: &Analysis) -> Self {
         Self { release: analysis.release.clone(), chart: Arc::clone(&analysis.merged.root.chart) }
     }
@@ -62,7 +62,7 @@ impl Variant {
     }
 
     /// The trace alone, with no verdicts.
-    pub fn trace(&self, dialect: &Dialect, wanted: Wanted<'_>) -> Result<(Merged, Trace)> {
+    pub fn trace(&self, dialect: &Dialect, wanted: TraceOptions<'_>) -> Result<(Merged, Trace)> {
         let merged = self.merge(dialect)?;
         let trace = trace_with(&merged, &self.release, dialect, wanted);
         Ok((merged, trace))
@@ -75,13 +75,13 @@ impl Variant {
     /// With a verdict for every supplied leaf.
     pub fn check(self, dialect: &Dialect) -> Result<Analysis> {
         let merged = self.merge(dialect)?;
-        Ok(Analysis::of(self.release, merged, dialect, Wanted::default()))
+        Ok(Analysis::of(self.release, merged, dialect, TraceOptions::default()))
     }
 
     /// As [`Self::check`], but quicker: it follows only the code that runs, so what is `inactive` is called `ignored`.
     pub fn check_running(self, dialect: &Dialect) -> Result<Analysis> {
         let merged = self.merge(dialect)?;
-        Ok(Analysis::of(self.release, merged, dialect, Wanted { skips_dormant: true, ..Wanted::default() }))
+        Ok(Analysis::of(self.release, merged, dialect, TraceOptions { skips_untaken: true, ..TraceOptions::default() }))
     }
 }
 

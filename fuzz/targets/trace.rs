@@ -11,7 +11,7 @@ use helm_values_why::crds::Crds;
 use helm_values_why::driver::Driver;
 use helm_values_why::error::Result;
 use helm_values_why::helm::Fetcher;
-use helm_values_why::outcome::Run;
+use helm_values_why::outcome::Report;
 use helm_values_why::pipeline::{Job, Pipeline};
 use helm_values_why::policy::Policy;
 use helm_values_why::release::{ChartRef, Layer, Release};
@@ -42,6 +42,6 @@ fn check(text: &str) -> Result<()> {
     let policy = Policy::default();
     let disclosure = Disclosure::default();
     let releases = vec![Pipeline::new(&driver, &policy, &disclosure).check(&Job { release, given: None })?];
-    report::draw(&mut Vec::new(), &Run { releases, ..Run::default() }, Format::Text, Layout::default()).unwrap();
+    report::draw(&mut Vec::new(), &Report { releases, ..Report::default() }, Format::Text, Layout::default()).unwrap();
     Ok(())
 }

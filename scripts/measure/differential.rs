@@ -39,7 +39,7 @@ fn compare(case: &charts::Case, flags: &[String], driver: &Driver, totals: &mut 
     let policy = Policy::default();
     let disclosure = Disclosure::default();
     let pipeline = Pipeline::new(driver, &policy, &disclosure);
-    let analysis = pipeline.examine(&Job { release, given: Some(given) }, pipeline.setup)?.analysis;
+    let analysis = pipeline.analyse(&Job { release, given: Some(given) }, pipeline.setup)?.analysis;
     totals.runs += 1;
     let Some(manifests) = analysis.manifests() else {
         totals.refused += 1;
@@ -50,12 +50,14 @@ fn compare(case: &charts::Case, flags: &[String], driver: &Driver, totals: &mut 
         totals.faults += 1;
         println!("{case}: {}: {}", trace.place(problem.site), problem.message);
     }
-    for entry in
-        analysis.entries.iter().filter(|entry| entry.message.starts_with("Helm ") && entry.verdict.has_effect())
+    for assessment in analysis
+        .assessments
+        .iter()
+        .filter(|assessment| assessment.message.starts_with("Helm ") && assessment.verdict.has_effect())
     {
-        println!("{case}: {}: {}", analysis.merged.leaves[entry.leaf].path, entry.message);
+        println!("{case}: {}: {}", analysis.merged.leaves[assessment.leaf].path, assessment.message);
     }
-    totals.taken_back += analysis.tally.taken_back;
+    totals.taken_back += analysis.confirmation.taken_back;
     for (output, alignment) in trace.outputs.iter().zip(Alignment::of(trace, &String::from_utf8_lossy(manifests))) {
         totals.templates += usize::from(alignment.has_text);
         if let Some((ours, helms)) = alignment.difference {

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::args::Args;
 use crate::committed::Committed;
 use crate::report::Format;
-use crate::verdict::{Disclosure, Published, Screen};
+use crate::verdict::{Disclosure, Published, Redaction};
 
 pub(super) fn disclosure(flags: &Args, committed: &Arc<Committed>) -> Disclosure {
-    let screen = if flags.show_values { Screen::Values } else { Screen::Finding };
+    let redaction = if flags.show_values { Redaction::Values } else { Redaction::Finding };
     let has_changes = flags.base.is_some() || flags.upgrade_to.is_some() || flags.fix;
     let has_answers = flags.explain.is_some() || flags.why.is_some();
     let prints_values = has_changes || has_answers || flags.diff || flags.output == Format::Html;
@@ -16,5 +16,5 @@ pub(super) fn disclosure(flags: &Args, committed: &Arc<Committed>) -> Disclosure
     if flags.output.is_read_by_others() {
         published = Some(committed.clone());
     }
-    Disclosure::new(screen, prints_values, published)
+    Disclosure::new(redaction, prints_values, published)
 }

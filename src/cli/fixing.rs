@@ -4,10 +4,10 @@ use super::args::Args;
 use crate::edit;
 use crate::error::{Error, Result};
 use crate::fix::Edit;
-use crate::outcome::Run;
+use crate::outcome::Report;
 use crate::pipeline::Setup;
 use crate::tasks::changes;
-use crate::tasks::rewrite::{Rehearsal, Task};
+use crate::tasks::rewrite::{DryRun, Task};
 
 /// What the flags ask to have done to the files, in order.
 pub(super) fn tasks(flags: &Args) -> Vec<Task> {
@@ -17,14 +17,14 @@ pub(super) fn tasks(flags: &Args) -> Vec<Task> {
 
 /// Rewrites the files, and gives the report on what they then hold.
 pub(super) fn apply(
-    mut rehearsal: Rehearsal<'_>,
+    mut dry_run: DryRun<'_>,
     tasks: &[Task],
     setup: Setup<'_>,
-    check: impl Fn() -> Result<Run>,
-) -> Result<Run> {
-    let before: Vec<_> = rehearsal.run.releases.iter_mut().map(|release| release.snapshot.take()).collect();
-    tasks.iter().for_each(|task| rehearsal.perform(*task));
-    let Rehearsal { drafts, edits, .. } = rehearsal;
+    check: impl Fn() -> Result<Report>,
+) -> Result<Report> {
+    let before: Vec<_> = dry_run.run.releases.iter_mut().map(|release| release.snapshot.take()).collect();
+    tasks.iter().for_each(|task| dry_run.perform(*task));
+    let DryRun { drafts, edits, .. } = dry_run;
     edit::write_all(drafts.iter().map(|draft| (&*draft.source, draft.text.as_str())))?;
     let written: Vec<&str> = drafts.iter().map(|draft| draft.source.name.as_str()).collect();
     let mut run = check().map_err(|error| edit::after_writing(error, &written))?;
@@ -33,7 +33,7 @@ pub(super) fn apply(
     if moves.iter().any(|edit| edit.refusal.is_none()) {
         changes::add_since(&before, &mut run, setup);
     }
-    Ok(Run { fixes: moves, pruned: deletions, ..run })
+    Ok(Report { fixes: moves, pruned: deletions, ..run })
 }
 
 pub(super) fn nothing_to_do(tasks: &[Task]) -> String {

@@ -49,7 +49,7 @@ impl Command<'_> {
         fetcher.uses_cache = options.offline || !options.from.is_empty();
         fetcher.uses_added_repositories = !options.from.is_empty();
         fetcher.git = Arc::new(Git::new(options.offline, options.base.clone()));
-        fetcher.stand_ins = self.stand_ins()?;
+        fetcher.chart_overrides = self.chart_overrides()?;
         fetcher.typed_login = TypedLogin::new(login, self.named_address().as_deref());
         Ok(fetcher)
     }

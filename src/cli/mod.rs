@@ -27,7 +27,7 @@ use crate::driver::Driver;
 use crate::error::{Error, Result};
 use crate::helm::{Helm, PULL_FLAGS};
 use crate::limits::STACK_BYTES;
-use crate::outcome::{Outcome, Run, Wanted};
+use crate::outcome::{Outcome, Report, ReportOptions};
 use crate::path::KeyPath;
 use crate::pipeline::{NextChart, Pipeline, Setup};
 use crate::policy::Policy;
@@ -35,7 +35,7 @@ use crate::readers::Readers;
 use crate::release::Release;
 use crate::report::{self, Format};
 use crate::rules::registry::kubernetes::UNREADABLE_CRD;
-use crate::tasks::rewrite::{Rehearsal, Task};
+use crate::tasks::rewrite::{DryRun, Task};
 use crate::tasks::why::Question;
 use crate::{cleanup, escape};
 
@@ -148,7 +148,7 @@ fn check(args: &Args, mut arguments: Arguments) -> Result<Outcome> {
 
     // With a base, a rule may be for a release that was not checked.
     if args.base.is_none() {
-        report.notes.splice(0..0, policy.idle_rules());
+        report.notes.splice(0..0, policy.unused_rules());
     }
     report.notes.extend_from_slice(&driver.crds.notes);
     if helm.is_none() && !args.no_render {
@@ -181,7 +181,7 @@ fn named_crds(args: &Args, policy: &Policy) -> Result<Crds> {
 
 /// How a run ends.
 enum Ending {
-    Report(Run),
+    Report(Report),
     /// `--diff` has printed its patch in place of a report.
     Patch(Outcome),
 }
@@ -211,7 +211,7 @@ fn run_tasks(
             watched: watched.as_ref(),
             ..plain.setup
         },
-        wanted: Wanted {
+        wanted: ReportOptions {
             lines: args.output.needs_lines(),
             blame: args.blame,
             lands: matches!(args.output, Format::Json | Format::Html),
@@ -230,26 +230,26 @@ fn run_tasks(
             None => request.check_releases(pipeline)?,
         }));
     }
-    let rehearsing = pipeline.for_rehearsal(tasks.contains(&Task::Fix));
-    let rehearse = || request.check_releases(rehearsing);
-    let readers = Readers::new(rehearsing, &rehearse, &command.flags);
-    let rehearsal = Rehearsal::start(&readers)?;
+    let dry_pipeline = pipeline.for_dry_run(tasks.contains(&Task::Fix));
+    let check_named = || request.check_releases(dry_pipeline);
+    let readers = Readers::new(dry_pipeline, &check_named, &command.flags);
+    let dry_run = DryRun::start(&readers)?;
     if args.diff {
-        return patching::print_patch(rehearsal, &tasks).map(Ending::Patch);
+        return patching::print_patch(dry_run, &tasks).map(Ending::Patch);
     }
-    fixing::apply(rehearsal, &tasks, pipeline.setup, || request.check_releases(pipeline)).map(Ending::Report)
+    fixing::apply(dry_run, &tasks, pipeline.setup, || request.check_releases(pipeline)).map(Ending::Report)
 }
 
 impl Request<'_> {
     /// Reads the files afresh, since `--fix` checks them several times with other edits in place.
-    fn check_releases(self, pipeline: Pipeline<'_>) -> Result<Run> {
+    fn check_releases(self, pipeline: Pipeline<'_>) -> Result<Report> {
         let (command, driver) = (self.command, pipeline.setup.driver);
         pipeline.with_shared_secrets(|| {
             driver.fetcher.forget_charts();
             let values = self.value_flags.read(self.reader)?;
             if command.options.from.is_empty() {
                 let job = command.job(&values, driver.fetcher.helm.as_ref(), &driver.dialect)?;
-                return Ok(Run { releases: vec![pipeline.check(&job)?], ..Run::default() });
+                return Ok(Report { releases: vec![pipeline.check(&job)?], ..Report::default() });
             }
             let is_excluded = |path: &std::path::Path| pipeline.policy.excludes(path);
             let found = command.search(&command.options.from, &values, &is_excluded, driver)?;

@@ -5,37 +5,37 @@ use std::sync::Arc;
 
 use super::fixing::nothing_to_do;
 use super::terminal;
+use crate::bisect::{Answer, Bisection};
 use crate::edit::{self, Change, Patch};
 use crate::error::Result;
 use crate::fix::{Draft, Edit, by_outcome};
-use crate::outcome::{Outcome, Run};
-use crate::sift::{Answer, Sifted};
-use crate::tasks::rewrite::{Rehearsal, Task};
+use crate::outcome::{Outcome, Report};
+use crate::tasks::rewrite::{DryRun, Task};
 use crate::verdict::{FileSecrets, Secrets};
 use crate::{escape, report};
 
 const SHOWS_SECRET: &str = "the patch would show a secret; without --diff, --fix or --prune makes this edit";
 
 /// Nothing is written, so the run ends as the files are now.
-pub(super) fn print_patch(mut rehearsal: Rehearsal<'_>, tasks: &[Task]) -> Result<Outcome> {
-    let outcome = rehearsal.run.outcome();
-    let errors = rehearsal.run.releases.iter().filter_map(|release| release.error.as_ref());
+pub(super) fn print_patch(mut dry_run: DryRun<'_>, tasks: &[Task]) -> Result<Outcome> {
+    let outcome = dry_run.run.outcome();
+    let errors = dry_run.run.releases.iter().filter_map(|release| release.error.as_ref());
     let distinct: BTreeSet<String> = errors.map(|error| report::error_text(error, false)).collect();
     distinct.iter().for_each(|text| terminal::complain(text));
-    let secrets: Vec<Secrets> = rehearsal.run.releases.iter().map(|release| release.secrets.clone()).collect();
-    rehearsal.veto = Some(refuse_edits_of_secrets);
-    tasks.iter().for_each(|task| rehearsal.perform(*task));
-    for draft in &rehearsal.drafts {
+    let secrets: Vec<Secrets> = dry_run.run.releases.iter().map(|release| release.secrets.clone()).collect();
+    dry_run.veto = Some(refuse_edits_of_secrets);
+    tasks.iter().for_each(|task| dry_run.perform(*task));
+    for draft in &dry_run.drafts {
         print_draft(draft, &secrets)?;
     }
-    for alike in by_outcome(&rehearsal.edits) {
+    for alike in by_outcome(&dry_run.edits) {
         let Edit { change, refusal: Some(reason), .. } = alike[0] else { continue };
         let rest = if alike.len() == 1 { "stays".to_owned() } else { format!("and {} more stay", alike.len() - 1) };
         let line = format!("{}: {} {rest}: {reason}", change.place.brief(), change.from);
         terminal::complain(&(escape::line(&line) + "\n"));
     }
-    if rehearsal.drafts.is_empty() {
-        let note = if rehearsal.edits.is_empty() { nothing_to_do(tasks) } else { "no file changes".to_owned() };
+    if dry_run.drafts.is_empty() {
+        let note = if dry_run.edits.is_empty() { nothing_to_do(tasks) } else { "no file changes".to_owned() };
         terminal::complain(&format!("note: {note}\n"));
     }
     Ok(outcome)
@@ -51,7 +51,7 @@ fn print_draft(draft: &Draft, releases: &[Secrets]) -> Result<()> {
 }
 
 /// Refuses these before any trial, so that what the patch does hold is tried without them.
-fn refuse_edits_of_secrets(run: &Run, edits: &mut [Edit]) {
+fn refuse_edits_of_secrets(run: &Report, edits: &mut [Edit]) {
     for of_file in edits.chunk_by_mut(|a, b| a.file == b.file) {
         let source = Arc::clone(&of_file[0].change.place.source);
         let secrets = FileSecrets::new(&source, run.releases.iter().map(|release| &release.secrets));
@@ -60,15 +60,15 @@ fn refuse_edits_of_secrets(run: &Run, edits: &mut [Edit]) {
             continue;
         }
         let open: Vec<usize> = (0..of_file.len()).filter(|&index| of_file[index].refusal.is_none()).collect();
-        let mut sifted = Sifted::default();
-        sifted.add(&open, &mut |chosen| {
+        let mut bisection = Bisection::default();
+        bisection.add(&open, &mut |chosen| {
             let changes: Vec<Change> = chosen.iter().map(|&index| of_file[index].change.clone()).collect();
             match Patch::new(&source, &edit::apply(&source, &changes).text, &secret_lines) {
                 Some(_) => Answer::Passes,
                 None => Answer::Fails(()),
             }
         });
-        for (index, ()) in sifted.faulty {
+        for (index, ()) in bisection.faulty {
             of_file[index].refusal = Some(SHOWS_SECRET.to_owned());
         }
     }

@@ -9,7 +9,7 @@ use crate::crds::Crds;
 use crate::discovery::{Discovery, local_chart};
 use crate::error::{Error, Result};
 use crate::input;
-use crate::outcome::{Baseline, Run};
+use crate::outcome::{Baseline, Report};
 use crate::pipeline::{Job, Pipeline};
 use crate::policy::{self, Policy};
 use crate::release::{Location, Release};
@@ -28,7 +28,7 @@ pub(super) struct Request<'a> {
 }
 
 impl Request<'_> {
-    pub fn review(self, name: &str) -> Result<Run> {
+    pub fn review(self, name: &str) -> Result<Report> {
         let (options, dialect) = (self.command.options, self.pipeline.setup.dialect());
         if self.command.flags.iter().any(|flag| flag.starts_with("--output-dir")) {
             return Err(Error::new("--base compares what Helm prints, so it does not go with --output-dir"));
@@ -79,7 +79,7 @@ impl Request<'_> {
             Sides::Found(old, new) => review.all(&old, *new)?,
         };
         let (commit, is_merge_base) = (revision.commit().to_owned(), revision.is_merge_base());
-        Ok(Run { base: Some(Baseline { revision: name.to_owned(), commit, is_merge_base }), ..run })
+        Ok(Report { base: Some(Baseline { revision: name.to_owned(), commit, is_merge_base }), ..run })
     }
 
     fn search_both(self, revision: &mut Revision, values: &Values, old_values: Result<Values>) -> Result<Sides> {

@@ -9,7 +9,7 @@ use super::values::Values;
 use crate::discovery::{Discovery, Search};
 use crate::driver::Driver;
 use crate::error::{Error, Result};
-use crate::helm::StandIns;
+use crate::helm::ChartOverrides;
 use crate::sources;
 
 /// How many releases an error names, where `--only` matches none.
@@ -64,18 +64,20 @@ impl Command<'_> {
     }
 
     /// The charts that `--chart` supplies for the releases of `--from`.
-    pub fn stand_ins(&self) -> Result<StandIns> {
-        let mut stand_ins = StandIns::default();
+    pub fn chart_overrides(&self) -> Result<ChartOverrides> {
+        let mut chart_overrides = ChartOverrides::default();
         for text in self.options.chart.iter().filter(|_| !self.options.from.is_empty()) {
             match text.split_once('=').filter(|_| !Path::new(text).exists()) {
-                Some((name, path)) => stand_ins.by_name.push((name.into(), self.chart(path, self.version.clone())?)),
-                None if stand_ins.for_all.is_none() => {
-                    stand_ins.for_all = Some(self.chart(text, self.version.clone())?)
+                Some((name, path)) => {
+                    chart_overrides.by_name.push((name.into(), self.chart(path, self.version.clone())?))
+                }
+                None if chart_overrides.for_all.is_none() => {
+                    chart_overrides.for_all = Some(self.chart(text, self.version.clone())?)
                 }
                 None => {}
             }
         }
-        Ok(stand_ins)
+        Ok(chart_overrides)
     }
 }
 

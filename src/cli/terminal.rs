@@ -9,7 +9,7 @@ use clap::ColorChoice;
 use super::args::Args;
 use crate::error::{Error, Result};
 use crate::escape;
-use crate::outcome::Run;
+use crate::outcome::Report;
 use crate::report::{self, Format, Layout};
 
 /// `--color`, or else `HELM_COLOR`, or else `NO_COLOR` and whether the stream is a terminal.
@@ -53,7 +53,7 @@ fn write_to(stream: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result
     }
 }
 
-pub fn show(report: &Run, options: &Args) -> Result<()> {
+pub fn show(report: &Report, options: &Args) -> Result<()> {
     let is_terminal = io::stdout().is_terminal();
     let pages = options.pager && is_terminal;
     let layout = Layout {

@@ -6,38 +6,38 @@ use rustc_hash::FxHashMap;
 
 use crate::merge::{Edit, LeafId, Merged, Shape, Tree};
 use crate::path::Key;
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{Assessment, Verdict};
 use crate::yaml::Data;
 
 /// That one leaf has no effect.
 #[derive(Clone, Copy, Debug)]
 pub struct Claim {
     /// Its entry's index.
-    pub entry: usize,
+    pub assessment: usize,
     pub leaf: LeafId,
     /// Whether it is tested by changing the value, since taking it away would prove nothing.
     pub changes: bool,
 }
 
 /// The claims that a render can test. With `defaults`, those about the chart's own `values.yaml` too.
-pub fn claims(merged: &Merged, entries: &[Entry], defaults: bool) -> Vec<Claim> {
-    let claim = |(index, entry): (usize, &Entry)| {
-        let leaf = &merged.leaves[entry.leaf];
-        let is_claim = match entry.verdict {
+pub fn claims(merged: &Merged, assessments: &[Assessment], defaults: bool) -> Vec<Claim> {
+    let claim = |(index, assessment): (usize, &Assessment)| {
+        let leaf = &merged.leaves[assessment.leaf];
+        let is_claim = match assessment.verdict {
             Verdict::Ignored if leaf.loss.is_some() => false,
             Verdict::Ignored => !leaf.is_default || (defaults && leaf.list.is_none() && !leaf.value.is_null()),
-            Verdict::Inactive => !leaf.is_default && !entry.conditional,
+            Verdict::Inactive => !leaf.is_default && !assessment.conditional,
             // A subchart's global that its parent beats is still among the supplied values.
-            Verdict::Overridden => !leaf.is_default && merged.is_supplied(entry.leaf),
+            Verdict::Overridden => !leaf.is_default && merged.is_supplied(assessment.leaf),
             _ => false,
         };
         (is_claim && !leaf.is_unknown()).then_some(Claim {
-            entry: index,
-            leaf: entry.leaf,
-            changes: entry.is_default_value || leaf.is_default,
+            assessment: index,
+            leaf: assessment.leaf,
+            changes: assessment.is_default_value || leaf.is_default,
         })
     };
-    entries.iter().enumerate().filter_map(claim).collect()
+    assessments.iter().enumerate().filter_map(claim).collect()
 }
 
 pub fn values_without(merged: &Merged, claims: &[Claim]) -> Tree {
@@ -85,18 +85,18 @@ fn put(map: &Tree, path: &[Key], value: Tree) {
 }
 
 /// The leaves that the trace keeps only for the sake of the map around them, which Helm may show to be needless.
-pub fn holders(entries: &[Entry]) -> Vec<Claim> {
-    let holders = entries.iter().enumerate().filter(|(_, entry)| entry.if_idle.is_some());
-    holders.map(|(index, entry)| Claim { entry: index, leaf: entry.leaf, changes: false }).collect()
+pub fn last_keys(assessments: &[Assessment]) -> Vec<Claim> {
+    let last_keys = assessments.iter().enumerate().filter(|(_, assessment)| assessment.if_removable.is_some());
+    last_keys.map(|(index, assessment)| Claim { assessment: index, leaf: assessment.leaf, changes: false }).collect()
 }
 
 /// Gives each holder the entry that it has once Helm has shown it to be needless.
-pub fn release_holders(entries: &mut [Entry]) -> Vec<Claim> {
-    let holders = holders(entries);
-    for entry in entries {
-        if let Some(idle) = entry.if_idle.take() {
-            *entry = *idle;
+pub fn release_last_keys(assessments: &mut [Assessment]) -> Vec<Claim> {
+    let last_keys = last_keys(assessments);
+    for assessment in assessments {
+        if let Some(idle) = assessment.if_removable.take() {
+            *assessment = *idle;
         }
     }
-    holders
+    last_keys
 }

@@ -9,15 +9,15 @@ mod search;
 use self::claims::{Claim, values_without};
 pub(crate) use self::noise::Noise;
 use self::search::{Baseline, Objection};
-use crate::analysis::Tally;
+use crate::analysis::ConfirmationStats;
+use crate::bisect::Answer;
 use crate::dialect::Dialect;
 use crate::error::Result;
 use crate::helm::{Helm, Invocation, Running};
 use crate::merge::Merged;
 use crate::renderer::Renderer;
-use crate::sift::Answer;
 use crate::trace::Trace;
-use crate::verdict::{Entry, Judge, Verdict};
+use crate::verdict::{Assessment, Judge, Verdict};
 
 /// Flags that hide a part of the output, have a side effect or call a cluster.
 pub(crate) const UNREPEATED_FLAGS: [&str; 10] = [
@@ -29,12 +29,12 @@ const UNSETTLED: &str = "it seems to do nothing, but Helm shows that some such v
                          ran out before this one was tested";
 
 /// Whether the referee had to leave an entry `unknown`.
-pub(crate) fn is_unsettled(entry: &Entry) -> bool {
-    entry.verdict == Verdict::Unknown && entry.message == UNSETTLED
+pub(crate) fn is_unsettled(assessment: &Assessment) -> bool {
+    assessment.verdict == Verdict::Unknown && assessment.message == UNSETTLED
 }
 
 /// The renders that test one release's claims.
-pub struct Referee<'a> {
+pub struct Confirmer<'a> {
     helm: &'a Helm,
     invocation: Invocation,
     merged: &'a Merged,
@@ -47,29 +47,31 @@ pub struct Referee<'a> {
     wider_trial: Option<Running>,
     /// A whole render of the user's values, where their own command does not give one.
     own_baseline: Option<Running>,
-    tally: Tally,
+    confirmation: ConfirmationStats,
 }
 
-impl<'a> Referee<'a> {
+impl<'a> Confirmer<'a> {
     /// Starts rendering at once.
     pub fn start(
         Renderer { helm, invocation, given, .. }: &'a Renderer,
         merged: &'a Merged,
         trace: &'a Trace,
         dialect: &Dialect,
-        entries: &[Entry],
+        assessments: &[Assessment],
         defaults: bool,
     ) -> Result<Option<Self>> {
-        let claims = claims::claims(merged, entries, defaults);
-        let is_loser = |entry: &Entry| entry.verdict == Verdict::Overridden && !merged.leaves[entry.leaf].is_default;
-        let holders = claims::holders(entries);
-        if claims.is_empty() && holders.is_empty() && !entries.iter().any(is_loser) {
+        let claims = claims::claims(merged, assessments, defaults);
+        let is_loser = |assessment: &Assessment| {
+            assessment.verdict == Verdict::Overridden && !merged.leaves[assessment.leaf].is_default
+        };
+        let last_keys = claims::last_keys(assessments);
+        if claims.is_empty() && last_keys.is_empty() && !assessments.iter().any(is_loser) {
             return Ok(None);
         }
         let whole = invocation.without(&UNREPEATED_FLAGS);
         let needs_baseline = whole.flags != invocation.flags;
-        let needs_trial = !claims.is_empty() || entries.iter().any(is_loser);
-        let mut referee = Self {
+        let needs_trial = !claims.is_empty() || assessments.iter().any(is_loser);
+        let mut confirmer = Self {
             helm,
             invocation: whole.without(&["--dependency-update"]),
             merged,
@@ -79,75 +81,78 @@ impl<'a> Referee<'a> {
             trial: None,
             wider_trial: None,
             own_baseline: None,
-            tally: Tally::default(),
+            confirmation: ConfirmationStats::default(),
         };
         if needs_trial {
-            referee.trial = Some(referee.render(&claims, false)?);
+            confirmer.trial = Some(confirmer.render(&claims, false)?);
         }
-        if !holders.is_empty() {
-            referee.wider_trial = Some(referee.render(&[claims, holders].concat(), false)?);
+        if !last_keys.is_empty() {
+            confirmer.wider_trial = Some(confirmer.render(&[claims, last_keys].concat(), false)?);
         }
         if needs_baseline {
-            referee.tally.renders += 1;
-            referee.own_baseline = Some(referee.invocation.start(helm, given)?);
+            confirmer.confirmation.renders += 1;
+            confirmer.own_baseline = Some(confirmer.invocation.start(helm, given)?);
         }
-        Ok(Some(referee))
+        Ok(Some(confirmer))
     }
 
     fn render(&mut self, claims: &[Claim], skips_schema: bool) -> Result<Running> {
-        self.tally.renders += 1;
+        self.confirmation.renders += 1;
         let mut invocation = self.invocation.clone();
         invocation.flags.extend(skips_schema.then(|| "--skip-schema-validation".to_owned()));
         invocation.start_with(self.helm, &values_without(self.merged, claims), &self.merged.leaves)
     }
 
     /// Marks the entries that Helm confirms, and corrects those that it disproves.
-    pub fn finish(mut self, manifests: &[u8], entries: &mut [Entry]) -> Result<Tally> {
+    pub fn finish(mut self, manifests: &[u8], assessments: &mut [Assessment]) -> Result<ConfirmationStats> {
         let own = self.own_baseline.take().map(|running| running.finish()?.into_output()).transpose();
-        let Ok(own) = own else { return Ok(self.tally) };
+        let Ok(own) = own else { return Ok(self.confirmation) };
         let mut baseline = Baseline::new(own.as_deref().unwrap_or(manifests), self.trace);
         let answer = self.trial.take().map(|trial| baseline.judge(trial.finish()));
         let wider_answer = self.wider_trial.take().map(|trial| baseline.judge(trial.finish()));
         let claims = std::mem::take(&mut self.claims);
         let confirmed = match (answer, wider_answer) {
-            (None | Some(Answer::Passes), Some(Answer::Passes)) => [claims, claims::release_holders(entries)].concat(),
+            (None | Some(Answer::Passes), Some(Answer::Passes)) => {
+                [claims, claims::release_last_keys(assessments)].concat()
+            }
             (None | Some(Answer::Passes), _) => claims,
             (Some(answer), _) => {
-                let Some(sifted) = self.search(&mut baseline, &claims, answer) else { return Ok(self.tally) };
-                sifted.faulty.iter().for_each(|(claim, objection)| self.take_back(*claim, objection, entries));
-                for (claim, objection) in &sifted.untested {
-                    self.leave_open(*claim, objection.as_ref(), entries);
+                let Some(bisection) = self.search(&mut baseline, &claims, answer) else { return Ok(self.confirmation) };
+                bisection.faulty.iter().for_each(|(claim, objection)| self.take_back(*claim, objection, assessments));
+                for (claim, objection) in &bisection.untested {
+                    self.leave_open(*claim, objection.as_ref(), assessments);
                 }
-                sifted.sound
+                bisection.sound
             }
         };
-        for entry in entries.iter_mut().filter(|entry| entry.verdict == Verdict::Overridden) {
-            entry.confirmed = !self.merged.leaves[entry.leaf].is_default && !self.merged.is_supplied(entry.leaf);
+        for assessment in assessments.iter_mut().filter(|assessment| assessment.verdict == Verdict::Overridden) {
+            assessment.confirmed =
+                !self.merged.leaves[assessment.leaf].is_default && !self.merged.is_supplied(assessment.leaf);
         }
-        confirmed.iter().for_each(|claim| entries[claim.entry].confirmed = true);
-        Ok(self.tally)
+        confirmed.iter().for_each(|claim| assessments[claim.assessment].confirmed = true);
+        Ok(self.confirmation)
     }
 
-    fn take_back(&mut self, claim: Claim, objection: &Objection, entries: &mut [Entry]) {
+    fn take_back(&mut self, claim: Claim, objection: &Objection, assessments: &mut [Assessment]) {
         let message = match objection {
             _ if !objection.counts_against(claim) => return,
             Objection::Differs(_) => "Helm shows that it changes the manifests",
             Objection::Fails => "Helm fails without it",
             Objection::BreaksSchema => "the chart's schema requires it",
         };
-        self.tally.taken_back += usize::from(!matches!(objection, Objection::BreaksSchema));
-        self.replace(&mut entries[claim.entry], Verdict::Used, message);
+        self.confirmation.taken_back += usize::from(!matches!(objection, Objection::BreaksSchema));
+        self.replace(&mut assessments[claim.assessment], Verdict::Used, message);
     }
 
     /// A claim that was never tested apart from a wrong one may be wrong itself.
-    fn leave_open(&self, claim: Claim, objection: Option<&Objection>, entries: &mut [Entry]) {
+    fn leave_open(&self, claim: Claim, objection: Option<&Objection>, assessments: &mut [Assessment]) {
         if objection.is_some_and(|objection| objection.counts_against(claim)) {
-            self.replace(&mut entries[claim.entry], Verdict::Unknown, UNSETTLED);
+            self.replace(&mut assessments[claim.assessment], Verdict::Unknown, UNSETTLED);
         }
     }
 
-    fn replace(&self, entry: &mut Entry, verdict: Verdict, message: &str) {
-        let new = Entry::new(entry.leaf, &self.merged.leaves[entry.leaf], verdict, message);
-        *entry = Entry { is_default_value: entry.is_default_value, ..new };
+    fn replace(&self, assessment: &mut Assessment, verdict: Verdict, message: &str) {
+        let new = Assessment::new(assessment.leaf, &self.merged.leaves[assessment.leaf], verdict, message);
+        *assessment = Assessment { is_default_value: assessment.is_default_value, ..new };
     }
 }

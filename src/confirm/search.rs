@@ -4,11 +4,11 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::claims::Claim;
-use super::{Noise, Referee};
+use super::{Confirmer, Noise};
+use crate::bisect::{Answer, Bisection};
 use crate::error::Result;
-use crate::helm::{Finished, Running};
-use crate::limits::REFEREE_RENDERS;
-use crate::sift::{Answer, Sifted};
+use crate::helm::{ProcessOutput, Running};
+use crate::limits::CONFIRMATION_RENDERS;
 use crate::trace::Trace;
 
 /// The manifests of the user's own values.
@@ -48,7 +48,7 @@ impl<'a> Baseline<'a> {
     }
 
     /// A Helm that was killed, crashed or did not start has said nothing.
-    pub fn judge(&self, render: Result<Finished>) -> Answer<Objection> {
+    pub fn judge(&self, render: Result<ProcessOutput>) -> Answer<Objection> {
         match render {
             Ok(render) if render.succeeded => self.compare(&String::from_utf8_lossy(&render.stdout)),
             Ok(render) if render.stderr.contains("values don't meet the specifications of the schema") => {
@@ -76,37 +76,37 @@ impl<'a> Baseline<'a> {
     }
 }
 
-impl Referee<'_> {
+impl Confirmer<'_> {
     /// Sorts the claims, of which the `first` render did not confirm all. `None` where no render can be relied on.
     pub(super) fn search(
         &mut self,
         baseline: &mut Baseline<'_>,
         claims: &[Claim],
         first: Answer<Objection>,
-    ) -> Option<Sifted<Claim, Objection>> {
-        let mut sifted = Sifted::default();
+    ) -> Option<Bisection<Claim, Objection>> {
+        let mut bisection = Bisection::default();
         let (changes, removals): (Vec<Claim>, Vec<Claim>) = claims.iter().partition(|claim| claim.changes);
         if let Answer::Fails(objection @ Objection::Differs(_)) = first {
             match self.cross_check(baseline, objection) {
                 Answer::Fails(objection) => {
-                    sifted.add_failing(claims, objection, &mut |claims| self.ask(baseline, claims, false));
+                    bisection.add_failing(claims, objection, &mut |claims| self.ask(baseline, claims, false));
                 }
-                Answer::Passes => sifted.sound = claims.to_vec(),
+                Answer::Passes => bisection.sound = claims.to_vec(),
                 Answer::Unanswered => {}
             }
         } else {
             // The failure may be the machine's, or that of a made-up value, so the search starts afresh.
-            sifted.add(&removals, &mut |claims| self.ask(baseline, claims, false));
-            sifted.add(&changes, &mut |claims| self.ask(baseline, claims, self.can_skip_schema));
+            bisection.add(&removals, &mut |claims| self.ask(baseline, claims, false));
+            bisection.add(&changes, &mut |claims| self.ask(baseline, claims, self.can_skip_schema));
         }
-        let is_heard = !sifted.sound.is_empty() || baseline.is_steady == Some(true);
-        (is_heard && baseline.is_steady != Some(false)).then_some(sifted)
+        let is_heard = !bisection.sound.is_empty() || baseline.is_steady == Some(true);
+        (is_heard && baseline.is_steady != Some(false)).then_some(bisection)
     }
 
     /// Renders without these claims, if the limit allows.
     fn ask(&mut self, baseline: &mut Baseline<'_>, claims: &[Claim], skips_schema: bool) -> Answer<Objection> {
         let kept_for_controls = if baseline.is_steady.is_none() { 2 } else { 0 };
-        if self.tally.renders + kept_for_controls >= REFEREE_RENDERS || baseline.is_steady == Some(false) {
+        if self.confirmation.renders + kept_for_controls >= CONFIRMATION_RENDERS || baseline.is_steady == Some(false) {
             return Answer::Unanswered;
         }
         let render = self.render(claims, skips_schema).and_then(Running::finish);

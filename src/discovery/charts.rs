@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::nested::{Expander, may_render_releases};
-use super::{Discovery, Planned, local_chart};
+use super::{Discovery, PlannedRelease, local_chart};
 use crate::chart::Chart;
 use crate::error::Error;
 use crate::input;
@@ -134,7 +134,7 @@ impl Candidate {
         self.chart.as_ref().map_or_else(|| ChartRef::local(&self.identity).name, |chart| chart.name.clone())
     }
 
-    fn release(&self, file: Option<&Path>, expander: &Expander<'_>) -> Result<Planned, Error> {
+    fn release(&self, file: Option<&Path>, expander: &Expander<'_>) -> Result<PlannedRelease, Error> {
         let mut release = Release::new(self.name(), ChartRef { name: self.name(), ..ChartRef::local(&self.folder) });
         let source = input::read_file(&file.map_or_else(|| paths::join(&self.folder, "Chart.yaml"), Path::to_owned))?;
         release.declared = Some(source.place(0..0));
@@ -143,7 +143,7 @@ impl Candidate {
             release.layers = Layer::from_file(&source, &expander.driver.dialect)?;
         }
         let environment = |file: &Path| Some(file.file_stem()?.to_str()?.get("values-".len()..)?.to_owned());
-        let planned = Planned { variant: file.and_then(environment), ..Declared::from(release).into() };
+        let planned = PlannedRelease { variant: file.and_then(environment), ..Declared::from(release).into() };
         Ok(expander.search.prepare(planned, expander.driver))
     }
 
@@ -177,10 +177,10 @@ struct Used {
 
 impl Used {
     fn add(&mut self, found: &Discovery) {
-        for Planned { release, .. } in &found.releases {
+        for PlannedRelease { release, .. } in &found.releases {
             self.charts.extend(local_chart(release).map(paths::identity));
             self.files.extend(release.files().map(paths::identity));
         }
-        self.files.extend(found.rest.spared.iter().map(|file| paths::identity(file)));
+        self.files.extend(found.rest.protected_files.iter().map(|file| paths::identity(file)));
     }
 }

@@ -13,7 +13,7 @@ use self::nested::Expander;
 pub(crate) use self::nested::unfollowed_releases;
 use crate::driver::Driver;
 use crate::error::{Error, Result};
-use crate::outcome::{Handed, title};
+use crate::outcome::{PassedOnKey, title};
 use crate::parallel::Workers;
 use crate::release::{Layer, Location, Release};
 use crate::sources::{self, Declared, Survey};
@@ -38,7 +38,7 @@ pub(crate) struct Search<'a> {
 
 /// A release to check.
 #[derive(Clone)]
-pub(crate) struct Planned {
+pub(crate) struct PlannedRelease {
     pub release: Release,
     /// Why it is off, if only a variable's default makes it so.
     pub off_by_default: Option<Error>,
@@ -47,27 +47,27 @@ pub(crate) struct Planned {
     /// The title of the release that renders it.
     pub parent: Option<String>,
     /// The lines of its values that it hands on to the releases which it renders.
-    pub handed: Vec<Handed>,
+    pub passed_on: Vec<PassedOnKey>,
 }
 
 /// The releases in some paths.
 #[derive(Default)]
 pub(crate) struct Discovery {
-    pub releases: Vec<Planned>,
+    pub releases: Vec<PlannedRelease>,
     /// Those that `only` does not name. They may still share lines with the others.
-    pub left_out: Vec<Planned>,
+    pub left_out: Vec<PlannedRelease>,
     /// What is broken, skipped or worth a note. It holds no release.
     pub rest: Survey,
 }
 
-impl From<Declared> for Planned {
+impl From<Declared> for PlannedRelease {
     fn from(declared: Declared) -> Self {
         let Declared { release, off_by_default, variant } = declared;
-        Self { release, off_by_default, variant, parent: None, handed: Vec::new() }
+        Self { release, off_by_default, variant, parent: None, passed_on: Vec::new() }
     }
 }
 
-impl Planned {
+impl PlannedRelease {
     pub fn title(&self) -> String {
         title(self.release.namespace.as_deref(), &self.release.name)
     }
@@ -89,7 +89,7 @@ impl Search<'_> {
     /// Fails only if a path does not exist. Finding nothing is no error.
     pub fn run(&self, driver: &Driver) -> Result<Discovery> {
         let mut rest = sources::survey(self.paths, &self.reading, self.is_excluded)?;
-        let declared: Vec<Planned> = rest.releases.drain(..).map(|it| self.prepare(it.into(), driver)).collect();
+        let declared: Vec<PlannedRelease> = rest.releases.drain(..).map(|it| self.prepare(it.into(), driver)).collect();
         driver.fetcher.typed_login.note_addresses(declared.iter().filter_map(|it| it.release.chart.address()));
         let takes_every_chart = self.charts || (declared.is_empty() && rest.broken.is_empty());
         let (folders, context) = (std::mem::take(&mut rest.charts), std::mem::take(&mut rest.context));
@@ -113,14 +113,14 @@ impl Search<'_> {
     }
 
     /// Adds what the command line says to a release.
-    fn prepare(&self, mut planned: Planned, driver: &Driver) -> Planned {
+    fn prepare(&self, mut planned: PlannedRelease, driver: &Driver) -> PlannedRelease {
         let (release, is_root) = (&mut planned.release, planned.parent.is_none());
         release.flags.extend(self.flags.iter().cloned());
         release.namespace = release.namespace.take().or_else(|| self.namespace.map(str::to_owned));
         release.layers.extend(self.layers.iter().filter(|_| is_root).cloned());
-        let stand_ins = &driver.fetcher.stand_ins;
-        let for_all = if is_root && !self.is_for_readers { stand_ins.for_all.as_ref() } else { None };
-        if let Some(chart) = stand_ins.named(&release.chart.name).or(for_all) {
+        let chart_overrides = &driver.fetcher.chart_overrides;
+        let for_all = if is_root && !self.is_for_readers { chart_overrides.for_all.as_ref() } else { None };
+        if let Some(chart) = chart_overrides.named(&release.chart.name).or(for_all) {
             release.origin = Some(std::mem::replace(&mut release.chart, chart.clone()));
         }
         planned
@@ -136,7 +136,7 @@ impl Search<'_> {
 }
 
 /// Where several parents render releases of one name, each is known by its parent.
-fn tell_apart(releases: &mut [Planned]) {
+fn tell_apart(releases: &mut [PlannedRelease]) {
     let (mut seen, mut repeated) = (FxHashSet::default(), FxHashSet::default());
     for planned in releases.iter().filter(|it| it.variant.is_none()) {
         repeated.extend(seen.replace(planned.title()));

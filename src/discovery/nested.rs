@@ -4,20 +4,20 @@ use memchr::memmem;
 use rustc_hash::FxHashSet;
 
 use super::origins::Origins;
-use super::{Discovery, Planned, Search, local_chart};
+use super::{Discovery, PlannedRelease, Search, local_chart};
 use crate::chart::Chart;
 use crate::driver::Driver;
 use crate::error::Error;
 use crate::kubernetes::is_release_kind;
 use crate::limits::{EXPANSIONS, RELEASE_DEPTH};
 use crate::merge::{Merged, merge};
-use crate::outcome::Handed;
+use crate::outcome::PassedOnKey;
 use crate::parallel::Workers;
 use crate::plural::count;
 use crate::release::{Content, Layer, Release};
 use crate::rendered::Rendered;
 use crate::sources::{self, Survey};
-use crate::trace::{Trace, Wanted, trace_with};
+use crate::trace::{Trace, TraceOptions, trace_with};
 use crate::yaml::Node;
 
 /// The API groups of the objects that declare a release.
@@ -35,22 +35,25 @@ pub(super) struct Expander<'a> {
 
 /// What one release renders.
 #[derive(Default)]
-struct Offspring {
+struct RenderedReleases {
     survey: Survey,
-    handed: Vec<Handed>,
+    passed_on: Vec<PassedOnKey>,
 }
 
 impl Expander<'_> {
     /// Each root, followed by all that descends from it.
-    pub fn families(&self, roots: Vec<Planned>) -> Vec<Discovery> {
+    pub fn families(&self, roots: Vec<PlannedRelease>) -> Vec<Discovery> {
         let mut families: Vec<Discovery> = roots.iter().map(|_| Discovery::default()).collect();
-        let mut generation: Vec<(usize, Planned)> = roots.into_iter().enumerate().collect();
+        let mut generation: Vec<(usize, PlannedRelease)> = roots.into_iter().enumerate().collect();
         let mut parents = FxHashSet::default();
         for depth in 0.. {
-            let offspring =
-                self.workers.map(&generation, "releases read", |(_, planned)| self.offspring(&planned.release));
-            for ((root, mut planned), offspring) in std::mem::take(&mut generation).into_iter().zip(offspring) {
-                let (family, Offspring { mut survey, handed }) = (&mut families[root], offspring.unwrap_or_default());
+            let rendered_releases =
+                self.workers.map(&generation, "releases read", |(_, planned)| self.rendered_releases(&planned.release));
+            for ((root, mut planned), rendered_releases) in
+                std::mem::take(&mut generation).into_iter().zip(rendered_releases)
+            {
+                let (family, RenderedReleases { mut survey, passed_on }) =
+                    (&mut families[root], rendered_releases.unwrap_or_default());
                 // An Application that manages itself comes round again with the same values.
                 if !survey.releases.is_empty() && !parents.insert((root, fingerprint(&planned.release))) {
                     continue;
@@ -60,7 +63,7 @@ impl Expander<'_> {
                     survey.fail(&planned.release.name, endless(&planned.release));
                 }
                 for declared in survey.releases.drain(..) {
-                    let child = Planned {
+                    let child = PlannedRelease {
                         off_by_default: planned.off_by_default.clone(),
                         variant: planned.variant.clone(),
                         parent: Some(planned.title()),
@@ -68,7 +71,7 @@ impl Expander<'_> {
                     };
                     generation.push((root, self.search.prepare(child, self.driver)));
                 }
-                planned.handed = handed;
+                planned.passed_on = passed_on;
                 family.releases.push(planned);
                 family.rest.extend(survey);
             }
@@ -80,7 +83,7 @@ impl Expander<'_> {
     }
 
     /// `None` if it renders no release, or cannot be read, which its own check will say.
-    fn offspring(&self, release: &Release) -> Option<Offspring> {
+    fn rendered_releases(&self, release: &Release) -> Option<RenderedReleases> {
         let may_download = !self.search.is_for_readers && (self.opens_unwanted || self.search.wants(release));
         if !may_download && local_chart(release).is_none() {
             return None;
@@ -92,11 +95,11 @@ impl Expander<'_> {
             return None;
         }
         let merged = merge(&release, &chart, dialect, true).ok()?;
-        let trace = trace_with(&merged, &release, dialect, Wanted { notes: true, ..Wanted::default() });
+        let trace = trace_with(&merged, &release, dialect, TraceOptions { notes: true, ..TraceOptions::default() });
         Some(self.read(&release, &merged, &trace))
     }
 
-    fn read(&self, release: &Release, merged: &Merged, trace: &Trace) -> Offspring {
+    fn read(&self, release: &Release, merged: &Merged, trace: &Trace) -> RenderedReleases {
         let mut origins = Origins::new(release, merged, trace);
         let (objects, mut survey) = (origins.objects(), Survey::default());
         let place = release.declared.as_ref().unwrap_or(&merged.root.chart.metadata.place);
@@ -121,7 +124,7 @@ impl Expander<'_> {
         if is_parent && trace.stopped {
             survey.skip(&name, place, "the trace passed a limit, so some releases may be missing", []);
         }
-        Offspring { survey, handed: origins.handed() }
+        RenderedReleases { survey, passed_on: origins.passed_on() }
     }
 }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::local_chart;
 use crate::error::Error;
 use crate::merge::Merged;
-use crate::outcome::Handed;
+use crate::outcome::PassedOnKey;
 use crate::path::{Key, KeyPath};
 use crate::release::{Content, Layer, Release, Syntax};
 use crate::rendered::{Occurrence, occurrences};
@@ -24,7 +24,7 @@ pub(super) struct Origins<'a> {
     /// Whether any of the parent's values must never be shown.
     has_secrets: bool,
     /// The parent's paths that are keys of a rendered release's values, and how often.
-    handed: FxHashMap<PathId, usize>,
+    passed_on: FxHashMap<PathId, usize>,
 }
 
 /// One template's text.
@@ -52,7 +52,7 @@ impl<'a> Origins<'a> {
             Some(Printed { source, layout: trace.layout(&output.name)?, spans: &output.text.spans, scalars })
         });
         let has_secrets = release.layers.iter().any(|layer| layer.secret);
-        Self { merged, trace, outputs: printed.collect(), has_secrets, handed: FxHashMap::default() }
+        Self { merged, trace, outputs: printed.collect(), has_secrets, passed_on: FxHashMap::default() }
     }
 
     /// The rendered objects, or `None` if some are not YAML.
@@ -89,7 +89,7 @@ impl<'a> Origins<'a> {
     }
 
     /// The lines that [`Self::restore`] found in the values of other releases.
-    pub fn handed(&self) -> Vec<Handed> {
+    pub fn passed_on(&self) -> Vec<PassedOnKey> {
         let (mut as_key, mut as_scalar) = (FxHashMap::<PathId, usize>::default(), FxHashMap::default());
         for output in &self.outputs {
             output.layout.keys.iter().for_each(|(_, id)| *as_key.entry(*id).or_default() += 1);
@@ -101,16 +101,16 @@ impl<'a> Origins<'a> {
             let is_printed_elsewhere = as_key.get(&id).max(as_scalar.get(&id)) > Some(times);
             let has_anchor = tree.leaf.is_some_and(|leaf| has_anchor(&self.merged.leaves[leaf].value));
             let is_read = is_printed_elsewhere || has_anchor || self.is_asked_for(id);
-            Some(Handed { place: tree.place, key: path.last()?.clone(), is_read })
+            Some(PassedOnKey { place: tree.place, key: path.last()?.clone(), is_read })
         };
-        self.handed.iter().filter_map(line).collect()
+        self.passed_on.iter().filter_map(line).collect()
     }
 
     /// Whether a template names a path, or would print a map above it under other settings.
     fn is_asked_for(&self, id: PathId) -> bool {
         let paths = self.trace.paths();
         let mut above = paths.upward(id).filter(|&above| above != ROOT);
-        paths[id].looked.is_some() || above.any(|above| paths[above].dormant.any(Uses::DEEP))
+        paths[id].looked.is_some() || above.any(|above| paths[above].untaken.any(Uses::DEEP))
     }
 
     fn restore_error(&self, error: &mut Error) {
@@ -181,7 +181,7 @@ impl<'a> Origins<'a> {
                     let namesakes = candidates.filter(|&id| paths[id].key.as_ref() == path.last());
                     let fed = namesakes.max_by_key(|&id| paths.spell(id).shared_end(&path));
                     entry.place = fed.and_then(|id| self.key_place(id)).unwrap_or_else(|| self.place(&entry.place));
-                    fed.iter().for_each(|id| *self.handed.entry(*id).or_default() += 1);
+                    fed.iter().for_each(|id| *self.passed_on.entry(*id).or_default() += 1);
                     self.restore_tree(&mut entry.value, &path, in_string);
                 }
             }

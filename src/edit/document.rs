@@ -8,8 +8,8 @@ use super::plan::{Step, plan, prefixes};
 use super::slot::Slot;
 use super::transplant::Layout;
 use super::{Attempt, Refusals};
+use crate::bisect::{Answer, Bisection};
 use crate::path::Key;
-use crate::sift::{Answer, Sifted};
 use crate::yaml::{Entry, Node};
 
 const ODD_FILE: &str = "the file is laid out in a way that cannot be edited safely";
@@ -32,15 +32,15 @@ pub fn edit_soundly<'a, Edit: Clone>(
         refused.extend(edits.iter().map(|edit| (index(edit), ODD_FILE.to_owned())));
         return text;
     };
-    let (mut best, mut sifted) = ((text, Vec::new()), Sifted::default());
-    sifted.add(edits, &mut |edits| match attempt(&document, edits) {
+    let (mut best, mut bisection) = ((text, Vec::new()), Bisection::default());
+    bisection.add(edits, &mut |edits| match attempt(&document, edits) {
         Some(result) => {
             best = result;
             Answer::Passes
         }
         None => Answer::Fails("that would change another value or a comment"),
     });
-    refused.extend(sifted.faulty.iter().map(|(edit, reason)| (index(edit), reason.to_string())));
+    refused.extend(bisection.faulty.iter().map(|(edit, reason)| (index(edit), reason.to_string())));
     refused.append(&mut best.1);
     best.0
 }

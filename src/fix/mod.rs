@@ -6,29 +6,29 @@ mod sure;
 use std::sync::Arc;
 
 pub(crate) use self::plan::{Draft, Edit, agreed, by_outcome, drafts, file_of};
-pub(crate) use self::sure::{Doubts, Whose, doubts};
+pub(crate) use self::sure::{UnsureSuggestions, ValueOwner, unsure_suggestions};
 use crate::analysis::Analysis;
 use crate::dialect::Dialect;
 use crate::edit::Change;
-use crate::outcome::Value;
+use crate::outcome::ValueReport;
 use crate::path::KeyPath;
 use crate::source::{Place, Source};
-use crate::verdict::Entry;
+use crate::verdict::Assessment;
 
 /// The move that mends the key at `place`, if its suggestion is sure.
-pub(crate) fn sure_move(entry: &Entry, path: &KeyPath, place: &Place) -> Option<Change> {
-    let suggestion = entry.suggestion.as_ref().filter(|suggestion| suggestion.sure)?;
+pub(crate) fn sure_move(assessment: &Assessment, path: &KeyPath, place: &Place) -> Option<Change> {
+    let suggestion = assessment.suggestion.as_ref().filter(|suggestion| suggestion.sure)?;
     Some(Change { place: place.clone(), from: path.clone(), to: Some(suggestion.path.clone()) })
 }
 
 /// What `--fix` would do to a value.
-pub(crate) fn wanted_move(value: &Value) -> Option<Change> {
-    sure_move(&value.entry, &value.path, &value.place).filter(|_| value.is_editable && !value.suppressed)
+pub(crate) fn wanted_move(value: &ValueReport) -> Option<Change> {
+    sure_move(&value.assessment, &value.path, &value.place).filter(|_| value.is_editable && !value.suppressed)
 }
 
 /// What `--fix` would make of each sure suggestion, given the values of each release. Nothing is written.
-pub(crate) fn plan<'v>(releases: impl IntoIterator<Item = Vec<&'v Value>>) -> Vec<Edit> {
-    let wishes = |values: Vec<&'v Value>| values.into_iter().map(|value| (value, wanted_move(value))).collect();
+pub(crate) fn plan<'v>(releases: impl IntoIterator<Item = Vec<&'v ValueReport>>) -> Vec<Edit> {
+    let wishes = |values: Vec<&'v ValueReport>| values.into_iter().map(|value| (value, wanted_move(value))).collect();
     let mut edits = agreed(releases.into_iter().map(wishes));
     drafts(&mut edits);
     edits

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::edit::{self, Change};
-use crate::outcome::Value;
+use crate::outcome::ValueReport;
 use crate::path::Key;
 use crate::source::{Origin, Source};
-use crate::unsaved::{FileId, StandIn};
+use crate::unsaved::{FileId, OverlayFile};
 
 /// A change to a file, and what became of it.
 #[derive(Clone)]
@@ -30,9 +30,9 @@ pub(crate) struct Draft {
 }
 
 impl Draft {
-    pub fn stand_in(&self) -> Option<StandIn> {
+    pub fn overlay_file(&self) -> Option<OverlayFile> {
         let Origin::File(path) = &self.source.origin else { return None };
-        Some(StandIn { file: self.file.clone(), path: path.clone(), bytes: edit::encode(&self.source, &self.text) })
+        Some(OverlayFile { file: self.file.clone(), path: path.clone(), bytes: edit::encode(&self.source, &self.text) })
     }
 }
 
@@ -64,7 +64,7 @@ struct Readers<'v> {
 /// The changes that any release wants, each refused unless all that read its key want the same.
 ///
 /// Each release is given as its values, with the change that it wants for each.
-pub(crate) fn agreed<'v>(releases: impl IntoIterator<Item = Vec<(&'v Value, Option<Change>)>>) -> Vec<Edit> {
+pub(crate) fn agreed<'v>(releases: impl IntoIterator<Item = Vec<(&'v ValueReport, Option<Change>)>>) -> Vec<Edit> {
     let mut files = Files::default();
     let mut keys: BTreeMap<Written<'v>, Readers<'v>> = BTreeMap::new();
     for values in releases {

@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Analysis;
+use crate::bisect::{Answer, Bisection};
 use crate::dialect::Dialect;
 use crate::limits::SUGGESTION_TRACES;
 use crate::manifest::documents;
@@ -12,57 +13,59 @@ use crate::merge::{LeafId, Merged};
 use crate::path::KeyPath;
 use crate::release::Assignment;
 use crate::rendered::Rendered;
-use crate::rules::Scene;
-use crate::sift::{Answer, Sifted};
+use crate::rules::RuleContext;
 use crate::source::{Origin, Source};
 use crate::trace::Trace;
-use crate::variant::Variant;
-use crate::verdict::{Entry, Schemas, Suggestion};
+use crate::variant::WhatIf;
+use crate::verdict::{Assessment, Schemas, Suggestion};
 use crate::yaml;
 
 /// Whose values are moved. A user may apply their own suggestions and never the chart's, so each are tried alone.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Whose {
+pub(crate) enum ValueOwner {
     User,
     Chart,
 }
 
 /// The leaves whose suggestions are not sure after all.
-pub(crate) struct Doubts(FxHashSet<LeafId>);
+pub(crate) struct UnsureSuggestions(FxHashSet<LeafId>);
 
-impl Doubts {
-    pub fn cast_on(&self, entries: &mut [Entry]) {
-        for entry in entries.iter_mut().filter(|entry| self.0.contains(&entry.leaf)) {
-            let if_idle = entry.if_idle.as_mut().and_then(|idle| idle.suggestion.as_mut());
-            entry.suggestion.iter_mut().chain(if_idle).for_each(|suggestion| suggestion.sure = false);
+impl UnsureSuggestions {
+    pub fn mark_unsure(&self, assessments: &mut [Assessment]) {
+        for assessment in assessments.iter_mut().filter(|assessment| self.0.contains(&assessment.leaf)) {
+            let if_removable = assessment.if_removable.as_mut().and_then(|idle| idle.suggestion.as_mut());
+            assessment.suggestion.iter_mut().chain(if_removable).for_each(|suggestion| suggestion.sure = false);
         }
     }
 }
 
 /// Doubts each move whose new key is still not read, or not as meant, and each that Helm or Kubernetes refuses.
-pub(crate) fn doubts(analysis: &Analysis, dialect: &Dialect, owners: &[Whose]) -> Doubts {
-    Doubts(owners.iter().flat_map(|whose| doubted(analysis, dialect, *whose)).collect())
+pub(crate) fn unsure_suggestions(analysis: &Analysis, dialect: &Dialect, owners: &[ValueOwner]) -> UnsureSuggestions {
+    UnsureSuggestions(owners.iter().flat_map(|owner| doubted(analysis, dialect, *owner)).collect())
 }
 
-fn doubted(analysis: &Analysis, dialect: &Dialect, whose: Whose) -> Vec<LeafId> {
+fn doubted(analysis: &Analysis, dialect: &Dialect, owner: ValueOwner) -> Vec<LeafId> {
     let is_tried = |id: LeafId| {
         let leaf = &analysis.merged.leaves[id];
         // A list in the chart's own values.yaml cannot be edited from outside, so its fields are not tried.
-        leaf.is_default == (whose == Whose::Chart) && !(leaf.is_default && leaf.list.is_some())
+        leaf.is_default == (owner == ValueOwner::Chart) && !(leaf.is_default && leaf.list.is_some())
     };
-    let sure = analysis.entries.iter().filter_map(|entry| Some((entry.leaf, &sure_suggestion(entry)?.path)));
+    let sure = analysis
+        .assessments
+        .iter()
+        .filter_map(|assessment| Some((assessment.leaf, &sure_suggestion(assessment)?.path)));
     let moves: Vec<(LeafId, &KeyPath)> = sure.filter(|(id, _)| is_tried(*id)).collect();
     let mut trial = Trial { analysis, dialect, traces: 0, misread: FxHashSet::default(), met_schema: OnceCell::new() };
-    let mut sifted = Sifted::default();
-    sifted.add(&moves, &mut |moves| trial.test(moves));
-    let working = sifted.sound.iter().filter(|(_, to)| !trial.misread.contains(*to));
+    let mut bisection = Bisection::default();
+    bisection.add(&moves, &mut |moves| trial.test(moves));
+    let working = bisection.sound.iter().filter(|(_, to)| !trial.misread.contains(*to));
     let working: FxHashSet<LeafId> = working.map(|(id, _)| *id).collect();
     moves.iter().map(|(id, _)| *id).filter(|id| !working.contains(id)).collect()
 }
 
-fn sure_suggestion(entry: &Entry) -> Option<&Suggestion> {
-    let if_idle = || entry.if_idle.as_ref()?.suggestion.as_ref();
-    entry.suggestion.as_ref().or_else(if_idle).filter(|suggestion| suggestion.sure)
+fn sure_suggestion(assessment: &Assessment) -> Option<&Suggestion> {
+    let if_removable = || assessment.if_removable.as_ref()?.suggestion.as_ref();
+    assessment.suggestion.as_ref().or_else(if_removable).filter(|suggestion| suggestion.sure)
 }
 
 /// The traces of one release with some keys moved.
@@ -87,7 +90,7 @@ impl Trial<'_> {
             let leaf = &merged.leaves[id];
             Assignment { path: to.clone(), place: leaf.place().clone(), value: leaf.value.clone() }
         };
-        let variant = Variant::of(self.analysis).assign(moves.iter().map(assign).collect());
+        let variant = WhatIf::of(self.analysis).assign(moves.iter().map(assign).collect());
         let paths = self.analysis.trace.paths();
         let all_run = moves.iter().all(|(_, to)| paths.find(to).is_some_and(|id| paths[id].used_at.is_some()));
         let tried = if all_run { variant.check_running(self.dialect) } else { variant.check(self.dialect) };
@@ -95,11 +98,12 @@ impl Trial<'_> {
         if self.breaks_render(&tried) {
             return Answer::Fails(());
         }
-        let mistakes = tried.entries.iter().filter(|entry| entry.verdict.is_mistake());
-        let leaves = mistakes.map(|entry| &tried.merged.leaves[entry.leaf]);
+        let mistakes = tried.assessments.iter().filter(|assessment| assessment.verdict.is_mistake());
+        let leaves = mistakes.map(|assessment| &tried.merged.leaves[assessment.leaf]);
         let judge = tried.judge(self.dialect);
         let refused =
-            Scene { judge: &judge, entries: &tried.entries, rendered: &tried.rendered, crds: &[] }.refused_leaves();
+            RuleContext { judge: &judge, assessments: &tried.assessments, rendered: &tried.rendered, crds: &[] }
+                .refused_leaves();
         let refused = refused.into_iter().map(|id| &tried.merged.leaves[tried.merged.leaves[id].list.unwrap_or(id)]);
         let moved = leaves.chain(refused).filter(|leaf| leaf.layer == release.layers.len());
         self.misread = moved.map(|leaf| leaf.path.clone()).collect();

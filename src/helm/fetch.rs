@@ -28,12 +28,12 @@ pub const PULL_FLAGS: [&str; 13] = [
 
 /// The charts that the user supplies in place of those which the files name.
 #[derive(Default)]
-pub(crate) struct StandIns {
+pub(crate) struct ChartOverrides {
     pub by_name: Vec<(String, ChartRef)>,
     pub for_all: Option<ChartRef>,
 }
 
-impl StandIns {
+impl ChartOverrides {
     pub fn named(&self, name: &str) -> Option<&ChartRef> {
         self.by_name.iter().find(|(own, _)| own == name).map(|(_, chart)| chart)
     }
@@ -58,7 +58,7 @@ pub struct Fetcher {
     pub flags: Vec<String>,
     pub(crate) typed_login: TypedLogin,
     pub git: Arc<Git>,
-    pub(crate) stand_ins: StandIns,
+    pub(crate) chart_overrides: ChartOverrides,
     added_repositories: OnceLock<RepositoryFile>,
     completed: Memo<PathBuf, Result<Completed>>,
     fetched: Memo<ChartRef, Result<PathBuf>>,

@@ -13,7 +13,7 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::process::Command;
 
-pub(crate) use self::fetch::{Completed, StandIns};
+pub(crate) use self::fetch::{ChartOverrides, Completed};
 pub use self::fetch::{Fetcher, PULL_FLAGS};
 pub use self::git::Git;
 pub(crate) use self::git::{is_ignored, tracked_files};
@@ -24,7 +24,7 @@ pub use self::render::{Invocation, values_flag};
 use crate::cleanup;
 use crate::error::{Error, Result};
 use crate::escape::hex;
-pub use crate::helm_output::Finished;
+pub use crate::process_output::ProcessOutput;
 
 /// Helm is short-lived, and spends a good part of its time collecting garbage at Go's usual setting of 100.
 const GARBAGE_PERCENT: &str = "400";

@@ -2,7 +2,7 @@
 
 use base64::Engine;
 
-use super::{Finished, Helm, NAME_HELM, cache_folder, cache_name, store};
+use super::{Helm, NAME_HELM, ProcessOutput, cache_folder, cache_name, store};
 use crate::cleanup::Scratch;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
@@ -13,7 +13,7 @@ const SMALLEST_HELM_BYTES: u64 = 20 << 20;
 
 impl Helm {
     /// Renders a template expression.
-    fn probe(&self, expression: &str, flags: &[String]) -> Result<Finished> {
+    fn probe(&self, expression: &str, flags: &[String]) -> Result<ProcessOutput> {
         let template = format!("answer: x{{{{ {expression} | b64enc }}}}");
         let metadata: &[u8] = b"{apiVersion: v2, name: probe, version: 1.0.0}";
         let chart = Scratch::folder([("Chart.yaml", metadata), ("templates/probe.yaml", template.as_bytes())])?;
@@ -21,14 +21,14 @@ impl Helm {
     }
 
     /// The text of the expression that [`Self::probe`] rendered.
-    fn answer(&self, render: &Finished) -> Result<Vec<u8>> {
+    fn answer(&self, render: &ProcessOutput) -> Result<Vec<u8>> {
         let answer = String::from_utf8_lossy(&render.stdout)
             .lines()
             .find_map(|line| base64::prelude::BASE64_STANDARD.decode(line.strip_prefix("answer: x")?).ok());
         answer.ok_or_else(|| self.not_helm(render))
     }
 
-    fn not_helm(&self, render: &Finished) -> Error {
+    fn not_helm(&self, render: &ProcessOutput) -> Error {
         let said = if render.succeeded { String::new() } else { format!(": {}", render.complaint()) };
         Error::new(format!("{} does not answer as Helm 3 or 4 does{said}", self.program.display())).help(NAME_HELM)
     }

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use crate::cleanup::{self, Scratch};
 use crate::error::{Error, Result};
-use crate::helm_output::Finished;
 use crate::limits::{HELM_GRACE, HELM_GRACE_BYTES};
+use crate::process_output::ProcessOutput;
 use crate::sync::lock;
 
 pub struct Running {
@@ -39,13 +39,13 @@ impl Running {
     }
 
     /// Waits for the child. That it was killed is an error, since it has then said nothing.
-    pub fn finish(self) -> Result<Finished> {
+    pub fn finish(self) -> Result<ProcessOutput> {
         let stdout = read_all(self.pipe());
         self.collect(stdout)
     }
 
     /// As [`Self::finish`], for a child that may never end: past its grace it is stopped, and `why` is its error.
-    pub fn finish_soon(self, why: &str) -> Result<Finished> {
+    pub fn finish_soon(self, why: &str) -> Result<ProcessOutput> {
         let (pipe, id) = (self.pipe(), lock(&self.child).id());
         // A child that is only waiting for its output to be read needs a moment, however late it is.
         let deadline = (self.began + HELM_GRACE).max(Instant::now() + HELM_GRACE / 8);
@@ -60,7 +60,7 @@ impl Running {
                 continue;
             };
             let stderr = format!("Error: {why}, and Helm was stopped since {past}");
-            return Ok(Finished { succeeded: false, stdout: Vec::new(), stderr });
+            return Ok(ProcessOutput { succeeded: false, stdout: Vec::new(), stderr });
         }
         self.collect(reader.join().unwrap_or_else(|_| Ok(Vec::new())))
     }
@@ -73,7 +73,7 @@ impl Running {
         lock(&self.child).try_wait()
     }
 
-    fn collect(mut self, stdout: io::Result<Vec<u8>>) -> Result<Finished> {
+    fn collect(mut self, stdout: io::Result<Vec<u8>>) -> Result<ProcessOutput> {
         let wait = || {
             let stdout = stdout?;
             // A blocking wait would hold the lock that Ctrl-C needs to end the child.
@@ -94,7 +94,7 @@ impl Running {
             let error = Error::new(format!("{} was killed before it finished ({status})", self.program));
             return Err(error.help("check that the machine has memory to spare, and run the command again"));
         }
-        Ok(Finished { succeeded: status.success(), stdout, stderr })
+        Ok(ProcessOutput { succeeded: status.success(), stdout, stderr })
     }
 }
 

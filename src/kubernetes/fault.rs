@@ -109,7 +109,7 @@ impl Fault {
     }
 
     /// Whether another text would do in the field. It tells which piece of a composed name is at fault.
-    pub(crate) fn is_mended_by(&self, text: &str) -> bool {
+    pub(crate) fn is_fixed_by(&self, text: &str) -> bool {
         self.form.is_none_or(|form| form.takes_text(text))
     }
 }

@@ -9,13 +9,13 @@ use crate::yaml::Node;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Meant {
     pub field: KeyPath,
-    pub slip: Slip,
+    pub typo: Typo,
     /// Whether another field fits about as well, or the value does not fit this one.
     pub is_guess: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Slip {
+pub(crate) enum Typo {
     /// In capitals, hyphens or underscores.
     Case,
     Typo,
@@ -61,8 +61,8 @@ pub(super) fn search(path: &KeyPath, value: &Node, levels: &[Level<'_>]) -> Opti
     let (key, (own, outer)) = (path.last()?.name()?, levels.split_last()?);
     let (here, mut search) = (path.parent(), Search { value, found: Vec::new() });
     for field in offered(own.record) {
-        if let Some((cost, slip)) = likeness(key, &field.name) {
-            search.offer(&here, Some(own.node), field, cost, slip);
+        if let Some((cost, typo)) = likeness(key, &field.name) {
+            search.offer(&here, Some(own.node), field, cost, typo);
         }
     }
     search.dotted(&here, own.record, key);
@@ -70,8 +70,8 @@ pub(super) fn search(path: &KeyPath, value: &Node, levels: &[Level<'_>]) -> Opti
     for (level, cost) in outer.iter().rev().zip([ONE_LEVEL, 2 * ONE_LEVEL]) {
         let there = path.prefix(level.depth);
         match level.record.field(key) {
-            Some(field) if there.child(key) == here => search.offer(&there, None, field, CASE, Slip::Doubled),
-            Some(field) => search.offer(&there, Some(level.node), field, cost, Slip::TooDeep),
+            Some(field) if there.child(key) == here => search.offer(&there, None, field, CASE, Typo::Doubled),
+            Some(field) => search.offer(&there, Some(level.node), field, cost, Typo::TooDeep),
             None => {}
         }
         if let Some(map) = here.last().and_then(Key::name) {
@@ -94,14 +94,14 @@ pub(super) fn nearest_word<'w>(written: &str, words: impl Iterator<Item = &'w st
 
 impl Search<'_> {
     /// Offers `field` of the map at `path`. `map` is what that map holds now.
-    fn offer(&mut self, path: &KeyPath, map: Option<&Node>, field: &Field, cost: u32, slip: Slip) {
+    fn offer(&mut self, path: &KeyPath, map: Option<&Node>, field: &Field, cost: u32, typo: Typo) {
         let fits = fits(self.value, &field.schema);
         let is_set = map.and_then(|map| map.get(&field.name)).is_some();
         let cost = cost + if fits { 0 } else { MISFIT } + if is_set { ALREADY_SET } else { 0 };
-        let is_typo = matches!(slip, Slip::Case | Slip::Typo);
+        let is_typo = matches!(typo, Typo::Case | Typo::Typo);
         if cost <= MOST_COST && (fits || is_typo) {
-            let is_guess = !fits || slip == Slip::OtherName;
-            self.found.push((cost, Meant { field: path.child(&*field.name), slip, is_guess }));
+            let is_guess = !fits || typo == Typo::OtherName;
+            self.found.push((cost, Meant { field: path.child(&*field.name), typo, is_guess }));
         }
     }
 
@@ -111,11 +111,11 @@ impl Search<'_> {
         let inner = path.child(first);
         match schema.record() {
             Some(record) => match record.field(rest) {
-                Some(field) => self.offer(&inner, None, field, CASE, Slip::Dotted),
+                Some(field) => self.offer(&inner, None, field, CASE, Typo::Dotted),
                 None => self.dotted(&inner, record, rest),
             },
             None if matches!(schema.shape, Shape::Map(_)) => {
-                self.found.push((CASE, Meant { field: inner.child(rest), slip: Slip::Dotted, is_guess: false }));
+                self.found.push((CASE, Meant { field: inner.child(rest), typo: Typo::Dotted, is_guess: false }));
             }
             None => {}
         }
@@ -132,7 +132,7 @@ impl Search<'_> {
             let Some(inner) = schema.record() else { continue };
             let cost = cost + if node.is_some() { 0 } else { NEW_MAP };
             match inner.field(key) {
-                Some(field) => self.offer(&path, node, field, cost, Slip::TooShallow),
+                Some(field) => self.offer(&path, node, field, cost, Typo::TooShallow),
                 None if cost + ONE_LEVEL <= MOST_COST => self.below(&path, inner, node, key, cost + ONE_LEVEL),
                 None => {}
             }
@@ -153,7 +153,7 @@ impl Search<'_> {
             Some((path.child(map), node.get(map), record.field(map)?.schema.record()?.field(key)?))
         });
         if let Some((path, node, field)) = found.next() {
-            self.offer(&path, node, field, NAMESAKE, Slip::Namesake);
+            self.offer(&path, node, field, NAMESAKE, Typo::Namesake);
         }
     }
 
@@ -173,7 +173,7 @@ fn fits(value: &Node, schema: &Schema) -> bool {
     schema.takes(value) && schema.record().is_none_or(has_keys)
 }
 
-fn likeness(written: &str, known: &str) -> Option<(u32, Slip)> {
+fn likeness(written: &str, known: &str) -> Option<(u32, Typo)> {
     let loosely = |name: &str| name.to_ascii_lowercase().replace(['-', '_', ' '], "");
     let (written, known) = (loosely(written), loosely(known));
     let singular = |name: &str| name.strip_suffix("ies").map_or(name.to_owned(), |stem| format!("{stem}y"));
@@ -183,14 +183,14 @@ fn likeness(written: &str, known: &str) -> Option<(u32, Slip)> {
         return None;
     }
     match strsim::osa_distance(&written, &known) {
-        0 => Some((CASE, Slip::Case)),
+        0 => Some((CASE, Typo::Case)),
         1 if longer.len() >= 4 || (longer.len() == 3 && shorter.chars().all(|c| longer.contains(c))) => {
-            Some((ONE_LETTER, Slip::Typo))
+            Some((ONE_LETTER, Typo::Typo))
         }
-        _ if singular(&written) == singular(&known) => Some((ONE_LETTER, Slip::Typo)),
-        2 if shorter.len() >= 7 => Some((TWO_LETTERS, Slip::Typo)),
-        _ if shorter.len() >= 3 && longer.starts_with(shorter.as_str()) => Some((OTHER_NAME, Slip::OtherName)),
-        _ if shorter.len() >= 4 && longer.ends_with(shorter.as_str()) => Some((OTHER_NAME + 1, Slip::OtherName)),
+        _ if singular(&written) == singular(&known) => Some((ONE_LETTER, Typo::Typo)),
+        2 if shorter.len() >= 7 => Some((TWO_LETTERS, Typo::Typo)),
+        _ if shorter.len() >= 3 && longer.starts_with(shorter.as_str()) => Some((OTHER_NAME, Typo::OtherName)),
+        _ if shorter.len() >= 4 && longer.ends_with(shorter.as_str()) => Some((OTHER_NAME + 1, Typo::OtherName)),
         _ => None,
     }
 }

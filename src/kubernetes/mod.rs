@@ -17,7 +17,7 @@ mod walk;
 
 pub(crate) use self::definitions::Definitions;
 pub(crate) use self::fault::{ADD_QUOTES, DROP_QUOTES, Effect, Fault, Part};
-pub(crate) use self::meant::{Meant, Slip};
+pub(crate) use self::meant::{Meant, Typo};
 pub(crate) use self::scope::is_cluster_scoped;
 pub(crate) use self::slot::{Slot, slot};
 pub(crate) use self::update::{Refusal, Update, custom_group};

@@ -3,7 +3,7 @@
 use super::form::Form;
 use super::meant::{self, Level};
 use super::schema::{Limits, Record, Schema, Shape, is_placeholder, is_unset, number};
-use super::{ADD_QUOTES, DROP_QUOTES, Effect, Fault, Meant, Part, Slip, Version, checks, quantity};
+use super::{ADD_QUOTES, DROP_QUOTES, Effect, Fault, Meant, Part, Typo, Version, checks, quantity};
 use crate::path::{Key, KeyPath};
 use crate::yaml::{Data, Entry, Node};
 
@@ -105,8 +105,8 @@ impl<'a> Walk<'a> {
     fn sibling_of_map(&self, entry: &Entry) -> Option<Meant> {
         let level = self.levels.last().filter(|_| entry.value.is_map())?;
         let field = self.path.prefix(level.depth).child(&*level.record.field(&entry.key)?.name);
-        let slip = if field == self.path.parent() { Slip::Doubled } else { Slip::TooDeep };
-        Some(Meant { field, slip, is_guess: false })
+        let typo = if field == self.path.parent() { Typo::Doubled } else { Typo::TooDeep };
+        Some(Meant { field, typo, is_guess: false })
     }
 
     fn record(&mut self, node: &'a Node, record: &'a Record) {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::{Part, Shape, Table, Tree};
+use super::{ChartInstance, Shape, Table, Tree};
 use crate::dialect::Dialect;
 use crate::path::KeyPath;
 use crate::source::Str;
@@ -17,7 +17,7 @@ pub struct Defaults {
 
 impl Defaults {
     /// As written, with every subchart. Conditions are decided on these.
-    pub fn written(part: &Part) -> Self {
+    pub fn written(part: &ChartInstance) -> Self {
         Self {
             key: part.key.clone(),
             values: part.defaults.clone(),
@@ -26,8 +26,8 @@ impl Defaults {
     }
 
     /// With the subcharts that `keep` accepts, whose defaults and exports are folded into their parents'.
-    pub fn imported(part: &Part, keep: &impl Fn(&Part) -> bool, dialect: &Dialect) -> Self {
-        let kept: Vec<&Part> = part.children.iter().filter(|child| keep(child)).collect();
+    pub fn imported(part: &ChartInstance, keep: &impl Fn(&ChartInstance) -> bool, dialect: &Dialect) -> Self {
+        let kept: Vec<&ChartInstance> = part.children.iter().filter(|child| keep(child)).collect();
         let children = kept.iter().map(|child| Self::imported(child, keep, dialect)).collect();
         let mut this = Self { key: part.key.clone(), values: part.defaults.clone(), children };
         if kept.iter().all(|child| child.dependency.is_none()) {

@@ -8,7 +8,7 @@ mod tree;
 use std::cell::RefCell;
 use std::sync::Arc;
 
-pub use parts::{Gate, Part};
+pub use parts::{ChartInstance, Enablement};
 pub use tree::{Edit, Shape, Table, Tree};
 
 use self::coalesce::Defaults;
@@ -80,8 +80,8 @@ impl Leaf {
 pub struct Merged {
     pub leaves: Vec<Leaf>,
     /// For each leaf, the paths at which templates meet it: more than one for a global or an import.
-    pub landings: Vec<Vec<KeyPath>>,
-    pub root: Part,
+    pub read_paths: Vec<Vec<KeyPath>>,
+    pub root: ChartInstance,
     /// The user's layers, merged, without the values that cannot be known.
     pub supplied: Tree,
     /// What templates get.
@@ -116,20 +116,20 @@ pub fn merge(release: &Release, chart: &Arc<Chart>, dialect: &Dialect, check_def
     let owner = if check_defaults { Owner::Chart } else { Owner::Nobody };
     let own = stack(release.replaced_defaults.as_ref().unwrap_or(&chart.defaults), owner, place, &mut leaves)?;
 
-    let mut root = Part::root(chart, own)?;
+    let mut root = ChartInstance::root(chart, own)?;
     if !root.children.is_empty() {
         root.decide(&Defaults::written(&root).under(&supplied, dialect));
     }
     let every = Defaults::imported(&root, &|_| true, dialect);
     let all_on = every.under(&supplied, dialect);
-    let values = match root.all().iter().any(|part| part.gate.off) {
-        true => Defaults::imported(&root, &|part| !part.gate.off, dialect).under(&supplied, dialect),
+    let values = match root.all().iter().any(|part| part.enablement.off) {
+        true => Defaults::imported(&root, &|part| !part.enablement.off, dialect).under(&supplied, dialect),
         false => all_on.clone(),
     };
-    let gates = root.all().into_iter().map(|part| &part.gate).filter(|gate| !gate.off);
+    let enablements = root.all().into_iter().map(|part| &part.enablement).filter(|enablement| !enablement.off);
     let mut merged = Merged {
-        conditions: gates.flat_map(|gate| &gate.asked).map(|(path, _)| path.clone()).collect(),
-        landings: vec![Vec::new(); leaves.len()],
+        conditions: enablements.flat_map(|enablement| &enablement.asked).map(|(path, _)| path.clone()).collect(),
+        read_paths: vec![Vec::new(); leaves.len()],
         defaults: every.under(&Tree::empty_map(place), dialect),
         unknown_layer: release.layers.iter().rposition(|layer| matches!(layer.content, Content::Unknown { .. })),
         leaves,
@@ -138,34 +138,34 @@ pub fn merge(release: &Release, chart: &Arc<Chart>, dialect: &Dialect, check_def
         values,
         all_on,
     };
-    merged.find_landings();
+    merged.find_read_paths();
     Ok(merged)
 }
 
 impl Merged {
-    fn find_landings(&mut self) {
+    fn find_read_paths(&mut self) {
         let mut record = |path: &KeyPath, tree: &Tree| {
             let mut next = tree.leaf;
             while let Some(id) = next {
-                self.landings[id].push(path.clone());
+                self.read_paths[id].push(path.clone());
                 next = self.leaves[id].patch.as_ref().and_then(|patch| patch.base);
             }
         };
         self.all_on.walk(&mut record);
-        if self.root.all().iter().any(|part| part.gate.off) {
+        if self.root.all().iter().any(|part| part.enablement.off) {
             self.values.walk(&mut record);
         }
         for id in 0..self.leaves.len() {
-            self.landings[id].sort();
-            self.landings[id].dedup();
+            self.read_paths[id].sort();
+            self.read_paths[id].dedup();
             if self.leaves[id].loss.is_some() {
                 continue;
             }
             let leaf = &self.leaves[id];
-            if self.landings[id].is_empty() || leaf.value.is_null() {
-                match self.winner_over(id).filter(|_| self.landings[id].is_empty()) {
+            if self.read_paths[id].is_empty() || leaf.value.is_null() {
+                match self.winner_over(id).filter(|_| self.read_paths[id].is_empty()) {
                     Some(loss) => self.leaves[id].loss = Some(loss),
-                    None => self.landings[id] = self.with_global_copies(&leaf.path),
+                    None => self.read_paths[id] = self.with_global_copies(&leaf.path),
                 }
             }
         }
@@ -200,7 +200,7 @@ impl Merged {
     pub fn with_global_copies(&self, path: &KeyPath) -> Vec<KeyPath> {
         let mut paths = vec![path.clone()];
         if let Some(at) = path.iter().position(|key| key.name() == Some("global")) {
-            let below = |part: &&Part| part.prefix.len() > at && part.prefix[..at] == path[..at];
+            let below = |part: &&ChartInstance| part.prefix.len() > at && part.prefix[..at] == path[..at];
             paths.extend(self.root.all().into_iter().filter(below).map(|part| part.prefix.join(&path[at..])));
         }
         paths

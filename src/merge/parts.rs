@@ -14,7 +14,7 @@ use crate::version::Version;
 use crate::yaml::{Data, Node};
 
 /// The root chart, or one use of a subchart.
-pub struct Part {
+pub struct ChartInstance {
     pub chart: Arc<Chart>,
     /// Its alias, or else its name.
     pub key: Str,
@@ -22,15 +22,15 @@ pub struct Part {
     pub prefix: KeyPath,
     pub dependency: Option<Dependency>,
     pub defaults: Tree,
-    pub gate: Gate,
-    pub children: Vec<Part>,
+    pub enablement: Enablement,
+    pub children: Vec<ChartInstance>,
     /// Where in `children` each key is.
     positions: FxHashMap<Str, usize>,
 }
 
 /// How a subchart came to be on or off.
 #[derive(Default)]
-pub struct Gate {
+pub struct Enablement {
     pub off: bool,
     /// The value that decided, with the line that names it.
     pub decider: Option<(KeyPath, Place)>,
@@ -40,7 +40,7 @@ pub struct Gate {
     pub passed_over: Vec<(KeyPath, Place)>,
 }
 
-impl Part {
+impl ChartInstance {
     pub(super) fn root(chart: &Arc<Chart>, defaults: Tree) -> Result<Self> {
         Self::new(chart, chart.name.as_str().into(), KeyPath::default(), None, defaults)
     }
@@ -91,7 +91,7 @@ impl Part {
             prefix,
             dependency,
             defaults,
-            gate: Gate::default(),
+            enablement: Enablement::default(),
             children,
             positions,
         })
@@ -127,14 +127,14 @@ impl Part {
     /// Decides every gate beneath this part.
     pub(super) fn decide(&mut self, values: &Tree) {
         for child in &mut self.children {
-            child.gate = child.read_gate(&self.prefix, &self.defaults, values);
+            child.enablement = child.read_enablement(&self.prefix, &self.defaults, values);
             child.decide(values);
         }
     }
 
-    fn read_gate(&self, parent: &KeyPath, parent_defaults: &Tree, values: &Tree) -> Gate {
-        let mut gate = Gate::default();
-        let Some(dependency) = &self.dependency else { return gate };
+    fn read_enablement(&self, parent: &KeyPath, parent_defaults: &Tree, values: &Tree) -> Enablement {
+        let mut enablement = Enablement::default();
+        let Some(dependency) = &self.dependency else { return enablement };
         // Below the top level, Helm decides before it applies the alias, so it misses the subchart's own defaults.
         let hidden = self.chart.values.as_ref().filter(|_| dependency.alias.is_some() && !parent.is_empty());
         let switch = |tree: Option<Tree>| match tree
@@ -147,34 +147,34 @@ impl Part {
         let condition = dependency.node.text("condition").unwrap_or_default();
         for text in condition.trim().split(',').filter(|text| !text.is_empty()) {
             let named = (parent.join(&KeyPath::dotted(text)), dependency.place_of("condition").clone());
-            if gate.decider.is_some() {
-                gate.passed_over.push(named);
+            if enablement.decider.is_some() {
+                enablement.passed_over.push(named);
                 continue;
             }
             if let Some(on) = switch(values.get(&named.0)) {
-                (gate.off, gate.decider) = (!on, Some(named.clone()));
+                (enablement.off, enablement.decider) = (!on, Some(named.clone()));
             }
-            gate.asked.push(named);
+            enablement.asked.push(named);
         }
         let tags = dependency.node.list("tags").iter().filter_map(Node::as_str);
         let tags = tags.map(|tag| (KeyPath::dotted("tags").child(tag), dependency.place_of("tags").clone()));
-        if gate.decider.is_some() {
-            gate.passed_over.extend(tags);
-            return gate;
+        if enablement.decider.is_some() {
+            enablement.passed_over.extend(tags);
+            return enablement;
         }
         for named in tags {
             if let Some(on) = switch(values.get(&named.0).or_else(|| parent_defaults.get(&named.0)))
-                && (on || gate.decider.is_none())
+                && (on || enablement.decider.is_none())
             {
-                (gate.off, gate.decider) = (!on, Some(named.clone()));
+                (enablement.off, enablement.decider) = (!on, Some(named.clone()));
             }
-            gate.asked.push(named);
+            enablement.asked.push(named);
         }
         // One tag that is on settles it, whatever the others are.
-        if let Some(decider) = gate.decider.as_ref().filter(|_| !gate.off) {
+        if let Some(decider) = enablement.decider.as_ref().filter(|_| !enablement.off) {
             let is_beaten = |named: &mut (KeyPath, Place)| named.1 == decider.1 && named.0 != decider.0;
-            gate.passed_over.extend(gate.asked.extract_if(.., is_beaten));
+            enablement.passed_over.extend(enablement.asked.extract_if(.., is_beaten));
         }
-        gate
+        enablement
     }
 }

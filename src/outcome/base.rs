@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::build::describe_upgrade;
 use super::group::findings;
-use super::{Checked, Finding, Upgrade, Value};
+use super::{Finding, ReleaseReport, Upgrade, ValueReport};
 use crate::analysis::Analysis;
 use crate::dialect::Dialect;
 use crate::error::Error;
@@ -15,7 +15,7 @@ use crate::policy::Policy;
 use crate::rules::registry::verdicts::CHANGES_NOTHING;
 use crate::source::Place;
 use crate::upgrade;
-use crate::verdict::Entry;
+use crate::verdict::Assessment;
 
 /// The revision that a run is compared with.
 #[derive(Clone, Serialize)]
@@ -86,12 +86,12 @@ impl Members {
         Self(findings.flat_map(|finding| finding.members.iter().cloned()).collect())
     }
 
-    fn has(&self, value: &Value) -> bool {
+    fn has(&self, value: &ValueReport) -> bool {
         self.0.contains(&(value.path.clone(), value.place.clone()))
     }
 }
 
-impl Checked {
+impl ReleaseReport {
     pub fn state(&self) -> Option<State> {
         self.base.as_ref().map(|base| base.state)
     }
@@ -122,14 +122,16 @@ impl Checked {
     /// Adds what `--upgrade-to` would have said at `before`, which is the old chart with today's values.
     pub fn add_upgrade(&mut self, before: &Analysis, subject: &Analysis, dialect: &Dialect, policy: &Policy) {
         let mut comparison = upgrade::compare(before, subject, dialect);
-        let mut after: FxHashMap<LeafId, Entry> = comparison.after.drain().map(|(_, it)| (it.leaf, it)).collect();
-        let new: FxHashSet<LeafId> = self.values.iter().filter(|it| it.marks.new).map(|it| it.entry.leaf).collect();
-        comparison.breaking.retain(|entry| new.contains(&entry.leaf));
-        let breaking: FxHashSet<LeafId> = comparison.breaking.iter().map(|entry| entry.leaf).collect();
+        let mut after: FxHashMap<LeafId, Assessment> = comparison.after.drain().map(|(_, it)| (it.leaf, it)).collect();
+        let new: FxHashSet<LeafId> =
+            self.values.iter().filter(|it| it.marks.new).map(|it| it.assessment.leaf).collect();
+        comparison.breaking.retain(|assessment| new.contains(&assessment.leaf));
+        let breaking: FxHashSet<LeafId> = comparison.breaking.iter().map(|assessment| assessment.leaf).collect();
         for value in &mut self.values {
-            value.after = after.remove(&value.entry.leaf);
+            value.after = after.remove(&value.assessment.leaf);
             if let Some(advised) = value.after.as_ref().filter(|it| breaking.contains(&it.leaf)) {
-                value.entry = Entry { caveats: std::mem::take(&mut value.entry.caveats), ..advised.clone() };
+                value.assessment =
+                    Assessment { caveats: std::mem::take(&mut value.assessment.caveats), ..advised.clone() };
             }
         }
         // What was written for the new chart is an edit, and no surprise of the upgrade.
@@ -145,29 +147,31 @@ impl Checked {
         let (listed, failing) = (Members::of(all()), Members::of(all().filter(|it| it.fails)));
         let breaking = Members::of(self.breaking());
         // Mistakes in the chart's own values are folded for being old, which a new one is not.
-        let is_shown = |value: &Value| listed.has(value) || (value.is_default && !value.suppressed);
+        let is_shown = |value: &ValueReport| listed.has(value) || (value.is_default && !value.suppressed);
         let new = self.values.iter().filter(|value| value.marks.new && is_shown(value) && !breaking.has(value));
-        let fails: FxHashSet<LeafId> = new.clone().filter(|it| failing.has(it)).map(|it| it.entry.leaf).collect();
-        self.findings = findings(subject, new.map(|value| &value.entry), |entry| fails.contains(&entry.leaf));
+        let fails: FxHashSet<LeafId> = new.clone().filter(|it| failing.has(it)).map(|it| it.assessment.leaf).collect();
+        self.findings =
+            findings(subject, new.map(|value| &value.assessment), |assessment| fails.contains(&assessment.leaf));
         self.values.iter().filter(|value| !value.marks.new && listed.has(value)).count()
     }
 
     /// Marks the values of these entries as changing nothing, and groups those that no finding lists.
-    pub fn list_idle(&mut self, subject: &Analysis, idle: Vec<Entry>) -> Vec<Finding> {
+    pub fn list_ineffective(&mut self, subject: &Analysis, idle: Vec<Assessment>) -> Vec<Finding> {
         let listed = Members::of(self.findings.iter().chain(self.breaking()));
-        let mut idle: FxHashMap<LeafId, Entry> = idle.into_iter().map(|entry| (entry.leaf, entry)).collect();
+        let mut idle: FxHashMap<LeafId, Assessment> =
+            idle.into_iter().map(|assessment| (assessment.leaf, assessment)).collect();
         let mut unlisted = Vec::new();
         for value in &mut self.values {
-            let entry = idle.remove(&value.entry.leaf);
-            value.marks.changes_nothing = entry.is_some();
-            unlisted.extend(entry.filter(|_| !listed.has(value)));
+            let assessment = idle.remove(&value.assessment.leaf);
+            value.marks.changes_nothing = assessment.is_some();
+            unlisted.extend(assessment.filter(|_| !listed.has(value)));
         }
         let groups = findings(subject, &unlisted, |_| false);
         groups.into_iter().map(|group| Finding { rule: CHANGES_NOTHING, ..group }).collect()
     }
 
     /// Takes back that a value changes nothing, unless `stays` holds for its key.
-    pub fn retain_idle(&mut self, stays: impl Fn(&Place) -> bool) {
+    pub fn retain_ineffective(&mut self, stays: impl Fn(&Place) -> bool) {
         for value in self.values.iter_mut().filter(|value| value.marks.changes_nothing) {
             value.marks.changes_nothing = stays(&value.place);
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::caveats::{add_caveats, lands};
 use super::group::{findings, is_editable};
-use super::{Checked, Finding, Summary, Upgrade, Value};
+use super::{Finding, ReleaseReport, Summary, Upgrade, ValueReport};
 use crate::analysis::Analysis;
 use crate::error::Error;
 use crate::pipeline::Setup;
@@ -13,7 +13,7 @@ use crate::policy::Policy;
 use crate::release::Content;
 use crate::rules::registry::failures::FAILS_HELM;
 use crate::source::Source;
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{Assessment, Verdict};
 use crate::{blame, confirm, explain, upgrade};
 
 /// Findings about values that only repeat a default are listed up to this many.
@@ -23,7 +23,7 @@ const FEW_VALUES: usize = 10;
 
 /// What was asked for beside the verdicts.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Wanted {
+pub(crate) struct ReportOptions {
     /// Which lines of the manifests hold each value.
     pub lines: bool,
     /// The manifests with those lines commented.
@@ -40,8 +40,8 @@ pub(crate) fn describe(
     next: Option<&Analysis>,
     setup: Setup<'_>,
     policy: &Policy,
-    wanted: Wanted,
-) -> Checked {
+    wanted: ReportOptions,
+) -> ReleaseReport {
     let (release, chart) = (&analysis.release, &analysis.merged.root.chart);
     let manifests = analysis.manifests().filter(|_| wanted.lines || wanted.blame).map(String::from_utf8_lossy);
     let lines = manifests.as_ref().map(|_| blame::lines(analysis, &analysis.rendered));
@@ -49,37 +49,37 @@ pub(crate) fn describe(
     let supplied = analysis.merged.leaves.iter().filter(|leaf| !leaf.is_default && leaf.list.is_none()).count();
     let shows_all = wanted.caveats || supplied <= FEW_VALUES;
     let mut lands = if wanted.lands || shows_all { lands(analysis) } else { Default::default() };
-    let value = |entry: &Entry| {
-        let leaf = &analysis.merged.leaves[entry.leaf];
-        let mut entry = entry.clone();
-        entry.caveats.retain(|(rule, _)| !policy.suppresses(&chart.name, leaf, Some(rule.id)));
-        let rule = entry.rule().map(|rule| rule.id);
-        Value {
+    let value = |assessment: &Assessment| {
+        let leaf = &analysis.merged.leaves[assessment.leaf];
+        let mut assessment = assessment.clone();
+        assessment.caveats.retain(|(rule, _)| !policy.suppresses(&chart.name, leaf, Some(rule.id)));
+        let rule = assessment.rule().map(|rule| rule.id);
+        ValueReport {
             path: leaf.path.clone(),
             place: leaf.place().clone(),
             value_place: leaf.value.place.clone(),
             is_default: leaf.is_default,
             in_list: leaf.list.is_some(),
-            suppressed: policy.suppresses(&chart.name, leaf, rule) && entry.verdict != Verdict::Used,
+            suppressed: policy.suppresses(&chart.name, leaf, rule) && assessment.verdict != Verdict::Used,
             is_editable: is_editable(leaf) && (!leaf.is_default || analysis.shows_defaults),
             lines: lines
                 .as_ref()
-                .map(|lines| lines.get(&entry.leaf).into_iter().flatten().map(|line| line + 1).collect()),
-            after: comparison.as_mut().and_then(|comparison| comparison.after.remove(&entry.leaf)),
+                .map(|lines| lines.get(&assessment.leaf).into_iter().flatten().map(|line| line + 1).collect()),
+            after: comparison.as_mut().and_then(|comparison| comparison.after.remove(&assessment.leaf)),
             marks: Default::default(),
             used_elsewhere: false,
-            lands: lands.remove(&entry.leaf).unwrap_or_default(),
-            entry,
+            lands: lands.remove(&assessment.leaf).unwrap_or_default(),
+            assessment,
         }
     };
     let notes = analysis.notes.iter().filter(|(rule, _)| !policy.mutes(&chart.name, rule.id));
-    let mut report = Checked {
+    let mut report = ReleaseReport {
         name: release.name.clone(),
         namespace: release.namespace.clone(),
         chart: chart.name.clone(),
         chart_version: Some(chart.version.clone()),
         declared: release.declared.clone(),
-        values: analysis.entries.iter().map(value).collect(),
+        values: analysis.assessments.iter().map(value).collect(),
         blamed: manifests
             .zip(lines)
             .filter(|_| wanted.blame)
@@ -88,9 +88,9 @@ pub(crate) fn describe(
         shows_lands: shows_all && !wanted.blame && analysis.render.as_ref().is_none_or(|render| render.succeeded),
         explanation: setup.watched.map(|key| explain::explain(analysis, key, setup.dialect())),
         upgrade: next.zip(comparison).map(|(next, comparison)| describe_upgrade(analysis, next, comparison, policy)),
-        tally: analysis.tally,
+        confirmation: analysis.confirmation,
         secrets: analysis.secrets.clone(),
-        ..Checked::default()
+        ..ReleaseReport::default()
     };
     if let Some(next) = next {
         report.secrets.absorb(&next.secrets);
@@ -105,32 +105,33 @@ pub(crate) fn describe(
     report
 }
 
-fn add_findings(report: &mut Checked, analysis: &Analysis, policy: &Policy) {
-    let fails = |entry: &Entry| policy.fail_on.contains(&entry.verdict) && !entry.conditional;
+fn add_findings(report: &mut ReleaseReport, analysis: &Analysis, policy: &Policy) {
+    let fails = |assessment: &Assessment| policy.fail_on.contains(&assessment.verdict) && !assessment.conditional;
     let (mut listed, mut repeats, mut dead_defaults) = (Vec::new(), Vec::new(), 0);
     let mut summary = Summary::default();
-    for Value { entry, is_default, suppressed, .. } in report.values.iter() {
-        let is_mistake = entry.verdict.is_mistake();
+    for ValueReport { assessment, is_default, suppressed, .. } in report.values.iter() {
+        let is_mistake = assessment.verdict.is_mistake();
         match (is_default, analysis.shows_defaults) {
             (true, false) => dead_defaults += usize::from(is_mistake && !suppressed),
-            (true, true) if !is_mistake && entry.verdict != Verdict::Used => {}
+            (true, true) if !is_mistake && assessment.verdict != Verdict::Used => {}
             _ => {
-                summary.add(entry, *suppressed);
-                if entry.verdict != Verdict::Used && !suppressed {
-                    if entry.is_default_value && !fails(entry) { &mut repeats } else { &mut listed }.push(entry);
+                summary.add(assessment, *suppressed);
+                if assessment.verdict != Verdict::Used && !suppressed {
+                    if assessment.is_default_value && !fails(assessment) { &mut repeats } else { &mut listed }
+                        .push(assessment);
                 }
             }
         }
     }
     if repeats.len() > MOST_REPEATS_LISTED {
-        let all = report.values.iter().filter(|value| value.entry.is_default_value).count();
-        let idle = repeats.iter().filter(|entry| entry.verdict.has_no_effect()).count();
+        let all = report.values.iter().filter(|value| value.assessment.is_default_value).count();
+        let idle = repeats.iter().filter(|assessment| assessment.verdict.has_no_effect()).count();
         report.folded.push(format!(
             "{all} values only repeat the chart's defaults, and are not listed; {idle} of those have no effect."
         ));
     } else {
         listed.extend(repeats);
-        listed.sort_by_key(|entry| entry.leaf);
+        listed.sort_by_key(|assessment| assessment.leaf);
     }
     if dead_defaults > 0 {
         report.folded.push(format!(
@@ -142,7 +143,7 @@ fn add_findings(report: &mut Checked, analysis: &Analysis, policy: &Policy) {
     report.summary = summary;
 }
 
-fn add_render(report: &mut Checked, analysis: &Analysis, setup: Setup<'_>, policy: &Policy) {
+fn add_render(report: &mut ReleaseReport, analysis: &Analysis, setup: Setup<'_>, policy: &Policy) {
     let chart = &analysis.merged.root.chart;
     if let Some((name, version)) =
         analysis.release.installed.as_ref().filter(|(name, version)| *name != chart.name || *version != chart.version)
@@ -196,7 +197,7 @@ fn add_render(report: &mut Checked, analysis: &Analysis, setup: Setup<'_>, polic
 }
 
 /// A run that is meant to fail on findings must not pass on values that a limit left unchecked.
-fn add_limit(report: &mut Checked, analysis: &Analysis, policy: &Policy) {
+fn add_limit(report: &mut ReleaseReport, analysis: &Analysis, policy: &Policy) {
     if analysis.trace.has_missed_readings() {
         report.notes.push(Error::new("the key is read too often, or too deep in calls, for --explain to list it all"));
     }
@@ -205,13 +206,13 @@ fn add_limit(report: &mut Checked, analysis: &Analysis, policy: &Policy) {
             report.is_cut_short = true;
             Error::new(format!("the trace was cut short: {}", limit.message)).at(&analysis.trace.place(limit.site))
         }
-        None if analysis.entries.iter().any(confirm::is_unsettled) => {
+        None if analysis.assessments.iter().any(confirm::is_unsettled) => {
             Error::new("Helm disproved some verdicts, and the renders ran out before all were tested")
         }
         None => return,
     };
-    let is_unchecked = |judged: &Value| {
-        judged.entry.verdict == Verdict::Unknown
+    let is_unchecked = |judged: &ValueReport| {
+        judged.assessment.verdict == Verdict::Unknown
             && !judged.suppressed
             && (!judged.is_default || analysis.shows_defaults)
     };
@@ -255,9 +256,10 @@ pub(super) fn describe_upgrade(
 ) -> Upgrade {
     let new = next;
     let (chart, is_strict) = (&new.merged.root.chart, !policy.fail_on.is_empty());
-    let is_wanted = |entry: &&Entry| {
-        let rule = entry.rule().map(|rule| rule.id);
-        entry.verdict == Verdict::Used || !policy.suppresses(&chart.name, &new.merged.leaves[entry.leaf], rule)
+    let is_wanted = |assessment: &&Assessment| {
+        let rule = assessment.rule().map(|rule| rule.id);
+        assessment.verdict == Verdict::Used
+            || !policy.suppresses(&chart.name, &new.merged.leaves[assessment.leaf], rule)
     };
     let breaking = findings(next, comparison.breaking.iter().filter(is_wanted), |_| is_strict);
     // These keys are right for the chart in use, so nothing may move them yet.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Checked, Finding};
+use super::{Finding, ReleaseReport};
 use crate::analysis::Analysis;
 use crate::manifest::Field;
 use crate::merge::LeafId;
@@ -36,10 +36,10 @@ pub(super) fn lands(analysis: &Analysis) -> FxHashMap<LeafId, Vec<Field>> {
 }
 
 /// Lists the loud caveats, and the quiet ones with `shows_all` or at the `watched` key. One line counts the rest.
-pub(super) fn add_caveats(report: &mut Checked, shows_all: bool, watched: Option<&KeyPath>) {
+pub(super) fn add_caveats(report: &mut ReleaseReport, shows_all: bool, watched: Option<&KeyPath>) {
     let (mut positions, mut unlisted) = (FxHashMap::default(), 0);
     for value in report.values.iter().filter(|value| !value.suppressed) {
-        for (rule, caveat) in &value.entry.caveats {
+        for (rule, caveat) in &value.assessment.caveats {
             let is_shown = match watched {
                 Some(key) => value.path.starts_with(key) || key.starts_with(&value.path),
                 None => shows_all || caveat.is_loud,

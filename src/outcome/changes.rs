@@ -36,7 +36,7 @@ pub(crate) struct Change {
     pub field: Option<KeyPath>,
     /// The name of the list's item that the field is in, such as a variable's.
     pub item: Option<String>,
-    pub motion: Motion,
+    pub motion: ChangeKind,
     /// With secrets masked. For a list in a new order, the names of its items.
     pub from: Option<Json>,
     pub to: Option<Json>,
@@ -44,13 +44,13 @@ pub(crate) struct Change {
     pub by: Vec<KeyPath>,
     /// Whether the chart's own change did.
     pub by_chart: bool,
-    pub routine: Option<Routine>,
+    pub routine: Option<FoldedChange>,
     pub hazard: Option<Hazard>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Motion {
+pub(crate) enum ChangeKind {
     Added,
     Removed,
     Changed,
@@ -59,7 +59,7 @@ pub(crate) enum Motion {
 /// A change that only follows another, and is folded.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Routine {
+pub(crate) enum FoldedChange {
     Version,
     Checksum,
 }

@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use super::{Checked, Finding, Run};
+use super::{Finding, ReleaseReport, Report};
 use crate::error::Error;
 use crate::plural::{count, listed};
 use crate::release::ChartRef;
@@ -52,7 +52,7 @@ pub(crate) fn grouped<K: Eq + Hash, T>(items: impl IntoIterator<Item = (K, T)>) 
     groups
 }
 
-impl Run {
+impl Report {
     /// Adds a note for each reason for which something was skipped.
     pub fn note_skipped(&mut self) {
         for group in grouped(self.skipped.iter().map(|skipped| (&skipped.reason, skipped))) {
@@ -143,7 +143,7 @@ impl Run {
         }
     }
 
-    fn fold_notes(&mut self, notes: fn(&mut Checked) -> &mut Vec<Error>) {
+    fn fold_notes(&mut self, notes: fn(&mut ReleaseReport) -> &mut Vec<Error>) {
         let mut all = Vec::new();
         for (index, release) in self.releases.iter_mut().enumerate() {
             let own = std::mem::take(notes(release));
@@ -157,7 +157,7 @@ impl Run {
         }
     }
 
-    fn fold_diagnostics(&mut self, diagnostics: fn(&mut Checked) -> &mut Vec<Finding>) {
+    fn fold_diagnostics(&mut self, diagnostics: fn(&mut ReleaseReport) -> &mut Vec<Finding>) {
         let mut all = Vec::new();
         for (index, release) in self.releases.iter_mut().enumerate() {
             release.has_findings |= !release.findings.is_empty();
@@ -186,7 +186,7 @@ impl Run {
         let mut indexes: Vec<usize> = indexes.collect();
         indexes.dedup();
         let first = &self.releases[indexes[0]];
-        let name = |other: &Checked| match &other.variant {
+        let name = |other: &ReleaseReport| match &other.variant {
             Some(variant) if (&other.name, &other.namespace) == (&first.name, &first.namespace) => variant.clone(),
             _ => other.title(),
         };
@@ -196,7 +196,7 @@ impl Run {
 }
 
 /// What is the same for two remarks with one cause. One that only points at its release has no place of its own.
-fn cause(remark: &Error, release: &Checked) -> (String, Option<String>, Option<Position>) {
+fn cause(remark: &Error, release: &ReleaseReport) -> (String, Option<String>, Option<Position>) {
     let place = remark.place.as_ref().filter(|place| Some(*place) != release.declared.as_ref());
     (remark.message.clone(), remark.help.clone(), place.map(position))
 }

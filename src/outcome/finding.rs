@@ -9,16 +9,16 @@ use crate::manifest::Field;
 use crate::path::KeyPath;
 use crate::source::Place;
 use crate::upgrade::ChangedDefault;
-use crate::verdict::{Entry, Related, RuleId, Verdict};
+use crate::verdict::{Assessment, Related, RuleId, Verdict};
 
 /// One leaf with its verdict.
 #[derive(Clone)]
-pub struct Value {
+pub struct ValueReport {
     pub path: KeyPath,
     /// The place of its key.
     pub place: Place,
     pub value_place: Place,
-    pub entry: Entry,
+    pub assessment: Assessment,
     /// Whether it is in the chart's own `values.yaml`.
     pub is_default: bool,
     /// Whether it is inside a list, which has an entry of its own.
@@ -30,7 +30,7 @@ pub struct Value {
     /// The 1-based lines of the manifests that hold it, if they were asked for.
     pub lines: Option<Vec<usize>>,
     /// Its entry under the chart of `--upgrade-to`.
-    pub after: Option<Entry>,
+    pub after: Option<Assessment>,
     /// The fields that it fills, if they were asked for.
     pub lands: Vec<Field>,
     /// Whether it has no effect here, and its line counts in another release or may.

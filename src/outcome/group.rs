@@ -11,7 +11,7 @@ use crate::path::KeyPath;
 use crate::release::Syntax;
 use crate::rules::registry::verdicts::CHANGES_NOTHING;
 use crate::source::Origin;
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{Assessment, Verdict};
 
 /// Whether a leaf stands in a YAML file just as it was read.
 pub fn is_editable(leaf: &Leaf) -> bool {
@@ -21,53 +21,58 @@ pub fn is_editable(leaf: &Leaf) -> bool {
 /// Worst first, and then in the order of the files.
 pub fn findings<'e>(
     analysis: &Analysis,
-    entries: impl IntoIterator<Item = &'e Entry>,
-    fails: impl Fn(&Entry) -> bool,
+    assessments: impl IntoIterator<Item = &'e Assessment>,
+    fails: impl Fn(&Assessment) -> bool,
 ) -> Vec<Finding> {
     // A value that is `used` has no rule of its own, and is listed only as an edit that changes nothing.
-    let (mut groups, mut positions) = (Vec::<Vec<&Entry>>::new(), FxHashMap::default());
-    for entry in entries {
-        let leaf = &analysis.merged.leaves[entry.leaf];
-        let subject = match entry.verdict {
-            Verdict::Ignored | Verdict::Mismatched => leaf.path.prefix(entry.subject),
+    let (mut groups, mut positions) = (Vec::<Vec<&Assessment>>::new(), FxHashMap::default());
+    for assessment in assessments {
+        let leaf = &analysis.merged.leaves[assessment.leaf];
+        let subject = match assessment.verdict {
+            Verdict::Ignored | Verdict::Mismatched => leaf.path.prefix(assessment.subject),
             _ => KeyPath::default(),
         };
-        let winner = entry
+        let winner = assessment
             .related
             .first()
-            .filter(|_| entry.verdict == Verdict::Overridden)
+            .filter(|_| assessment.verdict == Verdict::Overridden)
             .map(|related| &related.place.source.name);
-        let cause = (entry.rule(), &leaf.place().source.name, subject, &entry.message, &entry.help, winner);
+        let cause =
+            (assessment.rule(), &leaf.place().source.name, subject, &assessment.message, &assessment.help, winner);
         let position = *positions.entry(cause).or_insert(groups.len());
         groups.resize_with(groups.len().max(position + 1), Vec::new);
-        groups[position].push(entry);
+        groups[position].push(assessment);
     }
     groups.sort_by_key(|group| (group[0].conditional, group[0].verdict));
     groups
         .iter()
-        .map(|group| Finding { fails: group.iter().any(|entry| fails(entry)), ..finding(analysis, group) })
+        .map(|group| Finding { fails: group.iter().any(|assessment| fails(assessment)), ..finding(analysis, group) })
         .collect()
 }
 
-fn finding(analysis: &Analysis, group: &[&Entry]) -> Finding {
-    let leaf_of = |entry: &Entry| &analysis.merged.leaves[entry.leaf];
+fn finding(analysis: &Analysis, group: &[&Assessment]) -> Finding {
+    let leaf_of = |assessment: &Assessment| &analysis.merged.leaves[assessment.leaf];
     let (first, leaf) = (group[0], leaf_of(group[0]));
-    let shared =
-        group.iter().map(|entry| leaf.path.shared_start(&leaf_of(entry).path)).min().unwrap_or(0).min(first.subject);
+    let shared = group
+        .iter()
+        .map(|assessment| leaf.path.shared_start(&leaf_of(assessment).path))
+        .min()
+        .unwrap_or(0)
+        .min(first.subject);
     let corrections: Vec<Correction<'_>> = group
         .iter()
-        .filter_map(|entry| {
-            let leaf = leaf_of(entry);
-            Some((leaf, &entry.suggestion.as_ref()?.path, analysis.secrets.shown(entry.leaf, leaf)))
+        .filter_map(|assessment| {
+            let leaf = leaf_of(assessment);
+            Some((leaf, &assessment.suggestion.as_ref()?.path, analysis.secrets.shown(assessment.leaf, leaf)))
         })
         .collect();
-    let sure_move = |entry: &&Entry| {
-        let leaf = leaf_of(entry);
-        fix::sure_move(entry, &leaf.path, leaf.place()).filter(|_| is_editable(leaf))
+    let sure_move = |assessment: &&Assessment| {
+        let leaf = leaf_of(assessment);
+        fix::sure_move(assessment, &leaf.path, leaf.place()).filter(|_| is_editable(leaf))
     };
     // A chart's own values.yaml may be passed to it again.
     let mut seen = FxHashSet::default();
-    let members = group.iter().map(|entry| leaf_of(entry));
+    let members = group.iter().map(|assessment| leaf_of(assessment));
     let members = members.filter(|leaf| seen.insert((&leaf.path, leaf.place().start())));
     let is_in_key = first.verdict.is_mistake();
     Finding {

@@ -12,7 +12,7 @@ use crate::release::Release;
 use crate::verdict::Secrets;
 
 /// How a release stands, as plain data.
-pub(crate) struct Footing {
+pub(crate) struct RenderBaseline {
     pub release: Release,
     /// Why the check does not prove what an edit would do to the release that is deployed.
     pub inexact: Option<Inexact>,

@@ -1,7 +1,6 @@
 //! What a run found, as plain data for the formats to draw.
 
 mod advice;
-mod atlas;
 mod base;
 mod build;
 mod caveats;
@@ -10,6 +9,7 @@ mod condense;
 mod finding;
 mod group;
 mod kept;
+mod line_map;
 mod sharing;
 mod summary;
 mod why;
@@ -17,17 +17,17 @@ mod why;
 use std::path::PathBuf;
 
 pub(crate) use self::advice::nested_yaml;
-pub(crate) use self::atlas::{Atlas, Condition, LineOrigin, Off, Setting, Sheet, SheetLine};
 pub(crate) use self::base::{Base, Baseline, Marks, State};
-pub(crate) use self::build::{Wanted, describe};
-pub(crate) use self::changes::{Change, Changes, EditedValue, Hazard, Motion, Routine};
+pub(crate) use self::build::{ReportOptions, describe};
+pub(crate) use self::changes::{Change, ChangeKind, Changes, EditedValue, FoldedChange, Hazard};
 pub(crate) use self::condense::{Missing, grouped};
-pub use self::finding::{Finding, Level, Outcome, Upgrade, Value, title};
-pub(crate) use self::kept::{Footing, Inexact, Snapshot};
-pub(crate) use self::sharing::{Handed, Sharing};
+pub use self::finding::{Finding, Level, Outcome, Upgrade, ValueReport, title};
+pub(crate) use self::kept::{Inexact, RenderBaseline, Snapshot};
+pub(crate) use self::line_map::{Condition, LineMap, LineOrigin, Off, PageLine, PageObject, Setting};
+pub(crate) use self::sharing::{PassedOnKey, Sharing};
 pub use self::summary::Summary;
 pub(crate) use self::why::{Answer, Listed, Overlay, Way, Why};
-use crate::analysis::Tally;
+use crate::analysis::ConfirmationStats;
 use crate::error::Error;
 use crate::explain::Explanation;
 use crate::fix::Edit;
@@ -37,8 +37,8 @@ use crate::sources::Skipped;
 use crate::verdict::Secrets;
 
 #[derive(Default)]
-pub(crate) struct Run {
-    pub releases: Vec<Checked>,
+pub(crate) struct Report {
+    pub releases: Vec<ReleaseReport>,
     /// What concerns no one release.
     pub notes: Vec<Error>,
     /// What `--fix` moved, or could not.
@@ -49,7 +49,7 @@ pub(crate) struct Run {
     /// What `--prune` deleted, or could not.
     pub pruned: Vec<Edit>,
     /// The files that a release which was not checked reads. Nothing may rewrite them.
-    pub spared: Vec<PathBuf>,
+    pub protected_files: Vec<PathBuf>,
     /// Whether a release could not even be read, so that nobody knows which files it names.
     pub has_unread: bool,
     pub base: Option<Baseline>,
@@ -57,7 +57,7 @@ pub(crate) struct Run {
 
 /// One release.
 #[derive(Default)]
-pub(crate) struct Checked {
+pub(crate) struct ReleaseReport {
     pub name: String,
     pub namespace: Option<String>,
     pub chart: String,
@@ -68,8 +68,8 @@ pub(crate) struct Checked {
     pub variant: Option<String>,
     /// The title of the release that renders it.
     pub parent: Option<String>,
-    pub handed: Vec<Handed>,
-    pub values: Vec<Value>,
+    pub passed_on: Vec<PassedOnKey>,
+    pub values: Vec<ValueReport>,
     /// How many values are left out of its findings, since another release uses their lines.
     pub shared: usize,
     /// Whether it had findings before those that it shares were moved to another release.
@@ -103,32 +103,32 @@ pub(crate) struct Checked {
     pub explanation: Option<Explanation>,
     pub why: Option<Why>,
     /// Made only for the page.
-    pub atlas: Option<Atlas>,
+    pub line_map: Option<LineMap>,
     pub upgrade: Option<Upgrade>,
     pub base: Option<Base>,
     /// Since the base, up to the next chart, or through `--fix`.
     pub changes: Option<Changes>,
     /// Kept where its files may be rewritten.
     pub snapshot: Option<Snapshot>,
-    pub tally: Tally,
+    pub confirmation: ConfirmationStats,
     /// Any text taken from the user's files must pass through this.
     pub secrets: Secrets,
     /// What an edit of its files is measured against. It is kept only while edits are tried.
-    pub footing: Option<Footing>,
+    pub render_baseline: Option<RenderBaseline>,
 }
 
-impl Run {
+impl Report {
     pub fn outcome(&self) -> Outcome {
-        self.releases.iter().map(Checked::outcome).max().unwrap_or(Outcome::Passed)
+        self.releases.iter().map(ReleaseReport::outcome).max().unwrap_or(Outcome::Passed)
     }
 
     /// The values of each release.
-    pub fn values(&self) -> impl Iterator<Item = Vec<&Value>> {
+    pub fn values(&self) -> impl Iterator<Item = Vec<&ValueReport>> {
         self.releases.iter().map(|release| release.values.iter().collect())
     }
 }
 
-impl Checked {
+impl ReleaseReport {
     /// A release that could not be checked.
     pub fn broken(name: &str, error: Error) -> Self {
         Self { name: name.to_owned(), error: Some(error), ..Self::default() }

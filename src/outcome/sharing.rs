@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Checked, Finding, Value};
+use super::{Finding, ReleaseReport, ValueReport};
 use crate::path::{Key, KeyPath};
 use crate::plural::count;
 use crate::release::{Content, Release};
@@ -13,7 +13,7 @@ use crate::yaml::Node;
 
 /// A key of a release's values that it hands on to a release which it renders.
 #[derive(Clone, Debug)]
-pub(crate) struct Handed {
+pub(crate) struct PassedOnKey {
     pub place: Place,
     pub key: Key,
     /// Whether it has another use for the line, or may have.
@@ -33,7 +33,7 @@ impl Line {
         Self { file: place.source.name.clone(), offset: place.start(), key: key.cloned() }
     }
 
-    fn of(value: &Value) -> Self {
+    fn of(value: &ValueReport) -> Self {
         Self::new(&value.place, value.path.last())
     }
 }
@@ -42,17 +42,18 @@ impl Line {
 pub(crate) struct Sharing(FxHashMap<Line, Vec<Option<usize>>>);
 
 /// Whether a value surely does nothing in its release, on any cluster.
-fn is_idle(value: &Value) -> bool {
-    value.entry.verdict.has_no_effect() && !value.entry.conditional
+fn is_idle(value: &ValueReport) -> bool {
+    value.assessment.verdict.has_no_effect() && !value.assessment.conditional
 }
 
 impl Sharing {
-    pub fn new(releases: &[Checked]) -> Self {
+    pub fn new(releases: &[ReleaseReport]) -> Self {
         // With a base, what is old is not reported, so nothing need be traced on its account.
-        let is_news =
-            |release: &Checked, value: &Value| release.base.is_none() || value.marks.new || value.marks.edited;
+        let is_news = |release: &ReleaseReport, value: &ValueReport| {
+            release.base.is_none() || value.marks.new || value.marks.edited
+        };
         let values = releases.iter().flat_map(|release| release.values.iter().filter(move |it| is_news(release, it)));
-        let idle = values.filter(|value| value.entry.verdict.has_no_effect());
+        let idle = values.filter(|value| value.assessment.verdict.has_no_effect());
         let mut sharing = Self(idle.map(|value| (Line::of(value), Vec::new())).collect());
         releases.iter().enumerate().for_each(|(index, release)| sharing.record(release, Some(index)));
         sharing
@@ -68,7 +69,7 @@ impl Sharing {
     }
 
     /// Takes in a release that was checked, and is not in the report.
-    pub fn add_checked(&mut self, release: &Checked) {
+    pub fn add_checked(&mut self, release: &ReleaseReport) {
         self.record(release, None);
     }
 
@@ -83,13 +84,13 @@ impl Sharing {
         self.0.iter_mut().filter(|(line, _)| names.contains(&line.file)).for_each(|(_, users)| users.push(None));
     }
 
-    fn record(&mut self, release: &Checked, index: Option<usize>) {
+    fn record(&mut self, release: &ReleaseReport, index: Option<usize>) {
         // To be printed into another release's values is no use in itself.
-        let line = |handed: &Handed| Line::new(&handed.place, Some(&handed.key));
-        let handed: FxHashSet<Line> = release.handed.iter().map(line).collect();
+        let line = |passed_on: &PassedOnKey| Line::new(&passed_on.place, Some(&passed_on.key));
+        let passed_on: FxHashSet<Line> = release.passed_on.iter().map(line).collect();
         let counting = release.values.iter().filter(|value| !is_idle(value)).map(Line::of);
-        let read = release.handed.iter().filter(|handed| handed.is_read).map(line);
-        counting.filter(|line| !handed.contains(line)).chain(read).for_each(|line| self.mark(&line, index));
+        let read = release.passed_on.iter().filter(|passed_on| passed_on.is_read).map(line);
+        counting.filter(|line| !passed_on.contains(line)).chain(read).for_each(|line| self.mark(&line, index));
     }
 
     fn mark(&mut self, line: &Line, user: Option<usize>) {
@@ -100,17 +101,17 @@ impl Sharing {
     }
 
     /// Marks the values that count in another release, and takes them out of the findings.
-    pub fn apply(&self, releases: &mut [Checked]) {
+    pub fn apply(&self, releases: &mut [ReleaseReport]) {
         for (index, release) in releases.iter_mut().enumerate() {
             let mut shared = FxHashSet::default();
-            for value in release.values.iter_mut().filter(|value| value.entry.verdict.has_no_effect()) {
+            for value in release.values.iter_mut().filter(|value| value.assessment.verdict.has_no_effect()) {
                 let mut users = self.0.get(&Line::of(value)).into_iter().flatten();
                 if users.any(|user| *user != Some(index)) {
                     (value.used_elsewhere, value.is_editable) = (true, false);
                     shared.insert((value.path.clone(), value.place.clone()));
                 }
             }
-            let listed = |release: &Checked| release.findings.iter().map(|it| it.members.len()).sum::<usize>();
+            let listed = |release: &ReleaseReport| release.findings.iter().map(|it| it.members.len()).sum::<usize>();
             let before = listed(release);
             release.findings.retain_mut(|it| !it.verdict.has_no_effect() || keep_rest(it, &shared));
             release.shared = before - listed(release);
@@ -139,9 +140,9 @@ fn keep_rest(finding: &mut Finding, shared: &FxHashSet<(KeyPath, Place)>) -> boo
 /// Every key that a release's layers hold.
 fn lines_of(release: &Release) -> Vec<Line> {
     fn collect(node: &Node, lines: &mut Vec<Line>) {
-        for entry in node.entries() {
-            lines.push(Line::new(&entry.place, Some(&Key::Name(entry.key.clone()))));
-            collect(&entry.value, lines);
+        for assessment in node.entries() {
+            lines.push(Line::new(&assessment.place, Some(&Key::Name(assessment.key.clone()))));
+            collect(&assessment.value, lines);
         }
         for (index, item) in node.items().iter().enumerate() {
             lines.push(Line::new(&item.place, Some(&Key::Index(index))));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::plural::count;
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{Assessment, Verdict};
 
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
@@ -19,14 +19,14 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn add(&mut self, entry: &Entry, is_suppressed: bool) {
+    pub fn add(&mut self, assessment: &Assessment, is_suppressed: bool) {
         if is_suppressed {
             self.suppressed += 1;
             return;
         }
-        *self.counts.entry(entry.verdict).or_default() += 1;
-        self.claims += usize::from(entry.verdict.has_no_effect() && !entry.conditional);
-        self.confirmed += usize::from(entry.confirmed);
+        *self.counts.entry(assessment.verdict).or_default() += 1;
+        self.claims += usize::from(assessment.verdict.has_no_effect() && !assessment.conditional);
+        self.confirmed += usize::from(assessment.confirmed);
     }
 
     pub fn of(&self, verdict: Verdict) -> usize {

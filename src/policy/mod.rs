@@ -178,7 +178,7 @@ impl Policy {
     }
 
     /// A note for each rule that matched no key of the charts and files that it is for.
-    pub fn idle_rules(&self) -> Vec<Error> {
+    pub fn unused_rules(&self) -> Vec<Error> {
         let is_idle =
             |rule: &&Rule| rule.was_in_scope.load(Ordering::Relaxed) && !rule.was_used.load(Ordering::Relaxed);
         let note = |rule: &Rule| Error {

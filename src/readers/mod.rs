@@ -15,11 +15,11 @@ use globset::GlobSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::texts::Texts;
-use crate::discovery::{Discovery, Planned, Search, local_chart};
+use crate::discovery::{Discovery, PlannedRelease, Search, local_chart};
 use crate::driver::Driver;
 use crate::edit::Change;
 use crate::error::Result;
-use crate::outcome::{Checked, Run};
+use crate::outcome::{ReleaseReport, Report};
 use crate::pipeline::{Job, Pipeline};
 use crate::release::{Content, Layer, Release};
 use crate::repository::files_of;
@@ -32,14 +32,14 @@ use crate::workspace::local_dependencies;
 pub(crate) struct Readers<'a> {
     pipeline: Pipeline<'a>,
     /// Checks the releases that the command line names.
-    check_named: &'a dyn Fn() -> Result<Run>,
+    check_named: &'a dyn Fn() -> Result<Report>,
     /// The flags of `helm template` that the command line gives to every release.
     flags: &'a [String],
     texts: OnceCell<Texts>,
 }
 
 impl<'a> Readers<'a> {
-    pub fn new(pipeline: Pipeline<'a>, check_named: &'a dyn Fn() -> Result<Run>, flags: &'a [String]) -> Self {
+    pub fn new(pipeline: Pipeline<'a>, check_named: &'a dyn Fn() -> Result<Report>, flags: &'a [String]) -> Self {
         Self { pipeline, check_named, flags, texts: OnceCell::new() }
     }
 
@@ -88,22 +88,22 @@ impl<'a> Readers<'a> {
         read.iter().filter_map(|path| FileId::of(path)).any(|file| files.contains(&file))
     }
 
-    fn check(&self, readers: &[Planned]) -> Result<Vec<Checked>> {
+    fn check(&self, readers: &[PlannedRelease]) -> Result<Vec<ReleaseReport>> {
         let pipeline = self.pipeline;
         pipeline.each(readers, |planned| {
             let job = Job { release: planned.release.clone(), given: None };
             let checked = pipeline.check(&job).unwrap_or_else(|error| pipeline.broken(&job.release, error));
-            Checked { variant: planned.variant.clone(), ..checked }
+            ReleaseReport { variant: planned.variant.clone(), ..checked }
         })
     }
 }
 
 impl Repository for Readers<'_> {
-    fn named_releases(&self) -> Result<Run> {
+    fn named_releases(&self) -> Result<Report> {
         (self.check_named)()
     }
 
-    fn other_readers(&self, named: &Run, files: &[PathBuf], task: Task) -> Result<OtherReaders> {
+    fn other_readers(&self, named: &Report, files: &[PathBuf], task: Task) -> Result<OtherReaders> {
         let texts = match self.texts.get() {
             Some(texts) => texts,
             None => {
@@ -112,7 +112,8 @@ impl Repository for Readers<'_> {
             }
         };
         let Discovery { releases, rest, .. } = self.search(texts)?;
-        let named: Vec<&Release> = named.releases.iter().filter_map(|it| Some(&it.footing.as_ref()?.release)).collect();
+        let named: Vec<&Release> =
+            named.releases.iter().filter_map(|it| Some(&it.render_baseline.as_ref()?.release)).collect();
         let every: Vec<&Release> = releases.iter().map(|it| &it.release).chain(named.iter().copied()).collect();
         let mut protected = suspects::protected_files(texts, files, &every, &rest);
         commands::protect_files(texts, files, &every, task, &mut protected);

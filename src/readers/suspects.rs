@@ -49,7 +49,7 @@ pub fn protected_files(
     survey: &Survey,
 ) -> FxHashMap<FileId, String> {
     let mut suspects = Suspects { texts, files, releases, protected: FxHashMap::default() };
-    suspects.protect(&survey.spared, "a release that was not checked reads this file too");
+    suspects.protect(&survey.protected_files, "a release that was not checked reads this file too");
     suspects.add_unknown_names();
     suspects.add_unplaced_charts();
     suspects.add_unread_declarations(survey);

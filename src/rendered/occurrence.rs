@@ -38,7 +38,7 @@ pub(crate) struct Owners(FxHashMap<PathId, Vec<LeafId>>);
 impl Owners {
     pub fn new(merged: &Merged, trace: &Trace) -> Self {
         let mut owners: FxHashMap<PathId, Vec<LeafId>> = FxHashMap::default();
-        for (leaf, read_paths) in merged.landings.iter().enumerate() {
+        for (leaf, read_paths) in merged.read_paths.iter().enumerate() {
             for path in read_paths.iter().filter_map(|path| trace.paths().find(path)) {
                 owners.entry(path).or_default().push(leaf);
             }

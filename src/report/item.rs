@@ -7,7 +7,7 @@ use crate::error::Error;
 use crate::escape;
 use crate::fix::Edit;
 pub use crate::outcome::Level;
-use crate::outcome::{Checked, Finding, Outcome, Run, State};
+use crate::outcome::{Finding, Outcome, ReleaseReport, Report, State};
 use crate::rules::RuleId;
 use crate::rules::registry::Kind;
 use crate::source::Place;
@@ -27,7 +27,7 @@ pub struct Item<'r> {
     pub place: Option<&'r Place>,
     pub finding: Option<&'r Finding>,
     pub rule: Option<RuleId>,
-    pub release: Option<&'r Checked>,
+    pub release: Option<&'r ReleaseReport>,
 }
 
 impl<'r> Item<'r> {
@@ -124,20 +124,20 @@ pub fn rule_remark(rule: RuleId, verdict: Verdict) -> Option<String> {
 }
 
 /// Every item of a run, release by release.
-pub fn all(report: &Run) -> impl Iterator<Item = Item<'_>> {
+pub fn all(report: &Report) -> impl Iterator<Item = Item<'_>> {
     let checked = report.releases.iter().filter(|release| release.state() != Some(State::Unchanged));
     checked.flat_map(of_release).chain(general(report))
 }
 
 /// The items that concern no one release.
-pub fn general(report: &Run) -> impl Iterator<Item = Item<'_>> {
+pub fn general(report: &Report) -> impl Iterator<Item = Item<'_>> {
     let errors = report.errors.iter().map(|error| Item::note(Level::Error, "error", error));
     errors
         .chain(report.fixes.iter().map(Item::fix))
         .chain(report.notes.iter().map(|note| Item::note(Level::Note, "note", note)))
 }
 
-pub fn of_release(release: &Checked) -> impl Iterator<Item = Item<'_>> {
+pub fn of_release(release: &ReleaseReport) -> impl Iterator<Item = Item<'_>> {
     let error = release.error.iter().filter(|_| !release.is_error_told);
     let cautions = release.cautions.iter().map(|caution| Item::note(Level::Warning, "warning", caution));
     let error = error.map(|error| Item::note(Level::Error, "error", error)).chain(cautions);
@@ -173,14 +173,14 @@ pub fn of_release(release: &Checked) -> impl Iterator<Item = Item<'_>> {
 }
 
 /// The sentences that sum a release up, each on one line.
-pub fn summary(release: &Checked) -> Vec<String> {
+pub fn summary(release: &ReleaseReport) -> Vec<String> {
     let counts = release.chart_version.as_ref().map_or("Not checked.".to_owned(), |_| release.summary_line());
     let rest = release.folded.iter().cloned().chain(release.upgrade.as_ref().map(upgrade_summary));
     std::iter::once(counts).chain(rest).map(|sentence| escape::line(&sentence)).collect()
 }
 
 /// The chart's name and version.
-pub fn chart(release: &Checked) -> String {
+pub fn chart(release: &ReleaseReport) -> String {
     escape::line(format!("{} {}", release.chart, release.chart_version.as_deref().unwrap_or_default()).trim())
 }
 

@@ -11,11 +11,11 @@ use crate::error::Error;
 use crate::explain::Explanation;
 use crate::fix::Edit;
 use crate::manifest::Field;
-use crate::outcome::{Baseline, Change, Checked, Run, Upgrade, Value};
+use crate::outcome::{Baseline, Change, ReleaseReport, Report, Upgrade, ValueReport};
 use crate::path::KeyPath;
 use crate::source::Place;
 use crate::sources::Skipped;
-use crate::verdict::{self, Entry, Verdict};
+use crate::verdict::{self, Assessment, Verdict};
 use crate::verdict::{Answer, Caveat, RuleId};
 
 const SCHEMA_VERSION: u32 = 1;
@@ -133,7 +133,7 @@ pub(super) fn present(mut object: Json) -> Json {
     object
 }
 
-pub fn write(out: &mut dyn Write, report: &Run, with_manifests: bool) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, report: &Report, with_manifests: bool) -> io::Result<()> {
     let root = Root {
         schema_version: SCHEMA_VERSION,
         base: report.base.as_ref(),
@@ -146,7 +146,7 @@ pub fn write(out: &mut dyn Write, report: &Run, with_manifests: bool) -> io::Res
     writeln!(out, "{}", crate::escape::json(&serde_json::to_string_pretty(&root)?))
 }
 
-fn release(release: &Checked, with_manifests: bool) -> Release<'_> {
+fn release(release: &ReleaseReport, with_manifests: bool) -> Release<'_> {
     let summary = &release.summary;
     let mut counts: serde_json::Map<String, Json> =
         summary.counts.iter().map(|(verdict, &number)| (verdict.name().into(), number.into())).collect();
@@ -165,7 +165,7 @@ fn release(release: &Checked, with_manifests: bool) -> Release<'_> {
         "notes": Some(notes).filter(|notes| !notes.is_empty()),
         "summary": counts,
         "cutShort": release.is_cut_short.then_some(true),
-        "referee": {"renders": release.tally.renders, "takenBack": release.tally.taken_back},
+        "referee": {"renders": release.confirmation.renders, "takenBack": release.confirmation.taken_back},
         "explain": release.explanation.as_ref().map(explanation),
         "why": release.why.as_ref().map(why::answers_json),
         "whyNote": release.why.as_ref().and_then(|it| it.note.as_ref()),
@@ -186,14 +186,14 @@ fn release(release: &Checked, with_manifests: bool) -> Release<'_> {
     }
 }
 
-fn leaf(value: &Value) -> Leaf<'_> {
+fn leaf(value: &ValueReport) -> Leaf<'_> {
     Leaf {
         path: &value.path,
-        judgement: judgement(&value.entry),
-        rule: value.entry.rule(),
+        judgement: judgement(&value.assessment),
+        rule: value.assessment.rule(),
         source: source(&value.place),
-        kubernetes: value.entry.kubernetes.as_ref().map(answer),
-        caveats: value.entry.caveats.iter().map(caveat).collect(),
+        kubernetes: value.assessment.kubernetes.as_ref().map(answer),
+        caveats: value.assessment.caveats.iter().map(caveat).collect(),
         lands: value.lands.iter().map(field).collect(),
         default: value.is_default,
         suppressed: value.suppressed,
@@ -206,18 +206,18 @@ fn leaf(value: &Value) -> Leaf<'_> {
     }
 }
 
-fn judgement(entry: &Entry) -> Judgement<'_> {
+fn judgement(assessment: &Assessment) -> Judgement<'_> {
     Judgement {
-        verdict: entry.verdict,
-        message: &entry.message,
-        help: entry.help.as_deref(),
-        suggestion: entry.suggestion.as_ref().map(|suggestion| &suggestion.path),
-        sure: entry.suggestion.as_ref().map(|suggestion| suggestion.sure),
-        because: entry.because.as_ref(),
-        conditional: entry.conditional,
-        confirmed: entry.verdict.has_no_effect().then_some(entry.confirmed),
-        redundant: entry.is_default_value && entry.verdict == Verdict::Used,
-        related: related(&entry.related),
+        verdict: assessment.verdict,
+        message: &assessment.message,
+        help: assessment.help.as_deref(),
+        suggestion: assessment.suggestion.as_ref().map(|suggestion| &suggestion.path),
+        sure: assessment.suggestion.as_ref().map(|suggestion| suggestion.sure),
+        because: assessment.because.as_ref(),
+        conditional: assessment.conditional,
+        confirmed: assessment.verdict.has_no_effect().then_some(assessment.confirmed),
+        redundant: assessment.is_default_value && assessment.verdict == Verdict::Used,
+        related: related(&assessment.related),
     }
 }
 

@@ -16,7 +16,7 @@ use std::io::{self, Write};
 
 pub(crate) use self::text::summary;
 pub use self::text::{Layout, error_text};
-use crate::outcome::Run;
+use crate::outcome::Report;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -41,7 +41,7 @@ impl Format {
     }
 }
 
-pub(crate) fn draw(out: &mut dyn Write, report: &Run, format: Format, layout: Layout) -> io::Result<()> {
+pub(crate) fn draw(out: &mut dyn Write, report: &Report, format: Format, layout: Layout) -> io::Result<()> {
     match format {
         Format::Text => text::write(out, report, layout),
         Format::Json => json::write(out, report, layout.manifests),

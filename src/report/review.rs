@@ -1,7 +1,7 @@
 //! The sentences that sum up a run with `--base`.
 
 use super::changes::{self, briefly_listed};
-use crate::outcome::{Baseline, Run, State};
+use crate::outcome::{Baseline, Report, State};
 use crate::plural::count;
 use crate::source::Place;
 
@@ -17,7 +17,7 @@ pub fn base_name(base: &Baseline) -> &str {
 }
 
 /// Such as `2 edits change nothing: a, b`. A line that several releases read counts once.
-pub fn idle_edits(report: &Run, quote: fn(&str) -> String) -> Option<String> {
+pub fn ineffective_edits(report: &Report, quote: fn(&str) -> String) -> Option<String> {
     let idle = report.releases.iter().flat_map(|release| &release.values).filter(|value| value.marks.changes_nothing);
     let lines = changes::gathered(idle.map(|it| ((&it.place.source.name, it.place.start(), &it.path), ())));
     let keys = changes::gathered(lines.iter().map(|((.., path), _)| (*path, ())));
@@ -30,7 +30,7 @@ pub fn idle_edits(report: &Run, quote: fn(&str) -> String) -> Option<String> {
 }
 
 /// What follows the base's name.
-pub fn summary(report: &Run) -> String {
+pub fn summary(report: &Report) -> String {
     let mut counts = [(0, "changed"), (0, "added"), (0, "removed"), (0, SAME), (0, "unchanged")];
     let mut unread = 0;
     for (release, base) in report.releases.iter().filter_map(|release| Some((release, release.base.as_ref()?))) {

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::inputs;
 use super::matching::pair_up;
-use crate::discovery::Planned;
+use crate::discovery::PlannedRelease;
 use crate::release::{Content, Layer, Provenance};
 use crate::source::Place;
 use crate::workspace::Revision;
@@ -15,7 +15,7 @@ use crate::workspace::Revision;
 pub struct Deployment<'a> {
     /// The index of its release.
     pub index: usize,
-    pub planned: &'a Planned,
+    pub planned: &'a PlannedRelease,
     pub provenance: &'a Provenance,
     /// The files that list it and the file that declares it, by their names at the base.
     route: Vec<PathBuf>,
@@ -45,7 +45,7 @@ impl Deployment<'_> {
 
     /// What it is known by, from the most exact key to the least.
     fn keys(&self, revision: &Revision) -> [String; 8] {
-        let Planned { release, variant, parent, .. } = self.planned;
+        let PlannedRelease { release, variant, parent, .. } = self.planned;
         let file = |place: &Place| revision.name_of(&place.source);
         let layer_file = |layer: &Layer| match &layer.content {
             Content::Tree(tree) | Content::Discarded { tree, .. } => file(&tree.place),
@@ -84,7 +84,7 @@ impl Deployment<'_> {
     }
 }
 
-fn deployments<'a>(releases: &'a [Planned], revision: &Revision) -> Vec<Deployment<'a>> {
+fn deployments<'a>(releases: &'a [PlannedRelease], revision: &Revision) -> Vec<Deployment<'a>> {
     let mut all = Vec::new();
     for (index, planned) in releases.iter().enumerate() {
         let (first, declared) = (&planned.release.provenance, planned.release.declared.as_ref());
@@ -113,7 +113,7 @@ fn unlisted(own: &[Deployment], other: &[Deployment], is_deployer: impl Fn(&Depl
     (0..own.len()).filter(|&position| is_unlisted(&own[position])).collect()
 }
 
-pub fn pair<'a>(old: &'a [Planned], new: &'a [Planned], revision: &Revision) -> Pairing<'a> {
+pub fn pair<'a>(old: &'a [PlannedRelease], new: &'a [PlannedRelease], revision: &Revision) -> Pairing<'a> {
     let (old, new) = (deployments(old, revision), deployments(new, revision));
     // Flux and Argo CD still apply a folder whose kustomization is deleted.
     let dropped = unlisted(&new, &old, |old| {

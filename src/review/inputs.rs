@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::unapplied::layers_of;
 use crate::chart::Chart;
-use crate::discovery::Planned;
+use crate::discovery::PlannedRelease;
 use crate::limits::CHART_DEPTH;
 use crate::pipeline::Setup;
 use crate::release::{ChartRef, Content, Layer, Location, Release};
@@ -60,8 +60,8 @@ fn rendered(tree: &Node) -> String {
     text
 }
 
-pub fn are_same_but_for_chart(old: &Planned, new: &Planned) -> bool {
-    fn facts(Planned { release, off_by_default, .. }: &Planned) -> impl PartialEq + '_ {
+pub fn are_same_but_for_chart(old: &PlannedRelease, new: &PlannedRelease) -> bool {
+    fn facts(PlannedRelease { release, off_by_default, .. }: &PlannedRelease) -> impl PartialEq + '_ {
         let origin = release.origin.as_ref().map(|chart| (&chart.name, &chart.version));
         (&release.name, &release.namespace, &release.flags, origin, off_by_default.is_some())
     }
@@ -98,7 +98,7 @@ impl<'a> Comparer<'a> {
                     [(&old, &paths[0]), (&new, &paths[1])].map(|(it, at)| local_dependencies(it, at));
                 let mut sources = old_sources.into_iter().zip(sources);
                 has_same_files(&old, &new, counts_all)
-                    && !self.has_edited_stand_in(&new)
+                    && !self.has_edited_override(&new)
                     && depth < CHART_DEPTH
                     && sources.all(|(old, new)| self.are_same_on_disk([old, new], counts_all, depth + 1))
             }
@@ -109,10 +109,10 @@ impl<'a> Comparer<'a> {
     }
 
     /// Whether `--chart` supplies a dependency from a folder that is edited.
-    fn has_edited_stand_in(&self, chart: &Chart) -> bool {
-        let mut stand_ins =
-            chart.dependencies.iter().filter_map(|it| self.setup.driver.fetcher.stand_ins.named(&it.name));
-        stand_ins.any(|it| matches!(&it.location, Location::Local(path) if self.revision.is_edited(path)))
+    fn has_edited_override(&self, chart: &Chart) -> bool {
+        let mut chart_overrides =
+            chart.dependencies.iter().filter_map(|it| self.setup.driver.fetcher.chart_overrides.named(&it.name));
+        chart_overrides.any(|it| matches!(&it.location, Location::Local(path) if self.revision.is_edited(path)))
     }
 }
 
@@ -133,7 +133,7 @@ fn has_same_files(old: &Chart, new: &Chart, counts_all: bool) -> bool {
 }
 
 /// All of a release's layers, as texts that do not name their files.
-pub fn values(Planned { release, parent, .. }: &Planned) -> [Vec<String>; 2] {
+pub fn values(PlannedRelease { release, parent, .. }: &PlannedRelease) -> [Vec<String>; 2] {
     let chart_file = |name: &str| match &release.chart.location {
         Location::Local(chart) => fs::read(chart.join(name)).ok(),
         _ => None,

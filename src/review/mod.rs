@@ -21,9 +21,9 @@ use self::edited_files::EditedFiles;
 use self::plan::{Plan, Planner};
 use self::release::Reviewer;
 use crate::crds::Crds;
-use crate::discovery::{Discovery, Planned};
+use crate::discovery::{Discovery, PlannedRelease};
 use crate::error::Result;
-use crate::outcome::{Checked, Run, State};
+use crate::outcome::{ReleaseReport, Report, State};
 use crate::pipeline::{Job, Pipeline};
 use crate::policy::Policy;
 use crate::release::Layer;
@@ -48,17 +48,17 @@ pub(crate) struct Review<'a> {
 
 impl Review<'_> {
     /// A release that was typed. `old` is `None` where the base lacks its chart.
-    pub fn one(self, old: &Result<Option<Job>>, new: &Job) -> Result<Run> {
+    pub fn one(self, old: &Result<Option<Job>>, new: &Job) -> Result<Report> {
         let files = EditedFiles::new(self.revision);
         let checked = match Planner::new(self, &files).for_typed(old, new) {
             Some(case) => Reviewer { review: self, lost: &Default::default() }.check(new, &case)?,
-            None => Checked { base: Some(State::Unchanged.into()), ..Checked::unchecked(&new.release) },
+            None => ReleaseReport { base: Some(State::Unchanged.into()), ..ReleaseReport::unchecked(&new.release) },
         };
-        Ok(Run { releases: vec![checked], ..Run::default() })
+        Ok(Report { releases: vec![checked], ..Report::default() })
     }
 
     /// The present releases in their order, then those that could not be read, and those that are gone last.
-    pub fn all(self, old: &Result<Discovery>, new: Discovery) -> Result<Run> {
+    pub fn all(self, old: &Result<Discovery>, new: Discovery) -> Result<Report> {
         let (none, files) = (Discovery::default(), EditedFiles::new(self.revision));
         let olds = old.as_ref().unwrap_or(&none);
         let Plan { present, gone, lost } = Planner::new(self, &files).for_all(olds, &new, old.as_ref().err());
@@ -71,13 +71,14 @@ impl Review<'_> {
                 to_check.push(planned);
                 cases.push(case);
             } else {
-                unchanged.push((position, named(Checked::unchecked(&planned.release), &planned, State::Unchanged)));
+                unchanged
+                    .push((position, named(ReleaseReport::unchecked(&planned.release), &planned, State::Unchanged)));
                 left_out.push(planned);
             }
         }
         let removed = |deployment: &Deployment| {
             let checked = named(reviewer.removed(&deployment.planned.release), deployment.planned, State::Removed);
-            Checked { variant: deployment.variant(self.revision), ..checked }
+            ReleaseReport { variant: deployment.variant(self.revision), ..checked }
         };
         let removed = self.pipeline.each(&gone, removed)?;
 
@@ -99,24 +100,31 @@ impl Review<'_> {
     }
 }
 
-fn named(checked: Checked, planned: &Planned, state: State) -> Checked {
-    Checked { variant: planned.variant.clone(), parent: planned.parent.clone(), base: Some(state.into()), ..checked }
+fn named(checked: ReleaseReport, planned: &PlannedRelease, state: State) -> ReleaseReport {
+    ReleaseReport {
+        variant: planned.variant.clone(),
+        parent: planned.parent.clone(),
+        base: Some(state.into()),
+        ..checked
+    }
 }
 
 /// A line that several releases read is no finding, and no idle edit, if it counts in any of them.
-fn settle_shared_lines(releases: &mut [Checked]) {
+fn settle_shared_lines(releases: &mut [ReleaseReport]) {
     let line = |place: &Place| (place.source.name.clone(), place.start());
     let mut effective = FxHashSet::default();
     for release in releases.iter_mut() {
         // To be printed into another release's values is no effect in itself.
-        let handed: FxHashSet<_> = release.handed.iter().filter(|it| !it.is_read).map(|it| line(&it.place)).collect();
+        let passed_on: FxHashSet<_> =
+            release.passed_on.iter().filter(|it| !it.is_read).map(|it| line(&it.place)).collect();
         for value in &mut release.values {
             value.marks.new &= !value.used_elsewhere;
-            let counts = value.used_elsewhere || !(value.marks.changes_nothing || handed.contains(&line(&value.place)));
+            let counts =
+                value.used_elsewhere || !(value.marks.changes_nothing || passed_on.contains(&line(&value.place)));
             effective.extend((value.marks.edited && counts).then(|| line(&value.place)));
         }
     }
     for release in releases {
-        release.retain_idle(|place| !effective.contains(&line(place)));
+        release.retain_ineffective(|place| !effective.contains(&line(place)));
     }
 }

@@ -6,17 +6,17 @@ use super::inputs::spelled;
 use super::matching::pair_up;
 use crate::analysis::Analysis;
 use crate::merge::Leaf;
-use crate::outcome::{Checked, EditedValue, Value};
+use crate::outcome::{EditedValue, ReleaseReport, ValueReport};
 use crate::path::KeyPath;
 use crate::source::Place;
 use crate::tasks::changes::differing_files;
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{Assessment, Verdict};
 use crate::workspace::Revision;
 
 /// One side's report, with the analysis that it came from.
 #[derive(Clone, Copy)]
 pub struct Account<'a> {
-    pub checked: &'a Checked,
+    pub checked: &'a ReleaseReport,
     pub analysis: &'a Analysis,
 }
 
@@ -32,7 +32,7 @@ fn file_namer(revision: &Revision) -> impl FnMut(&Place) -> String {
 }
 
 /// Marks each value that `old` lacks at that path, or that now wins there over another.
-pub fn mark_edits(checked: &mut Checked, old: &Analysis, new: &Analysis, revision: &Revision) {
+pub fn mark_edits(checked: &mut ReleaseReport, old: &Analysis, new: &Analysis, revision: &Revision) {
     let mut file = file_namer(revision);
     let mut keys = |leaf: &Leaf| {
         let value = format!("{} {} {}", names(&leaf.path), leaf.list.is_some(), spelled(&leaf.value));
@@ -43,12 +43,13 @@ pub fn mark_edits(checked: &mut Checked, old: &Analysis, new: &Analysis, revisio
     let edits = checked.changes.iter().flat_map(|changes| &changes.edits);
     let winners: FxHashSet<_> = edits.filter_map(|edit| Some((&edit.path, edit.place.as_ref()?))).collect();
     for value in &mut checked.values {
-        value.marks.edited = partners[value.entry.leaf].is_none() || winners.contains(&(&value.path, &value.place));
+        value.marks.edited =
+            partners[value.assessment.leaf].is_none() || winners.contains(&(&value.path, &value.place));
     }
 }
 
-pub fn is_finding(value: &Value) -> bool {
-    value.entry.verdict != Verdict::Used && (!value.is_default || value.entry.verdict.is_mistake())
+pub fn is_finding(value: &ValueReport) -> bool {
+    value.assessment.verdict != Verdict::Used && (!value.is_default || value.assessment.verdict.is_mistake())
 }
 
 /// The `name` of the list's item that a leaf is in, which stays when the list is sorted anew.
@@ -60,14 +61,14 @@ fn item_name(leaf: &Leaf, analysis: &Analysis) -> Option<String> {
 }
 
 /// Marks the values that are findings, unless one of `olds` has the same finding for the same value.
-pub fn mark_findings(checked: &mut Checked, analysis: &Analysis, olds: &[Account<'_>], revision: &Revision) {
+pub fn mark_findings(checked: &mut ReleaseReport, analysis: &Analysis, olds: &[Account<'_>], revision: &Revision) {
     let mut file = file_namer(revision);
-    let mut keys = |side: Account<'_>, value: &Value| {
+    let mut keys = |side: Account<'_>, value: &ValueReport| {
         // Whether such a key counts as `ignored` is for the referee to say, and the base has none.
-        let entry = value.entry.if_idle.as_deref().unwrap_or(&value.entry);
-        let rule = value.entry.rule().filter(|_| entry.verdict == Verdict::Mismatched);
-        let leaf = &side.analysis.merged.leaves[entry.leaf];
-        let facts = (entry.verdict, rule, entry.conditional, item_name(leaf, side.analysis));
+        let assessment = value.assessment.if_removable.as_deref().unwrap_or(&value.assessment);
+        let rule = value.assessment.rule().filter(|_| assessment.verdict == Verdict::Mismatched);
+        let leaf = &side.analysis.merged.leaves[assessment.leaf];
+        let facts = (assessment.verdict, rule, assessment.conditional, item_name(leaf, side.analysis));
         let finding = format!("{} {facts:?} {}", names(&value.path), spelled(&leaf.value));
         [format!("{finding} {}", file(&value.place)), finding]
     };
@@ -77,7 +78,7 @@ pub fn mark_findings(checked: &mut Checked, analysis: &Analysis, olds: &[Account
         value.marks.new = is_finding(value);
     }
     for &old in olds {
-        let old_findings: Vec<&Value> = old.checked.values.iter().filter(|value| is_finding(value)).collect();
+        let old_findings: Vec<&ValueReport> = old.checked.values.iter().filter(|value| is_finding(value)).collect();
         let old_keys: Vec<_> = old_findings.iter().map(|value| keys(old, value)).collect();
         let findings = checked.values.iter_mut().filter(|value| is_finding(value));
         for (value, partner) in findings.zip(pair_up(&old_keys, &new_keys)) {
@@ -90,9 +91,11 @@ pub fn mark_findings(checked: &mut Checked, analysis: &Analysis, olds: &[Account
 }
 
 /// Leaves out the caveats and notes that the base has too.
-pub fn drop_old_remarks(new: &mut Checked, old: &Checked, revision: &Revision) {
-    let caveats =
-        old.values.iter().flat_map(|value| value.entry.caveats.iter().map(|(rule, _)| (*rule, names(&value.path))));
+pub fn drop_old_remarks(new: &mut ReleaseReport, old: &ReleaseReport, revision: &Revision) {
+    let caveats = old
+        .values
+        .iter()
+        .flat_map(|value| value.assessment.caveats.iter().map(|(rule, _)| (*rule, names(&value.path))));
     let caveats: FxHashSet<_> = caveats.collect();
     new.caveats.retain(|caveat| caveat.members.iter().any(|(path, _)| !caveats.contains(&(caveat.rule, names(path)))));
     let notes: FxHashSet<String> = old.notes.iter().map(|note| revision.shown(&note.message)).collect();
@@ -105,32 +108,32 @@ pub fn has_same_templates(old: &Analysis, new: &Analysis) -> bool {
 }
 
 /// An entry for each edited value that changes nothing, whose message says why.
-pub fn idle_edits(checked: &Checked, old: &Analysis, analysis: &Analysis) -> Vec<Entry> {
+pub fn ineffective_edits(checked: &ReleaseReport, old: &Analysis, analysis: &Analysis) -> Vec<Assessment> {
     let edits = checked.changes.iter().flat_map(|changes| &changes.edits);
     let edits: FxHashMap<_, &EditedValue> =
         edits.filter_map(|edit| Some(((&edit.path, edit.place.as_ref()?), edit))).collect();
     // A chart's author also writes defaults for those who turn on what this release leaves off.
     let is_configured = checked.values.iter().any(|value| !value.is_default) && has_same_templates(old, analysis);
     let counts_defaults = is_configured || !analysis.merged.root.chart.has_own_templates();
-    let is_candidate = |value: &&Value| {
+    let is_candidate = |value: &&ValueReport| {
         value.marks.edited
-            && !(value.in_list || value.suppressed || value.entry.conditional)
-            && (!value.is_default || counts_defaults || value.entry.verdict.is_mistake())
+            && !(value.in_list || value.suppressed || value.assessment.conditional)
+            && (!value.is_default || counts_defaults || value.assessment.verdict.is_mistake())
     };
-    let idle = |value: &Value| {
-        let entry = &value.entry;
+    let idle = |value: &ValueReport| {
+        let assessment = &value.assessment;
         let is_idle = match edits.get(&(&value.path, &value.place)) {
             // With values that cannot be known, the real release may read it.
-            Some(edit) => edit.is_idle && (entry.verdict.has_no_effect() || !analysis.lacks_values()),
-            None => entry.verdict.has_no_effect(),
+            Some(edit) => edit.is_idle && (assessment.verdict.has_no_effect() || !analysis.lacks_values()),
+            None => assessment.verdict.has_no_effect(),
         };
-        let message = match entry.verdict {
+        let message = match assessment.verdict {
             Verdict::Unknown => return None,
-            Verdict::Used if entry.is_default_value => "it repeats the chart's default",
+            Verdict::Used if assessment.is_default_value => "it repeats the chart's default",
             Verdict::Used => "the chart reads it, but the manifests are the same without this edit",
-            _ => &entry.message,
+            _ => &assessment.message,
         };
-        is_idle.then(|| Entry { message: message.to_owned(), ..entry.clone() })
+        is_idle.then(|| Assessment { message: message.to_owned(), ..assessment.clone() })
     };
     checked.values.iter().filter(is_candidate).filter_map(idle).collect()
 }

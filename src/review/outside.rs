@@ -143,8 +143,9 @@ impl Finder<'_> {
         let is_built = |name: &str| LOCKS.contains(&name) || (name.starts_with("charts/") && name.ends_with(".tgz"));
         outside.has_files |= chart.files.keys().any(|name| !is_built(name) && !self.revision.holds(&path.join(name)));
         outside.is_moving = chart.dependencies.iter().any(|dependency| !self.is_fixed(dependency, &chart, path));
-        let stand_ins = chart.dependencies.iter().filter_map(|it| fetcher.stand_ins.named(&it.name).cloned());
-        for dependency in local_dependencies(&chart, path).into_iter().map(ChartRef::local).chain(stand_ins) {
+        let chart_overrides =
+            chart.dependencies.iter().filter_map(|it| fetcher.chart_overrides.named(&it.name).cloned());
+        for dependency in local_dependencies(&chart, path).into_iter().map(ChartRef::local).chain(chart_overrides) {
             outside.extend(self.of_chart(&dependency));
         }
         outside
@@ -196,6 +197,6 @@ fn is_exact(version: &str) -> bool {
 /// Whether a git revision is a commit, or a tag that ends in a version.
 fn is_pinned(revision: &str) -> bool {
     let is_commit = revision.len() >= COMMIT_DIGITS && revision.chars().all(|digit| digit.is_ascii_hexdigit());
-    let mut tails = revision.match_indices(['-', '/']).map(|(at, _)| &revision[at + 1..]).chain([revision]);
-    is_commit || revision.starts_with("refs/tags/") || tails.any(is_exact)
+    let mut split_secrets = revision.match_indices(['-', '/']).map(|(at, _)| &revision[at + 1..]).chain([revision]);
+    is_commit || revision.starts_with("refs/tags/") || split_secrets.any(is_exact)
 }

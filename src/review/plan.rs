@@ -11,7 +11,7 @@ use super::outside::{self, Outside};
 use super::readers::{self, LostLines};
 use super::release::{Case, Earlier};
 use super::{Review, unapplied, unread};
-use crate::discovery::{Discovery, Planned};
+use crate::discovery::{Discovery, PlannedRelease};
 use crate::error::{Error, Result};
 use crate::pipeline::Job;
 use crate::release::Release;
@@ -19,7 +19,7 @@ use crate::sources::Declared;
 
 pub struct Plan<'a> {
     /// Each release, with what to check it against unless it is unchanged.
-    pub present: Vec<(Planned, Option<Case>)>,
+    pub present: Vec<(PlannedRelease, Option<Case>)>,
     pub gone: Vec<Deployment<'a>>,
     pub lost: LostLines,
 }
@@ -56,7 +56,7 @@ impl<'a> Planner<'a> {
             Ok(None) => return Some(Case::new(Earlier::Absent, outside)),
             Err(error) => return Some(Case::new(Earlier::Unreadable(error.clone()), outside)),
         };
-        let [old_planned, planned] = [old, new].map(|job| Planned::from(Declared::from(job.release.clone())));
+        let [old_planned, planned] = [old, new].map(|job| PlannedRelease::from(Declared::from(job.release.clone())));
         let is_same_chart = self.comparer.are_same_charts(&old.release, &new.release);
         let [before, now] = [old, new].map(|job| (&job.release, &job.release.provenance));
         let case = Case {
@@ -78,7 +78,7 @@ impl<'a> Planner<'a> {
             by_release[now.index].push((now, before.as_ref()));
         }
 
-        let mut cases: Vec<(Planned, Case)> = Vec::new();
+        let mut cases: Vec<(PlannedRelease, Case)> = Vec::new();
         for (planned, deployments) in new.releases.iter().zip(by_release) {
             let mut outside = self.outside.of(&planned.release);
             let parent = planned.parent.as_ref().and_then(|title| cases.iter().rfind(|(it, _)| it.title() == *title));
@@ -97,7 +97,7 @@ impl<'a> Planner<'a> {
 
         let lost = self.lost_lines(&cases, &gone, [old, new]);
         let kinds = self.files.redefined_kinds();
-        let decide = |(planned, case): (Planned, Case)| {
+        let decide = |(planned, case): (PlannedRelease, Case)| {
             let is_checked = self.needs_check(&case)
                 || self.may_render(&planned.release, kinds.as_ref())
                 || lost.concern(&planned.release, pipeline, revision);
@@ -113,7 +113,7 @@ impl<'a> Planner<'a> {
         deployments: &[(&Deployment, Option<&Deployment>)],
         outside: &Outside,
         base_error: Option<&Error>,
-    ) -> Vec<(Planned, Case)> {
+    ) -> Vec<(PlannedRelease, Case)> {
         let mut cases: Vec<(Option<usize>, &Deployment, Case)> = Vec::new();
         // A further environment for a release brings no finding that the base lacks.
         let sibling = deployments.iter().find_map(|(_, before)| *before);
@@ -141,7 +141,7 @@ impl<'a> Planner<'a> {
         let is_split = cases.len() > 1;
         let planned = |(_, now, case): (_, &Deployment, Case)| {
             let variant = if is_split { now.variant(self.review.revision) } else { now.planned.variant.clone() };
-            (Planned { variant, ..now.planned.clone() }, case)
+            (PlannedRelease { variant, ..now.planned.clone() }, case)
         };
         cases.into_iter().map(planned).collect()
     }
@@ -165,14 +165,19 @@ impl<'a> Planner<'a> {
         if kinds.is_empty() {
             return false;
         }
-        readers::traced(self.review.pipeline, release).is_none_or(|examined| {
-            let trace = &examined.analysis.trace;
-            trace.gap.is_some() || examined.analysis.rendered.objects.iter().any(|object| kinds.contains(&*object.kind))
+        readers::traced(self.review.pipeline, release).is_none_or(|analysed| {
+            let trace = &analysed.analysis.trace;
+            trace.gap.is_some() || analysed.analysis.rendered.objects.iter().any(|object| kinds.contains(&*object.kind))
         })
     }
 
     /// Traces the releases that are edited or gone, if they share a file with another.
-    fn lost_lines(&self, cases: &[(Planned, Case)], gone: &[Deployment], [old, new]: [&Discovery; 2]) -> LostLines {
+    fn lost_lines(
+        &self,
+        cases: &[(PlannedRelease, Case)],
+        gone: &[Deployment],
+        [old, new]: [&Discovery; 2],
+    ) -> LostLines {
         let Review { revision, pipeline, .. } = self.review;
         let mut readers: FxHashMap<PathBuf, usize> = FxHashMap::default();
         for file in new.releases.iter().flat_map(|planned| readers::files_of(&planned.release, revision)) {

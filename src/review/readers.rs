@@ -7,9 +7,9 @@ use rustc_hash::FxHashSet;
 use crate::analysis::Analysis;
 use crate::merge::Leaf;
 use crate::path::KeyPath;
-use crate::pipeline::{Examined, Job, Pipeline, Setup};
+use crate::pipeline::{AnalysedRelease, Job, Pipeline, Setup};
 use crate::release::Release;
-use crate::verdict::Entry;
+use crate::verdict::Assessment;
 use crate::workspace::Revision;
 
 /// A key of a file, by the file's name at the base.
@@ -22,14 +22,14 @@ fn line(leaf: &Leaf, revision: &Revision) -> Line {
     (revision.name_of(&leaf.place().source), leaf.path.clone())
 }
 
-fn is_idle(entry: &Entry) -> bool {
-    entry.verdict.has_no_effect() && !entry.conditional
+fn is_idle(assessment: &Assessment) -> bool {
+    assessment.verdict.has_no_effect() && !assessment.conditional
 }
 
 /// A release's trace, with no Helm. `None` if its chart cannot be had.
-pub fn traced(pipeline: Pipeline<'_>, release: &Release) -> Option<Examined> {
+pub fn traced(pipeline: Pipeline<'_>, release: &Release) -> Option<AnalysedRelease> {
     let job = Job { release: release.clone(), given: None };
-    pipeline.examine(&job, Setup { renders: false, watched: None, ..pipeline.setup }).ok()
+    pipeline.analyse(&job, Setup { renders: false, watched: None, ..pipeline.setup }).ok()
 }
 
 /// The values files of a release, by their names at the base.
@@ -41,8 +41,11 @@ impl LostLines {
     /// Takes in a release as it was, and as it is unless it is gone.
     pub fn add(&mut self, old: &Release, new: Option<&Release>, pipeline: Pipeline<'_>, revision: &Revision) {
         let counting = |release: &Release| -> Option<FxHashSet<Line>> {
-            let Analysis { entries, merged, .. } = traced(pipeline, release)?.analysis;
-            let leaves = entries.iter().filter(|entry| !is_idle(entry)).map(|entry| &merged.leaves[entry.leaf]);
+            let Analysis { assessments, merged, .. } = traced(pipeline, release)?.analysis;
+            let leaves = assessments
+                .iter()
+                .filter(|assessment| !is_idle(assessment))
+                .map(|assessment| &merged.leaves[assessment.leaf]);
             Some(leaves.filter(|leaf| !leaf.is_default).map(|leaf| line(leaf, revision)).collect())
         };
         let Some(before) = counting(old) else { return };
@@ -51,8 +54,10 @@ impl LostLines {
         }
     }
 
-    pub fn has(&self, entry: &Entry, analysis: &Analysis, revision: &Revision) -> bool {
-        !self.0.is_empty() && is_idle(entry) && self.0.contains(&line(&analysis.merged.leaves[entry.leaf], revision))
+    pub fn has(&self, assessment: &Assessment, analysis: &Analysis, revision: &Revision) -> bool {
+        !self.0.is_empty()
+            && is_idle(assessment)
+            && self.0.contains(&line(&analysis.merged.leaves[assessment.leaf], revision))
     }
 
     /// Whether one of the lines does nothing in this release.
@@ -61,9 +66,9 @@ impl LostLines {
         if !self.0.iter().any(|(file, _)| files.contains(&PathBuf::from(file))) {
             return false;
         }
-        traced(pipeline, release).is_some_and(|examined| {
-            let analysis = &examined.analysis;
-            analysis.entries.iter().any(|entry| self.has(entry, analysis, revision))
+        traced(pipeline, release).is_some_and(|analysed| {
+            let analysis = &analysed.analysis;
+            analysis.assessments.iter().any(|assessment| self.has(assessment, analysis, revision))
         })
     }
 }

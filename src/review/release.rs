@@ -7,8 +7,8 @@ use super::readers::LostLines;
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};
 use crate::merge::merge;
-use crate::outcome::{Base, Checked, Motion, State, Wanted, describe};
-use crate::pipeline::{Examined, Job, Pipeline, Setup};
+use crate::outcome::{Base, ChangeKind, ReleaseReport, ReportOptions, State, describe};
+use crate::pipeline::{AnalysedRelease, Job, Pipeline, Setup};
 use crate::release::Release;
 use crate::rules::registry::verdicts::CHANGES_NOTHING;
 use crate::source::Origin;
@@ -52,12 +52,12 @@ pub struct Reviewer<'a> {
 }
 
 impl Reviewer<'_> {
-    pub fn check(self, job: &Job, case: &Case) -> Result<Checked> {
-        let compare = |checked: &mut Checked, subject: &Analysis| match &case.earlier {
+    pub fn check(self, job: &Job, case: &Case) -> Result<ReleaseReport> {
+        let compare = |checked: &mut ReleaseReport, subject: &Analysis| match &case.earlier {
             Earlier::Absent => add(checked, subject),
             Earlier::Elsewhere(old) => {
                 self.compare(checked, subject, old, case);
-                checked.changes = changes::of_all(subject, Motion::Added);
+                checked.changes = changes::of_all(subject, ChangeKind::Added);
                 checked.base.iter_mut().for_each(|base| base.state = State::Added);
             }
             Earlier::Unreadable(error) => self.compare_with_nothing(checked, error),
@@ -65,7 +65,7 @@ impl Reviewer<'_> {
         };
         let mut checked = match self.review.pipeline.check_then(job, compare) {
             Err(error) if case.is_untouched() && job.given.is_none() => {
-                let mut checked = Checked { error: Some(error), ..Checked::unchecked(&job.release) };
+                let mut checked = ReleaseReport { error: Some(error), ..ReleaseReport::unchecked(&job.release) };
                 checked.pass_over_old_error(State::Changed);
                 checked
             }
@@ -79,32 +79,32 @@ impl Reviewer<'_> {
         Ok(checked)
     }
 
-    pub fn removed(self, release: &Release) -> Checked {
-        let old = self.examine(&Job { release: release.clone(), given: None }, self.review.pipeline.setup);
-        let changes = old.ok().and_then(|(old, _)| changes::of_all(&old.analysis, Motion::Removed));
+    pub fn removed(self, release: &Release) -> ReleaseReport {
+        let old = self.analyse(&Job { release: release.clone(), given: None }, self.review.pipeline.setup);
+        let changes = old.ok().and_then(|(old, _)| changes::of_all(&old.analysis, ChangeKind::Removed));
         let note = changes.is_none().then(|| Error::new("this release is gone, and what it rendered is not known"));
-        Checked { changes, notes: Vec::from_iter(note), declared: None, ..Checked::unchecked(release) }
+        ReleaseReport { changes, notes: Vec::from_iter(note), declared: None, ..ReleaseReport::unchecked(release) }
     }
 
     /// The base's verdicts only say what is old, so they need no referee.
-    fn examine(self, job: &Job, setup: Setup<'_>) -> Result<(Examined, Checked)> {
+    fn analyse(self, job: &Job, setup: Setup<'_>) -> Result<(AnalysedRelease, ReleaseReport)> {
         let setup = Setup { confirms: false, watched: None, ..setup };
         let pipeline = Pipeline { crds: self.review.base_crds, ..self.review.pipeline };
-        let examined = pipeline.examine(job, setup)?;
-        let checked = describe(&examined.analysis, None, setup, pipeline.policy, Wanted::default());
-        Ok((examined, checked))
+        let analysed = pipeline.analyse(job, setup)?;
+        let checked = describe(&analysed.analysis, None, setup, pipeline.policy, ReportOptions::default());
+        Ok((analysed, checked))
     }
 
-    fn compare_with_nothing(self, checked: &mut Checked, error: &Error) {
+    fn compare_with_nothing(self, checked: &mut ReleaseReport, error: &Error) {
         checked.values.iter_mut().for_each(|value| value.marks.new = novelty::is_finding(value));
         checked.base = Some(State::Changed.into());
         let reason = self.shown(error);
         checked.notes.push(Error::new(format!("the base cannot be read, so every finding counts as new: {reason}")));
     }
 
-    fn compare(self, checked: &mut Checked, subject: &Analysis, old_job: &Job, case: &Case) {
+    fn compare(self, checked: &mut ReleaseReport, subject: &Analysis, old_job: &Job, case: &Case) {
         let (new, Review { revision, pipeline, .. }) = (subject, self.review);
-        let (old, old_checked) = match self.examine(old_job, pipeline.setup) {
+        let (old, old_checked) = match self.analyse(old_job, pipeline.setup) {
             Ok(old) => old,
             Err(error) => return self.compare_with_nothing(checked, &error),
         };
@@ -114,10 +114,10 @@ impl Reviewer<'_> {
         // Where Helm fails, only the trace's own text has objects for the rules to judge.
         let mut traced = None;
         if old_checked.error.is_some() {
-            traced = self.examine(old_job, Setup { renders: false, ..pipeline.setup }).ok();
+            traced = self.analyse(old_job, Setup { renders: false, ..pipeline.setup }).ok();
         }
         let old = Account { checked: &old_checked, analysis: &old.analysis };
-        let traced = traced.iter().map(|(examined, checked)| Account { checked, analysis: &examined.analysis });
+        let traced = traced.iter().map(|(analysed, checked)| Account { checked, analysis: &analysed.analysis });
         novelty::mark_findings(checked, new, &Vec::from_iter(std::iter::once(old).chain(traced)), revision);
         self.mark_unproved_findings(checked, new, case);
         novelty::drop_old_remarks(checked, old.checked, revision);
@@ -127,12 +127,12 @@ impl Reviewer<'_> {
         let old_findings = checked.keep_new_findings(subject);
         let mut idle = Vec::new();
         if old_checked.error.is_none() {
-            let mut edits = novelty::idle_edits(checked, old.analysis, new);
+            let mut edits = novelty::ineffective_edits(checked, old.analysis, new);
             let policy = self.review.pipeline.policy;
-            edits.retain(|entry| {
-                !policy.suppresses(&checked.chart, &new.merged.leaves[entry.leaf], Some(CHANGES_NOTHING.id))
+            edits.retain(|assessment| {
+                !policy.suppresses(&checked.chart, &new.merged.leaves[assessment.leaf], Some(CHANGES_NOTHING.id))
             });
-            idle = checked.list_idle(subject, edits);
+            idle = checked.list_ineffective(subject, edits);
         }
         checked.base = Some(Base { idle, old_findings, is_edited: case.is_edited, ..State::Changed.into() });
         match (&old_checked.error, &checked.error) {
@@ -153,18 +153,19 @@ impl Reviewer<'_> {
 
     /// Marks as new the findings that the base only seems to have: it was given today's input, its settings hid them,
     /// or another release used their lines.
-    fn mark_unproved_findings(self, checked: &mut Checked, analysis: &Analysis, case: &Case) {
+    fn mark_unproved_findings(self, checked: &mut ReleaseReport, analysis: &Analysis, case: &Case) {
         let (chart, policy) = (&analysis.merged.root.chart.name, self.review.base_policy);
         let was_excluded = match analysis.release.declared.as_ref().map(|place| &place.source.origin) {
             Some(Origin::File(path)) => policy.is_some_and(|policy| policy.excludes(path)),
             _ => false,
         };
         for value in checked.values.iter_mut().filter(|value| novelty::is_finding(value) && !value.suppressed) {
-            let leaf = &analysis.merged.leaves[value.entry.leaf];
+            let leaf = &analysis.merged.leaves[value.assessment.leaf];
             value.marks.new |= was_excluded
                 || case.outside.supplies(leaf.place(), &leaf.value)
-                || policy.is_some_and(|policy| policy.suppresses(chart, leaf, value.entry.rule().map(|rule| rule.id)))
-                || self.lost.has(&value.entry, analysis, self.review.revision);
+                || policy
+                    .is_some_and(|policy| policy.suppresses(chart, leaf, value.assessment.rule().map(|rule| rule.id)))
+                || self.lost.has(&value.assessment, analysis, self.review.revision);
         }
     }
 
@@ -175,7 +176,7 @@ impl Reviewer<'_> {
     }
 
     /// Gives today's values to the old chart, so that the step from there is what `--upgrade-to` would see.
-    fn add_upgrade(self, checked: &mut Checked, old: &Analysis, subject: &Analysis) {
+    fn add_upgrade(self, checked: &mut ReleaseReport, old: &Analysis, subject: &Analysis) {
         let (new, dialect) = (subject, self.review.pipeline.setup.dialect());
         let (old_chart, new_chart) = (&old.merged.root.chart, &new.merged.root.chart);
         // Where only a dependency is new, the chart's own values are its user's.
@@ -186,23 +187,23 @@ impl Reviewer<'_> {
             false => old.release.replaced_defaults.clone(),
         };
         if let Ok(merged) = merge(&release, old_chart, dialect, wraps) {
-            let before = Analysis::of(release, merged, dialect, trace::Wanted::default());
+            let before = Analysis::of(release, merged, dialect, trace::TraceOptions::default());
             checked.add_upgrade(&before, subject, dialect, self.review.pipeline.policy);
         }
     }
 }
 
-fn add(checked: &mut Checked, subject: &Analysis) {
+fn add(checked: &mut ReleaseReport, subject: &Analysis) {
     for value in &mut checked.values {
         value.marks.edited = true;
         value.marks.new = novelty::is_finding(value);
     }
-    checked.changes = changes::of_all(subject, Motion::Added);
+    checked.changes = changes::of_all(subject, ChangeKind::Added);
     checked.base = Some(State::Added.into());
 }
 
 /// Notes on what has changed and cannot be shown.
-fn blind_spots(checked: &Checked, old: &Analysis, new: &Analysis) -> Vec<Error> {
+fn blind_spots(checked: &ReleaseReport, old: &Analysis, new: &Analysis) -> Vec<Error> {
     let mut notes = Vec::new();
     if checked.changes.is_none() && checked.error.is_none() {
         notes.push(Error::new("the changes are not shown, since the release does not render on both sides"));

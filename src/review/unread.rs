@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::edited_files::EditedFiles;
 use crate::error::Error;
-use crate::outcome::{Checked, State};
+use crate::outcome::{ReleaseReport, State};
 use crate::release::Release;
 use crate::source::Place;
 use crate::sources::{Broken, Skipped, Survey, paths};
@@ -22,7 +22,7 @@ pub fn error_of<'a>(release: &Release, other: &'a Survey, revision: &Revision) -
 
 /// Takes out of `new` what the base says too, of a file that is as it was: that is no fault of this change.
 /// Gives the broken releases among it.
-pub fn take_old(new: &mut Survey, old: &Survey, revision: &Revision, files: &EditedFiles) -> Vec<Checked> {
+pub fn take_old(new: &mut Survey, old: &Survey, revision: &Revision, files: &EditedFiles) -> Vec<ReleaseReport> {
     let is_same_file = |own: &Place, other: &Place| own.source.text == other.source.text;
     let is_same = |own: &Error, other: &Error| {
         own.message == revision.shown(&other.message)
@@ -42,7 +42,7 @@ pub fn take_old(new: &mut Survey, old: &Survey, revision: &Revision, files: &Edi
     });
     let passed_over = |Broken { name, error }: Broken| {
         let may_differ = error.place.as_ref().is_none_or(&mut names_edited_file);
-        let mut checked = Checked::broken(&name, error);
+        let mut checked = ReleaseReport::broken(&name, error);
         checked.pass_over_old_error(if may_differ { State::Changed } else { State::Unchanged });
         checked
     };

@@ -2,7 +2,7 @@
 
 use indoc::indoc;
 
-use super::{Remark, Rule, Scene};
+use super::{Rule, RuleContext, RuleOutput};
 use crate::error::Error;
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::yaml::Data;
@@ -63,12 +63,12 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     },
 };
 
-fn check(scene: &Scene<'_>) -> Vec<Remark> {
-    let root = &scene.judge.merged.root;
+fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
+    let root = &context.judge.merged.root;
     let mut remarks = Vec::new();
     for dependency in &root.chart.dependencies {
         let key = dependency.key();
-        let is_on = root.children.iter().any(|part| &*part.key == key && !part.gate.off);
+        let is_on = root.children.iter().any(|part| &*part.key == key && !part.enablement.off);
         let switch = dependency.node.entry("enabled").filter(|entry| matches!(entry.value.data, Data::Bool(false)));
         if let Some(switch) = switch.filter(|_| is_on) {
             let help = match dependency.node.text("condition") {
@@ -76,7 +76,7 @@ fn check(scene: &Scene<'_>) -> Vec<Remark> {
                 None => format!("write `condition: {key}.enabled` here, and set {key}.enabled to false in the values"),
             };
             let note = Error::new(format!("Helm does not obey `enabled` here, so {key} is installed all the same"));
-            remarks.push(Remark::Note(note.at(&switch.place).help(help)));
+            remarks.push(RuleOutput::Note(note.at(&switch.place).help(help)));
         }
     }
     remarks

@@ -7,10 +7,10 @@ use super::caveats::pods::pods;
 use super::kubernetes::Makers;
 use super::registry::{Attempt, File, Kind, RuleDefinition};
 use super::written_twice::survivors;
-use super::{Caveat, Flaw, Remark, Rule, Scene};
+use super::{Caveat, Rule, RuleContext, RuleOutput, Violation};
 use crate::merge::LeafId;
 use crate::rendered::{Object, Owners};
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{Assessment, Verdict};
 use crate::yaml::Node;
 
 pub(super) const RULE: Rule = Rule { definition: &DEFINITION, check };
@@ -64,9 +64,9 @@ struct Repeat<'r> {
     is_lost: bool,
 }
 
-fn check(scene: &Scene<'_>) -> Vec<Remark> {
+fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
     let mut repeating: Vec<(&Object, Vec<Repeat<'_>>)> = Vec::new();
-    for pod in pods(scene.rendered) {
+    for pod in pods(context.rendered) {
         let found: Vec<Repeat<'_>> = pod.containers().flat_map(|container| repeats(container.list("env"))).collect();
         if !found.is_empty() {
             repeating.push((pod.object, found));
@@ -75,21 +75,21 @@ fn check(scene: &Scene<'_>) -> Vec<Remark> {
     if repeating.is_empty() {
         return Vec::new();
     }
-    let owners = Owners::new(scene.judge.merged, scene.judge.trace);
+    let owners = Owners::new(context.judge.merged, context.judge.trace);
     let lost = repeating.iter().flat_map(|(object, repeats)| {
         repeats.iter().filter(|repeat| repeat.is_lost).map(|repeat| (*object, repeat.earlier))
     });
-    let survivors = survivors(scene, &owners, lost);
+    let survivors = survivors(context, &owners, lost);
 
     let (mut remarks, mut told) = (Vec::new(), FxHashSet::default());
     for (object, repeats) in &repeating {
         let Some(root) = object.node() else { continue };
-        let makers = Makers::new(scene.judge, &owners, object, root);
+        let makers = Makers::new(context.judge, &owners, object, root);
         for repeat in repeats {
             let earlier = changed_leaf(&makers, repeat.earlier);
             if let Some(leaf) = earlier.filter(|&leaf| repeat.is_lost && !survivors[leaf]) {
                 if told.insert(leaf) {
-                    remarks.push(flaw(&makers, leaf));
+                    remarks.push(violation(&makers, leaf));
                 }
             } else if let Some(leaf) = changed_leaf(&makers, repeat.later).or(earlier) {
                 let listed = makers.leaf(leaf).list.unwrap_or(leaf);
@@ -123,22 +123,22 @@ fn changed_leaf(makers: &Makers<'_>, item: &Node) -> Option<LeafId> {
     parts.flat_map(|part| makers.leaves_in(part)).map(|(leaf, _)| leaf).find(|&leaf| makers.is_changed(leaf))
 }
 
-fn flaw(makers: &Makers<'_>, leaf: LeafId) -> Remark {
+fn violation(makers: &Makers<'_>, leaf: LeafId) -> RuleOutput {
     let message = format!(
         "a later item of env in the {} has the same name, so the container never gets this value; {REFUSAL}",
         makers.object.kind
     );
-    let entry = Entry::new(leaf, makers.leaf(leaf), Verdict::Mismatched, message);
+    let assessment = Assessment::new(leaf, makers.leaf(leaf), Verdict::Mismatched, message);
     let help = Some("set the variable once: delete this item, or change the one that follows it".to_owned());
-    Remark::Flaw(Box::new(Flaw::new(Entry { help, ..entry })))
+    RuleOutput::Violation(Box::new(Violation::new(Assessment { help, ..assessment })))
 }
 
-fn caveat(object: &Object, leaf: LeafId) -> Remark {
+fn caveat(object: &Object, leaf: LeafId) -> RuleOutput {
     let message = format!(
         "through it, env in {}/{} has one name twice: Helm 3 installs that and the later item counts, but {REFUSAL}",
         object.kind,
         object.name()
     );
     let help = Some("set the variable once, by the chart's own key if it has one".to_owned());
-    Remark::Caveat(leaf, Caveat { message, help, is_loud: true, ..Caveat::default() })
+    RuleOutput::Caveat(leaf, Caveat { message, help, is_loud: true, ..Caveat::default() })
 }

@@ -5,28 +5,28 @@
 mod caveats;
 mod enabled_in_chart_file;
 mod env_twice;
-mod flaw;
 mod kubernetes;
 mod mismatch;
 mod odd_space;
 pub mod registry;
+mod violation;
 mod written_twice;
 
-pub(crate) use self::flaw::Flaw;
 pub(crate) use self::kubernetes::prepare_objects;
 pub(crate) use self::mismatch::find_mismatches;
 pub(crate) use self::registry::RuleId;
 use self::registry::verdicts;
+pub(crate) use self::violation::Violation;
 use crate::error::Error;
 use crate::kubernetes::Definitions;
 use crate::merge::LeafId;
 use crate::rendered::Rendered;
-use crate::verdict::{Caveat, Entry, Judge, Verdict};
+use crate::verdict::{Assessment, Caveat, Judge, Verdict};
 
 /// A rule over a whole release.
 struct Rule {
     definition: RuleId,
-    check: fn(&Scene<'_>) -> Vec<Remark>,
+    check: fn(&RuleContext<'_>) -> Vec<RuleOutput>,
 }
 
 const RULES: &[Rule] = &[
@@ -42,26 +42,26 @@ const RULES: &[Rule] = &[
 ];
 
 /// What a rule over a whole release is given.
-pub(crate) struct Scene<'a> {
+pub(crate) struct RuleContext<'a> {
     pub judge: &'a Judge<'a>,
     /// In the order of their leaves. A leaf inside a list has one only if it is a finding.
-    pub entries: &'a [Entry],
+    pub assessments: &'a [Assessment],
     pub rendered: &'a Rendered,
     /// Where to look for a CRD that is not rendered, best first.
     pub crds: &'a [&'a Definitions],
 }
 
 /// What a rule has to say.
-pub(crate) enum Remark {
-    Flaw(Box<Flaw>),
+pub(crate) enum RuleOutput {
+    Violation(Box<Violation>),
     Caveat(LeafId, Caveat),
     /// Something wrong that is no value's fault.
     Note(Error),
 }
 
-impl Scene<'_> {
+impl RuleContext<'_> {
     /// Runs every rule over a whole release.
-    pub fn remarks(&self) -> Vec<(RuleId, Remark)> {
+    pub fn remarks(&self) -> Vec<(RuleId, RuleOutput)> {
         let remarks =
             RULES.iter().flat_map(|rule| (rule.check)(self).into_iter().map(|remark| (rule.definition, remark)));
         kubernetes::remarks(self).into_iter().chain(remarks).collect()
@@ -70,14 +70,16 @@ impl Scene<'_> {
     /// The leaves that the API server would drop or refuse, and that no sure suggestion mends.
     pub fn refused_leaves(&self) -> Vec<LeafId> {
         let refused = |(_, remark)| match remark {
-            Remark::Flaw(flaw) if flaw.kubernetes.is_some() && !flaw.is_sure() => Some(flaw.entry.leaf),
+            RuleOutput::Violation(violation) if violation.kubernetes.is_some() && !violation.is_sure() => {
+                Some(violation.assessment.leaf)
+            }
             _ => None,
         };
         kubernetes::remarks(self).into_iter().filter_map(refused).collect()
     }
 }
 
-impl Entry {
+impl Assessment {
     /// The rule that makes it a finding. A `used` value has none.
     pub fn rule(&self) -> Option<RuleId> {
         self.found_by.or(match self.verdict {

@@ -4,7 +4,7 @@ use indoc::indoc;
 use rustc_hash::FxHashSet;
 
 use super::registry::{Attempt, File, Kind, RuleDefinition};
-use super::{Remark, Rule, Scene};
+use super::{Rule, RuleContext, RuleOutput};
 use crate::error::Error;
 use crate::merge::Leaf;
 use crate::source::Place;
@@ -58,10 +58,10 @@ const DEFINITION: RuleDefinition = RuleDefinition {
 /// A pasted file may have one on every line.
 const MOST_NOTES: usize = 10;
 
-fn check(scene: &Scene<'_>) -> Vec<Remark> {
+fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
     let mut notes: Vec<Error> = Vec::new();
     let mut seen = FxHashSet::default();
-    for place in scene.judge.merged.leaves.iter().flat_map(bare_texts) {
+    for place in context.judge.merged.leaves.iter().flat_map(bare_texts) {
         if notes.len() >= MOST_NOTES {
             break;
         }
@@ -77,7 +77,7 @@ fn check(scene: &Scene<'_>) -> Vec<Remark> {
             notes.push(note);
         }
     }
-    notes.into_iter().map(Remark::Note).collect()
+    notes.into_iter().map(RuleOutput::Note).collect()
 }
 
 /// The keys of a leaf, and its value if that is a string with no quotes. In quotes or a block, any character is meant.

@@ -6,11 +6,11 @@ use indoc::indoc;
 use rustc_hash::FxHashMap;
 
 use super::kubernetes::Makers;
-use super::{Flaw, Remark, Rule, Scene};
+use super::{Rule, RuleContext, RuleOutput, Violation};
 use crate::merge::LeafId;
 use crate::rendered::{Object, Owners};
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{Assessment, Verdict};
 use crate::yaml::{self, Node, Sharing};
 
 pub(super) const RULE: Rule = Rule { definition: &DEFINITION, check };
@@ -53,17 +53,17 @@ struct Repeat<'n> {
     winner: &'n yaml::Entry,
 }
 
-fn check(scene: &Scene<'_>) -> Vec<Remark> {
-    let objects = scene.rendered.objects.iter().filter(|object| object.kind != "CustomResourceDefinition");
+fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
+    let objects = context.rendered.objects.iter().filter(|object| object.kind != "CustomResourceDefinition");
     let with_repeats = |object| Some((object, repeats(Object::node(object)?))).filter(|(_, found)| !found.is_empty());
     let repeating: Vec<(&Object, Vec<Repeat<'_>>)> = objects.filter_map(with_repeats).collect();
     if repeating.is_empty() {
         return Vec::new();
     }
-    let judge = scene.judge;
+    let judge = context.judge;
     let (owners, mut remarks) = (Owners::new(judge.merged, judge.trace), Vec::new());
     let lost = repeating.iter().flat_map(|(object, repeats)| repeats.iter().map(|it| (*object, &it.lost.value)));
-    let survivors = survivors(scene, &owners, lost);
+    let survivors = survivors(context, &owners, lost);
     for (object, repeats) in &repeating {
         let Some(root) = object.node() else { continue };
         let makers = Makers::new(judge, &owners, object, root);
@@ -80,9 +80,9 @@ fn check(scene: &Scene<'_>) -> Vec<Remark> {
                     "the chart writes {} twice in one map of the {}, and only the last counts: this value is in the first",
                     lost.key, object.kind
                 );
-                let entry = Entry::new(leaf, makers.leaf(leaf), Verdict::Mismatched, message);
+                let assessment = Assessment::new(leaf, makers.leaf(leaf), Verdict::Mismatched, message);
                 let help = Some("look for the chart's own key for this field; otherwise the chart must change".into());
-                remarks.push(Remark::Flaw(Box::new(Flaw::new(Entry { help, ..entry }))));
+                remarks.push(RuleOutput::Violation(Box::new(Violation::new(Assessment { help, ..assessment }))));
             }
         }
     }
@@ -91,7 +91,7 @@ fn check(scene: &Scene<'_>) -> Vec<Remark> {
 
 /// For each leaf, whether it shows anywhere outside the `lost` parts of the objects.
 pub(super) fn survivors<'r>(
-    scene: &Scene<'_>,
+    context: &RuleContext<'_>,
     owners: &Owners,
     lost: impl Iterator<Item = (&'r Object, &'r Node)>,
 ) -> Vec<bool> {
@@ -99,11 +99,11 @@ pub(super) fn survivors<'r>(
     for (object, node) in lost {
         ranges.entry(object).or_default().push(node.place.range());
     }
-    let mut survives = vec![false; scene.judge.merged.leaves.len()];
-    for object in &scene.rendered.objects {
+    let mut survives = vec![false; context.judge.merged.leaves.len()];
+    for object in &context.rendered.objects {
         let lost = ranges.remove(&std::ptr::from_ref(object)).unwrap_or_default();
         let is_lost = |range: &Range<usize>| lost.iter().any(|lost| lost.start <= range.start && range.end <= lost.end);
-        for occurrence in object.occurrences(scene.judge.trace).filter(|it| !is_lost(&it.range)) {
+        for occurrence in object.occurrences(context.judge.trace).filter(|it| !is_lost(&it.range)) {
             owners.of(occurrence.path).iter().for_each(|&leaf| survives[leaf] = true);
         }
     }
@@ -112,14 +112,17 @@ pub(super) fn survivors<'r>(
 
 /// Those that change something. A key that `<<` brought in is there to be replaced.
 fn repeats(node: &Node) -> Vec<Repeat<'_>> {
-    let last: FxHashMap<&str, &yaml::Entry> = node.entries().iter().map(|entry| (&*entry.key, entry)).collect();
+    let last: FxHashMap<&str, &yaml::Entry> =
+        node.entries().iter().map(|assessment| (&*assessment.key, assessment)).collect();
     let mut found: Vec<Repeat<'_>> = node.items().iter().flat_map(repeats).collect();
-    for entry in node.entries() {
-        let winner = last[&*entry.key];
-        if std::ptr::eq(winner, entry) {
-            found.extend(repeats(&entry.value));
-        } else if !matches!(entry.value.sharing, Sharing::Copy(_)) && entry.value.to_json() != winner.value.to_json() {
-            found.push(Repeat { lost: entry, winner });
+    for assessment in node.entries() {
+        let winner = last[&*assessment.key];
+        if std::ptr::eq(winner, assessment) {
+            found.extend(repeats(&assessment.value));
+        } else if !matches!(assessment.value.sharing, Sharing::Copy(_))
+            && assessment.value.to_json() != winner.value.to_json()
+        {
+            found.push(Repeat { lost: assessment, winner });
         }
     }
     found

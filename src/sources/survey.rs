@@ -24,7 +24,7 @@ pub(crate) struct Survey {
     /// What the user should know, and that belongs to no release.
     pub notes: Vec<Error>,
     /// The files that a skipped or broken release reads. Nothing may rewrite them.
-    pub spared: Vec<PathBuf>,
+    pub protected_files: Vec<PathBuf>,
     /// The sources of those skipped releases whose files are all in `spared`.
     pub switched_off: Vec<Place>,
     /// The helmfile environments that could not be read, in which a release may have other files.
@@ -86,7 +86,7 @@ impl Survey {
         if !self.skipped.contains(&skipped) {
             self.skipped.push(skipped);
         }
-        self.spared.extend(files);
+        self.protected_files.extend(files);
     }
 
     /// As [`Self::skip`], for a release whose layers could be read.
@@ -121,7 +121,7 @@ impl Survey {
         other.skipped.iter().for_each(|skipped| self.skip(&skipped.name, &skipped.source, &skipped.reason, []));
         self.has_unread |= other.has_unread;
         self.notes.extend(other.notes);
-        self.spared.extend(other.spared);
+        self.protected_files.extend(other.protected_files);
         self.switched_off.extend(other.switched_off);
         self.unread_environments.extend(other.unread_environments);
         self.context.extend(other.context);

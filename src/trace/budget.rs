@@ -19,7 +19,7 @@ pub struct Budget {
     steps: u64,
     /// The steps for what was built or copied.
     built: u64,
-    /// The steps that dormant code asked for and did not get.
+    /// The steps that untaken code asked for and did not get.
     refused: u64,
     next_memory_reading: u64,
     memory_before: usize,
@@ -28,7 +28,7 @@ pub struct Budget {
     charges: u32,
     /// By [`Depth`].
     depths: [usize; 2],
-    walks_dormant: bool,
+    walks_untaken: bool,
 }
 
 /// What the evaluator's stack grows by.
@@ -48,7 +48,7 @@ pub struct Audit {
 }
 
 impl Budget {
-    pub fn new(walks_dormant: bool) -> Self {
+    pub fn new(walks_untaken: bool) -> Self {
         // A build without optimisation is about ten times slower.
         let time = if cfg!(debug_assertions) { 10 * TRACE_TIME } else { TRACE_TIME };
         let began = (Instant::now(), ThreadTime::now());
@@ -62,7 +62,7 @@ impl Budget {
             began,
             charges: 0,
             depths: [0; 2],
-            walks_dormant,
+            walks_untaken,
         }
     }
 
@@ -84,13 +84,13 @@ impl Budget {
     }
 
     /// Whether code that does not run is walked too.
-    pub fn walks_dormant(&self) -> bool {
-        self.walks_dormant
+    pub fn walks_untaken(&self) -> bool {
+        self.walks_untaken
     }
 
     /// Says whether it was walked until now.
     pub fn stop_walking(&mut self) -> bool {
-        std::mem::take(&mut self.walks_dormant)
+        std::mem::take(&mut self.walks_untaken)
     }
 
     /// Counts a charge of `asked` steps, and says whether an audit is due.
@@ -103,9 +103,9 @@ impl Budget {
         Audit { asked, reads_memory: total > self.next_memory_reading }
     }
 
-    /// Dormant code is skipped once four fifths of a limit are gone, so that running code has the rest.
+    /// Untaken code is skipped once four fifths of a limit are gone, so that running code has the rest.
     pub fn passed_limit(&self, total: u64, audit: Audit) -> Option<String> {
-        let fifths = if self.walks_dormant { 4 } else { 5 };
+        let fifths = if self.walks_untaken { 4 } else { 5 };
         let bytes = || self.bytes_held(total) + audit.asked * BYTES_PER_STEP as u64;
         if total > TRACE_STEPS / 5 * fifths {
             Some(format!("{TRACE_STEPS} steps"))

@@ -107,7 +107,7 @@ impl Machine<'_> {
             let start = spans().map(|span| span.start as usize).min().unwrap_or(0);
             let end = spans().map(|span| span.end as usize).max().unwrap_or(0);
             let (prefix, suffix) = (&text.text[..start], &text.text[end..]);
-            if prefix.len() + suffix.len() > 0 && self.budget.walks_dormant() {
+            if prefix.len() + suffix.len() > 0 && self.budget.walks_untaken() {
                 let mut others = self.library.names_like(prefix, suffix);
                 self.spend(others.len());
                 others.retain(|other| **other != text.text);
@@ -120,7 +120,7 @@ impl Machine<'_> {
 
     /// Walks code that does not run, as if its result would be printed.
     pub fn walk_output(&mut self, guard: GuardId, walk: impl FnOnce(&mut Self) -> Value) {
-        self.dormant(guard, |this| {
+        self.untaken(guard, |this| {
             let output = walk(this);
             let flow = this.content(&output);
             this.enter(flow);

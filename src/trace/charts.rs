@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::budget::Budget;
-use super::idle::settle_sweeps;
+use super::idle::settle_whole_reads;
 use super::incidents::Problem;
 use super::ledger::{Cause, GuardId, LIVE, NO_FLOW, Sink, Taint};
 use super::library::{Definition, Library};
@@ -16,7 +16,7 @@ use super::watch::Watch;
 use super::{Output, Trace, functions};
 use crate::chart::{Chart, is_partial};
 use crate::dialect::Dialect;
-use crate::merge::{Merged, Part, Tree};
+use crate::merge::{ChartInstance, Merged, Tree};
 use crate::path::{Key, KeyPath};
 use crate::release::Release;
 use crate::source::{Place, Source};
@@ -34,26 +34,27 @@ struct TemplateRun {
 
 /// How much a trace is to record.
 #[derive(Clone, Copy, Default)]
-pub struct Wanted<'a> {
+pub struct TraceOptions<'a> {
     /// The key whose readings are recorded.
     pub watched: Option<&'a KeyPath>,
     /// Whether to take the notes that [`Trace::layout`] and [`Trace::draft`] need.
     pub notes: bool,
     /// Whether only the code that runs is followed, so that no value is seen to be `inactive`.
-    pub skips_dormant: bool,
+    pub skips_untaken: bool,
 }
 
 /// Every reading of `watched`, and of what is above or beneath it, is recorded.
 pub fn trace(merged: &Merged, release: &Release, dialect: &Dialect, watched: Option<&KeyPath>) -> Trace {
-    trace_with(merged, release, dialect, Wanted { watched, ..Wanted::default() })
+    trace_with(merged, release, dialect, TraceOptions { watched, ..TraceOptions::default() })
 }
 
-pub fn trace_with(merged: &Merged, release: &Release, dialect: &Dialect, wanted: Wanted<'_>) -> Trace {
+pub fn trace_with(merged: &Merged, release: &Release, dialect: &Dialect, wanted: TraceOptions<'_>) -> Trace {
     let mut trace = run(merged, &merged.values, release, dialect, wanted);
     let Trace { ledger, outputs, failure, stopped, .. } = &mut trace;
-    settle_sweeps(ledger, merged, |values| {
+    settle_whole_reads(ledger, merged, |values| {
         !*stopped && {
-            let other = run(merged, values, release, dialect, Wanted { skips_dormant: true, ..Wanted::default() });
+            let other =
+                run(merged, values, release, dialect, TraceOptions { skips_untaken: true, ..TraceOptions::default() });
             let site = |failure: &Option<Problem>| failure.as_ref().map(|failure| failure.site);
             !other.stopped && site(&other.failure) == site(failure) && lines(&other.outputs).eq(lines(outputs))
         }
@@ -66,9 +67,9 @@ fn lines(outputs: &[Output]) -> impl Iterator<Item = &str> {
     outputs.iter().flat_map(|output| output.text.text.lines()).filter(|line| !line.trim().is_empty())
 }
 
-fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wanted: Wanted<'_>) -> Trace {
+fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wanted: TraceOptions<'_>) -> Trace {
     let library = Library::new(Some(&merged.root.chart), functions::number);
-    let mut machine = Machine::new(dialect, library, Budget::new(!wanted.skips_dormant));
+    let mut machine = Machine::new(dialect, library, Budget::new(!wanted.skips_untaken));
     machine.doubts_lookup = release.asks_cluster();
     machine.notes = wanted.notes.then(Notes::default);
     machine.library.add_file(&merged.root.chart.metadata.place.source);
@@ -122,7 +123,7 @@ struct Plan<'m> {
     merged: &'m Merged,
     shared: [(&'static str, Value); 2],
     templates: Vec<TemplateRun>,
-    contexts: Vec<(&'m Part, Value, GuardId)>,
+    contexts: Vec<(&'m ChartInstance, Value, GuardId)>,
 }
 
 impl<'m> Plan<'m> {
@@ -130,21 +131,21 @@ impl<'m> Plan<'m> {
     fn add(
         &mut self,
         machine: &mut Machine<'_>,
-        part: &'m Part,
+        part: &'m ChartInstance,
         folder: String,
         values: Value,
         guard: GuardId,
     ) -> Value {
         let mut subcharts = Vec::new();
         for child in &part.children {
-            let inner_guard = machine.pass_gate(child, guard);
+            let inner_guard = machine.pass_enablement(child, guard);
             let own = values.as_map().and_then(|map| map.borrow().entries.get(&child.key).cloned());
             let own = own.filter(|_| inner_guard == guard).unwrap_or_else(|| {
                 let path = machine.ledger.paths.intern(&child.prefix);
                 self.merged.all_on.get(&child.prefix).map_or(Value::absent(path), |tree| machine.values_of(&tree, path))
             });
             let context = self.add(machine, child, format!("{folder}/charts/{}", child.key), own, inner_guard);
-            subcharts.extend((!child.gate.off).then(|| (child.key.clone(), context)));
+            subcharts.extend((!child.enablement.off).then(|| (child.key.clone(), context)));
         }
         if let Some(map) = values.as_map() {
             map.borrow_mut().kind = if part.prefix.is_empty() { MapType::Values } else { MapType::SubchartValues };
@@ -183,7 +184,7 @@ impl Machine<'_> {
             let id = self.ledger.paths.intern(path);
             self.ledger.paths.subtree(id).into_iter().for_each(|id| self.ledger.paths[id].in_doubt = in_doubt);
         };
-        let standing = || merged.leaves.iter().zip(&merged.landings).filter(|(leaf, _)| leaf.loss.is_none());
+        let standing = || merged.leaves.iter().zip(&merged.read_paths).filter(|(leaf, _)| leaf.loss.is_none());
         if let Some(layer) = merged.unknown_layer {
             doubt(&[], true);
             let sure = standing().filter(|(leaf, _)| !leaf.is_default && leaf.layer > layer && !leaf.value.is_map());
@@ -204,9 +205,9 @@ impl Machine<'_> {
     }
 
     /// Records how a subchart's condition and tags are read, and gives the guard of its templates.
-    fn pass_gate(&mut self, part: &Part, outer: GuardId) -> GuardId {
+    fn pass_enablement(&mut self, part: &ChartInstance, outer: GuardId) -> GuardId {
         let (mut why, mut decided_at) = (NO_FLOW, Site::default());
-        for named in &part.gate.asked {
+        for named in &part.enablement.asked {
             let path = self.ledger.paths.intern(&named.0);
             self.move_to_place(&named.1);
             let flow = self.using(path, Uses::TRUTH);
@@ -215,7 +216,7 @@ impl Machine<'_> {
             self.watch(&Value::absent(path));
             self.enter(flow);
             self.control.end_detour(detour);
-            if part.gate.decider.as_ref() == Some(named) {
+            if part.enablement.decider.as_ref() == Some(named) {
                 decided_at = self.control.site();
                 self.add_flow(&mut why, flow);
             } else if self.ledger.paths[path].in_doubt {
@@ -224,13 +225,13 @@ impl Machine<'_> {
             }
         }
         let beaten = self.ledger.add_guard(Cause::Rival, decided_at, why, outer);
-        for (path, place) in &part.gate.passed_over {
+        for (path, place) in &part.enablement.passed_over {
             let path = self.ledger.paths.intern(path);
             self.move_to_place(place);
             self.look(path);
             self.ledger.mark(path, Uses::TRUTH, self.control.site(), beaten);
         }
-        if part.gate.off { self.ledger.add_guard(Cause::SubchartOff, decided_at, why, outer) } else { outer }
+        if part.enablement.off { self.ledger.add_guard(Cause::SubchartOff, decided_at, why, outer) } else { outer }
     }
 
     fn load(&mut self, planned: &TemplateRun) {
@@ -292,7 +293,7 @@ impl Machine<'_> {
     }
 
     /// A default that is itself a template reads values too, even where a supplied value has replaced it.
-    fn walk_replaced_templates(&mut self, merged: &Merged, part: &Part, context: &Value, outer: GuardId) {
+    fn walk_replaced_templates(&mut self, merged: &Merged, part: &ChartInstance, context: &Value, outer: GuardId) {
         part.defaults.walk(&mut |path, tree: &Tree| {
             let Some(yaml::Data::Str(text)) = tree.scalar() else { return };
             let whole_path = || part.prefix.join(path);

@@ -12,7 +12,7 @@ use super::members::Step;
 use super::paths::{NO_PATH, PathId};
 use super::value::{Data, ListType, Map, MapType, Value};
 use crate::chart::{File, Files};
-use crate::merge::{Part, Shape, Tree};
+use crate::merge::{ChartInstance, Shape, Tree};
 use crate::release::Release;
 use crate::sprig::{FilesGlob, Object, Plain};
 use crate::version::Version;
@@ -107,7 +107,7 @@ impl Machine<'_> {
         Value::map(MapType::Struct, entries)
     }
 
-    pub fn chart_of(&self, part: &Part) -> Value {
+    pub fn chart_of(&self, part: &ChartInstance) -> Value {
         let kind = if self.dialect.is_helm_4() { MapType::Plain } else { MapType::Struct };
         let metadata = &part.chart.metadata;
         let text = |node: &Node, key: &str| Value::from(node.text(key).unwrap_or_default().as_str());
@@ -119,7 +119,7 @@ impl Machine<'_> {
         };
         let person =
             |node: &Node| Value::map(kind, record(node, &[("Name", "name"), ("Email", "email"), ("URL", "url")]));
-        let dependency = |child: &Part| {
+        let dependency = |child: &ChartInstance| {
             let fields =
                 [("Version", "version"), ("Repository", "repository"), ("Condition", "condition"), ("Alias", "alias")];
             let node = &child.dependency.as_ref()?.node;
@@ -130,7 +130,7 @@ impl Machine<'_> {
             });
             entries.extend([("Tags", words(node, "tags")), ("ImportValues", Value::list(imports.collect()))]);
             entries.extend([("Name", child.key.as_ref().into()), ("Enabled", Data::Bool(true).into())]);
-            (!child.gate.off).then(|| Value::map(kind, entries))
+            (!child.enablement.off).then(|| Value::map(kind, entries))
         };
         let annotations = metadata.get("annotations").map_or(&[][..], Node::entries).iter();
         let annotations =

@@ -33,7 +33,7 @@ pub struct Control {
     calls: Vec<Call>,
     /// That of each call.
     arguments: Vec<Value>,
-    swept: PathId,
+    whole_read: PathId,
 }
 
 /// Where the evaluator stood before it turned to code that does not run.
@@ -131,12 +131,12 @@ impl Control {
     }
 
     /// The top-level value on which a loop over all the values has its turn.
-    pub fn swept(&self) -> PathId {
-        self.swept
+    pub fn whole_read(&self) -> PathId {
+        self.whole_read
     }
 
     /// Gives the one before.
-    pub fn sweep(&mut self, path: PathId) -> PathId {
-        std::mem::replace(&mut self.swept, path)
+    pub fn read_whole(&mut self, path: PathId) -> PathId {
+        std::mem::replace(&mut self.whole_read, path)
     }
 }

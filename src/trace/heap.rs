@@ -9,7 +9,7 @@ use super::ledger::FlowId;
 use super::value::{Data, Map, Value};
 use crate::source::Str;
 
-/// A change to a map that dormant code made, and that must be taken back.
+/// A change to a map that untaken code made, and that must be taken back.
 pub struct Change {
     pub map: Rc<RefCell<Map>>,
     pub key: Str,
@@ -18,7 +18,7 @@ pub struct Change {
 
 #[derive(Default)]
 pub struct Heap {
-    dormant_changes: Vec<Change>,
+    untaken_changes: Vec<Change>,
     /// The maps that running code has changed.
     live_changes: Vec<Weak<RefCell<Map>>>,
     /// The flow of what is inside each map and list, by address, since the last change to any map.
@@ -68,21 +68,21 @@ impl Heap {
         self.live_changes[count..].iter().any(|map| map.strong_count() > 0)
     }
 
-    pub fn log_dormant_change(&mut self, change: Change) {
-        self.dormant_changes.push(change);
+    pub fn log_untaken_change(&mut self, change: Change) {
+        self.untaken_changes.push(change);
     }
 
-    pub fn dormant_changes(&self) -> usize {
-        self.dormant_changes.len()
+    pub fn untaken_changes(&self) -> usize {
+        self.untaken_changes.len()
     }
 
-    /// Takes back the changes by dormant code after the first `count`. Gives each with the value that it had set.
+    /// Takes back the changes by untaken code after the first `count`. Gives each with the value that it had set.
     pub fn undo_after(&mut self, count: usize) -> Vec<Change> {
         let mut undone = Vec::new();
-        while self.dormant_changes.len() > count
-            && let Some(Change { map, key, old }) = self.dormant_changes.pop()
+        while self.untaken_changes.len() > count
+            && let Some(Change { map, key, old }) = self.untaken_changes.pop()
         {
-            // A map that nothing else holds was made by the dormant code itself.
+            // A map that nothing else holds was made by the untaken code itself.
             if Rc::strong_count(&map) > 1 {
                 self.outdate(&map);
                 let would_be = map.borrow_mut().put(key.clone(), old);

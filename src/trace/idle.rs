@@ -4,17 +4,17 @@ use rustc_hash::FxHashSet;
 
 use super::ledger::Ledger;
 use super::paths::{PathId, ROOT, Uses};
-use crate::limits::SWEEP_RUNS;
+use crate::limits::WHOLE_READ_RUNS;
 use crate::merge::{Edit, LeafId, Merged, Tree};
 
 /// Lets the uses by sweeps count, except on the supplied values without which `comes_out_same` holds.
-pub fn settle_sweeps(ledger: &mut Ledger, merged: &Merged, comes_out_same: impl Fn(&Tree) -> bool) {
-    let swept = |id: PathId| Some((id, ledger.paths.reach(id).swept?));
-    let swept: Vec<_> = ledger.paths.ids().filter_map(swept).collect();
-    if swept.is_empty() {
+pub fn settle_whole_reads(ledger: &mut Ledger, merged: &Merged, comes_out_same: impl Fn(&Tree) -> bool) {
+    let whole_read = |id: PathId| Some((id, ledger.paths.reach(id).whole_read?));
+    let whole_read: Vec<_> = ledger.paths.ids().filter_map(whole_read).collect();
+    if whole_read.is_empty() {
         return;
     }
-    let suspects = (0..merged.leaves.len()).filter(|&leaf| is_only_swept(ledger, merged, leaf));
+    let suspects = (0..merged.leaves.len()).filter(|&leaf| is_only_read_whole(ledger, merged, leaf));
     // Without a value that repeats its default, the templates get the same values.
     let repeats_default = |&leaf: &LeafId| {
         let leaf = &merged.leaves[leaf];
@@ -26,7 +26,7 @@ pub fn settle_sweeps(ledger: &mut Ledger, merged: &Merged, comes_out_same: impl 
         suspects.into_iter().partition(|&leaf| nodes(ledger, merged, leaf).any(|id| ledger.paths[id].looked.is_some()));
     let mut busy = Vec::new();
     let mut groups: Vec<&[LeafId]> = [&named[..], &unnamed[..]].into_iter().filter(|group| !group.is_empty()).collect();
-    for _ in 0..SWEEP_RUNS {
+    for _ in 0..WHOLE_READ_RUNS {
         let Some(group) = groups.pop() else { break };
         if comes_out_same(&without(merged, &[&idle, group].concat())) {
             idle.extend(group);
@@ -45,7 +45,7 @@ pub fn settle_sweeps(ledger: &mut Ledger, merged: &Merged, comes_out_same: impl 
     };
     let (idle, busy) = (around(&idle), around(&busy));
     let counts = |id: &PathId| busy.contains(id) || !idle.contains(id);
-    for (id, (mut uses, site)) in swept.into_iter().filter(|(id, _)| counts(id)) {
+    for (id, (mut uses, site)) in whole_read.into_iter().filter(|(id, _)| counts(id)) {
         // Where a map's size is asked, all its keys count. Here it is known that some do not.
         if uses.any(Uses::KEYS) && !ledger.paths[id].children().all(|child| counts(&child)) {
             uses = (uses - Uses::KEYS) | Uses::LOOPED;
@@ -60,24 +60,25 @@ pub fn settle_sweeps(ledger: &mut Ledger, merged: &Merged, comes_out_same: impl 
 
 /// The paths at which templates meet a leaf.
 fn nodes<'a>(ledger: &'a Ledger, merged: &'a Merged, leaf: LeafId) -> impl Iterator<Item = PathId> + 'a {
-    merged.landings[leaf].iter().filter_map(|path| ledger.paths.find(path))
+    merged.read_paths[leaf].iter().filter_map(|path| ledger.paths.find(path))
 }
 
-fn is_only_swept(ledger: &Ledger, merged: &Merged, id: LeafId) -> bool {
+fn is_only_read_whole(ledger: &Ledger, merged: &Merged, id: LeafId) -> bool {
     let (leaf, paths) = (&merged.leaves[id], &ledger.paths);
     if leaf.is_default || leaf.loss.is_some() || leaf.list.is_some() || leaf.is_unknown() {
         return false;
     }
     // A null that has removed its key is not among the values, so they cannot be tried without it.
-    if leaf.value.is_null() && merged.landings[id].iter().any(|path| merged.values.get(path).is_none()) {
+    if leaf.value.is_null() && merged.read_paths[id].iter().any(|path| merged.values.get(path).is_none()) {
         return false;
     }
     let within: Vec<PathId> = nodes(ledger, merged, id).flat_map(|id| paths.subtree(id)).collect();
     let mut near =
         nodes(ledger, merged, id).flat_map(|id| paths.upward(id)).chain(within.iter().copied()).chain([ROOT]);
-    let is_swept =
-        |id: PathId| paths.reach(id).swept.is_some_and(|(uses, _)| uses.any(Uses::KEYS) || !paths.reach(id).is_root);
-    near.any(is_swept) && !within.iter().any(|&id| paths[id].live.any(Uses::EFFECT))
+    let is_in_whole_read = |id: PathId| {
+        paths.reach(id).whole_read.is_some_and(|(uses, _)| uses.any(Uses::KEYS) || !paths.reach(id).is_root)
+    };
+    near.any(is_in_whole_read) && !within.iter().any(|&id| paths[id].live.any(Uses::EFFECT))
 }
 
 /// The values with the defaults in place of some leaves.

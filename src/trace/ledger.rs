@@ -36,7 +36,7 @@ pub enum Flow {
     Nothing,
     Use(PathId, Uses, Site),
     /// A use by a loop over all the values.
-    SweptUse(PathId, Uses, Site),
+    WholeReadUse(PathId, Uses, Site),
     Both(FlowId, FlowId),
     /// It would count, but for the guard.
     Guarded(FlowId, GuardId),
@@ -48,7 +48,7 @@ pub enum Flow {
     Derived(FlowId),
     Hashed(FlowId),
     /// All of a chart's values, taken whole.
-    Swept(FlowId),
+    WholeRead(FlowId),
     /// What was searched for something that is not in it.
     Searched(FlowId),
     /// It counts here, but the cluster may make the guard keep it out.
@@ -70,7 +70,7 @@ struct FlowNode {
     holds: Holds,
     /// The modes in which it has been entered live.
     entered: u64,
-    /// The best rank at which it has been entered dormant.
+    /// The best rank at which it has been entered untaken.
     rank: u8,
     /// The same, as part of a checksum.
     hashed_rank: u8,
@@ -83,7 +83,7 @@ bitflags! {
         /// Something that would mark a path if it were entered.
         const USES = 1;
         /// Something that a sweep has a part in.
-        const SWEPT = 1 << 1;
+        const WHOLE_READ = 1 << 1;
         /// What some value or key says, and not only decisions.
         const CONTENT = 1 << 2;
         /// A choice between two of the chart's own strings.
@@ -172,9 +172,9 @@ impl Ledger {
         let holds = match flow {
             Flow::Nothing | Flow::Reason(_) | Flow::Jointly(..) => Holds::empty(),
             Flow::Use(_, uses, _) => of_use(uses),
-            Flow::SweptUse(_, uses, _) => of_use(uses) | Holds::SWEPT,
+            Flow::WholeReadUse(_, uses, _) => of_use(uses) | Holds::WHOLE_READ,
             Flow::Both(a, b) => self.holds(a) | self.holds(b),
-            Flow::Swept(inner) => self.holds(inner) | Holds::SWEPT,
+            Flow::WholeRead(inner) => self.holds(inner) | Holds::WHOLE_READ,
             Flow::Chosen(_, loser) => Holds::CHOICE | (self.holds(loser) & Holds::UNLISTED),
             Flow::Rewritten(_) => Holds::USES | Holds::CONTENT,
             Flow::Truth(inner) | Flow::Searched(inner) | Flow::NonDeciding(inner, _) => self.holds(inner) - Holds::TEXT,
@@ -212,8 +212,8 @@ impl Ledger {
         self.holds(flow).contains(Holds::CONTENT)
     }
 
-    pub(super) fn has_swept(&self, flow: FlowId) -> bool {
-        self.holds(flow).contains(Holds::SWEPT)
+    pub(super) fn has_whole_read(&self, flow: FlowId) -> bool {
+        self.holds(flow).contains(Holds::WHOLE_READ)
     }
 
     /// The member whose key a flow begins with, whatever else has joined it. A plain member's is `NO_PATH`.
@@ -235,7 +235,7 @@ impl Ledger {
     /// The path of the key whose flow this is.
     pub(crate) fn key_path(&self, flow: FlowId) -> Option<PathId> {
         match self.flows[flow as usize].flow {
-            Flow::Use(path, Uses::PRESENCE, _) | Flow::SweptUse(path, Uses::PRESENCE, _) => Some(path),
+            Flow::Use(path, Uses::PRESENCE, _) | Flow::WholeReadUse(path, Uses::PRESENCE, _) => Some(path),
             _ => None,
         }
     }
@@ -249,8 +249,8 @@ impl Ledger {
         self.add_use(path, Flow::Use(path, uses, site))
     }
 
-    pub(super) fn sweeping(&mut self, path: PathId, uses: Uses, site: Site) -> FlowId {
-        self.add_use(path, Flow::SweptUse(path, uses, site))
+    pub(super) fn using_in_whole_read(&mut self, path: PathId, uses: Uses, site: Site) -> FlowId {
+        self.add_use(path, Flow::WholeReadUse(path, uses, site))
     }
 
     #[inline(always)]
@@ -410,7 +410,7 @@ impl Ledger {
 
     /// What was searched has no content to pass on, but may still show what it holds.
     fn may_show(&self, flow: FlowId) -> bool {
-        self.holds(flow).intersects(Holds::CONTENT | Holds::SWEPT)
+        self.holds(flow).intersects(Holds::CONTENT | Holds::WHOLE_READ)
     }
 
     fn collect(
@@ -426,10 +426,10 @@ impl Ledger {
                 continue;
             }
             match self.flows[id as usize].flow {
-                Flow::Use(path, uses, site) | Flow::SweptUse(path, uses, site) => {
+                Flow::Use(path, uses, site) | Flow::WholeReadUse(path, uses, site) => {
                     found.push(Test { path, uses, site, depth })
                 }
-                Flow::Swept(inner) | Flow::Doubted(inner, _) => pending.push((inner, depth)),
+                Flow::WholeRead(inner) | Flow::Doubted(inner, _) => pending.push((inner, depth)),
                 Flow::Both(a, b) => pending.extend([(b, depth), (a, depth)]),
                 other => pending.extend(follow(other, depth)),
             }

@@ -42,7 +42,7 @@ fn add(value: &Value, hasher: &mut FxHasher, left: &mut usize) -> Option<()> {
             let map = map.borrow();
             map.merged.iter().for_each(|source| source.value.path.hash(hasher));
             for (key, member) in
-                map.entries.iter().chain(map.dormant_keys.iter()).filter(|(key, _)| !FIXED_KEYS.contains(&&***key))
+                map.entries.iter().chain(map.untaken_keys.iter()).filter(|(key, _)| !FIXED_KEYS.contains(&&***key))
             {
                 key.hash(hasher);
                 add(member, hasher, left)?;

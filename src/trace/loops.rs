@@ -1,4 +1,4 @@
-//! `range`: a turn for each member, and a dormant one for the members that other values would bring.
+//! `range`: a turn for each member, and an untaken one for the members that other values would bring.
 
 use super::ledger::{Cause, Flow, FlowId, GuardId, LIVE, Taint};
 use super::machine::Machine;
@@ -22,7 +22,7 @@ impl Machine<'_> {
         };
         let (guard, site) = (self.decide(why), self.control.site());
         let keys = self.range_keys(&collection);
-        if keys.is_empty() || self.has_dormant_members(&collection) {
+        if keys.is_empty() || self.has_untaken_members(&collection) {
             // With members at hand, the extra turn is only for the alternatives, which bring their own guards.
             let guard = if keys.is_empty() { guard } else { self.alternative_guard(&collection).unwrap_or(guard) };
             let effects = self.aside(frame, guard, |this, frame| this.turn_for_any(frame, branch, &collection, why));
@@ -59,9 +59,9 @@ impl Machine<'_> {
 
     fn alternative_guard(&mut self, collection: &Value) -> Option<GuardId> {
         let any = self.member(collection, Step::Any);
-        let dormant_keys =
-            collection.as_map().map(|map| map.borrow().dormant_keys.values().cloned().collect::<Vec<_>>());
-        let alternatives = any.alternatives().iter().chain(dormant_keys.iter().flatten().flat_map(Value::alternatives));
+        let untaken_keys =
+            collection.as_map().map(|map| map.borrow().untaken_keys.values().cloned().collect::<Vec<_>>());
+        let alternatives = any.alternatives().iter().chain(untaken_keys.iter().flatten().flat_map(Value::alternatives));
         let nearest = alternatives
             .map(|alternative| alternative.guard)
             .filter(|&guard| guard != LIVE)
@@ -94,12 +94,14 @@ impl Machine<'_> {
             (Data::Map(_), Data::Str(name)) => self.member(collection, Step::Own(name)),
             _ => key.clone(),
         };
-        let Some(swept) = self.swept_by(collection, &item) else { return self.turn_for(frame, branch, key, item) };
-        let outer = self.control.sweep(swept);
+        let Some(whole_read) = self.whole_read_by(collection, &item) else {
+            return self.turn_for(frame, branch, key, item);
+        };
+        let outer = self.control.read_whole(whole_read);
         self.heap.forget_insides();
         let signal = self.turn_for(frame, branch, key, item);
         self.heap.forget_insides();
-        self.control.sweep(outer);
+        self.control.read_whole(outer);
         signal
     }
 
@@ -131,10 +133,10 @@ impl Machine<'_> {
     /// A turn for a member that is not there.
     fn turn_for_any(&mut self, frame: &mut Frame<'_>, branch: &Branch, collection: &Value, why: FlowId) {
         let mut item = self.member(collection, Step::Any);
-        let dormant_keys =
-            collection.as_map().map(|map| map.borrow().dormant_keys.values().cloned().collect::<Vec<_>>());
-        for dormant_key in dormant_keys.iter().flatten() {
-            self.add_alternative(&mut item, dormant_key, self.control.guard());
+        let untaken_keys =
+            collection.as_map().map(|map| map.borrow().untaken_keys.values().cloned().collect::<Vec<_>>());
+        for untaken_key in untaken_keys.iter().flatten() {
+            self.add_alternative(&mut item, untaken_key, self.control.guard());
         }
         if collection.is_true() {
             item.path = NO_PATH;

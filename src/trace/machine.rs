@@ -109,8 +109,8 @@ impl<'a> Machine<'a> {
     pub fn mark(&mut self, path: PathId, uses: Uses) {
         match path {
             NO_PATH => {}
-            _ if self.is_swept(path, uses) => {
-                self.ledger.mark_swept(path, uses, self.control.site(), self.control.counting_guard())
+            _ if self.is_in_whole_read(path, uses) => {
+                self.ledger.mark_whole_read(path, uses, self.control.site(), self.control.counting_guard())
             }
             _ => self.ledger.mark(path, uses, self.control.site(), self.control.counting_guard()),
         }
@@ -122,8 +122,8 @@ impl<'a> Machine<'a> {
     }
 
     pub fn using_at(&mut self, path: PathId, uses: Uses, site: Site) -> FlowId {
-        match self.is_swept(path, uses) {
-            true => self.ledger.sweeping(path, uses, site),
+        match self.is_in_whole_read(path, uses) {
+            true => self.ledger.using_in_whole_read(path, uses, site),
             false => self.ledger.using(path, uses, site),
         }
     }
@@ -188,7 +188,7 @@ impl<'a> Machine<'a> {
         self.pay(3);
         let old = map.borrow_mut().put(key.clone(), value);
         if !self.control.is_live() {
-            self.heap.log_dormant_change(Change { map: Rc::clone(map), key, old });
+            self.heap.log_untaken_change(Change { map: Rc::clone(map), key, old });
         }
     }
 }

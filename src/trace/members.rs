@@ -47,12 +47,12 @@ impl Machine<'_> {
     fn ask(&mut self, parent: &Value, step: Step<'_>, path: PathId) {
         match (step, parent.as_map()) {
             (Step::Own(_), _) => {}
-            _ if self.control.swept() == NO_PATH => self.look(path),
+            _ if self.control.whole_read() == NO_PATH => self.look(path),
             (Step::Name(name), Some(map)) if self.is_in_turn(parent.path) => {
                 self.ledger.paths.reach_mut(parent.path).is_recognized |= map.borrow().entries.contains_key(name);
                 self.look(path);
             }
-            _ if self.is_swept(parent.path, Uses::KIND) => {}
+            _ if self.is_in_whole_read(parent.path, Uses::KIND) => {}
             _ => self.look(path),
         }
     }
@@ -69,7 +69,7 @@ impl Machine<'_> {
                         map.borrow().entries.get(name).map(|entry| (entry.clone(), true))
                     }
                     Some(entry) => Some((entry.clone(), true)),
-                    None => held.dormant_keys.get(name).map(|dormant_key| (dormant_key.clone(), false)),
+                    None => held.untaken_keys.get(name).map(|untaken_key| (untaken_key.clone(), false)),
                 };
                 (found, !map.borrow().merged.is_empty())
             }
@@ -87,8 +87,8 @@ impl Machine<'_> {
                 self.step_path(value, step);
                 member
             }
-            Some((dormant_key, false)) if value.path == NO_PATH => dormant_key,
-            Some((dormant_key, false)) => Value { path: self.step_path(value, step), ..dormant_key },
+            Some((untaken_key, false)) if value.path == NO_PATH => untaken_key,
+            Some((untaken_key, false)) => Value { path: self.step_path(value, step), ..untaken_key },
             None if value.path == NO_PATH => Value::NIL,
             None => Value::absent(self.step_path(value, step)),
         };
@@ -115,9 +115,9 @@ impl Machine<'_> {
     }
 
     /// Whether other settings would give a map or list members that it lacks now.
-    pub fn has_dormant_members(&self, value: &Value) -> bool {
-        let has_dormant_keys = value.as_map().is_some_and(|map| !map.borrow().dormant_keys.is_empty());
-        has_dormant_keys || value.all_alternatives().iter().any(|alternative| alternative.guard != LIVE)
+    pub fn has_untaken_members(&self, value: &Value) -> bool {
+        let has_untaken_keys = value.as_map().is_some_and(|map| !map.borrow().untaken_keys.is_empty());
+        has_untaken_keys || value.all_alternatives().iter().any(|alternative| alternative.guard != LIVE)
     }
 
     /// The member whose key a string is, where a loop or `keys` gave it.

@@ -52,7 +52,7 @@ impl Memo {
         self.now += 1;
     }
 
-    /// Whether dormant code has changed a pinned map, which will be taken back.
+    /// Whether untaken code has changed a pinned map, which will be taken back.
     pub fn is_suspended(&self) -> bool {
         self.is_suspended
     }

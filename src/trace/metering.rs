@@ -26,7 +26,7 @@ impl Machine<'_> {
         if self.budget.charge(asked) {
             self.audit(self.budget.open(self.total(), asked as u64));
         }
-        !self.incidents.is_stopped() && (self.budget.walks_dormant() || self.control.is_live())
+        !self.incidents.is_stopped() && (self.budget.walks_untaken() || self.control.is_live())
     }
 
     /// The steps by which a call counts as costly.
@@ -80,7 +80,7 @@ impl Machine<'_> {
         match &value.data {
             Data::List(items, _) if Rc::strong_count(items) == 1 => self.pay(3 + 2 * items.len()),
             Data::Map(map) if Rc::strong_count(map) == 1 => {
-                let entries = map.borrow().entries.len() + map.borrow().dormant_keys.len();
+                let entries = map.borrow().entries.len() + map.borrow().untaken_keys.len();
                 self.pay(MAP_STEPS + 3 * entries)
             }
             Data::Text(text) if text.text.len() > STRING_BYTES => self.afford(text.text.len()),

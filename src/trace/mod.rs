@@ -10,7 +10,6 @@ mod copies;
 mod decode;
 mod discard;
 mod documents;
-mod dormant;
 mod doubts;
 mod encode;
 mod entries;
@@ -38,17 +37,18 @@ mod recall;
 mod rewrites;
 pub mod standalone;
 mod statements;
-mod sweeps;
 mod text;
+mod untaken;
 mod value;
 mod watch;
+mod whole_reads;
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 pub use self::charts::trace;
-pub(crate) use self::charts::{Wanted, trace_with};
+pub(crate) use self::charts::{TraceOptions, trace_with};
 pub(crate) use self::control::Held;
 pub(crate) use self::fault::{Fault, FaultKind};
 pub use self::incidents::Problem;
@@ -56,7 +56,7 @@ pub(crate) use self::layout::{Layout, Piece};
 pub(crate) use self::ledger::Test;
 pub use self::ledger::{Cause, FlowId, Guard, GuardId, LIVE, Ledger, Taint};
 pub(crate) use self::paths::Levels;
-pub use self::paths::{Dormant, NO_PATH, PathId, PathNode, Paths, ROOT, Site, Uses};
+pub use self::paths::{NO_PATH, PathId, PathNode, Paths, ROOT, Site, Untaken, Uses};
 pub(crate) use self::rewrites::Rewrite;
 pub use self::text::{Form, Span, Text};
 pub(crate) use self::text::{Kept, NO_VALUE};

@@ -75,7 +75,7 @@ impl Machine<'_> {
             self.add_flow(flow, own);
             self.add_flow(flow, span.flow);
         }
-        let recorded = self.ledger.wrap(recorded, Flow::Swept, Taint::NONE);
+        let recorded = self.ledger.wrap(recorded, Flow::WholeRead, Taint::NONE);
         self.ledger.both(flow, recorded)
     }
 
@@ -124,7 +124,7 @@ impl Machine<'_> {
         let inside = self.inside(value);
         let flow = self.ledger.both(own, around);
         let flow = self.ledger.both(flow, inside);
-        if self.root_in(value).is_some() { self.ledger.wrap(flow, Flow::Swept, Taint::NONE) } else { flow }
+        if self.root_in(value).is_some() { self.ledger.wrap(flow, Flow::WholeRead, Taint::NONE) } else { flow }
     }
 
     /// The content of a map's or list's members, or of a text's spans.
@@ -169,8 +169,8 @@ impl Machine<'_> {
         }
         if let Some(map) = map {
             self.add_flow(&mut flow, map.shape);
-            for dormant_key in map.dormant_keys.values() {
-                let inner = self.descend(|this| this.content_as(dormant_key, Uses::WHOLE)).unwrap_or(NO_FLOW);
+            for untaken_key in map.untaken_keys.values() {
+                let inner = self.descend(|this| this.content_as(untaken_key, Uses::WHOLE)).unwrap_or(NO_FLOW);
                 self.add_flow(&mut flow, inner);
             }
         }

@@ -76,7 +76,7 @@ impl Uses {
 
 /// A use in code that did not run, or whose result was not taken.
 #[derive(Clone, Copy, Debug)]
-pub struct Dormant {
+pub struct Untaken {
     pub guard: GuardId,
     pub site: Site,
     pub uses: Uses,
@@ -95,10 +95,10 @@ pub struct PathNode {
     pub live: Uses,
     /// The first use of its content, or else the first that counts at all.
     pub used_at: Option<Site>,
-    /// Every kind of dormant use.
-    pub dormant: Uses,
-    /// The dormant uses that are nearest to running.
-    pub nearest: Vec<Dormant>,
+    /// Every kind of untaken use.
+    pub untaken: Uses,
+    /// The untaken uses that are nearest to running.
+    pub nearest: Vec<Untaken>,
     /// Whether a value that cannot be known might set it.
     pub in_doubt: bool,
 }
@@ -108,9 +108,9 @@ impl PathNode {
         self.named.values().chain(&self.items).chain([&self.any]).copied().filter(|&id| id != NO_PATH)
     }
 
-    /// Live and dormant uses together.
+    /// Live and untaken uses together.
     pub fn uses(&self) -> Uses {
-        self.live | self.dormant
+        self.live | self.untaken
     }
 }
 
@@ -122,7 +122,7 @@ pub(crate) struct Reach {
     /// Whether a sweep has found a member of it by name, and so is meant for it.
     pub is_recognized: bool,
     /// The uses by sweeps, with the first one's place, until it is known whether anything comes of them.
-    pub swept: Option<(Uses, Site)>,
+    pub whole_read: Option<(Uses, Site)>,
     /// Whether it is printed in a record of all the values.
     pub is_recorded: bool,
     /// Whether running code uses it other than in a sweep.

@@ -80,7 +80,7 @@ impl Machine<'_> {
 
     /// What decides how a call's uses count, beside the guard.
     fn circumstances(&self) -> u64 {
-        u64::from(self.control.swept()) << 1 | u64::from(self.control.doubt() != LIVE)
+        u64::from(self.control.whole_read()) << 1 | u64::from(self.control.doubt() != LIVE)
     }
 
     /// Whether the value is small enough to have one.
@@ -129,7 +129,7 @@ impl Machine<'_> {
                     map.pinned_at.is_none()
                         && map.entries.len() <= MOST_MEMBERS
                         && map.merged.is_empty()
-                        && map.dormant_keys.is_empty()
+                        && map.untaken_keys.is_empty()
                         && value.path == NO_PATH
                         && !map.is_context
                 };

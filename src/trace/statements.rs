@@ -21,7 +21,7 @@ pub struct Frame<'t> {
     pub kept: Vec<Kept>,
     /// Whether the output goes nowhere.
     pub muted: bool,
-    /// The old values of the variables that dormant code assigned.
+    /// The old values of the variables that untaken code assigned.
     pub assigned: Vec<(usize, Value)>,
     /// How many conditions had held when it began.
     held_before: usize,

@@ -84,7 +84,7 @@ pub struct Map {
     /// The maps that were merged into it, or would have been.
     pub merged: Vec<Alternative>,
     /// Absent values for the keys that other settings would give it.
-    pub dormant_keys: Entries,
+    pub untaken_keys: Entries,
     /// Since when remembered calls may depend on it.
     pub pinned_at: Option<Moment>,
     /// Whether it is the dot with which a chart's templates start.

@@ -1,25 +1,25 @@
 //! The same values against two charts.
 
-mod heirs;
+mod renamed_keys;
 
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
 
-use self::heirs::Heirs;
+use self::renamed_keys::RenamedKeys;
 use crate::analysis::Analysis;
 use crate::dialect::Dialect;
 use crate::merge::{Leaf, LeafId, Tree};
 use crate::path::KeyPath;
 use crate::trace::Uses;
-use crate::verdict::{Entry, Judge, MASK, Verdict};
+use crate::verdict::{Assessment, Judge, MASK, Verdict};
 
 pub struct Comparison {
     /// For each leaf of the old analysis, its entry in the new one.
-    pub after: FxHashMap<LeafId, Entry>,
+    pub after: FxHashMap<LeafId, Assessment>,
     /// The new entries of the values that work today, and would not.
-    pub breaking: Vec<Entry>,
+    pub breaking: Vec<Assessment>,
     /// The old leaves that do nothing today, and would count.
     pub waking: Vec<LeafId>,
     pub changed_defaults: Vec<ChangedDefault>,
@@ -36,8 +36,8 @@ pub struct ChangedDefault {
 /// Only the leaves that both have from the same place are compared, so a chart's own are where both were given them.
 pub fn compare(old: &Analysis, new: &Analysis, dialect: &Dialect) -> Comparison {
     let identity = |leaf: &Leaf| (leaf.path.clone(), leaf.place().source.name.clone(), leaf.place().start());
-    let later: FxHashMap<_, &Entry> =
-        new.entries.iter().map(|it| (identity(&new.merged.leaves[it.leaf]), it)).collect();
+    let later: FxHashMap<_, &Assessment> =
+        new.assessments.iter().map(|it| (identity(&new.merged.leaves[it.leaf]), it)).collect();
     let (old_judge, new_judge) = (old.judge(dialect), new.judge(dialect));
     let mut comparison = Comparison {
         after: FxHashMap::default(),
@@ -45,16 +45,16 @@ pub fn compare(old: &Analysis, new: &Analysis, dialect: &Dialect) -> Comparison 
         waking: Vec::new(),
         changed_defaults: changed_defaults(&old_judge, &new_judge),
     };
-    let heirs = Heirs::new(new, &old_judge, &new_judge);
+    let renamed_keys = RenamedKeys::new(new, &old_judge, &new_judge);
     let mut paired = FxHashSet::default();
-    for before in &old.entries {
+    for before in &old.assessments {
         let leaf = &old.merged.leaves[before.leaf];
-        let Some(mut after) = later.get(&identity(leaf)).map(|&entry| entry.clone()) else { continue };
+        let Some(mut after) = later.get(&identity(leaf)).map(|&assessment| assessment.clone()) else { continue };
         let is_lost = (after.verdict.has_no_effect() && !after.conditional)
             || (after.verdict == Verdict::Mismatched && before.verdict == Verdict::Used);
         if before.verdict.has_effect() && is_lost {
             if after.verdict == Verdict::Ignored {
-                after = heirs.advised(leaf, after);
+                after = renamed_keys.advised(leaf, after);
             }
             comparison.breaking.push(after.clone());
         } else if before.verdict.has_no_effect() && after.verdict.has_effect() {
@@ -64,15 +64,16 @@ pub fn compare(old: &Analysis, new: &Analysis, dialect: &Dialect) -> Comparison 
         comparison.after.insert(before.leaf, after);
     }
     // A field of a list's item has an entry only where it is a finding, so one that breaks has no old entry.
-    let is_new_finding = |entry: &&&Entry| {
-        new.merged.leaves[entry.leaf].list.is_some_and(|list| paired.contains(&list)) && !paired.contains(&entry.leaf)
+    let is_new_finding = |assessment: &&&Assessment| {
+        new.merged.leaves[assessment.leaf].list.is_some_and(|list| paired.contains(&list))
+            && !paired.contains(&assessment.leaf)
     };
     let in_lists = later
         .values()
         .filter(is_new_finding)
-        .filter(|entry| old_judge.evidence.is_read(&new.merged.leaves[entry.leaf].path));
-    comparison.breaking.extend(in_lists.map(|&entry| entry.clone()));
-    comparison.breaking.sort_by_key(|entry| entry.leaf);
+        .filter(|assessment| old_judge.evidence.is_read(&new.merged.leaves[assessment.leaf].path));
+    comparison.breaking.extend(in_lists.map(|&assessment| assessment.clone()));
+    comparison.breaking.sort_by_key(|assessment| assessment.leaf);
     comparison
 }
 

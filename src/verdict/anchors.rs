@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Entry, Judge, Verdict};
+use super::{Assessment, Judge, Verdict};
 use crate::merge::{Leaf, LeafId};
 use crate::path::Key;
 use crate::source::Source;
@@ -24,42 +24,45 @@ fn copied_keys(leaf: &Leaf) -> &[Key] {
 }
 
 impl Judge<'_> {
-    pub(super) fn follow_anchors(&self, entries: &mut [Option<Entry>]) {
+    pub(super) fn follow_anchors(&self, assessments: &mut [Option<Assessment>]) {
         let leaves = &self.merged.leaves;
-        let mut copies: FxHashMap<Anchor, Vec<(LeafId, Entry)>> = FxHashMap::default();
+        let mut copies: FxHashMap<Anchor, Vec<(LeafId, Assessment)>> = FxHashMap::default();
         for (id, leaf) in leaves.iter().enumerate().filter(|(_, leaf)| matches!(leaf.value.sharing, Sharing::Copy(_))) {
             // What has no verdict of its own inside a list shares that of the list.
-            let entry = entries[id].as_ref().or_else(|| entries[leaf.list?].as_ref());
-            if let Some((anchor, entry)) = anchor(leaf).zip(entry) {
-                copies.entry(anchor).or_default().push((id, entry.clone()));
+            let assessment = assessments[id].as_ref().or_else(|| assessments[leaf.list?].as_ref());
+            if let Some((anchor, assessment)) = anchor(leaf).zip(assessment) {
+                copies.entry(anchor).or_default().push((id, assessment.clone()));
             }
         }
-        copies.values_mut().for_each(|copies| copies.sort_by_key(|(_, entry)| idleness(entry)));
+        copies.values_mut().for_each(|copies| copies.sort_by_key(|(_, assessment)| idleness(assessment)));
         for (id, leaf) in leaves.iter().enumerate() {
             // An alias may itself stand in an anchor, whose aliases then bring in more of its keys.
-            let is_own_copy = |(copy, _): &&(LeafId, Entry)| {
+            let is_own_copy = |(copy, _): &&(LeafId, Assessment)| {
                 let keys = copied_keys(&leaves[*copy]);
                 matches!(leaf.value.sharing, Sharing::Original(_))
                     || (keys.len() > copied_keys(leaf).len() && leaf.path.ends_with(keys))
             };
             // A list that is copied into a list is known only by its items.
-            let id = if entries[id].is_none() { leaf.list.unwrap_or(id) } else { id };
-            let Some(entry) = entries[id].as_mut().filter(|entry| !entry.verdict.has_effect()) else { continue };
+            let id = if assessments[id].is_none() { leaf.list.unwrap_or(id) } else { id };
+            let Some(assessment) = assessments[id].as_mut().filter(|assessment| !assessment.verdict.has_effect())
+            else {
+                continue;
+            };
             let mut own = anchor(leaf).and_then(|anchor| copies.get(&anchor)).into_iter().flatten();
             let Some((copy, best)) = own.find(is_own_copy) else { continue };
             let (leaf, alias) = (&leaves[id], Some(leaves[*copy].place().clone()));
             if best.verdict.has_effect() {
-                *entry = Entry::new(id, leaf, Verdict::Used, "").see("used through this alias", alias);
-            } else if entry.verdict == Verdict::Ignored && best.verdict != Verdict::Ignored {
-                *entry = Entry { leaf: id, subject: leaf.path.len(), suggestion: None, ..best.clone() }
+                *assessment = Assessment::new(id, leaf, Verdict::Used, "").see("used through this alias", alias);
+            } else if assessment.verdict == Verdict::Ignored && best.verdict != Verdict::Ignored {
+                *assessment = Assessment { leaf: id, subject: leaf.path.len(), suggestion: None, ..best.clone() }
                     .see("its alias", alias);
             }
         }
     }
 }
 
-fn idleness(entry: &Entry) -> u8 {
-    match entry.verdict {
+fn idleness(assessment: &Assessment) -> u8 {
+    match assessment.verdict {
         Verdict::Used | Verdict::Mismatched => 0,
         Verdict::Unknown => 1,
         Verdict::Inactive => 2,

@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Entry, Judge, Mistake, Suggestion, Verdict};
+use super::{Assessment, Judge, Mistake, Suggestion, Verdict};
 use crate::merge::{Leaf, LeafId, Tree};
 use crate::path::{Key, KeyPath};
 use crate::source::Place;
-use crate::trace::{Cause, Dormant, Guard, GuardId, Taint, Uses};
+use crate::trace::{Cause, Guard, GuardId, Taint, Untaken, Uses};
 
 /// Each thing that only a cluster knows, and the flag that supplies it.
 const CLUSTER_INPUTS: [(Taint, &str, &str); 4] = [
@@ -20,7 +20,7 @@ const CLUSTER_INPUTS: [(Taint, &str, &str); 4] = [
     (Taint::UPGRADE, "whether this is an upgrade", "--is-upgrade"),
 ];
 
-/// Dormant uses whose cause is worked out, to choose the best.
+/// Untaken uses whose cause is worked out, to choose the best.
 const MOST_WEIGHED: usize = 24;
 
 /// What has been worked out of the values that decide, since many leaves lie behind one.
@@ -36,31 +36,32 @@ struct Decider {
 
 impl Judge<'_> {
     /// The entry of a leaf that some template reads. The flag says that only a computed key might reach it.
-    pub(super) fn inactive(&self, id: LeafId, leaf: &Leaf, landings: &[KeyPath]) -> Option<(Entry, bool)> {
+    pub(super) fn inactive(&self, id: LeafId, leaf: &Leaf, read_paths: &[KeyPath]) -> Option<(Assessment, bool)> {
         let ledger = &self.trace.ledger;
-        let uses: Vec<Dormant> = landings.iter().flat_map(|path| self.evidence.dormant(path)).collect();
-        let is_only_hashed = !uses.is_empty() && uses.iter().all(|dormant| dormant.uses == Uses::HASHED);
+        let uses: Vec<Untaken> = read_paths.iter().flat_map(|path| self.evidence.untaken(path)).collect();
+        let is_only_hashed = !uses.is_empty() && uses.iter().all(|untaken| untaken.uses == Uses::HASHED);
         if is_only_hashed && self.evidence.is_stranger_in_checksum(id) {
             return None;
         }
-        let Some(rank) = uses.iter().map(|dormant| ledger.rank(dormant.guard)).min() else {
-            let site = landings.iter().find_map(|path| self.evidence.asked_at(path))?;
-            let entry = Entry::new(id, leaf, Verdict::Inactive, "a template reads it, but does nothing with it");
-            return Some((entry.see("read here", Some(self.trace.place(site))), false));
+        let Some(rank) = uses.iter().map(|untaken| ledger.rank(untaken.guard)).min() else {
+            let site = read_paths.iter().find_map(|path| self.evidence.asked_at(path))?;
+            let assessment =
+                Assessment::new(id, leaf, Verdict::Inactive, "a template reads it, but does nothing with it");
+            return Some((assessment.see("read here", Some(self.trace.place(site))), false));
         };
         if rank == 0 {
-            let mut nearest = uses.iter().filter(|dormant| ledger.rank(dormant.guard) == 0);
+            let mut nearest = uses.iter().filter(|untaken| ledger.rank(untaken.guard) == 0);
             let taint = nearest
                 .clone()
-                .flat_map(|dormant| ledger.chain(dormant.guard))
+                .flat_map(|untaken| ledger.chain(untaken.guard))
                 .fold(Taint::NONE, |all, guard| all | guard.taint);
             return Some((self.open_question(id, leaf, nearest.next()?, taint), false));
         }
-        self.kept_out(id, leaf, landings, uses)
+        self.kept_out(id, leaf, read_paths, uses)
     }
 
     /// The entry of a leaf that counts only in `NOTES.txt`, where another value keeps it out of the manifests.
-    pub(super) fn left_to_notes(&self, id: LeafId, leaf: &Leaf, landings: &[KeyPath]) -> Option<Entry> {
+    pub(super) fn left_to_notes(&self, id: LeafId, leaf: &Leaf, read_paths: &[KeyPath]) -> Option<Assessment> {
         let (ledger, paths) = (&self.trace.ledger, self.trace.paths());
         let is_idle = |path: &KeyPath| {
             let Some(node) = paths.find(path).filter(|&node| ledger.counts_only_in_notes(node)) else { return false };
@@ -72,63 +73,69 @@ impl Judge<'_> {
         };
         let is_plain = !(leaf.is_default || leaf.value.is_null() || leaf.value.is_map() || leaf.is_unknown());
         let counts = |path: &KeyPath| !is_idle(path) && self.evidence.effect(leaf, path).is_some();
-        if !is_plain || leaf.list.is_some() || self.trace.unread_code().is_some() || landings.iter().any(counts) {
+        if !is_plain || leaf.list.is_some() || self.trace.unread_code().is_some() || read_paths.iter().any(counts) {
             return None;
         }
-        let uses = landings.iter().flat_map(|path| self.evidence.dormant(path));
-        let uses: Vec<Dormant> = uses.filter(|dormant| !self.only_checks(dormant)).collect();
-        if uses.iter().any(|dormant| ledger.rank(dormant.guard) == 0) {
+        let uses = read_paths.iter().flat_map(|path| self.evidence.untaken(path));
+        let uses: Vec<Untaken> = uses.filter(|untaken| !self.only_checks(untaken)).collect();
+        if uses.iter().any(|untaken| ledger.rank(untaken.guard) == 0) {
             return None;
         }
-        let (entry, is_guess) = self.kept_out(id, leaf, landings, uses)?;
-        (!is_guess && entry.because.is_some()).then(|| entry.help("only NOTES.txt reads it now"))
+        let (assessment, is_guess) = self.kept_out(id, leaf, read_paths, uses)?;
+        (!is_guess && assessment.because.is_some()).then(|| assessment.help("only NOTES.txt reads it now"))
     }
 
     /// The entry of a leaf that other values keep from each of its `uses`. It names the fewest that would let it in.
-    fn kept_out(&self, id: LeafId, leaf: &Leaf, landings: &[KeyPath], mut uses: Vec<Dormant>) -> Option<(Entry, bool)> {
+    fn kept_out(
+        &self,
+        id: LeafId,
+        leaf: &Leaf,
+        read_paths: &[KeyPath],
+        mut uses: Vec<Untaken>,
+    ) -> Option<(Assessment, bool)> {
         let ledger = &self.trace.ledger;
-        let is_computed = |dormant: &Dormant| ledger.guard(dormant.guard).cause == Cause::Computed;
-        uses.sort_by_key(|dormant| ledger.rank(dormant.guard));
+        let is_computed = |untaken: &Untaken| ledger.guard(untaken.guard).cause == Cause::Computed;
+        uses.sort_by_key(|untaken| ledger.rank(untaken.guard));
         uses.truncate(if leaf.is_default { 1 } else { MOST_WEIGHED });
-        let mut weighed: Vec<_> = uses.iter().map(|dormant| (dormant, self.needs(dormant.guard, &leaf.path))).collect();
+        let mut weighed: Vec<_> = uses.iter().map(|untaken| (untaken, self.needs(untaken.guard, &leaf.path))).collect();
         // Most have one use, which a sort does not weigh.
-        weighed.sort_by_cached_key(|(dormant, needs)| {
+        weighed.sort_by_cached_key(|(untaken, needs)| {
             let first = needs.changes.first();
             (
-                (is_computed(dormant), self.only_checks(dormant), first.is_none()),
+                (is_computed(untaken), self.only_checks(untaken), first.is_none()),
                 needs.changes.len() + needs.unexplained,
                 Reverse(first.map(|need| need.path.shared_start(&leaf.path))),
                 first.is_none_or(|need| !self.is_changed(&need.path)),
-                !dormant.uses.any(Uses::DEEP),
+                !untaken.uses.any(Uses::DEEP),
                 first.map(|need| need.guard.site.end - need.guard.site.start),
             )
         });
-        let (dormant, needs) = weighed.first()?;
-        if let Some(slip) = needs.changes.iter().find_map(|need| self.slip_behind_switch(id, leaf, &need.path)) {
-            return Some((slip, false));
+        let (untaken, needs) = weighed.first()?;
+        if let Some(typo) = needs.changes.iter().find_map(|need| self.typo_behind_switch(id, leaf, &need.path)) {
+            return Some((typo, false));
         }
         let because = needs.changes.first().map(|need| need.path.clone());
-        let guard = needs.changes.first().map_or_else(|| self.blocker(dormant.guard, &leaf.path).0, |need| &need.guard);
+        let guard = needs.changes.first().map_or_else(|| self.blocker(untaken.guard, &leaf.path).0, |need| &need.guard);
         let mut message = self.explain_guard(guard, because.as_ref());
         for other in needs.changes.iter().skip(1) {
             message += &format!(", and {}", self.describe_setting(&other.path));
         }
-        let mut entry = Entry::new(id, leaf, Verdict::Inactive, message);
-        entry = entry.see("decided here", Some(self.trace.place(guard.site)));
-        entry =
-            entry.see("would be used here", (dormant.site != guard.site).then(|| self.cite(&leaf.path, dormant.site)));
+        let mut assessment = Assessment::new(id, leaf, Verdict::Inactive, message);
+        assessment = assessment.see("decided here", Some(self.trace.place(guard.site)));
+        assessment = assessment
+            .see("would be used here", (untaken.site != guard.site).then(|| self.cite(&leaf.path, untaken.site)));
         for other in needs.changes.iter().skip(1) {
-            entry = entry.see("also tested here", Some(self.trace.place(other.test.site)));
+            assessment = assessment.see("also tested here", Some(self.trace.place(other.test.site)));
         }
-        entry = entry.see("set here", because.as_ref().and_then(|path| self.known_of(path).place.clone()));
-        entry.suggestion = self.misplaced_in_free_form(leaf).or_else(|| self.near_miss(leaf));
-        entry.because = because;
+        assessment = assessment.see("set here", because.as_ref().and_then(|path| self.known_of(path).place.clone()));
+        assessment.suggestion = self.misplaced_in_free_form(leaf).or_else(|| self.near_miss(leaf));
+        assessment.because = because;
         let is_in_wildcard = self.evidence.paths.find(&leaf.path).is_none_or(|id| !self.evidence.is_node_read(id))
             && leaf.list.is_none();
         Some((
-            entry,
+            assessment,
             (guard.cause == Cause::Computed || is_in_wildcard)
-                && !landings.iter().any(|path| self.evidence.is_named(path)),
+                && !read_paths.iter().any(|path| self.evidence.is_named(path)),
         ))
     }
 
@@ -158,39 +165,39 @@ impl Judge<'_> {
             return None;
         }
         let best = self.suggest(&leaf.path, Some(leaf)).into_iter().next()?;
-        let is_slip = best.mistake <= Mistake::Typo || !self.evidence.is_named(&leaf.path[..1]);
+        let is_typo = best.mistake <= Mistake::Typo || !self.evidence.is_named(&leaf.path[..1]);
         let is_free = best.mistake <= Mistake::Case || self.merged.supplied.get(&best.path).is_none();
-        (is_slip && is_free && best.is_close() && self.evidence.is_named(&best.path))
+        (is_typo && is_free && best.is_close() && self.evidence.is_named(&best.path))
             .then(|| Suggestion::new(best.path, best.mistake))
     }
 
     /// The entry of a value that no other value keeps out.
-    fn open_question(&self, id: LeafId, leaf: &Leaf, dormant: &Dormant, taint: Taint) -> Entry {
-        let decided_at = self.trace.ledger.chain(dormant.guard).first().map(|guard| self.trace.place(guard.site));
+    fn open_question(&self, id: LeafId, leaf: &Leaf, untaken: &Untaken, taint: Taint) -> Assessment {
+        let decided_at = self.trace.ledger.chain(untaken.guard).first().map(|guard| self.trace.place(guard.site));
         let input = CLUSTER_INPUTS.iter().find(|(input, ..)| taint.any(*input));
-        let entry = match input {
+        let assessment = match input {
             _ if taint.any(Taint::UNFOLLOWED) => {
                 let message = "whether it counts depends on a function or an action that the trace does not know";
-                Entry::new(id, leaf, Verdict::Unknown, message)
+                Assessment::new(id, leaf, Verdict::Unknown, message)
             }
             _ if taint.any(Taint::UNKNOWN) => {
-                Entry::new(id, leaf, Verdict::Unknown, "whether it counts depends on a value that cannot be known")
+                Assessment::new(id, leaf, Verdict::Unknown, "whether it counts depends on a value that cannot be known")
             }
             Some((input, what, flag)) if !self.release.asks_cluster() || *input == Taint::UPGRADE => {
-                let entry = Entry::new(
+                let assessment = Assessment::new(
                     id,
                     leaf,
                     Verdict::Inactive,
                     format!("it depends on {what}, so it may count in a real install"),
                 );
-                Entry { conditional: true, ..entry.help(format!("keep it; to see what it does, add {flag}")) }
+                Assessment { conditional: true, ..assessment.help(format!("keep it; to see what it does, add {flag}")) }
             }
             Some((_, what, _)) => {
-                Entry::new(id, leaf, Verdict::Unknown, format!("it depends on {what}, which only Helm has seen"))
+                Assessment::new(id, leaf, Verdict::Unknown, format!("it depends on {what}, which only Helm has seen"))
             }
-            None => Entry::new(id, leaf, Verdict::Unknown, "whether it counts depends on something random"),
+            None => Assessment::new(id, leaf, Verdict::Unknown, "whether it counts depends on something random"),
         };
-        entry.see("decided here", decided_at).see("would be used here", Some(self.trace.place(dormant.site)))
+        assessment.see("decided here", decided_at).see("would be used here", Some(self.trace.place(untaken.site)))
     }
 
     /// Of a chain of guards, the one to blame, and the value behind it that is nearest to `path`.

@@ -19,6 +19,6 @@ impl Evidence<'_> {
             paths[map].uses().any(Uses::HASHED) && paths[map].named.values().any(|&id| paths[id].looked.is_some())
         };
         let mut maps = (0..leaf.path.len()).filter_map(|length| paths.find(&leaf.path[..length]));
-        leaf.list.is_none() && !self.merged.landings[id].iter().any(is_read) && maps.any(has_other_uses)
+        leaf.list.is_none() && !self.merged.read_paths[id].iter().any(is_read) && maps.any(has_other_uses)
     }
 }

@@ -8,7 +8,7 @@ use super::Judge;
 use crate::chart::is_partial;
 use crate::path::{Key, KeyPath};
 use crate::source::Place;
-use crate::trace::{Dormant, NO_PATH, Output, PathId, Site, Trace, Uses};
+use crate::trace::{NO_PATH, Output, PathId, Site, Trace, Untaken, Uses};
 
 /// Places kept for one path.
 const MOST_PRINTS: usize = 24;
@@ -62,18 +62,19 @@ pub(super) fn has_pods(text: &str) -> bool {
 
 impl Judge<'_> {
     /// Where a value that counts matters most. `first` is where it first counted.
-    pub(super) fn cite_use(&self, landings: &[KeyPath], first: Site) -> Place {
-        let printed = landings.iter().find_map(|path| Some(self.cite(path, self.best_print(path)?)));
-        printed
-            .unwrap_or_else(|| landings.first().map_or_else(|| self.trace.place(first), |path| self.cite(path, first)))
+    pub(super) fn cite_use(&self, read_paths: &[KeyPath], first: Site) -> Place {
+        let printed = read_paths.iter().find_map(|path| Some(self.cite(path, self.best_print(path)?)));
+        printed.unwrap_or_else(|| {
+            read_paths.first().map_or_else(|| self.trace.place(first), |path| self.cite(path, first))
+        })
     }
 
     /// Where a value at `path` would matter most.
     pub(super) fn cite_reading(&self, path: &KeyPath) -> Option<Place> {
         let would_print = || {
-            let uses = self.evidence.dormant(path).into_iter();
-            let prints = uses.filter(|dormant| dormant.uses.any(Uses::DEEP) && !self.only_checks(dormant));
-            prints.min_by_key(|dormant| self.trace.ledger.rank(dormant.guard)).map(|dormant| dormant.site)
+            let uses = self.evidence.untaken(path).into_iter();
+            let prints = uses.filter(|untaken| untaken.uses.any(Uses::DEEP) && !self.only_checks(untaken));
+            prints.min_by_key(|untaken| self.trace.ledger.rank(untaken.guard)).map(|untaken| untaken.site)
         };
         let site = self.best_print(path).or_else(would_print).or_else(|| self.evidence.read_at(path))?;
         Some(self.cite(path, site))
@@ -106,15 +107,15 @@ impl Judge<'_> {
     }
 
     /// Whether a use could lead only to a note or a failure, and so brings nothing into the manifests.
-    pub(super) fn only_checks(&self, dormant: &Dormant) -> bool {
-        let (site, mut known) = (dormant.site, self.checks.0.borrow_mut());
+    pub(super) fn only_checks(&self, untaken: &Untaken) -> bool {
+        let (site, mut known) = (untaken.site, self.checks.0.borrow_mut());
         let by_text = || {
             let source = &self.trace.files()[site.file as usize];
             let (bytes, end) = (source.text.as_bytes(), site.start as usize);
             let action = memchr::memrchr_iter(b'{', &bytes[..end]).find(|&at| bytes[at..end].starts_with(b"{{"));
             source.name.ends_with("NOTES.txt") || action.is_some_and(|start| leads_to_fail(&source.text[start..]))
         };
-        self.trace.ledger.is_in_notes(dormant.guard) || *known.entry(site).or_insert_with(by_text)
+        self.trace.ledger.is_in_notes(untaken.guard) || *known.entry(site).or_insert_with(by_text)
     }
 }
 

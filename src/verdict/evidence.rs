@@ -8,7 +8,7 @@ use super::suggest::is_typo;
 use super::wildcards::Wildcards;
 use crate::merge::{Leaf, Merged};
 use crate::path::{Key, KeyPath};
-use crate::trace::{Dormant, Levels, NO_PATH, PathId, Paths, ROOT, Site, Trace, Uses};
+use crate::trace::{Levels, NO_PATH, PathId, Paths, ROOT, Site, Trace, Untaken, Uses};
 
 /// Keys that are listed where there is nothing to suggest.
 const MOST_LISTED: usize = 12;
@@ -123,12 +123,12 @@ impl<'a> Evidence<'a> {
         maps.find(|&id| self.paths[id].uses().any(Uses::MEMBERS)).and_then(|id| self.read_within[id as usize])
     }
 
-    /// The dormant uses that would take in a value at `path`.
-    pub fn dormant(&self, path: &KeyPath) -> Vec<Dormant> {
+    /// The untaken uses that would take in a value at `path`.
+    pub fn untaken(&self, path: &KeyPath) -> Vec<Untaken> {
         let levels = self.matches(path);
         let own = levels[path.len()].iter().filter(|&&id| !self.has_other_shape(id, path));
         let own = own.flat_map(|&id| self.paths.subtree(id));
-        let mut found: Vec<Dormant> = own.flat_map(|id| self.paths[id].nearest.iter().copied()).collect();
+        let mut found: Vec<Untaken> = own.flat_map(|id| self.paths[id].nearest.iter().copied()).collect();
         let is_omitted = found.is_empty() && levels[path.len()].iter().any(|&id| self.paths[id].looked.is_some());
         for (length, level) in levels[..path.len()].iter().enumerate().filter(|_| !is_omitted) {
             let wanted = if length + 1 == path.len() { Uses::WHOLE | Uses::MEMBERS } else { Uses::WHOLE };

@@ -6,7 +6,7 @@ use boon::{Compiler, Draft, ErrorKind, SchemaIndex, SchemeUrlLoader, ValidationE
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
-use crate::merge::{Merged, Part, Tree};
+use crate::merge::{ChartInstance, Merged, Tree};
 use crate::path::{Key, KeyPath};
 use crate::release::Release;
 
@@ -36,8 +36,8 @@ impl Schemas {
             .root
             .all()
             .into_iter()
-            .filter(|part| !part.gate.off && !release.has_switch("--skip-schema-validation"));
-        let read = |part: &Part| {
+            .filter(|part| !part.enablement.off && !release.has_switch("--skip-schema-validation"));
+        let read = |part: &ChartInstance| {
             let source = part.chart.text("values.schema.json").ok()??;
             let (mut json, mut named) = (serde_json::from_str(&source.text).ok()?, FxHashSet::default());
             prepare(&mut json, &mut named);

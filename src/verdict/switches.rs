@@ -1,20 +1,21 @@
 //! Keys that a switch keeps out only because they are miswritten. They are slips, and do not wait for that switch.
 
 use super::suggest::is_typo;
-use super::{Entry, Judge, Mistake, Suggestion, Verdict};
+use super::{Assessment, Judge, Mistake, Suggestion, Verdict};
 use crate::merge::{Leaf, LeafId};
 use crate::path::KeyPath;
 
 impl Judge<'_> {
     /// The entry of a leaf that `switch` keeps out, if a slip in the leaf's own path is to blame for that.
-    pub(super) fn slip_behind_switch(&self, id: LeafId, leaf: &Leaf, switch: &KeyPath) -> Option<Entry> {
+    pub(super) fn typo_behind_switch(&self, id: LeafId, leaf: &Leaf, switch: &KeyPath) -> Option<Assessment> {
         if leaf.is_default || leaf.list.is_some() || leaf.is_unknown() || self.merged.supplied.get(switch).is_some() {
             return None;
         }
         let meant = self.meant_switch(leaf, switch).or_else(|| self.meant_member(leaf, switch))?;
         let (subject, read_at) = (meant.wrong_keys(&leaf.path), self.cite_reading(&meant.path));
-        let entry = Entry::new(id, leaf, Verdict::Ignored, meant.describe(&leaf.path, self.merged, leaf.syntax));
-        Some(Entry { subject, suggestion: Some(meant), ..entry }.see("the chart reads it here", read_at))
+        let assessment =
+            Assessment::new(id, leaf, Verdict::Ignored, meant.describe(&leaf.path, self.merged, leaf.syntax));
+        Some(Assessment { subject, suggestion: Some(meant), ..assessment }.see("the chart reads it here", read_at))
     }
 
     /// For the switch itself, misspelled or indented too far into a map that it would let in.

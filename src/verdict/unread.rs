@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::suggest::{GENERIC_KEYS, is_other_name, offered_keys};
-use super::{Entry, Judge, Mistake, Suggestion, Verdict};
+use super::{Assessment, Judge, Mistake, Suggestion, Verdict};
 use crate::chart::is_partial;
 use crate::merge::{Leaf, LeafId};
 use crate::path::{Key, KeyPath};
@@ -15,29 +15,30 @@ const MOST_RIVALS_NAMED: usize = 3;
 const MOST_SEARCHES: usize = 200;
 
 impl Judge<'_> {
-    pub(super) fn ignored(&self, id: LeafId, leaf: &Leaf) -> Entry {
-        let mut entry = Entry::new(id, leaf, Verdict::Ignored, "no template reads this key");
+    pub(super) fn ignored(&self, id: LeafId, leaf: &Leaf) -> Assessment {
+        let mut assessment = Assessment::new(id, leaf, Verdict::Ignored, "no template reads this key");
         let chart = &self.merged.root.chart;
         if chart.templates.is_empty() && chart.subcharts.is_empty() {
-            return Entry { subject: 0, message: "the chart has no templates".into(), ..entry };
+            return Assessment { subject: 0, message: "the chart has no templates".into(), ..assessment };
         }
         if let Some(copy) = self.imported_copy(leaf) {
             let message = "import-values copies only a subchart's defaults, so the parent does not see this";
             let read_at = self.cite_reading(&copy);
             let suggestion = Some(Suggestion::new(copy, Mistake::WrongParent));
-            return Entry { message: message.into(), suggestion, ..entry }.see("the chart reads it here", read_at);
+            return Assessment { message: message.into(), suggestion, ..assessment }
+                .see("the chart reads it here", read_at);
         }
         match self.suggest(&leaf.path, Some(leaf)).into_iter().next() {
             Some(suggestion) => {
-                entry.subject = suggestion.wrong_keys(&leaf.path);
-                entry.message = suggestion.describe(&leaf.path, self.merged, leaf.syntax);
-                entry = entry.see("the chart reads it here", self.cite_reading(&suggestion.path));
+                assessment.subject = suggestion.wrong_keys(&leaf.path);
+                assessment.message = suggestion.describe(&leaf.path, self.merged, leaf.syntax);
+                assessment = assessment.see("the chart reads it here", self.cite_reading(&suggestion.path));
                 let spelled = |rival: &KeyPath| {
-                    rival.prefix(rival.len() - (leaf.path.len() - entry.subject).min(rival.len() - 1)).to_string()
+                    rival.prefix(rival.len() - (leaf.path.len() - assessment.subject).min(rival.len() - 1)).to_string()
                 };
                 let rivals: Vec<String> = suggestion.rivals.iter().take(MOST_RIVALS_NAMED).map(spelled).collect();
-                entry.help = (!rivals.is_empty()).then(|| format!("or you may have meant {}", rivals.join(", ")));
-                entry.suggestion = Some(suggestion);
+                assessment.help = (!rivals.is_empty()).then(|| format!("or you may have meant {}", rivals.join(", ")));
+                assessment.suggestion = Some(suggestion);
             }
             None => {
                 // A global may be read only in a subchart, which has its own copy.
@@ -45,42 +46,42 @@ impl Judge<'_> {
                     |path: &&KeyPath| (path.len() - self.evidence.read_prefix(path)).clamp(1, leaf.path.len());
                 let nearest = [&leaf.path]
                     .into_iter()
-                    .chain(&self.merged.landings[id])
+                    .chain(&self.merged.read_paths[id])
                     .min_by_key(unread_keys)
                     .unwrap_or(&leaf.path);
-                entry.subject = leaf.path.len() + 1 - unread_keys(&nearest);
-                entry.help =
+                assessment.subject = leaf.path.len() + 1 - unread_keys(&nearest);
+                assessment.help =
                     Some(self.evidence.describe_level(nearest, nearest.len().saturating_sub(unread_keys(&nearest))));
                 self.searches.set(self.searches.get() + usize::from(!leaf.is_default));
                 if !leaf.is_default && self.searches.get() <= MOST_SEARCHES {
-                    entry = self.with_reason(entry, leaf);
+                    assessment = self.with_reason(assessment, leaf);
                 }
             }
         }
-        entry
+        assessment
     }
 
     /// Adds what can be said of a key that has no other place to go.
-    fn with_reason(&self, mut entry: Entry, leaf: &Leaf) -> Entry {
+    fn with_reason(&self, mut assessment: Assessment, leaf: &Leaf) -> Assessment {
         if let Some(place) = self.dead_mention(leaf) {
-            entry.message = "only a named template that nothing includes reads this key".into();
-            return Entry { help: None, subject: leaf.path.len(), ..entry }.see("the dead code", Some(place));
+            assessment.message = "only a named template that nothing includes reads this key".into();
+            return Assessment { help: None, subject: leaf.path.len(), ..assessment }.see("the dead code", Some(place));
         }
-        let fixed_at = self.fixed_field(leaf, entry.subject);
+        let fixed_at = self.fixed_field(leaf, assessment.subject);
         if let Some(length) = offered_keys(&self.evidence, &leaf.path) {
-            entry.message = "the chart's values.yaml offers this key, but no template reads it".into();
-            let entry = entry.help("that is the chart's fault: mend the chart, or patch what it renders");
+            assessment.message = "the chart's values.yaml offers this key, but no template reads it".into();
+            let assessment = assessment.help("that is the chart's fault: mend the chart, or patch what it renders");
             let offered_at = self.merged.subchart_default(&leaf.path[..length]);
             let offered_at = offered_at.or_else(|| self.merged.root.defaults.get(&leaf.path[..length]));
-            return entry
+            return assessment
                 .see("the template hard-codes it here", fixed_at)
                 .see("offered here", offered_at.map(|it| it.place));
         }
         if let Some((path, wanted)) = self.suggester().misfit(&self.evidence, leaf) {
-            entry.help = Some(format!("the chart has {path}, but takes {wanted} there"));
-            entry = entry.see("the chart reads it here", self.cite_reading(&path));
+            assessment.help = Some(format!("the chart has {path}, but takes {wanted} there"));
+            assessment = assessment.see("the chart reads it here", self.cite_reading(&path));
         }
-        entry.see("a template hard-codes that field here", fixed_at)
+        assessment.see("a template hard-codes that field here", fixed_at)
     }
 
     /// A line on which a template writes out, with no value behind it, the field that an unread key is named for.

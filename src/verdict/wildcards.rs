@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
-use crate::merge::{Merged, Part, Tree};
+use crate::merge::{ChartInstance, Merged, Tree};
 use crate::path::Key;
 use crate::trace::{PathId, Paths, Uses};
 
@@ -73,7 +73,7 @@ impl<'a> Wildcards<'a> {
     }
 }
 
-fn mentions(part: &Part, word: &str) -> bool {
+fn mentions(part: &ChartInstance, word: &str) -> bool {
     let has_word = |text: &str| {
         let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
         let is_in_path = |c: char| is_in_word(c) || "./-%".contains(c);

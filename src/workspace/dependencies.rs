@@ -50,7 +50,7 @@ impl Driver {
         let chart = self.fetcher.load(need, &self.fetcher.locate(need)?, &self.dialect)?;
         if let Some(range) = dependency.version()
             && dependency.node.text("repository").is_some_and(|address| address.starts_with("file://"))
-            && self.fetcher.stand_ins.named(&dependency.name).is_none()
+            && self.fetcher.chart_overrides.named(&dependency.name).is_none()
             && version::fits(&chart.version, &range) == Some(false)
         {
             let message = format!("the folder of {} has the version {}, not {range}", chart.name, chart.version);
@@ -63,8 +63,8 @@ impl Driver {
     fn needs(&self, named: &ChartRef, chart: &Chart, folder: &Path) -> Vec<(ChartRef, Dependency)> {
         let mut needs: Vec<(ChartRef, Dependency)> = Vec::new();
         for dependency in chart.absent_dependencies() {
-            let need = match self.fetcher.stand_ins.named(&dependency.name) {
-                Some(stand_in) => stand_in.clone(),
+            let need = match self.fetcher.chart_overrides.named(&dependency.name) {
+                Some(overlay_file) => overlay_file.clone(),
                 None => ChartRef { logins: named.logins.clone(), ..source_of(dependency, named, chart, folder) },
             };
             if !needs.iter().any(|(other, _)| *other == need) {

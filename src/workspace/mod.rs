@@ -57,12 +57,12 @@ impl Driver {
     pub fn load(&self, release: &mut Release, path: &Path) -> Result<Arc<Chart>> {
         let chart = self.chart(release, path)?;
         chart.check_dependencies()?;
-        let (named, has_stand_in) = (&release.chart, release.origin.is_some());
+        let (named, has_override) = (&release.chart, release.origin.is_some());
         for layers in std::iter::once(&mut release.layers).chain(&mut release.replaced_defaults) {
             let read = layers.drain(..).map(|layer| match &layer.content {
                 // A chart that stands in for one in git need not have the rest of that repository around it.
                 Content::ChartFile { path: name, named_at, .. }
-                    if has_stand_in && name.starts_with("../") && !path.join(name).is_file() =>
+                    if has_override && name.starts_with("../") && !path.join(name).is_file() =>
                 {
                     Ok(vec![Layer::unknown(named_at, format!("the file {name}, which is in the chart's repository"))])
                 }

@@ -2,7 +2,7 @@
 
 use crate::support::reports::{entries, entry, manifests};
 use crate::support::{ChartRepository, HELM3, HELMS, Sandbox, stdout};
-use helm_values_why::limits::REFEREE_RENDERS;
+use helm_values_why::limits::CONFIRMATION_RENDERS;
 use serde_json::{Value, json};
 
 const SIZE: &str = "kind: ConfigMap\nsize: {{ .Values.size }}\n";
@@ -72,7 +72,7 @@ fn halving_takes_back_only_the_wrong_claims() {
 fn past_the_cap_untested_claims_become_unknown() {
     let sandbox = strays(60, |number| format!("counts{number}"));
     let report = watched(&sandbox, LEAK, &["app", "-f", "values.yaml"]);
-    assert_eq!(calls_with(&sandbox, " app"), REFEREE_RENDERS + 1);
+    assert_eq!(calls_with(&sandbox, " app"), CONFIRMATION_RENDERS + 1);
     assert!(matches!(tally(&report), [0, 1..60]), "{:?}", tally(&report));
     let with = |verdict: &str| entries(&report).iter().filter(|entry| entry["verdict"] == verdict).count();
     assert!(with("unknown") > 0 && with("ignored") == 0, "{report}");

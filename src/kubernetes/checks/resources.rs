@@ -3,7 +3,7 @@
 use super::Map;
 use crate::kubernetes::meant::nearest_word;
 use crate::kubernetes::quantity::{amount, is_fraction_of_byte};
-use crate::kubernetes::{Effect, Fault, Meant, Part, Slip};
+use crate::kubernetes::{Effect, Fault, Meant, Part, Typo};
 use crate::path::KeyPath;
 use crate::yaml::{Entry, Node};
 
@@ -44,7 +44,7 @@ pub(super) fn container(map: &mut Map<'_>) {
 fn unknown_resource(path: KeyPath, name: &str) -> Fault {
     let meant = nearest_word(name, CONTAINER_RESOURCES.into_iter()).map(|near| Meant {
         field: path.parent().child(near),
-        slip: if near.eq_ignore_ascii_case(name) { Slip::Case } else { Slip::Typo },
+        typo: if near.eq_ignore_ascii_case(name) { Typo::Case } else { Typo::Typo },
         is_guess: near.len().abs_diff(name.len()) > 3,
     });
     let help = "a container has cpu, memory, ephemeral-storage, and resources with a domain, such as nvidia.com/gpu";

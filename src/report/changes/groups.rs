@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::lines::{Line, lines};
 use super::{MOST_NAMED, briefly_listed, gathered, place_of};
-use crate::outcome::{Change, Changes, Routine};
+use crate::outcome::{Change, Changes, FoldedChange};
 use crate::path::KeyPath;
 use crate::plural::count;
 use crate::source::Place;
@@ -83,7 +83,7 @@ fn cause(changes: &Changes, by: &[KeyPath], by_chart: bool) -> String {
 
 fn folded(members: &[&Change]) -> Option<String> {
     let number = |routine| members.iter().filter(|change| change.routine == Some(routine)).count();
-    let counts = [(number(Routine::Version), "version label"), (number(Routine::Checksum), "checksum")];
+    let counts = [(number(FoldedChange::Version), "version label"), (number(FoldedChange::Checksum), "checksum")];
     let counts: Vec<String> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun)).collect();
     let in_pods = KeyPath::dotted("spec.template.metadata");
     let restarts = |change: &&&Change| {

@@ -5,7 +5,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::{briefly_listed, gathered};
 use crate::escape;
-use crate::outcome::{Change, Motion};
+use crate::outcome::{Change, ChangeKind};
 use crate::plural::count;
 use crate::yaml::write::inline;
 
@@ -21,7 +21,7 @@ const MOST_ALIKE: usize = 3;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Line {
     /// `None` for the name of the object that the next lines are in.
-    pub motion: Option<Motion>,
+    pub motion: Option<ChangeKind>,
     pub text: String,
 }
 
@@ -35,9 +35,9 @@ impl Line {
     pub fn signed(&self) -> String {
         let sign = match self.motion {
             None => ' ',
-            Some(Motion::Added) => '+',
-            Some(Motion::Removed) => '-',
-            Some(Motion::Changed) => '!',
+            Some(ChangeKind::Added) => '+',
+            Some(ChangeKind::Removed) => '-',
+            Some(ChangeKind::Changed) => '!',
         };
         format!("{sign} {}", self.text)
     }
@@ -126,7 +126,7 @@ fn text_lines(from: &str, to: &str) -> Vec<Line> {
     let mut lines = Vec::new();
     for run in capture_diff_slices(Algorithm::Myers, &old, &new).iter().filter(|run| run.tag() != DiffTag::Equal) {
         let (old, new) = (&old[run.old_range()], &new[run.new_range()]);
-        for (motion, own, other) in [(Motion::Removed, old, new), (Motion::Added, new, old)] {
+        for (motion, own, other) in [(ChangeKind::Removed, old, new), (ChangeKind::Added, new, old)] {
             for (position, text) in own.iter().enumerate() {
                 let [text, _] = from_where_they_part(text, other.get(position).unwrap_or(&""));
                 lines.push(Line { motion: Some(motion), text: format!("    {}", text.replace('\t', "  ")) });

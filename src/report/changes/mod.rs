@@ -5,7 +5,7 @@ mod lines;
 
 pub use self::groups::{Group, groups};
 pub use self::lines::Line;
-use crate::outcome::{Change, Changes, Hazard, Motion, Routine, grouped};
+use crate::outcome::{Change, ChangeKind, Changes, FoldedChange, Hazard, grouped};
 use crate::path::KeyPath;
 use crate::plural::{count, listed_up_to};
 use crate::source::Place;
@@ -63,13 +63,14 @@ pub fn warnings(changes: &Changes) -> Vec<Warning<'_>> {
 
 /// Such as `2 objects changed, 1 added`.
 pub fn summary<'c>(all: impl IntoIterator<Item = &'c Changes>) -> String {
-    let mut counts = [(Motion::Changed, "changed", 0), (Motion::Added, "added", 0), (Motion::Removed, "removed", 0)];
+    let mut counts =
+        [(ChangeKind::Changed, "changed", 0), (ChangeKind::Added, "added", 0), (ChangeKind::Removed, "removed", 0)];
     let mut has_routine = false;
     for changes in all {
         has_routine |= changes.list.iter().any(|change| change.routine.is_some());
-        let plain = changes.list.iter().filter(|change| change.routine != Some(Routine::Version));
+        let plain = changes.list.iter().filter(|change| change.routine != Some(FoldedChange::Version));
         for (_, members) in gathered(plain.map(|change| (change.object(), change))) {
-            let motion = if members[0].field.is_some() { Motion::Changed } else { members[0].motion };
+            let motion = if members[0].field.is_some() { ChangeKind::Changed } else { members[0].motion };
             counts.iter_mut().filter(|(own, ..)| *own == motion).for_each(|(.., number)| *number += 1);
         }
     }

@@ -12,10 +12,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::escape;
-use crate::outcome::{Checked, Value};
+use crate::outcome::{ReleaseReport, ValueReport};
 use crate::path::{Key, KeyPath};
 use crate::source::{Origin, Source};
-use crate::verdict::{MASK, Screen, Verdict, words};
+use crate::verdict::{MASK, Redaction, Verdict, words};
 
 /// Words that other tools put around a value.
 const SYNTAX_WORDS: [&str; 3] = ["name", "value", "set"];
@@ -49,7 +49,7 @@ struct Part {
 #[serde(rename_all = "lowercase")]
 enum Role {
     Key,
-    Value,
+    ValueReport,
     /// The path of a value whose key is not written out: it came through an alias, or from an encoded text.
     Path,
     /// A key above values.
@@ -61,11 +61,11 @@ enum Role {
 type Owner = Option<(Role, u32)>;
 
 /// A default that the user has replaced only doubles the user's own line.
-pub fn is_on_page(value: &Value) -> bool {
-    !(value.is_default && value.entry.verdict == Verdict::Overridden)
+pub fn is_on_page(value: &ValueReport) -> bool {
+    !(value.is_default && value.assessment.verdict == Verdict::Overridden)
 }
 
-pub fn of(release: &Checked) -> Vec<File> {
+pub fn of(release: &ReleaseReport) -> Vec<File> {
     let (mut groups, mut positions) = (Vec::<Vec<usize>>::new(), FxHashMap::default());
     for (number, value) in release.values.iter().enumerate().filter(|(_, value)| is_on_page(value)) {
         let position = *positions.entry(Arc::as_ptr(&value.place.source)).or_insert(groups.len());
@@ -82,15 +82,15 @@ pub fn of(release: &Checked) -> Vec<File> {
             is_default: first.is_default,
             is_flag: source.origin == Origin::Flag,
             is_open: !first.is_default || groups.len() == 1 || has_finding(),
-            lines: Sheet::new(release, source, numbers).lines(),
+            lines: FileView::new(release, source, numbers).lines(),
         }
     };
     groups.iter().map(file).collect()
 }
 
 /// One file, and what in it may be shown.
-struct Sheet<'r> {
-    release: &'r Checked,
+struct FileView<'r> {
+    release: &'r ReleaseReport,
     source: &'r Arc<Source>,
     owners: Vec<Owner>,
     shown: BTreeSet<usize>,
@@ -101,19 +101,19 @@ struct Sheet<'r> {
     key_words: FxHashSet<&'r str>,
 }
 
-impl<'r> Sheet<'r> {
-    fn new(release: &'r Checked, source: &'r Arc<Source>, numbers: &[usize]) -> Self {
+impl<'r> FileView<'r> {
+    fn new(release: &'r ReleaseReport, source: &'r Arc<Source>, numbers: &[usize]) -> Self {
         let values = || numbers.iter().map(|&number| (number, &release.values[number]));
         let mut spans: Vec<_> = values()
             .flat_map(|(number, value)| {
-                let key = if value.place == value.value_place { Role::Value } else { Role::Key };
-                let own = [(key, &value.place), (Role::Value, &value.value_place)].into_iter();
+                let key = if value.place == value.value_place { Role::ValueReport } else { Role::Key };
+                let own = [(key, &value.place), (Role::ValueReport, &value.value_place)].into_iter();
                 own.filter(|(_, place)| place.is_in(source)).map(move |(role, place)| (place.range(), role, number))
             })
             .collect();
         // An inner span is painted over an outer one. Of several alike, the worst verdict's key stays.
         spans.sort_by_key(|(range, role, number)| {
-            (Reverse(range.len()), range.start, *role, release.values[*number].entry.verdict)
+            (Reverse(range.len()), range.start, *role, release.values[*number].assessment.verdict)
         });
         spans.dedup_by_key(|(range, ..)| range.clone());
         let (mut owners, mut shown) = (vec![None; source.text.len()], BTreeSet::new());
@@ -176,16 +176,16 @@ impl<'r> Sheet<'r> {
             text: escape::line(&text.replace('\t', " ")),
             role: owner.map_or(Role::Plain, |(role, _)| role),
             key: value.map(|value| escape::line(&value.path.to_string())),
-            verdict: value.map(|value| if value.suppressed { "suppressed" } else { value.entry.verdict.name() }),
+            verdict: value.map(|value| if value.suppressed { "suppressed" } else { value.assessment.verdict.name() }),
         }
     }
 
     fn text(&self, range: Range<usize>, owner: Owner) -> String {
         // Only of a value that the chart reads is it known where it goes.
-        let verdict = owner.map(|(_, number)| self.release.values[number as usize].entry.verdict);
+        let verdict = owner.map(|(_, number)| self.release.values[number as usize].assessment.verdict);
         let is_read = matches!(verdict, Some(Verdict::Used | Verdict::Inactive));
-        let screen = if is_read { Screen::Values } else { Screen::Finding };
-        let text = self.release.secrets.source_text(&self.source.place(range), screen);
+        let redaction = if is_read { Redaction::Values } else { Redaction::Finding };
+        let text = self.release.secrets.source_text(&self.source.place(range), redaction);
         if owner.is_some() { text } else { self.skeleton(without_comment(&text)) }
     }
 

@@ -2,8 +2,8 @@
 //!
 //! The page holds its data as JSON, and its script draws only the release that is looked at.
 
-mod atlas;
 mod files;
+mod line_map;
 mod pool;
 mod release;
 
@@ -16,9 +16,9 @@ use sha2::{Digest, Sha256};
 use self::pool::Pool;
 use super::{fill, item, summary};
 use crate::escape;
-use crate::outcome::Run;
+use crate::outcome::Report;
 use crate::source::{Origin, Place};
-use crate::verdict::{Screen, Secrets};
+use crate::verdict::{Redaction, Secrets};
 
 const TEMPLATE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -35,7 +35,7 @@ const SCRIPT: &str = concat!(
 /// Characters of a template's line that are kept.
 const LONGEST_CODE: usize = 240;
 
-pub fn write(out: &mut dyn Write, report: &Run, with_manifests: bool) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, report: &Report, with_manifests: bool) -> io::Result<()> {
     let mut pool = Pool::default();
     let releases: Vec<String> = report.releases.iter().map(|it| pool.add(&release::data(it, with_manifests))).collect();
     let general = item::general(report).map(|item| release::card(&item, &[], &Secrets::default()));
@@ -80,6 +80,6 @@ fn excerpt(place: &Place, secrets: &Secrets) -> Json {
     let (source, start) = (&place.source, place.start() + blanks);
     let whole = source.line_range(source.line_of(start));
     let near = whole.start.max(start.saturating_sub(LONGEST_CODE / 2))..whole.end.min(start + LONGEST_CODE);
-    let code = secrets.source_text(&source.place(near), Screen::Finding).replace('\t', " ");
+    let code = secrets.source_text(&source.place(near), Redaction::Finding).replace('\t', " ");
     json!({"place": position(&source.place(start..start)), "code": line(escape::cut(code.trim(), LONGEST_CODE))})
 }

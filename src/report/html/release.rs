@@ -3,11 +3,11 @@
 use rustc_hash::FxHashSet;
 use serde_json::{Value as Json, json};
 
-use super::{atlas, excerpt, files, line, paragraph, position};
+use super::{excerpt, files, line, line_map, paragraph, position};
 use crate::manifest::Field;
-use crate::outcome::{Change, Checked, Finding, Value};
+use crate::outcome::{Change, Finding, ReleaseReport, ValueReport};
 use crate::report::item::{self, Item};
-use crate::tasks::atlas::without_origins;
+use crate::tasks::line_map::without_origins;
 use crate::verdict::{Caveat, RuleId};
 use crate::verdict::{Related, Secrets, Verdict};
 use crate::yaml::write::flow;
@@ -15,7 +15,7 @@ use crate::yaml::write::flow;
 /// The kind of a finding that only the next chart has.
 const BREAKING: &str = "breaking";
 
-pub fn data(release: &Checked, with_manifests: bool) -> Json {
+pub fn data(release: &ReleaseReport, with_manifests: bool) -> Json {
     let breaking: Vec<&Finding> = release.upgrade.iter().flat_map(|upgrade| &upgrade.breaking).collect();
     let items: Vec<Json> = item::of_release(release).map(|item| card(&item, &breaking, &release.secrets)).collect();
     let mut counts: Vec<(&str, usize)> =
@@ -26,13 +26,13 @@ pub fn data(release: &Checked, with_manifests: bool) -> Json {
     let listed: FxHashSet<_> =
         findings.flat_map(|finding| &finding.members).map(|(path, place)| (path, place)).collect();
     // The page has room for the findings that other formats fold into a sentence.
-    let is_folded = |value: &Value| {
-        let is_counted = !value.is_default && !value.suppressed && value.entry.verdict != Verdict::Used;
+    let is_folded = |value: &ValueReport| {
+        let is_counted = !value.is_default && !value.suppressed && value.assessment.verdict != Verdict::Used;
         is_counted && !listed.contains(&(&value.path, &value.place))
     };
     let values = release.values.iter().filter(|value| files::is_on_page(value));
-    let made = release.atlas.is_none().then(|| without_origins(release));
-    let atlas = release.atlas.as_ref().or(made.as_ref());
+    let made = release.line_map.is_none().then(|| without_origins(release));
+    let line_map = release.line_map.as_ref().or(made.as_ref());
     json!({
         "title": line(release.title()),
         "chart": item::chart(release),
@@ -47,7 +47,7 @@ pub fn data(release: &Checked, with_manifests: bool) -> Json {
         "changes": Json::from_iter(release.changes.iter().flat_map(|changes| &changes.list).map(change)),
         "files": files::of(release),
         "values": Json::from_iter(values.map(|it| value(it, is_folded(it), &release.secrets))),
-        "atlas": atlas.map(|it| atlas::data(it, &release.secrets, with_manifests)),
+        "atlas": line_map.map(|it| line_map::data(it, &release.secrets, with_manifests)),
     })
 }
 
@@ -96,32 +96,33 @@ fn field(field: &Field) -> Json {
     json!({"kind": line(&field.kind), "name": line(&field.name), "field": line(&field.path)})
 }
 
-fn value(value: &Value, is_folded: bool, secrets: &Secrets) -> Json {
-    let entry = &value.entry;
+fn value(value: &ValueReport, is_folded: bool, secrets: &Secrets) -> Json {
+    let assessment = &value.assessment;
     let when = |holds: bool, sentence: &str| holds.then(|| sentence.to_owned());
-    let after = value.after.as_ref().filter(|after| after.verdict != entry.verdict);
+    let after = value.after.as_ref().filter(|after| after.verdict != assessment.verdict);
     let remarks = [
-        when(!entry.message.is_empty(), &entry.message),
-        entry.help.clone(),
-        when(entry.is_default_value && entry.verdict == Verdict::Used, "it only repeats the chart's default"),
-        when(entry.confirmed, "Helm confirms that it changes nothing"),
+        when(!assessment.message.is_empty(), &assessment.message),
+        assessment.help.clone(),
+        when(assessment.is_default_value && assessment.verdict == Verdict::Used, "it only repeats the chart's default"),
+        when(assessment.confirmed, "Helm confirms that it changes nothing"),
         when(value.suppressed, "an ignore rule says that it is there on purpose"),
         after.map(|after| format!("after the upgrade: {}", after.verdict.name())),
     ];
     let caveat = |(rule, caveat): &(RuleId, Caveat)| json!({"rule": rule, "message": line(&caveat.message)});
-    let complaint = value.entry.kubernetes.as_ref().map(|it| json!({"outcome": it.outcome, "at": field(&it.field)}));
+    let complaint =
+        value.assessment.kubernetes.as_ref().map(|it| json!({"outcome": it.outcome, "at": field(&it.field)}));
     json!({
         "path": line(&value.path),
-        "verdict": entry.verdict,
+        "verdict": assessment.verdict,
         "is_default": value.is_default,
         "is_folded": is_folded,
         "is_edited": value.marks.edited,
         "place": position(&value.place),
         "remarks": Json::from_iter(remarks.iter().flatten().map(|remark| paragraph(remark))),
-        "suggestion": entry.suggestion.as_ref().map(|it| json!({"path": line(&it.path), "sure": it.sure})),
-        "because": entry.because.as_ref().map(line),
-        "related": related(&entry.related, secrets),
-        "caveats": Json::from_iter(value.entry.caveats.iter().map(caveat)),
+        "suggestion": assessment.suggestion.as_ref().map(|it| json!({"path": line(&it.path), "sure": it.sure})),
+        "because": assessment.because.as_ref().map(line),
+        "related": related(&assessment.related, secrets),
+        "caveats": Json::from_iter(value.assessment.caveats.iter().map(caveat)),
         "kubernetes": complaint,
     })
 }

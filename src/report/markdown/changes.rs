@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::quote::{code, diff};
-use crate::outcome::Run;
+use crate::outcome::Report;
 use crate::plural::count;
 use crate::report::changes::{Group, Line, briefly_listed, gathered, groups};
 
@@ -23,7 +23,7 @@ pub struct Blocks {
 }
 
 /// One block for the changes of each release, or of several that have them alike.
-pub fn blocks(report: &Run) -> Blocks {
+pub fn blocks(report: &Report) -> Blocks {
     let of_releases = report.releases.iter().flat_map(|release| {
         let groups = release.changes.iter().flat_map(groups);
         groups.map(move |group| (likeness(&for_any_release(&group, &release.name)), (release, group)))

@@ -12,7 +12,7 @@ use self::quote::{block, cell, code, prose};
 use super::changes::{briefly_listed, gathered};
 use super::item::{self, Item, Level};
 use super::{fill, review, summary};
-use crate::outcome::{Checked, Run};
+use crate::outcome::{ReleaseReport, Report};
 use crate::plural::count;
 use crate::source::Place;
 
@@ -22,15 +22,16 @@ const MOST_BYTES: usize = 65_536;
 /// More items, or rows of the table, than this never fit.
 const MOST_LISTED: usize = 1_000;
 
-pub fn write(out: &mut dyn Write, report: &Run) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let is_many = report.releases.len() > 1;
     // What does not fit is cut from the end, so the worst comes first, and then the edits that change nothing.
     let mut items = gathered(item::all(report).map(|it| ((it.text(false), it.place.map(Place::to_string)), it)));
     items.sort_by_cached_key(|(_, alike)| (alike[0].level != Level::Error, !is_idle(&alike[0]), alike[0].level));
     let Blocks { open, closed } = changes::blocks(report);
-    let mut releases: Vec<&Checked> = report.releases.iter().filter(|_| is_many && report.base.is_none()).collect();
+    let mut releases: Vec<&ReleaseReport> =
+        report.releases.iter().filter(|_| is_many && report.base.is_none()).collect();
     releases.sort_by_key(|release| std::cmp::Reverse((release.outcome(), release.findings.len())));
-    let (summary, idle) = (headline(report), review::idle_edits(report, code));
+    let (summary, idle) = (headline(report), review::ineffective_edits(report, code));
     let mut most = items.len().max(releases.len()).max(open.len()).min(MOST_LISTED);
     // The closed changes give way before any item does.
     let mut most_closed = closed.len().min(MOST_LISTED);
@@ -57,7 +58,7 @@ pub fn write(out: &mut dyn Write, report: &Run) -> io::Result<()> {
     }
 }
 
-fn headline(report: &Run) -> String {
+fn headline(report: &Report) -> String {
     match (&report.base, &report.releases[..]) {
         (Some(base), _) => format!("Since {}: {}", code(review::base_name(base)), review::summary(report)),
         (None, [release]) if report.skipped.is_empty() => {
@@ -100,7 +101,7 @@ fn entry(alike: &[Item], names_release: bool) -> Json {
     })
 }
 
-fn row(release: &Checked) -> Json {
+fn row(release: &ReleaseReport) -> Json {
     json!({
         "title": cell(&code(&release.title())),
         "chart": cell(&code(&item::chart(release))),

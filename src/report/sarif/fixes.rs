@@ -8,7 +8,7 @@ use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 
 use crate::edit::{self, Change};
 use crate::fix;
-use crate::outcome::{Finding, Run};
+use crate::outcome::{Finding, Report};
 use crate::path::KeyPath;
 use crate::source::{Place, Source};
 use crate::verdict::Secrets;
@@ -29,7 +29,7 @@ fn identity(change: &Change) -> (String, usize, Option<KeyPath>) {
 }
 
 impl Fixes {
-    pub fn new(report: &Run) -> Self {
+    pub fn new(report: &Report) -> Self {
         let fixes = fix::plan(report.values());
         let planned = fixes.iter().filter(|fix| fix.refusal.is_none()).map(|fix| identity(&fix.change)).collect();
         Self { planned, bytes_edited: 0, skipped: 0 }

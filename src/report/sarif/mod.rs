@@ -14,7 +14,7 @@ use self::taxa::Taxa;
 use super::item::{self, Item, Level};
 use super::paths::Paths;
 use crate::escape;
-use crate::outcome::{Finding, Outcome, Run};
+use crate::outcome::{Finding, Outcome, Report};
 use crate::plural::count;
 use crate::source::{Origin, Place};
 use crate::verdict::Verdict;
@@ -30,7 +30,7 @@ const RULES: [(Verdict, &str, &str); 5] = [
     (Verdict::Unknown, "This value could not be followed", "Read the template to see whether it counts."),
 ];
 
-pub fn write(out: &mut dyn Write, report: &Run) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let (paths, mut fixes) = (Paths::new(), Fixes::new(report));
     let (mut results, mut notifications) = (Vec::new(), Vec::new());
     let mut fingerprints = FxHashMap::default();

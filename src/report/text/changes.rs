@@ -3,7 +3,7 @@
 use owo_colors::Style;
 
 use super::page::{BOLD, DIM, GOOD, PLAIN, Page};
-use crate::outcome::{Changes, Motion};
+use crate::outcome::{ChangeKind, Changes};
 use crate::plural::count;
 use crate::report::changes::{groups, warnings};
 use crate::report::item::HAZARD;
@@ -25,9 +25,9 @@ impl Page {
             for line in group.lines.iter().take(MOST_LINES) {
                 let style = match line.motion {
                     None => PLAIN,
-                    Some(Motion::Added) => GOOD,
-                    Some(Motion::Removed) => Style::new().red(),
-                    Some(Motion::Changed) => Style::new().yellow(),
+                    Some(ChangeKind::Added) => GOOD,
+                    Some(ChangeKind::Removed) => Style::new().red(),
+                    Some(ChangeKind::Changed) => Style::new().yellow(),
                 };
                 self.line(&[(style, &line.signed())]);
             }

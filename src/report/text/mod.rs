@@ -15,7 +15,7 @@ use self::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, style_of};
 pub(super) use self::stories::upgrade_summary;
 use super::{item, review};
 use crate::error::Error;
-use crate::outcome::{Checked, Outcome, Run, State};
+use crate::outcome::{Outcome, ReleaseReport, Report, State};
 use crate::plural::count;
 use crate::verdict::{Secrets, Verdict};
 
@@ -30,7 +30,7 @@ pub struct Layout {
     pub report_last: bool,
 }
 
-pub fn write(out: &mut dyn Write, report: &Run, layout: Layout) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, report: &Report, layout: Layout) -> io::Result<()> {
     let mut page = Page::new(layout.colour, "# ");
     if !report.fixes.is_empty() {
         page.fixes(&report.fixes);
@@ -38,13 +38,15 @@ pub fn write(out: &mut dyn Write, report: &Run, layout: Layout) -> io::Result<()
     if !report.pruned.is_empty() {
         page.pruned(&report.pruned);
     }
-    review::idle_edits(report, str::to_owned).iter().for_each(|sentence| page.paragraph((PLAIN, ""), BOLD, sentence));
+    review::ineffective_edits(report, str::to_owned)
+        .iter()
+        .for_each(|sentence| page.paragraph((PLAIN, ""), BOLD, sentence));
     let checked = report.releases.iter().filter(|release| release.state() != Some(State::Unchanged));
     checked.for_each(|release| page.release(release, report.releases.len() > 1));
     report.notes.iter().for_each(|note| page.note((BOLD, "note: "), note));
     report.errors.iter().for_each(|error| page.note((BAD, "error: "), error));
     // The list of missing charts stands for the releases that lack one.
-    let rows: Vec<&Checked> = report.releases.iter().filter(|release| release.missing.is_empty()).collect();
+    let rows: Vec<&ReleaseReport> = report.releases.iter().filter(|release| release.missing.is_empty()).collect();
     if report.releases.len() > 1 && (1..=MOST_ROWS).contains(&rows.len()) && report.base.is_none() {
         page.table(&rows);
     }
@@ -82,7 +84,7 @@ pub fn write(out: &mut dyn Write, report: &Run, layout: Layout) -> io::Result<()
 }
 
 /// The last line of the report, and with `--upgrade-to` the one after it.
-pub(crate) fn summary(report: &Run) -> String {
+pub(crate) fn summary(report: &Report) -> String {
     let mut summary = of_releases(report);
     let shared: usize = report.releases.iter().map(|release| release.shared).sum();
     if shared > 0 && report.releases.len() > 1 {
@@ -94,13 +96,14 @@ pub(crate) fn summary(report: &Run) -> String {
     summary
 }
 
-fn of_releases(report: &Run) -> String {
+fn of_releases(report: &Report) -> String {
     if let Some(base) = &report.base {
         return crate::escape::line(&format!("Since {}: {}", review::base_name(base), review::summary(report)));
     }
     let [release] = &report.releases[..] else {
-        let number = |wanted: fn(&Checked) -> bool| report.releases.iter().filter(|release| wanted(release)).count();
-        let has_findings = |release: &Checked| {
+        let number =
+            |wanted: fn(&ReleaseReport) -> bool| report.releases.iter().filter(|release| wanted(release)).count();
+        let has_findings = |release: &ReleaseReport| {
             release.has_findings
                 || !release.findings.is_empty()
                 || release.upgrade.as_ref().is_some_and(|it| !it.breaking.is_empty())
@@ -134,7 +137,7 @@ pub fn error_text(error: &Error, colour: bool) -> String {
 }
 
 impl Page {
-    fn release(&mut self, release: &Checked, is_one_of_many: bool) {
+    fn release(&mut self, release: &ReleaseReport, is_one_of_many: bool) {
         let start = self.text.len();
         if is_one_of_many {
             let chart = format!("{} {}", release.chart, release.chart_version.as_deref().unwrap_or_default());
@@ -179,7 +182,7 @@ impl Page {
         }
     }
 
-    fn table(&mut self, releases: &[&Checked]) {
+    fn table(&mut self, releases: &[&ReleaseReport]) {
         let verdicts = [
             Verdict::Used,
             Verdict::Ignored,
@@ -194,7 +197,7 @@ impl Page {
             .chain([""])
             .map(str::to_owned)
             .collect();
-        let row = |release: &Checked| -> Vec<String> {
+        let row = |release: &ReleaseReport| -> Vec<String> {
             let chart = format!("{} {}", release.chart, release.chart_version.as_deref().unwrap_or_default());
             let counts = verdicts.map(|verdict| {
                 Some(release.summary.of(verdict))

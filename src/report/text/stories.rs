@@ -4,7 +4,7 @@ use super::finding::code_at;
 use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, style_of};
 use crate::explain::{Explanation, Reading};
 use crate::fix::{Edit, by_outcome};
-use crate::outcome::{Upgrade, Value};
+use crate::outcome::{Upgrade, ValueReport};
 use crate::path::KeyPath;
 use crate::plural::count;
 use crate::source::Place;
@@ -114,9 +114,9 @@ impl Page {
     }
 
     /// The fields that each used value fills.
-    pub fn lands(&mut self, values: &[Value]) {
-        let is_shown = |value: &&Value| value.entry.verdict == Verdict::Used && !value.lands.is_empty();
-        let shown: Vec<&Value> = values.iter().filter(is_shown).collect();
+    pub fn lands(&mut self, values: &[ValueReport]) {
+        let is_shown = |value: &&ValueReport| value.assessment.verdict == Verdict::Used && !value.lands.is_empty();
+        let shown: Vec<&ValueReport> = values.iter().filter(is_shown).collect();
         if !shown.is_empty() {
             self.gap();
             self.line(&[(BOLD, "where the used values land")]);

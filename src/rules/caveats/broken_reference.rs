@@ -10,8 +10,8 @@ use crate::merge::LeafId;
 use crate::path::KeyPath;
 use crate::rendered::{Object, SwitchedOff, switched_off};
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
-use crate::rules::{Caveat, Remark, Rule, Scene};
-use crate::trace::{Guard, Taint, Trace, Wanted, trace_with};
+use crate::rules::{Caveat, Rule, RuleContext, RuleOutput};
+use crate::trace::{Guard, Taint, Trace, TraceOptions, trace_with};
 use crate::verdict::{Judge, Related};
 use crate::yaml::{Node, writes_kind};
 
@@ -77,31 +77,31 @@ struct Reference<'r> {
     name: &'r Node,
 }
 
-fn check(scene: &Scene<'_>) -> Vec<Remark> {
-    if scene.used().all(|(entry, _)| entry.is_default_value) {
+fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
+    if context.used().all(|(entry, _)| entry.is_default_value) {
         return Vec::new();
     }
-    let pods = pods(scene.rendered);
-    let mut caveats: BTreeMap<LeafId, Caveat> = broken_ports(scene, &pods).into_iter().collect();
-    let mut dangling = references(scene, &pods);
-    dangling.retain(|reference| is_dangling(scene, reference) && is_written(scene, reference.kind));
+    let pods = pods(context.rendered);
+    let mut caveats: BTreeMap<LeafId, Caveat> = broken_ports(context, &pods).into_iter().collect();
+    let mut dangling = references(context, &pods);
+    dangling.retain(|reference| is_dangling(context, reference) && is_written(context, reference.kind));
     if !dangling.is_empty() {
         // Only a second trace knows what is kept out, and few releases need it.
-        let Judge { merged, release, dialect, secrets, .. } = scene.judge;
-        let noted = trace_with(merged, release, dialect, Wanted { notes: true, ..Wanted::default() });
+        let Judge { merged, release, dialect, secrets, .. } = context.judge;
+        let noted = trace_with(merged, release, dialect, TraceOptions { notes: true, ..TraceOptions::default() });
         let judge = Judge::new(merged, &noted, release, dialect, secrets.clone());
         let absent = switched_off(&judge);
-        for (leaf, caveat) in dangling.iter().filter_map(|reference| caveat(scene, &judge, &absent, reference)) {
+        for (leaf, caveat) in dangling.iter().filter_map(|reference| caveat(context, &judge, &absent, reference)) {
             caveats.entry(leaf).or_insert(caveat);
         }
     }
-    caveats.into_iter().map(|(leaf, caveat)| Remark::Caveat(leaf, caveat)).collect()
+    caveats.into_iter().map(|(leaf, caveat)| RuleOutput::Caveat(leaf, caveat)).collect()
 }
 
-fn references<'r>(scene: &Scene<'r>, pods: &[Pod<'r>]) -> Vec<Reference<'r>> {
+fn references<'r>(context: &RuleContext<'r>, pods: &[Pod<'r>]) -> Vec<Reference<'r>> {
     let mut found = Vec::new();
-    let mut add = |from: &'r Object, kind: &'static str, holder: Option<&'r Node>, field: &str| {
-        let name = holder.filter(|holder| !holder.is_on("optional")).and_then(|holder| holder.get(field));
+    let mut add = |from: &'r Object, kind: &'static str, last_key: Option<&'r Node>, field: &str| {
+        let name = last_key.filter(|last_key| !last_key.is_on("optional")).and_then(|last_key| last_key.get(field));
         found.extend(name.map(|name| Reference { from, kind, name }));
     };
     for pod in pods {
@@ -113,10 +113,10 @@ fn references<'r>(scene: &Scene<'r>, pods: &[Pod<'r>]) -> Vec<Reference<'r>> {
         for container in pod.containers() {
             let sources = container.list("envFrom").iter().map(|source| source.get("configMapRef"));
             let keys = container.list("env").iter().map(|variable| variable.find("valueFrom.configMapKeyRef"));
-            sources.chain(keys).for_each(|holder| add(pod.object, "ConfigMap", holder, "name"));
+            sources.chain(keys).for_each(|last_key| add(pod.object, "ConfigMap", last_key, "name"));
         }
     }
-    for ingress in scene.rendered.objects.iter().filter(|object| object.kind == "Ingress") {
+    for ingress in context.rendered.objects.iter().filter(|object| object.kind == "Ingress") {
         let rules = ingress.node().map(|node| node.list("spec.rules")).unwrap_or_default();
         for path in rules.iter().flat_map(|rule| rule.list("http.paths")) {
             add(ingress, "Service", path.find("backend.service"), "name");
@@ -127,18 +127,18 @@ fn references<'r>(scene: &Scene<'r>, pods: &[Pod<'r>]) -> Vec<Reference<'r>> {
 }
 
 /// Every namespace has the account `default`.
-fn is_dangling(scene: &Scene<'_>, reference: &Reference<'_>) -> bool {
+fn is_dangling(context: &RuleContext<'_>, reference: &Reference<'_>) -> bool {
     let Some(name) = reference.name.as_str().filter(|name| !matches!(*name, "" | "default")) else { return false };
-    !scene.rendered.objects.iter().any(|object| object.kind == reference.kind && object.name() == name)
+    !context.rendered.objects.iter().any(|object| object.kind == reference.kind && object.name() == name)
 }
 
 /// Whether a template spells out an object of this kind. No other can be seen in code that does not run.
-fn is_written(scene: &Scene<'_>, kind: &str) -> bool {
-    scene.judge.trace.files().iter().any(|file| writes_kind(&file.text, kind))
+fn is_written(context: &RuleContext<'_>, kind: &str) -> bool {
+    context.judge.trace.files().iter().any(|file| writes_kind(&file.text, kind))
 }
 
 fn caveat(
-    scene: &Scene<'_>,
+    context: &RuleContext<'_>,
     judge: &Judge<'_>,
     absent: &[SwitchedOff],
     reference: &Reference<'_>,
@@ -152,19 +152,20 @@ fn caveat(
     let firm = || target.guards.iter().filter(|guard| guard.taint == Taint::NONE);
     let guard = firm().find(decides).or_else(|| firm().next())?;
 
-    let named_by = scene.printed_in(reference.from, reference.name).iter().find_map(|path| scene.changed_leaf(path));
-    let switched_by = scene.changed_leaf(&because);
+    let named_by =
+        context.printed_in(reference.from, reference.name).iter().find_map(|path| context.changed_leaf(path));
+    let switched_by = context.changed_leaf(&because);
     // Who gives a name and also keeps the chart from making it has made it elsewhere.
     // A switch counts for that even where it only repeats the default.
     let is_switched_off = target.needs.iter().any(|(path, _)| judge.merged.supplied.get(path).is_some());
     if named_by.is_some() && (switched_by.is_some() || is_switched_off) {
         return None;
     }
-    let leading = conditions(noted, reference).into_iter().find_map(|path| scene.changed_leaf(&path));
+    let leading = conditions(noted, reference).into_iter().find_map(|path| context.changed_leaf(&path));
     let caveat = Caveat {
         message: format!(
             "{} names a {} that the chart can make and now does not, because {}",
-            scene.title(reference.from),
+            context.title(reference.from),
             reference.kind,
             judge.describe_setting(&because)
         ),

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::merge::{Leaf, LeafId};
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
-use crate::rules::{Caveat, Remark, Rule, Scene};
+use crate::rules::{Caveat, Rule, RuleContext, RuleOutput};
 use crate::trace::{Cause, PathId, Site, Uses};
 use crate::yaml::Data;
 
@@ -55,19 +55,19 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     "}),
 };
 
-fn check(scene: &Scene<'_>) -> Vec<Remark> {
-    let (trace, merged) = (scene.judge.trace, scene.judge.merged);
+fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
+    let (trace, merged) = (context.judge.trace, context.judge.merged);
     let mut passed_over: FxHashMap<Site, Vec<(LeafId, PathId)>> = FxHashMap::default();
-    for (entry, _) in scene.used().filter(|(_, leaf)| is_empty(leaf)) {
-        for id in scene.nodes_of(entry.leaf).filter(|&id| !trace.paths()[id].live.any(Uses::DEEP)) {
-            let guards = trace.paths()[id].nearest.iter().map(|dormant| trace.ledger.guard(dormant.guard));
+    for (entry, _) in context.used().filter(|(_, leaf)| is_empty(leaf)) {
+        for id in context.nodes_of(entry.leaf).filter(|&id| !trace.paths()[id].live.any(Uses::DEEP)) {
+            let guards = trace.paths()[id].nearest.iter().map(|untaken| trace.ledger.guard(untaken.guard));
             for guard in guards.filter(|guard| guard.cause == Cause::Rival) {
                 passed_over.entry(guard.site).or_default().push((entry.leaf, id));
             }
         }
     }
     let mut remarks = FxHashMap::default();
-    for span in scene.rendered.objects.iter().flat_map(|object| object.spans()).filter(|span| span.start < span.end) {
+    for span in context.rendered.objects.iter().flat_map(|object| object.spans()).filter(|span| span.start < span.end) {
         let Some(candidates) = passed_over.get(&span.site) else { continue };
         let alternatives = trace.ledger.printed(span.flow);
         let mut printed =
@@ -81,13 +81,13 @@ fn check(scene: &Scene<'_>) -> Vec<Remark> {
                     message: format!("the chart takes empty for not set, so {winner} comes out instead"),
                     help: Some(format!("to have neither, set {winner} to null")),
                     because: Some(winner.clone()),
-                    related: vec![scene.related("chosen here", span.site)],
+                    related: vec![context.related("chosen here", span.site)],
                     ..Caveat::default()
                 });
             }
         }
     }
-    remarks.into_iter().map(|(leaf, caveat)| Remark::Caveat(leaf, caveat)).collect()
+    remarks.into_iter().map(|(leaf, caveat)| RuleOutput::Caveat(leaf, caveat)).collect()
 }
 
 fn is_empty(leaf: &Leaf) -> bool {

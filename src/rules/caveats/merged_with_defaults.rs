@@ -7,7 +7,7 @@ use crate::merge::Tree;
 use crate::path::{Key, KeyPath};
 use crate::plural::listed;
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
-use crate::rules::{Caveat, Remark, Rule, Scene};
+use crate::rules::{Caveat, Rule, RuleContext, RuleOutput};
 use crate::trace::Uses;
 
 pub(in crate::rules) const RULE: Rule = Rule { definition: &DEFINITION, check };
@@ -56,26 +56,26 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     "}),
 };
 
-fn check(scene: &Scene<'_>) -> Vec<Remark> {
-    let changed: FxHashSet<&[Key]> = scene
+fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
+    let changed: FxHashSet<&[Key]> = context
         .used()
         .filter(|(entry, _)| !entry.is_default_value)
         .flat_map(|(_, leaf)| (1..leaf.path.len()).map(|length| &leaf.path[..length]))
         .collect();
-    let (merged, mut seen, mut remarks) = (scene.judge.merged, FxHashSet::default(), Vec::new());
-    for (entry, leaf) in scene.used().filter(|(_, leaf)| !leaf.value.is_null()) {
+    let (merged, mut seen, mut remarks) = (context.judge.merged, FxHashSet::default(), Vec::new());
+    for (entry, leaf) in context.used().filter(|(_, leaf)| !leaf.value.is_null()) {
         let mut maps = (1..leaf.path.len()).map(|length| &leaf.path[..length]);
         // Beside a changed `image.tag`, the default repository is expected. A map that only repeats defaults
         // can have been written for one reason: to leave the others out.
-        let Some(map) = maps.find(|map| is_taken_whole(scene, map) || !changed.contains(map)) else { continue };
+        let Some(map) = maps.find(|map| is_taken_whole(context, map) || !changed.contains(map)) else { continue };
         if !seen.insert(map) {
             continue;
         }
         let mut kept = Vec::new();
         // Where the chart reads key by key, it can only do without one that it tests.
-        let uses = if is_taken_whole(scene, map) { Uses::DEEP | Uses::TRUTH } else { Uses::TRUTH };
+        let uses = if is_taken_whole(context, map) { Uses::DEEP | Uses::TRUTH } else { Uses::TRUTH };
         if let Some((supplied, result)) = merged.supplied.get(map).zip(merged.values.get(map)) {
-            surviving(scene, &mut KeyPath(map.to_vec()), [&supplied, &result], uses, &mut kept);
+            surviving(context, &mut KeyPath(map.to_vec()), [&supplied, &result], uses, &mut kept);
         }
         let Some(first) = kept.first() else { continue };
         let names: Vec<String> = kept.iter().map(|path| KeyPath(path[map.len()..].to_vec()).to_string()).collect();
@@ -85,21 +85,21 @@ fn check(scene: &Scene<'_>) -> Vec<Remark> {
             listed(&names)
         );
         let help = Some(format!("null removes one, as in {first}: null"));
-        remarks.push(Remark::Caveat(entry.leaf, Caveat { message, help, ..Caveat::default() }));
+        remarks.push(RuleOutput::Caveat(entry.leaf, Caveat { message, help, ..Caveat::default() }));
     }
     remarks
 }
 
 /// Whether the chart copies the map out or loops over it. A subchart's values are no one map.
-fn is_taken_whole(scene: &Scene<'_>, map: &[Key]) -> bool {
-    let paths = scene.judge.trace.paths();
-    let is_subchart = || scene.judge.merged.root.along(map).iter().any(|part| *part.prefix == *map);
+fn is_taken_whole(context: &RuleContext<'_>, map: &[Key]) -> bool {
+    let paths = context.judge.trace.paths();
+    let is_subchart = || context.judge.merged.root.along(map).iter().any(|part| *part.prefix == *map);
     paths.find(map).is_some_and(|id| paths[id].live.any(Uses::WHOLE | Uses::LOOPED)) && !is_subchart()
 }
 
 /// Adds the keys beneath `path` that only the defaults have, and that have one of these `uses`.
 fn surviving(
-    scene: &Scene<'_>,
+    context: &RuleContext<'_>,
     path: &mut KeyPath,
     [supplied, result]: [&Tree; 2],
     uses: Uses,
@@ -109,16 +109,16 @@ fn surviving(
     for (name, tree) in result.borrow().iter() {
         path.0.push(Key::Name(name.clone()));
         if let Some(own) = supplied.borrow().get(name) {
-            surviving(scene, path, [own, tree], uses, kept);
-        } else if counts(scene, path, tree, uses) {
+            surviving(context, path, [own, tree], uses, kept);
+        } else if counts(context, path, tree, uses) {
             kept.push(path.clone());
         }
         path.0.pop();
     }
 }
 
-fn counts(scene: &Scene<'_>, path: &KeyPath, tree: &Tree, uses: Uses) -> bool {
-    let paths = scene.judge.trace.paths();
+fn counts(context: &RuleContext<'_>, path: &KeyPath, tree: &Tree, uses: Uses) -> bool {
+    let paths = context.judge.trace.paths();
     let is_empty = match tree.scalar() {
         Some(_) => tree.is_null() || tree.to_json() == "" || tree.to_json() == false,
         None => tree.width() == 0,

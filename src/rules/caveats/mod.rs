@@ -8,24 +8,25 @@ pub(super) mod partial;
 pub(super) mod pods;
 mod ports;
 
-use super::Scene;
+use super::RuleContext;
 use crate::merge::{Leaf, LeafId};
 use crate::path::KeyPath;
 use crate::rendered::Object;
 use crate::trace::{PathId, Site};
-use crate::verdict::{Entry, Related, Verdict};
+use crate::verdict::{Assessment, Related, Verdict};
 use crate::yaml::Node;
 
-impl Scene<'_> {
+impl RuleContext<'_> {
     /// The user's own leaves that are `used`, in the order in which they were written.
-    fn used(&self) -> impl Iterator<Item = (&Entry, &Leaf)> {
-        let used = self.entries.iter().filter(|entry| entry.verdict == Verdict::Used);
-        used.map(|entry| (entry, &self.judge.merged.leaves[entry.leaf])).filter(|(_, leaf)| !leaf.is_default)
+    fn used(&self) -> impl Iterator<Item = (&Assessment, &Leaf)> {
+        let used = self.assessments.iter().filter(|assessment| assessment.verdict == Verdict::Used);
+        used.map(|assessment| (assessment, &self.judge.merged.leaves[assessment.leaf]))
+            .filter(|(_, leaf)| !leaf.is_default)
     }
 
     /// The nodes of the trace at which templates meet a leaf.
     fn nodes_of(&self, leaf: LeafId) -> impl Iterator<Item = PathId> {
-        self.judge.merged.landings[leaf].iter().filter_map(|path| self.judge.trace.paths().find(path))
+        self.judge.merged.read_paths[leaf].iter().filter_map(|path| self.judge.trace.paths().find(path))
     }
 
     /// The used leaf by which the user changed the value at a path: its own, or the list that it is in.
@@ -33,8 +34,10 @@ impl Scene<'_> {
         let merged = self.judge.merged;
         let id = merged.values.get(path)?.leaf?;
         let id = merged.leaves[id].list.unwrap_or(id);
-        let entry = &self.entries[self.entries.binary_search_by_key(&id, |entry| entry.leaf).ok()?];
-        (entry.verdict == Verdict::Used && !entry.is_default_value && !merged.leaves[id].is_default).then_some(id)
+        let assessment =
+            &self.assessments[self.assessments.binary_search_by_key(&id, |assessment| assessment.leaf).ok()?];
+        (assessment.verdict == Verdict::Used && !assessment.is_default_value && !merged.leaves[id].is_default)
+            .then_some(id)
     }
 
     /// The paths of the values that are printed in a scalar of an object.

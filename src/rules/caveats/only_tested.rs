@@ -4,9 +4,9 @@ use indoc::indoc;
 
 use crate::merge::Leaf;
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
-use crate::rules::{Caveat, Remark, Rule, Scene};
-use crate::trace::{Cause, Dormant, Taint, Uses};
-use crate::verdict::Entry;
+use crate::rules::{Caveat, Rule, RuleContext, RuleOutput};
+use crate::trace::{Cause, Taint, Untaken, Uses};
+use crate::verdict::Assessment;
 use crate::yaml::Data;
 
 pub(in crate::rules) const RULE: Rule = Rule { definition: &DEFINITION, check };
@@ -54,9 +54,11 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     "}),
 };
 
-fn check(scene: &Scene<'_>) -> Vec<Remark> {
-    let candidates = scene.used().filter(|(entry, leaf)| !entry.is_default_value && says_something(leaf));
-    candidates.filter_map(|(entry, leaf)| Some(Remark::Caveat(entry.leaf, caveat(scene, entry, leaf)?))).collect()
+fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
+    let candidates = context.used().filter(|(assessment, leaf)| !assessment.is_default_value && says_something(leaf));
+    candidates
+        .filter_map(|(assessment, leaf)| Some(RuleOutput::Caveat(assessment.leaf, caveat(context, assessment, leaf)?)))
+        .collect()
 }
 
 /// A switch, or an empty value, has done its job once it is tested.
@@ -70,22 +72,22 @@ fn says_something(leaf: &Leaf) -> bool {
     }
 }
 
-fn caveat(scene: &Scene<'_>, entry: &Entry, leaf: &Leaf) -> Option<Caveat> {
-    let (judge, paths, ledger) = (scene.judge, scene.judge.trace.paths(), &scene.judge.trace.ledger);
+fn caveat(context: &RuleContext<'_>, assessment: &Assessment, leaf: &Leaf) -> Option<Caveat> {
+    let (judge, paths, ledger) = (context.judge, context.judge.trace.paths(), &context.judge.trace.ledger);
     let counts = Uses::DEEP | Uses::HASHED | Uses::LOOPED | Uses::TEMPLATED;
     let shows = |id| paths.subtree(id).into_iter().chain(paths.upward(id)).any(|id| paths[id].live.any(counts));
-    let nodes: Vec<_> = scene.nodes_of(entry.leaf).collect();
+    let nodes: Vec<_> = context.nodes_of(assessment.leaf).collect();
     let is_tested = |&id: &_| paths.upward(id).any(|id| paths[id].live.any(Uses::TRUTH | Uses::PRESENCE));
     if nodes.iter().any(|&id| shows(id)) || !nodes.iter().any(is_tested) {
         return None;
     }
-    let prints = nodes.iter().flat_map(|&id| &paths[id].nearest).filter(|dormant| dormant.uses.any(Uses::DEEP));
-    let prints: Vec<&Dormant> = prints.collect();
+    let prints = nodes.iter().flat_map(|&id| &paths[id].nearest).filter(|untaken| untaken.uses.any(Uses::DEEP));
+    let prints: Vec<&Untaken> = prints.collect();
     // On a real cluster such a line may run.
     if prints.iter().any(|print| ledger.chain(print.guard).iter().all(|guard| guard.taint != Taint::NONE)) {
         return None;
     }
-    let is_in_notes = |print: &Dormant| judge.trace.place(print.site).source.name.ends_with("NOTES.txt");
+    let is_in_notes = |print: &Untaken| judge.trace.place(print.site).source.name.ends_with("NOTES.txt");
     let print = prints.into_iter().find(|print| !is_in_notes(print))?;
     let (guard, because) = judge.blocker(print.guard, &leaf.path);
     let because = because.filter(|because| guard.cause != Cause::Computed && !leaf.path.starts_with(because))?;
@@ -95,7 +97,10 @@ fn caveat(scene: &Scene<'_>, entry: &Entry, leaf: &Leaf) -> Option<Caveat> {
             judge.describe_setting(&because)
         ),
         because: Some(because),
-        related: vec![scene.related("decided here", guard.site), scene.related("would be printed here", print.site)],
+        related: vec![
+            context.related("decided here", guard.site),
+            context.related("would be printed here", print.site),
+        ],
         is_loud: true,
         ..Caveat::default()
     })

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use indoc::indoc;
 
 use super::pods::{Pod, pods};
-use crate::merge::{LeafId, Part};
+use crate::merge::{ChartInstance, LeafId};
 use crate::path::{Key, KeyPath};
 use crate::plural::listed;
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
-use crate::rules::{Caveat, Remark, Rule, Scene};
+use crate::rules::{Caveat, Rule, RuleContext, RuleOutput};
 use crate::trace::{PathId, PathNode, Site};
 use crate::yaml::Node;
 
@@ -89,30 +89,30 @@ struct Reach {
     is_elsewhere: bool,
 }
 
-fn check(scene: &Scene<'_>) -> Vec<Remark> {
-    let pods = pods(scene.rendered);
+fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
+    let pods = pods(context.rendered);
     let (mut remarks, mut seen) = (Vec::new(), Vec::new());
-    for (id, reach) in reaches(scene, &pods) {
-        let leaf = &scene.judge.merged.leaves[id];
+    for (id, reach) in reaches(context, &pods) {
+        let leaf = &context.judge.merged.leaves[id];
         let caveat = match &reach.pod_field {
-            Some(field) => missed_pods(scene, &pods, &reach, field, &leaf.path),
-            None => missed_containers(scene, &pods, &reach),
+            Some(field) => missed_pods(context, &pods, &reach, field, &leaf.path),
+            None => missed_containers(context, &pods, &reach),
         };
         // The leaves of one `affinity` share their fate.
         let setting = reach.pod_field.as_ref().map(|field| leaf.path.prefix(setting_length(&leaf.path, field)));
         if caveat.is_some() && (setting.is_none() || !seen.contains(&setting)) {
             seen.push(setting);
-            remarks.extend(caveat.map(|caveat| Remark::Caveat(id, caveat)));
+            remarks.extend(caveat.map(|caveat| RuleOutput::Caveat(id, caveat)));
         }
     }
     remarks
 }
 
-fn reaches(scene: &Scene<'_>, pods: &[Pod<'_>]) -> BTreeMap<LeafId, Reach> {
-    let (trace, mut reaches) = (scene.judge.trace, BTreeMap::<LeafId, Reach>::new());
+fn reaches(context: &RuleContext<'_>, pods: &[Pod<'_>]) -> BTreeMap<LeafId, Reach> {
+    let (trace, mut reaches) = (context.judge.trace, BTreeMap::<LeafId, Reach>::new());
     let mut changed: BTreeMap<PathId, LeafId> = BTreeMap::new();
-    for (entry, _) in scene.used().filter(|(entry, _)| !entry.is_default_value) {
-        let nodes = scene.nodes_of(entry.leaf).flat_map(|id| trace.paths().subtree(id));
+    for (entry, _) in context.used().filter(|(entry, _)| !entry.is_default_value) {
+        let nodes = context.nodes_of(entry.leaf).flat_map(|id| trace.paths().subtree(id));
         changed.extend(nodes.map(|id| (id, entry.leaf)));
     }
     for (number, pod) in pods.iter().enumerate().filter(|_| !changed.is_empty()) {
@@ -140,7 +140,13 @@ fn setting_length(path: &KeyPath, field: &KeyPath) -> usize {
     path.len() - path.shared_end(&field[1..]).min(path.len() - 1)
 }
 
-fn missed_pods(scene: &Scene<'_>, pods: &[Pod<'_>], reach: &Reach, field: &KeyPath, path: &KeyPath) -> Option<Caveat> {
+fn missed_pods(
+    context: &RuleContext<'_>,
+    pods: &[Pod<'_>],
+    reach: &Reach,
+    field: &KeyPath,
+    path: &KeyPath,
+) -> Option<Caveat> {
     let is_set = |node: &Node| {
         node.to_text().is_some_and(|it| !it.is_empty()) || !node.items().is_empty() || !node.entries().is_empty()
     };
@@ -155,12 +161,12 @@ fn missed_pods(scene: &Scene<'_>, pods: &[Pod<'_>], reach: &Reach, field: &KeyPa
         return None;
     }
     let (setting, rest) = path.split_at(setting_length(path, field));
-    let alike = alike_keys(scene, setting, &field[0]);
-    let mut keys: Vec<KeyPath> = missed.iter().filter_map(|pod| key_for(scene, pod, &alike)).collect();
+    let alike = alike_keys(context, setting, &field[0]);
+    let mut keys: Vec<KeyPath> = missed.iter().filter_map(|pod| key_for(context, pod, &alike)).collect();
     keys.sort();
     keys.dedup();
-    let reached: Vec<String> = reach.pods.iter().map(|&number| scene.title(pods[number].object)).collect();
-    let missed: Vec<String> = missed.iter().map(|pod| scene.title(pod.object)).collect();
+    let reached: Vec<String> = reach.pods.iter().map(|&number| context.title(pods[number].object)).collect();
+    let missed: Vec<String> = missed.iter().map(|pod| context.title(pod.object)).collect();
     let names: Vec<String> = keys.iter().map(ToString::to_string).collect();
     Some(Caveat {
         message: format!("it reaches {}, and not {}", listed(&reached), listed(&missed)),
@@ -171,8 +177,8 @@ fn missed_pods(scene: &Scene<'_>, pods: &[Pod<'_>], reach: &Reach, field: &KeyPa
 }
 
 /// The other keys that the chart reads, and that are named as a setting is, or its field.
-fn alike_keys(scene: &Scene<'_>, setting: &[Key], field: &Key) -> Vec<(KeyPath, PathId)> {
-    let paths = scene.judge.trace.paths();
+fn alike_keys(context: &RuleContext<'_>, setting: &[Key], field: &Key) -> Vec<(KeyPath, PathId)> {
+    let paths = context.judge.trace.paths();
     let is_alike =
         |node: &PathNode| node.looked.is_some() && [Some(field), setting.last()].contains(&node.key.as_ref());
     let alike = paths.ids().filter(|&id| is_alike(&paths[id]) && paths.upward(id).all(|id| paths[id].key.is_some()));
@@ -181,15 +187,15 @@ fn alike_keys(scene: &Scene<'_>, setting: &[Key], field: &Key) -> Vec<(KeyPath, 
 }
 
 /// The key that a pod's own template reads for the same field, or else the only one that its subchart has.
-fn key_for(scene: &Scene<'_>, pod: &Pod<'_>, alike: &[(KeyPath, PathId)]) -> Option<KeyPath> {
-    let (trace, merged) = (scene.judge.trace, scene.judge.merged);
+fn key_for(context: &RuleContext<'_>, pod: &Pod<'_>, alike: &[(KeyPath, PathId)]) -> Option<KeyPath> {
+    let (trace, merged) = (context.judge.trace, context.judge.merged);
     let (paths, template) = (trace.paths(), pod.object.template(trace)?);
     let is_own = |site: Site| trace.place(site).is_in(template);
     let is_read_here = |node: &PathNode| {
         node.looked.into_iter().chain(node.used_at).chain(node.nearest.iter().map(|it| it.site)).any(is_own)
     };
     let in_subchart = || {
-        let owns = |part: &&Part| part.chart.templates.values().any(|it| Arc::ptr_eq(it, template));
+        let owns = |part: &&ChartInstance| part.chart.templates.values().any(|it| Arc::ptr_eq(it, template));
         let part = merged.root.all().into_iter().find(owns).filter(|part| !part.prefix.is_empty())?;
         let mut inside = alike.iter().filter(|(path, _)| path.starts_with(&part.prefix));
         inside.next().filter(|_| inside.next().is_none())
@@ -197,12 +203,12 @@ fn key_for(scene: &Scene<'_>, pod: &Pod<'_>, alike: &[(KeyPath, PathId)]) -> Opt
     alike.iter().find(|(_, id)| is_read_here(&paths[*id])).or_else(in_subchart).map(|(path, _)| path.clone())
 }
 
-fn missed_containers(scene: &Scene<'_>, pods: &[Pod<'_>], reach: &Reach) -> Option<Caveat> {
+fn missed_containers(context: &RuleContext<'_>, pods: &[Pod<'_>], reach: &Reach) -> Option<Caveat> {
     let pod = &pods[*reach.pods.first().filter(|_| reach.in_init_container && !reach.is_elsewhere)?];
     let main: Vec<String> = pod.node.list("spec.containers").iter().filter_map(|it| it.text("name")).collect();
     let message = format!(
         "it reaches only an init container of {}, and not the container {}",
-        scene.title(pod.object),
+        context.title(pod.object),
         listed(&main)
     );
     Some(Caveat { message, ..Caveat::default() })

@@ -3,12 +3,12 @@
 use super::pods::Pod;
 use crate::merge::LeafId;
 use crate::rendered::Object;
-use crate::rules::{Caveat, Scene};
+use crate::rules::{Caveat, RuleContext};
 use crate::yaml::Node;
 
-pub(super) fn broken_ports(scene: &Scene<'_>, pods: &[Pod<'_>]) -> Vec<(LeafId, Caveat)> {
+pub(super) fn broken_ports(context: &RuleContext<'_>, pods: &[Pod<'_>]) -> Vec<(LeafId, Caveat)> {
     let mut found = Vec::new();
-    for service in scene.rendered.objects.iter().filter(|object| object.kind == "Service") {
+    for service in context.rendered.objects.iter().filter(|object| object.kind == "Service") {
         let Some(spec) = service.node().and_then(|node| node.get("spec")) else { continue };
         let declared = declared_ports(spec, pods);
         for target in spec.list("ports").iter().filter_map(|port| port.get("targetPort").or(port.get("port"))) {
@@ -17,14 +17,14 @@ pub(super) fn broken_ports(scene: &Scene<'_>, pods: &[Pod<'_>]) -> Vec<(LeafId, 
             if is_declared(&port) {
                 continue;
             }
-            let moved_target = || leaf_with_default(scene, service, target, is_declared);
+            let moved_target = || leaf_with_default(context, service, target, is_declared);
             let moved_port =
-                |(pod, node): &(&Object, &Node)| leaf_with_default(scene, pod, node, |default| default == port);
+                |(pod, node): &(&Object, &Node)| leaf_with_default(context, pod, node, |default| default == port);
             if let Some(leaf) = declared.iter().find_map(moved_port).or_else(moved_target) {
                 let message = format!(
                     "with it, {} points at port {port}, which no container of {} declares; with the default they meet",
-                    scene.title(service),
-                    scene.title(declared[0].0)
+                    context.title(service),
+                    context.title(declared[0].0)
                 );
                 found.push((leaf, Caveat { message, is_loud: true, ..Caveat::default() }));
             }
@@ -50,10 +50,15 @@ fn declared_ports<'r>(spec: &Node, pods: &[Pod<'r>]) -> Vec<(&'r Object, &'r Nod
 }
 
 /// The changed leaf that is printed in a scalar, and whose default `fits`.
-fn leaf_with_default(scene: &Scene<'_>, object: &Object, scalar: &Node, fits: impl Fn(&str) -> bool) -> Option<LeafId> {
-    scene.printed_in(object, scalar).iter().find_map(|path| {
-        let default = scene.judge.merged.defaults.get(path)?.to_json();
+fn leaf_with_default(
+    context: &RuleContext<'_>,
+    object: &Object,
+    scalar: &Node,
+    fits: impl Fn(&str) -> bool,
+) -> Option<LeafId> {
+    context.printed_in(object, scalar).iter().find_map(|path| {
+        let default = context.judge.merged.defaults.get(path)?.to_json();
         let default = default.as_str().map_or_else(|| default.to_string(), str::to_owned);
-        scene.changed_leaf(path).filter(|_| fits(&default))
+        context.changed_leaf(path).filter(|_| fits(&default))
     })
 }

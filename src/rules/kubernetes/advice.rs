@@ -1,7 +1,7 @@
 //! Turns the field that was meant into the key of the values that fills it.
 
 use super::makers::{Culprit, Makers};
-use crate::kubernetes::{ADD_QUOTES, DROP_QUOTES, Effect, Fault, Meant, Slip};
+use crate::kubernetes::{ADD_QUOTES, DROP_QUOTES, Effect, Fault, Meant, Typo};
 use crate::merge::Leaf;
 use crate::path::{Key, KeyPath};
 use crate::release::Syntax;
@@ -21,35 +21,35 @@ pub(super) fn suggestion(makers: &Makers<'_>, fault: &Fault, leaf: &Leaf, culpri
     let is_free = makers.judge.merged.supplied.get(&path).is_none() && path != leaf.path;
     let is_parked = written.last().and_then(Key::name).is_some_and(|key| key.starts_with('_') || key.starts_with("x-"));
     let is_empty = leaf.value.is_null() || leaf.value.is_map() || leaf.value.as_str() == Some("");
-    let is_rename = matches!(meant.slip, Slip::Case | Slip::Typo | Slip::Dotted | Slip::Doubled);
-    let mut suggestion = Suggestion::new(path, mistake(meant.slip));
+    let is_rename = matches!(meant.typo, Typo::Case | Typo::Typo | Typo::Dotted | Typo::Doubled);
+    let mut suggestion = Suggestion::new(path, mistake(meant.typo));
     suggestion.sure = is_rename && !meant.is_guess && !is_parked && !is_empty;
     is_free.then_some(suggestion)
 }
 
-fn mistake(slip: Slip) -> Mistake {
-    match slip {
-        Slip::Case => Mistake::Case,
-        Slip::Typo => Mistake::Typo,
-        Slip::OtherName => Mistake::OtherName,
-        Slip::Dotted => Mistake::Dotted,
-        Slip::Doubled | Slip::TooDeep => Mistake::ExtraParent,
-        Slip::TooShallow => Mistake::MissingParent,
-        Slip::Namesake => Mistake::WrongParent,
+fn mistake(typo: Typo) -> Mistake {
+    match typo {
+        Typo::Case => Mistake::Case,
+        Typo::Typo => Mistake::Typo,
+        Typo::OtherName => Mistake::OtherName,
+        Typo::Dotted => Mistake::Dotted,
+        Typo::Doubled | Typo::TooDeep => Mistake::ExtraParent,
+        Typo::TooShallow => Mistake::MissingParent,
+        Typo::Namesake => Mistake::WrongParent,
     }
 }
 
 /// What the message adds about the field that was meant.
 pub(super) fn hint(field: &KeyPath, meant: &Meant) -> String {
     let tail = KeyPath(meant.field[meant.field.shared_start(field).min(meant.field.len() - 1)..].to_vec());
-    match meant.slip {
+    match meant.typo {
         _ if meant.is_guess => format!("perhaps {tail} is meant"),
-        Slip::Case | Slip::Typo | Slip::OtherName => format!("the field is {tail}"),
-        Slip::Dotted => "dots nest only in --set".to_owned(),
-        Slip::Doubled => "the key is there twice, one inside the other".to_owned(),
-        Slip::TooDeep => "it is indented too far".to_owned(),
-        Slip::TooShallow => format!("it belongs under {}", tail.parent()),
-        Slip::Namesake => format!("it belongs under {}", meant.field.parent()),
+        Typo::Case | Typo::Typo | Typo::OtherName => format!("the field is {tail}"),
+        Typo::Dotted => "dots nest only in --set".to_owned(),
+        Typo::Doubled => "the key is there twice, one inside the other".to_owned(),
+        Typo::TooDeep => "it is indented too far".to_owned(),
+        Typo::TooShallow => format!("it belongs under {}", tail.parent()),
+        Typo::Namesake => format!("it belongs under {}", meant.field.parent()),
     }
 }
 
@@ -85,8 +85,8 @@ fn elsewhere(makers: &Makers<'_>, meant: &Meant, written: &KeyPath) -> Option<Ke
         let others = siblings.map(|(_, &id)| paths.spell(id)).filter(|other| *other != written.parent());
         others.min_by_key(|other| (other.to_plain().len(), other.clone())).map(|other| other.child(key.clone()))
     };
-    match meant.slip {
-        Slip::Namesake => copied(map.len()).or_else(namesake).or_else(|| copied(map.len() - 1)),
+    match meant.typo {
+        Typo::Namesake => copied(map.len()).or_else(namesake).or_else(|| copied(map.len() - 1)),
         _ => named(key).map(|&id| paths.spell(id)).or_else(|| copied(map.len())),
     }
 }

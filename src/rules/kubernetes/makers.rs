@@ -166,7 +166,7 @@ impl<'a> Makers<'a> {
                 // The text is then a reworking of the value, and may be in quotes.
                 return piece.range.len() + 2 >= range.len() && (piece.is_direct || pieces.len() == 1);
             }
-            own == text || ["a", "1"].iter().any(|harmless| fault.is_mended_by(&text.replacen(&own, harmless, 1)))
+            own == text || ["a", "1"].iter().any(|harmless| fault.is_fixed_by(&text.replacen(&own, harmless, 1)))
         };
         let owned = pieces.iter().flat_map(|&piece| self.owners_of(piece).map(move |leaf| (piece, leaf)));
         owned.filter(|&(piece, leaf)| is_at_fault(piece, leaf)).map(|(_, leaf)| self.whole(leaf)).collect()

@@ -14,27 +14,27 @@ use self::notes::TemplateFaults;
 use super::registry::kubernetes::{
     DROPPED_FIELD, FRACTION_OF_A_BYTE, NULL_PRINTED, REJECTED_FIELD, REJECTED_LATER, TEMPLATE_FAULT, UNREADABLE_CRD,
 };
-use super::{Flaw, Remark, RuleId, Scene};
+use super::{RuleContext, RuleId, RuleOutput, Violation};
 use crate::kubernetes::{Cluster, Definitions, Effect, Fault, Meant, Part, Version, prepare};
 use crate::manifest::Field;
 use crate::merge::Leaf;
 use crate::rendered::{Object, Owners, Rendered};
 use crate::source::Source;
-use crate::verdict::{Answer, Entry, Verdict};
+use crate::verdict::{Answer, Assessment, Verdict};
 use crate::yaml::{Node, parse_first};
 
 const CRD: &str = "CustomResourceDefinition";
 
-pub(super) fn remarks(scene: &Scene<'_>) -> Vec<(RuleId, Remark)> {
-    let judge = scene.judge;
-    let rendered_crds = rendered_crds(scene);
+pub(super) fn remarks(context: &RuleContext<'_>) -> Vec<(RuleId, RuleOutput)> {
+    let judge = context.judge;
+    let rendered_crds = rendered_crds(context);
     let cluster = Cluster {
         version: judge.release.flag_values("--kube-version").last().map_or(Version::ANY, Version::parse),
-        definitions: std::iter::once(&rendered_crds).chain(scene.crds.iter().copied()).collect(),
+        definitions: std::iter::once(&rendered_crds).chain(context.crds.iter().copied()).collect(),
     };
-    let (mut flaws, mut unread, mut of_templates) = (Vec::new(), Vec::new(), TemplateFaults::default());
-    let (owners, is_whole) = (std::cell::OnceCell::new(), is_whole(scene));
-    for object in &scene.rendered.objects {
+    let (mut violations, mut unread, mut of_templates) = (Vec::new(), Vec::new(), TemplateFaults::default());
+    let (owners, is_whole) = (std::cell::OnceCell::new(), is_whole(context));
+    for object in &context.rendered.objects {
         let head = (object.kind == CRD).then(|| head_of_crd(object));
         let Some(root) = head.as_ref().map_or_else(|| object.node(), Option::as_ref) else { continue };
         let mut faults = cluster.faults(root, &mut unread);
@@ -48,19 +48,19 @@ pub(super) fn remarks(scene: &Scene<'_>) -> Vec<(RuleId, Remark)> {
             if culprits.is_empty() && is_whole {
                 of_templates.add(&makers, fault);
             }
-            flaws.extend(culprits.into_iter().filter_map(|culprit| flaw(&makers, fault, culprit)));
+            violations.extend(culprits.into_iter().filter_map(|culprit| violation(&makers, fault, culprit)));
         }
     }
     // A value that is at fault in several places is told once, and by the server's own answer if there is one.
-    flaws.sort_by_key(|(_, flaw)| flaw.kubernetes.is_none());
+    violations.sort_by_key(|(_, violation)| violation.kubernetes.is_none());
     let mut seen = FxHashSet::default();
-    flaws.retain(|(_, flaw)| {
-        let leaf = flaw.part.as_ref().unwrap_or(&judge.merged.leaves[flaw.entry.leaf]);
+    violations.retain(|(_, violation)| {
+        let leaf = violation.part.as_ref().unwrap_or(&judge.merged.leaves[violation.assessment.leaf]);
         seen.insert((leaf.is_default, leaf.layer, leaf.path.clone()))
     });
-    let flaws = flaws.into_iter().map(|(rule, flaw)| (rule, Remark::Flaw(Box::new(flaw))));
-    let unread = unread.into_iter().map(|note| (UNREADABLE_CRD, Remark::Note(note)));
-    flaws.chain(of_templates.notes().map(|note| (TEMPLATE_FAULT, Remark::Note(note)))).chain(unread).collect()
+    let violations = violations.into_iter().map(|(rule, violation)| (rule, RuleOutput::Violation(Box::new(violation))));
+    let unread = unread.into_iter().map(|note| (UNREADABLE_CRD, RuleOutput::Note(note)));
+    violations.chain(of_templates.notes().map(|note| (TEMPLATE_FAULT, RuleOutput::Note(note)))).chain(unread).collect()
 }
 
 /// Parses the objects and their CRDs ahead of the rules, for the time in which Helm is still running.
@@ -75,16 +75,16 @@ fn head_of_crd(object: &Object) -> Option<Node> {
     parse_first(object.source(), 0..head.len()).ok()?.0
 }
 
-fn rendered_crds(scene: &Scene<'_>) -> Definitions {
-    let objects = scene.rendered.objects.iter().filter(|object| object.kind == CRD);
+fn rendered_crds(context: &RuleContext<'_>) -> Definitions {
+    let objects = context.rendered.objects.iter().filter(|object| object.kind == CRD);
     let sources: Vec<Arc<Source>> = objects.map(|object| Arc::clone(object.source())).collect();
     Definitions::new(move || sources.iter().cloned().map(Ok).collect())
 }
 
 /// Whether the objects are all that Helm would make.
-fn is_whole(scene: &Scene<'_>) -> bool {
-    let (merged, trace) = (scene.judge.merged, scene.judge.trace);
-    let is_helms = scene.rendered.objects.iter().any(|object| object.first_line.is_some());
+fn is_whole(context: &RuleContext<'_>) -> bool {
+    let (merged, trace) = (context.judge.merged, context.judge.trace);
+    let is_helms = context.rendered.objects.iter().any(|object| object.first_line.is_some());
     merged.unknown_layer.is_none()
         && !merged.leaves.iter().any(|leaf| leaf.is_unknown() && leaf.loss.is_none())
         && (is_helms || (trace.gap.is_none() && trace.failure.is_none()))
@@ -103,7 +103,7 @@ fn consequence(effect: Effect, object: &str) -> (RuleId, String) {
     }
 }
 
-fn flaw(makers: &Makers<'_>, fault: &Fault, culprit: Culprit) -> Option<(RuleId, Flaw)> {
+fn violation(makers: &Makers<'_>, fault: &Fault, culprit: Culprit) -> Option<(RuleId, Violation)> {
     let part = list_in_list(makers, fault, culprit);
     let leaf = part.as_ref().unwrap_or(makers.leaf(culprit.leaf));
     if fault.effect == Effect::NullKept && !(leaf.value.is_null() && makers.is_changed(culprit.leaf)) {
@@ -122,17 +122,18 @@ fn flaw(makers: &Makers<'_>, fault: &Fault, culprit: Culprit) -> Option<(RuleId,
         Some(meant) => format!("{} ({}): {consequence}", fault.message, advice::hint(&fault.field, meant)),
         None => format!("{}: {consequence}", fault.message),
     };
-    let entry = Entry::new(culprit.leaf, leaf, Verdict::Mismatched, message);
-    let entry = Entry { subject: culprit.subject, help: advice::help(makers, fault, leaf), suggestion, ..entry };
+    let assessment = Assessment::new(culprit.leaf, leaf, Verdict::Mismatched, message);
+    let assessment =
+        Assessment { subject: culprit.subject, help: advice::help(makers, fault, leaf), suggestion, ..assessment };
     let outcome = match fault.effect {
         Effect::Dropped => Some("dropped"),
         Effect::Rejected => Some("rejected"),
         _ => None,
     };
     // The rules that judge one leaf know more of why its type is wrong, such as a stray `|` or a lost zero.
-    let yields = fault.part == Part::Type || entry.suggestion.is_none() && fault.part != Part::Key;
+    let yields = fault.part == Part::Type || assessment.suggestion.is_none() && fault.part != Part::Key;
     let kubernetes = outcome.map(|outcome| Answer { outcome, field });
-    Some((rule, Flaw { entry, part, kubernetes, consequence: yields.then_some(consequence) }))
+    Some((rule, Violation { assessment, part, kubernetes, consequence: yields.then_some(consequence) }))
 }
 
 /// Only the scalars of a list in a list are leaves. Where a key above it is wrong, the inner list moves as one.

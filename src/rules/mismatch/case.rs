@@ -6,7 +6,7 @@ use super::rewritten::{RewrittenPrint, RewrittenPrints};
 use crate::merge::{Leaf, LeafId, Tree};
 use crate::rendered::{Print, Prints};
 use crate::trace::{PathId, Uses};
-use crate::verdict::{Entry, Judge, Verdict};
+use crate::verdict::{Assessment, Judge, Verdict};
 
 /// One used leaf, with what the rules ask about it.
 pub(super) struct Case<'c> {
@@ -29,16 +29,16 @@ impl<'c> Case<'c> {
         let default =
             if leaf.is_default { merged.subchart_default(&leaf.path) } else { merged.defaults.get(&leaf.path) };
         let default = default.filter(|default| !default.is_null() && leaf.list.is_none());
-        let nearest = merged.landings[id].iter().map(|path| judge.trace.paths().last_along(path)).collect();
+        let nearest = merged.read_paths[id].iter().map(|path| judge.trace.paths().last_along(path)).collect();
         let case = Self { judge, prints, rewritten, id, leaf, uses: Uses::NONE, default, nearest };
         Self { uses: case.nodes(0).map(|node| judge.trace.paths()[node].live).collect(), ..case }
     }
 
-    pub fn entry(&self, message: impl Into<String>, help: impl Into<String>) -> Entry {
+    pub fn entry(&self, message: impl Into<String>, help: impl Into<String>) -> Assessment {
         let paths = self.judge.trace.paths();
         let site = self.nodes(0).find_map(|node| paths[node].used_at);
-        let entry = Entry::new(self.id, self.leaf, Verdict::Mismatched, message).help(help);
-        entry.see("used here", site.map(|site| self.judge.trace.place(site)))
+        let assessment = Assessment::new(self.id, self.leaf, Verdict::Mismatched, message).help(help);
+        assessment.see("used here", site.map(|site| self.judge.trace.place(site)))
     }
 
     /// Whether all that comes of the leaf is a line in a record of all the values.

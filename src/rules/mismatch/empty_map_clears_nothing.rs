@@ -6,7 +6,7 @@ use super::{Case, Mismatch};
 use crate::path::Key;
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::trace::Uses;
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{Assessment, Verdict};
 
 pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
 
@@ -46,7 +46,7 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     right: Attempt::values("resources: null\n"),
 };
 
-fn check(case: &Case<'_>) -> Option<Entry> {
+fn check(case: &Case<'_>) -> Option<Assessment> {
     let default =
         case.default.as_ref().filter(|_| case.leaf.value.is_map() && case.uses.any(Uses::WHOLE | Uses::MEMBERS))?;
     let kept = case.judge.merged.values.get(&case.leaf.path)?;

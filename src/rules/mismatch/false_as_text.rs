@@ -6,7 +6,7 @@ use super::{Case, Mismatch};
 use crate::release::Syntax;
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::trace::Uses;
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{Assessment, Verdict};
 use crate::yaml::Style;
 
 pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
@@ -40,7 +40,7 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     right: Attempt::values("debug: false\n"),
 };
 
-fn check(case: &Case<'_>) -> Option<Entry> {
+fn check(case: &Case<'_>) -> Option<Assessment> {
     let text = case.leaf.value.as_str()?.trim().to_lowercase();
     // kustomize and helmfile keep a bare `no` or `off` as text, where Helm itself would read a boolean.
     let is_bare = case.leaf.value.style == Style::Plain && case.leaf.value.place.text().eq_ignore_ascii_case(&text);

@@ -4,7 +4,7 @@ use indoc::indoc;
 
 use super::{Case, Mismatch};
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{Assessment, Verdict};
 
 pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
 
@@ -55,7 +55,7 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     "}),
 };
 
-fn check(case: &Case<'_>) -> Option<Entry> {
+fn check(case: &Case<'_>) -> Option<Assessment> {
     let suggestion = case.judge.misplaced_in_free_form(case.leaf)?;
     let at = suggestion.path.shared_start(&case.leaf.path);
     let (map, own) = (case.leaf.path.prefix(at + 1), suggestion.path.prefix(at + 1));
@@ -69,5 +69,5 @@ fn check(case: &Case<'_>) -> Option<Entry> {
     }
     let message =
         format!("indented too far: it is copied out as a member of {map}, while the chart's own {own} stays unset");
-    Some(Entry { subject: at + 2, suggestion: Some(suggestion), help: None, ..case.entry(message, "") })
+    Some(Assessment { subject: at + 2, suggestion: Some(suggestion), help: None, ..case.entry(message, "") })
 }

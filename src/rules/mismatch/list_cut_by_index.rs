@@ -5,7 +5,7 @@ use indoc::indoc;
 use super::{Case, Mismatch};
 use crate::path::KeyPath;
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{Assessment, Verdict};
 
 pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
 
@@ -45,7 +45,7 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     right: Attempt::flags("--set 'servers[0].host=db,servers[0].port=5432'"),
 };
 
-fn check(case: &Case<'_>) -> Option<Entry> {
+fn check(case: &Case<'_>) -> Option<Assessment> {
     let patch = case.leaf.patch.as_ref().filter(|patch| patch.base.is_none())?;
     let (default, list) = (case.default.as_ref()?, case.judge.merged.values.get(&case.leaf.path)?);
     let mut lost: Vec<KeyPath> = Vec::new();

@@ -7,7 +7,7 @@ use super::{Case, Mismatch};
 use crate::rendered::Print;
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::trace::Form;
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{Assessment, Verdict};
 use crate::version::Version;
 use crate::yaml::Data;
 
@@ -85,7 +85,7 @@ impl<'t> Sight<'t> {
     }
 }
 
-fn check(case: &Case<'_>) -> Option<Entry> {
+fn check(case: &Case<'_>) -> Option<Assessment> {
     let value = &case.leaf.value;
     let spelling = value
         .spelling

@@ -5,7 +5,7 @@ use indoc::indoc;
 use super::{Case, Mismatch};
 use crate::release::Mangled;
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{Assessment, Verdict};
 
 pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
 
@@ -33,7 +33,7 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     right: Attempt::flags(r"--set 'options=retries=3\,timeout=5'"),
 };
 
-fn check(case: &Case<'_>) -> Option<Entry> {
+fn check(case: &Case<'_>) -> Option<Assessment> {
     let layer = case.judge.release.layers.get(case.leaf.layer).filter(|_| !case.leaf.is_default)?;
     let applies = |mangled: &&Mangled| {
         let is_stray = mangled.stray.as_ref().is_none_or(|stray| !case.judge.evidence.is_read(stray));

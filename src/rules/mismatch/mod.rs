@@ -24,11 +24,11 @@ use self::case::Case;
 use self::rewritten::RewrittenPrints;
 use super::RuleId;
 use crate::rendered::Prints;
-use crate::verdict::{Entry, Judge, Verdict};
+use crate::verdict::{Assessment, Judge, Verdict};
 
 pub(super) struct Mismatch {
     pub definition: RuleId,
-    check: fn(&Case<'_>) -> Option<Entry>,
+    check: fn(&Case<'_>) -> Option<Assessment>,
 }
 
 /// The first that applies to a leaf wins.
@@ -51,17 +51,19 @@ pub(super) const RULES: &[Mismatch] = &[
 ];
 
 /// Turns each used leaf to which a rule applies into a finding. `entries` has a place for every leaf.
-pub(crate) fn find_mismatches(judge: &Judge<'_>, entries: &mut [Option<Entry>]) {
+pub(crate) fn find_mismatches(judge: &Judge<'_>, assessments: &mut [Option<Assessment>]) {
     let prints = Prints::new(judge.trace);
     let rewritten = RewrittenPrints::new(judge.trace);
-    for (id, slot) in entries.iter_mut().enumerate() {
-        let is_used = slot.as_ref().is_some_and(|entry| entry.verdict == Verdict::Used && entry.if_idle.is_none());
+    for (id, slot) in assessments.iter_mut().enumerate() {
+        let is_used = slot
+            .as_ref()
+            .is_some_and(|assessment| assessment.verdict == Verdict::Used && assessment.if_removable.is_none());
         if !is_used || judge.merged.leaves[id].is_unknown() {
             continue;
         }
         let case = Case::new(judge, &prints, &rewritten, id);
-        if let Some((rule, entry)) = RULES.iter().find_map(|rule| Some((rule.definition, (rule.check)(&case)?))) {
-            *slot = Some(Entry { found_by: Some(rule), ..entry });
+        if let Some((rule, assessment)) = RULES.iter().find_map(|rule| Some((rule.definition, (rule.check)(&case)?))) {
+            *slot = Some(Assessment { found_by: Some(rule), ..assessment });
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::release::Syntax;
 use crate::rendered::Print;
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::trace::Form;
-use crate::verdict::{Entry, FLAT_MAPS, Mistake, Suggestion, Verdict};
+use crate::verdict::{Assessment, FLAT_MAPS, Mistake, Suggestion, Verdict};
 
 pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
 
@@ -40,7 +40,7 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     right: Attempt::flags(r"--set 'annotations.example\.com/role=web'"),
 };
 
-fn check(case: &Case<'_>) -> Option<Entry> {
+fn check(case: &Case<'_>) -> Option<Assessment> {
     let path = &case.leaf.path;
     let is_flat = |height: usize| {
         let in_metadata =
@@ -63,5 +63,5 @@ fn check(case: &Case<'_>) -> Option<Entry> {
     let message = format!("{} takes only strings, but this nests a map in it", KeyPath(map.to_vec()));
     let help = if was_split { "escape each dot in the key with a backslash" } else { "give each key a string" };
     let suggestion = was_split.then(|| Suggestion::new(KeyPath(map.to_vec()).child(name.as_str()), Mistake::Split));
-    Some(Entry { subject: map.len() + 1, suggestion, ..case.entry(message, help) })
+    Some(Assessment { subject: map.len() + 1, suggestion, ..case.entry(message, help) })
 }

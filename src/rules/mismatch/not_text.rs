@@ -6,7 +6,7 @@ use super::{Case, Mismatch};
 use crate::release::Syntax;
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::trace::Uses;
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{Assessment, Verdict};
 use crate::yaml::Data;
 
 pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
@@ -42,7 +42,7 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     },
 };
 
-fn check(case: &Case<'_>) -> Option<Entry> {
+fn check(case: &Case<'_>) -> Option<Assessment> {
     let (given, help) = match case.leaf.value.data {
         _ if !case.uses.any(Uses::NOT_TEXT) => return None,
         Data::Bool(_) | Data::Int(_) | Data::Float(_) if case.leaf.syntax == Syntax::Flag => {

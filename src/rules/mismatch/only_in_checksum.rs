@@ -5,7 +5,7 @@ use indoc::indoc;
 use super::{Case, Mismatch};
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::trace::Uses;
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{Assessment, Verdict};
 
 pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
 
@@ -54,15 +54,15 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     "}),
 };
 
-fn check(case: &Case<'_>) -> Option<Entry> {
+fn check(case: &Case<'_>) -> Option<Assessment> {
     let evidence = &case.judge.evidence;
     if case.uses != Uses::HASHED || !evidence.is_stranger_in_checksum(case.id) {
         return None;
     }
     let suggestion = case.judge.suggest(&case.leaf.path, Some(case.leaf)).into_iter().next();
-    let entry = case.entry(
+    let assessment = case.entry(
         "no template reads this key: it only changes a checksum of the map around it",
         evidence.describe_level(&case.leaf.path, case.leaf.path.len() - 1),
     );
-    Some(Entry { help: entry.help.clone().filter(|_| suggestion.is_none()), suggestion, ..entry })
+    Some(Assessment { help: assessment.help.clone().filter(|_| suggestion.is_none()), suggestion, ..assessment })
 }

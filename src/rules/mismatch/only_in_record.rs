@@ -5,7 +5,7 @@ use indoc::indoc;
 use super::{Case, Mismatch};
 use crate::path::{Key, KeyPath};
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
-use crate::verdict::{Entry, Mistake, Verdict};
+use crate::verdict::{Assessment, Mistake, Verdict};
 
 pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
 
@@ -37,22 +37,22 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     right: Attempt::values("logLevel: debug\n"),
 };
 
-fn check(case: &Case<'_>) -> Option<Entry> {
+fn check(case: &Case<'_>) -> Option<Assessment> {
     let (judge, leaf) = (case.judge, case.leaf);
     if leaf.is_default || leaf.list.is_some() || !case.is_only_recorded() || judge.evidence.is_named(&leaf.path) {
         return None;
     }
     let suggestion = judge.suggest(&leaf.path, Some(leaf)).into_iter().next()?;
     let wrong = leaf.path.get(..=suggestion.path.shared_start(&leaf.path))?;
-    let is_slip = suggestion.mistake <= Mistake::Typo && suggestion.is_close();
-    if !is_slip || !judge.evidence.is_named(&suggestion.path) || is_offered(case, wrong) {
+    let is_typo = suggestion.mistake <= Mistake::Typo && suggestion.is_close();
+    if !is_typo || !judge.evidence.is_named(&suggestion.path) || is_offered(case, wrong) {
         return None;
     }
     let message = format!(
         "no template reads this key: it only lands in a record of all the values, while the chart reads {}",
         suggestion.path
     );
-    Some(Entry { subject: wrong.len(), suggestion: Some(suggestion), help: None, ..case.entry(message, "") })
+    Some(Assessment { subject: wrong.len(), suggestion: Some(suggestion), help: None, ..case.entry(message, "") })
 }
 
 /// Whether the defaults have these keys, under whatever parent: some charts keep theirs apart and merge them in.

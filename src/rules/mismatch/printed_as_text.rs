@@ -7,7 +7,7 @@ use super::{Case, Mismatch};
 use crate::rendered::Print;
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::trace::Form;
-use crate::verdict::{Entry, Screen, Verdict};
+use crate::verdict::{Assessment, Redaction, Verdict};
 
 pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
 
@@ -38,7 +38,7 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     right: Attempt::values("database: db.example.com\n"),
 };
 
-fn check(case: &Case<'_>) -> Option<Entry> {
+fn check(case: &Case<'_>) -> Option<Assessment> {
     let heights = if case.leaf.list.is_some() { 0..0 } else { 0..case.leaf.path.len() };
     heights.into_iter().find_map(|height| {
         let is_garbled =
@@ -51,10 +51,10 @@ fn check(case: &Case<'_>) -> Option<Entry> {
         let hides = case
             .judge
             .secrets
-            .instead_at(case.judge.merged, case.judge.trace, &case.leaf.path[..subject], Screen::Finding)
+            .instead_at(case.judge.merged, case.judge.trace, &case.leaf.path[..subject], Redaction::Finding)
             .is_some();
         let shown = if hides { "Go's notation".to_owned() } else { case.quoting(print.text(), "Go's notation") };
         let message = format!("the chart prints this {} as text: it comes out as {shown}", shape_of(&tree)?);
-        Some(Entry { subject, ..case.entry(message, "give it a string, a number or a boolean") })
+        Some(Assessment { subject, ..case.entry(message, "give it a string, a number or a boolean") })
     })
 }

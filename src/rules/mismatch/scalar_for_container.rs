@@ -6,7 +6,7 @@ use super::{Case, Mismatch};
 use crate::plural::listed;
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::trace::Uses;
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{Assessment, Verdict};
 use crate::yaml::{Data, Style};
 
 pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
@@ -47,7 +47,7 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     "}),
 };
 
-fn check(case: &Case<'_>) -> Option<Entry> {
+fn check(case: &Case<'_>) -> Option<Assessment> {
     let (wanted, came_out) = case
         .wanted_container()
         .filter(|_| !matches!(case.leaf.value.data, Data::Bool(false)) || case.uses.any(Uses::WRONG_SHAPE))?;

@@ -5,7 +5,7 @@ use indoc::indoc;
 use super::{Case, Mismatch};
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::trace::Uses;
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{Assessment, Verdict};
 
 pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
 
@@ -36,7 +36,7 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     "#}),
 };
 
-fn check(case: &Case<'_>) -> Option<Entry> {
+fn check(case: &Case<'_>) -> Option<Assessment> {
     let given = case.leaf.value.to_json();
     // A chart whose own default is false or 0 means it as "not set".
     let is_own_default = case.leaf.is_default && case.default.is_none()
@@ -44,8 +44,8 @@ fn check(case: &Case<'_>) -> Option<Entry> {
     if !case.uses.any(Uses::SWALLOWED) || case.uses.any(Uses::CONTENT | Uses::KIND) || is_own_default {
         return None;
     }
-    let (trace, landings) = (case.judge.trace, &case.judge.merged.landings[case.id]);
-    let fallback = landings.iter().find_map(|path| trace.fallbacks.get(&trace.paths().find(path)?))?;
+    let (trace, read_paths) = (case.judge.trace, &case.judge.merged.read_paths[case.id]);
+    let fallback = read_paths.iter().find_map(|path| trace.fallbacks.get(&trace.paths().find(path)?))?;
     let is_opposite = if given.is_boolean() {
         fallback == "true"
     } else {
@@ -56,7 +56,7 @@ fn check(case: &Case<'_>) -> Option<Entry> {
     let fallback = if is_plain { super::case::quoted(fallback) } else { "its fallback".to_owned() };
     let message = format!("the chart treats {given} as not set, and uses {fallback} instead");
     let help = match case.uses.any(Uses::TRUTH)
-        && case.judge.trace.paths().find(&case.leaf.path).is_some_and(|id| trace.paths()[id].dormant.any(Uses::CONTENT))
+        && case.judge.trace.paths().find(&case.leaf.path).is_some_and(|id| trace.paths()[id].untaken.any(Uses::CONTENT))
     {
         true => format!(
             "where the chart only prints it, the string \"{given}\" gets through; otherwise the chart must change"

@@ -5,7 +5,7 @@ use indoc::indoc;
 use super::{Case, Mismatch};
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::trace::{Form, Uses};
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{Assessment, Verdict};
 
 pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
 
@@ -35,13 +35,13 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     right: Attempt::values("host: app.example.com\n"),
 };
 
-fn check(case: &Case<'_>) -> Option<Entry> {
+fn check(case: &Case<'_>) -> Option<Assessment> {
     let is_left_as_it_is = case.uses.any(Uses::CONTENT) && !case.uses.any(Uses::TEMPLATED);
     let text = case.leaf.value.as_str().filter(|text| is_left_as_it_is && text.contains("{{"))?;
     // Where the template that renders it is switched off, the braces are right in any record of the values.
     let paths = case.judge.trace.paths();
-    let mut nodes = case.judge.merged.landings[case.id].iter().filter_map(|path| paths.find(path));
-    if nodes.any(|node| paths[node].dormant.any(Uses::TEMPLATED))
+    let mut nodes = case.judge.merged.read_paths[case.id].iter().filter_map(|path| paths.find(path));
+    if nodes.any(|node| paths[node].untaken.any(Uses::TEMPLATED))
         && case.prints(0).all(|print| print.form() == Form::Encoded && print.is_in_block())
     {
         return None;
@@ -52,9 +52,9 @@ fn check(case: &Case<'_>) -> Option<Entry> {
     }
     let is_value = |rest: &str| {
         let key = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
-        let landings = || case.judge.merged.root.all().into_iter().map(|part| part.prefix.child(key));
+        let read_paths = || case.judge.merged.root.all().into_iter().map(|part| part.prefix.child(key));
         key.len() > 2 && key.starts_with(char::is_lowercase)
-            || key.len() > 1 && landings().any(|path| case.judge.merged.values.get(&path).is_some())
+            || key.len() > 1 && read_paths().any(|path| case.judge.merged.values.get(&path).is_some())
     };
     let is_helms = |action: &&str| {
         action.contains(".Release.") || action.contains(".Chart.") || action.split(".Values.").skip(1).any(is_value)

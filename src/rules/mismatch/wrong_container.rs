@@ -9,7 +9,7 @@ use crate::path::Key;
 use crate::rendered::Print;
 use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
 use crate::trace::{Form, Uses};
-use crate::verdict::{Entry, FLAT_MAPS, Verdict};
+use crate::verdict::{Assessment, FLAT_MAPS, Verdict};
 
 pub(super) const RULE: Mismatch = Mismatch { definition: &DEFINITION, check };
 
@@ -48,12 +48,12 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     "}),
 };
 
-fn check(case: &Case<'_>) -> Option<Entry> {
+fn check(case: &Case<'_>) -> Option<Assessment> {
     let (merged, paths) = (case.judge.merged, case.judge.trace.paths());
     if !case.leaf.value.items().is_empty() && !case.uses.any(Uses::KIND) {
         let help = "write it as `key: value` lines, with no dashes";
         let wants_map = case.default.as_ref().and_then(shape_of) == Some("map");
-        let first = merged.landings[case.id].iter().filter_map(|path| paths.find(&path.child(Key::Index(0))));
+        let first = merged.read_paths[case.id].iter().filter_map(|path| paths.find(&path.child(Key::Index(0))));
         let is_key = |print: &Print<'_>| {
             let (before, after) = (print.before().trim().trim_end_matches('"'), print.after().trim_start_matches('"'));
             (before.is_empty() && after.starts_with(':'))
@@ -78,6 +78,6 @@ fn check(case: &Case<'_>) -> Option<Entry> {
             "env" => "write it as a list, in which each item has a `name` and a `value`",
             _ => "write it as a list, with a dash before each item",
         };
-        Some(Entry { subject, ..case.entry(message, help) })
+        Some(Assessment { subject, ..case.entry(message, help) })
     })
 }

@@ -36,7 +36,7 @@ pub fn read(object: &Object, scope: Scope, files: &Files, found: &mut Survey) {
         for source in sources(&application) {
             match chart::of(source, &files.checkouts) {
                 Ok(Holds::Chart(chart, local)) => {
-                    let release = release(&application, source, chart, local, files, &mut found.spared);
+                    let release = release(&application, source, chart, local, files, &mut found.protected_files);
                     let release = release.map(|release| provenance::added_to(release, object));
                     let deployer = deployer::of(&application.node, &object.node);
                     found.add(&name, release.map(|release| Release { deployer, ..release }));
@@ -81,7 +81,7 @@ fn release(
     chart: ChartRef,
     local: Option<OnDisk>,
     files: &Files,
-    spared: &mut Vec<PathBuf>,
+    protected_files: &mut Vec<PathBuf>,
 ) -> Result<Release> {
     let mut source = ChartSource { application, node: node.clone(), local, files };
     if let Some((_, folder)) = &source.local {
@@ -112,9 +112,10 @@ fn release(
     release.layers.extend(application.discarded.iter().cloned());
     let layers_added = source.add_layers(helm, &mut release);
     if layers_added.is_err() {
-        spared.extend(source.files_on_disk(helm));
+        protected_files.extend(source.files_on_disk(helm));
     } else if source.has_unknown_revision() {
-        spared.extend(source.files_on_disk(helm).into_iter().filter(|file| release.files().all(|own| own != file)));
+        protected_files
+            .extend(source.files_on_disk(helm).into_iter().filter(|file| release.files().all(|own| own != file)));
     }
     layers_added?;
     release.layers.extend(application.unapplied.iter().cloned());

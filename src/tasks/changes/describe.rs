@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::fields::{Difference, Side, merge_key};
 use super::objects::{Delta, Parsed};
 use super::shown::Mask;
-use crate::outcome::{Change, Motion};
+use crate::outcome::{Change, ChangeKind};
 use crate::path::{Key, KeyPath};
 
 /// The change of a delta's object as a whole, with no cause.
@@ -36,10 +36,10 @@ pub fn field(delta: &Delta<'_>, field: &Difference<'_>, sides: &[(Parsed<'_>, Ma
             key.zip(json.as_array()).map(|(key, items)| items.iter().map(|it| it[key].clone()).collect::<Json>());
         Some(names.unwrap_or(json))
     };
-    let (holder, mask) = &sides[usize::from(field.new.is_some())];
+    let (last_key, mask) = &sides[usize::from(field.new.is_some())];
     Change {
-        field: Some(mask.path(holder.node, &field.side().path)),
-        item: item_name(*holder, mask, &field.side().path),
+        field: Some(mask.path(last_key.node, &field.side().path)),
+        item: item_name(*last_key, mask, &field.side().path),
         motion: motion(field.old.is_some(), field.new.is_some()),
         from: value(old_mask, &field.old),
         to: value(new_mask, &field.new),
@@ -47,11 +47,11 @@ pub fn field(delta: &Delta<'_>, field: &Difference<'_>, sides: &[(Parsed<'_>, Ma
     }
 }
 
-fn motion(is_in_old: bool, is_in_new: bool) -> Motion {
+fn motion(is_in_old: bool, is_in_new: bool) -> ChangeKind {
     match (is_in_old, is_in_new) {
-        (false, _) => Motion::Added,
-        (_, false) => Motion::Removed,
-        _ => Motion::Changed,
+        (false, _) => ChangeKind::Added,
+        (_, false) => ChangeKind::Removed,
+        _ => ChangeKind::Changed,
     }
 }
 

@@ -112,7 +112,7 @@ impl<'a> Rollout<'a> {
     fn installed_once(&self) -> &FxHashSet<String> {
         self.installed_once.get_or_init(|| {
             let mut names = FxHashSet::default();
-            for part in self.old.merged.root.all().into_iter().filter(|part| !part.gate.off) {
+            for part in self.old.merged.root.all().into_iter().filter(|part| !part.enablement.off) {
                 let files = part.chart.files.keys().filter(|name| name.starts_with("crds/"));
                 for source in files.filter_map(|name| part.chart.text(name).ok().flatten()) {
                     for document in documents(&source.text) {

@@ -61,8 +61,8 @@ pub fn causes(trials: &Trials<'_>, deltas: &[Delta<'_>]) -> Causes {
 
 /// The path of each leaf that counts, and of each map around one.
 fn used_paths(analysis: &Analysis) -> FxHashSet<KeyPath> {
-    let used = analysis.entries.iter().filter(|entry| entry.verdict == Verdict::Used);
-    let paths = used.map(|entry| &analysis.merged.leaves[entry.leaf].path);
+    let used = analysis.assessments.iter().filter(|assessment| assessment.verdict == Verdict::Used);
+    let paths = used.map(|assessment| &analysis.merged.leaves[assessment.leaf].path);
     paths.flat_map(|path| (1..=path.len()).map(|length| path.prefix(length))).collect()
 }
 

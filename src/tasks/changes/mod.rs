@@ -23,8 +23,8 @@ use crate::analysis::Analysis;
 use crate::chart::Chart;
 use crate::driver::Driver;
 use crate::helm::Helm;
-use crate::merge::{Merged, Part};
-use crate::outcome::{Change, Changes, EditedValue, Motion, Routine};
+use crate::merge::{ChartInstance, Merged};
+use crate::outcome::{Change, ChangeKind, Changes, EditedValue, FoldedChange};
 use crate::path::KeyPath;
 use crate::pipeline::Setup;
 use crate::release::Release;
@@ -58,7 +58,7 @@ pub(crate) fn between(old: &Analysis, new: &Analysis, setup: Setup<'_>) -> Optio
     let mut deltas = objects::between(Render::of(old), Render::of(new));
     deltas.retain(|delta| {
         !delta.is_random(Render::of(old), Render::of(new))
-            || (foreseen.comes_near(delta) && routine(delta) != Some(Routine::Checksum))
+            || (foreseen.comes_near(delta) && routine(delta) != Some(FoldedChange::Checksum))
     });
     if deltas.iter().any(|delta| !foreseen.comes_near(delta)) {
         let noise = noise(new, setup).unwrap_or_default();
@@ -108,13 +108,13 @@ pub(crate) fn between(old: &Analysis, new: &Analysis, setup: Setup<'_>) -> Optio
 }
 
 /// Every object of a release that comes or goes as a whole.
-pub(crate) fn of_all(release: &Analysis, motion: Motion) -> Option<Changes> {
+pub(crate) fn of_all(release: &Analysis, motion: ChangeKind) -> Option<Changes> {
     let (own, none) = (Render::of(release), Rendered::default());
     let empty = Render { rendered: &none, ..own };
-    let deltas = if motion == Motion::Added { objects::between(empty, own) } else { objects::between(own, empty) };
+    let deltas = if motion == ChangeKind::Added { objects::between(empty, own) } else { objects::between(own, empty) };
     let rollout = Rollout::new(release, release);
     let change = |delta: &Delta<'_>| match motion {
-        Motion::Removed => Change { hazard: rollout.hazard_of_uninstall(delta), ..describe::object(delta) },
+        ChangeKind::Removed => Change { hazard: rollout.hazard_of_uninstall(delta), ..describe::object(delta) },
         _ => describe::object(delta),
     };
     let list = deltas.iter().map(change).collect();
@@ -135,7 +135,7 @@ pub(crate) fn new_versions(old: &Analysis, new: &Analysis) -> Option<String> {
 /// The chart, and each subchart that both have.
 fn chart_pairs<'a>(old: &'a Analysis, new: &'a Analysis) -> Vec<[&'a Chart; 2]> {
     let olds = old.merged.root.all();
-    let pair = |new: &'a Part| Some([&*olds.iter().find(|old| old.prefix == new.prefix)?.chart, &*new.chart]);
+    let pair = |new: &'a ChartInstance| Some([&*olds.iter().find(|old| old.prefix == new.prefix)?.chart, &*new.chart]);
     new.merged.root.all().into_iter().filter_map(pair).collect()
 }
 

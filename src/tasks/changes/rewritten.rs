@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use crate::analysis::Analysis;
 use crate::dialect::Dialect;
-use crate::helm::Finished;
+use crate::helm::ProcessOutput;
 use crate::merge::merge;
-use crate::outcome::{Changes, Run, Snapshot};
+use crate::outcome::{Changes, Report, Snapshot};
 use crate::pipeline::Setup;
-use crate::trace::Wanted;
+use crate::trace::TraceOptions;
 
 impl Snapshot {
     /// `None` for a release that has no objects.
@@ -26,18 +26,18 @@ impl Snapshot {
     /// Traces it again.
     fn analyse(&self, dialect: &Dialect) -> Option<Analysis> {
         let merged = merge(&self.release, &self.chart, dialect, self.checks_defaults).ok()?;
-        let mut analysis = Analysis::of(self.release.clone(), merged, dialect, Wanted::default());
+        let mut analysis = Analysis::of(self.release.clone(), merged, dialect, TraceOptions::default());
         analysis.secrets.inherit(&self.secrets);
         analysis.shows_defaults = self.shows_defaults;
         Some(match self.manifests.clone() {
-            Some(stdout) => analysis.with_render(Finished { succeeded: true, stdout, stderr: String::new() }),
+            Some(stdout) => analysis.with_render(ProcessOutput { succeeded: true, stdout, stderr: String::new() }),
             None => analysis,
         })
     }
 }
 
 /// Gives each release of `after` its changes since `before`, which has a snapshot for each in the same order.
-pub(crate) fn add_since(before: &[Option<Snapshot>], after: &mut Run, setup: Setup<'_>) {
+pub(crate) fn add_since(before: &[Option<Snapshot>], after: &mut Report, setup: Setup<'_>) {
     for (old, checked) in before.iter().zip(&mut after.releases) {
         let Some((old, new)) = old.as_ref().zip(checked.snapshot.as_ref()) else { continue };
         if old.manifests.is_some() && old.manifests == new.manifests {

@@ -2,7 +2,7 @@
 
 use super::fields::Difference;
 use crate::chart::Chart;
-use crate::outcome::Routine;
+use crate::outcome::FoldedChange;
 use crate::path::Key;
 
 /// The label that Kubernetes recommends for an application's version, which often follows the image's tag.
@@ -11,10 +11,10 @@ const VERSION_LABEL: &str = "app.kubernetes.io/version";
 const CHECKSUM_DIGITS: usize = 64;
 
 /// `charts` are the old and the new versions of each chart of the release.
-pub fn of(difference: &Difference<'_>, charts: &[[&Chart; 2]]) -> Option<Routine> {
+pub fn of(difference: &Difference<'_>, charts: &[[&Chart; 2]]) -> Option<FoldedChange> {
     let (old, new) = (difference.old.as_ref()?, difference.new.as_ref()?);
-    let [.., Key::Name(holder), Key::Name(name)] = &new.path[..] else { return None };
-    if !matches!(&**holder, "labels" | "annotations") {
+    let [.., Key::Name(last_key), Key::Name(name)] = &new.path[..] else { return None };
+    if !matches!(&**last_key, "labels" | "annotations") {
         return None;
     }
     let (from, to) = (old.node.to_text()?, new.node.to_text()?);
@@ -23,7 +23,7 @@ pub fn of(difference: &Difference<'_>, charts: &[[&Chart; 2]]) -> Option<Routine
         text.bytes().all(|byte| byte.is_ascii_hexdigit()) && (is_named_so || text.len() == CHECKSUM_DIGITS)
     };
     if is_sum(&from) && is_sum(&to) {
-        return Some(Routine::Checksum);
+        return Some(FoldedChange::Checksum);
     }
     let follows = |pair: &[&Chart; 2], field: &str| {
         // A label may not hold a `+`.
@@ -33,5 +33,5 @@ pub fn of(difference: &Difference<'_>, charts: &[[&Chart; 2]]) -> Option<Routine
         !old.is_empty() && from.replace('+', "_").replace(&old, &new) == to.replace('+', "_")
     };
     let follows_a_chart = charts.iter().any(|pair| follows(pair, "version") || follows(pair, "appVersion"));
-    (follows_a_chart || &**name == VERSION_LABEL).then_some(Routine::Version)
+    (follows_a_chart || &**name == VERSION_LABEL).then_some(FoldedChange::Version)
 }

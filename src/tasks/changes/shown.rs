@@ -9,7 +9,7 @@ use super::objects::Parsed;
 use crate::analysis::Analysis;
 use crate::path::KeyPath;
 use crate::trace::Text;
-use crate::verdict::{MASK, Screen};
+use crate::verdict::{MASK, Redaction};
 use crate::yaml::{Data, Entry, Node, Style};
 
 /// Masks the fields of one object.
@@ -35,10 +35,10 @@ impl<'a> Mask<'a> {
             &text.text,
             &text.spans,
             0..text.text.len(),
-            Screen::Values,
+            Redaction::Values,
         );
         let hides = |side: &Analysis, id| {
-            side.secrets.instead_at(&side.merged, &side.trace, &own.trace.paths().spell(id), Screen::Values)
+            side.secrets.instead_at(&side.merged, &side.trace, &own.trace.paths().spell(id), Redaction::Values)
                 == Some(MASK)
         };
         let others =
@@ -99,7 +99,7 @@ impl<'a> Mask<'a> {
     fn block(&self, node: &Node) -> String {
         let (own, range) = (self.own, node.place.range());
         let start = node.place.text().find('\n').map_or(range.end, |at| range.start + at + 1);
-        let masked = own.secrets.output_text(&own.merged, &own.trace, &self.text, start..range.end, Screen::Values);
+        let masked = own.secrets.output_text(&own.merged, &own.trace, &self.text, start..range.end, Redaction::Values);
         let first = masked.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
         let indent = &first[..first.len() - first.trim_start().len()];
         masked.lines().map(|line| line.strip_prefix(indent).unwrap_or(line).to_owned() + "\n").collect()

@@ -38,9 +38,11 @@ pub(super) struct Suspects<'a> {
 impl<'a> Suspects<'a> {
     pub fn new(analysis: &'a Analysis) -> Self {
         let is_changed = |leaf: &Leaf| !leaf.is_default && leaf.loss.is_none() && leaf.list.is_none();
-        let entries =
-            analysis.entries.iter().filter(|it| !it.is_default_value && is_changed(&analysis.merged.leaves[it.leaf]));
-        Self { analysis, changed: entries.map(|entry| entry.leaf).collect() }
+        let assessments = analysis
+            .assessments
+            .iter()
+            .filter(|it| !it.is_default_value && is_changed(&analysis.merged.leaves[it.leaf]));
+        Self { analysis, changed: assessments.map(|assessment| assessment.leaf).collect() }
     }
 
     fn leaf(&self, id: LeafId) -> &'a Leaf {
@@ -58,7 +60,7 @@ impl<'a> Suspects<'a> {
 
     /// What the user wrote for the value that templates meet at `path`: a leaf at or above it, or a map.
     pub fn at(&self, path: &KeyPath) -> Option<Suspect> {
-        let read_paths = |id: LeafId| self.analysis.merged.landings[id].iter().chain([&self.leaf(id).path]);
+        let read_paths = |id: LeafId| self.analysis.merged.read_paths[id].iter().chain([&self.leaf(id).path]);
         if let Some(&id) = self.changed.iter().find(|&&id| read_paths(id).any(|own| path.starts_with(own))) {
             return Some(self.alone(id));
         }
@@ -94,14 +96,14 @@ impl<'a> Suspects<'a> {
         let all = |pick: fn(Vec<Remedy>) -> Option<Remedy>| -> Vec<Remedy> {
             suspects.iter().filter_map(|suspect| pick(self.remedies(suspect, &Kind::Unseen))).collect()
         };
-        let mut mended = None;
+        let mut fixed = None;
         for remedies in [all(|it| it.into_iter().next()), all(|it| it.into_iter().next_back())] {
-            if mended.is_none() && trials.effect(&remedies)? == Effect::Succeeds {
-                mended = Some(remedies);
+            if fixed.is_none() && trials.effect(&remedies)? == Effect::Succeeds {
+                fixed = Some(remedies);
             }
         }
         let blame = |(number, suspect): (usize, Suspect)| {
-            let remedy = mended.as_ref().map(|remedies| (remedies[number].clone(), Effect::Succeeds));
+            let remedy = fixed.as_ref().map(|remedies| (remedies[number].clone(), Effect::Succeeds));
             Blame { suspect, is_at_fault: true, missing: None, remedy }
         };
         Ok(suspects.into_iter().enumerate().map(blame).collect())

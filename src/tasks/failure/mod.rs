@@ -15,9 +15,9 @@ use crate::dialect::Dialect;
 use crate::error::Result;
 use crate::renderer::Renderer;
 use crate::rules::registry::failures::{BREAKS_RENDER, FAILS_HELM};
-use crate::trace::Wanted;
-use crate::variant::Variant;
-use crate::verdict::{Caveat, Entry, Mistake, Related, Suggestion, Verdict};
+use crate::trace::TraceOptions;
+use crate::variant::WhatIf;
+use crate::verdict::{Assessment, Caveat, Mistake, Related, Suggestion, Verdict};
 
 /// The same release with the values responsible marked. Nothing changes where Helm succeeded, or failed for want of values that cannot be known.
 pub(crate) fn explain(mut explained: Analysis, renderer: &Renderer, dialect: &Dialect) -> Result<Analysis> {
@@ -32,7 +32,7 @@ pub(crate) fn explain(mut explained: Analysis, renderer: &Renderer, dialect: &Di
     if refusals.is_empty() && !complaint.contains("/templates/") {
         return Ok(explained);
     }
-    let (_, noted) = Variant::of(analysis).trace(dialect, Wanted { notes: true, ..Wanted::default() })?;
+    let (_, noted) = WhatIf::of(analysis).trace(dialect, TraceOptions { notes: true, ..TraceOptions::default() })?;
     let is_helms =
         |it: &Breakage| refusals.is_empty() && (it.kind == Kind::Yaml) == complaint.contains("YAML parse error");
     let broken = breakage(&noted).filter(is_helms).unwrap_or_else(|| Breakage {
@@ -68,28 +68,37 @@ fn record(analysis: &mut Analysis, blame: &Blame, broken: &Breakage, refusal: Op
     let help = words::help(analysis, blame);
     if !blame.is_at_fault {
         let caveat = Caveat { message, help, because: blame.missing.clone(), related, is_loud: true, suggestion: None };
-        if let Some(entry) = analysis.entries.iter_mut().find(|entry| entry.leaf == blame.suspect.leaves[0]) {
-            entry.caveats.insert(0, (BREAKS_RENDER, caveat));
+        if let Some(assessment) =
+            analysis.assessments.iter_mut().find(|assessment| assessment.leaf == blame.suspect.leaves[0])
+        {
+            assessment.caveats.insert(0, (BREAKS_RENDER, caveat));
         }
         return;
     }
-    for entry in analysis.entries.iter_mut().filter(|entry| blame.suspect.leaves.contains(&entry.leaf)) {
-        let leaf = &analysis.merged.leaves[entry.leaf];
+    for assessment in
+        analysis.assessments.iter_mut().filter(|assessment| blame.suspect.leaves.contains(&assessment.leaf))
+    {
+        let leaf = &analysis.merged.leaves[assessment.leaf];
         let suggestion = match &blame.remedy {
             Some((Remedy::Rename(from, to, _), _)) => {
                 Some(Suggestion::new(to.join(&leaf.path[from.len()..]), Mistake::Typo))
             }
-            _ => entry.suggestion.take(),
+            _ => assessment.suggestion.take(),
         };
         // A rule that has named the wrong shape already knows best what to write.
-        let earlier = entry.help.take().filter(|_| entry.verdict == Verdict::Mismatched);
+        let earlier = assessment.help.take().filter(|_| assessment.verdict == Verdict::Mismatched);
         let help = match (earlier, &help) {
             (Some(earlier), Some(help)) if !help.starts_with(&earlier) => Some(format!("{earlier}; or {help}")),
             (earlier, help) => help.clone().or(earlier),
         };
         let (subject, related) = (blame.suspect.key.len(), related.clone());
-        *entry =
-            Entry { subject, help, suggestion, related, ..Entry::new(entry.leaf, leaf, Verdict::Mismatched, &message) };
-        entry.found_by = Some(FAILS_HELM);
+        *assessment = Assessment {
+            subject,
+            help,
+            suggestion,
+            related,
+            ..Assessment::new(assessment.leaf, leaf, Verdict::Mismatched, &message)
+        };
+        assessment.found_by = Some(FAILS_HELM);
     }
 }

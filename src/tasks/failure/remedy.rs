@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use crate::merge::{Leaf, Merged};
 use crate::path::{Key, KeyPath};
 use crate::release::Syntax;
-use crate::variant::Variant;
+use crate::variant::WhatIf;
 use crate::yaml::Data;
 
 #[derive(Clone)]
@@ -59,7 +59,7 @@ impl Remedy {
         Some(Self::Rename(own, meant, value))
     }
 
-    pub fn apply(&self, variant: Variant) -> Variant {
+    pub fn apply(&self, variant: WhatIf) -> WhatIf {
         match self {
             Self::Delete(path) => variant.remove(path),
             Self::Quote(path, text) | Self::QuoteInside(path, text) => variant.set(path, &json!(text)),

@@ -7,8 +7,8 @@ use crate::dialect::Dialect;
 use crate::error::Result;
 use crate::limits::{FAILURE_RENDERS, FAILURE_TRACES};
 use crate::renderer::Renderer;
-use crate::trace::{Trace, Wanted};
-use crate::variant::Variant;
+use crate::trace::{Trace, TraceOptions};
+use crate::variant::WhatIf;
 
 /// What Helm does after a change, best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,9 +45,9 @@ impl<'a> Trials<'a> {
         if self.renders >= FAILURE_RENDERS || self.traces >= FAILURE_TRACES {
             return Ok(Effect::None);
         }
-        let variant = remedies.iter().fold(Variant::of(self.analysis), |variant, remedy| remedy.apply(variant));
+        let variant = remedies.iter().fold(WhatIf::of(self.analysis), |variant, remedy| remedy.apply(variant));
         self.traces += 1;
-        let Ok((merged, trace)) = variant.trace(self.dialect, Wanted::default()) else { return Ok(Effect::None) };
+        let Ok((merged, trace)) = variant.trace(self.dialect, TraceOptions::default()) else { return Ok(Effect::None) };
         let still = breakage(&trace).filter(|_| self.broken.kind != Kind::Unseen);
         if trace.stopped || still.is_some_and(|still| self.is_same(&still, &trace)) {
             return Ok(Effect::None);

@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::merge::{Shape, Tree};
 use crate::path::KeyPath;
 use crate::trace::FaultKind;
-use crate::verdict::{Screen, shortened};
+use crate::verdict::{Redaction, shortened};
 use crate::yaml::Data;
 
 /// What goes beside Helm's error: the template's line as its place, and the rendered line as its help.
@@ -18,7 +18,7 @@ pub(super) fn hint(analysis: &Analysis, broken: &Breakage, missing: Option<&KeyP
     let rendered = broken.line.as_ref().and_then(|(output, line)| {
         let text = &trace.outputs.get(*output)?.text;
         text.text.get(line.clone())?;
-        let shown = secrets.output_text(merged, trace, text, line.clone(), Screen::Finding);
+        let shown = secrets.output_text(merged, trace, text, line.clone(), Redaction::Finding);
         Some(format!("the rendered line, which Helm does not show: {}", shortened(shown.trim())))
     });
     let help = rendered.or(missing.map(|path| format!("the template needs {path}, which is not set")));

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use self::comments::ChartComments;
 use crate::analysis::Analysis;
-use crate::merge::{Leaf, LeafId, Merged, Part};
+use crate::merge::{ChartInstance, Leaf, LeafId, Merged};
 use crate::path::Key;
 use crate::policy::Policy;
 use crate::release::Content;
@@ -77,7 +77,7 @@ fn wrapped_repeats(merged: &Merged) -> impl Iterator<Item = LeafId> {
 /// Helm drops the defaults of a subchart that is switched off, so a parent's template would then miss the value.
 fn may_count_when_off(leaf: &Leaf, merged: &Merged) -> bool {
     let parts = merged.root.along(&leaf.path);
-    let has_switch = |part: &&Part| {
+    let has_switch = |part: &&ChartInstance| {
         part.dependency.as_ref().is_some_and(|it| it.node.get("condition").is_some() || it.node.get("tags").is_some())
     };
     let Some(switched) = parts.iter().rposition(has_switch) else { return false };

@@ -1,7 +1,7 @@
 //! `--fix` and `--prune`: edits the files in memory, and keeps the edits that every release then bears out.
 
-mod footing;
 mod obstacles;
+mod render_baseline;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,15 +9,15 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::obstacles::Obstacles;
+use crate::bisect::{Answer, Bisection};
 use crate::confirm::UNREPEATED_FLAGS;
 use crate::edit::Change;
 use crate::error::Result;
 use crate::fix::{self, Draft, Edit, file_of};
 use crate::limits::REWRITE_TRIALS;
-use crate::outcome::{Checked, Run, Value};
+use crate::outcome::{ReleaseReport, Report, ValueReport};
 use crate::path::KeyPath;
 use crate::pipeline::Job;
-use crate::sift::{Answer, Sifted};
 use crate::source::Origin;
 use crate::unsaved::{self, FileId};
 
@@ -40,10 +40,10 @@ pub(crate) fn whole(job: &Job) -> Job {
 
 /// The releases and other programs that read the files, with any unsaved edits in place.
 pub(crate) trait Repository {
-    /// Checks the releases that the command line names, each with its [`crate::outcome::Footing`].
-    fn named_releases(&self) -> Result<Run>;
+    /// Checks the releases that the command line names, each with its [`crate::outcome::RenderBaseline`].
+    fn named_releases(&self) -> Result<Report>;
     /// Finds and checks whatever else reads `files`.
-    fn other_readers(&self, named: &Run, files: &[PathBuf], task: Task) -> Result<OtherReaders>;
+    fn other_readers(&self, named: &Report, files: &[PathBuf], task: Task) -> Result<OtherReaders>;
     /// Why a key of `file` must not be moved or deleted, if another tool addresses it.
     fn why_key_stays(&self, change: &Change, file: &Path) -> Option<String>;
 }
@@ -52,7 +52,7 @@ pub(crate) trait Repository {
 #[derive(Default)]
 pub(crate) struct OtherReaders {
     /// The releases that are given one of the files. They propose no edit, but must agree to each.
-    pub checked: Vec<Checked>,
+    pub checked: Vec<ReleaseReport>,
     /// The files that something may read which cannot be checked, each with the reason.
     pub protected: FxHashMap<FileId, String>,
     /// The inputs of every other release, with its title. A template may compute them from one of the files.
@@ -64,15 +64,15 @@ pub(crate) struct OtherReaders {
 /// All the readers of the files, with some edits made.
 struct Trial {
     drafts: Vec<Draft>,
-    run: Run,
+    run: Report,
     others: OtherReaders,
 }
 
 /// The edits so far, none of them written yet.
-pub(crate) struct Rehearsal<'a> {
+pub(crate) struct DryRun<'a> {
     repository: &'a dyn Repository,
     /// The releases as the drafts have them.
-    pub run: Run,
+    pub run: Report,
     /// The files that the present task may edit, and their other readers as the drafts have them.
     files: Vec<PathBuf>,
     others: OtherReaders,
@@ -81,12 +81,12 @@ pub(crate) struct Rehearsal<'a> {
     /// Those that were made, and those that were refused in the end.
     pub edits: Vec<Edit>,
     /// Refuses further edits, before they are tried.
-    pub veto: Option<fn(&Run, &mut [Edit])>,
+    pub veto: Option<fn(&Report, &mut [Edit])>,
     /// Why Helm turned a key's change down, so that no later round tries it again.
     turned_down: FxHashMap<(FileId, KeyPath), String>,
 }
 
-impl<'a> Rehearsal<'a> {
+impl<'a> DryRun<'a> {
     pub fn start(repository: &'a dyn Repository) -> Result<Self> {
         Ok(Self {
             repository,
@@ -184,7 +184,7 @@ impl<'a> Rehearsal<'a> {
         }
         let (suspects, others): (Vec<usize>, Vec<usize>) =
             open.iter().partition(|&&index| harm.files.contains(&edits[index].file));
-        let (mut sifted, mut accepted, mut trials) = (Sifted::default(), None, 0);
+        let (mut bisection, mut accepted, mut trials) = (Bisection::default(), None, 0);
         let mut test = |chosen: &[usize]| {
             trials += 1;
             match (trials <= REWRITE_TRIALS).then(|| self.trial(task, edits, chosen)) {
@@ -196,10 +196,10 @@ impl<'a> Rehearsal<'a> {
                 None => Answer::Unanswered,
             }
         };
-        sifted.add(&others, &mut test);
-        sifted.add(&suspects, &mut test);
-        let untested = sifted.untested.into_iter().map(|(index, _)| (index, UNTESTED.to_owned()));
-        for (index, reason) in sifted.faulty.into_iter().chain(untested) {
+        bisection.add(&others, &mut test);
+        bisection.add(&suspects, &mut test);
+        let untested = bisection.untested.into_iter().map(|(index, _)| (index, UNTESTED.to_owned()));
+        for (index, reason) in bisection.faulty.into_iter().chain(untested) {
             let edit = &mut edits[index];
             self.turned_down.insert((edit.file.clone(), edit.change.from.clone()), reason.clone());
             edit.refusal = Some(reason);
@@ -226,7 +226,7 @@ impl<'a> Rehearsal<'a> {
         }
         let after = self.check_with(task, drafts);
         let after = after.map_err(|error| harm(format!("the run would then fail: {}", error.message)))?;
-        let harmed: Vec<(&Checked, String)> = pairs(&self.run.releases, &after.run.releases)
+        let harmed: Vec<(&ReleaseReport, String)> = pairs(&self.run.releases, &after.run.releases)
             .chain(pairs(&self.others.checked, &after.others.checked))
             .filter_map(|(before, after)| Some((before, task.harm(before, after)?)))
             .collect();
@@ -258,9 +258,9 @@ impl<'a> Rehearsal<'a> {
         let mut has_learned = false;
         let releases = self.run.releases.iter_mut().chain(&mut self.others.checked);
         for (release, again) in releases.zip(again.run.releases.iter().chain(&again.others.checked)) {
-            if let (Some(footing), Some(again)) = (&mut release.footing, &again.footing) {
-                has_learned |= !footing.is_same(again);
-                footing.learn_chance(again);
+            if let (Some(render_baseline), Some(again)) = (&mut release.render_baseline, &again.render_baseline) {
+                has_learned |= !render_baseline.is_same(again);
+                render_baseline.learn_chance(again);
             }
         }
         has_learned
@@ -268,7 +268,7 @@ impl<'a> Rehearsal<'a> {
 }
 
 fn with_drafts<T>(drafts: &[Draft], work: impl FnOnce() -> Result<T>) -> Result<T> {
-    unsaved::with(drafts.iter().filter_map(Draft::stand_in).collect(), work)
+    unsaved::with(drafts.iter().filter_map(Draft::overlay_file).collect(), work)
 }
 
 /// Why some edits must not be made together.
@@ -280,10 +280,11 @@ struct Harm {
 
 impl Task {
     /// Each value of a release, with the change that this task wants for it.
-    fn wishes(self, release: &Checked) -> Vec<(&Value, Option<Change>)> {
-        let is_repeat =
-            |value: &Value| release.footing.as_ref().is_some_and(|it| it.repeats.contains(&value.entry.leaf));
-        let wish = |value: &Value| match self {
+    fn wishes(self, release: &ReleaseReport) -> Vec<(&ValueReport, Option<Change>)> {
+        let is_repeat = |value: &ValueReport| {
+            release.render_baseline.as_ref().is_some_and(|it| it.repeats.contains(&value.assessment.leaf))
+        };
+        let wish = |value: &ValueReport| match self {
             Self::Fix => fix::wanted_move(value),
             Self::Prune => (value.is_editable && is_repeat(value)).then(|| Change {
                 place: value.place.clone(),
@@ -295,8 +296,8 @@ impl Task {
     }
 
     /// What is worse about a release `after` the edits.
-    fn harm(self, before: &Checked, after: Option<&Checked>) -> Option<String> {
-        let (old, new) = (before.footing.as_ref()?, after.and_then(|after| after.footing.as_ref()));
+    fn harm(self, before: &ReleaseReport, after: Option<&ReleaseReport>) -> Option<String> {
+        let (old, new) = (before.render_baseline.as_ref()?, after.and_then(|after| after.render_baseline.as_ref()));
         match new {
             Some(new) if new.works || !old.works => {
                 (self == Self::Prune && !old.is_same(new)).then(|| "the release would not stay the same".to_owned())
@@ -312,13 +313,16 @@ impl Task {
 }
 
 /// Each release of `before`, with itself in `after`. An edit may add a release, such as a nested one.
-fn pairs<'r>(before: &'r [Checked], after: &'r [Checked]) -> impl Iterator<Item = (&'r Checked, Option<&'r Checked>)> {
-    let mut by_title: FxHashMap<String, Vec<&Checked>> = FxHashMap::default();
+fn pairs<'r>(
+    before: &'r [ReleaseReport],
+    after: &'r [ReleaseReport],
+) -> impl Iterator<Item = (&'r ReleaseReport, Option<&'r ReleaseReport>)> {
+    let mut by_title: FxHashMap<String, Vec<&ReleaseReport>> = FxHashMap::default();
     after.iter().rev().for_each(|release| by_title.entry(release.title()).or_default().push(release));
     before.iter().map(move |release| (release, by_title.get_mut(&release.title()).and_then(Vec::pop)))
 }
 
-fn files_read<'r>(releases: impl Iterator<Item = &'r Checked>) -> FxHashSet<FileId> {
+fn files_read<'r>(releases: impl Iterator<Item = &'r ReleaseReport>) -> FxHashSet<FileId> {
     let sources = releases.flat_map(|release| &release.values).map(|value| &value.place.source);
     let by_name: FxHashMap<&str, _> = sources.map(|source| (source.name.as_str(), source)).collect();
     by_name.into_values().filter_map(|source| file_of(source)).collect()

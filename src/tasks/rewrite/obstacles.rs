@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{OtherReaders, Task, files_read};
 use crate::edit;
 use crate::fix::file_of;
-use crate::outcome::{Checked, Inexact, Run};
+use crate::outcome::{Inexact, ReleaseReport, Report};
 use crate::source::Source;
 use crate::unsaved::FileId;
 
@@ -16,15 +16,15 @@ pub struct Obstacles {
 }
 
 impl Obstacles {
-    pub fn new(task: Task, named: &Run, others: &OtherReaders) -> Self {
+    pub fn new(task: Task, named: &Report, others: &OtherReaders) -> Self {
         let mut reasons = FxHashMap::default();
         let mut add = |files: FxHashSet<FileId>, reason: &str| {
             for file in files {
                 reasons.entry(file).or_insert_with(|| reason.to_owned());
             }
         };
-        let spared = named.spared.iter().filter_map(|path| FileId::of(path));
-        add(spared.collect(), "a release that was not checked reads this file too");
+        let protected_files = named.protected_files.iter().filter_map(|path| FileId::of(path));
+        add(protected_files.collect(), "a release that was not checked reads this file too");
         let readers = || named.releases.iter().chain(&others.checked);
         for release in readers() {
             if let Some(reason) = why_unproved(task, release) {
@@ -32,7 +32,8 @@ impl Obstacles {
             }
         }
         if task == Task::Prune {
-            let is_guessed = |release: &&Checked| release.footing.as_ref().is_some_and(|it| it.release.is_guessed);
+            let is_guessed =
+                |release: &&ReleaseReport| release.render_baseline.as_ref().is_some_and(|it| it.release.is_guessed);
             let declared = files_read(readers().filter(|release| !is_guessed(release)));
             let guessed = &files_read(readers().filter(is_guessed)) - &declared;
             add(guessed, "no file says how it is deployed: name the chart, and each values file with -f");
@@ -56,8 +57,8 @@ impl Obstacles {
 }
 
 /// Why a release's check cannot show that an edit is harmless. The release's title follows it.
-fn why_unproved(task: Task, release: &Checked) -> Option<&'static str> {
-    match release.footing.as_ref()?.inexact {
+fn why_unproved(task: Task, release: &ReleaseReport) -> Option<&'static str> {
+    match release.render_baseline.as_ref()?.inexact {
         Some(Inexact::OtherChart) => Some("--chart is not the very chart of"),
         _ if task == Task::Fix => None,
         Some(Inexact::UnknownValues) => Some("some values cannot be known for"),

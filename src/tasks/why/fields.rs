@@ -86,8 +86,8 @@ impl Goal for Fills<'_> {
         let mut chains: Vec<Vec<Guard>> =
             prints.map(|(piece, _)| draft.guards_at(&state.trace, piece.range.end.saturating_sub(1))).collect();
         if chains.iter().any(Vec::is_empty) {
-            let uses = state.merged.with_global_copies(probed).into_iter().flat_map(|it| judge.evidence.dormant(&it));
-            let guards = uses.map(|dormant| *state.trace.ledger.guard(dormant.guard));
+            let uses = state.merged.with_global_copies(probed).into_iter().flat_map(|it| judge.evidence.untaken(&it));
+            let guards = uses.map(|untaken| *state.trace.ledger.guard(untaken.guard));
             chains.extend(guards.filter(|guard| guard.cause == Cause::Rival).map(|guard| vec![guard]));
         }
         chains

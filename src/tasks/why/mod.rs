@@ -18,21 +18,21 @@ use crate::error::{Error, Result};
 use crate::limits::{WHY_OBJECTS, WHY_TRACES};
 use crate::outcome::{Answer, Listed, Overlay, Way, Why};
 use crate::path::KeyPath;
-use crate::pipeline::{Examined, Setup};
+use crate::pipeline::{AnalysedRelease, Setup};
 use crate::rendered::{Draft, Sketch, switched_off};
 use crate::trace::{Guard, Taint, Trace};
 use crate::verdict::Judge;
 
 type KindAndName = (String, String);
 
-pub(crate) fn answer(question: &Question, examined: &Examined, setup: Setup<'_>) -> Result<Why> {
-    let search = Search::new(examined, setup);
+pub(crate) fn answer(question: &Question, analysed: &AnalysedRelease, setup: Setup<'_>) -> Result<Why> {
+    let search = Search::new(analysed, setup);
     let base = search.state(Overlay::default()).ok_or_else(|| Error::new("--why cannot trace this release"))?;
     let drafts: Vec<Draft> = Draft::all(&base.trace).collect();
     let objects = Objects { search: &search, base: &base, drafts: &drafts };
     let (present, missing) = matching(&objects, question)?;
 
-    let (judge, mut why) = (examined.analysis.judge(setup.dialect()), Why::default());
+    let (judge, mut why) = (analysed.analysis.judge(setup.dialect()), Why::default());
     for ((kind, name), sketched) in present.iter().zip(objects.sketches_of(&present)) {
         let about = Answer {
             kind: kind.clone(),

@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use crate::outcome::Overlay;
 use crate::path::{Key, KeyPath};
-use crate::variant::Variant;
+use crate::variant::WhatIf;
 use crate::verdict::EXAMPLE;
 
 impl Overlay {
@@ -33,7 +33,7 @@ impl Overlay {
         self.probed.is_some() || self.values.iter().any(|(_, value)| is_example(value))
     }
 
-    pub(super) fn applied_to(&self, variant: Variant) -> Variant {
+    pub(super) fn applied_to(&self, variant: WhatIf) -> WhatIf {
         self.values.iter().fold(variant, |variant, (path, value)| variant.set(path, value)).with_flags(&self.flags)
     }
 }

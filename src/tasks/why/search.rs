@@ -13,11 +13,11 @@ use crate::error::Result;
 use crate::limits::{WHY_OBJECTS, WHY_TRACES};
 use crate::merge::Merged;
 use crate::outcome::Overlay;
-use crate::pipeline::{Examined, Setup};
+use crate::pipeline::{AnalysedRelease, Setup};
 use crate::rendered::{Object, Rendered};
 use crate::renderer::Renderer;
-use crate::trace::{Cause, FaultKind, Guard, LIVE, Taint, Trace, Wanted};
-use crate::variant::Variant;
+use crate::trace::{Cause, FaultKind, Guard, LIVE, Taint, Trace, TraceOptions};
+use crate::variant::WhatIf;
 use crate::verdict::{Judge, Literal, Need, Secrets};
 
 /// Other ways to open one guard that are tried.
@@ -75,10 +75,10 @@ pub(super) fn find<'r>(rendered: &'r Rendered, kind: &str, name: &str) -> Option
 }
 
 impl<'a> Search<'a> {
-    pub fn new(examined: &'a Examined, setup: Setup<'a>) -> Self {
-        let renderer = examined.renderer.as_ref().filter(|_| setup.confirms);
+    pub fn new(analysed: &'a AnalysedRelease, setup: Setup<'a>) -> Self {
+        let renderer = analysed.renderer.as_ref().filter(|_| setup.confirms);
         Self {
-            analysis: &examined.analysis,
+            analysis: &analysed.analysis,
             dialect: setup.dialect(),
             renderer,
             traces: Cell::new(0),
@@ -106,8 +106,8 @@ impl<'a> Search<'a> {
             return None;
         }
         self.traces.set(self.traces.get() + 1);
-        let wanted = Wanted { notes: true, ..Wanted::default() };
-        let (merged, trace) = changes.applied_to(Variant::of(self.analysis)).trace(self.dialect, wanted).ok()?;
+        let wanted = TraceOptions { notes: true, ..TraceOptions::default() };
+        let (merged, trace) = changes.applied_to(WhatIf::of(self.analysis)).trace(self.dialect, wanted).ok()?;
         Some(State { changes, rendered: Rendered::from_trace(&trace), merged, trace, positions: OnceCell::new() })
     }
 
@@ -137,7 +137,7 @@ impl<'a> Search<'a> {
                 let judge = self.judge(&state);
                 // A failure is mended only where all else is right, and is then the nearest thing to an answer.
                 let steps = match goal.is_met(&state, &state.rendered) {
-                    true => mendings(&judge, &state.changes).into_iter().map(|(more, it)| (more / 2, it)).collect(),
+                    true => fixings(&judge, &state.changes).into_iter().map(|(more, it)| (more / 2, it)).collect(),
                     false => steps(&judge, &goal.obstacles(&state, &judge), &state.changes),
                 };
                 pending.extend(steps.into_iter().map(|(more, changes)| (cost + more, changes)));
@@ -232,7 +232,7 @@ fn cluster_flags(judge: &Judge<'_>, guard: &Guard) -> Vec<String> {
 }
 
 /// The changes after which a template may no longer fail.
-fn mendings(judge: &Judge<'_>, so_far: &Overlay) -> Vec<(usize, Overlay)> {
+fn fixings(judge: &Judge<'_>, so_far: &Overlay) -> Vec<(usize, Overlay)> {
     let Some(fault) = judge.trace.fault() else { return Vec::new() };
     let mut steps = Vec::new();
     if let Some(&missing) = fault.paths.first().filter(|_| fault.kind != FaultKind::Refused) {

@@ -160,12 +160,12 @@ fn set(machine: &mut Machine<'_>, target: &Value, key: &Value, value: Option<&Va
     };
     let control = machine.control.held().last().map_or(NO_FLOW, |held| held.why);
     let old = map.borrow().entries.get(&key).cloned();
-    let dormant_key = map.borrow().dormant_keys.get(&key).cloned();
+    let untaken_key = map.borrow().untaken_keys.get(&key).cloned();
     let mut value = value.cloned();
     if let Some(value) = &mut value {
         let (reason, guard) = (machine.ledger.reason(control), machine.value_guard(Cause::Overwritten, control));
         machine.add_flow(&mut value.flow, reason);
-        old.iter().chain(&dormant_key).for_each(|old| machine.add_alternative(value, old, guard));
+        old.iter().chain(&untaken_key).for_each(|old| machine.add_alternative(value, old, guard));
     } else if let Some(old) = &old {
         machine.look(old.path);
     }
@@ -189,7 +189,7 @@ fn pick(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
         let (is_there, member) = lookup(machine, source, key);
         let why = presence(machine, &member);
         machine.add_flow(&mut map.shape, why);
-        if is_there { &mut map.entries } else { &mut map.dormant_keys }
+        if is_there { &mut map.entries } else { &mut map.untaken_keys }
             .insert(key.as_str().unwrap_or_default().into(), member);
     }
     Some(map.into())
@@ -205,7 +205,7 @@ fn omit(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
         let key = key_of(machine, key);
         machine.member(source, Step::Name(&key));
         map.entries.remove(&key);
-        map.dormant_keys.remove(&key);
+        map.untaken_keys.remove(&key);
     }
     rest_on_entries(machine, &mut map);
     Some(Value { data: Value::from(map).data, ..source.clone() })

@@ -38,7 +38,7 @@ fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: 
         return;
     }
     machine.thaw_members(source);
-    let Map { entries, shape, merged, dormant_keys, .. } =
+    let Map { entries, shape, merged, untaken_keys, .. } =
         source.as_map().map(|map| map.borrow().clone()).unwrap_or_default();
     machine.touch(map);
     let (carried, here) = (machine.ledger.derived(source.flow), machine.control.guard());
@@ -58,13 +58,13 @@ fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: 
     let added = machine.ledger.guarded(added, here);
     let shape = machine.ledger.both(map.borrow().shape, added);
     map.borrow_mut().shape = shape;
-    for (key, dormant_key) in dormant_keys.into_pairs() {
+    for (key, untaken_key) in untaken_keys.into_pairs() {
         let held = map.borrow().entries.get(&key).cloned();
-        let mut value = held.clone().or_else(|| map.borrow().dormant_keys.get(&key).cloned()).unwrap_or(Value::NIL);
-        machine.add_alternative(&mut value, &dormant_key, here);
+        let mut value = held.clone().or_else(|| map.borrow().untaken_keys.get(&key).cloned()).unwrap_or(Value::NIL);
+        machine.add_alternative(&mut value, &untaken_key, here);
         match held {
             Some(_) => machine.change(map, key, Some(value)),
-            None => drop(map.borrow_mut().dormant_keys.insert(key, value)),
+            None => drop(map.borrow_mut().untaken_keys.insert(key, value)),
         }
     }
     for (key, mut incoming) in entries.into_pairs() {
@@ -74,8 +74,8 @@ fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: 
         let value = match held {
             // A null is not copied, so it only stands where the key would be.
             None if incoming.is_nil() && !overwrites => {
-                if !map.borrow().dormant_keys.contains_key(&key) {
-                    map.borrow_mut().dormant_keys.insert(key, incoming);
+                if !map.borrow().untaken_keys.contains_key(&key) {
+                    map.borrow_mut().untaken_keys.insert(key, incoming);
                 }
                 continue;
             }

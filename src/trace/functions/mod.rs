@@ -112,7 +112,7 @@ fn call_plain(machine: &mut Machine<'_>, function: sprig::Function, purpose: Pur
             if let Plain::Strings(items) = &result {
                 machine.pay(items.iter().map(|item| 1 + item.len() / 32).sum());
             }
-            if purpose == Purpose::Search && result == Plain::Bool(false) && machine.ledger.has_swept(flow) {
+            if purpose == Purpose::Search && result == Plain::Bool(false) && machine.ledger.has_whole_read(flow) {
                 flow = machine.ledger.wrap(flow, Flow::Searched, Taint::NONE);
             }
             if matches!(result, Plain::Str(_) | Plain::Strings(_) | Plain::Map(_)) && purpose != Purpose::Checksum {

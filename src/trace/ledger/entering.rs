@@ -1,9 +1,9 @@
 //! Enters the uses in a flow into the tree of paths, once it has reached the output, a branch or a failure.
 
 use super::{Cause, Flow, FlowId, FlowNode, GuardId, Holds, LIVE, Ledger};
-use crate::trace::paths::{Dormant, NO_PATH, PathId, Site, Uses};
+use crate::trace::paths::{NO_PATH, PathId, Site, Untaken, Uses};
 
-/// Dormant uses kept for one path.
+/// Untaken uses kept for one path.
 const NEAREST_KEPT: usize = 16;
 /// As many are kept however far from running they are, since the nearest may only check the value.
 const FARTHER_KEPT: usize = 4;
@@ -25,13 +25,13 @@ pub(super) struct Mode {
     truth: bool,
     hashed: bool,
     /// Whether it is part of all the values, taken whole.
-    swept: bool,
+    whole_read: bool,
     sink: Sink,
 }
 
 impl Mode {
     fn bit(self) -> u64 {
-        1 << (u8::from(self.truth) + 2 * u8::from(self.hashed) + 4 * u8::from(self.swept) + 8 * self.sink as u8)
+        1 << (u8::from(self.truth) + 2 * u8::from(self.hashed) + 4 * u8::from(self.whole_read) + 8 * self.sink as u8)
     }
 }
 
@@ -44,7 +44,7 @@ impl FlowNode {
         }
         if self.entered != 0 || mode.guard == LIVE {
             let bit = if is_in_notes { mode.bit() << 32 } else { mode.bit() };
-            if self.entered & if self.holds.contains(Holds::SWEPT) { bit } else { bit | 1 } != 0 {
+            if self.entered & if self.holds.contains(Holds::WHOLE_READ) { bit } else { bit | 1 } != 0 {
                 return false;
             }
             self.entered |= if mode.guard == LIVE { bit } else { 0 };
@@ -69,22 +69,22 @@ impl Ledger {
             self.paths.reach_mut(path).is_direct |= uses.any(Uses::EFFECT);
             return self.mark_live(path, uses, site);
         }
-        if self.paths.reach(path).is_root && uses.any(Uses::DEEP | Uses::MEMBERS) && !self.counts_sweeps(guard) {
+        if self.paths.reach(path).is_root && uses.any(Uses::DEEP | Uses::MEMBERS) && !self.counts_whole_reads(guard) {
             return;
         }
         let node = &mut self.paths[path];
-        let first_deep = [Uses::WHOLE, Uses::CONTENT].into_iter().any(|deep| uses.any(deep) && !node.dormant.any(deep));
-        node.dormant |= uses;
+        let first_deep = [Uses::WHOLE, Uses::CONTENT].into_iter().any(|deep| uses.any(deep) && !node.untaken.any(deep));
+        node.untaken |= uses;
         if !uses.any(Uses::EFFECT) {
             return;
         }
         let rank = self.rank(guard);
-        let best = self.paths[path].nearest.first().map_or(u8::MAX, |dormant| self.rank(dormant.guard));
+        let best = self.paths[path].nearest.first().map_or(u8::MAX, |untaken| self.rank(untaken.guard));
         let node = &mut self.paths[path];
         if rank < best {
-            node.nearest.insert(0, Dormant { guard, site, uses });
+            node.nearest.insert(0, Untaken { guard, site, uses });
         } else if first_deep || node.nearest.len() < if rank == best { NEAREST_KEPT } else { FARTHER_KEPT } {
-            node.nearest.push(Dormant { guard, site, uses });
+            node.nearest.push(Untaken { guard, site, uses });
         }
     }
 
@@ -99,16 +99,16 @@ impl Ledger {
     }
 
     /// A sweep in code that does not run says nothing about any one key, unless all its chart is off.
-    fn counts_sweeps(&self, guard: GuardId) -> bool {
+    fn counts_whole_reads(&self, guard: GuardId) -> bool {
         guard == LIVE || self.guard(guard).cause == Cause::SubchartOff
     }
 
     /// As [`Self::mark`], for a use by a sweep. In running code it waits to be settled.
-    pub(in crate::trace) fn mark_swept(&mut self, path: PathId, uses: Uses, site: Site, guard: GuardId) {
+    pub(in crate::trace) fn mark_whole_read(&mut self, path: PathId, uses: Uses, site: Site, guard: GuardId) {
         if guard == LIVE {
-            let (all, _) = self.paths.reach_mut(path).swept.get_or_insert((uses, site));
+            let (all, _) = self.paths.reach_mut(path).whole_read.get_or_insert((uses, site));
             *all |= uses;
-        } else if self.counts_sweeps(guard) {
+        } else if self.counts_whole_reads(guard) {
             self.mark(path, uses, site, guard);
         }
     }
@@ -119,13 +119,13 @@ impl Ledger {
     }
 
     pub(in crate::trace) fn enter_at(&mut self, flow: FlowId, guard: GuardId, sink: Sink) -> u64 {
-        let mut mode = Mode { guard, rank: self.rank(guard), truth: false, hashed: false, swept: false, sink };
+        let mut mode = Mode { guard, rank: self.rank(guard), truth: false, hashed: false, whole_read: false, sink };
         let (mut id, mut steps) = (flow, 0);
         loop {
             steps += 1;
-            let is_idle = mode.swept && mode.sink != Sink::Output && !self.counts_sweeps(mode.guard);
+            let is_idle = mode.whole_read && mode.sink != Sink::Output && !self.counts_whole_reads(mode.guard);
             let node = &mut self.flows[id as usize];
-            if !mode.swept && !node.holds.contains(Holds::SWEPT) {
+            if !mode.whole_read && !node.holds.contains(Holds::WHOLE_READ) {
                 mode.sink = Sink::Decision;
             }
             let inner = match !is_idle && node.is_first_entry(mode, self.notes.are_running) {
@@ -148,8 +148,8 @@ impl Ledger {
         };
         Some(match flow {
             Flow::Nothing | Flow::Reason(_) | Flow::Jointly(..) | Flow::Chosen(..) | Flow::Rewritten(_) => return None,
-            Flow::Use(path, uses, site) | Flow::SweptUse(path, uses, site) => {
-                self.enter_use(path, uses, site, mode, mode.swept || matches!(flow, Flow::SweptUse(..)));
+            Flow::Use(path, uses, site) | Flow::WholeReadUse(path, uses, site) => {
+                self.enter_use(path, uses, site, mode, mode.whole_read || matches!(flow, Flow::WholeReadUse(..)));
                 return None;
             }
             Flow::Both(a, b) => {
@@ -163,25 +163,25 @@ impl Ledger {
             Flow::Truth(inner) => (inner, Mode { truth: true, sink: Sink::Decision, ..mode }),
             Flow::Derived(inner) => (inner, Mode { truth: false, ..mode }),
             Flow::Hashed(inner) => (inner, Mode { hashed: true, truth: false, ..mode }),
-            Flow::Swept(_) if !self.counts_sweeps(mode.guard) => return None,
-            Flow::Swept(_) if mode.sink == Sink::Search && mode.guard == LIVE => return None,
-            Flow::Swept(inner) => (inner, Mode { swept: true, ..mode }),
+            Flow::WholeRead(_) if !self.counts_whole_reads(mode.guard) => return None,
+            Flow::WholeRead(_) if mode.sink == Sink::Search && mode.guard == LIVE => return None,
+            Flow::WholeRead(inner) => (inner, Mode { whole_read: true, ..mode }),
             Flow::Searched(inner) => (inner, Mode { sink: Sink::Search, ..mode }),
         })
     }
 
-    fn enter_use(&mut self, path: PathId, uses: Uses, site: Site, mode: Mode, is_swept: bool) {
+    fn enter_use(&mut self, path: PathId, uses: Uses, site: Site, mode: Mode, is_in_whole_read: bool) {
         let is_printed = mode.sink == Sink::Output && uses.any(Uses::DEEP);
         let uses = if mode.hashed && uses.any(Uses::DEEP) { Uses::HASHED } else { uses };
         match mode.guard {
-            _ if !is_swept => self.mark(path, uses, site, mode.guard),
+            _ if !is_in_whole_read => self.mark(path, uses, site, mode.guard),
             LIVE if is_printed => {
-                self.paths.reach_mut(path).is_recorded |= mode.swept && !mode.hashed;
+                self.paths.reach_mut(path).is_recorded |= mode.whole_read && !mode.hashed;
                 self.mark_live(path, uses, site);
             }
             // An alternative of something in a record of all the values.
-            _ if is_printed && mode.swept => self.mark(path, uses, site, mode.guard),
-            _ => self.mark_swept(path, uses, site, mode.guard),
+            _ if is_printed && mode.whole_read => self.mark(path, uses, site, mode.guard),
+            _ => self.mark_whole_read(path, uses, site, mode.guard),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use super::chart_files::WithheldFiles;
 use super::known::KnownSecrets;
-use super::{Screen, Secrets};
+use super::{Redaction, Secrets};
 use crate::merge::Merged;
 use crate::source::Place;
 use crate::sync::lock;
@@ -35,8 +35,8 @@ pub(crate) struct Disclosure {
 
 impl Disclosure {
     /// `screen` is for findings. `prints_values` says that a task or the format shows values too.
-    pub fn new(screen: Screen, prints_values: bool, published: Option<Arc<dyn Published>>) -> Self {
-        let shows_values = screen == Screen::Values;
+    pub fn new(redaction: Redaction, prints_values: bool, published: Option<Arc<dyn Published>>) -> Self {
+        let shows_values = redaction == Redaction::Values;
         Self { shows_values, prints_values: prints_values || shows_values, published, ..Self::default() }
     }
 

@@ -8,7 +8,7 @@ use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::harmless::{is_plain_word, words};
-use super::{Cut, LEFT_OUT, MASK, Screen, Secrets, apply};
+use super::{Cut, LEFT_OUT, MASK, Redaction, Secrets, apply};
 
 /// A shorter text or word is in any sentence by chance.
 const SHORTEST_SEARCHED: usize = 3;
@@ -95,7 +95,7 @@ impl<'s> Screening<'s> {
         for (id, scalar) in secrets.scalars.iter().enumerate() {
             known_words.extend(scalar.path.iter().filter_map(|key| key.name()).flat_map(words));
             known_words.extend(words(&scalar.place.source.name));
-            match secrets.instead_of(id, Screen::Finding) {
+            match secrets.instead_of(id, Redaction::Finding) {
                 // What a chart's own default adds to an error is the chart's text, unless it is secret.
                 Some(instead) if instead == MASK || !scalar.is_default => {
                     let lines = scalar.text.lines().map(|line| line.trim().to_owned());
@@ -104,7 +104,7 @@ impl<'s> Screening<'s> {
                 _ => known_words.extend(words(&scalar.text)),
             }
         }
-        withheld.extend(secrets.tails.iter().map(|tail| (tail.clone(), MASK)));
+        withheld.extend(secrets.split_secrets.iter().map(|tail| (tail.clone(), MASK)));
         let withheld_words = withheld
             .iter()
             .flat_map(|(line, instead)| words(line).map(|word| (word.to_lowercase(), *instead)))

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Screen, Secrets};
+use super::{Redaction, Secrets};
 use crate::merge::LeafId;
 
 /// The values of a release that may not be shown, as far as they could be keys.
@@ -36,6 +36,6 @@ impl WithheldKeys<'_> {
         if self.secrets.chart.has_term(key) || self.secrets.chart.has_own_term(key) {
             return key;
         }
-        leaves.iter().find_map(|&id| self.secrets.instead_of(id, Screen::Values)).unwrap_or(key)
+        leaves.iter().find_map(|&id| self.secrets.instead_of(id, Redaction::Values)).unwrap_or(key)
     }
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::harmless::{is_harmless, is_plain_word, words};
 use super::looks::{holds_secret, is_secret};
-use super::{Cut, LEFT_OUT, MASK, Screen, Secrets, apply};
+use super::{Cut, LEFT_OUT, MASK, Redaction, Secrets, apply};
 use crate::merge::{Leaf, LeafId};
 use crate::path::Key;
 use crate::release::Syntax;
@@ -127,12 +127,12 @@ fn unquoted(text: &str) -> &str {
 impl Secrets {
     /// A part of a source as a finding may show it: with no comment, and only the values of the allow-list.
     pub fn masked(&self, place: &Place) -> String {
-        self.source_text(place, Screen::Finding)
+        self.source_text(place, Redaction::Finding)
     }
 
     /// A part of a source, with no comment, and only what `screen` lets through.
-    pub(crate) fn source_text(&self, place: &Place, screen: Screen) -> String {
-        apply(&place.source.text, place.range(), &self.source_cuts(&with_context(place, place.range()), screen))
+    pub(crate) fn source_text(&self, place: &Place, redaction: Redaction) -> String {
+        apply(&place.source.text, place.range(), &self.source_cuts(&with_context(place, place.range()), redaction))
     }
 
     /// The line of a place, masked, in three parts: before it, itself, and after it.
@@ -140,7 +140,7 @@ impl Secrets {
         let line = place.source.line_range(place.line());
         let (mut start, mut end) = (place.start().min(line.end), place.range().end.min(line.end));
         let line = with_context(place, start..end);
-        let cuts = self.source_cuts(&line, Screen::Finding);
+        let cuts = self.source_cuts(&line, Redaction::Finding);
         // What is left out stands in one part only.
         for (cut, _) in &cuts {
             if cut.contains(&start) || (cut.start < end && end < cut.end) {
@@ -172,7 +172,7 @@ impl Secrets {
     }
 
     /// What may not be shown of some lines, in order.
-    fn source_cuts(&self, lines: &Place, screen: Screen) -> Vec<Cut> {
+    fn source_cuts(&self, lines: &Place, redaction: Redaction) -> Vec<Cut> {
         let source = &lines.source;
         if source.name.contains("templates/")
             && source.origin == Origin::Stream
@@ -188,8 +188,8 @@ impl Secrets {
             unmarked(source, at..range.start.max(at), &mut cuts);
             let instead = match mark {
                 Mark::Name => None,
-                Mark::Value(id) => self.instead_of(id, screen),
-                Mark::Formula(id) => self.instead_of(id, screen).or(Some(LEFT_OUT)),
+                Mark::Value(id) => self.instead_of(id, redaction),
+                Mark::Formula(id) => self.instead_of(id, redaction).or(Some(LEFT_OUT)),
                 Mark::Masked => Some(MASK),
             };
             let start = range.start.max(at.min(range.end)).min(range.end);

@@ -18,7 +18,7 @@ mod output;
 mod patch_lines;
 mod search;
 mod settings;
-mod tails;
+mod split_secrets;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -37,8 +37,8 @@ use self::lines::{Mark, Marks};
 use self::looks::Neighbours;
 use self::origin::Destinations;
 pub(crate) use self::patch_lines::FileSecrets;
-pub(crate) use self::search::Looks;
-pub(crate) use self::tails::Tails;
+pub(crate) use self::search::SecretHints;
+pub(crate) use self::split_secrets::SplitSecrets;
 use crate::merge::{Leaf, LeafId, Merged, Tree};
 use crate::path::{Key, KeyPath};
 use crate::release::Syntax;
@@ -57,7 +57,7 @@ const LONGEST_SHOWN: usize = 60;
 
 /// How much of the user's text is let through.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Screen {
+pub(crate) enum Redaction {
     /// Only the allow-list: for findings, errors and snippets.
     Finding,
     /// All that is not secret: for where values are the point.
@@ -98,7 +98,7 @@ pub struct Secrets {
     /// The secret leaves, and the lists that hold one.
     masked: FxHashSet<LeafId>,
     /// Keys that may be the rest of a secret, cut at a comma.
-    tails: Vec<String>,
+    split_secrets: Vec<String>,
     marks: Arc<Marks>,
     destinations: Destinations,
     chart: Arc<ChartText>,
@@ -112,7 +112,7 @@ pub struct Secrets {
 
 impl Secrets {
     pub fn find(merged: &Merged, trace: &Trace) -> Self {
-        Looks::of(&merged.leaves).with(merged, trace)
+        SecretHints::of(&merged.leaves).with(merged, trace)
     }
 
     /// Takes the secrets and the readers of an earlier reading of the same layers.
@@ -185,11 +185,11 @@ impl Secrets {
 
     /// Whether a finding may quote a leaf, with all that is in it.
     pub(crate) fn may_quote(&self, id: LeafId) -> bool {
-        self.instead_of(id, Screen::Finding).is_none()
+        self.instead_of(id, Redaction::Finding).is_none()
     }
 
     /// What stands for a leaf that `screen` does not let through.
-    fn instead_of(&self, id: LeafId, screen: Screen) -> Option<&'static str> {
+    fn instead_of(&self, id: LeafId, redaction: Redaction) -> Option<&'static str> {
         // A part of a list that a rule has made a leaf of is not known here.
         if self.has(id) || id >= self.scalars.len() {
             return Some(if self.has(id) { MASK } else { LEFT_OUT });
@@ -198,7 +198,7 @@ impl Secrets {
             let Scalar { path, text, is_number, is_default, .. } = &self.scalars[id];
             *is_number || self.is_allowed(path, text) || (!is_default && self.chart.has_own_term(text))
         };
-        let is_shown = if self.is_strict(screen) {
+        let is_shown = if self.is_strict(redaction) {
             self.with_members(id).all(is_allowed)
         } else {
             let Some(published) = &self.published else { return None };
@@ -207,8 +207,8 @@ impl Secrets {
         if is_shown { None } else { Some(LEFT_OUT) }
     }
 
-    fn is_strict(&self, screen: Screen) -> bool {
-        screen == Screen::Finding && !self.shows_values
+    fn is_strict(&self, redaction: Redaction) -> bool {
+        redaction == Redaction::Finding && !self.shows_values
     }
 
     fn is_allowed(&self, path: &[Key], text: &str) -> bool {
@@ -221,16 +221,16 @@ impl Secrets {
         merged: &Merged,
         trace: &Trace,
         path: &[Key],
-        screen: Screen,
+        redaction: Redaction,
     ) -> Option<&'static str> {
         let (root, tree) = [&merged.values, &merged.all_on].into_iter().find_map(|it| Some((it, it.get(path)?)))?;
         if self.hides_in(root, trace, path, &tree) {
             return Some(MASK);
         }
         let mut instead = None;
-        if self.is_strict(screen) || self.published.is_some() {
+        if self.is_strict(redaction) || self.published.is_some() {
             // A default that is no leaf is the text of a chart that the user does not write in.
-            tree.walk(&mut |_, tree| instead = instead.or_else(|| self.instead_of(tree.leaf?, screen)));
+            tree.walk(&mut |_, tree| instead = instead.or_else(|| self.instead_of(tree.leaf?, redaction)));
         }
         instead
     }
@@ -264,12 +264,12 @@ impl Secrets {
 
     /// A leaf's value on one short line, as a finding may show it.
     pub fn shown(&self, id: LeafId, leaf: &Leaf) -> String {
-        self.value_text(id, leaf, Screen::Finding)
+        self.value_text(id, leaf, Redaction::Finding)
     }
 
     /// A leaf's value on one short line, as it was written if that fits and `screen` lets it through.
-    pub(crate) fn value_text(&self, id: LeafId, leaf: &Leaf, screen: Screen) -> String {
-        if let Some(instead) = self.instead_of(id, screen) {
+    pub(crate) fn value_text(&self, id: LeafId, leaf: &Leaf, redaction: Redaction) -> String {
+        if let Some(instead) = self.instead_of(id, redaction) {
             return instead.to_owned();
         }
         let (written, is_flag) = (leaf.value.place.text(), leaf.syntax == Syntax::Flag);

@@ -8,7 +8,7 @@ use crate::merge::Leaf;
 use crate::path::Key;
 use crate::sensitive::{is_secret_step, telling_steps};
 use crate::source::{Origin, Source};
-use crate::trace::{Dormant, PathId, Span, Trace, Uses};
+use crate::trace::{PathId, Span, Trace, Untaken, Uses};
 use crate::yaml::writes_kind;
 
 /// Where values go to a `Secret`.
@@ -54,7 +54,7 @@ impl Destinations {
             return false;
         }
         let paths = trace.paths();
-        let is_in_secret_file = |near: &Dormant| near.uses.any(Uses::DEEP) && self.files.contains(&near.site.file);
+        let is_in_secret_file = |near: &Untaken| near.uses.any(Uses::DEEP) && self.files.contains(&near.site.file);
         paths.levels(path)[1..].iter().flatten().any(|&id| {
             self.paths.contains(&id) || (paths[id].used_at.is_none() && paths[id].nearest.iter().any(is_in_secret_file))
         })

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::looks::holds_secret;
 use super::origin::secret_data;
-use super::{Cut, MASK, Screen, Secrets, apply};
+use super::{Cut, MASK, Redaction, Secrets, apply};
 use crate::merge::Merged;
 use crate::trace::{Form, NO_PATH, PathId, Span, Text, Trace};
 
@@ -19,9 +19,9 @@ impl Secrets {
         trace: &Trace,
         text: &Text,
         range: Range<usize>,
-        screen: Screen,
+        redaction: Redaction,
     ) -> String {
-        apply(&text.text, range.clone(), &self.output_cuts(merged, trace, &text.text, &text.spans, range, screen))
+        apply(&text.text, range.clone(), &self.output_cuts(merged, trace, &text.text, &text.spans, range, redaction))
     }
 
     /// As [`Self::output_text`], for each line of a text.
@@ -31,9 +31,9 @@ impl Secrets {
         trace: &Trace,
         text: &str,
         spans: &[Span],
-        screen: Screen,
+        redaction: Redaction,
     ) -> Vec<String> {
-        cut_lines(text, &self.output_cuts(merged, trace, text, spans, 0..text.len(), screen))
+        cut_lines(text, &self.output_cuts(merged, trace, text, spans, 0..text.len(), redaction))
     }
 
     /// Each line of a text, without the data of any `Secret`.
@@ -69,7 +69,7 @@ impl Secrets {
         text: &str,
         spans: &[Span],
         range: Range<usize>,
-        screen: Screen,
+        redaction: Redaction,
     ) -> Vec<Cut> {
         let mut cuts = secret_values(text);
         cuts.extend(self.files.cuts_in(text));
@@ -79,7 +79,7 @@ impl Secrets {
         for span in spans.filter(|span| (span.start as usize) < range.end && range.start < span.end as usize) {
             let paths = trace.ledger.contents(span.flow).into_iter().chain([span.path]).filter(|&id| id != NO_PATH);
             let judge = |id: PathId| {
-                *judged.entry(id).or_insert_with(|| self.instead_at(merged, trace, &trace.paths().spell(id), screen))
+                *judged.entry(id).or_insert_with(|| self.instead_at(merged, trace, &trace.paths().spell(id), redaction))
             };
             cuts.extend(paths.filter_map(judge).min_by_key(|instead| *instead != MASK).map(|it| (span.range(), it)));
         }

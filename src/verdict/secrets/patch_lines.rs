@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::looks::holds_secret;
 use super::origin::secret_data;
-use super::{Screen, Secrets};
+use super::{Redaction, Secrets};
 use crate::source::Source;
 
 /// A file, as each of the releases that read it has judged it.
@@ -54,7 +54,7 @@ impl<'a> FileSecrets<'a> {
         let number = self.file.line_of(offset);
         let range = self.file.line_range(number);
         let is_whole = |secrets: &Secrets, source: &Arc<Source>| {
-            secrets.source_text(&source.place(range.clone()), Screen::Finding) == self.file.text[range.clone()]
+            secrets.source_text(&source.place(range.clone()), Redaction::Finding) == self.file.text[range.clone()]
         };
         if self.secret_lines.contains(&number) {
             return false;

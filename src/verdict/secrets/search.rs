@@ -13,13 +13,13 @@ use crate::path::Key;
 use crate::trace::Trace;
 
 /// What the leaves alone tell of their secrets. It needs no trace, and so can be worked out beside one.
-pub(crate) struct Looks {
+pub(crate) struct SecretHints {
     secrets: Secrets,
     /// For each leaf, whether it is secret by its source or its looks. `None` where that depends on its neighbours.
     are_secret: Vec<Option<bool>>,
 }
 
-impl Looks {
+impl SecretHints {
     pub fn of(leaves: &[Leaf]) -> Self {
         let (mut secrets, mut marks, mut scalars) = (Secrets::default(), Marks::default(), Vec::new());
         for (id, leaf) in leaves.iter().enumerate() {
@@ -57,7 +57,10 @@ impl Looks {
             let among_neighbours = || looks::is_secret(&leaf.path, text, &|path| neighbour(merged, leaf, path));
             let is_secret = || {
                 self.are_secret[id].unwrap_or_else(among_neighbours)
-                    || merged.landings[id].iter().chain([&leaf.path]).any(|it| secrets.goes_to_secret(trace, it, text))
+                    || merged.read_paths[id]
+                        .iter()
+                        .chain([&leaf.path])
+                        .any(|it| secrets.goes_to_secret(trace, it, text))
             };
             if !text.is_empty() && is_secret() {
                 secrets.mask(id);

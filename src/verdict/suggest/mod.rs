@@ -56,7 +56,7 @@ impl Suggestion {
 
     /// Whether one small slip explains it.
     pub fn is_close(&self) -> bool {
-        self.cost <= search::ONE_SLIP
+        self.cost <= search::ONE_TYPO
     }
 
     /// Whether it only spells a key in another way, and moves nothing.
@@ -131,7 +131,7 @@ impl Suggester {
         prefer_own_chart(evidence, path, &mut ranked);
         let rivals = ranked.iter().skip(1).filter(|(other, _)| other.is_rival_of(&ranked[0].0));
         let rivals: Vec<KeyPath> = rivals.map(|(_, other)| other.path.clone()).collect();
-        if rivals.len() > 1 && ranked[0].0.cost > search::ONE_SLIP {
+        if rivals.len() > 1 && ranked[0].0.cost > search::ONE_TYPO {
             return Vec::new();
         }
         if let Some((rank, first)) = ranked.first_mut() {
@@ -149,7 +149,7 @@ impl Suggester {
                 && !is_documented
                 && !leaf.is_some_and(|leaf| fit::is_risky(path, &first.path, first.mistake, &leaf.value))
                 && first.mistake < Mistake::WrongParent
-                && rank.cost <= search::ONE_SLIP;
+                && rank.cost <= search::ONE_TYPO;
             first.rivals = rivals;
         }
         ranked.into_iter().map(|(rank, suggestion)| Suggestion { cost: rank.cost, ..suggestion }).collect()
@@ -201,7 +201,7 @@ struct Rank {
     lacks_parent: bool,
     is_undocumented: bool,
     repeats_default: bool,
-    is_dormant: bool,
+    is_untaken: bool,
     depth: usize,
     /// Whether it is `true` for a switch that is off, one or two levels further in.
     turns_on: bool,
@@ -273,7 +273,7 @@ fn rank(evidence: &Evidence<'_>, candidate: &Candidate, written: &KeyPath, leaf:
         is_guess: candidate.suggestion.is_guess,
         lacks_parent: own.get(parent).is_none(),
         repeats_default,
-        is_dormant: !evidence.has_node_effect(candidate.node),
+        is_untaken: !evidence.has_node_effect(candidate.node),
         is_undocumented: default.is_none(),
         depth: path.len(),
         is_other_type,

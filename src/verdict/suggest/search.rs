@@ -24,7 +24,7 @@ const SECOND_PARENT: u32 = 32;
 const PART_OF_NAME: u32 = 38;
 const MOST_SUBCHARTS_COMPARED: usize = 64;
 /// The most that a single mistake costs.
-pub const ONE_SLIP: u32 = 40;
+pub const ONE_TYPO: u32 = 40;
 /// A second candidate that costs no more than this above the best leaves the best in doubt.
 pub const TOO_CLOSE: u32 = 8;
 pub const MOST_COST: u32 = 60;
@@ -135,7 +135,7 @@ impl Suggester {
             visits: 0,
         };
         // The cheap search first, so that a wide chart cannot use up the visits before it.
-        for most_cost in [ONE_SLIP, MOST_COST] {
+        for most_cost in [ONE_TYPO, MOST_COST] {
             (search.most_cost, search.visits) = (most_cost, 0);
             let start = State { node: ROOT, at: 0, cost: 0, mistake: None, is_anchored: false, is_guess: false };
             search.visit(start);
@@ -181,9 +181,9 @@ impl Search<'_> {
     /// What a subchart reads under its `global` is written under the release's.
     fn in_globals(&mut self, start: State) {
         let written = self.joined(0, 1);
-        let slip =
+        let typo =
             if loosely(&written) == "global" { Some((CASE, Mistake::Case)) } else { likeness(&written, "global") };
-        let state = match slip {
+        let state = match typo {
             _ if written == "global" => start,
             Some((cost, mistake)) => start.pay(cost, mistake),
             None => return,
@@ -313,7 +313,7 @@ impl Search<'_> {
                 rests_on_generic_key || (!rest.is_empty() && self.written.get(self.path.len() - 1) != self.path.last())
             }
             // A key under a parent that the chart knows was hardly meant for another parent.
-            Mistake::WrongParent if state.cost > ONE_SLIP + FREE_FORM => {
+            Mistake::WrongParent if state.cost > ONE_TYPO + FREE_FORM => {
                 rests_on_generic_key || !(state.is_guess || self.written[0].name() == Some("global"))
             }
             _ => rests_on_generic_key && state.is_guess,

@@ -19,7 +19,7 @@ fn evaluate(chart: &Path, program: PathBuf) -> Vec<(String, String)> {
     let disclosure = Disclosure::default();
     let pipeline = Pipeline::new(&driver, &policy, &disclosure);
     let job = Job { release: Release::new("demo", ChartRef::local(chart)), given: None };
-    let trace = pipeline.examine(&job, Setup { renders: false, ..pipeline.setup }).unwrap().analysis.trace;
+    let trace = pipeline.analyse(&job, Setup { renders: false, ..pipeline.setup }).unwrap().analysis.trace;
     if let Some(problem) = trace.failure.as_ref().or(trace.gap.as_ref()) {
         panic!("{}: {}", trace.place(problem.site), problem.message);
     }

@@ -5,25 +5,25 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::{Entry, Judge, Verdict};
+use super::{Assessment, Judge, Verdict};
 use crate::merge::{LeafId, Tree};
 use crate::path::{Key, KeyPath};
 use crate::trace::{Site, Uses};
 
 impl Judge<'_> {
     /// The chart's own defaults are another person's to delete, so they are a round of their own.
-    pub(super) fn keep_holders(&self, entries: &mut [Option<Entry>], of_defaults: bool) {
-        let may_go = |entry: &Entry| {
-            matches!(entry.verdict, Verdict::Ignored | Verdict::Inactive)
-                && self.merged.leaves[entry.leaf].is_default == of_defaults
+    pub(super) fn keep_last_keys(&self, assessments: &mut [Option<Assessment>], of_defaults: bool) {
+        let may_go = |assessment: &Assessment| {
+            matches!(assessment.verdict, Verdict::Ignored | Verdict::Inactive)
+                && self.merged.leaves[assessment.leaf].is_default == of_defaults
         };
-        if !entries.iter().flatten().any(may_go) {
+        if !assessments.iter().flatten().any(may_go) {
             return;
         }
         let mut held: FxHashSet<&[Key]> = FxHashSet::default();
         let mut at_risk: BTreeMap<(Reverse<usize>, &[Key]), Vec<LeafId>> = BTreeMap::new();
         let parents = |id: LeafId| {
-            let present = self.merged.landings[id].iter().filter(|path| self.merged.values.get(path).is_some());
+            let present = self.merged.read_paths[id].iter().filter(|path| self.merged.values.get(path).is_some());
             present.flat_map(|path| (1..path.len()).map(|length| &path[..length]))
         };
         for (id, leaf) in self
@@ -33,11 +33,13 @@ impl Judge<'_> {
             .enumerate()
             .filter(|(_, leaf)| leaf.is_default == of_defaults && leaf.loss.is_none())
         {
-            let is_finding = |entry: &Entry| {
-                entry.verdict == Verdict::Ignored || (entry.verdict == Verdict::Inactive && !of_defaults)
+            let is_finding = |assessment: &Assessment| {
+                assessment.verdict == Verdict::Ignored || (assessment.verdict == Verdict::Inactive && !of_defaults)
             };
-            let goes = entries[id].as_ref().is_some_and(|entry| is_finding(entry) && !entry.conditional);
-            let list_goes = |list: LeafId| entries[list].as_ref().is_some_and(|entry| entry.verdict.has_no_effect());
+            let goes =
+                assessments[id].as_ref().is_some_and(|assessment| is_finding(assessment) && !assessment.conditional);
+            let list_goes =
+                |list: LeafId| assessments[list].as_ref().is_some_and(|assessment| assessment.verdict.has_no_effect());
             match goes {
                 _ if leaf.list.is_some_and(list_goes) => {}
                 true => {
@@ -47,38 +49,41 @@ impl Judge<'_> {
             }
         }
         for ((_, parent), leaves) in at_risk {
-            let Some(site) = (!held.contains(parent)).then(|| self.needs_holder(parent, of_defaults)).flatten() else {
+            let Some(site) = (!held.contains(parent)).then(|| self.needs_last_key(parent, of_defaults)).flatten()
+            else {
                 continue;
             };
             let badness = |id: &&LeafId| {
-                entries[**id].as_ref().map(|entry| (entry.suggestion.is_some(), entry.verdict == Verdict::Ignored))
+                assessments[**id]
+                    .as_ref()
+                    .map(|assessment| (assessment.suggestion.is_some(), assessment.verdict == Verdict::Ignored))
             };
             let Some(&id) = leaves.iter().min_by_key(badness) else { continue };
             self.hold_parents(id, &mut held);
             let (leaf, parent) = (&self.merged.leaves[id], KeyPath(parent.to_vec()));
             // `helm template` does not print the notes, so it cannot judge what they test.
             let tested_at = self.trace.place(site);
-            let if_idle = entries[id]
+            let if_removable = assessments[id]
                 .clone()
                 .filter(|_| !of_defaults && !tested_at.source.name.ends_with("NOTES.txt"))
                 .map(Box::new);
-            let near_miss = entries[id].take().filter(|entry| {
-                entry.verdict == Verdict::Ignored && entry.suggestion.as_ref().is_some_and(|s| s.is_close())
+            let near_miss = assessments[id].take().filter(|assessment| {
+                assessment.verdict == Verdict::Ignored && assessment.suggestion.as_ref().is_some_and(|s| s.is_close())
             });
-            let entry = match near_miss {
-                Some(entry) => {
-                    let message = format!("{}; all it does is keep {parent} from being empty", entry.message);
-                    Entry { verdict: Verdict::Mismatched, message, ..entry }
+            let assessment = match near_miss {
+                Some(assessment) => {
+                    let message = format!("{}; all it does is keep {parent} from being empty", assessment.message);
+                    Assessment { verdict: Verdict::Mismatched, message, ..assessment }
                 }
-                None => Entry::new(id, leaf, Verdict::Used, format!("it keeps {parent} from being empty")),
+                None => Assessment::new(id, leaf, Verdict::Used, format!("it keeps {parent} from being empty")),
             };
-            entries[id] = Some(Entry { if_idle, ..entry.see("tested here", Some(tested_at)) });
+            assessments[id] = Some(Assessment { if_removable, ..assessment.see("tested here", Some(tested_at)) });
         }
     }
 
     /// Adds the maps around a leaf that stays. Those around a map that is held are held already.
     fn hold_parents<'m>(&'m self, id: LeafId, held: &mut FxHashSet<&'m [Key]>) {
-        for path in &self.merged.landings[id] {
+        for path in &self.merged.read_paths[id] {
             let mut parents = (1..path.len()).rev().map(|length| &path[..length]);
             if parents.clone().next().is_some_and(|it| !held.contains(it)) && self.merged.values.get(path).is_some() {
                 parents.all(|parent| held.insert(parent));
@@ -87,12 +92,12 @@ impl Judge<'_> {
     }
 
     /// Where it would matter if the map at `path` lost every supplied key.
-    fn needs_holder(&self, path: &[Key], of_defaults: bool) -> Option<Site> {
+    fn needs_last_key(&self, path: &[Key], of_defaults: bool) -> Option<Site> {
         let paths = self.trace.paths();
         let node = &paths[paths.find(path)?];
         let in_list = path.iter().any(|key| key.name().is_none());
         let parts = self.merged.root.along(path);
-        let is_off = || parts.iter().any(|part| part.gate.off && path.starts_with(&part.prefix));
+        let is_off = || parts.iter().any(|part| part.enablement.off && path.starts_with(&part.prefix));
         let counts = node.live.any(Uses::TRUTH | Uses::PRESENCE | Uses::KIND | Uses::NEEDED)
             || paths[node.parent].live.any(Uses::KEYS);
         let left = || match of_defaults {

@@ -9,7 +9,7 @@ use crate::path::KeyPath;
 use crate::plural::count;
 use crate::rendered::Owners;
 use crate::trace::{PathId, Trace};
-use crate::verdict::{Screen, shortened};
+use crate::verdict::{Redaction, shortened};
 use crate::yaml::write::flow;
 
 pub struct Keys<'a> {
@@ -44,7 +44,7 @@ impl<'a> Keys<'a> {
         let Analysis { merged, trace, secrets, .. } = self.analysis;
         let tree = merged.all_on.get(path).filter(|tree| !tree.is_null());
         let value = |tree: &Tree| match tree.width() {
-            0 => match secrets.instead_at(merged, trace, path, Screen::Values) {
+            0 => match secrets.instead_at(merged, trace, path, Redaction::Values) {
                 Some(instead) => instead.to_owned(),
                 None => shortened(&flow(&tree.to_json())),
             },

@@ -18,7 +18,7 @@ impl Machine<'_> {
     }
 
     /// The top-level value that a loop's turn is about, if the loop is over all the values or all their keys.
-    pub fn swept_by(&self, collection: &Value, item: &Value) -> Option<PathId> {
+    pub fn whole_read_by(&self, collection: &Value, item: &Value) -> Option<PathId> {
         if self.root_in(collection).is_some() {
             return Some(item.path).filter(|&path| path != NO_PATH);
         }
@@ -28,12 +28,12 @@ impl Machine<'_> {
 
     /// Whether a use of `path` is only part of a sweep.
     #[inline]
-    pub fn is_swept(&self, path: PathId, uses: Uses) -> bool {
-        (uses == Uses::PRESENCE || uses == Uses::KEYS || self.control.swept() != NO_PATH)
-            && self.is_only_in_sweep(path, uses)
+    pub fn is_in_whole_read(&self, path: PathId, uses: Uses) -> bool {
+        (uses == Uses::PRESENCE || uses == Uses::KEYS || self.control.whole_read() != NO_PATH)
+            && self.is_only_in_whole_read(path, uses)
     }
 
-    fn is_only_in_sweep(&self, path: PathId, uses: Uses) -> bool {
+    fn is_only_in_whole_read(&self, path: PathId, uses: Uses) -> bool {
         let paths = &self.ledger.paths;
         let is_unasked_key =
             uses == Uses::PRESENCE && paths.reach(paths[path].parent).is_root && paths[path].looked.is_none();
@@ -45,7 +45,7 @@ impl Machine<'_> {
 
     /// Whether `path` is at or beneath the value on which a sweep has its turn.
     pub fn is_in_turn(&self, path: PathId) -> bool {
-        self.control.swept() != NO_PATH && self.ledger.paths.upward(path).any(|id| id == self.control.swept())
+        self.control.whole_read() != NO_PATH && self.ledger.paths.upward(path).any(|id| id == self.control.whole_read())
     }
 
     /// The spans that each cover a record of all the values.

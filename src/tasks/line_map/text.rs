@@ -2,16 +2,16 @@
 
 use crate::analysis::Analysis;
 use crate::manifest::{Document, LineIndex, documents};
-use crate::outcome::{Atlas, Checked, LineOrigin, Setting, Sheet, SheetLine};
+use crate::outcome::{LineMap, LineOrigin, PageLine, PageObject, ReleaseReport, Setting};
 use crate::path::{Key, KeyPath};
 use crate::rendered::Object;
-use crate::verdict::{Screen, Secrets, WithheldKeys};
+use crate::verdict::{Redaction, Secrets, WithheldKeys};
 use crate::yaml::{Node, Style};
 
 /// Without the spans that secret values made, or the data of a `Secret`.
 pub fn shown_lines(analysis: &Analysis, object: &Object) -> Vec<String> {
     let Analysis { merged, trace, secrets, .. } = analysis;
-    let mut lines = secrets.output_lines(merged, trace, object.text(), object.spans(), Screen::Values);
+    let mut lines = secrets.output_lines(merged, trace, object.text(), object.spans(), Redaction::Values);
     let own = object.output().map_or("", |output| trace.outputs[output].text.text.as_str());
     let is_whole = trace.gap.is_none() && own.contains(object.text());
     for (number, line) in lines.iter_mut().enumerate().filter(|_| !is_whole) {
@@ -44,9 +44,12 @@ fn name_lines(node: &Node, keys: &WithheldKeys<'_>, path: &mut KeyPath, fields: 
     if node.style == Style::Flow {
         return;
     }
-    let entries = node.entries().iter().map(|entry| (Key::from(keys.shown(&entry.key)), &entry.place, &entry.value));
+    let assessments = node
+        .entries()
+        .iter()
+        .map(|assessment| (Key::from(keys.shown(&assessment.key)), &assessment.place, &assessment.value));
     let items = node.items().iter().enumerate().map(|(index, item)| (Key::Index(index), &item.place, item));
-    for (key, place, inner) in entries.chain(items) {
+    for (key, place, inner) in assessments.chain(items) {
         path.0.push(key);
         fields[place.line() - 1] = path.to_string();
         name_lines(inner, keys, path, fields);
@@ -55,7 +58,7 @@ fn name_lines(node: &Node, keys: &WithheldKeys<'_>, path: &mut KeyPath, fields: 
 }
 
 /// For a report that the library's user made, which knows only the lines that hold each value.
-pub(crate) fn without_origins(release: &Checked) -> Atlas {
+pub(crate) fn without_origins(release: &ReleaseReport) -> LineMap {
     let text = String::from_utf8_lossy(release.manifests.as_deref().unwrap_or_default());
     let mut origins = vec![LineOrigin::default(); LineIndex::new(&text).line_of(text.len()) + 1];
     let mut lines = Secrets::without_data(&text);
@@ -68,17 +71,17 @@ pub(crate) fn without_origins(release: &Checked) -> Atlas {
         keys.push(Setting { path, value: Some("set".into()), place, is_supplied: !value.is_default });
     }
     for (line, origin) in lines.iter_mut().zip(&origins) {
-        let is_secret = origin.fills.iter().any(|&key| release.secrets.has(release.values[key].entry.leaf));
+        let is_secret = origin.fills.iter().any(|&key| release.secrets.has(release.values[key].assessment.leaf));
         *line = if is_secret { Secrets::without_value(line) } else { release.secrets.unfollowed_line(line) };
     }
     let sheet = |document: Document<'_>| {
-        let line = |origin: usize| SheetLine { text: lines[origin].clone(), field: String::new(), origin };
-        Sheet {
+        let line = |origin: usize| PageLine { text: lines[origin].clone(), field: String::new(), origin };
+        PageObject {
             kind: document.lines.iter().find_map(|line| line.strip_prefix("kind: ")).unwrap_or_default().to_owned(),
             name: document.source.to_owned(),
             first_line: document.first_line + 1,
             lines: (document.first_line..).take(document.lines.len()).map(line).collect(),
         }
     };
-    Atlas { objects: documents(&text).into_iter().map(sheet).collect(), origins, keys, ..Atlas::default() }
+    LineMap { objects: documents(&text).into_iter().map(sheet).collect(), origins, keys, ..LineMap::default() }
 }

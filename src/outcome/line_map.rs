@@ -7,9 +7,9 @@ use crate::source::Place;
 
 /// No text in it shows a secret. Its parts name each other by their positions in its lists.
 #[derive(Clone, Default)]
-pub(crate) struct Atlas {
+pub(crate) struct LineMap {
     /// In Helm's order.
-    pub objects: Vec<Sheet>,
+    pub objects: Vec<PageObject>,
     pub off: Vec<Off>,
     pub origins: Vec<LineOrigin>,
     pub conditions: Vec<Condition>,
@@ -18,16 +18,16 @@ pub(crate) struct Atlas {
 
 /// One document of Helm's manifests.
 #[derive(Clone, Default)]
-pub(crate) struct Sheet {
+pub(crate) struct PageObject {
     pub kind: String,
     pub name: String,
     /// The line of the manifests on which it begins, from 1.
     pub first_line: usize,
-    pub lines: Vec<SheetLine>,
+    pub lines: Vec<PageLine>,
 }
 
 #[derive(Clone)]
-pub(crate) struct SheetLine {
+pub(crate) struct PageLine {
     pub text: String,
     /// As `lands` spells it.
     pub field: String,

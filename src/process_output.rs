@@ -3,13 +3,13 @@
 use crate::error::{Error, Result};
 use crate::verdict::without_logins;
 
-pub struct Finished {
+pub struct ProcessOutput {
     pub succeeded: bool,
     pub stdout: Vec<u8>,
     pub stderr: String,
 }
 
-impl Finished {
+impl ProcessOutput {
     /// What it said on failing, without the `Error:` before it.
     pub fn complaint(&self) -> String {
         let text = self.stderr.trim().replace("\n\nUse --debug flag to render out invalid YAML", "");

@@ -8,7 +8,7 @@ use super::statements::Frame;
 use super::value::Value;
 use crate::template::Statement;
 
-/// What dormant code would have left behind.
+/// What untaken code would have left behind.
 #[derive(Default)]
 pub struct Effects {
     guard: GuardId,
@@ -36,7 +36,7 @@ impl Machine<'_> {
     ) -> Effects {
         let (assigned, muted) = (frame.assigned.len(), std::mem::replace(&mut frame.muted, true));
         let printed = std::mem::take(&mut frame.out);
-        let mut effects = self.dormant(guard, |this| walk(this, frame));
+        let mut effects = self.untaken(guard, |this| walk(this, frame));
         frame.muted = muted;
         let kept_out = std::mem::replace(&mut frame.out, printed);
         if !kept_out.spans.is_empty() {
@@ -55,12 +55,12 @@ impl Machine<'_> {
     }
 
     /// As [`Self::aside`], for code with no variables in common with the current template.
-    pub fn dormant(&mut self, guard: GuardId, walk: impl FnOnce(&mut Self)) -> Effects {
+    pub fn untaken(&mut self, guard: GuardId, walk: impl FnOnce(&mut Self)) -> Effects {
         let mut effects = Effects { guard, ..Effects::default() };
-        if !self.budget.walks_dormant() {
+        if !self.budget.walks_untaken() {
             return effects;
         }
-        let (changes, was_suspended) = (self.heap.dormant_changes(), self.memo.is_suspended());
+        let (changes, was_suspended) = (self.heap.untaken_changes(), self.memo.is_suspended());
         let detour = self.control.begin_detour(guard);
         walk(self);
         self.control.end_detour(detour);
@@ -69,7 +69,7 @@ impl Machine<'_> {
         effects
     }
 
-    /// Keeps what dormant code would have assigned as alternatives. Variables from `first_inner` on are out of scope.
+    /// Keeps what untaken code would have assigned as alternatives. Variables from `first_inner` on are out of scope.
     #[inline]
     pub fn settle(&mut self, frame: &mut Frame<'_>, effects: Effects, first_inner: usize) {
         if !(effects.variables.is_empty() && effects.changes.is_empty()) {
@@ -91,13 +91,13 @@ impl Machine<'_> {
             }
             self.heap.outdate(&map);
             let present = map.borrow().entries.get(&key).cloned();
-            let dormant_key = || map.borrow().dormant_keys.get(&key).cloned();
-            let mut value = present.clone().or_else(dormant_key).unwrap_or(Value::NIL);
+            let untaken_key = || map.borrow().untaken_keys.get(&key).cloned();
+            let mut value = present.clone().or_else(untaken_key).unwrap_or(Value::NIL);
             self.add_alternative(&mut value, &would_be.unwrap_or(Value::NIL), effects.guard);
             self.add_flow(&mut value.flow, reason);
             match present {
                 Some(_) => self.replace(&map, key, Some(value)),
-                None => drop(map.borrow_mut().dormant_keys.insert(key, value)),
+                None => drop(map.borrow_mut().untaken_keys.insert(key, value)),
             }
         }
     }

@@ -9,7 +9,7 @@ pub(crate) enum Answer<Fault> {
 }
 
 /// Where each item stands.
-pub(crate) struct Sifted<Item, Fault> {
+pub(crate) struct Bisection<Item, Fault> {
     /// These pass the test together.
     pub sound: Vec<Item>,
     /// Each of these fails it, when added to the sound ones before it.
@@ -18,13 +18,13 @@ pub(crate) struct Sifted<Item, Fault> {
     pub untested: Vec<(Item, Option<Fault>)>,
 }
 
-impl<Item, Fault> Default for Sifted<Item, Fault> {
+impl<Item, Fault> Default for Bisection<Item, Fault> {
     fn default() -> Self {
         Self { sound: Vec::new(), faulty: Vec::new(), untested: Vec::new() }
     }
 }
 
-impl<Item: Clone, Fault: Clone> Sifted<Item, Fault> {
+impl<Item: Clone, Fault: Clone> Bisection<Item, Fault> {
     /// Tests `items` on top of the sound ones.
     pub fn add(&mut self, items: &[Item], test: &mut impl FnMut(&[Item]) -> Answer<Fault>) {
         self.add_part(items, None, test);
@@ -61,31 +61,31 @@ impl<Item: Clone, Fault: Clone> Sifted<Item, Fault> {
 mod tests {
     use super::*;
 
-    fn sift(bad: &[usize], most_tests: usize) -> (Sifted<usize, ()>, usize) {
-        let (mut sifted, mut tests) = (Sifted::default(), 0);
-        sifted.add(&Vec::from_iter(0..64), &mut |items| {
+    fn bisect(bad: &[usize], most_tests: usize) -> (Bisection<usize, ()>, usize) {
+        let (mut bisection, mut tests) = (Bisection::default(), 0);
+        bisection.add(&Vec::from_iter(0..64), &mut |items| {
             if tests == most_tests {
                 return Answer::Unanswered;
             }
             tests += 1;
             if items.iter().any(|item| bad.contains(item)) { Answer::Fails(()) } else { Answer::Passes }
         });
-        (sifted, tests)
+        (bisection, tests)
     }
 
     #[test]
     fn one_bad_item_is_found_in_few_tests() {
         for bad in 0..64 {
-            let (sifted, tests) = sift(&[bad], 99);
-            assert_eq!((sifted.sound.len(), sifted.faulty), (63, vec![(bad, ())]));
+            let (bisection, tests) = bisect(&[bad], 99);
+            assert_eq!((bisection.sound.len(), bisection.faulty), (63, vec![(bad, ())]));
             assert!(tests <= 13, "{tests} tests for {bad}");
         }
     }
 
     #[test]
     fn what_is_left_at_the_limit_keeps_the_fault_of_its_group() {
-        let (sifted, _) = sift(&[40, 50], 2);
-        assert_eq!(sifted.sound, Vec::from_iter(0..32));
-        assert_eq!(sifted.untested, Vec::from_iter((32..64).map(|item| (item, Some(())))));
+        let (bisection, _) = bisect(&[40, 50], 2);
+        assert_eq!(bisection.sound, Vec::from_iter(0..32));
+        assert_eq!(bisection.untested, Vec::from_iter((32..64).map(|item| (item, Some(())))));
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::keys::{Keys, Speller};
 use crate::analysis::Analysis;
-use crate::outcome::{Atlas, Condition, LineOrigin};
+use crate::outcome::{Condition, LineMap, LineOrigin};
 use crate::path::Key;
 use crate::rendered::{Object, occurrences};
 use crate::trace::{FlowId, Held, Layout, PathId, Site, Trace};
@@ -65,18 +65,18 @@ impl<'a> Origins<'a> {
         }
     }
 
-    pub fn into_atlas(self) -> Atlas {
+    pub fn into_line_map(self) -> LineMap {
         let (origins, conditions) = (self.origins.into_list(), self.conditions.into_list());
-        Atlas { origins, conditions, keys: self.keys.settings, ..Atlas::default() }
+        LineMap { origins, conditions, keys: self.keys.settings, ..LineMap::default() }
     }
 
     /// The number of each line's origin.
     pub fn of(&mut self, object: &Object) -> Vec<usize> {
         let layout = object.output().and_then(|output| self.take_layout(output));
-        let gates = self.subchart_gates(object);
+        let enablements = self.subchart_gates(object);
         let mut numbers = Vec::new();
         for (line, (paths, tree)) in self.fills(object).into_iter().enumerate() {
-            let mut origin = LineOrigin { conditions: gates.clone(), ..LineOrigin::default() };
+            let mut origin = LineOrigin { conditions: enablements.clone(), ..LineOrigin::default() };
             origin.fills = self.own_speller.numbers(&mut self.keys, paths);
             if let Some((layout, range)) = layout.as_ref().zip(range_in_output(object, line)) {
                 self.add_template(&mut origin, layout, range);
@@ -178,16 +178,16 @@ impl<'a> Origins<'a> {
         let Some((_, template)) = object.output().and_then(|it| trace.outputs[it].name.split_once('/')) else {
             return Vec::new();
         };
-        let mut gates = Vec::new();
+        let mut enablements = Vec::new();
         for part in merged.root.all() {
             let folder: String =
                 part.prefix.iter().filter_map(Key::name).map(|name| format!("charts/{name}/")).collect();
-            if template.starts_with(&folder) && !part.gate.asked.is_empty() {
-                let keys = part.gate.asked.iter().map(|(path, _)| self.keys.number(path)).collect();
-                gates.push(self.conditions.number(Condition { place: None, keys }));
+            if template.starts_with(&folder) && !part.enablement.asked.is_empty() {
+                let keys = part.enablement.asked.iter().map(|(path, _)| self.keys.number(path)).collect();
+                enablements.push(self.conditions.number(Condition { place: None, keys }));
             }
         }
-        gates
+        enablements
     }
 }
 

@@ -4,14 +4,14 @@ use serde_json::Value as Json;
 
 use crate::analysis::Analysis;
 use crate::confirm::Noise;
-use crate::outcome::{Footing, Inexact};
+use crate::outcome::{Inexact, RenderBaseline};
 use crate::policy::Policy;
 use crate::release::Location;
 use crate::tasks::prune;
 use crate::unsaved::FileId;
 use crate::version;
 
-impl Footing {
+impl RenderBaseline {
     pub fn of(analysis: &Analysis, policy: &Policy) -> Self {
         let manifests = analysis.manifests().map(|bytes| String::from_utf8_lossy(bytes).into_owned());
         let mut values = analysis.merged.all_on.to_json();

@@ -12,8 +12,8 @@ use crate::path::{Key, KeyPath};
 use crate::release::Assignment;
 use crate::rendered::Rendered;
 use crate::trace::{PathId, Uses};
-use crate::variant::Variant;
-use crate::verdict::{Entry, Judge, Mistake, Suggestion, same_type};
+use crate::variant::WhatIf;
+use crate::verdict::{Assessment, Judge, Mistake, Suggestion, same_type};
 use crate::yaml::Node;
 
 /// Words that a name may gain or lose without meaning anything else.
@@ -26,7 +26,7 @@ type Slot = (String, Vec<Key>);
 type Filled = BTreeSet<(KeyPath, Field)>;
 
 /// Chooses the new name for each key that the new chart ignores.
-pub struct Heirs<'a> {
+pub struct RenamedKeys<'a> {
     new: &'a Analysis,
     old_judge: &'a Judge<'a>,
     new_judge: &'a Judge<'a>,
@@ -34,13 +34,13 @@ pub struct Heirs<'a> {
     filled: OnceCell<[Filled; 2]>,
 }
 
-impl<'a> Heirs<'a> {
+impl<'a> RenamedKeys<'a> {
     pub fn new(new: &'a Analysis, old_judge: &'a Judge<'a>, new_judge: &'a Judge<'a>) -> Self {
         Self { new, old_judge, new_judge, filled: OnceCell::new() }
     }
 
     /// A leaf's entry under the new chart, with the advice that comes of knowing the old one.
-    pub fn advised(&self, leaf: &Leaf, mut after: Entry) -> Entry {
+    pub fn advised(&self, leaf: &Leaf, mut after: Assessment) -> Assessment {
         if let Some((message, path)) = self.find(leaf, &after) {
             let suggestion = Suggestion::new(path, Mistake::OtherName);
             after.subject = suggestion.wrong_keys(&leaf.path);
@@ -58,7 +58,7 @@ impl<'a> Heirs<'a> {
     }
 
     /// The new name, after the sentence that gives it.
-    fn find(&self, leaf: &Leaf, after: &Entry) -> Option<(String, KeyPath)> {
+    fn find(&self, leaf: &Leaf, after: &Assessment) -> Option<(String, KeyPath)> {
         let [old, new] = self.filled.get_or_init(|| {
             [
                 Rendered::from_trace(self.old_judge.trace).filled_fields(self.old_judge.trace, |_| true),
@@ -76,8 +76,8 @@ impl<'a> Heirs<'a> {
     }
 }
 
-fn reworded(entry: Entry, message: String, suggestion: Option<Suggestion>) -> Entry {
-    Entry { message, suggestion, help: None, related: Vec::new(), ..entry }
+fn reworded(assessment: Assessment, message: String, suggestion: Option<Suggestion>) -> Assessment {
+    Assessment { message, suggestion, help: None, related: Vec::new(), ..assessment }
 }
 
 fn slot(field: &Field) -> Slot {
@@ -95,7 +95,7 @@ fn fields_to_come(new: &Analysis, old_judge: &Judge<'_>) -> Filled {
         let node = &paths[id];
         let is_by_name = || paths.upward(id).all(|id| matches!(paths[id].key, Some(Key::Name(_))));
         node.live.any(Uses::TRUTH)
-            && node.dormant.any(Uses::CONTENT)
+            && node.untaken.any(Uses::CONTENT)
             && node.children().next().is_none()
             && is_by_name()
     };
@@ -111,7 +111,7 @@ fn fields_to_come(new: &Analysis, old_judge: &Judge<'_>) -> Filled {
         .filter(|path| is_open(path) && !old_judge.evidence.is_read(path));
     let filled =
         empty.map(|path| Assignment { path, place: place.clone(), value: Node::from_json(&"x".into(), place) });
-    let tried = Variant::of(new).assign(filled.collect()).check(old_judge.dialect);
+    let tried = WhatIf::of(new).assign(filled.collect()).check(old_judge.dialect);
     tried
         .iter()
         .chain([new])
@@ -120,14 +120,14 @@ fn fields_to_come(new: &Analysis, old_judge: &Judge<'_>) -> Filled {
 }
 
 /// The path of the new chart that feeds the fields which `leaf` feeds in the old one.
-fn by_field(leaf: &Leaf, after: &Entry, old: &Filled, new: &Filled, old_judge: &Judge<'_>) -> Option<KeyPath> {
+fn by_field(leaf: &Leaf, after: &Assessment, old: &Filled, new: &Filled, old_judge: &Judge<'_>) -> Option<KeyPath> {
     let fed: Vec<&Field> = old.iter().filter(|(path, _)| *path == leaf.path).map(|(_, field)| field).collect();
     let slots: FxHashSet<Slot> = fed.iter().map(|field| slot(field)).collect();
     let is_same_field = |field: &Field| fed.contains(&field);
     // A path that the old chart read too has a job of its own, unless it now takes over the very same field.
-    let is_heir = |heir: &&(KeyPath, Field)| {
-        let (path, field) = heir;
-        let is_free = !old_judge.evidence.is_read(path) || (is_same_field(field) && !old.contains(heir));
+    let is_renamed_key = |renamed_key: &&(KeyPath, Field)| {
+        let (path, field) = renamed_key;
+        let is_free = !old_judge.evidence.is_read(path) || (is_same_field(field) && !old.contains(renamed_key));
         slots.contains(&slot(field)) && is_free && path.iter().all(|key| key.name().is_some())
     };
     let last = leaf.path.last()?.name()?.to_lowercase();
@@ -137,15 +137,14 @@ fn by_field(leaf: &Leaf, after: &Entry, old: &Filled, new: &Filled, old_judge: &
 
         ((likeness * 4.0) as u8, is_same_field(field), path.shared_end(&leaf.path) + path.shared_start(&leaf.path))
     };
-    let heirs: Vec<&(KeyPath, Field)> = new.iter().filter(is_heir).collect();
-    let best = heirs.iter().copied().max_by_key(|heir| fit(heir))?;
-    let is_alone = heirs.iter().all(|heir| heir.0 == best.0 || fit(heir) < fit(best));
+    let renamed_keys: Vec<&(KeyPath, Field)> = new.iter().filter(is_renamed_key).collect();
+    let best = renamed_keys.iter().copied().max_by_key(|renamed_key| fit(renamed_key))?;
+    let is_alone = renamed_keys.iter().all(|renamed_key| renamed_key.0 == best.0 || fit(renamed_key) < fit(best));
     // A list such as `env` or `args` is fed by many values, so there only a like name tells.
     let is_crowded = best.1.path.iter().rev().take(2).any(|key| key.name().is_none()) && fit(best).0 < 2;
-    let has_near_name = after
-        .suggestion
-        .as_ref()
-        .is_some_and(|near| near.is_close() && (fit(best).0 < 4 || heirs.iter().any(|heir| heir.0 == near.path)));
+    let has_near_name = after.suggestion.as_ref().is_some_and(|near| {
+        near.is_close() && (fit(best).0 < 4 || renamed_keys.iter().any(|renamed_key| renamed_key.0 == near.path))
+    });
     (is_alone && !is_crowded && !has_near_name).then(|| best.0.clone())
 }
 

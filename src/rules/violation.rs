@@ -2,10 +2,10 @@
 
 use super::RuleId;
 use crate::merge::Leaf;
-use crate::verdict::{Answer, Entry, Verdict};
+use crate::verdict::{Answer, Assessment, Verdict};
 
-pub(crate) struct Flaw {
-    pub entry: Entry,
+pub(crate) struct Violation {
+    pub assessment: Assessment,
     /// A list inside a list, which is no leaf so far. It gets the entry in place of the scalar that it holds.
     pub part: Option<Leaf>,
     pub kubernetes: Option<Answer>,
@@ -13,17 +13,17 @@ pub(crate) struct Flaw {
     pub consequence: Option<String>,
 }
 
-impl Flaw {
-    pub(super) fn new(entry: Entry) -> Self {
-        Self { entry, part: None, kubernetes: None, consequence: None }
+impl Violation {
+    pub(super) fn new(assessment: Assessment) -> Self {
+        Self { assessment, part: None, kubernetes: None, consequence: None }
     }
 
     pub(super) fn is_sure(&self) -> bool {
-        self.entry.suggestion.as_ref().is_some_and(|suggestion| suggestion.sure)
+        self.assessment.suggestion.as_ref().is_some_and(|suggestion| suggestion.sure)
     }
 
     /// The leaf's entry with this fault in it. `earlier` is its entry so far, and `listed` that of its whole list.
-    pub fn added_to(self, rule: RuleId, earlier: Option<&Entry>, listed: &Entry) -> Entry {
+    pub fn added_to(self, rule: RuleId, earlier: Option<&Assessment>, listed: &Assessment) -> Assessment {
         let is_sure = self.is_sure();
         let kubernetes = earlier.and_then(|earlier| earlier.kubernetes.clone()).or(self.kubernetes);
         if let Some(earlier) = earlier
@@ -33,14 +33,14 @@ impl Flaw {
         {
             let consequence = self.consequence.map(|words| format!("; {words}")).unwrap_or_default();
             let message = format!("{}{consequence}", earlier.message);
-            return Entry { message, kubernetes, caveats: Vec::new(), ..earlier.clone() };
+            return Assessment { message, kubernetes, caveats: Vec::new(), ..earlier.clone() };
         }
-        Entry {
+        Assessment {
             found_by: Some(rule),
             kubernetes,
             related: listed.related.clone(),
             is_default_value: listed.is_default_value,
-            ..self.entry
+            ..self.assessment
         }
     }
 }

@@ -12,16 +12,17 @@ pub(crate) use self::text::without_origins;
 use crate::analysis::Analysis;
 use crate::dialect::Dialect;
 use crate::error::Result;
-use crate::outcome::{Atlas, Off, Sheet, SheetLine};
+use crate::outcome::{LineMap, Off, PageLine, PageObject};
 use crate::rendered::{Object, SwitchedOff, switched_off};
-use crate::trace::{Taint, Trace, Wanted};
-use crate::variant::Variant;
+use crate::trace::{Taint, Trace, TraceOptions};
+use crate::variant::WhatIf;
 use crate::verdict::{Judge, Secrets};
 
 /// It takes one more trace, which notes where literal text and conditions stand.
-pub(crate) fn draw(analysis: &Analysis, dialect: &Dialect) -> Result<Atlas> {
+pub(crate) fn draw(analysis: &Analysis, dialect: &Dialect) -> Result<LineMap> {
     let rendered = &analysis.rendered;
-    let (merged, noted) = Variant::of(analysis).trace(dialect, Wanted { notes: true, ..Wanted::default() })?;
+    let (merged, noted) =
+        WhatIf::of(analysis).trace(dialect, TraceOptions { notes: true, ..TraceOptions::default() })?;
     let mut origins = Origins::new(analysis, Speller::new(&merged, &noted), &noted);
     let mut documents: Vec<&Object> = rendered.objects.iter().filter(|it| it.first_line.is_some()).collect();
     // The items of a `List` share one text.
@@ -30,17 +31,17 @@ pub(crate) fn draw(analysis: &Analysis, dialect: &Dialect) -> Result<Atlas> {
     let sheet = |object: &Object| {
         let fields = text::fields(object, &keys);
         let parts = text::shown_lines(analysis, object).into_iter().zip(fields).zip(origins.of(object));
-        Sheet {
+        PageObject {
             kind: object.kind.clone(),
             name: object.name(),
             first_line: object.first_line.unwrap_or_default() + 1,
-            lines: parts.map(|((text, field), origin)| SheetLine { text, field, origin }).collect(),
+            lines: parts.map(|((text, field), origin)| PageLine { text, field, origin }).collect(),
         }
     };
     let objects = documents.into_iter().map(sheet).collect();
     let judge = Judge::new(&merged, &noted, &analysis.release, dialect, Secrets::default());
     let off = switched_off(&judge).into_iter().map(|it| describe(it, &noted, &mut origins.keys)).collect();
-    Ok(Atlas { objects, off, ..origins.into_atlas() })
+    Ok(LineMap { objects, off, ..origins.into_line_map() })
 }
 
 fn describe(object: SwitchedOff, trace: &Trace, keys: &mut Keys<'_>) -> Off {

@@ -57,7 +57,7 @@ pub struct Related {
 
 /// The verdict on one leaf. No text in it shows a secret.
 #[derive(Clone, Debug)]
-pub struct Entry {
+pub struct Assessment {
     pub leaf: LeafId,
     pub verdict: Verdict,
     /// How many keys of the leaf's path the cause lies in.
@@ -72,7 +72,7 @@ pub struct Entry {
     /// Whether it equals the chart's default.
     pub is_default_value: bool,
     /// For a key that counts only by keeping a map from being empty, its entry if Helm shows that even that is idle.
-    pub if_idle: Option<Box<Entry>>,
+    pub if_removable: Option<Box<Assessment>>,
     /// The rule that made it a finding, where that does not follow from the verdict alone.
     pub found_by: Option<RuleId>,
     pub caveats: Vec<(RuleId, Caveat)>,
@@ -99,7 +99,7 @@ pub struct Answer {
     pub field: Field,
 }
 
-impl Entry {
+impl Assessment {
     pub fn new(id: LeafId, leaf: &Leaf, verdict: Verdict, message: impl Into<String>) -> Self {
         Self {
             leaf: id,
@@ -113,7 +113,7 @@ impl Entry {
             conditional: false,
             confirmed: false,
             is_default_value: false,
-            if_idle: None,
+            if_removable: None,
             found_by: None,
             caveats: Vec::new(),
             kubernetes: None,

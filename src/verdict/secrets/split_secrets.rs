@@ -14,7 +14,7 @@ use crate::path::{Key, KeyPath};
 use crate::release::{Content, Release};
 use crate::sensitive::is_secret_name;
 use crate::trace::Trace;
-use crate::verdict::{Entry, Verdict};
+use crate::verdict::{Assessment, Verdict};
 
 const MESSAGE: &str = "no template reads this key, which may be the rest of the value before it, cut at a comma";
 const JOINED: &str = "this is one key with no value: a colon ends a key only where a space follows";
@@ -23,19 +23,19 @@ const PAIR_HELP: &str = r"write each comma inside a value as \,";
 const FILE_HELP: &str = "put the value before it in quotes";
 
 /// The parts of an analysis that name such keys.
-pub(crate) struct Tails<'a> {
+pub(crate) struct SplitSecrets<'a> {
     pub release: &'a Release,
     pub trace: &'a Trace,
     pub merged: &'a mut Merged,
-    pub entries: &'a mut [Entry],
+    pub assessments: &'a mut [Assessment],
     pub secrets: &'a mut Secrets,
 }
 
-impl Tails<'_> {
+impl SplitSecrets<'_> {
     /// Renames each such key, but for those that `is_meant`. Nothing may be rendered from the leaves after this.
     pub fn hide(mut self, is_meant: impl Fn(&Leaf) -> bool) {
         let advised: FxHashSet<LeafId> =
-            self.entries.iter().filter(|it| it.suggestion.is_some()).map(|it| it.leaf).collect();
+            self.assessments.iter().filter(|it| it.suggestion.is_some()).map(|it| it.leaf).collect();
         for id in 0..self.secrets.scalars.len() {
             let leaf = &self.merged.leaves[id];
             let pair = leaf.path.last().and_then(Key::name).filter(|_| leaf.value.is_null());
@@ -107,15 +107,15 @@ impl Tails<'_> {
         Arc::make_mut(&mut secrets.marks).set(leaf.place(), Mark::Masked);
         secrets.masked.insert(id);
         Arc::make_mut(&mut secrets.scalars)[id].path = leaf.path.clone();
-        for entry in self.entries.iter_mut().filter(|entry| entry.leaf == id) {
-            entry.subject = depth + 1;
-            entry.message = if entry.verdict == Verdict::Ignored {
+        for assessment in self.assessments.iter_mut().filter(|assessment| assessment.leaf == id) {
+            assessment.subject = depth + 1;
+            assessment.message = if assessment.verdict == Verdict::Ignored {
                 message.to_owned()
             } else {
-                entry.message.replace(&spelled, shown)
+                assessment.message.replace(&spelled, shown)
             };
-            (entry.help, entry.suggestion) = (Some(help.to_owned()), None);
+            (assessment.help, assessment.suggestion) = (Some(help.to_owned()), None);
         }
-        secrets.tails.push(spelled);
+        secrets.split_secrets.push(spelled);
     }
 }

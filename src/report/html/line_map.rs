@@ -4,23 +4,23 @@ use serde_json::{Value as Json, json};
 
 use super::{excerpt, line, paragraph, position};
 use crate::escape;
-use crate::outcome::{Atlas, Condition, LineOrigin, Off, Setting, Sheet, nested_yaml};
+use crate::outcome::{Condition, LineMap, LineOrigin, Off, PageObject, Setting, nested_yaml};
 use crate::source::Place;
 use crate::verdict::Secrets;
 use crate::yaml::write::flow;
 
-pub fn data(atlas: &Atlas, secrets: &Secrets, with_manifests: bool) -> Json {
+pub fn data(line_map: &LineMap, secrets: &Secrets, with_manifests: bool) -> Json {
     let origin = |origin: &LineOrigin| {
         let sites = Json::from_iter(origin.sites.iter().map(|site| writer(site, secrets)));
         json!({"sites": sites, "fills": origin.fills, "rivals": origin.rivals, "conditions": origin.conditions})
     };
     let condition = |it: &Condition| json!({"site": it.place.as_ref().map(|at| excerpt(at, secrets)), "keys": it.keys});
     json!({
-        "objects": Json::from_iter(atlas.objects.iter().filter(|_| with_manifests).map(sheet)),
-        "origins": Json::from_iter(atlas.origins.iter().filter(|_| with_manifests).map(origin)),
-        "conditions": Json::from_iter(atlas.conditions.iter().filter(|_| with_manifests).map(condition)),
-        "keys": Json::from_iter(atlas.keys.iter().map(setting)),
-        "off": Json::from_iter(atlas.off.iter().map(|it| off(it, atlas, secrets))),
+        "objects": Json::from_iter(line_map.objects.iter().filter(|_| with_manifests).map(sheet)),
+        "origins": Json::from_iter(line_map.origins.iter().filter(|_| with_manifests).map(origin)),
+        "conditions": Json::from_iter(line_map.conditions.iter().filter(|_| with_manifests).map(condition)),
+        "keys": Json::from_iter(line_map.keys.iter().map(setting)),
+        "off": Json::from_iter(line_map.off.iter().map(|it| off(it, line_map, secrets))),
     })
 }
 
@@ -34,7 +34,7 @@ fn writer(site: &Place, secrets: &Secrets) -> Json {
 }
 
 /// Its texts stand apart from their origins, so that releases which share them store them once.
-fn sheet(sheet: &Sheet) -> Json {
+fn sheet(sheet: &PageObject) -> Json {
     json!({
         "kind": line(&sheet.kind),
         "name": line(&sheet.name),
@@ -56,8 +56,8 @@ fn setting(setting: &Setting) -> Json {
     })
 }
 
-fn off(object: &Off, atlas: &Atlas, secrets: &Secrets) -> Json {
-    let mut needs: Vec<_> = object.needs.iter().map(|(key, value)| (&atlas.keys[*key].path, flow(value))).collect();
+fn off(object: &Off, line_map: &LineMap, secrets: &Secrets) -> Json {
+    let mut needs: Vec<_> = object.needs.iter().map(|(key, value)| (&line_map.keys[*key].path, flow(value))).collect();
     needs.sort();
     json!({
         "kind": line(&object.kind),
