@@ -1,6 +1,6 @@
 //! What every fuzz target needs in order to run the library as the program does.
 
-use helm_values_why::limits::STACK_BYTES;
+use values_why_base::limits::STACK_BYTES;
 
 /// libFuzzer aborts at any panic. The YAML library reports some malformed input by one, which the reader catches.
 pub fn allow_caught_panics() {

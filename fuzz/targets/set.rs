@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use helm_values_why::release::set::{self, Typing};
-use helm_values_why::source::{Origin, Source};
+use values_why_base::source::{Origin, Source};
+use values_why_engine::release::set::{self, Typing};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let source = Source::new("--set", text, Origin::Flag);

@@ -2,8 +2,9 @@
 
 #![no_main]
 
-use helm_values_why::template;
 use helm_values_why_fuzz::on_large_stack;
+
+use values_why_engine::template;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     on_large_stack(|| {

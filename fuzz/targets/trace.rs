@@ -7,19 +7,20 @@
 use std::fs;
 use std::sync::LazyLock;
 
-use helm_values_why::crds::Crds;
-use helm_values_why::driver::Driver;
-use helm_values_why::error::Result;
-use helm_values_why::helm::Fetcher;
-use helm_values_why::outcome::Report;
-use helm_values_why::pipeline::{Job, Pipeline};
-use helm_values_why::policy::Policy;
-use helm_values_why::release::{ChartRef, Layer, Release};
 use helm_values_why::report::{self, Format, Layout};
-use helm_values_why::source::{Origin, Source};
-use helm_values_why::verdict::Disclosure;
 use helm_values_why_fuzz::{allow_caught_panics, on_large_stack};
 use tempfile::TempDir;
+
+use values_why_analysis::secrets::Disclosure;
+use values_why_base::error::Result;
+use values_why_base::source::{Origin, Source};
+use values_why_driver::Driver;
+use values_why_driver::charts::fetch::Fetcher;
+use values_why_driver::crds::Crds;
+use values_why_driver::findings::Report;
+use values_why_driver::pipeline::{Job, Pipeline};
+use values_why_driver::settings::Policy;
+use values_why_engine::release::{ChartRef, Layer, Release};
 
 static CHART: LazyLock<TempDir> = LazyLock::new(|| {
     let folder = TempDir::new().expect("there is a temporary folder");

@@ -3,10 +3,11 @@
 
 #![no_main]
 
-use helm_values_why::dialect::Dialect;
-use helm_values_why::source::{Origin, Source};
-use helm_values_why::yaml::{self, Node};
 use helm_values_why_fuzz::{allow_caught_panics, on_large_stack};
+
+use values_why_base::dialect::Dialect;
+use values_why_base::source::{Origin, Source};
+use values_why_base::yaml::{self, Node};
 
 libfuzzer_sys::fuzz_target!(init: allow_caught_panics(), |bytes: &[u8]| on_large_stack(|| read(bytes)));
 

@@ -6,17 +6,18 @@ mod charts;
 
 use std::process::ExitCode;
 
-use helm_values_why::crds::Crds;
-use helm_values_why::driver::Driver;
-use helm_values_why::error::{Error, Result};
-use helm_values_why::helm::{Fetcher, Helm, values_flag};
-use helm_values_why::limits::STACK_BYTES;
-use helm_values_why::manifest::Alignment;
-use helm_values_why::pipeline::{Job, Pipeline};
-use helm_values_why::policy::Policy;
-use helm_values_why::release::{ChartRef, Layer, Release};
-use helm_values_why::verdict::Disclosure;
-use helm_values_why::{cleanup, input};
+use values_why_analysis::manifest::Alignment;
+use values_why_analysis::secrets::Disclosure;
+use values_why_base::error::{Error, Result};
+use values_why_base::input;
+use values_why_base::limits::STACK_BYTES;
+use values_why_driver::charts::fetch::Fetcher;
+use values_why_driver::crds::Crds;
+use values_why_driver::helm::{Helm, values_flag};
+use values_why_driver::pipeline::{Job, Pipeline};
+use values_why_driver::settings::Policy;
+use values_why_driver::{Driver, cleanup};
+use values_why_engine::release::{ChartRef, Layer, Release};
 
 #[derive(Default)]
 struct Totals {

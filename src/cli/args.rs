@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use clap::{ColorChoice, Parser};
 
+use values_why_analysis::verdict::Verdict;
+
 use crate::report::Format;
-use crate::verdict::Verdict;
 
 const ABOUT: &str = "Runs `helm template`, and says which values did nothing, why, and what to write instead.";
 const USAGE: &str = "helm values-why [NAME] CHART [FLAGS]

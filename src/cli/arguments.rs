@@ -2,8 +2,9 @@
 
 use clap::CommandFactory;
 
+use values_why_base::error::{Error, Result, nearest_name};
+
 use super::args::Args;
-use crate::error::{Error, Result, nearest_name};
 
 /// The flags of `helm template` that take a value, and their short forms.
 pub const HELM_VALUE_FLAGS: [(&str, Option<char>); 39] = [

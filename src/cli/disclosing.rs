@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use values_why_analysis::secrets::{Disclosure, Published, Redaction};
+use values_why_driver::git::committed::Committed;
+
 use super::args::Args;
-use crate::committed::Committed;
 use crate::report::Format;
-use crate::verdict::{Disclosure, Published, Redaction};
 
 pub(super) fn disclosure(flags: &Args, committed: &Arc<Committed>) -> Disclosure {
     let redaction = if flags.show_values { Redaction::Values } else { Redaction::Finding };

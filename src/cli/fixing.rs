@@ -1,13 +1,14 @@
 //! `--fix` and `--prune`: writes the edits that do no harm.
 
+use values_why_base::error::{Error, Result};
+use values_why_driver::tasks::fix::save;
+use values_why_driver::findings::Report;
+use values_why_driver::pipeline::Setup;
+use values_why_driver::tasks::changes;
+use values_why_driver::tasks::fix::edits::Edit;
+use values_why_driver::tasks::fix::{DryRun, Task};
+
 use super::args::Args;
-use crate::edit;
-use crate::error::{Error, Result};
-use crate::fix::Edit;
-use crate::outcome::Report;
-use crate::pipeline::Setup;
-use crate::tasks::changes;
-use crate::tasks::rewrite::{DryRun, Task};
 
 /// What the flags ask to have done to the files, in order.
 pub(super) fn tasks(flags: &Args) -> Vec<Task> {
@@ -25,9 +26,9 @@ pub(super) fn apply(
     let before: Vec<_> = dry_run.run.releases.iter_mut().map(|release| release.snapshot.take()).collect();
     tasks.iter().for_each(|task| dry_run.perform(*task));
     let DryRun { drafts, edits, .. } = dry_run;
-    edit::write_all(drafts.iter().map(|draft| (&*draft.source, draft.text.as_str())))?;
+    save::write_all(drafts.iter().map(|draft| (&*draft.source, draft.text.as_str())))?;
     let written: Vec<&str> = drafts.iter().map(|draft| draft.source.name.as_str()).collect();
-    let mut run = check().map_err(|error| edit::after_writing(error, &written))?;
+    let mut run = check().map_err(|error| save::after_writing(error, &written))?;
     run.notes.extend(edits.is_empty().then(|| Error::new(nothing_to_do(tasks))));
     let (moves, deletions): (Vec<Edit>, Vec<Edit>) = edits.into_iter().partition(|edit| edit.change.to.is_some());
     if moves.iter().any(|edit| edit.refusal.is_none()) {

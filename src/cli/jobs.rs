@@ -3,16 +3,20 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use values_why_base::dialect::Dialect;
+use values_why_base::error::{Error, Result};
+use values_why_base::input;
+use values_why_base::source::Origin;
+use values_why_base::version::Version;
+use values_why_driver::charts::fetch::Fetcher;
+use values_why_driver::charts::logins::{LOGIN_FLAGS, TypedLogin};
+use values_why_driver::git::Git;
+use values_why_driver::helm::Helm;
+use values_why_driver::pipeline::Job;
+use values_why_engine::release::{ChartRef, Layer, Location, Release};
+
 use super::args::Args;
 use super::values::Values;
-use crate::dialect::Dialect;
-use crate::error::{Error, Result};
-use crate::helm::{Fetcher, Git, Helm, LOGIN_FLAGS, TypedLogin};
-use crate::input;
-use crate::pipeline::Job;
-use crate::release::{ChartRef, Layer, Location, Release};
-use crate::source::Origin;
-use crate::version::Version;
 
 /// What the command line says of the release, beside its values.
 #[derive(Clone)]

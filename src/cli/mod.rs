@@ -16,28 +16,30 @@ use std::sync::Arc;
 
 use clap::Parser;
 
+use values_why_analysis::rules::registry::kubernetes::UNREADABLE_CRD;
+use values_why_base::error::{Error, Result};
+use values_why_base::escape;
+use values_why_base::limits::STACK_BYTES;
+use values_why_base::path::KeyPath;
+use values_why_driver::charts::fetch::PULL_FLAGS;
+use values_why_driver::crds::Crds;
+use values_why_driver::findings::{Outcome, Report, ReportOptions};
+use values_why_driver::git::committed::Committed;
+use values_why_driver::helm::Helm;
+use values_why_driver::pipeline::{NextChart, Pipeline, Setup};
+use values_why_driver::settings::Policy;
+use values_why_driver::tasks::fix::readers::Readers;
+use values_why_driver::tasks::fix::{DryRun, Task};
+use values_why_driver::tasks::why::Question;
+use values_why_driver::{Driver, cleanup};
+use values_why_engine::release::Release;
+
 use self::args::Args;
 use self::arguments::Arguments;
 use self::jobs::Command;
 use self::review::Request;
 use self::values::{Reader, ValueFlags};
-use crate::committed::Committed;
-use crate::crds::Crds;
-use crate::driver::Driver;
-use crate::error::{Error, Result};
-use crate::helm::{Helm, PULL_FLAGS};
-use crate::limits::STACK_BYTES;
-use crate::outcome::{Outcome, Report, ReportOptions};
-use crate::path::KeyPath;
-use crate::pipeline::{NextChart, Pipeline, Setup};
-use crate::policy::Policy;
-use crate::readers::Readers;
-use crate::release::Release;
 use crate::report::{self, Format};
-use crate::rules::registry::kubernetes::UNREADABLE_CRD;
-use crate::tasks::rewrite::{DryRun, Task};
-use crate::tasks::why::Question;
-use crate::{cleanup, escape};
 
 /// Flags that every Helm command takes.
 const GLOBAL_FLAGS: [&str; 15] = [

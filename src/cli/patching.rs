@@ -3,16 +3,19 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use values_why_analysis::secrets::{FileSecrets, Secrets};
+use values_why_base::bisect::{Answer, Bisection};
+use values_why_base::edit::{self, Change};
+use values_why_base::error::Result;
+use values_why_base::escape;
+use values_why_driver::findings::{Outcome, Report};
+use values_why_driver::tasks::fix::edits::{Draft, Edit, by_outcome};
+use values_why_driver::tasks::fix::patch::Patch;
+use values_why_driver::tasks::fix::{DryRun, Task};
+
 use super::fixing::nothing_to_do;
 use super::terminal;
-use crate::bisect::{Answer, Bisection};
-use crate::edit::{self, Change, Patch};
-use crate::error::Result;
-use crate::fix::{Draft, Edit, by_outcome};
-use crate::outcome::{Outcome, Report};
-use crate::tasks::rewrite::{DryRun, Task};
-use crate::verdict::{FileSecrets, Secrets};
-use crate::{escape, report};
+use crate::report;
 
 const SHOWS_SECRET: &str = "the patch would show a secret; without --diff, --fix or --prune makes this edit";
 

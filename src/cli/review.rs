@@ -2,20 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
+use values_why_base::error::{Error, Result};
+use values_why_base::input;
+use values_why_base::source::Origin;
+use values_why_driver::crds::Crds;
+use values_why_driver::discovery::{Discovery, local_chart};
+use values_why_driver::findings::{Baseline, Report};
+use values_why_driver::git::committed::Committed;
+use values_why_driver::git::revision::Revision;
+use values_why_driver::pipeline::{Job, Pipeline};
+use values_why_driver::settings::{self, Policy};
+use values_why_driver::tasks::review::Review;
+use values_why_engine::release::{Location, Release};
+
 use super::jobs::Command;
 use super::values::{Reader, ValueFlags, Values};
-use crate::committed::Committed;
-use crate::crds::Crds;
-use crate::discovery::{Discovery, local_chart};
-use crate::error::{Error, Result};
-use crate::input;
-use crate::outcome::{Baseline, Report};
-use crate::pipeline::{Job, Pipeline};
-use crate::policy::{self, Policy};
-use crate::release::{Location, Release};
-use crate::review::Review;
-use crate::source::Origin;
-use crate::workspace::Revision;
 
 /// What is needed to find a command line's releases.
 #[derive(Clone, Copy)]
@@ -123,7 +124,7 @@ struct Settings {
 impl Settings {
     fn at(revision: &mut Revision) -> Result<Self> {
         let paths: Vec<PathBuf> =
-            revision.whole(Path::new(".")).ancestors().map(|folder| folder.join(policy::FILE_NAME)).collect();
+            revision.whole(Path::new(".")).ancestors().map(|folder| folder.join(settings::FILE_NAME)).collect();
         let now = paths.iter().find(|path| path.is_file());
         let mut before = None;
         for path in &paths {
@@ -139,7 +140,7 @@ impl Settings {
         // Settings that cannot be read hid nothing.
         let policy = before.and_then(|(path, bytes)| {
             let source = input::decode(&path.display().to_string(), &bytes, Origin::Stream).ok()?;
-            policy::parse_settings(&source, path.parent()?).ok()?
+            settings::parse_settings(&source, path.parent()?).ok()?
         });
         Ok(Self { policy: Some(policy.unwrap_or_default()), are_same: false })
     }

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobSet};
 
+use values_why_base::error::{Error, Result};
+use values_why_driver::Driver;
+use values_why_driver::charts::fetch::ChartOverrides;
+use values_why_driver::discovery::{Discovery, Search};
+
 use super::jobs::Command;
 use super::values::Values;
-use crate::discovery::{Discovery, Search};
-use crate::driver::Driver;
-use crate::error::{Error, Result};
-use crate::helm::ChartOverrides;
-use crate::sources;
 
 /// How many releases an error names, where `--only` matches none.
 const MOST_NAMED: usize = 20;
@@ -29,7 +29,7 @@ impl Command<'_> {
             return Err(Error::new(format!("--from names the releases, so {stray} has no meaning"))
                 .help("to supply a chart, use --chart"));
         }
-        let reading = sources::Options {
+        let reading = values_why_sources::Options {
             dialect: driver.dialect.clone(),
             environment: options.environment.clone(),
             var_files: options.var_file.clone(),

@@ -6,10 +6,11 @@ use std::process::{Command, Stdio};
 use anstream::AutoStream;
 use clap::ColorChoice;
 
+use values_why_base::error::{Error, Result};
+use values_why_base::escape;
+use values_why_driver::findings::Report;
+
 use super::args::Args;
-use crate::error::{Error, Result};
-use crate::escape;
-use crate::outcome::Report;
 use crate::report::{self, Format, Layout};
 
 /// `--color`, or else `HELM_COLOR`, or else `NO_COLOR` and whether the stream is a terminal.
@@ -85,7 +86,7 @@ fn page(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut command = Command::new(program);
     command.args(arguments).env("LESS", std::env::var_os("LESS").unwrap_or_else(|| "FRX".into())).stdin(Stdio::piped());
     let Ok(mut pager) = command.spawn() else { return print(write) };
-    crate::cleanup::leave_interrupts_to_pager();
+    values_why_driver::cleanup::leave_interrupts_to_pager();
     let written = pager.stdin.take().map_or(Ok(()), |pipe| write_to(pipe, write));
     pager.wait().map_err(|error| Error::io("run", program, &error))?;
     written

@@ -6,15 +6,17 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use values_why_base::dialect::Dialect;
+use values_why_base::error::{Error, Result};
+use values_why_base::source::{Origin, Source};
+use values_why_base::yaml::{self, Data};
+use values_why_base::{input, unsaved};
+use values_why_driver::cleanup;
+use values_why_driver::helm::{Helm, values_flag};
+use values_why_engine::release::set::{self, Typing};
+use values_why_engine::release::{Assignment, Content, Layer, Mangled, Syntax};
+
 use super::arguments::Arguments;
-use crate::dialect::Dialect;
-use crate::error::{Error, Result};
-use crate::helm::{Helm, values_flag};
-use crate::release::set::{self, Typing};
-use crate::release::{Assignment, Content, Layer, Mangled, Syntax};
-use crate::source::{Origin, Source};
-use crate::yaml::{self, Data};
-use crate::{cleanup, input, unsaved};
 
 /// Weakest first, which is Helm's order wherever they stand.
 const SET_FLAGS: [(&str, Typing); 5] = [

@@ -2,11 +2,12 @@
 
 use std::io::{self, Write};
 
+use values_why_base::escape;
+use values_why_driver::findings::Report;
+
 use super::item::{self, Item, Level};
 use super::paths::Paths;
 use super::summary;
-use crate::escape;
-use crate::outcome::Report;
 
 /// GitHub shows no more annotations of one level for a step.
 const MOST_OF_A_LEVEL: usize = 10;

@@ -1,17 +1,18 @@
 //! Findings, errors and notes in one shape, for the formats that list them alike.
 
+use values_why_analysis::rules::RuleId;
+use values_why_analysis::rules::registry::Kind;
+use values_why_analysis::verdict::Verdict;
+use values_why_base::error::Error;
+use values_why_base::escape;
+use values_why_base::source::Place;
+pub use values_why_driver::findings::Level;
+use values_why_driver::findings::{Finding, Outcome, ReleaseReport, Report, State};
+use values_why_driver::tasks::fix::edits::Edit;
+
 use super::changes::warnings;
 use super::text::{members, upgrade_summary};
 use super::why;
-use crate::error::Error;
-use crate::escape;
-use crate::fix::Edit;
-pub use crate::outcome::Level;
-use crate::outcome::{Finding, Outcome, ReleaseReport, Report, State};
-use crate::rules::RuleId;
-use crate::rules::registry::Kind;
-use crate::source::Place;
-use crate::verdict::Verdict;
 
 /// The headings of an edit that changes nothing, and of a change that hurts.
 pub const IDLE: &str = "changes nothing";

@@ -6,17 +6,17 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
+use values_why_analysis::manifest::Field;
+use values_why_analysis::queries::explain::Explanation;
+use values_why_analysis::verdict::{self, Answer, Assessment, Caveat, RuleId, Verdict};
+use values_why_base::error::Error;
+use values_why_base::path::KeyPath;
+use values_why_base::source::Place;
+use values_why_driver::findings::{Baseline, Change, ReleaseReport, Report, Upgrade, ValueReport};
+use values_why_driver::tasks::fix::edits::Edit;
+use values_why_sources::Skipped;
+
 use super::why;
-use crate::error::Error;
-use crate::explain::Explanation;
-use crate::fix::Edit;
-use crate::manifest::Field;
-use crate::outcome::{Baseline, Change, ReleaseReport, Report, Upgrade, ValueReport};
-use crate::path::KeyPath;
-use crate::source::Place;
-use crate::sources::Skipped;
-use crate::verdict::{self, Assessment, Verdict};
-use crate::verdict::{Answer, Caveat, RuleId};
 
 const SCHEMA_VERSION: u32 = 1;
 
@@ -143,7 +143,7 @@ pub fn write(out: &mut dyn Write, report: &Report, with_manifests: bool) -> io::
         pruned: report.pruned.iter().map(deletion).collect(),
         skipped: report.skipped.iter().map(skipped).collect(),
     };
-    writeln!(out, "{}", crate::escape::json(&serde_json::to_string_pretty(&root)?))
+    writeln!(out, "{}", values_why_base::escape::json(&serde_json::to_string_pretty(&root)?))
 }
 
 fn release(release: &ReleaseReport, with_manifests: bool) -> Release<'_> {

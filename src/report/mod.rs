@@ -14,9 +14,10 @@ mod why;
 
 use std::io::{self, Write};
 
+use values_why_driver::findings::Report;
+
 pub(crate) use self::text::summary;
 pub use self::text::{Layout, error_text};
-use crate::outcome::Report;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

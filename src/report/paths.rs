@@ -5,8 +5,8 @@ use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use percent_encoding::utf8_percent_encode;
 
-use crate::percent::all_but;
-use crate::source::{Origin, Source};
+use values_why_base::percent::all_but;
+use values_why_base::source::{Origin, Source};
 
 pub struct Paths {
     folder: PathBuf,

@@ -1,9 +1,10 @@
 //! The sentences that sum up a run with `--base`.
 
+use values_why_base::plural::count;
+use values_why_base::source::Place;
+use values_why_driver::findings::{Baseline, Report, State};
+
 use super::changes::{self, briefly_listed};
-use crate::outcome::{Baseline, Report, State};
-use crate::plural::count;
-use crate::source::Place;
 
 /// The digits of a commit's name that tell it from others.
 const SHORT_COMMIT: usize = 10;

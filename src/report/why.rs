@@ -2,12 +2,13 @@
 
 use serde_json::{Value as Json, json};
 
+use values_why_base::path::KeyPath;
+use values_why_base::source::Place;
+use values_why_base::yaml::write::{flow, inline};
+use values_why_driver::findings::{Answer, Listed, Way, Why, nested_yaml};
+use values_why_driver::tasks::why::is_example;
+
 use super::json::{present, source};
-use crate::outcome::{Answer, Listed, Way, Why, nested_yaml};
-use crate::path::KeyPath;
-use crate::source::Place;
-use crate::tasks::why::is_example;
-use crate::yaml::write::{flow, inline};
 
 /// Such as `Ingress/demo spec.tls`.
 pub fn title(answer: &Answer) -> String {

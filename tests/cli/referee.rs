@@ -1,9 +1,11 @@
 //! The second render, which confirms the verdicts or takes them back.
 
+use serde_json::{Value, json};
+
+use values_why_base::limits::CONFIRMATION_RENDERS;
+
 use crate::support::reports::{entries, entry, manifests};
 use crate::support::{ChartRepository, HELM3, HELMS, Sandbox, stdout};
-use helm_values_why::limits::CONFIRMATION_RENDERS;
-use serde_json::{Value, json};
 
 const SIZE: &str = "kind: ConfigMap\nsize: {{ .Values.size }}\n";
 

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::{env, fs};
 
-use helm_values_why::rules::registry::{self, Attempt, Kind, RuleId};
 use rayon::prelude::*;
 use regex::Regex;
 use serde_json::Value;
+
+use values_why_analysis::rules::registry::{self, Attempt, Kind, RuleId};
 
 use crate::support::reports::entries;
 use crate::support::{HELM3, HELM4, Helm, Sandbox, project, stdout};

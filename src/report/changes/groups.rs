@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use values_why_base::path::KeyPath;
+use values_why_base::plural::count;
+use values_why_base::source::Place;
+use values_why_driver::findings::{Change, Changes, FoldedChange};
+
 use super::lines::{Line, lines};
 use super::{MOST_NAMED, briefly_listed, gathered, place_of};
-use crate::outcome::{Change, Changes, FoldedChange};
-use crate::path::KeyPath;
-use crate::plural::count;
-use crate::source::Place;
 
 /// The changes that have one cause. Its texts are not yet escaped.
 pub struct Group {

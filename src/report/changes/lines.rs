@@ -3,11 +3,12 @@
 use serde_json::Value as Json;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
+use values_why_base::escape;
+use values_why_base::plural::count;
+use values_why_base::yaml::write::inline;
+use values_why_driver::findings::{Change, ChangeKind};
+
 use super::{briefly_listed, gathered};
-use crate::escape;
-use crate::outcome::{Change, ChangeKind};
-use crate::plural::count;
-use crate::yaml::write::inline;
 
 /// Characters of one value that are shown.
 const LONGEST_VALUE: usize = 120;

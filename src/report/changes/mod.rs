@@ -3,12 +3,13 @@
 mod groups;
 mod lines;
 
+use values_why_base::path::KeyPath;
+use values_why_base::plural::{count, listed_up_to};
+use values_why_base::source::Place;
+use values_why_driver::findings::{Change, ChangeKind, Changes, FoldedChange, Hazard, grouped};
+
 pub use self::groups::{Group, groups};
 pub use self::lines::Line;
-use crate::outcome::{Change, ChangeKind, Changes, FoldedChange, Hazard, grouped};
-use crate::path::KeyPath;
-use crate::plural::{count, listed_up_to};
-use crate::source::Place;
 
 /// Objects or keys that are named in one phrase.
 const MOST_NAMED: usize = 3;

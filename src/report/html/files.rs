@@ -11,11 +11,12 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use crate::escape;
-use crate::outcome::{ReleaseReport, ValueReport};
-use crate::path::{Key, KeyPath};
-use crate::source::{Origin, Source};
-use crate::verdict::{MASK, Redaction, Verdict, words};
+use values_why_analysis::secrets::{MASK, Redaction, words};
+use values_why_analysis::verdict::Verdict;
+use values_why_base::escape;
+use values_why_base::path::{Key, KeyPath};
+use values_why_base::source::{Origin, Source};
+use values_why_driver::findings::{ReleaseReport, ValueReport};
 
 /// Words that other tools put around a value.
 const SYNTAX_WORDS: [&str; 3] = ["name", "value", "set"];

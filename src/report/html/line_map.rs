@@ -2,12 +2,13 @@
 
 use serde_json::{Value as Json, json};
 
+use values_why_analysis::secrets::Secrets;
+use values_why_base::escape;
+use values_why_base::source::Place;
+use values_why_base::yaml::write::flow;
+use values_why_driver::findings::{Condition, LineMap, LineOrigin, Off, PageObject, Setting, nested_yaml};
+
 use super::{excerpt, line, paragraph, position};
-use crate::escape;
-use crate::outcome::{Condition, LineMap, LineOrigin, Off, PageObject, Setting, nested_yaml};
-use crate::source::Place;
-use crate::verdict::Secrets;
-use crate::yaml::write::flow;
 
 pub fn data(line_map: &LineMap, secrets: &Secrets, with_manifests: bool) -> Json {
     let origin = |origin: &LineOrigin| {

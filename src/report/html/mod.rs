@@ -13,12 +13,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
+use values_why_analysis::secrets::{Redaction, Secrets};
+use values_why_base::escape;
+use values_why_base::source::{Origin, Place};
+use values_why_driver::findings::Report;
+
 use self::pool::Pool;
 use super::{fill, item, summary};
-use crate::escape;
-use crate::outcome::Report;
-use crate::source::{Origin, Place};
-use crate::verdict::{Redaction, Secrets};
 
 const TEMPLATE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");

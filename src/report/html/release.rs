@@ -3,14 +3,15 @@
 use rustc_hash::FxHashSet;
 use serde_json::{Value as Json, json};
 
+use values_why_analysis::manifest::Field;
+use values_why_analysis::secrets::Secrets;
+use values_why_analysis::verdict::{Caveat, Related, RuleId, Verdict};
+use values_why_base::yaml::write::flow;
+use values_why_driver::findings::{Change, Finding, ReleaseReport, ValueReport};
+use values_why_driver::tasks::line_map::without_origins;
+
 use super::{excerpt, files, line, line_map, paragraph, position};
-use crate::manifest::Field;
-use crate::outcome::{Change, Finding, ReleaseReport, ValueReport};
 use crate::report::item::{self, Item};
-use crate::tasks::line_map::without_origins;
-use crate::verdict::{Caveat, RuleId};
-use crate::verdict::{Related, Secrets, Verdict};
-use crate::yaml::write::flow;
 
 /// The kind of a finding that only the next chart has.
 const BREAKING: &str = "breaking";

@@ -4,9 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use values_why_base::plural::count;
+use values_why_driver::findings::Report;
+
 use super::quote::{code, diff};
-use crate::outcome::Report;
-use crate::plural::count;
 use crate::report::changes::{Group, Line, briefly_listed, gathered, groups};
 
 /// Lines that a reader gets without opening anything.

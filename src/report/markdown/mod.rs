@@ -7,14 +7,15 @@ use std::io::{self, Write};
 
 use serde_json::{Value as Json, json};
 
+use values_why_base::plural::count;
+use values_why_base::source::Place;
+use values_why_driver::findings::{ReleaseReport, Report};
+
 use self::changes::Blocks;
 use self::quote::{block, cell, code, prose};
 use super::changes::{briefly_listed, gathered};
 use super::item::{self, Item, Level};
 use super::{fill, review, summary};
-use crate::outcome::{ReleaseReport, Report};
-use crate::plural::count;
-use crate::source::Place;
 
 const TEMPLATE: &str = include_str!("comment.md");
 /// GitHub counts characters, and no text has more of those than bytes.

@@ -3,7 +3,7 @@
 //! GitHub finds mentions, references and addresses after it has undone backslashes and entities. Only code is
 //! left alone, so whatever is not a plain word becomes code.
 
-use crate::escape;
+use values_why_base::escape;
 
 /// Characters of one text that are shown, so that no one item fills the comment.
 const LONGEST: usize = 2_000;

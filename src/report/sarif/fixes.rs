@@ -6,12 +6,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 
-use crate::edit::{self, Change};
-use crate::fix;
-use crate::outcome::{Finding, Report};
-use crate::path::KeyPath;
-use crate::source::{Place, Source};
-use crate::verdict::Secrets;
+use values_why_analysis::secrets::Secrets;
+use values_why_base::edit::{self, Change};
+use values_why_base::path::KeyPath;
+use values_why_base::source::{Place, Source};
+use values_why_driver::findings::{Finding, Report};
+use values_why_driver::tasks::fix::edits;
 
 /// Each fix must stand alone, so each edits its whole file afresh. A run edits at most this many bytes.
 const MOST_BYTES_EDITED: usize = 2 << 20;
@@ -30,7 +30,7 @@ fn identity(change: &Change) -> (String, usize, Option<KeyPath>) {
 
 impl Fixes {
     pub fn new(report: &Report) -> Self {
-        let fixes = fix::plan(report.values());
+        let fixes = edits::plan(report.values());
         let planned = fixes.iter().filter(|fix| fix.refusal.is_none()).map(|fix| identity(&fix.change)).collect();
         Self { planned, bytes_edited: 0, skipped: 0 }
     }

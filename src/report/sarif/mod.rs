@@ -9,15 +9,16 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
+use values_why_analysis::verdict::Verdict;
+use values_why_base::escape;
+use values_why_base::plural::count;
+use values_why_base::source::{Origin, Place};
+use values_why_driver::findings::{Finding, Outcome, Report};
+
 use self::fixes::Fixes;
 use self::taxa::Taxa;
 use super::item::{self, Item, Level};
 use super::paths::Paths;
-use crate::escape;
-use crate::outcome::{Finding, Outcome, Report};
-use crate::plural::count;
-use crate::source::{Origin, Place};
-use crate::verdict::Verdict;
 
 const SCHEMA: &str = "https://raw.githubusercontent.com/oasis-tcs/sarif-spec/master/Schemata/sarif-schema-2.1.0.json";
 

@@ -3,9 +3,10 @@
 use rustc_hash::FxHashSet;
 use serde_json::{Value as Json, json};
 
+use values_why_analysis::rules::RuleId;
+use values_why_analysis::verdict::Verdict;
+
 use super::message;
-use crate::rules::RuleId;
-use crate::verdict::Verdict;
 
 /// The rules that a log's results name, in the order of their first use.
 #[derive(Default)]

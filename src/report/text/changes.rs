@@ -2,9 +2,10 @@
 
 use owo_colors::Style;
 
+use values_why_base::plural::count;
+use values_why_driver::findings::{ChangeKind, Changes};
+
 use super::page::{BOLD, DIM, GOOD, PLAIN, Page};
-use crate::outcome::{ChangeKind, Changes};
-use crate::plural::count;
 use crate::report::changes::{groups, warnings};
 use crate::report::item::HAZARD;
 

@@ -2,13 +2,15 @@
 
 use owo_colors::Style;
 
+use values_why_analysis::secrets::Secrets;
+use values_why_analysis::verdict::{Verdict, shortened};
+use values_why_base::error::Error;
+use values_why_base::path::KeyPath;
+use values_why_base::source::{Origin, Place};
+use values_why_driver::findings::Finding;
+
 use super::page::{BOLD, DIM, GOOD, PLAIN, Page, style_of};
-use crate::error::Error;
-use crate::outcome::Finding;
-use crate::path::KeyPath;
 use crate::report::item::rule_remark;
-use crate::source::{Origin, Place};
-use crate::verdict::{Secrets, Verdict, shortened};
 
 /// Keys named beneath a finding that has several.
 const MOST_MEMBERS: usize = 6;

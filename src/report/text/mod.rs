@@ -10,14 +10,16 @@ use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
+use values_why_analysis::secrets::Secrets;
+use values_why_analysis::verdict::Verdict;
+use values_why_base::error::Error;
+use values_why_base::plural::count;
+use values_why_driver::findings::{Outcome, ReleaseReport, Report, State};
+
 pub(super) use self::finding::members;
 use self::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, style_of};
 pub(super) use self::stories::upgrade_summary;
 use super::{item, review};
-use crate::error::Error;
-use crate::outcome::{Outcome, ReleaseReport, Report, State};
-use crate::plural::count;
-use crate::verdict::{Secrets, Verdict};
 
 /// With more releases than this, a table of them would hide the findings.
 const MOST_ROWS: usize = 40;
@@ -98,7 +100,11 @@ pub(crate) fn summary(report: &Report) -> String {
 
 fn of_releases(report: &Report) -> String {
     if let Some(base) = &report.base {
-        return crate::escape::line(&format!("Since {}: {}", review::base_name(base), review::summary(report)));
+        return values_why_base::escape::line(&format!(
+            "Since {}: {}",
+            review::base_name(base),
+            review::summary(report)
+        ));
     }
     let [release] = &report.releases[..] else {
         let number =
@@ -117,12 +123,12 @@ fn of_releases(report: &Report) -> String {
         );
     };
     if release.chart_version.is_none() {
-        return format!("The release {} was not checked.", crate::escape::line(&release.title()));
+        return format!("The release {} was not checked.", values_why_base::escape::line(&release.title()));
     }
     let upgrade = release
         .upgrade
         .as_ref()
-        .map(|upgrade| format!("\n{}", crate::escape::line(&stories::upgrade_summary(upgrade))));
+        .map(|upgrade| format!("\n{}", values_why_base::escape::line(&stories::upgrade_summary(upgrade))));
     format!("{}{}", release.summary_line(), upgrade.unwrap_or_default())
 }
 
@@ -206,7 +212,7 @@ impl Page {
             });
             let state = if release.error.is_some() { "error" } else { "" };
             [release.title(), chart]
-                .map(|cell| crate::escape::line(&cell))
+                .map(|cell| values_why_base::escape::line(&cell))
                 .into_iter()
                 .chain(counts)
                 .chain([state.to_owned()])

@@ -3,9 +3,10 @@
 use owo_colors::Style;
 use unicode_width::UnicodeWidthStr;
 
-use crate::escape;
-use crate::source::{Origin, Place};
-use crate::verdict::{Secrets, Verdict};
+use values_why_analysis::secrets::Secrets;
+use values_why_analysis::verdict::Verdict;
+use values_why_base::escape;
+use values_why_base::source::{Origin, Place};
 
 /// The column at which sentences wrap.
 const WIDTH: usize = 110;

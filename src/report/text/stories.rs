@@ -1,14 +1,16 @@
 //! The text of `--explain`, `--upgrade-to`, `--fix` and `--prune`.
 
+use values_why_analysis::queries::explain::{Explanation, Reading};
+use values_why_analysis::secrets::Secrets;
+use values_why_analysis::verdict::{Verdict, shortened};
+use values_why_base::path::KeyPath;
+use values_why_base::plural::count;
+use values_why_base::source::Place;
+use values_why_driver::findings::{Upgrade, ValueReport};
+use values_why_driver::tasks::fix::edits::{Edit, by_outcome};
+
 use super::finding::code_at;
 use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, style_of};
-use crate::explain::{Explanation, Reading};
-use crate::fix::{Edit, by_outcome};
-use crate::outcome::{Upgrade, ValueReport};
-use crate::path::KeyPath;
-use crate::plural::count;
-use crate::source::Place;
-use crate::verdict::{Secrets, Verdict, shortened};
 
 /// Items of one list that are shown. JSON has them all.
 const MOST_LISTED: usize = 15;

@@ -1,8 +1,9 @@
 //! The text of `--why`.
 
+use values_why_driver::findings::Why;
+
 use super::finding::code_at;
 use super::page::{BOLD, DIM, GOOD, PLAIN, Page};
-use crate::outcome::Why;
 use crate::report::why::{listed, message, place_label, title, way};
 
 impl Page {

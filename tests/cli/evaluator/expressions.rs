@@ -1,16 +1,19 @@
 //! Each line of `testdata/expressions` gives the same text in the evaluator as in Helm.
 
-use crate::support::{HELMS, Sandbox, project, stdout};
-use helm_values_why::crds::Crds;
-use helm_values_why::driver::Driver;
-use helm_values_why::helm::{Fetcher, Helm};
-use helm_values_why::limits::STACK_BYTES;
-use helm_values_why::pipeline::{Job, Pipeline, Setup};
-use helm_values_why::policy::Policy;
-use helm_values_why::release::{ChartRef, Release};
-use helm_values_why::verdict::Disclosure;
 use std::path::{Path, PathBuf};
 use std::{fs, thread};
+
+use values_why_analysis::secrets::Disclosure;
+use values_why_base::limits::STACK_BYTES;
+use values_why_driver::Driver;
+use values_why_driver::charts::fetch::Fetcher;
+use values_why_driver::crds::Crds;
+use values_why_driver::helm::Helm;
+use values_why_driver::pipeline::{Job, Pipeline, Setup};
+use values_why_driver::settings::Policy;
+use values_why_engine::release::{ChartRef, Release};
+
+use crate::support::{HELMS, Sandbox, project, stdout};
 
 /// The evaluator's text for each template, as the Helm at `program` would render it.
 fn evaluate(chart: &Path, program: PathBuf) -> Vec<(String, String)> {

@@ -1,14 +1,16 @@
 //! Generated input, from a fixed seed, never causes a panic.
 
-use super::chart;
-use crate::support::stderr;
-use helm_values_why::release::set::{self, Typing};
-use helm_values_why::source::{Origin, Source};
-use helm_values_why::template;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
+
+use values_why_base::source::{Origin, Source};
+use values_why_engine::release::set::{self, Typing};
+use values_why_engine::template;
+
+use super::chart;
+use crate::support::stderr;
 
 const TOKENS: &str = "{{ {{ }} }} {{- -}} if else end range with define template block break $x $ := = , . .a ( ) | f \
     \" ` ' \\ \\x \\u /* */ 1 0x 1e - é nil";

@@ -1,7 +1,8 @@
+use values_why_base::source::{Origin, Source};
+use values_why_base::yaml::{self, Node};
+
 use super::{findings, helm_release, sandbox, text, with_chart};
 use crate::support::{HELMS, Sandbox, stdout};
-use helm_values_why::source::{Origin, Source};
-use helm_values_why::yaml::{self, Node};
 
 fn objects(manifests: &str) -> Vec<serde_json::Value> {
     yaml::parse_all(&Source::new("", manifests, Origin::Stream)).unwrap().iter().map(Node::to_json).collect()

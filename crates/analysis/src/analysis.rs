@@ -1,0 +1,155 @@
+//! All that is known of one release, and the stages that need no process: the trace, the verdicts and the rules.
+
+use values_why_base::dialect::Dialect;
+use values_why_base::error::Error;
+use values_why_engine::merge::{Leaf, LeafId, Merged};
+use values_why_engine::release::Release;
+use values_why_engine::trace::{Trace, TraceOptions, trace_with};
+use values_why_kubernetes::Definitions;
+
+use crate::process_output::ProcessOutput;
+use crate::rendered::Rendered;
+use crate::rules::{RuleContext, RuleId, RuleOutput, Violation, find_mismatches};
+use crate::secrets::{Secrets, SplitSecrets};
+use crate::verdict::{Assessment, Judge};
+
+pub struct Analysis {
+    pub release: Release,
+    pub merged: Merged,
+    pub trace: Trace,
+    /// Helm's objects, or the evaluator's where Helm has not rendered them.
+    pub rendered: Rendered,
+    /// One for each leaf, and for each finding inside a list, in the order in which they were written.
+    pub assessments: Vec<Assessment>,
+    /// What the rules found that is no value's fault.
+    pub notes: Vec<(RuleId, Error)>,
+    pub secrets: Secrets,
+    pub render: Option<ProcessOutput>,
+    /// The place and the help to put beside Helm's error.
+    pub failure_hint: Option<Error>,
+    pub confirmation: ConfirmationStats,
+    /// Whether findings in the chart's own `values.yaml` are shown in full, and count.
+    pub shows_defaults: bool,
+}
+
+/// What it took Helm to confirm the verdicts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ConfirmationStats {
+    pub renders: usize,
+    /// The verdicts that Helm disproved. Each is a fault in the trace.
+    pub taken_back: usize,
+}
+
+impl Analysis {
+    /// Traces the chart and judges each value, with no help from Helm.
+    pub fn of(release: Release, merged: Merged, dialect: &Dialect, wanted: TraceOptions<'_>) -> Self {
+        let trace = trace_with(&merged, &release, dialect, wanted);
+        let secrets = Secrets::find(&merged, &trace);
+        Self::from_trace(release, merged, trace, dialect, secrets)
+    }
+
+    /// Gives each value the verdict that follows from a trace.
+    pub fn from_trace(release: Release, merged: Merged, trace: Trace, dialect: &Dialect, secrets: Secrets) -> Self {
+        let mut judge = Judge::new(&merged, &trace, &release, dialect, secrets);
+        let mut of_each_leaf = judge.judge_all();
+        find_mismatches(&judge, &mut of_each_leaf);
+        let assessments = judge.listed(of_each_leaf);
+        let secrets = judge.secrets;
+        Self {
+            rendered: Rendered::from_trace(&trace),
+            release,
+            merged,
+            trace,
+            assessments,
+            notes: Vec::new(),
+            secrets,
+            render: None,
+            failure_hint: None,
+            confirmation: ConfirmationStats::default(),
+            shows_defaults: false,
+        }
+    }
+
+    /// The same release with Helm's output, whose objects take the place of the evaluator's.
+    pub fn with_render(mut self, render: ProcessOutput) -> Self {
+        if render.succeeded {
+            self.rendered = self.rendered.following_helm(&self.trace, &String::from_utf8_lossy(&render.stdout));
+        }
+        Self { render: Some(render), ..self }
+    }
+
+    /// The same release with what the rules say of its objects. `crds` are searched in their order.
+    pub fn with_rules_applied(mut self, crds: &[&Definitions], dialect: &Dialect) -> Self {
+        let no_objects = Rendered::default();
+        let has_failed = self.render.as_ref().is_some_and(|render| !render.succeeded);
+        let rendered = if has_failed { &no_objects } else { &self.rendered };
+        let mut remarks =
+            RuleContext { judge: &self.judge(dialect), assessments: &self.assessments, rendered, crds }.remarks();
+        // A caveat is only for a value that stays `used`, so a flaw comes last and removes it.
+        remarks.sort_by_key(|(_, remark)| matches!(remark, RuleOutput::Violation(_)));
+        for (rule, remark) in remarks {
+            match remark {
+                RuleOutput::Violation(violation) => self.add_violation(rule, *violation),
+                RuleOutput::Caveat(leaf, caveat) => {
+                    if let Ok(position) = self.position_of(leaf) {
+                        self.assessments[position].caveats.push((rule, caveat));
+                    }
+                }
+                RuleOutput::Note(note) => self.notes.push((rule, note)),
+            }
+        }
+        self
+    }
+
+    /// The same release with a mask for each key that is a part of a secret, unless it `is_intended` as a key.
+    ///
+    /// Nothing may be rendered from the leaves after this.
+    pub fn with_secret_keys_masked(mut self, is_intended: impl Fn(&Leaf) -> bool) -> Self {
+        let Self { release, trace, merged, assessments, secrets, .. } = &mut self;
+        SplitSecrets { release, trace, merged, assessments, secrets }.hide(is_intended);
+        self
+    }
+
+    fn add_violation(&mut self, rule: RuleId, mut violation: Violation) {
+        let whole_list = self.merged.leaves[violation.assessment.leaf].list.unwrap_or(violation.assessment.leaf);
+        let Ok(listed) = self.position_of(whole_list) else { return };
+        if !self.assessments[listed].verdict.has_effect() {
+            return;
+        }
+        if let Some(inner_list) = violation.part.take() {
+            violation.assessment.leaf = self.merged.leaves.len();
+            self.secrets.mask_like(violation.assessment.leaf, inner_list.list);
+            self.merged.read_paths.push(vec![inner_list.path.clone()]);
+            self.merged.leaves.push(inner_list);
+        }
+        match self.position_of(violation.assessment.leaf) {
+            Ok(own) => {
+                self.assessments[own] =
+                    violation.added_to(rule, Some(&self.assessments[own]), &self.assessments[listed])
+            }
+            Err(gap) => {
+                let assessment = violation.added_to(rule, None, &self.assessments[listed]);
+                self.assessments.insert(gap, assessment);
+            }
+        }
+    }
+
+    /// Where a leaf's entry is, or where it would be.
+    fn position_of(&self, leaf: LeafId) -> Result<usize, usize> {
+        self.assessments.binary_search_by_key(&leaf, |assessment| assessment.leaf)
+    }
+
+    pub fn judge<'a>(&'a self, dialect: &'a Dialect) -> Judge<'a> {
+        Judge::new(&self.merged, &self.trace, &self.release, dialect, self.secrets.clone())
+    }
+
+    pub fn manifests(&self) -> Option<&[u8]> {
+        self.render.as_ref().filter(|render| render.succeeded).map(|render| render.stdout.as_slice())
+    }
+
+    /// Whether Helm was given less than the release really has.
+    pub fn lacks_values(&self) -> bool {
+        self.merged.unknown_layer.is_some()
+            || self.merged.leaves.iter().any(|leaf| leaf.is_unknown() && leaf.loss.is_none())
+    }
+}

@@ -1,0 +1,44 @@
+//! What Helm printed, and how it ended.
+
+use values_why_base::error::{Error, Result};
+
+use crate::secrets::without_logins;
+
+pub struct ProcessOutput {
+    pub succeeded: bool,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+}
+
+impl ProcessOutput {
+    /// What it said on failing, without the `Error:` before it.
+    pub fn complaint(&self) -> String {
+        let text = self.stderr.trim().replace("\n\nUse --debug flag to render out invalid YAML", "");
+        let said = self
+            .error_start()
+            .and_then(|start| text.get(start..))
+            .unwrap_or(&text)
+            .trim_start_matches("Error: ")
+            .to_owned();
+        if said.is_empty() { "it stopped with no message".into() } else { said }
+    }
+
+    /// What it said before any error.
+    pub fn warnings(&self) -> &str {
+        if self.succeeded { &self.stderr } else { &self.stderr.trim()[..self.error_start().unwrap_or(0)] }
+    }
+
+    /// Whether Helm gave an error of its own, and did not merely crash.
+    pub fn is_refusal(&self) -> bool {
+        !self.succeeded && self.error_start().is_some()
+    }
+
+    fn error_start(&self) -> Option<usize> {
+        let text = self.stderr.trim();
+        if text.starts_with("Error: ") { Some(0) } else { text.find("\nError: ").map(|at| at + 1) }
+    }
+
+    pub fn into_output(self) -> Result<Vec<u8>> {
+        if self.succeeded { Ok(self.stdout) } else { Err(Error::new(without_logins(&self.complaint()))) }
+    }
+}

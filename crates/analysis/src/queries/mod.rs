@@ -1,0 +1,6 @@
+//! Questions that an analysis can answer, beside its verdicts.
+
+pub mod blame;
+pub mod explain;
+pub mod undocumented;
+pub mod upgrade;

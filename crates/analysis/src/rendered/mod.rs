@@ -1,0 +1,89 @@
+//! The objects that a release renders, with the values behind each field.
+//!
+//! They are first cut from the evaluator's text, which is all there is with `--no-render`. Once Helm has rendered,
+//! they are Helm's: where the two texts differ, the origins are carried over line by line.
+
+mod document;
+mod draft;
+mod object;
+mod occurrence;
+mod prints;
+mod switched_off;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use values_why_base::path::KeyPath;
+use values_why_engine::trace::{PathId, Trace};
+
+use self::document::{Body, carried_over};
+pub use self::draft::{Draft, Line, Sketch};
+pub use self::object::Object;
+pub use self::occurrence::{Occurrence, Owners, occurrences};
+pub use self::prints::{Print, Prints};
+pub use self::switched_off::{SwitchedOff, switched_off};
+use crate::manifest::{Alignment, Document, Field, documents};
+
+#[derive(Default)]
+pub struct Rendered {
+    /// The items of a `List` are objects of their own.
+    pub objects: Vec<Object>,
+    bodies: Vec<Arc<Body>>,
+}
+
+impl Rendered {
+    /// What the evaluator printed. A document is parsed only when something asks for its fields.
+    pub fn from_trace(trace: &Trace) -> Self {
+        let mut rendered = Self::default();
+        for (number, output) in trace.outputs.iter().enumerate().filter(|(_, output)| output.is_printed()) {
+            for body in Body::cut(number, &output.text) {
+                rendered.add(Arc::new(body), None);
+            }
+        }
+        rendered
+    }
+
+    /// The objects of Helm's `manifests`, in its order. Those that the evaluator printed alike are not parsed again.
+    pub fn following_helm(self, trace: &Trace, manifests: &str) -> Self {
+        let mut alike: FxHashMap<(&str, &str), Vec<&Arc<Body>>> = FxHashMap::default();
+        for body in self.bodies.iter().rev() {
+            let name = body.output.map_or("", |output| trace.outputs[output].name.as_str());
+            alike.entry((name, &body.source.text)).or_default().push(body);
+        }
+        let theirs = documents(manifests);
+        let mut alignments: FxHashMap<usize, Alignment> = FxHashMap::default();
+        let mut differing = |document: &Document<'_>| {
+            let Some(number) = trace.outputs.iter().position(|output| output.name == document.source) else {
+                return Body::foreign(document.text_in(manifests));
+            };
+            let output = &trace.outputs[number];
+            let of_output = || theirs.iter().filter(|other| other.source == document.source).cloned().collect();
+            let alignment = alignments.entry(number).or_insert_with(|| Alignment::new(trace, output, of_output()));
+            carried_over(number, &output.text, alignment, document, manifests)
+        };
+        let mut rendered = Self::default();
+        for document in &theirs {
+            let same = alike.get_mut(&(document.source, document.text_in(manifests))).and_then(Vec::pop);
+            rendered.add(same.map_or_else(|| Arc::new(differing(document)), Arc::clone), Some(document.first_line));
+        }
+        rendered
+    }
+
+    fn add(&mut self, body: Arc<Body>, first_line: Option<usize>) {
+        self.objects.extend(Object::all_in(&body, first_line));
+        self.bodies.push(body);
+    }
+
+    /// The fields that the scalars at the `wanted` paths land in.
+    pub fn filled_fields(&self, trace: &Trace, wanted: impl Fn(PathId) -> bool) -> BTreeSet<(KeyPath, Field)> {
+        let mut found = BTreeSet::new();
+        for object in &self.objects {
+            for occurrence in object.occurrences(trace).filter(|it| !it.is_tree && wanted(it.path)) {
+                found.extend(object.field_of(&occurrence).map(|field| (trace.paths().spell(occurrence.path), field)));
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,47 @@
+//! The objects that a chart can make and now does not, from the trace alone.
+
+use serde_json::Value as Json;
+
+use values_why_base::path::KeyPath;
+use values_why_engine::trace::Guard;
+
+use super::Draft;
+use crate::verdict::Judge;
+
+#[derive(Clone)]
+pub struct SwitchedOff {
+    pub kind: String,
+    /// As the present values spell it.
+    pub name: String,
+    /// The fewest values to change, each with the likeliest setting. Nothing has tried them.
+    pub needs: Vec<(KeyPath, Json)>,
+    /// What keeps it out, outermost first.
+    pub guards: Vec<Guard>,
+}
+
+/// In the order of their kinds and names. The judge's trace must have taken notes.
+pub fn switched_off(judge: &Judge<'_>) -> Vec<SwitchedOff> {
+    let (mut on, mut off) = (Vec::new(), Vec::new());
+    for draft in Draft::all(judge.trace) {
+        for sketch in &draft.sketches {
+            let guards = draft.guards_at(judge.trace, sketch.at);
+            if guards.is_empty() {
+                on.push((sketch.kind.clone(), sketch.name.clone()));
+                continue;
+            }
+            let changes = judge.needs_of(&guards, &[]).changes.into_iter();
+            off.push(SwitchedOff {
+                kind: sketch.kind.clone(),
+                name: sketch.name.clone(),
+                needs: changes
+                    .filter_map(|need| Some((need.path.clone(), judge.settings(&need).into_iter().next()?)))
+                    .collect(),
+                guards,
+            });
+        }
+    }
+    off.retain(|it| !on.iter().any(|(kind, name)| (kind, name) == (&it.kind, &it.name)));
+    off.sort_by_cached_key(|it| (it.kind.clone(), it.name.clone(), it.needs.is_empty(), it.needs.len()));
+    off.dedup_by(|later, first| (&later.kind, &later.name) == (&first.kind, &first.name));
+    off
+}

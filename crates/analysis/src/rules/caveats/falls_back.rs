@@ -1,0 +1,105 @@
+//! An empty value that the chart takes for not set, so that another value came out.
+
+use indoc::indoc;
+use rustc_hash::FxHashMap;
+
+use values_why_base::yaml::Data;
+use values_why_engine::merge::{Leaf, LeafId};
+use values_why_engine::trace::{Cause, PathId, Site, Uses};
+
+use crate::rules::registry::{Attempt, File, Kind, RuleDefinition};
+use crate::rules::{Caveat, Rule, RuleContext, RuleOutput};
+
+pub(in crate::rules) const RULE: Rule = Rule { definition: &DEFINITION, check };
+
+const DEFINITION: RuleDefinition = RuleDefinition {
+    id: "falls-back",
+    kind: Kind::Caveat,
+    summary: "The chart takes an empty value for not set, and uses another",
+    explanation: indoc! {"
+        The value is empty, so another value comes out in its place. In JSON, `because` is that one.
+
+        To have neither, set the other value to `null`.
+    "},
+    chart: &[
+        File {
+            path: "chart/values.yaml",
+            text: indoc! {"
+                nodeSelector:
+                  pool: fast
+                web:
+                  nodeSelector: {}
+            "},
+        },
+        File {
+            path: "chart/templates/app.yaml",
+            text: indoc! {"
+                apiVersion: v1
+                kind: Pod
+                metadata: {name: app}
+                spec:
+                  nodeSelector: {{- .Values.web.nodeSelector | default .Values.nodeSelector | toYaml | nindent 4 }}
+                  containers:
+                    - name: app
+                      image: app
+            "},
+        },
+    ],
+    wrong: Attempt::values(indoc! {"
+        web:
+          nodeSelector: {}
+    "}),
+    right: Attempt::values(indoc! {"
+        nodeSelector: null
+        web:
+          nodeSelector: {}
+    "}),
+};
+
+fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
+    let (trace, merged) = (context.judge.trace, context.judge.merged);
+    let mut passed_over: FxHashMap<Site, Vec<(LeafId, PathId)>> = FxHashMap::default();
+    for (entry, _) in context.used().filter(|(_, leaf)| is_empty(leaf)) {
+        for id in context.nodes_of(entry.leaf).filter(|&id| !trace.paths()[id].live.any(Uses::DEEP)) {
+            let guards = trace.paths()[id].nearest.iter().map(|untaken| trace.ledger.guard(untaken.guard));
+            for guard in guards.filter(|guard| guard.cause == Cause::Rival) {
+                passed_over.entry(guard.site).or_default().push((entry.leaf, id));
+            }
+        }
+    }
+    let mut remarks = FxHashMap::default();
+    for span in context.rendered.objects.iter().flat_map(|object| object.spans()).filter(|span| span.start < span.end) {
+        let Some(candidates) = passed_over.get(&span.site) else { continue };
+        let alternatives = trace.ledger.printed(span.flow);
+        let mut printed =
+            [span.path].into_iter().chain(trace.ledger.contents(span.flow)).map(|id| trace.paths().spell(id));
+        let Some(winner) = printed.find(|path| !path.is_empty() && merged.values.get(path).is_some()) else { continue };
+        for &(leaf, _) in candidates.iter().filter(|(_, id)| alternatives.contains(id)) {
+            let is_filled =
+                merged.values.get(&winner).is_some_and(|it| it.width() > 0 || it.scalar().is_some_and(has_text));
+            if is_filled {
+                remarks.entry(leaf).or_insert_with(|| Caveat {
+                    message: format!("the chart takes empty for not set, so {winner} comes out instead"),
+                    help: Some(format!("to have neither, set {winner} to null")),
+                    because: Some(winner.clone()),
+                    related: vec![context.related("chosen here", span.site)],
+                    ..Caveat::default()
+                });
+            }
+        }
+    }
+    remarks.into_iter().map(|(leaf, caveat)| RuleOutput::Caveat(leaf, caveat)).collect()
+}
+
+fn is_empty(leaf: &Leaf) -> bool {
+    match &leaf.value.data {
+        Data::Str(text) => text.is_empty(),
+        Data::List(items) => items.is_empty(),
+        Data::Map(entries) => entries.is_empty(),
+        _ => false,
+    }
+}
+
+fn has_text(data: &Data) -> bool {
+    !matches!(data, Data::Null) && !matches!(data, Data::Str(text) if text.is_empty())
+}

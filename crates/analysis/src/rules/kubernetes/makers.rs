@@ -1,0 +1,233 @@
+//! Finds the values that made a field of a rendered object.
+
+use std::ops::Range;
+
+use values_why_base::path::{Key, KeyPath};
+use values_why_base::source::Place;
+use values_why_base::yaml::{Data, Node};
+use values_why_engine::merge::{Leaf, LeafId};
+use values_why_engine::trace::{PathId, Uses};
+use values_why_kubernetes::{Fault, Part};
+
+use crate::manifest::field_at;
+use crate::rendered::{Object, Occurrence, Owners};
+use crate::verdict::Judge;
+
+/// A leaf that is to blame for a fault.
+#[derive(Clone, Copy)]
+pub(in crate::rules) struct Culprit {
+    pub leaf: LeafId,
+    /// How many keys of its path the fault lies in.
+    pub subject: usize,
+}
+
+/// One object, with the values that show in it.
+pub(in crate::rules) struct Makers<'a> {
+    pub judge: &'a Judge<'a>,
+    pub object: &'a Object,
+    pub root: &'a Node,
+    owners: &'a Owners,
+    occurrences: Vec<Occurrence>,
+}
+
+impl<'a> Makers<'a> {
+    pub fn new(judge: &'a Judge<'a>, owners: &'a Owners, object: &'a Object, root: &'a Node) -> Self {
+        let mut occurrences: Vec<Occurrence> = object.occurrences(judge.trace).collect();
+        occurrences.sort_by_key(|occurrence| occurrence.range.start);
+        Self { judge, object, root, owners, occurrences }
+    }
+
+    pub fn leaf(&self, id: LeafId) -> &'a Leaf {
+        &self.judge.merged.leaves[id]
+    }
+
+    /// None are to blame for a fault in the template's own text.
+    pub fn culprits(&self, fault: &Fault) -> Vec<Culprit> {
+        match (fault.part, self.root.at(&fault.field)) {
+            (Part::Key, Some(node)) => self.of_key(&fault.field, node),
+            _ if !fault.conflicts.is_empty() => self.of_conflict(fault),
+            (Part::Absence, node) => self.of_absence(&fault.field, node),
+            (_, Some(node)) if is_container(node) => self.of_copy(&fault.field, node),
+            (_, Some(node)) => self.of_scalar(fault, node),
+            (_, None) => Vec::new(),
+        }
+    }
+
+    /// The occurrences that lie wholly in a range of the text.
+    pub fn inside(&self, range: Range<usize>) -> impl Iterator<Item = &Occurrence> {
+        let first = self.occurrences.partition_point(|it| it.range.start < range.start);
+        let later = self.occurrences[first..].iter().take_while(move |it| it.range.start < range.end);
+        later.filter(move |it| it.range.end <= range.end)
+    }
+
+    /// The leaves that are printed in a node, each with the path that it has there. A list stands for its items.
+    pub fn leaves_in(&self, node: &Node) -> Vec<(LeafId, &Occurrence)> {
+        let owned = |it| self.owners_of(it).map(move |leaf| (leaf, it));
+        let mut leaves: Vec<_> = self.inside(node.place.range()).filter(|it| it.is_direct).flat_map(owned).collect();
+        leaves.sort_by_key(|(leaf, _)| *leaf);
+        leaves.dedup_by_key(|(leaf, _)| *leaf);
+        let ids: Vec<LeafId> = leaves.iter().map(|(leaf, _)| *leaf).collect();
+        leaves.retain(|(leaf, _)| self.leaf(*leaf).list.is_none_or(|list| ids.binary_search(&list).is_err()));
+        leaves
+    }
+
+    /// The map or list of the values that a node is a copy of, in whole or in part.
+    pub fn original_of(&self, field: &[Key]) -> Option<PathId> {
+        let node = self.root.at(field)?;
+        let is_copy = |it: &&Occurrence| it.is_tree && it.range.len() > 2 && self.covers_members(node, it);
+        let inner = |it: &&Occurrence| it.is_tree && it.range == node.place.range();
+        let mut inside = self.inside(node.place.range());
+        self.inside(node.place.range()).find(inner).or_else(|| inside.find(is_copy)).map(|it| it.path)
+    }
+
+    /// Whether an occurrence starts at one of the keys or items of a node, rather than deeper.
+    fn covers_members(&self, node: &Node, occurrence: &Occurrence) -> bool {
+        let start = occurrence.range.start;
+        node.entries().iter().any(|entry| entry.place.start() == start)
+            || (!node.items().is_empty()
+                && self.object.text()[start..].starts_with('-')
+                && !node.items().iter().any(|item| item.place.range().contains(&start)))
+    }
+
+    fn owners_of(&self, occurrence: &Occurrence) -> impl Iterator<Item = LeafId> + use<'a> {
+        let leaves = &self.judge.merged.leaves;
+        self.owners.of(occurrence.path).iter().copied().filter(|&id| !leaves[id].is_unknown())
+    }
+
+    fn whole(&self, leaf: LeafId) -> Culprit {
+        Culprit { leaf, subject: self.leaf(leaf).path.len() }
+    }
+
+    /// The strings of YAML that were pasted in, and hold a node.
+    fn pasted_around(&self, node: &Node) -> Vec<Culprit> {
+        let range = node.place.range();
+        let holds = |it: &&Occurrence| it.range.start <= range.start && range.start < it.range.end;
+        let around = self.occurrences.iter().filter(|it| it.is_direct && !it.is_tree).filter(holds);
+        let innermost = around.min_by_key(|it| it.range.len());
+        innermost.into_iter().flat_map(|it| self.owners_of(it)).map(|leaf| self.whole(leaf)).collect()
+    }
+
+    /// The leaves in a node that have the same keys beneath it in the values, each with the length of the path above.
+    fn copied_into(&self, field: &KeyPath, node: &Node) -> Vec<Culprit> {
+        let copied = |(leaf, occurrence): (LeafId, &Occurrence)| {
+            let below = self.depth_of(occurrence, field)?;
+            Some(Culprit { leaf, subject: self.leaf(leaf).path.len().checked_sub(below)? })
+        };
+        self.leaves_in(node).into_iter().filter_map(copied).collect()
+    }
+
+    /// How many keys lie between a field and an occurrence in it.
+    fn depth_of(&self, occurrence: &Occurrence, field: &KeyPath) -> Option<usize> {
+        let node = self.root.at(field)?;
+        let is_whole = occurrence.is_tree && occurrence.range.start <= node.place.start();
+        Some(if is_whole { 0 } else { field_at(node, occurrence.range.clone()).len() })
+    }
+
+    fn of_key(&self, field: &KeyPath, node: &Node) -> Vec<Culprit> {
+        let mut culprits = self.copied_into(field, node);
+        culprits.retain(|culprit| {
+            let path = &self.leaf(culprit.leaf).path[..culprit.subject];
+            path.last() == field.last() && !self.is_charts_own(path, field)
+        });
+        let key = self.root.at(&field.parent()).and_then(|map| map.entry(field.last()?.name()?));
+        match key.filter(|_| culprits.is_empty()) {
+            Some(entry) => self.pasted_around(&Node::new(Data::Null, entry.place.clone())),
+            None => culprits,
+        }
+    }
+
+    /// Whether the template writes this key itself, or needs the value and then copies it out with the rest.
+    fn is_charts_own(&self, path: &[Key], field: &KeyPath) -> bool {
+        let paths = self.judge.trace.paths();
+        let Some(node) = paths.find(path).map(|id| &paths[id]).filter(|node| node.looked.is_some()) else {
+            return false;
+        };
+        node.live.any(Uses::TRUTH) || self.original_of(&field.parent()) != Some(node.parent)
+    }
+
+    /// A map or list of the wrong type is the values' fault only if it was not the template that laid it out.
+    fn of_copy(&self, field: &KeyPath, node: &Node) -> Vec<Culprit> {
+        let pasted = self.pasted_around(node);
+        if !pasted.is_empty() || !self.object.is_copied(node.place.start()) {
+            return pasted;
+        }
+        self.copied_into(field, node)
+    }
+
+    /// Of the values in a composed text, those are to blame that a harmless one could replace.
+    fn of_scalar(&self, fault: &Fault, node: &Node) -> Vec<Culprit> {
+        let (text, range) = (node.to_text().unwrap_or_default(), node.place.range());
+        let pieces: Vec<&Occurrence> = self.inside(range.clone()).collect();
+        if pieces.is_empty() {
+            return self.pasted_around(node);
+        }
+        let is_at_fault = |piece: &Occurrence, leaf: LeafId| {
+            let own = self.leaf(leaf).value.to_text().unwrap_or_default();
+            if own.is_empty() || !text.contains(&own) {
+                // The text is then a reworking of the value, and may be in quotes.
+                return piece.range.len() + 2 >= range.len() && (piece.is_direct || pieces.len() == 1);
+            }
+            own == text || ["a", "1"].iter().any(|harmless| fault.is_fixed_by(&text.replacen(&own, harmless, 1)))
+        };
+        let owned = pieces.iter().flat_map(|&piece| self.owners_of(piece).map(move |leaf| (piece, leaf)));
+        owned.filter(|&(piece, leaf)| is_at_fault(piece, leaf)).map(|(_, leaf)| self.whole(leaf)).collect()
+    }
+
+    /// The side that someone changed is to blame.
+    fn of_conflict(&self, fault: &Fault) -> Vec<Culprit> {
+        let side = |field: &KeyPath| {
+            let Some(node) = self.root.at(field) else { return Vec::new() };
+            let copied = self.copied_into(field, node);
+            let culprits = if copied.is_empty() { self.pasted_around(node) } else { copied };
+            let whole = |it: Culprit| if self.object.is_copied(node.place.start()) { it } else { self.whole(it.leaf) };
+            culprits.into_iter().map(whole).collect()
+        };
+        let sides: Vec<Vec<Culprit>> = std::iter::once(&fault.field).chain(&fault.conflicts).map(side).collect();
+        let changed = |side: Vec<Culprit>| side.into_iter().filter(|it| self.is_changed(it.leaf)).collect::<Vec<_>>();
+        sides.into_iter().map(changed).find(|side| !side.is_empty()).unwrap_or_default()
+    }
+
+    /// An empty value is to blame, or else the first of the copied map that lacks the field.
+    fn of_absence(&self, field: &KeyPath, node: Option<&Node>) -> Vec<Culprit> {
+        let first_changed = |culprits: Vec<Culprit>| culprits.into_iter().find(|it| self.is_changed(it.leaf));
+        let empty = node.and_then(|node| first_changed(self.copied_into(field, node)));
+        let in_copy = || {
+            let map =
+                (1..field.len()).rev().map(|length| field.prefix(length)).find(|it| self.root.at(it).is_some())?;
+            let node = self.root.at(&map)?;
+            let copied = self.object.is_copied(node.place.start()).then(|| self.copied_into(&map, node));
+            first_changed(copied.unwrap_or_else(|| self.pasted_around(node)))
+        };
+        empty.or_else(in_copy).into_iter().collect()
+    }
+
+    /// Whether a value stands alone in a field as the template printed it, with no `toYaml` to quote it.
+    pub fn is_printed_bare(&self, field: &KeyPath) -> bool {
+        self.root.at(field).is_some_and(|node| self.object.is_bare(node.place.range()))
+    }
+
+    /// The line of the object's own template that has the last key of a field, or else its first line.
+    pub fn template_line(&self, field: &KeyPath) -> Option<Place> {
+        let template = self.object.template(self.judge.trace)?;
+        let key = format!("{}:", field.iter().rev().find_map(Key::name)?);
+        let starts_line = |&at: &usize| template.text[..at].trim_end_matches([' ', '-']).ends_with('\n');
+        let mut found = template.text.match_indices(&key).map(|(at, _)| at).filter(starts_line);
+        let only = found.next().filter(|_| found.next().is_none());
+        Some(only.map_or_else(|| template.place(0..0), |at| template.place(at..at + key.len() - 1)))
+    }
+
+    /// Whether a leaf says something other than the chart's default. A wrapper's own values do so to its subcharts.
+    pub fn is_changed(&self, id: LeafId) -> bool {
+        let (merged, leaf) = (self.judge.merged, self.leaf(id));
+        let default = match leaf.is_default {
+            true if merged.root.along(&leaf.path).len() == 1 => return false,
+            true => merged.subchart_default(&leaf.path),
+            false => merged.defaults.get(&leaf.path),
+        };
+        default.is_none_or(|default| default.to_json() != leaf.value.to_json())
+    }
+}
+
+fn is_container(node: &Node) -> bool {
+    matches!(node.data, Data::Map(_) | Data::List(_))
+}

@@ -1,0 +1,147 @@
+//! Values that land where the API server would drop or refuse them. One pass over the objects serves several rules.
+
+mod advice;
+mod makers;
+mod notes;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use values_why_base::source::Source;
+use values_why_base::yaml::{Node, parse_first};
+use values_why_engine::merge::Leaf;
+use values_why_kubernetes::{Cluster, Definitions, Effect, Fault, Meant, Part, Version, prepare};
+
+use self::makers::Culprit;
+pub(super) use self::makers::Makers;
+use self::notes::TemplateFaults;
+use super::registry::kubernetes::{
+    DROPPED_FIELD, FRACTION_OF_A_BYTE, NULL_PRINTED, REJECTED_FIELD, REJECTED_LATER, TEMPLATE_FAULT, UNREADABLE_CRD,
+};
+use super::{RuleContext, RuleId, RuleOutput, Violation};
+use crate::manifest::Field;
+use crate::rendered::{Object, Owners, Rendered};
+use crate::verdict::{Answer, Assessment, Verdict};
+
+const CRD: &str = "CustomResourceDefinition";
+
+pub(super) fn remarks(context: &RuleContext<'_>) -> Vec<(RuleId, RuleOutput)> {
+    let judge = context.judge;
+    let rendered_crds = rendered_crds(context);
+    let cluster = Cluster {
+        version: judge.release.flag_values("--kube-version").last().map_or(Version::ANY, Version::parse),
+        definitions: std::iter::once(&rendered_crds).chain(context.crds.iter().copied()).collect(),
+    };
+    let (mut violations, mut unread, mut of_templates) = (Vec::new(), Vec::new(), TemplateFaults::default());
+    let (owners, is_whole) = (std::cell::OnceCell::new(), is_whole(context));
+    for object in &context.rendered.objects {
+        let head = (object.kind == CRD).then(|| head_of_crd(object));
+        let Some(root) = head.as_ref().map_or_else(|| object.node(), Option::as_ref) else { continue };
+        let mut faults = cluster.faults(root, &mut unread);
+        faults.retain(|fault| is_whole || fault.is_local);
+        if faults.is_empty() {
+            continue;
+        }
+        let makers = Makers::new(judge, owners.get_or_init(|| Owners::new(judge.merged, judge.trace)), object, root);
+        for fault in &faults {
+            let culprits = makers.culprits(fault);
+            if culprits.is_empty() && is_whole {
+                of_templates.add(&makers, fault);
+            }
+            violations.extend(culprits.into_iter().filter_map(|culprit| violation(&makers, fault, culprit)));
+        }
+    }
+    // A value that is at fault in several places is told once, and by the server's own answer if there is one.
+    violations.sort_by_key(|(_, violation)| violation.kubernetes.is_none());
+    let mut seen = FxHashSet::default();
+    violations.retain(|(_, violation)| {
+        let leaf = violation.part.as_ref().unwrap_or(&judge.merged.leaves[violation.assessment.leaf]);
+        seen.insert((leaf.is_default, leaf.layer, leaf.path.clone()))
+    });
+    let violations = violations.into_iter().map(|(rule, violation)| (rule, RuleOutput::Violation(Box::new(violation))));
+    let unread = unread.into_iter().map(|note| (UNREADABLE_CRD, RuleOutput::Note(note)));
+    violations.chain(of_templates.notes().map(|note| (TEMPLATE_FAULT, RuleOutput::Note(note)))).chain(unread).collect()
+}
+
+/// Parses the objects and their CRDs ahead of the rules, for the time in which Helm is still running.
+pub fn prepare_objects(rendered: &Rendered, crds: &[&Definitions]) {
+    let objects = rendered.objects.iter().filter(|object| object.kind != CRD);
+    objects.filter_map(Object::node).for_each(|root| prepare(root, crds));
+}
+
+/// What stands before its `spec`, which is large and holds no values.
+fn head_of_crd(object: &Object) -> Option<Node> {
+    let head = &object.text()[..object.text().find("\nspec:")?];
+    parse_first(object.source(), 0..head.len()).ok()?.0
+}
+
+fn rendered_crds(context: &RuleContext<'_>) -> Definitions {
+    let objects = context.rendered.objects.iter().filter(|object| object.kind == CRD);
+    let sources: Vec<Arc<Source>> = objects.map(|object| Arc::clone(object.source())).collect();
+    Definitions::new(move || sources.iter().cloned().map(Ok).collect())
+}
+
+/// Whether the objects are all that Helm would make.
+fn is_whole(context: &RuleContext<'_>) -> bool {
+    let (merged, trace) = (context.judge.merged, context.judge.trace);
+    let is_helms = context.rendered.objects.iter().any(|object| object.first_line.is_some());
+    merged.unknown_layer.is_none()
+        && !merged.leaves.iter().any(|leaf| leaf.is_unknown() && leaf.loss.is_none())
+        && (is_helms || (trace.gap.is_none() && trace.failure.is_none()))
+}
+
+/// The rule, and what happens, as the end of a sentence.
+fn consequence(effect: Effect, object: &str) -> (RuleId, String) {
+    match effect {
+        Effect::Dropped => {
+            (DROPPED_FIELD, format!("Helm 3 installs {object} without it, and a fresh Helm 4 install fails"))
+        }
+        Effect::Rejected => (REJECTED_FIELD, format!("Kubernetes refuses {object}")),
+        Effect::RejectedLater => (REJECTED_LATER, format!("Kubernetes takes {object}, and refuses what it then makes")),
+        Effect::FractionOfByte => (FRACTION_OF_A_BYTE, format!("Kubernetes takes {object} as it is")),
+        Effect::NullKept => (NULL_PRINTED, format!("this null removes no default, so it is printed in {object}")),
+    }
+}
+
+fn violation(makers: &Makers<'_>, fault: &Fault, culprit: Culprit) -> Option<(RuleId, Violation)> {
+    let part = list_in_list(makers, fault, culprit);
+    let leaf = part.as_ref().unwrap_or(makers.leaf(culprit.leaf));
+    if fault.effect == Effect::NullKept && !(leaf.value.is_null() && makers.is_changed(culprit.leaf)) {
+        return None;
+    }
+    let field = Field { kind: makers.object.kind.clone(), name: makers.object.name(), path: fault.field.clone() };
+    let (rule, mut consequence) = consequence(fault.effect, &format!("the {}", field.kind));
+    if let Some(sequel) = fault.sequel.as_ref().filter(|_| fault.effect == Effect::Dropped) {
+        consequence = format!("Kubernetes drops it, and the {} is then not valid, as {sequel}", field.kind);
+    }
+    let suggestion = advice::suggestion(makers, fault, leaf, culprit);
+    let is_spelled_out =
+        |meant: &&Meant| suggestion.is_some() && !meant.is_guess && meant.field.parent() == fault.field.parent();
+    let message = match fault.meant.as_ref().filter(|meant| !is_spelled_out(meant)) {
+        _ if fault.effect == Effect::NullKept => format!("{consequence}: {}", fault.message),
+        Some(meant) => format!("{} ({}): {consequence}", fault.message, advice::hint(&fault.field, meant)),
+        None => format!("{}: {consequence}", fault.message),
+    };
+    let assessment = Assessment::new(culprit.leaf, leaf, Verdict::Mismatched, message);
+    let assessment =
+        Assessment { subject: culprit.subject, help: advice::help(makers, fault, leaf), suggestion, ..assessment };
+    let outcome = match fault.effect {
+        Effect::Dropped => Some("dropped"),
+        Effect::Rejected => Some("rejected"),
+        _ => None,
+    };
+    // The rules that judge one leaf know more of why its type is wrong, such as a stray `|` or a lost zero.
+    let yields = fault.part == Part::Type || assessment.suggestion.is_none() && fault.part != Part::Key;
+    let kubernetes = outcome.map(|outcome| Answer { outcome, field });
+    Some((rule, Violation { assessment, part, kubernetes, consequence: yields.then_some(consequence) }))
+}
+
+/// Only the scalars of a list in a list are leaves. Where a key above it is wrong, the inner list moves as one.
+fn list_in_list(makers: &Makers<'_>, fault: &Fault, culprit: Culprit) -> Option<Leaf> {
+    let leaf = makers.leaf(culprit.leaf);
+    let list = makers.leaf(leaf.list.filter(|_| fault.part == Part::Key)?);
+    let length = culprit.subject + leaf.path[culprit.subject..].iter().position(|key| key.name().is_none())?;
+    let value = list.value.at(leaf.path.get(list.path.len()..length)?)?.clone();
+    Some(Leaf { path: leaf.path.prefix(length), keys: leaf.keys[..length].to_vec(), value, ..leaf.clone() })
+}

@@ -1,0 +1,69 @@
+//! Values that take effect, but not as meant. Each rule judges one leaf by what came out, and has a harmless twin.
+
+mod case;
+mod rewritten;
+mod shapes;
+
+mod empty_map_clears_nothing;
+mod false_as_text;
+mod indented_too_far;
+mod list_cut_by_index;
+mod lost_spelling;
+mod mangled_value;
+mod nested_in_flat_map;
+mod not_text;
+mod only_in_checksum;
+mod only_in_record;
+mod printed_as_text;
+mod scalar_for_container;
+mod swallowed_by_default;
+mod unrendered_template;
+mod wrong_container;
+
+use self::case::Case;
+use self::rewritten::RewrittenPrints;
+use super::RuleId;
+use crate::rendered::Prints;
+use crate::verdict::{Assessment, Judge, Verdict};
+
+pub(super) struct Mismatch {
+    pub definition: RuleId,
+    check: fn(&Case<'_>) -> Option<Assessment>,
+}
+
+/// The first that applies to a leaf wins.
+pub(super) const RULES: &[Mismatch] = &[
+    mangled_value::RULE,
+    scalar_for_container::RULE,
+    wrong_container::RULE,
+    indented_too_far::RULE,
+    nested_in_flat_map::RULE,
+    printed_as_text::RULE,
+    empty_map_clears_nothing::RULE,
+    list_cut_by_index::RULE,
+    false_as_text::RULE,
+    swallowed_by_default::RULE,
+    lost_spelling::RULE,
+    not_text::RULE,
+    unrendered_template::RULE,
+    only_in_checksum::RULE,
+    only_in_record::RULE,
+];
+
+/// Turns each used leaf to which a rule applies into a finding. `entries` has a place for every leaf.
+pub fn find_mismatches(judge: &Judge<'_>, assessments: &mut [Option<Assessment>]) {
+    let prints = Prints::new(judge.trace);
+    let rewritten = RewrittenPrints::new(judge.trace);
+    for (id, slot) in assessments.iter_mut().enumerate() {
+        let is_used = slot
+            .as_ref()
+            .is_some_and(|assessment| assessment.verdict == Verdict::Used && assessment.if_removable.is_none());
+        if !is_used || judge.merged.leaves[id].is_unknown() {
+            continue;
+        }
+        let case = Case::new(judge, &prints, &rewritten, id);
+        if let Some((rule, assessment)) = RULES.iter().find_map(|rule| Some((rule.definition, (rule.check)(&case)?))) {
+            *slot = Some(Assessment { found_by: Some(rule), ..assessment });
+        }
+    }
+}

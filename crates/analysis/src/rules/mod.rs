@@ -1,0 +1,96 @@
+//! The rules: a file for each, with the id by which a report names it and a user suppresses it.
+//!
+//! A rule in `mismatch` judges one leaf. Any other sees the whole release with its rendered objects.
+
+mod caveats;
+mod enabled_in_chart_file;
+mod env_twice;
+mod kubernetes;
+mod mismatch;
+mod odd_space;
+pub mod registry;
+mod violation;
+mod written_twice;
+
+use values_why_base::error::Error;
+use values_why_engine::merge::LeafId;
+use values_why_kubernetes::Definitions;
+
+pub use self::kubernetes::prepare_objects;
+pub use self::mismatch::find_mismatches;
+pub use self::registry::RuleId;
+use self::registry::verdicts;
+pub use self::violation::Violation;
+use crate::rendered::Rendered;
+use crate::verdict::{Assessment, Caveat, Judge, Verdict};
+
+/// A rule over a whole release.
+struct Rule {
+    definition: RuleId,
+    check: fn(&RuleContext<'_>) -> Vec<RuleOutput>,
+}
+
+const RULES: &[Rule] = &[
+    enabled_in_chart_file::RULE,
+    odd_space::RULE,
+    written_twice::RULE,
+    env_twice::RULE,
+    caveats::broken_reference::RULE,
+    caveats::only_tested::RULE,
+    caveats::partial::RULE,
+    caveats::merged_with_defaults::RULE,
+    caveats::falls_back::RULE,
+];
+
+/// What a rule over a whole release is given.
+pub struct RuleContext<'a> {
+    pub judge: &'a Judge<'a>,
+    /// In the order of their leaves. A leaf inside a list has one only if it is a finding.
+    pub assessments: &'a [Assessment],
+    pub rendered: &'a Rendered,
+    /// Where to look for a CRD that is not rendered, best first.
+    pub crds: &'a [&'a Definitions],
+}
+
+/// What a rule has to say.
+pub enum RuleOutput {
+    Violation(Box<Violation>),
+    Caveat(LeafId, Caveat),
+    /// Something wrong that is no value's fault.
+    Note(Error),
+}
+
+impl RuleContext<'_> {
+    /// Runs every rule over a whole release.
+    pub fn remarks(&self) -> Vec<(RuleId, RuleOutput)> {
+        let remarks =
+            RULES.iter().flat_map(|rule| (rule.check)(self).into_iter().map(|remark| (rule.definition, remark)));
+        kubernetes::remarks(self).into_iter().chain(remarks).collect()
+    }
+
+    /// The leaves that the API server would drop or refuse, and that no sure suggestion mends.
+    pub fn refused_leaves(&self) -> Vec<LeafId> {
+        let refused = |(_, remark)| match remark {
+            RuleOutput::Violation(violation) if violation.kubernetes.is_some() && !violation.is_sure() => {
+                Some(violation.assessment.leaf)
+            }
+            _ => None,
+        };
+        kubernetes::remarks(self).into_iter().filter_map(refused).collect()
+    }
+}
+
+impl Assessment {
+    /// The rule that makes it a finding. A `used` value has none.
+    pub fn rule(&self) -> Option<RuleId> {
+        self.found_by.or(match self.verdict {
+            Verdict::Ignored => Some(verdicts::UNREAD_KEY),
+            Verdict::Mismatched => Some(verdicts::ONLY_FILLS_PARENT),
+            Verdict::Inactive if self.conditional => Some(verdicts::NEEDS_CLUSTER),
+            Verdict::Inactive => Some(verdicts::KEPT_OUT),
+            Verdict::Overridden => Some(verdicts::NEVER_ARRIVES),
+            Verdict::Unknown => Some(verdicts::UNFOLLOWED),
+            Verdict::Used => None,
+        })
+    }
+}

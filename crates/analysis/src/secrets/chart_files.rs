@@ -1,0 +1,76 @@
+//! The files that a chart's templates print with `.Files`, and that may not be shown.
+
+use std::ops::Range;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use values_why_base::sensitive::is_secret_step;
+use values_why_engine::chart::File;
+use values_why_engine::merge::Merged;
+use values_why_engine::trace::Trace;
+
+use super::{Cut, LEFT_OUT, MASK, Published};
+
+/// A shorter file's text is in any manifest by chance.
+const SHORTEST_FILE: usize = 4;
+
+/// The trace does not follow a file's text, so it is searched for: whole, at any indentation, quoted or encoded.
+#[derive(Clone, Default)]
+pub(super) struct WithheldFiles {
+    /// Each form of each file, with what stands for it.
+    forms: Vec<(String, &'static str)>,
+}
+
+impl WithheldFiles {
+    pub fn of(merged: &Merged, trace: &Trace, published: Option<&dyn Published>) -> Self {
+        let mut withheld = Self::default();
+        let parts = merged.root.all();
+        if !parts.iter().flat_map(|part| part.chart.templates.values()).any(|it| it.text.contains(".Files")) {
+            return withheld;
+        }
+        for chart in parts.iter().map(|part| &part.chart) {
+            for (name, file) in chart.visible_files() {
+                let is_secret = name.split('/').any(is_secret_step);
+                if !matches!(file, File::OnDisk(_)) || name.starts_with("crds/") || (!is_secret && published.is_none())
+                {
+                    continue;
+                }
+                let Ok(Some(source)) = chart.text(name) else { continue };
+                let mut forms = forms_of(&source.text);
+                forms.retain(|form| trace.outputs.iter().any(|it| places_of(form, &it.text.text).next().is_some()));
+                let is_unpublished = |published: &dyn Published| {
+                    published.has_chart_of(&chart.metadata.place)
+                        && !published.has_value(&source.place(0..source.text.len()), "")
+                };
+                if !forms.is_empty() && (is_secret || published.is_some_and(is_unpublished)) {
+                    let instead = if is_secret { MASK } else { LEFT_OUT };
+                    withheld.forms.extend(forms.into_iter().map(|form| (form, instead)));
+                }
+            }
+        }
+        withheld
+    }
+
+    pub fn cuts_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Cut> + 'a {
+        self.forms.iter().flat_map(|(form, instead)| places_of(form, text).map(|range| (range, *instead)))
+    }
+}
+
+fn forms_of(text: &str) -> Vec<String> {
+    let trimmed = text.trim();
+    if trimmed.len() < SHORTEST_FILE {
+        return Vec::new();
+    }
+    let quoted = serde_json::Value::from(trimmed).to_string();
+    let escaped = quoted[1..quoted.len() - 1].to_owned();
+    vec![trimmed.to_owned(), escaped, BASE64_STANDARD.encode(text), BASE64_STANDARD.encode(trimmed)]
+}
+
+/// Where a text has all lines of a form in a row, whatever blanks stand between them.
+fn places_of<'a>(form: &'a str, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+    let first = form.lines().next().unwrap_or_default().trim();
+    text.match_indices(first).filter_map(|(start, _)| {
+        let rest = form.lines().try_fold(&text[start..], |rest, line| rest.trim_start().strip_prefix(line.trim()))?;
+        Some(start..text.len() - rest.len())
+    })
+}

@@ -1,0 +1,105 @@
+//! Values that are secret for where they come from, or where they go.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use values_why_base::path::Key;
+use values_why_base::sensitive::{is_secret_step, telling_steps};
+use values_why_base::source::{Origin, Source};
+use values_why_base::yaml::writes_kind;
+use values_why_engine::merge::Leaf;
+use values_why_engine::trace::{PathId, Span, Trace, Untaken, Uses};
+
+/// Where values go to a `Secret`.
+#[derive(Clone, Default)]
+pub struct Destinations {
+    /// The paths whose content reaches the data of one.
+    paths: FxHashSet<PathId>,
+    /// The trace's files that write one.
+    files: FxHashSet<u32>,
+}
+
+impl Destinations {
+    pub fn of(trace: &Trace) -> Self {
+        let files = (0..).zip(trace.files());
+        let files =
+            files.filter(|(_, source)| source.name.contains("templates/") && writes_kind(&source.text, "Secret"));
+        let contents = |span: &Span| trace.ledger.contents(span.flow).into_iter().chain([span.path]);
+        let mut paths = FxHashSet::default();
+        for output in &trace.outputs {
+            let data = secret_data(&output.text.text);
+            let is_in_data = |span: &&Span| {
+                let next = data.partition_point(|range| range.end <= span.start as usize);
+                data.get(next).is_some_and(|range| range.start <= span.start as usize)
+            };
+            paths.extend(output.text.spans.iter().filter(is_in_data).flat_map(contents));
+        }
+        // A value that names an object is in plain view, even if a `Secret` has that name in an address.
+        for output in trace.outputs.iter().filter(|_| !paths.is_empty()).collect::<Vec<_>>() {
+            let names_object = |span: &&Span| {
+                let before = output.text.text[..span.start as usize].trim_end_matches('"');
+                before.ends_with("\n  name: ") || before.ends_with("\n  namespace: ")
+            };
+            for path in output.text.spans.iter().filter(names_object).flat_map(contents) {
+                paths.remove(&path);
+            }
+        }
+        Self { paths, files: files.map(|(file, _)| file).collect() }
+    }
+
+    /// Whether a value at this path goes to a `Secret`, or would if its template ran.
+    pub fn include(&self, trace: &Trace, path: &[Key]) -> bool {
+        if self.files.is_empty() && self.paths.is_empty() {
+            return false;
+        }
+        let paths = trace.paths();
+        let is_in_secret_file = |near: &Untaken| near.uses.any(Uses::DEEP) && self.files.contains(&near.site.file);
+        paths.levels(path)[1..].iter().flatten().any(|&id| {
+            self.paths.contains(&id) || (paths[id].used_at.is_none() && paths[id].nearest.iter().any(is_in_secret_file))
+        })
+    }
+}
+
+/// What stands under `data` and `stringData` in each `Secret` of a text, in order. The text need not be valid YAML.
+pub fn secret_data(text: &str) -> Vec<Range<usize>> {
+    let (mut found, mut at) = (Vec::<Range<usize>>::new(), 0);
+    for document in text.split_inclusive("\n---") {
+        // The indentation of the `data` key whose lines these are.
+        let (mut open, mut start) = (None, at);
+        for line in document.split_inclusive('\n').take(if writes_kind(document, "Secret") { usize::MAX } else { 0 }) {
+            let rest = line.trim_start();
+            let indent = line.len() - rest.len();
+            let is_field = ["kind:", "metadata:", "type:", "apiVersion:", "immutable:", "---"];
+            open = open.filter(|&depth| indent > depth || !is_field.iter().any(|field| rest.starts_with(field)));
+            if let (Some(_), Some(last)) = (open, found.last_mut()) {
+                last.end = start + line.len();
+            } else if let Some(key) = ["data:", "stringData:"].into_iter().find(|key| rest.starts_with(key)) {
+                open = Some(indent);
+                found.push(start + indent + key.len()..start + line.len());
+            }
+            start += line.len();
+        }
+        at += document.len();
+    }
+    found
+}
+
+/// Whether a leaf comes from a sensitive layer or file, or was computed from one or from the environment.
+pub fn has_secret_source(leaf: &Leaf) -> bool {
+    let place = &leaf.value.place;
+    if leaf.secret || place.is_marked_secret() {
+        return true;
+    }
+    place.source.is_sensitive() && !(leaf.is_default && is_only_named_after_its_chart(&place.source))
+}
+
+/// The defaults of a chart such as `external-secrets` are the chart's own text.
+fn is_only_named_after_its_chart(source: &Source) -> bool {
+    let steps = match &source.origin {
+        Origin::File(path) => telling_steps(path),
+        _ => source.name.split('/').map(str::to_owned).collect(),
+    };
+    let Some((file, folders)) = steps.split_last() else { return false };
+    !is_secret_step(file) && !folders.iter().any(|folder| matches!(folder.as_str(), "secret" | "secrets"))
+}

@@ -1,0 +1,122 @@
+//! A secret that has become a key: the rest of one that was cut at a comma, one in braces, or one with no
+//! space after its colon.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use values_why_base::path::{Key, KeyPath};
+use values_why_base::sensitive::is_secret_name;
+use values_why_engine::merge::{Leaf, LeafId, Merged};
+use values_why_engine::release::{Content, Release};
+use values_why_engine::trace::Trace;
+
+use super::harmless::{is_plain_word, words};
+use super::lines::Mark;
+use super::looks::holds_secret;
+use super::{MASK, Secrets};
+use crate::verdict::{Assessment, Verdict};
+
+const MESSAGE: &str = "no template reads this key, which may be the rest of the value before it, cut at a comma";
+const JOINED: &str = "this is one key with no value: a colon ends a key only where a space follows";
+const BRACED: &str = "this is read as a key, since the value that it is in stands in braces with no quotes";
+const PAIR_HELP: &str = r"write each comma inside a value as \,";
+const FILE_HELP: &str = "put the value before it in quotes";
+
+/// The parts of an analysis that name such keys.
+pub struct SplitSecrets<'a> {
+    pub release: &'a Release,
+    pub trace: &'a Trace,
+    pub merged: &'a mut Merged,
+    pub assessments: &'a mut [Assessment],
+    pub secrets: &'a mut Secrets,
+}
+
+impl SplitSecrets<'_> {
+    /// Renames each such key, but for those that `is_meant`. Nothing may be rendered from the leaves after this.
+    pub fn hide(mut self, is_meant: impl Fn(&Leaf) -> bool) {
+        let advised: FxHashSet<LeafId> =
+            self.assessments.iter().filter(|it| it.suggestion.is_some()).map(|it| it.leaf).collect();
+        for id in 0..self.secrets.scalars.len() {
+            let leaf = &self.merged.leaves[id];
+            let pair = leaf.path.last().and_then(Key::name).filter(|_| leaf.value.is_null());
+            if let Some((name, _)) = pair.and_then(|name| name.split_once(':').filter(|_| holds_secret(name))) {
+                let (depth, shown) = (leaf.path.len() - 1, format!("{name}:{MASK}"));
+                self.hide_key(id, depth, &shown, JOINED, "put a space after the colon");
+            } else if let Some(depth) = self.braced_depth(id).filter(|_| !advised.contains(&id)) {
+                self.hide_key(id, depth, MASK, BRACED, "put the value in quotes");
+            } else if let Some(depth) = self.tail_depth(id).filter(|_| !advised.contains(&id) && !is_meant(leaf)) {
+                let is_pair = matches!(self.release.layers[leaf.layer].content, Content::Assignments(_));
+                self.hide_key(id, depth, MASK, MESSAGE, if is_pair { PAIR_HELP } else { FILE_HELP });
+            }
+        }
+    }
+
+    /// If a leaf is a part of a password in braces, as in `password: {x}`, the length of that password's path.
+    fn braced_depth(&self, id: LeafId) -> Option<usize> {
+        let leaf = &self.merged.leaves[id];
+        if leaf.is_default {
+            return None;
+        }
+        let is_bare_word = leaf.value.is_null() && !matches!(leaf.value.place.text(), "null" | "~");
+        (1..leaf.path.len().min(leaf.keys.len())).find(|&depth| {
+            let key = &leaf.keys[depth - 1];
+            let after_key = key.source.text[key.range().end..].trim_start_matches([':', ' ']);
+            let is_text_in_chart =
+                || self.merged.defaults.get(&leaf.path[..depth]).is_some_and(|it| it.scalar().is_some());
+            let is_known = || {
+                self.trace.paths().find(&leaf.path[..=depth]).is_some_and(|it| self.trace.paths()[it].looked.is_some())
+            };
+            let is_odd = || !words(&KeyPath(leaf.path[depth..].to_vec()).to_plain()).all(is_plain_word);
+            after_key.starts_with(['{', '['])
+                && leaf.path[depth..].iter().any(|key| key.name().is_some())
+                && leaf.path[depth - 1].name().is_some_and(is_secret_name)
+                && (is_bare_word || (is_text_in_chart() && is_odd()))
+                && !is_known()
+                && self.merged.defaults.get(&leaf.path[..=depth]).is_none()
+        })
+    }
+
+    /// If a leaf may be the rest of the one before it, how many keys of its path are not a part of that.
+    fn tail_depth(&self, id: LeafId) -> Option<usize> {
+        let (before, leaf, secrets) = (&self.merged.leaves[id.checked_sub(1)?], &self.merged.leaves[id], &self.secrets);
+        if leaf.is_default || leaf.layer != before.layer {
+            return None;
+        }
+        let is_pair = matches!(self.release.layers[leaf.layer].content, Content::Assignments(_));
+        let is_bare_word = leaf.value.is_null() && leaf.place().source.text[..leaf.place().start()].ends_with(',');
+        let depth = match is_pair {
+            true => leaf.list.is_none().then_some(0)?,
+            false => is_bare_word.then(|| leaf.path.len() - 1)?,
+        };
+        let (paths, first) = (self.trace.paths(), &leaf.path[..=depth]);
+        let is_known =
+            paths.find(first).is_some_and(|it| paths[it].looked.is_some()) || self.merged.defaults.get(first).is_some();
+        let is_odd = || !is_pair || leaf.value.as_str() == Some("") || !words(&leaf.path.to_plain()).all(is_plain_word);
+        (!is_known && (secrets.has(id - 1) || (is_odd() && !secrets.may_quote(id - 1)))).then_some(depth)
+    }
+
+    /// Puts the one key `shown` in place of those from `depth` on.
+    fn hide_key(&mut self, id: LeafId, depth: usize, shown: &str, message: &str, help: &str) {
+        let (leaf, secrets) = (&mut self.merged.leaves[id], &mut self.secrets);
+        let spelled = KeyPath(leaf.path[depth..].to_vec()).to_plain();
+        for key in leaf.keys.iter().skip(depth) {
+            Arc::make_mut(&mut secrets.marks).set(key, Mark::Masked);
+        }
+        leaf.path = leaf.path.prefix(depth).child(shown);
+        leaf.keys.truncate(depth + 1);
+        Arc::make_mut(&mut secrets.marks).set(leaf.place(), Mark::Masked);
+        secrets.masked.insert(id);
+        Arc::make_mut(&mut secrets.scalars)[id].path = leaf.path.clone();
+        for assessment in self.assessments.iter_mut().filter(|assessment| assessment.leaf == id) {
+            assessment.subject = depth + 1;
+            assessment.message = if assessment.verdict == Verdict::Ignored {
+                message.to_owned()
+            } else {
+                assessment.message.replace(&spelled, shown)
+            };
+            (assessment.help, assessment.suggestion) = (Some(help.to_owned()), None);
+        }
+        secrets.split_secrets.push(spelled);
+    }
+}

@@ -1,0 +1,133 @@
+//! A verdict, and all that is said with it.
+
+use serde::{Deserialize, Serialize};
+
+use values_why_base::path::KeyPath;
+use values_why_base::source::Place;
+use values_why_engine::merge::{Leaf, LeafId};
+
+use super::RuleId;
+use crate::manifest::Field;
+use crate::suggest::Suggestion;
+
+/// Worst first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Ignored,
+    Mismatched,
+    Inactive,
+    Overridden,
+    Unknown,
+    #[value(skip)]
+    #[serde(skip_deserializing)]
+    Used,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ignored => "ignored",
+            Self::Mismatched => "mismatched",
+            Self::Inactive => "inactive",
+            Self::Overridden => "overridden",
+            Self::Unknown => "unknown",
+            Self::Used => "used",
+        }
+    }
+
+    /// Whether the value is written wrongly, rather than only kept out.
+    pub fn is_mistake(self) -> bool {
+        matches!(self, Self::Ignored | Self::Mismatched)
+    }
+
+    pub fn has_no_effect(self) -> bool {
+        matches!(self, Self::Ignored | Self::Inactive | Self::Overridden)
+    }
+
+    pub fn has_effect(self) -> bool {
+        matches!(self, Self::Used | Self::Mismatched)
+    }
+}
+
+/// A place that helps to explain a verdict.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Related {
+    pub label: String,
+    pub place: Place,
+}
+
+/// The verdict on one leaf. No text in it shows a secret.
+#[derive(Clone, Debug)]
+pub struct Assessment {
+    pub leaf: LeafId,
+    pub verdict: Verdict,
+    /// How many keys of the leaf's path the cause lies in.
+    pub subject: usize,
+    pub message: String,
+    pub help: Option<String>,
+    pub suggestion: Option<Suggestion>,
+    pub because: Option<KeyPath>,
+    pub related: Vec<Related>,
+    pub conditional: bool,
+    pub confirmed: bool,
+    /// Whether it equals the chart's default.
+    pub is_default_value: bool,
+    /// For a key that counts only by keeping a map from being empty, its entry if Helm shows that even that is idle.
+    pub if_removable: Option<Box<Assessment>>,
+    /// The rule that made it a finding, where that does not follow from the verdict alone.
+    pub found_by: Option<RuleId>,
+    pub caveats: Vec<(RuleId, Caveat)>,
+    pub kubernetes: Option<Answer>,
+}
+
+/// A fact about a `used` value. It guesses no intent, so it never fails a run.
+#[derive(Clone, Debug, Default)]
+pub struct Caveat {
+    pub message: String,
+    pub help: Option<String>,
+    pub because: Option<KeyPath>,
+    pub suggestion: Option<KeyPath>,
+    pub related: Vec<Related>,
+    /// Whether text shows it however many values there are.
+    pub is_loud: bool,
+}
+
+/// What the API server does with the field that a value made.
+#[derive(Clone, Debug)]
+pub struct Answer {
+    /// `dropped` or `rejected`.
+    pub outcome: &'static str,
+    pub field: Field,
+}
+
+impl Assessment {
+    pub fn new(id: LeafId, leaf: &Leaf, verdict: Verdict, message: impl Into<String>) -> Self {
+        Self {
+            leaf: id,
+            verdict,
+            subject: leaf.path.len(),
+            message: message.into(),
+            help: None,
+            suggestion: None,
+            because: None,
+            related: Vec::new(),
+            conditional: false,
+            confirmed: false,
+            is_default_value: false,
+            if_removable: None,
+            found_by: None,
+            caveats: Vec::new(),
+            kubernetes: None,
+        }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn see(mut self, label: &str, place: Option<Place>) -> Self {
+        self.related.extend(place.map(|place| Related { label: label.to_owned(), place }));
+        self
+    }
+}

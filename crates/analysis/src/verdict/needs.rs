@@ -1,0 +1,152 @@
+//! The fewest values that must change for some code to run.
+
+use std::cell::RefCell;
+use std::cmp::Reverse;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
+
+use values_why_base::path::{Key, KeyPath};
+use values_why_engine::trace::{FlowId, Guard, GuardId, Taint, Test, Uses};
+
+use super::Judge;
+
+/// Values behind one decision that are weighed.
+const MOST_TESTS: usize = 32;
+/// How many `and` and `or` are followed, one within another.
+const DEEPEST: usize = 3;
+
+/// A value that must change.
+#[derive(Clone)]
+pub struct Need {
+    pub path: KeyPath,
+    /// How the template looks at it.
+    pub test: Test,
+    /// What it holds shut.
+    pub guard: Guard,
+}
+
+/// What it takes to pass a chain of guards.
+pub struct Needs {
+    /// Those of the outermost guard first.
+    pub changes: Vec<Need>,
+    /// How many guards no value is known to open.
+    pub unexplained: usize,
+}
+
+/// Values that turn a decision if they all change.
+type Turn = Vec<(KeyPath, Test)>;
+
+/// The ways to turn each decision that has been asked about, since many values lie behind one.
+#[derive(Default)]
+pub(super) struct Turns(RefCell<FxHashMap<FlowId, Rc<[Turn]>>>);
+
+type Few<T> = SmallVec<[T; 6]>;
+
+/// A turn that opens a guard, while the value at `target` stays as it is.
+struct Way<'a> {
+    guard: &'a Guard,
+    turn: &'a Turn,
+    target: &'a [Key],
+}
+
+impl<'a> Way<'a> {
+    /// The likeliest first.
+    fn all(guard: &'a Guard, turns: &'a [Turn], target: &'a [Key]) -> Few<Self> {
+        let others = turns.iter().filter(|turn| *turn[0].0 != *target);
+        let mut ways: Few<Self> = others.map(|turn| Self { guard, turn, target }).collect();
+        ways.sort_by_key(|way| {
+            let (path, test) = &way.turn[0];
+            (remoteness(test), target.starts_with(path), way.changes().count(), Reverse(path.shared_start(target)))
+        });
+        ways
+    }
+
+    fn changes(&self) -> impl Iterator<Item = &'a (KeyPath, Test)> {
+        self.turn.iter().filter(|(path, _)| **path != *self.target)
+    }
+
+    fn need(&self, (path, test): &(KeyPath, Test)) -> Need {
+        Need { path: path.clone(), test: *test, guard: *self.guard }
+    }
+}
+
+impl Judge<'_> {
+    /// What opens a guard and those around it. Of equal ways, the one nearest to `target`, which itself stays as it is.
+    pub fn needs(&self, innermost: GuardId, target: &[Key]) -> Needs {
+        self.needs_of(self.trace.ledger.chain(innermost), target)
+    }
+
+    /// As [`Self::needs`], for any guards, outermost first.
+    pub fn needs_of<'g>(&self, guards: impl IntoIterator<Item = &'g Guard>, target: &[Key]) -> Needs {
+        let firm = guards.into_iter().filter(|guard| guard.taint == Taint::NONE);
+        let guards: Few<(&Guard, Rc<[Turn]>)> = firm.map(|guard| (guard, self.turns_of(guard.why, 0))).collect();
+        let ways: Few<Few<Way<'_>>> = guards.iter().map(|(guard, turns)| Way::all(guard, turns, target)).collect();
+        // A guard with one way goes first, since that change may open another guard too.
+        let mut order: Few<usize> = (0..ways.len()).collect();
+        order.sort_by_key(|&at| ways[at].len());
+        let (mut chosen, mut changed): (Few<_>, Few<&KeyPath>) = (smallvec![None; ways.len()], Few::new());
+        for at in order {
+            let is_taken = |way: &&Way<'_>| way.changes().all(|(path, _)| changed.contains(&path));
+            chosen[at] = ways[at].iter().find(is_taken).or(ways[at].first());
+            for (path, _) in chosen[at].into_iter().flat_map(Way::changes) {
+                changed.extend((!changed.contains(&path)).then_some(path));
+            }
+        }
+        // Setting a key sets the maps around it too.
+        let is_implied =
+            |path: &KeyPath| changed.iter().any(|other| other.len() > path.len() && other.starts_with(path));
+        let mut changes: Vec<Need> = Vec::new();
+        for way in chosen.iter().flatten() {
+            for change in way.changes().filter(|(path, _)| !is_implied(path)) {
+                changes.extend(changes.iter().all(|need| need.path != change.0).then(|| way.need(change)));
+            }
+        }
+        Needs { changes, unexplained: chosen.iter().filter(|way| way.is_none()).count() }
+    }
+
+    /// Each set of values that opens one guard, the likeliest first.
+    pub fn ways_to_turn(&self, guard: &Guard, target: &[Key]) -> Vec<Vec<Need>> {
+        let needs = |way: &Way<'_>| way.changes().map(|change| way.need(change)).collect();
+        Way::all(guard, &self.turns_of(guard.why, 0), target).iter().map(needs).collect()
+    }
+
+    fn turns_of(&self, why: FlowId, depth: usize) -> Rc<[Turn]> {
+        if let Some(known) = self.turns.0.borrow().get(&why) {
+            return Rc::clone(known);
+        }
+        let (ledger, paths) = (&self.trace.ledger, self.trace.paths());
+        let mut decision = ledger.decision(why);
+        decision.tests.sort_by_key(remoteness);
+        let mut seen = FxHashSet::default();
+        let is_real = |test: &Test| paths.upward(test.path).all(|id| paths[id].key.is_some());
+        let tests = decision.tests.into_iter().filter(|test| is_real(test) && seen.insert(test.path));
+        let spelled = tests.map(|test| (self.outermost_global(paths.spell(test.path)), test));
+        let mut turns: Vec<Turn> =
+            spelled.filter(|(path, _)| !path.is_empty()).take(MOST_TESTS).map(|first| vec![first]).collect();
+        for (first, second) in decision.joint.into_iter().filter(|_| depth < DEEPEST).take(MOST_TESTS) {
+            let (firsts, seconds) = (self.turns_of(first, depth + 1), self.turns_of(second, depth + 1));
+            for turn in turns.iter_mut().filter(|turn| firsts.iter().any(|known| known[0].0 == turn[0].0)) {
+                let is_new = |change: &&(KeyPath, Test)| turn.iter().all(|(path, _)| *path != change.0);
+                let rests = seconds.iter().map(|other| other.iter().filter(is_new).cloned().collect::<Turn>());
+                let rest = rests.min_by_key(|rest| (rest.first().map(|(_, test)| remoteness(test)), rest.len()));
+                turn.extend(rest.unwrap_or_default());
+            }
+        }
+        let turns: Rc<[Turn]> = turns.into();
+        self.turns.0.borrow_mut().insert(why, Rc::clone(&turns));
+        turns
+    }
+
+    /// `global.x` for a subchart's copy of it.
+    pub fn outermost_global(&self, path: KeyPath) -> KeyPath {
+        let inherited = path.iter().position(|key| key.name() == Some("global")).map(|at| KeyPath(path[at..].to_vec()));
+        inherited.filter(|outer| self.merged.values.get(outer).is_some()).unwrap_or(path)
+    }
+}
+
+/// A value that the condition itself tests is likelier to turn it than one that only led there.
+fn remoteness(test: &Test) -> (bool, bool) {
+    (test.depth > 0, !test.uses.any(Uses::TRUTH | Uses::CONTENT))
+}

@@ -1,0 +1,103 @@
+//! What if: a release with other values, judged by the trace.
+
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use values_why_base::dialect::Dialect;
+use values_why_base::error::Result;
+use values_why_base::path::{Key, KeyPath};
+use values_why_base::yaml::{Data, Node};
+use values_why_engine::chart::Chart;
+use values_why_engine::merge::{Merged, merge};
+use values_why_engine::release::{Assignment, Content, Layer, Release, Syntax};
+use values_why_engine::trace::{Trace, TraceOptions, trace_with};
+
+use crate::Analysis;
+
+#[derive(Clone)]
+pub struct WhatIf {
+    release: Release,
+    chart: Arc<Chart>,
+}
+
+impl WhatIf {
+    pub fn of(analysis: &Analysis) -> Self {
+        Self { release: analysis.release.clone(), chart: Arc::clone(&analysis.merged.root.chart) }
+    }
+
+    /// Sets values on top of all others, as `--set` does.
+    pub fn assign(mut self, assignments: Vec<Assignment>) -> Self {
+        self.release.layers.push(Layer::new(Content::Assignments(assignments), Syntax::Flag));
+        self
+    }
+
+    /// Sets one value, in place of whatever was supplied there, or as a single value above it.
+    pub fn set(mut self, path: &KeyPath, value: &Json) -> Self {
+        self.retain(&|at, node| !(path.starts_with(at) && path.get(at.len()).is_some_and(|key| !fits(node, key))));
+        let place = self.chart.metadata.place.clone();
+        self.assign(vec![Assignment { path: path.clone(), value: Node::from_json(value, &place), place }])
+    }
+
+    /// Adds flags of Helm's own, each as `--name=value`.
+    pub fn with_flags(mut self, flags: &[String]) -> Self {
+        self.release.flags.extend_from_slice(flags);
+        self
+    }
+
+    /// Takes a key out of every layer, with the maps that this leaves empty.
+    pub fn remove(mut self, path: &[Key]) -> Self {
+        self.retain(&|at, _| !at.starts_with(path));
+        self
+    }
+
+    fn retain(&mut self, stays: &dyn Fn(&[Key], &Node) -> bool) {
+        for layer in &mut self.release.layers {
+            match &mut layer.content {
+                Content::Tree(tree) => _ = retain_beneath(tree, &KeyPath::default(), stays),
+                Content::Assignments(assignments) => assignments
+                    .retain_mut(|it| stays(&it.path, &it.value) && retain_beneath(&mut it.value, &it.path, stays)),
+                _ => {}
+            }
+        }
+    }
+
+    /// The trace alone, with no verdicts.
+    pub fn trace(&self, dialect: &Dialect, wanted: TraceOptions<'_>) -> Result<(Merged, Trace)> {
+        let merged = self.merge(dialect)?;
+        let trace = trace_with(&merged, &self.release, dialect, wanted);
+        Ok((merged, trace))
+    }
+
+    pub fn merge(&self, dialect: &Dialect) -> Result<Merged> {
+        merge(&self.release, &self.chart, dialect, false)
+    }
+
+    /// With a verdict for every supplied leaf.
+    pub fn check(self, dialect: &Dialect) -> Result<Analysis> {
+        let merged = self.merge(dialect)?;
+        Ok(Analysis::of(self.release, merged, dialect, TraceOptions::default()))
+    }
+
+    /// As [`Self::check`], but quicker: it follows only the code that runs, so what is `inactive` is called `ignored`.
+    pub fn check_running(self, dialect: &Dialect) -> Result<Analysis> {
+        let merged = self.merge(dialect)?;
+        Ok(Analysis::of(self.release, merged, dialect, TraceOptions { skips_untaken: true, ..TraceOptions::default() }))
+    }
+}
+
+/// Whether a node is the kind of container that `key` leads into.
+fn fits(node: &Node, key: &Key) -> bool {
+    matches!((&node.data, key), (Data::Map(_), Key::Name(_)) | (Data::List(_), Key::Index(_)))
+}
+
+/// Removes the entries that do not stay. Says whether the node is still worth keeping.
+fn retain_beneath(node: &mut Node, path: &KeyPath, stays: &dyn Fn(&[Key], &Node) -> bool) -> bool {
+    let Data::Map(entries) = &mut node.data else { return true };
+    let was_empty = entries.is_empty();
+    entries.retain_mut(|entry| {
+        let path = path.child(Key::Name(entry.key.clone()));
+        stays(&path, &entry.value) && retain_beneath(&mut entry.value, &path, stays)
+    });
+    was_empty || !entries.is_empty()
+}

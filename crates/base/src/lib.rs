@@ -1,0 +1,24 @@
+//! Places in files, key paths, errors, limits, YAML, and reading files.
+//!
+//! This is a part of `helm values-why`. Its API is internal, and may change in any release.
+
+pub mod bisect;
+pub mod dialect;
+pub mod edit;
+pub mod error;
+pub mod escape;
+pub mod go_regex;
+pub mod input;
+pub mod limits;
+pub mod path;
+pub mod pattern;
+pub mod percent;
+pub mod placeholder;
+pub mod plural;
+pub mod sensitive;
+pub mod source;
+pub mod source_map;
+pub mod sync;
+pub mod unsaved;
+pub mod version;
+pub mod yaml;

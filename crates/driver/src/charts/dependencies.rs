@@ -1,0 +1,171 @@
+//! Gives a chart the dependencies that Argo CD, Flux and helmfile would build for it. The chart stays as it is.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use values_why_base::error::{Error, Result};
+use values_why_base::{version, yaml};
+use values_why_engine::chart::{Chart, Dependency};
+use values_why_engine::release::{ChartRef, Location};
+use values_why_sources::paths;
+
+use crate::charts::fetch::Completed;
+use crate::git::{is_ignored, tracked_files};
+use crate::{Driver, cleanup};
+
+impl Driver {
+    /// The chart with all its dependencies, and a copy of it for Helm if that differs from what is on disk.
+    pub fn completed(&self, named: &ChartRef, path: &Path) -> Result<Completed> {
+        self.fetcher.completed(path, || {
+            let on_disk = self.fetcher.load(named, path, &self.dialect)?;
+            let leftovers = leftovers(named, &on_disk, path);
+            if leftovers.is_empty() && on_disk.absent_dependencies().is_empty() {
+                return Ok(Completed { chart: on_disk, path: path.to_owned() });
+            }
+            let mut chart = Chart::load_without(&leftovers, named, path, &self.dialect)?;
+            for (need, dependency) in self.needs(named, &chart, path) {
+                let added = self.dependency(&need, &dependency).and_then(|subchart| chart.adopt(subchart));
+                added.map_err(|error| error.at(dependency.place_of("name")))?;
+            }
+            let path = if self.helm.is_none() { path.to_owned() } else { copy(&chart)? };
+            Ok(Completed { chart: Arc::new(chart), path })
+        })
+    }
+
+    /// Each chart that a release needs and that cannot be had, with the reason.
+    pub fn missing_charts(&self, named: &ChartRef) -> Vec<(ChartRef, Error)> {
+        let path = match self.fetcher.locate(named) {
+            Ok(path) => path,
+            Err(error) => return vec![(named.clone(), error)],
+        };
+        let Ok(on_disk) = self.fetcher.load(named, &path, &self.dialect) else { return Vec::new() };
+        let needs = match &leftovers(named, &on_disk, &path)[..] {
+            [] => self.needs(named, &on_disk, &path),
+            leftovers => Chart::load_without(leftovers, named, &path, &self.dialect)
+                .map_or(Vec::new(), |chart| self.needs(named, &chart, &path)),
+        };
+        needs.into_iter().filter_map(|(need, _)| self.fetcher.locate(&need).err().map(|error| (need, error))).collect()
+    }
+
+    /// A dependency as it stands. `helm dependency build` packs a folder without building that one's own.
+    fn dependency(&self, need: &ChartRef, dependency: &Dependency) -> Result<Arc<Chart>> {
+        let chart = self.fetcher.load(need, &self.fetcher.locate(need)?, &self.dialect)?;
+        if let Some(range) = dependency.version()
+            && dependency.node.text("repository").is_some_and(|address| address.starts_with("file://"))
+            && self.fetcher.chart_overrides.named(&dependency.name).is_none()
+            && version::fits(&chart.version, &range) == Some(false)
+        {
+            let message = format!("the folder of {} has the version {}, not {range}", chart.name, chart.version);
+            return Err(Error::new(message).help("Helm refuses to build it: make the two versions agree"));
+        }
+        Ok(chart)
+    }
+
+    /// The charts that are missing from `charts/`, each once, with the entry that asks for it.
+    fn needs(&self, named: &ChartRef, chart: &Chart, folder: &Path) -> Vec<(ChartRef, Dependency)> {
+        let mut needs: Vec<(ChartRef, Dependency)> = Vec::new();
+        for dependency in chart.absent_dependencies() {
+            let need = match self.fetcher.chart_overrides.named(&dependency.name) {
+                Some(overlay_file) => overlay_file.clone(),
+                None => ChartRef { logins: named.logins.clone(), ..source_of(dependency, named, chart, folder) },
+            };
+            if !needs.iter().any(|(other, _)| *other == need) {
+                needs.push((need, dependency.clone()));
+            }
+        }
+        needs
+    }
+}
+
+/// What an earlier `helm dependency update` left in `charts/`, and a build from a clean checkout would not give.
+///
+/// What git holds is never among it, since the tools take that as it is.
+fn leftovers<'a>(named: &ChartRef, chart: &'a Chart, folder: &Path) -> Vec<&'a str> {
+    if !matches!(named.location, Location::Local(_)) || !folder.is_dir() {
+        return Vec::new();
+    }
+    let mut entries = Vec::new();
+    for (entry, subchart) in chart.subchart_entries() {
+        let is_archive = entry.ends_with(".tgz");
+        let is_leftover = if chart.dependencies.iter().any(|dependency| dependency.name == subchart.name) {
+            // A folder there is the user's own work, unless git is told to leave it out.
+            is_built_anew(&subchart.name, chart, folder) && (is_archive || is_ignored(folder, entry))
+        } else {
+            is_archive && is_ignored(folder, entry)
+        };
+        if is_leftover {
+            entries.push(entry);
+        }
+    }
+    if entries.is_empty() {
+        return entries;
+    }
+    let Some(tracked) = tracked_files(folder, "charts") else { return Vec::new() };
+    entries.retain(|entry| !tracked.iter().any(|file| Path::new(file).starts_with(entry)));
+    entries
+}
+
+/// Whether a build may give other subcharts of this name than those in `charts/`.
+fn is_built_anew(name: &str, chart: &Chart, folder: &Path) -> bool {
+    let declared = || chart.dependencies.iter().filter(|dependency| dependency.name == name);
+    let copies = || chart.subcharts.iter().filter(|subchart| subchart.name == name);
+    if declared().any(|dependency| dependency.node.text("repository").unwrap_or_default().is_empty()) {
+        return false;
+    }
+    // A folder may have been edited since it was packed, with no new version.
+    declared().any(|dependency| folder_of(dependency, folder).is_some_and(|source| source.is_dir()))
+        || declared().any(|dependency| !copies().any(|copy| is_wanted(copy, dependency, chart)))
+        || copies().any(|copy| !declared().any(|dependency| is_wanted(copy, dependency, chart)))
+}
+
+fn is_wanted(subchart: &Chart, dependency: &Dependency, chart: &Chart) -> bool {
+    let range = locked_version(dependency, chart).or_else(|| dependency.version());
+    range.is_none_or(|range| version::fits(&subchart.version, &range) != Some(false))
+}
+
+/// The folders of the charts that a chart takes from beside it.
+pub fn local_dependencies(chart: &Chart, folder: &Path) -> Vec<PathBuf> {
+    chart.dependencies.iter().filter_map(|dependency| folder_of(dependency, folder)).collect()
+}
+
+fn folder_of(dependency: &Dependency, parent: &Path) -> Option<PathBuf> {
+    Some(paths::join(parent, dependency.node.text("repository")?.strip_prefix("file://")?))
+}
+
+/// Where `helm dependency build` would get a dependency of the chart `named`, which is in `folder`.
+fn source_of(dependency: &Dependency, named: &ChartRef, chart: &Chart, folder: &Path) -> ChartRef {
+    let (name, repository) = (dependency.name.clone(), dependency.node.text("repository").unwrap_or_default());
+    if let Location::Git { source, path } = &named.location
+        && let Some(inside) = folder_of(dependency, Path::new(path))
+    {
+        return ChartRef { name, ..ChartRef::in_git(source.clone(), paths::tidy(&inside.to_string_lossy())) };
+    }
+    if let Some(folder) = folder_of(dependency, folder) {
+        return ChartRef { name, ..ChartRef::local(folder) };
+    }
+    let version = locked_version(dependency, chart).or_else(|| dependency.version());
+    match repository.strip_prefix('@').or(repository.strip_prefix("alias:")) {
+        Some(alias) => ChartRef::reference(&format!("{alias}/{name}"), version),
+        None if repository.is_empty() => {
+            let reason = format!("{} names no repository for it, and lacks it in charts/", chart.name);
+            ChartRef::new(name, version, Location::Unknown(reason))
+        }
+        None => ChartRef::in_repository(&repository, &name, version),
+    }
+}
+
+/// The version that the lock file holds, unless the chart has since asked for another.
+fn locked_version(dependency: &Dependency, chart: &Chart) -> Option<String> {
+    let source = ["Chart.lock", "requirements.lock"].iter().find_map(|name| chart.text(name).ok()?)?;
+    let lock = yaml::parse_all(&source).ok()?.into_iter().next()?;
+    let own = lock.list("dependencies").iter().filter(|entry| entry.text("name").as_ref() == Some(&dependency.name));
+    let range = dependency.version().unwrap_or_else(|| "*".into());
+    own.filter_map(|entry| entry.text("version")).find(|locked| version::fits(locked, &range) == Some(true))
+}
+
+fn copy(chart: &Chart) -> Result<PathBuf> {
+    // What `.helmignore` names is left out already.
+    let kept = chart.files.iter().filter(|(name, _)| *name != ".helmignore");
+    let files = kept.map(|(name, file)| Ok((name.as_str(), file.read()?))).collect::<Result<Vec<_>>>()?;
+    cleanup::scratch_folder(files.iter().map(|(name, bytes)| (*name, bytes.as_slice())))
+}

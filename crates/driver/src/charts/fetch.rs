@@ -1,0 +1,215 @@
+//! Puts a release's chart on disk. Each is downloaded once, and an exact version is kept for later runs.
+
+use std::io::Read;
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use flate2::read::GzDecoder;
+
+use values_why_base::dialect::Dialect;
+use values_why_base::error::{Error, Result};
+use values_why_base::limits::CHART_BYTES;
+use values_why_base::version::Version;
+use values_why_engine::chart::Chart;
+use values_why_engine::release::{ChartRef, GitSource, Location};
+use values_why_sources::Repositories;
+
+use super::logins::{Permission, RepositoryFile, TypedLogin, only_server};
+use super::pull::{Access, Pull, is_refusal};
+use crate::git::Git;
+use crate::helm::{Helm, cache_folder, cache_name, store};
+use crate::memo::Memo;
+
+/// Flags of `helm template` that are only about getting the chart.
+pub const PULL_FLAGS: [&str; 13] = [
+    "--repo", "--version", "--username", "--password", "--ca-file", "--cert-file", "--key-file", "--keyring",
+    "--devel", "--insecure-skip-tls-verify", "--pass-credentials", "--plain-http", "--verify",
+];
+
+/// The charts that the user supplies in place of those which the files name.
+#[derive(Default)]
+pub struct ChartOverrides {
+    pub by_name: Vec<(String, ChartRef)>,
+    pub for_all: Option<ChartRef>,
+}
+
+impl ChartOverrides {
+    pub fn named(&self, name: &str) -> Option<&ChartRef> {
+        self.by_name.iter().find(|(own, _)| own == name).map(|(_, chart)| chart)
+    }
+}
+
+/// A chart with all its dependencies, and where Helm finds it so.
+#[derive(Clone)]
+pub struct Completed {
+    pub chart: Arc<Chart>,
+    pub path: PathBuf,
+}
+
+#[derive(Default)]
+pub struct Fetcher {
+    pub helm: Option<Helm>,
+    pub offline: bool,
+    /// Whether an exact version may come from an earlier run. `helm template` itself always downloads.
+    pub uses_cache: bool,
+    /// Whether an address gets the login that `helm repo add` stored for it. `helm template --repo` sends none.
+    pub uses_added_repositories: bool,
+    /// Further flags for `helm pull`, with no login among them.
+    pub flags: Vec<String>,
+    pub typed_login: TypedLogin,
+    pub git: Arc<Git>,
+    pub chart_overrides: ChartOverrides,
+    added_repositories: OnceLock<RepositoryFile>,
+    completed: Memo<PathBuf, Result<Completed>>,
+    fetched: Memo<ChartRef, Result<PathBuf>>,
+    loaded: Memo<PathBuf, Result<Arc<Chart>>>,
+}
+
+/// Whether a file unpacks to its end, with the right checksum. One that is too large is for the loader to refuse.
+fn is_whole_archive(path: &Path) -> bool {
+    let unpack = |file| std::io::copy(&mut GzDecoder::new(file).take(CHART_BYTES), &mut std::io::sink());
+    std::fs::File::open(path).and_then(unpack).is_ok_and(|bytes| bytes > 0)
+}
+
+impl Fetcher {
+    pub fn new(helm: Option<Helm>) -> Self {
+        Self { helm, ..Self::default() }
+    }
+
+    /// The chart's folder or archive.
+    pub fn locate(&self, chart: &ChartRef) -> Result<PathBuf> {
+        self.fetched.get(chart.clone(), || match &chart.location {
+            Location::Local(path) if path.exists() => Ok(path.clone()),
+            Location::Local(path) => Err(Error::new(format!("there is no chart at {}", path.display()))),
+            Location::Unknown(reason) => {
+                Err(Error::new(format!("cannot tell where the chart {} is: {reason}", chart.name)))
+            }
+            Location::Repository(_) | Location::Reference { .. } => self.download(chart),
+            Location::Git { source, path } => self.chart_in_git(source, path),
+        })
+    }
+
+    /// The chart that [`Self::locate`] found, read once however many releases use it.
+    pub fn load(&self, chart: &ChartRef, path: &Path, dialect: &Dialect) -> Result<Arc<Chart>> {
+        self.loaded.get(path.to_owned(), || Chart::load_named(chart, path, dialect).map(Arc::new))
+    }
+
+    /// What `complete` makes of the chart at `path`, which is asked once however many releases use it.
+    pub fn completed(&self, path: &Path, complete: impl FnOnce() -> Result<Completed>) -> Result<Completed> {
+        self.completed.get(path.to_owned(), complete)
+    }
+
+    /// Makes [`Self::load`] read each chart again, since a file of it has changed.
+    pub fn forget_charts(&self) {
+        self.loaded.clear();
+        self.completed.clear();
+    }
+
+    fn downloader(&self, what: &str) -> Result<&Helm> {
+        match &self.helm {
+            _ if self.offline => {
+                Err(Error::new(format!("{what} is not in the cache, and --offline forbids downloading it")))
+            }
+            Some(helm) => Ok(helm),
+            None => Err(Error::new(format!("{what} must be downloaded, and Helm is not installed"))
+                .help("install Helm, or name a local chart")),
+        }
+    }
+
+    fn download(&self, chart: &ChartRef) -> Result<PathBuf> {
+        let source = chart.address().unwrap_or_default();
+        let is_exact = |version: &str| Version::parse(version).is_some() && version.matches('.').count() >= 2;
+        let is_pinned = chart.version.as_deref().is_some_and(is_exact) || source.contains("@sha256:");
+        let name = format!("{}.tgz", cache_name(&format!("{:?} {} {:?}", chart.location, chart.name, chart.version)));
+        let cached = cache_folder().filter(|_| self.uses_cache).map(|folder| folder.join("charts").join(name));
+        // A range may come to mean a newer chart, so its last download serves only where nothing may be fetched.
+        if let Some(path) = cached.as_ref().filter(|path| (is_pinned || self.offline) && is_whole_archive(path)) {
+            return Ok(path.clone());
+        }
+        let what = format!(
+            "the chart {}{}",
+            chart.name,
+            chart.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default()
+        );
+        let folder = self.pull(self.downloader(&what)?, chart);
+        let folder = folder.map_err(|error| Error::new(format!("cannot download {what}: {}", error.message)))?;
+        let files = std::fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let archive = files.min_by_key(|path| path.extension().is_some_and(|extension| extension == "prov"));
+        let archive = archive.ok_or_else(|| Error::new(format!("Helm downloaded nothing for {what}")))?;
+        if !is_whole_archive(&archive) {
+            let message =
+                format!("the download of {what} is not a whole archive: it was cut off, or is a sign-in page");
+            return Err(Error::new(message).help("check the repository's address and credentials, and try again"));
+        }
+        cached.and_then(|path| store(&path, &std::fs::read(&archive).ok()?));
+        Ok(archive)
+    }
+
+    /// Downloads a chart with the login that is for its address, if there is one.
+    fn pull(&self, helm: &Helm, chart: &ChartRef) -> Result<PathBuf> {
+        let (pull, source) = (Pull { helm, chart, flags: &self.flags }, chart.address().unwrap_or_default());
+        let with_typed_login = || match chart.location {
+            Location::Repository(_) => pull.run(Access::Login(&self.typed_login.for_address(source))),
+            _ => pull.run(Access::Flags(&self.typed_login.flags)),
+        };
+        let permission = self.typed_login.permission(source);
+        if permission == Permission::Always {
+            return with_typed_login();
+        }
+        match pull.run(self.access(helm, chart)) {
+            Err(error) if is_refusal(&error) && permission == Permission::IfRefused => with_typed_login(),
+            Err(error) if is_refusal(&error) && !self.typed_login.flags.is_empty() => Err(Error::new(format!(
+                "{}\nThe login on the command line was not sent there: name its repository with --repo",
+                error.message
+            ))),
+            result => result,
+        }
+    }
+
+    /// The login that the release's own files give, or else the one that Helm has stored.
+    fn access<'a>(&'a self, helm: &Helm, chart: &'a ChartRef) -> Access<'a> {
+        let source = chart.address().unwrap_or_default();
+        let given = chart.logins.iter().filter(|login| login.is_for(source)).max_by_key(|login| login.address.len());
+        if let Some(login) = given {
+            return Access::Login(login);
+        }
+        if !self.uses_added_repositories || !matches!(chart.location, Location::Repository(_)) {
+            return Access::Open;
+        }
+        let added = self.added_repositories.get_or_init(|| RepositoryFile::of_user(helm));
+        added.entry_for(source).map_or(Access::Open, Access::Added)
+    }
+
+    /// Runs `helm dependency update` in a chart's folder, as `helm template --dependency-update` does.
+    pub fn update_dependencies(&self, helm: &Helm, chart: &Chart, folder: &Path) -> Result<()> {
+        let repositories: Vec<String> = chart.dependencies.iter().filter_map(|it| it.node.text("repository")).collect();
+        let remote = || repositories.iter().filter(|address| !address.is_empty() && !address.starts_with("file://"));
+        let mut arguments = vec!["dependency".to_owned(), "update".to_owned()];
+        if self.offline {
+            if remote().next().is_some() {
+                return Err(Error::new("--offline forbids downloading them"));
+            }
+            arguments.push("--skip-refresh".into());
+        }
+        let is_for_pull_alone = |flag: &&String| flag.starts_with("--devel") || flag.starts_with("--verify");
+        arguments.extend(self.flags.iter().filter(|flag| !is_for_pull_alone(flag)).cloned());
+        // Helm gives this login to every registry among the dependencies, and to no other repository.
+        let registries = remote().map(String::as_str).filter(|address| address.starts_with("oci://"));
+        if self.typed_login.named_server.is_none() && only_server(registries).is_some() {
+            let login = self.typed_login.flags.iter().filter(|flag| !flag.starts_with("--pass-credentials"));
+            arguments.extend(login.cloned());
+        }
+        arguments.extend(["--".to_owned(), folder.display().to_string()]);
+        helm.output(arguments).map(drop)
+    }
+
+    fn chart_in_git(&self, source: &GitSource, path: &str) -> Result<PathBuf> {
+        let inside = Path::new(path.trim_start_matches('/'));
+        let folder = self.git.copy_or_fetch(source)?.join(inside);
+        if inside.components().any(|part| part == Component::ParentDir) || !folder.exists() {
+            let revision = source.short_revision();
+            return Err(Error::new(format!("the git repository has no chart at {path} in the revision {revision}")));
+        }
+        Ok(folder)
+    }
+}

@@ -1,0 +1,160 @@
+//! The referee: Helm renders once more without the values that are said to do nothing.
+//!
+//! If the manifests stay the same, every claim is confirmed. If not, halving finds the wrong ones.
+
+mod claims;
+mod noise;
+mod search;
+
+use values_why_analysis::ConfirmationStats;
+use values_why_analysis::verdict::{Assessment, Verdict};
+use values_why_base::bisect::Answer;
+use values_why_base::dialect::Dialect;
+use values_why_base::error::Result;
+use values_why_engine::merge::Merged;
+use values_why_engine::trace::Trace;
+
+use self::claims::{Claim, values_without};
+pub use self::noise::Noise;
+use self::search::{Baseline, Objection};
+use crate::helm::renderer::Renderer;
+use crate::helm::{Helm, Invocation};
+use crate::process::Running;
+
+/// Flags that hide a part of the output, have a side effect or call a cluster.
+pub const UNREPEATED_FLAGS: [&str; 10] = [
+    "--show-only", "--no-hooks", "--skip-tests", "--output-dir", "--release-name", "--post-renderer",
+    "--post-renderer-args", "--validate", "--dry-run", "--enable-dns",
+];
+
+const UNSETTLED: &str = "it seems to do nothing, but Helm shows that some such value does count, and the renders \
+                         ran out before this one was tested";
+
+/// Whether the referee had to leave an entry `unknown`.
+pub fn is_unsettled(assessment: &Assessment) -> bool {
+    assessment.verdict == Verdict::Unknown && assessment.message == UNSETTLED
+}
+
+/// The renders that test one release's claims.
+pub struct Confirmer<'a> {
+    helm: &'a Helm,
+    invocation: Invocation,
+    merged: &'a Merged,
+    trace: &'a Trace,
+    can_skip_schema: bool,
+    claims: Vec<Claim>,
+    /// The render without all of them.
+    trial: Option<Running>,
+    /// The same without the holders too, which is only a hope.
+    wider_trial: Option<Running>,
+    /// A whole render of the user's values, where their own command does not give one.
+    own_baseline: Option<Running>,
+    confirmation: ConfirmationStats,
+}
+
+impl<'a> Confirmer<'a> {
+    /// Starts rendering at once.
+    pub fn start(
+        Renderer { helm, invocation, given, .. }: &'a Renderer,
+        merged: &'a Merged,
+        trace: &'a Trace,
+        dialect: &Dialect,
+        assessments: &[Assessment],
+        defaults: bool,
+    ) -> Result<Option<Self>> {
+        let claims = claims::claims(merged, assessments, defaults);
+        let is_loser = |assessment: &Assessment| {
+            assessment.verdict == Verdict::Overridden && !merged.leaves[assessment.leaf].is_default
+        };
+        let last_keys = claims::last_keys(assessments);
+        if claims.is_empty() && last_keys.is_empty() && !assessments.iter().any(is_loser) {
+            return Ok(None);
+        }
+        let whole = invocation.without(&UNREPEATED_FLAGS);
+        let needs_baseline = whole.flags != invocation.flags;
+        let needs_trial = !claims.is_empty() || assessments.iter().any(is_loser);
+        let mut confirmer = Self {
+            helm,
+            invocation: whole.without(&["--dependency-update"]),
+            merged,
+            trace,
+            can_skip_schema: dialect.can_skip_schema() && merged.root.chart.has_schema(),
+            claims: claims.clone(),
+            trial: None,
+            wider_trial: None,
+            own_baseline: None,
+            confirmation: ConfirmationStats::default(),
+        };
+        if needs_trial {
+            confirmer.trial = Some(confirmer.render(&claims, false)?);
+        }
+        if !last_keys.is_empty() {
+            confirmer.wider_trial = Some(confirmer.render(&[claims, last_keys].concat(), false)?);
+        }
+        if needs_baseline {
+            confirmer.confirmation.renders += 1;
+            confirmer.own_baseline = Some(confirmer.invocation.start(helm, given)?);
+        }
+        Ok(Some(confirmer))
+    }
+
+    fn render(&mut self, claims: &[Claim], skips_schema: bool) -> Result<Running> {
+        self.confirmation.renders += 1;
+        let mut invocation = self.invocation.clone();
+        invocation.flags.extend(skips_schema.then(|| "--skip-schema-validation".to_owned()));
+        invocation.start_with(self.helm, &values_without(self.merged, claims), &self.merged.leaves)
+    }
+
+    /// Marks the entries that Helm confirms, and corrects those that it disproves.
+    pub fn finish(mut self, manifests: &[u8], assessments: &mut [Assessment]) -> Result<ConfirmationStats> {
+        let own = self.own_baseline.take().map(|running| running.finish()?.into_output()).transpose();
+        let Ok(own) = own else { return Ok(self.confirmation) };
+        let mut baseline = Baseline::new(own.as_deref().unwrap_or(manifests), self.trace);
+        let answer = self.trial.take().map(|trial| baseline.judge(trial.finish()));
+        let wider_answer = self.wider_trial.take().map(|trial| baseline.judge(trial.finish()));
+        let claims = std::mem::take(&mut self.claims);
+        let confirmed = match (answer, wider_answer) {
+            (None | Some(Answer::Passes), Some(Answer::Passes)) => {
+                [claims, claims::release_last_keys(assessments)].concat()
+            }
+            (None | Some(Answer::Passes), _) => claims,
+            (Some(answer), _) => {
+                let Some(bisection) = self.search(&mut baseline, &claims, answer) else { return Ok(self.confirmation) };
+                bisection.faulty.iter().for_each(|(claim, objection)| self.take_back(*claim, objection, assessments));
+                for (claim, objection) in &bisection.untested {
+                    self.leave_open(*claim, objection.as_ref(), assessments);
+                }
+                bisection.sound
+            }
+        };
+        for assessment in assessments.iter_mut().filter(|assessment| assessment.verdict == Verdict::Overridden) {
+            assessment.confirmed =
+                !self.merged.leaves[assessment.leaf].is_default && !self.merged.is_supplied(assessment.leaf);
+        }
+        confirmed.iter().for_each(|claim| assessments[claim.assessment].confirmed = true);
+        Ok(self.confirmation)
+    }
+
+    fn take_back(&mut self, claim: Claim, objection: &Objection, assessments: &mut [Assessment]) {
+        let message = match objection {
+            _ if !objection.counts_against(claim) => return,
+            Objection::Differs(_) => "Helm shows that it changes the manifests",
+            Objection::Fails => "Helm fails without it",
+            Objection::BreaksSchema => "the chart's schema requires it",
+        };
+        self.confirmation.taken_back += usize::from(!matches!(objection, Objection::BreaksSchema));
+        self.replace(&mut assessments[claim.assessment], Verdict::Used, message);
+    }
+
+    /// A claim that was never tested apart from a wrong one may be wrong itself.
+    fn leave_open(&self, claim: Claim, objection: Option<&Objection>, assessments: &mut [Assessment]) {
+        if objection.is_some_and(|objection| objection.counts_against(claim)) {
+            self.replace(&mut assessments[claim.assessment], Verdict::Unknown, UNSETTLED);
+        }
+    }
+
+    fn replace(&self, assessment: &mut Assessment, verdict: Verdict, message: &str) {
+        let new = Assessment::new(assessment.leaf, &self.merged.leaves[assessment.leaf], verdict, message);
+        *assessment = Assessment { is_default_value: assessment.is_default_value, ..new };
+    }
+}

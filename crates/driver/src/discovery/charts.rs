@@ -1,0 +1,187 @@
+//! Plain charts: those that no release names, each with the values file of one environment.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use values_why_base::error::Error;
+use values_why_base::input;
+use values_why_base::plural::{count, listed};
+use values_why_engine::chart::Chart;
+use values_why_engine::release::{ChartRef, Layer, Release};
+use values_why_sources::{Broken, Declared, Survey, paths};
+
+use super::nested::{Expander, may_render_releases};
+use super::{Discovery, PlannedRelease, local_chart};
+use crate::charts::local_dependencies;
+
+/// A chart's folder that the search came across.
+struct Candidate {
+    folder: PathBuf,
+    identity: PathBuf,
+    /// `None` if it does not load, which its check will say.
+    chart: Option<Arc<Chart>>,
+    /// One for each values file: the release, and all that it renders.
+    families: Vec<(Option<PathBuf>, Discovery)>,
+}
+
+/// Adds the charts in `folders` that no release names. Without `takes_all`, only those that render releases.
+pub(super) fn add(found: &mut Discovery, folders: &[PathBuf], takes_all: bool, expander: &Expander<'_>) {
+    let (mut parents, others): (Vec<_>, Vec<_>) = candidates(folders, expander)
+        .into_iter()
+        .partition(|candidate| candidate.chart.as_deref().is_some_and(may_render_releases));
+    let as_subcharts: FxHashSet<PathBuf> = parents
+        .iter()
+        .chain(&others)
+        .filter_map(|candidate| Some(local_dependencies(candidate.chart.as_ref()?, &candidate.folder)))
+        .flatten()
+        .map(|folder| paths::identity(&folder))
+        .collect();
+    let mut used = Used::default();
+    used.add(found);
+    for parent in &mut parents {
+        parent.expand(takes_all || !used.charts.contains(&parent.identity), &used, expander);
+    }
+    // A chart goes after those that render it, which know its values.
+    let named_by: Vec<Used> = parents.iter().map(Candidate::uses).collect();
+    parents.sort_by_cached_key(|parent| named_by.iter().filter(|it| it.charts.contains(&parent.identity)).count());
+
+    let mut unnamed = Vec::new();
+    for (is_parent, mut candidate) in
+        parents.into_iter().map(|it| (true, it)).chain(others.into_iter().map(|it| (false, it)))
+    {
+        let is_named = used.charts.contains(&candidate.identity);
+        let is_subchart = as_subcharts.contains(&candidate.identity);
+        if !is_parent {
+            candidate.expand(takes_all && !is_named, &used, expander);
+        }
+        let mut is_taken = false;
+        for (file, family) in candidate.families {
+            // A chart of releases that is named for one environment still deploys the others.
+            let renders_releases = family.releases.len() > 1;
+            let is_free = match &file {
+                Some(file) => !used.files.contains(&paths::identity(file)) && (!is_named || renders_releases),
+                None => !is_named && !is_subchart,
+            };
+            if is_free && (takes_all || renders_releases) {
+                used.add(&family);
+                found.extend(family);
+                is_taken = true;
+            }
+        }
+        if !(is_named || is_subchart || is_taken) {
+            unnamed.push(candidate.folder.display().to_string());
+        }
+    }
+    if !unnamed.is_empty() && expander.search.only.is_empty() {
+        let message = format!("no release names {}: {}", count(unnamed.len(), "chart"), listed(&unnamed));
+        found.rest.notes.push(Error::new(message).help("add --charts to check each such chart too"));
+    }
+}
+
+/// The charts that can be installed: neither a library, nor one in another's `charts/`.
+fn candidates(folders: &[PathBuf], expander: &Expander<'_>) -> Vec<Candidate> {
+    let is_vendored = |folder: &Path| {
+        let above = paths::join(folder, "..");
+        above.ends_with("charts") && folders.contains(&paths::join(&above, ".."))
+    };
+    let driver = expander.driver;
+    let open = |folder: &PathBuf| {
+        let chart = driver.fetcher.load(&ChartRef::local(folder), folder, &driver.dialect).ok();
+        Candidate { folder: folder.clone(), identity: paths::identity(folder), chart, families: Vec::new() }
+    };
+    let own: Vec<PathBuf> = folders.iter().filter(|folder| !is_vendored(folder)).cloned().collect();
+    let mut candidates = expander.workers.map(&own, "charts read", open);
+    candidates.retain(|candidate| !candidate.chart.as_ref().is_some_and(|chart| chart.is_library()));
+    candidates
+}
+
+impl Candidate {
+    /// Makes a release of it for each values file that is not `used`, or one with its defaults if it has no such files.
+    fn expand(&mut self, is_wanted: bool, used: &Used, expander: &Expander<'_>) {
+        if !is_wanted {
+            return;
+        }
+        let names = ["values-*.yaml", "values.*.yaml"].into_iter().flat_map(|glob| paths::glob(&self.folder, glob));
+        let mut files: Vec<Option<PathBuf>> = names.map(|name| Some(paths::join(&self.folder, name))).collect();
+        files.extend(files.is_empty().then_some(None));
+        let is_taken =
+            |file: &PathBuf| (expander.search.is_excluded)(file) || used.files.contains(&paths::identity(file));
+        files.retain(|file| !file.as_ref().is_some_and(is_taken));
+        let (mut roots, mut read) = (Vec::new(), Vec::new());
+        for file in files {
+            match self.release(file.as_deref(), expander) {
+                Ok(root) => {
+                    roots.push(root);
+                    read.push(file);
+                }
+                Err(error) => {
+                    let mut broken = Discovery::default();
+                    broken.rest.fail(&self.name(), error);
+                    self.families.push((file, broken));
+                }
+            }
+        }
+        for (file, mut family) in read.into_iter().zip(expander.families(roots)) {
+            if file.is_none() {
+                forgive(&mut family.rest, &self.name());
+            }
+            self.families.push((file, family));
+        }
+    }
+
+    fn name(&self) -> String {
+        self.chart.as_ref().map_or_else(|| ChartRef::local(&self.identity).name, |chart| chart.name.clone())
+    }
+
+    fn release(&self, file: Option<&Path>, expander: &Expander<'_>) -> Result<PlannedRelease, Error> {
+        let mut release = Release::new(self.name(), ChartRef { name: self.name(), ..ChartRef::local(&self.folder) });
+        let source = input::read_file(&file.map_or_else(|| paths::join(&self.folder, "Chart.yaml"), Path::to_owned))?;
+        release.declared = Some(source.place(0..0));
+        release.is_guessed = true;
+        if file.is_some() {
+            release.layers = Layer::from_file(&source, &expander.driver.dialect)?;
+        }
+        let environment = |file: &Path| Some(file.file_stem()?.to_str()?.get("values-".len()..)?.to_owned());
+        let planned = PlannedRelease { variant: file.and_then(environment), ..Declared::from(release).into() };
+        Ok(expander.search.prepare(planned, expander.driver))
+    }
+
+    /// What the releases that it renders use.
+    fn uses(&self) -> Used {
+        let mut used = Used::default();
+        self.families.iter().for_each(|(_, family)| used.add(family));
+        used.charts.remove(&self.identity);
+        used
+    }
+}
+
+/// A chart with no values file may get its values from a script, so what it renders without them proves no fault.
+fn forgive(rendered: &mut Survey, chart: &str) {
+    for Broken { name, error } in std::mem::take(&mut rendered.broken) {
+        match &error.place {
+            Some(place) => {
+                rendered.skip(&name, place, &format!("as the defaults of {chart} render it, {}", error.message), []);
+            }
+            None => rendered.fail(&name, error),
+        }
+    }
+}
+
+/// The identities of the chart folders and values files that some releases use.
+#[derive(Default)]
+struct Used {
+    charts: FxHashSet<PathBuf>,
+    files: FxHashSet<PathBuf>,
+}
+
+impl Used {
+    fn add(&mut self, found: &Discovery) {
+        for PlannedRelease { release, .. } in &found.releases {
+            self.charts.extend(local_chart(release).map(paths::identity));
+            self.files.extend(release.files().map(paths::identity));
+        }
+        self.files.extend(found.rest.protected_files.iter().map(|file| paths::identity(file)));
+    }
+}

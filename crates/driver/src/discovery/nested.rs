@@ -1,0 +1,177 @@
+//! The releases that a release renders, to any depth. They are read from the evaluator's text, so Helm is not needed.
+
+use memchr::memmem;
+use rustc_hash::FxHashSet;
+
+use values_why_analysis::rendered::Rendered;
+use values_why_base::error::Error;
+use values_why_base::limits::{EXPANSIONS, RELEASE_DEPTH};
+use values_why_base::plural::count;
+use values_why_base::yaml::Node;
+use values_why_engine::chart::Chart;
+use values_why_engine::merge::{Merged, merge};
+use values_why_engine::release::{Content, Layer, Release};
+use values_why_engine::trace::{Trace, TraceOptions, trace_with};
+use values_why_kubernetes::is_release_kind;
+use values_why_sources::Survey;
+
+use super::origins::Origins;
+use super::{Discovery, PlannedRelease, Search, local_chart};
+use crate::Driver;
+use crate::findings::PassedOnKey;
+use crate::workers::Workers;
+
+/// The API groups of the objects that declare a release.
+const GROUPS: [&str; 3] = ["argoproj.io/v1alpha1", "helm.toolkit.fluxcd.io/", "helm.fluxcd.io/"];
+
+pub(super) struct Expander<'a> {
+    pub search: &'a Search<'a>,
+    pub driver: &'a Driver,
+    /// The objects in the files that a rendered one may refer to.
+    pub context: &'a [Node],
+    /// Whether to download the chart of a release that was not asked for, to see what it renders.
+    pub opens_unwanted: bool,
+    pub workers: Workers,
+}
+
+/// What one release renders.
+#[derive(Default)]
+struct RenderedReleases {
+    survey: Survey,
+    passed_on: Vec<PassedOnKey>,
+}
+
+impl Expander<'_> {
+    /// Each root, followed by all that descends from it.
+    pub fn families(&self, roots: Vec<PlannedRelease>) -> Vec<Discovery> {
+        let mut families: Vec<Discovery> = roots.iter().map(|_| Discovery::default()).collect();
+        let mut generation: Vec<(usize, PlannedRelease)> = roots.into_iter().enumerate().collect();
+        let mut parents = FxHashSet::default();
+        for depth in 0.. {
+            let rendered_releases =
+                self.workers.map(&generation, "releases read", |(_, planned)| self.rendered_releases(&planned.release));
+            for ((root, mut planned), rendered_releases) in
+                std::mem::take(&mut generation).into_iter().zip(rendered_releases)
+            {
+                let (family, RenderedReleases { mut survey, passed_on }) =
+                    (&mut families[root], rendered_releases.unwrap_or_default());
+                // An Application that manages itself comes round again with the same values.
+                if !survey.releases.is_empty() && !parents.insert((root, fingerprint(&planned.release))) {
+                    continue;
+                }
+                if !survey.releases.is_empty() && (depth >= RELEASE_DEPTH || generation.len() > EXPANSIONS) {
+                    survey = Survey::default();
+                    survey.fail(&planned.release.name, endless(&planned.release));
+                }
+                for declared in survey.releases.drain(..) {
+                    let child = PlannedRelease {
+                        off_by_default: planned.off_by_default.clone(),
+                        variant: planned.variant.clone(),
+                        parent: Some(planned.title()),
+                        ..declared.into()
+                    };
+                    generation.push((root, self.search.prepare(child, self.driver)));
+                }
+                planned.passed_on = passed_on;
+                family.releases.push(planned);
+                family.rest.extend(survey);
+            }
+            if generation.is_empty() {
+                break;
+            }
+        }
+        families
+    }
+
+    /// `None` if it renders no release, or cannot be read, which its own check will say.
+    fn rendered_releases(&self, release: &Release) -> Option<RenderedReleases> {
+        let may_download = !self.search.is_for_readers && (self.opens_unwanted || self.search.wants(release));
+        if !may_download && local_chart(release).is_none() {
+            return None;
+        }
+        let (mut release, dialect) = (release.clone(), &self.driver.dialect);
+        let path = self.driver.locate(&mut release).ok()?;
+        let chart = self.driver.load(&mut release, &path).ok()?;
+        if !may_render_releases(&chart) && !release.layers.iter().any(names_a_group) {
+            return None;
+        }
+        let merged = merge(&release, &chart, dialect, true).ok()?;
+        let trace = trace_with(&merged, &release, dialect, TraceOptions { notes: true, ..TraceOptions::default() });
+        Some(self.read(&release, &merged, &trace))
+    }
+
+    fn read(&self, release: &Release, merged: &Merged, trace: &Trace) -> RenderedReleases {
+        let mut origins = Origins::new(release, merged, trace);
+        let (objects, mut survey) = (origins.objects(), Survey::default());
+        let place = release.declared.as_ref().unwrap_or(&merged.root.chart.metadata.place);
+        let has_unknowns = merged.unknown_layer.is_some() || merged.leaves.iter().any(|leaf| leaf.is_unknown());
+        let is_parent = trace.outputs.iter().any(|output| output.is_printed() && declares_release(&output.text.text));
+        let name = format!("what {} renders", release.name);
+        match objects {
+            Some(objects) if trace.failure.is_none() || has_unknowns => {
+                let doubt = (has_unknowns || trace.gap.is_some()).then(|| {
+                    Layer::unknown(
+                        place,
+                        format!("all that {} hands on to the releases which it renders", release.name),
+                    )
+                });
+                let namespace = release.namespace.as_deref();
+                survey =
+                    values_why_sources::read_rendered(objects, namespace, self.context, doubt, &self.search.reading);
+                origins.restore(&mut survey);
+            }
+            _ if is_parent => survey.skip(&name, place, "its chart does not render with these values", []),
+            _ => {}
+        }
+        if is_parent && trace.stopped {
+            survey.skip(&name, place, "the trace passed a limit, so some releases may be missing", []);
+        }
+        RenderedReleases { survey, passed_on: origins.passed_on() }
+    }
+}
+
+/// Whether a chart's text makes it worth a trace.
+pub(super) fn may_render_releases(chart: &Chart) -> bool {
+    let is_telling = |text: &str| has_group(text) && (text.contains("Application") || text.contains("HelmRelease"));
+    chart.all().iter().any(|chart| {
+        chart.templates.values().any(|source| is_telling(&source.text)) || chart.defaults.iter().any(names_a_group)
+    })
+}
+
+fn has_group(text: &str) -> bool {
+    GROUPS.iter().any(|group| memmem::find(text.as_bytes(), group.as_bytes()).is_some())
+}
+
+fn declares_release(text: &str) -> bool {
+    let kinds = text.lines().filter_map(|line| line.strip_prefix("kind:"));
+    has_group(text) && kinds.map(|kind| kind.trim().trim_matches(['"', '\''])).any(is_release_kind)
+}
+
+/// Whether a layer may hold a whole object that declares a release, for a chart that prints what it is given.
+fn names_a_group(layer: &Layer) -> bool {
+    fn within(node: &Node) -> bool {
+        node.as_str().is_some_and(has_group)
+            || node.items().iter().chain(node.entries().iter().map(|entry| &entry.value)).any(within)
+    }
+    matches!(&layer.content, Content::Tree(tree) if within(tree))
+}
+
+/// What is the same for two releases that render the same.
+fn fingerprint(release: &Release) -> String {
+    format!("{:?}", (&release.name, &release.namespace, &release.chart, &release.flags, &release.layers))
+}
+
+fn endless(release: &Release) -> Error {
+    let limit = format!("{RELEASE_DEPTH} inside one another, or {EXPANSIONS} at one depth");
+    let error = Error::new(format!("the releases that this one renders pass the limit of {limit}"));
+    release.declared.iter().fold(error.help("look for a chart that renders itself with ever new values"), Error::at)
+}
+
+/// For a release that was typed: a note on the releases that it renders, which only `--from` follows.
+pub fn unfollowed_releases(release: &Release, rendered: &Rendered) -> Option<Error> {
+    let of_kind = rendered.objects.iter().filter(|object| release.declared.is_none() && is_release_kind(&object.kind));
+    let number = of_kind.filter(|object| object.node().is_some_and(values_why_sources::declares_release)).count();
+    let message =
+        format!("it renders {} of Argo CD or Flux, whose values are not checked here", count(number, "release"));
+    (number > 0).then(|| Error::new(message).help("--from with the repository's folder follows them"))
+}

@@ -1,0 +1,284 @@
+//! Turns an examined release into its part of the report.
+
+use std::sync::Arc;
+
+use values_why_analysis::Analysis;
+use values_why_analysis::queries::{blame, explain, upgrade};
+use values_why_analysis::rules::registry::failures::FAILS_HELM;
+use values_why_analysis::verdict::{Assessment, Verdict};
+use values_why_base::error::Error;
+use values_why_base::plural::count;
+use values_why_base::source::Source;
+use values_why_engine::release::Content;
+
+use super::caveats::{add_caveats, lands};
+use super::group::{findings, is_editable};
+use super::{Finding, ReleaseReport, Summary, Upgrade, ValueReport};
+use crate::confirm;
+use crate::pipeline::Setup;
+use crate::settings::Policy;
+
+/// Findings about values that only repeat a default are listed up to this many.
+const MOST_REPEATS_LISTED: usize = 5;
+/// With no more supplied values than this, every caveat is shown, and where each value lands.
+const FEW_VALUES: usize = 10;
+
+/// What was asked for beside the verdicts.
+#[derive(Clone, Copy, Default)]
+pub struct ReportOptions {
+    /// Which lines of the manifests hold each value.
+    pub lines: bool,
+    /// The manifests with those lines commented.
+    pub blame: bool,
+    /// Which fields each value fills, for a format that has room for all of them.
+    pub lands: bool,
+    /// Every caveat, however many values there are.
+    pub caveats: bool,
+}
+
+/// `next` is the same release with the chart of `--upgrade-to`.
+pub fn describe(
+    analysis: &Analysis,
+    next: Option<&Analysis>,
+    setup: Setup<'_>,
+    policy: &Policy,
+    wanted: ReportOptions,
+) -> ReleaseReport {
+    let (release, chart) = (&analysis.release, &analysis.merged.root.chart);
+    let manifests = analysis.manifests().filter(|_| wanted.lines || wanted.blame).map(String::from_utf8_lossy);
+    let lines = manifests.as_ref().map(|_| blame::lines(analysis, &analysis.rendered));
+    let mut comparison = next.map(|next| upgrade::compare(analysis, next, setup.dialect()));
+    let supplied = analysis.merged.leaves.iter().filter(|leaf| !leaf.is_default && leaf.list.is_none()).count();
+    let shows_all = wanted.caveats || supplied <= FEW_VALUES;
+    let mut lands = if wanted.lands || shows_all { lands(analysis) } else { Default::default() };
+    let value = |assessment: &Assessment| {
+        let leaf = &analysis.merged.leaves[assessment.leaf];
+        let mut assessment = assessment.clone();
+        assessment.caveats.retain(|(rule, _)| !policy.suppresses(&chart.name, leaf, Some(rule.id)));
+        let rule = assessment.rule().map(|rule| rule.id);
+        ValueReport {
+            path: leaf.path.clone(),
+            place: leaf.place().clone(),
+            value_place: leaf.value.place.clone(),
+            is_default: leaf.is_default,
+            in_list: leaf.list.is_some(),
+            suppressed: policy.suppresses(&chart.name, leaf, rule) && assessment.verdict != Verdict::Used,
+            is_editable: is_editable(leaf) && (!leaf.is_default || analysis.shows_defaults),
+            lines: lines
+                .as_ref()
+                .map(|lines| lines.get(&assessment.leaf).into_iter().flatten().map(|line| line + 1).collect()),
+            after: comparison.as_mut().and_then(|comparison| comparison.after.remove(&assessment.leaf)),
+            marks: Default::default(),
+            used_elsewhere: false,
+            lands: lands.remove(&assessment.leaf).unwrap_or_default(),
+            assessment,
+        }
+    };
+    let notes = analysis.notes.iter().filter(|(rule, _)| !policy.mutes(&chart.name, rule.id));
+    let mut report = ReleaseReport {
+        name: release.name.clone(),
+        namespace: release.namespace.clone(),
+        chart: chart.name.clone(),
+        chart_version: Some(chart.version.clone()),
+        declared: release.declared.clone(),
+        values: analysis.assessments.iter().map(value).collect(),
+        blamed: manifests
+            .zip(lines)
+            .filter(|_| wanted.blame)
+            .map(|(manifests, lines)| blame::annotate(analysis, &manifests, &lines)),
+        notes: release.notes.iter().chain(notes.map(|(_, note)| note)).cloned().collect(),
+        shows_lands: shows_all && !wanted.blame && analysis.render.as_ref().is_none_or(|render| render.succeeded),
+        explanation: setup.watched.map(|key| explain::explain(analysis, key, setup.dialect())),
+        upgrade: next.zip(comparison).map(|(next, comparison)| describe_upgrade(analysis, next, comparison, policy)),
+        confirmation: analysis.confirmation,
+        secrets: analysis.secrets.clone(),
+        ..ReleaseReport::default()
+    };
+    if let Some(next) = next {
+        report.secrets.absorb(&next.secrets);
+    }
+    add_findings(&mut report, analysis, policy);
+    add_caveats(&mut report, shows_all, setup.watched);
+    add_render(&mut report, analysis, setup, policy);
+    if let Some((error, hint)) = report.error.as_mut().zip(analysis.failure_hint.clone()) {
+        (error.place, error.help) = (hint.place, error.help.take().or(hint.help));
+    }
+    add_limit(&mut report, analysis, policy);
+    report
+}
+
+fn add_findings(report: &mut ReleaseReport, analysis: &Analysis, policy: &Policy) {
+    let fails = |assessment: &Assessment| policy.fail_on.contains(&assessment.verdict) && !assessment.conditional;
+    let (mut listed, mut repeats, mut dead_defaults) = (Vec::new(), Vec::new(), 0);
+    let mut summary = Summary::default();
+    for ValueReport { assessment, is_default, suppressed, .. } in report.values.iter() {
+        let is_mistake = assessment.verdict.is_mistake();
+        match (is_default, analysis.shows_defaults) {
+            (true, false) => dead_defaults += usize::from(is_mistake && !suppressed),
+            (true, true) if !is_mistake && assessment.verdict != Verdict::Used => {}
+            _ => {
+                summary.add(assessment, *suppressed);
+                if assessment.verdict != Verdict::Used && !suppressed {
+                    if assessment.is_default_value && !fails(assessment) { &mut repeats } else { &mut listed }
+                        .push(assessment);
+                }
+            }
+        }
+    }
+    if repeats.len() > MOST_REPEATS_LISTED {
+        let all = report.values.iter().filter(|value| value.assessment.is_default_value).count();
+        let idle = repeats.iter().filter(|assessment| assessment.verdict.has_no_effect()).count();
+        report.folded.push(format!(
+            "{all} values only repeat the chart's defaults, and are not listed; {idle} of those have no effect."
+        ));
+    } else {
+        listed.extend(repeats);
+        listed.sort_by_key(|assessment| assessment.leaf);
+    }
+    if dead_defaults > 0 {
+        report.folded.push(format!(
+            "The chart's own values.yaml has {}; --defaults lists them.",
+            count(dead_defaults, "ignored or mismatched value")
+        ));
+    }
+    report.findings = findings(analysis, listed, fails);
+    report.summary = summary;
+}
+
+fn add_render(report: &mut ReleaseReport, analysis: &Analysis, setup: Setup<'_>, policy: &Policy) {
+    let chart = &analysis.merged.root.chart;
+    if let Some((name, version)) =
+        analysis.release.installed.as_ref().filter(|(name, version)| *name != chart.name || *version != chart.version)
+    {
+        let message =
+            format!("the release was installed from {name} {version}, but this is {} {}", chart.name, chart.version);
+        report
+            .notes
+            .push(Error::new(message).help("these verdicts hold for this chart, and may not for the installed one"));
+    }
+    report.cautions.extend(other_version(analysis));
+    for layer in &analysis.release.layers {
+        if let Content::Unknown { place, what } = &layer.content {
+            let note =
+                Error::new(format!("cannot know {what}; a verdict that would rest on it is `unknown`")).at(place);
+            report.notes.extend((!report.notes.contains(&note)).then_some(note));
+        }
+    }
+    report.summary.unasked = match &analysis.render {
+        None => Some("nothing was rendered"),
+        Some(render) if !render.succeeded => Some("it failed"),
+        Some(_) => (!setup.confirms).then_some("--no-confirm"),
+    };
+    report.warnings =
+        analysis.render.as_ref().map(|render| analysis.secrets.scrubbed(render.warnings())).unwrap_or_default();
+    match (&analysis.render, helm_error(analysis)) {
+        (_, Some(error)) if analysis.lacks_values() => {
+            report.notes.push(Error::new(format!("without the values that cannot be known, {}", error.message)));
+        }
+        (Some(render), None) => {
+            report.manifests = Some(render.stdout.clone());
+        }
+        (Some(render), error) => {
+            // With --debug, Helm prints a render that is not valid YAML.
+            report.manifests = Some(render.stdout.clone()).filter(|stdout| !stdout.is_empty());
+            report.error = error;
+        }
+        (None, _) => {
+            let Some(failure) = &analysis.trace.failure else { return };
+            let reason = analysis.secrets.scrubbed(failure.message.trim());
+            let problem =
+                Error::new(format!("Helm would probably fail here: {reason}")).at(&analysis.trace.place(failure.site));
+            // A run that is meant to fail on findings must not pass a release that Helm would refuse.
+            if policy.fail_on.is_empty() || analysis.lacks_values() || policy.mutes(&chart.name, FAILS_HELM.id) {
+                report.notes.push(problem);
+            } else {
+                report.error = Some(problem.help("let Helm render it, or add --ignore-rule fails-helm to let it pass"));
+            }
+        }
+    }
+}
+
+/// A run that is meant to fail on findings must not pass on values that a limit left unchecked.
+fn add_limit(report: &mut ReleaseReport, analysis: &Analysis, policy: &Policy) {
+    if analysis.trace.has_missed_readings() {
+        report.notes.push(Error::new("the key is read too often, or too deep in calls, for --explain to list it all"));
+    }
+    let problem = match analysis.trace.limit() {
+        Some(limit) => {
+            report.is_cut_short = true;
+            Error::new(format!("the trace was cut short: {}", limit.message)).at(&analysis.trace.place(limit.site))
+        }
+        None if analysis.assessments.iter().any(confirm::is_unsettled) => {
+            Error::new("Helm disproved some verdicts, and the renders ran out before all were tested")
+        }
+        None => return,
+    };
+    let is_unchecked = |judged: &ValueReport| {
+        judged.assessment.verdict == Verdict::Unknown
+            && !judged.suppressed
+            && (!judged.is_default || analysis.shows_defaults)
+    };
+    if !policy.fail_on.is_empty() && report.error.is_none() && report.values.iter().any(is_unchecked) {
+        report.error =
+            Some(problem.help("the `unknown` values were not checked; to let them pass, name them in --ignore"));
+    } else {
+        report.notes.push(problem);
+    }
+}
+
+/// A warning, if a chart that the user supplied is not of the version that the release asks for.
+fn other_version(analysis: &Analysis) -> Option<Error> {
+    let (release, chart) = (&analysis.release, &analysis.merged.root.chart);
+    let asked = release.origin.as_ref()?;
+    let version =
+        asked.version.as_ref().filter(|range| values_why_base::version::fits(&chart.version, range) == Some(false))?;
+    let message =
+        format!("the release asks for {} {version}, but --chart gives {} {}", asked.name, chart.name, chart.version);
+    let warning = Error::new(message).help("these verdicts hold for this chart, and may not for the other");
+    Some(release.declared.iter().fold(warning, Error::at))
+}
+
+fn helm_error(analysis: &Analysis) -> Option<Error> {
+    let render = analysis.render.as_ref().filter(|render| !render.succeeded)?;
+    let complaint = render.complaint();
+    let error = Error::new(format!("Helm failed: {}", analysis.secrets.scrubbed(&complaint)));
+    let is_refused = |source: &&Arc<Source>| {
+        source.bom.is_some_and(|bom| bom != encoding_rs::UTF_8) && complaint.contains(&format!("{}: ", source.name))
+    };
+    Some(match analysis.merged.leaves.iter().map(|leaf| &leaf.place().source).find(is_refused) {
+        Some(source) => error.help(format!("{} is UTF-16, which this Helm cannot read: save it as UTF-8", source.name)),
+        None => error,
+    })
+}
+
+pub(super) fn describe_upgrade(
+    old: &Analysis,
+    next: &Analysis,
+    comparison: upgrade::Comparison,
+    policy: &Policy,
+) -> Upgrade {
+    let new = next;
+    let (chart, is_strict) = (&new.merged.root.chart, !policy.fail_on.is_empty());
+    let is_wanted = |assessment: &&Assessment| {
+        let rule = assessment.rule().map(|rule| rule.id);
+        assessment.verdict == Verdict::Used
+            || !policy.suppresses(&chart.name, &new.merged.leaves[assessment.leaf], rule)
+    };
+    let breaking = findings(next, comparison.breaking.iter().filter(is_wanted), |_| is_strict);
+    // These keys are right for the chart in use, so nothing may move them yet.
+    let breaking: Vec<Finding> = breaking.into_iter().map(|it| Finding { moves: Vec::new(), ..it }).collect();
+    let error = helm_error(new).filter(|_| !new.lacks_values());
+    Upgrade {
+        chart: chart.name.clone(),
+        chart_version: chart.version.clone(),
+        fails: is_strict && (!breaking.is_empty() || error.is_some()),
+        breaking,
+        waking: comparison
+            .waking
+            .iter()
+            .map(|&id| (old.merged.leaves[id].path.clone(), old.merged.leaves[id].place().clone()))
+            .collect(),
+        changed_defaults: comparison.changed_defaults,
+        error,
+    }
+}

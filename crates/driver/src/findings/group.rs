@@ -1,0 +1,93 @@
+//! Gathers the entries that share a cause into one finding.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use values_why_analysis::Analysis;
+use values_why_analysis::rules::registry::verdicts::CHANGES_NOTHING;
+use values_why_analysis::verdict::{Assessment, Verdict};
+use values_why_base::path::KeyPath;
+use values_why_base::source::Origin;
+use values_why_engine::merge::Leaf;
+use values_why_engine::release::Syntax;
+
+use super::Finding;
+use super::advice::{Correction, corrected};
+use crate::tasks::fix::edits;
+
+/// Whether a leaf stands in a YAML file just as it was read.
+pub fn is_editable(leaf: &Leaf) -> bool {
+    leaf.syntax == Syntax::Yaml && matches!(leaf.place().source.origin, Origin::File(_))
+}
+
+/// Worst first, and then in the order of the files.
+pub fn findings<'e>(
+    analysis: &Analysis,
+    assessments: impl IntoIterator<Item = &'e Assessment>,
+    fails: impl Fn(&Assessment) -> bool,
+) -> Vec<Finding> {
+    // A value that is `used` has no rule of its own, and is listed only as an edit that changes nothing.
+    let (mut groups, mut positions) = (Vec::<Vec<&Assessment>>::new(), FxHashMap::default());
+    for assessment in assessments {
+        let leaf = &analysis.merged.leaves[assessment.leaf];
+        let subject = match assessment.verdict {
+            Verdict::Ignored | Verdict::Mismatched => leaf.path.prefix(assessment.subject),
+            _ => KeyPath::default(),
+        };
+        let winner = assessment
+            .related
+            .first()
+            .filter(|_| assessment.verdict == Verdict::Overridden)
+            .map(|related| &related.place.source.name);
+        let cause =
+            (assessment.rule(), &leaf.place().source.name, subject, &assessment.message, &assessment.help, winner);
+        let position = *positions.entry(cause).or_insert(groups.len());
+        groups.resize_with(groups.len().max(position + 1), Vec::new);
+        groups[position].push(assessment);
+    }
+    groups.sort_by_key(|group| (group[0].conditional, group[0].verdict));
+    groups
+        .iter()
+        .map(|group| Finding { fails: group.iter().any(|assessment| fails(assessment)), ..finding(analysis, group) })
+        .collect()
+}
+
+fn finding(analysis: &Analysis, group: &[&Assessment]) -> Finding {
+    let leaf_of = |assessment: &Assessment| &analysis.merged.leaves[assessment.leaf];
+    let (first, leaf) = (group[0], leaf_of(group[0]));
+    let shared = group
+        .iter()
+        .map(|assessment| leaf.path.shared_start(&leaf_of(assessment).path))
+        .min()
+        .unwrap_or(0)
+        .min(first.subject);
+    let corrections: Vec<Correction<'_>> = group
+        .iter()
+        .filter_map(|assessment| {
+            let leaf = leaf_of(assessment);
+            Some((leaf, &assessment.suggestion.as_ref()?.path, analysis.secrets.shown(assessment.leaf, leaf)))
+        })
+        .collect();
+    let sure_move = |assessment: &&Assessment| {
+        let leaf = leaf_of(assessment);
+        edits::sure_move(assessment, &leaf.path, leaf.place()).filter(|_| is_editable(leaf))
+    };
+    // A chart's own values.yaml may be passed to it again.
+    let mut seen = FxHashSet::default();
+    let members = group.iter().map(|assessment| leaf_of(assessment));
+    let members = members.filter(|leaf| seen.insert((&leaf.path, leaf.place().start())));
+    let is_in_key = first.verdict.is_mistake();
+    Finding {
+        verdict: first.verdict,
+        rule: first.rule().unwrap_or(CHANGES_NOTHING),
+        key: leaf.path.prefix(shared),
+        place: leaf.keys.get(shared.wrapping_sub(1)).filter(|_| is_in_key).unwrap_or(leaf.place()).clone(),
+        members: members.map(|leaf| (leaf.path.clone(), leaf.place().clone())).collect(),
+        message: first.message.clone(),
+        help: first.help.clone(),
+        write: corrected(&corrections),
+        related: first.related.clone(),
+        conditional: first.conditional,
+        fails: false,
+        moves: group.iter().map(sure_move).collect::<Option<_>>().unwrap_or_default(),
+    }
+}

@@ -1,0 +1,202 @@
+//! Copies of git repositories at a revision, from a clone on this machine or else from their server.
+
+pub mod committed;
+mod local_clone;
+mod references;
+pub mod revision;
+mod url;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use values_why_base::error::{Error, Result};
+use values_why_base::placeholder;
+use values_why_engine::release::GitSource;
+use values_why_sources::{Relation, Repositories};
+
+use self::local_clone::{Kinship, LocalClone};
+use self::references::{References, is_hash};
+use crate::cleanup::{self, Scratch};
+use crate::memo::Memo;
+use crate::process::Running;
+
+const NETWORK_PROTOCOLS: &str = "git:http:https:ssh";
+
+/// Makes each copy once.
+#[derive(Default)]
+pub struct Git {
+    offline: bool,
+    /// The revision that the work tree is compared with. If it is a branch, the work tree will be merged into it.
+    base: Option<String>,
+    /// By a checkout's top, or by its git folder.
+    clones: Memo<PathBuf, Arc<LocalClone>>,
+    /// By the git folder and the commit.
+    copied: Memo<(PathBuf, String), Result<PathBuf>>,
+    /// By the address.
+    listed: Memo<String, Arc<References>>,
+    fetched: Memo<GitSource, Result<PathBuf>>,
+}
+
+impl std::fmt::Debug for Git {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Git").finish_non_exhaustive()
+    }
+}
+
+/// Runs git on the repository at exactly this folder, and gives what it prints.
+fn run(folder: &Path, arguments: &[&str]) -> Result<String> {
+    output(command(folder).env("GIT_CEILING_DIRECTORIES", folder.parent().unwrap_or(folder)).args(arguments))
+}
+
+fn command(folder: &Path) -> Command {
+    let mut command = Command::new("git");
+    // An address comes from a file that may be anyone's, so it must not name a helper program to run.
+    command.env("GIT_ALLOW_PROTOCOL", format!("file:{NETWORK_PROTOCOLS}")).env("GIT_TERMINAL_PROMPT", "0");
+    // Only a command that is meant to fetch may reach a server.
+    command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_LFS_SKIP_SMUDGE", "1");
+    // A hook, such as pre-commit, sets these for the repository that it runs in.
+    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+    command.args(["-c", "core.autocrlf=false", "-c", "core.fsmonitor=false", "-C"]).arg(folder);
+    command
+}
+
+fn output(command: &mut Command) -> Result<String> {
+    Ok(String::from_utf8_lossy(&Running::start(command)?.finish()?.into_output()?).into_owned())
+}
+
+/// The files beneath `folder/inside` that git holds, by their paths from `folder`. `None` outside a checkout.
+pub fn tracked_files(folder: &Path, inside: &str) -> Option<Vec<String>> {
+    let listing = output(command(folder).args(["ls-files", "-z", "--", inside])).ok()?;
+    Some(listing.split_terminator('\0').map(str::to_owned).collect())
+}
+
+/// Whether git has been told to leave a path of `folder` out.
+pub fn is_ignored(folder: &Path, inside: &str) -> bool {
+    output(command(folder).args(["check-ignore", "--quiet", "--", inside])).is_ok()
+}
+
+impl Git {
+    pub fn new(offline: bool, base: Option<String>) -> Self {
+        Self { offline, base, ..Self::default() }
+    }
+
+    fn clone_at(&self, folder: &Path) -> Arc<LocalClone> {
+        self.clones.get(folder.to_owned(), || Arc::new(LocalClone::read(folder)))
+    }
+
+    /// The references on a repository's server. There are none if that cannot be asked.
+    fn references_at(&self, url: &str) -> Arc<References> {
+        let ask = || run(Scratch::folder([]).ok()?.path(), &["ls-remote", "--", &self.reachable(url)?]).ok();
+        self.listed.get(url.to_owned(), || Arc::new(References::parse(&ask().unwrap_or_default())))
+    }
+
+    /// An address as git takes it in any folder, unless `--offline` forbids going there.
+    fn reachable(&self, url: &str) -> Option<String> {
+        match url::local_folder(url) {
+            Some(folder) => Some(folder.display().to_string()),
+            None if self.offline => None,
+            None => Some(url.to_owned()),
+        }
+    }
+
+    /// A copy of a revision, from the repository's server.
+    fn fetch(&self, source: &GitSource) -> Result<PathBuf> {
+        let revision = source.short_revision();
+        if let Some(name) = placeholder::names(&format!("{}{revision}", source.url)).next() {
+            return Err(Error::new(format!("its revision depends on {name}, which is not in the given files")));
+        }
+        let Some(url) = self.reachable(&source.url) else {
+            return Err(Error::new(match source.local_clone {
+                Some(_) => format!("this clone lacks the revision {revision}, and --offline forbids fetching it"),
+                None => format!("it is in a git repository at {revision}, and --offline forbids downloading it"),
+            }));
+        };
+        let folder = cleanup::scratch_folder([])?;
+        let failed = |error: Error| Error::new(format!("cannot fetch the chart's git repository: {}", error.message));
+        fetch_into(&folder, &url, source.revision.as_deref()).map_err(failed)?;
+        if !self.offline && folder.join(".gitmodules").is_file() {
+            let mut update = command(&folder);
+            // A repository on a server must not pull in one from this machine.
+            if url::local_folder(&url).is_none() {
+                update.env("GIT_ALLOW_PROTOCOL", NETWORK_PROTOCOLS);
+            }
+            // Most submodules have nothing to do with the chart. If one has, its reader says what is missing.
+            let _ = output(update.args(["submodule", "--quiet", "update", "--init", "--recursive"]));
+        }
+        without_git_folder(folder)
+    }
+}
+
+impl Repositories for Git {
+    fn relation(&self, top: Option<&Path>, source: &GitSource, has_its_paths: bool) -> Relation {
+        let clone = top.map(|top| self.clone_at(top)).unwrap_or_default();
+        let mut kinship = clone.kinship(&source.url);
+        // A mirror may go by any name, and a repository may have been renamed.
+        if kinship == Kinship::Other && has_its_paths && clone.shares_history_with(&self.references_at(&source.url)) {
+            kinship = Kinship::Fork;
+        }
+        match kinship {
+            Kinship::Other => Relation::OtherRepository,
+            _ if clone.is_work_tree(source.revision.as_deref(), self.base.as_deref()) => Relation::WorkTree,
+            kinship => Relation::Pinned { local_clone: clone.git_folder.clone(), is_certain: kinship == Kinship::Same },
+        }
+    }
+
+    fn copy_from_clone(&self, source: &GitSource) -> Option<PathBuf> {
+        let git_folder = source.local_clone.as_ref()?;
+        let commit = self.clone_at(git_folder).commit_of(&source.url, source.revision.as_deref()?)?;
+        self.copied.get((git_folder.clone(), commit.clone()), || copy_commit(git_folder, &commit)).ok()
+    }
+
+    fn copy_or_fetch(&self, source: &GitSource) -> Result<PathBuf> {
+        match self.copy_from_clone(source) {
+            Some(copy) => Ok(copy),
+            None => self.fetched.get(source.clone(), || self.fetch(source)),
+        }
+    }
+}
+
+/// Checks a commit out in a new repository that borrows the clone's objects, so that nothing is written to the clone.
+fn copy_commit(git_folder: &Path, commit: &str) -> Result<PathBuf> {
+    const SHA256_DIGITS: usize = 64;
+    let folder = cleanup::scratch_folder([])?;
+    let mut init = vec!["init", "--quiet"];
+    if commit.len() == SHA256_DIGITS {
+        init.push("--object-format=sha256");
+    }
+    run(&folder, &init)?;
+    let alternates = folder.join(".git/objects/info/alternates");
+    fs::write(&alternates, format!("{}\n", git_folder.join("objects").display()))
+        .map_err(|error| Error::io("write", alternates.display(), &error))?;
+    run(&folder, &["read-tree", "--reset", "-u", commit])?;
+    without_git_folder(folder)
+}
+
+fn fetch_into(folder: &Path, url: &str, revision: Option<&str>) -> Result<()> {
+    let git = |arguments: &[&str]| run(folder, arguments);
+    git(&["init", "--quiet"])?;
+    // A submodule's address may be relative to this remote's.
+    git(&["remote", "add", "--", "origin", url])?;
+    let references = References::parse(&git(&["ls-remote", "origin"])?);
+    let revision = revision.unwrap_or("HEAD");
+    let named = references.named(revision, &[]).or_else(|| references.newest_tag_in(revision));
+    let name = named.map_or(revision, |reference| &reference.name);
+    if git(&["fetch", "--quiet", "--depth=1", "--", "origin", name]).is_ok() {
+        return git(&["read-tree", "--reset", "-u", "FETCH_HEAD"]).map(drop);
+    }
+    if named.is_none() && !is_hash(revision) {
+        return Err(Error::new(format!("it has no branch or tag {revision}")));
+    }
+    // A server may refuse to send only one commit, and cannot be asked for a short hash at all.
+    git(&["fetch", "--quiet", "--tags", "origin"])?;
+    git(&["read-tree", "--reset", "-u", named.map_or(revision, |reference| &reference.object)]).map(drop)
+}
+
+/// Leaves only the revision's files. A chart at the root could otherwise read the remote's address, with its login.
+fn without_git_folder(folder: PathBuf) -> Result<PathBuf> {
+    let git_folder = folder.join(".git");
+    fs::remove_dir_all(&git_folder).map_err(|error| Error::io("remove", git_folder.display(), &error))?;
+    Ok(folder)
+}

@@ -1,0 +1,87 @@
+//! Everything that starts Helm, and git where that holds a chart.
+
+mod probe;
+mod render;
+pub mod renderer;
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::process::Command;
+
+use values_why_base::error::{Error, Result};
+use values_why_base::escape::hex;
+
+pub use self::render::hand_over;
+pub use self::render::{Invocation, values_flag};
+use crate::cleanup;
+use crate::process::Running;
+
+/// Helm is short-lived, and spends a good part of its time collecting garbage at Go's usual setting of 100.
+const GARBAGE_PERCENT: &str = "400";
+const NAME_HELM: &str = "point HELM_BIN at Helm, or add --no-render";
+
+#[derive(Clone, Debug)]
+pub struct Helm {
+    program: PathBuf,
+    /// Flags for every command, such as `--kube-context=prod`.
+    pub global_flags: Vec<String>,
+}
+
+impl Helm {
+    /// The Helm that started this plugin, or else the one on `PATH`.
+    pub fn find() -> Option<Self> {
+        Self::locate().ok().flatten()
+    }
+
+    /// As [`Self::find`], but a `HELM_BIN` that names no program is an error: whoever set it expects a render.
+    pub fn locate() -> Result<Option<Self>> {
+        let Some(name) = std::env::var_os("HELM_BIN").filter(|name| !name.is_empty()) else {
+            return Ok(which::which("helm").ok().map(Self::at));
+        };
+        let missing = |_| Error::new(format!("HELM_BIN is {}, which is no program", name.display())).help(NAME_HELM);
+        which::which(&name).map(|program| Some(Self::at(program))).map_err(missing)
+    }
+
+    pub fn at(program: PathBuf) -> Self {
+        Self { program, global_flags: Vec::new() }
+    }
+
+    pub fn start(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Running> {
+        let mut command = Command::new(&self.program);
+        command.args(&self.global_flags).args(arguments);
+        if std::env::var_os("GOGC").is_none() {
+            command.env("GOGC", GARBAGE_PERCENT);
+        }
+        Running::start(&mut command)
+    }
+
+    /// What a command prints, or its error.
+    pub fn output(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<u8>> {
+        self.start(arguments)?.finish()?.into_output()
+    }
+}
+
+/// Where downloaded charts, and what is known of each Helm, are kept between runs.
+pub fn cache_folder() -> Option<PathBuf> {
+    let helm = std::env::var_os("HELM_CACHE_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+    let home = || {
+        std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(dirs::cache_dir).map(|cache| cache.join("helm"))
+    };
+    Some(helm.or_else(home)?.join("values-why"))
+}
+
+/// A file name that stands for `key`.
+pub fn cache_name(key: &str) -> String {
+    use sha2::Digest;
+    hex(&sha2::Sha256::digest(key)[..12])
+}
+
+/// Writes a cache entry so that another run sees all of it or none.
+pub fn store(path: &std::path::Path, bytes: &[u8]) -> Option<()> {
+    std::fs::create_dir_all(path.parent()?).ok()?;
+    cleanup::uninterrupted(|| {
+        let mut file = tempfile::NamedTempFile::new_in(path.parent()?).ok()?;
+        std::io::Write::write_all(&mut file, bytes).ok()?;
+        file.persist(path).ok().map(drop)
+    })
+}

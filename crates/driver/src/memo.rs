@@ -1,0 +1,28 @@
+//! Answers that are worked out once, however many threads ask.
+
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use values_why_base::sync::lock;
+
+pub struct Memo<K, V>(Mutex<FxHashMap<K, Arc<OnceLock<V>>>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Hash + Eq, V: Clone> Memo<K, V> {
+    /// Only those who ask for the same key wait for `make`.
+    pub fn get(&self, key: K, make: impl FnOnce() -> V) -> V {
+        let cell = Arc::clone(lock(&self.0).entry(key).or_default());
+        cell.get_or_init(make).clone()
+    }
+
+    pub fn clear(&self) {
+        lock(&self.0).clear();
+    }
+}

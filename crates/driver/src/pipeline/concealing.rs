@@ -1,0 +1,142 @@
+//! Keeps each secret of a run out of all of its releases: out of their values, and out of names that it went into.
+
+use serde_json::Value as Json;
+
+use values_why_analysis::secrets::{KnownSecrets, WithheldKeys};
+use values_why_base::error::{Error, Result};
+use values_why_base::path::{Key, KeyPath};
+
+use crate::discovery::PlannedRelease;
+use crate::findings::{Finding, LineMap, ReleaseReport, Report};
+use crate::pipeline::{Job, Pipeline, Setup};
+
+impl Pipeline<'_> {
+    /// The run that `check` gives, in which no release shows what another hides.
+    pub fn with_shared_secrets(self, check: impl Fn() -> Result<Report>) -> Result<Report> {
+        let (run, known) = self.disclosure.settle(check);
+        let mut run = run?;
+        for release in &mut run.releases {
+            let secrets = release.secrets.clone();
+            Concealer { known: &known, keys: secrets.withheld_keys() }.release(release);
+        }
+        Ok(run)
+    }
+
+    /// Traces the releases outside the report that get values from one inside, since they may put those in a `Secret`.
+    pub fn learn_secrets(self, reported: &[PlannedRelease], left_out: &[PlannedRelease]) {
+        if !self.disclosure.prints_values() || left_out.is_empty() {
+            return;
+        }
+        let mut titles: Vec<String> = reported.iter().map(PlannedRelease::title).collect();
+        let files: Vec<_> = reported.iter().flat_map(|planned| planned.release.files()).collect();
+        // A parent stands before its children.
+        for other in left_out {
+            let is_descendant = other.parent.as_ref().is_some_and(|parent| titles.contains(parent));
+            let is_parent = reported.iter().any(|planned| planned.parent == Some(other.title()));
+            let declared_in = other.release.declared.as_ref().map(|place| place.source.name.as_str());
+            let shares_file = other.release.files().any(|file| file.to_str() != declared_in && files.contains(&file));
+            if is_descendant {
+                titles.push(other.title());
+            }
+            if is_descendant || is_parent || shares_file {
+                // One that cannot be read tells nothing, and its error is no part of this report.
+                let job = Job { release: other.release.clone(), given: None };
+                let _ = self.analyse(&job, Setup { renders: false, watched: None, ..self.setup });
+            }
+        }
+    }
+}
+
+/// A chart may print a value as a key, or in the name of an object. A report then has it wherever it names a field.
+struct Concealer<'a> {
+    known: &'a KnownSecrets,
+    keys: WithheldKeys<'a>,
+}
+
+impl Concealer<'_> {
+    fn release(&self, release: &mut ReleaseReport) {
+        for judged in &mut release.values {
+            self.texts([&mut judged.assessment.message].into_iter().chain(&mut judged.assessment.help));
+            for field in &mut judged.lands {
+                self.field(&mut field.name, Some(&mut field.path));
+            }
+            for (_, caveat) in &mut judged.assessment.caveats {
+                self.texts([&mut caveat.message].into_iter().chain(&mut caveat.help));
+            }
+            if let Some(answer) = &mut judged.assessment.kubernetes {
+                self.field(&mut answer.field.name, Some(&mut answer.field.path));
+            }
+        }
+        for finding in release.findings.iter_mut().chain(&mut release.caveats) {
+            self.finding(finding);
+        }
+        for finding in release.upgrade.iter_mut().flat_map(|upgrade| &mut upgrade.breaking) {
+            self.finding(finding);
+        }
+        for Error { message, help, .. } in release.notes.iter_mut().chain(&mut release.error) {
+            self.texts([message].into_iter().chain(help));
+        }
+        for (_, field) in release.explanation.iter_mut().flat_map(|explanation| &mut explanation.fields) {
+            self.field(&mut field.name, Some(&mut field.path));
+        }
+        if let Some(why) = &mut release.why {
+            why.answers.iter_mut().for_each(|answer| self.field(&mut answer.name, answer.field.as_mut()));
+            self.texts(why.objects.iter_mut().map(|object| &mut object.name));
+        }
+        for change in release.changes.iter_mut().flat_map(|changes| &mut changes.list) {
+            self.field(&mut change.name, change.field.as_mut());
+            self.texts(change.item.iter_mut().chain(&mut change.namespace));
+            change.from.iter_mut().chain(&mut change.to).for_each(|value| self.json(value));
+        }
+        if let Some(line_map) = &mut release.line_map {
+            self.line_map(line_map);
+        }
+    }
+
+    fn finding(&self, finding: &mut Finding) {
+        self.texts([&mut finding.message].into_iter().chain(&mut finding.help));
+    }
+
+    fn line_map(&self, line_map: &mut LineMap) {
+        self.texts(line_map.off.iter_mut().map(|object| &mut object.name));
+        for sheet in &mut line_map.objects {
+            self.known.mask_in(&mut sheet.name);
+            self.texts(sheet.lines.iter_mut().flat_map(|line| [&mut line.text, &mut line.field]));
+        }
+    }
+
+    fn field(&self, object_name: &mut String, path: Option<&mut KeyPath>) {
+        self.known.mask_in(object_name);
+        for key in path.into_iter().flat_map(|path| &mut path.0) {
+            let Some(name) = key.name() else { continue };
+            let shown = self.key(name);
+            if shown != name {
+                *key = Key::from(shown.as_str());
+            }
+        }
+    }
+
+    fn key(&self, name: &str) -> String {
+        let mut shown = self.keys.shown(name).to_owned();
+        self.known.mask_in(&mut shown);
+        shown
+    }
+
+    fn json(&self, value: &mut Json) {
+        match value {
+            Json::String(text) => self.known.mask_in(text),
+            Json::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
+            Json::Object(assessments) => {
+                for (key, mut value) in std::mem::take(assessments) {
+                    self.json(&mut value);
+                    assessments.insert(self.key(&key), value);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn texts<'t>(&self, texts: impl Iterator<Item = &'t mut String>) {
+        texts.for_each(|text| self.known.mask_in(text));
+    }
+}

@@ -1,0 +1,89 @@
+//! Checks the releases of a repository together, since they may share lines and files.
+
+use std::path::PathBuf;
+
+use values_why_base::error::Result;
+use values_why_engine::release::{Content, Location, Release};
+
+use crate::discovery::{Discovery, PlannedRelease};
+use crate::findings::{ReleaseReport, Report, Sharing};
+use crate::pipeline::{Job, Pipeline, Setup};
+
+/// What is done for one release.
+type Checker<'a> = &'a (dyn Fn(usize, &Job) -> Result<ReleaseReport> + Sync);
+
+impl Pipeline<'_> {
+    /// One release that cannot be checked does not stop the rest.
+    pub fn check_discovered(self, found: Discovery) -> Result<Report> {
+        self.check_discovered_by(found, &|_, job| self.check(job))
+    }
+
+    /// `check` gets each release with its index.
+    pub fn check_discovered_by(self, found: Discovery, check: Checker<'_>) -> Result<Report> {
+        let Discovery { releases: planned, left_out, rest } = found;
+        let mut releases = self.check_planned(&planned, check)?;
+        self.learn_secrets(&planned, &left_out);
+        let mut protected_files = rest.protected_files;
+        let mut sharing = Sharing::new(&releases);
+        sharing.add_files(&protected_files);
+        for (PlannedRelease { release, .. }, _) in planned.iter().zip(&releases).filter(|(_, it)| !it.was_checked()) {
+            sharing.add_unchecked(release);
+            protected_files.extend(files_of(release));
+        }
+        protected_files.extend(left_out.iter().flat_map(|it| files_of(&it.release)));
+        self.consult(left_out, &mut sharing)?;
+        sharing.apply(&mut releases);
+        releases.extend(rest.broken.into_iter().map(|broken| ReleaseReport::broken(&broken.name, broken.error)));
+        Ok(Report {
+            releases,
+            notes: rest.notes,
+            skipped: rest.skipped,
+            protected_files,
+            has_unread: rest.has_unread,
+            ..Report::default()
+        })
+    }
+
+    fn check_planned(self, planned: &[PlannedRelease], check: Checker<'_>) -> Result<Vec<ReleaseReport>> {
+        let jobs: Vec<_> =
+            planned.iter().map(|it| Job { release: it.release.clone(), given: None }).enumerate().collect();
+        let mut releases = self
+            .each(&jobs, |(index, job)| check(*index, job).unwrap_or_else(|error| self.broken(&job.release, error)))?;
+        for (checked, planned) in releases.iter_mut().zip(planned) {
+            checked.variant.clone_from(&planned.variant);
+            checked.parent.clone_from(&planned.parent);
+            checked.passed_on.clone_from(&planned.passed_on);
+            planned.off_by_default.iter().for_each(|why| checked.excuse(why));
+        }
+        Ok(releases)
+    }
+
+    /// Traces those releases outside the report that share an idle line with one inside, to see if it counts there.
+    fn consult(self, mut others: Vec<PlannedRelease>, sharing: &mut Sharing) -> Result<()> {
+        let may_count =
+            |other: &PlannedRelease| other.passed_on.iter().any(|it| it.is_read) || sharing.concerns(&other.release);
+        others.retain(|other| !sharing.is_empty() && may_count(other));
+        let setup = Setup { renders: false, watched: None, ..self.setup };
+        let quiet = Self { setup, is_dry_run: false, ..self.for_dry_run(false) };
+        for (other, checked) in others.iter().zip(quiet.check_planned(&others, &|_, job| quiet.check(job))?) {
+            match checked.was_checked() {
+                true => sharing.add_checked(&checked),
+                false => sharing.add_unchecked(&other.release),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The files on disk that a release would read, those in its chart's folder too.
+pub fn files_of(release: &Release) -> Vec<PathBuf> {
+    let mut files: Vec<PathBuf> = release.files().map(Into::into).collect();
+    if let Location::Local(folder) = &release.chart.location {
+        let named = release.layers.iter().filter_map(|layer| match &layer.content {
+            Content::ChartFile { path, .. } => Some(path.as_str()),
+            _ => None,
+        });
+        files.extend(named.chain(["values.yaml"]).map(|name| values_why_sources::paths::join(folder, name)));
+    }
+    files
+}

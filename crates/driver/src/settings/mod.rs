@@ -1,0 +1,191 @@
+//! Which findings the user wants to hear about, and which fail the run.
+
+pub mod file;
+mod marker;
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use globset::{Glob, GlobBuilder, GlobMatcher};
+
+use values_why_analysis::verdict::Verdict;
+use values_why_base::error::{Error, Result, nearest_name};
+use values_why_base::source::{Origin, Place};
+use values_why_engine::merge::Leaf;
+
+pub use self::file::FILE_NAME;
+pub use self::file::parse as parse_settings;
+
+/// The pattern of a rule that names no keys.
+const EVERY_KEY: &str = "*";
+
+#[derive(Default)]
+pub struct Policy {
+    pub fail_on: Vec<Verdict>,
+    /// The files and folders that the settings name for CRDs.
+    pub crds: Vec<PathBuf>,
+    rules: Vec<Rule>,
+    /// What `--from` does not search.
+    excluded: Vec<PathGlob>,
+}
+
+/// A glob over a file's name, or over its path from a folder.
+struct PathGlob {
+    glob: GlobMatcher,
+    folder: PathBuf,
+}
+
+impl PathGlob {
+    /// `folder` and the paths to match are canonical.
+    fn new(text: &str, folder: &Path) -> Result<Self> {
+        Ok(Self { glob: file_glob(text.trim_end_matches('/'))?, folder: folder.to_owned() })
+    }
+
+    fn matches(&self, path: &Path) -> bool {
+        self.glob.is_match(path.strip_prefix(&self.folder).unwrap_or(path))
+            || path.file_name().is_some_and(|name| self.glob.is_match(name))
+    }
+}
+
+/// Keys that are there on purpose.
+struct Rule {
+    /// As it was written.
+    text: String,
+    key: GlobMatcher,
+    chart: Option<GlobMatcher>,
+    file: Option<PathGlob>,
+    /// The rules whose findings it takes in. With none, it takes in all.
+    ids: Vec<String>,
+    /// `None` for a flag.
+    place: Option<Place>,
+    /// Whether any value of this run was of its chart and file.
+    was_in_scope: AtomicBool,
+    was_used: AtomicBool,
+}
+
+impl Rule {
+    fn new(text: &str, place: Option<Place>) -> Result<Self> {
+        // `[0]` is an index here, and quotes only mark a key with dots in it.
+        let pattern = text
+            .replace(['"', '\\'], "")
+            .split('[')
+            .map(|part| part.replace(']', "[]]"))
+            .collect::<Vec<_>>()
+            .join("[[]");
+        let key = Glob::new(&pattern).map_err(|error| invalid_pattern(text, &error))?;
+        Ok(Self {
+            text: text.to_owned(),
+            key: key.compile_matcher(),
+            chart: None,
+            file: None,
+            ids: Vec::new(),
+            place,
+            was_in_scope: false.into(),
+            was_used: false.into(),
+        })
+    }
+
+    fn is_for(&self, chart: &str) -> bool {
+        self.chart.as_ref().is_none_or(|glob| glob.is_match(chart))
+    }
+
+    fn is_in_scope(&self, chart: &str, leaf: &Leaf) -> bool {
+        let is_file = |glob: &PathGlob| match &leaf.place().source.origin {
+            Origin::File(path) => path.canonicalize().is_ok_and(|path| glob.matches(&path)),
+            _ => false,
+        };
+        self.is_for(chart) && self.file.as_ref().is_none_or(is_file)
+    }
+}
+
+fn invalid_pattern(text: &str, error: &globset::Error) -> Error {
+    Error::new(format!("{text} is not a valid pattern: {}", error.kind()))
+}
+
+fn known_id(id: &str) -> Result<String> {
+    let known: Vec<&str> = values_why_analysis::rules::registry::all().iter().map(|rule| rule.id).collect();
+    if known.contains(&id) { Ok(id.to_owned()) } else { Err(unknown("rule", id, &known)) }
+}
+
+fn unknown(what: &str, name: &str, known: &[&str]) -> Error {
+    let help = nearest_name(name, known.iter().copied())
+        .map_or_else(|| format!("use one of {}", known.join(", ")), |near| format!("did you mean {near}?"));
+    Error::new(format!("there is no {what} called {name}")).help(help)
+}
+
+fn file_glob(text: &str) -> Result<GlobMatcher> {
+    let glob = GlobBuilder::new(text.trim_start_matches("./")).literal_separator(true).build();
+    glob.map(|glob| glob.compile_matcher()).map_err(|error| invalid_pattern(text, &error))
+}
+
+impl Policy {
+    /// The settings file nearest above `folder`, with the flags on top. `fail_on` replaces the file's.
+    pub fn load(folder: &Path, ignores: &[String], fail_on: Option<Vec<Verdict>>) -> Result<Self> {
+        let mut policy = file::find(folder)?.unwrap_or_default();
+        for text in ignores {
+            policy.rules.push(Rule::new(text, None)?);
+        }
+        policy.fail_on = fail_on.unwrap_or(policy.fail_on);
+        Ok(policy)
+    }
+
+    /// Adds the flags that name rules to ignore for every key, and paths from `folder` not to search.
+    pub fn with(mut self, ids: &[String], excluded: &[String], folder: &Path) -> Result<Self> {
+        if !ids.is_empty() {
+            let ids = ids.iter().map(|id| known_id(id)).collect::<Result<_>>()?;
+            self.rules.push(Rule { ids, ..Rule::new(EVERY_KEY, None)? });
+        }
+        let folder = folder.canonicalize().map_err(|error| Error::io("read", folder.display(), &error))?;
+        for text in excluded {
+            self.excluded.push(PathGlob::new(text, &folder)?);
+        }
+        Ok(self)
+    }
+
+    /// Whether a file, or a folder above it, is not to be searched.
+    pub fn excludes(&self, path: &Path) -> bool {
+        let is_under = |glob: &PathGlob| {
+            let Ok(path) = path.canonicalize() else { return false };
+            path.ancestors().take_while(|above| !glob.folder.starts_with(above)).any(|above| glob.matches(above))
+        };
+        self.excluded.iter().any(is_under)
+    }
+
+    /// Whether a leaf is there on purpose. A rule that names a key takes in all beneath it.
+    pub fn ignores(&self, chart: &str, leaf: &Leaf, verdict: Verdict) -> bool {
+        self.suppresses(chart, leaf, None) && verdict != Verdict::Used
+    }
+
+    /// Whether the notes of a rule, which are about no one key, are unwanted for a chart.
+    pub fn mutes(&self, chart: &str, id: &str) -> bool {
+        let whole = self.rules.iter().filter(|rule| rule.text == EVERY_KEY && rule.file.is_none());
+        whole.filter(|rule| rule.is_for(chart)).any(|rule| rule.ids.iter().any(|own| own == id))
+    }
+
+    /// Whether what the rule `id` says of a leaf is unwanted, be it a finding or a caveat.
+    pub fn suppresses(&self, chart: &str, leaf: &Leaf, id: Option<&str>) -> bool {
+        let mut is_ignored = false;
+        for rule in &self.rules {
+            let matches = || (1..=leaf.path.len()).any(|length| rule.key.is_match(leaf.path.prefix(length).to_plain()));
+            let is_news = !rule.was_in_scope.load(Ordering::Relaxed);
+            let is_match = matches();
+            if (is_match || is_news) && rule.is_in_scope(chart, leaf) {
+                rule.was_in_scope.store(true, Ordering::Relaxed);
+                rule.was_used.fetch_or(is_match, Ordering::Relaxed);
+                is_ignored |= is_match && (rule.ids.is_empty() || rule.ids.iter().any(|own| Some(own.as_str()) == id));
+            }
+        }
+        is_ignored || leaf.keys.iter().any(|key| marker::is_marked(key, id))
+    }
+
+    /// A note for each rule that matched no key of the charts and files that it is for.
+    pub fn unused_rules(&self) -> Vec<Error> {
+        let is_idle =
+            |rule: &&Rule| rule.was_in_scope.load(Ordering::Relaxed) && !rule.was_used.load(Ordering::Relaxed);
+        let note = |rule: &Rule| Error {
+            place: rule.place.clone(),
+            ..Error::new(format!("the ignore rule {} matches no key", rule.text))
+        };
+        self.rules.iter().filter(is_idle).map(note).collect()
+    }
+}

@@ -1,0 +1,89 @@
+//! Tries remedies: on the evaluator first, which is cheap, and then on Helm.
+
+use values_why_analysis::Analysis;
+use values_why_analysis::what_if::WhatIf;
+use values_why_base::dialect::Dialect;
+use values_why_base::error::Result;
+use values_why_base::limits::{FAILURE_RENDERS, FAILURE_TRACES};
+use values_why_engine::trace::{Trace, TraceOptions};
+
+use super::breakage::{Breakage, Kind, breakage};
+use super::remedy::Remedy;
+use crate::helm::renderer::Renderer;
+
+/// What Helm does after a change, best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Effect {
+    Succeeds,
+    /// It gets past this error, and stops at another.
+    GetsFurther,
+    /// The same error, or no answer within the limits.
+    None,
+}
+
+pub(super) struct Trials<'a> {
+    analysis: &'a Analysis,
+    renderer: &'a Renderer,
+    dialect: &'a Dialect,
+    complaint: &'a str,
+    broken: &'a Breakage,
+    traces: usize,
+    renders: usize,
+}
+
+impl<'a> Trials<'a> {
+    pub fn new(
+        analysis: &'a Analysis,
+        renderer: &'a Renderer,
+        dialect: &'a Dialect,
+        complaint: &'a str,
+        broken: &'a Breakage,
+    ) -> Self {
+        Self { analysis, renderer, dialect, complaint, broken, traces: 0, renders: 0 }
+    }
+
+    pub fn effect(&mut self, remedies: &[Remedy]) -> Result<Effect> {
+        if self.renders >= FAILURE_RENDERS || self.traces >= FAILURE_TRACES {
+            return Ok(Effect::None);
+        }
+        let variant = remedies.iter().fold(WhatIf::of(self.analysis), |variant, remedy| remedy.apply(variant));
+        self.traces += 1;
+        let Ok((merged, trace)) = variant.trace(self.dialect, TraceOptions::default()) else { return Ok(Effect::None) };
+        let still = breakage(&trace).filter(|_| self.broken.kind != Kind::Unseen);
+        if trace.stopped || still.is_some_and(|still| self.is_same(&still, &trace)) {
+            return Ok(Effect::None);
+        }
+        self.renders += 1;
+        let render = self.renderer.start_variant(&merged)?.finish()?;
+        Ok(match render.succeeded {
+            true => Effect::Succeeds,
+            false if self.broken.kind == Kind::Unseen || render.complaint() == self.complaint => Effect::None,
+            false => Effect::GetsFurther,
+        })
+    }
+
+    /// Two lines of YAML are the same if they read alike, wherever they have moved.
+    fn is_same(&self, other: &Breakage, trace: &Trace) -> bool {
+        match (&self.broken.line, &other.line) {
+            (Some((own, own_line)), Some((output, line))) => {
+                let (own, output) = (&self.analysis.trace.outputs[*own], &trace.outputs[*output]);
+                own.name == output.name && own.text.text.get(own_line.clone()) == output.text.text.get(line.clone())
+            }
+            (None, None) => self.broken.place == other.place,
+            _ => false,
+        }
+    }
+
+    /// The first of several remedies with the best effect.
+    pub fn best(&mut self, remedies: Vec<Remedy>) -> Result<Option<(Remedy, Effect)>> {
+        let mut best = None;
+        for remedy in remedies {
+            match self.effect(std::slice::from_ref(&remedy))? {
+                Effect::Succeeds => return Ok(Some((remedy, Effect::Succeeds))),
+                Effect::GetsFurther => best = best.or(Some((remedy, Effect::GetsFurther))),
+                Effect::None => {}
+            }
+        }
+        Ok(best)
+    }
+}

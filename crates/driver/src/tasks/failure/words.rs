@@ -1,0 +1,93 @@
+//! What the report says of a failure. No sentence here quotes a value.
+
+use values_why_analysis::Analysis;
+use values_why_analysis::secrets::Redaction;
+use values_why_analysis::verdict::shortened;
+use values_why_base::error::Error;
+use values_why_base::path::KeyPath;
+use values_why_base::yaml::Data;
+use values_why_engine::merge::{Shape, Tree};
+use values_why_engine::trace::FaultKind;
+
+use super::blame::{Blame, misindented, out_of_scope};
+use super::breakage::{Breakage, Kind};
+use super::remedy::Remedy;
+use super::trials::Effect;
+
+/// What goes beside Helm's error: the template's line as its place, and the rendered line as its help.
+pub(super) fn hint(analysis: &Analysis, broken: &Breakage, missing: Option<&KeyPath>) -> Option<Error> {
+    let Analysis { merged, trace, secrets, .. } = analysis;
+    let rendered = broken.line.as_ref().and_then(|(output, line)| {
+        let text = &trace.outputs.get(*output)?.text;
+        text.text.get(line.clone())?;
+        let shown = secrets.output_text(merged, trace, text, line.clone(), Redaction::Finding);
+        Some(format!("the rendered line, which Helm does not show: {}", shortened(shown.trim())))
+    });
+    let help = rendered.or(missing.map(|path| format!("the template needs {path}, which is not set")));
+    (help.is_some() || broken.place.is_some()).then(|| Error {
+        message: String::new(),
+        place: broken.place.clone(),
+        help,
+    })
+}
+
+/// `refusal` is what Helm said of the value, which is nothing for a subchart's key.
+pub(super) fn message(analysis: &Analysis, blame: &Blame, broken: &Breakage, refusal: Option<&str>) -> String {
+    let (merged, key) = (&analysis.merged, &blame.suspect.key);
+    if let Some(name) = blame.missing.as_ref().and_then(out_of_scope) {
+        return format!("it leads to a fault of the chart: inside `range` or `with`, .{name} must be written $.{name}");
+    }
+    if !blame.is_at_fault {
+        return match (&blame.missing, &broken.kind) {
+            (Some(missing), _) => format!("it leads to a line that needs {missing}, and nothing sets that"),
+            (None, Kind::Template(FaultKind::Refused)) => "with it, the chart refuses to render".to_owned(),
+            (None, Kind::Yaml) if misindented(broken, analysis).is_some() => {
+                "it leads to a fault of the chart: the template indents this list wrongly".to_owned()
+            }
+            (None, Kind::Yaml) => "it leads to a line of the template that is not valid YAML".to_owned(),
+            (None, _) => "it leads to the line on which Helm fails".to_owned(),
+        };
+    }
+    if let Some((Remedy::Rename(_, to, _), _)) = &blame.remedy {
+        return format!(
+            "this is a new entry beside the chart's {to}, so it has none of that one's defaults, and Helm fails"
+        );
+    }
+    let own = merged.supplied.get(key).map_or("a value", |tree| shape(&tree));
+    let default =
+        merged.defaults.get(key).map(|tree| shape(&tree)).filter(|&default| default != own && default != "null");
+    let outcome = match (refusal, &broken.kind) {
+        (Some(""), _) => "a subchart's values must be a map".to_owned(),
+        (Some(words), _) => format!("the chart's schema refuses it: {}", analysis.secrets.scrubbed(words)),
+        (_, Kind::Yaml) => "it breaks the YAML that the template prints".to_owned(),
+        (_, Kind::Template(FaultKind::Required)) => "the chart requires a value here".to_owned(),
+        (_, Kind::Template(FaultKind::Refused)) => "the chart refuses to render".to_owned(),
+        (_, Kind::Template(FaultKind::BadTemplate)) => {
+            "the chart renders it as a template, and it is no valid one".to_owned()
+        }
+        _ => "a template fails on it".to_owned(),
+    };
+    match (own, default) {
+        ("null", Some(_)) => format!("null deletes the chart's default, and then {outcome}"),
+        (_, Some(default)) if refusal.is_none() => format!("{own} where the chart has {default}: {outcome}"),
+        _ => outcome,
+    }
+}
+
+pub(super) fn help(analysis: &Analysis, blame: &Blame) -> Option<String> {
+    let (remedy, effect) = blame.remedy.as_ref()?;
+    let change = remedy.describe(analysis.merged.leaves[blame.suspect.leaves[0]].syntax);
+    let then = if *effect == Effect::Succeeds { "succeeds" } else { "gets past this error, and stops at another" };
+    Some(format!("{change}: Helm then {then}"))
+}
+
+fn shape(tree: &Tree) -> &'static str {
+    match &tree.shape {
+        Shape::Map(_) => "a map",
+        Shape::List(_) => "a list",
+        Shape::Scalar(Data::Null) => "null",
+        Shape::Scalar(Data::Bool(_)) => "a boolean",
+        Shape::Scalar(Data::Int(_) | Data::Float(_)) => "a number",
+        Shape::Scalar(_) => "a string",
+    }
+}

@@ -1,0 +1,335 @@
+//! `--fix` and `--prune`: edits the files in memory, and keeps the edits that every release then bears out.
+
+pub mod edits;
+mod obstacles;
+pub mod patch;
+pub mod prune;
+pub mod readers;
+mod render_baseline;
+pub mod save;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use values_why_base::bisect::{Answer, Bisection};
+use values_why_base::edit::Change;
+use values_why_base::error::Result;
+use values_why_base::limits::REWRITE_TRIALS;
+use values_why_base::path::KeyPath;
+use values_why_base::source::Origin;
+use values_why_base::unsaved::{self, FileId};
+
+use self::obstacles::Obstacles;
+use crate::confirm::UNREPEATED_FLAGS;
+use crate::findings::{ReleaseReport, Report, ValueReport};
+use crate::pipeline::Job;
+use self::edits::{Draft, Edit, file_of};
+
+/// One round can leave a single candidate for a key that had two, or an anchor with no alias.
+const ROUNDS: usize = 4;
+const UNTESTED: &str = "the renders ran out before it was tried apart from a change that does harm";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Task {
+    Fix,
+    Prune,
+}
+
+/// A release without the flags that would hide an edit's effect, or that a trial must not repeat.
+pub fn whole(job: &Job) -> Job {
+    let mut job = job.clone();
+    job.release.flags.retain(|flag| !UNREPEATED_FLAGS.contains(&flag.split('=').next().unwrap_or_default()));
+    job
+}
+
+/// The releases and other programs that read the files, with any unsaved edits in place.
+pub trait Repository {
+    /// Checks the releases that the command line names, each with its [`crate::findings::RenderBaseline`].
+    fn named_releases(&self) -> Result<Report>;
+    /// Finds and checks whatever else reads `files`.
+    fn other_readers(&self, named: &Report, files: &[PathBuf], task: Task) -> Result<OtherReaders>;
+    /// Why a key of `file` must not be moved or deleted, if another tool addresses it.
+    fn why_key_stays(&self, change: &Change, file: &Path) -> Option<String>;
+}
+
+/// What a repository holds beside the releases that the command line names.
+#[derive(Default)]
+pub struct OtherReaders {
+    /// The releases that are given one of the files. They propose no edit, but must agree to each.
+    pub checked: Vec<ReleaseReport>,
+    /// The files that something may read which cannot be checked, each with the reason.
+    pub protected: FxHashMap<FileId, String>,
+    /// The inputs of every other release, with its title. A template may compute them from one of the files.
+    pub other_inputs: FxHashMap<String, String>,
+    /// How many declarations cannot be read.
+    pub broken: usize,
+}
+
+/// All the readers of the files, with some edits made.
+struct Trial {
+    drafts: Vec<Draft>,
+    run: Report,
+    others: OtherReaders,
+}
+
+/// The edits so far, none of them written yet.
+pub struct DryRun<'a> {
+    repository: &'a dyn Repository,
+    /// The releases as the drafts have them.
+    pub run: Report,
+    /// The files that the present task may edit, and their other readers as the drafts have them.
+    files: Vec<PathBuf>,
+    others: OtherReaders,
+    /// Each with the source that is on disk.
+    pub drafts: Vec<Draft>,
+    /// Those that were made, and those that were refused in the end.
+    pub edits: Vec<Edit>,
+    /// Refuses further edits, before they are tried.
+    pub veto: Option<fn(&Report, &mut [Edit])>,
+    /// Why Helm turned a key's change down, so that no later round tries it again.
+    turned_down: FxHashMap<(FileId, KeyPath), String>,
+}
+
+impl<'a> DryRun<'a> {
+    pub fn start(repository: &'a dyn Repository) -> Result<Self> {
+        Ok(Self {
+            repository,
+            run: repository.named_releases()?,
+            files: Vec::new(),
+            others: OtherReaders::default(),
+            drafts: Vec::new(),
+            edits: Vec::new(),
+            veto: None,
+            turned_down: FxHashMap::default(),
+        })
+    }
+
+    pub fn perform(&mut self, task: Task) {
+        self.files.clear();
+        for round in 1..=ROUNDS {
+            self.find_other_readers(task);
+            let mut edits = self.propose(task);
+            if let Some(veto) = self.veto {
+                veto(&self.run, &mut edits);
+            }
+            let accepted = self.try_out(task, &mut edits);
+            let is_last = accepted.is_none() || round == ROUNDS;
+            self.edits.extend(edits.into_iter().filter(|edit| is_last || edit.refusal.is_none()));
+            let Some(trial) = accepted else { break };
+            self.drafts = trial.drafts;
+            self.run = trial.run;
+            self.others = trial.others;
+        }
+    }
+
+    /// Searches the repository, if the named releases want a file edited whose readers are not known yet.
+    fn find_other_readers(&mut self, task: Task) {
+        let known = self.files.len();
+        for change in self.wanted(task) {
+            if let Origin::File(path) = &change.place.source.origin
+                && !self.files.contains(path)
+            {
+                self.files.push(path.clone());
+            }
+        }
+        if self.files.len() == known {
+            return;
+        }
+        let found = with_drafts(&self.drafts, || self.repository.other_readers(&self.run, &self.files, task));
+        self.others = found.unwrap_or_else(|error| {
+            let reason = format!("its other readers cannot be sought: {}", error.message);
+            let files = self.files.iter().filter_map(|path| FileId::of(path));
+            OtherReaders { protected: files.map(|file| (file, reason.clone())).collect(), ..OtherReaders::default() }
+        });
+    }
+
+    /// The changes that the named releases want.
+    fn wanted(&self, task: Task) -> Vec<Change> {
+        self.run.releases.iter().flat_map(|release| task.wishes(release)).filter_map(|(_, change)| change).collect()
+    }
+
+    /// The edits that the releases want, with those refused that need no trial.
+    fn propose(&self, task: Task) -> Vec<Edit> {
+        let readers = self.run.releases.iter().chain(&self.others.checked);
+        let mut edits = edits::agreed(readers.map(|release| task.wishes(release)));
+        let key = |change: &Change| (file_of(&change.place.source), change.place.start(), change.from.clone());
+        let wanted: FxHashSet<_> = self.wanted(task).iter().map(key).collect();
+        edits.retain(|edit| wanted.contains(&key(&edit.change)));
+        let obstacles = Obstacles::new(task, &self.run, &self.others);
+        for of_file in edits.chunk_by_mut(|a, b| a.file == b.file) {
+            let source = Arc::clone(&of_file[0].change.place.source);
+            let obstacle = obstacles.of(&of_file[0].file, &source);
+            for edit in of_file.iter_mut().filter(|edit| edit.refusal.is_none()) {
+                let earlier = self.turned_down.get(&(edit.file.clone(), edit.change.from.clone()));
+                edit.refusal = obstacle.clone().or(earlier.cloned()).or_else(|| match &source.origin {
+                    Origin::File(path) => self.repository.why_key_stays(&edit.change, path),
+                    _ => None,
+                });
+            }
+        }
+        edits
+    }
+
+    /// Refuses the edits that do harm, and gives the files and the releases with the others made.
+    fn try_out(&mut self, task: Task, edits: &mut [Edit]) -> Option<Trial> {
+        if edits::drafts(edits).is_empty() {
+            return None;
+        }
+        let open: Vec<usize> = (0..edits.len()).filter(|&index| edits[index].refusal.is_none()).collect();
+        let mut harm = match self.trial(task, edits, &open) {
+            Ok(accepted) => return Some(accepted),
+            Err(harm) => harm,
+        };
+        if task == Task::Prune && self.learn_chance() {
+            harm = match self.trial(task, edits, &open) {
+                Ok(accepted) => return Some(accepted),
+                Err(harm) => harm,
+            };
+        }
+        let (suspects, others): (Vec<usize>, Vec<usize>) =
+            open.iter().partition(|&&index| harm.files.contains(&edits[index].file));
+        let (mut bisection, mut accepted, mut trials) = (Bisection::default(), None, 0);
+        let mut test = |chosen: &[usize]| {
+            trials += 1;
+            match (trials <= REWRITE_TRIALS).then(|| self.trial(task, edits, chosen)) {
+                Some(Ok(result)) => {
+                    accepted = Some(result);
+                    Answer::Passes
+                }
+                Some(Err(harm)) => Answer::Fails(harm.reason),
+                None => Answer::Unanswered,
+            }
+        };
+        bisection.add(&others, &mut test);
+        bisection.add(&suspects, &mut test);
+        let untested = bisection.untested.into_iter().map(|(index, _)| (index, UNTESTED.to_owned()));
+        for (index, reason) in bisection.faulty.into_iter().chain(untested) {
+            let edit = &mut edits[index];
+            self.turned_down.insert((edit.file.clone(), edit.change.from.clone()), reason.clone());
+            edit.refusal = Some(reason);
+        }
+        accepted
+    }
+
+    /// Checks every release with the chosen edits made.
+    fn trial(&self, task: Task, edits: &[Edit], chosen: &[usize]) -> std::result::Result<Trial, Harm> {
+        let mut chosen = chosen.to_vec();
+        chosen.sort_unstable();
+        let mut chosen: Vec<Edit> = chosen.into_iter().map(|index| edits[index].clone()).collect();
+        let mut drafts = self.drafts.clone();
+        for new in edits::drafts(&mut chosen) {
+            match drafts.iter_mut().find(|draft| draft.file == new.file) {
+                Some(draft) => draft.text = new.text,
+                None => drafts.push(new),
+            }
+        }
+        let harm = |reason: String| Harm { reason, files: FxHashSet::default() };
+        // A key may be free to move only once another has.
+        if let Some(reason) = chosen.into_iter().find_map(|edit| edit.refusal) {
+            return Err(harm(reason));
+        }
+        let after = self.check_with(task, drafts);
+        let after = after.map_err(|error| harm(format!("the run would then fail: {}", error.message)))?;
+        let harmed: Vec<(&ReleaseReport, String)> = pairs(&self.run.releases, &after.run.releases)
+            .chain(pairs(&self.others.checked, &after.others.checked))
+            .filter_map(|(before, after)| Some((before, task.harm(before, after)?)))
+            .collect();
+        if let Some((_, reason)) = harmed.first() {
+            return Err(Harm { reason: reason.clone(), files: files_read(harmed.iter().map(|it| it.0)) });
+        }
+        if after.others.broken > self.others.broken {
+            return Err(harm("another release of the repository could then not be read".to_owned()));
+        }
+        let changed = self.others.other_inputs.iter().filter(|(it, _)| !after.others.other_inputs.contains_key(*it));
+        match changed.map(|(_, title)| title).min() {
+            Some(title) => Err(harm(format!("the release {title} computes its values from this key"))),
+            None => Ok(after),
+        }
+    }
+
+    fn check_with(&self, task: Task, drafts: Vec<Draft>) -> Result<Trial> {
+        let (run, others) = with_drafts(&drafts, || {
+            let run = self.repository.named_releases()?;
+            let others = self.repository.other_readers(&run, &self.files, task)?;
+            Ok((run, others))
+        })?;
+        Ok(Trial { drafts, run, others })
+    }
+
+    /// Renders the same files again, and says whether that showed any chance which the trace had missed.
+    fn learn_chance(&mut self) -> bool {
+        let Ok(again) = self.check_with(Task::Prune, self.drafts.clone()) else { return false };
+        let mut has_learned = false;
+        let releases = self.run.releases.iter_mut().chain(&mut self.others.checked);
+        for (release, again) in releases.zip(again.run.releases.iter().chain(&again.others.checked)) {
+            if let (Some(render_baseline), Some(again)) = (&mut release.render_baseline, &again.render_baseline) {
+                has_learned |= !render_baseline.is_same(again);
+                render_baseline.learn_chance(again);
+            }
+        }
+        has_learned
+    }
+}
+
+fn with_drafts<T>(drafts: &[Draft], work: impl FnOnce() -> Result<T>) -> Result<T> {
+    unsaved::with(drafts.iter().filter_map(Draft::overlay_file).collect(), work)
+}
+
+/// Why some edits must not be made together.
+struct Harm {
+    reason: String,
+    /// The files that the harmed releases read.
+    files: FxHashSet<FileId>,
+}
+
+impl Task {
+    /// Each value of a release, with the change that this task wants for it.
+    fn wishes(self, release: &ReleaseReport) -> Vec<(&ValueReport, Option<Change>)> {
+        let is_repeat = |value: &ValueReport| {
+            release.render_baseline.as_ref().is_some_and(|it| it.repeats.contains(&value.assessment.leaf))
+        };
+        let wish = |value: &ValueReport| match self {
+            Self::Fix => edits::wanted_move(value),
+            Self::Prune => (value.is_editable && is_repeat(value)).then(|| Change {
+                place: value.place.clone(),
+                from: value.path.clone(),
+                to: None,
+            }),
+        };
+        release.values.iter().map(|value| (value, wish(value))).collect()
+    }
+
+    /// What is worse about a release `after` the edits.
+    fn harm(self, before: &ReleaseReport, after: Option<&ReleaseReport>) -> Option<String> {
+        let (old, new) = (before.render_baseline.as_ref()?, after.and_then(|after| after.render_baseline.as_ref()));
+        match new {
+            Some(new) if new.works || !old.works => {
+                (self == Self::Prune && !old.is_same(new)).then(|| "the release would not stay the same".to_owned())
+            }
+            _ => Some(match after.and_then(|after| after.error.as_ref()) {
+                Some(error) => {
+                    format!("with the change, {}", error.message.split_whitespace().collect::<Vec<_>>().join(" "))
+                }
+                None => "Helm would then fail".to_owned(),
+            }),
+        }
+    }
+}
+
+/// Each release of `before`, with itself in `after`. An edit may add a release, such as a nested one.
+fn pairs<'r>(
+    before: &'r [ReleaseReport],
+    after: &'r [ReleaseReport],
+) -> impl Iterator<Item = (&'r ReleaseReport, Option<&'r ReleaseReport>)> {
+    let mut by_title: FxHashMap<String, Vec<&ReleaseReport>> = FxHashMap::default();
+    after.iter().rev().for_each(|release| by_title.entry(release.title()).or_default().push(release));
+    before.iter().map(move |release| (release, by_title.get_mut(&release.title()).and_then(Vec::pop)))
+}
+
+fn files_read<'r>(releases: impl Iterator<Item = &'r ReleaseReport>) -> FxHashSet<FileId> {
+    let sources = releases.flat_map(|release| &release.values).map(|value| &value.place.source);
+    let by_name: FxHashMap<&str, _> = sources.map(|source| (source.name.as_str(), source)).collect();
+    by_name.into_values().filter_map(|source| file_of(source)).collect()
+}

@@ -1,0 +1,91 @@
+//! Numbers the keys that an atlas names, and says how each stands.
+
+use rustc_hash::FxHashMap;
+
+use values_why_analysis::Analysis;
+use values_why_analysis::rendered::Owners;
+use values_why_analysis::secrets::Redaction;
+use values_why_analysis::verdict::shortened;
+use values_why_base::path::KeyPath;
+use values_why_base::plural::count;
+use values_why_base::yaml::write::flow;
+use values_why_engine::merge::{Merged, Tree};
+use values_why_engine::trace::{PathId, Trace};
+
+use crate::findings::Setting;
+
+pub struct Keys<'a> {
+    analysis: &'a Analysis,
+    numbers: FxHashMap<KeyPath, usize>,
+    pub settings: Vec<Setting>,
+}
+
+/// Spells the paths of one trace as the user would write them.
+pub struct Speller<'a> {
+    merged: &'a Merged,
+    trace: &'a Trace,
+    owners: Owners,
+    known: FxHashMap<PathId, Option<usize>>,
+}
+
+impl<'a> Keys<'a> {
+    pub fn new(analysis: &'a Analysis) -> Self {
+        Self { analysis, numbers: FxHashMap::default(), settings: Vec::new() }
+    }
+
+    pub fn number(&mut self, path: &KeyPath) -> usize {
+        if let Some(&number) = self.numbers.get(path) {
+            return number;
+        }
+        self.settings.push(self.setting(path));
+        self.numbers.insert(path.clone(), self.settings.len() - 1);
+        self.settings.len() - 1
+    }
+
+    fn setting(&self, path: &KeyPath) -> Setting {
+        let Analysis { merged, trace, secrets, .. } = self.analysis;
+        let tree = merged.all_on.get(path).filter(|tree| !tree.is_null());
+        let value = |tree: &Tree| match tree.width() {
+            0 => match secrets.instead_at(merged, trace, path, Redaction::Values) {
+                Some(instead) => instead.to_owned(),
+                None => shortened(&flow(&tree.to_json())),
+            },
+            width => count(width, if tree.is_list() { "item" } else { "key" }),
+        };
+        let supplied = merged.supplied.get(path);
+        Setting {
+            path: path.clone(),
+            value: tree.as_ref().map(value),
+            is_supplied: supplied.is_some(),
+            place: supplied.or(tree).map(|tree| tree.place),
+        }
+    }
+}
+
+impl<'a> Speller<'a> {
+    pub fn new(merged: &'a Merged, trace: &'a Trace) -> Self {
+        Self { merged, trace, owners: Owners::new(merged, trace), known: FxHashMap::default() }
+    }
+
+    /// The numbers of some paths' keys, each once. A path that stands for any key has none.
+    pub fn numbers(&mut self, keys: &mut Keys<'_>, paths: impl IntoIterator<Item = PathId>) -> Vec<usize> {
+        let mut numbers = Vec::new();
+        for id in paths {
+            if !self.known.contains_key(&id) {
+                let number = self.spell(id).map(|path| keys.number(&path));
+                self.known.insert(id, number);
+            }
+            numbers.extend(self.known[&id].filter(|number| !numbers.contains(number)));
+        }
+        numbers
+    }
+
+    fn spell(&self, id: PathId) -> Option<KeyPath> {
+        if let Some(&leaf) = self.owners.of(id).first() {
+            return Some(self.merged.leaves[leaf].path.clone());
+        }
+        let paths = self.trace.paths();
+        let path = Some(paths.spell(id)).filter(|path| !path.is_empty());
+        path.filter(|_| paths.upward(id).all(|id| paths[id].key.is_some()))
+    }
+}

@@ -1,0 +1,201 @@
+//! What made each line of an object.
+
+use std::hash::Hash;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use values_why_analysis::Analysis;
+use values_why_analysis::rendered::{Object, occurrences};
+use values_why_base::path::Key;
+use values_why_base::yaml::Data;
+use values_why_engine::trace::{FlowId, Held, Layout, PathId, Site, Trace};
+
+use super::keys::{Keys, Speller};
+use crate::findings::{Condition, LineMap, LineOrigin};
+
+/// The most keys that are named for one line or one condition.
+const MOST_KEYS: usize = 12;
+
+/// A shorter value is in any line by chance.
+const SHORTEST_SOUGHT: usize = 3;
+
+pub struct Origins<'a> {
+    analysis: &'a Analysis,
+    /// The trace that took notes.
+    noted: &'a Trace,
+    own_speller: Speller<'a>,
+    noted_speller: Speller<'a>,
+    pub keys: Keys<'a>,
+    layouts: FxHashMap<usize, Option<Layout>>,
+    printed: FxHashMap<FlowId, Vec<usize>>,
+    held: FxHashMap<(Site, FlowId), Option<usize>>,
+    conditions: Numbered<Condition>,
+    origins: Numbered<LineOrigin>,
+}
+
+/// Distinct items, each with its position.
+struct Numbered<T>(FxHashMap<T, usize>);
+
+impl<T: Eq + Hash> Numbered<T> {
+    fn number(&mut self, item: T) -> usize {
+        let next = self.0.len();
+        *self.0.entry(item).or_insert(next)
+    }
+
+    fn into_list(self) -> Vec<T> {
+        let mut items: Vec<(T, usize)> = self.0.into_iter().collect();
+        items.sort_unstable_by_key(|(_, number)| *number);
+        items.into_iter().map(|(item, _)| item).collect()
+    }
+}
+
+impl<'a> Origins<'a> {
+    pub fn new(analysis: &'a Analysis, noted_speller: Speller<'a>, noted: &'a Trace) -> Self {
+        Self {
+            analysis,
+            noted,
+            own_speller: Speller::new(&analysis.merged, &analysis.trace),
+            noted_speller,
+            keys: Keys::new(analysis),
+            layouts: FxHashMap::default(),
+            printed: FxHashMap::default(),
+            held: FxHashMap::default(),
+            conditions: Numbered(FxHashMap::default()),
+            origins: Numbered(FxHashMap::default()),
+        }
+    }
+
+    pub fn into_line_map(self) -> LineMap {
+        let (origins, conditions) = (self.origins.into_list(), self.conditions.into_list());
+        LineMap { origins, conditions, keys: self.keys.settings, ..LineMap::default() }
+    }
+
+    /// The number of each line's origin.
+    pub fn of(&mut self, object: &Object) -> Vec<usize> {
+        let layout = object.output().and_then(|output| self.take_layout(output));
+        let enablements = self.subchart_gates(object);
+        let mut numbers = Vec::new();
+        for (line, (paths, tree)) in self.fills(object).into_iter().enumerate() {
+            let mut origin = LineOrigin { conditions: enablements.clone(), ..LineOrigin::default() };
+            origin.fills = self.own_speller.numbers(&mut self.keys, paths);
+            if let Some((layout, range)) = layout.as_ref().zip(range_in_output(object, line)) {
+                self.add_template(&mut origin, layout, range);
+            }
+            if origin.fills.is_empty() {
+                origin.fills = self.own_speller.numbers(&mut self.keys, tree);
+            }
+            origin.rivals.retain(|key| !origin.fills.contains(key));
+            numbers.push(self.origins.number(origin));
+        }
+        self.layouts.extend(object.output().map(|output| (output, layout)));
+        numbers
+    }
+
+    /// The layout of one of the first trace's outputs, if the second printed as much.
+    fn take_layout(&mut self, output: usize) -> Option<Layout> {
+        let own = &self.analysis.trace.outputs[output];
+        let lay_out = || self.noted.layout(&own.name).filter(|layout| layout.text.len() == own.text.text.len());
+        self.layouts.remove(&output).unwrap_or_else(lay_out)
+    }
+
+    /// For each line, the paths whose values show in it, and the innermost map or list that it is a part of.
+    fn fills(&self, object: &Object) -> Vec<(Vec<PathId>, Option<PathId>)> {
+        let (trace, lines) = (&self.analysis.trace, object.source().line_of(object.text().len()));
+        let (mut fills, mut trees) = (vec![Vec::new(); lines], vec![None; lines]);
+        for occurrence in occurrences(trace, object.spans()) {
+            let Some(text) = object.text().get(occurrence.range.clone()) else { continue };
+            let start = occurrence.range.end - text.trim_start().len();
+            let held = object.lines_of(start..start + text.trim().len());
+            if occurrence.is_tree {
+                let tree = (text.len(), occurrence.path);
+                trees[held].iter_mut().for_each(|known| *known = Some(known.map_or(tree, |known| tree.min(known))));
+            } else if occurrence.is_direct || held.start() == held.end() {
+                fills[held].iter_mut().for_each(|paths| paths.push(occurrence.path));
+            } else if let Some(own) = self.text_at(occurrence.path) {
+                // Of a long text that was computed from many values, only the lines that show this one are its.
+                held.filter(|&line| object.line(line).contains(&own))
+                    .for_each(|line| fills[line].push(occurrence.path));
+            }
+        }
+        fills.into_iter().zip(trees.into_iter().map(|tree| tree.map(|(_, path)| path))).collect()
+    }
+
+    fn text_at(&self, path: PathId) -> Option<String> {
+        let tree = self.analysis.merged.values.get(&self.analysis.trace.paths().spell(path))?;
+        let Data::Str(text) = tree.scalar()? else { return None };
+        text.lines().map(str::trim).find(|line| line.len() >= SHORTEST_SOUGHT).map(str::to_owned)
+    }
+
+    fn add_template(&mut self, origin: &mut LineOrigin, layout: &Layout, range: Range<usize>) {
+        let begun = &layout.pieces[..layout.pieces.partition_point(|piece| piece.range.start < range.end)];
+        let around = || begun.iter().filter(|piece| piece.range.contains(&range.start));
+        let ends = [around().next(), around().next_back()];
+        origin.sites = ends.into_iter().flatten().map(|piece| self.noted.place(piece.site)).collect();
+        origin.sites.dedup_by(|inner, outer| inner.is_in(&outer.source) && inner.line() == outer.line());
+
+        if origin.fills.is_empty() {
+            let later = &layout.keys[layout.keys.partition_point(|(key, _)| key.start < range.start)..];
+            let own = later.first().filter(|(key, _)| key.end <= range.end).map(|(_, path)| *path);
+            origin.fills = self.noted_speller.numbers(&mut self.keys, own);
+        }
+
+        let within = begun.iter().rev().take_while(|piece| piece.range.start >= range.start);
+        for flow in within.filter(|piece| piece.range.end <= range.end).filter_map(|piece| piece.flow) {
+            let numbers = || self.noted_speller.numbers(&mut self.keys, self.noted.ledger.printed(flow));
+            for &key in self.printed.entry(flow).or_insert_with(numbers).iter() {
+                origin.rivals.extend((!origin.fills.contains(&key) && !origin.rivals.contains(&key)).then_some(key));
+            }
+        }
+        origin.rivals.truncate(MOST_KEYS);
+
+        // A condition may also choose only the value at the line's end.
+        for held in layout.held_at(range.start).chain(layout.held_at(range.end - 1)) {
+            let condition = self.condition(held).filter(|it| !origin.conditions.contains(it));
+            origin.conditions.extend(condition);
+        }
+    }
+
+    /// `None` for a condition that no value decides.
+    fn condition(&mut self, held: &Held) -> Option<usize> {
+        if let Some(&known) = self.held.get(&(held.site, held.why)) {
+            return known;
+        }
+        let deciders = self.noted.ledger.deciders(held.why);
+        let is_map =
+            |id: PathId| !held.is_loop && deciders.iter().any(|(other, ..)| self.noted.paths()[*other].parent == id);
+        let paths: Vec<PathId> =
+            deciders.iter().map(|(path, ..)| *path).filter(|&id| !is_map(id)).take(MOST_KEYS).collect();
+        let keys = self.noted_speller.numbers(&mut self.keys, paths);
+        let place = Some(self.noted.place(held.site));
+        let number = (!keys.is_empty()).then(|| self.conditions.number(Condition { place, keys }));
+        self.held.insert((held.site, held.why), number);
+        number
+    }
+
+    /// The conditions and tags that keep on the subcharts which an object is from.
+    fn subchart_gates(&mut self, object: &Object) -> Vec<usize> {
+        let Analysis { merged, trace, .. } = self.analysis;
+        let Some((_, template)) = object.output().and_then(|it| trace.outputs[it].name.split_once('/')) else {
+            return Vec::new();
+        };
+        let mut enablements = Vec::new();
+        for part in merged.root.all() {
+            let folder: String =
+                part.prefix.iter().filter_map(Key::name).map(|name| format!("charts/{name}/")).collect();
+            if template.starts_with(&folder) && !part.enablement.asked.is_empty() {
+                let keys = part.enablement.asked.iter().map(|(path, _)| self.keys.number(path)).collect();
+                enablements.push(self.conditions.number(Condition { place: None, keys }));
+            }
+        }
+        enablements
+    }
+}
+
+/// Where a line of an object stands in its template's output, without the blanks around it.
+fn range_in_output(object: &Object, line: usize) -> Option<Range<usize>> {
+    let text = Some(object.line(line)).filter(|text| !text.trim().is_empty())?;
+    let start = object.source().line_range(line + 1).end - text.trim_start().len();
+    let start = object.offset_in_output(start)?;
+    Some(start..start + text.trim().len())
+}

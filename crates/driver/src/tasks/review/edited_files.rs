@@ -1,0 +1,170 @@
+//! The files that differ from the base's, and which of them bear on something that no reader has opened.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use regex::Regex;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use values_why_base::source::Source;
+use values_why_base::yaml::{self, Node};
+use values_why_base::{input, pattern};
+use values_why_sources::paths;
+
+use crate::git::revision::Revision;
+
+/// How many files deep the names in a script or a kustomization are followed.
+const MENTION_DEPTH: usize = 4;
+
+/// A part of a name that a tool fills in.
+static BLANK: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\{\{.*?\}\}|\$\{.*?\}|\x{FDD0}.*?\x{FDD1}|\$\w+").expect("the pattern is valid"));
+
+/// A file's path, with its text at the base and its text now.
+type Versions = (PathBuf, [Option<Arc<Source>>; 2]);
+
+pub struct EditedFiles<'a> {
+    revision: &'a Revision,
+    /// Their whole paths in the work tree.
+    paths: Vec<PathBuf>,
+    texts: OnceLock<Vec<Versions>>,
+}
+
+/// What the words of a text name.
+#[derive(Default)]
+pub struct Mentioned {
+    pub edited: BTreeSet<PathBuf>,
+    /// The files that exist.
+    pub files: BTreeSet<PathBuf>,
+}
+
+impl<'a> EditedFiles<'a> {
+    pub fn new(revision: &'a Revision) -> Self {
+        Self { revision, paths: revision.edited_paths(), texts: OnceLock::new() }
+    }
+
+    fn texts(&self) -> &[Versions] {
+        self.texts.get_or_init(|| {
+            let both = |path: &PathBuf| (path.clone(), [self.revision.copy_at(path), path.clone()].map(|it| read(&it)));
+            self.paths.iter().map(both).collect()
+        })
+    }
+
+    /// The parts that only one side has, each with a file that holds it. So a part that has only moved is none.
+    fn differing(&self, parts_of: impl Fn(&Arc<Source>) -> Vec<String>) -> Vec<(&Path, String)> {
+        let [old, new] = [0, 1].map(|side| {
+            let mut parts = Vec::new();
+            for (path, texts) in self.texts() {
+                parts.extend(texts[side].iter().flat_map(&parts_of).map(|part| (path.as_path(), part)));
+            }
+            parts
+        });
+        let mut surplus: FxHashMap<&str, isize> = FxHashMap::default();
+        for (parts, step) in [(&new, 1), (&old, -1)] {
+            for (_, part) in parts {
+                *surplus.entry(part).or_default() += step;
+            }
+        }
+        new.iter().chain(&old).filter(|(_, part)| surplus[part.as_str()] != 0).cloned().collect()
+    }
+
+    /// A file in which an object of this kind and name is edited, or one that makes it, such as a SealedSecret.
+    pub fn with_object(&self, kind: &str, name: &str) -> Option<&Path> {
+        let is_it = |document: &&Node| {
+            let mut names = ["metadata.name", "spec.target.name"].into_iter().filter_map(|field| document.text(field));
+            let templates = document.list("spec.secretTemplates").iter().filter_map(|it| it.text("name"));
+            document.text("kind").is_some_and(|own| own.contains(kind))
+                && (name.is_empty() || names.by_ref().chain(templates).any(|own| own == name))
+        };
+        let edited = self.differing(|source| {
+            if !(source.text.contains(kind) && source.text.contains(name)) {
+                return Vec::new();
+            }
+            let documents = yaml::parse_all(source).unwrap_or_default();
+            documents.iter().filter(is_it).map(|document| document.to_json().to_string()).collect()
+        });
+        edited.first().map(|(path, _)| *path)
+    }
+
+    /// A file in which a line that sets this key is edited.
+    pub fn with_key(&self, key: &str) -> Option<&Path> {
+        let setting = Regex::new(&format!(r#"(?m)(?:^|[\s{{,"'])({}["']?\s*[:=].*)"#, regex::escape(key))).ok()?;
+        let edited = self.differing(|source| setting.captures_iter(&source.text).map(|it| it[1].to_owned()).collect());
+        edited.first().map(|(path, _)| *path)
+    }
+
+    /// The kinds whose CRD is edited. `None` if some edited CRD does not tell its kind.
+    pub fn redefined_kinds(&self) -> Option<FxHashSet<String>> {
+        let kinds = self.differing(|source| {
+            if !source.text.contains("CustomResourceDefinition") || !source.text.contains("openAPIV3Schema") {
+                return Vec::new();
+            }
+            let Ok(documents) = yaml::parse_all(source) else { return vec![format!(" {}", source.text)] };
+            let all = documents.iter().flat_map(|document| std::iter::once(document).chain(document.list("items")));
+            all.filter_map(|crd| Some(format!("{} {}", crd.text("spec.names.kind")?, crd.to_json()))).collect()
+        });
+        let kind = |part: &String| part.split(' ').next().filter(|kind| !kind.is_empty()).map(str::to_owned);
+        kinds.iter().map(|(_, part)| kind(part)).collect()
+    }
+
+    /// What a text names from `folder`, and what the files that it names do. A blank in a name stands for any word.
+    pub fn mentioned_in(&self, text: &str, folder: &Path) -> Mentioned {
+        let mut found = Mentioned::default();
+        let start = self.revision.whole(folder);
+        self.follow(text, &start, &start, 0, &mut found);
+        found
+    }
+
+    /// The edited files that one name or pattern stands for, from `folder`.
+    pub fn named(&self, name: &str, folder: &Path) -> impl Iterator<Item = &PathBuf> {
+        let glob = paths::join(&self.revision.whole(folder), &*BLANK.replace_all(name, "*"));
+        // The first blank of a path may well be several folders.
+        let deep = name.starts_with("{{") && name.contains('/');
+        let glob = slashed(&glob).replacen("/*/", if deep { "/**/" } else { "/*/" }, 1);
+        self.paths.iter().filter(move |path| pattern::matches(&glob, &slashed(path)))
+    }
+
+    /// `start` is the folder of the declaration, at and above which a folder holds far more than was meant.
+    fn follow(&self, text: &str, folder: &Path, start: &Path, depth: usize, found: &mut Mentioned) {
+        let text = BLANK.replace_all(text, "*");
+        let words: BTreeSet<&str> = text.split(|c: char| !c.is_alphanumeric() && !"._-/*+@".contains(c)).collect();
+        for word in words {
+            // A script finds its own folder in some way, and goes on from there.
+            let word = word.strip_prefix("*/").unwrap_or(word);
+            if !word.contains(char::is_alphanumeric) && !matches!(word, "." | "./") {
+                continue;
+            }
+            let named = paths::join(folder, word.trim_start_matches('/'));
+            let files = ["kustomization.yaml", "kustomization.yml"].map(|name| named.join(name));
+            let globs = if start.starts_with(&named) { &files[..] } else { std::slice::from_ref(&named) };
+            for glob in globs {
+                let text = slashed(glob);
+                let is_named = |path: &&PathBuf| match word.contains('*') {
+                    true => path.ancestors().any(|above| pattern::matches(&text, &slashed(above))),
+                    false => path.starts_with(glob),
+                };
+                found.edited.extend(self.paths.iter().filter(is_named).cloned());
+            }
+            for file in files.into_iter().chain([named]).filter(|file| file.is_file()) {
+                if found.files.insert(file.clone())
+                    && depth < MENTION_DEPTH
+                    && let Some(source) = read(&file)
+                {
+                    self.follow(&source.text, &paths::join(&file, ".."), start, depth + 1, found);
+                    if source.text.starts_with("#!") {
+                        self.follow(&source.text, start, start, depth + 1, found);
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn read(path: &Path) -> Option<Arc<Source>> {
+    if path.is_file() { input::read_file(path).ok() } else { None }
+}
+
+fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace('\\', "/")
+}

@@ -1,0 +1,155 @@
+//! Whether a release's name, flags, values or chart differ from the base's. It starts no process.
+
+use std::fs;
+use std::path::PathBuf;
+
+use rustc_hash::FxHashMap;
+
+use values_why_base::limits::CHART_DEPTH;
+use values_why_base::source::Place;
+use values_why_base::yaml::{Data, Node};
+use values_why_engine::chart::Chart;
+use values_why_engine::release::{ChartRef, Content, Layer, Location, Release};
+
+use super::unapplied::layers_of;
+use crate::charts::local_dependencies;
+use crate::discovery::PlannedRelease;
+use crate::git::revision::Revision;
+use crate::pipeline::Setup;
+use crate::tasks::changes::differing_files;
+
+/// Compares charts, and each pair of local ones only once.
+pub struct Comparer<'a> {
+    setup: Setup<'a>,
+    revision: &'a Revision,
+    known: FxHashMap<([PathBuf; 2], bool), bool>,
+}
+
+/// A value as text that tells it from any other. One that is encrypted or computed goes by how it is written.
+pub fn spelled(node: &Node) -> String {
+    let mut text = node.to_json().to_string();
+    for (_, _, scalar) in node.scalars() {
+        match (&scalar.data, &scalar.spelling) {
+            (Data::Unknown, _) => text += scalar.place.text(),
+            (_, Some(spelling)) => text += spelling,
+            (_, None) => {}
+        }
+    }
+    text
+}
+
+/// Comments count too, since one may mark a key as being there on purpose.
+fn written(tree: &Node) -> String {
+    let (place, source) = (&tree.place, &tree.place.source);
+    let last = source.line_range(source.line_of(place.range().end.saturating_sub(1)));
+    let text =
+        if place.column() == 1 { &source.text } else { source.text.get(place.start()..last.end).unwrap_or_default() };
+    spelled(tree) + text
+}
+
+/// The values that a parent renders stand among those of its other releases, so only the comments at their keys count.
+fn rendered(tree: &Node) -> String {
+    let comments = |key: &Place| {
+        let lines = [key.line() - 1, key.line()].map(|line| &key.source.text[key.source.line_range(line)]);
+        let above = Some(lines[0].trim_start()).filter(|line| line.starts_with('#'));
+        above.into_iter().chain(lines[1].split_once(" #").map(|(_, comment)| comment)).collect::<String>()
+    };
+    let (mut text, mut nodes) = (spelled(tree), vec![tree]);
+    while let Some(node) = nodes.pop() {
+        text.extend(node.entries().iter().map(|entry| comments(&entry.place)));
+        nodes.extend(node.entries().iter().map(|entry| &entry.value).chain(node.items()));
+    }
+    text
+}
+
+pub fn are_same_but_for_chart(old: &PlannedRelease, new: &PlannedRelease) -> bool {
+    fn facts(PlannedRelease { release, off_by_default, .. }: &PlannedRelease) -> impl PartialEq + '_ {
+        let origin = release.origin.as_ref().map(|chart| (&chart.name, &chart.version));
+        (&release.name, &release.namespace, &release.flags, origin, off_by_default.is_some())
+    }
+    facts(old) == facts(new) && values(old) == values(new)
+}
+
+impl<'a> Comparer<'a> {
+    pub fn new(setup: Setup<'a>, revision: &'a Revision) -> Self {
+        Self { setup, revision, known: FxHashMap::default() }
+    }
+
+    pub fn are_same_charts(&mut self, old: &Release, new: &Release) -> bool {
+        match (&old.chart.location, &new.chart.location) {
+            (Location::Local(old_path), Location::Local(path)) => {
+                self.are_same_on_disk([old_path.clone(), path.clone()], layers_of(new).any(reads_files), 0)
+            }
+            (Location::Unknown(_), Location::Unknown(_)) => {
+                (&old.chart.name, &old.chart.version) == (&new.chart.name, &new.chart.version)
+            }
+            _ => old.chart == new.chart,
+        }
+    }
+
+    /// `counts_all` says that a value may read any file of the chart.
+    fn are_same_on_disk(&mut self, paths: [PathBuf; 2], counts_all: bool, depth: usize) -> bool {
+        let key = (paths.clone(), counts_all);
+        if let Some(&known) = self.known.get(&key) {
+            return known;
+        }
+        let load = |path: &PathBuf| self.setup.driver.fetcher.load(&ChartRef::local(path), path, self.setup.dialect());
+        let are_same = match paths.each_ref().map(load) {
+            [Ok(old), Ok(new)] => {
+                let [old_sources, sources] =
+                    [(&old, &paths[0]), (&new, &paths[1])].map(|(it, at)| local_dependencies(it, at));
+                let mut sources = old_sources.into_iter().zip(sources);
+                has_same_files(&old, &new, counts_all)
+                    && !self.has_edited_override(&new)
+                    && depth < CHART_DEPTH
+                    && sources.all(|(old, new)| self.are_same_on_disk([old, new], counts_all, depth + 1))
+            }
+            _ => paths.iter().all(|path| !path.exists()),
+        };
+        self.known.insert(key, are_same);
+        are_same
+    }
+
+    /// Whether `--chart` supplies a dependency from a folder that is edited.
+    fn has_edited_override(&self, chart: &Chart) -> bool {
+        let mut chart_overrides =
+            chart.dependencies.iter().filter_map(|it| self.setup.driver.fetcher.chart_overrides.named(&it.name));
+        chart_overrides.any(|it| matches!(&it.location, Location::Local(path) if self.revision.is_edited(path)))
+    }
+}
+
+/// Whether a layer holds a template for `tpl` that reads the chart's files.
+fn reads_files(layer: &Layer) -> bool {
+    match &layer.content {
+        Content::Tree(tree) => tree.to_json().to_string().contains(".Files"),
+        Content::Assignments(all) => all.iter().any(|it| it.value.to_json().to_string().contains(".Files")),
+        Content::ChartFile { .. } | Content::Discarded { .. } | Content::Unknown { .. } => false,
+    }
+}
+
+fn has_same_files(old: &Chart, new: &Chart, counts_all: bool) -> bool {
+    let counts_all = counts_all || new.all().iter().any(|chart| chart.defaults.iter().any(reads_files));
+    let bytes = |chart: &Chart, name: &str| chart.files.get(name).and_then(|file| file.read().ok());
+    let mut names = old.files.keys().chain(new.files.keys()).filter(|name| counts_all || name.ends_with(".lock"));
+    differing_files(old, new).is_empty() && names.all(|name| bytes(old, name) == bytes(new, name))
+}
+
+/// All of a release's layers, as texts that do not name their files.
+pub fn values(PlannedRelease { release, parent, .. }: &PlannedRelease) -> [Vec<String>; 2] {
+    let chart_file = |name: &str| match &release.chart.location {
+        Location::Local(chart) => fs::read(chart.join(name)).ok(),
+        _ => None,
+    };
+    let text_of = if parent.is_some() { rendered } else { written };
+    let describe = |layer: &Layer| match &layer.content {
+        Content::Tree(tree) => text_of(tree),
+        Content::Discarded { tree, .. } => format!("discarded {}", text_of(tree)),
+        Content::Assignments(all) => all.iter().map(|it| format!("{}={};", it.path, spelled(&it.value))).collect(),
+        Content::ChartFile { path, optional, .. } => {
+            format!("{path} {optional} {:?}", chart_file(path).as_deref().map(String::from_utf8_lossy))
+        }
+        Content::Unknown { place, .. } => format!("unknown {}", place.text()),
+    };
+    [&release.layers[..], release.replaced_defaults.as_deref().unwrap_or_default()]
+        .map(|layers| layers.iter().map(describe).collect())
+}

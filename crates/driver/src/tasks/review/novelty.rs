@@ -1,0 +1,140 @@
+//! Marks the values that were edited and the findings that are new, wherever their lines have moved.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use values_why_analysis::Analysis;
+use values_why_analysis::verdict::{Assessment, Verdict};
+use values_why_base::path::KeyPath;
+use values_why_base::source::Place;
+use values_why_engine::merge::Leaf;
+
+use super::inputs::spelled;
+use super::matching::pair_up;
+use crate::findings::{EditedValue, ReleaseReport, ValueReport};
+use crate::git::revision::Revision;
+use crate::tasks::changes::differing_files;
+
+/// One side's report, with the analysis that it came from.
+#[derive(Clone, Copy)]
+pub struct Account<'a> {
+    pub checked: &'a ReleaseReport,
+    pub analysis: &'a Analysis,
+}
+
+/// A path without its indexes, which move when a list grows.
+fn names(path: &KeyPath) -> KeyPath {
+    path.iter().filter(|key| key.name().is_some()).cloned().collect()
+}
+
+/// Gives each source's name at the base, which asks the file system, once.
+fn file_namer(revision: &Revision) -> impl FnMut(&Place) -> String {
+    let mut known: FxHashMap<String, String> = FxHashMap::default();
+    move |place| known.entry(place.source.name.clone()).or_insert_with(|| revision.name_of(&place.source)).clone()
+}
+
+/// Marks each value that `old` lacks at that path, or that now wins there over another.
+pub fn mark_edits(checked: &mut ReleaseReport, old: &Analysis, new: &Analysis, revision: &Revision) {
+    let mut file = file_namer(revision);
+    let mut keys = |leaf: &Leaf| {
+        let value = format!("{} {} {}", names(&leaf.path), leaf.list.is_some(), spelled(&leaf.value));
+        [format!("{value} {}", file(leaf.place())), value]
+    };
+    let [old, new] = [old, new].map(|analysis| analysis.merged.leaves.iter().map(&mut keys).collect::<Vec<_>>());
+    let partners = pair_up(&old, &new);
+    let edits = checked.changes.iter().flat_map(|changes| &changes.edits);
+    let winners: FxHashSet<_> = edits.filter_map(|edit| Some((&edit.path, edit.place.as_ref()?))).collect();
+    for value in &mut checked.values {
+        value.marks.edited =
+            partners[value.assessment.leaf].is_none() || winners.contains(&(&value.path, &value.place));
+    }
+}
+
+pub fn is_finding(value: &ValueReport) -> bool {
+    value.assessment.verdict != Verdict::Used && (!value.is_default || value.assessment.verdict.is_mistake())
+}
+
+/// The `name` of the list's item that a leaf is in, which stays when the list is sorted anew.
+fn item_name(leaf: &Leaf, analysis: &Analysis) -> Option<String> {
+    let list = &analysis.merged.leaves[leaf.list?];
+    let inside = leaf.path.get(list.path.len()..)?;
+    let last_index = inside.iter().rposition(|key| key.name().is_none())?;
+    list.value.at(&inside[..=last_index])?.text("name")
+}
+
+/// Marks the values that are findings, unless one of `olds` has the same finding for the same value.
+pub fn mark_findings(checked: &mut ReleaseReport, analysis: &Analysis, olds: &[Account<'_>], revision: &Revision) {
+    let mut file = file_namer(revision);
+    let mut keys = |side: Account<'_>, value: &ValueReport| {
+        // Whether such a key counts as `ignored` is for the referee to say, and the base has none.
+        let assessment = value.assessment.if_removable.as_deref().unwrap_or(&value.assessment);
+        let rule = value.assessment.rule().filter(|_| assessment.verdict == Verdict::Mismatched);
+        let leaf = &side.analysis.merged.leaves[assessment.leaf];
+        let facts = (assessment.verdict, rule, assessment.conditional, item_name(leaf, side.analysis));
+        let finding = format!("{} {facts:?} {}", names(&value.path), spelled(&leaf.value));
+        [format!("{finding} {}", file(&value.place)), finding]
+    };
+    let new = Account { checked, analysis };
+    let new_keys: Vec<_> = checked.values.iter().filter(|it| is_finding(it)).map(|value| keys(new, value)).collect();
+    for value in &mut checked.values {
+        value.marks.new = is_finding(value);
+    }
+    for &old in olds {
+        let old_findings: Vec<&ValueReport> = old.checked.values.iter().filter(|value| is_finding(value)).collect();
+        let old_keys: Vec<_> = old_findings.iter().map(|value| keys(old, value)).collect();
+        let findings = checked.values.iter_mut().filter(|value| is_finding(value));
+        for (value, partner) in findings.zip(pair_up(&old_keys, &new_keys)) {
+            // What a marker hid at the base was no finding there.
+            if partner.is_some_and(|index| value.suppressed || !old_findings[index].suppressed) {
+                value.marks.new = false;
+            }
+        }
+    }
+}
+
+/// Leaves out the caveats and notes that the base has too.
+pub fn drop_old_remarks(new: &mut ReleaseReport, old: &ReleaseReport, revision: &Revision) {
+    let caveats = old
+        .values
+        .iter()
+        .flat_map(|value| value.assessment.caveats.iter().map(|(rule, _)| (*rule, names(&value.path))));
+    let caveats: FxHashSet<_> = caveats.collect();
+    new.caveats.retain(|caveat| caveat.members.iter().any(|(path, _)| !caveats.contains(&(caveat.rule, names(path)))));
+    let notes: FxHashSet<String> = old.notes.iter().map(|note| revision.shown(&note.message)).collect();
+    new.notes.retain(|note| !notes.contains(&note.message));
+}
+
+/// Whether the chart's own templates are as they were, so that it is being used and not being written.
+pub fn has_same_templates(old: &Analysis, new: &Analysis) -> bool {
+    differing_files(&old.merged.root.chart, &new.merged.root.chart).iter().all(|name| !name.starts_with("templates/"))
+}
+
+/// An entry for each edited value that changes nothing, whose message says why.
+pub fn ineffective_edits(checked: &ReleaseReport, old: &Analysis, analysis: &Analysis) -> Vec<Assessment> {
+    let edits = checked.changes.iter().flat_map(|changes| &changes.edits);
+    let edits: FxHashMap<_, &EditedValue> =
+        edits.filter_map(|edit| Some(((&edit.path, edit.place.as_ref()?), edit))).collect();
+    // A chart's author also writes defaults for those who turn on what this release leaves off.
+    let is_configured = checked.values.iter().any(|value| !value.is_default) && has_same_templates(old, analysis);
+    let counts_defaults = is_configured || !analysis.merged.root.chart.has_own_templates();
+    let is_candidate = |value: &&ValueReport| {
+        value.marks.edited
+            && !(value.in_list || value.suppressed || value.assessment.conditional)
+            && (!value.is_default || counts_defaults || value.assessment.verdict.is_mistake())
+    };
+    let idle = |value: &ValueReport| {
+        let assessment = &value.assessment;
+        let is_idle = match edits.get(&(&value.path, &value.place)) {
+            // With values that cannot be known, the real release may read it.
+            Some(edit) => edit.is_idle && (assessment.verdict.has_no_effect() || !analysis.lacks_values()),
+            None => assessment.verdict.has_no_effect(),
+        };
+        let message = match assessment.verdict {
+            Verdict::Unknown => return None,
+            Verdict::Used if assessment.is_default_value => "it repeats the chart's default",
+            Verdict::Used => "the chart reads it, but the manifests are the same without this edit",
+            _ => &assessment.message,
+        };
+        is_idle.then(|| Assessment { message: message.to_owned(), ..assessment.clone() })
+    };
+    checked.values.iter().filter(is_candidate).filter_map(idle).collect()
+}

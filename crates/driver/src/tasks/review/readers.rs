@@ -1,0 +1,75 @@
+//! The lines that a change takes a reader from. Such a line may now count nowhere, though nobody touched it.
+
+use std::path::PathBuf;
+
+use rustc_hash::FxHashSet;
+
+use values_why_analysis::Analysis;
+use values_why_analysis::verdict::Assessment;
+use values_why_base::path::KeyPath;
+use values_why_engine::merge::Leaf;
+use values_why_engine::release::Release;
+
+use crate::git::revision::Revision;
+use crate::pipeline::{AnalysedRelease, Job, Pipeline, Setup};
+
+/// A key of a file, by the file's name at the base.
+type Line = (String, KeyPath);
+
+#[derive(Default)]
+pub struct LostLines(FxHashSet<Line>);
+
+fn line(leaf: &Leaf, revision: &Revision) -> Line {
+    (revision.name_of(&leaf.place().source), leaf.path.clone())
+}
+
+fn is_idle(assessment: &Assessment) -> bool {
+    assessment.verdict.has_no_effect() && !assessment.conditional
+}
+
+/// A release's trace, with no Helm. `None` if its chart cannot be had.
+pub fn traced(pipeline: Pipeline<'_>, release: &Release) -> Option<AnalysedRelease> {
+    let job = Job { release: release.clone(), given: None };
+    pipeline.analyse(&job, Setup { renders: false, watched: None, ..pipeline.setup }).ok()
+}
+
+/// The values files of a release, by their names at the base.
+pub fn files_of(release: &Release, revision: &Revision) -> FxHashSet<PathBuf> {
+    release.files().map(|file| revision.name_of_file(file)).collect()
+}
+
+impl LostLines {
+    /// Takes in a release as it was, and as it is unless it is gone.
+    pub fn add(&mut self, old: &Release, new: Option<&Release>, pipeline: Pipeline<'_>, revision: &Revision) {
+        let counting = |release: &Release| -> Option<FxHashSet<Line>> {
+            let Analysis { assessments, merged, .. } = traced(pipeline, release)?.analysis;
+            let leaves = assessments
+                .iter()
+                .filter(|assessment| !is_idle(assessment))
+                .map(|assessment| &merged.leaves[assessment.leaf]);
+            Some(leaves.filter(|leaf| !leaf.is_default).map(|leaf| line(leaf, revision)).collect())
+        };
+        let Some(before) = counting(old) else { return };
+        if let Some(now) = new.map_or_else(|| Some(FxHashSet::default()), counting) {
+            self.0.extend(before.difference(&now).cloned());
+        }
+    }
+
+    pub fn has(&self, assessment: &Assessment, analysis: &Analysis, revision: &Revision) -> bool {
+        !self.0.is_empty()
+            && is_idle(assessment)
+            && self.0.contains(&line(&analysis.merged.leaves[assessment.leaf], revision))
+    }
+
+    /// Whether one of the lines does nothing in this release.
+    pub fn concern(&self, release: &Release, pipeline: Pipeline<'_>, revision: &Revision) -> bool {
+        let files = files_of(release, revision);
+        if !self.0.iter().any(|(file, _)| files.contains(&PathBuf::from(file))) {
+            return false;
+        }
+        traced(pipeline, release).is_some_and(|analysed| {
+            let analysis = &analysed.analysis;
+            analysis.assessments.iter().any(|assessment| self.has(assessment, analysis, revision))
+        })
+    }
+}

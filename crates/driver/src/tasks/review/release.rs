@@ -1,0 +1,226 @@
+//! One release against itself at the base.
+
+use values_why_analysis::Analysis;
+use values_why_analysis::rules::registry::verdicts::CHANGES_NOTHING;
+use values_why_base::error::{Error, Result};
+use values_why_base::source::Origin;
+use values_why_engine::merge::merge;
+use values_why_engine::release::Release;
+use values_why_engine::trace;
+
+use super::Review;
+use super::novelty::{self, Account};
+use super::outside::Outside;
+use super::readers::LostLines;
+use crate::findings::{Base, ChangeKind, ReleaseReport, ReportOptions, State, describe};
+use crate::pipeline::{AnalysedRelease, Job, Pipeline, Setup};
+use crate::tasks::changes;
+
+/// What a release was at the base.
+pub enum Earlier {
+    Absent,
+    /// It is new in its environment, and another has it with the same values.
+    Elsewhere(Box<Job>),
+    Unreadable(Error),
+    Was(Box<Job>),
+}
+
+/// Why a release is checked, and against what.
+pub struct Case {
+    pub earlier: Earlier,
+    /// Whether its name, flags, values or chart differ from the base's.
+    pub is_edited: bool,
+    /// A note for each edit that its render does not show.
+    pub unapplied: Vec<Error>,
+    pub outside: Outside,
+}
+
+impl Case {
+    pub fn new(earlier: Earlier, outside: Outside) -> Self {
+        Self { earlier, is_edited: true, unapplied: Vec::new(), outside }
+    }
+
+    /// Whether Helm gets the same on both sides, and nothing that the change may have made.
+    fn is_untouched(&self) -> bool {
+        !self.is_edited && self.unapplied.is_empty() && !self.outside.is_local()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Reviewer<'a> {
+    pub review: Review<'a>,
+    pub lost: &'a LostLines,
+}
+
+impl Reviewer<'_> {
+    pub fn check(self, job: &Job, case: &Case) -> Result<ReleaseReport> {
+        let compare = |checked: &mut ReleaseReport, subject: &Analysis| match &case.earlier {
+            Earlier::Absent => add(checked, subject),
+            Earlier::Elsewhere(old) => {
+                self.compare(checked, subject, old, case);
+                checked.changes = changes::of_all(subject, ChangeKind::Added);
+                checked.base.iter_mut().for_each(|base| base.state = State::Added);
+            }
+            Earlier::Unreadable(error) => self.compare_with_nothing(checked, error),
+            Earlier::Was(old) => self.compare(checked, subject, old, case),
+        };
+        let mut checked = match self.review.pipeline.check_then(job, compare) {
+            Err(error) if case.is_untouched() && job.given.is_none() => {
+                let mut checked = ReleaseReport { error: Some(error), ..ReleaseReport::unchecked(&job.release) };
+                checked.pass_over_old_error(State::Changed);
+                checked
+            }
+            checked => checked?,
+        };
+        checked.notes.extend(case.unapplied.iter().cloned());
+        if let Some(base) = &mut checked.base {
+            base.unapplied.clone_from(&case.unapplied);
+            base.has_outside_input = base.state == State::Changed && case.outside.is_local();
+        }
+        Ok(checked)
+    }
+
+    pub fn removed(self, release: &Release) -> ReleaseReport {
+        let old = self.analyse(&Job { release: release.clone(), given: None }, self.review.pipeline.setup);
+        let changes = old.ok().and_then(|(old, _)| changes::of_all(&old.analysis, ChangeKind::Removed));
+        let note = changes.is_none().then(|| Error::new("this release is gone, and what it rendered is not known"));
+        ReleaseReport { changes, notes: Vec::from_iter(note), declared: None, ..ReleaseReport::unchecked(release) }
+    }
+
+    /// The base's verdicts only say what is old, so they need no referee.
+    fn analyse(self, job: &Job, setup: Setup<'_>) -> Result<(AnalysedRelease, ReleaseReport)> {
+        let setup = Setup { confirms: false, watched: None, ..setup };
+        let pipeline = Pipeline { crds: self.review.base_crds, ..self.review.pipeline };
+        let analysed = pipeline.analyse(job, setup)?;
+        let checked = describe(&analysed.analysis, None, setup, pipeline.policy, ReportOptions::default());
+        Ok((analysed, checked))
+    }
+
+    fn compare_with_nothing(self, checked: &mut ReleaseReport, error: &Error) {
+        checked.values.iter_mut().for_each(|value| value.marks.new = novelty::is_finding(value));
+        checked.base = Some(State::Changed.into());
+        let reason = self.shown(error);
+        checked.notes.push(Error::new(format!("the base cannot be read, so every finding counts as new: {reason}")));
+    }
+
+    fn compare(self, checked: &mut ReleaseReport, subject: &Analysis, old_job: &Job, case: &Case) {
+        let (new, Review { revision, pipeline, .. }) = (subject, self.review);
+        let (old, old_checked) = match self.analyse(old_job, pipeline.setup) {
+            Ok(old) => old,
+            Err(error) => return self.compare_with_nothing(checked, &error),
+        };
+        checked.changes = changes::between(&old.analysis, subject, pipeline.setup);
+        novelty::mark_edits(checked, &old.analysis, new, revision);
+
+        // Where Helm fails, only the trace's own text has objects for the rules to judge.
+        let mut traced = None;
+        if old_checked.error.is_some() {
+            traced = self.analyse(old_job, Setup { renders: false, ..pipeline.setup }).ok();
+        }
+        let old = Account { checked: &old_checked, analysis: &old.analysis };
+        let traced = traced.iter().map(|(analysed, checked)| Account { checked, analysis: &analysed.analysis });
+        novelty::mark_findings(checked, new, &Vec::from_iter(std::iter::once(old).chain(traced)), revision);
+        self.mark_unproved_findings(checked, new, case);
+        novelty::drop_old_remarks(checked, old.checked, revision);
+        if changes::new_versions(old.analysis, new).is_some() {
+            self.add_upgrade(checked, old.analysis, subject);
+        }
+        let old_findings = checked.keep_new_findings(subject);
+        let mut idle = Vec::new();
+        if old_checked.error.is_none() {
+            let mut edits = novelty::ineffective_edits(checked, old.analysis, new);
+            let policy = self.review.pipeline.policy;
+            edits.retain(|assessment| {
+                !policy.suppresses(&checked.chart, &new.merged.leaves[assessment.leaf], Some(CHANGES_NOTHING.id))
+            });
+            idle = checked.list_ineffective(subject, edits);
+        }
+        checked.base = Some(Base { idle, old_findings, is_edited: case.is_edited, ..State::Changed.into() });
+        match (&old_checked.error, &checked.error) {
+            (Some(before), Some(now)) if now.message == revision.shown(&before.message) => {
+                if case.is_untouched() {
+                    checked.pass_over_old_error(State::Changed);
+                } else {
+                    checked.notes.push(Error::new("the base fails in the same way"));
+                }
+            }
+            (Some(before), _) => {
+                let reason = self.shown(before);
+                checked.notes.push(Error::new(format!("the base does not render, so no change is shown: {reason}")));
+            }
+            (None, _) => checked.notes.extend(blind_spots(checked, old.analysis, new)),
+        }
+    }
+
+    /// Marks as new the findings that the base only seems to have: it was given today's input, its settings hid them,
+    /// or another release used their lines.
+    fn mark_unproved_findings(self, checked: &mut ReleaseReport, analysis: &Analysis, case: &Case) {
+        let (chart, policy) = (&analysis.merged.root.chart.name, self.review.base_policy);
+        let was_excluded = match analysis.release.declared.as_ref().map(|place| &place.source.origin) {
+            Some(Origin::File(path)) => policy.is_some_and(|policy| policy.excludes(path)),
+            _ => false,
+        };
+        for value in checked.values.iter_mut().filter(|value| novelty::is_finding(value) && !value.suppressed) {
+            let leaf = &analysis.merged.leaves[value.assessment.leaf];
+            value.marks.new |= was_excluded
+                || case.outside.supplies(leaf.place(), &leaf.value)
+                || policy
+                    .is_some_and(|policy| policy.suppresses(chart, leaf, value.assessment.rule().map(|rule| rule.id)))
+                || self.lost.has(&value.assessment, analysis, self.review.revision);
+        }
+    }
+
+    /// An error of the base, with its paths as the user would spell them.
+    fn shown(self, error: &Error) -> String {
+        let place = error.place.as_ref().map(|place| format!("{}: ", place.brief())).unwrap_or_default();
+        self.review.revision.shown(&format!("{place}{}", error.message))
+    }
+
+    /// Gives today's values to the old chart, so that the step from there is what `--upgrade-to` would see.
+    fn add_upgrade(self, checked: &mut ReleaseReport, old: &Analysis, subject: &Analysis) {
+        let (new, dialect) = (subject, self.review.pipeline.setup.dialect());
+        let (old_chart, new_chart) = (&old.merged.root.chart, &new.merged.root.chart);
+        // Where only a dependency is new, the chart's own values are its user's.
+        let wraps = checked.values.iter().any(|value| value.is_default) && novelty::has_same_templates(old, new);
+        let mut release = new.release.clone();
+        release.replaced_defaults = match wraps {
+            true => release.replaced_defaults.or_else(|| Some(new_chart.defaults.clone())),
+            false => old.release.replaced_defaults.clone(),
+        };
+        if let Ok(merged) = merge(&release, old_chart, dialect, wraps) {
+            let before = Analysis::of(release, merged, dialect, trace::TraceOptions::default());
+            checked.add_upgrade(&before, subject, dialect, self.review.pipeline.policy);
+        }
+    }
+}
+
+fn add(checked: &mut ReleaseReport, subject: &Analysis) {
+    for value in &mut checked.values {
+        value.marks.edited = true;
+        value.marks.new = novelty::is_finding(value);
+    }
+    checked.changes = changes::of_all(subject, ChangeKind::Added);
+    checked.base = Some(State::Added.into());
+}
+
+/// Notes on what has changed and cannot be shown.
+fn blind_spots(checked: &ReleaseReport, old: &Analysis, new: &Analysis) -> Vec<Error> {
+    let mut notes = Vec::new();
+    if checked.changes.is_none() && checked.error.is_none() {
+        notes.push(Error::new("the changes are not shown, since the release does not render on both sides"));
+    }
+    let versions = [old, new].map(|side| side.release.origin.as_ref().and_then(|chart| chart.version.as_ref()));
+    if let [Some(from), Some(to)] = versions
+        && from != to
+        && old.merged.root.chart.version == new.merged.root.chart.version
+    {
+        notes.push(Error::new(format!(
+            "the chart goes from {from} to {to}, but --chart supplies the same one for both"
+        )));
+    }
+    let titles = [old, new].map(|side| crate::findings::title(side.release.namespace.as_deref(), &side.release.name));
+    if titles[0] != titles[1] {
+        notes.push(Error::new(format!("this release was {}; under another name it is installed anew", titles[0])));
+    }
+    notes
+}

@@ -1,0 +1,52 @@
+//! The files and releases that one side, or both, could not read.
+
+use rustc_hash::FxHashMap;
+
+use values_why_base::error::Error;
+use values_why_base::source::Place;
+use values_why_engine::release::Release;
+use values_why_sources::{Broken, Skipped, Survey, paths};
+
+use super::edited_files::EditedFiles;
+use crate::findings::{ReleaseReport, State};
+use crate::git::revision::Revision;
+
+/// Why the other side could not read this release, or the file that declares it.
+pub fn error_of<'a>(release: &Release, other: &'a Survey, revision: &Revision) -> Option<&'a Error> {
+    let declared = release.declared.as_ref().map(|place| revision.name_of(&place.source));
+    let is_its = |Broken { name, error }: &&Broken| {
+        let whole_file = error.place.as_ref().filter(|place| place.source.name == *name);
+        *name == release.name || whole_file.is_some_and(|place| Some(revision.name_of(&place.source)) == declared)
+    };
+    other.broken.iter().find(is_its).map(|broken| &broken.error)
+}
+
+/// Takes out of `new` what the base says too, of a file that is as it was: that is no fault of this change.
+/// Gives the broken releases among it.
+pub fn take_old(new: &mut Survey, old: &Survey, revision: &Revision, files: &EditedFiles) -> Vec<ReleaseReport> {
+    let is_same_file = |own: &Place, other: &Place| own.source.text == other.source.text;
+    let is_same = |own: &Error, other: &Error| {
+        own.message == revision.shown(&other.message)
+            && own.place.as_ref().zip(other.place.as_ref()).is_none_or(|(own, other)| is_same_file(own, other))
+    };
+    new.notes.retain(|note| !old.notes.iter().any(|other| is_same(note, other)));
+    // Nobody knows what such a release reads, so any file that its own names may change it.
+    let mut known: FxHashMap<String, bool> = FxHashMap::default();
+    let mut names_edited_file = |place: &Place| {
+        let search = || !files.mentioned_in(&place.source.text, &paths::folder_of(place)).edited.is_empty();
+        *known.entry(place.source.name.clone()).or_insert_with(search)
+    };
+    new.skipped.retain(|own| {
+        let is_same =
+            |other: &Skipped| own.name == revision.shown(&other.name) && is_same_file(&own.source, &other.source);
+        !old.skipped.iter().any(is_same) || names_edited_file(&own.source)
+    });
+    let passed_over = |Broken { name, error }: Broken| {
+        let may_differ = error.place.as_ref().is_none_or(&mut names_edited_file);
+        let mut checked = ReleaseReport::broken(&name, error);
+        checked.pass_over_old_error(if may_differ { State::Changed } else { State::Unchanged });
+        checked
+    };
+    let is_old = |own: &mut Broken| old.broken.iter().any(|other| is_same(&own.error, &other.error));
+    new.broken.extract_if(.., is_old).map(passed_over).collect()
+}

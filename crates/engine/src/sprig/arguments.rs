@@ -1,0 +1,102 @@
+//! The checks around a call: Go's on the arguments, and ours on the size of the result.
+
+use values_why_base::limits::{LIST_ITEMS, STRING_BYTES};
+
+use super::{Object, Outcome, PAST_LIMIT, Plain};
+
+/// Turns a closure with typed parameters into a `Call`. The body may use `?`.
+macro_rules! typed {
+    (|| $body:expr) => { typed!(| | $body) };
+    (|$($name:ident: $type:ty),*| $body:expr) => {
+        |args: &[$crate::sprig::Plain]| {
+            let [$($name),*] = args else { return Err($crate::sprig::arguments::wrong_count(args)) };
+            $(let $name: $type = $crate::sprig::arguments::Parameter::read($name)?;)*
+            $crate::sprig::arguments::within_limits($crate::sprig::Plain::from($body))
+        }
+    };
+}
+pub(super) use typed;
+
+/// A type that a Go function can declare.
+pub trait Parameter<'a>: Sized {
+    fn read(value: &'a Plain) -> Result<Self, String>;
+}
+
+impl<'a> Parameter<'a> for &'a Plain {
+    fn read(value: &'a Plain) -> Result<Self, String> {
+        Ok(value)
+    }
+}
+
+impl<'a> Parameter<'a> for &'a str {
+    fn read(value: &'a Plain) -> Result<Self, String> {
+        match value {
+            Plain::Str(text) => Ok(text),
+            _ => Err(wrong_type("string", value)),
+        }
+    }
+}
+
+/// A string that need not be text.
+impl<'a> Parameter<'a> for &'a [u8] {
+    fn read(value: &'a Plain) -> Result<Self, String> {
+        match <&Object>::read(value) {
+            Ok(Object::Bytes(bytes)) => Ok(bytes),
+            _ => <&str>::read(value).map(str::as_bytes),
+        }
+    }
+}
+
+impl Parameter<'_> for i64 {
+    fn read(value: &Plain) -> Result<Self, String> {
+        match value {
+            Plain::Int(number) | Plain::Int64(number) => Ok(*number),
+            _ => Err(wrong_type("int", value)),
+        }
+    }
+}
+
+impl<'a> Parameter<'a> for &'a Object {
+    fn read(value: &'a Plain) -> Result<Self, String> {
+        match value {
+            Plain::Object(object) => Ok(object),
+            _ => Err(wrong_type("a struct", value)),
+        }
+    }
+}
+
+pub fn wrong_count(args: &[Plain]) -> String {
+    format!("wrong number of args: got {}", args.len())
+}
+
+pub fn wrong_type(expected: &str, value: &Plain) -> String {
+    format!("wrong type for value; expected {expected}; got {}", value.type_name())
+}
+
+pub fn check_bytes(length: usize) -> Result<usize, String> {
+    if length > STRING_BYTES { Err(format!("{PAST_LIMIT} of {STRING_BYTES} bytes in a string")) } else { Ok(length) }
+}
+
+pub fn check_items(length: usize) -> Result<usize, String> {
+    if length > LIST_ITEMS { Err(format!("{PAST_LIMIT} of {LIST_ITEMS} items in a list")) } else { Ok(length) }
+}
+
+/// Enough for a result that is at most a few times its input. Others are also checked before they are built.
+pub fn within_limits(result: Plain) -> Outcome {
+    if let Plain::Str(text) = &result {
+        check_bytes(text.len())?;
+    }
+    Ok(result)
+}
+
+/// A `[]string`, if it is within the limit.
+pub fn string_list<'a>(items: impl Iterator<Item = &'a str>) -> Outcome {
+    let items: Vec<_> = items.take(LIST_ITEMS + 1).collect();
+    check_items(items.len())?;
+    Ok(Plain::Strings(items.into_iter().map(Into::into).collect()))
+}
+
+/// A count where a negative one means "all".
+pub fn at_most(count: i64) -> usize {
+    usize::try_from(count).unwrap_or(usize::MAX)
+}

@@ -1,0 +1,312 @@
+//! Runs the templates of a chart and its subcharts, in Helm's order and each with its own context.
+
+use std::sync::Arc;
+
+use values_why_base::dialect::Dialect;
+use values_why_base::path::{Key, KeyPath};
+use values_why_base::source::{Place, Source};
+use values_why_base::yaml;
+
+use super::budget::Budget;
+use super::idle::settle_whole_reads;
+use super::incidents::Problem;
+use super::ledger::{Cause, GuardId, LIVE, NO_FLOW, Sink, Taint};
+use super::library::{Definition, Library};
+use super::machine::Machine;
+use super::notes::{Note, Notes};
+use super::paths::{ROOT, Site, Uses};
+use super::text::Text;
+use super::value::{Data, Map, MapType, Value};
+use super::watch::Watch;
+use super::{Output, Trace, functions};
+use crate::chart::is_partial;
+use crate::merge::{ChartInstance, Merged, Tree};
+use crate::release::Release;
+
+/// A template to run, with its chart's context.
+struct TemplateRun {
+    name: String,
+    source: Arc<Source>,
+    base: String,
+    context: Value,
+    guard: GuardId,
+    runs: bool,
+}
+
+/// How much a trace is to record.
+#[derive(Clone, Copy, Default)]
+pub struct TraceOptions<'a> {
+    /// The key whose readings are recorded.
+    pub watched: Option<&'a KeyPath>,
+    /// Whether to take the notes that [`Trace::layout`] and [`Trace::draft`] need.
+    pub notes: bool,
+    /// Whether only the code that runs is followed, so that no value is seen to be `inactive`.
+    pub skips_untaken: bool,
+}
+
+/// Every reading of `watched`, and of what is above or beneath it, is recorded.
+pub fn trace(merged: &Merged, release: &Release, dialect: &Dialect, watched: Option<&KeyPath>) -> Trace {
+    trace_with(merged, release, dialect, TraceOptions { watched, ..TraceOptions::default() })
+}
+
+pub fn trace_with(merged: &Merged, release: &Release, dialect: &Dialect, wanted: TraceOptions<'_>) -> Trace {
+    let mut trace = run(merged, &merged.values, release, dialect, wanted);
+    let Trace { ledger, outputs, failure, stopped, .. } = &mut trace;
+    settle_whole_reads(ledger, merged, |values| {
+        !*stopped && {
+            let other =
+                run(merged, values, release, dialect, TraceOptions { skips_untaken: true, ..TraceOptions::default() });
+            let site = |failure: &Option<Problem>| failure.as_ref().map(|failure| failure.site);
+            !other.stopped && site(&other.failure) == site(failure) && lines(&other.outputs).eq(lines(outputs))
+        }
+    });
+    trace
+}
+
+/// The lines that are not blank.
+fn lines(outputs: &[Output]) -> impl Iterator<Item = &str> {
+    outputs.iter().flat_map(|output| output.text.text.lines()).filter(|line| !line.trim().is_empty())
+}
+
+fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wanted: TraceOptions<'_>) -> Trace {
+    let library = Library::new(Some(&merged.root.chart), functions::number);
+    let mut machine = Machine::new(dialect, library, Budget::new(!wanted.skips_untaken));
+    machine.doubts_lookup = release.asks_cluster();
+    machine.notes = wanted.notes.then(Notes::default);
+    machine.library.add_file(&merged.root.chart.metadata.place.source);
+    if merged.root.chart.is_library() {
+        machine.leave_unfollowed("it is a library, whose templates run only where another chart includes them".into());
+    }
+    let values = machine.values_of(values, ROOT);
+    let watched = wanted.watched.map(|path| merged.with_global_copies(path)).unwrap_or_default();
+    machine.watch = Watch::new(watched.iter().map(|path| machine.ledger.paths.intern(path)).collect());
+    machine.cast_doubt(merged);
+    let shared = [("Release", machine.release_of(release)), ("Capabilities", machine.capabilities_of(release))];
+    let mut plan = Plan { merged, shared, templates: Vec::new(), contexts: Vec::new() };
+    plan.add(&mut machine, &merged.root, merged.root.key.to_string(), values, LIVE);
+    let Plan { mut templates, contexts, .. } = plan;
+    // Helm's one order for parsing and for running. What is switched off comes first, so that it replaces nothing.
+    templates.sort_by_cached_key(|planned| {
+        std::cmp::Reverse((planned.guard != LIVE, planned.name.matches('/').count(), planned.name.clone()))
+    });
+    templates.iter().for_each(|planned| machine.load(planned));
+    let (mut outputs, mut noted) = (Vec::new(), Vec::new());
+    for planned in templates.iter().filter(|planned| planned.runs) {
+        let Some(mut text) = machine.render(planned) else { continue };
+        if wanted.notes {
+            noted.push(Output { name: planned.name.clone(), text: text.clone() });
+            text.spans.retain(|span| !span.is_note());
+        }
+        if planned.guard == LIVE {
+            outputs.push(Output { name: planned.name.clone(), text });
+        }
+    }
+    contexts.iter().for_each(|(part, context, guard)| machine.walk_replaced_templates(merged, part, context, *guard));
+    let fallbacks = std::mem::take(&mut machine.fallbacks);
+    Trace {
+        fallbacks: fallbacks.into_iter().map(|(path, value)| (path, machine.plain(&value).to_string())).collect(),
+        outputs,
+        noted,
+        rewritten: machine.rewritten,
+        notes: machine.notes.unwrap_or_default(),
+        failure: machine.incidents.failure().cloned(),
+        stopped: machine.incidents.is_stopped(),
+        gap: machine.incidents.unfollowed().or(machine.incidents.blurred()).cloned(),
+        incidents: machine.incidents,
+        has_missed_readings: machine.watch.has_missed(),
+        readings: machine.watch.into_readings(),
+        files: machine.library.files().to_vec(),
+        ledger: machine.ledger,
+    }
+}
+
+struct Plan<'m> {
+    merged: &'m Merged,
+    shared: [(&'static str, Value); 2],
+    templates: Vec<TemplateRun>,
+    contexts: Vec<(&'m ChartInstance, Value, GuardId)>,
+}
+
+impl<'m> Plan<'m> {
+    /// Adds the templates of a chart and its subcharts, and gives its context.
+    fn add(
+        &mut self,
+        machine: &mut Machine<'_>,
+        part: &'m ChartInstance,
+        folder: String,
+        values: Value,
+        guard: GuardId,
+    ) -> Value {
+        let mut subcharts = Vec::new();
+        for child in &part.children {
+            let inner_guard = machine.pass_enablement(child, guard);
+            let own = values.as_map().and_then(|map| map.borrow().entries.get(&child.key).cloned());
+            let own = own.filter(|_| inner_guard == guard).unwrap_or_else(|| {
+                let path = machine.ledger.paths.intern(&child.prefix);
+                self.merged.all_on.get(&child.prefix).map_or(Value::absent(path), |tree| machine.values_of(&tree, path))
+            });
+            let context = self.add(machine, child, format!("{folder}/charts/{}", child.key), own, inner_guard);
+            subcharts.extend((!child.enablement.off).then(|| (child.key.clone(), context)));
+        }
+        if let Some(map) = values.as_map() {
+            map.borrow_mut().kind = if part.prefix.is_empty() { MapType::Values } else { MapType::SubchartValues };
+            machine.ledger.paths.reach_mut(values.path).is_root = true;
+        }
+        let files = part.chart.visible_files().map(|(name, file)| (name.clone(), file.clone())).collect();
+        let own = [
+            ("Values", values),
+            ("Chart", machine.chart_of(part)),
+            ("Files", Data::Files(std::rc::Rc::new(files)).into()),
+            ("Subcharts", Value::map(MapType::Plain, subcharts)),
+        ];
+        let entries = own.into_iter().chain(self.shared.clone()).map(|(key, value)| (key.into(), value)).collect();
+        let context = Value::from(Map { entries, is_context: true, ..Map::default() });
+        for (name, source) in
+            part.chart.templates.iter().filter(|(name, _)| is_partial(name) || !part.chart.is_library())
+        {
+            self.templates.push(TemplateRun {
+                name: format!("{folder}/{name}"),
+                source: Arc::clone(source),
+                base: format!("{folder}/templates"),
+                context: context.clone(),
+                guard,
+                runs: !is_partial(name),
+            });
+        }
+        self.contexts.push((part, context.clone(), guard));
+        context
+    }
+}
+
+impl Machine<'_> {
+    /// Marks the paths that a value which cannot be known might set.
+    fn cast_doubt(&mut self, merged: &Merged) {
+        let mut doubt = |path: &[Key], in_doubt: bool| {
+            let id = self.ledger.paths.intern(path);
+            self.ledger.paths.subtree(id).into_iter().for_each(|id| self.ledger.paths[id].in_doubt = in_doubt);
+        };
+        let standing = || merged.leaves.iter().zip(&merged.read_paths).filter(|(leaf, _)| leaf.loss.is_none());
+        if let Some(layer) = merged.unknown_layer {
+            doubt(&[], true);
+            let sure = standing().filter(|(leaf, _)| !leaf.is_default && leaf.layer > layer && !leaf.value.is_map());
+            sure.flat_map(|(_, paths)| paths).for_each(|path| doubt(path, false));
+        }
+        standing().filter(|(leaf, _)| leaf.is_unknown()).flat_map(|(_, paths)| paths).for_each(|path| {
+            // A map that holds nothing else is in doubt too.
+            let is_empty = |length: &usize| {
+                merged.values.get(&path[..*length]).is_none_or(|tree| tree.table().is_some() && tree.width() == 0)
+            };
+            doubt(&path[..(1..path.len()).find(is_empty).unwrap_or(path.len())], true);
+        });
+    }
+
+    fn move_to_place(&mut self, place: &Place) {
+        let file = self.library.add_file(&place.source);
+        self.control.move_to(Site { file, start: place.start() as u32, end: place.range().end as u32 });
+    }
+
+    /// Records how a subchart's condition and tags are read, and gives the guard of its templates.
+    fn pass_enablement(&mut self, part: &ChartInstance, outer: GuardId) -> GuardId {
+        let (mut why, mut decided_at) = (NO_FLOW, Site::default());
+        for named in &part.enablement.asked {
+            let path = self.ledger.paths.intern(&named.0);
+            self.move_to_place(&named.1);
+            let flow = self.using(path, Uses::TRUTH);
+            self.look(path);
+            let detour = self.control.begin_detour(outer);
+            self.watch(&Value::absent(path));
+            self.enter(flow);
+            self.control.end_detour(detour);
+            if part.enablement.decider.as_ref() == Some(named) {
+                decided_at = self.control.site();
+                self.add_flow(&mut why, flow);
+            } else if self.ledger.paths[path].in_doubt {
+                let doubt = self.ledger.tainted(Taint::UNKNOWN);
+                self.add_flow(&mut why, doubt);
+            }
+        }
+        let beaten = self.ledger.add_guard(Cause::Rival, decided_at, why, outer);
+        for (path, place) in &part.enablement.passed_over {
+            let path = self.ledger.paths.intern(path);
+            self.move_to_place(place);
+            self.look(path);
+            self.ledger.mark(path, Uses::TRUTH, self.control.site(), beaten);
+        }
+        if part.enablement.off { self.ledger.add_guard(Cause::SubchartOff, decided_at, why, outer) } else { outer }
+    }
+
+    fn load(&mut self, planned: &TemplateRun) {
+        if !self.pay(0) {
+            return;
+        }
+        let file = self.library.add_file(&planned.source);
+        match self.library.compile_file(&planned.source) {
+            Ok(parsed) => {
+                self.pay(parsed.defines.len());
+                let main = (planned.name.as_str().into(), parsed.main.clone());
+                for (name, template) in parsed.defines.iter().chain([&main]) {
+                    let definition = Definition {
+                        name: name.clone(),
+                        template: template.clone(),
+                        source: Arc::clone(&planned.source),
+                        file: Some(file),
+                    };
+                    self.library.define(definition);
+                }
+            }
+            Err(error) => {
+                self.control.move_to(Site { file, start: error.offset as u32, end: error.offset as u32 });
+                let problem = self.problem(format!("the template cannot be parsed: {}", error.message));
+                match error.is_past_limit {
+                    true => self.incidents.pass_limit(problem, planned.guard == LIVE),
+                    false => self.incidents.leave_unfollowed(problem),
+                }
+            }
+        }
+    }
+
+    fn render(&mut self, planned: &TemplateRun) -> Option<Text> {
+        let names = [("Name", planned.name.as_str().into()), ("BasePath", planned.base.as_str().into())];
+        self.heap.outdate(planned.context.as_map()?);
+        planned.context.as_map()?.borrow_mut().entries.insert("Template".into(), Value::map(MapType::Plain, names));
+        if planned.guard != LIVE {
+            let (mut text, mut kept_out) = (Text::default(), Value::NIL);
+            self.walk_output(planned.guard, |this| {
+                kept_out = this.include(&planned.name, &planned.context);
+                kept_out.clone()
+            });
+            if let (Data::Text(kept_out), true) = (&kept_out.data, self.notes.is_some()) {
+                self.note(&mut text, 0, Note::KeptOut(planned.guard, Text::clone(kept_out)));
+            }
+            return Some(text);
+        }
+        let Definition { template, source, file, .. } = &*self.library.find(&planned.name)?;
+        self.control.set_decided(NO_FLOW);
+        let notes = planned.name.ends_with("NOTES.txt").then(|| self.ledger.begin_notes());
+        let text = self.run(template, &source.text, *file, &planned.context).out.without_no_value();
+        self.enter_spans(&text.spans, Sink::Output);
+        if let Some(first_guard) = notes {
+            self.ledger.end_notes(first_guard);
+            // A helper that a manifest calls next must mark its values again.
+            self.memo.forget_since(0);
+        }
+        Some(text)
+    }
+
+    /// A default that is itself a template reads values too, even where a supplied value has replaced it.
+    fn walk_replaced_templates(&mut self, merged: &Merged, part: &ChartInstance, context: &Value, outer: GuardId) {
+        part.defaults.walk(&mut |path, tree: &Tree| {
+            let Some(yaml::Data::Str(text)) = tree.scalar() else { return };
+            let whole_path = || part.prefix.join(path);
+            let stands = || merged.all_on.get(&whole_path()).is_some_and(|kept| kept.place == tree.place);
+            if text.contains("{{") && text.contains(".Values") && !stands() {
+                self.move_to_place(&tree.place);
+                let replaced = whole_path().iter().take_while(|key| key.name().is_some()).cloned().collect::<KeyPath>();
+                let replaced = self.ledger.paths.intern(&replaced);
+                let why = self.using(replaced, Uses::CONTENT);
+                let guard = self.ledger.add_guard(Cause::Rival, self.control.site(), why, outer);
+                self.walk_output(guard, |this| this.tpl(&Data::Str(text.clone()).into(), context));
+            }
+        });
+    }
+}

@@ -1,0 +1,143 @@
+//! Where the evaluator stands: at which action, inside which calls and conditions, and whether that code runs.
+
+use values_why_base::source::Str;
+
+use super::ledger::{FlowId, GuardId, LIVE, NO_FLOW};
+use super::paths::{PathId, Site};
+use super::value::Value;
+
+/// A call of a named template that has not returned.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub name: Str,
+    pub site: Site,
+    pub guard: GuardId,
+}
+
+/// A condition that held, or a loop that is under way.
+#[derive(Clone, Copy, Debug)]
+pub struct Held {
+    pub site: Site,
+    /// What the decision depended on.
+    pub why: FlowId,
+    pub is_loop: bool,
+}
+
+#[derive(Default)]
+pub struct Control {
+    guard: GuardId,
+    doubt: GuardId,
+    site: Site,
+    /// The decisions made so far in the current call.
+    decided: FlowId,
+    held: Vec<Held>,
+    calls: Vec<Call>,
+    /// That of each call.
+    arguments: Vec<Value>,
+    whole_read: PathId,
+}
+
+/// Where the evaluator stood before it turned to code that does not run.
+pub struct Detour {
+    guard: GuardId,
+    site: Site,
+    decided: FlowId,
+}
+
+impl Control {
+    /// What keeps the current code from running.
+    pub fn guard(&self) -> GuardId {
+        self.guard
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.guard == LIVE
+    }
+
+    /// The guard under which the current code's uses count.
+    pub fn counting_guard(&self) -> GuardId {
+        if self.is_live() { self.doubt } else { self.guard }
+    }
+
+    pub fn begin_detour(&mut self, guard: GuardId) -> Detour {
+        Detour { guard: std::mem::replace(&mut self.guard, guard), site: self.site, decided: self.decided }
+    }
+
+    pub fn end_detour(&mut self, detour: Detour) {
+        Detour { guard: self.guard, site: self.site, decided: self.decided } = detour;
+    }
+
+    /// What the cluster may keep the current code out by, though it runs here.
+    pub fn doubt(&self) -> GuardId {
+        self.doubt
+    }
+
+    pub fn set_doubt(&mut self, doubt: GuardId) {
+        self.doubt = doubt;
+    }
+
+    /// The action being evaluated.
+    pub fn site(&self) -> Site {
+        self.site
+    }
+
+    pub fn move_to(&mut self, site: Site) {
+        self.site = site;
+    }
+
+    /// The decisions made so far in the current call.
+    pub fn decided(&self) -> FlowId {
+        self.decided
+    }
+
+    pub fn set_decided(&mut self, decided: FlowId) {
+        self.decided = decided;
+    }
+
+    /// The conditions that held on the way here, outermost first.
+    pub fn held(&self) -> &[Held] {
+        &self.held
+    }
+
+    pub fn hold(&mut self, held: Held) {
+        self.held.push(held);
+    }
+
+    pub fn release(&mut self) -> Option<Held> {
+        self.held.pop()
+    }
+
+    /// Outermost first.
+    pub fn calls(&self) -> &[Call] {
+        &self.calls
+    }
+
+    /// That of each of [`Self::calls`].
+    pub fn arguments(&self) -> &[Value] {
+        &self.arguments
+    }
+
+    /// Gives the caller's decisions, which [`Self::end_call`] takes.
+    pub fn begin_call(&mut self, name: Str, argument: Value) -> FlowId {
+        self.arguments.push(argument);
+        self.calls.push(Call { name, site: self.site, guard: self.guard });
+        std::mem::replace(&mut self.decided, NO_FLOW)
+    }
+
+    /// Gives the decisions that the call made.
+    pub fn end_call(&mut self, outer: FlowId) -> FlowId {
+        self.calls.pop();
+        self.arguments.pop();
+        std::mem::replace(&mut self.decided, outer)
+    }
+
+    /// The top-level value on which a loop over all the values has its turn.
+    pub fn whole_read(&self) -> PathId {
+        self.whole_read
+    }
+
+    /// Gives the one before.
+    pub fn read_whole(&mut self, path: PathId) -> PathId {
+        std::mem::replace(&mut self.whole_read, path)
+    }
+}

@@ -1,0 +1,96 @@
+//! Settles what sweeps have used, by running the templates again without the values that nothing else uses.
+
+use rustc_hash::FxHashSet;
+
+use values_why_base::limits::WHOLE_READ_RUNS;
+
+use super::ledger::Ledger;
+use super::paths::{PathId, ROOT, Uses};
+use crate::merge::{Edit, LeafId, Merged, Tree};
+
+/// Lets the uses by sweeps count, except on the supplied values without which `comes_out_same` holds.
+pub fn settle_whole_reads(ledger: &mut Ledger, merged: &Merged, comes_out_same: impl Fn(&Tree) -> bool) {
+    let whole_read = |id: PathId| Some((id, ledger.paths.reach(id).whole_read?));
+    let whole_read: Vec<_> = ledger.paths.ids().filter_map(whole_read).collect();
+    if whole_read.is_empty() {
+        return;
+    }
+    let suspects = (0..merged.leaves.len()).filter(|&leaf| is_only_read_whole(ledger, merged, leaf));
+    // Without a value that repeats its default, the templates get the same values.
+    let repeats_default = |&leaf: &LeafId| {
+        let leaf = &merged.leaves[leaf];
+        merged.defaults.get(&leaf.path).is_some_and(|default| default.to_json() == leaf.value.to_json())
+    };
+    let (mut idle, suspects): (Vec<_>, Vec<_>) = suspects.partition(repeats_default);
+    // Keys that no template names are the likeliest to be idle, and the most worth finding.
+    let (named, unnamed): (Vec<_>, Vec<_>) =
+        suspects.into_iter().partition(|&leaf| nodes(ledger, merged, leaf).any(|id| ledger.paths[id].looked.is_some()));
+    let mut busy = Vec::new();
+    let mut groups: Vec<&[LeafId]> = [&named[..], &unnamed[..]].into_iter().filter(|group| !group.is_empty()).collect();
+    for _ in 0..WHOLE_READ_RUNS {
+        let Some(group) = groups.pop() else { break };
+        if comes_out_same(&without(merged, &[&idle, group].concat())) {
+            idle.extend(group);
+        } else if group.len() > 1 {
+            let (first, second) = group.split_at(group.len() / 2);
+            groups.splice(0..0, [second, first]);
+        } else {
+            busy.extend(group);
+        }
+    }
+    busy.extend(groups.concat());
+
+    let around = |leaves: &[LeafId]| -> FxHashSet<PathId> {
+        let own = leaves.iter().flat_map(|&leaf| nodes(ledger, merged, leaf));
+        own.flat_map(|id| ledger.paths.upward(id).chain(ledger.paths.subtree(id))).collect()
+    };
+    let (idle, busy) = (around(&idle), around(&busy));
+    let counts = |id: &PathId| busy.contains(id) || !idle.contains(id);
+    for (id, (mut uses, site)) in whole_read.into_iter().filter(|(id, _)| counts(id)) {
+        // Where a map's size is asked, all its keys count. Here it is known that some do not.
+        if uses.any(Uses::KEYS) && !ledger.paths[id].children().all(|child| counts(&child)) {
+            uses = (uses - Uses::KEYS) | Uses::LOOPED;
+            let members: Vec<PathId> = ledger.paths[id].named.values().copied().filter(counts).collect();
+            for member in members {
+                ledger.mark_live(member, Uses::PRESENCE, site);
+            }
+        }
+        ledger.mark_live(id, uses, site);
+    }
+}
+
+/// The paths at which templates meet a leaf.
+fn nodes<'a>(ledger: &'a Ledger, merged: &'a Merged, leaf: LeafId) -> impl Iterator<Item = PathId> + 'a {
+    merged.read_paths[leaf].iter().filter_map(|path| ledger.paths.find(path))
+}
+
+fn is_only_read_whole(ledger: &Ledger, merged: &Merged, id: LeafId) -> bool {
+    let (leaf, paths) = (&merged.leaves[id], &ledger.paths);
+    if leaf.is_default || leaf.loss.is_some() || leaf.list.is_some() || leaf.is_unknown() {
+        return false;
+    }
+    // A null that has removed its key is not among the values, so they cannot be tried without it.
+    if leaf.value.is_null() && merged.read_paths[id].iter().any(|path| merged.values.get(path).is_none()) {
+        return false;
+    }
+    let within: Vec<PathId> = nodes(ledger, merged, id).flat_map(|id| paths.subtree(id)).collect();
+    let mut near =
+        nodes(ledger, merged, id).flat_map(|id| paths.upward(id)).chain(within.iter().copied()).chain([ROOT]);
+    let is_in_whole_read = |id: PathId| {
+        paths.reach(id).whole_read.is_some_and(|(uses, _)| uses.any(Uses::KEYS) || !paths.reach(id).is_root)
+    };
+    near.any(is_in_whole_read) && !within.iter().any(|&id| paths[id].live.any(Uses::EFFECT))
+}
+
+/// The values with the defaults in place of some leaves.
+fn without(merged: &Merged, leaves: &[LeafId]) -> Tree {
+    let leaves: FxHashSet<LeafId> = leaves.iter().copied().collect();
+    let mut edit = |tree: &Tree| match tree.leaf.filter(|leaf| leaves.contains(leaf)) {
+        None => Edit::Keep,
+        Some(leaf) => match merged.defaults.get(&merged.leaves[leaf].path) {
+            Some(default) => Edit::Replace(default.shape),
+            None => Edit::Remove,
+        },
+    };
+    merged.values.edited(&mut edit).unwrap_or_else(|| Tree::empty_map(&merged.values.place))
+}

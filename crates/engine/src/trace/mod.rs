@@ -1,0 +1,141 @@
+//! Evaluates a chart's templates with values that know their origin, and records how each path is used.
+
+mod budget;
+mod calls;
+mod charts;
+mod chosen_keys;
+mod context;
+mod control;
+mod copies;
+mod decode;
+mod discard;
+mod documents;
+mod doubts;
+mod encode;
+mod entries;
+mod expressions;
+mod fault;
+mod functions;
+mod heap;
+mod idle;
+mod incidents;
+mod layout;
+mod ledger;
+mod library;
+mod likeness;
+mod logic;
+mod loops;
+mod machine;
+mod members;
+mod memo;
+mod metering;
+mod notes;
+mod origins;
+mod paths;
+mod printing;
+mod recall;
+mod rewrites;
+pub mod standalone;
+mod statements;
+mod text;
+mod untaken;
+mod value;
+mod watch;
+mod whole_reads;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use values_why_base::source::{Place, Source};
+
+pub use self::charts::trace;
+pub use self::charts::{TraceOptions, trace_with};
+pub use self::control::Held;
+pub use self::fault::{Fault, FaultKind};
+pub use self::incidents::Problem;
+pub use self::layout::{Layout, Piece};
+pub use self::ledger::Test;
+pub use self::ledger::{Cause, FlowId, Guard, GuardId, LIVE, Ledger, Taint};
+pub use self::paths::Levels;
+pub use self::paths::{NO_PATH, PathId, PathNode, Paths, ROOT, Site, Untaken, Uses};
+pub use self::rewrites::Rewrite;
+pub use self::text::{Form, Span, Text};
+pub use self::text::{Kept, NO_VALUE};
+pub use self::watch::Reading;
+
+pub struct Trace {
+    pub ledger: Ledger,
+    /// The evaluator's text for each template that runs.
+    pub outputs: Vec<Output>,
+    /// The first error in running code, at which Helm would stop.
+    pub failure: Option<Problem>,
+    /// Why some code was not followed, so that the outputs may not be Helm's.
+    pub gap: Option<Problem>,
+    /// Whether running code went past a limit, so that Helm may never finish it.
+    pub stopped: bool,
+    /// What took the place of each swallowed value.
+    pub fallbacks: FxHashMap<PathId, String>,
+    pub readings: Vec<Reading>,
+    files: Vec<Arc<Source>>,
+    incidents: incidents::Incidents,
+    has_missed_readings: bool,
+    notes: notes::Notes,
+    /// The texts that functions have made other text of, each with the spans that are worth judging.
+    rewritten: Vec<Text>,
+    /// Each template's text with its notes, if they were wanted.
+    noted: Vec<Output>,
+}
+
+pub struct Output {
+    /// As in Helm's `# Source:` lines.
+    pub name: String,
+    pub text: Text,
+}
+
+impl Output {
+    /// Helm runs `NOTES.txt`, but `helm template` never prints it.
+    pub fn is_printed(&self) -> bool {
+        !self.name.ends_with("NOTES.txt")
+    }
+}
+
+impl Trace {
+    pub fn place(&self, site: Site) -> Place {
+        self.files[site.file as usize].place(site.start as usize..site.end as usize)
+    }
+
+    /// Every file that a site may name.
+    pub fn files(&self) -> &[Arc<Source>] {
+        &self.files
+    }
+
+    /// What lies behind [`Self::failure`].
+    pub fn fault(&self) -> Option<&Fault> {
+        self.incidents.fault()
+    }
+
+    /// The [gap](Self::gap), if the code behind it may read any value.
+    pub fn unread_code(&self) -> Option<&Problem> {
+        self.incidents.unfollowed()
+    }
+
+    /// The limit that kept some code from being followed.
+    pub fn limit(&self) -> Option<&Problem> {
+        self.gap.as_ref().filter(|_| self.incidents.is_cut_short())
+    }
+
+    /// Whether something random decides which code runs, so that two renders may differ anywhere.
+    pub fn branches_on_chance(&self) -> bool {
+        self.incidents.branches_on_chance()
+    }
+
+    /// Whether a limit has left [`Self::readings`] incomplete.
+    pub fn has_missed_readings(&self) -> bool {
+        self.has_missed_readings
+    }
+
+    pub fn paths(&self) -> &Paths {
+        &self.ledger.paths
+    }
+}

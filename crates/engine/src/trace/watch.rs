@@ -1,0 +1,64 @@
+//! Records each time that a template asks for one path, or for what is above or beneath it.
+
+use values_why_base::limits::{READING_DEPTH, READINGS};
+
+use super::control::{Call, Control};
+use super::ledger::GuardId;
+use super::paths::{PathId, Paths, Site};
+use super::value::Value;
+
+/// One time that a template asked for a watched path.
+#[derive(Clone, Debug)]
+pub struct Reading {
+    pub path: PathId,
+    pub site: Site,
+    pub calls: Vec<Call>,
+    /// The conditions on the way that held.
+    pub passed: Vec<Site>,
+    pub guard: GuardId,
+}
+
+#[derive(Default)]
+pub struct Watch {
+    /// The path, and where it is a global, its copy in each subchart.
+    paths: Vec<PathId>,
+    readings: Vec<Reading>,
+    has_missed: bool,
+}
+
+impl Watch {
+    pub fn new(paths: Vec<PathId>) -> Self {
+        Self { paths, ..Self::default() }
+    }
+
+    pub fn is_on(&self) -> bool {
+        !self.paths.is_empty()
+    }
+
+    /// Whether a limit has kept a reading from being recorded.
+    pub fn has_missed(&self) -> bool {
+        self.has_missed
+    }
+
+    /// Records the end of a chain of fields, or a lookup, if it is on the watched path.
+    pub fn see(&mut self, value: &Value, paths: &Paths, control: &Control) {
+        if !self.is_on() {
+            return;
+        }
+        let is_full = self.readings.len() >= READINGS || control.held().len() + control.calls().len() > READING_DEPTH;
+        let within = |inner: PathId, outer: PathId| paths.upward(inner).any(|id| id == outer);
+        let asked = value.alternatives().iter().map(|alternative| alternative.value.path).chain([value.path]);
+        for path in asked.filter(|&path| self.paths.iter().any(|&own| within(path, own) || within(own, path))) {
+            if is_full {
+                self.has_missed = true;
+                return;
+            }
+            let (calls, passed) = (control.calls().to_vec(), control.held().iter().map(|held| held.site).collect());
+            self.readings.push(Reading { path, site: control.site(), calls, passed, guard: control.guard() });
+        }
+    }
+
+    pub fn into_readings(self) -> Vec<Reading> {
+        self.readings
+    }
+}

@@ -1,0 +1,33 @@
+//! What a built-in kind has at a path, for the rules that know only the keys around a value.
+
+use crate::schema::Shape;
+use crate::{Version, builtin};
+
+#[derive(Clone, Copy)]
+pub struct Slot {
+    /// `map` or `list`, unless it takes a scalar.
+    pub container: Option<&'static str>,
+    /// Whether Kubernetes names it, rather than the user, as with a label.
+    pub is_field: bool,
+}
+
+/// `keys` leaves out the indexes of lists.
+pub fn slot(api_version: &str, kind: &str, keys: &[&str]) -> Option<Slot> {
+    let (first, rest) = keys.split_first()?;
+    let (mut schema, mut is_field) = (&builtin::kind(api_version, kind, Version::ANY)?.field(first)?.schema, true);
+    for key in rest {
+        while let Shape::List(item) = &schema.shape {
+            schema = item;
+        }
+        (schema, is_field) = match &schema.shape {
+            Shape::Map(member) => (&**member, false),
+            _ => (&schema.record()?.field(key)?.schema, true),
+        };
+    }
+    let container = match schema.shape {
+        Shape::List(_) => Some("list"),
+        Shape::Map(_) | Shape::Record(_) | Shape::BuiltIn(_) => Some("map"),
+        _ => None,
+    };
+    Some(Slot { container, is_field })
+}

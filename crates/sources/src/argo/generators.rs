@@ -1,0 +1,175 @@
+//! The parameters that an ApplicationSet's generators give, one set for each Application.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use values_why_base::error::{Error, Result};
+use values_why_base::limits::EXPANSIONS;
+use values_why_base::yaml::Node;
+use values_why_base::{pattern, placeholder};
+
+use super::template::Parameters;
+use crate::files::Files;
+use crate::{paths, tree, values};
+
+pub struct Generators<'a> {
+    pub files: &'a Files<'a>,
+    /// Whether the templates are Go's, whose parameters nest differently.
+    pub is_go: bool,
+}
+
+impl Generators<'_> {
+    /// A generator that asks a cluster or a service gives one set, in which any parameter may exist.
+    pub fn expand(&self, generator: &Node) -> Result<Vec<Parameters>> {
+        let Some(entry) = generator.entries().iter().find(|entry| &*entry.key != "selector") else {
+            return Ok(Vec::new());
+        };
+        let body = &entry.value;
+        let known = |nodes: Vec<Node>| nodes.into_iter().map(|node| self.parameters(node, false)).collect();
+        let sets = match &*entry.key {
+            "list" => elements(body)?.map(known),
+            "git" => self.git(body)?.map(known),
+            "matrix" => Some(self.matrix(body)?),
+            "merge" => self.merge(body)?,
+            _ => None,
+        };
+        let mut sets = sets.unwrap_or_else(|| vec![self.parameters(tree::empty_map(&body.place), true)]);
+        for set in &mut sets {
+            if let Some(extra) = body.get("values").filter(|extra| extra.is_map()) {
+                let extra = tree::nest("values", set.filled(extra));
+                tree::merge(&mut set.node, &extra);
+            }
+        }
+        sets.retain(|set| generator.get("selector").is_none_or(|selector| set.is_open || is_selected(selector, set)));
+        Ok(sets)
+    }
+
+    fn parameters(&self, node: Node, is_open: bool) -> Parameters {
+        Parameters { node, is_open, is_go: self.is_go }
+    }
+
+    /// Each later generator may use the parameters of those before it, which also win a clash.
+    fn matrix(&self, body: &Node) -> Result<Vec<Parameters>> {
+        let Some((first, rest)) = tree::list(body, "generators")?.split_first() else { return Ok(Vec::new()) };
+        let mut sets = self.expand(first)?;
+        for generator in rest {
+            for left in std::mem::take(&mut sets) {
+                for mut right in self.expand(&left.filled(generator))? {
+                    tree::merge(&mut right.node, &left.node);
+                    sets.push(Parameters { is_open: left.is_open || right.is_open, ..right });
+                }
+                if sets.len() > EXPANSIONS {
+                    return Err(Error::new(format!("this matrix passes the limit of {EXPANSIONS} Applications"))
+                        .at(&body.place));
+                }
+            }
+        }
+        Ok(sets)
+    }
+
+    fn merge(&self, body: &Node) -> Result<Option<Vec<Parameters>>> {
+        let all: Vec<_> = tree::list(body, "generators")?.iter().map(|one| self.expand(one)).collect::<Result<_>>()?;
+        if all.iter().flatten().any(|set| set.is_open) {
+            return Ok(None);
+        }
+        let keys =
+            |set: &Parameters| body.list("mergeKeys").iter().map(|key| set.text(key.as_str()?)).collect::<Vec<_>>();
+        let mut all = all.into_iter();
+        let mut sets = all.next().unwrap_or_default();
+        for over in all.flatten() {
+            sets.iter_mut()
+                .filter(|set| keys(set) == keys(&over))
+                .for_each(|set| tree::merge(&mut set.node, &over.node));
+        }
+        Ok(Some(sets))
+    }
+
+    /// `None` if nothing in this checkout matches, since the repository is then another one.
+    fn git(&self, body: &Node) -> Result<Option<Vec<Node>>> {
+        let of_files = body.get("files").is_some();
+        let items = tree::list(body, if of_files { "files" } else { "directories" })?;
+        let globs = |excluded: bool| {
+            items.iter().filter(move |item| item.is_on("exclude") == excluded).filter_map(|item| item.text("path"))
+        };
+        let matches = |root: &Path| {
+            let fits = |name: &String| {
+                root.join(name).is_file() == of_files && !globs(true).any(|glob| pattern::matches(&glob, name))
+            };
+            globs(false)
+                .flat_map(|glob| paths::glob(root, &glob))
+                .filter(fits)
+                .collect::<std::collections::BTreeSet<_>>()
+        };
+        // A pattern that starts with a wildcard matches under any folder, so it says nothing about the root.
+        let is_anchored = globs(false).any(|glob| !paths::is_glob(glob.split('/').next().unwrap_or_default()));
+        let is_root = |root: &Path| (is_anchored || root.join(".git").exists()) && !matches(root).is_empty();
+        let Some(root) = paths::root(&body.place, is_root) else { return Ok(None) };
+        let mut sets = Vec::new();
+        for name in matches(&root) {
+            let (folder, file) = if of_files { name.rsplit_once('/').unwrap_or((".", &name)) } else { (&*name, "") };
+            let location = self.location(folder, file, body);
+            let documents = match of_files {
+                true => {
+                    self.files.documents(&self.files.named(&paths::join(&root, &name), &body.place)?)?.first().cloned()
+                }
+                false => None,
+            };
+            let content = documents.unwrap_or_else(|| tree::empty_map(&body.place));
+            for mut set in if content.is_map() { vec![content] } else { content.items().to_vec() } {
+                tree::merge(&mut set, &location);
+                sets.push(set);
+            }
+        }
+        Ok(Some(sets))
+    }
+
+    /// The `path` parameters of a folder or a file.
+    fn location(&self, folder: &str, file: &str, body: &Node) -> Node {
+        let normalized =
+            |name: &str| name.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
+        let segments: Vec<_> = folder.split('/').collect();
+        let base = segments.last().copied().unwrap_or_default();
+        let mut path = json!({"basename": base, "basenameNormalized": normalized(base), "filename": file, "filenameNormalized": normalized(file)});
+        let mut all = json!({});
+        if self.is_go {
+            (path["path"], path["segments"]) = (folder.into(), segments.into());
+            all["path"] = path;
+        } else {
+            all["path"] = folder.into();
+            path.as_object().into_iter().flatten().for_each(|(key, value)| all[format!("path.{key}")] = value.clone());
+            segments.iter().enumerate().for_each(|(index, segment)| all[format!("path[{index}]")] = (*segment).into());
+        }
+        let node = Node::from_json(&all, &body.place);
+        match tree::field(body, "pathParamPrefix") {
+            Some(prefix) => tree::nest(&prefix, node),
+            None => node,
+        }
+    }
+}
+
+fn elements(list: &Node) -> Result<Option<Vec<Node>>> {
+    let mut elements = tree::list(list, "elements")?.to_vec();
+    match list.get("elementsYaml") {
+        Some(text) if text.as_str().is_some_and(placeholder::is_in) => return Ok(None),
+        Some(text) => elements.extend(values::documents(text)?.iter().flat_map(Node::items).cloned()),
+        None => {}
+    }
+    Ok(Some(elements))
+}
+
+fn is_selected(selector: &Node, set: &Parameters) -> bool {
+    let mut labels = selector.get("matchLabels").map_or(&[][..], Node::entries).iter();
+    labels.all(|label| set.text(&label.key) == tree::spelled(&label.value))
+        && selector.list("matchExpressions").iter().all(|expression| {
+            let value = expression.text("key").and_then(|key| set.text(&key));
+            let is_listed =
+                value.is_some() && expression.list("values").iter().any(|item| tree::spelled(item) == value);
+            match expression.text("operator").as_deref() {
+                Some("In") => is_listed,
+                Some("NotIn") => !is_listed,
+                Some("DoesNotExist") => value.is_none(),
+                _ => value.is_some(),
+            }
+        })
+}

@@ -1,0 +1,128 @@
+//! Finds the files that a git source names: in the work tree, or in a copy of the revision that it is pinned to.
+
+use std::cell::RefCell;
+use std::fmt::Debug;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use values_why_base::error::{Error, Result};
+use values_why_base::input;
+use values_why_base::source::{Origin, Place, Source};
+use values_why_engine::release::{ChartRef, GitSource};
+
+use crate::paths;
+
+/// What the readers need to ask of git. They start no program themselves.
+pub trait Repositories: Debug + Send + Sync {
+    /// How a source stands to the checkout whose top is `top`. With `None`, the files are in no checkout.
+    ///
+    /// Only a source whose paths exist in the work tree is worth a question to its server.
+    fn relation(&self, top: Option<&Path>, source: &GitSource, has_its_paths: bool) -> Relation;
+
+    /// A folder with the files of a source's revision, if its local clone has them.
+    fn copy_from_clone(&self, source: &GitSource) -> Option<PathBuf>;
+
+    /// The same, fetched if need be.
+    fn copy_or_fetch(&self, source: &GitSource) -> Result<PathBuf>;
+}
+
+pub enum Relation {
+    /// The source follows the work tree, or the branch that this will be merged into.
+    WorkTree,
+    /// It is pinned to another revision. Unless `is_certain`, only its paths can show that it is this repository.
+    Pinned {
+        local_clone: Option<PathBuf>,
+        is_certain: bool,
+    },
+    OtherRepository,
+}
+
+/// Where the paths of a git source start.
+#[derive(PartialEq)]
+pub enum Lookup {
+    /// A folder of the work tree, or of a copy of the revision.
+    Found(PathBuf),
+    /// It is this repository, at a revision that cannot be had.
+    Unavailable { source: GitSource, error: Error, in_work_tree: Option<PathBuf> },
+    /// In another repository.
+    Elsewhere(GitSource),
+}
+
+pub struct Checkouts {
+    repositories: Arc<dyn Repositories>,
+    /// The top of each copy that has been handed out, with what it is a copy of.
+    copies: RefCell<Vec<(PathBuf, GitSource)>>,
+}
+
+impl Checkouts {
+    pub fn new(repositories: Arc<dyn Repositories>) -> Self {
+        Self { repositories, copies: RefCell::default() }
+    }
+
+    /// `place` names the source. `find_root` picks, of some folders, the one under which the source's paths exist.
+    pub fn find(
+        &self,
+        place: &Place,
+        mut source: GitSource,
+        find_root: impl Fn(Vec<PathBuf>) -> Option<PathBuf>,
+    ) -> Lookup {
+        let roots = paths::roots(place);
+        let top = paths::top(place).map(|top| paths::identity(&top));
+        let in_work_tree = find_root(roots.clone());
+        let is_own = match self.repositories.relation(top.as_deref(), &source, in_work_tree.is_some()) {
+            Relation::OtherRepository => return Lookup::Elsewhere(source),
+            Relation::WorkTree => return in_work_tree.map_or(Lookup::Elsewhere(source), Lookup::Found),
+            Relation::Pinned { local_clone, is_certain } => {
+                source.local_clone = local_clone;
+                is_certain || in_work_tree.is_some()
+            }
+        };
+        let root_in = |copy: &Path| find_root(roots_in_copy(&roots, top.as_deref(), copy));
+        let copy = if is_own {
+            match self.repositories.copy_or_fetch(&source) {
+                Ok(copy) => copy,
+                Err(error) => return Lookup::Unavailable { source, error, in_work_tree },
+            }
+        } else {
+            match self.repositories.copy_from_clone(&source) {
+                Some(copy) if root_in(&copy).is_some() => copy,
+                _ => return Lookup::Elsewhere(GitSource { local_clone: None, ..source }),
+            }
+        };
+        // What is missing from this repository's revision is really missing, and its reader will say so.
+        let root = root_in(&copy).unwrap_or_else(|| copy.clone());
+        let mut copies = self.copies.borrow_mut();
+        copies.retain(|(known, _)| *known != copy);
+        copies.push((copy, source));
+        Lookup::Found(root)
+    }
+
+    /// The chart at a path beneath a root that was found.
+    pub fn chart_at(&self, path: &Path) -> ChartRef {
+        match self.in_copy(path) {
+            Some((source, inside)) => ChartRef::in_git(source, inside),
+            None => ChartRef::local(path),
+        }
+    }
+
+    /// Reads a file. One of a pinned revision is named after that, and is nothing that could be rewritten.
+    pub fn read_file(&self, path: &Path) -> Result<Arc<Source>> {
+        let Some((source, inside)) = self.in_copy(path) else { return input::read_file(path) };
+        if !path.is_file() {
+            return Err(Error::new(format!("the revision {} has no file {inside}", source.short_revision())));
+        }
+        input::decode(&source.name_of(&inside), &input::file_bytes(path)?, Origin::Stream)
+    }
+
+    fn in_copy(&self, path: &Path) -> Option<(GitSource, String)> {
+        self.copies.borrow().iter().find_map(|(top, source)| {
+            Some((source.clone(), paths::tidy(&path.strip_prefix(top).ok()?.to_string_lossy())))
+        })
+    }
+}
+
+/// The folders of a copy that stand where the roots do in the work tree.
+fn roots_in_copy(roots: &[PathBuf], top: Option<&Path>, copy: &Path) -> Vec<PathBuf> {
+    let Some(top) = top else { return vec![copy.to_owned()] };
+    roots.iter().filter_map(|root| Some(paths::join(copy, paths::identity(root).strip_prefix(top).ok()?))).collect()
+}

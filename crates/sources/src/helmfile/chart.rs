@@ -1,0 +1,109 @@
+//! Where a release's chart is.
+
+use values_why_base::error::{Error, Result};
+use values_why_base::yaml::Node;
+use values_why_base::{placeholder, version};
+use values_why_engine::release::{ChartRef, GitSource, Location, Login, address};
+
+use super::is_set;
+use super::state::State;
+use super::templates::{Templates, looked_up};
+use crate::{paths, tree};
+
+/// `None` for a folder of plain manifests or a kustomization, which helmfile wraps in a chart itself.
+pub fn read(spec: &Node, state: &State, templates: &Templates) -> Result<Option<ChartRef>> {
+    let (written, version) = (tree::required(spec, "chart")?, tree::field(spec, "version"));
+    let (written, local) = (written.trim(), paths::join(&state.folder, written.trim()));
+    let repositories = state.root.list("repositories");
+    let repository = written.split_once('/').and_then(|(prefix, name)| {
+        let is_named = |it: &&Node| it.text("name").as_deref() == Some(prefix);
+        Some((repositories.iter().rfind(is_named)?, name))
+    });
+    let mut chart = match (written.strip_prefix("git::"), repository) {
+        (Some(address), _) => in_git(address),
+        _ if local.is_dir() && !local.join("Chart.yaml").exists() => return Ok(None),
+        _ if local.exists() => ChartRef::local(local),
+        (None, Some((repository, name))) => {
+            let version = locked(name, spec, state, templates)?.or(version);
+            ChartRef::in_repository(&url_of(repository)?, name, version)
+        }
+        _ if placeholder::is_in(written) || written.contains("://") => ChartRef::reference(written, version),
+        _ if written.starts_with(['.', '/']) || written.matches('/').count() != 1 => ChartRef::local(local),
+        _ => ChartRef::reference(written, version),
+    };
+    let is_on = |field: &str| match spec.get(field) {
+        Some(_) => is_set(spec, field),
+        None => is_set(&state.root, &format!("helmDefaults.{field}")),
+    };
+    if chart.version.is_none() && chart.address().is_some() && is_on("devel") {
+        chart.version = Some(ChartRef::ANY_PRERELEASE.into());
+    }
+    if let Location::Reference { plain_http, .. } = &mut chart.location {
+        *plain_http = is_on("plainHttp") || repository.is_some_and(|(repository, _)| is_set(repository, "plainHttp"));
+    }
+    chart.logins = repositories.iter().filter_map(|repository| login_of(repository, state)).collect();
+    Ok(Some(chart))
+}
+
+fn url_of(repository: &Node) -> Result<String> {
+    let url = tree::required(repository, "url")?;
+    Ok(if is_set(repository, "oci") { format!("oci://{}", url.trim_start_matches("oci://")) } else { url })
+}
+
+/// What helmfile would give to `helm repo add` or `helm registry login`, as far as that can be known.
+fn login_of(repository: &Node, state: &State) -> Option<Login> {
+    let variable = repository.text("name")?.to_uppercase().replace('-', "_");
+    let text = |field: &str| {
+        let from_environment = || std::env::var(format!("{variable}_{}", field.to_uppercase())).ok();
+        let text = tree::field(repository, field).or_else(from_environment)?;
+        Some(text).filter(|text| !placeholder::is_in(text) && looked_up(text).is_none())
+    };
+    let file = |field: &str| {
+        let name = tree::field(repository, field).filter(|name| !placeholder::is_in(name))?;
+        Some(paths::join(&state.folder, name))
+    };
+    let login = Login {
+        address: address::bare(&url_of(repository).ok()?),
+        user: text("username").zip(text("password")),
+        cert_file: file("certFile"),
+        key_file: file("keyFile"),
+        ca_file: file("caFile"),
+        goes_to_other_hosts: is_set(repository, "passCredentials"),
+    };
+    Some(login).filter(|login| !login.is_empty())
+}
+
+/// `URL@FOLDER?ref=REVISION`, or the same with `//` before the folder.
+fn in_git(address: &str) -> ChartRef {
+    let (address, query) = address.split_once('?').unwrap_or((address, ""));
+    let revision = query.split('&').find_map(|pair| pair.strip_prefix("ref=")).map(str::to_owned);
+    let host = address.find("://").map_or(0, |at| at + 3);
+    let (host, rest) = address.split_at(address[host..].find('/').map_or(address.len(), |at| host + at));
+    let (repository, folder) = rest.split_once('@').or_else(|| rest.split_once("//")).unwrap_or((rest, "."));
+    ChartRef::in_git(GitSource::new(format!("{host}{repository}"), revision), paths::tidy(folder))
+}
+
+/// The version that `helmfile deps` pinned: the first of the chart's that is in the release's range.
+fn locked(name: &str, spec: &Node, state: &State, templates: &Templates) -> Result<Option<String>> {
+    let Some(lock) = lock_file(state, templates) else { return Ok(None) };
+    let entries = lock.list("dependencies").iter().filter(|entry| entry.text("name").as_deref() == Some(name));
+    let versions: Vec<String> = entries.filter_map(|entry| tree::field(entry, "version")).collect();
+    let Some(range) = tree::field(spec, "version") else { return Ok(versions.into_iter().next()) };
+    if versions.is_empty() || placeholder::is_in(&range) {
+        return Ok(None);
+    }
+    if let Some(version) = versions.iter().find(|it| **it == range || version::fits(it, &range) == Some(true)) {
+        return Ok(Some(version.clone()));
+    }
+    let (file, versions) = (&lock.place.source.name, versions.join(", "));
+    Err(Error::new(format!("helmfile refuses the version {range} of {name}, since {file} has only {versions}"))
+        .at(tree::key_place(spec, "version"))
+        .help("run `helmfile deps`"))
+}
+
+fn lock_file(state: &State, templates: &Templates) -> Option<Node> {
+    let file = std::path::Path::new(&state.root.place.source.name).file_name()?.to_str()?;
+    let stem = file.trim_end_matches(".gotmpl").trim_end_matches(".yaml").trim_end_matches(".yml");
+    let path = paths::join(&state.folder, state.root.text("lockFilePath").unwrap_or_else(|| format!("{stem}.lock")));
+    templates.files.documents(&templates.files.named(&path, &state.root.place).ok()?).ok()?.first().cloned()
+}

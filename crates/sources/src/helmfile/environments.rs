@@ -1,0 +1,74 @@
+//! Which environments of a helmfile are read, and how their releases are put together.
+
+use std::path::PathBuf;
+
+use rustc_hash::FxHashSet;
+
+use values_why_base::error::Error;
+
+use super::Reader;
+use crate::files::Files;
+use crate::walk::Input;
+use crate::{Survey, variants};
+
+const DEFAULT: &str = "default";
+
+/// What a helmfile declares, and the identities of the files that went into it.
+///
+/// A helmfile that was named is read as helmfile would read it. One in a folder is read in every environment, since
+/// the folder deploys them all.
+pub fn read(input: &Input, files: &Files, chosen: Option<&str>) -> (FxHashSet<PathBuf>, Survey) {
+    let mut first = Reader::run(input, files, chosen.unwrap_or(DEFAULT));
+    let declared = std::mem::take(&mut first.environments);
+    let others: Vec<_> = declared.iter().filter(|entry| &*entry.key != DEFAULT && chosen.is_none()).collect();
+    let Some(other) = others.first() else { return (first.included, first.found) };
+    if input.folder.is_none() {
+        let names = others.iter().map(|entry| &*entry.key).collect::<Vec<_>>().join(", ");
+        let note = Error::new(format!("only the default environment is checked, and not {names}")).at(&other.place);
+        first.found.notes.push(note.help("add --environment NAME, or give the folder to check them all"));
+        return (first.included, first.found);
+    }
+    let mut runs: Vec<_> = others.iter().map(|entry| (&entry.place, Reader::run(input, files, &entry.key))).collect();
+    let included = runs.iter().map(|(_, run)| run).chain([&first]).flat_map(|run| &run.included).cloned().collect();
+    // helmfile always has a default environment. One that is not declared is in use only if it lacks nothing.
+    let default = declared.iter().find(|entry| &*entry.key == DEFAULT);
+    if default.is_some() || runs.iter().all(|(_, run)| faults(&first) <= faults(run)) {
+        runs.insert(0, (&default.unwrap_or(other).place, first));
+    }
+    // Some environments are broken on purpose, or need files that only their users have.
+    let has_sound = runs.iter().any(|(_, run)| run.found.broken.is_empty());
+    let (mut found, mut read) = (Survey::default(), Vec::new());
+    for (place, run) in runs {
+        let is_unusable = has_sound && (run.environment == DEFAULT || run.found.releases.is_empty());
+        match run.found.broken.first().filter(|_| is_unusable) {
+            Some(broken) => {
+                let reason = format!("the helmfile cannot be read in it: {}", broken.error.message);
+                found.skip(&format!("the environment {}", run.environment), place, &reason, []);
+                found.unread_environments.push(place.clone());
+            }
+            None => read.push(run),
+        }
+    }
+    found.extend(joined(read));
+    (included, found)
+}
+
+/// How much could not be read in an environment, and how much could not be known.
+fn faults(run: &Reader) -> (usize, usize) {
+    (run.found.broken.len(), run.found.releases.iter().map(|declared| declared.release.notes.len()).sum())
+}
+
+fn joined(runs: Vec<Reader>) -> Survey {
+    let (mut found, mut releases) = (Survey::default(), Vec::new());
+    for mut run in runs {
+        releases.extend(run.found.releases.drain(..).map(|declared| (declared.release, run.environment.to_owned())));
+        found.extend(run.found);
+    }
+    found.releases = variants::distinct(releases);
+    let releases = &found.releases;
+    found.skipped.retain(|skipped| {
+        let mut all = releases.iter().map(|declared| &declared.release);
+        !all.any(|release| release.name == skipped.name && release.declared.as_ref() == Some(&skipped.source))
+    });
+    found
+}

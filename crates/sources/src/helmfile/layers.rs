@@ -1,0 +1,153 @@
+//! A release's layers, in the order in which Helm applies the flags that helmfile gives it.
+
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use values_why_base::error::{Error, Result};
+use values_why_base::placeholder;
+use values_why_base::source::Source;
+use values_why_base::yaml::{Data, Entry, Node};
+use values_why_engine::release::set::Typing;
+use values_why_engine::release::{Content, Layer, Syntax};
+
+use super::is_optional;
+use super::state::State;
+use super::templates::{Templates, hide_secrets, is_template, looked_up};
+use crate::generated::Generated;
+use crate::{paths, tree, values};
+
+const OUTSIDE: &str = "values that are remote or kept out of git, or depend on something outside the given files";
+const ABSENT_SECRETS: &str = "a file of secrets that is not in this checkout";
+
+struct Layers<'a> {
+    spec: &'a Node,
+    state: &'a State,
+    templates: &'a Templates<'a>,
+    data: &'a Json,
+}
+
+pub fn read(spec: &Node, state: &State, templates: &Templates, data: &Json) -> Result<Vec<Layer>> {
+    let (reader, mut layers, mut from_files) = (Layers { spec, state, templates, data }, Vec::new(), Vec::new());
+    for field in ["valuesTemplate", "values", "secrets", "setTemplate", "set", "setString"] {
+        let is_unknown = |node: &&Node| node.as_str().is_some_and(placeholder::is_all);
+        let items = spec
+            .get(field)
+            .filter(is_unknown)
+            .map_or_else(|| tree::list(spec, field), |it| Ok(std::slice::from_ref(it)))?;
+        for item in items.iter().filter(|item| !item.is_null()) {
+            match field {
+                _ if is_unknown(&item) => layers.push(Layer::unknown(&item.place, OUTSIDE)),
+                "valuesTemplate" | "values" | "secrets" => layers.extend(reader.values(item, field)?),
+                "set" | "setTemplate"
+                    if tree::field(item, "value").is_none() && tree::field(item, "file").is_some() =>
+                {
+                    from_files.push(reader.set_file(item)?);
+                }
+                _ => layers.extend(set(item, if field == "setString" { Typing::String } else { Typing::Auto })?),
+            }
+        }
+    }
+    layers.extend(from_files);
+    Ok(layers)
+}
+
+impl Layers<'_> {
+    fn values(&self, item: &Node, field: &str) -> Result<Vec<Layer>> {
+        let (folder, mut layers) = (&self.state.folder, Vec::new());
+        if item.is_map() {
+            let is_generated = field != "values" || self.state.generated.iter().any(|file| item.place.is_in(file));
+            let syntax = if is_generated { Syntax::GeneratedYaml } else { Syntax::Yaml };
+            layers.push(Layer::new(Content::Tree(item.clone()), syntax));
+        } else {
+            let name =
+                item.to_text().ok_or_else(|| Error::new("expected a file's name or a map here").at(&item.place))?;
+            let name = self.spec.text("valuesPathPrefix").unwrap_or_default() + &name;
+            let name = tree::string(&self.templates.fill(&name, &item.place, folder, self.data)?, &item.place);
+            let (sources, what) = match field {
+                "secrets" => (self.templates.resolve_secrets(&name, folder)?, ABSENT_SECRETS),
+                _ => (self.templates.resolve(&name, folder, is_optional(self.spec))?, OUTSIDE),
+            };
+            layers.extend(sources.is_none().then(|| Layer::unknown(&item.place, what)));
+            for source in sources.iter().flatten() {
+                layers.extend(if field == "secrets" { self.secrets(source, item) } else { self.file(source)? });
+            }
+        }
+        layers.iter_mut().filter_map(Layer::tree_mut).for_each(hide_secrets);
+        Ok(layers.into_iter().map(|layer| Layer { secret: field == "secrets", ..layer }).collect())
+    }
+
+    fn file(&self, source: &Arc<Source>) -> Result<Vec<Layer>> {
+        let (dialect, whole) = (self.templates.files.dialect, source.place(0..source.text.len()));
+        if !is_template(source) || !source.text.contains("{{") {
+            return Layer::from_file(source, dialect);
+        }
+        let output = self.templates.render(&whole, &paths::folder_of(&whole), self.data)?;
+        Generated::from(&output).layers(|text| Layer::from_file(text, dialect), OUTSIDE)
+    }
+
+    /// SOPS leaves the keys readable. What any other backend makes of a file cannot be told.
+    fn secrets(&self, source: &Arc<Source>, item: &Node) -> Vec<Layer> {
+        let (files, what) = (self.templates.files, format!("the secrets in {}", source.name));
+        let is_sops = files.documents(source).is_ok_and(|all| all.iter().any(|it| it.find("sops.mac").is_some()));
+        let text = tree::string(&source.text, &source.place(0..source.text.len()));
+        let layers = is_sops.then(|| values::embedded(&text, &what, files.dialect).ok()).flatten();
+        let mut layers =
+            layers.unwrap_or_else(|| vec![Layer::unknown(&item.place, format!("{what}, which are never decrypted"))]);
+        // SOPS signs the keys too, so an edit would break the file.
+        layers.iter_mut().for_each(|layer| layer.syntax = Syntax::GeneratedYaml);
+        layers
+    }
+
+    fn set_file(&self, item: &Node) -> Result<Layer> {
+        let (name, mut layer) = (tree::required(item, "file")?, pair(item, None, Typing::String)?);
+        if let Content::Assignments(assignments) = &mut layer.content
+            && !placeholder::is_in(&name)
+            && !name.contains("://")
+        {
+            let path = paths::join(&self.state.folder, name);
+            let content = self.templates.files.content(&path, tree::key_place(item, "file"))?;
+            assignments.iter_mut().for_each(|assignment| assignment.value.data = content.data.clone());
+            layer.secret |= content.place.has_secret_source();
+        }
+        Ok(layer)
+    }
+}
+
+fn set(item: &Node, typing: Typing) -> Result<Option<Layer>> {
+    if item.get("value").is_some_and(|value| value.is_map() || matches!(value.data, Data::List(_))) {
+        return Err(Error::new("`value` must be a single value")
+            .at(tree::key_place(item, "value"))
+            .help("give a list as `values`"));
+    }
+    let shown = |text: String| looked_up(&text).unwrap_or_else(|| escaped(&text));
+    let items: Vec<String> = tree::list(item, "values")?.iter().filter_map(tree::spelled).map(shown).collect();
+    let list = (!items.is_empty()).then(|| format!("{{{}}}", items.join(",")));
+    if let Some(value) = tree::field(item, "value").map(shown).or(list) {
+        return pair(item, Some(&value), typing).map(Some);
+    }
+    let Content::Assignments(assignments) = pair(item, Some(""), typing)?.content else { return Ok(None) };
+    // An action that prints nothing is the usual way to leave a value unset.
+    let place = tree::key_place(item, "value");
+    let is_computed = place.source.text[place.source.line_range(place.line())].contains("{{");
+    let dropped = assignments.into_iter().next().filter(|_| !is_computed).and_then(|it| {
+        it.path.iter().rev().try_fold(it.value.clone(), |value, key| {
+            let entry = Entry { key: key.name()?.into(), place: it.place.clone(), value };
+            Some(Node::new(Data::Map(vec![entry]), it.place.clone()))
+        })
+    });
+    let discard = |tree| Layer::discarded(tree, "helmfile drops a `set` entry whose value is empty", None);
+    Ok(dropped.map(|tree| Layer { syntax: Syntax::PathField("name"), ..discard(tree) }))
+}
+
+fn pair(item: &Node, value: Option<&str>, typing: Typing) -> Result<Layer> {
+    let (mut item, name) = (item.clone(), escaped(&tree::required(item, "name")?));
+    tree::get_mut(&mut item, "name").into_iter().for_each(|node| node.data = Data::Str(name.as_str().into()));
+    // The layer's value is placed at its name, so what is known of the value's own place would be lost.
+    let secret = ["value", "values"].iter().filter_map(|field| item.get(field)).any(|it| it.place.has_secret_source());
+    Ok(Layer { secret, ..values::pair(&item, "name", value, typing)? })
+}
+
+fn escaped(text: &str) -> String {
+    text.replace(',', r"\,").replace('{', r"\{").replace('}', r"\}")
+}

@@ -1,0 +1,150 @@
+//! Finds the files that a helmfile names, and renders its templates.
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use ignore::gitignore::Gitignore;
+use regex::Regex;
+use rustc_hash::FxHashSet;
+use serde_json::Value as Json;
+
+use values_why_base::error::{Error, Result};
+use values_why_base::placeholder;
+use values_why_base::source::{Origin, Place, Source};
+use values_why_base::yaml::{Data, Node};
+use values_why_engine::release::Input;
+use values_why_engine::trace::standalone::{self, Rendered, Tool};
+
+use super::provenance;
+use crate::files::Files;
+use crate::{paths, tree};
+
+static SECRET_REFERENCE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"ref\+([a-z0-9]+)://").expect("the pattern is valid"));
+
+pub struct Templates<'a> {
+    pub files: &'a Files<'a>,
+    /// Every file so far that may hold a template.
+    pub seen: RefCell<Vec<Arc<Source>>>,
+    /// What the files on the way to the next release depend on.
+    pub inputs: RefCell<Vec<Input>>,
+    /// The text of each value so far that templates are given, and that comes from a secret.
+    secret_texts: RefCell<FxHashSet<String>>,
+}
+
+impl<'a> Templates<'a> {
+    pub fn new(files: &'a Files<'a>) -> Self {
+        Self { files, seen: RefCell::default(), inputs: RefCell::default(), secret_texts: RefCell::default() }
+    }
+
+    /// The files that a path or a glob names, or `None` if they are remote or kept out of git, or the name
+    /// cannot be known.
+    pub fn resolve(&self, name: &Node, folder: &Path, is_optional: bool) -> Result<Option<Vec<Arc<Source>>>> {
+        let text = name.to_text().ok_or_else(|| Error::new("expected a file's name here").at(&name.place))?;
+        if placeholder::is_in(&text) || text.contains("://") || text.contains("::") {
+            return Ok(None);
+        }
+        let path = paths::join(folder, &text);
+        let found = match path.ancestors().find(|above| !paths::is_glob(&above.to_string_lossy())) {
+            Some(base) if base != path && !path.exists() => {
+                let (glob, base) = (path.strip_prefix(base).unwrap_or(&path), paths::join(base, "."));
+                paths::glob(&base, &glob.to_string_lossy()).iter().map(|name| paths::join(&base, name)).collect()
+            }
+            _ => Vec::from_iter(path.exists().then(|| path.clone())),
+        };
+        if found.is_empty() && is_kept_out_of_git(&path) {
+            return Ok(None);
+        }
+        if found.is_empty() && !is_optional {
+            return Err(Error::new(format!("there is no file {}", path.display())).at(&name.place));
+        }
+        let sources = found.iter().map(|path| self.files.named(path, &name.place)).collect::<Result<Vec<_>>>()?;
+        self.inputs.borrow_mut().extend(sources.iter().flat_map(|source| provenance::of_file(source, folder)));
+        Ok(Some(sources))
+    }
+
+    /// As [`Self::resolve`]. Secrets that are absent often lie in another repository, so they cannot be known either.
+    pub fn resolve_secrets(&self, name: &Node, folder: &Path) -> Result<Option<Vec<Arc<Source>>>> {
+        let sources = self.resolve(name, folder, true)?.filter(|sources| !sources.is_empty());
+        self.inputs.borrow_mut().extend(sources.iter().flatten().map(provenance::of_secrets));
+        Ok(sources)
+    }
+
+    pub fn note(&self, source: &Arc<Source>) {
+        let mut seen = self.seen.borrow_mut();
+        if !seen.iter().any(|known| Arc::ptr_eq(known, source)) {
+            seen.push(Arc::clone(source));
+        }
+    }
+
+    fn run(&self, place: &Place, folder: &Path, data: &Json) -> Result<Rendered> {
+        let calls = ["include", "template"].iter().any(|word| place.text().contains(word));
+        let names = if calls { paths::glob(folder, "_*.tpl") } else { Vec::new() };
+        let partial = |name: &String| Ok(self.files.content(&paths::join(folder, name), place)?.place);
+        let partials = names.iter().map(partial).collect::<Result<Vec<_>>>()?;
+        partials.iter().for_each(|partial| self.note(&partial.source));
+        let (tool, secret_texts) = (Tool::Helmfile(folder, &partials), self.secret_texts.borrow());
+        let rendered = standalone::render_with_secrets(place, data, &secret_texts, tool, self.files.dialect)?;
+        rendered.secret_actions.iter().for_each(Place::mark_secret);
+        Ok(rendered)
+    }
+
+    /// Keeps the secrets among an environment's values secret in what templates make of them.
+    pub fn note_secrets(&self, values: &Node) {
+        for (.., node) in values.scalars() {
+            if node.place.has_secret_source() {
+                self.secret_texts.borrow_mut().extend(node.to_text().filter(|text| !text.is_empty()));
+            }
+        }
+    }
+
+    /// A string of a release, which helmfile renders once more with the release at hand.
+    pub fn fill(&self, text: &str, at: &Place, folder: &Path, data: &Json) -> Result<String> {
+        if !text.contains("{{") {
+            return Ok(text.to_owned());
+        }
+        let source = Source::new("", text, Origin::Stream);
+        let rendered = self.run(&source.place(0..text.len()), folder, data);
+        let rendered = rendered.map_err(|error| Error { place: Some(at.clone()), ..error })?;
+        if !rendered.secret_actions.is_empty() {
+            at.mark_secret();
+        }
+        Ok(rendered.text)
+    }
+
+    pub fn render(&self, place: &Place, folder: &Path, data: &Json) -> Result<Rendered> {
+        self.note(&place.source);
+        self.run(place, folder, data)
+    }
+}
+
+/// Whether a `.gitignore` lists a path, so that each user or machine has a file of its own there.
+fn is_kept_out_of_git(path: &Path) -> bool {
+    let path = paths::join(&std::env::current_dir().unwrap_or_default(), path);
+    for folder in path.ancestors().skip(1) {
+        let (rules, _) = Gitignore::new(folder.join(".gitignore"));
+        let found = rules.matched_path_or_any_parents(path.strip_prefix(folder).unwrap_or(Path::new("")), false);
+        if !found.is_none() || folder.join(".git").exists() {
+            return found.is_ignore();
+        }
+    }
+    false
+}
+
+pub fn is_template(source: &Source) -> bool {
+    source.name.ends_with(".gotmpl")
+}
+
+/// A placeholder for a string that helmfile looks up as a secret.
+pub fn looked_up(text: &str) -> Option<String> {
+    SECRET_REFERENCE.captures(text).map(|found| placeholder::new(&format!("ref {}", &found[1])))
+}
+
+pub fn hide_secrets(node: &mut Node) {
+    tree::rewrite(node, &str::to_owned, &mut |node, text| {
+        if let Some(unknown) = looked_up(text) {
+            node.data = Data::Str(unknown.into());
+        }
+    });
+}

@@ -1,0 +1,73 @@
+//! kustomize: the objects that the given files come to once built, and the releases of `helmCharts`.
+
+mod build;
+mod charts;
+mod generate;
+mod names;
+mod patch;
+mod provenance;
+mod select;
+
+use values_why_base::source::Place;
+use values_why_base::yaml::Flavour;
+
+use self::build::Builder;
+pub use self::build::has_kustomization_name;
+pub use self::charts::read_charts;
+use crate::files::{self, Files};
+use crate::object::{Build, Object};
+use crate::walk::Input;
+use crate::{Survey, paths};
+
+/// Builds each file that is not part of another's build, so that a base or a patch is never read on its own.
+pub fn build_all(inputs: &[&Input], files: &Files, found: &mut Survey) -> Vec<Build> {
+    let (mut entries, mut unbuilt) = (Vec::new(), Vec::new());
+    for &input in inputs {
+        let (name, is_named) = (input.path.display().to_string(), input.folder.is_none());
+        let source = match files.given(&input.path) {
+            Ok(source) => source,
+            Err(error) if is_named => {
+                found.fail(&name, error);
+                continue;
+            }
+            Err(_) => continue,
+        };
+        let must_parse = is_named || build::has_kustomization_name(&input.path);
+        // Flux builds each of its objects with kustomize, while a plain manifest may be applied as it is.
+        let is_built = source.text.contains("toolkit.fluxcd.io/") && !build::has_kustomization_name(&input.path);
+        let flavour = if is_built || source.text.contains(charts::GENERATOR) { Flavour::V3 } else { Flavour::Helm };
+        match (must_parse || files::may_matter(&source)).then(|| files.documents_as(&source, flavour)) {
+            Some(Ok(documents)) => {
+                let objects = documents.iter().cloned().map(Object::new).collect();
+                unbuilt.push(Build { objects, ..Build::default() });
+                entries.push((input, documents));
+            }
+            Some(Err(error)) if must_parse || files::looks_like_release(&source) => found.fail(&name, error),
+            Some(Err(error)) if !files::is_template(&source) => found.pass_over(&name, error),
+            _ => {}
+        }
+    }
+    let mut builds: Vec<(_, Build)> = Vec::new();
+    for (input, documents) in entries {
+        let identity = paths::identity(&input.path);
+        if !builds.iter().any(|(_, build)| build.used.contains(&identity)) {
+            let mut build = Builder::run(input, &documents, files, &unbuilt);
+            // In a folder, a kustomization that leads to no release is skipped, whatever its faults.
+            if input.folder.is_some()
+                && build.kustomizations.is_empty()
+                && !build.objects.iter().any(Object::is_release)
+            {
+                let is_release = |place: &Place| files::looks_like_release(&place.source);
+                build.broken.retain(|broken| broken.error.place.as_ref().is_some_and(is_release));
+            }
+            builds.retain(|(earlier, _)| !build.used.contains(earlier));
+            builds.push((identity, build));
+        }
+    }
+    let finish = |(_, mut build): (_, Build)| {
+        build.broken.drain(..).for_each(|broken| found.fail(&broken.name, broken.error));
+        found.extend(Survey { skipped: std::mem::take(&mut build.skipped), ..Survey::default() });
+        build
+    };
+    builds.into_iter().map(finish).collect()
+}

@@ -1,0 +1,109 @@
+//! Reads releases out of the files of other tools. Nothing after this module knows which tool it was.
+//!
+//! This is a part of `helm values-why`. Its API is internal, and may change in any release.
+
+mod argo;
+mod checkouts;
+mod files;
+mod first_document;
+mod flux;
+mod generated;
+mod helmfile;
+mod kustomize;
+mod misplaced;
+mod object;
+pub mod paths;
+mod provenance;
+mod rendered;
+mod settle;
+mod survey;
+mod terraform;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod values;
+mod variants;
+mod walk;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use values_why_base::dialect::Dialect;
+use values_why_base::error::{Error, Result};
+
+pub use self::checkouts::{Relation, Repositories};
+use self::files::Files;
+use self::object::{Object, Scope};
+pub use self::rendered::{declares_release, read_rendered};
+pub use self::survey::{Declared, Skipped, Survey};
+use self::walk::{Format, Input};
+
+/// What the readers need beside the files.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub dialect: Dialect,
+    /// helmfile's environment.
+    pub environment: Option<String>,
+    /// Terraform variable files, weakest first.
+    pub var_files: Vec<PathBuf>,
+    /// Gives the files of the git revisions that sources are pinned to.
+    pub repositories: Arc<dyn Repositories>,
+}
+
+/// A release, or a file that should hold releases, that cannot be read.
+#[derive(Debug)]
+pub struct Broken {
+    /// The release's name, or else the file's.
+    pub name: String,
+    pub error: Error,
+}
+
+/// Finds the releases in files, folders and `-`. It runs no command that the files name.
+///
+/// Fails only if a path does not exist. Finding nothing is no error.
+pub fn survey(paths: &[PathBuf], options: &Options, is_excluded: &dyn Fn(&Path) -> bool) -> Result<Survey> {
+    let mut found = Survey::default();
+    let (mut inputs, files) = (walk::inputs(paths, is_excluded, &mut found)?, Files::new(options));
+    for input in inputs.iter_mut().filter(|input| input.format == Format::Manifests) {
+        if helmfile::is_input(input, &files) {
+            input.format = Format::Helmfile;
+        }
+    }
+    let is_template = |input: &Input| input.path.extension().is_some_and(|extension| extension == "gotmpl");
+    inputs.retain(|input| input.format == Format::Helmfile || input.folder.is_none() || !is_template(input));
+    let of = |format: Format| inputs.iter().filter(move |input| input.format == format);
+    found.extend(read_manifests(&of(Format::Manifests).collect::<Vec<_>>(), &files));
+    found.extend(helmfile::read(&of(Format::Helmfile).collect::<Vec<_>>(), &files, options));
+    found
+        .extend(terraform::survey(&of(Format::Terraform).map(|input| input.path.clone()).collect::<Vec<_>>(), options));
+    Ok(found)
+}
+
+/// Flux, Argo CD and kustomize are read together, since each may build or refer to the files of another.
+fn read_manifests(inputs: &[&Input], files: &Files) -> Survey {
+    let mut found = Survey::default();
+    let builds = kustomize::build_all(inputs, files, &mut found);
+    let mut built = Vec::new();
+    for build in &builds {
+        let scope = Scope { own: build, all: &builds };
+        let mut own = Survey::default();
+        for object in build.objects.iter().filter(|object| object.is_release()) {
+            read_object(object, scope, files, &mut own);
+        }
+        found.context.extend(build.objects.iter().filter(|it| it.can_be_referred_to()).map(|it| it.node.clone()));
+        build.kustomizations.iter().for_each(|node| kustomize::read_charts(node, files, &mut own));
+        let is_overlay = kustomize::has_kustomization_name(&build.entry);
+        let variant = if is_overlay { paths::join(&build.entry, "..") } else { build.entry.clone() };
+        built.extend(own.releases.drain(..).map(|declared| (declared.release, variant.display().to_string())));
+        found.extend(own);
+    }
+    found.releases = variants::distinct(built);
+    found
+}
+
+fn read_object(object: &Object, scope: Scope, files: &Files, found: &mut Survey) {
+    match object.kind() {
+        "HelmRelease" => found.add(object.name(), flux::release(object, scope, files)),
+        _ => argo::read(object, scope, files, found),
+    }
+}

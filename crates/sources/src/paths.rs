@@ -1,0 +1,119 @@
+//! Resolves the paths that files hold, keeping them relative so that reports name them as the user would.
+
+use std::path::{Component, Path, PathBuf};
+
+use ignore::WalkBuilder;
+
+use values_why_base::pattern;
+use values_why_base::source::{Origin, Place};
+
+/// `base/path` without its `.` and `..` steps.
+pub fn join(base: &Path, path: impl AsRef<Path>) -> PathBuf {
+    let mut clean = PathBuf::new();
+    for step in base.join(path).components() {
+        match step {
+            Component::CurDir => {}
+            Component::ParentDir if clean.file_name().is_some() => drop(clean.pop()),
+            step => clean.push(step),
+        }
+    }
+    if clean.as_os_str().is_empty() { ".".into() } else { clean }
+}
+
+/// A path from a repository's root, without a leading `/` or `./`.
+pub fn tidy(path: &str) -> String {
+    join(Path::new(""), path.trim_start_matches('/')).to_string_lossy().replace('\\', "/")
+}
+
+/// What is the same for every spelling of a path.
+pub fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+/// The folder of the file that holds a place. For standard input, the current one.
+pub fn folder_of(place: &Place) -> PathBuf {
+    match &place.source.origin {
+        Origin::File(path) => join(path, ".."),
+        _ => ".".into(),
+    }
+}
+
+/// The folders at and above a place's file, nearest first, within its checkout.
+fn ancestors(place: &Place) -> impl Iterator<Item = PathBuf> {
+    let start = folder_of(place);
+    let levels = identity(&start).ancestors().count().saturating_sub(1).max(1);
+    let above = |folder: &PathBuf| (!folder.join(".git").exists()).then(|| join(folder, ".."));
+    std::iter::successors(Some(start), above).take(levels)
+}
+
+/// The folders at which a repository's paths may start: the top of the checkout, and then the nearest first.
+pub fn roots(place: &Place) -> Vec<PathBuf> {
+    let mut folders: Vec<PathBuf> = ancestors(place).collect();
+    if folders.last().is_some_and(|top| top.join(".git").exists()) {
+        folders.rotate_right(1);
+    }
+    folders
+}
+
+/// The top of the checkout that holds a place's file.
+pub fn top(place: &Place) -> Option<PathBuf> {
+    ancestors(place).last().filter(|top| top.join(".git").exists())
+}
+
+/// The repository's root: the likeliest folder at or above a place's file that `fits`.
+pub fn root(place: &Place, fits: impl Fn(&Path) -> bool) -> Option<PathBuf> {
+    roots(place).into_iter().find(|folder| fits(folder))
+}
+
+/// The one root of some paths or globs: the likeliest under which most of them exist.
+///
+/// So a file that is missing where its fellows are is really missing, and not in another repository.
+pub fn shared_root(place: &Place, paths: &[String]) -> Option<PathBuf> {
+    shared_root_among(roots(place), paths)
+}
+
+/// As [`shared_root`], where the roots are given, likeliest first.
+pub fn shared_root_among(roots: Vec<PathBuf>, paths: &[String]) -> Option<PathBuf> {
+    let (mut best, mut most) = (None, 0);
+    for root in roots {
+        let found = paths.iter().filter(|path| !glob(&root, path).is_empty()).count();
+        if found > most {
+            (best, most) = (Some(root), found);
+        }
+        if most == paths.len() {
+            break;
+        }
+    }
+    best
+}
+
+/// The first of the roots under which `path` is a chart's folder or archive.
+pub fn chart_root_among(roots: Vec<PathBuf>, path: &str) -> Option<PathBuf> {
+    roots.into_iter().find(|root| {
+        let chart = join(root, path);
+        chart.join("Chart.yaml").is_file() || (path.ends_with(".tgz") && chart.is_file())
+    })
+}
+
+pub fn is_glob(path: &str) -> bool {
+    path.contains(['*', '?', '['])
+}
+
+/// The files and folders under `base` that a path or a glob names, in lexical order, as paths from `base`.
+pub fn glob(base: &Path, glob: &str) -> Vec<String> {
+    let glob = tidy(glob);
+    let Some(wild) = glob.find(['*', '?', '[']) else {
+        return join(base, &glob).exists().then_some(glob).into_iter().collect();
+    };
+    let (fixed, rest) = glob.split_at(glob[..wild].rfind('/').map_or(0, |slash| slash + 1));
+    let (start, depth) = (join(base, fixed), (!rest.contains("**")).then(|| rest.split('/').count()));
+    let walk = WalkBuilder::new(&start).standard_filters(false).hidden(true).max_depth(depth).build();
+    let below =
+        walk.flatten().filter_map(|entry| Some(entry.path().strip_prefix(&start).ok()?.to_str()?.replace('\\', "/")));
+    let fits = |name: &String| {
+        !name.is_empty() && (pattern::matches(rest, name) || pattern::matches(&rest.replace("**/", ""), name))
+    };
+    let mut names: Vec<_> = below.filter(fits).map(|name| format!("{fixed}{name}")).collect();
+    names.sort();
+    names
+}

@@ -1,0 +1,46 @@
+//! The releases that rendered objects declare.
+
+use values_why_base::yaml::Node;
+use values_why_engine::release::Layer;
+
+use crate::files::Files;
+use crate::object::{Build, Object, Scope};
+use crate::{Options, Survey, read_object, tree};
+
+pub fn declares_release(object: &Node) -> bool {
+    Object::new(object.clone()).is_release()
+}
+
+/// Reads the objects of a release in `namespace`, which may refer to those of `context`.
+///
+/// `doubt` is a last layer for each release, where the objects may lack something.
+pub fn read_rendered(
+    objects: Vec<Node>,
+    namespace: Option<&str>,
+    context: &[Node],
+    doubt: Option<Layer>,
+    options: &Options,
+) -> Survey {
+    let installed = |mut node: Node| {
+        if let Some((metadata, namespace)) = tree::get_mut(&mut node, "metadata").zip(namespace)
+            && tree::field(metadata, "namespace").is_none()
+        {
+            let place = metadata.place.clone();
+            tree::insert(metadata, "namespace", &place, tree::string(namespace, &place));
+        }
+        Object { unapplied: doubt.iter().cloned().collect(), ..Object::new(node) }
+    };
+    let items = |node: Node| {
+        if node.text("kind").as_deref() == Some("List") { node.list("items").to_vec() } else { vec![node] }
+    };
+    let own = Build { objects: objects.into_iter().flat_map(items).map(installed).collect(), ..Build::default() };
+    // Only Flux refers to other objects.
+    let has_flux = own.objects.iter().any(|object| object.kind() == "HelmRelease");
+    let others = context.iter().filter(|_| has_flux).cloned().map(Object::new).collect();
+    let all = [Build { objects: others, ..Build::default() }];
+    let (files, mut found) = (Files::new(options), Survey::default());
+    for object in own.objects.iter().filter(|object| object.is_release()) {
+        read_object(object, Scope { own: &own, all: &all }, &files, &mut found);
+    }
+    found
+}

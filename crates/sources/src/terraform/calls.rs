@@ -1,0 +1,186 @@
+//! Follows a root module's calls of local and downloaded modules, down to every `helm_release`.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use values_why_base::error::{Error, Result};
+use values_why_base::limits::{EXPANSIONS, KUSTOMIZE_DEPTH};
+use values_why_base::source::Place;
+use values_why_base::{input, yaml};
+use values_why_engine::release::{Layer, Location, Release, Syntax};
+
+use super::block::Amended;
+use super::copies::{Deployed, Setting};
+use super::eval::Scope;
+use super::module::{Module, RESOURCE};
+use super::resource::Resource;
+use super::variables::{Inputs, Instance};
+use crate::settle::settle;
+use crate::{Declared, Options, Survey, paths};
+
+/// The modules that have been parsed, by their folders' identities.
+pub type Modules = FxHashMap<PathBuf, Rc<Module>>;
+
+/// Reads one root module, with all that it calls.
+pub struct Reader<'a> {
+    modules: &'a mut Modules,
+    options: &'a Options,
+    root: PathBuf,
+    /// The folder of each downloaded module, by the names of the calls that lead to it.
+    downloaded: FxHashMap<String, PathBuf>,
+    /// The calls that are being followed, outermost first.
+    open: Vec<Call>,
+    expansions: usize,
+    pub found: Survey,
+    /// The identities of the folders that were called.
+    pub called: FxHashSet<PathBuf>,
+}
+
+struct Call {
+    block: Amended,
+    is_downloaded: bool,
+}
+
+impl<'a> Reader<'a> {
+    /// Of the root module's own blocks, only those in the `named` files are read.
+    pub fn run(module: Rc<Module>, named: &[&Path], modules: &'a mut Modules, options: &'a Options) -> Self {
+        let root = module.folder.clone();
+        let (downloaded, (open, expansions, found, called)) = (downloaded(&root), Default::default());
+        let mut reader = Self { modules, options, root, downloaded, open, expansions, found, called };
+        let is_named = |name: &Path| named.iter().any(|path| path.file_name() == name.file_name());
+        reader.read(&Rc::new(Instance::root(module, &options.var_files)), &Setting::default(), &is_named);
+        reader
+    }
+
+    fn read(&mut self, instance: &Rc<Instance>, setting: &Setting, is_wanted: &dyn Fn(&Path) -> bool) {
+        let module = &instance.module;
+        for (path, error) in module.unread.iter().filter(|(path, _)| is_wanted(path)) {
+            let name = path.display().to_string();
+            match error.place.as_ref().is_none_or(|place| place.source.text.contains(RESOURCE)) {
+                true => self.found.fail(&name, error.clone()),
+                false => self.found.pass_over(&name, error.clone()),
+            }
+        }
+        let is_read = |block: &&Amended| block.versions().any(|one| is_wanted(Path::new(&one.place.source.name)));
+        for block in module.resources().iter().filter(is_read) {
+            self.resource(block, &Scope::module(&block.first.place.source, instance), setting.clone());
+        }
+        for block in module.calls().iter().filter(is_read) {
+            if let Err(error) = self.call(block, instance, setting.clone()) {
+                self.found.skip(&format!("module.{}", block.label()), &block.first.place, &error.message, []);
+            }
+        }
+    }
+
+    fn resource(&mut self, block: &Amended, scope: &Scope, mut setting: Setting) {
+        let place = &block.first.place;
+        let scopes = match setting.copies(block, scope, &self.root) {
+            Ok(scopes) => scopes,
+            Err(error) => return self.found.fail(block.label(), error.at(place)),
+        };
+        let mut resource = Resource { evaluator: setting.evaluator(&self.root), block };
+        for scope in &scopes {
+            let (name, release) = resource.read(scope, &self.options.dialect);
+            // Calls from several places give several releases, and the call is what tells them apart.
+            let declared = self.open.first().map_or(place, |call| &call.block.first.place).clone();
+            let mut release = release.map(|release| settle(Release { declared: Some(declared), ..release }));
+            release.iter_mut().flat_map(|release| &mut release.layers).for_each(|layer| self.spare_download(layer));
+            let known = self.found.releases.len();
+            self.add(&name, release.map_err(|error| error.at(place)), &setting.deployed, place);
+            let address = scope.instance.as_ref().map_or("", |instance| instance.address.trim_end_matches('.'));
+            let variant = paths::join(&self.root, address).display().to_string();
+            self.found.releases[known..].iter_mut().for_each(|added| added.variant = Some(variant.clone()));
+        }
+    }
+
+    /// The next download would undo an edit of a downloaded module's file.
+    fn spare_download(&self, layer: &mut Layer) {
+        let is_downloaded =
+            |place: &Place| Path::new(&place.source.name).starts_with(paths::join(&self.root, data_folder()));
+        if layer.syntax == Syntax::Yaml && layer.tree_mut().is_some_and(|tree| is_downloaded(&tree.place)) {
+            layer.syntax = Syntax::GeneratedYaml;
+        }
+    }
+
+    fn add(&mut self, name: &str, release: Result<Release>, deployed: &Deployed, place: &Place) {
+        let is_checkable = |release: &Release| !matches!(release.chart.location, Location::Unknown(_));
+        // What a published module leaves off is nobody's plan in this repository.
+        let is_own = !self.open.iter().any(|call| call.is_downloaded);
+        let layers = |release: Result<Release>| release.map(|release| release.layers).unwrap_or_default();
+        match (deployed, release) {
+            (Deployed::Yes, Ok(release)) => self.found.releases.push(release.into()),
+            (Deployed::Yes, Err(error)) => self.found.fail(name, error),
+            (Deployed::NotByDefault(why), Ok(release)) if is_own && is_checkable(&release) => {
+                let message = format!("{}, so it is checked as though it were on", why.message);
+                self.found
+                    .releases
+                    .push(Declared { off_by_default: Some(Error { message, ..why.clone() }), ..release.into() });
+            }
+            (Deployed::NotByDefault(why), release) => {
+                self.found.skip_release(name, why.place.as_ref().unwrap_or(place), &why.message, &layers(release));
+            }
+            (Deployed::No(switch, why), release) => self.found.skip_release(name, switch, why, &layers(release)),
+        }
+    }
+
+    /// The error says why the module is not read.
+    fn call(&mut self, block: &Amended, caller: &Rc<Instance>, mut setting: Setting) -> Result<()> {
+        let (path, is_downloaded) = self.locate(block, caller)?;
+        let folder = paths::join(&self.root, &path);
+        if !folder.is_dir() {
+            return Err(Error::new(format!("there is no folder {}", folder.display())));
+        }
+        let identity = paths::identity(&folder);
+        self.called.insert(identity.clone());
+        let module = Rc::clone(self.modules.entry(identity).or_insert_with(|| Rc::new(Module::load(&folder, &[]))));
+        if module.resources().is_empty() && module.calls().is_empty() && module.unread.is_empty() {
+            return Ok(());
+        }
+        let scopes = setting.copies(block, &Scope::module(&block.first.place.source, caller), &self.root)?;
+        self.expansions += scopes.len();
+        let is_circle = self.open.iter().any(|call| Rc::ptr_eq(&call.block.first, &block.first));
+        if is_circle {
+            return Err(Error::new("these modules call one another without end"));
+        }
+        if self.expansions > EXPANSIONS || self.open.len() > KUSTOMIZE_DEPTH {
+            let limit = format!("{EXPANSIONS} in all, or {KUSTOMIZE_DEPTH} inside one another");
+            return Err(Error::new(format!("the calls of modules pass the limit of {limit}")));
+        }
+        self.open.push(Call { block: block.clone(), is_downloaded });
+        for (index, scope) in scopes.iter().enumerate() {
+            let index = if scopes.len() > 1 { format!("[{index}]") } else { String::new() };
+            let address = format!("{}module.{}{index}.", caller.address, block.label());
+            let inputs = Inputs::Call(block.clone(), scope.clone());
+            let instance = Instance { module: Rc::clone(&module), address, path: path.clone(), inputs };
+            self.read(&Rc::new(instance), &setting, &|_| true);
+        }
+        self.open.pop();
+        Ok(())
+    }
+
+    /// A called module's path from the root module, and whether it was downloaded.
+    fn locate(&self, block: &Amended, caller: &Instance) -> Result<(PathBuf, bool)> {
+        let source = block.attribute("source").and_then(|source| source.word()).unwrap_or_default().replace('\\', "/");
+        if source.starts_with("./") || source.starts_with("../") {
+            return Ok((paths::join(&caller.path, source), false));
+        }
+        let key: Vec<_> = self.open.iter().map(|call| call.block.label()).chain([block.label()]).collect();
+        let folder = self.downloaded.get(&key.join(".")).filter(|path| self.root.join(path).is_dir());
+        let absent = || Error::new("this module is not downloaded: `terraform get` or `tofu get` brings it");
+        folder.map(|path| (path.clone(), true)).ok_or_else(absent)
+    }
+}
+
+fn data_folder() -> PathBuf {
+    std::env::var_os("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into()).into()
+}
+
+/// What `init` or `get` has listed in a root module's data folder.
+fn downloaded(root: &Path) -> FxHashMap<String, PathBuf> {
+    let list = root.join(data_folder()).join("modules/modules.json");
+    let documents = list.is_file().then(|| yaml::parse_all(&input::read_file(&list).ok()?).ok()).flatten();
+    let modules = documents.iter().flatten().flat_map(|document| document.list("Modules"));
+    modules.filter_map(|module| Some((module.text("Key")?, module.text("Dir")?.into()))).collect()
+}

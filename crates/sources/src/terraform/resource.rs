@@ -1,0 +1,185 @@
+//! Turns one `helm_release` resource into a release.
+
+use std::path::Path;
+
+use values_why_base::dialect::Dialect;
+use values_why_base::error::{Error, Result};
+use values_why_engine::release::{ChartRef, Location, Login, Release, address};
+
+use super::block::{Amended, Block};
+use super::copies::iterator;
+use super::eval::{Evaluator, Scope};
+use super::module::RESOURCE;
+use super::sets::{self, Entries};
+use super::trail::Trail;
+use super::value::{Kind, Value};
+use super::values;
+
+pub struct Resource<'a> {
+    pub evaluator: Evaluator,
+    pub block: &'a Amended,
+}
+
+impl Resource<'_> {
+    /// The release of one copy of the resource, and the name to tell an error under.
+    pub fn read(&mut self, scope: &Scope, dialect: &Dialect) -> (String, Result<Release>) {
+        self.evaluator.trail = Trail::default();
+        match self.name(scope) {
+            Ok(name) => (name.clone(), self.release(&name, scope, dialect)),
+            Err(error) => (self.block.label().into(), Err(error)),
+        }
+    }
+
+    fn argument(&mut self, name: &str, scope: &Scope) -> Result<Option<Value>> {
+        self.evaluator.argument(self.block, name, scope)
+    }
+
+    /// A string argument, which is empty when absent and `None` when unknown.
+    fn string(&mut self, name: &str, scope: &Scope) -> Result<Option<String>> {
+        let value = self.argument(name, scope)?;
+        value.map_or(Ok(Some(String::new())), |value| value.has_shape().then(|| value.str()).transpose())
+    }
+
+    fn name(&mut self, scope: &Scope) -> Result<String> {
+        let name = self.string("name", scope)?.filter(|name| !name.is_empty());
+        Ok(name.unwrap_or_else(|| self.block.label().to_lowercase().replace('_', "-").trim_matches('-').into()))
+    }
+
+    fn release(&mut self, name: &str, scope: &Scope, dialect: &Dialect) -> Result<Release> {
+        scope.instance.iter().try_for_each(|instance| instance.check_inputs())?;
+        let place = &self.block.first.place;
+        let mut release = Release::new(name, self.chart(scope)?);
+        release.namespace = self.string("namespace", scope)?.map(|namespace| match namespace.is_empty() {
+            true => std::env::var("HELM_NAMESPACE").ok().filter(|name| !name.is_empty()).unwrap_or("default".into()),
+            false => namespace,
+        });
+        let takes_ownership = self.string("take_ownership", scope)?.is_none_or(|text| text == "true");
+        release.deployer = values_why_engine::release::Deployer::Helm { takes_ownership };
+        if let Some(values) = self.argument("values", scope)? {
+            self.evaluator.spend(values.weight, &values.place)?;
+            release.layers = values::layers(&values, dialect)?;
+        }
+        for argument in ["set", "set_list", "set_sensitive", "set_wo"] {
+            let mut layers = self.entries(argument, scope)?.layers(&mut release.notes)?;
+            if argument == "set_wo" && !layers.is_empty() {
+                layers = sets::write_only(layers, self.argument("set_wo_revision", scope)?.as_ref(), place)?;
+                let message = "an update applies `set_wo` only if `set_wo_revision` has grown since the last one";
+                release.notes.push(Error::new(message).at(place));
+            }
+            release.layers.extend(layers);
+        }
+        release.notes.extend(self.notes(scope));
+        release.provenance.inputs = super::provenance::inputs(self.block, scope.instance.as_deref());
+        Ok(release)
+    }
+
+    fn notes(&self, scope: &Scope) -> Vec<Error> {
+        let place = &self.block.first.place;
+        let unread = scope.instance.iter().flat_map(|instance| &instance.module.unread);
+        let mut notes: Vec<_> = unread
+            .map(|(_, error)| error.clone().help("this file's locals and variables are taken as unknown"))
+            .collect();
+        notes.extend(self.evaluator.trail.told(place));
+        if self.block.attribute("postrender").is_some() || !self.block.blocks("postrender").is_empty() {
+            notes.push(Error::new("`postrender` is not run").at(place));
+        }
+        notes
+    }
+
+    fn chart(&mut self, scope: &Scope) -> Result<ChartRef> {
+        let unknown = |name: &str, argument: &str| {
+            let why = format!("Terraform computes `{argument}` from something outside these files");
+            ChartRef::new(address::bare(name).rsplit('/').next().unwrap_or_default(), None, Location::Unknown(why))
+        };
+        let Some(chart) = self.string("chart", scope)? else { return Ok(unknown(self.block.label(), "chart")) };
+        if chart.is_empty() {
+            return Err(Error::new(format!("this {RESOURCE} names no chart")).help("add `chart = \"…\"`"));
+        }
+        let Some(repository) = self.string("repository", scope)? else { return Ok(unknown(&chart, "repository")) };
+        let is_url = |text: &str| text.contains("://");
+        let joined = if repository.is_empty() || is_url(&chart) || chart.contains('/') && !is_url(&repository) {
+            chart.clone()
+        } else {
+            format!("{repository}/{chart}")
+        };
+        let path = self.evaluator.path(&joined);
+        if !is_url(&joined) && (joined.starts_with('.') || Path::new(&joined).is_absolute() || path.exists()) {
+            return Ok(ChartRef::local(path));
+        }
+        // The provider is built on Helm 3, which takes a folder of the chart's name before it asks a repository.
+        let namesake = self.evaluator.path(&chart);
+        if !repository.starts_with("oci://") && is_url(&repository) && namesake.join("Chart.yaml").is_file() {
+            return Ok(ChartRef::local(namesake));
+        }
+        let Some(version) = self.string("version", scope)? else { return Ok(unknown(&chart, "version")) };
+        let mut version = Some(version).filter(|version| !version.is_empty());
+        if version.is_none() {
+            match self.string("devel", scope)?.as_deref() {
+                None => return Ok(unknown(&chart, "devel")),
+                Some("true") => version = Some(ChartRef::ANY_PRERELEASE.into()),
+                Some(_) => {}
+            }
+        }
+        let mut chart = if is_url(&repository) && !is_url(&chart) {
+            ChartRef::in_repository(&repository, &chart, version)
+        } else {
+            ChartRef::reference(&joined, version)
+        };
+        let login = self.login(chart.address().unwrap_or_default(), scope);
+        if !login.is_empty() {
+            chart.logins.push(login);
+        }
+        Ok(chart)
+    }
+
+    /// The resource's login for its chart's address. A part that cannot be known is left out.
+    fn login(&mut self, chart_address: &str, scope: &Scope) -> Login {
+        // No verdict rests on a login, so the variables that it reads are not worth a note.
+        let trail = std::mem::take(&mut self.evaluator.trail);
+        let mut text = |name: &str| self.string(name, scope).ok().flatten().filter(|text| !text.is_empty());
+        let user = text("repository_username").zip(text("repository_password"));
+        let goes_to_other_hosts = text("pass_credentials").as_deref() == Some("true");
+        let files = ["repository_cert_file", "repository_key_file", "repository_ca_file"].map(text);
+        let [cert_file, key_file, ca_file] = files.map(|name| name.map(|name| self.evaluator.path(&name)));
+        self.evaluator.trail = trail;
+        Login { address: address::bare(chart_address), user, cert_file, key_file, ca_file, goes_to_other_hosts }
+    }
+
+    fn entries<'a>(&mut self, argument: &'a str, scope: &Scope) -> Result<Entries<'a>> {
+        let mut items = self.argument(argument, scope)?.map_or(Ok(Vec::new()), |list| list.items())?;
+        let blocks = self.block.blocks(argument);
+        for block in &blocks {
+            if block.kind == "dynamic" {
+                items.extend(self.expand(argument, block, scope)?);
+            } else {
+                items.push(self.object(block, scope)?);
+            }
+        }
+        self.evaluator.spend(items.iter().map(|item| item.weight).sum(), &self.block.first.place)?;
+        Ok(Entries { argument, items, are_blocks: !blocks.is_empty() })
+    }
+
+    /// The blocks that a `dynamic` block stands for.
+    fn expand(&mut self, argument: &str, dynamic: &Block, scope: &Scope) -> Result<Vec<Value>> {
+        let content = dynamic.blocks.iter().find(|block| block.kind == "content");
+        let (Some(for_each), Some(content)) = (dynamic.attribute("for_each"), content) else {
+            return Err(Error::new("a dynamic block needs `for_each` and `content`").at(&dynamic.place));
+        };
+        let name = dynamic.attribute("iterator").and_then(|name| name.word()).unwrap_or(argument);
+        let turns = self.evaluator.attribute(for_each, scope)?.turns()?;
+        let block = |turn: Option<_>| match turn {
+            Some(turn) => self.object(content, &scope.clone().with(name, iterator(turn, &dynamic.place))),
+            None => Ok(Kind::UnknownItems.at(&for_each.place)),
+        };
+        turns.into_iter().map(block).collect()
+    }
+
+    /// A block's attributes as an object.
+    fn object(&mut self, block: &Block, scope: &Scope) -> Result<Value> {
+        let fields = block.attributes.iter().map(|attribute| {
+            let value = self.evaluator.attribute(attribute, scope)?;
+            Ok((attribute.name.as_str().into(), (attribute.place.clone(), value)))
+        });
+        Ok(Kind::map(fields.collect::<Result<Vec<_>>>()?).at(&block.place))
+    }
+}

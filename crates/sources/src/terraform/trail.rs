@@ -1,0 +1,52 @@
+//! What a value rests on, which the notes of its release tell.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use values_why_base::error::Error;
+use values_why_base::source::Place;
+
+#[derive(Clone, Default)]
+pub struct Trail {
+    /// The references and functions whose values could not be known.
+    pub unknowns: BTreeSet<String>,
+    /// The variables that took their defaults, each with that default if it is a bool.
+    pub defaults: BTreeMap<String, Option<bool>>,
+    /// What went wrong or may surprise, by its text, so that a loop says it once.
+    pub notes: BTreeMap<String, Error>,
+}
+
+impl Trail {
+    pub fn note(&mut self, note: Error) {
+        self.notes.insert(note.to_string(), note);
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        self.unknowns.extend(other.unknowns.iter().cloned());
+        self.defaults.extend(other.defaults.clone());
+        self.notes.extend(other.notes.clone());
+    }
+
+    pub fn len(&self) -> usize {
+        self.unknowns.len() + self.defaults.len() + self.notes.len()
+    }
+
+    /// The notes of a resource at `place`.
+    pub fn told(&self, place: &Place) -> Vec<Error> {
+        let mut notes: Vec<Error> = self.notes.values().cloned().collect();
+        let unknowns = Vec::from_iter(self.unknowns.iter().map(String::as_str)).join(", ");
+        if !unknowns.is_empty() {
+            let message =
+                format!("these files do not give the value of {unknowns}, so what is computed from it is left out");
+            notes.push(Error::new(message).at(place));
+        }
+        // Nothing can replace a default of a module whose call has been read.
+        let defaults = self.defaults.keys().map(String::as_str).filter(|name| name.starts_with("var."));
+        let defaults = Vec::from_iter(defaults).join(", ");
+        if !defaults.is_empty() {
+            let message =
+                format!("this rests on the default of {defaults}, which a calling module or -var can replace");
+            notes.push(Error::new(message).at(place));
+        }
+        notes
+    }
+}

@@ -1,0 +1,132 @@
+//! The values of a module's variables: from its caller, or for a root module from the environment and from files.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use values_why_base::error::{Error, Result};
+use values_why_base::sensitive::is_secret_variable;
+use values_why_base::{input, yaml};
+
+use super::block::{Amended, Attribute, Term};
+use super::eval::{Evaluator, Scope};
+use super::module::{self, Module};
+use super::value::{Kind, Value};
+use super::{syntax, types};
+
+/// A module as one call of it, or a run in its folder, sets it up.
+pub struct Instance {
+    pub module: Rc<Module>,
+    /// What stands before the names of its variables and locals, such as `module.app.`. A root module has nothing.
+    pub address: String,
+    /// `path.module`.
+    pub path: PathBuf,
+    pub inputs: Inputs,
+}
+
+pub enum Inputs {
+    /// What the variable files assign.
+    Files(Result<BTreeMap<String, Value>>),
+    /// The `module` block, and what its arguments see.
+    Call(Amended, Scope),
+}
+
+impl Instance {
+    pub fn root(module: Rc<Module>, var_files: &[PathBuf]) -> Self {
+        let all = module::files_in(&module.folder);
+        let ending = |ending: &'static str| move |path: &&PathBuf| path.to_string_lossy().ends_with(ending);
+        let standard =
+            ["terraform.tfvars", "terraform.tfvars.json"].map(|name| all.iter().find(|path| path.ends_with(name)));
+        let automatic = all.iter().filter(|path| ending(".auto.tfvars")(path) || ending(".auto.tfvars.json")(path));
+        let files = standard.into_iter().flatten().chain(automatic).chain(var_files);
+        let assigned: Result<Vec<_>> = files.map(|path| read_file(path, &module.folder)).collect();
+        let inputs = Inputs::Files(assigned.map(|files| files.into_iter().flatten().collect()));
+        Self { module, address: String::new(), path: ".".into(), inputs }
+    }
+
+    /// Fails if a variable file of its root module cannot be read.
+    pub fn check_inputs(&self) -> Result<()> {
+        match &self.inputs {
+            Inputs::Files(assigned) => assigned.as_ref().map(drop).map_err(Error::clone),
+            Inputs::Call(_, caller) => caller.instance.as_ref().map_or(Ok(()), |parent| parent.check_inputs()),
+        }
+    }
+}
+
+fn read_file(path: &Path, root: &Path) -> Result<Vec<(String, Value)>> {
+    let source = input::read_file(path)?;
+    if path.extension().is_some_and(|extension| extension == "json") {
+        let documents = yaml::parse_all(&source)?;
+        let entries = documents.iter().flat_map(yaml::Node::entries);
+        return Ok(entries.map(|entry| (entry.key.to_string(), Value::from_node(&entry.value))).collect());
+    }
+    let (mut evaluator, scope) = (Evaluator::new(root), Scope::isolated(&source));
+    let body = syntax::parse_body(&source)?;
+    body.attributes().map(|line| Ok((line.key.to_string(), evaluator.strictly(&line.value, &scope)?))).collect()
+}
+
+impl Evaluator {
+    /// `None` for a variable that nothing in the files gives a value.
+    pub fn variable(&mut self, instance: &Instance, name: &str) -> Result<Option<Value>> {
+        let Some(declaration) = instance.module.variable(name) else { return Ok(None) };
+        let refuses_null = declaration.switch("nullable") == Some(false);
+        let given = self.given(instance, &declaration)?.filter(|value| !(refuses_null && value.is_null()));
+        let mut value = match (given, declaration.attribute("default")) {
+            (Some(value), _) => value,
+            (None, Some(default)) => self.default(format!("{}var.{name}", instance.address), default)?,
+            (None, None) => return Ok(None),
+        };
+        if let Some(wanted) = declaration.attribute("type") {
+            let scope = Scope::isolated(&wanted.place.source);
+            value = match &wanted.value {
+                Term::Native(wanted) => types::convert(self, value, wanted, &scope)?,
+                Term::Json(text) => {
+                    self.in_string(text.as_str().unwrap_or("any"), &text.place, &scope, |this, inner| {
+                        types::convert(this, value, &syntax::parse_expression(&inner.source)?, inner)
+                    })?
+                }
+            };
+        }
+        let is_secret = ["sensitive", "ephemeral"].iter().any(|name| declaration.switch(name) == Some(true));
+        let is_named_secret = matches!(value.kind, Kind::Text(_)) && is_secret_variable(name);
+        Ok(Some(value.secret_if(is_secret || is_named_secret)))
+    }
+
+    fn given(&mut self, instance: &Instance, declaration: &Amended) -> Result<Option<Value>> {
+        match &instance.inputs {
+            Inputs::Call(call, caller) => {
+                call.attribute(declaration.label()).map(|argument| self.attribute(argument, caller)).transpose()
+            }
+            Inputs::Files(assigned) => match assigned.as_ref().map_err(Error::clone)?.get(declaration.label()) {
+                Some(value) => Ok(Some(value.clone())),
+                None => self.in_environment(declaration),
+            },
+        }
+    }
+
+    /// `TF_VAR_name`, which is HCL under a type that is not primitive. It is placed at the declaration.
+    fn in_environment(&mut self, declaration: &Amended) -> Result<Option<Value>> {
+        let Ok(text) = std::env::var(format!("TF_VAR_{}", declaration.label())) else { return Ok(None) };
+        let (place, wanted) = (&declaration.first.place, declaration.attribute("type"));
+        let value = if wanted.is_none_or(|wanted| matches!(wanted.word(), Some("string" | "number" | "bool"))) {
+            Value::string(&text, place)
+        } else {
+            self.in_string(&text, place, &Scope::isolated(&place.source), |this, inner| {
+                this.eval(&syntax::parse_expression(&inner.source)?, inner)
+            })?
+        };
+        Ok(Some(value.secret_if(true)))
+    }
+
+    fn default(&mut self, address: String, default: &Attribute) -> Result<Value> {
+        let value = match &default.value {
+            Term::Native(expression) => self.eval(expression, &Scope::isolated(&default.place.source))?,
+            Term::Json(node) => Value::from_node(node),
+        };
+        if let Some(truth) = self.assumed.get(&address) {
+            return Ok(value.with(Kind::Bool(*truth)));
+        }
+        self.trail.defaults.insert(address, value.bool().ok().filter(|_| matches!(value.kind, Kind::Bool(_))));
+        Ok(if self.doubts_defaults { value.with(Kind::Unknown) } else { value })
+    }
+}

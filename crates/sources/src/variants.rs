@@ -1,0 +1,45 @@
+//! Releases of one name that several overlays, environments or calls of a module give.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use values_why_engine::release::Release;
+
+use crate::Declared;
+
+/// Keeps one of the releases that came out the same. Each comes with the overlay or environment that gave it.
+pub fn distinct(built: Vec<(Release, String)>) -> Vec<Declared> {
+    let content = |r: &Release| format!("{:?}", (&r.namespace, &r.chart, &r.flags, &r.layers, &r.replaced_defaults));
+    let twins = |a: &Release, b: &Release| a.declared == b.declared && a.name == b.name;
+    let mut kept: Vec<Declared> = Vec::new();
+    for (mut release, variant) in built {
+        release.provenance.variant.clone_from(&variant);
+        let mut earlier = kept.iter_mut().map(|other| &mut other.release).filter(|other| twins(other, &release));
+        match earlier.find(|other| content(other) == content(&release)) {
+            Some(twin) => twin.provenance.twins.push(release.provenance),
+            None => kept.push(Declared { variant: Some(variant), ..release.into() }),
+        }
+    }
+    shorten(&mut kept);
+    kept
+}
+
+/// Leaves of each variant, which is a name or a path, only what tells it from those of the other releases of its name.
+///
+/// So it does not depend on where the checkout lies.
+pub fn shorten(releases: &mut [Declared]) {
+    let mut namesakes = BTreeMap::<_, Vec<&mut Option<String>>>::new();
+    for Declared { release, variant, .. } in releases {
+        namesakes.entry((&release.namespace, &release.name)).or_default().push(variant);
+    }
+    for variants in namesakes.into_values() {
+        let paths: Vec<PathBuf> =
+            variants.iter().map(|variant| variant.as_deref().unwrap_or_default().into()).collect();
+        let is_shared = |start: &&Path| paths.iter().all(|path| path.starts_with(start));
+        let shared = paths[0].ancestors().find(is_shared).unwrap_or(Path::new(""));
+        for (variant, path) in variants.into_iter().zip(&paths) {
+            let rest = path.strip_prefix(shared).unwrap_or(path).to_string_lossy().replace('\\', "/");
+            *variant = Some(rest).filter(|rest| !rest.is_empty() && rest != ".");
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Turns the paths of `--from` into files, each with the format that its name suggests.
+
+use std::path::{Path, PathBuf};
+
+use ignore::{DirEntry, WalkBuilder};
+use rustc_hash::FxHashSet;
+
+use values_why_base::error::{Error, Result};
+
+use crate::{Survey, helmfile, paths, terraform};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Kubernetes objects, or a kustomization.
+    Manifests,
+    Terraform,
+    Helmfile,
+}
+
+pub struct Input {
+    pub path: PathBuf,
+    pub format: Format,
+    /// The given folder that it was found in. A file with none was named itself, so all its faults are told.
+    pub folder: Option<PathBuf>,
+}
+
+impl Format {
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Manifests => "YAML or JSON file",
+            Self::Terraform => "Terraform file",
+            Self::Helmfile => "helmfile",
+        }
+    }
+
+    fn of(path: &Path) -> Option<Self> {
+        match path.extension().and_then(|extension| extension.to_str()) {
+            _ if helmfile::is_named(path) => Some(Self::Helmfile),
+            _ if terraform::is_named(path) => Some(Self::Terraform),
+            Some("yaml" | "yml" | "json" | "gotmpl") => Some(Self::Manifests),
+            _ => path.ends_with("Kustomization").then_some(Self::Manifests),
+        }
+    }
+}
+
+/// Each file once, in the order of the paths, and by name inside a folder.
+pub fn inputs(given: &[PathBuf], is_excluded: &dyn Fn(&Path) -> bool, found: &mut Survey) -> Result<Vec<Input>> {
+    let mut inputs = Vec::new();
+    for path in given {
+        let is_folder = path.as_os_str() != "-"
+            && path.metadata().map_err(|error| Error::io("read", path.display(), &error))?.is_dir();
+        if !is_folder {
+            inputs.push(Input {
+                path: path.clone(),
+                format: Format::of(path).unwrap_or(Format::Manifests),
+                folder: None,
+            });
+            continue;
+        }
+        for file in files_under(path) {
+            match file {
+                Ok(file) if is_excluded(&file) => *found.seen.entry("excluded file").or_default() += 1,
+                Ok(file) if file.ends_with("Chart.yaml") => found.charts.push(paths::join(&file, "..")),
+                Ok(file) => inputs.extend(Format::of(&file).map(|format| Input {
+                    path: file,
+                    format,
+                    folder: Some(path.clone()),
+                })),
+                Err(error) => found.fail(&path.display().to_string(), error),
+            }
+        }
+    }
+    let mut seen = FxHashSet::default();
+    inputs.retain(|input| seen.insert(paths::identity(&input.path)));
+    inputs.iter().for_each(|input| *found.seen.entry(input.format.noun()).or_default() += 1);
+    found.charts.retain(|folder| seen.insert(paths::identity(folder)));
+    Ok(inputs)
+}
+
+/// The files beneath a folder, but for hidden ones, those that git ignores, and the templates of charts.
+pub fn files_under(folder: &Path) -> impl Iterator<Item = Result<PathBuf>> {
+    let is_templates =
+        |entry: &DirEntry| entry.file_name() == "templates" && entry.path().with_file_name("Chart.yaml").is_file();
+    let walk = WalkBuilder::new(folder)
+        .require_git(false)
+        .ignore(false)
+        .sort_by_file_name(Ord::cmp)
+        .filter_entry(move |entry| !is_templates(entry))
+        .build();
+    walk.filter_map(move |entry| match entry {
+        Ok(entry) if !entry.path().is_file() => None,
+        Ok(entry) if folder == Path::new(".") => Some(Ok(paths::join(folder, entry.path()))),
+        Ok(entry) => Some(Ok(entry.into_path())),
+        Err(error) => error.is_io().then(|| Err(Error::new(format!("cannot read {error}")))),
+    })
+}
