@@ -2,6 +2,8 @@
 //!
 //! Usage: `cargo run --release --example differential -- FOLDER [HELM FLAGS]`
 
+#![allow(unreachable_pub, reason = "a program exports nothing")]
+
 mod charts;
 
 use std::process::ExitCode;

@@ -19,7 +19,7 @@ Exit codes: 0, or 1 when --strict or --fail-on finds something, or 2 on an error
 #[derive(Clone, Debug, Default, Parser)]
 #[command(name = "helm-values-why", about = ABOUT, long_about = None, override_usage = USAGE, after_help = AFTER)]
 #[command(args_override_self = true)]
-pub struct Args {
+pub(super) struct Args {
     /// The report's format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     pub output: Format,
@@ -127,7 +127,7 @@ pub struct Args {
 
 impl Args {
     /// The verdicts that fail the run. `None` leaves that to the settings file.
-    pub fn failing_verdicts(&self) -> Option<Vec<Verdict>> {
+    pub(super) fn failing_verdicts(&self) -> Option<Vec<Verdict>> {
         if !self.fail_on.is_empty() {
             Some(self.fail_on.clone())
         } else if self.strict {
@@ -138,12 +138,12 @@ impl Args {
     }
 
     /// Whether the findings in the chart's own `values.yaml` are listed. `None` leaves that to the chart.
-    pub fn shows_defaults(&self) -> Option<bool> {
+    pub(super) fn shows_defaults(&self) -> Option<bool> {
         if self.defaults || self.no_defaults { Some(self.defaults) } else { None }
     }
 
     /// Several releases, and the text that answers a task, come with manifests only when those are asked for.
-    pub fn shows_manifests(&self, releases: usize) -> bool {
+    pub(super) fn shows_manifests(&self, releases: usize) -> bool {
         let asks = self.explain.is_some() || self.why.is_some() || self.upgrade_to.is_some() || self.base.is_some();
         let is_answer = self.output == Format::Text && (asks || self.fix || self.prune);
         let is_usual = self.output == Format::Html || (releases == 1 && !is_answer);

@@ -7,7 +7,7 @@ use values_why_base::error::{Error, Result, nearest_name};
 use super::args::Args;
 
 /// The flags of `helm template` that take a value, and their short forms.
-pub const HELM_VALUE_FLAGS: [(&str, Option<char>); 39] = [
+pub(super) const HELM_VALUE_FLAGS: [(&str, Option<char>); 39] = [
     ("--values", Some('f')),
     ("--set", None),
     ("--set-string", None),
@@ -50,7 +50,7 @@ pub const HELM_VALUE_FLAGS: [(&str, Option<char>); 39] = [
 ];
 
 /// Those that take none, or only one after `=`.
-pub const HELM_SWITCHES: [&str; 31] = [
+pub(super) const HELM_SWITCHES: [&str; 31] = [
     "--atomic",
     "--create-namespace",
     "--debug",
@@ -88,7 +88,7 @@ pub const HELM_SWITCHES: [&str; 31] = [
 const KUBECTL_FLAGS: [(&str, &str); 2] = [("--context", "--kube-context"), ("--as", "--kube-as-user")];
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Arguments {
+pub(super) struct Arguments {
     pub own: Vec<String>,
     /// Each is one word, with the flag's long name: `--kube-version=1.30.0`.
     pub helm: Vec<String>,
@@ -96,7 +96,7 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    pub fn sort(words: Vec<String>) -> Result<Self> {
+    pub(super) fn sort(words: Vec<String>) -> Result<Self> {
         let (command, mut sorted, mut words) = (Args::command(), Self::default(), words.into_iter());
         while let Some(word) = words.next() {
             let (name, attached) = match word.strip_prefix('-') {
@@ -137,12 +137,12 @@ impl Arguments {
     }
 
     /// Removes Helm's flags of these names, and gives them in order.
-    pub fn take(&mut self, names: &[&str]) -> Vec<String> {
+    pub(super) fn take(&mut self, names: &[&str]) -> Vec<String> {
         self.helm.extract_if(.., |flag| names.contains(&flag.split('=').next().unwrap_or_default())).collect()
     }
 
     /// Removes a flag of Helm's, and gives its values.
-    pub fn take_values(&mut self, name: &str) -> Vec<String> {
+    pub(super) fn take_values(&mut self, name: &str) -> Vec<String> {
         self.take(&[name]).iter().filter_map(|flag| Some(flag.split_once('=')?.1.to_owned())).collect()
     }
 }

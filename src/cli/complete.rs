@@ -10,7 +10,7 @@ const NO_FILES: &str = ":4";
 const FILES: &str = ":0";
 
 /// The candidates for the last of `words`, one on a line.
-pub fn complete(words: &[String]) -> String {
+pub(super) fn complete(words: &[String]) -> String {
     let (unfinished, before) = words.split_last().map_or(("", &[][..]), |(last, before)| (last.as_str(), before));
     let mut command = Args::command();
     command.build();

@@ -1,11 +1,11 @@
 //! `--fix` and `--prune`: writes the edits that do no harm.
 
 use values_why_base::error::{Error, Result};
-use values_why_driver::tasks::fix::save;
 use values_why_driver::findings::Report;
 use values_why_driver::pipeline::Setup;
 use values_why_driver::tasks::changes;
 use values_why_driver::tasks::fix::edits::Edit;
+use values_why_driver::tasks::fix::save;
 use values_why_driver::tasks::fix::{DryRun, Task};
 
 use super::args::Args;

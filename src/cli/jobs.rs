@@ -20,7 +20,7 @@ use super::values::Values;
 
 /// What the command line says of the release, beside its values.
 #[derive(Clone)]
-pub struct Command<'a> {
+pub(super) struct Command<'a> {
     pub options: &'a Args,
     pub positional: Vec<String>,
     pub namespace: Option<String>,
@@ -32,7 +32,7 @@ pub struct Command<'a> {
 
 impl Command<'_> {
     /// The one release of a run without `--from`.
-    pub fn job(&self, values: &Values, helm: Option<&Helm>, dialect: &Dialect) -> Result<Job> {
+    pub(super) fn job(&self, values: &Values, helm: Option<&Helm>, dialect: &Dialect) -> Result<Job> {
         let mut release = match &self.options.release {
             Some(name) => self.installed(name, helm, dialect)?,
             None => self.typed(dialect)?,
@@ -44,7 +44,7 @@ impl Command<'_> {
     }
 
     /// What gets the charts. `flags` are those of Helm's that are only about that.
-    pub fn fetcher(&self, helm: Option<Helm>, mut flags: Vec<String>) -> Result<Fetcher> {
+    pub(super) fn fetcher(&self, helm: Option<Helm>, mut flags: Vec<String>) -> Result<Fetcher> {
         let (options, mut fetcher) = (self.options, Fetcher::new(helm));
         let is_login = |flag: &mut String| LOGIN_FLAGS.contains(&flag.split('=').next().unwrap_or_default());
         let login = flags.extract_if(.., is_login).collect();
@@ -69,7 +69,7 @@ impl Command<'_> {
     }
 
     /// A chart as `helm template` takes one.
-    pub fn chart(&self, name: &str, version: Option<String>) -> Result<ChartRef> {
+    pub(super) fn chart(&self, name: &str, version: Option<String>) -> Result<ChartRef> {
         let is_path = name.starts_with(['.', '/', '\\'])
             || Path::new(name).is_absolute()
             || (name.ends_with(".tgz") && !name.contains("://"));
@@ -142,7 +142,7 @@ impl Command<'_> {
     }
 
     /// The chart that `--upgrade-to` names for a release.
-    pub fn next_chart(&self, release: &Release, target: &str) -> Result<ChartRef> {
+    pub(super) fn next_chart(&self, release: &Release, target: &str) -> Result<ChartRef> {
         let is_version = !Path::new(target).exists()
             && (Version::parse(target).is_some() || target.starts_with(['^', '~', '>', '<', '*']));
         if !is_version {

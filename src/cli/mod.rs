@@ -144,7 +144,7 @@ fn check(args: &Args, mut arguments: Arguments) -> Result<Outcome> {
     let driver = Driver::new(renderer, command.fetcher(helm.clone(), pull_flags)?, named_crds(args, &policy)?)?;
     let reader = Reader::new(helm.as_ref(), &driver.dialect, args.offline);
     let mut report = match run_tasks(&driver, &policy, &command, &value_flags, &reader)? {
-        Ending::Report(report) => report,
+        Ending::Report(report) => *report,
         Ending::Patch(outcome) => return Ok(outcome),
     };
 
@@ -183,7 +183,7 @@ fn named_crds(args: &Args, policy: &Policy) -> Result<Crds> {
 
 /// How a run ends.
 enum Ending {
-    Report(Report),
+    Report(Box<Report>),
     /// `--diff` has printed its patch in place of a report.
     Patch(Outcome),
 }
@@ -227,10 +227,11 @@ fn run_tasks(
     let request = Request { command, value_flags, reader, pipeline, committed: &committed };
     let tasks = fixing::tasks(args);
     if tasks.is_empty() {
-        return Ok(Ending::Report(match &args.base {
+        let report = match &args.base {
             Some(base) => pipeline.with_shared_secrets(|| request.review(base))?,
             None => request.check_releases(pipeline)?,
-        }));
+        };
+        return Ok(Ending::Report(Box::new(report)));
     }
     let dry_pipeline = pipeline.for_dry_run(tasks.contains(&Task::Fix));
     let check_named = || request.check_releases(dry_pipeline);
@@ -239,7 +240,8 @@ fn run_tasks(
     if args.diff {
         return patching::print_patch(dry_run, &tasks).map(Ending::Patch);
     }
-    fixing::apply(dry_run, &tasks, pipeline.setup, || request.check_releases(pipeline)).map(Ending::Report)
+    let report = fixing::apply(dry_run, &tasks, pipeline.setup, || request.check_releases(pipeline))?;
+    Ok(Ending::Report(Box::new(report)))
 }
 
 impl Request<'_> {

@@ -29,7 +29,7 @@ pub(super) struct Request<'a> {
 }
 
 impl Request<'_> {
-    pub fn review(self, name: &str) -> Result<Report> {
+    pub(super) fn review(self, name: &str) -> Result<Report> {
         let (options, dialect) = (self.command.options, self.pipeline.setup.dialect());
         if self.command.flags.iter().any(|flag| flag.starts_with("--output-dir")) {
             return Err(Error::new("--base compares what Helm prints, so it does not go with --output-dir"));

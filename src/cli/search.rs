@@ -17,7 +17,7 @@ const MOST_NAMED: usize = 20;
 
 impl Command<'_> {
     /// The releases in `paths`. Finding none is no error.
-    pub fn search(
+    pub(super) fn search(
         &self,
         paths: &[PathBuf],
         values: &Values,
@@ -50,7 +50,7 @@ impl Command<'_> {
     }
 
     /// Fails on a search that has nothing to report.
-    pub fn require_releases(&self, found: Discovery) -> Result<Discovery> {
+    pub(super) fn require_releases(&self, found: Discovery) -> Result<Discovery> {
         if !found.is_empty() {
             return Ok(found);
         }
@@ -64,7 +64,7 @@ impl Command<'_> {
     }
 
     /// The charts that `--chart` supplies for the releases of `--from`.
-    pub fn chart_overrides(&self) -> Result<ChartOverrides> {
+    pub(super) fn chart_overrides(&self) -> Result<ChartOverrides> {
         let mut chart_overrides = ChartOverrides::default();
         for text in self.options.chart.iter().filter(|_| !self.options.from.is_empty()) {
             match text.split_once('=').filter(|_| !Path::new(text).exists()) {

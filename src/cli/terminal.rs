@@ -14,7 +14,7 @@ use super::args::Args;
 use crate::report::{self, Format, Layout};
 
 /// `--color`, or else `HELM_COLOR`, or else `NO_COLOR` and whether the stream is a terminal.
-pub fn has_colour(flag: Option<ColorChoice>, stream: &impl anstream::stream::RawStream) -> bool {
+pub(super) fn has_colour(flag: Option<ColorChoice>, stream: &impl anstream::stream::RawStream) -> bool {
     let from_helm = || {
         std::env::var("HELM_COLOR")
             .ok()?
@@ -30,7 +30,7 @@ pub fn has_colour(flag: Option<ColorChoice>, stream: &impl anstream::stream::Raw
 }
 
 /// Writes to standard error, which is no reason to fail.
-pub fn complain(text: &str) {
+pub(super) fn complain(text: &str) {
     // CI runners take a line such as `::error` or `##[error]` for a command, on either stream.
     let defuse = |line: &str| {
         line.replacen("::", ": :", usize::from(line.trim_start().starts_with("::"))).replace("##[", "## [")
@@ -40,7 +40,7 @@ pub fn complain(text: &str) {
 }
 
 /// Runs `write` on standard output. A reader that has stopped reading is no error.
-pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+pub(super) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     // On Windows, this also makes the console understand colour.
     let _ = AutoStream::always(io::stdout());
     write_to(io::stdout().lock(), write)
@@ -54,7 +54,7 @@ fn write_to(stream: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result
     }
 }
 
-pub fn show(report: &Report, options: &Args) -> Result<()> {
+pub(super) fn show(report: &Report, options: &Args) -> Result<()> {
     let is_terminal = io::stdout().is_terminal();
     let pages = options.pager && is_terminal;
     let layout = Layout {

@@ -28,19 +28,19 @@ const SET_FLAGS: [(&str, Typing); 5] = [
 ];
 
 /// The value flags of a command line, not yet read.
-pub struct ValueFlags {
+pub(super) struct ValueFlags {
     files: Vec<String>,
     sets: Vec<(&'static str, Typing, String)>,
 }
 
 #[derive(Default)]
-pub struct Values {
+pub(super) struct Values {
     pub layers: Vec<Layer>,
     pub given: Vec<String>,
 }
 
 /// Reads files, streams and URLs. What can be read only once is copied to a private file for Helm.
-pub struct Reader<'a> {
+pub(super) struct Reader<'a> {
     /// For downloads.
     helm: Option<&'a Helm>,
     dialect: &'a Dialect,
@@ -51,7 +51,7 @@ pub struct Reader<'a> {
 }
 
 impl ValueFlags {
-    pub fn take(arguments: &mut Arguments) -> Self {
+    pub(super) fn take(arguments: &mut Arguments) -> Self {
         let files = arguments.take_values("--values").iter().flat_map(|list| split_csv(list)).collect();
         let sets = SET_FLAGS
             .into_iter()
@@ -59,7 +59,7 @@ impl ValueFlags {
         Self { files, sets: sets.collect() }
     }
 
-    pub fn read(&self, reader: &Reader<'_>) -> Result<Values> {
+    pub(super) fn read(&self, reader: &Reader<'_>) -> Result<Values> {
         let mut values = Values::default();
         for name in &self.files {
             let (bytes, origin, path) = reader.bytes(name)?;
@@ -94,16 +94,16 @@ fn cuts(assignments: &[Assignment]) -> Vec<Mangled> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(helm: Option<&'a Helm>, dialect: &'a Dialect, offline: bool) -> Self {
+    pub(super) fn new(helm: Option<&'a Helm>, dialect: &'a Dialect, offline: bool) -> Self {
         Self { helm: helm.filter(|_| !offline), dialect, files: RefCell::default(), earlier: FxHashMap::default() }
     }
 
-    pub fn files(&self) -> Vec<PathBuf> {
+    pub(super) fn files(&self) -> Vec<PathBuf> {
         self.files.borrow().clone()
     }
 
     /// A reader that gets other bytes for each file that this one has read.
-    pub fn with_files_from(&self, mut bytes_of: impl FnMut(&Path) -> Result<Vec<u8>>) -> Result<Self> {
+    pub(super) fn with_files_from(&self, mut bytes_of: impl FnMut(&Path) -> Result<Vec<u8>>) -> Result<Self> {
         let earlier = self.files().into_iter().map(|path| bytes_of(&path).map(|bytes| (path, bytes)));
         Ok(Self { earlier: earlier.collect::<Result<_>>()?, files: RefCell::default(), ..*self })
     }

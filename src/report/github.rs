@@ -12,7 +12,7 @@ use super::summary;
 /// GitHub shows no more annotations of one level for a step.
 const MOST_OF_A_LEVEL: usize = 10;
 
-pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let (paths, mut items) = (Paths::new(), item::all(report).collect::<Vec<_>>());
     // Among warnings and notes, those about the run say what it did not check.
     items.sort_by_key(|item| (item.level, item.finding.map(|finding| (finding.conditional, finding.verdict))));

@@ -6,7 +6,7 @@ use values_why_analysis::verdict::Verdict;
 use values_why_base::error::Error;
 use values_why_base::escape;
 use values_why_base::source::Place;
-pub use values_why_driver::findings::Level;
+pub(super) use values_why_driver::findings::Level;
 use values_why_driver::findings::{Finding, Outcome, ReleaseReport, Report, State};
 use values_why_driver::tasks::fix::edits::Edit;
 
@@ -15,11 +15,11 @@ use super::text::{members, upgrade_summary};
 use super::why;
 
 /// The headings of an edit that changes nothing, and of a change that hurts.
-pub const IDLE: &str = "changes nothing";
-pub const HAZARD: &str = "on a live cluster";
+pub(super) const IDLE: &str = "changes nothing";
+pub(super) const HAZARD: &str = "on a live cluster";
 
 /// Its texts are not yet escaped.
-pub struct Item<'r> {
+pub(super) struct Item<'r> {
     pub level: Level,
     /// The verdict, or what stands in its place.
     pub heading: String,
@@ -74,12 +74,12 @@ impl<'r> Item<'r> {
     }
 
     /// What to write instead.
-    pub fn write(&self) -> Option<&'r str> {
+    pub(super) fn write(&self) -> Option<&'r str> {
         self.finding?.write.as_deref()
     }
 
     /// The sentences that follow the message: which values, what to do, where else to look, and the rule.
-    pub fn remarks(&self) -> Vec<String> {
+    pub(super) fn remarks(&self) -> Vec<String> {
         let several = self.finding.filter(|finding| finding.members.len() > 1 && finding.write.is_none());
         let values = several.map(|finding| format!("values: {}", members(&finding.members, finding.key.len())));
         let related = self.finding.and_then(|finding| finding.related.first());
@@ -89,12 +89,12 @@ impl<'r> Item<'r> {
     }
 
     /// Such as `ignored: image.tga`, on one line.
-    pub fn title(&self) -> String {
+    pub(super) fn title(&self) -> String {
         escape::line(&self.finding.map_or(self.heading.clone(), |it| format!("{}: {}", self.heading, it.title())))
     }
 
     /// All of it as plain text, in which only the line ends are control characters.
-    pub fn text(&self, names_release: bool) -> String {
+    pub(super) fn text(&self, names_release: bool) -> String {
         let mut lines = Vec::new();
         match self.finding {
             Some(_) => lines.push(format!("{}: {}", self.title(), escape::line(&self.message))),
@@ -111,7 +111,7 @@ impl<'r> Item<'r> {
 }
 
 /// What stands before a key: the verdict, or for a caveat its rule.
-pub fn heading(diagnostic: &Finding) -> String {
+pub(super) fn heading(diagnostic: &Finding) -> String {
     match diagnostic.verdict {
         Verdict::Used => format!("caveat ({})", diagnostic.rule),
         verdict => verdict.name().to_owned(),
@@ -119,26 +119,26 @@ pub fn heading(diagnostic: &Finding) -> String {
 }
 
 /// The last line of a finding, by which a user looks its rule up or suppresses it. A caveat's heading has the rule.
-pub fn rule_remark(rule: RuleId, verdict: Verdict) -> Option<String> {
+pub(super) fn rule_remark(rule: RuleId, verdict: Verdict) -> Option<String> {
     let is_caveat = verdict == Verdict::Used && rule.kind != Kind::Edit;
     if is_caveat { None } else { Some(format!("rule: {rule}")) }
 }
 
 /// Every item of a run, release by release.
-pub fn all(report: &Report) -> impl Iterator<Item = Item<'_>> {
+pub(super) fn all(report: &Report) -> impl Iterator<Item = Item<'_>> {
     let checked = report.releases.iter().filter(|release| release.state() != Some(State::Unchanged));
     checked.flat_map(of_release).chain(general(report))
 }
 
 /// The items that concern no one release.
-pub fn general(report: &Report) -> impl Iterator<Item = Item<'_>> {
+pub(super) fn general(report: &Report) -> impl Iterator<Item = Item<'_>> {
     let errors = report.errors.iter().map(|error| Item::note(Level::Error, "error", error));
     errors
         .chain(report.fixes.iter().map(Item::fix))
         .chain(report.notes.iter().map(|note| Item::note(Level::Note, "note", note)))
 }
 
-pub fn of_release(release: &ReleaseReport) -> impl Iterator<Item = Item<'_>> {
+pub(super) fn of_release(release: &ReleaseReport) -> impl Iterator<Item = Item<'_>> {
     let error = release.error.iter().filter(|_| !release.is_error_told);
     let cautions = release.cautions.iter().map(|caution| Item::note(Level::Warning, "warning", caution));
     let error = error.map(|error| Item::note(Level::Error, "error", error)).chain(cautions);
@@ -174,19 +174,19 @@ pub fn of_release(release: &ReleaseReport) -> impl Iterator<Item = Item<'_>> {
 }
 
 /// The sentences that sum a release up, each on one line.
-pub fn summary(release: &ReleaseReport) -> Vec<String> {
+pub(super) fn summary(release: &ReleaseReport) -> Vec<String> {
     let counts = release.chart_version.as_ref().map_or("Not checked.".to_owned(), |_| release.summary_line());
     let rest = release.folded.iter().cloned().chain(release.upgrade.as_ref().map(upgrade_summary));
     std::iter::once(counts).chain(rest).map(|sentence| escape::line(&sentence)).collect()
 }
 
 /// The chart's name and version.
-pub fn chart(release: &ReleaseReport) -> String {
+pub(super) fn chart(release: &ReleaseReport) -> String {
     escape::line(format!("{} {}", release.chart, release.chart_version.as_deref().unwrap_or_default()).trim())
 }
 
 /// How a run, or one release, ended.
-pub fn outcome(outcome: Outcome) -> &'static str {
+pub(super) fn outcome(outcome: Outcome) -> &'static str {
     match outcome {
         Outcome::Passed => "passed",
         Outcome::Failed => "failed",

@@ -133,7 +133,7 @@ pub(super) fn present(mut object: Json) -> Json {
     object
 }
 
-pub fn write(out: &mut dyn Write, report: &Report, with_manifests: bool) -> io::Result<()> {
+pub(super) fn write(out: &mut dyn Write, report: &Report, with_manifests: bool) -> io::Result<()> {
     let root = Root {
         schema_version: SCHEMA_VERSION,
         base: report.base.as_ref(),

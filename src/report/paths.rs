@@ -8,14 +8,14 @@ use percent_encoding::utf8_percent_encode;
 use values_why_base::percent::all_but;
 use values_why_base::source::{Origin, Source};
 
-pub struct Paths {
+pub(super) struct Paths {
     folder: PathBuf,
     /// The checkout of a GitHub Actions job, or else the working folder.
     root: PathBuf,
 }
 
 impl Paths {
-    pub fn new() -> Self {
+    pub(super) fn new() -> Self {
         let folder = env::current_dir().unwrap_or_default();
         let driver = env::var_os("GITHUB_WORKSPACE").map(PathBuf::from);
         let root = driver.filter(|root| root.is_absolute() && folder.starts_with(root));
@@ -23,14 +23,14 @@ impl Paths {
     }
 
     /// `None` for what is no file. A file outside the root keeps the path that it was given by.
-    pub fn of(&self, source: &Source) -> Option<String> {
+    pub(super) fn of(&self, source: &Source) -> Option<String> {
         let Origin::File(given) = &source.origin else { return None };
         let whole = without_dots(&self.folder.join(given));
         Some(whole.strip_prefix(&self.root).unwrap_or(given).to_string_lossy().replace(MAIN_SEPARATOR, "/"))
     }
 
     /// A URI reference, relative wherever the path is. What is no file goes by its name.
-    pub fn uri(&self, source: &Source) -> String {
+    pub(super) fn uri(&self, source: &Source) -> String {
         let path = self.of(source).unwrap_or_else(|| source.name.clone());
         let is_absolute = Path::new(&path).is_absolute();
         let escaped = if is_absolute { const { &all_but("/:") } } else { const { &all_but("/") } };

@@ -12,13 +12,13 @@ const SHORT_COMMIT: usize = 10;
 const SAME: &str = "checked and the same";
 
 /// The base as the user named it, or short if that was by its commit.
-pub fn base_name(base: &Baseline) -> &str {
+pub(super) fn base_name(base: &Baseline) -> &str {
     let is_commit = base.revision == base.commit;
     base.revision.get(..SHORT_COMMIT).filter(|_| is_commit).unwrap_or(&base.revision)
 }
 
 /// Such as `2 edits change nothing: a, b`. A line that several releases read counts once.
-pub fn ineffective_edits(report: &Report, quote: fn(&str) -> String) -> Option<String> {
+pub(super) fn ineffective_edits(report: &Report, quote: fn(&str) -> String) -> Option<String> {
     let idle = report.releases.iter().flat_map(|release| &release.values).filter(|value| value.marks.changes_nothing);
     let lines = changes::gathered(idle.map(|it| ((&it.place.source.name, it.place.start(), &it.path), ())));
     let keys = changes::gathered(lines.iter().map(|((.., path), _)| (*path, ())));
@@ -31,7 +31,7 @@ pub fn ineffective_edits(report: &Report, quote: fn(&str) -> String) -> Option<S
 }
 
 /// What follows the base's name.
-pub fn summary(report: &Report) -> String {
+pub(super) fn summary(report: &Report) -> String {
     let mut counts = [(0, "changed"), (0, "added"), (0, "removed"), (0, SAME), (0, "unchanged")];
     let mut unread = 0;
     for (release, base) in report.releases.iter().filter_map(|release| Some((release, release.base.as_ref()?))) {

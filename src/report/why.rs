@@ -11,13 +11,13 @@ use values_why_driver::tasks::why::is_example;
 use super::json::{present, source};
 
 /// Such as `Ingress/demo spec.tls`.
-pub fn title(answer: &Answer) -> String {
+pub(super) fn title(answer: &Answer) -> String {
     let field = answer.field.as_ref().map(|field| format!(" {field}")).unwrap_or_default();
     format!("{}/{}{field}", answer.kind, answer.name)
 }
 
 /// How things stand.
-pub fn message(answer: &Answer) -> String {
+pub(super) fn message(answer: &Answer) -> String {
     let settings = answer.settings.join(", and ");
     let cluster = "it depends on what the cluster has";
     match (answer.is_off, answer.present) {
@@ -42,7 +42,7 @@ pub fn message(answer: &Answer) -> String {
 }
 
 /// What the place of an answer is.
-pub fn place_label(answer: &Answer) -> &'static str {
+pub(super) fn place_label(answer: &Answer) -> &'static str {
     match (answer.is_off, answer.present) {
         (true, _) => "decided here",
         (false, true) => "written here",
@@ -51,7 +51,7 @@ pub fn place_label(answer: &Answer) -> &'static str {
 }
 
 /// A sentence that leads in to a way, and the YAML to paste, if it needs any.
-pub fn way(way: &Way, is_first: bool) -> (String, String) {
+pub(super) fn way(way: &Way, is_first: bool) -> (String, String) {
     let comment = |value: &Json| if is_example(value) { "  # an example" } else { "" };
     let mut lines: Vec<(&KeyPath, String)> =
         way.needs.values.iter().map(|(path, value)| (path, shown(value) + comment(value))).collect();
@@ -85,7 +85,7 @@ fn blank(shape: &Json) -> String {
 }
 
 /// One line of the list of all that the chart can make.
-pub fn listed(object: &Listed) -> String {
+pub(super) fn listed(object: &Listed) -> String {
     let needs: Vec<String> = object.needs.iter().map(|(path, value)| format!("{path}: {}", shown(value))).collect();
     let off = if object.needs_cluster { "off, and depends on the cluster" } else { "off" };
     let state = match (object.present, needs.is_empty()) {
@@ -97,7 +97,7 @@ pub fn listed(object: &Listed) -> String {
 }
 
 /// Each answer and any note as plain text, whose first line is a sentence of its own.
-pub fn passages(why: &Why) -> impl Iterator<Item = (String, Option<&Place>)> {
+pub(super) fn passages(why: &Why) -> impl Iterator<Item = (String, Option<&Place>)> {
     let objects: String = why.objects.iter().map(|object| format!("\n{}", listed(object))).collect();
     let note = why.note.as_ref().map(|note| (format!("{note}{objects}"), None));
     why.answers.iter().map(|answer| (text(answer), answer.place.as_ref())).chain(note)
@@ -114,7 +114,7 @@ fn text(answer: &Answer) -> String {
 }
 
 /// The release's `why`.
-pub fn answers_json(why: &Why) -> Json {
+pub(super) fn answers_json(why: &Why) -> Json {
     let way = |way: &Way| {
         let needs = way.needs.values.iter().filter(|(path, _)| Some(path) != way.path.as_ref());
         let own = way.needs.values.iter().find(|(path, _)| Some(path) == way.path.as_ref());
@@ -142,7 +142,7 @@ pub fn answers_json(why: &Why) -> Json {
 }
 
 /// The release's `objects`.
-pub fn objects_json(why: &Why) -> Option<Json> {
+pub(super) fn objects_json(why: &Why) -> Option<Json> {
     let object = |it: &Listed| {
         let needs = Json::from_iter(it.needs.iter().map(need_json));
         json!({"kind": it.kind, "name": it.name, "present": it.present, "needs": needs})

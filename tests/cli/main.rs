@@ -1,5 +1,7 @@
 //! The built program, run as its users run it, beside the real Helm and kubectl.
 
+#![allow(unreachable_pub, reason = "a program exports nothing")]
+
 mod command;
 mod evaluator;
 mod formats;

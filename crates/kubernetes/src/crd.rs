@@ -86,7 +86,7 @@ pub(super) type Records = FxHashMap<(String, String), Record>;
 
 impl Document {
     /// The schemas of its kinds. A CRD of `v1beta1` prunes nothing, and no server takes one any more.
-    pub fn into_records(self) -> Records {
+    pub(crate) fn into_records(self) -> Records {
         if self.api_version != "apiextensions.k8s.io/v1" || self.spec.versions.is_empty() {
             // Of two for one kind, the first is inserted last and so stands.
             return self.items.into_iter().rev().flat_map(Self::into_records).collect();

@@ -49,7 +49,7 @@ const LONGEST_LABEL: usize = 63;
 const LONGEST_NAME: usize = 253;
 
 impl Form {
-    pub fn takes(self, node: &Node) -> bool {
+    pub(crate) fn takes(self, node: &Node) -> bool {
         let Some(number) = number(node) else { return node.as_str().is_none_or(|text| self.takes_text(text)) };
         match self {
             Self::Between(least, most) => (least as f64..=most as f64).contains(&number),
@@ -60,7 +60,7 @@ impl Form {
         }
     }
 
-    pub fn takes_text(self, text: &str) -> bool {
+    pub(crate) fn takes_text(self, text: &str) -> bool {
         match self {
             Self::DnsLabel => is_dns_word(text) && text.len() <= LONGEST_LABEL,
             Self::DnsName => is_dns_name(text),
@@ -88,7 +88,7 @@ impl Form {
     }
 
     /// What a value must be, to follow "must be".
-    pub fn demand(self) -> String {
+    pub(crate) fn demand(self) -> String {
         let text = match self {
             Self::DnsLabel => "at most 63 lower-case letters, digits and inner hyphens",
             Self::DnsName => "a name of lower-case letters, digits, and inner hyphens and dots",
@@ -120,7 +120,7 @@ impl Form {
     }
 
     /// The cure for a usual slip.
-    pub fn advice(self, node: &Node) -> Option<&'static str> {
+    pub(crate) fn advice(self, node: &Node) -> Option<&'static str> {
         let text = node.as_str().unwrap_or_default();
         match self {
             Self::PortOrName | Self::CountOrPercent if text.parse::<u32>().is_ok() => Some(DROP_QUOTES),

@@ -78,7 +78,7 @@ impl From<Shape> for Schema {
 }
 
 impl Schema {
-    pub fn record(&self) -> Option<&Record> {
+    pub(crate) fn record(&self) -> Option<&Record> {
         match &self.shape {
             Shape::Record(record) => Some(record),
             Shape::BuiltIn(id) => Some(builtin::record(*id)),
@@ -87,7 +87,7 @@ impl Schema {
     }
 
     /// Whether the node is of the right type, whatever it holds. A null stands for any type.
-    pub fn takes(&self, node: &Node) -> bool {
+    pub(crate) fn takes(&self, node: &Node) -> bool {
         let number = number(node);
         let is_integer = number.is_some_and(|number| number.fract() == 0.0);
         let is_text = node.as_str().is_some();
@@ -106,7 +106,7 @@ impl Schema {
     }
 
     /// The type in words.
-    pub fn noun(&self) -> &'static str {
+    pub(crate) fn noun(&self) -> &'static str {
         match self.shape {
             Shape::Any => "anything",
             Shape::Boolean => "true or false",
@@ -122,18 +122,18 @@ impl Schema {
 }
 
 impl Record {
-    pub fn field(&self, name: &str) -> Option<&Field> {
+    pub(crate) fn field(&self, name: &str) -> Option<&Field> {
         self.fields.iter().find(|field| &*field.name == name)
     }
 }
 
 impl Pattern {
-    pub fn new(text: String) -> Self {
+    pub(crate) fn new(text: String) -> Self {
         Self { text, compiled: OnceLock::new() }
     }
 
     /// A pattern that Go reads and `regex` does not refuses nothing.
-    pub fn refuses(&self, text: &str) -> bool {
+    pub(crate) fn refuses(&self, text: &str) -> bool {
         let compiled = self.compiled.get_or_init(|| Regex::new(&go_regex::translate(&self.text)).ok());
         compiled.as_ref().is_some_and(|regex| !regex.is_match(text))
     }

@@ -22,7 +22,7 @@ pub(super) struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub fn object(object: &'a Node, kind: &str, record: &'a Record, version: Version) -> Vec<Fault> {
+    pub(crate) fn object(object: &'a Node, kind: &str, record: &'a Record, version: Version) -> Vec<Fault> {
         let mut walk =
             Self { version, path: KeyPath::default(), levels: Vec::new(), faults: Vec::new(), follow_ons: Vec::new() };
         walk.record(object, record);

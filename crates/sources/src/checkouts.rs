@@ -39,7 +39,7 @@ pub enum Relation {
 
 /// Where the paths of a git source start.
 #[derive(PartialEq)]
-pub enum Lookup {
+pub(crate) enum Lookup {
     /// A folder of the work tree, or of a copy of the revision.
     Found(PathBuf),
     /// It is this repository, at a revision that cannot be had.
@@ -48,19 +48,19 @@ pub enum Lookup {
     Elsewhere(GitSource),
 }
 
-pub struct Checkouts {
+pub(crate) struct Checkouts {
     repositories: Arc<dyn Repositories>,
     /// The top of each copy that has been handed out, with what it is a copy of.
     copies: RefCell<Vec<(PathBuf, GitSource)>>,
 }
 
 impl Checkouts {
-    pub fn new(repositories: Arc<dyn Repositories>) -> Self {
+    pub(crate) fn new(repositories: Arc<dyn Repositories>) -> Self {
         Self { repositories, copies: RefCell::default() }
     }
 
     /// `place` names the source. `find_root` picks, of some folders, the one under which the source's paths exist.
-    pub fn find(
+    pub(crate) fn find(
         &self,
         place: &Place,
         mut source: GitSource,
@@ -98,7 +98,7 @@ impl Checkouts {
     }
 
     /// The chart at a path beneath a root that was found.
-    pub fn chart_at(&self, path: &Path) -> ChartRef {
+    pub(crate) fn chart_at(&self, path: &Path) -> ChartRef {
         match self.in_copy(path) {
             Some((source, inside)) => ChartRef::in_git(source, inside),
             None => ChartRef::local(path),
@@ -106,7 +106,7 @@ impl Checkouts {
     }
 
     /// Reads a file. One of a pinned revision is named after that, and is nothing that could be rewritten.
-    pub fn read_file(&self, path: &Path) -> Result<Arc<Source>> {
+    pub(crate) fn read_file(&self, path: &Path) -> Result<Arc<Source>> {
         let Some((source, inside)) = self.in_copy(path) else { return input::read_file(path) };
         if !path.is_file() {
             return Err(Error::new(format!("the revision {} has no file {inside}", source.short_revision())));

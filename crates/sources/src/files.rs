@@ -27,7 +27,7 @@ type Documents = Rc<[Node]>;
 /// Each with the identity of its folder.
 type Kustomizations = Rc<[(PathBuf, Node)]>;
 
-pub struct Files<'a> {
+pub(crate) struct Files<'a> {
     pub dialect: &'a Dialect,
     pub checkouts: Checkouts,
     /// Every GitRepository of a checkout, by its top, once one has been looked for outside the given files.
@@ -38,7 +38,7 @@ pub struct Files<'a> {
 }
 
 impl<'a> Files<'a> {
-    pub fn new(options: &'a Options) -> Self {
+    pub(crate) fn new(options: &'a Options) -> Self {
         let checkouts = Checkouts::new(Arc::clone(&options.repositories));
         Self {
             dialect: &options.dialect,
@@ -51,7 +51,7 @@ impl<'a> Files<'a> {
     }
 
     /// A file that the user gave, which may be a pipe or `-`.
-    pub fn given(&self, path: &Path) -> Result<Arc<Source>> {
+    pub(crate) fn given(&self, path: &Path) -> Result<Arc<Source>> {
         let identity = paths::identity(path);
         if let Some(source) = self.sources.borrow().get(&identity) {
             return Ok(Arc::clone(source));
@@ -65,7 +65,7 @@ impl<'a> Files<'a> {
     }
 
     /// A file that another one names. It may not be a pipe or a device, on which reading could wait for ever.
-    pub fn named(&self, path: &Path, at: &Place) -> Result<Arc<Source>> {
+    pub(crate) fn named(&self, path: &Path, at: &Place) -> Result<Arc<Source>> {
         if path.as_os_str() == "-" || (path.exists() && !path.is_file()) {
             return Err(Error::new(format!("{} is not a file", path.display())).at(at));
         }
@@ -73,13 +73,13 @@ impl<'a> Files<'a> {
     }
 
     /// A file's text as a string, whose place is the whole file.
-    pub fn content(&self, path: &Path, at: &Place) -> Result<Node> {
+    pub(crate) fn content(&self, path: &Path, at: &Place) -> Result<Node> {
         let source = self.named(path, at)?;
         Ok(Node::new(Data::Str(source.text.as_str().into()), source.place(0..source.text.len())))
     }
 
     /// The kustomizations beneath a folder that can be read, whether or not they were given.
-    pub fn kustomizations_under(&self, root: &Path, at: &Place) -> Kustomizations {
+    pub(crate) fn kustomizations_under(&self, root: &Path, at: &Place) -> Kustomizations {
         let search = || {
             let mut found = Vec::new();
             for path in walk::files_under(root).flatten().filter(|path| kustomize::has_kustomization_name(path)) {
@@ -94,12 +94,12 @@ impl<'a> Files<'a> {
     }
 
     /// The documents of a file, with each `List` opened.
-    pub fn documents(&self, source: &Arc<Source>) -> Result<Documents> {
+    pub(crate) fn documents(&self, source: &Arc<Source>) -> Result<Documents> {
         self.documents_as(source, Flavour::Helm)
     }
 
     /// As [`Self::documents`], for a tool with its own reader of YAML.
-    pub fn documents_as(&self, source: &Arc<Source>, flavour: Flavour) -> Result<Documents> {
+    pub(crate) fn documents_as(&self, source: &Arc<Source>, flavour: Flavour) -> Result<Documents> {
         let name = (PathBuf::from(&source.name), flavour);
         if let Some(documents) = self.documents.borrow().get(&name) {
             return Ok(Rc::clone(documents));
@@ -115,18 +115,18 @@ impl<'a> Files<'a> {
 }
 
 /// Whether a file may hold an object that matters to a release.
-pub fn may_matter(source: &Source) -> bool {
+pub(crate) fn may_matter(source: &Source) -> bool {
     WANTED_KINDS.is_match(&source.text)
 }
 
 /// Whether a file that is not YAML was meant to be a release, and is no template for one.
-pub fn looks_like_release(source: &Source) -> bool {
+pub(crate) fn looks_like_release(source: &Source) -> bool {
     let kinds = || source.text.lines().filter_map(|line| Some(line.strip_prefix("kind:")?.trim()));
     kinds().any(|kind| matches!(kind, "HelmRelease" | "Application" | "ApplicationSet")) && !is_template(source)
 }
 
 /// Whether a file is a template of some other tool, and so was never meant to be YAML as it stands.
-pub fn is_template(source: &Source) -> bool {
+pub(crate) fn is_template(source: &Source) -> bool {
     (source.name.contains("templates") && source.text.contains(".Values"))
         || source
             .text

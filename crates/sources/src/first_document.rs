@@ -6,7 +6,11 @@ use values_why_base::yaml::LATER_DOCUMENT;
 use values_why_engine::release::{Content, Layer};
 
 /// The layers that `read` gives, when it reads as `tool` does.
-pub fn read_as(tool: &str, dialect: &Dialect, read: impl FnOnce(&Dialect) -> Result<Vec<Layer>>) -> Result<Vec<Layer>> {
+pub(crate) fn read_as(
+    tool: &str,
+    dialect: &Dialect,
+    read: impl FnOnce(&Dialect) -> Result<Vec<Layer>>,
+) -> Result<Vec<Layer>> {
     let mut layers = read(&Dialect { version: dialect.version.min((3, u64::MAX, 0)), ..dialect.clone() })?;
     for layer in &mut layers {
         if let Content::Discarded { reason, .. } = &mut layer.content

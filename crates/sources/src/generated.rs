@@ -11,7 +11,7 @@ use values_why_engine::release::{Content, Layer, Syntax};
 use values_why_engine::trace::standalone::Rendered;
 
 /// A text with placeholders, made ready for the YAML parser.
-pub struct Generated<'a> {
+pub(crate) struct Generated<'a> {
     text: &'a str,
     places: &'a SourceMap,
     /// What produced the text.
@@ -33,7 +33,7 @@ impl<'a> From<&'a Rendered> for Generated<'a> {
 }
 
 impl<'a> Generated<'a> {
-    pub fn new(text: &'a str, places: &'a SourceMap, whole: &'a Place) -> Self {
+    pub(crate) fn new(text: &'a str, places: &'a SourceMap, whole: &'a Place) -> Self {
         let (mut kept, mut blanked) = (String::new(), Vec::new());
         for line in text.split_inclusive('\n') {
             if placeholder::is_all(line) {
@@ -49,21 +49,25 @@ impl<'a> Generated<'a> {
     }
 
     /// Where some of the text is missing, since it cannot be known.
-    pub fn missing(&self) -> Option<Place> {
+    pub(crate) fn missing(&self) -> Option<Place> {
         self.skipped.cloned().or_else(|| self.blanked.first().and_then(|&at| self.places.place_of(at..at + 1)))
     }
 
     /// The trees that `parse` gives, at the places where they were written.
     ///
     /// `None` if the text is not YAML, and what cannot be known may be the reason.
-    pub fn trees(&self, parse: impl Fn(&Arc<Source>) -> Result<Vec<Node>>) -> Result<Option<Vec<Node>>> {
+    pub(crate) fn trees(&self, parse: impl Fn(&Arc<Source>) -> Result<Vec<Node>>) -> Result<Option<Vec<Node>>> {
         let mut trees = self.parse(parse)?;
         trees.iter_mut().flatten().for_each(|tree| self.restore(tree));
         Ok(trees)
     }
 
     /// The text as a values file, which `read` reads. `unknown` names what is missing from it.
-    pub fn layers(&self, read: impl Fn(&Arc<Source>) -> Result<Vec<Layer>>, unknown: &str) -> Result<Vec<Layer>> {
+    pub(crate) fn layers(
+        &self,
+        read: impl Fn(&Arc<Source>) -> Result<Vec<Layer>>,
+        unknown: &str,
+    ) -> Result<Vec<Layer>> {
         let missing = self.missing();
         // Without its unknown lines, a text may only seem to start with an indented key.
         let is_sound =

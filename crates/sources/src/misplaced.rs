@@ -9,7 +9,7 @@ const MOST_EDITS: usize = 2;
 /// A discarded layer for each key that is spelled nearly as one of `fields` is, or that stands in a map near their own.
 ///
 /// `home` is the path of their map from `root`, and `nearby` are those of the others.
-pub fn layers(root: &Node, home: &str, nearby: &[&str], fields: &[&str]) -> Vec<Layer> {
+pub(crate) fn layers(root: &Node, home: &str, nearby: &[&str], fields: &[&str]) -> Vec<Layer> {
     let mut layers = Vec::new();
     for &path in nearby.iter().chain([&home]) {
         let map = if path.is_empty() { Some(root) } else { root.find(path) };

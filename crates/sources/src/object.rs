@@ -17,7 +17,7 @@ use crate::survey::Skipped;
 use crate::{Broken, settle, tree};
 
 #[derive(Clone)]
-pub struct Object {
+pub(crate) struct Object {
     pub node: Node,
     /// The names that it had before a kustomization's prefix or suffix. References may still use them.
     pub former_names: Vec<String>,
@@ -39,7 +39,7 @@ pub struct Object {
 }
 
 impl Object {
-    pub fn new(node: Node) -> Self {
+    pub(crate) fn new(node: Node) -> Self {
         Self {
             node,
             former_names: Vec::new(),
@@ -58,19 +58,19 @@ impl Object {
         self.node.find(dotted).and_then(Node::as_str).unwrap_or_default()
     }
 
-    pub fn group(&self) -> &str {
+    pub(crate) fn group(&self) -> &str {
         self.text("apiVersion").split_once('/').map_or("", |(group, _)| group)
     }
 
-    pub fn version(&self) -> &str {
+    pub(crate) fn version(&self) -> &str {
         self.text("apiVersion").rsplit('/').next().unwrap_or_default()
     }
 
-    pub fn kind(&self) -> &str {
+    pub(crate) fn kind(&self) -> &str {
         self.text("kind")
     }
 
-    pub fn is_release(&self) -> bool {
+    pub(crate) fn is_release(&self) -> bool {
         matches!(
             (self.group(), self.kind()),
             ("helm.toolkit.fluxcd.io" | "helm.fluxcd.io", "HelmRelease")
@@ -79,34 +79,34 @@ impl Object {
     }
 
     /// Whether a HelmRelease can take its chart or its values from an object of this kind.
-    pub fn can_be_referred_to(&self) -> bool {
+    pub(crate) fn can_be_referred_to(&self) -> bool {
         self.group() == "source.toolkit.fluxcd.io" || matches!(self.kind(), "ConfigMap" | "Secret")
     }
 
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         self.text("metadata.name")
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         std::iter::once(self.name()).chain(self.former_names.iter().map(String::as_str))
     }
 
-    pub fn namespace(&self) -> Option<&str> {
+    pub(crate) fn namespace(&self) -> Option<&str> {
         Some(self.text("metadata.namespace")).filter(|namespace| !namespace.is_empty())
     }
 
     /// Each namespace that it has had, by which a patch may pick it.
-    pub fn namespaces(&self) -> Vec<&str> {
+    pub(crate) fn namespaces(&self) -> Vec<&str> {
         self.former_namespaces.iter().map(String::as_str).chain([self.namespace().unwrap_or("default")]).collect()
     }
 
     /// The place of its `kind`, which no patch moves.
-    pub fn place(&self) -> &Place {
+    pub(crate) fn place(&self) -> &Place {
         tree::key_place(&self.node, "kind")
     }
 
     /// Whether a reference can mean this object. A namespace that is not in the files may be any.
-    pub fn answers_to(&self, kind: &str, name: &str, namespace: Option<&str>) -> bool {
+    pub(crate) fn answers_to(&self, kind: &str, name: &str, namespace: Option<&str>) -> bool {
         let agree = |(own, wanted): (&str, &str)| {
             own == wanted || placeholder::is_in(own) || own.contains("${") || placeholder::is_in(wanted)
         };
@@ -114,13 +114,13 @@ impl Object {
     }
 
     /// The keys of a ConfigMap or a Secret.
-    pub fn data_keys(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn data_keys(&self) -> impl Iterator<Item = &str> {
         let maps = ["data", "stringData"].into_iter().filter_map(|field| self.node.get(field));
         maps.flat_map(Node::entries).map(|entry| &*entry.key)
     }
 
     /// The value of a key of a ConfigMap or a Secret, decoded.
-    pub fn data(&self, key: &str) -> Result<Option<Node>> {
+    pub(crate) fn data(&self, key: &str) -> Result<Option<Node>> {
         let under = |field: &str| self.node.get(field)?.get(key);
         if self.kind() != "Secret" {
             return Ok(under("data").cloned());
@@ -141,7 +141,7 @@ impl Object {
 }
 
 /// A kustomization that has `helmCharts`.
-pub struct ChartList {
+pub(crate) struct ChartList {
     pub node: Node,
     pub provenance: Provenance,
 }
@@ -154,7 +154,7 @@ impl From<Node> for ChartList {
 
 /// All that one given file leads to.
 #[derive(Default)]
-pub struct Build {
+pub(crate) struct Build {
     pub entry: PathBuf,
     pub objects: Vec<Object>,
     /// The kustomizations on the way that have `helmCharts`.
@@ -168,14 +168,14 @@ pub struct Build {
 
 /// Where an object's references are looked up: in its own build, and then in the others.
 #[derive(Clone, Copy)]
-pub struct Scope<'a> {
+pub(crate) struct Scope<'a> {
     pub own: &'a Build,
     pub all: &'a [Build],
 }
 
 impl<'a> Scope<'a> {
     /// The object that `from` refers to, or a clause that says why it cannot be known.
-    pub fn find(
+    pub(crate) fn find(
         self,
         from: &Object,
         kind: &str,

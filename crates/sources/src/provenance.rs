@@ -7,7 +7,7 @@ use values_why_base::yaml::Node;
 use values_why_engine::release::{Bearing, Input, InputContent};
 
 /// What a reader knows about the fields of one map.
-pub struct Fields {
+pub(crate) struct Fields {
     /// What stands before a field's name in a note, such as `spec.`.
     pub prefix: &'static str,
     /// Those that end up in the release's name, flags or values, or that cannot change an object.
@@ -18,10 +18,10 @@ pub struct Fields {
 }
 
 impl Fields {
-    pub const NONE: Self = Self { prefix: "", accounted_for: &[], of_chart: &[], with_paths: &[] };
+    pub(crate) const NONE: Self = Self { prefix: "", accounted_for: &[], of_chart: &[], with_paths: &[] };
 
     /// The paths in `map` start at `folder`.
-    pub fn inputs(&self, map: Option<&Node>, folder: &Path) -> Vec<Input> {
+    pub(crate) fn inputs(&self, map: Option<&Node>, folder: &Path) -> Vec<Input> {
         let mut inputs = Vec::new();
         for entry in map.map_or(&[][..], Node::entries) {
             let key = &*entry.key;
@@ -39,13 +39,13 @@ impl Fields {
     }
 }
 
-pub fn whole(name: &str, place: &Place, node: &Node) -> Input {
+pub(crate) fn whole(name: &str, place: &Place, node: &Node) -> Input {
     Input::text(name, place, node.to_json().to_string())
 }
 
 /// The files that the strings in a node name. A string of several lines is an inline patch, and what stands under
 /// a patch's `target` or `metadata` names objects.
-pub fn paths_in(name: &str, place: &Place, node: &Node, folder: &Path) -> Input {
+pub(crate) fn paths_in(name: &str, place: &Place, node: &Node, folder: &Path) -> Input {
     let mut words = Vec::from_iter(node.as_str());
     for (path, _, scalar) in node.scalars() {
         if !path.iter().any(|key| matches!(key.name(), Some("target" | "targets" | "source" | "metadata" | "spec"))) {

@@ -7,12 +7,12 @@ use values_why_base::yaml::{Data, Node};
 use values_why_engine::release::{Content, Input, Layer, Location, Release};
 
 /// Whether a text is what SOPS leaves in place of a value.
-pub fn is_encrypted(text: &str) -> bool {
+pub(crate) fn is_encrypted(text: &str) -> bool {
     text.starts_with("ENC[") && text.trim_end().ends_with(']')
 }
 
 /// Says once for each cause what cannot be known.
-pub fn settle(mut release: Release) -> Release {
+pub(crate) fn settle(mut release: Release) -> Release {
     let inputs = unsettled_texts(&release);
     release.provenance.inputs.extend(inputs);
     let mut notes = std::mem::take(&mut release.notes);

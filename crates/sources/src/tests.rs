@@ -108,7 +108,7 @@ fn no_line_that_is_missing_from_a_file_causes_a_panic() {
 
 /// Git as it is outside any checkout: only the default branch is at hand, and that is the work tree.
 #[derive(Debug)]
-pub struct OnlyWorkTree;
+pub(crate) struct OnlyWorkTree;
 
 impl Repositories for OnlyWorkTree {
     fn relation(&self, _: Option<&Path>, source: &GitSource, _: bool) -> Relation {

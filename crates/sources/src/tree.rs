@@ -5,29 +5,29 @@ use values_why_base::source::Place;
 use values_why_base::yaml::{Data, Entry, Node};
 use values_why_engine::release::Layer;
 
-pub fn string(text: &str, place: &Place) -> Node {
+pub(crate) fn string(text: &str, place: &Place) -> Node {
     Node::new(Data::Str(text.into()), place.clone())
 }
 
-pub fn empty_map(place: &Place) -> Node {
+pub(crate) fn empty_map(place: &Place) -> Node {
     Node::new(Data::Map(Vec::new()), place.clone())
 }
 
 /// The scalar at a dotted path as it was typed, so that a version `1.10` keeps its zero. An empty one is absent.
-pub fn field(node: &Node, dotted: &str) -> Option<String> {
+pub(crate) fn field(node: &Node, dotted: &str) -> Option<String> {
     spelled(node.find(dotted)?).filter(|text| !text.is_empty())
 }
 
-pub fn spelled(node: &Node) -> Option<String> {
+pub(crate) fn spelled(node: &Node) -> Option<String> {
     node.spelling.as_deref().map(str::to_owned).or_else(|| node.to_text())
 }
 
-pub fn required(node: &Node, dotted: &str) -> Result<String> {
+pub(crate) fn required(node: &Node, dotted: &str) -> Result<String> {
     field(node, dotted).ok_or_else(|| Error::new(format!("`{dotted}` is missing here")).at(&node.place))
 }
 
 /// The items of a list that may be absent, but not of another type.
-pub fn list<'a>(node: &'a Node, dotted: &str) -> Result<&'a [Node]> {
+pub(crate) fn list<'a>(node: &'a Node, dotted: &str) -> Result<&'a [Node]> {
     match node.find(dotted) {
         Some(other) if !matches!(other.data, Data::List(_) | Data::Null) => {
             Err(Error::new(format!("`{dotted}` must be a list")).at(&other.place).help("start each item with `- `"))
@@ -37,11 +37,11 @@ pub fn list<'a>(node: &'a Node, dotted: &str) -> Result<&'a [Node]> {
 }
 
 /// The place of a key, or else of its map.
-pub fn key_place<'a>(node: &'a Node, key: &str) -> &'a Place {
+pub(crate) fn key_place<'a>(node: &'a Node, key: &str) -> &'a Place {
     node.entry(key).map_or(&node.place, |entry| &entry.place)
 }
 
-pub fn get_mut<'a>(node: &'a mut Node, key: &str) -> Option<&'a mut Node> {
+pub(crate) fn get_mut<'a>(node: &'a mut Node, key: &str) -> Option<&'a mut Node> {
     match &mut node.data {
         Data::Map(entries) => entries.iter_mut().rfind(|entry| &*entry.key == key).map(|entry| &mut entry.value),
         Data::List(items) => items.get_mut(key.parse::<usize>().ok()?),
@@ -49,14 +49,14 @@ pub fn get_mut<'a>(node: &'a mut Node, key: &str) -> Option<&'a mut Node> {
     }
 }
 
-pub fn remove(node: &mut Node, key: &str) {
+pub(crate) fn remove(node: &mut Node, key: &str) {
     if let Data::Map(entries) = &mut node.data {
         entries.retain(|entry| &*entry.key != key);
     }
 }
 
 /// Sets a key of a map.
-pub fn insert(node: &mut Node, key: &str, place: &Place, value: Node) {
+pub(crate) fn insert(node: &mut Node, key: &str, place: &Place, value: Node) {
     remove(node, key);
     if let Data::Map(entries) = &mut node.data {
         entries.push(Entry { key: key.into(), place: place.clone(), value });
@@ -64,7 +64,7 @@ pub fn insert(node: &mut Node, key: &str, place: &Place, value: Node) {
 }
 
 /// `value` beneath the keys of a dotted path.
-pub fn nest(dotted: &str, value: Node) -> Node {
+pub(crate) fn nest(dotted: &str, value: Node) -> Node {
     dotted.rsplit('.').fold(value, |value, key| {
         let place = value.place.clone();
         Node::new(Data::Map(vec![Entry { key: key.into(), place: place.clone(), value }]), place)
@@ -72,7 +72,7 @@ pub fn nest(dotted: &str, value: Node) -> Node {
 }
 
 /// Applies a merge patch: maps merge, a null deletes, and all else replaces. `$patch` deletes or replaces a map.
-pub fn merge(target: &mut Node, patch: &Node) {
+pub(crate) fn merge(target: &mut Node, patch: &Node) {
     if !patch.is_map() {
         *target = patch.clone();
         return;
@@ -93,12 +93,12 @@ pub fn merge(target: &mut Node, patch: &Node) {
     }
 }
 
-pub fn is_directive(patch: &Node, name: &str) -> bool {
+pub(crate) fn is_directive(patch: &Node, name: &str) -> bool {
     patch.get("$patch").and_then(Node::as_str) == Some(name)
 }
 
 /// A discarded layer for each key of `before` that `after` no longer holds. Its winner is what `by` has there.
-pub fn losses(before: &Node, after: Option<&Node>, by: Option<&Node>, reason: &str) -> Vec<Layer> {
+pub(crate) fn losses(before: &Node, after: Option<&Node>, by: Option<&Node>, reason: &str) -> Vec<Layer> {
     let mut layers = Vec::new();
     for entry in before.entries() {
         let [kept, rival] = [after, by].map(|node| node.and_then(|node| node.entry(&entry.key)));
@@ -122,7 +122,7 @@ pub fn losses(before: &Node, after: Option<&Node>, by: Option<&Node>, reason: &s
 }
 
 /// Rewrites every key of a tree, and lets `edit` change every string.
-pub fn rewrite(tree: &mut Node, key: &impl Fn(&str) -> String, edit: &mut impl FnMut(&mut Node, &str)) {
+pub(crate) fn rewrite(tree: &mut Node, key: &impl Fn(&str) -> String, edit: &mut impl FnMut(&mut Node, &str)) {
     match &mut tree.data {
         Data::Str(text) => {
             let text = text.clone();

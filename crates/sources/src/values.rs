@@ -15,7 +15,7 @@ use values_why_engine::release::{Content, Layer, Mangled, Syntax};
 use crate::{settle, tree};
 
 /// The layer of a field that holds a map of values, unless it is absent or null.
-pub fn inline(parent: &Node, field: &str) -> Result<Option<Layer>> {
+pub(crate) fn inline(parent: &Node, field: &str) -> Result<Option<Layer>> {
     let Some(node) = parent.get(field).filter(|node| !node.is_null()) else { return Ok(None) };
     if node.as_str().is_some_and(|text| placeholder::is_in(text) || settle::is_encrypted(text)) {
         return Ok(Some(Layer::unknown(
@@ -34,7 +34,7 @@ pub fn inline(parent: &Node, field: &str) -> Result<Option<Layer>> {
 }
 
 /// Parses the YAML in a string. An error is placed in the file that holds the string.
-pub fn parse_in<T>(string: &Node, parse: impl Fn(&Arc<Source>) -> Result<T>) -> Result<T> {
+pub(crate) fn parse_in<T>(string: &Node, parse: impl Fn(&Arc<Source>) -> Result<T>) -> Result<T> {
     let (text, file) = (string.as_str().unwrap_or_default(), &string.place.source);
     let source = if text == file.text { Arc::clone(file) } else { Source::new(&file.name, text, Origin::Stream) };
     parse(&source).map_err(|error| Error { place: error.place.as_ref().map(|at| outer_place(string, at)), ..error })
@@ -45,19 +45,19 @@ fn outer_place(string: &Node, inner: &Place) -> Place {
 }
 
 /// The documents in a string, such as an inline patch.
-pub fn documents(string: &Node) -> Result<Vec<Node>> {
+pub(crate) fn documents(string: &Node) -> Result<Vec<Node>> {
     documents_as(string, Flavour::Helm)
 }
 
 /// As [`documents`], for a tool with its own reader of YAML.
-pub fn documents_as(string: &Node, flavour: Flavour) -> Result<Vec<Node>> {
+pub(crate) fn documents_as(string: &Node, flavour: Flavour) -> Result<Vec<Node>> {
     let mut documents = parse_in(string, |source| flavour.parse_all(source))?;
     documents.iter_mut().for_each(|document| document.relocate(&|place| outer_place(string, place)));
     Ok(documents)
 }
 
 /// The layers of a string that is read as a values file. `what` names it in case it cannot be known.
-pub fn embedded(string: &Node, what: &str, dialect: &Dialect) -> Result<Vec<Layer>> {
+pub(crate) fn embedded(string: &Node, what: &str, dialect: &Dialect) -> Result<Vec<Layer>> {
     let unknown = |why: &str| Ok(vec![Layer::unknown(&string.place, format!("{what}, which {why}"))]);
     let Some(text) = string.as_str() else {
         return Err(Error::new(format!("{what} must be a string of YAML"))
@@ -87,7 +87,7 @@ pub fn embedded(string: &Node, what: &str, dialect: &Dialect) -> Result<Vec<Laye
 }
 
 /// The layer of `name=value` as `--set` reads it, where `entry` holds the name in its `field`.
-pub fn pair(entry: &Node, field: &'static str, value: Option<&str>, typing: Typing) -> Result<Layer> {
+pub(crate) fn pair(entry: &Node, field: &'static str, value: Option<&str>, typing: Typing) -> Result<Layer> {
     static LONE_BACKSLASH: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(^|[^\\])(\\\\)*\\[[:alnum:]]").expect("the pattern is valid"));
     let (name, place) = (tree::required(entry, field)?, tree::key_place(entry, field));
@@ -103,7 +103,7 @@ pub fn pair(entry: &Node, field: &'static str, value: Option<&str>, typing: Typi
 }
 
 /// Records what happened to the value of a pair.
-pub fn mangle(layer: &mut Layer, message: &str, help: &str) {
+pub(crate) fn mangle(layer: &mut Layer, message: &str, help: &str) {
     if let Content::Assignments(assignments) = &layer.content {
         let path = assignments.first().map(|assignment| assignment.path.clone());
         layer.mangled.extend(path.map(|path| Mangled {
@@ -116,16 +116,16 @@ pub fn mangle(layer: &mut Layer, message: &str, help: &str) {
 }
 
 /// A value spelled so that `--set-string` gives it back whole.
-pub fn escaped(value: &str) -> String {
+pub(crate) fn escaped(value: &str) -> String {
     value.replace('\\', r"\\").replace(',', r"\,").replace('{', r"\{")
 }
 
-pub fn chart_file(path: impl Into<String>, optional: bool, named_at: &Place) -> Layer {
+pub(crate) fn chart_file(path: impl Into<String>, optional: bool, named_at: &Place) -> Layer {
     Layer::new(Content::ChartFile { path: path.into(), optional, named_at: named_at.clone() }, Syntax::Yaml)
 }
 
 /// The flags for those of `switches` that are on in `node`, and for its `kubeVersion` and `apiVersions`.
-pub fn flags(node: &Node, switches: &[(&str, &str)]) -> Vec<String> {
+pub(crate) fn flags(node: &Node, switches: &[(&str, &str)]) -> Vec<String> {
     let on = switches.iter().filter(|(field, _)| node.is_on(field)).map(|(_, flag)| flag.to_string());
     let kube = tree::field(node, "kubeVersion").map(|version| format!("--kube-version={version}"));
     let apis = node.list("apiVersions").iter().filter_map(Node::as_str).map(|api| format!("--api-versions={api}"));

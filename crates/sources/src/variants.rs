@@ -8,7 +8,7 @@ use values_why_engine::release::Release;
 use crate::Declared;
 
 /// Keeps one of the releases that came out the same. Each comes with the overlay or environment that gave it.
-pub fn distinct(built: Vec<(Release, String)>) -> Vec<Declared> {
+pub(crate) fn distinct(built: Vec<(Release, String)>) -> Vec<Declared> {
     let content = |r: &Release| format!("{:?}", (&r.namespace, &r.chart, &r.flags, &r.layers, &r.replaced_defaults));
     let twins = |a: &Release, b: &Release| a.declared == b.declared && a.name == b.name;
     let mut kept: Vec<Declared> = Vec::new();
@@ -27,7 +27,7 @@ pub fn distinct(built: Vec<(Release, String)>) -> Vec<Declared> {
 /// Leaves of each variant, which is a name or a path, only what tells it from those of the other releases of its name.
 ///
 /// So it does not depend on where the checkout lies.
-pub fn shorten(releases: &mut [Declared]) {
+pub(crate) fn shorten(releases: &mut [Declared]) {
     let mut namesakes = BTreeMap::<_, Vec<&mut Option<String>>>::new();
     for Declared { release, variant, .. } in releases {
         namesakes.entry((&release.namespace, &release.name)).or_default().push(variant);

@@ -10,14 +10,14 @@ use values_why_base::error::{Error, Result};
 use crate::{Survey, helmfile, paths, terraform};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
+pub(crate) enum Format {
     /// Kubernetes objects, or a kustomization.
     Manifests,
     Terraform,
     Helmfile,
 }
 
-pub struct Input {
+pub(crate) struct Input {
     pub path: PathBuf,
     pub format: Format,
     /// The given folder that it was found in. A file with none was named itself, so all its faults are told.
@@ -44,7 +44,7 @@ impl Format {
 }
 
 /// Each file once, in the order of the paths, and by name inside a folder.
-pub fn inputs(given: &[PathBuf], is_excluded: &dyn Fn(&Path) -> bool, found: &mut Survey) -> Result<Vec<Input>> {
+pub(crate) fn inputs(given: &[PathBuf], is_excluded: &dyn Fn(&Path) -> bool, found: &mut Survey) -> Result<Vec<Input>> {
     let mut inputs = Vec::new();
     for path in given {
         let is_folder = path.as_os_str() != "-"
@@ -78,7 +78,7 @@ pub fn inputs(given: &[PathBuf], is_excluded: &dyn Fn(&Path) -> bool, found: &mu
 }
 
 /// The files beneath a folder, but for hidden ones, those that git ignores, and the templates of charts.
-pub fn files_under(folder: &Path) -> impl Iterator<Item = Result<PathBuf>> {
+pub(crate) fn files_under(folder: &Path) -> impl Iterator<Item = Result<PathBuf>> {
     let is_templates =
         |entry: &DirEntry| entry.file_name() == "templates" && entry.path().with_file_name("Chart.yaml").is_file();
     let walk = WalkBuilder::new(folder)

@@ -4,6 +4,8 @@
 //!
 //! With `--scaling` in place of the folder, it measures only how the plugin scales.
 
+#![allow(unreachable_pub, reason = "a program exports nothing")]
+
 #[path = "../charts.rs"]
 mod charts;
 #[path = "../../../tests/cli/formats/chromium.rs"]

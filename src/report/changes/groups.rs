@@ -11,7 +11,7 @@ use super::lines::{Line, lines};
 use super::{MOST_NAMED, briefly_listed, gathered, place_of};
 
 /// The changes that have one cause. Its texts are not yet escaped.
-pub struct Group {
+pub(crate) struct Group {
     /// The edited keys, the chart, or both.
     pub cause: String,
     /// Where the first edit is.
@@ -22,7 +22,7 @@ pub struct Group {
 }
 
 /// The edits first, in the order of the files, and the chart last.
-pub fn groups<'c>(changes: &'c Changes) -> Vec<Group> {
+pub(crate) fn groups<'c>(changes: &'c Changes) -> Vec<Group> {
     let (routine, plain): (Vec<&Change>, Vec<&Change>) = changes.list.iter().partition(|it| it.routine.is_some());
     let together = gathered(plain.into_iter().map(|change| ((copied_from(change), change.by_chart), change)));
     let with_cause = |((_, by_chart), members): ((_, bool), Vec<&'c Change>)| {

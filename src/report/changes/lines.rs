@@ -20,7 +20,7 @@ const MOST_TEXT_LINES: usize = 10;
 const MOST_ALIKE: usize = 3;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Line {
+pub(crate) struct Line {
     /// `None` for the name of the object that the next lines are in.
     pub motion: Option<ChangeKind>,
     pub text: String,
@@ -28,12 +28,12 @@ pub struct Line {
 
 impl Line {
     /// Whether it stands beneath the names of objects.
-    pub fn is_field(&self) -> bool {
+    pub(crate) fn is_field(&self) -> bool {
         self.text.starts_with(' ')
     }
 
     /// With the sign that a diff has for it.
-    pub fn signed(&self) -> String {
+    pub(crate) fn signed(&self) -> String {
         let sign = match self.motion {
             None => ' ',
             Some(ChangeKind::Added) => '+',
@@ -45,7 +45,7 @@ impl Line {
 }
 
 /// Whole objects first. A change that several objects have alike is shown once.
-pub fn lines(members: &[&Change]) -> Vec<Line> {
+pub(super) fn lines(members: &[&Change]) -> Vec<Line> {
     let whole = members.iter().filter(|change| change.field.is_none());
     let mut lines: Vec<Line> =
         whole.map(|change| Line { motion: Some(change.motion), text: change.object() }).collect();

@@ -8,26 +8,28 @@ use values_why_base::plural::{count, listed_up_to};
 use values_why_base::source::Place;
 use values_why_driver::findings::{Change, ChangeKind, Changes, FoldedChange, Hazard, grouped};
 
-pub use self::groups::{Group, groups};
-pub use self::lines::Line;
+pub(super) use self::groups::{Group, groups};
+pub(super) use self::lines::Line;
 
 /// Objects or keys that are named in one phrase.
 const MOST_NAMED: usize = 3;
 
 /// What hurts on a live cluster, in one sentence.
-pub struct Warning<'c> {
+pub(super) struct Warning<'c> {
     pub message: String,
     /// The edit behind it.
     pub place: Option<&'c Place>,
 }
 
 /// Such as `a, b and 2 more`.
-pub fn briefly_listed(names: &[String]) -> String {
+pub(super) fn briefly_listed(names: &[String]) -> String {
     listed_up_to(MOST_NAMED - 1, names)
 }
 
 /// As [`grouped`], with each group's key.
-pub fn gathered<T, K: Eq + std::hash::Hash + Clone>(items: impl IntoIterator<Item = (K, T)>) -> Vec<(K, Vec<T>)> {
+pub(super) fn gathered<T, K: Eq + std::hash::Hash + Clone>(
+    items: impl IntoIterator<Item = (K, T)>,
+) -> Vec<(K, Vec<T>)> {
     let with_key = |group: Vec<(K, T)>| (group[0].0.clone(), group.into_iter().map(|(_, item)| item).collect());
     grouped(items.into_iter().map(|(key, item)| (key.clone(), (key, item)))).into_iter().map(with_key).collect()
 }
@@ -36,7 +38,7 @@ fn place_of<'c>(changes: &'c Changes, by: &[KeyPath]) -> Option<&'c Place> {
     changes.edits.iter().filter(|edit| by.contains(&edit.path)).find_map(|edit| edit.place.as_ref())
 }
 
-pub fn warnings(changes: &Changes) -> Vec<Warning<'_>> {
+pub(super) fn warnings(changes: &Changes) -> Vec<Warning<'_>> {
     let key = |change: &Change| {
         let hazard = change.hazard?;
         let field = change.field.as_ref().filter(|_| hazard == Hazard::Immutable).map(|field| field.prefix(2));
@@ -63,7 +65,7 @@ pub fn warnings(changes: &Changes) -> Vec<Warning<'_>> {
 }
 
 /// Such as `2 objects changed, 1 added`.
-pub fn summary<'c>(all: impl IntoIterator<Item = &'c Changes>) -> String {
+pub(super) fn summary<'c>(all: impl IntoIterator<Item = &'c Changes>) -> String {
     let mut counts =
         [(ChangeKind::Changed, "changed", 0), (ChangeKind::Added, "added", 0), (ChangeKind::Removed, "removed", 0)];
     let mut has_routine = false;
@@ -83,7 +85,7 @@ pub fn summary<'c>(all: impl IntoIterator<Item = &'c Changes>) -> String {
 }
 
 /// Such as `2 objects changed, 1 added`, without the counts that are zero.
-pub fn counted(noun: &str, counts: &[(usize, &str)]) -> String {
+pub(super) fn counted(noun: &str, counts: &[(usize, &str)]) -> String {
     let spell = |(position, (number, word)): (usize, &(usize, &str))| match position {
         0 => format!("{} {word}", count(*number, noun)),
         _ => format!("{number} {word}"),

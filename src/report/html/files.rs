@@ -22,7 +22,7 @@ use values_why_driver::findings::{ReleaseReport, ValueReport};
 const SYNTAX_WORDS: [&str; 3] = ["name", "value", "set"];
 
 #[derive(Serialize)]
-pub struct File {
+pub(super) struct File {
     name: String,
     is_flag: bool,
     is_default: bool,
@@ -62,11 +62,11 @@ enum Role {
 type Owner = Option<(Role, u32)>;
 
 /// A default that the user has replaced only doubles the user's own line.
-pub fn is_on_page(value: &ValueReport) -> bool {
+pub(super) fn is_on_page(value: &ValueReport) -> bool {
     !(value.is_default && value.assessment.verdict == Verdict::Overridden)
 }
 
-pub fn of(release: &ReleaseReport) -> Vec<File> {
+pub(super) fn of(release: &ReleaseReport) -> Vec<File> {
     let (mut groups, mut positions) = (Vec::<Vec<usize>>::new(), FxHashMap::default());
     for (number, value) in release.values.iter().enumerate().filter(|(_, value)| is_on_page(value)) {
         let position = *positions.entry(Arc::as_ptr(&value.place.source)).or_insert(groups.len());

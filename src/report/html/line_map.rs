@@ -10,7 +10,7 @@ use values_why_driver::findings::{Condition, LineMap, LineOrigin, Off, PageObjec
 
 use super::{excerpt, line, paragraph, position};
 
-pub fn data(line_map: &LineMap, secrets: &Secrets, with_manifests: bool) -> Json {
+pub(super) fn data(line_map: &LineMap, secrets: &Secrets, with_manifests: bool) -> Json {
     let origin = |origin: &LineOrigin| {
         let sites = Json::from_iter(origin.sites.iter().map(|site| writer(site, secrets)));
         json!({"sites": sites, "fills": origin.fills, "rivals": origin.rivals, "conditions": origin.conditions})

@@ -36,7 +36,7 @@ const SCRIPT: &str = concat!(
 /// Characters of a template's line that are kept.
 const LONGEST_CODE: usize = 240;
 
-pub fn write(out: &mut dyn Write, report: &Report, with_manifests: bool) -> io::Result<()> {
+pub(super) fn write(out: &mut dyn Write, report: &Report, with_manifests: bool) -> io::Result<()> {
     let mut pool = Pool::default();
     let releases: Vec<String> = report.releases.iter().map(|it| pool.add(&release::data(it, with_manifests))).collect();
     let general = item::general(report).map(|item| release::card(&item, &[], &Secrets::default()));

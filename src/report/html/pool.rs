@@ -7,11 +7,11 @@ use serde_json::Value as Json;
 ///
 /// A map is a list of its values, after a list that holds the names of its fields.
 #[derive(Default)]
-pub struct Pool(FxHashMap<String, usize>);
+pub(super) struct Pool(FxHashMap<String, usize>);
 
 impl Pool {
     /// What stands for a value in other entries. No number in it may be negative.
-    pub fn add(&mut self, value: &Json) -> String {
+    pub(super) fn add(&mut self, value: &Json) -> String {
         let entry = match value {
             Json::String(_) => value.to_string(),
             Json::Array(items) => {
@@ -30,7 +30,7 @@ impl Pool {
     }
 
     /// The entries as one list, in which nothing can end the element that holds it.
-    pub fn into_json(self) -> String {
+    pub(super) fn into_json(self) -> String {
         let mut entries: Vec<(String, usize)> = self.0.into_iter().collect();
         entries.sort_unstable_by_key(|(_, position)| *position);
         let entries: Vec<String> = entries.into_iter().map(|(entry, _)| entry).collect();

@@ -16,7 +16,7 @@ use crate::report::item::{self, Item};
 /// The kind of a finding that only the next chart has.
 const BREAKING: &str = "breaking";
 
-pub fn data(release: &ReleaseReport, with_manifests: bool) -> Json {
+pub(super) fn data(release: &ReleaseReport, with_manifests: bool) -> Json {
     let breaking: Vec<&Finding> = release.upgrade.iter().flat_map(|upgrade| &upgrade.breaking).collect();
     let items: Vec<Json> = item::of_release(release).map(|item| card(&item, &breaking, &release.secrets)).collect();
     let mut counts: Vec<(&str, usize)> =
@@ -52,7 +52,7 @@ pub fn data(release: &ReleaseReport, with_manifests: bool) -> Json {
     })
 }
 
-pub fn card(item: &Item<'_>, breaking: &[&Finding], secrets: &Secrets) -> Json {
+pub(super) fn card(item: &Item<'_>, breaking: &[&Finding], secrets: &Secrets) -> Json {
     let kind = match item.finding {
         Some(finding) if breaking.iter().any(|other| std::ptr::eq(*other, finding)) => json!(BREAKING),
         Some(finding) if finding.verdict == Verdict::Used => json!("caveat"),

@@ -17,14 +17,14 @@ const MOST_LINES: usize = 120;
 
 /// The changes, as blocks of Markdown.
 #[derive(Default)]
-pub struct Blocks {
+pub(super) struct Blocks {
     pub open: Vec<String>,
     /// Those that would make the comment long, one for each cause.
     pub closed: Vec<String>,
 }
 
 /// One block for the changes of each release, or of several that have them alike.
-pub fn blocks(report: &Report) -> Blocks {
+pub(super) fn blocks(report: &Report) -> Blocks {
     let of_releases = report.releases.iter().flat_map(|release| {
         let groups = release.changes.iter().flat_map(groups);
         groups.map(move |group| (likeness(&for_any_release(&group, &release.name)), (release, group)))

@@ -23,7 +23,7 @@ const MOST_BYTES: usize = 65_536;
 /// More items, or rows of the table, than this never fit.
 const MOST_LISTED: usize = 1_000;
 
-pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let is_many = report.releases.len() > 1;
     // What does not fit is cut from the end, so the worst comes first, and then the edits that change nothing.
     let mut items = gathered(item::all(report).map(|it| ((it.text(false), it.place.map(Place::to_string)), it)));

@@ -19,14 +19,14 @@ fn fence(text: &str, shortest: usize) -> String {
 }
 
 /// A code span.
-pub fn code(text: &str) -> String {
+pub(super) fn code(text: &str) -> String {
     let text = clipped(&escape::line(text));
     let padding = if text.is_empty() || text.contains('`') { " " } else { "" };
     format!("{0}{padding}{text}{padding}{0}", fence(&text, 1))
 }
 
 /// A sentence that goes on a line which has already begun.
-pub fn prose(text: &str) -> String {
+pub(super) fn prose(text: &str) -> String {
     let quote = |word: &str| {
         let opened = word.trim_start_matches('(');
         let core = opened.trim_end_matches(['.', ',', ';', ':', ')']);
@@ -50,19 +50,19 @@ pub fn prose(text: &str) -> String {
 }
 
 /// A code block inside a list item, or nothing for no text.
-pub fn block(text: &str) -> String {
+pub(super) fn block(text: &str) -> String {
     let text = clipped(text);
     let lines: String = escape::lines(&text).map(|line| format!("  {line}\n")).collect();
     if text.is_empty() { text } else { format!("  {0}\n{lines}  {0}", fence(&text, 3)) }
 }
 
 /// A code block that is coloured as a diff.
-pub fn diff(lines: &[String]) -> String {
+pub(super) fn diff(lines: &[String]) -> String {
     let text: String = lines.iter().map(|line| clipped(&escape::line(line)) + "\n").collect();
     format!("{0}diff\n{text}{0}", fence(&text, 3))
 }
 
 /// Markdown for a table's cell, which a bar would end even inside code.
-pub fn cell(markdown: &str) -> String {
+pub(super) fn cell(markdown: &str) -> String {
     markdown.replace('|', "\\|")
 }

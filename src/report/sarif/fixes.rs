@@ -16,7 +16,7 @@ use values_why_driver::tasks::fix::edits;
 /// Each fix must stand alone, so each edits its whole file afresh. A run edits at most this many bytes.
 const MOST_BYTES_EDITED: usize = 2 << 20;
 
-pub struct Fixes {
+pub(super) struct Fixes {
     /// The moves that `--fix` would make, which no other release objects to.
     planned: FxHashSet<(String, usize, Option<KeyPath>)>,
     bytes_edited: usize,
@@ -29,14 +29,14 @@ fn identity(change: &Change) -> (String, usize, Option<KeyPath>) {
 }
 
 impl Fixes {
-    pub fn new(report: &Report) -> Self {
+    pub(super) fn new(report: &Report) -> Self {
         let fixes = edits::plan(report.values());
         let planned = fixes.iter().filter(|fix| fix.refusal.is_none()).map(|fix| identity(&fix.change)).collect();
         Self { planned, bytes_edited: 0, skipped: 0 }
     }
 
     /// Each place to replace, in order, with its new text. `None` where there is no fix that may be shown.
-    pub fn replacements(&mut self, finding: &Finding, secrets: &Secrets) -> Option<Vec<(Place, String)>> {
+    pub(super) fn replacements(&mut self, finding: &Finding, secrets: &Secrets) -> Option<Vec<(Place, String)>> {
         let source = &finding.moves.first()?.place.source;
         if !finding.moves.iter().all(|change| self.planned.contains(&identity(change))) {
             return None;

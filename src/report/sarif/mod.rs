@@ -31,7 +31,7 @@ const RULES: [(Verdict, &str, &str); 5] = [
     (Verdict::Unknown, "This value could not be followed", "Read the template to see whether it counts."),
 ];
 
-pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let (paths, mut fixes) = (Paths::new(), Fixes::new(report));
     let (mut results, mut notifications) = (Vec::new(), Vec::new());
     let mut fingerprints = FxHashMap::default();

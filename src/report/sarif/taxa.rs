@@ -10,7 +10,7 @@ use super::message;
 
 /// The rules that a log's results name, in the order of their first use.
 #[derive(Default)]
-pub struct Taxa {
+pub(super) struct Taxa {
     rules: Vec<RuleId>,
     /// A result on a value that is `used` has its rule as `ruleId` too.
     of_used_values: FxHashSet<RuleId>,
@@ -18,7 +18,7 @@ pub struct Taxa {
 
 impl Taxa {
     /// A result's reference to a rule, which the log will then describe.
-    pub fn reference(&mut self, rule: RuleId, verdict: Verdict) -> Json {
+    pub(super) fn reference(&mut self, rule: RuleId, verdict: Verdict) -> Json {
         if verdict == Verdict::Used {
             self.of_used_values.insert(rule);
         }
@@ -30,12 +30,12 @@ impl Taxa {
     }
 
     /// The driver's `taxa`.
-    pub fn descriptors(&self) -> Vec<Json> {
+    pub(super) fn descriptors(&self) -> Vec<Json> {
         self.rules.iter().copied().map(descriptor).collect()
     }
 
     /// What the driver's `rules` need beside the verdicts.
-    pub fn rules_of_used_values(&self) -> Vec<Json> {
+    pub(super) fn rules_of_used_values(&self) -> Vec<Json> {
         self.rules.iter().copied().filter(|rule| self.of_used_values.contains(rule)).map(descriptor).collect()
     }
 }

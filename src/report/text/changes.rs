@@ -13,7 +13,7 @@ use crate::report::item::HAZARD;
 const MOST_LINES: usize = 40;
 
 impl Page {
-    pub fn changes(&mut self, changes: &Changes) {
+    pub(super) fn changes(&mut self, changes: &Changes) {
         for warning in warnings(changes) {
             self.gap();
             self.paragraph((Style::new().yellow().bold(), &format!("{HAZARD}: ")), PLAIN, &warning.message);

@@ -16,7 +16,7 @@ use crate::report::item::rule_remark;
 const MOST_MEMBERS: usize = 6;
 
 /// The line of a template that a place is in, or nothing for a place elsewhere, which may hold a secret.
-pub fn code_at(place: &Place) -> Option<String> {
+pub(super) fn code_at(place: &Place) -> Option<String> {
     let line = place.source.line_range(place.line());
     let action = place.source.text[line.start..place.start().min(line.end)].rfind("{{").filter(|_| line.len() > 80);
     let code = place.source.text[line.start + action.unwrap_or(0)..line.end].trim();
@@ -27,7 +27,7 @@ pub fn code_at(place: &Place) -> Option<String> {
 
 impl Page {
     /// `heading` is the verdict, or what stands in its place.
-    pub fn finding(&mut self, heading: &str, finding: &Finding, secrets: &Secrets) {
+    pub(super) fn finding(&mut self, heading: &str, finding: &Finding, secrets: &Secrets) {
         let style = style_of(finding.verdict);
         let heading = format!("{heading}{}: ", if finding.conditional { " here" } else { "" });
         self.gap();
@@ -55,14 +55,14 @@ impl Page {
     }
 
     /// A finding or a caveat, with its rule.
-    pub fn diagnostic(&mut self, heading: &str, diagnostic: &Finding, secrets: &Secrets) {
+    pub(super) fn diagnostic(&mut self, heading: &str, diagnostic: &Finding, secrets: &Secrets) {
         self.finding(heading, diagnostic, secrets);
         if let Some(remark) = rule_remark(diagnostic.rule, diagnostic.verdict) {
             self.remark(DIM, &remark);
         }
     }
 
-    pub fn note(&mut self, label: (Style, &str), note: &Error) {
+    pub(super) fn note(&mut self, label: (Style, &str), note: &Error) {
         self.gap();
         self.paragraph(label, PLAIN, &note.message);
         self.open(note.place.as_ref());
@@ -71,7 +71,7 @@ impl Page {
 }
 
 /// The paths of some values, without the `shared` keys at their start.
-pub fn members(members: &[(KeyPath, Place)], shared: usize) -> String {
+pub(crate) fn members(members: &[(KeyPath, Place)], shared: usize) -> String {
     let rest = |(path, _): &(KeyPath, Place)| KeyPath(path[shared.min(path.len() - 1)..].to_vec()).to_string();
     let more = (members.len() > MOST_MEMBERS).then(|| format!(" and {} more", members.len() - MOST_MEMBERS));
     members.iter().take(MOST_MEMBERS).map(rest).collect::<Vec<_>>().join(", ") + &more.unwrap_or_default()

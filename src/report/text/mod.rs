@@ -32,7 +32,7 @@ pub struct Layout {
     pub report_last: bool,
 }
 
-pub fn write(out: &mut dyn Write, report: &Report, layout: Layout) -> io::Result<()> {
+pub(super) fn write(out: &mut dyn Write, report: &Report, layout: Layout) -> io::Result<()> {
     let mut page = Page::new(layout.colour, "# ");
     if !report.fixes.is_empty() {
         page.fixes(&report.fixes);

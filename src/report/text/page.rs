@@ -13,14 +13,14 @@ const WIDTH: usize = 110;
 /// Characters of a source line that are shown on each side of the key.
 const CONTEXT: usize = 60;
 
-pub const PLAIN: Style = Style::new();
-pub const FRAME: Style = Style::new().blue();
-pub const BOLD: Style = Style::new().bold();
-pub const DIM: Style = Style::new().dimmed();
-pub const GOOD: Style = Style::new().green();
-pub const BAD: Style = Style::new().red().bold();
+pub(super) const PLAIN: Style = Style::new();
+pub(super) const FRAME: Style = Style::new().blue();
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
+pub(super) const GOOD: Style = Style::new().green();
+pub(super) const BAD: Style = Style::new().red().bold();
 
-pub fn style_of(verdict: Verdict) -> Style {
+pub(super) fn style_of(verdict: Verdict) -> Style {
     match verdict {
         Verdict::Ignored => BAD,
         Verdict::Mismatched => Style::new().magenta().bold(),
@@ -30,7 +30,7 @@ pub fn style_of(verdict: Verdict) -> Style {
     }
 }
 
-pub struct Page {
+pub(super) struct Page {
     pub text: String,
     has_colour: bool,
     /// What begins each line.
@@ -40,11 +40,11 @@ pub struct Page {
 }
 
 impl Page {
-    pub fn new(has_colour: bool, margin: &'static str) -> Self {
+    pub(super) fn new(has_colour: bool, margin: &'static str) -> Self {
         Self { text: String::new(), has_colour, margin, gutter: 1 }
     }
 
-    pub fn line(&mut self, parts: &[(Style, &str)]) {
+    pub(super) fn line(&mut self, parts: &[(Style, &str)]) {
         let margin = if parts.is_empty() { self.margin.trim_end() } else { self.margin };
         for (style, text) in [(DIM, margin)].iter().chain(parts).filter(|(_, text)| !text.is_empty()) {
             let text = escape::line(text);
@@ -54,7 +54,7 @@ impl Page {
     }
 
     /// An empty line, unless the page is empty or ends with one.
-    pub fn gap(&mut self) {
+    pub(super) fn gap(&mut self) {
         let length = self.text.len();
         self.line(&[]);
         let (before, gap) = self.text.split_at(length);
@@ -64,7 +64,7 @@ impl Page {
     }
 
     /// Text after a label, wrapped, with its further lines indented alike.
-    pub fn paragraph(&mut self, label: (Style, &str), style: Style, text: &str) {
+    pub(super) fn paragraph(&mut self, label: (Style, &str), style: Style, text: &str) {
         let indent = " ".repeat(label.1.width());
         let mut label = label;
         // Text that has its own lines, such as Helm's error, is laid out already.
@@ -76,12 +76,12 @@ impl Page {
     }
 
     /// `= text` beneath a place.
-    pub fn remark(&mut self, style: Style, text: &str) {
+    pub(super) fn remark(&mut self, style: Style, text: &str) {
         self.paragraph((FRAME, &format!("{} = ", " ".repeat(self.gutter))), style, text);
     }
 
     /// A remark that names a line of a template, with its code beside it or, where that is too long, beneath.
-    pub fn reference(&mut self, text: &str, code: Option<String>) {
+    pub(super) fn reference(&mut self, text: &str, code: Option<String>) {
         match code {
             Some(code) if text.width() + code.width() < WIDTH - 8 => self.remark(DIM, &format!("{text}  {code}")),
             _ => {
@@ -92,12 +92,12 @@ impl Page {
     }
 
     /// Lines beneath a remark, as they are.
-    pub fn listing(&mut self, style: Style, text: &str) {
+    pub(super) fn listing(&mut self, style: Style, text: &str) {
         text.split('\n').for_each(|line| self.line(&[(PLAIN, &" ".repeat(self.gutter + 5)), (style, line)]));
     }
 
     /// Starts a block with `┌─ file:line:column`, or with no place at all.
-    pub fn open(&mut self, place: Option<&Place>) {
+    pub(super) fn open(&mut self, place: Option<&Place>) {
         self.gutter = place.map_or(1, |place| place.line().to_string().len());
         if let Some(place) = place {
             self.line(&[(FRAME, &format!("{} ┌─ ", " ".repeat(self.gutter))), (PLAIN, &place.to_string())]);
@@ -105,7 +105,7 @@ impl Page {
     }
 
     /// The source line of a place, with secrets masked, and carets and a label beneath it.
-    pub fn snippet(&mut self, place: &Place, secrets: &Secrets, style: Style, label: &str) {
+    pub(super) fn snippet(&mut self, place: &Place, secrets: &Secrets, style: Style, label: &str) {
         let [before, marked, after] = secrets.line_around(place).map(|part| part.replace('\t', " "));
         let before = match before.char_indices().rev().nth(CONTEXT) {
             Some((at, _)) => format!("…{}", &before[at..]),

@@ -34,7 +34,7 @@ impl Page {
         }
     }
 
-    pub fn explanation(&mut self, story: &Explanation) {
+    pub(super) fn explanation(&mut self, story: &Explanation) {
         let key = story.key.to_string();
         let state = match (story.is_read, story.settings.is_empty()) {
             (false, _) => (BAD, "no template reads this key"),
@@ -95,7 +95,7 @@ impl Page {
         }
     }
 
-    pub fn upgrade(&mut self, upgrade: &Upgrade, secrets: &Secrets) {
+    pub(super) fn upgrade(&mut self, upgrade: &Upgrade, secrets: &Secrets) {
         upgrade.error.iter().for_each(|error| self.note((BAD, "after the upgrade: "), error));
         for finding in &upgrade.breaking {
             self.finding(&format!("stops working ({})", finding.verdict.name()), finding, secrets);
@@ -116,7 +116,7 @@ impl Page {
     }
 
     /// The fields that each used value fills.
-    pub fn lands(&mut self, values: &[ValueReport]) {
+    pub(super) fn lands(&mut self, values: &[ValueReport]) {
         let is_shown = |value: &&ValueReport| value.assessment.verdict == Verdict::Used && !value.lands.is_empty();
         let shown: Vec<&ValueReport> = values.iter().filter(is_shown).collect();
         if !shown.is_empty() {
@@ -132,7 +132,7 @@ impl Page {
     }
 
     /// A line for each file, since a copy of the defaults has hundreds of values.
-    pub fn pruned(&mut self, deletions: &[Edit]) {
+    pub(super) fn pruned(&mut self, deletions: &[Edit]) {
         self.gap();
         for alike in by_outcome(deletions) {
             let Edit { change, refusal, .. } = alike[0];
@@ -151,7 +151,7 @@ impl Page {
         refusal.iter().for_each(|reason| self.paragraph((PLAIN, "      "), PLAIN, reason));
     }
 
-    pub fn fixes(&mut self, fixes: &[Edit]) {
+    pub(super) fn fixes(&mut self, fixes: &[Edit]) {
         self.gap();
         for Edit { change, refusal, .. } in fixes {
             let what = change.to_string();
@@ -161,7 +161,7 @@ impl Page {
 }
 
 /// Such as `Upgrade to x 2.0.0: 1 value stops working, …`.
-pub fn upgrade_summary(upgrade: &Upgrade) -> String {
+pub(crate) fn upgrade_summary(upgrade: &Upgrade) -> String {
     let breaking: usize = upgrade.breaking.iter().map(|finding| finding.members.len()).sum();
     format!(
         "With {} {}, {} would stop working, {} would start to count, and {} would change.",

@@ -7,7 +7,7 @@ use super::page::{BOLD, DIM, GOOD, PLAIN, Page};
 use crate::report::why::{listed, message, place_label, title, way};
 
 impl Page {
-    pub fn why(&mut self, why: &Why) {
+    pub(super) fn why(&mut self, why: &Why) {
         for answer in &why.answers {
             self.gap();
             self.line(&[(BOLD, &title(answer))]);

@@ -26,12 +26,12 @@ impl Body {
     }
 
     /// A document that no template of the trace made.
-    pub fn foreign(text: &str) -> Self {
+    pub(super) fn foreign(text: &str) -> Self {
         Self::new(None, text.to_owned(), Vec::new(), Vec::new())
     }
 
     /// The documents of one template's text.
-    pub fn cut(output: usize, whole: &Text) -> Vec<Self> {
+    pub(super) fn cut(output: usize, whole: &Text) -> Vec<Self> {
         let ranges: Vec<Range<usize>> = documents(&whole.text).iter().map(|it| it.range_in(&whole.text)).collect();
         let mut spans = vec![Vec::new(); ranges.len()];
         for span in &whole.spans {
@@ -52,12 +52,12 @@ impl Body {
     }
 
     /// `None` for text that is not valid YAML, or holds only comments.
-    pub fn node(&self) -> Option<&Node> {
+    pub(super) fn node(&self) -> Option<&Node> {
         self.node.get_or_init(|| yaml::parse_all(&self.source).ok()?.into_iter().next()).as_ref()
     }
 
     /// Its `kind`. That is nearly always a line of its own, which spares parsing a large CRD.
-    pub fn kind(&self) -> Option<String> {
+    pub(super) fn kind(&self) -> Option<String> {
         let written = self.source.text.lines().find_map(|line| line.strip_prefix("kind:")).map(str::trim);
         let word = written.filter(|word| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric()));
         word.map(str::to_owned).or_else(|| self.node()?.text("kind"))

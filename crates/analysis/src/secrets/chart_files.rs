@@ -22,7 +22,7 @@ pub(super) struct WithheldFiles {
 }
 
 impl WithheldFiles {
-    pub fn of(merged: &Merged, trace: &Trace, published: Option<&dyn Published>) -> Self {
+    pub(super) fn of(merged: &Merged, trace: &Trace, published: Option<&dyn Published>) -> Self {
         let mut withheld = Self::default();
         let parts = merged.root.all();
         if !parts.iter().flat_map(|part| part.chart.templates.values()).any(|it| it.text.contains(".Files")) {
@@ -51,7 +51,7 @@ impl WithheldFiles {
         withheld
     }
 
-    pub fn cuts_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Cut> + 'a {
+    pub(super) fn cuts_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Cut> + 'a {
         self.forms.iter().flat_map(|(form, instead)| places_of(form, text).map(|range| (range, *instead)))
     }
 }

@@ -10,7 +10,7 @@ use values_why_engine::merge::Merged;
 use super::looks::holds_secret;
 
 #[derive(Default)]
-pub struct ChartText {
+pub(super) struct ChartText {
     templates: Vec<Arc<Source>>,
     subchart_values: Vec<Arc<Source>>,
     /// The root's `values.yaml`, where the user of a wrapper chart writes too.
@@ -18,7 +18,7 @@ pub struct ChartText {
 }
 
 impl ChartText {
-    pub fn of(merged: &Merged) -> Self {
+    pub(super) fn of(merged: &Merged) -> Self {
         let parts = merged.root.all();
         Self {
             templates: parts.iter().flat_map(|part| part.chart.templates.values()).cloned().collect(),
@@ -28,13 +28,13 @@ impl ChartText {
     }
 
     /// Whether a template or a subchart's values have this term, whole.
-    pub fn has_term(&self, term: &str) -> bool {
+    pub(super) fn has_term(&self, term: &str) -> bool {
         let finder = memmem::Finder::new(term);
         self.templates.iter().chain(&self.subchart_values).any(|source| places_of(&finder, source).next().is_some())
     }
 
     /// Whether the root's own values have it, other than on a line that looks secret.
-    pub fn has_own_term(&self, term: &str) -> bool {
+    pub(super) fn has_own_term(&self, term: &str) -> bool {
         let finder = memmem::Finder::new(term);
         self.own_values.iter().any(|source| {
             places_of(&finder, source).any(|at| !holds_secret(&source.text[source.line_range(source.line_of(at))]))
@@ -42,7 +42,7 @@ impl ChartText {
     }
 
     /// Whether a template has these bytes anywhere.
-    pub fn has_phrase(&self, phrase: &str) -> bool {
+    pub(super) fn has_phrase(&self, phrase: &str) -> bool {
         let finder = memmem::Finder::new(phrase);
         self.templates.iter().any(|source| finder.find(source.text.as_bytes()).is_some())
     }

@@ -10,7 +10,7 @@ use super::looks::Neighbours;
 const MOST_ARGUMENTS: usize = 32;
 
 /// The second item of `[--password, x]`, or the last of `[mysql, -px]` and `[curl, -u, "me:x"]`.
-pub fn is_secret_argument(path: &[Key], text: &str, neighbours: Neighbours<'_>) -> bool {
+pub(super) fn is_secret_argument(path: &[Key], text: &str, neighbours: Neighbours<'_>) -> bool {
     let Some((&Key::Index(index), list)) = path.split_last() else { return false };
     let item = |list: &[Key], index: usize| neighbours(&[list, &[Key::Index(index)]].concat());
     let before = index.checked_sub(1).and_then(|index| item(list, index)).unwrap_or_default();

@@ -39,7 +39,7 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Whether a person could have written a word as language or as an identifier: `chart`, `YAML`, `toJson`, `int64`.
-pub fn is_plain_word(word: &str) -> bool {
+pub(super) fn is_plain_word(word: &str) -> bool {
     let stem = ["32", "64", "256"].iter().find_map(|bits| word.strip_suffix(bits)).unwrap_or(word);
     let is_rise = |pair: &&[u8]| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase();
     let rises = stem.as_bytes().windows(2).filter(is_rise).count();
@@ -47,14 +47,14 @@ pub fn is_plain_word(word: &str) -> bool {
 }
 
 /// Whether the text at a path is known to be harmless.
-pub fn is_harmless(path: &[Key], text: &str) -> bool {
+pub(super) fn is_harmless(path: &[Key], text: &str) -> bool {
     let field = field(path);
     let is_name_field = NAME_FIELDS.iter().any(|ending| field.ends_with(ending));
     is_amount(text) || is_digest(path, text) || is_reference(path, text) || (is_name_field && is_name(text))
 }
 
 /// Whether the text only names something, such as the `Secret` that holds a password or a label to tolerate.
-pub fn is_reference(path: &[Key], text: &str) -> bool {
+pub(super) fn is_reference(path: &[Key], text: &str) -> bool {
     let is_in_section = || path.iter().filter_map(Key::name).any(|name| HARMLESS_SECTIONS.contains(&&*folded(name)));
     let field = field(path);
     let is_label = || !is_secret_name(&field) || field == "key";
@@ -70,7 +70,7 @@ fn is_file(text: &str) -> bool {
 }
 
 /// An image's digest or a commit, which only looks generated.
-pub fn is_digest(path: &[Key], text: &str) -> bool {
+pub(super) fn is_digest(path: &[Key], text: &str) -> bool {
     let (name, hash) = text.rsplit_once([':', '-']).unwrap_or(("", text));
     let is_field = || ["image", "tag", "digest", "sha", "revision"].iter().any(|ending| field(path).ends_with(ending));
     matches!(hash.len(), 7..=12 | 40 | 64)

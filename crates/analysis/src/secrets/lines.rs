@@ -28,7 +28,7 @@ static KEY: LazyLock<Regex> = LazyLock::new(|| {
 
 /// What a range of a source is known to be.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mark {
+pub(super) enum Mark {
     /// A key, or the name of an alias.
     Name,
     /// A leaf's own text.
@@ -40,14 +40,14 @@ pub enum Mark {
 
 /// The end and the mark of each range by its start, for each source by its address.
 #[derive(Clone, Default)]
-pub struct Marks(FxHashMap<usize, BTreeMap<usize, (usize, Mark)>>);
+pub(super) struct Marks(FxHashMap<usize, BTreeMap<usize, (usize, Mark)>>);
 
 fn address(source: &Arc<Source>) -> usize {
     Arc::as_ptr(source) as usize
 }
 
 impl Marks {
-    pub fn add(&mut self, id: LeafId, leaf: &Leaf) {
+    pub(super) fn add(&mut self, id: LeafId, leaf: &Leaf) {
         for (key, place) in leaf.path.iter().zip(&leaf.keys) {
             let is_set_key =
                 place.source.origin == Origin::Flag && *place != leaf.value.place && !place.text().contains('"');
@@ -71,7 +71,7 @@ impl Marks {
         }
     }
 
-    pub fn set(&mut self, place: &Place, mark: Mark) {
+    pub(super) fn set(&mut self, place: &Place, mark: Mark) {
         if !place.range().is_empty() {
             let known = self.0.entry(address(&place.source)).or_default();
             let slot = known.entry(place.start()).or_insert((place.range().end, mark));

@@ -25,10 +25,10 @@ const GENERATED_LENGTH: usize = 20;
 const PIN_DIGITS: usize = 4;
 
 /// The text of the scalar at a path of the same values, if there is one.
-pub type Neighbours<'a> = &'a dyn Fn(&[Key]) -> Option<String>;
+pub(super) type Neighbours<'a> = &'a dyn Fn(&[Key]) -> Option<String>;
 
 /// Whether a scalar looks secret by its key, its form or what stands around it.
-pub fn is_secret(path: &[Key], text: &str, neighbours: Neighbours<'_>) -> bool {
+pub(super) fn is_secret(path: &[Key], text: &str, neighbours: Neighbours<'_>) -> bool {
     let is_harmless = || harmless::is_harmless(path, text);
     has_secret_key(path, text, neighbours)
         || (holds_secret(text) && !harmless::is_digest(path, text))
@@ -80,7 +80,7 @@ fn sibling(path: &[Key], name: &str) -> KeyPath {
 }
 
 /// A private key, an address with a login, a token, or text such as `password: x`.
-pub fn holds_secret(text: &str) -> bool {
+pub(super) fn holds_secret(text: &str) -> bool {
     let is_generated = |word: &str| {
         word.len() >= GENERATED_LENGTH
             && word.contains(|c: char| c.is_ascii_digit())

@@ -13,7 +13,7 @@ use values_why_engine::trace::{PathId, Span, Trace, Untaken, Uses};
 
 /// Where values go to a `Secret`.
 #[derive(Clone, Default)]
-pub struct Destinations {
+pub(super) struct Destinations {
     /// The paths whose content reaches the data of one.
     paths: FxHashSet<PathId>,
     /// The trace's files that write one.
@@ -21,7 +21,7 @@ pub struct Destinations {
 }
 
 impl Destinations {
-    pub fn of(trace: &Trace) -> Self {
+    pub(super) fn of(trace: &Trace) -> Self {
         let files = (0..).zip(trace.files());
         let files =
             files.filter(|(_, source)| source.name.contains("templates/") && writes_kind(&source.text, "Secret"));
@@ -49,7 +49,7 @@ impl Destinations {
     }
 
     /// Whether a value at this path goes to a `Secret`, or would if its template ran.
-    pub fn include(&self, trace: &Trace, path: &[Key]) -> bool {
+    pub(super) fn include(&self, trace: &Trace, path: &[Key]) -> bool {
         if self.files.is_empty() && self.paths.is_empty() {
             return false;
         }
@@ -62,7 +62,7 @@ impl Destinations {
 }
 
 /// What stands under `data` and `stringData` in each `Secret` of a text, in order. The text need not be valid YAML.
-pub fn secret_data(text: &str) -> Vec<Range<usize>> {
+pub(super) fn secret_data(text: &str) -> Vec<Range<usize>> {
     let (mut found, mut at) = (Vec::<Range<usize>>::new(), 0);
     for document in text.split_inclusive("\n---") {
         // The indentation of the `data` key whose lines these are.
@@ -86,7 +86,7 @@ pub fn secret_data(text: &str) -> Vec<Range<usize>> {
 }
 
 /// Whether a leaf comes from a sensitive layer or file, or was computed from one or from the environment.
-pub fn has_secret_source(leaf: &Leaf) -> bool {
+pub(super) fn has_secret_source(leaf: &Leaf) -> bool {
     let place = &leaf.value.place;
     if leaf.secret || place.is_marked_secret() {
         return true;

@@ -11,7 +11,7 @@ const AFTER_NAME: [char; 7] = [' ', '\t', '"', '\'', '`', ']', '\\'];
 const SETTERS: [&str; 7] = ["env", "setenv", "set", "setx", "define", "param", "fastcgi_param"];
 
 /// As in `password: x`, `--password x`, `define('PASSWORD', 'x')`, or `name: TOKEN` above `value: x`.
-pub fn sets_secret(text: &str) -> bool {
+pub(super) fn sets_secret(text: &str) -> bool {
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.');
     let mut end = 0;
     text.split_inclusive(|c| !is_in_name(c)).any(|piece| {

@@ -30,7 +30,7 @@ const HOMES: [(&str, &str); 8] = [
 ];
 
 /// The free-form maps beside the first unread key of `written` that usually hold such a key.
-pub fn usual_homes(evidence: &Evidence<'_>, written: &KeyPath) -> Vec<Candidate> {
+pub(super) fn usual_homes(evidence: &Evidence<'_>, written: &KeyPath) -> Vec<Candidate> {
     let level = evidence.read_prefix(written);
     let Some(name) = written.get(level).and_then(Key::name) else { return Vec::new() };
     let is_qualified = name.contains('/') && level + 1 == written.len();

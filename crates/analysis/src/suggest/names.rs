@@ -13,12 +13,12 @@ const FILLERS: [&str; 14] = [
 ];
 
 /// A name in lower case, without hyphens and underscores.
-pub fn loosely(name: &str) -> String {
+pub(super) fn loosely(name: &str) -> String {
     name.to_ascii_lowercase().replace(['-', '_'], "")
 }
 
 /// The same for keys that differ only in case, hyphens and underscores.
-pub fn loose_hash(name: &str) -> u64 {
+pub(super) fn loose_hash(name: &str) -> u64 {
     let mut hasher = FxHasher::default();
     name.bytes()
         .filter(|byte| !matches!(byte, b'-' | b'_'))
@@ -27,7 +27,7 @@ pub fn loose_hash(name: &str) -> u64 {
 }
 
 /// The cost of reading `written` as the different key `known`, where one could be meant for the other.
-pub fn likeness(written: &str, known: &str) -> Option<(u32, Mistake)> {
+pub(super) fn likeness(written: &str, known: &str) -> Option<(u32, Mistake)> {
     let (shorter, gap) = (written.len().min(known.len()), written.len().abs_diff(known.len()));
     let (a, b) = (written.as_bytes(), known.as_bytes());
     let same = |(x, y): &(&u8, &u8)| x.eq_ignore_ascii_case(y);
@@ -63,7 +63,7 @@ pub(crate) fn is_typo(written: &str, known: &str) -> bool {
 }
 
 /// Whether two names start alike and then go on to name different things, as `storage` and `storageClass` do.
-pub fn differ_in_meaning(written: &str, known: &str) -> bool {
+pub(super) fn differ_in_meaning(written: &str, known: &str) -> bool {
     let (written, known) = (loosely(written), loosely(known));
     let start = written.bytes().zip(known.bytes()).take_while(|(a, b)| a == b).count();
     let adds_filler = |name: &str| name.get(start..).is_some_and(|rest| rest == "s" || FILLERS.contains(&rest));

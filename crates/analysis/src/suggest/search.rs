@@ -25,13 +25,12 @@ const SECOND_PARENT: u32 = 32;
 const PART_OF_NAME: u32 = 38;
 const MOST_SUBCHARTS_COMPARED: usize = 64;
 /// The most that a single mistake costs.
-pub const ONE_TYPO: u32 = 40;
+pub(super) const ONE_TYPO: u32 = 40;
 /// A second candidate that costs no more than this above the best leaves the best in doubt.
-pub const TOO_CLOSE: u32 = 8;
-pub const MOST_COST: u32 = 60;
+pub(super) const TOO_CLOSE: u32 = 8;
+pub(super) const MOST_COST: u32 = 60;
 /// Keys that so many maps have that sharing one says nothing.
-pub(crate) const GENERIC_KEYS: [&str; 7] =
-    ["enabled", "enable", "create", "name", "type", "annotations", "labels"];
+pub(crate) const GENERIC_KEYS: [&str; 7] = ["enabled", "enable", "create", "name", "type", "annotations", "labels"];
 /// Parents that may be missing at once.
 const MOST_SKIPPED: usize = 2;
 /// Nodes that one search may visit.

@@ -8,7 +8,7 @@ use values_why_base::path::Key;
 use values_why_engine::merge::{ChartInstance, Merged, Tree};
 use values_why_engine::trace::{PathId, Paths, Uses};
 
-pub struct Wildcards<'a> {
+pub(super) struct Wildcards<'a> {
     merged: &'a Merged,
     paths: &'a Paths,
     /// For each node, whether its path has a wildcard.
@@ -20,7 +20,7 @@ pub struct Wildcards<'a> {
 }
 
 impl<'a> Wildcards<'a> {
-    pub fn new(merged: &'a Merged, paths: &'a Paths) -> Self {
+    pub(super) fn new(merged: &'a Merged, paths: &'a Paths) -> Self {
         let mut are_wild = vec![false; paths.ids().end as usize];
         for id in paths.ids().skip(1) {
             are_wild[id as usize] = paths[id].key.is_none() || are_wild[paths[id].parent as usize];
@@ -29,7 +29,7 @@ impl<'a> Wildcards<'a> {
     }
 
     /// Whether the wildcards in the path of `node` could come out as the keys of `path`, which it matches.
-    pub fn may_stand_for(&self, node: PathId, path: &[Key]) -> bool {
+    pub(super) fn may_stand_for(&self, node: PathId, path: &[Key]) -> bool {
         let steps = self.paths.upward(node).zip((1..=path.len()).rev());
         let mut is_vague = true;
         steps.take_while(|(id, _)| self.are_wild[*id as usize]).all(|(id, length)| {

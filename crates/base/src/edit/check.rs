@@ -11,7 +11,7 @@ use crate::source::{Origin, Source};
 use crate::yaml::{Node, parse_first};
 
 /// All that a document holds, whatever its order and layout.
-pub struct Contents {
+pub(super) struct Contents {
     pub root: Node,
     /// Each scalar and empty container that counts, by path.
     leaves: Vec<(KeyPath, Json)>,
@@ -20,7 +20,7 @@ pub struct Contents {
 
 impl Contents {
     /// `block` is the header of the block scalar that the text stands in, if any.
-    pub fn read(text: &str, block: Option<&str>) -> Option<Self> {
+    pub(super) fn read(text: &str, block: Option<&str>) -> Option<Self> {
         let parse = |text: &str| {
             let (node, stop) = parse_first(&Source::new("", text, Origin::Stream), 0..text.len()).ok()?;
             Some((node?, stop))
@@ -40,12 +40,12 @@ impl Contents {
     }
 
     /// The path of each scalar and empty container.
-    pub fn paths(&self) -> impl Iterator<Item = &KeyPath> {
+    pub(super) fn paths(&self) -> impl Iterator<Item = &KeyPath> {
         self.leaves.iter().map(|(path, _)| path)
     }
 
     /// Whether `new` is this without the leaves that are gone, with `{}` for each emptied map, and no new comment.
-    pub fn shrinks_to(&self, new: &Self, is_gone: impl Fn(&[Key]) -> bool, emptied: &[KeyPath]) -> bool {
+    pub(super) fn shrinks_to(&self, new: &Self, is_gone: impl Fn(&[Key]) -> bool, emptied: &[KeyPath]) -> bool {
         let mut expected: Vec<_> = self.leaves.iter().filter(|(path, _)| !is_gone(path)).cloned().collect();
         expected.extend(emptied.iter().map(|path| (path.clone(), Json::Object(Default::default()))));
         expected.sort_by(|a, b| a.0.cmp(&b.0));
@@ -53,7 +53,7 @@ impl Contents {
     }
 
     /// Whether `new` is this with the steps made.
-    pub fn becomes(&self, new: &Self, steps: &[&Step]) -> bool {
+    pub(super) fn becomes(&self, new: &Self, steps: &[&Step]) -> bool {
         let targets: FxHashMap<&[Key], &KeyPath> = steps.iter().map(|step| (&*step.from, &step.to)).collect();
         let (mut expected, mut vacant) = (Vec::new(), Vec::new());
         for (path, value) in &self.leaves {

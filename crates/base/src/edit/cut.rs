@@ -17,7 +17,7 @@ pub fn has_licence(comments: &str) -> bool {
 }
 
 /// The text must be fit for [`spans::read`].
-pub fn cut(text: &str) -> Option<Slot> {
+pub(super) fn cut(text: &str) -> Option<Slot> {
     let (span, shared) = spans::read(text)?;
     let mut cutter = Cutter { text, at: 0, shared };
     let mut root = Slot::default();

@@ -15,12 +15,12 @@ use crate::yaml::{Entry, Node};
 const ODD_FILE: &str = "the file is laid out in a way that cannot be edited safely";
 
 /// Gives the new text. `block` is the header of the block scalar that the document stands in, if any.
-pub fn edit(text: String, block: Option<&str>, steps: &[Step], refused: &mut Refusals) -> String {
+pub(super) fn edit(text: String, block: Option<&str>, steps: &[Step], refused: &mut Refusals) -> String {
     edit_soundly(text, block, steps, refused, |step| step.index, Document::attempt)
 }
 
 /// Gives the text with as many of the edits made as `attempt` finds sound together.
-pub fn edit_soundly<'a, Edit: Clone>(
+pub(super) fn edit_soundly<'a, Edit: Clone>(
     text: String,
     block: Option<&'a str>,
     edits: &[Edit],
@@ -46,7 +46,7 @@ pub fn edit_soundly<'a, Edit: Clone>(
 }
 
 /// A document that can be edited, as it was read.
-pub struct Document<'a> {
+pub(super) struct Document<'a> {
     block: Option<&'a str>,
     pub contents: Contents,
     pub tree: Slot,
@@ -81,12 +81,12 @@ impl<'a> Document<'a> {
         Some((self.print_checked(&tree, |new| self.contents.becomes(new, &made))?, refused))
     }
 
-    pub fn newline(&self) -> &'static str {
+    pub(super) fn newline(&self) -> &'static str {
         self.layout.newline
     }
 
     /// The text of an edited tree, if it reads back as it should.
-    pub fn print_checked(&self, tree: &Slot, is_right: impl Fn(&Contents) -> bool) -> Option<String> {
+    pub(super) fn print_checked(&self, tree: &Slot, is_right: impl Fn(&Contents) -> bool) -> Option<String> {
         let text = tree.print(self.newline());
         // A block scalar that now ends the file needs the final newline to keep its value.
         let bare = text.strip_suffix("\r\n").or(text.strip_suffix('\n')).filter(|_| self.lacks_final_newline);
@@ -110,7 +110,7 @@ impl<'a> Document<'a> {
 }
 
 /// Every entry that gives the key at `path`. The last one counts.
-pub fn entries_at<'a>(root: &'a Node, path: &'a [Key]) -> impl Iterator<Item = &'a Entry> {
+pub(super) fn entries_at<'a>(root: &'a Node, path: &'a [Key]) -> impl Iterator<Item = &'a Entry> {
     let parent = path.split_last().and_then(|(_, parent)| root.at(parent));
     let name = path.last().and_then(Key::name);
     parent.map_or(&[][..], Node::entries).iter().filter(move |entry| Some(&*entry.key) == name)

@@ -21,7 +21,7 @@ type Request<'a> = (usize, &'a Change);
 const NOT_FOUND: &str = "the key is not written out here, or a later key of the same name replaces it";
 
 /// Gives the new text of `range`. `block` is the header of the block scalar whose body that is, if any.
-pub fn edit_stream(
+pub(super) fn edit_stream(
     source: &Arc<Source>,
     range: Range<usize>,
     block: Option<&str>,

@@ -19,7 +19,6 @@ mod trivia;
 use std::fmt;
 use std::sync::Arc;
 
-
 pub use self::cut::{SCHEMA_LINE, has_licence};
 use crate::path::KeyPath;
 use crate::source::{Place, Source};

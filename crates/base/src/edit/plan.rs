@@ -9,7 +9,7 @@ use crate::yaml::Node;
 
 /// A move whose paths start at the root of the document.
 #[derive(Clone, Debug)]
-pub struct Step {
+pub(super) struct Step {
     /// The index of the caller's move.
     pub index: usize,
     pub from: KeyPath,
@@ -20,13 +20,13 @@ pub struct Step {
 
 impl Step {
     /// Whether a key beneath `from` gets another name.
-    pub fn renames_inside(&self) -> bool {
+    pub(super) fn renames_inside(&self) -> bool {
         self.parts.iter().any(|part| part.from.last() != part.to.last() || part.renames_inside())
     }
 }
 
 /// The steps must be in the order of the text, and no two may have the same `from`.
-pub fn plan(root: &Node, steps: &[Step]) -> Vec<Step> {
+pub(super) fn plan(root: &Node, steps: &[Step]) -> Vec<Step> {
     let mut pending = join(root, steps);
     let mut ordered = Vec::new();
     while !pending.is_empty() {
@@ -52,7 +52,7 @@ pub fn plan(root: &Node, steps: &[Step]) -> Vec<Step> {
 }
 
 /// A path and its parents, longest first.
-pub fn prefixes(path: &[Key]) -> impl Iterator<Item = &[Key]> {
+pub(super) fn prefixes(path: &[Key]) -> impl Iterator<Item = &[Key]> {
     (0..=path.len()).rev().map(|length| &path[..length])
 }
 

@@ -15,7 +15,7 @@ const NEEDED: &str = "an alias needs it, it comes from one, or it hides another 
 
 /// A key to delete, by its path from the root of the document.
 #[derive(Clone, Debug)]
-pub struct Removal {
+pub(super) struct Removal {
     /// The index of the caller's change.
     pub index: usize,
     pub path: KeyPath,
@@ -24,7 +24,7 @@ pub struct Removal {
 }
 
 /// Gives the new text. `block` is the header of the block scalar that the document stands in, if any.
-pub fn remove(text: String, block: Option<&str>, removals: &[Removal], refused: &mut Refusals) -> String {
+pub(super) fn remove(text: String, block: Option<&str>, removals: &[Removal], refused: &mut Refusals) -> String {
     edit_soundly(text, block, removals, refused, |removal| removal.index, attempt)
 }
 

@@ -7,7 +7,7 @@ use super::trivia::{comment_lines, is_blank, is_comment, lines, reindent, run_le
 use crate::path::Key;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Kind {
+pub(super) enum Kind {
     #[default]
     Null,
     /// A scalar, or a map or list whose layout is too odd to take apart.
@@ -22,7 +22,7 @@ pub enum Kind {
 
 /// A map's entry, a list's item or the root. The texts are listed in the order in which they print.
 #[derive(Clone, Debug, Default)]
-pub struct Slot {
+pub(super) struct Slot {
     pub name: Option<Key>,
     pub kind: Kind,
     /// Where the slot was in the old text.
@@ -58,34 +58,34 @@ pub struct Slot {
 }
 
 impl Slot {
-    pub fn is_flow(&self) -> bool {
+    pub(super) fn is_flow(&self) -> bool {
         !self.close.is_empty()
     }
 
-    pub fn live(&self) -> impl Iterator<Item = &Rc<Slot>> {
+    pub(super) fn live(&self) -> impl Iterator<Item = &Rc<Slot>> {
         self.children.iter().filter(|child| child.kind != Kind::Gone)
     }
 
     /// Whether it is a null or a map without keys.
-    pub fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         matches!(self.kind, Kind::Null | Kind::Map) && self.live().next().is_none()
     }
 
-    pub fn position(&self, key: &Key) -> Option<usize> {
+    pub(super) fn position(&self, key: &Key) -> Option<usize> {
         self.children.iter().rposition(|child| child.name.as_ref() == Some(key))
     }
 
-    pub fn child_mut(&mut self, position: usize) -> &mut Slot {
+    pub(super) fn child_mut(&mut self, position: usize) -> &mut Slot {
         Rc::make_mut(&mut self.children[position])
     }
 
     /// Whether `test` holds for this slot or one beneath it. Slots are tried in the order of the text.
-    pub fn any(&self, test: &mut impl FnMut(&Slot) -> bool) -> bool {
+    pub(super) fn any(&self, test: &mut impl FnMut(&Slot) -> bool) -> bool {
         test(self) || self.children.iter().any(|child| child.any(test))
     }
 
     /// Swaps the indentation `old` for `new` in every line.
-    pub fn shift(&mut self, old: &str, new: &str) {
+    pub(super) fn shift(&mut self, old: &str, new: &str) {
         let close_skip = usize::from(!self.beside.ends_with('\n'));
         let whole_lines = [&mut self.gap, &mut self.above, &mut self.indent, &mut self.below].map(|text| (text, 0));
         let others = [(&mut self.head, 1), (&mut self.beside, 1), (&mut self.close, close_skip)];
@@ -99,35 +99,35 @@ impl Slot {
     }
 
     /// The comments above and beside the key of a map or a null, as lines.
-    pub fn heading(&self) -> String {
+    pub(super) fn heading(&self) -> String {
         self.above.clone() + &comment_lines(&[&self.head, &self.beside], &self.indent)
     }
 
     /// The comments after the value, as lines.
-    pub fn footing(&self) -> String {
+    pub(super) fn footing(&self) -> String {
         comment_lines(&[&self.close, &self.trail, &self.below], &self.indent)
     }
 
     /// Takes the key out, and leaves its gap.
-    pub fn leave(&mut self) -> Slot {
+    pub(super) fn leave(&mut self) -> Slot {
         let (gap, indent, space) = (std::mem::take(&mut self.gap), self.indent.clone(), self.space.clone());
         let rest = Slot { kind: Kind::Gone, origin: self.origin.clone(), gap, indent, space, ..Slot::default() };
         std::mem::replace(self, Slot { trail: self.line_end().to_owned(), ..rest })
     }
 
     /// Removes an empty key, and leaves its comments.
-    pub fn dissolve(&mut self) {
+    pub(super) fn dissolve(&mut self) {
         let old = self.leave();
         let inner: Vec<&str> = old.children.iter().flat_map(|gone| [gone.gap.as_str(), &gone.above]).collect();
         self.above = old.heading() + &comment_lines(&inner, &old.indent) + &old.footing();
     }
 
     /// The line end after the value. Between brackets, there is none if more follows on the line.
-    pub fn line_end(&self) -> &'static str {
+    pub(super) fn line_end(&self) -> &'static str {
         ["\r\n", "\n"].into_iter().find(|end| self.trail.ends_with(end)).unwrap_or_default()
     }
 
-    pub fn print(&self, newline: &str) -> String {
+    pub(super) fn print(&self, newline: &str) -> String {
         let mut out = String::new();
         self.print_value(&mut out, newline);
         out + &self.trail + &self.below

@@ -11,7 +11,7 @@ use crate::source::Str;
 use crate::yaml::Data;
 use crate::yaml::scalar::resolve;
 
-pub struct Span {
+pub(super) struct Span {
     pub kind: Kind,
     pub is_flow: bool,
     /// The node with its anchor and tag.
@@ -27,7 +27,7 @@ pub struct Span {
 /// The first document's root, and the start of each node that an alias refers to.
 ///
 /// The text must end in a newline and have passed [`crate::yaml::parse_first`], which limits its depth.
-pub fn read(text: &str) -> Option<(Span, FxHashSet<usize>)> {
+pub(super) fn read(text: &str) -> Option<(Span, FxHashSet<usize>)> {
     let mut parser = Parser::new();
     parser.set_encoding(Encoding::Utf8);
     parser.set_input(text.as_bytes());

@@ -21,14 +21,14 @@ const NOT_A_MAP: &str = "a key on the way to the new one holds a value that is n
 const FLOW_INDICATORS: [char; 5] = [',', '[', ']', '{', '}'];
 
 /// How a document is laid out.
-pub struct Layout {
+pub(super) struct Layout {
     pub newline: &'static str,
     /// One level of indentation.
     level: String,
 }
 
 impl Layout {
-    pub fn of(root: &Slot, newline: &'static str) -> Self {
+    pub(super) fn of(root: &Slot, newline: &'static str) -> Self {
         let mut counts: FxHashMap<String, usize> = FxHashMap::default();
         root.any(&mut |slot| {
             let is_nested = slot.kind == Kind::Map && slot.key != "-" && !slot.beside.is_empty();
@@ -43,7 +43,7 @@ impl Layout {
     }
 
     /// Gives the tree with one step made.
-    pub fn transplant(&self, root: &Slot, step: &Step) -> Attempt<Slot> {
+    pub(super) fn transplant(&self, root: &Slot, step: &Step) -> Attempt<Slot> {
         let mut root = root.clone();
         let mut slot = remove(&mut root, &step.from, step.from.shared_start(&step.to))?;
         rename_parts(&mut slot, step)?;

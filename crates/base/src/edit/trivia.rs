@@ -1,38 +1,38 @@
 //! The text between tokens: indentation, blank lines and comments.
 
-pub fn lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+pub(super) fn lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split_inclusive('\n')
 }
 
-pub fn is_blank(text: &str) -> bool {
+pub(super) fn is_blank(text: &str) -> bool {
     text.trim_ascii().is_empty()
 }
 
-pub fn is_comment(line: &str) -> bool {
+pub(super) fn is_comment(line: &str) -> bool {
     line.trim_ascii_start().starts_with('#')
 }
 
-pub fn indent_of(line: &str) -> &str {
+pub(super) fn indent_of(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
 /// The total length of the first lines that pass `test`.
-pub fn run_length<'a>(lines: impl Iterator<Item = &'a str>, test: impl Fn(&str) -> bool) -> usize {
+pub(super) fn run_length<'a>(lines: impl Iterator<Item = &'a str>, test: impl Fn(&str) -> bool) -> usize {
     lines.take_while(|line| test(line)).map(str::len).sum()
 }
 
 /// The comments in a text that holds no scalars, each with its line end.
-pub fn comments(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn comments(text: &str) -> impl Iterator<Item = &str> {
     lines(text).filter_map(|line| Some(&line[line.find('#')?..]))
 }
 
 /// The comments in `texts`, each on a line of its own.
-pub fn comment_lines(texts: &[&str], indent: &str) -> String {
+pub(super) fn comment_lines(texts: &[&str], indent: &str) -> String {
     texts.iter().flat_map(|text| comments(text)).flat_map(|comment| [indent, comment]).collect()
 }
 
 /// Swaps the indentation `old` for `new` in all lines but the first `skip`. A shallower line ends no deeper than `new`.
-pub fn reindent(text: &str, skip: usize, old: &str, new: &str) -> String {
+pub(super) fn reindent(text: &str, skip: usize, old: &str, new: &str) -> String {
     let shifted = lines(text).enumerate().flat_map(|(number, line)| match line.strip_prefix(old) {
         _ if number < skip => ["", line],
         Some(rest) if !matches!(rest, "\n" | "\r\n") => [new, rest],

@@ -342,10 +342,6 @@ fn merged_entries(value: Node) -> Result<Vec<Entry>> {
 
 #[cfg(test)]
 mod tests {
-    use proptest::collection::vec;
-    use proptest::sample::select;
-    use proptest::strategy::{Strategy, ValueTree};
-    use proptest::test_runner::TestRunner;
     use serde_json::json;
 
     use super::*;

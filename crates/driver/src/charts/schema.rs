@@ -10,7 +10,7 @@ use values_why_engine::release::Release;
 const SKIP: &str = "--skip-schema-validation";
 
 /// Turns Helm's validation off for a release, and says so, if that would reach a server.
-pub fn keep_offline(release: &mut Release, chart: &Chart, dialect: &Dialect) -> Result<()> {
+pub(super) fn keep_offline(release: &mut Release, chart: &Chart, dialect: &Dialect) -> Result<()> {
     let schema_of = |chart: &Chart| -> Option<Value> {
         serde_json::from_slice(&chart.files.get("values.schema.json")?.read_without_bom().ok()?).ok()
     };

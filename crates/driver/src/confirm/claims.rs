@@ -11,7 +11,7 @@ use values_why_engine::merge::{Edit, LeafId, Merged, Shape, Tree};
 
 /// That one leaf has no effect.
 #[derive(Clone, Copy, Debug)]
-pub struct Claim {
+pub(super) struct Claim {
     /// Its entry's index.
     pub assessment: usize,
     pub leaf: LeafId,
@@ -20,7 +20,7 @@ pub struct Claim {
 }
 
 /// The claims that a render can test. With `defaults`, those about the chart's own `values.yaml` too.
-pub fn claims(merged: &Merged, assessments: &[Assessment], defaults: bool) -> Vec<Claim> {
+pub(super) fn claims(merged: &Merged, assessments: &[Assessment], defaults: bool) -> Vec<Claim> {
     let claim = |(index, assessment): (usize, &Assessment)| {
         let leaf = &merged.leaves[assessment.leaf];
         let is_claim = match assessment.verdict {
@@ -40,7 +40,7 @@ pub fn claims(merged: &Merged, assessments: &[Assessment], defaults: bool) -> Ve
     assessments.iter().enumerate().filter_map(claim).collect()
 }
 
-pub fn values_without(merged: &Merged, claims: &[Claim]) -> Tree {
+pub(super) fn values_without(merged: &Merged, claims: &[Claim]) -> Tree {
     let changes: FxHashMap<LeafId, bool> = claims.iter().map(|claim| (claim.leaf, claim.changes)).collect();
     let edited = merged.supplied.edited(&mut |tree| match tree.leaf.and_then(|id| changes.get(&id)) {
         Some(true) => Edit::Replace(changed(tree)),
@@ -85,13 +85,13 @@ fn put(map: &Tree, path: &[Key], value: Tree) {
 }
 
 /// The leaves that the trace keeps only for the sake of the map around them, which Helm may show to be needless.
-pub fn last_keys(assessments: &[Assessment]) -> Vec<Claim> {
+pub(super) fn last_keys(assessments: &[Assessment]) -> Vec<Claim> {
     let last_keys = assessments.iter().enumerate().filter(|(_, assessment)| assessment.if_removable.is_some());
     last_keys.map(|(index, assessment)| Claim { assessment: index, leaf: assessment.leaf, changes: false }).collect()
 }
 
 /// Gives each holder the entry that it has once Helm has shown it to be needless.
-pub fn release_last_keys(assessments: &mut [Assessment]) -> Vec<Claim> {
+pub(super) fn release_last_keys(assessments: &mut [Assessment]) -> Vec<Claim> {
     let last_keys = last_keys(assessments);
     for assessment in assessments {
         if let Some(idle) = assessment.if_removable.take() {

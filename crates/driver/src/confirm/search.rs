@@ -14,7 +14,7 @@ use super::{Confirmer, Noise};
 use crate::process::Running;
 
 /// The manifests of the user's own values.
-pub struct Baseline<'a> {
+pub(super) struct Baseline<'a> {
     manifests: String,
     trace: &'a Trace,
     /// Worked out only when a render is not the same byte for byte.
@@ -25,7 +25,7 @@ pub struct Baseline<'a> {
 
 /// What Helm has against some claims.
 #[derive(Clone)]
-pub enum Objection {
+pub(super) enum Objection {
     /// It printed these other manifests.
     Differs(Rc<str>),
     Fails,
@@ -34,13 +34,13 @@ pub enum Objection {
 
 impl Objection {
     /// That Helm refuses a made-up value says nothing about the real one.
-    pub fn counts_against(&self, claim: Claim) -> bool {
+    pub(super) fn counts_against(&self, claim: Claim) -> bool {
         matches!(self, Self::Differs(_)) || !claim.changes
     }
 }
 
 impl<'a> Baseline<'a> {
-    pub fn new(manifests: &[u8], trace: &'a Trace) -> Self {
+    pub(super) fn new(manifests: &[u8], trace: &'a Trace) -> Self {
         Self {
             manifests: String::from_utf8_lossy(manifests).into_owned(),
             trace,
@@ -50,7 +50,7 @@ impl<'a> Baseline<'a> {
     }
 
     /// A Helm that was killed, crashed or did not start has said nothing.
-    pub fn judge(&self, render: Result<ProcessOutput>) -> Answer<Objection> {
+    pub(super) fn judge(&self, render: Result<ProcessOutput>) -> Answer<Objection> {
         match render {
             Ok(render) if render.succeeded => self.compare(&String::from_utf8_lossy(&render.stdout)),
             Ok(render) if render.stderr.contains("values don't meet the specifications of the schema") => {

@@ -43,7 +43,7 @@ struct RenderedReleases {
 
 impl Expander<'_> {
     /// Each root, followed by all that descends from it.
-    pub fn families(&self, roots: Vec<PlannedRelease>) -> Vec<Discovery> {
+    pub(super) fn families(&self, roots: Vec<PlannedRelease>) -> Vec<Discovery> {
         let mut families: Vec<Discovery> = roots.iter().map(|_| Discovery::default()).collect();
         let mut generation: Vec<(usize, PlannedRelease)> = roots.into_iter().enumerate().collect();
         let mut parents = FxHashSet::default();

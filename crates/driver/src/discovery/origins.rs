@@ -38,7 +38,7 @@ struct Printed<'a> {
 }
 
 impl<'a> Origins<'a> {
-    pub fn new(release: &Release, merged: &'a Merged, trace: &'a Trace) -> Self {
+    pub(super) fn new(release: &Release, merged: &'a Merged, trace: &'a Trace) -> Self {
         // The paths in a rendered object start in the repository that holds its chart, or else in the parent's.
         let origin = match (local_chart(release), &release.declared) {
             (Some(folder), _) if folder.is_dir() && release.origin.is_none() => Origin::File(folder.join("Chart.yaml")),
@@ -57,7 +57,7 @@ impl<'a> Origins<'a> {
     }
 
     /// The rendered objects, or `None` if some are not YAML.
-    pub fn objects(&self) -> Option<Vec<Node>> {
+    pub(super) fn objects(&self) -> Option<Vec<Node>> {
         let mut objects = Vec::new();
         for output in &self.outputs {
             objects.extend(yaml::parse_all(&output.source).ok()?);
@@ -76,7 +76,7 @@ impl<'a> Origins<'a> {
     }
 
     /// Moves every place in what was read from [`Self::objects`] to where it was written.
-    pub fn restore(&mut self, survey: &mut Survey) {
+    pub(super) fn restore(&mut self, survey: &mut Survey) {
         for declared in &mut survey.releases {
             let release = &mut declared.release;
             release.declared = release.declared.as_ref().map(|place| self.place(place));
@@ -90,7 +90,7 @@ impl<'a> Origins<'a> {
     }
 
     /// The lines that [`Self::restore`] found in the values of other releases.
-    pub fn passed_on(&self) -> Vec<PassedOnKey> {
+    pub(super) fn passed_on(&self) -> Vec<PassedOnKey> {
         let (mut as_key, mut as_scalar) = (FxHashMap::<PathId, usize>::default(), FxHashMap::default());
         for output in &self.outputs {
             output.layout.keys.iter().for_each(|(_, id)| *as_key.entry(*id).or_default() += 1);

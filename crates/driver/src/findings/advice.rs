@@ -9,9 +9,9 @@ use values_why_engine::release::Syntax;
 const MOST_SPELLED: usize = 4;
 
 /// A leaf, the path that it belongs at, and its value as it may be shown.
-pub type Correction<'a> = (&'a Leaf, &'a KeyPath, String);
+pub(super) type Correction<'a> = (&'a Leaf, &'a KeyPath, String);
 
-pub fn corrected(corrections: &[Correction<'_>]) -> Option<String> {
+pub(super) fn corrected(corrections: &[Correction<'_>]) -> Option<String> {
     let shown = &corrections[..corrections.len().min(MOST_SPELLED)];
     // `--set a[0].b=1` is one leaf, the list, but its key goes on.
     let full_key = |(leaf, path, _): &Correction<'_>| {

@@ -15,12 +15,12 @@ use super::advice::{Correction, corrected};
 use crate::tasks::fix::edits;
 
 /// Whether a leaf stands in a YAML file just as it was read.
-pub fn is_editable(leaf: &Leaf) -> bool {
+pub(super) fn is_editable(leaf: &Leaf) -> bool {
     leaf.syntax == Syntax::Yaml && matches!(leaf.place().source.origin, Origin::File(_))
 }
 
 /// Worst first, and then in the order of the files.
-pub fn findings<'e>(
+pub(super) fn findings<'e>(
     analysis: &Analysis,
     assessments: impl IntoIterator<Item = &'e Assessment>,
     fails: impl Fn(&Assessment) -> bool,

@@ -15,7 +15,7 @@ const BRANCH_VARIABLES: [&str; 4] =
 
 /// The default is for files that are in no clone, or in one that git cannot read.
 #[derive(Default)]
-pub struct LocalClone {
+pub(super) struct LocalClone {
     /// The folder that holds the objects and references, which all work trees of the clone share.
     pub git_folder: Option<PathBuf>,
     remotes: Vec<Remote>,
@@ -33,7 +33,7 @@ struct Remote {
 
 /// How the repository at some address stands to a clone, nearest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kinship {
+pub(super) enum Kinship {
     Same,
     /// A fork or a mirror.
     Fork,
@@ -62,7 +62,7 @@ impl Remote {
 
 impl LocalClone {
     /// `folder` is the top of a checkout, or a git folder.
-    pub fn read(folder: &Path) -> Self {
+    pub(super) fn read(folder: &Path) -> Self {
         let Some(git_folder) = git_folder_of(folder) else { return Self::default() };
         // Each of these fails where there is nothing to list.
         let ask = |arguments: &[&str]| run(folder, arguments).unwrap_or_default();
@@ -82,7 +82,7 @@ impl LocalClone {
         }
     }
 
-    pub fn kinship(&self, address: &str) -> Kinship {
+    pub(super) fn kinship(&self, address: &str) -> Kinship {
         // A relative path has no meaning to a cluster, so it can only be a way to say "here".
         let is_relative = !address.contains(':') && !Path::new(address).is_absolute();
         if is_relative || placeholder::is_in(address) {
@@ -97,7 +97,7 @@ impl LocalClone {
     }
 
     /// Whether another repository has a branch or a tag where this clone has one, or its `HEAD` at a commit that is here.
-    pub fn shares_history_with(&self, other: &References) -> bool {
+    pub(super) fn shares_history_with(&self, other: &References) -> bool {
         let own: FxHashSet<&str> = self.references.objects().collect();
         other.objects().any(|object| own.contains(object))
             || other.get("HEAD").is_some_and(|head| self.commit_with_hash(&head.object).is_some())
@@ -109,7 +109,7 @@ impl LocalClone {
     }
 
     /// Whether a revision is the branch that is checked out, or one that the work tree will be merged into.
-    pub fn is_work_tree(&self, revision: Option<&str>, base: Option<&str>) -> bool {
+    pub(super) fn is_work_tree(&self, revision: Option<&str>, base: Option<&str>) -> bool {
         let Some(revision) = revision.filter(|revision| *revision != "HEAD") else { return true };
         let Some(branch) = branch_name(revision) else { return false };
         self.current_branch.as_deref() == Some(branch)
@@ -143,7 +143,7 @@ impl LocalClone {
     }
 
     /// The commit that a revision of the repository at `address` means, if this clone can tell.
-    pub fn commit_of(&self, address: &str, revision: &str) -> Option<String> {
+    pub(super) fn commit_of(&self, address: &str, revision: &str) -> Option<String> {
         let mut remotes: Vec<&Remote> = self.remotes.iter().collect();
         remotes.sort_by_cached_key(|remote| remote.kinship(address));
         let remotes: Vec<&str> = remotes.iter().map(|remote| remote.name.as_str()).collect();

@@ -2,54 +2,54 @@
 
 use values_why_base::version::Version;
 
-pub struct Reference {
+pub(super) struct Reference {
     /// The full name, such as `refs/tags/v1`.
     pub name: String,
     pub object: String,
 }
 
 #[derive(Default)]
-pub struct References(Vec<Reference>);
+pub(super) struct References(Vec<Reference>);
 
 /// Whether a revision may be a commit's hash, whole or short.
-pub fn is_hash(revision: &str) -> bool {
+pub(super) fn is_hash(revision: &str) -> bool {
     revision.len() >= 7 && revision.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// The branch that a revision would be, unless it is spelled as another kind of reference.
-pub fn branch_name(revision: &str) -> Option<&str> {
+pub(super) fn branch_name(revision: &str) -> Option<&str> {
     if revision.starts_with("refs/") { revision.strip_prefix("refs/heads/") } else { Some(revision) }
 }
 
 impl References {
     /// Reads what `git ls-remote` or `git show-ref` prints.
-    pub fn parse(listing: &str) -> Self {
+    pub(super) fn parse(listing: &str) -> Self {
         let lines = listing.lines().filter_map(|line| line.split_once([' ', '\t']));
         Self(lines.map(|(object, name)| Reference { name: name.into(), object: object.into() }).collect())
     }
 
-    pub fn objects(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn objects(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|reference| reference.object.as_str())
     }
 
-    pub fn get(&self, name: &str) -> Option<&Reference> {
+    pub(super) fn get(&self, name: &str) -> Option<&Reference> {
         self.0.iter().find(|reference| reference.name == name)
     }
 
     /// A branch as the first of `remotes` has it, since that is what gets deployed, or else the local one.
-    pub fn branch(&self, name: &str, remotes: &[&str]) -> Option<&Reference> {
+    pub(super) fn branch(&self, name: &str, remotes: &[&str]) -> Option<&Reference> {
         let on_remote = remotes.iter().find_map(|remote| self.get(&format!("refs/remotes/{remote}/{name}")));
         on_remote.or_else(|| self.get(&format!("refs/heads/{name}")))
     }
 
     /// The branch, tag or other reference of this name.
-    pub fn named(&self, revision: &str, remotes: &[&str]) -> Option<&Reference> {
+    pub(super) fn named(&self, revision: &str, remotes: &[&str]) -> Option<&Reference> {
         let branch = branch_name(revision).and_then(|name| self.branch(name, remotes));
         branch.or_else(|| self.get(revision)).or_else(|| self.get(&format!("refs/tags/{revision}")))
     }
 
     /// The tag with the highest version in a range such as `1.0.*`.
-    pub fn newest_tag_in(&self, range: &str) -> Option<&Reference> {
+    pub(super) fn newest_tag_in(&self, range: &str) -> Option<&Reference> {
         let version_of = |tag: &Reference| Version::parse(tag.name.strip_prefix("refs/tags/")?);
         let tags = self.0.iter().filter_map(|tag| Some((version_of(tag)?, tag)));
         let in_range = tags.filter(|(version, _)| version.satisfies(range) == Some(true));

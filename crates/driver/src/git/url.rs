@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use values_why_engine::release::address;
 
 /// The repository's folder, if the address is one on this machine.
-pub fn local_folder(url: &str) -> Option<PathBuf> {
+pub(super) fn local_folder(url: &str) -> Option<PathBuf> {
     Path::new(url.strip_prefix("file://").unwrap_or(url)).canonicalize().ok().filter(|path| path.is_dir())
 }
 
 /// `host/path`, which is the same over HTTPS and SSH. `None` if the address names no server.
-pub fn on_server(url: &str) -> Option<String> {
+pub(super) fn on_server(url: &str) -> Option<String> {
     let url = address::bare(url).to_lowercase();
     let (authority, path) = match url.split_once("://") {
         Some((_, rest)) => rest.split_once('/')?,

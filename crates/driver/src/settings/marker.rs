@@ -11,7 +11,7 @@ const MARKER: &str = "values-why: ignore";
 const LONG_LINES: usize = 1_024;
 
 /// Whether the marker is in a comment after a key, or alone on the line above it, and takes in this rule.
-pub fn is_marked(key: &Place, rule: Option<&str>) -> bool {
+pub(super) fn is_marked(key: &Place, rule: Option<&str>) -> bool {
     static FINDER: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(MARKER));
     let (source, line) = (&key.source, key.line());
     let around = source.line_range(line - 1).start..source.line_range(line).end;

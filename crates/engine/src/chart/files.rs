@@ -44,7 +44,7 @@ impl File {
 }
 
 #[derive(Default)]
-pub struct Budget {
+pub(super) struct Budget {
     bytes: u64,
     files: usize,
 }
@@ -63,11 +63,11 @@ impl Budget {
 }
 
 /// The files of a chart's folder or archive, which errors call `shown`.
-pub fn list(path: &Path, shown: &str, budget: &mut Budget) -> Result<Files> {
+pub(super) fn list(path: &Path, shown: &str, budget: &mut Budget) -> Result<Files> {
     if path.is_dir() { list_folder(path, budget) } else { unpack(input::open(path)?, shown, budget) }
 }
 
-pub fn read_into_memory(files: &mut Files) -> Result<()> {
+pub(super) fn read_into_memory(files: &mut Files) -> Result<()> {
     for file in files.values_mut().filter(|file| matches!(file, File::OnDisk(_))) {
         *file = File::InMemory(file.read()?.into());
     }
@@ -127,7 +127,7 @@ impl Walk<'_> {
 }
 
 /// Reads a `.tgz` into memory, leaving out its top folder's name.
-pub fn unpack(reader: impl Read, shown: &str, budget: &mut Budget) -> Result<Files> {
+pub(super) fn unpack(reader: impl Read, shown: &str, budget: &mut Budget) -> Result<Files> {
     let broken = |error| {
         Error::io("unpack", shown, &error).help("a chart is a folder with a Chart.yaml, or a .tgz from `helm package`")
     };
@@ -154,7 +154,7 @@ pub fn unpack(reader: impl Read, shown: &str, budget: &mut Budget) -> Result<Fil
 }
 
 /// The files of each folder and archive in `charts/`.
-pub fn subcharts(files: &Files, prefix: &str, budget: &mut Budget) -> Result<BTreeMap<String, Files>> {
+pub(super) fn subcharts(files: &Files, prefix: &str, budget: &mut Budget) -> Result<BTreeMap<String, Files>> {
     let mut found: BTreeMap<String, Files> = BTreeMap::new();
     for (name, file) in files {
         let Some(inner) = name.strip_prefix("charts/").filter(|inner| !inner.starts_with(['_', '.'])) else {

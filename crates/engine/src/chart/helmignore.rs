@@ -2,7 +2,7 @@
 
 use values_why_base::pattern;
 
-pub struct Rules(Vec<Rule>);
+pub(super) struct Rules(Vec<Rule>);
 
 struct Rule {
     pattern: String,
@@ -14,7 +14,7 @@ struct Rule {
 }
 
 impl Rules {
-    pub fn parse(bytes: &[u8]) -> Self {
+    pub(super) fn parse(bytes: &[u8]) -> Self {
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
         let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
         let rule = |line: &str| {
@@ -30,7 +30,7 @@ impl Rules {
         Self(lines.chain(["templates/.?*"]).map(rule).collect())
     }
 
-    pub fn ignores(&self, path: &str, is_folder: bool) -> bool {
+    pub(super) fn ignores(&self, path: &str, is_folder: bool) -> bool {
         let last = path.rsplit('/').next().unwrap_or(path);
         self.0.iter().any(|rule| {
             let fits = (is_folder || !rule.folders_only)

@@ -10,7 +10,7 @@ use values_why_base::source::Str;
 use super::{ChartInstance, Shape, Table, Tree};
 
 /// A chart's defaults and those of its subcharts, as one coalescing sees them.
-pub struct Defaults {
+pub(super) struct Defaults {
     key: Str,
     values: Tree,
     children: Vec<Defaults>,
@@ -18,7 +18,7 @@ pub struct Defaults {
 
 impl Defaults {
     /// As written, with every subchart. Conditions are decided on these.
-    pub fn written(part: &ChartInstance) -> Self {
+    pub(super) fn written(part: &ChartInstance) -> Self {
         Self {
             key: part.key.clone(),
             values: part.defaults.clone(),
@@ -27,7 +27,7 @@ impl Defaults {
     }
 
     /// With the subcharts that `keep` accepts, whose defaults and exports are folded into their parents'.
-    pub fn imported(part: &ChartInstance, keep: &impl Fn(&ChartInstance) -> bool, dialect: &Dialect) -> Self {
+    pub(super) fn imported(part: &ChartInstance, keep: &impl Fn(&ChartInstance) -> bool, dialect: &Dialect) -> Self {
         let kept: Vec<&ChartInstance> = part.children.iter().filter(|child| keep(child)).collect();
         let children = kept.iter().map(|child| Self::imported(child, keep, dialect)).collect();
         let mut this = Self { key: part.key.clone(), values: part.defaults.clone(), children };
@@ -58,7 +58,7 @@ impl Defaults {
     }
 
     /// The values that templates get.
-    pub fn under(&self, supplied: &Tree, dialect: &Dialect) -> Tree {
+    pub(super) fn under(&self, supplied: &Tree, dialect: &Dialect) -> Tree {
         let values = supplied.deep_copy();
         Coalescer { dialect, keep_nulls: false }.chart(self, &values);
         values

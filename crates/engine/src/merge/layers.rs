@@ -14,7 +14,7 @@ use crate::release::{Assignment, Content, Layer, Syntax};
 
 /// Whose layers are being stacked.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Owner {
+pub(super) enum Owner {
     User,
     /// The chart's own `values.yaml`, whose leaves get verdicts too.
     Chart,
@@ -23,7 +23,7 @@ pub enum Owner {
 }
 
 /// Merges `layers`, weakest first, and adds their leaves to `leaves`.
-pub fn stack(layers: &[Layer], owner: Owner, root: &Place, leaves: &mut Vec<Leaf>) -> Result<Tree> {
+pub(super) fn stack(layers: &[Layer], owner: Owner, root: &Place, leaves: &mut Vec<Leaf>) -> Result<Tree> {
     let mut merged = Tree::empty_map(root);
     for (number, layer) in layers.iter().enumerate() {
         let mut stack = Stack { leaves, layer, number, owner, path: KeyPath::default(), keys: Vec::new(), list: None };

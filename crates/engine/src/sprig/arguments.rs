@@ -18,7 +18,7 @@ macro_rules! typed {
 pub(super) use typed;
 
 /// A type that a Go function can declare.
-pub trait Parameter<'a>: Sized {
+pub(super) trait Parameter<'a>: Sized {
     fn read(value: &'a Plain) -> Result<Self, String>;
 }
 
@@ -65,24 +65,24 @@ impl<'a> Parameter<'a> for &'a Object {
     }
 }
 
-pub fn wrong_count(args: &[Plain]) -> String {
+pub(super) fn wrong_count(args: &[Plain]) -> String {
     format!("wrong number of args: got {}", args.len())
 }
 
-pub fn wrong_type(expected: &str, value: &Plain) -> String {
+pub(super) fn wrong_type(expected: &str, value: &Plain) -> String {
     format!("wrong type for value; expected {expected}; got {}", value.type_name())
 }
 
-pub fn check_bytes(length: usize) -> Result<usize, String> {
+pub(super) fn check_bytes(length: usize) -> Result<usize, String> {
     if length > STRING_BYTES { Err(format!("{PAST_LIMIT} of {STRING_BYTES} bytes in a string")) } else { Ok(length) }
 }
 
-pub fn check_items(length: usize) -> Result<usize, String> {
+pub(super) fn check_items(length: usize) -> Result<usize, String> {
     if length > LIST_ITEMS { Err(format!("{PAST_LIMIT} of {LIST_ITEMS} items in a list")) } else { Ok(length) }
 }
 
 /// Enough for a result that is at most a few times its input. Others are also checked before they are built.
-pub fn within_limits(result: Plain) -> Outcome {
+pub(super) fn within_limits(result: Plain) -> Outcome {
     if let Plain::Str(text) = &result {
         check_bytes(text.len())?;
     }
@@ -90,13 +90,13 @@ pub fn within_limits(result: Plain) -> Outcome {
 }
 
 /// A `[]string`, if it is within the limit.
-pub fn string_list<'a>(items: impl Iterator<Item = &'a str>) -> Outcome {
+pub(super) fn string_list<'a>(items: impl Iterator<Item = &'a str>) -> Outcome {
     let items: Vec<_> = items.take(LIST_ITEMS + 1).collect();
     check_items(items.len())?;
     Ok(Plain::Strings(items.into_iter().map(Into::into).collect()))
 }
 
 /// A count where a negative one means "all".
-pub fn at_most(count: i64) -> usize {
+pub(super) fn at_most(count: i64) -> usize {
     usize::try_from(count).unwrap_or(usize::MAX)
 }

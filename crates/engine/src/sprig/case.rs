@@ -3,7 +3,7 @@
 use super::Call;
 use super::arguments::typed;
 
-pub fn find(name: &str) -> Option<Call> {
+pub(super) fn find(name: &str) -> Option<Call> {
     Some(match name {
         "upper" => typed!(|text: &str| text.chars().map(upper).collect::<String>()),
         "lower" => typed!(|text: &str| text.chars().map(lower).collect::<String>()),

@@ -7,7 +7,7 @@ use super::{Call, Plain};
 
 const INCOMPATIBLE: &str = "incompatible types for comparison";
 
-pub fn find(name: &str) -> Option<Call> {
+pub(super) fn find(name: &str) -> Option<Call> {
     Some(match name {
         "eq" => |args| {
             let [first, others @ ..] = args else { return Err(wrong_count(args)) };

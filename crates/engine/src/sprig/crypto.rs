@@ -5,7 +5,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::arguments::{Parameter, check_bytes, typed, wrong_type};
 use super::{Call, Object, Plain};
 
-pub fn find(name: &str) -> Option<Call> {
+pub(super) fn find(name: &str) -> Option<Call> {
     Some(match name {
         "randAlphaNum" | "randAlpha" | "randAscii" => typed!(|count: i64| filler("x", count)?),
         "randNumeric" => typed!(|count: i64| filler("7", count)?),

@@ -3,13 +3,13 @@
 use super::arguments::typed;
 use super::{Call, Object, Plain};
 
-pub const SECOND: i64 = 1_000_000_000;
+pub(super) const SECOND: i64 = 1_000_000_000;
 const MINUTE: i64 = 60 * SECOND;
 const HOUR: i64 = 60 * MINUTE;
 const DAY: i64 = 24 * HOUR;
 
 /// Helm's own functions. All but `mustToDuration` take what is no duration for zero.
-pub fn find(name: &str) -> Option<Call> {
+pub(super) fn find(name: &str) -> Option<Call> {
     fn or_zero(value: &Plain) -> i64 {
         from_value(value).unwrap_or(0)
     }
@@ -69,7 +69,7 @@ fn round_to(nanoseconds: i64, step: i64) -> i64 {
 }
 
 /// Reads `-1h30m` or `1.5s`.
-pub fn parse(text: &str) -> Option<i64> {
+pub(super) fn parse(text: &str) -> Option<i64> {
     let numeric = |c: char| c.is_ascii_digit() || c == '.';
     let (mut rest, mut total) = (text.strip_prefix(['+', '-']).unwrap_or(text), 0i64);
     if matches!(rest, "" | "0") {
@@ -95,7 +95,7 @@ pub fn parse(text: &str) -> Option<i64> {
     Some(if text.starts_with('-') { -total } else { total })
 }
 
-pub fn format(nanoseconds: i64) -> String {
+pub(super) fn format(nanoseconds: i64) -> String {
     let size = i128::from(nanoseconds).abs();
     let [second, minute, hour] = [SECOND, MINUTE, HOUR].map(i128::from);
     let decimal = |size: i128, unit: i128| size as f64 / unit as f64;
@@ -112,7 +112,7 @@ pub fn format(nanoseconds: i64) -> String {
 }
 
 /// Only the largest unit that the duration exceeds, as `durationRound` gives it.
-pub fn round(nanoseconds: i64) -> String {
+pub(super) fn round(nanoseconds: i64) -> String {
     let size = nanoseconds.saturating_abs();
     [(365 * DAY, "y"), (30 * DAY, "mo"), (DAY, "d"), (HOUR, "h"), (MINUTE, "m"), (SECOND, "s")]
         .iter()
@@ -120,7 +120,7 @@ pub fn round(nanoseconds: i64) -> String {
         .map_or("0s".into(), |(unit, name)| format!("{}{name}", size / unit))
 }
 
-pub fn member(nanoseconds: i64, name: &str) -> Option<Plain> {
+pub(super) fn member(nanoseconds: i64, name: &str) -> Option<Plain> {
     Some(match name {
         "Hours" => Plain::Float(in_units(nanoseconds, HOUR)),
         "Minutes" => Plain::Float(in_units(nanoseconds, MINUTE)),

@@ -14,7 +14,7 @@ use super::{Call, Outcome, Plain};
 const BASE32: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
 const BASE64: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
-pub fn find(name: &str) -> Option<Call> {
+pub(super) fn find(name: &str) -> Option<Call> {
     Some(match name {
         "b64enc" => typed!(|text: &[u8]| BASE64_STANDARD.encode(text)),
         "b64dec" => typed!(|text: &str| decode(text, BASE64, 4)),

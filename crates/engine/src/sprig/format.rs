@@ -56,7 +56,7 @@ fn quote_with(text: &str, mark: char, ascii_only: bool) -> String {
     quoted
 }
 
-pub fn is_printable(c: char) -> bool {
+pub(super) fn is_printable(c: char) -> bool {
     // Rust leaves the same characters unescaped as Go, once a letter precedes those that combine.
     if c.is_ascii() { !c.is_ascii_control() } else { format!("a{c}").escape_debug().nth(1) == Some(c) }
 }

@@ -14,11 +14,11 @@ const FIELDS: [&str; 32] = [
     "Z0700", "Z07",
 ];
 
-pub fn month_name(month: i8) -> &'static str {
+pub(super) fn month_name(month: i8) -> &'static str {
     MONTHS.split(' ').zip(1..).find(|(_, number)| *number == month).map_or("", |(name, _)| name)
 }
 
-pub fn weekday_name(weekday: i8) -> &'static str {
+pub(super) fn weekday_name(weekday: i8) -> &'static str {
     WEEKDAYS.split(' ').nth(weekday as usize).unwrap_or("")
 }
 
@@ -45,7 +45,7 @@ fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-pub fn format(time: &ZonedDateTime, layout: &str) -> String {
+pub(super) fn format(time: &ZonedDateTime, layout: &str) -> String {
     tokens(layout).map(|token| format_token(time, token)).collect()
 }
 
@@ -88,7 +88,7 @@ fn format_token(time: &ZonedDateTime, token: &str) -> String {
 }
 
 /// A time with no offset is local.
-pub fn parse(layout: &str, text: &str) -> Option<ZonedDateTime> {
+pub(super) fn parse(layout: &str, text: &str) -> Option<ZonedDateTime> {
     let mut input = Input(text);
     let (mut year, mut month, mut day, mut hour, mut minute, mut second, mut nanosecond) = (0, 1, 1, 0, 0, 0, 0);
     let (mut zone, mut afternoon) = (None, None);

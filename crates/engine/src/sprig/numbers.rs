@@ -3,7 +3,7 @@
 use super::arguments::{Parameter, check_items, typed, wrong_count};
 use super::{Call, Outcome, Plain};
 
-pub fn find(name: &str) -> Option<Call> {
+pub(super) fn find(name: &str) -> Option<Call> {
     Some(match name {
         "int" => typed!(|value: &Plain| Plain::Int(value.to_int())),
         "int64" => typed!(|value: &Plain| Plain::Int64(value.to_int())),

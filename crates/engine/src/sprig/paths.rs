@@ -3,7 +3,7 @@
 use super::Call;
 use super::arguments::typed;
 
-pub fn find(name: &str) -> Option<Call> {
+pub(super) fn find(name: &str) -> Option<Call> {
     Some(match name {
         "base" | "osBase" => typed!(|path: &str| match last_name(path.trim_end_matches('/')) {
             "" if path.is_empty() => ".",

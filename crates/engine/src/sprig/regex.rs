@@ -17,7 +17,7 @@ use super::{Call, Outcome, PAST_LIMIT};
 /// Compiled patterns kept by each thread.
 const CACHED: usize = 512;
 
-pub fn find(name: &str) -> Option<Call> {
+pub(super) fn find(name: &str) -> Option<Call> {
     Some(match name {
         "regexMatch" => typed!(|pattern: &str, text: &str| {
             check_work(pattern, text)?;

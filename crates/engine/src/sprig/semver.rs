@@ -5,7 +5,7 @@ use values_why_base::version::Version;
 use super::arguments::typed;
 use super::{Call, Object, Plain};
 
-pub fn find(name: &str) -> Option<Call> {
+pub(super) fn find(name: &str) -> Option<Call> {
     Some(match name {
         "semver" => typed!(|text: &str| Object::Version { version: parse(text)?, original: text.into() }),
         "semverCompare" => typed!(|range: &str, text: &str| {
@@ -19,7 +19,7 @@ fn parse(text: &str) -> Result<Version, &'static str> {
     Version::parse(text).ok_or("invalid semantic version")
 }
 
-pub fn member(version: &Version, original: &str, name: &str, args: &[Plain]) -> Option<Plain> {
+pub(super) fn member(version: &Version, original: &str, name: &str, args: &[Plain]) -> Option<Plain> {
     let [major, minor, patch] = version.numbers;
     let release = |numbers| {
         let version = Version { numbers, ..Version::default() };

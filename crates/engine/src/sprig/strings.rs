@@ -3,7 +3,7 @@
 use super::arguments::{at_most, check_bytes, string_list, typed};
 use super::{Call, Outcome, Plain};
 
-pub fn find(name: &str) -> Option<Call> {
+pub(super) fn find(name: &str) -> Option<Call> {
     Some(match name {
         "contains" => typed!(|part: &str, text: &str| text.contains(part)),
         "hasPrefix" => typed!(|part: &str, text: &str| text.starts_with(part)),

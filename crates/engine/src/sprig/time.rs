@@ -14,7 +14,7 @@ static NOW: LazyLock<Timestamp> = LazyLock::new(Timestamp::now);
 /// Go's zero time, the start of the year 1, in Unix seconds.
 const ZERO_TIME: i64 = -62_135_596_800;
 
-pub fn find(name: &str) -> Option<Call> {
+pub(super) fn find(name: &str) -> Option<Call> {
     Some(match name {
         "date" => typed!(|layout: &str, time: &Plain| format(layout, time, "Local")?),
         "dateInZone" | "date_in_zone" => typed!(|layout: &str, time: &Plain, zone: &str| format(layout, time, zone)?),
@@ -53,7 +53,7 @@ pub fn find(name: &str) -> Option<Call> {
 }
 
 /// The functions that always read the clock.
-pub fn find_clock(name: &str) -> Option<Call> {
+pub(super) fn find_clock(name: &str) -> Option<Call> {
     Some(match name {
         "now" => typed!(|| Object::Time(ZonedDateTime::new(*NOW, TimeZone::system()))),
         "ago" => typed!(|time: &Plain| {
@@ -97,7 +97,7 @@ fn between(start: Timestamp, end: Timestamp) -> i64 {
     (end.as_nanosecond() - start.as_nanosecond()).clamp(i64::MIN.into(), i64::MAX.into()) as i64
 }
 
-pub fn member(time: &ZonedDateTime, name: &str, args: &[Plain]) -> Option<Plain> {
+pub(super) fn member(time: &ZonedDateTime, name: &str, args: &[Plain]) -> Option<Plain> {
     let instant = time.timestamp();
     let other = |value| <&ZonedDateTime>::read(value).ok().map(ZonedDateTime::timestamp);
     Some(match (name, args) {

@@ -14,7 +14,7 @@ const HOST_ESCAPES: &AsciiSet = &all_but(HOST_MARKS);
 const PATH_ESCAPES: &AsciiSet = &all_but("$&+,/:;=@");
 const FRAGMENT_ESCAPES: &AsciiSet = &all_but("$&+,/:;=?@!()*");
 
-pub fn find(name: &str) -> Option<Call> {
+pub(super) fn find(name: &str) -> Option<Call> {
     Some(match name {
         "urlParse" => typed!(|url: &str| parse(url).ok_or("unable to parse url")?),
         "urlJoin" => typed!(|parts: &Plain| join(parts)?),

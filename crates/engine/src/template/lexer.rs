@@ -5,7 +5,7 @@ use std::ops::Range;
 use memchr::memmem;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Token {
+pub(super) enum Token {
     /// `}}`
     Close,
     Open,
@@ -24,10 +24,10 @@ pub enum Token {
     Character,
 }
 
-pub type Lexed<T> = Result<T, &'static str>;
+pub(super) type Lexed<T> = Result<T, &'static str>;
 
 #[derive(Clone)]
-pub struct Lexer<'a> {
+pub(super) struct Lexer<'a> {
     pub text: &'a str,
     pub at: usize,
 }
@@ -48,7 +48,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// The text up to the next action, and whether there is one. The lexer is then inside it.
-    pub fn text(&mut self) -> (Range<usize>, bool) {
+    pub(super) fn text(&mut self) -> (Range<usize>, bool) {
         let (start, rest) = (self.at, self.rest());
         let opening = memchr::memchr_iter(b'{', rest.as_bytes()).find(|&at| rest.as_bytes().get(at + 1) == Some(&b'{'));
         let Some(length) = opening else {
@@ -61,7 +61,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Passes over the action just opened if it is a comment.
-    pub fn comment(&mut self) -> Lexed<bool> {
+    pub(super) fn comment(&mut self) -> Lexed<bool> {
         let Some(inside) = self.rest().strip_prefix("/*") else { return Ok(false) };
         self.at += 4 + memmem::find(inside.as_bytes(), b"*/").ok_or("unclosed comment")?;
         match self.next() {
@@ -71,14 +71,14 @@ impl<'a> Lexer<'a> {
     }
 
     /// Passes over a character that begins no token, unless the text ends, or another action or a string begins.
-    pub fn skip_character(&mut self) -> Option<()> {
+    pub(super) fn skip_character(&mut self) -> Option<()> {
         let skipped = self.rest().chars().next().filter(|c| !matches!(c, '{' | '"' | '`'))?;
         self.at += skipped.len_utf8();
         Some(())
     }
 
     /// Whether a field follows with no space between.
-    pub fn at_field(&self) -> bool {
+    pub(super) fn at_field(&self) -> bool {
         self.bytes().first() == Some(&b'.') && self.starts_name(self.at + 1)
     }
 
@@ -94,7 +94,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    pub fn next(&mut self) -> Lexed<(Token, Range<usize>)> {
+    pub(super) fn next(&mut self) -> Lexed<(Token, Range<usize>)> {
         let before = self.at;
         self.skip_space();
         let start = self.at;
@@ -156,7 +156,7 @@ fn number_length(bytes: &[u8]) -> usize {
 }
 
 /// The text of a Go string literal, given what is between its quotes.
-pub fn unescape(text: &str) -> Lexed<String> {
+pub(super) fn unescape(text: &str) -> Lexed<String> {
     const INVALID: &str = "invalid escape in a string";
     let (mut bytes, mut rest) = (Vec::with_capacity(text.len()), text);
     while let Some((plain, escape)) = rest.split_once('\\') {

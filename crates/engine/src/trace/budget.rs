@@ -6,15 +6,15 @@ use cpu_time::ThreadTime;
 
 use values_why_base::limits::{TRACE_BYTES, TRACE_STEPS, TRACE_TIME};
 
-pub const BYTES_PER_STEP: usize = 32;
+pub(super) const BYTES_PER_STEP: usize = 32;
 /// The steps of a new map, beside those of its entries.
-pub const MAP_STEPS: usize = 24;
+pub(super) const MAP_STEPS: usize = 24;
 const CHARGES_PER_AUDIT: u32 = 256;
 /// A charge of more steps is audited at once.
 const LARGEST_UNAUDITED: usize = 256;
 const STEPS_PER_MEMORY_READING: u64 = 500_000;
 
-pub struct Budget {
+pub(super) struct Budget {
     /// The steps of evaluation, by which a call counts as costly.
     steps: u64,
     /// The steps for what was built or copied.
@@ -33,7 +33,7 @@ pub struct Budget {
 
 /// What the evaluator's stack grows by.
 #[derive(Clone, Copy)]
-pub enum Depth {
+pub(super) enum Depth {
     /// The levels inside a value of the current walk.
     Value,
     /// The blocks and parentheses that are open, in all the calls under way.
@@ -42,13 +42,13 @@ pub enum Depth {
 
 /// A charge at which the limits are looked at.
 #[derive(Clone, Copy)]
-pub struct Audit {
+pub(super) struct Audit {
     asked: u64,
     reads_memory: bool,
 }
 
 impl Budget {
-    pub fn new(walks_untaken: bool) -> Self {
+    pub(super) fn new(walks_untaken: bool) -> Self {
         // A build without optimisation is about ten times slower.
         let time = if cfg!(debug_assertions) { 10 * TRACE_TIME } else { TRACE_TIME };
         let began = (Instant::now(), ThreadTime::now());
@@ -66,45 +66,45 @@ impl Budget {
         }
     }
 
-    pub fn spend(&mut self, steps: u64) {
+    pub(super) fn spend(&mut self, steps: u64) {
         self.steps += steps;
     }
 
-    pub fn build(&mut self, steps: u64) {
+    pub(super) fn build(&mut self, steps: u64) {
         self.built += steps;
     }
 
-    pub fn spent(&self) -> u64 {
+    pub(super) fn spent(&self) -> u64 {
         self.steps
     }
 
     /// All the steps, with those of what is `kept` elsewhere.
-    pub fn total(&self, kept: u64) -> u64 {
+    pub(super) fn total(&self, kept: u64) -> u64 {
         self.steps + self.built + kept - self.refused
     }
 
     /// Whether code that does not run is walked too.
-    pub fn walks_untaken(&self) -> bool {
+    pub(super) fn walks_untaken(&self) -> bool {
         self.walks_untaken
     }
 
     /// Says whether it was walked until now.
-    pub fn stop_walking(&mut self) -> bool {
+    pub(super) fn stop_walking(&mut self) -> bool {
         std::mem::take(&mut self.walks_untaken)
     }
 
     /// Counts a charge of `asked` steps, and says whether an audit is due.
-    pub fn charge(&mut self, asked: usize) -> bool {
+    pub(super) fn charge(&mut self, asked: usize) -> bool {
         self.charges = self.charges.wrapping_add(1);
         asked > LARGEST_UNAUDITED || self.charges.is_multiple_of(CHARGES_PER_AUDIT)
     }
 
-    pub fn open(&self, total: u64, asked: u64) -> Audit {
+    pub(super) fn open(&self, total: u64, asked: u64) -> Audit {
         Audit { asked, reads_memory: total > self.next_memory_reading }
     }
 
     /// Untaken code is skipped once four fifths of a limit are gone, so that running code has the rest.
-    pub fn passed_limit(&self, total: u64, audit: Audit) -> Option<String> {
+    pub(super) fn passed_limit(&self, total: u64, audit: Audit) -> Option<String> {
         let fifths = if self.walks_untaken { 4 } else { 5 };
         let bytes = || self.bytes_held(total) + audit.asked * BYTES_PER_STEP as u64;
         if total > TRACE_STEPS / 5 * fifths {
@@ -117,25 +117,25 @@ impl Budget {
     }
 
     /// Takes back the steps that were asked for, since the work will not be done.
-    pub fn refuse(&mut self, audit: Audit) {
+    pub(super) fn refuse(&mut self, audit: Audit) {
         self.refused += audit.asked;
     }
 
-    pub fn close(&mut self, audit: Audit, total: u64) {
+    pub(super) fn close(&mut self, audit: Audit, total: u64) {
         if audit.reads_memory {
             self.next_memory_reading = total + STEPS_PER_MEMORY_READING;
         }
     }
 
-    pub fn depth(&self, depth: Depth) -> usize {
+    pub(super) fn depth(&self, depth: Depth) -> usize {
         self.depths[depth as usize]
     }
 
-    pub fn go_in(&mut self, depth: Depth) {
+    pub(super) fn go_in(&mut self, depth: Depth) {
         self.depths[depth as usize] += 1;
     }
 
-    pub fn come_out(&mut self, depth: Depth) {
+    pub(super) fn come_out(&mut self, depth: Depth) {
         self.depths[depth as usize] -= 1;
     }
 

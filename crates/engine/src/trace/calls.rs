@@ -20,7 +20,7 @@ const TPL_ROUNDS: usize = 4;
 const MOST_ROUNDS: usize = 4;
 
 impl Machine<'_> {
-    pub fn include(&mut self, name: &str, argument: &Value) -> Value {
+    pub(super) fn include(&mut self, name: &str, argument: &Value) -> Value {
         let Some(definition) = self.library.find(name) else {
             self.fail(FaultKind::NoSuchTemplate, &[], || format!("no template is named {name:?}"));
             return "".into();
@@ -90,7 +90,7 @@ impl Machine<'_> {
     }
 
     /// `include` with a name that may come from the values, and so might have been that of a sibling.
-    pub fn include_computed(&mut self, name: &Value, argument: &Value) -> Value {
+    pub(super) fn include_computed(&mut self, name: &Value, argument: &Value) -> Value {
         let flow = self.content(name);
         self.enter(flow);
         if self.ledger.taint(flow).any(Taint::UNFOLLOWED) {
@@ -120,7 +120,7 @@ impl Machine<'_> {
     }
 
     /// Walks code that does not run, as if its result would be printed.
-    pub fn walk_output(&mut self, guard: GuardId, walk: impl FnOnce(&mut Self) -> Value) {
+    pub(super) fn walk_output(&mut self, guard: GuardId, walk: impl FnOnce(&mut Self) -> Value) {
         self.untaken(guard, |this| {
             let output = walk(this);
             let flow = this.content(&output);
@@ -128,7 +128,7 @@ impl Machine<'_> {
         });
     }
 
-    pub fn tpl(&mut self, template: &Value, context: &Value) -> Value {
+    pub(super) fn tpl(&mut self, template: &Value, context: &Value) -> Value {
         for alternative in template.alternatives().iter().filter(|alternative| alternative.guard != LIVE) {
             if alternative.value.as_str().is_some_and(|text| text.contains("{{")) {
                 let guard = self.ledger.stronger(self.control.guard(), alternative.guard);

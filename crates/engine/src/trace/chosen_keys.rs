@@ -13,7 +13,7 @@ use super::value::{Data, Value};
 const LONGEST_PATH: usize = 128;
 
 /// The keys that a template could have followed in place of one that it has computed.
-pub enum OtherKeys {
+pub(super) enum OtherKeys {
     /// The key is all of a chosen string, and so would each of these be.
     Single(Vec<Str>),
     /// The key begins a chosen path with dots, and these are the other paths.
@@ -24,7 +24,7 @@ pub enum OtherKeys {
 
 impl Machine<'_> {
     /// The flow that says that `winner` could have been `loser`, if both are strings that could name a key.
-    pub fn choice_between(&mut self, winner: &Value, loser: &Value) -> FlowId {
+    pub(super) fn choice_between(&mut self, winner: &Value, loser: &Value) -> FlowId {
         let (Some(winner_text), Some(loser_text)) = (own_word(winner), own_word(loser)) else { return NO_FLOW };
         if winner_text == loser_text && !self.ledger.has_choice(loser.flow) {
             return NO_FLOW;
@@ -35,7 +35,7 @@ impl Machine<'_> {
     }
 
     /// What else the key `name` of `map` could have been, where the choices in its flow list all of that.
-    pub fn other_keys(&mut self, map: &Value, name: &str, key_flow: FlowId) -> Option<OtherKeys> {
+    pub(super) fn other_keys(&mut self, map: &Value, name: &str, key_flow: FlowId) -> Option<OtherKeys> {
         let choices = self.ledger.choices_behind(key_flow);
         self.spend(choices.len());
         let mut strings: Vec<Str> = choices.into_iter().flat_map(|choice| [choice.winner, choice.loser]).collect();
@@ -59,7 +59,7 @@ impl Machine<'_> {
     }
 
     /// Records that the members at the other keys of `map` would stand in the place of `member`.
-    pub fn add_other_members(&mut self, member: &mut Value, map: &Value, others: &OtherKeys, key_flow: FlowId) {
+    pub(super) fn add_other_members(&mut self, member: &mut Value, map: &Value, others: &OtherKeys, key_flow: FlowId) {
         let guard = self.value_guard(Cause::Computed, key_flow);
         match others {
             OtherKeys::Followed => {}

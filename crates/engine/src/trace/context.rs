@@ -36,7 +36,7 @@ const CHART_FIELDS: [(&str, &str); 11] = [
 
 impl Machine<'_> {
     /// Merged values as a template's, each with its path.
-    pub fn values_of(&mut self, tree: &Tree, path: PathId) -> Value {
+    pub(super) fn values_of(&mut self, tree: &Tree, path: PathId) -> Value {
         let data = match &tree.shape {
             Shape::Scalar(data) => scalar(data),
             Shape::List(items) => {
@@ -62,7 +62,7 @@ impl Machine<'_> {
         Value { flow: self.ledger.tainted(taint), ..value.into() }
     }
 
-    pub fn release_of(&mut self, release: &Release) -> Value {
+    pub(super) fn release_of(&mut self, release: &Release) -> Value {
         let upgrades = release.has_switch("--is-upgrade");
         let entries = [
             ("Name", release.name.as_str().into()),
@@ -75,7 +75,7 @@ impl Machine<'_> {
         Value::map(MapType::Plain, entries)
     }
 
-    pub fn capabilities_of(&mut self, release: &Release) -> Value {
+    pub(super) fn capabilities_of(&mut self, release: &Release) -> Value {
         let given = release.flag_values("--kube-version").last();
         let written = given.unwrap_or(&self.dialect.kube_version).trim_start_matches('v');
         let numbers = written.split(['-', '+']).next().unwrap_or_default();
@@ -108,7 +108,7 @@ impl Machine<'_> {
         Value::map(MapType::Struct, entries)
     }
 
-    pub fn chart_of(&self, part: &ChartInstance) -> Value {
+    pub(super) fn chart_of(&self, part: &ChartInstance) -> Value {
         let kind = if self.dialect.is_helm_4() { MapType::Plain } else { MapType::Struct };
         let metadata = &part.chart.metadata;
         let text = |node: &Node, key: &str| Value::from(node.text(key).unwrap_or_default().as_str());
@@ -154,7 +154,7 @@ impl Machine<'_> {
     }
 
     /// The result of a method, or `None` where the value has none of that name.
-    pub fn method(&mut self, value: &Value, name: &str, arguments: &[Value]) -> Option<Value> {
+    pub(super) fn method(&mut self, value: &Value, name: &str, arguments: &[Value]) -> Option<Value> {
         let text = arguments.first().and_then(Value::as_str).unwrap_or_default();
         let mut result: Value = match (&value.data, name) {
             (Data::Map(map), "AsMap" | "YAML" | "Table" | "PathValue") if has_method(&map.borrow(), name) => match name
@@ -240,7 +240,7 @@ impl Machine<'_> {
     }
 
     /// `.Files` as the map of bytes that it is in Go. Any other value stays as it is.
-    pub fn files_as_map(&mut self, value: Value) -> Value {
+    pub(super) fn files_as_map(&mut self, value: Value) -> Value {
         let Data::Files(files) = &value.data else { return value };
         let entries = files
             .iter()
@@ -254,7 +254,7 @@ fn has_method(map: &Map, name: &str) -> bool {
     map.kind == MapType::Values || (map.kind == MapType::SubchartValues && !map.entries.contains_key(name))
 }
 
-pub fn scalar(data: &yaml::Data) -> Data {
+pub(super) fn scalar(data: &yaml::Data) -> Data {
     match data {
         yaml::Data::Bool(value) => Data::Bool(*value),
         yaml::Data::Int(value) => Data::Int64(*value),

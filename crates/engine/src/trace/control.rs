@@ -24,7 +24,7 @@ pub struct Held {
 }
 
 #[derive(Default)]
-pub struct Control {
+pub(super) struct Control {
     guard: GuardId,
     doubt: GuardId,
     site: Site,
@@ -38,7 +38,7 @@ pub struct Control {
 }
 
 /// Where the evaluator stood before it turned to code that does not run.
-pub struct Detour {
+pub(super) struct Detour {
     guard: GuardId,
     site: Site,
     decided: FlowId,
@@ -46,98 +46,98 @@ pub struct Detour {
 
 impl Control {
     /// What keeps the current code from running.
-    pub fn guard(&self) -> GuardId {
+    pub(super) fn guard(&self) -> GuardId {
         self.guard
     }
 
-    pub fn is_live(&self) -> bool {
+    pub(super) fn is_live(&self) -> bool {
         self.guard == LIVE
     }
 
     /// The guard under which the current code's uses count.
-    pub fn counting_guard(&self) -> GuardId {
+    pub(super) fn counting_guard(&self) -> GuardId {
         if self.is_live() { self.doubt } else { self.guard }
     }
 
-    pub fn begin_detour(&mut self, guard: GuardId) -> Detour {
+    pub(super) fn begin_detour(&mut self, guard: GuardId) -> Detour {
         Detour { guard: std::mem::replace(&mut self.guard, guard), site: self.site, decided: self.decided }
     }
 
-    pub fn end_detour(&mut self, detour: Detour) {
+    pub(super) fn end_detour(&mut self, detour: Detour) {
         Detour { guard: self.guard, site: self.site, decided: self.decided } = detour;
     }
 
     /// What the cluster may keep the current code out by, though it runs here.
-    pub fn doubt(&self) -> GuardId {
+    pub(super) fn doubt(&self) -> GuardId {
         self.doubt
     }
 
-    pub fn set_doubt(&mut self, doubt: GuardId) {
+    pub(super) fn set_doubt(&mut self, doubt: GuardId) {
         self.doubt = doubt;
     }
 
     /// The action being evaluated.
-    pub fn site(&self) -> Site {
+    pub(super) fn site(&self) -> Site {
         self.site
     }
 
-    pub fn move_to(&mut self, site: Site) {
+    pub(super) fn move_to(&mut self, site: Site) {
         self.site = site;
     }
 
     /// The decisions made so far in the current call.
-    pub fn decided(&self) -> FlowId {
+    pub(super) fn decided(&self) -> FlowId {
         self.decided
     }
 
-    pub fn set_decided(&mut self, decided: FlowId) {
+    pub(super) fn set_decided(&mut self, decided: FlowId) {
         self.decided = decided;
     }
 
     /// The conditions that held on the way here, outermost first.
-    pub fn held(&self) -> &[Held] {
+    pub(super) fn held(&self) -> &[Held] {
         &self.held
     }
 
-    pub fn hold(&mut self, held: Held) {
+    pub(super) fn hold(&mut self, held: Held) {
         self.held.push(held);
     }
 
-    pub fn release(&mut self) -> Option<Held> {
+    pub(super) fn release(&mut self) -> Option<Held> {
         self.held.pop()
     }
 
     /// Outermost first.
-    pub fn calls(&self) -> &[Call] {
+    pub(super) fn calls(&self) -> &[Call] {
         &self.calls
     }
 
     /// That of each of [`Self::calls`].
-    pub fn arguments(&self) -> &[Value] {
+    pub(super) fn arguments(&self) -> &[Value] {
         &self.arguments
     }
 
     /// Gives the caller's decisions, which [`Self::end_call`] takes.
-    pub fn begin_call(&mut self, name: Str, argument: Value) -> FlowId {
+    pub(super) fn begin_call(&mut self, name: Str, argument: Value) -> FlowId {
         self.arguments.push(argument);
         self.calls.push(Call { name, site: self.site, guard: self.guard });
         std::mem::replace(&mut self.decided, NO_FLOW)
     }
 
     /// Gives the decisions that the call made.
-    pub fn end_call(&mut self, outer: FlowId) -> FlowId {
+    pub(super) fn end_call(&mut self, outer: FlowId) -> FlowId {
         self.calls.pop();
         self.arguments.pop();
         std::mem::replace(&mut self.decided, outer)
     }
 
     /// The top-level value on which a loop over all the values has its turn.
-    pub fn whole_read(&self) -> PathId {
+    pub(super) fn whole_read(&self) -> PathId {
         self.whole_read
     }
 
     /// Gives the one before.
-    pub fn read_whole(&mut self, path: PathId) -> PathId {
+    pub(super) fn read_whole(&mut self, path: PathId) -> PathId {
         std::mem::replace(&mut self.whole_read, path)
     }
 }

@@ -11,7 +11,7 @@ use super::machine::Machine;
 use super::value::{Data, ListType, Map, Value};
 
 impl Data {
-    pub fn is_frozen(&self) -> bool {
+    pub(super) fn is_frozen(&self) -> bool {
         match self {
             Self::Map(map) => map.borrow().is_frozen,
             Self::List(_, kind) => *kind == ListType::Frozen,
@@ -21,7 +21,7 @@ impl Data {
 }
 
 impl Machine<'_> {
-    pub fn deep_copy(&mut self, value: &Value) -> Value {
+    pub(super) fn deep_copy(&mut self, value: &Value) -> Value {
         let data = match &value.data {
             Data::Map(map) => Value::from(self.with_frozen_members(map)).data,
             other => {
@@ -83,7 +83,7 @@ impl Machine<'_> {
     }
 
     /// Makes the member at `key` the map's own, before a template gets hold of it.
-    pub fn thaw(&mut self, map: &RefCell<Map>, key: &str) {
+    pub(super) fn thaw(&mut self, map: &RefCell<Map>, key: &str) {
         let parent = map.borrow();
         let Some(member) = parent.entries.get(key).filter(|member| !parent.is_frozen && member.data.is_frozen()) else {
             return;
@@ -96,7 +96,7 @@ impl Machine<'_> {
     }
 
     /// As [`Self::thaw`], for every member of a value that is a map.
-    pub fn thaw_members(&mut self, value: &Value) {
+    pub(super) fn thaw_members(&mut self, value: &Value) {
         let Some(map) = value.as_map() else { return };
         let frozen = |(key, member): (&_, &Value)| member.data.is_frozen().then(|| Clone::clone(key));
         let keys: Vec<_> = map.borrow().entries.iter().filter_map(frozen).collect();

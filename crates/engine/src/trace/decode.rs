@@ -31,7 +31,7 @@ impl Unclaimed {
 
 impl Machine<'_> {
     /// An error still carries the text's origins, in its flow.
-    pub fn decode(&mut self, text: Text, is_json: bool) -> Result<Value, Value> {
+    pub(super) fn decode(&mut self, text: Text, is_json: bool) -> Result<Value, Value> {
         let Text { text, mut spans } = text;
         spans.retain(|span| !span.is_note());
         // A large file, read by code that does not run, says nothing about the values.

@@ -14,14 +14,14 @@ const MOST_BYTES: usize = 256 << 10;
 type Parsed = Result<Option<Rc<Node>>, String>;
 
 #[derive(Default)]
-pub struct Documents {
+pub(super) struct Documents {
     known: FxHashMap<String, Parsed>,
     bytes: usize,
 }
 
 impl Documents {
     /// The first document of a text.
-    pub fn parse(&mut self, text: String) -> Parsed {
+    pub(super) fn parse(&mut self, text: String) -> Parsed {
         if let Some(known) = self.known.get(&text) {
             return known.clone();
         }

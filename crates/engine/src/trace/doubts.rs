@@ -9,26 +9,26 @@ use super::value::{Data, Value};
 
 impl Machine<'_> {
     /// Whether Helm may make this decision of running code the other way.
-    pub fn is_guess(&self, why: FlowId) -> bool {
+    pub(super) fn is_guess(&self, why: FlowId) -> bool {
         self.doubts_lookup && self.control.is_live() && self.ledger.taint(why).any(Taint::LOOKUP)
     }
 
     /// Records a decision that another render may make the other way.
-    pub fn note_chance(&mut self, why: FlowId) {
+    pub(super) fn note_chance(&mut self, why: FlowId) {
         if self.control.is_live() && self.ledger.taint(why).any(Taint::RANDOM) {
             self.incidents.branch_on_chance();
         }
     }
 
     /// Makes the values in some text count only as far as the guard lets them.
-    pub fn doubt_spans(&mut self, spans: &mut [Span], guard: GuardId) {
+    pub(super) fn doubt_spans(&mut self, spans: &mut [Span], guard: GuardId) {
         for span in spans.iter_mut().filter(|span| !span.is_note()) {
             span.flow = self.ledger.doubted(span.flow, guard);
         }
     }
 
     /// As [`Self::doubt_spans`], for a string. What is computed from any other value still counts.
-    pub fn doubt_value(&mut self, value: &mut Value, guard: GuardId) {
+    pub(super) fn doubt_value(&mut self, value: &mut Value, guard: GuardId) {
         let Some(shown) = value.as_str().filter(|_| guard != LIVE) else { return };
         let mut text = Text::default();
         self.write_as(&mut text, value, shown);

@@ -14,7 +14,7 @@ use super::text::{Form, Text};
 use super::value::{Data, ListType, MapType, Value};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Notation {
+pub(super) enum Notation {
     Yaml,
     /// With lists indented, and no folding.
     PrettyYaml,
@@ -25,7 +25,7 @@ pub enum Notation {
 }
 
 impl Machine<'_> {
-    pub fn encode(&mut self, value: &Value, notation: Notation) -> Text {
+    pub(super) fn encode(&mut self, value: &Value, notation: Notation) -> Text {
         let mut out = Text::roomy();
         self.encode_into(&mut out, value, notation, 0);
         out

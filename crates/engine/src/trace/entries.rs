@@ -14,7 +14,7 @@ const MOST_SHIFTED: usize = 256;
 
 /// One of the two is empty.
 #[derive(Clone, Default)]
-pub struct Entries {
+pub(super) struct Entries {
     row: Vec<Entry>,
     tree: BTreeMap<Str, Value>,
 }
@@ -58,20 +58,20 @@ impl Entries {
         (!self.tree.is_empty()).then_some(&mut self.tree)
     }
 
-    pub fn get(&self, key: &str) -> Option<&Value> {
+    pub(super) fn get(&self, key: &str) -> Option<&Value> {
         self.position(key).map_or_else(|_| self.tree.get(key), |at| Some(&self.row[at].value))
     }
 
-    pub fn get_mut(&mut self, key: &str) -> Option<&mut Value> {
+    pub(super) fn get_mut(&mut self, key: &str) -> Option<&mut Value> {
         self.position(key).map_or_else(|_| self.tree.get_mut(key), |at| Some(&mut self.row[at].value))
     }
 
-    pub fn contains_key(&self, key: &str) -> bool {
+    pub(super) fn contains_key(&self, key: &str) -> bool {
         self.get(key).is_some()
     }
 
     /// Gives the key's old value.
-    pub fn insert(&mut self, key: Str, value: Value) -> Option<Value> {
+    pub(super) fn insert(&mut self, key: Str, value: Value) -> Option<Value> {
         let at = match self.position(&key) {
             Ok(at) => return Some(std::mem::replace(&mut self.row[at].value, value)),
             Err(at) => at,
@@ -83,7 +83,7 @@ impl Entries {
         None
     }
 
-    pub fn remove(&mut self, key: &str) -> Option<Value> {
+    pub(super) fn remove(&mut self, key: &str) -> Option<Value> {
         let Ok(at) = self.position(key) else { return self.tree.remove(key) };
         match self.tree_for(at) {
             Some(tree) => tree.remove(key),
@@ -91,31 +91,31 @@ impl Entries {
         }
     }
 
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.row.len() + self.tree.len()
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&Str, &Value)> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&Str, &Value)> {
         self.row.iter().map(|entry| (&entry.key, &entry.value)).chain(&self.tree)
     }
 
-    pub fn into_pairs(self) -> impl Iterator<Item = (Str, Value)> {
+    pub(super) fn into_pairs(self) -> impl Iterator<Item = (Str, Value)> {
         self.row.into_iter().map(|entry| (entry.key, entry.value)).chain(self.tree)
     }
 
-    pub fn keys(&self) -> impl Iterator<Item = &Str> {
+    pub(super) fn keys(&self) -> impl Iterator<Item = &Str> {
         self.iter().map(|(key, _)| key)
     }
 
-    pub fn values(&self) -> impl Iterator<Item = &Value> {
+    pub(super) fn values(&self) -> impl Iterator<Item = &Value> {
         self.iter().map(|(_, value)| value)
     }
 
-    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+    pub(super) fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
         self.row.iter_mut().map(|entry| &mut entry.value).chain(self.tree.values_mut())
     }
 }

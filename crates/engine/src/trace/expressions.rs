@@ -15,7 +15,7 @@ use crate::template::{Pipeline, Span, Term};
 
 impl Machine<'_> {
     #[inline]
-    pub fn pipeline(&mut self, frame: &mut Frame<'_>, pipeline: &Pipeline, dot: &Value) -> Value {
+    pub(super) fn pipeline(&mut self, frame: &mut Frame<'_>, pipeline: &Pipeline, dot: &Value) -> Value {
         if pipeline.targets.is_empty() {
             return self.commands(frame, pipeline, dot);
         }
@@ -48,7 +48,7 @@ impl Machine<'_> {
     }
 
     /// A pipeline's value, with no assignment.
-    pub fn commands(&mut self, frame: &mut Frame<'_>, pipeline: &Pipeline, dot: &Value) -> Value {
+    pub(super) fn commands(&mut self, frame: &mut Frame<'_>, pipeline: &Pipeline, dot: &Value) -> Value {
         self.move_to(frame, pipeline.span);
         if let [only] = &pipeline.commands[..]
             && let Some((first, rest)) = only.split_first()

@@ -9,7 +9,7 @@ use super::paths::{PathId, ROOT, Uses};
 use crate::merge::{Edit, LeafId, Merged, Tree};
 
 /// Lets the uses by sweeps count, except on the supplied values without which `comes_out_same` holds.
-pub fn settle_whole_reads(ledger: &mut Ledger, merged: &Merged, comes_out_same: impl Fn(&Tree) -> bool) {
+pub(super) fn settle_whole_reads(ledger: &mut Ledger, merged: &Merged, comes_out_same: impl Fn(&Tree) -> bool) {
     let whole_read = |id: PathId| Some((id, ledger.paths.reach(id).whole_read?));
     let whole_read: Vec<_> = ledger.paths.ids().filter_map(whole_read).collect();
     if whole_read.is_empty() {

@@ -11,7 +11,7 @@ pub struct Problem {
 }
 
 #[derive(Default)]
-pub struct Incidents {
+pub(super) struct Incidents {
     failure: Option<(Problem, Fault)>,
     unfollowed: Option<Problem>,
     blurred: Option<Problem>,
@@ -22,58 +22,58 @@ pub struct Incidents {
 
 impl Incidents {
     /// The first error in running code, at which Helm would stop.
-    pub fn failure(&self) -> Option<&Problem> {
+    pub(super) fn failure(&self) -> Option<&Problem> {
         self.failure.as_ref().map(|(problem, _)| problem)
     }
 
-    pub fn fault(&self) -> Option<&Fault> {
+    pub(super) fn fault(&self) -> Option<&Fault> {
         self.failure.as_ref().map(|(_, fault)| fault)
     }
 
-    pub fn fail(&mut self, problem: Problem, fault: Fault) {
+    pub(super) fn fail(&mut self, problem: Problem, fault: Fault) {
         self.failure.get_or_insert((problem, fault));
     }
 
     /// Why some code was not followed.
-    pub fn unfollowed(&self) -> Option<&Problem> {
+    pub(super) fn unfollowed(&self) -> Option<&Problem> {
         self.unfollowed.as_ref()
     }
 
-    pub fn leave_unfollowed(&mut self, problem: Problem) {
+    pub(super) fn leave_unfollowed(&mut self, problem: Problem) {
         self.unfollowed.get_or_insert(problem);
     }
 
     /// Where running code first had a result that the trace does not know, though it knows what went into it.
-    pub fn blurred(&self) -> Option<&Problem> {
+    pub(super) fn blurred(&self) -> Option<&Problem> {
         self.blurred.as_ref()
     }
 
-    pub fn blur(&mut self, problem: Problem) {
+    pub(super) fn blur(&mut self, problem: Problem) {
         self.blurred.get_or_insert(problem);
     }
 
     /// Whether a limit kept some code from being followed.
-    pub fn is_cut_short(&self) -> bool {
+    pub(super) fn is_cut_short(&self) -> bool {
         self.is_cut_short
     }
 
     /// Whether running code went past a limit.
-    pub fn is_stopped(&self) -> bool {
+    pub(super) fn is_stopped(&self) -> bool {
         self.is_stopped
     }
 
-    pub fn pass_limit(&mut self, problem: Problem, stops: bool) {
+    pub(super) fn pass_limit(&mut self, problem: Problem, stops: bool) {
         self.leave_unfollowed(problem);
         self.is_cut_short = true;
         self.is_stopped |= stops;
     }
 
     /// Whether something random has decided a branch, a loop or a key in running code.
-    pub fn branches_on_chance(&self) -> bool {
+    pub(super) fn branches_on_chance(&self) -> bool {
         self.branches_on_chance
     }
 
-    pub fn branch_on_chance(&mut self) {
+    pub(super) fn branch_on_chance(&mut self) {
         self.branches_on_chance = true;
     }
 }

@@ -12,7 +12,7 @@ use crate::chart::Chart;
 use crate::chart::compiled::{CompiledChart, Numbering};
 use crate::template::{Parsed, SyntaxError, Template};
 
-pub struct Definition {
+pub(super) struct Definition {
     pub name: Str,
     pub template: Arc<Template>,
     pub source: Arc<Source>,
@@ -20,7 +20,7 @@ pub struct Definition {
     pub file: Option<u32>,
 }
 
-pub struct Library<'a> {
+pub(super) struct Library<'a> {
     /// Another tool's template has none.
     chart: Option<&'a Chart>,
     numbering: Numbering,
@@ -38,7 +38,7 @@ pub struct Library<'a> {
 }
 
 impl<'a> Library<'a> {
-    pub fn new(chart: Option<&'a Chart>, numbering: Numbering) -> Self {
+    pub(super) fn new(chart: Option<&'a Chart>, numbering: Numbering) -> Self {
         Self {
             chart,
             numbering,
@@ -52,36 +52,36 @@ impl<'a> Library<'a> {
         }
     }
 
-    pub fn chart(&self) -> Option<&'a Chart> {
+    pub(super) fn chart(&self) -> Option<&'a Chart> {
         self.chart
     }
 
     /// Every file that a site may name.
-    pub fn files(&self) -> &[Arc<Source>] {
+    pub(super) fn files(&self) -> &[Arc<Source>] {
         &self.files
     }
 
-    pub fn add_file(&mut self, source: &Arc<Source>) -> u32 {
+    pub(super) fn add_file(&mut self, source: &Arc<Source>) -> u32 {
         self.files.push(Arc::clone(source));
         self.files.len() as u32 - 1
     }
 
     /// The size of all that this trace has asked for, whoever parsed it, so that the order of releases changes nothing.
-    pub fn tokens(&self) -> usize {
+    pub(super) fn tokens(&self) -> usize {
         self.tokens
     }
 
-    pub fn compile_file(&mut self, source: &Arc<Source>) -> Result<Arc<Parsed>, SyntaxError> {
+    pub(super) fn compile_file(&mut self, source: &Arc<Source>) -> Result<Arc<Parsed>, SyntaxError> {
         let Some(chart) = self.chart else { return self.compile_string(source) };
         chart.compiled.compile(source, lenient_number).inspect(|file| self.count(file))
     }
 
-    pub fn compile_string(&mut self, source: &Arc<Source>) -> Result<Arc<Parsed>, SyntaxError> {
+    pub(super) fn compile_string(&mut self, source: &Arc<Source>) -> Result<Arc<Parsed>, SyntaxError> {
         self.strings.compile(source, self.numbering).inspect(|file| self.count(file))
     }
 
     /// As [`Self::compile_string`], where an unknown function or a bad action is no error.
-    pub fn compile_string_leniently(&mut self, source: &Arc<Source>) -> Result<Arc<Parsed>, SyntaxError> {
+    pub(super) fn compile_string_leniently(&mut self, source: &Arc<Source>) -> Result<Arc<Parsed>, SyntaxError> {
         self.odd_strings.compile(source, lenient_number).inspect(|file| self.count(file))
     }
 
@@ -91,12 +91,12 @@ impl<'a> Library<'a> {
         }
     }
 
-    pub fn find(&self, name: &str) -> Option<Rc<Definition>> {
+    pub(super) fn find(&self, name: &str) -> Option<Rc<Definition>> {
         self.definitions.get(name).cloned()
     }
 
     /// The names of the templates that start and end so, in order.
-    pub fn names_like(&mut self, start: &str, end: &str) -> Vec<Str> {
+    pub(super) fn names_like(&mut self, start: &str, end: &str) -> Vec<Str> {
         let find = || {
             let fits = |name: &&Str| name.starts_with(start) && name.ends_with(end);
             let mut names: Vec<Str> = self.definitions.keys().filter(fits).cloned().collect();
@@ -107,7 +107,7 @@ impl<'a> Library<'a> {
     }
 
     /// Gives the definition that this one replaces. A blank body replaces nothing.
-    pub fn define(&mut self, definition: Definition) -> Option<Rc<Definition>> {
+    pub(super) fn define(&mut self, definition: Definition) -> Option<Rc<Definition>> {
         match self.definitions.get(&definition.name) {
             Some(old) if definition.template.is_blank => Some(old.clone()),
             _ => self.definitions.insert(definition.name.clone(), Rc::new(definition)),
@@ -115,7 +115,7 @@ impl<'a> Library<'a> {
     }
 
     /// Takes back a [`Self::define`], given what that gave.
-    pub fn restore(&mut self, name: Str, old: Option<Rc<Definition>>) {
+    pub(super) fn restore(&mut self, name: Str, old: Option<Rc<Definition>>) {
         match old {
             Some(old) => self.definitions.insert(name, old),
             None => self.definitions.remove(&name),

@@ -16,7 +16,7 @@ const FIXED_KEYS: [&str; 6] = ["Release", "Chart", "Capabilities", "Files", "Tem
 const MOST_MEMBERS: usize = 1_000;
 
 /// Values from `.Values` are alike by their paths, and the rest by their content. A huge argument is like no other.
-pub fn likeness(argument: &Value) -> Option<u64> {
+pub(super) fn likeness(argument: &Value) -> Option<u64> {
     let (mut hasher, mut left) = (FxHasher::default(), MOST_MEMBERS);
     add(argument, &mut hasher, &mut left)?;
     Some(hasher.finish())

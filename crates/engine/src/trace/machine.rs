@@ -24,7 +24,7 @@ use super::value::{Map, Value};
 use super::watch::Watch;
 
 /// Each part keeps its own state, and knows nothing of the evaluator.
-pub struct Machine<'a> {
+pub(super) struct Machine<'a> {
     pub dialect: &'a Dialect,
     /// Whether Helm's `lookup` has a cluster to ask, which the trace has not.
     pub doubts_lookup: bool,
@@ -46,7 +46,7 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(dialect: &'a Dialect, library: Library<'a>, budget: Budget) -> Self {
+    pub(super) fn new(dialect: &'a Dialect, library: Library<'a>, budget: Budget) -> Self {
         Self {
             dialect,
             doubts_lookup: false,
@@ -66,12 +66,12 @@ impl<'a> Machine<'a> {
     }
 
     /// A problem at the current action.
-    pub fn problem(&self, message: String) -> Problem {
+    pub(super) fn problem(&self, message: String) -> Problem {
         Problem { site: self.control.site(), message }
     }
 
     /// Records an error. The trace goes on, since the rest of the chart still says which keys it reads.
-    pub fn fail(&mut self, kind: FaultKind, culprits: &[Value], message: impl FnOnce() -> String) {
+    pub(super) fn fail(&mut self, kind: FaultKind, culprits: &[Value], message: impl FnOnce() -> String) {
         if !self.control.is_live() || self.incidents.failure().is_some() {
             return;
         }
@@ -90,24 +90,24 @@ impl<'a> Machine<'a> {
     }
 
     /// As [`Self::fail`], for one value that is absent or of the wrong type.
-    pub fn fail_on_type(&mut self, culprit: &Value, message: impl FnOnce() -> String) {
+    pub(super) fn fail_on_type(&mut self, culprit: &Value, message: impl FnOnce() -> String) {
         let kind = if culprit.is_nil() { FaultKind::Nil } else { FaultKind::WrongType };
         self.fail(kind, std::slice::from_ref(culprit), message);
     }
 
     /// Lets a flow count, as far as the current code does.
-    pub fn enter(&mut self, flow: FlowId) {
+    pub(super) fn enter(&mut self, flow: FlowId) {
         self.enter_at(flow, Sink::Decision);
     }
 
-    pub fn enter_at(&mut self, flow: FlowId, sink: Sink) {
+    pub(super) fn enter_at(&mut self, flow: FlowId, sink: Sink) {
         if self.ledger.has_uses(flow) {
             self.budget.spend(self.ledger.enter_at(flow, self.control.counting_guard(), sink) / 4);
         }
     }
 
     #[inline]
-    pub fn mark(&mut self, path: PathId, uses: Uses) {
+    pub(super) fn mark(&mut self, path: PathId, uses: Uses) {
         match path {
             NO_PATH => {}
             _ if self.is_in_whole_read(path, uses) => {
@@ -118,11 +118,11 @@ impl<'a> Machine<'a> {
     }
 
     #[inline]
-    pub fn using(&mut self, path: PathId, uses: Uses) -> FlowId {
+    pub(super) fn using(&mut self, path: PathId, uses: Uses) -> FlowId {
         if path == NO_PATH { NO_FLOW } else { self.using_at(path, uses, self.control.site()) }
     }
 
-    pub fn using_at(&mut self, path: PathId, uses: Uses, site: Site) -> FlowId {
+    pub(super) fn using_at(&mut self, path: PathId, uses: Uses, site: Site) -> FlowId {
         match self.is_in_whole_read(path, uses) {
             true => self.ledger.using_in_whole_read(path, uses, site),
             false => self.ledger.using(path, uses, site),
@@ -130,38 +130,38 @@ impl<'a> Machine<'a> {
     }
 
     /// The flow of the key of the member at `path`.
-    pub fn key_flow(&mut self, path: PathId) -> FlowId {
+    pub(super) fn key_flow(&mut self, path: PathId) -> FlowId {
         if path == NO_PATH { PLAIN_KEY } else { self.using(path, Uses::PRESENCE) }
     }
 
-    pub fn add_flow(&mut self, to: &mut FlowId, flow: FlowId) {
+    pub(super) fn add_flow(&mut self, to: &mut FlowId, flow: FlowId) {
         *to = self.ledger.both(*to, flow);
     }
 
     /// A guard for code inside the current code.
-    pub fn inner_guard(&mut self, cause: Cause, why: FlowId) -> GuardId {
+    pub(super) fn inner_guard(&mut self, cause: Cause, why: FlowId) -> GuardId {
         self.ledger.add_guard(cause, self.control.site(), why, self.control.guard())
     }
 
     /// A guard for a value, which may be used anywhere.
-    pub fn value_guard(&mut self, cause: Cause, why: FlowId) -> GuardId {
+    pub(super) fn value_guard(&mut self, cause: Cause, why: FlowId) -> GuardId {
         self.ledger.add_guard(cause, self.control.site(), why, LIVE)
     }
 
     /// Records that a template asks for a path by name.
-    pub fn look(&mut self, path: PathId) {
+    pub(super) fn look(&mut self, path: PathId) {
         if path != NO_PATH {
             self.ledger.paths[path].looked.get_or_insert(self.control.site());
         }
     }
 
     /// Records the end of a chain of fields, or a lookup, if it is on the watched path.
-    pub fn watch(&mut self, value: &Value) {
+    pub(super) fn watch(&mut self, value: &Value) {
         self.watch.see(value, &self.ledger.paths, &self.control);
     }
 
     /// Forgets what is known of a map that is about to change.
-    pub fn touch(&mut self, map: &RefCell<Map>) {
+    pub(super) fn touch(&mut self, map: &RefCell<Map>) {
         self.heap.outdate(map);
         match map.borrow().pinned_at {
             Some(moment) if self.control.is_live() => self.memo.forget_since(moment),
@@ -171,7 +171,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Sets or removes a key, in a way that can be taken back if this code does not run.
-    pub fn change(&mut self, map: &Rc<RefCell<Map>>, key: Str, value: Option<Value>) {
+    pub(super) fn change(&mut self, map: &Rc<RefCell<Map>>, key: Str, value: Option<Value>) {
         self.touch(map);
         if let Some(value) = value.as_ref().filter(|_| map.borrow().pinned_at.is_some()) {
             self.pin(value);
@@ -184,7 +184,7 @@ impl<'a> Machine<'a> {
     }
 
     /// As [`Self::change`], where only the value's origins change.
-    pub fn replace(&mut self, map: &Rc<RefCell<Map>>, key: Str, value: Option<Value>) {
+    pub(super) fn replace(&mut self, map: &Rc<RefCell<Map>>, key: Str, value: Option<Value>) {
         self.heap.outdate(map);
         self.pay(3);
         let old = map.borrow_mut().put(key.clone(), value);

@@ -10,7 +10,7 @@ use super::value::{Data, Value};
 
 /// A step into a map or list.
 #[derive(Clone, Copy)]
-pub enum Step<'k> {
+pub(super) enum Step<'k> {
     Name(&'k str),
     /// A member that is reached by the map's own key, which is not the same as asking for it by name.
     Own(&'k str),
@@ -59,7 +59,7 @@ impl Machine<'_> {
     }
 
     /// A member of a map or list, or the absent value where it would be.
-    pub fn member(&mut self, value: &Value, step: Step<'_>) -> Value {
+    pub(super) fn member(&mut self, value: &Value, step: Step<'_>) -> Value {
         let (found, has_merged) = match (&value.data, step) {
             (Data::Map(map), Step::Name(name) | Step::Own(name)) => {
                 let held = map.borrow();
@@ -116,20 +116,20 @@ impl Machine<'_> {
     }
 
     /// Whether other settings would give a map or list members that it lacks now.
-    pub fn has_untaken_members(&self, value: &Value) -> bool {
+    pub(super) fn has_untaken_members(&self, value: &Value) -> bool {
         let has_untaken_keys = value.as_map().is_some_and(|map| !map.borrow().untaken_keys.is_empty());
         has_untaken_keys || value.all_alternatives().iter().any(|alternative| alternative.guard != LIVE)
     }
 
     /// The member whose key a string is, where a loop or `keys` gave it.
-    pub fn owner_of_key(&self, key: &Value) -> Option<PathId> {
+    pub(super) fn owner_of_key(&self, key: &Value) -> Option<PathId> {
         let (name, owner) = (key.as_str()?, self.ledger.key_behind(key.flow)?);
         let own_name = self.ledger.paths[owner].key.as_ref().and_then(Key::name);
         (owner == NO_PATH || own_name == Some(name)).then_some(owner)
     }
 
     /// The member at a key that a template computed. Any other member might have been picked instead.
-    pub fn member_at(&mut self, value: &Value, key: &Value) -> Value {
+    pub(super) fn member_at(&mut self, value: &Value, key: &Value) -> Value {
         let flow = self.content(key);
         let path_at = |name: &str| Some(value.as_map()?.borrow().entries.get(name)?.path);
         let owner = self.owner_of_key(key);

@@ -10,12 +10,12 @@ use super::value::{Moment, Value};
 const MOST_RESULTS: usize = 100_000;
 
 /// A template's name, and the fingerprint of its argument.
-pub type Question = (Str, Vec<u64>);
+pub(super) type Question = (Str, Vec<u64>);
 /// The likeness of an argument, and the circumstances of the call.
-pub type Outline = (u64, u64);
+pub(super) type Outline = (u64, u64);
 
 #[derive(Default)]
-pub struct Memo {
+pub(super) struct Memo {
     results: FxHashMap<Question, Remembered>,
     /// When each result was returned, in order.
     log: Vec<(Moment, Question)>,
@@ -28,7 +28,7 @@ pub struct Memo {
 }
 
 #[derive(Clone)]
-pub struct Remembered {
+pub(super) struct Remembered {
     pub result: Value,
     /// How near to running the call was. Its reads are marked at least that well.
     pub rank: Option<u8>,
@@ -39,69 +39,69 @@ pub struct Remembered {
 }
 
 /// A call that is under way.
-pub struct Pending {
+pub(super) struct Pending {
     began: Moment,
     outer_spoiled_since: Option<Moment>,
 }
 
 impl Memo {
-    pub fn now(&self) -> Moment {
+    pub(super) fn now(&self) -> Moment {
         self.now
     }
 
-    pub fn tick(&mut self) {
+    pub(super) fn tick(&mut self) {
         self.now += 1;
     }
 
     /// Whether untaken code has changed a pinned map, which will be taken back.
-    pub fn is_suspended(&self) -> bool {
+    pub(super) fn is_suspended(&self) -> bool {
         self.is_suspended
     }
 
-    pub fn set_suspended(&mut self, is_suspended: bool) {
+    pub(super) fn set_suspended(&mut self, is_suspended: bool) {
         self.is_suspended = is_suspended;
     }
 
     /// Keeps every call under way from being remembered.
-    pub fn spoil(&mut self) {
+    pub(super) fn spoil(&mut self) {
         self.spoiled_since = Some(0);
     }
 
-    pub fn forget_since(&mut self, moment: Moment) {
+    pub(super) fn forget_since(&mut self, moment: Moment) {
         self.spoiled_since = Some(self.spoiled_since.map_or(moment, |earlier| earlier.min(moment)));
         while let Some((_, call)) = self.log.pop_if(|(returned, _)| *returned >= moment) {
             self.results.remove(&call);
         }
     }
 
-    pub fn answer(&self, question: &Question) -> Option<&Remembered> {
+    pub(super) fn answer(&self, question: &Question) -> Option<&Remembered> {
         self.results.get(question)
     }
 
-    pub fn costly_calls(&self, name: &Str) -> Option<&FxHashMap<Outline, Remembered>> {
+    pub(super) fn costly_calls(&self, name: &Str) -> Option<&FxHashMap<Outline, Remembered>> {
         self.costly.get(name)
     }
 
-    pub fn begin(&mut self) -> Pending {
+    pub(super) fn begin(&mut self) -> Pending {
         let pending = Pending { began: self.now, outer_spoiled_since: self.spoiled_since.take() };
         self.tick();
         pending
     }
 
     /// Says whether the call's result may be kept: it rests on the argument alone, and there is room.
-    pub fn end(&mut self, pending: Pending) -> bool {
+    pub(super) fn end(&mut self, pending: Pending) -> bool {
         let inner = self.spoiled_since;
         self.spoiled_since = inner.into_iter().chain(pending.outer_spoiled_since).min();
         !self.is_suspended && inner.is_none_or(|moment| moment > pending.began) && self.log.len() < MOST_RESULTS
     }
 
-    pub fn keep(&mut self, question: Question, known: Remembered) {
+    pub(super) fn keep(&mut self, question: Question, known: Remembered) {
         self.log.push((self.now, question.clone()));
         self.results.insert(question, known);
     }
 
     /// Records that a template is costly, and any result of it that is worth keeping.
-    pub fn keep_costly(&mut self, name: &Str, known: Option<(Outline, Remembered)>) {
+    pub(super) fn keep_costly(&mut self, name: &Str, known: Option<(Outline, Remembered)>) {
         self.costly.entry(name.clone()).or_default().extend(known);
     }
 }

@@ -11,13 +11,13 @@ use super::value::{Data, Value};
 
 impl Machine<'_> {
     /// Spends steps, and says whether the trace may go on.
-    pub fn spend(&mut self, steps: usize) -> bool {
+    pub(super) fn spend(&mut self, steps: usize) -> bool {
         self.budget.spend(steps as u64);
         self.goes_on(steps)
     }
 
     /// As [`Self::spend`], for what is built or copied.
-    pub fn pay(&mut self, steps: usize) -> bool {
+    pub(super) fn pay(&mut self, steps: usize) -> bool {
         self.budget.build(steps as u64);
         self.goes_on(steps)
     }
@@ -31,11 +31,11 @@ impl Machine<'_> {
     }
 
     /// The steps by which a call counts as costly.
-    pub fn spent(&self) -> u64 {
+    pub(super) fn spent(&self) -> u64 {
         self.budget.spent() + self.ledger.size()
     }
 
-    pub fn total(&self) -> u64 {
+    pub(super) fn total(&self) -> u64 {
         self.budget.total(self.ledger.size() + 4 * self.library.tokens() as u64)
     }
 
@@ -59,7 +59,7 @@ impl Machine<'_> {
 
     /// Pays for a string of this size, before it is built.
     #[inline]
-    pub fn afford(&mut self, bytes: usize) -> bool {
+    pub(super) fn afford(&mut self, bytes: usize) -> bool {
         if bytes > STRING_BYTES {
             self.give_up(format!("a string is longer than the limit of {} MiB", STRING_BYTES >> 20));
             return false;
@@ -68,7 +68,7 @@ impl Machine<'_> {
     }
 
     /// Whether a list may be this long.
-    pub fn allows_items(&mut self, count: usize) -> bool {
+    pub(super) fn allows_items(&mut self, count: usize) -> bool {
         if count > LIST_ITEMS {
             self.give_up(format!("a list is longer than the limit of {LIST_ITEMS} items"));
         }
@@ -77,7 +77,7 @@ impl Machine<'_> {
 
     /// Pays for a function's result, unless it existed before.
     #[inline]
-    pub fn pay_for(&mut self, value: &Value) {
+    pub(super) fn pay_for(&mut self, value: &Value) {
         match &value.data {
             Data::List(items, _) if Rc::strong_count(items) == 1 => self.pay(3 + 2 * items.len()),
             Data::Map(map) if Rc::strong_count(map) == 1 => {
@@ -90,13 +90,13 @@ impl Machine<'_> {
         };
     }
 
-    pub fn leave_unfollowed(&mut self, message: String) {
+    pub(super) fn leave_unfollowed(&mut self, message: String) {
         self.incidents.leave_unfollowed(self.problem(message));
     }
 
     /// Ends the trace, unless the code that went past a limit does not run.
     #[cold]
-    pub fn give_up(&mut self, message: String) {
+    pub(super) fn give_up(&mut self, message: String) {
         if self.control.is_live() {
             self.leave_unread(message);
         }
@@ -104,12 +104,12 @@ impl Machine<'_> {
 
     /// As [`Self::give_up`], where code is left unread, so that it matters even if it does not run.
     #[cold]
-    pub fn leave_unread(&mut self, message: String) {
+    pub(super) fn leave_unread(&mut self, message: String) {
         self.incidents.pass_limit(self.problem(message), self.control.is_live());
     }
 
     /// Runs `walk` one level further inside a value, which may hold itself.
-    pub fn descend<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> Option<T> {
+    pub(super) fn descend<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> Option<T> {
         if self.budget.depth(Depth::Value) > VALUE_DEPTH {
             self.give_up(format!("a value is nested deeper than the limit of {VALUE_DEPTH} levels"));
             return None;
@@ -125,7 +125,7 @@ impl Machine<'_> {
 
     /// Runs a block or a parenthesis, if the stack has room for it.
     #[inline]
-    pub fn nest<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> Option<T> {
+    pub(super) fn nest<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> Option<T> {
         if self.budget.depth(Depth::Run) >= RUN_DEPTH {
             self.leave_unread(format!("blocks and calls are nested deeper than the limit of {RUN_DEPTH} levels"));
             return None;

@@ -10,7 +10,7 @@ use super::paths::{NO_PATH, PathId, Site};
 use super::text::{Form, Span, Text};
 
 /// What is known about a range of text.
-pub enum Note {
+pub(super) enum Note {
     /// One line of a template's own text, without the white space around it.
     Literal(Site),
     /// What an action printed, with all that its value depends on.
@@ -24,10 +24,10 @@ pub enum Note {
 
 /// The notes of one trace.
 #[derive(Default)]
-pub struct Notes(Vec<Note>);
+pub(super) struct Notes(Vec<Note>);
 
 impl Notes {
-    pub fn add(&mut self, text: &mut Text, range: Range<usize>, note: Note) {
+    pub(super) fn add(&mut self, text: &mut Text, range: Range<usize>, note: Note) {
         let site = Site { file: self.0.len() as u32, start: 0, end: 0 };
         let (start, end) = (range.start as u32, range.end as u32);
         text.spans.push(Span { start, end, path: NO_PATH, flow: NO_FLOW, form: Form::Tree, site });
@@ -35,7 +35,7 @@ impl Notes {
     }
 
     /// Notes each line of the literal text at `site`, with which `text` ends. `indent` may move each by itself.
-    pub fn add_literal(&mut self, text: &mut Text, literal: &str, site: Site) {
+    pub(super) fn add_literal(&mut self, text: &mut Text, literal: &str, site: Site) {
         let (base, mut offset) = (text.text.len() - literal.len(), 0);
         for line in literal.split_inclusive('\n') {
             let (start, end) = (offset + line.len() - line.trim_start().len(), offset + line.trim_end().len());
@@ -48,7 +48,7 @@ impl Notes {
     }
 
     /// The note that a span carries, if it is one.
-    pub fn get(&self, span: &Span) -> Option<&Note> {
+    pub(super) fn get(&self, span: &Span) -> Option<&Note> {
         span.is_note().then(|| &self.0[span.site.file as usize])
     }
 }

@@ -20,7 +20,7 @@ const MOST_COMPARED: usize = 256;
 
 impl Machine<'_> {
     /// The flow of one use of a value and of its alternatives, leaving aside what is inside it.
-    pub fn aspect(&mut self, value: &Value, uses: Uses) -> FlowId {
+    pub(super) fn aspect(&mut self, value: &Value, uses: Uses) -> FlowId {
         let mut flow = self.using(value.path, uses);
         self.add_flow(&mut flow, value.flow);
         let map = value.as_map().filter(|_| uses.any(Uses::TRUTH | Uses::MEMBERS)).map(|map| map.borrow());
@@ -48,19 +48,19 @@ impl Machine<'_> {
     }
 
     /// What a value's emptiness depends on. A random string is never empty.
-    pub fn truth(&mut self, value: &Value) -> FlowId {
+    pub(super) fn truth(&mut self, value: &Value) -> FlowId {
         let flow = self.aspect(value, Uses::TRUTH);
         let chance_matters = matches!(value.data, Data::Bool(_) | Data::Int(_) | Data::Int64(_));
         self.ledger.wrap(flow, Flow::Truth, if chance_matters { Taint::ORDER } else { Taint::CHANCE })
     }
 
     /// What a value's keys or length depend on.
-    pub fn extent(&mut self, value: &Value) -> FlowId {
+    pub(super) fn extent(&mut self, value: &Value) -> FlowId {
         let flow = self.aspect(value, Uses::KEYS);
         self.ledger.wrap(flow, Flow::Derived, Taint::CHANCE)
     }
 
-    pub fn spans_flow(&mut self, spans: &[Span]) -> FlowId {
+    pub(super) fn spans_flow(&mut self, spans: &[Span]) -> FlowId {
         let mut flow = NO_FLOW;
         if spans.len() > 8 && !self.pay(0) {
             return flow;
@@ -80,7 +80,7 @@ impl Machine<'_> {
     }
 
     /// Lets the values in some text count.
-    pub fn enter_spans(&mut self, spans: &[Span], sink: Sink) {
+    pub(super) fn enter_spans(&mut self, spans: &[Span], sink: Sink) {
         let records = self.records_in(spans);
         let is_plain = |this: &Self, span: &Span| {
             !records.cover(span) && !this.is_in_turn(span.path) && this.ledger.doubt_of(span.flow).is_none()
@@ -99,11 +99,11 @@ impl Machine<'_> {
     }
 
     /// What all of a value depends on, however deep.
-    pub fn content(&mut self, value: &Value) -> FlowId {
+    pub(super) fn content(&mut self, value: &Value) -> FlowId {
         self.content_as(value, Uses::CONTENT)
     }
 
-    pub fn contents(&mut self, values: &[Value]) -> FlowId {
+    pub(super) fn contents(&mut self, values: &[Value]) -> FlowId {
         values.iter().fold(NO_FLOW, |flow, value| {
             let own = self.content(value);
             self.ledger.both(flow, own)
@@ -128,7 +128,7 @@ impl Machine<'_> {
     }
 
     /// The content of a map's or list's members, or of a text's spans.
-    pub fn inside(&mut self, value: &Value) -> FlowId {
+    pub(super) fn inside(&mut self, value: &Value) -> FlowId {
         let member = |this: &mut Self, flow: FlowId, member: &Value| {
             let own = this.descend(|this| this.content_as(member, Uses::WHOLE)).unwrap_or(NO_FLOW);
             this.ledger.both(flow, own)
@@ -152,7 +152,7 @@ impl Machine<'_> {
 
     /// What a value's content depends on, beside its own path and its members.
     #[inline]
-    pub fn surroundings(&mut self, value: &Value, of_absent: Uses) -> FlowId {
+    pub(super) fn surroundings(&mut self, value: &Value, of_absent: Uses) -> FlowId {
         let flow = if value.flow == NO_FLOW { NO_FLOW } else { self.ledger.derived(value.flow) };
         let has_rivals = value.alternatives.is_some() || value.as_map().is_some();
         if has_rivals { self.with_rivals(flow, value, of_absent) } else { flow }
@@ -178,7 +178,7 @@ impl Machine<'_> {
     }
 
     /// Records that `alternative` would stand in the place of `value`, but for the guard.
-    pub fn add_alternative(&mut self, value: &mut Value, alternative: &Value, guard: GuardId) {
+    pub(super) fn add_alternative(&mut self, value: &mut Value, alternative: &Value, guard: GuardId) {
         if alternative.alternatives.is_none() {
             self.add_one_alternative(value, alternative, guard);
             return;
@@ -228,7 +228,7 @@ impl Machine<'_> {
     }
 
     /// Records that a new list or map is built from the members of `source`.
-    pub fn add_source(&mut self, value: &mut Value, source: &Value) {
+    pub(super) fn add_source(&mut self, value: &mut Value, source: &Value) {
         let flow = self.ledger.derived(source.flow);
         self.add_flow(&mut value.flow, flow);
         self.add_alternative(

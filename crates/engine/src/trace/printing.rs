@@ -14,7 +14,7 @@ use crate::sprig::Plain;
 
 impl Machine<'_> {
     /// The value without its origins.
-    pub fn plain(&mut self, value: &Value) -> Plain {
+    pub(super) fn plain(&mut self, value: &Value) -> Plain {
         self.plain_within(value, self.total() + STRING_BYTES as u64 / 4)
     }
 
@@ -53,7 +53,7 @@ impl Machine<'_> {
     }
 
     /// Appends `shown`, which is how `value` looks, and the spans that say so.
-    pub fn write_as(&mut self, out: &mut Text, value: &Value, shown: &str) {
+    pub(super) fn write_as(&mut self, out: &mut Text, value: &Value, shown: &str) {
         if !self.afford(shown.len()) {
             return;
         }
@@ -77,7 +77,7 @@ impl Machine<'_> {
     }
 
     /// Covers the text from `start` on, unless nothing about it is worth knowing.
-    pub fn add_span(&mut self, out: &mut Text, start: u32, path: PathId, flow: FlowId, form: Form) {
+    pub(super) fn add_span(&mut self, out: &mut Text, start: u32, path: PathId, flow: FlowId, form: Form) {
         let ledger = &self.ledger;
         if path != NO_PATH || ledger.has_uses(flow) || ledger.has_choice(flow) || ledger.taint(flow) != Taint::NONE {
             out.spans.push(Span { start, end: out.text.len() as u32, path, flow, form, site: self.control.site() });
@@ -86,14 +86,14 @@ impl Machine<'_> {
     }
 
     /// Notes something about the text from `start` on, if notes are wanted.
-    pub fn note(&mut self, out: &mut Text, start: usize, note: Note) {
+    pub(super) fn note(&mut self, out: &mut Text, start: usize, note: Note) {
         if let Some(notes) = &mut self.notes {
             notes.add(out, start..out.text.len(), note);
         }
     }
 
     /// Appends a value as Go's `%v` shows it.
-    pub fn write(&mut self, out: &mut Text, value: &Value) {
+    pub(super) fn write(&mut self, out: &mut Text, value: &Value) {
         match value.as_str() {
             Some(text) => self.write_as(out, value, text),
             None => {

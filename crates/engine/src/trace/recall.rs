@@ -36,7 +36,7 @@ impl Fingerprint {
 
 impl Machine<'_> {
     /// The result of `call`, which runs the template `name`, unless it is known already.
-    pub fn remembered(&mut self, name: &Str, argument: &Value, call: impl FnOnce(&mut Self) -> Value) -> Value {
+    pub(super) fn remembered(&mut self, name: &Str, argument: &Value, call: impl FnOnce(&mut Self) -> Value) -> Value {
         self.memo.tick();
         let rank = (!self.control.is_live()).then(|| self.ledger.rank(self.control.guard()));
         let is_near_enough = |known: &&Remembered| rank.is_some() && (known.rank <= rank || rank > Some(0));
@@ -151,7 +151,7 @@ impl Machine<'_> {
     }
 
     /// Makes a change to this value, or to any map inside it, forget the results from now on.
-    pub fn pin(&mut self, value: &Value) {
+    pub(super) fn pin(&mut self, value: &Value) {
         let now = self.memo.now();
         let mut pin_member = |member: &Value| {
             if member.is_container() && !member.data.is_frozen() {

@@ -9,7 +9,7 @@ use super::value::{Data, Value};
 
 /// How much of its argument a function hands on to the reader of the manifests.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Rewriting {
+pub(super) enum Rewriting {
     /// All of it, once the reader has decoded it.
     Encodes,
     /// Some of it. It may well be there to mend a map's notation or a placeholder, though hardly a number's spelling.
@@ -27,7 +27,7 @@ pub struct Rewrite<'t> {
 
 impl Machine<'_> {
     /// The flow that ties a function's result to the prints in its argument that could be amiss.
-    pub fn rewrite(&mut self, argument: &Value, rewriting: Rewriting) -> FlowId {
+    pub(super) fn rewrite(&mut self, argument: &Value, rewriting: Rewriting) -> FlowId {
         if !self.control.is_live() {
             return NO_FLOW;
         }
@@ -44,7 +44,7 @@ impl Machine<'_> {
         }
     }
 
-    pub fn rewrite_text(&mut self, text: &Text, rewriting: Rewriting) -> FlowId {
+    pub(super) fn rewrite_text(&mut self, text: &Text, rewriting: Rewriting) -> FlowId {
         let could_be_amiss = |span: &&Span| {
             let shown = &text.text[span.range()];
             let is_scalar =

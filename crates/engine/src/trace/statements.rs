@@ -12,7 +12,7 @@ use super::value::{Data, Value};
 use crate::template::{Branch, Span, Statement, Template};
 
 /// One run of one template.
-pub struct Frame<'t> {
+pub(super) struct Frame<'t> {
     pub text: &'t str,
     /// Its file. A string given to `tpl` has none, and counts as the line that passed it.
     pub file: Option<u32>,
@@ -30,14 +30,14 @@ pub struct Frame<'t> {
     pub lowest_assigned: usize,
 }
 
-pub enum Signal {
+pub(super) enum Signal {
     Next,
     Break(FlowId),
     Continue(FlowId),
 }
 
 impl Machine<'_> {
-    pub fn run<'t>(&mut self, template: &Template, text: &'t str, file: Option<u32>, dot: &Value) -> Frame<'t> {
+    pub(super) fn run<'t>(&mut self, template: &Template, text: &'t str, file: Option<u32>, dot: &Value) -> Frame<'t> {
         let mut frame = Frame {
             text,
             file,
@@ -57,13 +57,13 @@ impl Machine<'_> {
         frame
     }
 
-    pub fn move_to(&mut self, frame: &Frame<'_>, span: Span) {
+    pub(super) fn move_to(&mut self, frame: &Frame<'_>, span: Span) {
         if let Some(file) = frame.file {
             self.control.move_to(Site { file, start: span.start, end: span.end });
         }
     }
 
-    pub fn block(&mut self, frame: &mut Frame<'_>, body: &[Statement], dot: &Value) -> Signal {
+    pub(super) fn block(&mut self, frame: &mut Frame<'_>, body: &[Statement], dot: &Value) -> Signal {
         self.nest(|this| this.statements(frame, body, dot)).unwrap_or(Signal::Next)
     }
 
@@ -153,31 +153,31 @@ impl Machine<'_> {
     }
 
     /// Begins a block that runs because a condition holds. Gives where its output starts.
-    pub fn hold(&mut self, frame: &Frame<'_>, site: Site, why: FlowId, is_loop: bool) -> usize {
+    pub(super) fn hold(&mut self, frame: &Frame<'_>, site: Site, why: FlowId, is_loop: bool) -> usize {
         self.control.hold(Held { site, why, is_loop });
         frame.out.text.len()
     }
 
     /// Ends that block.
-    pub fn release(&mut self, frame: &mut Frame<'_>, start: usize) {
+    pub(super) fn release(&mut self, frame: &mut Frame<'_>, start: usize) {
         if let Some(held) = self.control.release().filter(|_| frame.out.text.len() > start) {
             self.note(&mut frame.out, start, Note::Held(held));
         }
     }
 
     /// The innermost condition that held in this template.
-    pub fn innermost_condition(&self, frame: &Frame<'_>) -> FlowId {
+    pub(super) fn innermost_condition(&self, frame: &Frame<'_>) -> FlowId {
         self.control.held()[frame.held_before..].last().map_or(NO_FLOW, |held| held.why)
     }
 
     /// Whether the innermost block is an `if` or `with` that other values or another cluster would skip.
-    pub fn is_optional(&self, frame: &Frame<'_>) -> bool {
+    pub(super) fn is_optional(&self, frame: &Frame<'_>) -> bool {
         let varies = |why: FlowId| self.ledger.has_uses(why) || self.ledger.taint(why) != Taint::NONE;
         self.control.held()[frame.held_before..].last().is_some_and(|held| !held.is_loop && varies(held.why))
     }
 
     /// Lets a decision count, and gives the guard of whatever it rules out.
-    pub fn decide(&mut self, why: FlowId) -> GuardId {
+    pub(super) fn decide(&mut self, why: FlowId) -> GuardId {
         self.enter(why);
         self.note_chance(why);
         self.add_decision(why);
@@ -211,7 +211,7 @@ impl Machine<'_> {
         signal
     }
 
-    pub fn assign(&mut self, frame: &mut Frame<'_>, slot: usize, value: Value, is_declared: bool) {
+    pub(super) fn assign(&mut self, frame: &mut Frame<'_>, slot: usize, value: Value, is_declared: bool) {
         let old = std::mem::replace(&mut frame.variables[slot], value);
         if is_declared && !self.control.is_live() {
             self.pay(2);

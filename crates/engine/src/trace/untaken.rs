@@ -10,7 +10,7 @@ use crate::template::Statement;
 
 /// What untaken code would have left behind.
 #[derive(Default)]
-pub struct Effects {
+pub(super) struct Effects {
     guard: GuardId,
     variables: Vec<(usize, Value)>,
     /// Each with the value that the key would have had.
@@ -28,7 +28,7 @@ impl Machine<'_> {
     }
 
     /// Evaluates code that does not run, with no output, and takes back whatever it changed.
-    pub fn aside<'t>(
+    pub(super) fn aside<'t>(
         &mut self,
         frame: &mut Frame<'t>,
         guard: GuardId,
@@ -55,7 +55,7 @@ impl Machine<'_> {
     }
 
     /// As [`Self::aside`], for code with no variables in common with the current template.
-    pub fn untaken(&mut self, guard: GuardId, walk: impl FnOnce(&mut Self)) -> Effects {
+    pub(super) fn untaken(&mut self, guard: GuardId, walk: impl FnOnce(&mut Self)) -> Effects {
         let mut effects = Effects { guard, ..Effects::default() };
         if !self.budget.walks_untaken() {
             return effects;
@@ -71,7 +71,7 @@ impl Machine<'_> {
 
     /// Keeps what untaken code would have assigned as alternatives. Variables from `first_inner` on are out of scope.
     #[inline]
-    pub fn settle(&mut self, frame: &mut Frame<'_>, effects: Effects, first_inner: usize) {
+    pub(super) fn settle(&mut self, frame: &mut Frame<'_>, effects: Effects, first_inner: usize) {
         if !(effects.variables.is_empty() && effects.changes.is_empty()) {
             self.keep_effects(frame, effects, first_inner);
         }

@@ -15,10 +15,10 @@ use crate::chart::Files;
 use crate::sprig::{Object, Plain};
 
 /// Counts the calls that were begun.
-pub type Moment = u32;
+pub(super) type Moment = u32;
 
 #[derive(Clone)]
-pub struct Value {
+pub(super) struct Value {
     pub data: Data,
     /// Where in `.Values` it is, or would be if it is an absent value.
     pub path: PathId,
@@ -30,13 +30,13 @@ pub struct Value {
 /// A value that would stand in another's place but for a guard. With no guard, it is an absent value that only says
 /// that the other was built from the map or list at its path. An alternative has no alternatives of its own.
 #[derive(Clone)]
-pub struct Alternative {
+pub(super) struct Alternative {
     pub value: Value,
     pub guard: GuardId,
 }
 
 #[derive(Clone)]
-pub enum Data {
+pub(super) enum Data {
     Nil,
     Bool(bool),
     Int(i64),
@@ -51,7 +51,7 @@ pub enum Data {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum ListType {
+pub(super) enum ListType {
     Any,
     /// As `Any`, in a frozen map.
     Frozen,
@@ -63,7 +63,7 @@ pub enum ListType {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum MapType {
+pub(super) enum MapType {
     #[default]
     Plain,
     /// `.Values` itself, which has methods.
@@ -77,7 +77,7 @@ pub enum MapType {
 }
 
 #[derive(Clone, Default)]
-pub struct Map {
+pub(super) struct Map {
     pub entries: Entries,
     pub kind: MapType,
     /// What decided which keys it has.
@@ -98,7 +98,7 @@ pub struct Map {
 
 impl Map {
     /// Sets or removes a key, and gives its old value.
-    pub fn put(&mut self, key: Str, value: Option<Value>) -> Option<Value> {
+    pub(super) fn put(&mut self, key: Str, value: Option<Value>) -> Option<Value> {
         match value {
             Some(value) => self.entries.insert(key, value),
             None => self.entries.remove(&key),
@@ -106,7 +106,7 @@ impl Map {
     }
 
     /// A new map with the same members.
-    pub fn copy(&self) -> Self {
+    pub(super) fn copy(&self) -> Self {
         Self { pinned_at: None, is_context: false, is_frozen: false, snapshot: None, ..self.clone() }
     }
 }
@@ -155,31 +155,31 @@ impl From<Plain> for Value {
 }
 
 impl Value {
-    pub const NIL: Self = Self::absent(NO_PATH);
+    pub(super) const NIL: Self = Self::absent(NO_PATH);
 
-    pub const fn absent(path: PathId) -> Self {
+    pub(super) const fn absent(path: PathId) -> Self {
         Self { data: Data::Nil, path, flow: NO_FLOW, alternatives: None }
     }
 
-    pub fn computed(data: Data, flow: FlowId) -> Self {
+    pub(super) fn computed(data: Data, flow: FlowId) -> Self {
         Self { data, path: NO_PATH, flow, alternatives: None }
     }
 
-    pub fn list(items: Vec<Self>) -> Self {
+    pub(super) fn list(items: Vec<Self>) -> Self {
         Data::List(Rc::new(items), ListType::Any).into()
     }
 
-    pub fn strings(items: Vec<Self>) -> Self {
+    pub(super) fn strings(items: Vec<Self>) -> Self {
         Data::List(Rc::new(items), ListType::Strings).into()
     }
 
-    pub fn map<K: Into<Str>>(kind: MapType, entries: impl IntoIterator<Item = (K, Self)>) -> Self {
+    pub(super) fn map<K: Into<Str>>(kind: MapType, entries: impl IntoIterator<Item = (K, Self)>) -> Self {
         Map { entries: entries.into_iter().map(|(key, value)| (key.into(), value)).collect(), kind, ..Map::default() }
             .into()
     }
 
     #[inline]
-    pub fn as_str(&self) -> Option<&str> {
+    pub(super) fn as_str(&self) -> Option<&str> {
         match &self.data {
             Data::Str(text) => Some(text),
             Data::Text(text) => Some(&text.text),
@@ -187,7 +187,7 @@ impl Value {
         }
     }
 
-    pub fn as_map(&self) -> Option<&Rc<RefCell<Map>>> {
+    pub(super) fn as_map(&self) -> Option<&Rc<RefCell<Map>>> {
         match &self.data {
             Data::Map(map) => Some(map),
             _ => None,
@@ -195,7 +195,7 @@ impl Value {
     }
 
     /// A list's items, or none.
-    pub fn items(&self) -> &[Self] {
+    pub(super) fn items(&self) -> &[Self] {
         match &self.data {
             Data::List(items, _) => items,
             _ => &[],
@@ -203,15 +203,15 @@ impl Value {
     }
 
     /// A map's members or a list's items.
-    pub fn members(&self) -> Vec<Self> {
+    pub(super) fn members(&self) -> Vec<Self> {
         self.as_map().map_or_else(|| self.items().to_vec(), |map| map.borrow().entries.values().cloned().collect())
     }
 
-    pub fn alternatives(&self) -> &[Alternative] {
+    pub(super) fn alternatives(&self) -> &[Alternative] {
         self.alternatives.as_deref().map_or(&[], Vec::as_slice)
     }
 
-    pub fn push_alternative(&mut self, new: Alternative) {
+    pub(super) fn push_alternative(&mut self, new: Alternative) {
         match self.alternatives.as_mut().and_then(Rc::get_mut) {
             Some(own) => own.push(new),
             None => self.alternatives = Some(Rc::new(self.alternatives().iter().cloned().chain([new]).collect())),
@@ -219,7 +219,7 @@ impl Value {
     }
 
     /// With the maps that were merged into it.
-    pub fn all_alternatives(&self) -> Cow<'_, [Alternative]> {
+    pub(super) fn all_alternatives(&self) -> Cow<'_, [Alternative]> {
         match self.as_map().map(|map| map.borrow()).filter(|map| !map.merged.is_empty()) {
             Some(map) => [self.alternatives(), &map.merged].concat().into(),
             None => self.alternatives().into(),
@@ -227,20 +227,20 @@ impl Value {
     }
 
     /// Itself, without its alternatives.
-    pub fn alone(&self) -> Self {
+    pub(super) fn alone(&self) -> Self {
         Self { data: self.data.clone(), alternatives: None, ..*self }
     }
 
-    pub fn is_nil(&self) -> bool {
+    pub(super) fn is_nil(&self) -> bool {
         matches!(self.data, Data::Nil)
     }
 
-    pub fn is_container(&self) -> bool {
+    pub(super) fn is_container(&self) -> bool {
         matches!(self.data, Data::List(..) | Data::Map(_))
     }
 
     /// Whether any of `others` [is the same](Self::is_same).
-    pub fn is_among<'v>(&self, mut others: impl Iterator<Item = &'v Self>) -> bool {
+    pub(super) fn is_among<'v>(&self, mut others: impl Iterator<Item = &'v Self>) -> bool {
         match self.data {
             _ if self.path != NO_PATH => others.any(|other| other.path == self.path),
             Data::Map(_) | Data::List(..) | Data::Text(_) | Data::Str(_) => others.any(|other| self.is_same(other)),
@@ -250,7 +250,7 @@ impl Value {
 
     /// Whether it is the same value of `.Values`, or the very same map or list.
     #[inline]
-    pub fn is_same(&self, other: &Self) -> bool {
+    pub(super) fn is_same(&self, other: &Self) -> bool {
         match (&self.data, &other.data) {
             _ if self.path != NO_PATH || other.path != NO_PATH => self.path == other.path,
             (Data::Map(a), Data::Map(b)) => Rc::ptr_eq(a, b),
@@ -261,7 +261,7 @@ impl Value {
         }
     }
 
-    pub fn is_true(&self) -> bool {
+    pub(super) fn is_true(&self) -> bool {
         match &self.data {
             Data::Nil => false,
             Data::Bool(value) => *value,
@@ -272,7 +272,7 @@ impl Value {
         }
     }
 
-    pub fn length(&self) -> Option<usize> {
+    pub(super) fn length(&self) -> Option<usize> {
         match &self.data {
             Data::List(items, _) => Some(items.len()),
             Data::Map(map) => Some(map.borrow().entries.len()),
@@ -286,7 +286,7 @@ impl Value {
     }
 
     /// The value without its origins and, if it is a map or list, without what is in it.
-    pub fn outline(&self) -> Plain {
+    pub(super) fn outline(&self) -> Plain {
         match &self.data {
             Data::Nil => Plain::Nil,
             Data::Bool(value) => Plain::Bool(*value),

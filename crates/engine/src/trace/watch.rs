@@ -19,7 +19,7 @@ pub struct Reading {
 }
 
 #[derive(Default)]
-pub struct Watch {
+pub(super) struct Watch {
     /// The path, and where it is a global, its copy in each subchart.
     paths: Vec<PathId>,
     readings: Vec<Reading>,
@@ -27,21 +27,21 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn new(paths: Vec<PathId>) -> Self {
+    pub(super) fn new(paths: Vec<PathId>) -> Self {
         Self { paths, ..Self::default() }
     }
 
-    pub fn is_on(&self) -> bool {
+    pub(super) fn is_on(&self) -> bool {
         !self.paths.is_empty()
     }
 
     /// Whether a limit has kept a reading from being recorded.
-    pub fn has_missed(&self) -> bool {
+    pub(super) fn has_missed(&self) -> bool {
         self.has_missed
     }
 
     /// Records the end of a chain of fields, or a lookup, if it is on the watched path.
-    pub fn see(&mut self, value: &Value, paths: &Paths, control: &Control) {
+    pub(super) fn see(&mut self, value: &Value, paths: &Paths, control: &Control) {
         if !self.is_on() {
             return;
         }
@@ -58,7 +58,7 @@ impl Watch {
         }
     }
 
-    pub fn into_readings(self) -> Vec<Reading> {
+    pub(super) fn into_readings(self) -> Vec<Reading> {
         self.readings
     }
 }

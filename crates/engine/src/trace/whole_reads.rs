@@ -10,7 +10,7 @@ use super::value::Value;
 
 impl Machine<'_> {
     /// The path of the chart's values that a map is, or that were merged into it.
-    pub fn root_in(&self, value: &Value) -> Option<PathId> {
+    pub(super) fn root_in(&self, value: &Value) -> Option<PathId> {
         let map = value.as_map()?.borrow();
         let merged = map.merged.iter().filter(|alternative| alternative.guard == LIVE || !self.control.is_live());
         let mut paths = std::iter::once(value.path).chain(merged.map(|alternative| alternative.value.path));
@@ -18,7 +18,7 @@ impl Machine<'_> {
     }
 
     /// The top-level value that a loop's turn is about, if the loop is over all the values or all their keys.
-    pub fn whole_read_by(&self, collection: &Value, item: &Value) -> Option<PathId> {
+    pub(super) fn whole_read_by(&self, collection: &Value, item: &Value) -> Option<PathId> {
         if self.root_in(collection).is_some() {
             return Some(item.path).filter(|&path| path != NO_PATH);
         }
@@ -28,7 +28,7 @@ impl Machine<'_> {
 
     /// Whether a use of `path` is only part of a sweep.
     #[inline]
-    pub fn is_in_whole_read(&self, path: PathId, uses: Uses) -> bool {
+    pub(super) fn is_in_whole_read(&self, path: PathId, uses: Uses) -> bool {
         (uses == Uses::PRESENCE || uses == Uses::KEYS || self.control.whole_read() != NO_PATH)
             && self.is_only_in_whole_read(path, uses)
     }
@@ -44,12 +44,12 @@ impl Machine<'_> {
     }
 
     /// Whether `path` is at or beneath the value on which a sweep has its turn.
-    pub fn is_in_turn(&self, path: PathId) -> bool {
+    pub(super) fn is_in_turn(&self, path: PathId) -> bool {
         self.control.whole_read() != NO_PATH && self.ledger.paths.upward(path).any(|id| id == self.control.whole_read())
     }
 
     /// The spans that each cover a record of all the values.
-    pub fn records_in(&self, spans: &[Span]) -> Records {
+    pub(super) fn records_in(&self, spans: &[Span]) -> Records {
         let is_record = |span: &&Span| span.form == Form::Tree && self.ledger.paths.reach(span.path).is_root;
         if !spans.iter().any(|span| is_record(&span)) {
             return Records(Vec::new());
@@ -62,11 +62,11 @@ impl Machine<'_> {
 }
 
 /// Spans in order, of which none lies inside another.
-pub struct Records(Vec<Span>);
+pub(super) struct Records(Vec<Span>);
 
 impl Records {
     /// Whether a span was written as part of one of them.
-    pub fn cover(&self, span: &Span) -> bool {
+    pub(super) fn cover(&self, span: &Span) -> bool {
         let begun = self.0.partition_point(|record| record.start <= span.start);
         self.0[..begun].last().is_some_and(|record| span.end <= record.end && span.site == record.site)
     }

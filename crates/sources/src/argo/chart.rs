@@ -13,7 +13,7 @@ use crate::{paths, tree};
 const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// What a source holds.
-pub enum Holds {
+pub(super) enum Holds {
     /// With where it is on disk, if it is.
     Chart(ChartRef, Option<OnDisk>),
     /// Plain manifests, a kustomization, or only files for the other sources.
@@ -23,15 +23,15 @@ pub enum Holds {
 }
 
 /// The root of a chart's repository, and the chart's folder.
-pub type OnDisk = (PathBuf, PathBuf);
+pub(super) type OnDisk = (PathBuf, PathBuf);
 
 /// The repository and the revision of a source that is in git.
-pub fn git_source(source: &Node) -> GitSource {
+pub(super) fn git_source(source: &Node) -> GitSource {
     let revision = tree::field(source, "targetRevision").filter(|revision| revision != "HEAD");
     GitSource::new(tree::field(source, "repoURL").unwrap_or_default(), revision)
 }
 
-pub fn of(source: &Node, checkouts: &Checkouts) -> Result<Holds> {
+pub(super) fn of(source: &Node, checkouts: &Checkouts) -> Result<Holds> {
     let revision = tree::field(source, "targetRevision").filter(|revision| revision != "HEAD" && revision != "*");
     let url = tree::field(source, "repoURL").unwrap_or_default();
     let path = tree::field(source, "path").map(|path| paths::tidy(&path));

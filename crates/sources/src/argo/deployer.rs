@@ -6,7 +6,7 @@ use values_why_engine::release::Deployer;
 const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
 
 /// `declared` is the object in the files: the Application itself, or the ApplicationSet that generates it.
-pub fn of(application: &Node, declared: &Node) -> Deployer {
+pub(super) fn of(application: &Node, declared: &Node) -> Deployer {
     let words = |field: &str| application.list(field).iter().filter_map(Node::as_str);
     let is_generated = declared.text("kind").as_deref() == Some("ApplicationSet");
     // An ApplicationSet adds the finalizer to its Applications.

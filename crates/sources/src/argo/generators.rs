@@ -13,7 +13,7 @@ use super::template::Parameters;
 use crate::files::Files;
 use crate::{paths, tree, values};
 
-pub struct Generators<'a> {
+pub(super) struct Generators<'a> {
     pub files: &'a Files<'a>,
     /// Whether the templates are Go's, whose parameters nest differently.
     pub is_go: bool,
@@ -21,7 +21,7 @@ pub struct Generators<'a> {
 
 impl Generators<'_> {
     /// A generator that asks a cluster or a service gives one set, in which any parameter may exist.
-    pub fn expand(&self, generator: &Node) -> Result<Vec<Parameters>> {
+    pub(super) fn expand(&self, generator: &Node) -> Result<Vec<Parameters>> {
         let Some(entry) = generator.entries().iter().find(|entry| &*entry.key != "selector") else {
             return Ok(Vec::new());
         };

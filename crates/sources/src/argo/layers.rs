@@ -31,7 +31,7 @@ enum Target {
 }
 
 impl ChartSource<'_> {
-    pub fn add_layers(&self, helm: &Node, release: &mut Release) -> Result<()> {
+    pub(super) fn add_layers(&self, helm: &Node, release: &mut Release) -> Result<()> {
         release.layers.extend(self.value_files(helm)?);
         let block = helm.get("values").filter(|block| !block.is_null());
         let block = block.map(|block| values::embedded(block, "`values`", self.files.dialect));
@@ -129,12 +129,12 @@ impl ChartSource<'_> {
     }
 
     /// Whether it is in git at a revision that the files do not tell, which may well be the work tree's.
-    pub fn has_unknown_revision(&self) -> bool {
+    pub(super) fn has_unknown_revision(&self) -> bool {
         self.node.get("chart").is_none() && placeholder::is_in(git_source(&self.node).short_revision())
     }
 
     /// The files of the work tree that `valueFiles` may name, whichever revision the source is at.
-    pub fn files_on_disk(&self, helm: &Node) -> Vec<PathBuf> {
+    pub(super) fn files_on_disk(&self, helm: &Node) -> Vec<PathBuf> {
         let folder = tree::field(&self.node, "path").unwrap_or_default();
         let mut found = Vec::new();
         for name in helm.list("valueFiles").iter().filter_map(Node::as_str) {

@@ -19,7 +19,7 @@ use crate::files::Files;
 use crate::object::{Object, Scope};
 use crate::{Survey, flux, misplaced, paths, tree, values};
 
-pub fn read(object: &Object, scope: Scope, files: &Files, found: &mut Survey) {
+pub(crate) fn read(object: &Object, scope: Scope, files: &Files, found: &mut Survey) {
     let filled = if object.applier.is_some() {
         flux::substituted(object, scope).map(|filled| filled.object)
     } else {

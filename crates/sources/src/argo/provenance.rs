@@ -32,7 +32,7 @@ const HELM: Fields = Fields {
 };
 
 /// `source` is the one of the Application's sources that holds the chart.
-pub fn of_application(application: &Object, source: &Node) -> Vec<Input> {
+pub(super) fn of_application(application: &Object, source: &Node) -> Vec<Input> {
     let (node, folder) = (&application.node, Path::new(""));
     let mut inputs = application.inputs.clone();
     inputs.extend(APPLICATION.inputs(node.get("spec"), folder));
@@ -49,7 +49,7 @@ pub fn of_application(application: &Object, source: &Node) -> Vec<Input> {
 }
 
 /// A release with what it has from `object`, which is its Application or the ApplicationSet that makes that.
-pub fn added_to(mut release: Release, object: &Object) -> Release {
+pub(super) fn added_to(mut release: Release, object: &Object) -> Release {
     release.provenance.route.clone_from(&object.route);
     if object.kind() == "ApplicationSet" {
         release.provenance.inputs.extend(of_set(object));

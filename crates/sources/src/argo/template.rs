@@ -20,14 +20,14 @@ use crate::{tree, values};
 static TAG: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{(.*?)\}\}").expect("the pattern is valid"));
 
 /// One result of a generator.
-pub struct Parameters {
+pub(super) struct Parameters {
     pub node: Node,
     /// Whether it has further parameters, which only a cluster or a service knows.
     pub is_open: bool,
     pub is_go: bool,
 }
 
-pub fn applications(set: &Object, files: &Files) -> Result<Vec<Object>> {
+pub(super) fn applications(set: &Object, files: &Files) -> Result<Vec<Object>> {
     let template =
         set.node.find("spec.template").ok_or_else(|| Error::new("`spec.template` is missing here").at(set.place()))?;
     let generators = Generators { files, is_go: set.node.is_on("spec.goTemplate") };
@@ -62,7 +62,7 @@ pub fn applications(set: &Object, files: &Files) -> Result<Vec<Object>> {
 
 impl Parameters {
     /// A parameter by its dotted name, whether it nests or has dots in its key.
-    pub fn text(&self, name: &str) -> Option<String> {
+    pub(super) fn text(&self, name: &str) -> Option<String> {
         fn find<'a>(node: &'a Node, name: &str) -> Option<&'a Node> {
             node.get(name).or_else(|| {
                 let (first, rest) = name.split_once('.')?;
@@ -77,7 +77,7 @@ impl Parameters {
             .to_text()
     }
 
-    pub fn filled(&self, template: &Node) -> Node {
+    pub(super) fn filled(&self, template: &Node) -> Node {
         let mut node = template.clone();
         self.fill_tree(&mut node, false, false);
         node

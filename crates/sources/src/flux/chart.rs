@@ -12,7 +12,7 @@ use crate::files::Files;
 use crate::object::{Object, Scope};
 use crate::{first_document, paths, tree, values};
 
-pub fn of_operator(spec: &Node, files: &Files) -> Result<ChartRef> {
+pub(super) fn of_operator(spec: &Node, files: &Files) -> Result<ChartRef> {
     let Some(url) = tree::field(spec, "chart.git") else {
         let (url, name) = (tree::required(spec, "chart.repository")?, tree::required(spec, "chart.name")?);
         return Ok(ChartRef::in_repository(&url, &name, tree::field(spec, "chart.version")));
@@ -40,7 +40,13 @@ fn follow(reference: &Node, from: &Object, scope: Scope) -> Result<std::result::
 }
 
 /// A release with its chart and the chart's `valuesFiles`.
-pub fn of_controller(name: String, object: &Object, spec: &Node, scope: Scope, files: &Files) -> Result<Release> {
+pub(super) fn of_controller(
+    name: String,
+    object: &Object,
+    spec: &Node,
+    scope: Scope,
+    files: &Files,
+) -> Result<Release> {
     if let Some(template) = spec.find("chart.spec").filter(|template| template.get("chart").is_some()) {
         return of_template(name, object, template, scope, files);
     }

@@ -13,12 +13,12 @@ use values_why_base::error::Result;
 use values_why_base::escape::hex;
 use values_why_engine::release::{Deployer, Release};
 
-pub use self::substitute::substituted;
+pub(crate) use self::substitute::substituted;
 use crate::files::Files;
 use crate::object::{Object, Scope};
 use crate::{misplaced, tree};
 
-pub fn release(object: &Object, scope: Scope, files: &Files) -> Result<Release> {
+pub(crate) fn release(object: &Object, scope: Scope, files: &Files) -> Result<Release> {
     let filled = substituted(object, scope)?;
     let object = &filled.object;
     let absent = tree::empty_map(object.place());

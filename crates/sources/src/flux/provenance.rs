@@ -36,7 +36,7 @@ const SOURCE: Fields = Fields {
 };
 
 /// `object` has its variables filled in.
-pub fn inputs(object: &Object, spec: &Node, scope: Scope) -> Result<Vec<Input>> {
+pub(super) fn inputs(object: &Object, spec: &Node, scope: Scope) -> Result<Vec<Input>> {
     let mut inputs = object.inputs.clone();
     inputs.extend(RELEASE.inputs(Some(spec), Path::new("")));
     match spec.entry("chart") {

@@ -22,7 +22,13 @@ struct Reference<'a> {
     optional: bool,
 }
 
-pub fn add_layers(filled: &Filled, spec: &Node, scope: Scope, files: &Files, release: &mut Release) -> Result<()> {
+pub(super) fn add_layers(
+    filled: &Filled,
+    spec: &Node,
+    scope: Scope,
+    files: &Files,
+    release: &mut Release,
+) -> Result<()> {
     let (object, notes) = (&filled.object, &mut release.notes);
     let is_operator = object.group() == "helm.fluxcd.io";
     let (mut below, mut above) = (Vec::new(), Vec::new());

@@ -15,7 +15,7 @@ const KIND: &str = "GitRepository";
 /// Where the paths of a chart's `template` start, or why that cannot be known.
 ///
 /// `source` is what its `sourceRef` names, or why the given files do not tell.
-pub fn find(
+pub(super) fn find(
     template: &Node,
     owner: &Object,
     source: &Result<Object, String>,

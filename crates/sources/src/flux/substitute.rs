@@ -16,13 +16,13 @@ use crate::object::{Object, Scope};
 use crate::{settle, tree};
 
 /// An object after substitution.
-pub struct Filled {
+pub(crate) struct Filled {
     pub object: Object,
     variables: Variables,
 }
 
 /// With no Kustomization in the given files, nobody can tell what a `${var}` becomes, so each is a placeholder.
-pub fn substituted(object: &Object, scope: Scope) -> Result<Filled> {
+pub(crate) fn substituted(object: &Object, scope: Scope) -> Result<Filled> {
     fill(object, scope, 0)
 }
 
@@ -142,7 +142,7 @@ fn variables_of(kustomization: &Filled, scope: Scope) -> Result<Variables> {
 
 impl Filled {
     /// Adds to a layer from this object what the substitution did to it. `in_string` says that its YAML was a string.
-    pub fn annotate(&self, mut layer: Layer, in_string: bool) -> Layer {
+    pub(crate) fn annotate(&self, mut layer: Layer, in_string: bool) -> Layer {
         layer.secret |= self.variables.used_secret.get();
         let Content::Tree(tree) = &layer.content else { return layer };
         let unset = self.variables.unset.borrow();

@@ -15,7 +15,7 @@ static EXPRESSION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$\$|\$\{(#?)([[:word:]]+)((?:[^{}]|\{[^{}]*\})*)\}").expect("the pattern is valid"));
 
 #[derive(Default)]
-pub struct Variables {
+pub(super) struct Variables {
     /// Each value, and whether it comes from a Secret.
     pub values: FxHashMap<String, (String, bool)>,
     /// Whether a source that is not in the files may set further ones.
@@ -30,7 +30,7 @@ pub struct Variables {
 }
 
 impl Variables {
-    pub fn expand(&self, text: &str) -> String {
+    pub(super) fn expand(&self, text: &str) -> String {
         let mut room = FILE_BYTES as usize;
         let replace = |found: &Captures| {
             let Some(name) = found.get(2).map(|name| name.as_str()) else { return "$".to_owned() };

@@ -11,7 +11,7 @@ use super::templates::{Templates, looked_up};
 use crate::{paths, tree};
 
 /// `None` for a folder of plain manifests or a kustomization, which helmfile wraps in a chart itself.
-pub fn read(spec: &Node, state: &State, templates: &Templates) -> Result<Option<ChartRef>> {
+pub(super) fn read(spec: &Node, state: &State, templates: &Templates) -> Result<Option<ChartRef>> {
     let (written, version) = (tree::required(spec, "chart")?, tree::field(spec, "version"));
     let (written, local) = (written.trim(), paths::join(&state.folder, written.trim()));
     let repositories = state.root.list("repositories");

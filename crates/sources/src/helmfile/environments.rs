@@ -17,7 +17,7 @@ const DEFAULT: &str = "default";
 ///
 /// A helmfile that was named is read as helmfile would read it. One in a folder is read in every environment, since
 /// the folder deploys them all.
-pub fn read(input: &Input, files: &Files, chosen: Option<&str>) -> (FxHashSet<PathBuf>, Survey) {
+pub(super) fn read(input: &Input, files: &Files, chosen: Option<&str>) -> (FxHashSet<PathBuf>, Survey) {
     let mut first = Reader::run(input, files, chosen.unwrap_or(DEFAULT));
     let declared = std::mem::take(&mut first.environments);
     let others: Vec<_> = declared.iter().filter(|entry| &*entry.key != DEFAULT && chosen.is_none()).collect();

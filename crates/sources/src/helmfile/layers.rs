@@ -27,7 +27,7 @@ struct Layers<'a> {
     data: &'a Json,
 }
 
-pub fn read(spec: &Node, state: &State, templates: &Templates, data: &Json) -> Result<Vec<Layer>> {
+pub(super) fn read(spec: &Node, state: &State, templates: &Templates, data: &Json) -> Result<Vec<Layer>> {
     let (reader, mut layers, mut from_files) = (Layers { spec, state, templates, data }, Vec::new(), Vec::new());
     for field in ["valuesTemplate", "values", "secrets", "setTemplate", "set", "setString"] {
         let is_unknown = |node: &&Node| node.as_str().is_some_and(placeholder::is_all);

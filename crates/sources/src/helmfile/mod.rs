@@ -21,7 +21,7 @@ use values_why_base::placeholder;
 use values_why_base::source::{Place, Source};
 use values_why_base::yaml::{Data, Entry, Node, scalar};
 
-pub use self::recognise::is_named;
+pub(crate) use self::recognise::is_named;
 use self::release::Listed;
 use self::state::{Nulls, State};
 use self::templates::Templates;
@@ -30,14 +30,14 @@ use crate::walk::Input;
 use crate::{Options, Survey, paths, tree};
 
 /// Whether a file that is not named as a helmfile is one all the same.
-pub fn is_input(input: &Input, files: &Files) -> bool {
+pub(crate) fn is_input(input: &Input, files: &Files) -> bool {
     files.given(&input.path).is_ok_and(|source| match input.folder {
         Some(_) => recognise::is_surely_in(&input.path, &source),
         None => recognise::is_in(&source),
     })
 }
 
-pub fn read(inputs: &[&Input], files: &Files, options: &Options) -> Survey {
+pub(crate) fn read(inputs: &[&Input], files: &Files, options: &Options) -> Survey {
     let read_one = |input: &&Input| {
         let (included, found) = environments::read(input, files, options.environment.as_deref());
         (paths::identity(&input.path), included, found)

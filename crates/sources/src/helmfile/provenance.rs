@@ -53,7 +53,7 @@ static QUOTED_PATH: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// `spec` is the release with all that it inherits.
-pub fn of_release(spec: &Node, state: &State) -> Vec<Input> {
+pub(super) fn of_release(spec: &Node, state: &State) -> Vec<Input> {
     let mut inputs = RELEASE.inputs(Some(spec), &state.folder);
     inputs.extend(RELEASE.inputs(state.root.get("helmDefaults"), &state.folder));
     // Such a key only holds anchors, which count where they are used.
@@ -63,7 +63,7 @@ pub fn of_release(spec: &Node, state: &State) -> Vec<Input> {
 }
 
 /// A file that is read on the way to a release, and whose paths start at `folder`.
-pub fn of_file(source: &Arc<Source>, folder: &Path) -> Vec<Input> {
+pub(super) fn of_file(source: &Arc<Source>, folder: &Path) -> Vec<Input> {
     const NAME: &str = "an encrypted or computed value";
     let start = source.place(0..0);
     let opaque: Vec<&str> = source.text.lines().filter(|line| OPAQUE_LINE.is_match(line)).collect();
@@ -86,6 +86,6 @@ pub fn of_file(source: &Arc<Source>, folder: &Path) -> Vec<Input> {
 }
 
 /// Any backend may have encrypted a file of `secrets`, so all of it counts.
-pub fn of_secrets(source: &Arc<Source>) -> Input {
+pub(super) fn of_secrets(source: &Arc<Source>) -> Input {
     Input::text("a file of secrets", &source.place(0..0), &source.text).bearing_on(Bearing::UnknownValues)
 }

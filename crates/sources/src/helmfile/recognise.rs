@@ -24,7 +24,7 @@ static CHART: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\b(chart|inherit|defaultInherit):|<<:").expect("the pattern is valid"));
 
 /// Whether helmfile would pick up a file of this name by itself.
-pub fn is_named(path: &Path) -> bool {
+pub(crate) fn is_named(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let stem = name.trim_end_matches(".gotmpl");
     let in_folder = path.parent().is_some_and(|folder| folder.ends_with("helmfile.d"));
@@ -32,7 +32,7 @@ pub fn is_named(path: &Path) -> bool {
 }
 
 /// Whether a file that the user named holds a helmfile.
-pub fn is_in(source: &Source) -> bool {
+pub(super) fn is_in(source: &Source) -> bool {
     let has = |keys: &[&str]| source.text.lines().any(|line| keys.iter().any(|key| line.starts_with(key)));
     has(&["releases:", "helmfiles:", "bases:"])
         && !has(&["kind:", "resources:"])
@@ -40,7 +40,7 @@ pub fn is_in(source: &Source) -> bool {
 }
 
 /// Whether a file that was only come across does. Other tools' files, and charts' values, list releases too.
-pub fn is_surely_in(path: &Path, source: &Source) -> bool {
+pub(super) fn is_surely_in(path: &Path, source: &Source) -> bool {
     let is_allowed = |key: &str| KEYS.split_whitespace().any(|known| known == key) || key.starts_with("x-");
     let leads_on = |list: regex::Captures| &list[1] != "releases" || CHART.is_match(&source.text);
     is_in(source)

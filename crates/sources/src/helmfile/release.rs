@@ -19,7 +19,7 @@ const ROUNDS: usize = 6;
 /// Release templates that one release may inherit.
 const MOST_INHERITED: usize = 200;
 
-pub enum Listed {
+pub(super) enum Listed {
     On(Box<Release>),
     /// It is switched off, or is no chart. Its layers are those that could be read.
     Skipped {
@@ -29,7 +29,7 @@ pub enum Listed {
     },
 }
 
-pub fn read(item: &Node, state: &State, templates: &Templates) -> Result<Listed> {
+pub(super) fn read(item: &Node, state: &State, templates: &Templates) -> Result<Listed> {
     if !item.is_map() {
         return Err(Error::new("a release must be a map of keys").at(&item.place));
     }

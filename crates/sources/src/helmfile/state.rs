@@ -16,7 +16,7 @@ use super::{Reader, is_optional};
 use crate::generated::Generated;
 use crate::{paths, tree};
 
-pub struct State {
+pub(super) struct State {
     pub root: Node,
     /// Where its relative paths start, and those of its bases.
     pub folder: PathBuf,
@@ -36,7 +36,7 @@ pub struct State {
 
 impl State {
     /// The dot of its templates.
-    pub fn data(&self) -> Json {
+    pub(super) fn data(&self) -> Json {
         let mut values = json!({});
         for part in [&self.defaults, &self.own, &self.given] {
             merge(&mut values, part.clone(), Nulls::Yield);
@@ -51,7 +51,7 @@ impl State {
         })
     }
 
-    pub fn check_environment(&self, name: &str) -> Result<()> {
+    pub(super) fn check_environment(&self, name: &str) -> Result<()> {
         let known = self.root.get("environments").map_or(&[][..], Node::entries);
         if name == "default" || known.is_empty() || self.missing.is_some() || known.iter().any(|it| &*it.key == name) {
             return Ok(());
@@ -69,7 +69,7 @@ impl State {
 }
 
 impl Reader<'_> {
-    pub fn load(&mut self, source: &Arc<Source>, given: Json) -> Result<State> {
+    pub(super) fn load(&mut self, source: &Arc<Source>, given: Json) -> Result<State> {
         let start = source.place(0..0);
         let mut state = State {
             root: tree::empty_map(&start),
@@ -176,7 +176,7 @@ impl Reader<'_> {
     }
 
     /// The trees of a list of values for helmfile's own templates.
-    pub fn state_values(&mut self, parent: &Node, field: &str, state: &State) -> Result<Vec<Node>> {
+    pub(super) fn state_values(&mut self, parent: &Node, field: &str, state: &State) -> Result<Vec<Node>> {
         let mut trees = Vec::new();
         if let Some(list) = parent.get(field).filter(|list| list.as_str().is_some_and(placeholder::is_in)) {
             return Ok(vec![any_key(&list.place)]);
@@ -244,14 +244,14 @@ fn any_key(at: &Place) -> Node {
 
 /// What a null does to the value beneath it.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Nulls {
+pub(super) enum Nulls {
     /// As among the items of one list of values.
     Replace,
     /// As between the top-level values, an environment's and an including helmfile's.
     Yield,
 }
 
-pub fn merge(target: &mut Json, over: Json, nulls: Nulls) {
+pub(super) fn merge(target: &mut Json, over: Json, nulls: Nulls) {
     match (target, over) {
         (Json::Object(old), Json::Object(new)) => {
             new.into_iter().for_each(|(key, value)| merge(old.entry(key).or_insert(Json::Null), value, nulls));

@@ -23,7 +23,7 @@ use crate::{paths, tree};
 static SECRET_REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"ref\+([a-z0-9]+)://").expect("the pattern is valid"));
 
-pub struct Templates<'a> {
+pub(super) struct Templates<'a> {
     pub files: &'a Files<'a>,
     /// Every file so far that may hold a template.
     pub seen: RefCell<Vec<Arc<Source>>>,
@@ -34,13 +34,13 @@ pub struct Templates<'a> {
 }
 
 impl<'a> Templates<'a> {
-    pub fn new(files: &'a Files<'a>) -> Self {
+    pub(super) fn new(files: &'a Files<'a>) -> Self {
         Self { files, seen: RefCell::default(), inputs: RefCell::default(), secret_texts: RefCell::default() }
     }
 
     /// The files that a path or a glob names, or `None` if they are remote or kept out of git, or the name
     /// cannot be known.
-    pub fn resolve(&self, name: &Node, folder: &Path, is_optional: bool) -> Result<Option<Vec<Arc<Source>>>> {
+    pub(super) fn resolve(&self, name: &Node, folder: &Path, is_optional: bool) -> Result<Option<Vec<Arc<Source>>>> {
         let text = name.to_text().ok_or_else(|| Error::new("expected a file's name here").at(&name.place))?;
         if placeholder::is_in(&text) || text.contains("://") || text.contains("::") {
             return Ok(None);
@@ -65,13 +65,13 @@ impl<'a> Templates<'a> {
     }
 
     /// As [`Self::resolve`]. Secrets that are absent often lie in another repository, so they cannot be known either.
-    pub fn resolve_secrets(&self, name: &Node, folder: &Path) -> Result<Option<Vec<Arc<Source>>>> {
+    pub(super) fn resolve_secrets(&self, name: &Node, folder: &Path) -> Result<Option<Vec<Arc<Source>>>> {
         let sources = self.resolve(name, folder, true)?.filter(|sources| !sources.is_empty());
         self.inputs.borrow_mut().extend(sources.iter().flatten().map(provenance::of_secrets));
         Ok(sources)
     }
 
-    pub fn note(&self, source: &Arc<Source>) {
+    pub(super) fn note(&self, source: &Arc<Source>) {
         let mut seen = self.seen.borrow_mut();
         if !seen.iter().any(|known| Arc::ptr_eq(known, source)) {
             seen.push(Arc::clone(source));
@@ -91,7 +91,7 @@ impl<'a> Templates<'a> {
     }
 
     /// Keeps the secrets among an environment's values secret in what templates make of them.
-    pub fn note_secrets(&self, values: &Node) {
+    pub(super) fn note_secrets(&self, values: &Node) {
         for (.., node) in values.scalars() {
             if node.place.has_secret_source() {
                 self.secret_texts.borrow_mut().extend(node.to_text().filter(|text| !text.is_empty()));
@@ -100,7 +100,7 @@ impl<'a> Templates<'a> {
     }
 
     /// A string of a release, which helmfile renders once more with the release at hand.
-    pub fn fill(&self, text: &str, at: &Place, folder: &Path, data: &Json) -> Result<String> {
+    pub(super) fn fill(&self, text: &str, at: &Place, folder: &Path, data: &Json) -> Result<String> {
         if !text.contains("{{") {
             return Ok(text.to_owned());
         }
@@ -113,7 +113,7 @@ impl<'a> Templates<'a> {
         Ok(rendered.text)
     }
 
-    pub fn render(&self, place: &Place, folder: &Path, data: &Json) -> Result<Rendered> {
+    pub(super) fn render(&self, place: &Place, folder: &Path, data: &Json) -> Result<Rendered> {
         self.note(&place.source);
         self.run(place, folder, data)
     }
@@ -132,16 +132,16 @@ fn is_kept_out_of_git(path: &Path) -> bool {
     false
 }
 
-pub fn is_template(source: &Source) -> bool {
+pub(super) fn is_template(source: &Source) -> bool {
     source.name.ends_with(".gotmpl")
 }
 
 /// A placeholder for a string that helmfile looks up as a secret.
-pub fn looked_up(text: &str) -> Option<String> {
+pub(super) fn looked_up(text: &str) -> Option<String> {
     SECRET_REFERENCE.captures(text).map(|found| placeholder::new(&format!("ref {}", &found[1])))
 }
 
-pub fn hide_secrets(node: &mut Node) {
+pub(super) fn hide_secrets(node: &mut Node) {
     tree::rewrite(node, &str::to_owned, &mut |node, text| {
         if let Some(unknown) = looked_up(text) {
             node.data = Data::Str(unknown.into());

@@ -23,7 +23,7 @@ static WHOLESALE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
-pub fn layers(state: &State, templates: &Templates, releases: &[Release]) -> Vec<Layer> {
+pub(super) fn layers(state: &State, templates: &Templates, releases: &[Release]) -> Vec<Layer> {
     let seen = templates.seen.borrow();
     let actions = || seen.iter().flat_map(|file| ACTION.find_iter(&file.text)).map(|action| action.as_str());
     let all = || releases.iter().flat_map(|release| &release.layers);

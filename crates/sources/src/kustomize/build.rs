@@ -24,11 +24,11 @@ const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kusto
 /// The Flux Kustomizations whose paths help to tell where their source's root is.
 const MOST_FELLOWS: usize = 16;
 
-pub fn has_kustomization_name(path: &Path) -> bool {
+pub(crate) fn has_kustomization_name(path: &Path) -> bool {
     FILE_NAMES.iter().any(|name| path.ends_with(name))
 }
 
-pub fn kustomization_in(folder: &Path) -> Option<PathBuf> {
+pub(super) fn kustomization_in(folder: &Path) -> Option<PathBuf> {
     FILE_NAMES.iter().map(|name| paths::join(folder, name)).find(|path| path.is_file())
 }
 
@@ -44,7 +44,7 @@ fn is_remote(path: &str) -> bool {
     path.contains("://") || path.starts_with("git@") || (path.contains('/') && first.trim_matches('.').contains('.'))
 }
 
-pub struct Builder<'a> {
+pub(super) struct Builder<'a> {
     files: &'a Files<'a>,
     build: Build,
     /// The kustomizations that are being built, outermost first.
@@ -55,7 +55,7 @@ pub struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     /// `unbuilt` holds the objects of all given files as they are written.
-    pub fn run(input: &Input, documents: &[Node], files: &'a Files, unbuilt: &[Build]) -> Build {
+    pub(super) fn run(input: &Input, documents: &[Node], files: &'a Files, unbuilt: &[Build]) -> Build {
         let build = Build { entry: input.path.clone(), ..Build::default() };
         let mut builder = Self { files, build, open: Vec::new(), expansions: 0, names: NameReferences::default() };
         builder.build.used.insert(paths::identity(&input.path));

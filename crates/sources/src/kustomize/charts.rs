@@ -26,7 +26,7 @@ const ITEM: Fields = Fields {
     ..Fields::NONE
 };
 
-pub const GENERATOR: &str = "HelmChartInflationGenerator";
+pub(super) const GENERATOR: &str = "HelmChartInflationGenerator";
 
 /// The fields of a kustomization's former `helmChartInflationGenerator`, each with today's name.
 const FORMER_FIELDS: [(&str, &str); 6] = [
@@ -38,12 +38,12 @@ const FORMER_FIELDS: [(&str, &str); 6] = [
     ("releaseNamespace", "namespace"),
 ];
 
-pub fn is_generator(document: &Node) -> bool {
+pub(super) fn is_generator(document: &Node) -> bool {
     document.text("kind").as_deref() == Some(GENERATOR)
 }
 
 /// A kustomization at `place` that has only this generator's chart. Nothing of the real one but its folder counts.
-pub fn of_generator(generator: &Node, place: &Place) -> ChartList {
+pub(super) fn of_generator(generator: &Node, place: &Place) -> ChartList {
     let mut kustomization = tree::empty_map(place);
     tree::insert(&mut kustomization, "helmGlobals", place, generator.clone());
     tree::insert(
@@ -56,7 +56,7 @@ pub fn of_generator(generator: &Node, place: &Place) -> ChartList {
 }
 
 /// An item of `helmChartInflationGenerator` as a generator.
-pub fn renamed(former: &Node) -> Node {
+pub(super) fn renamed(former: &Node) -> Node {
     let mut generator = former.clone();
     for (entry, name) in FORMER_FIELDS.iter().filter_map(|(old, new)| Some((former.entry(old)?, new))) {
         tree::insert(&mut generator, name, &entry.place, entry.value.clone());
@@ -64,7 +64,7 @@ pub fn renamed(former: &Node) -> Node {
     generator
 }
 
-pub fn read_charts(list: &ChartList, files: &Files, found: &mut Survey) {
+pub(crate) fn read_charts(list: &ChartList, files: &Files, found: &mut Survey) {
     let kustomization = &list.node;
     let items = match tree::list(kustomization, "helmCharts") {
         Ok(items) => items,

@@ -13,7 +13,7 @@ use crate::files::Files;
 use crate::object::Object;
 use crate::{paths, tree};
 
-pub fn generate(kustomization: &Node, folder: &Path, files: &Files, objects: &mut Vec<Object>) -> Result<()> {
+pub(super) fn generate(kustomization: &Node, folder: &Path, files: &Files, objects: &mut Vec<Object>) -> Result<()> {
     for (field, kind, data_field) in
         [("configMapGenerator", "ConfigMap", "data"), ("secretGenerator", "Secret", "stringData")]
     {

@@ -12,15 +12,15 @@ use values_why_base::source::Place;
 use values_why_base::yaml::Flavour;
 
 use self::build::Builder;
-pub use self::build::has_kustomization_name;
-pub use self::charts::read_charts;
+pub(crate) use self::build::has_kustomization_name;
+pub(crate) use self::charts::read_charts;
 use crate::files::{self, Files};
 use crate::object::{Build, Object};
 use crate::walk::Input;
 use crate::{Survey, paths};
 
 /// Builds each file that is not part of another's build, so that a base or a patch is never read on its own.
-pub fn build_all(inputs: &[&Input], files: &Files, found: &mut Survey) -> Vec<Build> {
+pub(crate) fn build_all(inputs: &[&Input], files: &Files, found: &mut Survey) -> Vec<Build> {
     let (mut entries, mut unbuilt) = (Vec::new(), Vec::new());
     for &input in inputs {
         let (name, is_named) = (input.path.display().to_string(), input.folder.is_none());

@@ -14,14 +14,14 @@ use crate::paths;
 
 /// What the kustomizations of one run of kustomize have configured so far.
 #[derive(Default)]
-pub struct NameReferences {
+pub(super) struct NameReferences {
     followed_kinds: Vec<String>,
     /// Whether a part of the run cannot be read, and so may configure anything.
     pub in_doubt: bool,
 }
 
 impl NameReferences {
-    pub fn add(&mut self, kustomization: &Node, folder: &Path, files: &Files) {
+    pub(super) fn add(&mut self, kustomization: &Node, folder: &Path, files: &Files) {
         for name in kustomization.list("configurations") {
             let file = files.named(&paths::join(folder, name.as_str().unwrap_or_default()), &name.place);
             let Ok(documents) = file.and_then(|file| files.documents(&file)) else {
@@ -36,7 +36,7 @@ impl NameReferences {
     }
 
     /// Doubts the kustomization at `place` if another in its repository includes it, to any depth, and may configure it.
-    pub fn look_for_overlays(&mut self, place: &Place, files: &Files) {
+    pub(super) fn look_for_overlays(&mut self, place: &Place, files: &Files) {
         let folder = paths::folder_of(place);
         // Outside a checkout, an overlay is sought beside the base.
         let root = paths::root(place, |root| root.join(".git").exists()).unwrap_or_else(|| paths::join(&folder, ".."));
@@ -63,7 +63,7 @@ impl NameReferences {
     }
 
     /// Marks the objects of the finished run.
-    pub fn mark(self, objects: &mut [Object]) {
+    pub(super) fn mark(self, objects: &mut [Object]) {
         for object in objects {
             object.is_followed = self.in_doubt || self.followed_kinds.iter().any(|kind| kind == object.kind());
         }

@@ -20,7 +20,7 @@ type Load<'a> = &'a mut dyn FnMut(&Node, Flavour) -> Result<Vec<Node>>;
 const VALUES: [&str; 2] = ["spec.values", "spec.source.helm.valuesObject"];
 
 /// Makes the changes in kustomize's order.
-pub fn transform(node: &Node, folder: &Path, objects: &mut Vec<Object>, load: Load) -> Result<()> {
+pub(super) fn transform(node: &Node, folder: &Path, objects: &mut Vec<Object>, load: Load) -> Result<()> {
     for item in tree::list(node, "patchesStrategicMerge")? {
         let patches = if item.is_map() { vec![item.clone()] } else { inline_or_file(item, load)? };
         patches.iter().for_each(|patch| apply(patch, None, objects));

@@ -38,11 +38,11 @@ const FOR_CHARTS: Fields = Fields {
     ..Fields::NONE
 };
 
-pub fn for_charts(kustomization: &Node, folder: &Path) -> Vec<Input> {
+pub(super) fn for_charts(kustomization: &Node, folder: &Path) -> Vec<Input> {
     FOR_CHARTS.inputs(Some(kustomization), folder)
 }
 
-pub fn add_to_objects(kustomization: &Node, folder: &Path, objects: &mut [Object]) {
+pub(super) fn add_to_objects(kustomization: &Node, folder: &Path, objects: &mut [Object]) {
     let mut for_all = FOR_OBJECTS.inputs(Some(kustomization), folder);
     // Each of these changes only an object that holds its name.
     let mut by_name = Vec::new();
@@ -74,7 +74,7 @@ pub fn add_to_objects(kustomization: &Node, folder: &Path, objects: &mut [Object
 }
 
 /// The inputs of each object that a replacement writes to.
-pub fn of_replacement(replacement: &Node, objects: &[Object]) -> Vec<Input> {
+pub(super) fn of_replacement(replacement: &Node, objects: &[Object]) -> Vec<Input> {
     let mut rule = replacement.clone();
     tree::remove(&mut rule, "targets");
     let mut inputs = vec![whole("a kustomize replacement", &replacement.place, &rule)];
@@ -84,7 +84,7 @@ pub fn of_replacement(replacement: &Node, objects: &[Object]) -> Vec<Input> {
     inputs
 }
 
-pub fn of_transformer(transformer: &Node, folder: &Path, objects: &[Object]) -> Vec<Input> {
+pub(super) fn of_transformer(transformer: &Node, folder: &Path, objects: &[Object]) -> Vec<Input> {
     const NAME: &str = "a kustomize transformer";
     let place = &transformer.place;
     let mut inputs = vec![whole(NAME, place, transformer), paths_in(NAME, place, transformer, folder)];

@@ -7,7 +7,7 @@ use values_why_base::yaml::Node;
 use crate::object::Object;
 use crate::tree;
 
-pub fn selects(target: &Node, object: &Object) -> bool {
+pub(super) fn selects(target: &Node, object: &Object) -> bool {
     let fits = |field: &str, texts: &[&str]| {
         tree::field(target, field).is_none_or(|pattern| {
             let is_regex = pattern.contains(|c: char| !c.is_ascii_alphanumeric() && c != '-');

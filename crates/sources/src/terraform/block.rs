@@ -12,7 +12,7 @@ use values_why_base::yaml::{Data, Node};
 use super::syntax;
 
 /// A block, or a whole file.
-pub struct Block {
+pub(super) struct Block {
     pub kind: String,
     pub labels: Vec<String>,
     pub place: Place,
@@ -20,7 +20,7 @@ pub struct Block {
     pub blocks: Vec<Rc<Block>>,
 }
 
-pub struct Attribute {
+pub(super) struct Attribute {
     pub name: String,
     /// The name's place.
     pub place: Place,
@@ -28,18 +28,18 @@ pub struct Attribute {
 }
 
 /// An attribute's value as it is written.
-pub enum Term {
+pub(super) enum Term {
     Native(Expression),
     Json(Node),
 }
 
 impl Block {
-    pub fn new(kind: &str, labels: Vec<String>, place: Place) -> Self {
+    pub(super) fn new(kind: &str, labels: Vec<String>, place: Place) -> Self {
         Self { kind: kind.into(), labels, place, attributes: Vec::new(), blocks: Vec::new() }
     }
 
     /// The file whose HCL is `body`.
-    pub fn native(source: &Arc<Source>, body: Body) -> Self {
+    pub(super) fn native(source: &Arc<Source>, body: Body) -> Self {
         Self::new("", Vec::new(), source.place(0..0)).filled(source, body)
     }
 
@@ -61,14 +61,14 @@ impl Block {
         self
     }
 
-    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+    pub(super) fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.attributes.iter().find(|attribute| attribute.name == name)
     }
 }
 
 impl Attribute {
     /// Its value, if that is a string with nothing to fill in, or a bare name.
-    pub fn word(&self) -> Option<&str> {
+    pub(super) fn word(&self) -> Option<&str> {
         match &self.value {
             Term::Native(expression) => expression.as_str().or(expression.as_variable().map(|name| name.as_str())),
             Term::Json(node) => node.as_str(),
@@ -86,34 +86,34 @@ impl Attribute {
 
 /// A block, followed by those of override files that amend it.
 #[derive(Clone)]
-pub struct Amended {
+pub(super) struct Amended {
     pub first: Rc<Block>,
     pub overrides: Vec<Rc<Block>>,
 }
 
 impl Amended {
     /// Its last label, which is its name.
-    pub fn label(&self) -> &str {
+    pub(super) fn label(&self) -> &str {
         self.first.labels.last().map_or("", String::as_str)
     }
 
-    pub fn versions(&self) -> impl DoubleEndedIterator<Item = &Rc<Block>> {
+    pub(super) fn versions(&self) -> impl DoubleEndedIterator<Item = &Rc<Block>> {
         std::iter::once(&self.first).chain(&self.overrides)
     }
 
-    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+    pub(super) fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.versions().rev().find_map(|block| block.attribute(name))
     }
 
     /// The nested blocks of one type, `dynamic` ones included. An override replaces them all.
-    pub fn blocks(&self, name: &str) -> Vec<&Rc<Block>> {
+    pub(super) fn blocks(&self, name: &str) -> Vec<&Rc<Block>> {
         let is_wanted = |block: &&Rc<Block>| block.kind == name || (block.kind == "dynamic" && block.labels == [name]);
         let within = self.versions().map(|block| block.blocks.iter().filter(is_wanted).collect::<Vec<_>>());
         within.rev().find(|blocks| !blocks.is_empty()).unwrap_or_default()
     }
 
     /// An attribute that is written as `true` or `false`.
-    pub fn switch(&self, name: &str) -> Option<bool> {
+    pub(super) fn switch(&self, name: &str) -> Option<bool> {
         self.attribute(name)?.truth()
     }
 }

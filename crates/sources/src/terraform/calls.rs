@@ -21,10 +21,10 @@ use crate::settle::settle;
 use crate::{Declared, Options, Survey, paths};
 
 /// The modules that have been parsed, by their folders' identities.
-pub type Modules = FxHashMap<PathBuf, Rc<Module>>;
+pub(super) type Modules = FxHashMap<PathBuf, Rc<Module>>;
 
 /// Reads one root module, with all that it calls.
-pub struct Reader<'a> {
+pub(super) struct Reader<'a> {
     modules: &'a mut Modules,
     options: &'a Options,
     root: PathBuf,
@@ -45,7 +45,7 @@ struct Call {
 
 impl<'a> Reader<'a> {
     /// Of the root module's own blocks, only those in the `named` files are read.
-    pub fn run(module: Rc<Module>, named: &[&Path], modules: &'a mut Modules, options: &'a Options) -> Self {
+    pub(super) fn run(module: Rc<Module>, named: &[&Path], modules: &'a mut Modules, options: &'a Options) -> Self {
         let root = module.folder.clone();
         let (downloaded, (open, expansions, found, called)) = (downloaded(&root), Default::default());
         let mut reader = Self { modules, options, root, downloaded, open, expansions, found, called };

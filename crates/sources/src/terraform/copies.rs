@@ -16,7 +16,7 @@ const MOST_SWITCHES: usize = 16;
 
 /// Whether a block is deployed. One inside a module is never more so than the module's call.
 #[derive(Clone, Default)]
-pub enum Deployed {
+pub(super) enum Deployed {
     #[default]
     Yes,
     /// Only a variable's default keeps it out.
@@ -26,7 +26,7 @@ pub enum Deployed {
 
 /// The circumstances in which a block is read.
 #[derive(Clone, Default)]
-pub struct Setting {
+pub(super) struct Setting {
     pub deployed: Deployed,
     /// The switches that are taken to differ from their defaults, so that what they keep out can be checked.
     pub assumed: BTreeMap<String, bool>,
@@ -34,14 +34,14 @@ pub struct Setting {
 
 impl Setting {
     /// `root` is the root module's folder.
-    pub fn evaluator(&self, root: &Path) -> Evaluator {
+    pub(super) fn evaluator(&self, root: &Path) -> Evaluator {
         let mut evaluator = Evaluator::new(root);
         evaluator.assumed.clone_from(&self.assumed);
         evaluator
     }
 
     /// The scope of each copy of a block. One that is off gets a single copy, and changes the setting.
-    pub fn copies(&mut self, block: &Amended, scope: &Scope, root: &Path) -> Result<Vec<Scope>> {
+    pub(super) fn copies(&mut self, block: &Amended, scope: &Scope, root: &Path) -> Result<Vec<Scope>> {
         let scopes = expand(&mut self.evaluator(root), block, scope)?;
         let switch = block.attribute("count").or(block.attribute("for_each"));
         let Some(switch) = switch.filter(|_| scopes.is_empty()) else { return Ok(scopes) };
@@ -112,6 +112,6 @@ fn counted(scope: &Scope, index: Kind, place: &Place) -> Scope {
 }
 
 /// `each`, or the iterator of a `dynamic` block.
-pub fn iterator((key, value): (Value, Value), place: &Place) -> Value {
+pub(super) fn iterator((key, value): (Value, Value), place: &Place) -> Value {
     Value::object([("key", key), ("value", value)], place)
 }

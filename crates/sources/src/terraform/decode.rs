@@ -7,7 +7,7 @@ use values_why_base::yaml;
 use super::text::Text;
 use super::value::{Kind, Value, unknown_keys};
 
-pub fn decode(text: &Text, place: &Place) -> Result<Value> {
+pub(super) fn decode(text: &Text, place: &Place) -> Result<Value> {
     if let Some(value) = &text.encoded {
         return Ok(value.clone());
     }

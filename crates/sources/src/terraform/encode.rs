@@ -9,13 +9,13 @@ use super::value::{Kind, Value};
 /// Terraform's YAML folds a quoted string at the first space past this column.
 const FOLD_COLUMN: usize = 80;
 
-pub fn json(value: &Value) -> Text {
+pub(super) fn json(value: &Value) -> Text {
     let mut out = Text::default();
     write_json(value, &mut out);
     out
 }
 
-pub fn yaml(value: &Value) -> Text {
+pub(super) fn yaml(value: &Value) -> Text {
     let mut out = Text::default();
     write_yaml(value, 0, &mut out);
     if matches!(value.kind, Kind::Null | Kind::Bool(_) | Kind::Number(_)) {
@@ -24,7 +24,7 @@ pub fn yaml(value: &Value) -> Text {
     out
 }
 
-pub fn quote(string: &str) -> String {
+pub(super) fn quote(string: &str) -> String {
     serde_json::Value::from(string).to_string()
 }
 

@@ -26,7 +26,7 @@ use crate::paths;
 
 /// The file that an expression stands in, and the names that it sees.
 #[derive(Clone)]
-pub struct Scope {
+pub(super) struct Scope {
     pub source: Arc<Source>,
     names: Vec<(Str, Value)>,
     /// The module whose variables, locals and resources are in sight.
@@ -34,35 +34,35 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub fn module(source: &Arc<Source>, instance: &Rc<Instance>) -> Self {
+    pub(super) fn module(source: &Arc<Source>, instance: &Rc<Instance>) -> Self {
         Self { instance: Some(Rc::clone(instance)), ..Self::isolated(source) }
     }
 
-    pub fn isolated(source: &Arc<Source>) -> Self {
+    pub(super) fn isolated(source: &Arc<Source>) -> Self {
         Self { source: source.clone(), names: Vec::new(), instance: None }
     }
 
-    pub fn in_file(&self, source: &Arc<Source>) -> Self {
+    pub(super) fn in_file(&self, source: &Arc<Source>) -> Self {
         Self { source: source.clone(), ..self.clone() }
     }
 
-    pub fn with(mut self, name: &str, value: Value) -> Self {
+    pub(super) fn with(mut self, name: &str, value: Value) -> Self {
         self.names.push((name.into(), value));
         self
     }
 
     /// The scope of one turn of a loop.
-    pub fn turn(&self, key_name: Option<&Decorated<Ident>>, name: &Ident, (key, value): (Value, Value)) -> Self {
+    pub(super) fn turn(&self, key_name: Option<&Decorated<Ident>>, name: &Ident, (key, value): (Value, Value)) -> Self {
         key_name.map_or_else(|| self.clone(), |key_name| self.clone().with(key_name, key)).with(name, value)
     }
 
-    pub fn place(&self, part: &impl Span) -> Place {
+    pub(super) fn place(&self, part: &impl Span) -> Place {
         syntax::place(&self.source, part)
     }
 }
 
 #[derive(Default)]
-pub struct Evaluator {
+pub(super) struct Evaluator {
     /// The root module's folder, in which Terraform would run.
     root: PathBuf,
     /// Locals and variables by their full names. `None` is one that is being evaluated.
@@ -81,16 +81,16 @@ pub struct Evaluator {
 }
 
 impl Evaluator {
-    pub fn new(root: &Path) -> Self {
+    pub(super) fn new(root: &Path) -> Self {
         Self { root: root.to_owned(), ..Self::default() }
     }
 
     /// A path as the configuration writes it.
-    pub fn path(&self, written: &str) -> PathBuf {
+    pub(super) fn path(&self, written: &str) -> PathBuf {
         paths::join(&self.root, written)
     }
 
-    pub fn attribute(&mut self, attribute: &Attribute, scope: &Scope) -> Result<Value> {
+    pub(super) fn attribute(&mut self, attribute: &Attribute, scope: &Scope) -> Result<Value> {
         let scope = scope.in_file(&attribute.place.source);
         match &attribute.value {
             Term::Native(expression) => self.eval(expression, &scope),
@@ -99,13 +99,13 @@ impl Evaluator {
     }
 
     /// An argument of a block that is neither absent nor null.
-    pub fn argument(&mut self, block: &Amended, name: &str, scope: &Scope) -> Result<Option<Value>> {
+    pub(super) fn argument(&mut self, block: &Amended, name: &str, scope: &Scope) -> Result<Option<Value>> {
         let value = block.attribute(name).map(|attribute| self.attribute(attribute, scope)).transpose()?;
         Ok(value.filter(|value| !value.is_null()))
     }
 
     /// Evaluates an expression whose errors count.
-    pub fn strictly(&mut self, expression: &Expression, scope: &Scope) -> Result<Value> {
+    pub(super) fn strictly(&mut self, expression: &Expression, scope: &Scope) -> Result<Value> {
         self.with_strictness(true, |this| this.eval(expression, scope))
     }
 
@@ -117,14 +117,14 @@ impl Evaluator {
     }
 
     /// Gives what some work rests on by itself, and leaves the evaluator's own trail as it was.
-    pub fn apart<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Trail) {
+    pub(super) fn apart<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Trail) {
         let before = std::mem::take(&mut self.trail);
         let result = work(self);
         (result, std::mem::replace(&mut self.trail, before))
     }
 
     /// What cannot be evaluated here may be sound in a real run, with the files and variables that are not at hand.
-    pub fn forgive(&mut self, value: Result<Value>, place: &Place) -> Result<Value> {
+    pub(super) fn forgive(&mut self, value: Result<Value>, place: &Place) -> Result<Value> {
         match value.map_err(|error| error.at(place)) {
             Err(error) if !self.is_strict && self.refusal.is_none() => {
                 let message = format!("an expression cannot be evaluated, so its value is unknown: {}", error.message);
@@ -135,7 +135,7 @@ impl Evaluator {
         }
     }
 
-    pub fn eval(&mut self, expression: &Expression, scope: &Scope) -> Result<Value> {
+    pub(super) fn eval(&mut self, expression: &Expression, scope: &Scope) -> Result<Value> {
         let place = scope.place(expression);
         self.depth += 1;
         let value = self.spend(NODE_WEIGHT, &place).and_then(|()| self.compute(expression, scope, &place));
@@ -149,7 +149,7 @@ impl Evaluator {
     }
 
     /// Charges for work on values of this weight.
-    pub fn spend(&mut self, weight: usize, place: &Place) -> Result<()> {
+    pub(super) fn spend(&mut self, weight: usize, place: &Place) -> Result<()> {
         self.steps = self.steps.saturating_add(weight / NODE_WEIGHT);
         if self.steps > TERRAFORM_STEPS {
             self.refuse("takes more work", TERRAFORM_STEPS, "steps", place);
@@ -164,7 +164,7 @@ impl Evaluator {
         self.refusal.get_or_insert_with(error);
     }
 
-    pub fn unknown(&mut self, name: String, place: &Place) -> Value {
+    pub(super) fn unknown(&mut self, name: String, place: &Place) -> Value {
         self.trail.unknowns.insert(name);
         Kind::Unknown.at(place)
     }
@@ -216,11 +216,15 @@ impl Evaluator {
         })
     }
 
-    pub fn eval_all<'e>(&mut self, all: impl Iterator<Item = &'e Expression>, scope: &Scope) -> Result<Vec<Value>> {
+    pub(super) fn eval_all<'e>(
+        &mut self,
+        all: impl Iterator<Item = &'e Expression>,
+        scope: &Scope,
+    ) -> Result<Vec<Value>> {
         all.map(|expression| self.eval(expression, scope)).collect()
     }
 
-    pub fn key(&mut self, key: &ObjectKey, scope: &Scope) -> Result<Value> {
+    pub(super) fn key(&mut self, key: &ObjectKey, scope: &Scope) -> Result<Value> {
         let place = scope.place(key);
         let typed = place.text();
         match key {
@@ -407,7 +411,7 @@ impl Evaluator {
     }
 }
 
-pub fn field(key: &Value, value: Value) -> Result<(Str, (Place, Value))> {
+pub(super) fn field(key: &Value, value: Value) -> Result<(Str, (Place, Value))> {
     if !key.has_shape() {
         return Ok(unknown_keys(&key.place));
     }
@@ -415,7 +419,7 @@ pub fn field(key: &Value, value: Value) -> Result<(Str, (Place, Value))> {
 }
 
 /// `collection[key]`.
-pub fn select(collection: &Value, key: &Value) -> Result<Value> {
+pub(super) fn select(collection: &Value, key: &Value) -> Result<Value> {
     let found = match &collection.kind {
         _ if !key.has_shape() => Some(key.with(Kind::Unknown)),
         Kind::Map(_) => collection.field(&key.str()?),
@@ -427,12 +431,12 @@ pub fn select(collection: &Value, key: &Value) -> Result<Value> {
 }
 
 /// A text that equal values share.
-pub fn identity(value: &Value) -> String {
+pub(super) fn identity(value: &Value) -> String {
     encode::json(value).string
 }
 
 /// Drops the error of binary fractions, which Terraform's far longer numbers do not show: 0.1 + 0.2 is 0.3.
-pub fn rounded(number: f64) -> Result<Kind> {
+pub(super) fn rounded(number: f64) -> Result<Kind> {
     let tidy = if number.fract() == 0.0 { Some(number + 0.0) } else { format!("{number:.14e}").parse().ok() };
     let finite = tidy.filter(|number| number.is_finite());
     finite.map(Kind::Number).ok_or_else(|| Error::new("this calculation has no finite result"))

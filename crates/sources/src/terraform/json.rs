@@ -14,7 +14,7 @@ use super::template::Form;
 use super::value::{Fields, Kind, Value};
 
 /// A file whose keys are attributes, but for those that name blocks.
-pub fn parse(source: &Arc<Source>) -> Result<Block> {
+pub(super) fn parse(source: &Arc<Source>) -> Result<Block> {
     let whole = source.place(0..0);
     match &yaml::parse_all(source)?[..] {
         [root] if root.is_map() => Ok(filled(Block::new("", Vec::new(), whole), root)),
@@ -62,7 +62,7 @@ fn add_blocks(parent: &mut Block, kind: &str, count: usize, labels: Vec<String>,
 }
 
 impl Evaluator {
-    pub fn eval_json(&mut self, node: &Node, scope: &Scope) -> Result<Value> {
+    pub(super) fn eval_json(&mut self, node: &Node, scope: &Scope) -> Result<Value> {
         let kind = match &node.data {
             Data::Str(text) => return self.json_template(text, &node.place, scope),
             Data::List(items) => {
@@ -93,7 +93,7 @@ impl Evaluator {
     }
 
     /// Evaluates HCL that stands in a string. All that is written there is placed at `place`.
-    pub fn in_string(
+    pub(super) fn in_string(
         &mut self,
         text: &str,
         place: &Place,

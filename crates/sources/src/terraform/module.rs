@@ -12,13 +12,13 @@ use values_why_base::source::Source;
 use super::block::{Amended, Attribute, Block};
 use super::{json, syntax};
 
-pub const RESOURCE: &str = "helm_release";
+pub(super) const RESOURCE: &str = "helm_release";
 
 /// How a configuration file's name ends, and the ending with which OpenTofu would read another in its place.
 const ENDINGS: [(&str, Option<&str>); 4] =
     [(".tf", Some(".tofu")), (".tofu", None), (".tf.json", Some(".tofu.json")), (".tofu.json", None)];
 
-pub struct Module {
+pub(super) struct Module {
     pub folder: PathBuf,
     /// Override files come last.
     files: Vec<(PathBuf, Block)>,
@@ -27,7 +27,7 @@ pub struct Module {
 }
 
 /// Whether Terraform or OpenTofu reads a file of this name as configuration.
-pub fn is_named(path: &Path) -> bool {
+pub(crate) fn is_named(path: &Path) -> bool {
     split_name(path).is_some()
 }
 
@@ -42,7 +42,7 @@ fn is_override(path: &Path) -> bool {
 }
 
 /// The files of a folder that are not hidden, by name.
-pub fn files_in(folder: &Path) -> BTreeSet<PathBuf> {
+pub(super) fn files_in(folder: &Path) -> BTreeSet<PathBuf> {
     let listing = std::fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
     let visible = listing.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
     let folder = if folder == Path::new(".") { Path::new("") } else { folder };
@@ -59,7 +59,7 @@ fn parse(source: &Arc<Source>) -> Result<Block> {
 
 impl Module {
     /// The files in `named` are read whatever their names, and are shown as they are spelled there.
-    pub fn load(folder: &Path, named: &[&Path]) -> Self {
+    pub(super) fn load(folder: &Path, named: &[&Path]) -> Self {
         let all = files_in(folder);
         let is_hidden = |path: &Path| {
             let preferred = split_name(path).and_then(|(stem, preferred)| Some(format!("{stem}{}", preferred?)));
@@ -80,7 +80,7 @@ impl Module {
         module
     }
 
-    pub fn blocks(&self, kind: &str) -> impl Iterator<Item = (&Path, &Rc<Block>)> {
+    pub(super) fn blocks(&self, kind: &str) -> impl Iterator<Item = (&Path, &Rc<Block>)> {
         let all = self.files.iter().flat_map(|(path, file)| file.blocks.iter().map(|block| (path.as_path(), block)));
         all.filter(move |(_, block)| block.kind == kind)
     }
@@ -98,20 +98,20 @@ impl Module {
         all
     }
 
-    pub fn local(&self, name: &str) -> Option<&Attribute> {
+    pub(super) fn local(&self, name: &str) -> Option<&Attribute> {
         self.blocks("locals").filter_map(|(_, block)| block.attribute(name)).last()
     }
 
-    pub fn variable(&self, name: &str) -> Option<Amended> {
+    pub(super) fn variable(&self, name: &str) -> Option<Amended> {
         self.amended("variable", &[name.into()]).pop()
     }
 
-    pub fn resources(&self) -> Vec<Amended> {
+    pub(super) fn resources(&self) -> Vec<Amended> {
         self.amended("resource", &[RESOURCE.into()])
     }
 
     /// Its `module` blocks.
-    pub fn calls(&self) -> Vec<Amended> {
+    pub(super) fn calls(&self) -> Vec<Amended> {
         self.amended("module", &[])
     }
 }

@@ -24,7 +24,7 @@ const HARMLESS: [&str; 8] =
 static REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\b(data\.)?([[:alpha:]][\w-]*)\.([\w-]+)").expect("the pattern is valid"));
 
-pub fn inputs(resource: &Amended, mut instance: Option<&Instance>) -> Vec<Input> {
+pub(super) fn inputs(resource: &Amended, mut instance: Option<&Instance>) -> Vec<Input> {
     let folder = paths::folder_of(&resource.first.place);
     let (mut inputs, mut expressions) = (Vec::new(), Vec::new());
     for (name, place, text) in resource.versions().flat_map(|block| parts(block)) {

@@ -15,14 +15,14 @@ use super::trail::Trail;
 use super::value::{Kind, Value};
 use super::values;
 
-pub struct Resource<'a> {
+pub(super) struct Resource<'a> {
     pub evaluator: Evaluator,
     pub block: &'a Amended,
 }
 
 impl Resource<'_> {
     /// The release of one copy of the resource, and the name to tell an error under.
-    pub fn read(&mut self, scope: &Scope, dialect: &Dialect) -> (String, Result<Release>) {
+    pub(super) fn read(&mut self, scope: &Scope, dialect: &Dialect) -> (String, Result<Release>) {
         self.evaluator.trail = Trail::default();
         match self.name(scope) {
             Ok(name) => (name.clone(), self.release(&name, scope, dialect)),

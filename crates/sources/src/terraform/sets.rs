@@ -15,7 +15,7 @@ use super::text::Text;
 use super::value::Value;
 
 /// The entries of one argument.
-pub struct Entries<'a> {
+pub(super) struct Entries<'a> {
     pub argument: &'a str,
     pub items: Vec<Value>,
     /// Whether they are the blocks of provider 2.
@@ -23,7 +23,7 @@ pub struct Entries<'a> {
 }
 
 impl Entries<'_> {
-    pub fn layers(&self, notes: &mut Vec<Error>) -> Result<Vec<Layer>> {
+    pub(super) fn layers(&self, notes: &mut Vec<Error>) -> Result<Vec<Layer>> {
         let is_secret = matches!(self.argument, "set_sensitive" | "set_wo");
         let layer = |entry: &Value| Ok(Layer { secret: is_secret || entry.has_secret(), ..self.layer(entry)? });
         let mut layers = self.items.iter().filter(|entry| !entry.is_null()).map(layer).collect::<Result<Vec<_>>>()?;
@@ -155,7 +155,7 @@ fn forget_clashes(layers: &mut [Layer], notes: &mut Vec<Error>) {
 }
 
 /// `set_wo` is parsed apart and merged as a map, and only while `set_wo_revision` is above zero.
-pub fn write_only(layers: Vec<Layer>, revision: Option<&Value>, place: &Place) -> Result<Vec<Layer>> {
+pub(super) fn write_only(layers: Vec<Layer>, revision: Option<&Value>, place: &Place) -> Result<Vec<Layer>> {
     let is_applied = match revision {
         Some(revision) => revision.has_shape().then(|| revision.number()).transpose()?.map(|number| number > 0.0),
         None => Some(false),

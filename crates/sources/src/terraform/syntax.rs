@@ -11,19 +11,19 @@ use values_why_base::error::{Error, Result};
 use values_why_base::limits::TERRAFORM_KEYS;
 use values_why_base::source::{Place, Source};
 
-pub fn place(source: &Arc<Source>, part: &impl Span) -> Place {
+pub(super) fn place(source: &Arc<Source>, part: &impl Span) -> Place {
     source.place(part.span().unwrap_or_default())
 }
 
-pub fn parse_body(source: &Arc<Source>) -> Result<Body> {
+pub(super) fn parse_body(source: &Arc<Source>) -> Result<Body> {
     parse(source, parser::parse_body)
 }
 
-pub fn parse_expression(source: &Arc<Source>) -> Result<Expression> {
+pub(super) fn parse_expression(source: &Arc<Source>) -> Result<Expression> {
     parse(source, parser::parse_expr)
 }
 
-pub fn parse_template(source: &Arc<Source>) -> Result<Template> {
+pub(super) fn parse_template(source: &Arc<Source>) -> Result<Template> {
     parse(source, parser::parse_template)
 }
 

@@ -12,7 +12,7 @@ use super::text::Text;
 use super::value::{Kind, NODE_WEIGHT, Value};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Form {
+pub(super) enum Form {
     Quoted,
     /// A `<<` heredoc or a file.
     Lines,
@@ -38,7 +38,7 @@ struct Rendering<'a> {
 }
 
 impl Evaluator {
-    pub fn render<'a>(
+    pub(super) fn render<'a>(
         &mut self,
         elements: impl Iterator<Item = &'a Element>,
         form: Form,

@@ -13,7 +13,7 @@ use crate::generated::Generated;
 
 /// A part that cannot be known is a placeholder.
 #[derive(Clone, Default)]
-pub struct Text {
+pub(super) struct Text {
     pub string: String,
     pub places: SourceMap,
     /// The file of which this is the whole, unchanged.
@@ -23,14 +23,14 @@ pub struct Text {
 }
 
 impl Text {
-    pub fn new(string: &str, place: &Place) -> Self {
+    pub(super) fn new(string: &str, place: &Place) -> Self {
         let mut text = Self::default();
         text.push(string, place);
         text
     }
 
     /// Stops growing once past the size limit, for which the evaluator then refuses it.
-    pub fn push(&mut self, string: &str, place: &Place) {
+    pub(super) fn push(&mut self, string: &str, place: &Place) {
         if !string.is_empty() && self.weight() <= STRING_BYTES {
             self.places.push(string.len(), place.clone());
             self.string.push_str(string);
@@ -38,12 +38,12 @@ impl Text {
     }
 
     /// Appends a range of another text, which keeps its places.
-    pub fn copy(&mut self, other: &Self, range: Range<usize>) {
+    pub(super) fn copy(&mut self, other: &Self, range: Range<usize>) {
         other.places.pieces(range).for_each(|(piece, place)| self.push(&other.string[piece], &place));
     }
 
     /// Appends another text. Whole lines keep their own places, and a mere word is placed where it is used.
-    pub fn embed(&mut self, other: &Self, used_at: &Place) {
+    pub(super) fn embed(&mut self, other: &Self, used_at: &Place) {
         if other.string.contains('\n') || other.encoded.is_some() {
             self.copy(other, 0..other.string.len());
         } else {
@@ -51,22 +51,22 @@ impl Text {
         }
     }
 
-    pub fn slice(&self, range: Range<usize>) -> Self {
+    pub(super) fn slice(&self, range: Range<usize>) -> Self {
         let mut text = Self::default();
         text.copy(self, range);
         text
     }
 
-    pub fn has_placeholder(&self) -> bool {
+    pub(super) fn has_placeholder(&self) -> bool {
         placeholder::is_in(&self.string)
     }
 
-    pub fn weight(&self) -> usize {
+    pub(super) fn weight(&self) -> usize {
         self.string.len() + self.places.bytes()
     }
 
     /// The text as YAML. `whole` is the expression that gave it.
-    pub fn generated<'a>(&'a self, whole: &'a Place) -> Generated<'a> {
+    pub(super) fn generated<'a>(&'a self, whole: &'a Place) -> Generated<'a> {
         Generated::new(&self.string, &self.places, whole)
     }
 }

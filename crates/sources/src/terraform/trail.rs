@@ -6,7 +6,7 @@ use values_why_base::error::Error;
 use values_why_base::source::Place;
 
 #[derive(Clone, Default)]
-pub struct Trail {
+pub(super) struct Trail {
     /// The references and functions whose values could not be known.
     pub unknowns: BTreeSet<String>,
     /// The variables that took their defaults, each with that default if it is a bool.
@@ -16,22 +16,22 @@ pub struct Trail {
 }
 
 impl Trail {
-    pub fn note(&mut self, note: Error) {
+    pub(super) fn note(&mut self, note: Error) {
         self.notes.insert(note.to_string(), note);
     }
 
-    pub fn extend(&mut self, other: &Self) {
+    pub(super) fn extend(&mut self, other: &Self) {
         self.unknowns.extend(other.unknowns.iter().cloned());
         self.defaults.extend(other.defaults.clone());
         self.notes.extend(other.notes.clone());
     }
 
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.unknowns.len() + self.defaults.len() + self.notes.len()
     }
 
     /// The notes of a resource at `place`.
-    pub fn told(&self, place: &Place) -> Vec<Error> {
+    pub(super) fn told(&self, place: &Place) -> Vec<Error> {
         let mut notes: Vec<Error> = self.notes.values().cloned().collect();
         let unknowns = Vec::from_iter(self.unknowns.iter().map(String::as_str)).join(", ");
         if !unknowns.is_empty() {

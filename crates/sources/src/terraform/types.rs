@@ -10,7 +10,7 @@ use super::eval::{Evaluator, Scope, identity};
 use super::unify::Conversion;
 use super::value::{Fields, Kind, Value};
 
-pub fn convert(evaluator: &mut Evaluator, value: Value, wanted: &Expression, scope: &Scope) -> Result<Value> {
+pub(super) fn convert(evaluator: &mut Evaluator, value: Value, wanted: &Expression, scope: &Scope) -> Result<Value> {
     evaluator.spend(value.weight, &value.place)?;
     let call = match wanted {
         _ if value.is_null() || !value.has_shape() => return Ok(value),
@@ -61,7 +61,7 @@ pub fn convert(evaluator: &mut Evaluator, value: Value, wanted: &Expression, sco
 }
 
 /// Converts to the type of this name. Any other name changes nothing.
-pub fn to(name: &str, value: &Value) -> Result<Value> {
+pub(super) fn to(name: &str, value: &Value) -> Result<Value> {
     let unified = || Conversion::within(value).apply(value);
     Ok(value.with(match name {
         _ if value.is_null() || value.is_unknown() => return Ok(value.clone()),
@@ -77,7 +77,7 @@ pub fn to(name: &str, value: &Value) -> Result<Value> {
 }
 
 /// An unknown item may repeat another, so it leaves the set's length unknown.
-pub fn set(items: Vec<Value>) -> Kind {
+pub(super) fn set(items: Vec<Value>) -> Kind {
     let (mut items, unknown): (Vec<_>, Vec<_>) = items.into_iter().partition(Value::is_known);
     items.sort_by_cached_key(|item| item.str().unwrap_or_else(|_| identity(item)));
     if items.iter().all(|item| matches!(item.kind, Kind::Number(_))) {

@@ -9,7 +9,7 @@ use values_why_base::source::Str;
 use super::value::{Fields, Kind, Value};
 
 /// What must happen to a value for it to have the common type.
-pub enum Conversion {
+pub(super) enum Conversion {
     None,
     /// Beside a string, numbers and bools become strings.
     ToString,
@@ -25,12 +25,12 @@ pub enum Conversion {
 
 impl Conversion {
     /// For the two results of a conditional.
-    pub fn between(taken: &Value, other: &Value) -> Self {
+    pub(super) fn between(taken: &Value, other: &Value) -> Self {
         Self::of(&[taken, other], false)
     }
 
     /// For a value that becomes a list, a set or a map.
-    pub fn within(collection: &Value) -> Self {
+    pub(super) fn within(collection: &Value) -> Self {
         Self::each(&[collection])
     }
 
@@ -76,7 +76,7 @@ impl Conversion {
         }
     }
 
-    pub fn apply(&self, value: &Value) -> Result<Value> {
+    pub(super) fn apply(&self, value: &Value) -> Result<Value> {
         let inner = |key: Option<&Str>, index: usize| match self {
             Self::Fields(fields) => key.and_then(|key| fields.get(key)),
             Self::Items(items) => items.get(index),

@@ -11,10 +11,10 @@ use values_why_base::yaml::{Data, Entry, Node};
 use super::text::Text;
 
 /// What one value counts for against the limits on size and steps, beside its bytes.
-pub const NODE_WEIGHT: usize = 64;
+pub(super) const NODE_WEIGHT: usize = 64;
 
 #[derive(Clone)]
-pub struct Value {
+pub(super) struct Value {
     pub kind: Kind,
     pub place: Place,
     /// Whether all of it is sensitive.
@@ -27,7 +27,7 @@ pub struct Value {
 }
 
 #[derive(Clone)]
-pub enum Kind {
+pub(super) enum Kind {
     Null,
     Bool(bool),
     Number(f64),
@@ -43,22 +43,22 @@ pub enum Kind {
 }
 
 /// Each key's place and value.
-pub type Fields = BTreeMap<Str, (Place, Value)>;
+pub(super) type Fields = BTreeMap<Str, (Place, Value)>;
 
 impl Kind {
-    pub fn list(items: impl IntoIterator<Item = Value>) -> Self {
+    pub(super) fn list(items: impl IntoIterator<Item = Value>) -> Self {
         Self::List(Rc::new(items.into_iter().collect()))
     }
 
-    pub fn map(fields: impl IntoIterator<Item = (Str, (Place, Value))>) -> Self {
+    pub(super) fn map(fields: impl IntoIterator<Item = (Str, (Place, Value))>) -> Self {
         Self::Map(Rc::new(fields.into_iter().collect()))
     }
 
-    pub fn text(text: Text) -> Self {
+    pub(super) fn text(text: Text) -> Self {
         Self::Text(Rc::new(text))
     }
 
-    pub fn at(self, place: &Place) -> Value {
+    pub(super) fn at(self, place: &Place) -> Value {
         let secret = match &self {
             Self::Text(text) => place.source.is_sensitive() || text.file.as_ref().is_some_and(|it| it.is_sensitive()),
             Self::Number(_) => place.source.is_sensitive(),
@@ -77,30 +77,30 @@ impl Kind {
 }
 
 /// The field that says a map has further keys, which cannot be known.
-pub fn unknown_keys(place: &Place) -> (Str, (Place, Value)) {
+pub(super) fn unknown_keys(place: &Place) -> (Str, (Place, Value)) {
     (UNNAMED.into(), (place.clone(), Kind::Unknown.at(place)))
 }
 
 impl Value {
-    pub fn string(string: &str, place: &Place) -> Self {
+    pub(super) fn string(string: &str, place: &Place) -> Self {
         Kind::text(Text::new(string, place)).at(place)
     }
 
-    pub fn object<const N: usize>(fields: [(&str, Value); N], place: &Place) -> Self {
+    pub(super) fn object<const N: usize>(fields: [(&str, Value); N], place: &Place) -> Self {
         Kind::map(fields.map(|(key, value)| (key.into(), (place.clone(), value)))).at(place)
     }
 
     /// The same value in another form.
-    pub fn with(&self, kind: Kind) -> Self {
+    pub(super) fn with(&self, kind: Kind) -> Self {
         Self { secret: self.secret, spelling: self.spelling.clone(), ..kind.at(&self.place) }
     }
 
-    pub fn secret_if(mut self, secret: bool) -> Self {
+    pub(super) fn secret_if(mut self, secret: bool) -> Self {
         self.secret |= secret;
         self
     }
 
-    pub fn children(&self) -> impl Iterator<Item = &Value> {
+    pub(super) fn children(&self) -> impl Iterator<Item = &Value> {
         let (items, fields, encoded) = match &self.kind {
             Kind::List(items) | Kind::Set(items) => (&items[..], None, None),
             Kind::Map(fields) => (&[][..], Some(fields), None),
@@ -110,17 +110,17 @@ impl Value {
         items.iter().chain(fields.into_iter().flat_map(|fields| fields.values().map(|(_, value)| value))).chain(encoded)
     }
 
-    pub fn has_secret(&self) -> bool {
+    pub(super) fn has_secret(&self) -> bool {
         self.secret || self.children().any(Self::has_secret)
     }
 
     /// How many times it holds the bool `false`.
-    pub fn count_false(&self) -> usize {
+    pub(super) fn count_false(&self) -> usize {
         usize::from(matches!(self.kind, Kind::Bool(false))) + self.children().map(Self::count_false).sum::<usize>()
     }
 
     /// The same value with every place in it replaced.
-    pub fn relocated(&self, to: &impl Fn(&Place) -> Place) -> Self {
+    pub(super) fn relocated(&self, to: &impl Fn(&Place) -> Place) -> Self {
         let items = |items: &[Value]| Rc::new(items.iter().map(|item| item.relocated(to)).collect());
         let kind = match &self.kind {
             Kind::List(list) => Kind::List(items(list)),
@@ -139,20 +139,20 @@ impl Value {
         Self { place: to(&self.place), ..self.with(kind) }
     }
 
-    pub fn is_null(&self) -> bool {
+    pub(super) fn is_null(&self) -> bool {
         matches!(self.kind, Kind::Null)
     }
 
-    pub fn is_unknown(&self) -> bool {
+    pub(super) fn is_unknown(&self) -> bool {
         matches!(self.kind, Kind::Unknown | Kind::UnknownItems)
     }
 
-    pub fn is_collection(&self) -> bool {
+    pub(super) fn is_collection(&self) -> bool {
         matches!(self.kind, Kind::List(_) | Kind::Set(_) | Kind::Map(_))
     }
 
     /// Whether a scalar is known, or a collection's length and keys are.
-    pub fn has_shape(&self) -> bool {
+    pub(super) fn has_shape(&self) -> bool {
         match &self.kind {
             Kind::Text(text) => !text.has_placeholder(),
             Kind::List(items) | Kind::Set(items) => !items.iter().any(|item| matches!(item.kind, Kind::UnknownItems)),
@@ -161,11 +161,11 @@ impl Value {
         }
     }
 
-    pub fn is_known(&self) -> bool {
+    pub(super) fn is_known(&self) -> bool {
         self.has_shape() && self.children().all(Self::is_known)
     }
 
-    pub fn wrong(&self, wanted: &str) -> Error {
+    pub(super) fn wrong(&self, wanted: &str) -> Error {
         let found = match self.kind {
             Kind::Null => "null",
             Kind::Bool(_) => "a bool",
@@ -180,7 +180,7 @@ impl Value {
     }
 
     /// The value as a string, in which what is unknown is a placeholder.
-    pub fn text(&self) -> Result<Rc<Text>> {
+    pub(super) fn text(&self) -> Result<Rc<Text>> {
         let string = match (&self.kind, &self.spelling) {
             (Kind::Text(text), _) => return Ok(text.clone()),
             (Kind::Bool(value), _) => value.to_string(),
@@ -195,11 +195,11 @@ impl Value {
         Ok(Rc::new(Text::new(&string, &self.place)))
     }
 
-    pub fn str(&self) -> Result<String> {
+    pub(super) fn str(&self) -> Result<String> {
         Ok(self.text()?.string.clone())
     }
 
-    pub fn number(&self) -> Result<f64> {
+    pub(super) fn number(&self) -> Result<f64> {
         let number = match &self.kind {
             Kind::Number(number) => Some(*number),
             Kind::Text(text) => text.string.parse().ok().filter(|number: &f64| number.is_finite()),
@@ -208,12 +208,12 @@ impl Value {
         number.ok_or_else(|| self.wrong("a number"))
     }
 
-    pub fn index(&self) -> Result<usize> {
+    pub(super) fn index(&self) -> Result<usize> {
         let whole = Some(self.number()?).filter(|number| *number >= 0.0 && number.fract() == 0.0);
         whole.map(|number| number as usize).ok_or_else(|| self.wrong("a whole number that is not negative"))
     }
 
-    pub fn bool(&self) -> Result<bool> {
+    pub(super) fn bool(&self) -> Result<bool> {
         match &self.kind {
             Kind::Bool(value) => Ok(*value),
             Kind::Text(text) => text.string.parse().map_err(|_| self.wrong("a bool")),
@@ -222,12 +222,12 @@ impl Value {
     }
 
     /// A condition's answer, if it is known.
-    pub fn truth(&self) -> Result<Option<bool>> {
+    pub(super) fn truth(&self) -> Result<Option<bool>> {
         self.has_shape().then(|| self.bool()).transpose()
     }
 
     /// The items of a list or set. An unknown one gives a single [`Kind::UnknownItems`].
-    pub fn items(&self) -> Result<Vec<Value>> {
+    pub(super) fn items(&self) -> Result<Vec<Value>> {
         match &self.kind {
             Kind::List(items) | Kind::Set(items) => {
                 Ok(items.iter().map(|item| item.clone().secret_if(self.secret)).collect())
@@ -237,7 +237,7 @@ impl Value {
         }
     }
 
-    pub fn fields(&self) -> Result<Rc<Fields>> {
+    pub(super) fn fields(&self) -> Result<Rc<Fields>> {
         match &self.kind {
             Kind::Map(fields) => Ok(fields.clone()),
             Kind::Unknown | Kind::UnknownItems => Ok(Rc::new([unknown_keys(&self.place)].into())),
@@ -245,13 +245,13 @@ impl Value {
         }
     }
 
-    pub fn field(&self, key: &str) -> Option<Value> {
+    pub(super) fn field(&self, key: &str) -> Option<Value> {
         let Kind::Map(fields) = &self.kind else { return None };
         fields.get(key).map(|(_, value)| value.clone().secret_if(self.secret))
     }
 
     /// The keys and values that a loop sees. `None` stands for any number of unknown turns.
-    pub fn turns(&self) -> Result<Vec<Option<(Value, Value)>>> {
+    pub(super) fn turns(&self) -> Result<Vec<Option<(Value, Value)>>> {
         if let Kind::Map(fields) = &self.kind {
             let turn = |(key, (place, value)): (&Str, &(Place, Value))| {
                 (&**key != UNNAMED).then(|| (Value::string(key, place), value.clone().secret_if(self.secret)))
@@ -272,7 +272,7 @@ impl Value {
         Ok(self.items()?.into_iter().enumerate().map(turn).collect())
     }
 
-    pub fn from_node(node: &Node) -> Self {
+    pub(super) fn from_node(node: &Node) -> Self {
         let field = |entry: &Entry| match placeholder::is_in(&entry.key) {
             true => unknown_keys(&entry.place),
             false => (entry.key.clone(), (entry.place.clone(), Self::from_node(&entry.value))),
@@ -296,14 +296,14 @@ impl Value {
     }
 
     /// Remembers how a number was typed.
-    pub fn spelled(mut self, typed: &str) -> Self {
+    pub(super) fn spelled(mut self, typed: &str) -> Self {
         let differs = matches!(self.kind, Kind::Number(number) if !typed.is_empty() && number.to_string() != typed);
         self.spelling = differs.then(|| typed.into());
         self
     }
 
     /// The tree that Helm reads from this value's encoding.
-    pub fn to_node(&self) -> Node {
+    pub(super) fn to_node(&self) -> Node {
         let entry = |(key, (place, value)): (&Str, &(Place, Value))| Entry {
             key: key.clone(),
             place: place.clone(),

@@ -11,7 +11,7 @@ use crate::first_document;
 
 const COMPUTED: &str = "a part of `values` that Terraform computes from something outside these files";
 
-pub fn layers(values: &Value, dialect: &Dialect) -> Result<Vec<Layer>> {
+pub(super) fn layers(values: &Value, dialect: &Dialect) -> Result<Vec<Layer>> {
     let mut layers = Vec::new();
     for item in values.items()?.iter().filter(|item| !item.is_null()) {
         let secret = item.has_secret();

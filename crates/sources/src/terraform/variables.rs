@@ -15,7 +15,7 @@ use super::value::{Kind, Value};
 use super::{syntax, types};
 
 /// A module as one call of it, or a run in its folder, sets it up.
-pub struct Instance {
+pub(super) struct Instance {
     pub module: Rc<Module>,
     /// What stands before the names of its variables and locals, such as `module.app.`. A root module has nothing.
     pub address: String,
@@ -24,7 +24,7 @@ pub struct Instance {
     pub inputs: Inputs,
 }
 
-pub enum Inputs {
+pub(super) enum Inputs {
     /// What the variable files assign.
     Files(Result<BTreeMap<String, Value>>),
     /// The `module` block, and what its arguments see.
@@ -32,7 +32,7 @@ pub enum Inputs {
 }
 
 impl Instance {
-    pub fn root(module: Rc<Module>, var_files: &[PathBuf]) -> Self {
+    pub(super) fn root(module: Rc<Module>, var_files: &[PathBuf]) -> Self {
         let all = module::files_in(&module.folder);
         let ending = |ending: &'static str| move |path: &&PathBuf| path.to_string_lossy().ends_with(ending);
         let standard =
@@ -45,7 +45,7 @@ impl Instance {
     }
 
     /// Fails if a variable file of its root module cannot be read.
-    pub fn check_inputs(&self) -> Result<()> {
+    pub(super) fn check_inputs(&self) -> Result<()> {
         match &self.inputs {
             Inputs::Files(assigned) => assigned.as_ref().map(drop).map_err(Error::clone),
             Inputs::Call(_, caller) => caller.instance.as_ref().map_or(Ok(()), |parent| parent.check_inputs()),
@@ -67,7 +67,7 @@ fn read_file(path: &Path, root: &Path) -> Result<Vec<(String, Value)>> {
 
 impl Evaluator {
     /// `None` for a variable that nothing in the files gives a value.
-    pub fn variable(&mut self, instance: &Instance, name: &str) -> Result<Option<Value>> {
+    pub(super) fn variable(&mut self, instance: &Instance, name: &str) -> Result<Option<Value>> {
         let Some(declaration) = instance.module.variable(name) else { return Ok(None) };
         let refuses_null = declaration.switch("nullable") == Some(false);
         let given = self.given(instance, &declaration)?.filter(|value| !(refuses_null && value.is_null()));

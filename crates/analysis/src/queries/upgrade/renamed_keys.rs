@@ -28,7 +28,7 @@ type Slot = (String, Vec<Key>);
 type Filled = BTreeSet<(KeyPath, Field)>;
 
 /// Chooses the new name for each key that the new chart ignores.
-pub struct RenamedKeys<'a> {
+pub(super) struct RenamedKeys<'a> {
     new: &'a Analysis,
     old_judge: &'a Judge<'a>,
     new_judge: &'a Judge<'a>,
@@ -37,12 +37,12 @@ pub struct RenamedKeys<'a> {
 }
 
 impl<'a> RenamedKeys<'a> {
-    pub fn new(new: &'a Analysis, old_judge: &'a Judge<'a>, new_judge: &'a Judge<'a>) -> Self {
+    pub(super) fn new(new: &'a Analysis, old_judge: &'a Judge<'a>, new_judge: &'a Judge<'a>) -> Self {
         Self { new, old_judge, new_judge, filled: OnceCell::new() }
     }
 
     /// A leaf's entry under the new chart, with the advice that comes of knowing the old one.
-    pub fn advised(&self, leaf: &Leaf, mut after: Assessment) -> Assessment {
+    pub(super) fn advised(&self, leaf: &Leaf, mut after: Assessment) -> Assessment {
         if let Some((message, path)) = self.find(leaf, &after) {
             let suggestion = Suggestion::new(path, Mistake::OtherName);
             after.subject = suggestion.wrong_keys(&leaf.path);

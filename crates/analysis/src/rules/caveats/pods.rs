@@ -40,7 +40,7 @@ impl<'r> Pod<'r> {
         Some(Self { object, at, node })
     }
 
-    pub fn containers(&self) -> impl Iterator<Item = &'r Node> + use<'r> {
+    pub(crate) fn containers(&self) -> impl Iterator<Item = &'r Node> + use<'r> {
         self.node.list("spec.containers").iter().chain(self.node.list("spec.initContainers"))
     }
 }

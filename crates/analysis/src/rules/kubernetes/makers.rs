@@ -31,18 +31,18 @@ pub(in crate::rules) struct Makers<'a> {
 }
 
 impl<'a> Makers<'a> {
-    pub fn new(judge: &'a Judge<'a>, owners: &'a Owners, object: &'a Object, root: &'a Node) -> Self {
+    pub(crate) fn new(judge: &'a Judge<'a>, owners: &'a Owners, object: &'a Object, root: &'a Node) -> Self {
         let mut occurrences: Vec<Occurrence> = object.occurrences(judge.trace).collect();
         occurrences.sort_by_key(|occurrence| occurrence.range.start);
         Self { judge, object, root, owners, occurrences }
     }
 
-    pub fn leaf(&self, id: LeafId) -> &'a Leaf {
+    pub(crate) fn leaf(&self, id: LeafId) -> &'a Leaf {
         &self.judge.merged.leaves[id]
     }
 
     /// None are to blame for a fault in the template's own text.
-    pub fn culprits(&self, fault: &Fault) -> Vec<Culprit> {
+    pub(crate) fn culprits(&self, fault: &Fault) -> Vec<Culprit> {
         match (fault.part, self.root.at(&fault.field)) {
             (Part::Key, Some(node)) => self.of_key(&fault.field, node),
             _ if !fault.conflicts.is_empty() => self.of_conflict(fault),
@@ -54,14 +54,14 @@ impl<'a> Makers<'a> {
     }
 
     /// The occurrences that lie wholly in a range of the text.
-    pub fn inside(&self, range: Range<usize>) -> impl Iterator<Item = &Occurrence> {
+    pub(crate) fn inside(&self, range: Range<usize>) -> impl Iterator<Item = &Occurrence> {
         let first = self.occurrences.partition_point(|it| it.range.start < range.start);
         let later = self.occurrences[first..].iter().take_while(move |it| it.range.start < range.end);
         later.filter(move |it| it.range.end <= range.end)
     }
 
     /// The leaves that are printed in a node, each with the path that it has there. A list stands for its items.
-    pub fn leaves_in(&self, node: &Node) -> Vec<(LeafId, &Occurrence)> {
+    pub(crate) fn leaves_in(&self, node: &Node) -> Vec<(LeafId, &Occurrence)> {
         let owned = |it| self.owners_of(it).map(move |leaf| (leaf, it));
         let mut leaves: Vec<_> = self.inside(node.place.range()).filter(|it| it.is_direct).flat_map(owned).collect();
         leaves.sort_by_key(|(leaf, _)| *leaf);
@@ -72,7 +72,7 @@ impl<'a> Makers<'a> {
     }
 
     /// The map or list of the values that a node is a copy of, in whole or in part.
-    pub fn original_of(&self, field: &[Key]) -> Option<PathId> {
+    pub(crate) fn original_of(&self, field: &[Key]) -> Option<PathId> {
         let node = self.root.at(field)?;
         let is_copy = |it: &&Occurrence| it.is_tree && it.range.len() > 2 && self.covers_members(node, it);
         let inner = |it: &&Occurrence| it.is_tree && it.range == node.place.range();
@@ -202,12 +202,12 @@ impl<'a> Makers<'a> {
     }
 
     /// Whether a value stands alone in a field as the template printed it, with no `toYaml` to quote it.
-    pub fn is_printed_bare(&self, field: &KeyPath) -> bool {
+    pub(crate) fn is_printed_bare(&self, field: &KeyPath) -> bool {
         self.root.at(field).is_some_and(|node| self.object.is_bare(node.place.range()))
     }
 
     /// The line of the object's own template that has the last key of a field, or else its first line.
-    pub fn template_line(&self, field: &KeyPath) -> Option<Place> {
+    pub(crate) fn template_line(&self, field: &KeyPath) -> Option<Place> {
         let template = self.object.template(self.judge.trace)?;
         let key = format!("{}:", field.iter().rev().find_map(Key::name)?);
         let starts_line = |&at: &usize| template.text[..at].trim_end_matches([' ', '-']).ends_with('\n');
@@ -217,7 +217,7 @@ impl<'a> Makers<'a> {
     }
 
     /// Whether a leaf says something other than the chart's default. A wrapper's own values do so to its subcharts.
-    pub fn is_changed(&self, id: LeafId) -> bool {
+    pub(crate) fn is_changed(&self, id: LeafId) -> bool {
         let (merged, leaf) = (self.judge.merged, self.leaf(id));
         let default = match leaf.is_default {
             true if merged.root.along(&leaf.path).len() == 1 => return false,

@@ -17,7 +17,7 @@ pub(super) struct TemplateFaults {
 }
 
 impl TemplateFaults {
-    pub fn add(&mut self, makers: &Makers<'_>, fault: &Fault) {
+    pub(super) fn add(&mut self, makers: &Makers<'_>, fault: &Fault) {
         let is_told = self.notes.iter().any(|(message, _)| *message == fault.message);
         if is_told || matches!(fault.effect, Effect::NullKept | Effect::FractionOfByte) {
             return;
@@ -32,7 +32,7 @@ impl TemplateFaults {
     }
 
     /// Those that cost a supplied value come first.
-    pub fn notes(mut self) -> impl Iterator<Item = Error> {
+    pub(super) fn notes(mut self) -> impl Iterator<Item = Error> {
         self.notes.sort_by_key(|(_, note)| note.help.is_none());
         let more = self.notes.len().saturating_sub(MOST_NOTES);
         let rest = (more > 0)

@@ -25,7 +25,12 @@ pub(super) struct Case<'c> {
 }
 
 impl<'c> Case<'c> {
-    pub fn new(judge: &'c Judge<'c>, prints: &'c Prints<'c>, rewritten: &'c RewrittenPrints<'c>, id: LeafId) -> Self {
+    pub(super) fn new(
+        judge: &'c Judge<'c>,
+        prints: &'c Prints<'c>,
+        rewritten: &'c RewrittenPrints<'c>,
+        id: LeafId,
+    ) -> Self {
         let (merged, leaf) = (judge.merged, &judge.merged.leaves[id]);
         let default =
             if leaf.is_default { merged.subchart_default(&leaf.path) } else { merged.defaults.get(&leaf.path) };
@@ -35,7 +40,7 @@ impl<'c> Case<'c> {
         Self { uses: case.nodes(0).map(|node| judge.trace.paths()[node].live).collect(), ..case }
     }
 
-    pub fn entry(&self, message: impl Into<String>, help: impl Into<String>) -> Assessment {
+    pub(super) fn entry(&self, message: impl Into<String>, help: impl Into<String>) -> Assessment {
         let paths = self.judge.trace.paths();
         let site = self.nodes(0).find_map(|node| paths[node].used_at);
         let assessment = Assessment::new(self.id, self.leaf, Verdict::Mismatched, message).help(help);
@@ -43,18 +48,18 @@ impl<'c> Case<'c> {
     }
 
     /// Whether all that comes of the leaf is a line in a record of all the values.
-    pub fn is_only_recorded(&self) -> bool {
+    pub(super) fn is_only_recorded(&self) -> bool {
         let mut reaches = self.nodes(0).map(|node| self.judge.trace.paths().reach(node));
         reaches.clone().any(|reach| reach.is_recorded) && !reaches.any(|reach| reach.is_direct)
     }
 
     /// Each place in the manifests that shows the map or list `height` levels above the leaf, or the leaf itself.
-    pub fn prints(&self, height: usize) -> impl Iterator<Item = Print<'_>> {
+    pub(super) fn prints(&self, height: usize) -> impl Iterator<Item = Print<'_>> {
         self.nodes(height).flat_map(|node| self.prints.of(node))
     }
 
     /// As [`Self::prints`], where the manifests show only what a function has made of the print.
-    pub fn rewritten_prints(&self, height: usize) -> impl Iterator<Item = RewrittenPrint<'_>> {
+    pub(super) fn rewritten_prints(&self, height: usize) -> impl Iterator<Item = RewrittenPrint<'_>> {
         self.nodes(height).flat_map(|node| self.rewritten.of(node)).copied()
     }
 
@@ -66,7 +71,7 @@ impl<'c> Case<'c> {
     }
 
     /// `text`, which the leaf made, in backticks; or `instead` if a finding may not quote the leaf.
-    pub fn quoting(&self, text: &str, instead: &str) -> String {
+    pub(super) fn quoting(&self, text: &str, instead: &str) -> String {
         if self.judge.secrets.may_quote(self.id) { quoted(text) } else { instead.to_owned() }
     }
 }

@@ -28,11 +28,11 @@ pub(super) struct RewrittenPrints<'t> {
 }
 
 impl<'t> RewrittenPrints<'t> {
-    pub fn new(trace: &'t Trace) -> Self {
+    pub(super) fn new(trace: &'t Trace) -> Self {
         Self { trace, by_path: OnceCell::new() }
     }
 
-    pub fn of(&self, path: PathId) -> &[RewrittenPrint<'t>] {
+    pub(super) fn of(&self, path: PathId) -> &[RewrittenPrint<'t>] {
         if !self.trace.paths().reach(path).is_rewritten {
             return &[];
         }

@@ -20,7 +20,7 @@ pub(super) fn shape_of(tree: &Tree) -> Option<&'static str> {
 
 impl Case<'_> {
     /// What the chart wants in place of a scalar leaf, and what came out.
-    pub fn wanted_container(&self) -> Option<(&'static str, Option<&str>)> {
+    pub(super) fn wanted_container(&self) -> Option<(&'static str, Option<&str>)> {
         let text = self.leaf.value.to_text().filter(|text| !text.is_empty())?;
         let documented = self.default.as_ref().and_then(shape_of);
         if self.uses.any(Uses::WRONG_SHAPE) {

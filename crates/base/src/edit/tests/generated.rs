@@ -122,7 +122,7 @@ proptest! {
             let (leaf, other) = (&leaf.get(&leaves).0, &other.get(&leaves).0);
             let from = leaf.prefix(depth.index(leaf.len()) + 1);
             let to = other.prefix(other_depth.index(other.len() + 1)).join(&KeyPath::dotted(name.get::<&str>(&["a", "m", "m.k"])));
-            let overlaps = |it: &Move| it.from.starts_with(&from) || from.starts_with(&it.from);
+            let overlaps = |it: &Change| it.from.starts_with(&from) || from.starts_with(&it.from);
             if from.last().and_then(Key::name).is_some() && !moves.iter().any(overlaps) {
                 moves.push(Change { place: place_of(&old, &from).unwrap(), from, to: Some(to) });
             }
@@ -133,7 +133,7 @@ proptest! {
         let made: Vec<_> = (0..moves.len()).filter(|at| edited.refused.iter().all(|(index, _)| index != at)).collect();
         for (path, _, value) in leaves.iter().filter(|(_, _, value)| value.to_text().is_some()) {
             let mover = made.iter().map(|at| &moves[*at]).find(|it| path.starts_with(&it.from));
-            let path = mover.map_or(path.clone(), |it| it.to.join(&path[it.from.len()..]));
+            let path = mover.map_or(path.clone(), |it| destination(it).join(&path[it.from.len()..]));
             prop_assert_eq!(new.at(&path).map(Node::to_json), Some(value.to_json()), "{}", edited.text);
         }
         for comment in text.split("# c").skip(1).filter_map(|rest| rest.split_inclusive(';').next()) {
@@ -141,11 +141,15 @@ proptest! {
         }
         prop_assert!(newline == "\n" || !edited.text.replace("\r\n", "").contains('\n'));
         // Unless moves get in each other's way, no refusal is left to the final check.
-        let collide = |a: &Change, b: &Move| a.from != b.from && [&b.from, &b.to].iter().any(|it| a.to.starts_with(it) || it.starts_with(&a.to));
+        let collide = |a: &Change, b: &Change| a.from != b.from && [&b.from, destination(b)].iter().any(|it| destination(a).starts_with(it) || it.starts_with(destination(a)));
         prop_assert!(
             moves.iter().any(|a| moves.iter().any(|b| collide(a, b)))
                 || edited.refused.iter().all(|(_, reason)| !reason.contains("safely") && !reason.contains("another value")),
             "{text}\n{moves:?}\n{edited:?}"
         );
     }
+}
+
+fn destination(change: &Change) -> &KeyPath {
+    change.to.as_ref().unwrap()
 }

@@ -45,7 +45,7 @@ fn copies(chart: &Path, name: &str) -> Vec<PathBuf> {
 }
 
 /// Whether a path is one that `helm dependency update` writes.
-pub fn is_downloaded(root: &Path, inside: &Path) -> bool {
+pub(super) fn is_downloaded(root: &Path, inside: &Path) -> bool {
     let is_helms = |path: &Path| {
         ["charts", LOCKS[0], LOCKS[1]].iter().any(|name| path.ends_with(name))
             && root.join(path).with_file_name("Chart.yaml").is_file()

@@ -17,7 +17,7 @@ const RENAME_LIKENESS: &str = "--find-renames=30%";
 const DEEPEN: &str = "run `git fetch --unshallow`; with actions/checkout, set `fetch-depth: 0`";
 
 /// A repository, and the commit that its work tree is compared with.
-pub struct Git {
+pub(super) struct Git {
     pub root: PathBuf,
     pub commit: String,
     /// Holds the indexes and the objects that git writes.
@@ -27,7 +27,7 @@ pub struct Git {
 
 /// What a path of a commit is.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Item {
+pub(super) enum Item {
     File,
     Link,
     /// With the commit that it is at.
@@ -35,7 +35,7 @@ pub enum Item {
 }
 
 /// A path of the commit that the work tree has otherwise, or a path that only the work tree has.
-pub struct Difference {
+pub(super) struct Difference {
     pub path: PathBuf,
     pub renamed_to: Option<PathBuf>,
 }
@@ -59,7 +59,7 @@ fn ask(folder: &Path, question: &[&str]) -> Result<String> {
 }
 
 /// The root of the work tree that holds a folder.
-pub fn root_of(folder: &Path) -> Result<PathBuf> {
+pub(super) fn root_of(folder: &Path) -> Result<PathBuf> {
     let root = PathBuf::from(ask(folder, &["--show-toplevel"])?);
     root.canonicalize().map_err(|error| Error::io("read", root.display(), &error))
 }
@@ -68,13 +68,13 @@ fn is_shallow(root: &Path) -> bool {
     ask(root, &["--is-shallow-repository"]).is_ok_and(|answer| answer == "true")
 }
 
-pub fn commit_of(root: &Path, name: &str) -> Result<String> {
+pub(super) fn commit_of(root: &Path, name: &str) -> Result<String> {
     ask(root, &["--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")])
         .map_err(|_| unknown_revision(root, name))
 }
 
 /// The newest commit that both `commit` and the work tree descend from. `name` is what the user calls `commit`.
-pub fn merge_base(root: &Path, commit: &str, name: &str) -> Result<String> {
+pub(super) fn merge_base(root: &Path, commit: &str, name: &str) -> Result<String> {
     // A shallow clone hides the parents of HEAD from every other command, also where it has them.
     let head = output(command(root).args(["cat-file", "commit", "HEAD"])).unwrap_or_default();
     if head.lines().take_while(|line| !line.is_empty()).any(|line| line.strip_prefix("parent ") == Some(commit)) {
@@ -102,7 +102,7 @@ fn unknown_revision(root: &Path, name: &str) -> Error {
 }
 
 impl Git {
-    pub fn open(root: &Path, name: &str, offline: bool) -> Result<Self> {
+    pub(super) fn open(root: &Path, name: &str, offline: bool) -> Result<Self> {
         let commit = commit_of(root, name)?;
         let objects = root.join(ask(root, &["--git-path", "objects"])?);
         let alternates = format!("{}\n", objects.display());
@@ -113,13 +113,13 @@ impl Git {
     }
 
     /// One of the repository's own files, such as `index`.
-    pub fn own_file(&self, name: &str) -> Result<PathBuf> {
+    pub(super) fn own_file(&self, name: &str) -> Result<PathBuf> {
         Ok(self.root.join(ask(&self.root, &["--git-path", name])?))
     }
 
     /// Makes a scratch folder the `.git` of a further work tree at the commit, which the repository knows nothing of.
     /// So git answers in the copy as in the checkout: of remotes, branches and tags, and of which files it holds.
-    pub fn link_from(&self, git_folder: &Path) -> Result<()> {
+    pub(super) fn link_from(&self, git_folder: &Path) -> Result<()> {
         let (shared, head) = (self.root.join(ask(&self.root, &["--git-common-dir"])?), self.own_file("HEAD")?);
         let link = || {
             fs::write(git_folder.join("commondir"), format!("{}\n", shared.display()))?;
@@ -144,7 +144,7 @@ impl Git {
     }
 
     /// Every path of the commit.
-    pub fn items(&self) -> Result<Vec<(PathBuf, Item)>> {
+    pub(super) fn items(&self) -> Result<Vec<(PathBuf, Item)>> {
         let item = |line: &str| {
             let (facts, path) = line.split_once('\t')?;
             let item = match facts.split(' ').collect::<Vec<_>>()[..] {
@@ -158,7 +158,7 @@ impl Git {
     }
 
     /// How the work tree differs from the commit, whether or not git has been told of each file.
-    pub fn differences(&self) -> Result<Vec<Difference>> {
+    pub(super) fn differences(&self) -> Result<Vec<Difference>> {
         self.copy_index()?;
         self.reveal_hidden_edits()?;
         // This fails on a repository inside this one that has no commit, and still adds all the rest.
@@ -205,14 +205,14 @@ impl Git {
     }
 
     /// The files and whole folders of the work tree that git ignores.
-    pub fn ignored(&self) -> Result<Vec<PathBuf>> {
+    pub(super) fn ignored(&self) -> Result<Vec<PathBuf>> {
         let listing =
             self.run("index", ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
         Ok(listing.split_terminator('\0').map(|path| PathBuf::from(path.trim_end_matches('/'))).collect())
     }
 
     /// Writes paths of the commit beneath a folder, with the line ends and filters of a checkout.
-    pub fn check_out(&self, paths: &[&Path], folder: &Path) -> Result<()> {
+    pub(super) fn check_out(&self, paths: &[&Path], folder: &Path) -> Result<()> {
         let prefix = format!("--prefix={}/", folder.display());
         for chunk in paths.chunks(PATHS_PER_COMMAND) {
             let flags = ["checkout-index", "--force", &prefix, "--"].map(OsStr::new);

@@ -14,7 +14,7 @@ use crate::pipeline::Setup;
 const MOST_RENDERS: usize = 24;
 
 /// Renders releases that stand between two others.
-pub struct Trials<'a> {
+pub(super) struct Trials<'a> {
     pub old: &'a Analysis,
     pub new: &'a Analysis,
     /// The evaluator's own objects for the two, in that order.
@@ -25,7 +25,7 @@ pub struct Trials<'a> {
     pub trusts_trace: bool,
 }
 
-pub struct Causes {
+pub(super) struct Causes {
     /// For each change, the indexes of its factors.
     pub of_changes: Vec<Vec<usize>>,
     /// For each factor, whether the manifests are known to be the same without it.
@@ -33,7 +33,7 @@ pub struct Causes {
 }
 
 impl Trials<'_> {
-    pub fn causes(&self, deltas: &[Delta<'_>]) -> Causes {
+    pub(super) fn causes(&self, deltas: &[Delta<'_>]) -> Causes {
         if let [_] = self.factors {
             return Causes { of_changes: vec![vec![0]; deltas.len()], are_idle: vec![deltas.is_empty()] };
         }
@@ -73,7 +73,7 @@ impl Trials<'_> {
         self.setup.helm().filter(|_| !self.trusts_trace && self.factors.len() <= MOST_RENDERS)
     }
 
-    pub fn undo(&self, factors: &[&Factor]) -> Option<Footprint> {
+    pub(super) fn undo(&self, factors: &[&Factor]) -> Option<Footprint> {
         self.footprint(self.new, self.old, self.traced[1], factors)
     }
 

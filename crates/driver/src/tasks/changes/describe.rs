@@ -10,7 +10,7 @@ use super::shown::Mask;
 use crate::findings::{Change, ChangeKind};
 
 /// The change of a delta's object as a whole, with no cause.
-pub fn object(delta: &Delta<'_>) -> Change {
+pub(super) fn object(delta: &Delta<'_>) -> Change {
     Change {
         kind: delta.object().object.kind.clone(),
         name: delta.object().object.name(),
@@ -28,7 +28,7 @@ pub fn object(delta: &Delta<'_>) -> Change {
 }
 
 /// The change of a field, with no cause. Each of `sides` is the old or the new object, with its mask.
-pub fn field(delta: &Delta<'_>, field: &Difference<'_>, sides: &[(Parsed<'_>, Mask<'_>); 2]) -> Change {
+pub(super) fn field(delta: &Delta<'_>, field: &Difference<'_>, sides: &[(Parsed<'_>, Mask<'_>); 2]) -> Change {
     let [(_, old_mask), (_, new_mask)] = sides;
     let value = |mask: &Mask<'_>, side: &Option<Side<'_>>| {
         let (side, json) = side.as_ref().map(|side| (side, mask.shown(side)))?;

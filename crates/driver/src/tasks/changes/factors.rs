@@ -11,11 +11,11 @@ use values_why_engine::merge::{Shape, Tree};
 use values_why_engine::release::{Content, Layer, Release, Syntax};
 
 /// Each edit costs a trace. With more than this, those beneath one key are taken together.
-pub const MOST_EDITS: usize = 150;
+pub(super) const MOST_EDITS: usize = 150;
 
 /// One difference, which can be taken from either side on its own.
 #[derive(Clone, PartialEq)]
-pub enum Factor {
+pub(super) enum Factor {
     Supplied(KeyPath),
     /// A value in the chart's own `values.yaml`.
     Default(KeyPath),
@@ -25,7 +25,7 @@ pub enum Factor {
 }
 
 impl Factor {
-    pub fn path(&self) -> Option<&KeyPath> {
+    pub(super) fn path(&self) -> Option<&KeyPath> {
         match self {
             Self::Supplied(path) | Self::Default(path) => Some(path),
             Self::Chart | Self::Settings => None,
@@ -34,7 +34,7 @@ impl Factor {
 }
 
 /// The chart's own values are edits where they get verdicts, and otherwise a part of the chart.
-pub fn between(old: &Analysis, new: &Analysis) -> Vec<Factor> {
+pub(super) fn between(old: &Analysis, new: &Analysis) -> Vec<Factor> {
     let edits_defaults = has_own_values(new);
     let supplied = edited_paths(&old.merged.supplied, &new.merged.supplied);
     let defaults = edited_paths(&old.merged.root.defaults, &new.merged.root.defaults);
@@ -49,7 +49,7 @@ pub fn between(old: &Analysis, new: &Analysis) -> Vec<Factor> {
     factors
 }
 
-pub fn has_own_values(analysis: &Analysis) -> bool {
+pub(super) fn has_own_values(analysis: &Analysis) -> bool {
     analysis.merged.leaves.iter().any(|leaf| leaf.is_default)
 }
 
@@ -109,7 +109,7 @@ fn collect_edits(old: Option<&Tree>, new: Option<&Tree>, path: &KeyPath, paths: 
 }
 
 /// The release and chart of `own`, with the `taken` factors as `other` has them.
-pub fn mixed(own: &Analysis, other: &Analysis, taken: &[&Factor], all: &[Factor]) -> (Release, Arc<Chart>) {
+pub(super) fn mixed(own: &Analysis, other: &Analysis, taken: &[&Factor], all: &[Factor]) -> (Release, Arc<Chart>) {
     let takes_chart = taken.contains(&&Factor::Chart);
     let mut release = if taken.contains(&&Factor::Settings) { &other.release } else { &own.release }.clone();
     let chart_side = if takes_chart { other } else { own };

@@ -29,34 +29,34 @@ enum Step {
 
 /// Where a difference is, in a form that can be held against the differences from another old version.
 #[derive(Clone, Debug, Default)]
-pub struct Spot(Vec<Step>);
+pub(super) struct Spot(Vec<Step>);
 
 impl Spot {
     /// The spot that takes in the whole of any list with no merge key.
-    pub fn widened(&self) -> Self {
+    pub(super) fn widened(&self) -> Self {
         Self(self.0.iter().take_while(|step| matches!(step, Step::Field(_) | Step::Keyed(_))).cloned().collect())
     }
 }
 
 /// A set of spots, as a tree of their steps.
 #[derive(Default)]
-pub struct Spots {
+pub(super) struct Spots {
     is_member: bool,
     beneath: FxHashMap<Step, Spots>,
 }
 
 impl Spots {
-    pub fn insert(&mut self, spot: &Spot) {
+    pub(super) fn insert(&mut self, spot: &Spot) {
         spot.0.iter().fold(self, |spots, step| spots.beneath.entry(step.clone()).or_default()).is_member = true;
     }
 
     /// Whether it has the spot that is a whole object.
-    pub fn has_whole(&self) -> bool {
+    pub(super) fn has_whole(&self) -> bool {
         self.is_member
     }
 
     /// Whether one of them is at, inside or around `spot`.
-    pub fn overlaps(&self, spot: &Spot) -> bool {
+    pub(super) fn overlaps(&self, spot: &Spot) -> bool {
         let mut spots = self;
         for step in &spot.0 {
             match spots.beneath.get(step) {
@@ -71,13 +71,13 @@ impl Spots {
 
 /// A field in one version.
 #[derive(Clone, Debug)]
-pub struct Side<'n> {
+pub(super) struct Side<'n> {
     pub path: KeyPath,
     pub node: &'n Node,
 }
 
 impl<'n> Side<'n> {
-    pub fn whole(node: &'n Node) -> Self {
+    pub(super) fn whole(node: &'n Node) -> Self {
         Self { path: KeyPath::default(), node }
     }
 
@@ -93,7 +93,7 @@ impl<'n> Side<'n> {
 
 /// A scalar or a list's item that only one version has, or that the two have otherwise.
 #[derive(Clone, Debug)]
-pub struct Difference<'n> {
+pub(super) struct Difference<'n> {
     pub old: Option<Side<'n>>,
     pub new: Option<Side<'n>>,
     pub spot: Spot,
@@ -101,24 +101,24 @@ pub struct Difference<'n> {
 
 impl<'n> Difference<'n> {
     /// The new side, or else the old.
-    pub fn side(&self) -> &Side<'n> {
+    pub(super) fn side(&self) -> &Side<'n> {
         self.new.as_ref().or(self.old.as_ref()).expect("a difference has a side")
     }
 
     /// Whether it is a list that has its items in another order.
-    pub fn is_reordering(&self) -> bool {
+    pub(super) fn is_reordering(&self) -> bool {
         self.spot.0.last() == Some(&Step::Order)
     }
 }
 
-pub fn between<'n>(old: &'n Node, new: &'n Node) -> Vec<Difference<'n>> {
+pub(super) fn between<'n>(old: &'n Node, new: &'n Node) -> Vec<Difference<'n>> {
     let mut walk = Walk::default();
     walk.compare(Some(Side::whole(old)), Some(Side::whole(new)));
     walk.found
 }
 
 /// The merge key that tells apart the items of each of these lists.
-pub fn merge_key(lists: &[&[Node]]) -> Option<&'static str> {
+pub(super) fn merge_key(lists: &[&[Node]]) -> Option<&'static str> {
     let tells_apart = |key: &str, items: &[Node]| {
         items.iter().filter_map(|item| item.text(key)).collect::<BTreeSet<_>>().len() == items.len()
     };

@@ -19,7 +19,7 @@ use crate::findings::Hazard;
 const CRD: &str = "CustomResourceDefinition";
 
 /// The step from one version of a release to the next.
-pub struct Rollout<'a> {
+pub(super) struct Rollout<'a> {
     old: &'a Analysis,
     deployer: Deployer,
     /// The names of the objects in the old chart's `crds/`.
@@ -27,7 +27,7 @@ pub struct Rollout<'a> {
 }
 
 impl<'a> Rollout<'a> {
-    pub fn new(old: &'a Analysis, new: &Analysis) -> Self {
+    pub(super) fn new(old: &'a Analysis, new: &Analysis) -> Self {
         let deployer = match new.release.deployer {
             Deployer::Helm { .. } if new.release.has_switch("--take-ownership") => {
                 Deployer::Helm { takes_ownership: true }
@@ -37,7 +37,7 @@ impl<'a> Rollout<'a> {
         Self { old, deployer, installed_once: OnceCell::new() }
     }
 
-    pub fn hazard(&self, delta: &Delta<'_>) -> Option<Hazard> {
+    pub(super) fn hazard(&self, delta: &Delta<'_>) -> Option<Hazard> {
         match (self.deployer, delta.old, delta.new.zip(delta.field.as_ref())) {
             (Deployer::Helm { .. }, Some(old), _) if self.is_in_crds_folder(old) => None,
             (Deployer::Helm { takes_ownership }, Some(old), Some((new, field))) => {
@@ -51,7 +51,7 @@ impl<'a> Rollout<'a> {
     }
 
     /// For an object of a release that goes as a whole.
-    pub fn hazard_of_uninstall(&self, delta: &Delta<'_>) -> Option<Hazard> {
+    pub(super) fn hazard_of_uninstall(&self, delta: &Delta<'_>) -> Option<Hazard> {
         let Deployer::ArgoCd { cascades, .. } = self.deployer else { return self.hazard(delta) };
         let old = delta.old?;
         let marks = Annotations(old.node);

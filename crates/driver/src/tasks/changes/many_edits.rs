@@ -16,7 +16,7 @@ use super::objects::{Delta, Parsed};
 /// Sets of edits that are undone. A change that these do not explain is listed with no cause.
 const MOST_TRIALS: usize = 48;
 
-pub fn causes(trials: &Trials<'_>, deltas: &[Delta<'_>]) -> Causes {
+pub(super) fn causes(trials: &Trials<'_>, deltas: &[Delta<'_>]) -> Causes {
     let factors = trials.factors;
     let mut of_changes = printed_edits(trials, deltas);
     let is_open = |at: &usize| of_changes[*at].is_empty() || deltas[*at].field.is_none();

@@ -15,7 +15,7 @@ use super::fields::{self, Difference, Spot, Spots};
 
 /// One render of a release.
 #[derive(Clone, Copy)]
-pub struct Render<'a> {
+pub(super) struct Render<'a> {
     pub release: &'a Release,
     pub trace: &'a Trace,
     pub rendered: &'a Rendered,
@@ -23,7 +23,7 @@ pub struct Render<'a> {
 
 /// What makes two objects the same one on a cluster.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Identity {
+pub(super) struct Identity {
     kind: String,
     /// `None` for the release's own.
     pub namespace: Option<String>,
@@ -33,13 +33,13 @@ pub struct Identity {
 
 /// An object with its fields.
 #[derive(Clone, Copy)]
-pub struct Parsed<'a> {
+pub(super) struct Parsed<'a> {
     pub object: &'a Object,
     pub node: &'a Node,
 }
 
 /// An object that only one render has, or a field in which the two differ.
-pub struct Delta<'a> {
+pub(super) struct Delta<'a> {
     pub identity: Identity,
     pub old: Option<Parsed<'a>>,
     pub new: Option<Parsed<'a>>,
@@ -48,10 +48,10 @@ pub struct Delta<'a> {
 
 /// Where two renders differ: for each object, the spots. An object that only one of them has is one spot.
 #[derive(Default)]
-pub struct Footprint(FxHashMap<Identity, Spots>);
+pub(super) struct Footprint(FxHashMap<Identity, Spots>);
 
 impl<'a> Render<'a> {
-    pub fn of(subject: &'a Analysis) -> Self {
+    pub(super) fn of(subject: &'a Analysis) -> Self {
         Self { release: &subject.release, trace: &subject.trace, rendered: &subject.rendered }
     }
 
@@ -66,7 +66,7 @@ impl<'a> Render<'a> {
     }
 }
 
-pub fn between<'a>(old: Render<'a>, new: Render<'a>) -> Vec<Delta<'a>> {
+pub(super) fn between<'a>(old: Render<'a>, new: Render<'a>) -> Vec<Delta<'a>> {
     // Most objects have the same text in both, and are never parsed.
     let unlike = |own: Render<'a>, other: Render<'a>| {
         let mut texts: FxHashMap<&str, usize> = FxHashMap::default();
@@ -103,12 +103,12 @@ pub fn between<'a>(old: Render<'a>, new: Render<'a>) -> Vec<Delta<'a>> {
 
 impl<'a> Delta<'a> {
     /// The new object, or else the old.
-    pub fn object(&self) -> Parsed<'a> {
+    pub(super) fn object(&self) -> Parsed<'a> {
         self.new.or(self.old).expect("a delta has an object")
     }
 
     /// Whether the trace of either render knows the field to be random, at least in part.
-    pub fn is_random(&self, old: Render<'_>, new: Render<'_>) -> bool {
+    pub(super) fn is_random(&self, old: Render<'_>, new: Render<'_>) -> bool {
         let Some(field) = &self.field else { return false };
         [(old, self.old, &field.old), (new, self.new, &field.new)].into_iter().any(|(render, parsed, side)| {
             parsed.zip(side.as_ref()).is_some_and(|(parsed, side)| parsed.object.is_random(render.trace, side.node))
@@ -117,7 +117,7 @@ impl<'a> Delta<'a> {
 }
 
 impl Footprint {
-    pub fn of(deltas: &[Delta<'_>]) -> Self {
+    pub(super) fn of(deltas: &[Delta<'_>]) -> Self {
         let mut footprint = Self::default();
         for delta in deltas {
             let spot = delta.field.as_ref().map(|field| field.spot.clone());
@@ -126,22 +126,22 @@ impl Footprint {
         footprint
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
     /// Whether it has any part of the delta's object.
-    pub fn enters(&self, delta: &Delta<'_>) -> bool {
+    pub(super) fn enters(&self, delta: &Delta<'_>) -> bool {
         self.0.contains_key(&delta.identity)
     }
 
     /// Whether it has the delta's field, or for a whole object, that object's coming or going.
-    pub fn covers(&self, delta: &Delta<'_>) -> bool {
+    pub(super) fn covers(&self, delta: &Delta<'_>) -> bool {
         self.overlaps(delta, delta.field.as_ref().map(|field| field.spot.clone()))
     }
 
     /// As [`Self::covers`], without telling apart the items of a list that has no merge key.
-    pub fn comes_near(&self, delta: &Delta<'_>) -> bool {
+    pub(super) fn comes_near(&self, delta: &Delta<'_>) -> bool {
         self.overlaps(delta, delta.field.as_ref().map(|field| field.spot.widened()))
     }
 

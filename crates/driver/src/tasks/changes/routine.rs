@@ -12,7 +12,7 @@ const VERSION_LABEL: &str = "app.kubernetes.io/version";
 const CHECKSUM_DIGITS: usize = 64;
 
 /// `charts` are the old and the new versions of each chart of the release.
-pub fn of(difference: &Difference<'_>, charts: &[[&Chart; 2]]) -> Option<FoldedChange> {
+pub(super) fn of(difference: &Difference<'_>, charts: &[[&Chart; 2]]) -> Option<FoldedChange> {
     let (old, new) = (difference.old.as_ref()?, difference.new.as_ref()?);
     let [.., Key::Name(last_key), Key::Name(name)] = &new.path[..] else { return None };
     if !matches!(&**last_key, "labels" | "annotations") {

@@ -14,7 +14,7 @@ use super::fields::Side;
 use super::objects::Parsed;
 
 /// Masks the fields of one object.
-pub struct Mask<'a> {
+pub(super) struct Mask<'a> {
     own: &'a Analysis,
     text: Text,
     /// The ranges of the text that values made which may not be shown, each with what stands for it.
@@ -28,7 +28,12 @@ pub struct Mask<'a> {
 
 impl<'a> Mask<'a> {
     /// `own` rendered the object, and `other` is the release that it is compared with.
-    pub fn new(Parsed { object, .. }: Parsed<'_>, own: &'a Analysis, other: &Analysis, is_followed: bool) -> Self {
+    pub(super) fn new(
+        Parsed { object, .. }: Parsed<'_>,
+        own: &'a Analysis,
+        other: &Analysis,
+        is_followed: bool,
+    ) -> Self {
         let text = Text { text: object.text().to_owned(), spans: object.spans().to_vec() };
         let cuts = own.secrets.output_cuts(
             &own.merged,
@@ -48,7 +53,7 @@ impl<'a> Mask<'a> {
         Self { own, text, cuts, others, is_secret: object.kind == "Secret", is_followed }
     }
 
-    pub fn shown(&self, side: &Side<'_>) -> Json {
+    pub(super) fn shown(&self, side: &Side<'_>) -> Json {
         let is_data = matches!(side.path.first().and_then(|key| key.name()), Some("data" | "stringData"));
         self.node(side.node, self.is_secret && is_data)
     }
@@ -86,7 +91,7 @@ impl<'a> Mask<'a> {
     }
 
     /// The path of a field of the object at `root`, with its keys as they may be shown.
-    pub fn path(&self, root: &Node, path: &KeyPath) -> KeyPath {
+    pub(super) fn path(&self, root: &Node, path: &KeyPath) -> KeyPath {
         let mut shown = path.clone();
         for (depth, key) in path.iter().enumerate() {
             if let Some(entry) = key.name().and_then(|name| root.at(&path[..depth])?.entry(name)) {

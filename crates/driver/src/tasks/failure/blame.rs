@@ -37,7 +37,7 @@ pub(super) struct Suspects<'a> {
 }
 
 impl<'a> Suspects<'a> {
-    pub fn new(analysis: &'a Analysis) -> Self {
+    pub(super) fn new(analysis: &'a Analysis) -> Self {
         let is_changed = |leaf: &Leaf| !leaf.is_default && leaf.loss.is_none() && leaf.list.is_none();
         let assessments = analysis
             .assessments
@@ -60,7 +60,7 @@ impl<'a> Suspects<'a> {
     }
 
     /// What the user wrote for the value that templates meet at `path`: a leaf at or above it, or a map.
-    pub fn at(&self, path: &KeyPath) -> Option<Suspect> {
+    pub(super) fn at(&self, path: &KeyPath) -> Option<Suspect> {
         let read_paths = |id: LeafId| self.analysis.merged.read_paths[id].iter().chain([&self.leaf(id).path]);
         if let Some(&id) = self.changed.iter().find(|&&id| read_paths(id).any(|own| path.starts_with(own))) {
             return Some(self.alone(id));
@@ -93,7 +93,7 @@ impl<'a> Suspects<'a> {
     }
 
     /// For the values that Helm itself refuses, before any template runs. All are mended in one render.
-    pub fn refused(&self, suspects: Vec<Suspect>, trials: &mut Trials<'_>) -> Result<Vec<Blame>> {
+    pub(super) fn refused(&self, suspects: Vec<Suspect>, trials: &mut Trials<'_>) -> Result<Vec<Blame>> {
         let all = |pick: fn(Vec<Remedy>) -> Option<Remedy>| -> Vec<Remedy> {
             suspects.iter().filter_map(|suspect| pick(self.remedies(suspect, &Kind::Unseen))).collect()
         };
@@ -110,7 +110,7 @@ impl<'a> Suspects<'a> {
         Ok(suspects.into_iter().enumerate().map(blame).collect())
     }
 
-    pub fn blame(&self, broken: &Breakage, trials: &mut Trials<'_>) -> Result<Option<Blame>> {
+    pub(super) fn blame(&self, broken: &Breakage, trials: &mut Trials<'_>) -> Result<Option<Blame>> {
         let merged = &self.analysis.merged;
         let at_fault = |suspect, remedy| Blame { suspect, is_at_fault: true, missing: None, remedy };
         let missing = missing_key(broken, self.analysis);

@@ -26,7 +26,7 @@ pub(super) enum Remedy {
 
 impl Remedy {
     /// Those that keep what the user wrote in a leaf.
-    pub fn rewritings(leaf: &Leaf, merged: &Merged, is_yaml_broken: bool) -> Vec<Self> {
+    pub(super) fn rewritings(leaf: &Leaf, merged: &Merged, is_yaml_broken: bool) -> Vec<Self> {
         let (path, default) = (leaf.path.clone(), merged.defaults.get(&leaf.path).map(|tree| tree.to_json()));
         let wants_text = default.as_ref().is_none_or(|default| default.is_string() || default.is_null());
         let remedy = match &leaf.value.data {
@@ -47,7 +47,7 @@ impl Remedy {
     }
 
     /// For a supplied entry above `path` whose name differs from a default's only in spelling.
-    pub fn renaming(path: &KeyPath, merged: &Merged) -> Option<Self> {
+    pub(super) fn renaming(path: &KeyPath, merged: &Merged) -> Option<Self> {
         let length = (1..=path.len()).find(|&length| merged.defaults.get(&path[..length]).is_none())?;
         let (own, name) = (path.prefix(length), path[length - 1].name()?);
         let plain = |name: &str| name.replace(['-', '_'], "").to_lowercase();
@@ -59,7 +59,7 @@ impl Remedy {
         Some(Self::Rename(own, meant, value))
     }
 
-    pub fn apply(&self, variant: WhatIf) -> WhatIf {
+    pub(super) fn apply(&self, variant: WhatIf) -> WhatIf {
         match self {
             Self::Delete(path) => variant.remove(path),
             Self::Quote(path, text) | Self::QuoteInside(path, text) => variant.set(path, &json!(text)),
@@ -69,7 +69,7 @@ impl Remedy {
     }
 
     /// As an order. It never quotes a value.
-    pub fn describe(&self, syntax: Syntax) -> String {
+    pub(super) fn describe(&self, syntax: Syntax) -> String {
         match (self, syntax) {
             (Self::Delete(path), _) => format!("delete {path}"),
             (Self::Quote(..), Syntax::Flag) => "pass it with --set-string".to_owned(),

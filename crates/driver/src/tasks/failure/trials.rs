@@ -32,7 +32,7 @@ pub(super) struct Trials<'a> {
 }
 
 impl<'a> Trials<'a> {
-    pub fn new(
+    pub(super) fn new(
         analysis: &'a Analysis,
         renderer: &'a Renderer,
         dialect: &'a Dialect,
@@ -42,7 +42,7 @@ impl<'a> Trials<'a> {
         Self { analysis, renderer, dialect, complaint, broken, traces: 0, renders: 0 }
     }
 
-    pub fn effect(&mut self, remedies: &[Remedy]) -> Result<Effect> {
+    pub(super) fn effect(&mut self, remedies: &[Remedy]) -> Result<Effect> {
         if self.renders >= FAILURE_RENDERS || self.traces >= FAILURE_TRACES {
             return Ok(Effect::None);
         }
@@ -75,7 +75,7 @@ impl<'a> Trials<'a> {
     }
 
     /// The first of several remedies with the best effect.
-    pub fn best(&mut self, remedies: Vec<Remedy>) -> Result<Option<(Remedy, Effect)>> {
+    pub(super) fn best(&mut self, remedies: Vec<Remedy>) -> Result<Option<(Remedy, Effect)>> {
         let mut best = None;
         for remedy in remedies {
             match self.effect(std::slice::from_ref(&remedy))? {

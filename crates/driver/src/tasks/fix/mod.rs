@@ -21,11 +21,11 @@ use values_why_base::path::KeyPath;
 use values_why_base::source::Origin;
 use values_why_base::unsaved::{self, FileId};
 
+use self::edits::{Draft, Edit, file_of};
 use self::obstacles::Obstacles;
 use crate::confirm::UNREPEATED_FLAGS;
 use crate::findings::{ReleaseReport, Report, ValueReport};
 use crate::pipeline::Job;
-use self::edits::{Draft, Edit, file_of};
 
 /// One round can leave a single candidate for a key that had two, or an anchor with no alias.
 const ROUNDS: usize = 4;

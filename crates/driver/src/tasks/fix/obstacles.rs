@@ -5,18 +5,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use values_why_base::source::Source;
 use values_why_base::unsaved::FileId;
 
-use super::{save, OtherReaders, Task, files_read};
+use super::{OtherReaders, Task, files_read, save};
 use crate::findings::{Inexact, ReleaseReport, Report};
 use crate::tasks::fix::edits::file_of;
 
-pub struct Obstacles {
+pub(super) struct Obstacles {
     reasons: FxHashMap<FileId, String>,
     /// Where a named release cannot be read, the only files that it cannot name: those that declare another.
     only_editable: Option<FxHashSet<FileId>>,
 }
 
 impl Obstacles {
-    pub fn new(task: Task, named: &Report, others: &OtherReaders) -> Self {
+    pub(super) fn new(task: Task, named: &Report, others: &OtherReaders) -> Self {
         let mut reasons = FxHashMap::default();
         let mut add = |files: FxHashSet<FileId>, reason: &str| {
             for file in files {
@@ -45,7 +45,7 @@ impl Obstacles {
         Self { reasons, only_editable: if named.has_unread { Some(declarations.collect()) } else { None } }
     }
 
-    pub fn of(&self, file: &FileId, source: &Source) -> Option<String> {
+    pub(super) fn of(&self, file: &FileId, source: &Source) -> Option<String> {
         if let Some(reason) = save::obstacle(source) {
             return Some(reason.to_owned());
         }

@@ -14,14 +14,14 @@ use values_why_engine::trace::{PathId, Trace};
 
 use crate::findings::Setting;
 
-pub struct Keys<'a> {
+pub(super) struct Keys<'a> {
     analysis: &'a Analysis,
     numbers: FxHashMap<KeyPath, usize>,
     pub settings: Vec<Setting>,
 }
 
 /// Spells the paths of one trace as the user would write them.
-pub struct Speller<'a> {
+pub(super) struct Speller<'a> {
     merged: &'a Merged,
     trace: &'a Trace,
     owners: Owners,
@@ -29,11 +29,11 @@ pub struct Speller<'a> {
 }
 
 impl<'a> Keys<'a> {
-    pub fn new(analysis: &'a Analysis) -> Self {
+    pub(super) fn new(analysis: &'a Analysis) -> Self {
         Self { analysis, numbers: FxHashMap::default(), settings: Vec::new() }
     }
 
-    pub fn number(&mut self, path: &KeyPath) -> usize {
+    pub(super) fn number(&mut self, path: &KeyPath) -> usize {
         if let Some(&number) = self.numbers.get(path) {
             return number;
         }
@@ -63,12 +63,12 @@ impl<'a> Keys<'a> {
 }
 
 impl<'a> Speller<'a> {
-    pub fn new(merged: &'a Merged, trace: &'a Trace) -> Self {
+    pub(super) fn new(merged: &'a Merged, trace: &'a Trace) -> Self {
         Self { merged, trace, owners: Owners::new(merged, trace), known: FxHashMap::default() }
     }
 
     /// The numbers of some paths' keys, each once. A path that stands for any key has none.
-    pub fn numbers(&mut self, keys: &mut Keys<'_>, paths: impl IntoIterator<Item = PathId>) -> Vec<usize> {
+    pub(super) fn numbers(&mut self, keys: &mut Keys<'_>, paths: impl IntoIterator<Item = PathId>) -> Vec<usize> {
         let mut numbers = Vec::new();
         for id in paths {
             if !self.known.contains_key(&id) {

@@ -20,7 +20,7 @@ const MOST_KEYS: usize = 12;
 /// A shorter value is in any line by chance.
 const SHORTEST_SOUGHT: usize = 3;
 
-pub struct Origins<'a> {
+pub(super) struct Origins<'a> {
     analysis: &'a Analysis,
     /// The trace that took notes.
     noted: &'a Trace,
@@ -51,7 +51,7 @@ impl<T: Eq + Hash> Numbered<T> {
 }
 
 impl<'a> Origins<'a> {
-    pub fn new(analysis: &'a Analysis, noted_speller: Speller<'a>, noted: &'a Trace) -> Self {
+    pub(super) fn new(analysis: &'a Analysis, noted_speller: Speller<'a>, noted: &'a Trace) -> Self {
         Self {
             analysis,
             noted,
@@ -66,13 +66,13 @@ impl<'a> Origins<'a> {
         }
     }
 
-    pub fn into_line_map(self) -> LineMap {
+    pub(super) fn into_line_map(self) -> LineMap {
         let (origins, conditions) = (self.origins.into_list(), self.conditions.into_list());
         LineMap { origins, conditions, keys: self.keys.settings, ..LineMap::default() }
     }
 
     /// The number of each line's origin.
-    pub fn of(&mut self, object: &Object) -> Vec<usize> {
+    pub(super) fn of(&mut self, object: &Object) -> Vec<usize> {
         let layout = object.output().and_then(|output| self.take_layout(output));
         let enablements = self.subchart_gates(object);
         let mut numbers = Vec::new();

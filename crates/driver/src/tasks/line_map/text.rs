@@ -10,7 +10,7 @@ use values_why_base::yaml::{Node, Style};
 use crate::findings::{LineMap, LineOrigin, PageLine, PageObject, ReleaseReport, Setting};
 
 /// Without the spans that secret values made, or the data of a `Secret`.
-pub fn shown_lines(analysis: &Analysis, object: &Object) -> Vec<String> {
+pub(super) fn shown_lines(analysis: &Analysis, object: &Object) -> Vec<String> {
     let Analysis { merged, trace, secrets, .. } = analysis;
     let mut lines = secrets.output_lines(merged, trace, object.text(), object.spans(), Redaction::Values);
     let own = object.output().map_or("", |output| trace.outputs[output].text.text.as_str());
@@ -27,7 +27,7 @@ pub fn shown_lines(analysis: &Analysis, object: &Object) -> Vec<String> {
 }
 
 /// A line with no key of its own is in the field of the line above.
-pub fn fields(object: &Object, keys: &WithheldKeys<'_>) -> Vec<String> {
+pub(super) fn fields(object: &Object, keys: &WithheldKeys<'_>) -> Vec<String> {
     let mut fields = vec![String::new(); object.source().line_of(object.text().len())];
     // No value reaches into a schema, and its paths would be most of the page.
     if let Some(root) = object.node().filter(|_| object.kind != "CustomResourceDefinition") {

@@ -13,7 +13,7 @@ use crate::discovery::PlannedRelease;
 use crate::git::revision::Revision;
 
 /// A release in one environment or overlay. Where several give it the same values, they share one release.
-pub struct Deployment<'a> {
+pub(super) struct Deployment<'a> {
     /// The index of its release.
     pub index: usize,
     pub planned: &'a PlannedRelease,
@@ -24,7 +24,7 @@ pub struct Deployment<'a> {
 }
 
 /// The deployments of the two sides.
-pub struct Pairing<'a> {
+pub(super) struct Pairing<'a> {
     /// Each present one, with what it was.
     pub present: Vec<(Deployment<'a>, Option<Deployment<'a>>)>,
     pub gone: Vec<Deployment<'a>>,
@@ -32,12 +32,12 @@ pub struct Pairing<'a> {
 
 impl Deployment<'_> {
     /// The outermost file that lists it, as it is called at the base.
-    pub fn deployer(&self) -> Option<&Path> {
+    pub(super) fn deployer(&self) -> Option<&Path> {
         self.route.first().map(PathBuf::as_path)
     }
 
     /// What tells it from the other deployments of its release, or else from the other releases of its name.
-    pub fn variant(&self, revision: &Revision) -> Option<String> {
+    pub(super) fn variant(&self, revision: &Revision) -> Option<String> {
         if self.planned.release.provenance.twins.is_empty() {
             return self.planned.variant.clone();
         }
@@ -114,7 +114,7 @@ fn unlisted(own: &[Deployment], other: &[Deployment], is_deployer: impl Fn(&Depl
     (0..own.len()).filter(|&position| is_unlisted(&own[position])).collect()
 }
 
-pub fn pair<'a>(old: &'a [PlannedRelease], new: &'a [PlannedRelease], revision: &Revision) -> Pairing<'a> {
+pub(super) fn pair<'a>(old: &'a [PlannedRelease], new: &'a [PlannedRelease], revision: &Revision) -> Pairing<'a> {
     let (old, new) = (deployments(old, revision), deployments(new, revision));
     // Flux and Argo CD still apply a folder whose kustomization is deleted.
     let dropped = unlisted(&new, &old, |old| {

@@ -24,7 +24,7 @@ static BLANK: LazyLock<Regex> =
 /// A file's path, with its text at the base and its text now.
 type Versions = (PathBuf, [Option<Arc<Source>>; 2]);
 
-pub struct EditedFiles<'a> {
+pub(super) struct EditedFiles<'a> {
     revision: &'a Revision,
     /// Their whole paths in the work tree.
     paths: Vec<PathBuf>,
@@ -33,14 +33,14 @@ pub struct EditedFiles<'a> {
 
 /// What the words of a text name.
 #[derive(Default)]
-pub struct Mentioned {
+pub(super) struct Mentioned {
     pub edited: BTreeSet<PathBuf>,
     /// The files that exist.
     pub files: BTreeSet<PathBuf>,
 }
 
 impl<'a> EditedFiles<'a> {
-    pub fn new(revision: &'a Revision) -> Self {
+    pub(super) fn new(revision: &'a Revision) -> Self {
         Self { revision, paths: revision.edited_paths(), texts: OnceLock::new() }
     }
 
@@ -70,7 +70,7 @@ impl<'a> EditedFiles<'a> {
     }
 
     /// A file in which an object of this kind and name is edited, or one that makes it, such as a SealedSecret.
-    pub fn with_object(&self, kind: &str, name: &str) -> Option<&Path> {
+    pub(super) fn with_object(&self, kind: &str, name: &str) -> Option<&Path> {
         let is_it = |document: &&Node| {
             let mut names = ["metadata.name", "spec.target.name"].into_iter().filter_map(|field| document.text(field));
             let templates = document.list("spec.secretTemplates").iter().filter_map(|it| it.text("name"));
@@ -88,14 +88,14 @@ impl<'a> EditedFiles<'a> {
     }
 
     /// A file in which a line that sets this key is edited.
-    pub fn with_key(&self, key: &str) -> Option<&Path> {
+    pub(super) fn with_key(&self, key: &str) -> Option<&Path> {
         let setting = Regex::new(&format!(r#"(?m)(?:^|[\s{{,"'])({}["']?\s*[:=].*)"#, regex::escape(key))).ok()?;
         let edited = self.differing(|source| setting.captures_iter(&source.text).map(|it| it[1].to_owned()).collect());
         edited.first().map(|(path, _)| *path)
     }
 
     /// The kinds whose CRD is edited. `None` if some edited CRD does not tell its kind.
-    pub fn redefined_kinds(&self) -> Option<FxHashSet<String>> {
+    pub(super) fn redefined_kinds(&self) -> Option<FxHashSet<String>> {
         let kinds = self.differing(|source| {
             if !source.text.contains("CustomResourceDefinition") || !source.text.contains("openAPIV3Schema") {
                 return Vec::new();
@@ -109,7 +109,7 @@ impl<'a> EditedFiles<'a> {
     }
 
     /// What a text names from `folder`, and what the files that it names do. A blank in a name stands for any word.
-    pub fn mentioned_in(&self, text: &str, folder: &Path) -> Mentioned {
+    pub(super) fn mentioned_in(&self, text: &str, folder: &Path) -> Mentioned {
         let mut found = Mentioned::default();
         let start = self.revision.whole(folder);
         self.follow(text, &start, &start, 0, &mut found);
@@ -117,7 +117,7 @@ impl<'a> EditedFiles<'a> {
     }
 
     /// The edited files that one name or pattern stands for, from `folder`.
-    pub fn named(&self, name: &str, folder: &Path) -> impl Iterator<Item = &PathBuf> {
+    pub(super) fn named(&self, name: &str, folder: &Path) -> impl Iterator<Item = &PathBuf> {
         let glob = paths::join(&self.revision.whole(folder), &*BLANK.replace_all(name, "*"));
         // The first blank of a path may well be several folders.
         let deep = name.starts_with("{{") && name.contains('/');

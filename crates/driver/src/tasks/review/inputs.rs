@@ -19,14 +19,14 @@ use crate::pipeline::Setup;
 use crate::tasks::changes::differing_files;
 
 /// Compares charts, and each pair of local ones only once.
-pub struct Comparer<'a> {
+pub(super) struct Comparer<'a> {
     setup: Setup<'a>,
     revision: &'a Revision,
     known: FxHashMap<([PathBuf; 2], bool), bool>,
 }
 
 /// A value as text that tells it from any other. One that is encrypted or computed goes by how it is written.
-pub fn spelled(node: &Node) -> String {
+pub(super) fn spelled(node: &Node) -> String {
     let mut text = node.to_json().to_string();
     for (_, _, scalar) in node.scalars() {
         match (&scalar.data, &scalar.spelling) {
@@ -62,7 +62,7 @@ fn rendered(tree: &Node) -> String {
     text
 }
 
-pub fn are_same_but_for_chart(old: &PlannedRelease, new: &PlannedRelease) -> bool {
+pub(super) fn are_same_but_for_chart(old: &PlannedRelease, new: &PlannedRelease) -> bool {
     fn facts(PlannedRelease { release, off_by_default, .. }: &PlannedRelease) -> impl PartialEq + '_ {
         let origin = release.origin.as_ref().map(|chart| (&chart.name, &chart.version));
         (&release.name, &release.namespace, &release.flags, origin, off_by_default.is_some())
@@ -71,11 +71,11 @@ pub fn are_same_but_for_chart(old: &PlannedRelease, new: &PlannedRelease) -> boo
 }
 
 impl<'a> Comparer<'a> {
-    pub fn new(setup: Setup<'a>, revision: &'a Revision) -> Self {
+    pub(super) fn new(setup: Setup<'a>, revision: &'a Revision) -> Self {
         Self { setup, revision, known: FxHashMap::default() }
     }
 
-    pub fn are_same_charts(&mut self, old: &Release, new: &Release) -> bool {
+    pub(super) fn are_same_charts(&mut self, old: &Release, new: &Release) -> bool {
         match (&old.chart.location, &new.chart.location) {
             (Location::Local(old_path), Location::Local(path)) => {
                 self.are_same_on_disk([old_path.clone(), path.clone()], layers_of(new).any(reads_files), 0)
@@ -135,7 +135,7 @@ fn has_same_files(old: &Chart, new: &Chart, counts_all: bool) -> bool {
 }
 
 /// All of a release's layers, as texts that do not name their files.
-pub fn values(PlannedRelease { release, parent, .. }: &PlannedRelease) -> [Vec<String>; 2] {
+pub(super) fn values(PlannedRelease { release, parent, .. }: &PlannedRelease) -> [Vec<String>; 2] {
     let chart_file = |name: &str| match &release.chart.location {
         Location::Local(chart) => fs::read(chart.join(name)).ok(),
         _ => None,

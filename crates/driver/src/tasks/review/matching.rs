@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 /// For each new thing, the index of its old one. A thing has keys from the most exact to the least, and all that
 /// one key can pair are paired before the next is tried.
-pub fn pair_up<const KEYS: usize>(old: &[[String; KEYS]], new: &[[String; KEYS]]) -> Vec<Option<usize>> {
+pub(super) fn pair_up<const KEYS: usize>(old: &[[String; KEYS]], new: &[[String; KEYS]]) -> Vec<Option<usize>> {
     let (mut partners, mut is_taken) = (vec![None; new.len()], vec![false; old.len()]);
     for key in 0..KEYS {
         let mut free: FxHashMap<&str, VecDeque<usize>> = FxHashMap::default();

@@ -16,7 +16,7 @@ use crate::tasks::changes::differing_files;
 
 /// One side's report, with the analysis that it came from.
 #[derive(Clone, Copy)]
-pub struct Account<'a> {
+pub(super) struct Account<'a> {
     pub checked: &'a ReleaseReport,
     pub analysis: &'a Analysis,
 }
@@ -33,7 +33,7 @@ fn file_namer(revision: &Revision) -> impl FnMut(&Place) -> String {
 }
 
 /// Marks each value that `old` lacks at that path, or that now wins there over another.
-pub fn mark_edits(checked: &mut ReleaseReport, old: &Analysis, new: &Analysis, revision: &Revision) {
+pub(super) fn mark_edits(checked: &mut ReleaseReport, old: &Analysis, new: &Analysis, revision: &Revision) {
     let mut file = file_namer(revision);
     let mut keys = |leaf: &Leaf| {
         let value = format!("{} {} {}", names(&leaf.path), leaf.list.is_some(), spelled(&leaf.value));
@@ -49,7 +49,7 @@ pub fn mark_edits(checked: &mut ReleaseReport, old: &Analysis, new: &Analysis, r
     }
 }
 
-pub fn is_finding(value: &ValueReport) -> bool {
+pub(super) fn is_finding(value: &ValueReport) -> bool {
     value.assessment.verdict != Verdict::Used && (!value.is_default || value.assessment.verdict.is_mistake())
 }
 
@@ -62,7 +62,12 @@ fn item_name(leaf: &Leaf, analysis: &Analysis) -> Option<String> {
 }
 
 /// Marks the values that are findings, unless one of `olds` has the same finding for the same value.
-pub fn mark_findings(checked: &mut ReleaseReport, analysis: &Analysis, olds: &[Account<'_>], revision: &Revision) {
+pub(super) fn mark_findings(
+    checked: &mut ReleaseReport,
+    analysis: &Analysis,
+    olds: &[Account<'_>],
+    revision: &Revision,
+) {
     let mut file = file_namer(revision);
     let mut keys = |side: Account<'_>, value: &ValueReport| {
         // Whether such a key counts as `ignored` is for the referee to say, and the base has none.
@@ -92,7 +97,7 @@ pub fn mark_findings(checked: &mut ReleaseReport, analysis: &Analysis, olds: &[A
 }
 
 /// Leaves out the caveats and notes that the base has too.
-pub fn drop_old_remarks(new: &mut ReleaseReport, old: &ReleaseReport, revision: &Revision) {
+pub(super) fn drop_old_remarks(new: &mut ReleaseReport, old: &ReleaseReport, revision: &Revision) {
     let caveats = old
         .values
         .iter()
@@ -104,12 +109,12 @@ pub fn drop_old_remarks(new: &mut ReleaseReport, old: &ReleaseReport, revision: 
 }
 
 /// Whether the chart's own templates are as they were, so that it is being used and not being written.
-pub fn has_same_templates(old: &Analysis, new: &Analysis) -> bool {
+pub(super) fn has_same_templates(old: &Analysis, new: &Analysis) -> bool {
     differing_files(&old.merged.root.chart, &new.merged.root.chart).iter().all(|name| !name.starts_with("templates/"))
 }
 
 /// An entry for each edited value that changes nothing, whose message says why.
-pub fn ineffective_edits(checked: &ReleaseReport, old: &Analysis, analysis: &Analysis) -> Vec<Assessment> {
+pub(super) fn ineffective_edits(checked: &ReleaseReport, old: &Analysis, analysis: &Analysis) -> Vec<Assessment> {
     let edits = checked.changes.iter().flat_map(|changes| &changes.edits);
     let edits: FxHashMap<_, &EditedValue> =
         edits.filter_map(|edit| Some(((&edit.path, edit.place.as_ref()?), edit))).collect();

@@ -21,7 +21,7 @@ const LOCKS: [&str; 2] = ["Chart.lock", "requirements.lock"];
 const COMMIT_DIGITS: usize = 40;
 
 #[derive(Clone, Default)]
-pub struct Outside {
+pub(super) struct Outside {
     /// The names of such sources of values.
     sources: FxHashSet<String>,
     /// The values of the environment's variables.
@@ -32,7 +32,7 @@ pub struct Outside {
     is_moving: bool,
 }
 
-pub struct Finder<'a> {
+pub(super) struct Finder<'a> {
     pub revision: &'a Revision,
     pub files: &'a EditedFiles<'a>,
     pub setup: Setup<'a>,
@@ -43,16 +43,16 @@ pub struct Finder<'a> {
 }
 
 impl Outside {
-    pub fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         !self.is_moving && !self.is_local()
     }
 
     /// Whether any of it is on this machine, and so may have been made by the change.
-    pub fn is_local(&self) -> bool {
+    pub(super) fn is_local(&self) -> bool {
         self.has_files || !self.sources.is_empty() || !self.variables.is_empty()
     }
 
-    pub fn extend(&mut self, other: &Self) {
+    pub(super) fn extend(&mut self, other: &Self) {
         self.sources.extend(other.sources.iter().cloned());
         self.variables.extend(other.variables.iter().cloned());
         self.has_files |= other.has_files;
@@ -60,7 +60,7 @@ impl Outside {
     }
 
     /// Whether the key at `key`, or its value, comes from there.
-    pub fn supplies(&self, key: &Place, value: &Node) -> bool {
+    pub(super) fn supplies(&self, key: &Place, value: &Node) -> bool {
         let places = [key, &value.place];
         if places.iter().any(|place| self.sources.contains(&place.source.name)) {
             return true;
@@ -75,7 +75,7 @@ impl Outside {
 }
 
 impl Finder<'_> {
-    pub fn of(&mut self, release: &Release) -> Outside {
+    pub(super) fn of(&mut self, release: &Release) -> Outside {
         let mut outside = Outside { has_files: release.asks_cluster(), ..Outside::default() };
         let mut seen = FxHashSet::default();
         for place in layers_of(release).flat_map(places_of).chain(&release.declared) {

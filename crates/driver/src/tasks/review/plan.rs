@@ -18,14 +18,14 @@ use super::{Review, unapplied, unread};
 use crate::discovery::{Discovery, PlannedRelease};
 use crate::pipeline::Job;
 
-pub struct Plan<'a> {
+pub(super) struct Plan<'a> {
     /// Each release, with what to check it against unless it is unchanged.
     pub present: Vec<(PlannedRelease, Option<Case>)>,
     pub gone: Vec<Deployment<'a>>,
     pub lost: LostLines,
 }
 
-pub struct Planner<'a> {
+pub(super) struct Planner<'a> {
     review: Review<'a>,
     files: &'a EditedFiles<'a>,
     comparer: Comparer<'a>,
@@ -38,7 +38,7 @@ fn job(release: &Release) -> Job {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(review: Review<'a>, files: &'a EditedFiles<'a>) -> Self {
+    pub(super) fn new(review: Review<'a>, files: &'a EditedFiles<'a>) -> Self {
         let (revision, setup) = (review.revision, review.pipeline.setup);
         Self {
             review,
@@ -50,7 +50,7 @@ impl<'a> Planner<'a> {
     }
 
     /// `None` if the release is unchanged.
-    pub fn for_typed(mut self, old: &Result<Option<Job>>, new: &Job) -> Option<Case> {
+    pub(super) fn for_typed(mut self, old: &Result<Option<Job>>, new: &Job) -> Option<Case> {
         let outside = self.outside.of(&new.release);
         let old = match old {
             Ok(Some(old)) => old,
@@ -69,7 +69,7 @@ impl<'a> Planner<'a> {
     }
 
     /// `failure` is why the base's releases could not be sought.
-    pub fn for_all<'d>(mut self, old: &'d Discovery, new: &'d Discovery, failure: Option<&Error>) -> Plan<'d> {
+    pub(super) fn for_all<'d>(mut self, old: &'d Discovery, new: &'d Discovery, failure: Option<&Error>) -> Plan<'d> {
         let Review { revision, pipeline, .. } = self.review;
         let Pairing { present, mut gone } = deployments::pair(&old.releases, &new.releases, revision);
         // A release that cannot be read any more is an error, and has not gone away.

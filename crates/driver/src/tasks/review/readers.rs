@@ -17,7 +17,7 @@ use crate::pipeline::{AnalysedRelease, Job, Pipeline, Setup};
 type Line = (String, KeyPath);
 
 #[derive(Default)]
-pub struct LostLines(FxHashSet<Line>);
+pub(super) struct LostLines(FxHashSet<Line>);
 
 fn line(leaf: &Leaf, revision: &Revision) -> Line {
     (revision.name_of(&leaf.place().source), leaf.path.clone())
@@ -28,19 +28,19 @@ fn is_idle(assessment: &Assessment) -> bool {
 }
 
 /// A release's trace, with no Helm. `None` if its chart cannot be had.
-pub fn traced(pipeline: Pipeline<'_>, release: &Release) -> Option<AnalysedRelease> {
+pub(super) fn traced(pipeline: Pipeline<'_>, release: &Release) -> Option<AnalysedRelease> {
     let job = Job { release: release.clone(), given: None };
     pipeline.analyse(&job, Setup { renders: false, watched: None, ..pipeline.setup }).ok()
 }
 
 /// The values files of a release, by their names at the base.
-pub fn files_of(release: &Release, revision: &Revision) -> FxHashSet<PathBuf> {
+pub(super) fn files_of(release: &Release, revision: &Revision) -> FxHashSet<PathBuf> {
     release.files().map(|file| revision.name_of_file(file)).collect()
 }
 
 impl LostLines {
     /// Takes in a release as it was, and as it is unless it is gone.
-    pub fn add(&mut self, old: &Release, new: Option<&Release>, pipeline: Pipeline<'_>, revision: &Revision) {
+    pub(super) fn add(&mut self, old: &Release, new: Option<&Release>, pipeline: Pipeline<'_>, revision: &Revision) {
         let counting = |release: &Release| -> Option<FxHashSet<Line>> {
             let Analysis { assessments, merged, .. } = traced(pipeline, release)?.analysis;
             let leaves = assessments
@@ -55,14 +55,14 @@ impl LostLines {
         }
     }
 
-    pub fn has(&self, assessment: &Assessment, analysis: &Analysis, revision: &Revision) -> bool {
+    pub(super) fn has(&self, assessment: &Assessment, analysis: &Analysis, revision: &Revision) -> bool {
         !self.0.is_empty()
             && is_idle(assessment)
             && self.0.contains(&line(&analysis.merged.leaves[assessment.leaf], revision))
     }
 
     /// Whether one of the lines does nothing in this release.
-    pub fn concern(&self, release: &Release, pipeline: Pipeline<'_>, revision: &Revision) -> bool {
+    pub(super) fn concern(&self, release: &Release, pipeline: Pipeline<'_>, revision: &Revision) -> bool {
         let files = files_of(release, revision);
         if !self.0.iter().any(|(file, _)| files.contains(&PathBuf::from(file))) {
             return false;

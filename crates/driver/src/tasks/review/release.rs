@@ -17,7 +17,7 @@ use crate::pipeline::{AnalysedRelease, Job, Pipeline, Setup};
 use crate::tasks::changes;
 
 /// What a release was at the base.
-pub enum Earlier {
+pub(super) enum Earlier {
     Absent,
     /// It is new in its environment, and another has it with the same values.
     Elsewhere(Box<Job>),
@@ -26,7 +26,7 @@ pub enum Earlier {
 }
 
 /// Why a release is checked, and against what.
-pub struct Case {
+pub(super) struct Case {
     pub earlier: Earlier,
     /// Whether its name, flags, values or chart differ from the base's.
     pub is_edited: bool,
@@ -36,7 +36,7 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn new(earlier: Earlier, outside: Outside) -> Self {
+    pub(super) fn new(earlier: Earlier, outside: Outside) -> Self {
         Self { earlier, is_edited: true, unapplied: Vec::new(), outside }
     }
 
@@ -47,13 +47,13 @@ impl Case {
 }
 
 #[derive(Clone, Copy)]
-pub struct Reviewer<'a> {
+pub(super) struct Reviewer<'a> {
     pub review: Review<'a>,
     pub lost: &'a LostLines,
 }
 
 impl Reviewer<'_> {
-    pub fn check(self, job: &Job, case: &Case) -> Result<ReleaseReport> {
+    pub(super) fn check(self, job: &Job, case: &Case) -> Result<ReleaseReport> {
         let compare = |checked: &mut ReleaseReport, subject: &Analysis| match &case.earlier {
             Earlier::Absent => add(checked, subject),
             Earlier::Elsewhere(old) => {
@@ -80,7 +80,7 @@ impl Reviewer<'_> {
         Ok(checked)
     }
 
-    pub fn removed(self, release: &Release) -> ReleaseReport {
+    pub(super) fn removed(self, release: &Release) -> ReleaseReport {
         let old = self.analyse(&Job { release: release.clone(), given: None }, self.review.pipeline.setup);
         let changes = old.ok().and_then(|(old, _)| changes::of_all(&old.analysis, ChangeKind::Removed));
         let note = changes.is_none().then(|| Error::new("this release is gone, and what it rendered is not known"));

@@ -15,16 +15,16 @@ use super::edited_files::EditedFiles;
 use crate::discovery::local_chart;
 use crate::git::revision::Revision;
 
-pub const POST_RENDERER: &str = "--post-renderer";
+pub(super) const POST_RENDERER: &str = "--post-renderer";
 const UNKNOWN_VALUE: &str = "a value that cannot be known";
 
 #[derive(Clone, Copy)]
-pub struct Finder<'a> {
+pub(super) struct Finder<'a> {
     pub revision: &'a Revision,
     pub files: &'a EditedFiles<'a>,
 }
 
-pub fn layers_of(release: &Release) -> impl Iterator<Item = &Layer> {
+pub(super) fn layers_of(release: &Release) -> impl Iterator<Item = &Layer> {
     release.layers.iter().chain(release.replaced_defaults.iter().flatten())
 }
 
@@ -61,7 +61,7 @@ fn post_renderer(release: &Release) -> Option<Input> {
 }
 
 /// Whether it has values that cannot be known and that do not stand, encrypted, in its own files.
-pub fn has_computed_values(release: &Release) -> bool {
+pub(super) fn has_computed_values(release: &Release) -> bool {
     unknowns(release).iter().any(|input| !matches!(&input.content, InputContent::Text(text) if text.contains("ENC[")))
 }
 
@@ -88,7 +88,7 @@ fn lacking<'i>(own: &'i [Input], other: &'i [Input]) -> Vec<&'i Input> {
 
 impl Finder<'_> {
     /// A note for each such edit between two deployments of a release.
-    pub fn between(self, old: &Deployment, new: &Deployment, is_same_chart: bool) -> Vec<Error> {
+    pub(super) fn between(self, old: &Deployment, new: &Deployment, is_same_chart: bool) -> Vec<Error> {
         let (old_release, release) = (&old.planned.release, &new.planned.release);
         let mut notes = self.edits((old_release, old.provenance), (release, new.provenance), is_same_chart);
         if old.deployer() != new.deployer() {
@@ -103,7 +103,12 @@ impl Finder<'_> {
         notes
     }
 
-    pub fn edits(self, old: (&Release, &Provenance), new: (&Release, &Provenance), is_same_chart: bool) -> Vec<Error> {
+    pub(super) fn edits(
+        self,
+        old: (&Release, &Provenance),
+        new: (&Release, &Provenance),
+        is_same_chart: bool,
+    ) -> Vec<Error> {
         let is_computed = has_computed_values(old.0) || has_computed_values(new.0);
         let [old_inputs, inputs] = [old, new].map(|(release, provenance)| {
             let counts = |input: &&Input| match input.bears_on {

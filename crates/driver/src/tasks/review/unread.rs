@@ -12,7 +12,7 @@ use crate::findings::{ReleaseReport, State};
 use crate::git::revision::Revision;
 
 /// Why the other side could not read this release, or the file that declares it.
-pub fn error_of<'a>(release: &Release, other: &'a Survey, revision: &Revision) -> Option<&'a Error> {
+pub(super) fn error_of<'a>(release: &Release, other: &'a Survey, revision: &Revision) -> Option<&'a Error> {
     let declared = release.declared.as_ref().map(|place| revision.name_of(&place.source));
     let is_its = |Broken { name, error }: &&Broken| {
         let whole_file = error.place.as_ref().filter(|place| place.source.name == *name);
@@ -23,7 +23,7 @@ pub fn error_of<'a>(release: &Release, other: &'a Survey, revision: &Revision) -
 
 /// Takes out of `new` what the base says too, of a file that is as it was: that is no fault of this change.
 /// Gives the broken releases among it.
-pub fn take_old(new: &mut Survey, old: &Survey, revision: &Revision, files: &EditedFiles) -> Vec<ReleaseReport> {
+pub(super) fn take_old(new: &mut Survey, old: &Survey, revision: &Revision, files: &EditedFiles) -> Vec<ReleaseReport> {
     let is_same_file = |own: &Place, other: &Place| own.source.text == other.source.text;
     let is_same = |own: &Error, other: &Error| {
         own.message == revision.shown(&other.message)

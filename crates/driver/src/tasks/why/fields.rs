@@ -102,7 +102,7 @@ impl<'t> Target<'t> {
     }
 
     /// An answer for each field that ends in `tail`. `about` is the answer for the object itself.
-    pub fn answers(
+    pub(super) fn answers(
         self,
         sketched: Option<(&'t Draft, &'t Sketch)>,
         tail: &KeyPath,

@@ -81,7 +81,7 @@ pub(super) struct Objects<'o> {
 
 impl<'o> Objects<'o> {
     /// The sketch of each of these objects, which come out.
-    pub fn sketches_of(&self, present: &[KindAndName]) -> Vec<Option<(&'o Draft, &'o Sketch)>> {
+    pub(super) fn sketches_of(&self, present: &[KindAndName]) -> Vec<Option<(&'o Draft, &'o Sketch)>> {
         let mut by_name = FxHashMap::default();
         for draft in self.drafts {
             for sketch in draft.sketches.iter().filter(|sketch| draft.layout.guards_at(sketch.at).next().is_none()) {
@@ -95,7 +95,7 @@ impl<'o> Objects<'o> {
     }
 
     /// The line that writes the kind of an object.
-    pub fn place_of(&self, (draft, sketch): (&Draft, &Sketch)) -> Option<Place> {
+    pub(super) fn place_of(&self, (draft, sketch): (&Draft, &Sketch)) -> Option<Place> {
         Some(self.base.trace.place(draft.layout.piece_at(sketch.at)?.site))
     }
 
@@ -112,7 +112,7 @@ impl<'o> Objects<'o> {
     }
 
     /// Each missing object of the question's kind whose name is `wanted`.
-    pub fn missing(&self, question: &Question, wanted: impl Fn(&str) -> bool) -> Result<Vec<Missing>> {
+    pub(super) fn missing(&self, question: &Question, wanted: impl Fn(&str) -> bool) -> Result<Vec<Missing>> {
         let mut all: Vec<Missing> = Vec::new();
         let mut untried: Vec<Missing> = Vec::new();
         for (draft, sketch) in self.kept_out(question) {
@@ -142,7 +142,7 @@ impl<'o> Objects<'o> {
     }
 
     /// The object of exactly this name, which it may take only once it comes out.
-    pub fn named(&self, question: &Question, name: &str) -> Result<Option<Missing>> {
+    pub(super) fn named(&self, question: &Question, name: &str) -> Result<Option<Missing>> {
         let mut sketches = self.kept_out(question);
         sketches.sort_by_key(|(_, sketch)| strsim::levenshtein(&sketch.name, name));
         let namesakes = sketches.iter().take_while(|(_, sketch)| sketch.name == name).count();
@@ -169,7 +169,7 @@ impl<'o> Objects<'o> {
     }
 
     /// For a chart that computes its objects: tries each value that names a kind, and each likely switch.
-    pub fn by_trial(&self, question: &Question) -> Result<Option<Missing>> {
+    pub(super) fn by_trial(&self, question: &Question) -> Result<Option<Missing>> {
         let known = self.drafts.iter().flat_map(|draft| &draft.sketches).find(|it| question.is_about(&it.kind));
         let kind = known.map_or(&question.kind, |sketch| &sketch.kind);
         let goal = Appears { base: self.base, kind, name: question.name.as_deref(), sketched: None };

@@ -63,7 +63,7 @@ pub(super) struct Search<'a> {
 }
 
 impl State {
-    pub fn object(&self, kind: &str, name: &str) -> Option<&Object> {
+    pub(super) fn object(&self, kind: &str, name: &str) -> Option<&Object> {
         let objects = &self.rendered.objects;
         let positions = self.positions.get_or_init(|| {
             objects.iter().enumerate().rev().map(|(at, object)| ((object.kind.clone(), object.name()), at)).collect()
@@ -77,7 +77,7 @@ pub(super) fn find<'r>(rendered: &'r Rendered, kind: &str, name: &str) -> Option
 }
 
 impl<'a> Search<'a> {
-    pub fn new(analysed: &'a AnalysedRelease, setup: Setup<'a>) -> Self {
+    pub(super) fn new(analysed: &'a AnalysedRelease, setup: Setup<'a>) -> Self {
         let renderer = analysed.renderer.as_ref().filter(|_| setup.confirms);
         Self {
             analysis: &analysed.analysis,
@@ -88,22 +88,22 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn is_exhausted(&self) -> bool {
+    pub(super) fn is_exhausted(&self) -> bool {
         self.traces.get() >= WHY_TRACES
     }
 
     /// Counts one more object, and says whether changes may still be tried for it. Each trial traces all the objects.
-    pub fn admits_object(&self) -> bool {
+    pub(super) fn admits_object(&self) -> bool {
         self.objects.set(self.objects.get() + 1);
         !self.has_left_objects_out()
     }
 
-    pub fn has_left_objects_out(&self) -> bool {
+    pub(super) fn has_left_objects_out(&self) -> bool {
         self.objects.get() > WHY_OBJECTS
     }
 
     /// `None` where Helm would refuse the changes, or the limit is reached.
-    pub fn state(&self, changes: Overlay) -> Option<State> {
+    pub(super) fn state(&self, changes: Overlay) -> Option<State> {
         if self.is_exhausted() {
             return None;
         }
@@ -114,12 +114,12 @@ impl<'a> Search<'a> {
     }
 
     /// A judge that is only asked what the chart does, and so need not know the secrets.
-    pub fn judge<'s>(&'s self, state: &'s State) -> Judge<'s> {
+    pub(super) fn judge<'s>(&'s self, state: &'s State) -> Judge<'s> {
         Judge::new(&state.merged, &state.trace, &self.analysis.release, self.dialect, Secrets::default())
     }
 
     /// Tries up to `most_trials` sets of changes, the smallest and likeliest first. Each holds those of `given`.
-    pub fn solve(
+    pub(super) fn solve(
         &self,
         goal: &dyn Goal,
         given: &Overlay,

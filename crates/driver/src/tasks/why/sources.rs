@@ -46,7 +46,7 @@ impl Shown<'_> {
     }
 
     /// The fields that end in `tail`: those that the most of its start leads to, or else those that the kind has.
-    pub fn fields(&self, tail: &KeyPath) -> Vec<KeyPath> {
+    pub(super) fn fields(&self, tail: &KeyPath) -> Vec<KeyPath> {
         let scalars = self.object.node().map(|node| node.scalars()).unwrap_or_default();
         let paths = scalars.iter().map(|(path, ..)| path).chain(self.lines().iter().map(|line| &line.field));
         let mut known: Vec<&[Key]> = paths.flat_map(|path| (1..=path.len()).map(|length| &path[..length])).collect();
@@ -82,13 +82,13 @@ impl Shown<'_> {
     }
 
     /// The lines of the draft that write a field.
-    pub fn lines_of(&self, field: &KeyPath) -> impl Iterator<Item = &Line> {
+    pub(super) fn lines_of(&self, field: &KeyPath) -> impl Iterator<Item = &Line> {
         let lines = self.lines().iter().filter(|line| line.has_key());
         lines.filter(move |line| line.field == *field)
     }
 
     /// Each action that may print a field or a part of it, with the value that would be there.
-    pub fn prints(&self, field: &KeyPath) -> Vec<(&Piece, KeyPath)> {
+    pub(super) fn prints(&self, field: &KeyPath) -> Vec<(&Piece, KeyPath)> {
         let (Some((draft, sketch)), trace) = (self.sketched, &self.state.trace) else { return Vec::new() };
         let mut found = Vec::new();
         for (piece, at) in draft.actions(sketch) {
@@ -125,7 +125,7 @@ impl Shown<'_> {
     }
 
     /// The values that may fill a field, the likeliest first.
-    pub fn candidates(&self, judge: &Judge<'_>, field: &KeyPath) -> Vec<(Lead, KeyPath)> {
+    pub(super) fn candidates(&self, judge: &Judge<'_>, field: &KeyPath) -> Vec<(Lead, KeyPath)> {
         let (trace, mut all) = (&self.state.trace, Vec::new());
         for occurrence in self.object.occurrences(trace) {
             let Some(at) = self.object.field_of(&occurrence).map(|it| it.path) else { continue };

@@ -6,7 +6,7 @@ mod write;
 use super::arguments::typed;
 use super::{Call, PAST_LIMIT, Plain};
 
-pub fn find(name: &str) -> Option<Call> {
+pub(super) fn find(name: &str) -> Option<Call> {
     Some(match name {
         "toToml" => typed!(|value: &Plain| match value {
             Plain::Nil => return Err("nil has no TOML form".into()),

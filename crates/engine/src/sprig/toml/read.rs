@@ -7,7 +7,7 @@ use crate::sprig::{Object, PAST_LIMIT, Plain, layout};
 
 const TIME_LAYOUTS: [&str; 4] = ["2006-01-02T15:04:05Z07:00", "2006-01-02T15:04:05", "2006-01-02", "15:04:05"];
 
-pub fn document(text: &str) -> Result<Table, String> {
+pub(super) fn document(text: &str) -> Result<Table, String> {
     table(text.parse().map_err(|error: toml::de::Error| {
         // Helm has no limit of depth, so what it makes of such a text is not known.
         if error.message().contains("recursion") {

@@ -4,7 +4,7 @@ use super::{Table, is_bare};
 use crate::sprig::arguments::check_bytes;
 use crate::sprig::{Object, Plain, layout};
 
-pub fn document(value: &Plain) -> Result<String, String> {
+pub(super) fn document(value: &Plain) -> Result<String, String> {
     match value {
         Plain::Map(table) => {
             let mut out = String::new();

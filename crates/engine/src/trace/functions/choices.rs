@@ -7,7 +7,7 @@ use crate::trace::machine::Machine;
 use crate::trace::paths::{NO_PATH, Uses};
 use crate::trace::value::{Data, Map, MapType, Value};
 
-pub fn find(name: &str) -> Option<Tracked> {
+pub(super) fn find(name: &str) -> Option<Tracked> {
     Some(match name {
         "not" | "empty" => |m, a| Some(Value::computed(Data::Bool(!a.first()?.is_true()), m.truth(&a[0]))),
         "all" => |m, a| Some(Value::computed(Data::Bool(a.iter().all(Value::is_true)), truths(m, a))),

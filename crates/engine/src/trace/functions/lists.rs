@@ -13,7 +13,7 @@ use crate::trace::members::Step;
 use crate::trace::text::Text;
 use crate::trace::value::{Data, ListType, Value};
 
-pub fn find(name: &str) -> Option<Tracked> {
+pub(super) fn find(name: &str) -> Option<Tracked> {
     Some(match name {
         "list" | "tuple" => |_, a| Some(Value::list(a.to_vec())),
         "len" => len,
@@ -177,7 +177,7 @@ fn chunk(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
 }
 
 /// A list's items as text, leaving out nil. Anything but a list counts as its only item.
-pub fn strings(machine: &mut Machine<'_>, list: &Value) -> Option<Value> {
+pub(super) fn strings(machine: &mut Machine<'_>, list: &Value) -> Option<Value> {
     let is_list = matches!(list.data, Data::List(..));
     let items = if is_list { list.items() } else { std::slice::from_ref(list) };
     let mut result =
@@ -192,7 +192,7 @@ pub fn strings(machine: &mut Machine<'_>, list: &Value) -> Option<Value> {
     Some(result)
 }
 
-pub fn as_string(machine: &mut Machine<'_>, value: &Value) -> Value {
+pub(super) fn as_string(machine: &mut Machine<'_>, value: &Value) -> Value {
     if value.as_str().is_some() {
         return value.clone();
     }

@@ -9,7 +9,7 @@ use crate::trace::members::Step;
 use crate::trace::paths::{NO_PATH, Uses};
 use crate::trace::value::{Alternative, Data, Map, MapType, Value};
 
-pub fn find(name: &str) -> Option<Tracked> {
+pub(super) fn find(name: &str) -> Option<Tracked> {
     Some(match name {
         "dict" => dict,
         "index" => index,

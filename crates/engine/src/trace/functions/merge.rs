@@ -8,7 +8,7 @@ use crate::trace::machine::Machine;
 use crate::trace::paths::{NO_PATH, Uses};
 use crate::trace::value::{Alternative, Map, Value};
 
-pub fn find(name: &str) -> Option<Tracked> {
+pub(super) fn find(name: &str) -> Option<Tracked> {
     Some(match name {
         "merge" => |m, a| merge_all(m, a, false),
         "mergeOverwrite" => |m, a| merge_all(m, a, true),

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use values_why_base::limits::STRING_BYTES;
 
 use self::table::Purpose;
-pub use self::table::{Function, Tracked, function};
+pub(super) use self::table::{Function, Tracked, function};
 use super::budget::BYTES_PER_STEP;
 use super::fault::FaultKind;
 use super::ledger::{Flow, NO_FLOW, Taint};
@@ -25,12 +25,12 @@ use crate::sprig::{self, Plain};
 use crate::template::UNFOLLOWED;
 
 /// The number of one of Helm's functions.
-pub fn number(name: &str) -> Option<usize> {
+pub(super) fn number(name: &str) -> Option<usize> {
     table::number("helm", name, || find(name))
 }
 
 /// As [`number`], with the function that the parser puts in the place of what it does not know.
-pub fn lenient_number(name: &str) -> Option<usize> {
+pub(super) fn lenient_number(name: &str) -> Option<usize> {
     if name == UNFOLLOWED {
         table::number("parser", name, || Some(Function::Tracked(unfollowed::call)))
     } else {
@@ -39,7 +39,7 @@ pub fn lenient_number(name: &str) -> Option<usize> {
 }
 
 /// As [`number`], where a tool has functions of its `own` beside Helm's, or in their place.
-pub fn number_in(tool: &'static str, own: fn(&str) -> Option<Tracked>, name: &str) -> Option<usize> {
+pub(super) fn number_in(tool: &'static str, own: fn(&str) -> Option<Tracked>, name: &str) -> Option<usize> {
     own(name).map_or_else(|| number(name), |function| table::number(tool, name, || Some(Function::Tracked(function))))
 }
 
@@ -63,7 +63,7 @@ fn find(name: &str) -> Option<Function> {
     tracked.or_else(|| Some(Function::Plain(sprig::find(name)?, purpose)))
 }
 
-pub fn call(machine: &mut Machine<'_>, function: Function, arguments: &[Value]) -> Value {
+pub(super) fn call(machine: &mut Machine<'_>, function: Function, arguments: &[Value]) -> Value {
     if !machine.spend(1) {
         return Value::NIL;
     }

@@ -19,7 +19,7 @@ use crate::trace::rewrites::Rewriting;
 use crate::trace::text::{Form, Text};
 use crate::trace::value::{Data, Map, MapType, Value};
 
-pub fn find(name: &str) -> Option<Tracked> {
+pub(super) fn find(name: &str) -> Option<Tracked> {
     Some(match name {
         "toString" => |m, a| Some(lists::as_string(m, a.first()?)),
         "print" => |m, a| Some(print(m, a, false)),

@@ -20,10 +20,10 @@ static NUMBERS: LazyLock<Mutex<Numbers>> = LazyLock::new(Mutex::default);
 type Numbers = FxHashMap<&'static str, FxHashMap<String, usize>>;
 
 /// `None` means that the arguments do not fit, so that Helm would fail.
-pub type Tracked = fn(&mut Machine<'_>, &[Value]) -> Option<Value>;
+pub(crate) type Tracked = fn(&mut Machine<'_>, &[Value]) -> Option<Value>;
 
 #[derive(Clone, Copy)]
-pub enum Function {
+pub(crate) enum Function {
     /// `and` and `or`, which evaluate their own operands.
     Logic {
         stops_at: bool,
@@ -33,7 +33,7 @@ pub enum Function {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
+pub(crate) enum Purpose {
     /// It takes nil, and never looks inside a map or list.
     Equality,
     Checksum,
@@ -45,7 +45,7 @@ pub enum Purpose {
 }
 
 /// `find` is asked where the name has no number yet.
-pub fn number(tool: &'static str, name: &str, find: impl FnOnce() -> Option<Function>) -> Option<usize> {
+pub(super) fn number(tool: &'static str, name: &str, find: impl FnOnce() -> Option<Function>) -> Option<usize> {
     let mut numbers = lock(&NUMBERS);
     if let Some(&number) = numbers.get(tool).and_then(|names| names.get(name)) {
         return Some(number);
@@ -56,6 +56,6 @@ pub fn number(tool: &'static str, name: &str, find: impl FnOnce() -> Option<Func
     Some(number)
 }
 
-pub fn function(number: usize) -> Function {
+pub(crate) fn function(number: usize) -> Function {
     *FUNCTIONS[number].get().expect("the parser got the number from this table")
 }

@@ -6,7 +6,7 @@ use crate::trace::paths::NO_PATH;
 use crate::trace::value::{Data, Value};
 
 /// Whether the arguments count cannot be known, and nor can the result. The rest of the chart is followed as ever.
-pub fn call(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
+pub(super) fn call(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let doubt = machine.ledger.tainted(Taint::UNKNOWN | Taint::UNFOLLOWED);
     let content = machine.contents(arguments);
     if machine.ledger.has_whole_read(content) || machine.control.whole_read() != NO_PATH {

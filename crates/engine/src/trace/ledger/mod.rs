@@ -24,9 +24,9 @@ use super::paths::{NO_PATH, PathId, Paths, Site, Uses};
 pub type FlowId = u32;
 
 /// The flow of a constant.
-pub const NO_FLOW: FlowId = 0;
+pub(super) const NO_FLOW: FlowId = 0;
 /// The flow of a map's key whose member is not one of the values.
-pub const PLAIN_KEY: FlowId = 1;
+pub(super) const PLAIN_KEY: FlowId = 1;
 /// The guard of code that runs.
 pub const LIVE: GuardId = 0;
 const MOST_FLOWS_AHEAD: usize = 1 << 21;

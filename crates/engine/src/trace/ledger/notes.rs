@@ -18,7 +18,7 @@ pub(super) struct Notes {
 
 impl Notes {
     /// Records that a path counts in the current template.
-    pub fn record(&mut self, path: PathId, has_counted: bool) {
+    pub(super) fn record(&mut self, path: PathId, has_counted: bool) {
         if !self.are_running {
             self.only.remove(&path);
         } else if !has_counted {

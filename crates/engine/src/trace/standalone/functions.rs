@@ -15,7 +15,7 @@ use crate::trace::members::Step;
 use crate::trace::paths::NO_PATH;
 use crate::trace::value::{Data, MapType, Value};
 
-pub fn of_argo(name: &str) -> Option<Tracked> {
+pub(super) fn of_argo(name: &str) -> Option<Tracked> {
     Some(match name {
         "normalize" => |m, a| derive(m, a, |_, name| Some(normalized(name).as_str().into())),
         // Its rules for other alphabets and for cutting are a library's, so only a name that is a slug already is known.
@@ -27,7 +27,7 @@ pub fn of_argo(name: &str) -> Option<Tracked> {
     })
 }
 
-pub fn of_helmfile(name: &str) -> Option<Tracked> {
+pub(super) fn of_helmfile(name: &str) -> Option<Tracked> {
     Some(match name {
         "exec" | "envExec" | "fetchSecretValue" | "expandSecretRefs" | "kustomizeBuild" | "getHostByName"
         | "expandenv" => unknown,

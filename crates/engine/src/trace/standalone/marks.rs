@@ -12,7 +12,7 @@ use crate::trace::text::{Form, Span, Text};
 use crate::trace::value::{Data, Value};
 
 /// The functions that the rewritten template calls. No template can spell their names.
-pub fn find(name: &str) -> Option<Tracked> {
+pub(super) fn find(name: &str) -> Option<Tracked> {
     Some(match name {
         "%literal" => literal,
         "%printed" => printed,
@@ -30,11 +30,11 @@ pub fn find(name: &str) -> Option<Tracked> {
 }
 
 /// A result that cannot be known.
-pub fn unknown(machine: &mut Machine<'_>, _: &[Value]) -> Option<Value> {
+pub(super) fn unknown(machine: &mut Machine<'_>, _: &[Value]) -> Option<Value> {
     Some(Value::computed(Data::Str("unknown".into()), machine.ledger.tainted(Taint::UNKNOWN)))
 }
 
-pub fn add(parsed: &mut Parsed, text: &str, numbering: Numbering) {
+pub(super) fn add(parsed: &mut Parsed, text: &str, numbering: Numbering) {
     let templates = parsed.defines.iter_mut().map(|(_, template)| template).chain([&mut parsed.main]);
     for template in templates.filter_map(Arc::get_mut) {
         let spare = template.slots.max(1);

@@ -68,7 +68,7 @@ pub fn render_with_secrets(
             Error::new(format!("the template cannot be parsed: {}", error.message)).at(&locate(site))
         })?;
         marks::add(&mut one, place.text(), numbering);
-        parsed.push(Parsed::from(one));
+        parsed.push(one);
     }
     let mut machine = Machine::new(dialect, Library::new(None, numbering), Budget::new(false));
     for (place, one) in files.iter().zip(&parsed) {

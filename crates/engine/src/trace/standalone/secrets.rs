@@ -16,12 +16,12 @@ use crate::trace::value::Value;
 const SECRET_INPUT: &str = "%secret";
 
 /// A text that a function has fetched, as a value that is known to be secret wherever it goes.
-pub fn secret_input(machine: &mut Machine<'_>, text: &str) -> Value {
+pub(super) fn secret_input(machine: &mut Machine<'_>, text: &str) -> Value {
     Value { path: machine.ledger.paths.named(ROOT, SECRET_INPUT), ..text.into() }
 }
 
 /// The paths of a template's data that are secret.
-pub struct SecretPaths {
+pub(super) struct SecretPaths {
     scalars: FxHashSet<PathId>,
     /// Those, and the maps and lists that they are in.
     holders: FxHashSet<PathId>,
@@ -29,7 +29,7 @@ pub struct SecretPaths {
 
 impl SecretPaths {
     /// A scalar of `data` is secret by its key, or if its text is among `secret_texts`.
-    pub fn new(machine: &Machine<'_>, data: &Json, secret_texts: &FxHashSet<String>) -> Self {
+    pub(super) fn new(machine: &Machine<'_>, data: &Json, secret_texts: &FxHashSet<String>) -> Self {
         let paths = &machine.ledger.paths;
         let mut scalars = FxHashSet::from_iter(paths.child(ROOT, &SECRET_INPUT.into()));
         let mut open = vec![(ROOT, data)];
@@ -60,16 +60,16 @@ impl SecretPaths {
     }
 
     /// The scalars of a map that was written out have spans of their own.
-    pub fn made(&self, machine: &Machine<'_>, span: &Span) -> bool {
+    pub(super) fn made(&self, machine: &Machine<'_>, span: &Span) -> bool {
         let whole = if span.form == Form::Tree { &self.scalars } else { &self.holders };
         whole.contains(&span.path) || self.are_in(machine, span.flow)
     }
 
-    pub fn are_in(&self, machine: &Machine<'_>, flow: FlowId) -> bool {
+    pub(super) fn are_in(&self, machine: &Machine<'_>, flow: FlowId) -> bool {
         !self.holders.is_empty() && machine.ledger.contents(flow).iter().any(|path| self.holders.contains(path))
     }
 
-    pub fn include(&self, path: PathId) -> bool {
+    pub(super) fn include(&self, path: PathId) -> bool {
         self.holders.contains(&path)
     }
 }

@@ -12,7 +12,7 @@ use crate::terraform::value::{Fields, Kind, Value};
 /// The most numbers that `range` gives, which is Terraform's own limit.
 const RANGE_ITEMS: usize = 1024;
 
-pub fn on_partly_known(call: &Call) -> Result<Option<Kind>> {
+pub(super) fn on_partly_known(call: &Call) -> Result<Option<Kind>> {
     Ok(Some(match call.name {
         "concat" => Kind::list(call.args.iter().map(Value::items).collect::<Result<Vec<_>>>()?.into_iter().flatten()),
         "merge" => {
@@ -65,7 +65,7 @@ fn flatten(list: &Value) -> Result<Vec<Value>> {
 }
 
 /// The functions that need their arguments' lengths and keys, but not their items.
-pub fn on_known_shapes(call: &Call) -> Result<Option<Value>> {
+pub(super) fn on_known_shapes(call: &Call) -> Result<Option<Value>> {
     let items = |index| call.arg(index)?.items();
     let kind = match call.name {
         "element" => {
@@ -101,7 +101,7 @@ pub fn on_known_shapes(call: &Call) -> Result<Option<Value>> {
     Ok(Some(kind.at(call.place)))
 }
 
-pub fn on_known(call: &Call) -> Result<Option<Kind>> {
+pub(super) fn on_known(call: &Call) -> Result<Option<Kind>> {
     let items = |index| call.arg(index)?.items();
     let position = || {
         let wanted = identity(call.arg(1)?);

@@ -18,7 +18,7 @@ static VERB: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// `args` starts with the pattern. A rare verb or flag makes the result unknown.
-pub fn format(call: &Call, args: &[Value]) -> Result<Kind> {
+pub(super) fn format(call: &Call, args: &[Value]) -> Result<Kind> {
     let (pattern, mut out, mut at, mut number) = (call.arg(0)?.text()?, Text::default(), 0, 0);
     for verb in VERB.captures_iter(&pattern.string) {
         out.copy(&pattern, at..verb.get_match().start());
@@ -60,7 +60,7 @@ pub fn format(call: &Call, args: &[Value]) -> Result<Kind> {
     Ok(Kind::text(out))
 }
 
-pub fn format_list(call: &Call) -> Result<Kind> {
+pub(super) fn format_list(call: &Call) -> Result<Kind> {
     let lists: Vec<_> = call.args.iter().map(|arg| arg.items().ok()).collect();
     let (mut rows, mut weight) = (Vec::new(), 0);
     for row in 0..lists.iter().flatten().map(Vec::len).max().unwrap_or(1) {

@@ -44,7 +44,7 @@ impl Call<'_> {
 }
 
 impl Evaluator {
-    pub fn call(&mut self, call: &FuncCall, scope: &Scope, place: &Place) -> Result<Value> {
+    pub(super) fn call(&mut self, call: &FuncCall, scope: &Scope, place: &Place) -> Result<Value> {
         let name = call.name.name.as_str();
         if call.name.is_namespaced() {
             return Ok(self.unknown(format!("{name}()"), place));

@@ -15,7 +15,7 @@ use crate::terraform::text::Text;
 use crate::terraform::value::{Kind, Value};
 
 /// The functions that YAML passes through, which keep its places and its unknown parts.
-pub fn on_partly_known(call: &Call) -> Result<Option<Kind>> {
+pub(super) fn on_partly_known(call: &Call) -> Result<Option<Kind>> {
     let mut out = Text::default();
     match call.name {
         "format" if call.arg(0)?.has_shape() => return format::format(call, call.args).map(Some),
@@ -74,7 +74,7 @@ pub fn on_partly_known(call: &Call) -> Result<Option<Kind>> {
     Ok(Some(Kind::text(out)))
 }
 
-pub fn on_known(call: &Call) -> Result<Option<Kind>> {
+pub(super) fn on_known(call: &Call) -> Result<Option<Kind>> {
     let string = match call.name {
         "lower" => call.str(0)?.to_lowercase(),
         "upper" => call.str(0)?.to_uppercase(),
@@ -142,6 +142,6 @@ fn groups(call: &Call, regex: &Regex, captures: &Captures) -> Kind {
     }
 }
 
-pub fn base64(bytes: &[u8]) -> String {
+pub(super) fn base64(bytes: &[u8]) -> String {
     STANDARD.encode(bytes)
 }

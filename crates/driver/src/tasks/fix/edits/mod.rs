@@ -2,7 +2,6 @@
 
 mod plan;
 
-
 use values_why_analysis::verdict::Assessment;
 use values_why_base::edit::Change;
 use values_why_base::path::KeyPath;

@@ -11,8 +11,8 @@ use values_why_base::path::Key;
 use values_why_base::source::{Origin, Source};
 use values_why_base::unsaved::{FileId, OverlayFile};
 
-use crate::tasks::fix::save;
 use crate::findings::ValueReport;
+use crate::tasks::fix::save;
 
 /// A change to a file, and what became of it.
 #[derive(Clone)]

@@ -9,13 +9,13 @@ use values_why_base::source::{Place, Source};
 use values_why_engine::merge::{Leaf, Merged};
 
 /// The comments in the `values.yaml` of a chart and of its subcharts.
-pub struct ChartComments<'a> {
+pub(super) struct ChartComments<'a> {
     of_root: FxHashSet<&'a str>,
     of_subcharts: FxHashSet<&'a str>,
 }
 
 impl<'a> ChartComments<'a> {
-    pub fn new(merged: &'a Merged) -> Self {
+    pub(super) fn new(merged: &'a Merged) -> Self {
         let charts = merged.root.chart.all();
         let comments_of = |range: std::ops::Range<usize>| {
             let files = charts[range].iter().filter_map(|chart| chart.values.as_ref());
@@ -25,7 +25,7 @@ impl<'a> ChartComments<'a> {
     }
 
     /// Whether a leaf, or a key above it, has a comment that no chart has.
-    pub fn has_other_on(&self, leaf: &Leaf) -> bool {
+    pub(super) fn has_other_on(&self, leaf: &Leaf) -> bool {
         let is_other = |comment: &str| {
             let is_copied = self.of_subcharts.contains(comment) || (!leaf.is_default && self.of_root.contains(comment));
             !comment.is_empty() && !is_copied

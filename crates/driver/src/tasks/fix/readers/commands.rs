@@ -23,7 +23,7 @@ static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Protects each file that a command deploys in a way that none of `releases` does.
-pub fn protect_files(
+pub(super) fn protect_files(
     texts: &Texts,
     files: &[PathBuf],
     releases: &[&Release],

@@ -31,7 +31,7 @@ const UPDATED_BY_DEFAULT: [&str; 2] = ["image.name", "image.tag"];
 const IMAGE_KEYS: [&str; 4] = ["registry", "repository", "tag", "version"];
 
 /// Where something else in the repository addresses the key that a change would move or delete.
-pub fn addressing(texts: &Texts, file: &Path, change: &Change) -> Option<Place> {
+pub(super) fn addressing(texts: &Texts, file: &Path, change: &Change) -> Option<Place> {
     let own_text = &change.place.source.text;
     let is_object = own_text.contains("kind:") || own_text.contains("valuesInline");
     texts.sources.iter().find_map(|source| {

@@ -20,12 +20,12 @@ static FILE_NAME: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// A file's name as some text writes it.
-pub struct Mention {
+pub(super) struct Mention {
     pub place: Place,
 }
 
 /// The names of YAML and JSON files in a text, but for those on lines of comment.
-pub fn within(text: &Place) -> impl Iterator<Item = Mention> {
+pub(super) fn within(text: &Place) -> impl Iterator<Item = Mention> {
     let source = &text.source;
     let places = FILE_NAME.find_iter(text.text()).map(|name| {
         let start = text.start() + name.start();
@@ -37,7 +37,7 @@ pub fn within(text: &Place) -> impl Iterator<Item = Mention> {
 
 impl Mention {
     /// The name in a field that holds one, whatever its ending.
-    pub fn of_field(field: &Place) -> Self {
+    pub(super) fn of_field(field: &Place) -> Self {
         Self { place: field.clone() }
     }
 
@@ -46,14 +46,14 @@ impl Mention {
     }
 
     /// The variables and globs in it, as they are written.
-    pub fn variables(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn variables(&self) -> impl Iterator<Item = &str> {
         VARIABLES.find_iter(self.name()).map(|variable| variable.as_str())
     }
 
     /// Those of `files` that it may name.
     ///
     /// Nothing says at which folder it starts, so unless it leads to a file, it names every path that ends so.
-    pub fn among<'f>(&self, files: &'f [PathBuf], texts: &Texts) -> Vec<&'f PathBuf> {
+    pub(super) fn among<'f>(&self, files: &'f [PathBuf], texts: &Texts) -> Vec<&'f PathBuf> {
         let name = self.name();
         let own_folder = paths::folder_of(&self.place);
         let from_module = name.strip_prefix("${path.module}/").unwrap_or(name);

@@ -43,7 +43,7 @@ struct Suspects<'a> {
 }
 
 /// Why each of `files` must stay as it is, where it must. `survey` holds what the search could not read.
-pub fn protected_files(
+pub(super) fn protected_files(
     texts: &Texts,
     files: &[PathBuf],
     releases: &[&Release],
@@ -223,10 +223,10 @@ fn declaration_of(release: &Release) -> Option<PathBuf> {
     }
 }
 
-pub fn whole(source: &Arc<Source>) -> Place {
+pub(super) fn whole(source: &Arc<Source>) -> Place {
     source.place(0..source.text.len())
 }
 
-pub fn is_source(path: &Path, source: &Source) -> bool {
+pub(super) fn is_source(path: &Path, source: &Source) -> bool {
     FileId::of(path) == FileId::of(Path::new(&source.name))
 }

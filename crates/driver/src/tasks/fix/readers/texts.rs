@@ -18,7 +18,7 @@ const PROSE_ENDINGS: [&str; 6] = [".md", ".mdx", ".rst", ".adoc", ".txt", ".html
 /// Folders that a tool fills with copies.
 const TOOL_FOLDERS: [&str; 4] = [".git", ".terraform", ".terragrunt-cache", "node_modules"];
 
-pub struct Texts {
+pub(super) struct Texts {
     /// The top of each repository.
     pub roots: Vec<PathBuf>,
     /// Where to search for releases. The hidden folders are listed too, since a search passes over them.
@@ -30,7 +30,7 @@ pub struct Texts {
 }
 
 impl Texts {
-    pub fn around(files: &[PathBuf]) -> Result<Self> {
+    pub(super) fn around(files: &[PathBuf]) -> Result<Self> {
         let here = std::env::current_dir().and_then(|folder| folder.canonicalize()).unwrap_or_default();
         let mut roots: Vec<(PathBuf, bool)> = files.iter().map(|file| root_of(file, &here)).collect();
         roots.sort();
@@ -81,7 +81,7 @@ impl Texts {
     /// Each variable file that Terraform reads only when told to, with the modules that it may be for.
     ///
     /// Those are the nearest at or above its folder, or else all.
-    pub fn terraform_environments(&self) -> Vec<(PathBuf, Vec<PathBuf>)> {
+    pub(super) fn terraform_environments(&self) -> Vec<(PathBuf, Vec<PathBuf>)> {
         let is_environment = |path: &&PathBuf| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             let stem = name.trim_end_matches(".json").strip_suffix(".tfvars");
@@ -99,7 +99,7 @@ impl Texts {
     }
 }
 
-pub fn is_terraform(path: &Path) -> bool {
+pub(super) fn is_terraform(path: &Path) -> bool {
     [".tf", ".tofu", ".tf.json", ".tofu.json"].iter().any(|ending| path.to_string_lossy().ends_with(ending))
 }
 
