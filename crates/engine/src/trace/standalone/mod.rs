@@ -27,7 +27,7 @@ use super::paths::{PathId, ROOT, Site};
 use super::text::{Form, Span};
 use super::value::{Data, MapType, Value};
 use crate::chart::compiled::Numbering;
-use crate::template::{self, Parsed};
+use crate::template;
 
 /// Whose functions a template has beside Sprig's.
 #[derive(Clone, Copy)]
