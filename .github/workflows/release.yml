@@ -37,7 +37,7 @@ jobs:
       - name: Build
         run: |
           rustup target add "$TARGET"
-          cargo install --locked --no-track --path . --root built --target "$TARGET"
+          cargo install --locked --no-track --profile dist --path . --root built --target "$TARGET"
       - name: The program runs, and the tag is its version
         run: |
           test "$(built/bin/helm-values-why --version)" = "helm-values-why ${GITHUB_REF_NAME#v}"

@@ -28,8 +28,9 @@ impl<'a> Checkout<'a> {
         let files = ["LICENSE", "plugin.complete", "plugin.yaml", "scripts", ".gitignore"];
         sandbox.command("cp", &["-R"]).args(files.map(project)).arg(FOLDER).assert().success();
         let package = format!("name = \"helm-values-why\"\nversion = \"{VERSION}\"\n");
+        let profile = "[profile.dist]\ninherits = \"release\"\n";
         sandbox
-            .write(checkout.path("Cargo.toml"), format!("[package]\n{package}edition = \"2024\"\n"))
+            .write(checkout.path("Cargo.toml"), format!("[package]\n{package}edition = \"2024\"\n{profile}"))
             .write(checkout.path("Cargo.lock"), format!("version = 4\n[[package]]\n{package}"))
             .write(checkout.path("src/main.rs"), format!("fn main() {{ print!({BUILT:?}) }}"));
         checkout

@@ -1,6 +1,7 @@
 //! Times the plugin beside `helm template`, and measures its memory and how it scales. Linux only.
 //!
-//! Usage: `cargo build --release && cargo run --release --example benchmark -- FOLDER [--every=N] [HELM FLAGS]`
+//! Usage: `cargo build --profile dist --bins --examples`, then
+//! `target/dist/examples/benchmark FOLDER [--every=N] [HELM FLAGS]`
 //!
 //! With `--scaling` in place of the folder, it measures only how the plugin scales.
 
@@ -8,7 +9,7 @@
 
 #[path = "../charts.rs"]
 mod charts;
-#[path = "../../../tests/cli/formats/chromium.rs"]
+#[path = "../../tests/cli/formats/chromium.rs"]
 mod chromium;
 mod crowd;
 mod page;
@@ -22,7 +23,8 @@ use self::charts::Case;
 use self::probe::{Run, processor_seconds, quantile};
 
 /// Each mode's flag, and the most that its median and its 95th percentile may be of Helm's time.
-const MODES: [(&str, f64, f64); 3] = [("", 1.15, 1.7), ("--no-confirm", 1.05, 1.3), ("--no-render", 0.15, 0.5)];
+/// The bars are those of `bench/corpus/speed.py`, and leave room for a noisy machine.
+const MODES: [(&str, f64, f64); 3] = [("", 1.25, 2.0), ("--no-confirm", 1.1, 1.5), ("--no-render", 0.25, 0.8)];
 const TURNS: usize = 3;
 const FLEET_CHARTS: usize = 10;
 const FLEET_RELEASES: usize = 100;
