@@ -1,6 +1,6 @@
 //! Compares the evaluator's text with Helm's, template by template, on a folder of charts.
 //!
-//! Usage: `cargo run --release --example differential -- FOLDER [HELM FLAGS]`
+//! Usage: `cargo run --profile dist --example differential -- FOLDER [HELM FLAGS]`
 
 #![allow(unreachable_pub, reason = "a program exports nothing")]
 
@@ -85,7 +85,7 @@ fn run() -> Result<bool> {
     let share = 100.0 * (templates - different) as f64 / templates.max(1) as f64;
     println!("{runs} runs, of which Helm refused {refused}");
     println!("{} of {templates} templates equal Helm's, random lines aside ({share:.2}%)", templates - different);
-    println!("{faults} runs in which only the evaluator failed; {taken_back} verdicts taken back by the referee");
+    println!("{faults} runs in which only the evaluator failed; {taken_back} verdicts taken back by confirmation");
     Ok(runs > 0 && different + faults + taken_back == 0)
 }
 

@@ -1,5 +1,6 @@
 # Helm's install and update hook on Windows: puts the program in bin\, prebuilt if there is a release
-# for this machine, else built with cargo. install.sh is its twin; docs/install.md lists the settings.
+# for this machine, else built with cargo. install.sh does the same on other systems.
+# docs/install.md lists the settings.
 # It keeps to what Windows PowerShell 5.1 has.
 $ErrorActionPreference = 'Stop'
 # The progress bar makes a download many times slower.
@@ -94,7 +95,7 @@ function Invoke-Cargo($reason) {
     # With its folder on PATH, cargo does not advise adding it.
     $env:PATH += [IO.Path]::PathSeparator + $stagedBin
     & $cargo install --locked --no-track --bin helm-values-why --path $root --root $staged --profile $cargoProfile
-    if ($LASTEXITCODE -ne 0) { throw "cargo could not build the program. Once that is mended, run: $PSCommandPath" }
+    if ($LASTEXITCODE -ne 0) { throw "cargo could not build the program. Once that is fixed, run: $PSCommandPath" }
 }
 
 function Install-Program {

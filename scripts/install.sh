@@ -1,6 +1,7 @@
 #!/bin/sh
 # Helm's install and update hook: puts the program in bin/, prebuilt if there is a release for this
-# machine, else built with cargo. install.ps1 is its twin; docs/install.md lists the settings.
+# machine, else built with cargo. install.ps1 does the same on Windows.
+# docs/install.md lists the settings.
 set -eu
 
 root=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
@@ -50,7 +51,7 @@ Install Rust, then run: sh \"$root/scripts/install.sh\""
   # With its folder on PATH, cargo does not advise adding it.
   PATH=$PATH:$staged/bin "$cargo" install --locked --no-track --bin helm-values-why --path "$root" \
     --root "$staged" --profile "${HELM_VALUES_WHY_PROFILE:-release}" ||
-    die "cargo could not build the program. Once that is mended, run: sh \"$root/scripts/install.sh\""
+    die "cargo could not build the program. Once that is fixed, run: sh \"$root/scripts/install.sh\""
 }
 
 # An unpacked release archive has the program and no source.

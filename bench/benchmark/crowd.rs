@@ -9,7 +9,7 @@ use super::{Outcome, helm, through_from};
 const RELEASES: usize = 500;
 /// Helm's time for all of them is taken from this many runs.
 const HELM_RUNS: usize = 20;
-/// Each mode's flag, and the most that its processor time may be of Helm's. With Helm, the referee renders again.
+/// Each mode's flag, and the most that its processor time may be of Helm's. With Helm, confirmation renders again.
 const MODES: [(&str, f64); 2] = [("", 3.0), ("--no-render", 0.1)];
 const MEMORY_BAR_MIB: f64 = 500.0;
 

@@ -9,7 +9,7 @@
 
 #[path = "../charts.rs"]
 mod charts;
-#[path = "../../tests/cli/formats/chromium.rs"]
+#[path = "../../tests/system/page/chromium.rs"]
 mod chromium;
 mod crowd;
 mod page;

@@ -12,9 +12,10 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any
 
 from corpus import HELM_FLAGS, HERE, OFFLINE, get, plant, put, read_cases, read_yaml, to_yaml
 
@@ -38,8 +39,8 @@ def leaves(values: Any, path: tuple = ()) -> Iterator[tuple[tuple, Any]]:
 
 
 def run(binary: Path, folder: Path, file: Path, *flags: str) -> dict:
-    args = [binary, "demo", "chart", "-f", file, *HELM_FLAGS, "--output", "json", "--no-confirm", "--no-defaults", *flags]
-    return json.loads(subprocess.run(args, cwd=folder, capture_output=True, env=OFFLINE, timeout=120).stdout)
+    args = [str(binary), "demo", "chart", "-f", str(file), *HELM_FLAGS, "--output", "json", "--no-confirm", "--no-defaults", *flags]
+    return json.loads(subprocess.run(args, cwd=folder, capture_output=True, env=OFFLINE, timeout=120, check=False).stdout)
 
 
 def fix(binary: Path, folder: Path, file: Path, values: dict, fault: dict) -> Iterator[Check]:
@@ -67,7 +68,7 @@ def blame(binary: Path, folder: Path, file: Path, values: dict, paths: list[list
     markers = {tuple(path): f"zq{n}qz" for n, path in enumerate(paths) if isinstance(get(values, path), str)}
     marked = values
     for path, marker in markers.items():
-        text = get(values, path)
+        text = get(values, list(path))
         marked = put(marked, list(path), f"{text[:-1]} {marker}\n" if text.endswith("\n") else text + marker)
     file.write_text(to_yaml(marked))
     release = run(binary, folder, file, "--blame")["releases"][0]

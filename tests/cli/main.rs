@@ -3,16 +3,16 @@
 #![allow(unreachable_pub, reason = "a program exports nothing")]
 
 mod command;
+mod confirmation;
 mod evaluator;
 mod formats;
 mod harness;
 mod kubernetes;
 mod limits;
-mod packaging;
-mod referee;
 mod review;
 mod rules;
 mod sources;
+#[path = "../support/mod.rs"]
 mod support;
 mod tasks;
 mod verdicts;

@@ -1,97 +1,15 @@
-//! The registry of rules: its page, its examples, and how each format points to a rule.
+//! The registry of rules: its page, and how each format points to a rule.
 
 use std::collections::BTreeSet;
 use std::{env, fs};
 
-use rayon::prelude::*;
 use regex::Regex;
-use serde_json::Value;
 
-use values_why_analysis::rules::registry::{self, Attempt, Kind, RuleId};
+use values_why_analysis::rules::registry;
 
-use crate::support::reports::entries;
-use crate::support::{HELM3, HELM4, Helm, Sandbox, project, stdout};
-
-/// One attempt of a rule's example, laid out in a sandbox.
-struct Example {
-    sandbox: Sandbox,
-    arguments: Vec<String>,
-}
-
-impl Example {
-    fn new(helm: Helm, rule: RuleId, attempt: &Attempt) -> Self {
-        let sandbox = Sandbox::with(helm);
-        sandbox.write("chart/Chart.yaml", "apiVersion: v2\nname: app\nversion: 1.0.0\n");
-        for file in rule.chart {
-            sandbox.write(file.path, file.text);
-        }
-        if rule.kind == Kind::Edit {
-            let commit = "git init -q && git add . && git commit -qm base";
-            sandbox.write("values.yaml", "").command("sh", &["-c", commit]).assert().success();
-        }
-        for file in attempt.own_files() {
-            sandbox.write(file.path, file.text);
-        }
-        Self { sandbox, arguments: shlex::split(&attempt.arguments()).unwrap() }
-    }
-
-    fn wrong(id: &str) -> Self {
-        let rule = registry::all().into_iter().find(|rule| rule.id == id).unwrap();
-        Self::new(HELM4, rule, &rule.wrong)
-    }
-
-    fn output(&self, flags: &[&str]) -> String {
-        stdout(&self.sandbox.plugin(&["--offline", "--no-manifests"]).args(&self.arguments).args(flags).assert())
-    }
-
-    fn json(&self, flags: &[&str]) -> Value {
-        serde_json::from_str(&self.output(&[&["--output", "json"], flags].concat())).unwrap()
-    }
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// How often a JSON report gives a rule, as the kind that the rule claims to be. A note has no id there, so all count.
-fn times_given(rule: RuleId, report: &Value) -> usize {
-    let supplied = entries(report).iter().filter(|entry| entry["default"] != true && entry["suppressed"] != true);
-    match rule.kind {
-        Kind::Finding(verdict) => {
-            supplied.filter(|entry| entry["rule"] == rule.id && entry["verdict"] == verdict.name()).count()
-        }
-        Kind::Caveat => supplied.flat_map(|entry| list(&entry["caveats"])).filter(|it| it["rule"] == rule.id).count(),
-        Kind::Note => list(&report["releases"][0]["notes"]).len(),
-        Kind::Edit => supplied.filter(|entry| entry["changesNothing"] == true).count(),
-    }
-}
-
-fn check_examples(helm: Helm) {
-    let rules = registry::all();
-    rules.par_iter().for_each(|&rule| {
-        let wrong = Example::new(helm, rule, &rule.wrong);
-        let report = wrong.json(&[]);
-        assert!(times_given(rule, &report) > 0, "the wrong example of {rule} does not give it: {report}");
-        let report = wrong.json(&["--ignore-rule", rule.id]);
-        assert_eq!(times_given(rule, &report), 0, "--ignore-rule does not silence {rule}: {report}");
-
-        let report = Example::new(helm, rule, &rule.right).json(&[]);
-        assert!(report["releases"][0]["error"].is_null(), "the right example of {rule} fails: {report}");
-        for &other in &rules {
-            assert_eq!(times_given(other, &report), 0, "the right example of {rule} gives {other}: {report}");
-        }
-    });
-}
-
-#[test]
-fn each_wrong_example_gives_its_rule_and_each_right_one_gives_none_with_helm_3() {
-    check_examples(HELM3);
-}
-
-#[test]
-fn each_wrong_example_gives_its_rule_and_each_right_one_gives_none_with_helm_4() {
-    check_examples(HELM4);
-}
+use crate::support::project;
+use crate::support::reports::list;
+use crate::support::rule_examples::Example;
 
 #[test]
 fn the_page_is_current() {

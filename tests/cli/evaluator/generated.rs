@@ -1,4 +1,4 @@
-//! On generated charts, deleting all that the trace alone calls idle never changes what Helm renders.
+//! On generated charts, deleting all that the trace alone calls unused never changes what Helm renders.
 
 use crate::support::reports::entries;
 use crate::support::{HELMS, Sandbox, stdout};
@@ -145,7 +145,7 @@ fn delete(map: &mut Value, path: &[Value]) {
 }
 
 #[test]
-fn what_the_trace_calls_idle_can_all_be_deleted() {
+fn what_the_trace_calls_unused_can_all_be_deleted() {
     let (runner, mut faults) = (&mut TestRunner::deterministic(), Vec::new());
     for helm in HELMS.into_iter().cycle().take(ROUNDS) {
         let sandbox = Sandbox::with(helm);
@@ -163,9 +163,9 @@ fn what_the_trace_calls_idle_can_all_be_deleted() {
         };
         let (before, mut kept) = (render(&given), given.clone());
         let report = sandbox.report(&["chart", "-f", "values.yaml", "--no-render"]);
-        let idle: Vec<&Value> = entries(&report).iter().filter(|entry| entry.get("confirmed").is_some()).collect();
-        assert!(idle.len() > PIECES, "the trace gave up: {}", report["releases"][0]["summary"]);
-        idle.iter().for_each(|entry| delete(&mut kept, entry["path"].as_array().unwrap()));
+        let unused: Vec<&Value> = entries(&report).iter().filter(|entry| entry.get("confirmed").is_some()).collect();
+        assert!(unused.len() > PIECES, "the trace gave up: {}", report["releases"][0]["summary"]);
+        unused.iter().for_each(|entry| delete(&mut kept, entry["path"].as_array().unwrap()));
         let after = render(&kept);
         for (piece, body) in bodies.iter().enumerate() {
             let key = format!("p{piece}");

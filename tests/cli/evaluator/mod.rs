@@ -3,5 +3,5 @@
 mod expressions;
 mod generated;
 mod memo;
-mod sweeps;
 mod unfollowed;
+mod whole_values;

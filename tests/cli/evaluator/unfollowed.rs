@@ -1,6 +1,6 @@
-//! A function or an action that the trace does not know blurs only what passes through it.
+//! A function or an action that the trace does not know makes only what passes through it `unknown`.
 
-use super::sweeps::judged;
+use super::whole_values::judged;
 
 #[test]
 fn only_what_passes_through_odd_code_is_unknown() {

@@ -2,24 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::browser::Browser;
 use super::markdown::Comment;
-use super::{FORMATS, commit, draw, helm_release, sarif, shop};
-use crate::support::{Sandbox, stderr};
-
-const ODD: &str = "a\n::error::b\u{85}c\u{2028}d\x1b[31m ##[error] `e` ``` f|g @name, [h](i) </script><img src=x> %0A";
-
-/// `ODD` as a key, a value, the name of a file, and what the chart fails with.
-fn odd_reports(format: &str) -> (Sandbox, [String; 2]) {
-    let (sandbox, file) = (shop(), format!("{ODD}.yaml"));
-    let odd = json!(ODD).to_string().replace('\u{85}', "\\x85").replace('\u{2028}', "\\u2028");
-    let values = format!("{odd}: 1\nimage: {{tga: {odd}}}\nlabels: {{{odd}: {odd}}}");
-    sandbox.write(&file, helm_release("app", &values)).write("failing.yaml", format!("complaint: {odd}\n"));
-    commit(&sandbox);
-    let findings = draw(&sandbox, format, &[&["--from", &file, "--chart", "shop", "--show-values"]], 0);
-    let failure = draw(&sandbox, format, &[&["shop", "-f", "failing.yaml", "--show-values"]], 2);
-    (sandbox, [findings, failure])
-}
+use super::{FORMATS, sarif};
+use crate::support::shop::{ODD, odd_reports};
+use crate::support::stderr;
 
 #[test]
 fn no_format_passes_on_a_control_character() {
@@ -80,16 +66,5 @@ fn markdown_gains_no_markup_link_or_mention() {
         assert!(comment.html.iter().all(|html| ["<br>", "<!-- helm-values-why -->"].contains(&&**html)), "{report}");
         assert!(!comment.prose.contains(['@', '`', '|', '<', '#']), "{report}");
         assert!(comment.code.iter().any(|code| code.contains("`e` ``` f|g @name")), "{report}");
-    }
-}
-
-#[test]
-fn the_page_gains_no_element() {
-    let (sandbox, reports) = odd_reports("html");
-    for report in reports {
-        let mut page = Browser::open(&sandbox, &report);
-        assert_eq!(page.ask("[document.scripts.length, document.images.length]"), json!([2, 0]));
-        assert!(page.texts("#list")[0].contains("</script><img src=x>"));
-        page.assert_quiet();
     }
 }

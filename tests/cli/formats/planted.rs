@@ -32,8 +32,8 @@ const SPOTS: [&str; 12] = [
     "seed: %\n",
 ];
 
-/// What a slip of the hand puts into a line.
-const SLIPS: [&str; 9] = [" ", "\t", "*", "\"", "'", "[", "{", "- ", "@"];
+/// What a typo puts into a line.
+const TYPOS: [&str; 9] = [" ", "\t", "*", "\"", "'", "[", "{", "- ", "@"];
 
 const TASKS: [&str; 8] = [
     "--caveats",
@@ -54,11 +54,11 @@ fn values() -> impl Strategy<Value = String> {
     (select(&SPOTS[..]), select(&FORMS[..])).prop_map(|(spot, form)| spot.replace('%', &form.replace('$', MARK)))
 }
 
-/// A slip at the start of a line, a key or a value.
+/// A typo at the start of a line, a key or a value.
 fn broken_values() -> impl Strategy<Value = String> {
-    (values(), select(&SLIPS[..]), any::<Index>()).prop_map(|(mut text, slip, index)| {
+    (values(), select(&TYPOS[..]), any::<Index>()).prop_map(|(mut text, typo, index)| {
         let starts: Vec<usize> = (0..text.len()).filter(|&at| at == 0 || text[..at].ends_with([' ', '\n'])).collect();
-        text.insert_str(*index.get(&starts), slip);
+        text.insert_str(*index.get(&starts), typo);
         text
     })
 }

@@ -7,6 +7,7 @@ use assert_cmd::Command;
 use serde_json::{Value, json};
 
 use super::{MISTAKES, add_next_chart, draw, helm_release, shop};
+use crate::support::reports::list;
 use crate::support::{Sandbox, project};
 
 /// The copy in the crate `serde-sarif`, which cargo downloads when asked where it is.
@@ -18,10 +19,6 @@ static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
     let path = Path::new(package["manifest_path"].as_str().unwrap()).with_file_name("src/schema.json");
     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
 });
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
 
 fn validate(log: &Value) -> Result<(), String> {
     let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());

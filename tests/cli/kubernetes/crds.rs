@@ -10,7 +10,7 @@ const WIDGET: &str =
     "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: app}\nspec: {{- toYaml .Values.widget | nindent 2 }}\n";
 const FOUND: &str = "mismatched to widget.colour";
 
-fn with_slip() -> Sandbox {
+fn with_wrong_field() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.chart("chart", "widget: {size: 1}", WIDGET).write("values.yaml", "widget: {color: red}");
     sandbox
@@ -26,7 +26,7 @@ fn verdict(sandbox: &Sandbox, flags: &str) -> String {
 
 #[test]
 fn with_no_crd_nothing_is_said() {
-    let report = report(&with_slip(), "");
+    let report = report(&with_wrong_field(), "");
     assert_eq!(judgement(entry(&report, "widget.color")), "used");
     assert!(report["releases"][0]["notes"].is_null(), "{report}");
 }
@@ -34,7 +34,7 @@ fn with_no_crd_nothing_is_said() {
 #[test]
 fn a_crd_is_found_in_the_manifests_and_in_the_crds_of_a_chart_or_a_subchart() {
     for file in ["chart/templates/crd.yaml", "chart/crds/deep/crd.yml", "chart/charts/sub/crds/crd.yaml"] {
-        let sandbox = with_slip();
+        let sandbox = with_wrong_field();
         sandbox.chart("chart/charts/sub", "", "").write(file, CRD);
         assert_eq!([verdict(&sandbox, ""), verdict(&sandbox, "--no-render")], [FOUND; 2], "{file}");
     }
@@ -42,7 +42,7 @@ fn a_crd_is_found_in_the_manifests_and_in_the_crds_of_a_chart_or_a_subchart() {
 
 #[test]
 fn the_flag_names_a_file_or_a_folder_saved_in_any_way() {
-    let sandbox = with_slip();
+    let sandbox = with_wrong_field();
     sandbox.write("crds/widget.yaml", CRD).write("crds/README.md", "kind: CustomResourceDefinition: [");
     sandbox.write("windows.txt", utf16(&CRD.replace('\n', "\r\n"))).write("marked.yaml", format!("\u{feff}{CRD}"));
     for flags in ["--crds crds", "--crds=crds/widget.yaml", "--crds windows.txt", "--crds marked.yaml --crds chart"] {
@@ -54,21 +54,21 @@ fn the_flag_names_a_file_or_a_folder_saved_in_any_way() {
 
 #[test]
 fn the_setting_names_paths_from_its_own_folder() {
-    let sandbox = with_slip();
+    let sandbox = with_wrong_field();
     sandbox.write("../cluster/widget.yaml", CRD).write("../.values-why.yaml", "version: 1\ncrds: [cluster]\n");
     assert_eq!(verdict(&sandbox, ""), FOUND);
 }
 
 #[test]
 fn a_named_crd_beats_the_charts_own() {
-    let sandbox = with_slip();
+    let sandbox = with_wrong_field();
     sandbox.write("chart/crds/old.yaml", CRD).write("new.yaml", CRD.replace("colour", "color"));
     assert_eq!(verdict(&sandbox, "--crds new.yaml"), "used");
 }
 
 #[test]
 fn a_crd_is_found_among_the_files_of_a_repository() {
-    let sandbox = with_slip();
+    let sandbox = with_wrong_field();
     sandbox.write("helmfile.yaml", "releases:\n  - {name: demo, chart: ./chart, values: [values.yaml]}\n");
     sandbox.write("cluster/crds.yaml", CRD);
     assert_eq!(judgement(entry(&sandbox.report(&words("--from . --offline")), "widget.color")), FOUND);
@@ -76,7 +76,7 @@ fn a_crd_is_found_among_the_files_of_a_repository() {
 
 #[test]
 fn a_broken_crd_is_a_note_with_its_line_and_fails_only_a_strict_run() {
-    let sandbox = with_slip();
+    let sandbox = with_wrong_field();
     sandbox.write("crd.yaml", CRD.replace("scope: Namespaced", "scope: a: b"));
     let note = &report(&sandbox, "--crds crd.yaml")["releases"][0]["notes"][0];
     assert_eq!((&note["source"]["file"], &note["source"]["line"]), (&"crd.yaml".into(), &7.into()), "{note}");
@@ -87,6 +87,6 @@ fn a_broken_crd_is_a_note_with_its_line_and_fails_only_a_strict_run() {
 
 #[test]
 fn a_named_folder_with_no_crd_is_a_note() {
-    let report = report(with_slip().write("empty/a.yaml", "a: 1"), "--crds empty");
+    let report = report(with_wrong_field().write("empty/a.yaml", "a: 1"), "--crds empty");
     assert_eq!(report["notes"][0]["message"], "empty holds no CRD, so it checks nothing", "{report}");
 }

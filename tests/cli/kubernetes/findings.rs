@@ -1,4 +1,4 @@
-//! Who is blamed for a fault, and what the report then says and mends.
+//! Which value is blamed for a fault, and what the report then says and fixes.
 
 use serde_json::{Value, json};
 
@@ -49,7 +49,7 @@ fn every_format_shows_the_finding_and_strict_fails_on_it() {
 }
 
 #[test]
-fn fix_mends_a_misspelled_field_and_leaves_a_guess() {
+fn fix_corrects_a_misspelled_field_and_leaves_a_guess() {
     let values = |limits: &str, mode: &str, hosts: &str| {
         format!(
             "container:\n  resources:\n    {limits}: # small\n      memory: 1Gi\n  livenessProbe:\n    period: 5\n\

@@ -3,8 +3,4 @@
 mod crds;
 mod env;
 mod findings;
-// Kubernetes has no server for other systems.
-#[cfg(target_os = "linux")]
-mod server;
-mod slips;
-mod updates;
+mod mistakes;

@@ -1,4 +1,4 @@
-//! No Helm runs for ever, and none outlives the program.
+//! No Helm runs forever, and none outlives the program.
 
 use super::chart;
 use crate::support::tools::BINARY;
@@ -36,7 +36,7 @@ fn a_signal_leaves_no_process_and_no_scratch_file() {
         add_stuck_helm(&sandbox);
         let mut command = sandbox.process(BINARY, &["app", "-f", "values.yaml"]);
         let mut program = command.env("HELM_BIN", sandbox.path("stuck-helm")).stdout(Stdio::null()).spawn().unwrap();
-        wait_until("the render and the referee's start", || sandbox.read("ids").lines().count() == 2);
+        wait_until("the render and the confirming render to start", || sandbox.read("ids").lines().count() == 2);
         assert!(!is_empty(&sandbox.home().join("tmp")));
 
         sandbox.command("sh", &["-c", &format!("kill -{signal} {}", program.id())]).assert().success();

@@ -49,7 +49,7 @@ fn running_code_that_builds_too_much_ends_the_trace() {
 }
 
 #[test]
-fn dormant_code_past_a_limit_leaves_the_running_code_its_verdicts() {
+fn untaken_code_past_a_limit_leaves_the_running_code_its_verdicts() {
     let endless = ["{{ range 2000000000 }}{{ end }}", "{{ tpl .Values.again . }}"].map(String::from);
     for code in oversized().into_iter().map(|(code, _)| code).chain(endless) {
         let entry = entry_after(&format!("{{{{ if .Values.idle }}}}{code}{{{{ end }}}}"));
@@ -71,7 +71,7 @@ fn endless_code_ends_the_trace() {
 }
 
 #[test]
-fn a_value_at_the_end_of_a_long_dormant_chain_is_not_called_ignored() {
+fn a_value_at_the_end_of_a_long_untaken_chain_is_not_called_ignored() {
     let link = |at: usize| format!("{{{{ define `t{at}` }}}}{{{{ include `t{}` . }}}}{{{{ end }}}}", at + 1);
     let end = "{{ define `t200` }}{{ .Values.far }}{{ end }}{{ if .Values.idle }}{{ include `t0` . }}{{ end }}";
     let sandbox = chart(&((0..200).map(link).collect::<String>() + end), "far: 1");

@@ -63,7 +63,7 @@ fn a_removed_value_is_a_cause_and_a_selector_is_a_hazard() {
 }
 
 #[test]
-fn the_charts_own_change_is_told_from_an_edit_and_its_labels_are_folded() {
+fn the_charts_own_change_is_kept_apart_from_an_edit_and_its_labels_are_folded() {
     let sandbox = repository();
     replace(&sandbox, "shop/Chart.yaml", "1.0.0", "1.1.0");
     replace(&sandbox, "shop/templates/deployment.yaml", "  selector:", "  minReadySeconds: 5\n  selector:");

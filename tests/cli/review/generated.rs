@@ -6,7 +6,7 @@ use crate::support::repositories::{Repository, render, render_all};
 
 const SEEDS: u64 = 3;
 
-/// No tool reads the files of another, so those renders are spared.
+/// No tool reads the files of another, so those renders are left out.
 fn may_read(title: &str, path: &str) -> bool {
     match path.split(['/', '.']).next().unwrap() {
         "environments" | "helmfile" => title.ends_with("by-helmfile"),

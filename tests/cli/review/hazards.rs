@@ -58,7 +58,7 @@ fn by_tool(old: &str, new: &str) -> [String; 4] {
 }
 
 #[test]
-fn each_tool_spares_an_object_by_its_own_annotation() {
+fn each_tool_protects_an_object_by_its_own_annotation() {
     let removed = |annotations| by_tool(&claim(annotations, "1Gi"), "");
     assert_eq!(removed("helm.sh/resource-policy: keep"), ["", "", "deleted", "deleted"]);
     assert_eq!(removed("argocd.argoproj.io/sync-options: Prune=false"), ["deleted", "deleted", "", ""]);
@@ -124,7 +124,7 @@ fn an_application_takes_its_objects_with_it_only_by_its_finalizer() {
 }
 
 #[test]
-fn terraform_and_helmfile_adopt_a_hook_only_when_told_to() {
+fn terraform_and_helmfile_adopt_a_hook_only_when_configured_to() {
     let terraform =
         |setting| format!("resource \"helm_release\" \"a\" {{\nname = \"a\"\nchart = \"./app\"\n{setting}\n}}\n");
     let helmfile = |setting| format!("releases: [{{name: a, chart: ./app, {setting}}}]");

@@ -165,7 +165,7 @@ fn a_range_of_versions_is_checked_and_an_exact_one_is_not() {
 }
 
 #[test]
-fn an_edit_that_git_is_told_to_overlook_is_seen() {
+fn an_edit_that_git_is_set_to_overlook_is_seen() {
     for flag in ["--skip-worktree", "--assume-unchanged"] {
         let sandbox = repository();
         git(&sandbox, &format!("update-index {flag} production.yaml"));

@@ -48,7 +48,7 @@ fn nothing_in_the_repository_is_touched_and_no_hook_runs() {
 }
 
 #[test]
-fn a_renamed_file_or_folder_keeps_its_old_findings_before_git_is_told() {
+fn a_renamed_file_or_folder_keeps_its_old_findings_before_it_is_staged() {
     let sandbox = repository();
     fs::rename(sandbox.path("production.yaml"), sandbox.path("live.yaml")).unwrap();
     fs::rename(sandbox.path("shop"), sandbox.path("store")).unwrap();

@@ -133,7 +133,7 @@ releases:\n  - name: web\n    chart: ./web\n    values:\n      - replicas: {{ .V
 }
 
 #[test]
-fn bad_input_is_told_with_its_line() {
+fn bad_input_is_reported_with_its_line() {
     for (helmfile, message, line) in [
         ("a: 1\n---\nreleases: {{ nonsense }}", "cannot be parsed", 3),
         ("releases:\n  {{ fail \"no stage\" }}", "no stage", 2),

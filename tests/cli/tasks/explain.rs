@@ -51,9 +51,9 @@ fn an_unknown_key_gets_near_names() {
 #[test]
 fn as_text() {
     let sandbox = web();
-    let tell = |key| stdout(&sandbox.plugin(&words(COMMAND)).arg(key).assert().success());
+    let explain = |key| stdout(&sandbox.plugin(&words(COMMAND)).arg(key).assert().success());
     insta::assert_snapshot!(
-        ["image.tag", "service.address", "resources", "metrics.port", "image.tga"].map(tell).join("\n")
+        ["image.tag", "service.address", "resources", "metrics.port", "image.tga"].map(explain).join("\n")
     );
 }
 

@@ -1,4 +1,4 @@
-//! Whom a failure of Helm is put down to, where the chart is at fault or a deletion only makes Helm fail sooner.
+//! Which value is blamed when Helm fails, where the chart is at fault or a deletion only makes Helm fail sooner.
 
 use serde_json::Value;
 
@@ -25,7 +25,7 @@ fn a_list_that_the_template_indents_wrongly_is_not_at_fault() {
 }
 
 #[test]
-fn a_template_that_has_lost_its_context_is_told_so() {
+fn a_template_that_has_lost_its_context_is_reported() {
     let template = "a: {{ range .Values.items }}{{ .name }}{{ .Values.label }}{{ end }}";
     for caveat in caveats("items: []", template, "items: [{name: a}]", "items") {
         assert!(caveat["message"].as_str().unwrap().ends_with(".Values must be written $.Values"), "{caveat}");
@@ -33,7 +33,7 @@ fn a_template_that_has_lost_its_context_is_told_so() {
 }
 
 #[test]
-fn a_missing_map_is_mended_by_the_member_that_is_printed() {
+fn a_missing_map_is_fixed_by_the_member_that_is_printed() {
     let template = "port: {{ if .Values.metrics }}{{ .Values.ports.http }}{{ end }}";
     for caveat in caveats("", template, "metrics: true", "metrics") {
         assert_eq!(caveat["help"], "set ports.http: Helm then succeeds");

@@ -106,7 +106,7 @@ fn a_repeat_that_is_pinned_or_needed_stays() {
 }
 
 #[test]
-fn a_shared_file_loses_only_what_every_release_can_spare() {
+fn a_shared_file_loses_only_what_no_release_needs() {
     let sandbox = app(Sandbox::new());
     sandbox.chart("other", &DEFAULTS.replace("v1", "v9"), TEMPLATE);
     let releases =
