@@ -63,6 +63,7 @@ fn faults(helm: Helm, case: &str) -> Vec<String> {
 
 /// A case's title as one word, for its test's name: "only in a checksum" gives `only-in-a-checksum`.
 fn slug(title: &str) -> String {
+    let title = title.replace('\'', "");
     let words = title.split(|character: char| !character.is_alphanumeric());
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-").to_lowercase()
 }

@@ -67,7 +67,8 @@ fn a_duration_function_hides_no_typo() {
 #[test]
 fn a_checkout_for_windows_keeps_the_line_ends_of_the_embedded_texts() {
     let sandbox = Sandbox::new();
-    let files = [".gitattributes", "src/kubernetes/schemas.txt", "src/report/markdown/comment.md", "scripts/action"];
+    let files =
+        [".gitattributes", "crates/kubernetes/src/schemas.txt", "src/report/markdown/comment.md", "scripts/action"];
     for file in files {
         sandbox.write(format!("origin/{file}"), std::fs::read(project(file)).unwrap());
     }

@@ -18,7 +18,7 @@ fn planned(sandbox: &Sandbox, environment: &[(&str, &str)]) -> Value {
 /// The reader's own tests hold it to the same file.
 #[test]
 fn the_expected_results_of_expressions_are_those_of_opentofu() {
-    let file = std::fs::read_to_string(project("src/sources/terraform/expressions.txt")).unwrap();
+    let file = std::fs::read_to_string(project("crates/sources/src/terraform/expressions.txt")).unwrap();
     let pairs: Vec<_> = file.split("\n\n").map(|pair| pair.trim().split_once('\n').unwrap()).collect();
     let output = |(index, (expression, _))| format!("output \"o{index}\" {{\nvalue = jsonencode({expression})\n}}\n");
     let sandbox = Sandbox::new();
