@@ -1,4 +1,4 @@
-//! What differs between versions, and how CRDs are found. `testdata/kubernetes/slips.txt` has a row for each check.
+//! What differs between versions, and how CRDs are found. `testdata/kubernetes/mistakes.txt` has a row for each check.
 
 use values_why_base::source::{Origin, Source};
 use values_why_base::yaml::parse_all;
