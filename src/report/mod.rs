@@ -42,7 +42,7 @@ impl Format {
     }
 }
 
-pub(crate) fn draw(out: &mut dyn Write, report: &Report, format: Format, layout: Layout) -> io::Result<()> {
+pub fn draw(out: &mut dyn Write, report: &Report, format: Format, layout: Layout) -> io::Result<()> {
     match format {
         Format::Text => text::write(out, report, layout),
         Format::Json => json::write(out, report, layout.manifests),
