@@ -13,6 +13,7 @@ use crate::rules::{RuleContext, RuleId, RuleOutput, Violation, find_mismatches};
 use crate::secrets::{Secrets, SplitSecrets};
 use crate::verdict::{Assessment, Judge};
 
+/// One release with its trace, its rendered objects and the verdict on each value.
 pub struct Analysis {
     pub release: Release,
     pub merged: Merged,
@@ -24,6 +25,7 @@ pub struct Analysis {
     /// What the rules found that is no value's fault.
     pub notes: Vec<(RuleId, Error)>,
     pub secrets: Secrets,
+    /// What `helm template` printed, once it has run.
     pub render: Option<ProcessOutput>,
     /// The place and the help to put beside Helm's error.
     pub failure_hint: Option<Error>,
@@ -32,18 +34,18 @@ pub struct Analysis {
     pub shows_defaults: bool,
 }
 
-/// What it took Helm to confirm the verdicts.
+/// The cost and the outcome of confirming the verdicts with Helm.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ConfirmationStats {
     pub renders: usize,
-    /// The verdicts that Helm disproved. Each is a fault in the trace.
+    /// How many verdicts Helm disproved. Each is a bug in the trace.
     pub taken_back: usize,
 }
 
 impl Analysis {
     /// Traces the chart and judges each value, with no help from Helm.
-    pub fn of(release: Release, merged: Merged, dialect: &Dialect, wanted: TraceOptions<'_>) -> Self {
-        let trace = trace_with(&merged, &release, dialect, wanted);
+    pub fn of(release: Release, merged: Merged, dialect: &Dialect, options: TraceOptions<'_>) -> Self {
+        let trace = trace_with(&merged, &release, dialect, options);
         let secrets = Secrets::find(&merged, &trace);
         Self::from_trace(release, merged, trace, dialect, secrets)
     }
@@ -53,7 +55,7 @@ impl Analysis {
         let mut judge = Judge::new(&merged, &trace, &release, dialect, secrets);
         let mut of_each_leaf = judge.judge_all();
         find_mismatches(&judge, &mut of_each_leaf);
-        let assessments = judge.listed(of_each_leaf);
+        let assessments = judge.reported(of_each_leaf);
         let secrets = judge.secrets;
         Self {
             rendered: Rendered::from_trace(&trace),
@@ -83,12 +85,13 @@ impl Analysis {
         let no_objects = Rendered::default();
         let has_failed = self.render.as_ref().is_some_and(|render| !render.succeeded);
         let rendered = if has_failed { &no_objects } else { &self.rendered };
-        let mut remarks =
-            RuleContext { judge: &self.judge(dialect), assessments: &self.assessments, rendered, crds }.remarks();
-        // A caveat is only for a value that stays `used`, so a flaw comes last and removes it.
-        remarks.sort_by_key(|(_, remark)| matches!(remark, RuleOutput::Violation(_)));
-        for (rule, remark) in remarks {
-            match remark {
+        let judge = self.judge(dialect);
+        let context = RuleContext { judge: &judge, assessments: &self.assessments, rendered, crds };
+        let mut outputs = context.run_rules();
+        // A caveat is only for a value that stays `used`, so violations come last and remove the caveats.
+        outputs.sort_by_key(|(_, output)| matches!(output, RuleOutput::Violation(_)));
+        for (rule, output) in outputs {
+            match output {
                 RuleOutput::Violation(violation) => self.add_violation(rule, *violation),
                 RuleOutput::Caveat(leaf, caveat) => {
                     if let Ok(position) = self.position_of(leaf) {
@@ -110,10 +113,11 @@ impl Analysis {
         self
     }
 
+    /// Makes a value `mismatched`, unless it or the list that it is in has no effect anyway.
     fn add_violation(&mut self, rule: RuleId, mut violation: Violation) {
         let whole_list = self.merged.leaves[violation.assessment.leaf].list.unwrap_or(violation.assessment.leaf);
-        let Ok(listed) = self.position_of(whole_list) else { return };
-        if !self.assessments[listed].verdict.has_effect() {
+        let Ok(list_position) = self.position_of(whole_list) else { return };
+        if !self.assessments[list_position].verdict.has_effect() {
             return;
         }
         if let Some(inner_list) = violation.part.take() {
@@ -125,16 +129,16 @@ impl Analysis {
         match self.position_of(violation.assessment.leaf) {
             Ok(own) => {
                 self.assessments[own] =
-                    violation.added_to(rule, Some(&self.assessments[own]), &self.assessments[listed])
+                    violation.added_to(rule, Some(&self.assessments[own]), &self.assessments[list_position])
             }
-            Err(gap) => {
-                let assessment = violation.added_to(rule, None, &self.assessments[listed]);
-                self.assessments.insert(gap, assessment);
+            Err(position) => {
+                let assessment = violation.added_to(rule, None, &self.assessments[list_position]);
+                self.assessments.insert(position, assessment);
             }
         }
     }
 
-    /// Where a leaf's entry is, or where it would be.
+    /// The index of a leaf's assessment, or as `Err` the index at which to insert one.
     fn position_of(&self, leaf: LeafId) -> Result<usize, usize> {
         self.assessments.binary_search_by_key(&leaf, |assessment| assessment.leaf)
     }
@@ -143,6 +147,7 @@ impl Analysis {
         Judge::new(&self.merged, &self.trace, &self.release, dialect, self.secrets.clone())
     }
 
+    /// Helm's manifests, if it has rendered them.
     pub fn manifests(&self) -> Option<&[u8]> {
         self.render.as_ref().filter(|render| render.succeeded).map(|render| render.stdout.as_slice())
     }

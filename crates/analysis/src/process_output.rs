@@ -11,19 +11,19 @@ pub struct ProcessOutput {
 }
 
 impl ProcessOutput {
-    /// What it said on failing, without the `Error:` before it.
+    /// The program's error message, without the `Error:` before it.
     pub fn complaint(&self) -> String {
         let text = self.stderr.trim().replace("\n\nUse --debug flag to render out invalid YAML", "");
-        let said = self
+        let message = self
             .error_start()
             .and_then(|start| text.get(start..))
             .unwrap_or(&text)
             .trim_start_matches("Error: ")
             .to_owned();
-        if said.is_empty() { "it stopped with no message".into() } else { said }
+        if message.is_empty() { "it stopped with no message".into() } else { message }
     }
 
-    /// What it said before any error.
+    /// What the program wrote to stderr before any error.
     pub fn warnings(&self) -> &str {
         if self.succeeded { &self.stderr } else { &self.stderr.trim()[..self.error_start().unwrap_or(0)] }
     }

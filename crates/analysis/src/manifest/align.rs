@@ -13,6 +13,9 @@ use super::{Document, LineIndex, documents};
 /// The time that one document's lines may take to pair. What is left then stays unpaired.
 const DIFF_TIME: Duration = Duration::from_secs(1);
 
+/// How many of Helm's documents are compared with one of the evaluator's, to find the most similar.
+const MOST_CANDIDATES: usize = 50;
+
 /// One template's text against Helm's.
 #[derive(Debug, Default)]
 pub struct Alignment {
@@ -35,16 +38,19 @@ impl Alignment {
     /// One for each of the trace's outputs.
     pub fn of(trace: &Trace, manifests: &str) -> Vec<Self> {
         let mut by_source: FxHashMap<&str, Vec<Document<'_>>> = FxHashMap::default();
-        documents(manifests)
-            .into_iter()
-            .for_each(|document| by_source.entry(document.source).or_default().push(document));
-        let align = |output: &Output| match output.is_printed() {
-            true => Self::new(trace, output, by_source.remove(output.name.as_str()).unwrap_or_default()),
-            false => Self::default(),
+        for document in documents(manifests) {
+            by_source.entry(document.source).or_default().push(document);
+        }
+        let align = |output: &Output| {
+            if !output.is_printed() {
+                return Self::default();
+            }
+            Self::new(trace, output, by_source.remove(output.name.as_str()).unwrap_or_default())
         };
         trace.outputs.iter().map(align).collect()
     }
 
+    /// Pairs one output with Helm's documents for it: equal documents first, and then the most similar by a diff.
     pub fn new(trace: &Trace, output: &Output, theirs: Vec<Document<'_>>) -> Self {
         let mut ours = documents(&output.text.text);
         // Helm drops a hook that it does not know, such as Helm 2's `crd-install`.
@@ -53,11 +59,13 @@ impl Alignment {
         });
         let mut alignment = Self { has_text: !ours.is_empty() || !theirs.is_empty(), ..Self::default() };
         let mut unmatched = Vec::new();
-        let mut alike: FxHashMap<Vec<&str>, Vec<usize>> = FxHashMap::default();
-        theirs.iter().rev().for_each(|other| alike.entry(other.lines.clone()).or_default().push(other.first_line));
+        let mut first_lines_by_text: FxHashMap<Vec<&str>, Vec<usize>> = FxHashMap::default();
+        for other in theirs.iter().rev() {
+            first_lines_by_text.entry(other.lines.clone()).or_default().push(other.first_line);
+        }
         let mut taken = FxHashSet::default();
         for document in ours {
-            match alike.get_mut(&document.lines[..]).and_then(Vec::pop) {
+            match first_lines_by_text.get_mut(&document.lines[..]).and_then(Vec::pop) {
                 Some(first) => {
                     taken.insert(first);
                     alignment.lines.extend((0..document.lines.len()).map(|at| (document.first_line + at, first + at)));
@@ -69,23 +77,16 @@ impl Alignment {
         let random = if unmatched.is_empty() { FxHashSet::default() } else { random_lines(trace, output) };
         for document in unmatched {
             let own: FxHashSet<&str> = document.lines.iter().copied().collect();
-            let likeness = |(position, other): (usize, &Document<'_>)| {
-                (
-                    other.lines.iter().filter(|line| !own.contains(*line)).count()
-                        + other.lines.len().abs_diff(document.lines.len()),
-                    position,
-                )
+            let distance = |other: &Document<'_>| {
+                let foreign_lines = other.lines.iter().filter(|line| !own.contains(*line)).count();
+                foreign_lines + other.lines.len().abs_diff(document.lines.len())
             };
-            match theirs
-                .iter()
-                .enumerate()
-                .take(50)
-                .map(likeness)
-                .min()
-                .and_then(|(_, position)| theirs.remove(position))
-            {
+            let nearest = (0..theirs.len().min(MOST_CANDIDATES)).min_by_key(|&position| distance(&theirs[position]));
+            match nearest.and_then(|position| theirs.remove(position)) {
                 Some(other) => alignment.pair(&document, &other, &random),
-                None => drop(alignment.difference.get_or_insert((document.lines[0].into(), String::new()))),
+                None => {
+                    alignment.difference.get_or_insert((document.lines[0].into(), String::new()));
+                }
             }
         }
         if let Some(extra) = theirs.front() {
@@ -97,7 +98,8 @@ impl Alignment {
     fn pair(&mut self, ours: &Document<'_>, theirs: &Document<'_>, random: &FxHashSet<usize>) {
         let deadline = Some(Instant::now() + DIFF_TIME);
         for step in similar::capture_diff_slices_deadline(Algorithm::Myers, &ours.lines, &theirs.lines, deadline) {
-            let (mut own, other) = (step.old_range(), step.new_range());
+            let mut own = step.old_range();
+            let other = step.new_range();
             let is_random = |at: usize| random.contains(&(ours.first_line + at));
             match step {
                 DiffOp::Equal { .. } => {

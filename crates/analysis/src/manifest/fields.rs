@@ -6,6 +6,7 @@ use std::ops::Range;
 use values_why_base::path::{Key, KeyPath};
 use values_why_base::yaml::{self, Node};
 
+/// A field of a rendered object, such as `Deployment/web spec.replicas`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Field {
     pub kind: String,
@@ -24,7 +25,8 @@ pub fn field_at(document: &Node, range: Range<usize>) -> KeyPath {
     let holds = |node: &Node| node.place.start() <= range.start && range.end <= node.place.range().end;
     // A map of one key covers the same text as that entry, so only a key's own text counts as being in it.
     let in_entry = |entry: &&yaml::Entry| holds(&entry.value) || entry.place.range() == range;
-    let (mut node, mut path) = (document, KeyPath::default());
+    let mut node = document;
+    let mut path = KeyPath::default();
     loop {
         let entry = node.entries().iter().find(in_entry).map(|entry| (Key::Name(entry.key.clone()), &entry.value));
         let item = || node.items().iter().position(holds).map(|index| (Key::Index(index), &node.items()[index]));

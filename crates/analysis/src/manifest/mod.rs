@@ -39,20 +39,26 @@ pub fn documents(text: &str) -> Vec<Document<'_>> {
         let is_first = std::mem::take(&mut after_marker);
         match (line.strip_prefix("---"), line.strip_prefix("# Source: ")) {
             (Some(rest), _) => {
-                let (source, lines) = (current.source, Some(rest.trim_start()).filter(|rest| !rest.is_empty()));
+                let source = current.source;
+                let lines = Some(rest.trim_start()).filter(|rest| !rest.is_empty());
                 documents.push(Document { source, first_line: number, lines: lines.into_iter().collect() });
                 after_marker = true;
             }
             (_, Some(source)) if is_first => current.source = source,
             _ if !current.lines.is_empty() => current.lines.push(line),
             _ if line.trim().is_empty() => {}
-            _ => (current.first_line, current.lines) = (number, vec![line.trim_start()]),
+            _ => {
+                current.first_line = number;
+                current.lines = vec![line.trim_start()];
+            }
         }
     }
     for document in &mut documents {
         let length = document.lines.iter().rposition(|line| !line.trim().is_empty()).map_or(0, |last| last + 1);
         document.lines.truncate(length);
-        document.lines.last_mut().into_iter().for_each(|last| *last = last.trim_end());
+        if let Some(last) = document.lines.last_mut() {
+            *last = last.trim_end();
+        }
     }
     documents.retain(|document| !document.lines.is_empty());
     documents
@@ -66,7 +72,7 @@ impl LineIndex {
         Self(memchr::memchr_iter(b'\n', text.as_bytes()).collect())
     }
 
-    /// From 0.
+    /// The index of the line that holds the byte at `offset`, from 0.
     pub fn line_of(&self, offset: usize) -> usize {
         self.0.partition_point(|&end| end < offset)
     }

@@ -1,4 +1,4 @@
-//! One key's story: who set it, which templates read it, and where it lands.
+//! Explains one key: who set it, which templates read it, and where it lands.
 
 use std::collections::BTreeSet;
 
@@ -19,15 +19,17 @@ use crate::secrets::{MASK, Redaction};
 use crate::verdict::{Judge, Verdict};
 use crate::what_if::WhatIf;
 
-/// Lines of a default's comment that are shown.
+/// The most lines of a default's comment that are shown.
 const MOST_COMMENT_LINES: usize = 12;
+/// The most paths that are offered for a key that nothing reads.
+const MOST_SUGGESTIONS: usize = 5;
 
 #[derive(Clone, Debug)]
 pub struct Explanation {
     pub key: KeyPath,
     /// Whether any template reads it, or something beneath it.
     pub is_read: bool,
-    /// Weakest first.
+    /// The supplied values, from the lowest precedence to the highest.
     pub settings: Vec<Setting>,
     pub default: Option<ChartDefault>,
     pub readings: Vec<Reading>,
@@ -49,6 +51,7 @@ pub struct Setting {
     pub message: String,
 }
 
+/// The key's value in the chart's `values.yaml`, with the comment that documents it.
 #[derive(Clone, Debug)]
 pub struct ChartDefault {
     pub value: String,
@@ -56,6 +59,7 @@ pub struct ChartDefault {
     pub comment: Vec<String>,
 }
 
+/// A place where a template reads the key.
 #[derive(Clone, Debug)]
 pub struct Reading {
     pub path: KeyPath,
@@ -66,6 +70,7 @@ pub struct Reading {
     pub guards: Vec<Condition>,
 }
 
+/// A test that stands between the start of a template and a [`Reading`].
 #[derive(Clone, Debug)]
 pub struct Condition {
     pub place: Place,
@@ -92,6 +97,12 @@ pub fn explain(analysis: &Analysis, key: &KeyPath, dialect: &Dialect) -> Explana
     });
     let fields = fields_of(analysis, key);
     let is_hypothetical = fields.is_empty() && is_read;
+    let mut near = Vec::new();
+    let mut help = None;
+    if !is_read {
+        near.extend(judge.suggest(key, None).into_iter().take(MOST_SUGGESTIONS).map(|suggestion| suggestion.path));
+        help = Some(judge.evidence.list_level(key, judge.evidence.read_prefix(key)));
+    }
     Explanation {
         key: key.clone(),
         is_read,
@@ -105,12 +116,8 @@ pub fn explain(analysis: &Analysis, key: &KeyPath, dialect: &Dialect) -> Explana
         readings: readings(&judge, key),
         fields: if is_hypothetical { fields_if_set(analysis, &judge, key) } else { fields }.into_iter().collect(),
         is_hypothetical,
-        near: if is_read {
-            Vec::new()
-        } else {
-            judge.suggest(key, None).into_iter().take(5).map(|near| near.path).collect()
-        },
-        help: (!is_read).then(|| judge.evidence.list_level(key, judge.evidence.read_prefix(key))),
+        near,
+        help,
     }
 }
 
@@ -131,9 +138,10 @@ fn fields_of(analysis: &Analysis, key: &KeyPath) -> BTreeSet<(KeyPath, Field)> {
     analysis.rendered.filled_fields(&analysis.trace, |id| nodes.contains(&id))
 }
 
-/// Traces again with a made-up value, where the key is empty.
+/// The fields that an empty key would fill, found by tracing again with a made-up value.
 fn fields_if_set(analysis: &Analysis, judge: &Judge<'_>, key: &KeyPath) -> BTreeSet<(KeyPath, Field)> {
-    let (paths, copies) = (judge.evidence.paths, analysis.merged.with_global_copies(key));
+    let paths = judge.evidence.paths;
+    let copies = analysis.merged.with_global_copies(key);
     let mut nodes = copies.iter().filter_map(|copy| paths.find(copy));
     let is_whole = nodes.any(|id| paths[id].uses().any(Uses::WHOLE | Uses::MEMBERS));
     let value = match analysis.merged.values.get(key).map(|tree| (tree.width(), tree.shape)) {
@@ -150,32 +158,39 @@ fn fields_if_set(analysis: &Analysis, judge: &Judge<'_>, key: &KeyPath) -> BTree
     let Ok(tried) = WhatIf::of(analysis).assign(vec![assignment]).check(judge.dialect) else {
         return BTreeSet::new();
     };
-    let made_up = usize::from(value.is_array() || value.is_object());
+    // A made-up map or list puts its member one level beneath the field that the key fills.
+    let extra_levels = usize::from(value.is_array() || value.is_object());
     let real = |(_, field): (KeyPath, Field)| {
-        (key.clone(), Field { path: field.path.prefix(field.path.len() - made_up), ..field })
+        (key.clone(), Field { path: field.path.prefix(field.path.len() - extra_levels), ..field })
     };
     fields_of(&tried, key).into_iter().map(real).collect()
 }
 
 fn describe_default(judge: &Judge<'_>, key: &KeyPath, tree: &Tree) -> ChartDefault {
-    let (text, line) = (&tree.place.source.text, tree.place.source.line_range(tree.place.line()));
+    let text = &tree.place.source.text;
+    let line = tree.place.source.line_range(tree.place.line());
     let above = text[..line.start].lines().rev().map(str::trim).take_while(|line| line.starts_with('#'));
     let mut comment: Vec<&str> = above.take(MOST_COMMENT_LINES).collect();
     comment.reverse();
     let is_hidden = judge.secrets.hides_in(&judge.merged.defaults, judge.trace, key, tree);
-    comment.extend(text[line].split_once(" # ").filter(|_| !is_hidden).map(|(_, note)| note));
+    if !is_hidden && let Some((_, trailing)) = text[line].split_once(" # ") {
+        comment.push(trailing);
+    }
     let comment =
         comment.into_iter().map(|line| line.trim_start_matches('#').trim_start().trim_start_matches("-- ").to_owned());
-    let value = match write::flow(&tree.to_json()) {
-        _ if tree.table().is_some() && tree.width() > 0 => format!("a map with {} keys", tree.width()),
-        _ if is_hidden => MASK.to_owned(),
-        flow => crate::verdict::shortened(&flow),
+    let value = if tree.table().is_some() && tree.width() > 0 {
+        format!("a map with {} keys", tree.width())
+    } else if is_hidden {
+        MASK.to_owned()
+    } else {
+        crate::verdict::shortened(&write::flow(&tree.to_json()))
     };
     ChartDefault { value, place: tree.place.clone(), comment: comment.filter(|line| !line.is_empty()).collect() }
 }
 
 fn readings(judge: &Judge<'_>, key: &KeyPath) -> Vec<Reading> {
-    let (trace, paths) = (judge.trace, judge.trace.paths());
+    let trace = judge.trace;
+    let paths = judge.trace.paths();
     let copies = judge.merged.with_global_copies(key);
     // Reading a map above the key matters only where the map is then taken whole.
     let takes_key = |reading: &&trace::Reading| {
@@ -187,7 +202,7 @@ fn readings(judge: &Judge<'_>, key: &KeyPath) -> Vec<Reading> {
     let mut seen = FxHashSet::default();
     relevant.retain(|reading| seen.insert((reading.path, reading.site.file, trace.place(reading.site).line())));
     let describe = |reading: &trace::Reading| {
-        let held =
+        let passed =
             reading.passed.iter().map(|site| Condition { place: trace.place(*site), blocks: None, because: None });
         let blocking = trace.ledger.chain(reading.guard).into_iter().map(|guard| {
             let because = judge.decider(guard, key).or_else(|| judge.decider(guard, &[]));
@@ -206,7 +221,7 @@ fn readings(judge: &Judge<'_>, key: &KeyPath) -> Vec<Reading> {
             place: trace.place(reading.site),
             runs: reading.guard == LIVE,
             includes: calls.map(|call| (call.name.to_string(), trace.place(call.site))).collect(),
-            guards: held.chain(blocking).collect(),
+            guards: passed.chain(blocking).collect(),
         }
     };
     let in_loop = || {

@@ -11,7 +11,8 @@ use crate::Analysis;
 
 /// A note for each template that is the first to read such keys.
 pub fn notes(analysis: &Analysis) -> Vec<Error> {
-    let (paths, root) = (analysis.trace.paths(), &analysis.merged.root);
+    let paths = analysis.trace.paths();
+    let root = &analysis.merged.root;
     let mut by_template: BTreeMap<String, Vec<(Place, KeyPath)>> = BTreeMap::new();
     let mut maps = vec![ROOT];
     while let Some(map) = maps.pop() {
@@ -21,8 +22,12 @@ pub fn notes(analysis: &Analysis) -> Vec<Error> {
             if let Some(default) = root.defaults.get(&path) {
                 // The keys of a map that is printed or looped over are the user's to choose.
                 let is_free_form = paths[id].uses().any(Uses::WHOLE | Uses::MEMBERS);
-                maps.extend((default.table().is_some() && !is_free_form).then_some(id));
-            } else if let Some(place) = offered_at(analysis, id).filter(|_| !is_mentioned(analysis, &path)) {
+                if default.table().is_some() && !is_free_form {
+                    maps.push(id);
+                }
+            } else if let Some(place) = offered_at(analysis, id)
+                && !is_mentioned(analysis, &path)
+            {
                 by_template.entry(place.source.name.clone()).or_default().push((place, path));
             }
         }
@@ -34,31 +39,34 @@ fn note(mut keys: Vec<(Place, KeyPath)>) -> Error {
     keys.sort_by_key(|(place, path)| (place.start(), path.clone()));
     let of_one_read =
         keys.chunk_by(|(a, first), (b, second)| a == b && (first.len(), first.last()) == (second.len(), second.last()));
-    let names: Vec<String> = of_one_read.map(|keys| folded(keys.iter().map(|(_, path)| path).collect())).collect();
+    let names: Vec<String> = of_one_read.map(|keys| with_braces(keys.iter().map(|(_, path)| path).collect())).collect();
     Error::new(format!("values.yaml never mentions {}, which this template reads", names.join(", "))).at(&keys[0].0)
 }
 
-/// Paths of one length as one, such as `{api,web}.podLabels` where a helper reads that key of each component.
-fn folded(paths: Vec<&KeyPath>) -> String {
+/// Writes paths of one length as one, such as `{api,web}.podLabels` where a helper reads that key of each component.
+fn with_braces(paths: Vec<&KeyPath>) -> String {
     let step = |depth: usize| {
         let names: BTreeSet<String> = paths.iter().map(|path| KeyPath(vec![path[depth].clone()]).to_string()).collect();
-        let (count, listed) = (names.len(), Vec::from_iter(names).join(","));
+        let count = names.len();
+        let listed = Vec::from_iter(names).join(",");
         if count == 1 { listed } else { format!("{{{listed}}}") }
     };
     (0..paths[0].len()).map(step).collect::<Vec<_>>().join(".")
 }
 
-/// Where one of the chart's own templates reads a key, other than to turn it away.
+/// Where one of the chart's own templates reads a key, unless it only does so to warn against that key.
 fn offered_at(analysis: &Analysis, id: PathId) -> Option<Place> {
-    let (trace, chart) = (&analysis.trace, &analysis.merged.root.chart);
+    let trace = &analysis.trace;
+    let chart = &analysis.merged.root.chart;
     let place = trace.place(trace.paths()[id].looked?);
     let is_own = chart.templates.values().any(|template| template.name == place.source.name);
     let uses = trace.paths().subtree(id).into_iter().fold(Uses::NONE, |all, id| all | trace.paths()[id].uses());
     let is_only_tested = !uses.any(Uses::DEEP | Uses::MEMBERS);
-    (is_own && uses.any(Uses::EFFECT) && !(is_only_tested && leads_to_warning(&place))).then_some(place)
+    let is_offered = is_own && uses.any(Uses::EFFECT) && !(is_only_tested && leads_to_warning(&place));
+    if is_offered { Some(place) } else { None }
 }
 
-/// Whether a test stands in the notes or before a `fail`, as that of a key which the chart has given up does.
+/// Whether a test stands in `NOTES.txt` or before a `fail`, as the test for a deprecated key does.
 fn leads_to_warning(test: &Place) -> bool {
     let after = &test.source.text[test.start()..];
     let actions = after.split("{{").skip(1).map(|action| action.trim_start_matches(['-', ' ']));
@@ -70,7 +78,8 @@ fn leads_to_warning(test: &Place) -> bool {
 fn is_mentioned(analysis: &Analysis, path: &KeyPath) -> bool {
     let name = path.last().and_then(Key::name).unwrap_or_default();
     let text = analysis.merged.root.chart.values.as_ref().map_or("", |values| &values.text);
-    let (as_key, as_path) = (format!("{name}:"), path.to_plain());
+    let as_key = format!("{name}:");
+    let as_path = path.to_plain();
     let comments = text.lines().filter_map(|line| Some(line.split_once('#')?.1));
     let mut words = comments.flat_map(|comment| comment.split([' ', '\t', '#', '`', '{', ',']));
     let names_it = |word: &str| {

@@ -9,11 +9,12 @@ use values_why_engine::trace::{Kept, Span, Text};
 
 use crate::manifest::{Alignment, Document, documents};
 
+/// The text of one document, which the objects of a `List` share.
 pub(super) struct Body {
     /// The index of the trace's output that it is from. A CRD of `crds/` has none.
     pub output: Option<usize>,
     pub source: Arc<Source>,
-    /// Their offsets are those of `source`.
+    /// The values in the text. Their offsets are those of `source`.
     pub spans: Vec<Span>,
     /// The ranges of the output that stand in `source`.
     pub kept: Vec<Kept>,
@@ -32,10 +33,12 @@ impl Body {
 
     /// The documents of one template's text.
     pub(super) fn cut(output: usize, whole: &Text) -> Vec<Self> {
-        let ranges: Vec<Range<usize>> = documents(&whole.text).iter().map(|it| it.range_in(&whole.text)).collect();
+        let ranges: Vec<Range<usize>> =
+            documents(&whole.text).iter().map(|document| document.range_in(&whole.text)).collect();
         let mut spans = vec![Vec::new(); ranges.len()];
         for span in &whole.spans {
-            let (start, end) = (span.start as usize, span.end as usize);
+            let start = span.start as usize;
+            let end = span.end as usize;
             let first = ranges.partition_point(|range| range.end < start);
             for (range, spans) in ranges[first..].iter().zip(&mut spans[first..]) {
                 if range.start > end {
@@ -73,7 +76,8 @@ pub(super) fn carried_over(
     manifests: &str,
 ) -> Body {
     let text = document.text_in(manifests);
-    let (own_lines, their_lines) = (line_ranges(&ours.text), line_ranges(text));
+    let own_lines = line_ranges(&ours.text);
+    let their_lines = line_ranges(text);
     let in_document = |(&own, &their): (&usize, &usize)| {
         Some((own, their.checked_sub(document.first_line).filter(|&line| line < their_lines.len())?))
     };
@@ -86,23 +90,28 @@ pub(super) fn carried_over(
         let is_last = position + 1 == pairs.len();
         let following = if is_last || own_end - own == their_end - their { usize::MAX } else { 1 };
         for (own, their) in own_lines[own..own_end].iter().zip(&their_lines[their..their_end]).take(following) {
-            let (own_text, their_text) = (&ours.text[own.clone()], &text[their.clone()]);
+            let own_text = &ours.text[own.clone()];
+            let their_text = &text[their.clone()];
             let is_same = own_text.trim_end() == their_text.trim_end();
             let key = their_text.find(": ").map(|at| at + 2).filter(|&end| own_text.starts_with(&their_text[..end]));
             let length = if is_same { Some(own.len().min(their.len())) } else { key };
-            kept.extend(length.map(|length| Kept { from: own.start..own.start + length, to: their.start }));
+            if let Some(length) = length {
+                kept.push(Kept { from: own.start..own.start + length, to: their.start });
+            }
         }
     }
     let bounds = kept.first().zip(kept.last()).map(|(first, last)| first.from.start..=last.from.end);
     let touches = |span: &&Span| {
-        bounds.as_ref().is_some_and(|it| span.end as usize >= *it.start() && span.start as usize <= *it.end())
+        bounds
+            .as_ref()
+            .is_some_and(|bounds| span.end as usize >= *bounds.start() && span.start as usize <= *bounds.end())
     };
     let spans: Vec<Span> = ours.spans.iter().filter(touches).copied().collect();
     let Text { text, spans } = Text::remapped(text.to_owned(), &spans, &kept);
     Body::new(Some(output), text, spans, kept)
 }
 
-/// Each with its line end.
+/// The range of each line, with its line end.
 fn line_ranges(text: &str) -> Vec<Range<usize>> {
     let next = |start: &mut usize, line: &str| Some(std::mem::replace(start, *start + line.len())..*start);
     text.split_inclusive('\n').scan(0, next).collect()

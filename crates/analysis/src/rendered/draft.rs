@@ -20,7 +20,7 @@ pub struct Line {
     pub range: Range<usize>,
     /// The field that its value is.
     pub field: KeyPath,
-    /// How many keys of that stand on earlier lines.
+    /// How many keys of `field` stand on earlier lines.
     outer: usize,
     value_start: usize,
 }
@@ -28,7 +28,7 @@ pub struct Line {
 /// An object that the template makes, or would make.
 pub struct Sketch {
     pub kind: String,
-    /// As the present values spell it. The change that brings the object out may change it. `…` is a part that
+    /// Its name under the present values, which may differ once the object is switched on. `…` is a part that
     /// a missing value would give.
     pub name: String,
     /// Where its kind is written.
@@ -38,7 +38,7 @@ pub struct Sketch {
 }
 
 /// A key or a list's item that later lines may stand under.
-struct Open {
+struct Parent {
     column: usize,
     key: Key,
     /// Where each item beneath it begins.
@@ -49,7 +49,8 @@ impl Sketch {
     /// The sketch that an object which comes out is most likely made from.
     pub fn of_present<'d>(drafts: &'d [Draft], kind: &str, name: &str) -> Option<(&'d Draft, &'d Self)> {
         let all = drafts.iter().flat_map(|draft| draft.sketches.iter().map(move |sketch| (draft, sketch)));
-        let made = all.filter(|(draft, it)| it.kind == kind && draft.layout.guards_at(it.at).next().is_none());
+        let made =
+            all.filter(|(draft, sketch)| sketch.kind == kind && draft.layout.guards_at(sketch.at).next().is_none());
         made.min_by_key(|(_, sketch)| strsim::levenshtein(&sketch.name, name))
     }
 }
@@ -62,7 +63,7 @@ impl Line {
 }
 
 impl Draft {
-    /// Those of every template that is printed. A trace that took no notes has none.
+    /// The draft of every template that is printed. There are none unless the trace ran with `TraceOptions::notes`.
     pub fn all(trace: &Trace) -> impl Iterator<Item = Self> {
         trace.template_names().filter(|name| !name.ends_with("NOTES.txt")).filter_map(|name| Self::of(trace, name))
     }
@@ -70,14 +71,17 @@ impl Draft {
     pub fn of(trace: &Trace, template: &str) -> Option<Self> {
         let layout = trace.draft(template)?;
         let mut draft = Self { template: template.to_owned(), layout, lines: Vec::new(), sketches: Vec::new() };
-        let (mut open, mut start, mut first_line) = (Vec::new(), 0, 0);
+        let mut open = Vec::new();
+        let mut start = 0;
+        let mut first_line = 0;
         while start < draft.layout.text.len() {
             let text = draft.layout.text[start..].split('\n').next().unwrap_or_default();
             let range = start..start + text.len();
             start = range.end + 1;
             if text.starts_with("---") {
                 draft.add_sketches(first_line);
-                (open, first_line) = (Vec::new(), draft.lines.len());
+                open.clear();
+                first_line = draft.lines.len();
             } else if !text.is_empty() && !text.trim_start().starts_with('#') {
                 let line = draft.read_line(range, &mut open);
                 draft.lines.push(line);
@@ -87,33 +91,39 @@ impl Draft {
         Some(draft)
     }
 
-    fn read_line(&self, range: Range<usize>, open: &mut Vec<Open>) -> Line {
+    /// Reads one line. `open` holds the keys and items that enclose it, and is updated for the next line.
+    fn read_line(&self, range: Range<usize>, open: &mut Vec<Parent>) -> Line {
         let mut rest = self.layout.text[range.clone()].trim_start_matches(' ');
-        let (at, before) = (range.end - rest.len(), |rest: &str| range.len() - rest.len());
+        let at = range.end - rest.len();
+        let column_of = |rest: &str| range.len() - rest.len();
         let is_list = |text: &str| text.starts_with("- ") || text == "-" || text.starts_with("[]");
         // A list may stand in the same column as its key.
-        let encloses = |it: &Open| {
-            it.column < before(rest) || (it.column == before(rest) && is_list(rest) && it.key.name().is_some())
+        let encloses = |parent: &Parent| {
+            parent.column < column_of(rest)
+                || (parent.column == column_of(rest) && is_list(rest) && parent.key.name().is_some())
         };
-        let outer = open.iter().take_while(|it| encloses(it)).count();
-        let mut field: Vec<Key> = open[..outer].iter().map(|it| it.key.clone()).collect();
-        let mut enter = |open: &mut Vec<Open>, column: usize, key: Key| {
+        let outer = open.iter().take_while(|parent| encloses(parent)).count();
+        let mut field: Vec<Key> = open[..outer].iter().map(|parent| parent.key.clone()).collect();
+        let mut enter = |open: &mut Vec<Parent>, column: usize, key: Key| {
             open.truncate(field.len());
-            open.push(Open { column, key: key.clone(), items: Vec::new() });
+            open.push(Parent { column, key: key.clone(), items: Vec::new() });
             field.push(key);
         };
-        if let Some(item) = rest.strip_prefix("- ").or((rest == "-").then_some("")) {
+        let item = if rest == "-" { Some("") } else { rest.strip_prefix("- ") };
+        if let Some(item) = item {
             let earlier = outer.checked_sub(1).map(|parent| &mut open[parent].items);
             let index = earlier.map_or(0, |items| {
                 items.push(at);
-                items.iter().filter(|&&item| self.is_seen_from(item, at)).count() - 1
+                items.iter().filter(|&&item| self.comes_out_with(item, at)).count() - 1
             });
-            enter(open, before(rest), Key::Index(index));
+            enter(open, column_of(rest), Key::Index(index));
             rest = item.trim_start_matches(' ');
         }
         let split = rest.split_once(": ").or_else(|| Some((rest.trim_end().strip_suffix(':')?, "")));
-        if let Some((key, value)) = split.filter(|_| !rest.starts_with(['{', '['])) {
-            enter(open, before(rest), key.trim_matches(['"', '\'']).into());
+        if let Some((key, value)) = split
+            && !rest.starts_with(['{', '['])
+        {
+            enter(open, column_of(rest), key.trim_matches(['"', '\'']).into());
             rest = value;
         }
         Line { range: at..range.end, field: KeyPath(field), outer, value_start: range.end - rest.len() }
@@ -128,11 +138,12 @@ impl Draft {
         };
         let mut sketches = Vec::new();
         for line in with_field("kind") {
-            let inline = self.kept_out_within(line.value_start..line.range.end).filter(|it| it.end <= line.range.end);
+            let inline =
+                self.kept_out_within(line.value_start..line.range.end).filter(|range| range.end <= line.range.end);
             let kinds =
                 inline.map(|range| (range.start, self.value(range))).chain([(line.range.start, self.value_of(line))]);
             for (at, kind) in kinds.filter(|(_, kind)| !kind.is_empty() && kind.chars().all(char::is_alphanumeric)) {
-                let nearness = |name: &&Line| (!self.is_seen_from(name.range.start, at), name.range.start < at);
+                let nearness = |name: &&Line| (!self.comes_out_with(name.range.start, at), name.range.start < at);
                 let name = with_field("metadata.name").min_by_key(nearness).map(|name| self.value_of(name));
                 sketches.push(Sketch {
                     kind,
@@ -146,7 +157,7 @@ impl Draft {
     }
 
     /// Whether the text at `offset` comes out whenever that at `other` does.
-    fn is_seen_from(&self, offset: usize, other: usize) -> bool {
+    fn comes_out_with(&self, offset: usize, other: usize) -> bool {
         let around = self.layout.kept_out.iter().take_while(|(range, _)| range.start <= offset);
         around.filter(|(range, _)| range.contains(&offset)).all(|(range, _)| range.contains(&other))
     }
@@ -167,9 +178,10 @@ impl Draft {
         self.scalar(range.clone(), range.start.wrapping_add(range.len().saturating_sub(1)))
     }
 
-    /// The scalar in a range, without what further guards than those at `seen_from` keep out.
+    /// The scalar in a range, without the parts that stay out even when the text at `seen_from` comes out.
     fn scalar(&self, range: Range<usize>, seen_from: usize) -> String {
-        let (mut text, mut from) = (String::new(), range.start);
+        let mut text = String::new();
+        let mut from = range.start;
         for hidden in self.kept_out_within(range.clone()).filter(|inner| !inner.contains(&seen_from)) {
             text += &self.layout.text[from..hidden.start.max(from)];
             from = hidden.end.clamp(from, range.end);
@@ -178,7 +190,7 @@ impl Draft {
         text.split(" #").next().unwrap_or_default().trim().trim_matches(['"', '\'']).to_owned()
     }
 
-    /// What keeps the text at `offset` out, outermost first.
+    /// The guards that keep the text at `offset` out, outermost first.
     pub fn guards_at(&self, trace: &Trace, offset: usize) -> Vec<Guard> {
         self.layout.guards_at(offset).map(|guard| *trace.ledger.guard(guard)).collect()
     }
@@ -189,9 +201,11 @@ impl Draft {
         self.layout.pieces.iter().filter(|piece| piece.flow.is_some()).filter_map(move |piece| {
             let start = piece.range.end - self.layout.text.get(piece.range.clone())?.trim_start().len();
             let line = lines.get(lines.partition_point(|line| line.range.end < start))?;
-            let is_value = start >= line.value_start;
-            (start >= line.range.start)
-                .then(|| (piece, &line.field[..if is_value { line.field.len() } else { line.outer }]))
+            if start < line.range.start {
+                return None;
+            }
+            let depth = if start >= line.value_start { line.field.len() } else { line.outer };
+            Some((piece, &line.field[..depth]))
         })
     }
 }

@@ -47,10 +47,10 @@ impl Rendered {
 
     /// The objects of Helm's `manifests`, in its order. Those that the evaluator printed alike are not parsed again.
     pub fn following_helm(self, trace: &Trace, manifests: &str) -> Self {
-        let mut alike: FxHashMap<(&str, &str), Vec<&Arc<Body>>> = FxHashMap::default();
+        let mut bodies_by_text: FxHashMap<(&str, &str), Vec<&Arc<Body>>> = FxHashMap::default();
         for body in self.bodies.iter().rev() {
             let name = body.output.map_or("", |output| trace.outputs[output].name.as_str());
-            alike.entry((name, &body.source.text)).or_default().push(body);
+            bodies_by_text.entry((name, &body.source.text)).or_default().push(body);
         }
         let theirs = documents(manifests);
         let mut alignments: FxHashMap<usize, Alignment> = FxHashMap::default();
@@ -65,7 +65,7 @@ impl Rendered {
         };
         let mut rendered = Self::default();
         for document in &theirs {
-            let same = alike.get_mut(&(document.source, document.text_in(manifests))).and_then(Vec::pop);
+            let same = bodies_by_text.get_mut(&(document.source, document.text_in(manifests))).and_then(Vec::pop);
             rendered.add(same.map_or_else(|| Arc::new(differing(document)), Arc::clone), Some(document.first_line));
         }
         rendered
@@ -80,7 +80,9 @@ impl Rendered {
     pub fn filled_fields(&self, trace: &Trace, wanted: impl Fn(PathId) -> bool) -> BTreeSet<(KeyPath, Field)> {
         let mut found = BTreeSet::new();
         for object in &self.objects {
-            for occurrence in object.occurrences(trace).filter(|it| !it.is_tree && wanted(it.path)) {
+            for occurrence in
+                object.occurrences(trace).filter(|occurrence| !occurrence.is_tree && wanted(occurrence.path))
+            {
                 found.extend(object.field_of(&occurrence).map(|field| (trace.paths().spell(occurrence.path), field)));
             }
         }

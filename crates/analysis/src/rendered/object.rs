@@ -22,10 +22,12 @@ pub struct Object {
 }
 
 impl Object {
+    /// The object of a document, or each item if the document is a `List`.
     pub(super) fn all_in(body: &Arc<Body>, first_line: Option<usize>) -> Vec<Self> {
         let object = |kind: String, item| Self { kind, first_line, body: Arc::clone(body), item };
         let kind = body.kind().unwrap_or_default();
-        match kind.ends_with("List").then(|| body.node()?.get("items")).flatten() {
+        let items = if kind.ends_with("List") { body.node().and_then(|list| list.get("items")) } else { None };
+        match items {
             Some(items) => {
                 let items = items.items().iter().enumerate();
                 items.map(|(index, item)| object(item.text("kind").unwrap_or_default(), Some(index))).collect()
@@ -106,7 +108,7 @@ impl Object {
         })
     }
 
-    /// Those whose range is wanted. Finding the values behind a span is the costly part.
+    /// The occurrences in the wanted ranges. Ranges are tested first, since finding the values behind a span is slow.
     pub fn occurrences_where<'o>(
         &'o self,
         trace: &'o Trace,
@@ -114,14 +116,21 @@ impl Object {
     ) -> impl Iterator<Item = Occurrence> + 'o {
         let spans = self.body.spans.iter().map(|span| (span, trimmed(self.text(), span.range())));
         spans.filter(move |(_, range)| !range.is_empty() && is_wanted(range)).flat_map(|(span, range)| {
-            occurrences(trace, std::slice::from_ref(span)).map(move |it| Occurrence { range: range.clone(), ..it })
+            occurrences(trace, std::slice::from_ref(span))
+                .map(move |found| Occurrence { range: range.clone(), ..found })
         })
     }
 
     /// The innermost field that holds all of an occurrence.
     pub fn field_of(&self, occurrence: &Occurrence) -> Option<Field> {
-        let path = field_at(self.node().filter(|_| !self.kind.is_empty())?, occurrence.range.clone());
-        (!path.is_empty()).then(|| Field { kind: self.kind.clone(), name: self.name(), path })
+        if self.kind.is_empty() {
+            return None;
+        }
+        let path = field_at(self.node()?, occurrence.range.clone());
+        if path.is_empty() {
+            return None;
+        }
+        Some(Field { kind: self.kind.clone(), name: self.name(), path })
     }
 
     /// The lines of its text that a range touches, from 0.

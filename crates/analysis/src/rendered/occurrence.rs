@@ -18,6 +18,7 @@ pub struct Occurrence {
     pub is_tree: bool,
 }
 
+/// For each span, the value that it prints and the values that it was computed from.
 pub fn occurrences<'t>(trace: &'t Trace, spans: &'t [Span]) -> impl Iterator<Item = Occurrence> + 't {
     spans.iter().filter(|span| span.start < span.end).flat_map(|span| {
         let at = |path, is_direct| Occurrence {
@@ -26,7 +27,7 @@ pub fn occurrences<'t>(trace: &'t Trace, spans: &'t [Span]) -> impl Iterator<Ite
             is_direct,
             is_tree: is_direct && span.form == Form::Tree,
         };
-        let own = (span.path != NO_PATH).then(|| at(span.path, true));
+        let own = if span.path == NO_PATH { None } else { Some(at(span.path, true)) };
         let computed = trace.ledger.contents(span.flow).into_iter().filter(|&path| path != span.path);
         own.into_iter().chain(computed.map(move |path| at(path, false)))
     })

@@ -5,11 +5,12 @@ use rustc_hash::FxHashMap;
 use values_why_engine::trace::{Form, NO_PATH, PathId, Span, Trace, Uses};
 use values_why_kubernetes::{Slot, is_release_kind, slot};
 
-/// Places kept for one path.
+/// The most prints that are kept for one path.
 const MOST_PRINTS: usize = 16;
 /// How far back the keys around a value are looked for.
 const MOST_LINES_BACK: usize = 200;
 
+/// An index of the places where the templates print each value.
 pub struct Prints<'t> {
     by_path: FxHashMap<PathId, Vec<Print<'t>>>,
     /// Where the index of a list's first item is printed, by that item.
@@ -17,6 +18,8 @@ pub struct Prints<'t> {
     trace: &'t Trace,
 }
 
+/// One place where a template prints a value. In `image: "app:1.2"`, the print of a tag has the text `1.2`, with
+/// `image: "app:` before it and `"` after it.
 #[derive(Clone, Copy)]
 pub struct Print<'t> {
     output: &'t str,
@@ -30,7 +33,9 @@ impl<'t> Prints<'t> {
             for print in output.text.spans.iter().map(|span| Print { output: &output.text.text, span }) {
                 if print.span.path != NO_PATH && !print.text().is_empty() {
                     let known = prints.by_path.entry(print.span.path).or_default();
-                    known.extend((known.len() < MOST_PRINTS).then_some(print));
+                    if known.len() < MOST_PRINTS {
+                        known.push(print);
+                    }
                 } else if print.text() == "0"
                     && let [(item, Uses::PRESENCE, 0), ..] = trace.ledger.deciders(print.span.flow)[..]
                 {
@@ -114,8 +119,10 @@ impl<'t> Print<'t> {
         let mut earlier = self.output[..self.span.start as usize - own.len()].lines().rev().take(MOST_LINES_BACK);
         let is_code = |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
         let outer = std::iter::from_fn(move || {
-            let line =
-                if depth > 0 { earlier.find(|line| column(line) < depth && is_code(line))? } else { return None };
+            if depth == 0 {
+                return None;
+            }
+            let line = earlier.find(|line| column(line) < depth && is_code(line))?;
             depth = column(line);
             Some(line)
         });
@@ -133,7 +140,7 @@ impl<'t> Print<'t> {
         self.outer_lines().any(|line| line.trim_end().trim_end_matches(['-', '+']).ends_with(['|', '>']))
     }
 
-    /// What its kind has at its path, if that is a built-in kind and it is all of a field's value.
+    /// What the Kubernetes schema says of its field, if the kind is built in and the print is the field's whole value.
     pub fn slot(&self) -> Option<Slot> {
         self.field()?;
         let document = &self.output[self.output[..self.span.start as usize].rfind("\n---").map_or(0, |at| at + 4)..];
@@ -148,8 +155,7 @@ impl<'t> Print<'t> {
 
     /// The Kubernetes field that it is the value of.
     pub fn field(&self) -> Option<&'t str> {
-        self.keys()
-            .next()
-            .filter(|_| self.stands_alone() && !self.is_in_block() && !self.before().trim_end().ends_with('-'))
+        let is_whole_value = self.stands_alone() && !self.is_in_block() && !self.before().trim_end().ends_with('-');
+        if is_whole_value { self.keys().next() } else { None }
     }
 }

@@ -11,17 +11,18 @@ use crate::verdict::Judge;
 #[derive(Clone)]
 pub struct SwitchedOff {
     pub kind: String,
-    /// As the present values spell it.
+    /// Its name under the present values.
     pub name: String,
     /// The fewest values to change, each with the likeliest setting. Nothing has tried them.
     pub needs: Vec<(KeyPath, Json)>,
-    /// What keeps it out, outermost first.
+    /// The guards that keep it out, outermost first.
     pub guards: Vec<Guard>,
 }
 
-/// In the order of their kinds and names. The judge's trace must have taken notes.
+/// The objects that are switched off, by kind and name. The judge's trace must have run with `TraceOptions::notes`.
 pub fn switched_off(judge: &Judge<'_>) -> Vec<SwitchedOff> {
-    let (mut on, mut off) = (Vec::new(), Vec::new());
+    let mut on = Vec::new();
+    let mut off = Vec::new();
     for draft in Draft::all(judge.trace) {
         for sketch in &draft.sketches {
             let guards = draft.guards_at(judge.trace, sketch.at);
@@ -40,8 +41,10 @@ pub fn switched_off(judge: &Judge<'_>) -> Vec<SwitchedOff> {
             });
         }
     }
-    off.retain(|it| !on.iter().any(|(kind, name)| (kind, name) == (&it.kind, &it.name)));
-    off.sort_by_cached_key(|it| (it.kind.clone(), it.name.clone(), it.needs.is_empty(), it.needs.len()));
+    off.retain(|object| !on.iter().any(|(kind, name)| (kind, name) == (&object.kind, &object.name)));
+    off.sort_by_cached_key(|object| {
+        (object.kind.clone(), object.name.clone(), object.needs.is_empty(), object.needs.len())
+    });
     off.dedup_by(|later, first| (&later.kind, &later.name) == (&first.kind, &first.name));
     off
 }

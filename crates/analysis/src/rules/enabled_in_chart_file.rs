@@ -66,19 +66,19 @@ const DEFINITION: RuleDefinition = RuleDefinition {
 
 fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
     let root = &context.judge.merged.root;
-    let mut remarks = Vec::new();
+    let mut outputs = Vec::new();
     for dependency in &root.chart.dependencies {
         let key = dependency.key();
         let is_on = root.children.iter().any(|part| &*part.key == key && !part.enablement.off);
         let switch = dependency.node.entry("enabled").filter(|entry| matches!(entry.value.data, Data::Bool(false)));
-        if let Some(switch) = switch.filter(|_| is_on) {
+        if is_on && let Some(switch) = switch {
             let help = match dependency.node.text("condition") {
                 Some(condition) => format!("its `condition` decides: set {condition} to false in the values"),
                 None => format!("write `condition: {key}.enabled` here, and set {key}.enabled to false in the values"),
             };
             let note = Error::new(format!("Helm does not obey `enabled` here, so {key} is installed all the same"));
-            remarks.push(RuleOutput::Note(note.at(&switch.place).help(help)));
+            outputs.push(RuleOutput::Note(note.at(&switch.place).help(help)));
         }
     }
-    remarks
+    outputs
 }

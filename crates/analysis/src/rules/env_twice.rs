@@ -82,25 +82,26 @@ fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
     });
     let survivors = survivors(context, &owners, lost);
 
-    let (mut remarks, mut told) = (Vec::new(), FxHashSet::default());
+    let mut outputs = Vec::new();
+    let mut reported = FxHashSet::default();
     for (object, repeats) in &repeating {
         let Some(root) = object.node() else { continue };
         let makers = Makers::new(context.judge, &owners, object, root);
         for repeat in repeats {
             let earlier = changed_leaf(&makers, repeat.earlier);
             if let Some(leaf) = earlier.filter(|&leaf| repeat.is_lost && !survivors[leaf]) {
-                if told.insert(leaf) {
-                    remarks.push(violation(&makers, leaf));
+                if reported.insert(leaf) {
+                    outputs.push(violation(&makers, leaf));
                 }
             } else if let Some(leaf) = changed_leaf(&makers, repeat.later).or(earlier) {
-                let listed = makers.leaf(leaf).list.unwrap_or(leaf);
-                if told.insert(listed) {
-                    remarks.push(caveat(object, listed));
+                let whole_list = makers.leaf(leaf).list.unwrap_or(leaf);
+                if reported.insert(whole_list) {
+                    outputs.push(caveat(object, whole_list));
                 }
             }
         }
     }
-    remarks
+    outputs
 }
 
 fn repeats(env: &[Node]) -> Vec<Repeat<'_>> {

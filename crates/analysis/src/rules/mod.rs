@@ -1,6 +1,20 @@
 //! The rules: a file for each, with the id by which a report names it and a user suppresses it.
 //!
-//! A rule in `mismatch` judges one leaf. Any other sees the whole release with its rendered objects.
+//! To add a rule, start from what it needs to see:
+//!
+//! - One `used` value, and the text that it made: follow the steps in [`mismatch`].
+//! - The whole release, with its rendered objects: follow the steps below. A rule that only adds a caveat to a `used`
+//!   value goes in [`caveats`].
+//!
+//! 1. Copy `enabled_in_chart_file.rs` for a note, `caveats/only_tested.rs` for a caveat, or `written_twice.rs` for a
+//!    finding.
+//! 2. Fill in its `DEFINITION`: an id, the text for users, and a `wrong` and a `right` example.
+//! 3. Write its `check`, which reads a [`RuleContext`] and returns a [`RuleOutput`] for each thing that it finds.
+//! 4. Add its `mod` line, and its `RULE` to [`RULES`].
+//! 5. Run `UPDATE_DOCS=1 cargo test --test cli rules::`. That runs both examples with Helm, and writes `docs/rules.md`.
+//!
+//! The rules that follow from a verdict, from the API server's answer or from a failure of Helm have no `check` of
+//! their own. They are defined in [`registry`].
 
 mod caveats;
 mod enabled_in_chart_file;
@@ -45,7 +59,7 @@ const RULES: &[Rule] = &[
 /// What a rule over a whole release is given.
 pub struct RuleContext<'a> {
     pub judge: &'a Judge<'a>,
-    /// In the order of their leaves. A leaf inside a list has one only if it is a finding.
+    /// The assessments, in the order of their leaves. A leaf inside a list has one only if it is a finding.
     pub assessments: &'a [Assessment],
     pub rendered: &'a Rendered,
     /// Where to look for a CRD that is not rendered, best first.
@@ -62,21 +76,23 @@ pub enum RuleOutput {
 
 impl RuleContext<'_> {
     /// Runs every rule over a whole release.
-    pub fn remarks(&self) -> Vec<(RuleId, RuleOutput)> {
-        let remarks =
-            RULES.iter().flat_map(|rule| (rule.check)(self).into_iter().map(|remark| (rule.definition, remark)));
-        kubernetes::remarks(self).into_iter().chain(remarks).collect()
+    pub fn run_rules(&self) -> Vec<(RuleId, RuleOutput)> {
+        let mut outputs = kubernetes::check(self);
+        for rule in RULES {
+            outputs.extend((rule.check)(self).into_iter().map(|output| (rule.definition, output)));
+        }
+        outputs
     }
 
-    /// The leaves that the API server would drop or refuse, and that no sure suggestion mends.
+    /// The leaves that the API server would drop or refuse, and that no sure suggestion fixes.
     pub fn refused_leaves(&self) -> Vec<LeafId> {
-        let refused = |(_, remark)| match remark {
+        let refused = |(_, output)| match output {
             RuleOutput::Violation(violation) if violation.kubernetes.is_some() && !violation.is_sure() => {
                 Some(violation.assessment.leaf)
             }
             _ => None,
         };
-        kubernetes::remarks(self).into_iter().filter_map(refused).collect()
+        kubernetes::check(self).into_iter().filter_map(refused).collect()
     }
 }
 

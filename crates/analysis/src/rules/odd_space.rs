@@ -56,7 +56,7 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     "}),
 };
 
-/// A pasted file may have one on every line.
+/// The notes are limited, since a pasted file may have an odd space on every line.
 const MOST_NOTES: usize = 10;
 
 fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
@@ -85,5 +85,6 @@ fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
 fn bare_texts(leaf: &Leaf) -> impl Iterator<Item = &Place> {
     let is_bare = leaf.value.style == Style::Plain && leaf.value.as_str().is_some();
     let named = leaf.path.iter().zip(&leaf.keys).filter(|(key, _)| key.name().is_some());
-    named.map(|(_, place)| place).chain(is_bare.then_some(&leaf.value.place))
+    let value = if is_bare { Some(&leaf.value.place) } else { None };
+    named.map(|(_, place)| place).chain(value)
 }

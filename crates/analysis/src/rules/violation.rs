@@ -7,10 +7,10 @@ use crate::verdict::{Answer, Assessment, Verdict};
 
 pub struct Violation {
     pub assessment: Assessment,
-    /// A list inside a list, which is no leaf so far. It gets the entry in place of the scalar that it holds.
+    /// A list inside a list, which is no leaf so far. It gets the assessment in place of the scalar that it holds.
     pub part: Option<Leaf>,
     pub kubernetes: Option<Answer>,
-    /// If it is given, an earlier finding on the leaf stands, and gains these words.
+    /// What Kubernetes does about it. If this is set, an earlier finding on the leaf stands, and gains these words.
     pub consequence: Option<String>,
 }
 
@@ -23,8 +23,9 @@ impl Violation {
         self.assessment.suggestion.as_ref().is_some_and(|suggestion| suggestion.sure)
     }
 
-    /// The leaf's entry with this fault in it. `earlier` is its entry so far, and `listed` that of its whole list.
-    pub fn added_to(self, rule: RuleId, earlier: Option<&Assessment>, listed: &Assessment) -> Assessment {
+    /// The leaf's assessment with this violation in it. `earlier` is its assessment so far, and `of_list` that of the
+    /// list that it is in, or else its own.
+    pub fn added_to(self, rule: RuleId, earlier: Option<&Assessment>, of_list: &Assessment) -> Assessment {
         let is_sure = self.is_sure();
         let kubernetes = earlier.and_then(|earlier| earlier.kubernetes.clone()).or(self.kubernetes);
         if let Some(earlier) = earlier
@@ -39,8 +40,8 @@ impl Violation {
         Assessment {
             found_by: Some(rule),
             kubernetes,
-            related: listed.related.clone(),
-            is_default_value: listed.is_default_value,
+            related: of_list.related.clone(),
+            is_default_value: of_list.is_default_value,
             ..self.assessment
         }
     }

@@ -1,4 +1,4 @@
-//! A value that is printed under a key which the template then writes again, so that it is in the text and not in the object.
+//! A value under a key that the template then writes again, so that it is in Helm's text and not in the object.
 
 use std::ops::Range;
 
@@ -62,8 +62,10 @@ fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
         return Vec::new();
     }
     let judge = context.judge;
-    let (owners, mut remarks) = (Owners::new(judge.merged, judge.trace), Vec::new());
-    let lost = repeating.iter().flat_map(|(object, repeats)| repeats.iter().map(|it| (*object, &it.lost.value)));
+    let owners = Owners::new(judge.merged, judge.trace);
+    let mut outputs = Vec::new();
+    let lost =
+        repeating.iter().flat_map(|(object, repeats)| repeats.iter().map(|repeat| (*object, &repeat.lost.value)));
     let survivors = survivors(context, &owners, lost);
     for (object, repeats) in &repeating {
         let Some(root) = object.node() else { continue };
@@ -83,11 +85,11 @@ fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
                 );
                 let assessment = Assessment::new(leaf, makers.leaf(leaf), Verdict::Mismatched, message);
                 let help = Some("look for the chart's own key for this field; otherwise the chart must change".into());
-                remarks.push(RuleOutput::Violation(Box::new(Violation::new(Assessment { help, ..assessment }))));
+                outputs.push(RuleOutput::Violation(Box::new(Violation::new(Assessment { help, ..assessment }))));
             }
         }
     }
-    remarks
+    outputs
 }
 
 /// For each leaf, whether it shows anywhere outside the `lost` parts of the objects.
@@ -104,26 +106,25 @@ pub(super) fn survivors<'r>(
     for object in &context.rendered.objects {
         let lost = ranges.remove(&std::ptr::from_ref(object)).unwrap_or_default();
         let is_lost = |range: &Range<usize>| lost.iter().any(|lost| lost.start <= range.start && range.end <= lost.end);
-        for occurrence in object.occurrences(context.judge.trace).filter(|it| !is_lost(&it.range)) {
-            owners.of(occurrence.path).iter().for_each(|&leaf| survives[leaf] = true);
+        for occurrence in object.occurrences(context.judge.trace).filter(|occurrence| !is_lost(&occurrence.range)) {
+            for &leaf in owners.of(occurrence.path) {
+                survives[leaf] = true;
+            }
         }
     }
     survives
 }
 
-/// Those that change something. A key that `<<` brought in is there to be replaced.
+/// The repeated keys in a node whose values differ. A key that `<<` brought in is exempt: it is there to be replaced.
 fn repeats(node: &Node) -> Vec<Repeat<'_>> {
-    let last: FxHashMap<&str, &yaml::Entry> =
-        node.entries().iter().map(|assessment| (&*assessment.key, assessment)).collect();
+    let last: FxHashMap<&str, &yaml::Entry> = node.entries().iter().map(|entry| (&*entry.key, entry)).collect();
     let mut found: Vec<Repeat<'_>> = node.items().iter().flat_map(repeats).collect();
-    for assessment in node.entries() {
-        let winner = last[&*assessment.key];
-        if std::ptr::eq(winner, assessment) {
-            found.extend(repeats(&assessment.value));
-        } else if !matches!(assessment.value.sharing, Sharing::Copy(_))
-            && assessment.value.to_json() != winner.value.to_json()
-        {
-            found.push(Repeat { lost: assessment, winner });
+    for entry in node.entries() {
+        let winner = last[&*entry.key];
+        if std::ptr::eq(winner, entry) {
+            found.extend(repeats(&entry.value));
+        } else if !matches!(entry.value.sharing, Sharing::Copy(_)) && entry.value.to_json() != winner.value.to_json() {
+            found.push(Repeat { lost: entry, winner });
         }
     }
     found

@@ -11,7 +11,7 @@ use values_why_engine::trace::Trace;
 
 use super::{Cut, LEFT_OUT, MASK, Published};
 
-/// A shorter file's text is in any manifest by chance.
+/// A shorter file's text could be in any manifest by coincidence.
 const SHORTEST_FILE: usize = 4;
 
 /// The trace does not follow a file's text, so it is searched for: whole, at any indentation, quoted or encoded.
@@ -25,7 +25,8 @@ impl WithheldFiles {
     pub(super) fn of(merged: &Merged, trace: &Trace, published: Option<&dyn Published>) -> Self {
         let mut withheld = Self::default();
         let parts = merged.root.all();
-        if !parts.iter().flat_map(|part| part.chart.templates.values()).any(|it| it.text.contains(".Files")) {
+        if !parts.iter().flat_map(|part| part.chart.templates.values()).any(|template| template.text.contains(".Files"))
+        {
             return withheld;
         }
         for chart in parts.iter().map(|part| &part.chart) {
@@ -37,7 +38,9 @@ impl WithheldFiles {
                 }
                 let Ok(Some(source)) = chart.text(name) else { continue };
                 let mut forms = forms_of(&source.text);
-                forms.retain(|form| trace.outputs.iter().any(|it| places_of(form, &it.text.text).next().is_some()));
+                forms.retain(|form| {
+                    trace.outputs.iter().any(|output| places_of(form, &output.text.text).next().is_some())
+                });
                 let is_unpublished = |published: &dyn Published| {
                     published.has_chart_of(&chart.metadata.place)
                         && !published.has_value(&source.place(0..source.text.len()), "")

@@ -7,7 +7,7 @@ use memchr::memmem;
 use values_why_base::source::Source;
 use values_why_engine::merge::Merged;
 
-use super::looks::holds_secret;
+use super::appearance::holds_secret;
 
 #[derive(Default)]
 pub(super) struct ChartText {
@@ -50,12 +50,13 @@ impl ChartText {
 
 /// Where a source has a term: all that stands between blanks, quotes, commas and brackets, less a final `:` or `.`.
 fn places_of<'a>(finder: &'a memmem::Finder<'_>, source: &'a Source) -> impl Iterator<Item = usize> + 'a {
-    let is_between = |c: char| c.is_ascii_whitespace() || "\"'`,()[]{}|".contains(c);
+    let is_separator = |c: char| c.is_ascii_whitespace() || "\"'`,()[]{}|".contains(c);
     let term = finder.needle();
-    let is_term = !(matches!(term.last(), None | Some(b':' | b'.')) || term.iter().any(|&it| is_between(it.into())));
+    let is_term =
+        !(matches!(term.last(), None | Some(b':' | b'.')) || term.iter().any(|&byte| is_separator(byte.into())));
     let text = if is_term { source.text.as_str() } else { "" };
     finder.find_iter(text.as_bytes()).filter(move |&at| {
         let after = text[at + term.len()..].trim_start_matches([':', '.']);
-        text[..at].chars().next_back().is_none_or(is_between) && after.chars().next().is_none_or(is_between)
+        text[..at].chars().next_back().is_none_or(is_separator) && after.chars().next().is_none_or(is_separator)
     })
 }

@@ -3,8 +3,8 @@
 use values_why_base::path::Key;
 use values_why_base::sensitive::{folded, is_secret_name, names_a_reference};
 
+use super::appearance::Neighbours;
 use super::forms::has_secret_form;
-use super::looks::Neighbours;
 
 /// How far back in a list the name of its program is looked for.
 const MOST_ARGUMENTS: usize = 32;

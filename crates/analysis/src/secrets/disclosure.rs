@@ -35,7 +35,7 @@ pub struct Disclosure {
 }
 
 impl Disclosure {
-    /// `screen` is for findings. `prints_values` says that a task or the format shows values too.
+    /// `redaction` applies to findings. `prints_values` says that a task or the format shows values too.
     pub fn new(redaction: Redaction, prints_values: bool, published: Option<Arc<dyn Published>>) -> Self {
         let shows_values = redaction == Redaction::Values;
         Self { shows_values, prints_values: prints_values || shows_values, published, ..Self::default() }
@@ -57,7 +57,7 @@ impl Disclosure {
         secrets
     }
 
-    /// Takes note of a release that has its verdicts.
+    /// Records the secrets of a release that has its verdicts, so that the other releases can hide them too.
     pub fn record(&self, secrets: &Secrets, merged: &Merged, trace: &Trace) {
         let mut secrets = secrets.clone();
         if self.prints_values {
@@ -68,7 +68,7 @@ impl Disclosure {
 
     /// Checks the releases, and does so once more if one of them would show what another hides.
     ///
-    /// They are checked side by side, so none can wait for the secrets of the others.
+    /// A second pass is needed because releases are checked in parallel, so none can wait for the others' secrets.
     pub fn settle<T>(&self, check: impl Fn() -> T) -> (T, Arc<KnownSecrets>) {
         let first = check();
         let checked = std::mem::take(&mut *lock(&self.checked));

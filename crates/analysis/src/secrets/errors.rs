@@ -10,11 +10,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::harmless::{is_plain_word, words};
 use super::{Cut, LEFT_OUT, MASK, Redaction, Secrets, apply};
 
-/// A shorter text or word is in any sentence by chance.
+/// A shorter text or word could be in any sentence by coincidence.
 const SHORTEST_SEARCHED: usize = 3;
 
 /// What stands between the words of a phrase or a name.
-const JOINTS: [char; 11] = [' ', '.', '-', '/', '_', '=', ':', ',', '(', '"', '\''];
+const SEPARATORS: [char; 11] = [' ', '.', '-', '/', '_', '=', ':', ',', '(', '"', '\''];
 
 /// Words of Helm's own sentences. Outside quotes they are Helm's, even where a password happens to be one.
 const HELMS_WORDS: [&str; 24] = [
@@ -40,8 +40,8 @@ static TEMPLATE_NAME: LazyLock<Regex> =
 static LOGIN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"://([^\s"]+)@|://[^\s"?@]+\?([^\s"]+)"#).expect("the pattern is valid"));
 
-/// What an error is compared with.
-struct Screening<'s> {
+/// The values and words that an error's text is compared with, to decide what to cut.
+struct Scrubber<'s> {
     secrets: &'s Secrets,
     /// Each line of a value that may not be shown, as it is and encoded, with what stands for it.
     withheld: FxHashMap<String, &'static str>,
@@ -57,10 +57,11 @@ impl Secrets {
         if text.is_empty() {
             return String::new();
         }
-        let (text, screening) = (without_logins(text), Screening::new(self));
-        let mut cuts = screening.values_in(&text);
-        cuts.extend(screening.quotations_in(&text));
-        cuts.extend(screening.strange_words_in(&text));
+        let text = without_logins(text);
+        let scrubber = Scrubber::new(self);
+        let mut cuts = scrubber.values_in(&text);
+        cuts.extend(scrubber.quotations_in(&text));
+        cuts.extend(scrubber.unknown_words_in(&text));
         let names: Vec<Range<usize>> = TEMPLATE_NAME.find_iter(&text).map(|found| found.range()).collect();
         cuts.retain(|(cut, _)| !names.iter().any(|name| name.start <= cut.start && cut.end <= name.end));
         cuts.sort_by_key(|(cut, _)| (cut.start, std::cmp::Reverse(cut.end)));
@@ -89,9 +90,10 @@ fn quotations(text: &str) -> Vec<Range<usize>> {
     QUOTATION.captures_iter(&text).filter_map(inside).filter(|inside| !inside.is_empty()).collect()
 }
 
-impl<'s> Screening<'s> {
+impl<'s> Scrubber<'s> {
     fn new(secrets: &'s Secrets) -> Self {
-        let (mut withheld, mut known_words) = (FxHashMap::default(), FxHashSet::default());
+        let mut withheld = FxHashMap::default();
+        let mut known_words = FxHashSet::default();
         for (id, scalar) in secrets.scalars.iter().enumerate() {
             known_words.extend(scalar.path.iter().filter_map(|key| key.name()).flat_map(words));
             known_words.extend(words(&scalar.place.source.name));
@@ -104,7 +106,7 @@ impl<'s> Screening<'s> {
                 _ => known_words.extend(words(&scalar.text)),
             }
         }
-        withheld.extend(secrets.split_secrets.iter().map(|tail| (tail.clone(), MASK)));
+        withheld.extend(secrets.split_secrets.iter().map(|rest| (rest.clone(), MASK)));
         let withheld_words = withheld
             .iter()
             .flat_map(|(line, instead)| words(line).map(|word| (word.to_lowercase(), *instead)))
@@ -113,27 +115,29 @@ impl<'s> Screening<'s> {
         Self { secrets, withheld, withheld_words, known_words }
     }
 
-    /// Where a value stands whole, other than by chance in Helm's or the chart's own words.
+    /// Where a value stands whole, other than by coincidence in Helm's or the chart's own words.
     fn values_in(&self, text: &str) -> Vec<Cut> {
         // A template may have changed its case.
-        let (mut cuts, lower) = (Vec::new(), text.to_ascii_lowercase());
+        let mut cuts = Vec::new();
+        let lower = text.to_ascii_lowercase();
         for (line, instead) in &self.withheld {
             let sought = line.to_ascii_lowercase();
             if line.len() < SHORTEST_SEARCHED || HELMS_WORDS.contains(&sought.as_str()) {
                 continue;
             }
             let found = lower.match_indices(&sought).map(|(at, _)| at..at + line.len());
-            cuts.extend(found.filter(|range| !self.is_by_chance(text, range)).map(|range| (range, *instead)));
+            cuts.extend(found.filter(|range| !self.is_coincidence(text, range)).map(|range| (range, *instead)));
         }
         cuts
     }
 
     /// Whether a plain word is only a part of a longer one, or a template has it with the same word beside it.
-    fn is_by_chance(&self, text: &str, range: &Range<usize>) -> bool {
-        let (before, after) = (&text[..range.start], &text[range.end..]);
+    fn is_coincidence(&self, text: &str, range: &Range<usize>) -> bool {
+        let before = &text[..range.start];
+        let after = &text[range.end..];
         let is_in_word = before.ends_with(char::is_alphanumeric) || after.starts_with(char::is_alphanumeric);
-        let start = before.trim_end_matches(JOINTS).trim_end_matches(char::is_alphanumeric).len();
-        let end = text.len() - after.trim_start_matches(JOINTS).trim_start_matches(char::is_alphanumeric).len();
+        let start = before.trim_end_matches(SEPARATORS).trim_end_matches(char::is_alphanumeric).len();
+        let end = text.len() - after.trim_start_matches(SEPARATORS).trim_start_matches(char::is_alphanumeric).len();
         let is_phrase = |wider: Range<usize>| {
             let phrase = &text[wider];
             let has_more_words = words(phrase).count() > words(&text[range.clone()]).count();
@@ -153,19 +157,20 @@ impl<'s> Screening<'s> {
             let by_word = |word: &str| {
                 let lower = word.to_lowercase();
                 let is_start = |whole: &String| quoted.ends_with("...") && whole.starts_with(&lower);
-                let cut_short = || self.withheld_words.iter().find(|(whole, _)| is_start(whole)).map(|(_, it)| it);
-                self.withheld_words.get(&lower).or_else(cut_short).filter(|_| !is_key(word))
+                let cut_short =
+                    || self.withheld_words.iter().find(|(whole, _)| is_start(whole)).map(|(_, instead)| instead);
+                if is_key(word) { None } else { self.withheld_words.get(&lower).or_else(cut_short) }
             };
             let is_code = || words(quoted).nth(1).is_some() && self.secrets.chart.has_phrase(quoted);
             let in_part = || words(quoted).find_map(by_word).filter(|_| !is_code());
             let instead = *self.withheld.get(quoted).or_else(in_part)?;
-            if self.is_by_chance(text, &range) { None } else { Some((range, instead)) }
+            if self.is_coincidence(text, &range) { None } else { Some((range, instead)) }
         };
         quotations(text).into_iter().filter_map(cut).collect()
     }
 
     /// Words that are neither language nor known, as a value becomes when a template encodes it.
-    fn strange_words_in(&self, text: &str) -> Vec<Cut> {
+    fn unknown_words_in(&self, text: &str) -> Vec<Cut> {
         let is_allowed = |word: &str| {
             let is_withheld = self.withheld_words.contains_key(&word.to_lowercase());
             let is_number = word.bytes().all(|byte| byte.is_ascii_digit());

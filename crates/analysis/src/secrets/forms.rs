@@ -1,12 +1,13 @@
-//! The forms by which a text gives itself away as a secret.
+//! Patterns that show a text to be a secret, whatever its key.
 
 use std::sync::OnceLock;
 
 use regex::bytes::Regex;
 
-/// Each pattern with its signs: whatever it matches holds one of them.
+/// Each pattern with its markers: whatever the pattern matches holds one of these substrings.
 ///
-/// A pattern is compiled when a text first has a sign, since all of them would take a tenth of a small chart's check.
+/// A pattern is compiled only once a text has a marker, since compiling all would take a tenth of a small chart's
+/// check.
 const FORMS: [(&[&str], &str); 18] = [
     (&["PRIVATE KEY", "-SECRET-KEY-", "PuTTY-"], "PRIVATE KEY|AGE-SECRET-KEY-|PuTTY-User-Key"),
     (&["jdbc:oracle:"], r"jdbc:oracle:\w+:\w+/[^\s@]+@"),
@@ -35,9 +36,9 @@ const FORMS: [(&[&str], &str); 18] = [
 
 pub(super) fn has_secret_form(text: &str) -> bool {
     static COMPILED: [OnceLock<Regex>; FORMS.len()] = [const { OnceLock::new() }; FORMS.len()];
-    FORMS.iter().zip(&COMPILED).any(|((signs, pattern), compiled)| {
+    FORMS.iter().zip(&COMPILED).any(|((markers, pattern), compiled)| {
         let compile = || Regex::new(&format!("(?-u){pattern}")).expect("the pattern is valid");
-        signs.iter().any(|sign| text.contains(sign)) && compiled.get_or_init(compile).is_match(text.as_bytes())
+        markers.iter().any(|marker| text.contains(marker)) && compiled.get_or_init(compile).is_match(text.as_bytes())
     })
 }
 
@@ -50,14 +51,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn whatever_a_pattern_matches_has_one_of_its_signs() {
+    fn whatever_a_pattern_matches_has_one_of_its_markers() {
         let mut runner = TestRunner::deterministic();
-        for (signs, pattern) in FORMS {
+        for (markers, pattern) in FORMS {
             // The generator knows no anchors, and they only narrow a pattern.
             let texts = bytes_regex(&format!("(?-u){}", pattern.replace(r"\b", "").replace("|$)", "|)"))).unwrap();
             for _ in 0..500 {
                 let text = String::from_utf8_lossy(&texts.new_tree(&mut runner).unwrap().current()).into_owned();
-                assert!(signs.iter().any(|sign| text.contains(sign)), "{pattern} matches {text:?}");
+                assert!(markers.iter().any(|marker| text.contains(marker)), "{pattern} matches {text:?}");
             }
         }
     }

@@ -1,4 +1,4 @@
-//! The secrets that have been found, to know each again under another key or in another release.
+//! The secrets that have been found, so that each is recognised under another key or in another release.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -17,7 +17,8 @@ use super::harmless::{is_harmless, is_plain_word, words};
 use super::output::value_start;
 use super::{Cut, MASK, Scalar, Secrets, apply};
 
-/// A shorter text is the same as another by chance. A longer one is a whole file, which is known by its place.
+/// The lengths of the secrets that are searched for. A shorter text equals another by coincidence. A longer one is a
+/// whole file, which is recognised by its place.
 const SEARCHED_BYTES: Range<usize> = 6..512;
 
 /// The kinds of object in which a release hands values on to another.
@@ -57,7 +58,9 @@ impl KnownSecrets {
     /// The texts that one release has as secrets.
     pub(super) fn of_release(secrets: &Secrets) -> Self {
         let mut known = Self::default();
-        secrets.secret_scalars().for_each(|scalar| known.add_text(secrets, &scalar.path, &scalar.text));
+        for scalar in secrets.secret_scalars() {
+            known.add_text(secrets, &scalar.path, &scalar.text);
+        }
         known.prepare_search();
         known
     }
@@ -65,7 +68,9 @@ impl KnownSecrets {
     pub(super) fn of_run(releases: &[Secrets]) -> Self {
         let mut known = Self::default();
         for secrets in releases {
-            secrets.secret_scalars().for_each(|scalar| known.add(secrets, scalar));
+            for scalar in secrets.secret_scalars() {
+                known.add(secrets, scalar);
+            }
         }
         known.prepare_search();
         // What a parent computes is as secret as its parts, and they are as secret as the child finds the result.
@@ -77,7 +82,9 @@ impl KnownSecrets {
                 if made_of.iter().any(|&id| secrets.has(id)) {
                     known.add_searched(secrets, computed);
                 } else if secret_values.contains(value.as_str()) {
-                    made_of.iter().for_each(|&id| known.add(secrets, &secrets.scalars[id]));
+                    for &id in made_of {
+                        known.add(secrets, &secrets.scalars[id]);
+                    }
                 }
             }
         }
@@ -92,7 +99,7 @@ impl KnownSecrets {
         self.add_text(secrets, &scalar.path, &scalar.text);
     }
 
-    /// Many a plain setting goes to a `Secret` too, so ordinary words count only under a key such as `password`.
+    /// Many plain settings go to a `Secret` too, so ordinary words count only under a key such as `password`.
     fn add_text(&mut self, secrets: &Secrets, path: &[Key], text: &str) {
         let is_password = path.iter().rev().find_map(Key::name).is_some_and(is_secret_variable);
         if is_password || (is_unlike_words(text) && !is_harmless(path, text)) {
@@ -126,7 +133,7 @@ impl KnownSecrets {
         })
     }
 
-    /// Masks each secret in a text that no harmless text could hold by chance.
+    /// Masks each secret in a text, unless a harmless text could hold it by coincidence.
     pub fn mask_in(&self, text: &mut String) {
         let found = self.find(text).filter(|(_, is_unlike_words)| *is_unlike_words);
         let mut cuts: Vec<Cut> = found.map(|(range, _)| (range, MASK)).collect();
@@ -152,9 +159,9 @@ impl Secrets {
         let starts: FxHashSet<usize> = known.places.iter().map(|(_, start, _)| *start).collect();
         let is_known = |scalar: &Scalar| {
             // A name that is the same as a weak password stays, since the gap would give that away.
-            let is_telling = |(_, is_unlike_words)| is_unlike_words || !self.is_allowed(&scalar.path, &scalar.text);
+            let reveals_secret = |(_, is_unlike_words)| is_unlike_words || !self.is_allowed(&scalar.path, &scalar.text);
             (starts.contains(&scalar.place.start()) && known.places.contains(&identity(scalar)))
-                || (!scalar.is_number && known.find(&scalar.text).any(is_telling))
+                || (!scalar.is_number && known.find(&scalar.text).any(reveals_secret))
         };
         (0..self.scalars.len()).filter(|&id| !self.has(id) && is_known(&self.scalars[id])).collect()
     }
@@ -173,7 +180,9 @@ impl Secrets {
                 continue;
             }
             for span in output.text.spans.iter().filter(|span| span.form != Form::Tree) {
-                let Some(printed) = text.get(span.range()).map(unquoted).filter(|it| !it.is_empty()) else { continue };
+                let Some(printed) = text.get(span.range()).map(unquoted).filter(|text| !text.is_empty()) else {
+                    continue;
+                };
                 let line_start = text[..span.start as usize].rfind('\n').map_or(0, |end| end + 1);
                 let value = value_of(text[line_start..].lines().next().unwrap_or_default());
                 let is_computed = span.path == NO_PATH;
@@ -182,7 +191,8 @@ impl Secrets {
                     continue;
                 }
                 let mut made_of = Vec::new();
-                for path in trace.ledger.contents(span.flow).into_iter().chain([span.path]).filter(|&it| it != NO_PATH)
+                for path in
+                    trace.ledger.contents(span.flow).into_iter().chain([span.path]).filter(|&path| path != NO_PATH)
                 {
                     let Some(tree) = merged.values.get(&trace.paths().spell(path)) else { continue };
                     tree.walk(&mut |_, tree| made_of.extend(tree.leaf.filter(|&id| id < self.scalars.len())));

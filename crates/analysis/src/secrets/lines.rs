@@ -14,8 +14,8 @@ use values_why_base::yaml::{Data, Sharing};
 use values_why_engine::merge::{Leaf, LeafId};
 use values_why_engine::release::Syntax;
 
+use super::appearance::{holds_secret, is_secret};
 use super::harmless::{is_harmless, is_plain_word, words};
-use super::looks::{holds_secret, is_secret};
 use super::{Cut, LEFT_OUT, MASK, Redaction, Secrets, apply};
 
 /// More bytes than a report shows on either side of a place.
@@ -55,7 +55,8 @@ impl Marks {
                 self.set(place, Mark::Name);
             }
         }
-        let (node, written) = (&leaf.value, leaf.value.place.text());
+        let node = &leaf.value;
+        let written = leaf.value.place.text();
         if let Some(password) = password_read_as_syntax(leaf) {
             self.set(&password, Mark::Masked);
         }
@@ -114,7 +115,7 @@ fn password_read_as_syntax(leaf: &Leaf) -> Option<Place> {
     if is_password { Some(source.place(start..start + rest.len())) } else { None }
 }
 
-/// Tools that take a name and a value place both at the name.
+/// Whether a value has no place of its own. Tools that take a name and a value place both at the name.
 fn is_at_its_name(leaf: &Leaf) -> bool {
     leaf.value.place == *leaf.place()
         && leaf.path.last().is_some_and(|key| key.name().is_some())
@@ -131,7 +132,7 @@ impl Secrets {
         self.source_text(place, Redaction::Finding)
     }
 
-    /// A part of a source, with no comment, and only what `screen` lets through.
+    /// A part of a source, with no comment, and only what `redaction` lets through.
     pub fn source_text(&self, place: &Place, redaction: Redaction) -> String {
         apply(&place.source.text, place.range(), &self.source_cuts(&with_context(place, place.range()), redaction))
     }
@@ -139,19 +140,22 @@ impl Secrets {
     /// The line of a place, masked, in three parts: before it, itself, and after it.
     pub fn line_around(&self, place: &Place) -> [String; 3] {
         let line = place.source.line_range(place.line());
-        let (mut start, mut end) = (place.start().min(line.end), place.range().end.min(line.end));
+        let mut start = place.start().min(line.end);
+        let mut end = place.range().end.min(line.end);
         let line = with_context(place, start..end);
         let cuts = self.source_cuts(&line, Redaction::Finding);
         // What is left out stands in one part only.
         for (cut, _) in &cuts {
             if cut.contains(&start) || (cut.start < end && end < cut.end) {
-                (start, end) = (start.min(cut.start).max(line.start()), end.max(cut.end).min(line.range().end));
+                start = start.min(cut.start).max(line.start());
+                end = end.max(cut.end).min(line.range().end);
             }
         }
         [line.start()..start, start..end, end..line.range().end].map(|part| apply(&place.source.text, part, &cuts))
     }
 
-    /// For a line that could not be read as values, and so is judged by its look alone.
+    /// The secrets for a line that could not be read as values. None are known, so the line is judged by its form
+    /// alone.
     pub fn by_form(_: &Place) -> Self {
         Self::default()
     }
@@ -181,12 +185,13 @@ impl Secrets {
         {
             return Vec::new();
         }
-        let (mut cuts, mut at) = (Vec::new(), lines.start());
+        let mut cuts = Vec::new();
+        let mut at = lines.start();
         for (range, mark) in self.marks.over(lines) {
             if range.end <= at {
                 continue;
             }
-            unmarked(source, at..range.start.max(at), &mut cuts);
+            cut_unmarked(source, at..range.start.max(at), &mut cuts);
             let instead = match mark {
                 Mark::Name => None,
                 Mark::Value(id) => self.instead_of(id, redaction),
@@ -197,12 +202,12 @@ impl Secrets {
             cuts.extend(instead.map(|instead| (after_block_header(source, range.start, start..range.end), instead)));
             at = range.end;
         }
-        unmarked(source, at.min(lines.range().end)..lines.range().end, &mut cuts);
+        cut_unmarked(source, at.min(lines.range().end)..lines.range().end, &mut cuts);
         cuts
     }
 }
 
-/// The `|` that starts a block says nothing of its text, and is often the mistake.
+/// A range without the `|` that starts a block, which says nothing of the text and is often the mistake.
 fn after_block_header(source: &Source, scalar: usize, range: Range<usize>) -> Range<usize> {
     let text = &source.text[range.clone()];
     let is_block = source.origin != Origin::Flag && scalar == range.start && text.starts_with(['|', '>']);
@@ -213,13 +218,14 @@ fn after_block_header(source: &Source, scalar: usize, range: Range<usize>) -> Ra
 /// A range, with the rest of its lines as far as a report may show them.
 fn with_context(place: &Place, range: Range<usize>) -> Place {
     let source = &place.source;
-    let (first, last) = (source.line_range(source.line_of(range.start)), source.line_range(source.line_of(range.end)));
+    let first = source.line_range(source.line_of(range.start));
+    let last = source.line_range(source.line_of(range.end));
     let end = last.end.min(range.end + CONTEXT_BYTES).max(range.end);
     source.place(first.start.max(range.start.saturating_sub(CONTEXT_BYTES))..end)
 }
 
-/// Cuts, by look alone, text that is no part of a known key or value.
-fn unmarked(source: &Source, range: Range<usize>, cuts: &mut Vec<Cut>) {
+/// Cuts text that is no part of a known key or value, judging it by its form alone.
+fn cut_unmarked(source: &Source, range: Range<usize>, cuts: &mut Vec<Cut>) {
     let mut start = range.start;
     for line in source.text[range].split_inclusive('\n') {
         let end = start + line.trim_end().len();
@@ -256,13 +262,19 @@ impl<'s> Scanner<'s> {
             }
             if let Some(length) = self.punctuation(next) {
                 self.at += length;
-            } else if let Some((key, length)) = self.next_key().filter(|_| self.key.is_none()) {
-                (self.key, self.at) = (Some(key), self.at + length);
+            } else if self.key.is_none()
+                && let Some((key, length)) = self.next_key()
+            {
+                self.key = Some(key);
+                self.at += length;
             } else {
                 let value = self.next_value();
                 let range = self.at..self.at + value.len();
-                cuts.extend((!self.allows(unquoted(value))).then_some((range.clone(), LEFT_OUT)));
-                (self.key, self.at) = (None, range.end);
+                if !self.allows(unquoted(value)) {
+                    cuts.push((range.clone(), LEFT_OUT));
+                }
+                self.key = None;
+                self.at = range.end;
             }
         }
     }
@@ -275,7 +287,13 @@ impl<'s> Scanner<'s> {
     fn punctuation(&mut self, next: char) -> Option<usize> {
         let word = self.rest().split(' ').next().unwrap_or_default();
         match next {
-            '{' | '[' | '(' => (self.depth, self.key) = (self.depth + 1, self.key.filter(|_| next == '[')),
+            '{' | '[' | '(' => {
+                self.depth += 1;
+                // The items of a list belong to its key, while a map has keys of its own.
+                if next != '[' {
+                    self.key = None;
+                }
+            }
             '}' | ']' | ')' => self.depth = self.depth.saturating_sub(1),
             ',' | ':' | '=' if self.key.is_none() => {}
             '&' if self.source.text[..self.at].ends_with(": ") && self.key.is_none() => return Some(word.len()),
@@ -292,12 +310,15 @@ impl<'s> Scanner<'s> {
         let (key, length) = if self.source.origin == Origin::Flag && !rest.starts_with('"') {
             let key = rest.split(['=', ',']).next()?;
             let is_pair = rest[key.len()..].starts_with('=');
-            (is_pair || self.at == 0).then_some((key, key.len() + usize::from(is_pair)))?
+            if !is_pair && self.at != 0 {
+                return None;
+            }
+            (key, key.len() + usize::from(is_pair))
         } else {
             let found = KEY.captures(rest)?;
             (found.get(1).or(found.get(2))?.as_str(), found[0].len())
         };
-        (length > 0 && words(key).all(is_plain_word)).then_some((key, length))
+        if length > 0 && words(key).all(is_plain_word) { Some((key, length)) } else { None }
     }
 
     /// Outside brackets a value takes the rest of the line, but for a comment.
@@ -311,7 +332,10 @@ impl<'s> Scanner<'s> {
     }
 
     fn allows(&self, value: &str) -> bool {
-        let Some(key) = self.key.filter(|_| !self.source.is_sensitive()) else { return false };
+        let Some(key) = self.key else { return false };
+        if self.source.is_sensitive() {
+            return false;
+        }
         // What a field called `value` holds is said on another line.
         let is_number = value.parse::<f64>().is_ok() && !key.eq_ignore_ascii_case("value");
         matches!(value, "true" | "false" | "null" | "~" | "")

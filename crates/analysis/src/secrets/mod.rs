@@ -2,6 +2,7 @@
 //!
 //! A finding quotes a value only from an allow-list. Where values are the point, only secret ones are masked.
 
+mod appearance;
 mod chart_files;
 mod chart_text;
 mod commands;
@@ -12,7 +13,6 @@ mod harmless;
 mod keys;
 mod known;
 mod lines;
-mod looks;
 mod origin;
 mod output;
 mod patch_lines;
@@ -32,6 +32,7 @@ use values_why_engine::merge::{Leaf, LeafId, Merged, Tree};
 use values_why_engine::release::Syntax;
 use values_why_engine::trace::Trace;
 
+use self::appearance::Neighbours;
 use self::chart_files::WithheldFiles;
 use self::chart_text::ChartText;
 pub use self::disclosure::{Disclosure, Published};
@@ -41,7 +42,6 @@ pub use self::keys::WithheldKeys;
 use self::known::HandedOn;
 pub use self::known::KnownSecrets;
 use self::lines::{Mark, Marks};
-use self::looks::Neighbours;
 use self::origin::Destinations;
 pub use self::patch_lines::FileSecrets;
 pub use self::search::SecretHints;
@@ -50,7 +50,7 @@ pub use self::split_secrets::SplitSecrets;
 /// Stands for a value that is secret.
 pub const MASK: &str = "<hidden>";
 
-/// Stands for a value that is only not known to be harmless.
+/// Stands for a value that is not known to be secret, and not known to be harmless either.
 const LEFT_OUT: &str = "…";
 
 /// The most characters of a value that advice spells out.
@@ -73,7 +73,7 @@ pub type Cut = (Range<usize>, &'static str);
 struct Scalar {
     /// Its path, or the one that it was meant for.
     path: KeyPath,
-    /// Empty for a boolean or a null, in quotes too, for a list and a map.
+    /// Its text. That is empty for a list, a map, and a boolean or a null with or without quotes.
     text: String,
     is_number: bool,
     is_default: bool,
@@ -83,8 +83,9 @@ struct Scalar {
 }
 
 impl Scalar {
-    /// The defaults of a chart that the repository does not have, such as a downloaded one, are the chart's own text.
-    fn is_among(&self, published: &dyn Published) -> bool {
+    /// Whether the readers have seen it. They have seen the defaults of a chart from elsewhere, such as a downloaded
+    /// one.
+    fn is_published(&self, published: &dyn Published) -> bool {
         published.has_value(&self.place, &self.text) || (self.is_default && !published.has_chart_of(&self.place))
     }
 }
@@ -92,7 +93,7 @@ impl Scalar {
 /// What may be shown of one release's values.
 #[derive(Clone, Default)]
 pub struct Secrets {
-    /// One for each leaf.
+    /// One for each leaf, indexed by [`LeafId`].
     scalars: Arc<Vec<Scalar>>,
     /// The leaves inside each list.
     members: FxHashMap<LeafId, Vec<LeafId>>,
@@ -123,7 +124,8 @@ impl Secrets {
         self.files.clone_from(&earlier.files);
     }
 
-    /// A port is in every address, and in plain view in its Service.
+    /// Whether a value goes into a `Secret`. A port is exempt: it is in every address, and in plain view in its
+    /// Service.
     fn goes_to_secret(&self, trace: &Trace, path: &[Key], text: &str) -> bool {
         let is_port = || {
             text.parse::<u16>().is_ok()
@@ -133,16 +135,18 @@ impl Secrets {
     }
 
     /// Judges a leaf again as it would be at `path`, where it was meant to go.
-    pub fn consider(&mut self, merged: &Merged, trace: &Trace, id: LeafId, path: &[Key]) {
+    pub fn judge_as_moved_to(&mut self, merged: &Merged, trace: &Trace, id: LeafId, path: &[Key]) {
         let depth = merged.leaves[id].path.len();
         for id in self.with_members(id).filter(|&id| id < self.scalars.len()).collect::<Vec<_>>() {
-            let (leaf, text) = (&merged.leaves[id], &self.scalars[id].text);
+            let leaf = &merged.leaves[id];
+            let text = &self.scalars[id].text;
             let meant = KeyPath([path, &leaf.path[depth..]].concat());
             let beside = |other: &[Key]| {
                 let own = leaf.path.prefix(depth).join(other.strip_prefix(path)?);
                 neighbour(merged, leaf, &own)
             };
-            if !text.is_empty() && (looks::is_secret(&meant, text, &beside) || self.goes_to_secret(trace, &meant, text))
+            if !text.is_empty()
+                && (appearance::is_secret(&meant, text, &beside) || self.goes_to_secret(trace, &meant, text))
             {
                 self.mask(id);
             }
@@ -189,7 +193,7 @@ impl Secrets {
         self.instead_of(id, Redaction::Finding).is_none()
     }
 
-    /// What stands for a leaf that `screen` does not let through.
+    /// What stands for a leaf that `redaction` does not let through.
     fn instead_of(&self, id: LeafId, redaction: Redaction) -> Option<&'static str> {
         // A part of a list that a rule has made a leaf of is not known here.
         if self.has(id) || id >= self.scalars.len() {
@@ -203,7 +207,7 @@ impl Secrets {
             self.with_members(id).all(is_allowed)
         } else {
             let Some(published) = &self.published else { return None };
-            self.with_members(id).all(|id| is_allowed(id) || self.scalars[id].is_among(&**published))
+            self.with_members(id).all(|id| is_allowed(id) || self.scalars[id].is_published(&**published))
         };
         if is_shown { None } else { Some(LEFT_OUT) }
     }
@@ -216,7 +220,7 @@ impl Secrets {
         text.is_empty() || harmless::is_harmless(path, text) || self.chart.has_term(text)
     }
 
-    /// What stands for the merged value at a path, a default too, if `screen` does not let all of it through.
+    /// What stands for the merged value at a path, a default too, if `redaction` does not let all of it through.
     pub fn instead_at(
         &self,
         merged: &Merged,
@@ -224,7 +228,8 @@ impl Secrets {
         path: &[Key],
         redaction: Redaction,
     ) -> Option<&'static str> {
-        let (root, tree) = [&merged.values, &merged.all_on].into_iter().find_map(|it| Some((it, it.get(path)?)))?;
+        let (root, tree) =
+            [&merged.values, &merged.all_on].into_iter().find_map(|root| Some((root, root.get(path)?)))?;
         if self.hides_in(root, trace, path, &tree) {
             return Some(MASK);
         }
@@ -236,7 +241,7 @@ impl Secrets {
         instead
     }
 
-    /// As [`Self::hides`], where the values at `root` also tell what stands beside it.
+    /// Whether the `tree` at `path` holds a secret. `root` has the values beside it, which may show that it does.
     pub fn hides_in(&self, root: &Tree, trace: &Trace, path: &[Key], tree: &Tree) -> bool {
         self.hides_among(trace, path, tree, &|other| Some(text_of(root.get(other)?.scalar()?)))
     }
@@ -248,7 +253,7 @@ impl Secrets {
             let path = [path, inner].concat();
             hides = match tree.leaf.filter(|&id| id < self.scalars.len()) {
                 Some(id) => self.has(id),
-                None => looks::is_secret(&path, &text, neighbours) || self.goes_to_secret(trace, &path, &text),
+                None => appearance::is_secret(&path, &text, neighbours) || self.goes_to_secret(trace, &path, &text),
             };
         });
         hides
@@ -256,11 +261,14 @@ impl Secrets {
 
     /// Also masks, where they stand, the secrets of another reading of the same files.
     pub fn absorb(&mut self, other: &Self) {
-        let secret = other.masked.iter().filter_map(|&id| other.scalars.get(id)).filter(|it| !it.text.is_empty());
+        let secret =
+            other.masked.iter().filter_map(|&id| other.scalars.get(id)).filter(|scalar| !scalar.text.is_empty());
         let places: FxHashSet<&Place> = secret.map(|scalar| &scalar.place).collect();
         let own = self.scalars.iter().enumerate().filter(|(_, scalar)| places.contains(&scalar.place));
         self.masked.extend(own.map(|(id, _)| id));
-        places.into_iter().for_each(|place| Arc::make_mut(&mut self.marks).set(place, Mark::Masked));
+        for place in places {
+            Arc::make_mut(&mut self.marks).set(place, Mark::Masked);
+        }
     }
 
     /// A leaf's value on one short line, as a finding may show it.
@@ -268,12 +276,13 @@ impl Secrets {
         self.value_text(id, leaf, Redaction::Finding)
     }
 
-    /// A leaf's value on one short line, as it was written if that fits and `screen` lets it through.
+    /// A leaf's value on one short line, as it was written if that fits and `redaction` lets it through.
     pub fn value_text(&self, id: LeafId, leaf: &Leaf, redaction: Redaction) -> String {
         if let Some(instead) = self.instead_of(id, redaction) {
             return instead.to_owned();
         }
-        let (written, is_flag) = (leaf.value.place.text(), leaf.syntax == Syntax::Flag);
+        let written = leaf.value.place.text();
+        let is_flag = leaf.syntax == Syntax::Flag;
         let is_own_text = (is_flag || (leaf.syntax == Syntax::Yaml && !written.is_empty()))
             && leaf.value.place != *leaf.place()
             && !written.contains('\n')
@@ -314,13 +323,16 @@ fn neighbour(merged: &Merged, leaf: &Leaf, path: &[Key]) -> Option<String> {
 
 /// A range of a text with the cuts made, which are in the order of their starts.
 fn apply(text: &str, range: Range<usize>, cuts: &[Cut]) -> String {
-    let (mut out, mut from, mut is_after_cut) = (String::new(), range.start, false);
+    let mut out = String::new();
+    let mut from = range.start;
+    let mut is_after_cut = false;
     for (cut, instead) in cuts.iter().filter(|(cut, _)| cut.start.max(range.start) < cut.end.min(range.end)) {
         if cut.start > from || !is_after_cut {
             out.push_str(&text[from..cut.start.max(from)]);
             out.push_str(instead);
         }
-        (from, is_after_cut) = (from.max(cut.end.min(range.end)), true);
+        from = from.max(cut.end.min(range.end));
+        is_after_cut = true;
     }
     out + &text[from..range.end]
 }

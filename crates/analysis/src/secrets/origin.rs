@@ -36,7 +36,10 @@ impl Destinations {
             paths.extend(output.text.spans.iter().filter(is_in_data).flat_map(contents));
         }
         // A value that names an object is in plain view, even if a `Secret` has that name in an address.
-        for output in trace.outputs.iter().filter(|_| !paths.is_empty()).collect::<Vec<_>>() {
+        for output in &trace.outputs {
+            if paths.is_empty() {
+                break;
+            }
             let names_object = |span: &&Span| {
                 let before = output.text.text[..span.start as usize].trim_end_matches('"');
                 before.ends_with("\n  name: ") || before.ends_with("\n  namespace: ")
@@ -63,15 +66,21 @@ impl Destinations {
 
 /// What stands under `data` and `stringData` in each `Secret` of a text, in order. The text need not be valid YAML.
 pub(super) fn secret_data(text: &str) -> Vec<Range<usize>> {
-    let (mut found, mut at) = (Vec::<Range<usize>>::new(), 0);
+    let mut found = Vec::<Range<usize>>::new();
+    let mut at = 0;
     for document in text.split_inclusive("\n---") {
+        if !writes_kind(document, "Secret") {
+            at += document.len();
+            continue;
+        }
         // The indentation of the `data` key whose lines these are.
-        let (mut open, mut start) = (None, at);
-        for line in document.split_inclusive('\n').take(if writes_kind(document, "Secret") { usize::MAX } else { 0 }) {
+        let mut open = None;
+        let mut start = at;
+        for line in document.split_inclusive('\n') {
             let rest = line.trim_start();
             let indent = line.len() - rest.len();
-            let is_field = ["kind:", "metadata:", "type:", "apiVersion:", "immutable:", "---"];
-            open = open.filter(|&depth| indent > depth || !is_field.iter().any(|field| rest.starts_with(field)));
+            let other_fields = ["kind:", "metadata:", "type:", "apiVersion:", "immutable:", "---"];
+            open = open.filter(|&depth| indent > depth || !other_fields.iter().any(|field| rest.starts_with(field)));
             if let (Some(_), Some(last)) = (open, found.last_mut()) {
                 last.end = start + line.len();
             } else if let Some(key) = ["data:", "stringData:"].into_iter().find(|key| rest.starts_with(key)) {
@@ -94,7 +103,7 @@ pub(super) fn has_secret_source(leaf: &Leaf) -> bool {
     place.source.is_sensitive() && !(leaf.is_default && is_only_named_after_its_chart(&place.source))
 }
 
-/// The defaults of a chart such as `external-secrets` are the chart's own text.
+/// Whether only its chart's name makes a file look sensitive, as with the defaults of `external-secrets`.
 fn is_only_named_after_its_chart(source: &Source) -> bool {
     let steps = match &source.origin {
         Origin::File(path) => telling_steps(path),

@@ -8,12 +8,12 @@ use rustc_hash::FxHashMap;
 use values_why_engine::merge::Merged;
 use values_why_engine::trace::{Form, NO_PATH, PathId, Span, Text, Trace};
 
-use super::looks::holds_secret;
+use super::appearance::holds_secret;
 use super::origin::secret_data;
 use super::{Cut, MASK, Redaction, Secrets, apply};
 
 impl Secrets {
-    /// A range of a template's text, with only what `screen` lets through. The data of a `Secret` never is.
+    /// A range of a template's text, with only what `redaction` lets through. The data of a `Secret` is always cut.
     pub fn output_text(
         &self,
         merged: &Merged,
@@ -49,11 +49,12 @@ impl Secrets {
             let mut parts = text.lines().map(str::trim).filter(|part| !part.is_empty());
             parts.any(|part| value.contains(part)) || value.contains(BASE64_STANDARD.encode(text).trim_end_matches('='))
         };
-        let secret = self.masked.iter().filter_map(|&id| self.scalars.get(id)).filter(|it| !it.text.is_empty());
+        let secret = self.masked.iter().filter_map(|&id| self.scalars.get(id)).filter(|scalar| !scalar.text.is_empty());
         let is_hash = line.contains("checksum") || line.contains("sha256");
-        match secret.map(|scalar| &scalar.text).any(is_in_value) || (!is_hash && holds_secret(value)) {
-            true => Self::without_value(line),
-            false => line.to_owned(),
+        if secret.map(|scalar| &scalar.text).any(is_in_value) || (!is_hash && holds_secret(value)) {
+            Self::without_value(line)
+        } else {
+            line.to_owned()
         }
     }
 
@@ -82,18 +83,22 @@ impl Secrets {
             let judge = |id: PathId| {
                 *judged.entry(id).or_insert_with(|| self.instead_at(merged, trace, &trace.paths().spell(id), redaction))
             };
-            cuts.extend(paths.filter_map(judge).min_by_key(|instead| *instead != MASK).map(|it| (span.range(), it)));
+            cuts.extend(
+                paths.filter_map(judge).min_by_key(|instead| *instead != MASK).map(|instead| (span.range(), instead)),
+            );
         }
         cuts.sort_by_key(|(cut, _)| (cut.start, std::cmp::Reverse(cut.end)));
         cuts
     }
 }
 
-/// Each line keeps its indentation, even inside a cut.
+/// The lines of a text with the cuts made. Each keeps its indentation, even inside a cut.
 fn cut_lines(text: &str, mut cuts: &[Cut]) -> Vec<String> {
-    let (mut lines, mut start) = (Vec::new(), 0);
+    let mut lines = Vec::new();
+    let mut start = 0;
     for line in text.split('\n') {
-        let (body, end) = (start + line.len() - line.trim_start().len(), start + line.len());
+        let body = start + line.len() - line.trim_start().len();
+        let end = start + line.len();
         cuts = &cuts[cuts.iter().take_while(|(cut, _)| cut.end <= start).count()..];
         let own = &cuts[..cuts.partition_point(|(cut, _)| cut.start < end)];
         lines.push(text[start..body].to_owned() + apply(text, body..end, own).trim_end_matches('\r'));
@@ -114,7 +119,8 @@ pub(super) fn value_start(line: &str) -> usize {
 fn secret_values(text: &str) -> Vec<Cut> {
     let mut cuts = Vec::new();
     for data in secret_data(text) {
-        let (mut start, mut key_indent) = (data.start, None);
+        let mut start = data.start;
+        let mut key_indent = None;
         for (number, line) in text[data].split_inclusive('\n').enumerate() {
             let rest = line.trim();
             let indent = line.len() - line.trim_start().len();

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use values_why_base::source::Source;
 
-use super::looks::holds_secret;
+use super::appearance::holds_secret;
 use super::origin::secret_data;
 use super::{Redaction, Secrets};
 

@@ -11,18 +11,20 @@ use super::chart_text::ChartText;
 use super::known::KnownSecrets;
 use super::lines::Marks;
 use super::origin::{self, Destinations};
-use super::{Scalar, Secrets, is_number, looks, neighbour, text_of};
+use super::{Scalar, Secrets, appearance, is_number, neighbour, text_of};
 
-/// What the leaves alone tell of their secrets. It needs no trace, and so can be worked out beside one.
+/// What the leaves alone show of their secrets. It needs no trace, and so can be worked out in parallel with one.
 pub struct SecretHints {
     secrets: Secrets,
-    /// For each leaf, whether it is secret by its source or its looks. `None` where that depends on its neighbours.
+    /// For each leaf, whether it is secret by its source, key or text. `None` where that depends on its neighbours.
     are_secret: Vec<Option<bool>>,
 }
 
 impl SecretHints {
     pub fn of(leaves: &[Leaf]) -> Self {
-        let (mut secrets, mut marks, mut scalars) = (Secrets::default(), Marks::default(), Vec::new());
+        let mut secrets = Secrets::default();
+        let mut marks = Marks::default();
+        let mut scalars = Vec::new();
         for (id, leaf) in leaves.iter().enumerate() {
             marks.add(id, leaf);
             scalars.push(Scalar {
@@ -33,35 +35,38 @@ impl SecretHints {
                 list: leaf.list,
                 place: leaf.value.place.clone(),
             });
-            leaf.list.into_iter().for_each(|list| secrets.members.entry(list).or_default().push(id));
+            if let Some(list) = leaf.list {
+                secrets.members.entry(list).or_default().push(id);
+            }
         }
-        let alone = |(leaf, Scalar { text, .. }): (&Leaf, &Scalar)| {
-            let asks = Cell::new(false);
+        let judge_alone = |(leaf, Scalar { text, .. }): (&Leaf, &Scalar)| {
+            let needs_neighbours = Cell::new(false);
             let no_neighbour = |_: &[Key]| {
-                asks.set(true);
+                needs_neighbours.set(true);
                 None
             };
             let is_secret = !text.is_empty()
-                && (origin::has_secret_source(leaf) || looks::is_secret(&leaf.path, text, &no_neighbour));
-            (!asks.get()).then_some(is_secret)
+                && (origin::has_secret_source(leaf) || appearance::is_secret(&leaf.path, text, &no_neighbour));
+            if needs_neighbours.get() { None } else { Some(is_secret) }
         };
-        let are_secret = leaves.iter().zip(&scalars).map(alone).collect();
+        let are_secret = leaves.iter().zip(&scalars).map(judge_alone).collect();
         Self { secrets: Secrets { marks: marks.into(), scalars: scalars.into(), ..secrets }, are_secret }
     }
 
-    /// Adds what the other values and the trace tell.
+    /// Completes the search with the other values and the trace.
     pub fn with(self, merged: &Merged, trace: &Trace) -> Secrets {
-        let (destinations, chart) = (Destinations::of(trace), Arc::new(ChartText::of(merged)));
+        let destinations = Destinations::of(trace);
+        let chart = Arc::new(ChartText::of(merged));
         let mut secrets = Secrets { destinations, chart, ..self.secrets };
         for (id, leaf) in merged.leaves.iter().enumerate() {
             let text = &secrets.scalars[id].text;
-            let among_neighbours = || looks::is_secret(&leaf.path, text, &|path| neighbour(merged, leaf, path));
+            let among_neighbours = || appearance::is_secret(&leaf.path, text, &|path| neighbour(merged, leaf, path));
             let is_secret = || {
                 self.are_secret[id].unwrap_or_else(among_neighbours)
                     || merged.read_paths[id]
                         .iter()
                         .chain([&leaf.path])
-                        .any(|it| secrets.goes_to_secret(trace, it, text))
+                        .any(|path| secrets.goes_to_secret(trace, path, text))
             };
             if !text.is_empty() && is_secret() {
                 secrets.mask(id);

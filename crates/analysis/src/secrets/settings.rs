@@ -16,7 +16,8 @@ pub(super) fn sets_secret(text: &str) -> bool {
     let mut end = 0;
     text.split_inclusive(|c| !is_in_name(c)).any(|piece| {
         let name = piece.trim_end_matches(|c| !is_in_name(c));
-        let (before, after) = (&text[..end], &text[end + name.len()..]);
+        let before = &text[..end];
+        let after = &text[end + name.len()..];
         end += piece.len();
         // A host's name may have such a word, and a port after its colon.
         let own_name = name.rsplit('.').next().unwrap_or_default();
@@ -25,12 +26,12 @@ pub(super) fn sets_secret(text: &str) -> bool {
     })
 }
 
-/// What a name is given, and all the text after that.
+/// The text from a name's value onwards, if the name is given one. `before` and `after` surround the name.
 fn value_of<'t>(before: &str, name: &str, after: &'t str) -> Option<&'t str> {
     let rest = after.trim_start_matches(AFTER_NAME);
     if let Some(value) = rest.strip_prefix([':', '=', '>']) {
         // The end of `</password>` gives no value.
-        return Some(value.trim_start_matches(['=', '>'])).filter(|_| !before.ends_with("</"));
+        return if before.ends_with("</") { None } else { Some(value.trim_start_matches(['=', '>'])) };
     }
     let is_quoted = after.starts_with(['"', '\'']);
     if is_quoted && before.trim_end_matches(AFTER_NAME).ends_with('(') {

@@ -11,15 +11,15 @@ use values_why_engine::merge::{Leaf, LeafId, Merged};
 use values_why_engine::release::{Content, Release};
 use values_why_engine::trace::Trace;
 
+use super::appearance::holds_secret;
 use super::harmless::{is_plain_word, words};
 use super::lines::Mark;
-use super::looks::holds_secret;
 use super::{MASK, Secrets};
 use crate::verdict::{Assessment, Verdict};
 
-const MESSAGE: &str = "no template reads this key, which may be the rest of the value before it, cut at a comma";
-const JOINED: &str = "this is one key with no value: a colon ends a key only where a space follows";
-const BRACED: &str = "this is read as a key, since the value that it is in stands in braces with no quotes";
+const CUT_MESSAGE: &str = "no template reads this key, which may be the rest of the value before it, cut at a comma";
+const JOINED_MESSAGE: &str = "this is one key with no value: a colon ends a key only where a space follows";
+const BRACED_MESSAGE: &str = "this is read as a key, since the value that it is in stands in braces with no quotes";
 const PAIR_HELP: &str = r"write each comma inside a value as \,";
 const FILE_HELP: &str = "put the value before it in quotes";
 
@@ -35,19 +35,32 @@ pub struct SplitSecrets<'a> {
 impl SplitSecrets<'_> {
     /// Renames each such key, but for those that `is_meant`. Nothing may be rendered from the leaves after this.
     pub fn hide(mut self, is_meant: impl Fn(&Leaf) -> bool) {
-        let advised: FxHashSet<LeafId> =
-            self.assessments.iter().filter(|it| it.suggestion.is_some()).map(|it| it.leaf).collect();
+        let advised: FxHashSet<LeafId> = self
+            .assessments
+            .iter()
+            .filter(|assessment| assessment.suggestion.is_some())
+            .map(|assessment| assessment.leaf)
+            .collect();
         for id in 0..self.secrets.scalars.len() {
             let leaf = &self.merged.leaves[id];
-            let pair = leaf.path.last().and_then(Key::name).filter(|_| leaf.value.is_null());
-            if let Some((name, _)) = pair.and_then(|name| name.split_once(':').filter(|_| holds_secret(name))) {
-                let (depth, shown) = (leaf.path.len() - 1, format!("{name}:{MASK}"));
-                self.hide_key(id, depth, &shown, JOINED, "put a space after the colon");
-            } else if let Some(depth) = self.braced_depth(id).filter(|_| !advised.contains(&id)) {
-                self.hide_key(id, depth, MASK, BRACED, "put the value in quotes");
-            } else if let Some(depth) = self.tail_depth(id).filter(|_| !advised.contains(&id) && !is_meant(leaf)) {
+            if leaf.value.is_null()
+                && let Some(key) = leaf.path.last().and_then(Key::name)
+                && let Some((name, _)) = key.split_once(':')
+                && holds_secret(key)
+            {
+                let depth = leaf.path.len() - 1;
+                let shown = format!("{name}:{MASK}");
+                self.hide_key(id, depth, &shown, JOINED_MESSAGE, "put a space after the colon");
+            } else if let Some(depth) = self.braced_depth(id)
+                && !advised.contains(&id)
+            {
+                self.hide_key(id, depth, MASK, BRACED_MESSAGE, "put the value in quotes");
+            } else if let Some(depth) = self.cut_depth(id)
+                && !advised.contains(&id)
+                && !is_meant(leaf)
+            {
                 let is_pair = matches!(self.release.layers[leaf.layer].content, Content::Assignments(_));
-                self.hide_key(id, depth, MASK, MESSAGE, if is_pair { PAIR_HELP } else { FILE_HELP });
+                self.hide_key(id, depth, MASK, CUT_MESSAGE, if is_pair { PAIR_HELP } else { FILE_HELP });
             }
         }
     }
@@ -63,9 +76,12 @@ impl SplitSecrets<'_> {
             let key = &leaf.keys[depth - 1];
             let after_key = key.source.text[key.range().end..].trim_start_matches([':', ' ']);
             let is_text_in_chart =
-                || self.merged.defaults.get(&leaf.path[..depth]).is_some_and(|it| it.scalar().is_some());
+                || self.merged.defaults.get(&leaf.path[..depth]).is_some_and(|default| default.scalar().is_some());
             let is_known = || {
-                self.trace.paths().find(&leaf.path[..=depth]).is_some_and(|it| self.trace.paths()[it].looked.is_some())
+                self.trace
+                    .paths()
+                    .find(&leaf.path[..=depth])
+                    .is_some_and(|node| self.trace.paths()[node].looked.is_some())
             };
             let is_odd = || !words(&KeyPath(leaf.path[depth..].to_vec()).to_plain()).all(is_plain_word);
             after_key.starts_with(['{', '['])
@@ -78,27 +94,35 @@ impl SplitSecrets<'_> {
     }
 
     /// If a leaf may be the rest of the one before it, how many keys of its path are not a part of that.
-    fn tail_depth(&self, id: LeafId) -> Option<usize> {
-        let (before, leaf, secrets) = (&self.merged.leaves[id.checked_sub(1)?], &self.merged.leaves[id], &self.secrets);
+    fn cut_depth(&self, id: LeafId) -> Option<usize> {
+        let before = &self.merged.leaves[id.checked_sub(1)?];
+        let leaf = &self.merged.leaves[id];
+        let secrets = &self.secrets;
         if leaf.is_default || leaf.layer != before.layer {
             return None;
         }
         let is_pair = matches!(self.release.layers[leaf.layer].content, Content::Assignments(_));
         let is_bare_word = leaf.value.is_null() && leaf.place().source.text[..leaf.place().start()].ends_with(',');
-        let depth = match is_pair {
-            true => leaf.list.is_none().then_some(0)?,
-            false => is_bare_word.then(|| leaf.path.len() - 1)?,
+        let depth = if is_pair && leaf.list.is_none() {
+            0
+        } else if !is_pair && is_bare_word {
+            leaf.path.len() - 1
+        } else {
+            return None;
         };
-        let (paths, first) = (self.trace.paths(), &leaf.path[..=depth]);
-        let is_known =
-            paths.find(first).is_some_and(|it| paths[it].looked.is_some()) || self.merged.defaults.get(first).is_some();
+        let paths = self.trace.paths();
+        let first = &leaf.path[..=depth];
+        let is_known = paths.find(first).is_some_and(|node| paths[node].looked.is_some())
+            || self.merged.defaults.get(first).is_some();
         let is_odd = || !is_pair || leaf.value.as_str() == Some("") || !words(&leaf.path.to_plain()).all(is_plain_word);
-        (!is_known && (secrets.has(id - 1) || (is_odd() && !secrets.may_quote(id - 1)))).then_some(depth)
+        let is_rest = !is_known && (secrets.has(id - 1) || (is_odd() && !secrets.may_quote(id - 1)));
+        if is_rest { Some(depth) } else { None }
     }
 
     /// Puts the one key `shown` in place of those from `depth` on.
     fn hide_key(&mut self, id: LeafId, depth: usize, shown: &str, message: &str, help: &str) {
-        let (leaf, secrets) = (&mut self.merged.leaves[id], &mut self.secrets);
+        let leaf = &mut self.merged.leaves[id];
+        let secrets = &mut self.secrets;
         let spelled = KeyPath(leaf.path[depth..].to_vec()).to_plain();
         for key in leaf.keys.iter().skip(depth) {
             Arc::make_mut(&mut secrets.marks).set(key, Mark::Masked);
@@ -115,7 +139,8 @@ impl SplitSecrets<'_> {
             } else {
                 assessment.message.replace(&spelled, shown)
             };
-            (assessment.help, assessment.suggestion) = (Some(help.to_owned()), None);
+            assessment.help = Some(help.to_owned());
+            assessment.suggestion = None;
         }
         secrets.split_secrets.push(spelled);
     }

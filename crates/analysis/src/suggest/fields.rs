@@ -1,4 +1,6 @@
-//! Finds a home for a key that has slipped out of a free-form map, of whose keys the chart names none.
+//! Finds the free-form map that a key belongs in, such as `resources` for a `limits` that stands beside it.
+//!
+//! The chart names no key of such a map, so this goes by the fields that Kubernetes has there.
 
 use values_why_base::path::{Key, KeyPath};
 use values_why_base::source::Str;
@@ -7,11 +9,11 @@ use values_why_engine::trace::{PathId, Uses};
 use super::{Candidate, Mistake, Suggestion};
 use crate::verdict::Evidence;
 
-/// A little more than a missing parent that the chart itself bears out.
+/// The cost of such a guess: a little more than a missing parent that the chart itself confirms.
 const COST: u32 = 34;
 
 /// How the name of a map ends, and the fields that Kubernetes has in such a map.
-const HOMES: [(&str, &str); 8] = [
+const USUAL_FIELDS: [(&str, &str); 8] = [
     ("resources", "limits requests claims"),
     (
         "securitycontext",
@@ -30,29 +32,36 @@ const HOMES: [(&str, &str); 8] = [
 ];
 
 /// The free-form maps beside the first unread key of `written` that usually hold such a key.
-pub(super) fn usual_homes(evidence: &Evidence<'_>, written: &KeyPath) -> Vec<Candidate> {
+pub(super) fn usual_parents(evidence: &Evidence<'_>, written: &KeyPath) -> Vec<Candidate> {
     let level = evidence.read_prefix(written);
     let Some(name) = written.get(level).and_then(Key::name) else { return Vec::new() };
     let is_qualified = name.contains('/') && level + 1 == written.len();
     let cost_in = |map: &str| {
         let map = map.to_lowercase();
-        let is_home = HOMES
+        let is_usual = USUAL_FIELDS
             .iter()
             .any(|(ending, fields)| map.ends_with(ending) && fields.split_whitespace().any(|field| field == name));
         let is_label = name.starts_with("app.kubernetes.io/");
-        match is_qualified {
-            true if map.ends_with("annotations") => Some(COST + u32::from(is_label)),
-            true if map.ends_with("labels") => Some(COST + u32::from(!is_label)),
-            _ => is_home.then_some(COST),
+        if is_qualified && map.ends_with("annotations") {
+            Some(COST + u32::from(is_label))
+        } else if is_qualified && map.ends_with("labels") {
+            Some(COST + u32::from(!is_label))
+        } else if is_usual {
+            Some(COST)
+        } else {
+            None
         }
     };
-    if !is_qualified && HOMES.iter().all(|(_, fields)| !fields.contains(name)) {
+    if !is_qualified && USUAL_FIELDS.iter().all(|(_, fields)| !fields.contains(name)) {
         return Vec::new();
     }
     let parents = evidence.paths.matches(&written[..level]).pop().unwrap_or_default();
     let maps = parents.iter().flat_map(|&parent| &evidence.paths[parent].named);
     let candidate = |(map, &node): (&Str, &PathId)| {
-        let cost = cost_in(map).filter(|_| evidence.paths[node].uses().any(Uses::WHOLE | Uses::MEMBERS))?;
+        let cost = cost_in(map)?;
+        if !evidence.paths[node].uses().any(Uses::WHOLE | Uses::MEMBERS) {
+            return None;
+        }
         let path = written.prefix(level).child(&**map).join(&written[level..]);
         let suggestion = Suggestion { cost, is_guess: true, ..Suggestion::new(path, Mistake::MissingParent) };
         Some(Candidate { suggestion, node, is_free: true })

@@ -16,7 +16,7 @@ const SWITCHES: [&str; 7] = ["enabled", "enable", "disabled", "disable", "create
 pub(super) fn wanted_instead(evidence: &Evidence<'_>, candidate: &Candidate, value: &Node) -> Option<&'static str> {
     let default = evidence.merged.defaults.get(&candidate.suggestion.path).filter(|default| !default.is_null());
     // The node of a free-form candidate is that of the map around it.
-    let node = (!candidate.is_free).then_some(candidate.node);
+    let node = if candidate.is_free { None } else { Some(candidate.node) };
     let uses = node.map_or(Uses::NONE, |node| evidence.paths[node].uses());
     let is_filled_map = default.as_ref().is_some_and(|tree| tree.table().is_some() && tree.width() > 0);
     let is_lenient = uses.any(Uses::KIND | Uses::TEMPLATED);
@@ -77,15 +77,17 @@ pub(crate) fn offered_keys(evidence: &Evidence<'_>, written: &KeyPath) -> Option
     let owner = *evidence.merged.root.along(written).last()?;
     let own = written.get(owner.prefix.len()..length).filter(|own| !own.is_empty())?;
     // What a chart offers under `global` is for its subcharts to read.
-    owner.defaults.get(own).filter(|_| own[0].name() != Some("global")).map(|_| length)
+    let is_offered = owner.defaults.get(own).is_some() && own[0].name() != Some("global");
+    if is_offered { Some(length) } else { None }
 }
 
-/// Whether a key that the chart offers can still be meant for a candidate, which is then no other component's.
+/// Whether a key that the chart offers can still be meant for a candidate, rather than being another component's key.
 pub(super) fn is_same_setting(evidence: &Evidence<'_>, candidate: &Candidate, written: &KeyPath, is_own: bool) -> bool {
-    let (root, path) = (&evidence.merged.root, &candidate.suggestion.path);
+    let root = &evidence.merged.root;
+    let path = &candidate.suggestion.path;
     let owners = root.along(written);
     let is_wrapper =
-        || owners.last().is_some_and(|it| !it.chart.templates.iter().any(|(_, file)| has_pods(&file.text)));
+        || owners.last().is_some_and(|owner| !owner.chart.templates.iter().any(|(_, file)| has_pods(&file.text)));
     match candidate.suggestion.mistake {
         Mistake::Dotted | Mistake::Split | Mistake::Case | Mistake::Typo | Mistake::Alias => true,
         _ if root.along(path).len() > owners.len() => is_own || is_wrapper(),
@@ -103,11 +105,12 @@ pub(super) fn is_risky(written: &KeyPath, path: &KeyPath, mistake: Mistake, valu
         Data::Map(entries) => entries.is_empty(),
         _ => false,
     };
-    let is_parked = |key: &&Key| {
+    // A key such as `_old` or `x-old` was put out of use on purpose.
+    let is_disabled = |key: &&Key| {
         let name = key.name().unwrap_or_default();
         (name.starts_with(['_', '.']) || name.starts_with("x-") || name.starts_with("x_")) && !path.contains(key)
     };
     let is_switch = written.last().and_then(Key::name).is_some_and(|name| SWITCHES.contains(&name));
     let changes_parent = mistake >= Mistake::MissingParent && mistake != Mistake::Alias && path.shared_end(written) < 2;
-    is_empty || written.iter().any(|key| is_parked(&key)) || (is_switch && changes_parent)
+    is_empty || written.iter().any(|key| is_disabled(&key)) || (is_switch && changes_parent)
 }

@@ -20,7 +20,7 @@ pub(super) use self::search::GENERIC_KEYS;
 pub use self::search::Suggester;
 use crate::verdict::Evidence;
 
-/// The gravest edit on the way from the written path to the right one.
+/// The most serious edit on the way from the written path to the right one. The variants are in that order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mistake {
     /// A key with dots in it stands for several.
@@ -47,7 +47,7 @@ pub struct Suggestion {
     /// The other paths that fit about as well.
     pub rivals: Vec<KeyPath>,
     cost: u32,
-    /// Whether the chart alone does not bear it out.
+    /// Whether it rests on more than what the chart reads.
     is_guess: bool,
 }
 
@@ -56,9 +56,9 @@ impl Suggestion {
         Self { path, mistake, sure: false, rivals: Vec::new(), cost: 0, is_guess: false }
     }
 
-    /// Whether one small slip explains it.
+    /// Whether one small mistake explains it.
     pub fn is_close(&self) -> bool {
-        self.cost <= search::ONE_TYPO
+        self.cost <= search::ONE_MISTAKE
     }
 
     /// Whether it only spells a key in another way, and moves nothing.
@@ -73,7 +73,8 @@ impl Suggestion {
 
     pub fn describe(&self, written: &KeyPath, merged: &Merged, syntax: Syntax) -> String {
         let start = self.path.shared_start(written).min(written.len() - 1).min(self.path.len() - 1);
-        let (wrong, right) = (&written[start], &self.path[start]);
+        let wrong = &written[start];
+        let right = &self.path[start];
         let is_subchart = merged.root.along(&self.path).len() > start + 1;
         let moved = self.path.len().saturating_sub(self.path.shared_end(written));
         let parent = self.path.prefix(moved);
@@ -116,12 +117,15 @@ struct Candidate {
 }
 
 impl Suggester {
-    /// The best first. `leaf` is what was written at `path`, if anything.
+    /// The paths that may be meant for `path`, best first. `leaf` is what was written there, if anything.
     pub fn candidates(&self, evidence: &Evidence<'_>, path: &KeyPath, leaf: Option<&Leaf>) -> Vec<Suggestion> {
         let mut best: FxHashMap<KeyPath, (Rank, Suggestion)> = FxHashMap::default();
         for candidate in self.plausible(evidence, path, leaf) {
             let fits = leaf.is_none_or(|leaf| fit::wanted_instead(evidence, &candidate, &leaf.value).is_none());
-            let Some(rank) = rank(evidence, &candidate, path, leaf).filter(|_| fits) else { continue };
+            if !fits {
+                continue;
+            }
+            let Some(rank) = rank(evidence, &candidate, path, leaf) else { continue };
             let known =
                 best.entry(candidate.suggestion.path.clone()).or_insert_with(|| (rank, candidate.suggestion.clone()));
             if rank < known.0 {
@@ -133,7 +137,7 @@ impl Suggester {
         prefer_own_chart(evidence, path, &mut ranked);
         let rivals = ranked.iter().skip(1).filter(|(other, _)| other.is_rival_of(&ranked[0].0));
         let rivals: Vec<KeyPath> = rivals.map(|(_, other)| other.path.clone()).collect();
-        if rivals.len() > 1 && ranked[0].0.cost > search::ONE_TYPO {
+        if rivals.len() > 1 && ranked[0].0.cost > search::ONE_MISTAKE {
             return Vec::new();
         }
         if let Some((rank, first)) = ranked.first_mut() {
@@ -142,7 +146,7 @@ impl Suggester {
             } else {
                 path.len()
             };
-            // A key in the chart's own defaults is one that it documents, so the user made no slip.
+            // A key in the chart's own defaults is one that it documents, so the user made no mistake.
             let is_documented = evidence.merged.defaults.get(&path[..judged]).is_some()
                 && leaf.is_some_and(|leaf| !leaf.is_default && leaf.list.is_none());
             first.sure = !first.is_guess
@@ -151,7 +155,7 @@ impl Suggester {
                 && !is_documented
                 && !leaf.is_some_and(|leaf| fit::is_risky(path, &first.path, first.mistake, &leaf.value))
                 && first.mistake < Mistake::WrongParent
-                && rank.cost <= search::ONE_TYPO;
+                && rank.cost <= search::ONE_MISTAKE;
             first.rivals = rivals;
         }
         ranked.into_iter().map(|(rank, suggestion)| Suggestion { cost: rank.cost, ..suggestion }).collect()
@@ -175,12 +179,12 @@ impl Suggester {
         let is_offered = offered_keys(evidence, path).is_some();
         let is_own =
             leaf.is_some_and(|leaf| leaf.is_default && leaf.value.to_text().is_some_and(|text| !text.is_empty()));
-        let found = self.search(evidence, path).into_iter().chain(fields::usual_homes(evidence, path));
+        let found = self.search(evidence, path).into_iter().chain(fields::usual_parents(evidence, path));
         found.filter(move |candidate| !is_offered || fit::is_same_setting(evidence, candidate, path, is_own))
     }
 }
 
-/// Where the best path is a subchart's, and the same kind of slip explains one of the chart's own, that comes first.
+/// Where the best path is a subchart's, and the same kind of mistake explains one of the chart's own, that comes first.
 fn prefer_own_chart(evidence: &Evidence<'_>, written: &KeyPath, ranked: &mut [(Rank, Suggestion)]) {
     let depth = |path: &KeyPath| evidence.merged.root.along(path).len();
     let Some((_, best)) = ranked.first().filter(|(_, best)| depth(&best.path) > depth(written)) else { return };
@@ -194,7 +198,7 @@ fn prefer_own_chart(evidence: &Evidence<'_>, written: &KeyPath, ranked: &mut [(R
     }
 }
 
-/// Lower is better, field by field.
+/// How good a candidate is. Lower is better, field by field.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     cost: u32,
@@ -212,22 +216,27 @@ struct Rank {
 
 impl Rank {
     fn is_rival_of(&self, best: &Self) -> bool {
-        // A parent vanishes with its only key, so having one tells only where the key is that parent's missing switch.
+        // A map disappears with its only key, so an existing parent decides only where the key is its missing switch.
         self.cost <= best.cost + search::TOO_CLOSE && !(self.lacks_parent && !best.lacks_parent && best.turns_on)
     }
 }
 
-/// `None` where the value cannot be meant for that path.
+/// Ranks a candidate. `None` where the value cannot be meant for its path.
 fn rank(evidence: &Evidence<'_>, candidate: &Candidate, written: &KeyPath, leaf: Option<&Leaf>) -> Option<Rank> {
+    /// The extra cost of a path that already has a value of the user's.
     const ALREADY_SET: u32 = 15;
+    /// The extra cost of a path whose default has another type.
     const OTHER_TYPE: u32 = 14;
+    /// The extra cost of a path that the chart reads, and does nothing with.
     const ONLY_MENTIONED: u32 = 6;
-    let (merged, path) = (evidence.merged, &candidate.suggestion.path);
+    let merged = evidence.merged;
+    let path = &candidate.suggestion.path;
     let is_default = leaf.is_some_and(|leaf| leaf.is_default);
     let own = if is_default { &merged.root.defaults } else { &merged.supplied };
     let default = merged.defaults.get(path).filter(|default| !default.is_null());
     let node = &evidence.paths[candidate.node];
-    let (mut cost, mut is_other_type) = (candidate.suggestion.cost, false);
+    let mut cost = candidate.suggestion.cost;
+    let mut is_other_type = false;
     if !node.uses().any(Uses::EFFECT) && node.children().next().is_none() {
         cost += ONLY_MENTIONED;
     }
@@ -240,11 +249,11 @@ fn rank(evidence: &Evidence<'_>, candidate: &Candidate, written: &KeyPath, leaf:
             .map(|part| part.prefix.len())
     };
     let stays_in_chart = || merged.root.along(path).len() == merged.root.along(written).len();
-    let is_twin = || match candidate.suggestion.mistake {
+    let is_other_setting = || match candidate.suggestion.mistake {
         Mistake::WrongParent => owner_of(written).is_some() && stays_in_chart(),
         _ => owner_of(written).is_some_and(|owner| Some(owner) == owner_of(path) && stays_in_chart()),
     };
-    if candidate.suggestion.mistake > Mistake::Typo && is_twin() {
+    if candidate.suggestion.mistake > Mistake::Typo && is_other_setting() {
         return None;
     }
     let passes_list = |length: usize| {
@@ -270,7 +279,10 @@ fn rank(evidence: &Evidence<'_>, candidate: &Candidate, written: &KeyPath, leaf:
     let repeats_default =
         leaf.zip(default.as_ref()).is_some_and(|(leaf, default)| default.to_json() == leaf.value.to_json());
     let parent: &[Key] = &path[..path.len() - 1];
-    (cost <= search::MOST_COST && path != written).then(|| Rank {
+    if cost > search::MOST_COST || path == written {
+        return None;
+    }
+    Some(Rank {
         cost,
         is_guess: candidate.suggestion.is_guess,
         lacks_parent: own.get(parent).is_none(),
@@ -285,6 +297,7 @@ fn rank(evidence: &Evidence<'_>, candidate: &Candidate, written: &KeyPath, leaf:
     })
 }
 
+/// Whether a value has the type of a default. A default of `""` takes any scalar.
 pub fn same_type(default: &Tree, value: &Node) -> bool {
     match (&default.shape, &value.data) {
         (Shape::Map(_), Data::Map(_)) | (Shape::List(_), Data::List(_)) => true,

@@ -6,6 +6,26 @@ use rustc_hash::FxHasher;
 
 use super::Mistake;
 
+// These costs are on the scale of those in `search`: the lower, the likelier the mistake.
+/// One letter is missing, added, changed or swapped with the next.
+pub(super) const ONE_EDIT_COST: u32 = 20;
+const TWO_EDITS_COST: u32 = 36;
+const SAME_FIRST_WORDS_COST: u32 = 44;
+const SAME_LAST_WORDS_COST: u32 = 48;
+
+/// Keys that differ by more edits than this are no typo of each other.
+const MOST_EDITS: usize = 2;
+/// A key of at most this many bytes is one edit away from many unrelated words.
+const SHORT_KEY: usize = 3;
+/// A key of one letter is one edit away from any other.
+const SHORTEST_WITH_TYPO: usize = 2;
+/// Longer keys are not compared, since the time grows with the square of the length.
+const LONGEST_WITH_TYPO: usize = 100;
+/// In a shorter key, two edits usually make another word.
+const SHORTEST_WITH_TWO_EDITS: usize = 8;
+/// The bytes that two names must share at one end to count as names for the same thing.
+const SHORTEST_SHARED_WORDS: usize = 4;
+
 /// Last words that a name may gain and still mean the same, as `replicaCount` does. Any other makes it another thing.
 const FILLERS: [&str; 14] = [
     "", "count", "name", "names", "number", "list", "override", "ref", "seconds", "spec", "config", "template",
@@ -13,12 +33,12 @@ const FILLERS: [&str; 14] = [
 ];
 
 /// A name in lower case, without hyphens and underscores.
-pub(super) fn loosely(name: &str) -> String {
+pub(super) fn normalized(name: &str) -> String {
     name.to_ascii_lowercase().replace(['-', '_'], "")
 }
 
-/// The same for keys that differ only in case, hyphens and underscores.
-pub(super) fn loose_hash(name: &str) -> u64 {
+/// A hash that is the same for keys that differ only in case, hyphens and underscores.
+pub(super) fn normalized_hash(name: &str) -> u64 {
     let mut hasher = FxHasher::default();
     name.bytes()
         .filter(|byte| !matches!(byte, b'-' | b'_'))
@@ -27,35 +47,55 @@ pub(super) fn loose_hash(name: &str) -> u64 {
 }
 
 /// The cost of reading `written` as the different key `known`, where one could be meant for the other.
+///
+/// | `written` | `known` | result |
+/// |---|---|---|
+/// | `ingres` | `ingress` | a typo, at [`ONE_EDIT_COST`] |
+/// | `anotation` | `annotations` | a typo, at [`TWO_EDITS_COST`] |
+/// | `replicas` | `replicaCount` | another name, at [`SAME_FIRST_WORDS_COST`] |
+/// | `annotations` | `podAnnotations` | another name, at [`SAME_LAST_WORDS_COST`] |
+/// | `ipv4` | `ipv6` | `None`: numbered keys are different settings |
 pub(super) fn likeness(written: &str, known: &str) -> Option<(u32, Mistake)> {
-    let (shorter, gap) = (written.len().min(known.len()), written.len().abs_diff(known.len()));
-    let (a, b) = (written.as_bytes(), known.as_bytes());
-    let same = |(x, y): &(&u8, &u8)| x.eq_ignore_ascii_case(y);
-    let (start, end) =
-        (a.iter().zip(b).take_while(same).count(), a.iter().rev().zip(b.iter().rev()).take_while(same).count());
-    if (start + end == 0 && shorter > 3) || written.contains('.') != known.contains('.') {
+    let shorter_length = written.len().min(known.len());
+    let length_gap = written.len().abs_diff(known.len());
+    let is_same_letter = |(a, b): &(u8, u8)| a.eq_ignore_ascii_case(b);
+    let shared_start = written.bytes().zip(known.bytes()).take_while(is_same_letter).count();
+    let shared_end = written.bytes().rev().zip(known.bytes().rev()).take_while(is_same_letter).count();
+    let is_short = shorter_length <= SHORT_KEY;
+    if (shared_start + shared_end == 0 && !is_short) || written.contains('.') != known.contains('.') {
         return None;
     }
-    if gap <= 2 && shorter >= 2 && written.len() <= 100 {
+    if length_gap <= MOST_EDITS && shorter_length >= SHORTEST_WITH_TYPO && written.len() <= LONGEST_WITH_TYPO {
         let is_digit = |c: char| c.is_ascii_digit();
         if written.trim_end_matches(is_digit) == known.trim_end_matches(is_digit) {
             return None;
         }
-        match strsim::osa_distance(&written.to_lowercase(), &known.to_lowercase()) {
-            1 if shorter + gap >= 3 && (shorter > 3 || gap == 1 || loose_letters(a) == loose_letters(b)) => {
-                return Some((20, Mistake::Typo));
-            }
-            2 if shorter >= 8 => return Some((36, Mistake::Typo)),
-            _ => {}
+        let edits = strsim::osa_distance(&written.to_lowercase(), &known.to_lowercase());
+        // One changed letter makes a short key another word, so there only a missing, added or swapped letter counts.
+        let is_swap = || shorter_length + length_gap >= SHORT_KEY && letter_sum(written) == letter_sum(known);
+        if edits == 1 && (!is_short || length_gap == 1 || is_swap()) {
+            return Some((ONE_EDIT_COST, Mistake::Typo));
+        }
+        if edits == MOST_EDITS && shorter_length >= SHORTEST_WITH_TWO_EDITS {
+            return Some((TWO_EDITS_COST, Mistake::Typo));
         }
     }
-    let stem = |word: &str| word.strip_suffix('s').unwrap_or(word).len();
-    let begins_word = |word: &[u8], at: usize| word.get(at).is_none_or(|byte| !byte.is_ascii_lowercase());
-    let shares_first_words = start >= 4
-        && ((start >= stem(written) && begins_word(b, start)) || (start >= stem(known) && begins_word(a, start)));
-    let shares_last_words =
-        end >= 4 && end == shorter && (begins_word(a, a.len() - end) || begins_word(b, b.len() - end));
-    (shares_first_words || shares_last_words).then_some((if shares_first_words { 44 } else { 48 }, Mistake::OtherName))
+    let singular_length = |name: &str| name.strip_suffix('s').unwrap_or(name).len();
+    let is_word_boundary =
+        |name: &str, at: usize| name.as_bytes().get(at).is_none_or(|byte| !byte.is_ascii_lowercase());
+    let is_start_of =
+        |name: &str, other: &str| shared_start >= singular_length(name) && is_word_boundary(other, shared_start);
+    if shared_start >= SHORTEST_SHARED_WORDS && (is_start_of(written, known) || is_start_of(known, written)) {
+        return Some((SAME_FIRST_WORDS_COST, Mistake::OtherName));
+    }
+    let ends_in_whole_words = |name: &str| is_word_boundary(name, name.len() - shared_end);
+    if shared_end >= SHORTEST_SHARED_WORDS
+        && shared_end == shorter_length
+        && (ends_in_whole_words(written) || ends_in_whole_words(known))
+    {
+        return Some((SAME_LAST_WORDS_COST, Mistake::OtherName));
+    }
+    None
 }
 
 pub(crate) fn is_typo(written: &str, known: &str) -> bool {
@@ -64,7 +104,8 @@ pub(crate) fn is_typo(written: &str, known: &str) -> bool {
 
 /// Whether two names start alike and then go on to name different things, as `storage` and `storageClass` do.
 pub(super) fn differ_in_meaning(written: &str, known: &str) -> bool {
-    let (written, known) = (loosely(written), loosely(known));
+    let written = normalized(written);
+    let known = normalized(known);
     let start = written.bytes().zip(known.bytes()).take_while(|(a, b)| a == b).count();
     let adds_filler = |name: &str| name.get(start..).is_some_and(|rest| rest == "s" || FILLERS.contains(&rest));
     !(written.ends_with(&known) || known.ends_with(&written) || (adds_filler(&written) && adds_filler(&known)))
@@ -72,11 +113,12 @@ pub(super) fn differ_in_meaning(written: &str, known: &str) -> bool {
 
 /// Whether a field is a key under a longer name, as `storageClassName` is `storageClass`.
 pub(crate) fn is_other_name(key: &str, field: &str) -> bool {
-    field.strip_prefix(key).is_some_and(|rest| FILLERS.contains(&&*loosely(rest)))
+    field.strip_prefix(key).is_some_and(|rest| FILLERS.contains(&&*normalized(rest)))
 }
 
-fn loose_letters(word: &[u8]) -> u32 {
-    word.iter().map(|byte| u32::from(byte.to_ascii_lowercase())).sum()
+/// A sum that ignores case and the order of the letters, so it is the same for `tga` and `tag`.
+fn letter_sum(name: &str) -> u32 {
+    name.bytes().map(|byte| u32::from(byte.to_ascii_lowercase())).sum()
 }
 
 #[cfg(test)]
@@ -84,15 +126,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn slips_are_alike_and_other_words_are_not() {
+    fn typos_are_alike_and_other_words_are_not() {
         let mistake = |written, known| likeness(written, known).map(|(_, mistake)| mistake);
         assert_eq!(mistake("ingres", "ingress"), Some(Mistake::Typo));
+        assert_eq!(likeness("anotation", "annotations"), Some((TWO_EDITS_COST, Mistake::Typo)));
         assert_eq!(mistake("tga", "tag"), Some(Mistake::Typo));
         assert_eq!(mistake("replicas", "replicaCount"), Some(Mistake::OtherName));
         assert_eq!(mistake("annotations", "podAnnotations"), Some(Mistake::OtherName));
         assert!(differ_in_meaning("storageClass", "storage") && !differ_in_meaning("replicas", "replicaCount"));
         assert_eq!(mistake("min", "max"), None);
         assert_eq!(mistake("ipv4", "ipv6"), None);
-        assert_eq!(loose_hash("pull-policy"), loose_hash("pullPolicy"));
+        assert_eq!(normalized_hash("pull-policy"), normalized_hash("pullPolicy"));
     }
 }

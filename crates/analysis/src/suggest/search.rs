@@ -1,4 +1,7 @@
-//! Walks the tree of paths that the chart reads, paying for each edit to the written path.
+//! Walks the tree of paths that the chart reads, adding a cost for each edit to the written path.
+//!
+//! To reach `server.ingress.host` from `Ingress.host`, the search adds a parent ([`PARENT`]) and changes a key's case
+//! ([`CASE`]). It gives up on a path once the sum passes [`MOST_COST`].
 
 use std::cell::{Cell, LazyCell};
 
@@ -8,44 +11,64 @@ use smallvec::SmallVec;
 use values_why_base::path::{Key, KeyPath};
 use values_why_engine::trace::{NO_PATH, PathId, ROOT, Uses};
 
-use super::names::{differ_in_meaning, likeness, loose_hash, loosely};
+use super::names::{ONE_EDIT_COST, differ_in_meaning, likeness, normalized, normalized_hash};
 use super::{Candidate, Mistake, Suggestion};
 use crate::verdict::Evidence;
 
+// The cost of each edit. The lower it is, the likelier the mistake.
+/// Reading a key with dots as several keys, or several as one.
 const DOT: u32 = 4;
+/// Changing case, hyphens or underscores.
 const CASE: u32 = 8;
+/// Replacing a subchart's name with its alias.
 const ALIAS: u32 = 10;
+/// Keeping a key as a member of a map that the chart loops over.
 const ANY_KEY: u32 = 6;
+/// Keeping the rest of the path inside a map that the chart copies out.
 const FREE_FORM: u32 = 3;
 /// Adding or dropping a subchart's name, or dropping a key that often wraps values.
 const WRAPPER: u32 = 24;
+/// Adding or dropping any other parent.
 const PARENT: u32 = 28;
+/// Adding a second parent beneath the first.
 const SECOND_PARENT: u32 = 32;
 /// `nodeExporter` for the subchart `prometheus-node-exporter`.
 const PART_OF_NAME: u32 = 38;
+
+/// A shorter key is a part of too many subcharts' names.
+const SHORTEST_PART_OF_NAME: usize = 4;
+/// The most subcharts whose names and globals are searched.
 const MOST_SUBCHARTS_COMPARED: usize = 64;
+/// The most keys, or parts of keys between dots, that are read of the written path.
+const MOST_TOKENS: usize = 64;
+/// The most members of a looped map or list among which one is chosen to stand for the rest.
+const MOST_MEMBERS_TRIED: usize = 8;
 /// The most that a single mistake costs.
-pub(super) const ONE_TYPO: u32 = 40;
+pub(super) const ONE_MISTAKE: u32 = 40;
 /// A second candidate that costs no more than this above the best leaves the best in doubt.
 pub(super) const TOO_CLOSE: u32 = 8;
+/// A path that costs more is never suggested.
 pub(super) const MOST_COST: u32 = 60;
 /// Keys that so many maps have that sharing one says nothing.
 pub(crate) const GENERIC_KEYS: [&str; 7] = ["enabled", "enable", "create", "name", "type", "annotations", "labels"];
-/// Parents that may be missing at once.
+/// The most parents that may be missing at once.
 const MOST_SKIPPED: usize = 2;
-/// Nodes that one search may visit.
+/// The most nodes that one search may visit.
 const MOST_VISITS: usize = 2_000;
-/// Pairs of keys that one release may compare by spelling.
+/// The most pairs of keys that one release may compare by spelling.
 const MOST_COMPARISONS: usize = 1_000_000;
 
+/// An index of the paths that a chart reads, for the searches of one release.
 pub struct Suggester {
-    /// The nodes of a loosely spelled name that lie a few levels beneath a node.
+    /// By a node and the hash of a normalized name, the nodes with that name a few levels beneath it.
     beneath: FxHashMap<(PathId, u64), SmallVec<[PathId; 4]>>,
     /// Each subchart's node, with its chart's real name.
     subcharts: FxHashMap<PathId, String>,
+    /// The subcharts by their parent's node and the hash of their real name.
     aliases: FxHashMap<(PathId, u64), Vec<PathId>>,
     /// The `global` of each subchart that reads one.
     globals: Vec<PathId>,
+    /// Keys that people put around all their values by mistake, such as `values`.
     wrappers: FxHashSet<String>,
     comparisons: Cell<usize>,
 }
@@ -60,7 +83,7 @@ struct Token {
 #[derive(Clone, Copy)]
 struct State {
     node: PathId,
-    /// The next token.
+    /// The index of the next token.
     at: usize,
     cost: u32,
     mistake: Option<Mistake>,
@@ -71,7 +94,7 @@ struct State {
 }
 
 impl State {
-    fn pay(self, cost: u32, mistake: Mistake) -> Self {
+    fn with_edit(self, cost: u32, mistake: Mistake) -> Self {
         let is_move = |kind: Option<Mistake>| matches!(kind, Some(Mistake::MissingParent | Mistake::ExtraParent));
         let both_ways = is_move(self.mistake) && is_move(Some(mistake)) && self.mistake != Some(mistake);
         let mistake = if both_ways { Mistake::WrongParent } else { mistake };
@@ -99,18 +122,20 @@ impl Suggester {
         let mut beneath = FxHashMap::<_, SmallVec<_>>::default();
         beneath.reserve(2 * read.clone().count());
         for id in read {
-            let Some(name) = paths[id].key.as_ref().and_then(Key::name).map(loose_hash) else { continue };
+            let Some(name) = paths[id].key.as_ref().and_then(Key::name).map(normalized_hash) else { continue };
             let named =
                 paths.upward(id).take(MOST_SKIPPED + 1).take_while(|&id| matches!(paths[id].key, Some(Key::Name(_))));
-            named.for_each(|step| beneath.entry((paths[step].parent, name)).or_default().push(id));
+            for step in named {
+                beneath.entry((paths[step].parent, name)).or_default().push(id);
+            }
         }
         let parts = evidence.merged.root.all();
         let subcharts: FxHashMap<PathId, String> =
             parts[1..].iter().filter_map(|part| Some((paths.find(&part.prefix)?, part.chart.name.clone()))).collect();
         let mut aliases: FxHashMap<(PathId, u64), Vec<PathId>> = FxHashMap::default();
-        subcharts
-            .iter()
-            .for_each(|(&id, name)| aliases.entry((paths[id].parent, loose_hash(name))).or_default().push(id));
+        for (&id, name) in &subcharts {
+            aliases.entry((paths[id].parent, normalized_hash(name))).or_default().push(id);
+        }
         let wrappers = ["values", "spec", &parts[0].chart.name].map(str::to_owned).into_iter().collect();
         let globals = parts[1..].iter().filter_map(|part| paths.find(&part.prefix.child("global")));
         let globals = globals.filter(|&id| evidence.is_node_read(id)).take(MOST_SUBCHARTS_COMPARED).collect();
@@ -122,7 +147,7 @@ impl Suggester {
             Some(name) => name.split('.').map(|part| Token { key: part.into(), origin }).collect(),
             None => vec![Token { key: key.clone(), origin }],
         };
-        let tokens: Vec<Token> = written.iter().enumerate().flat_map(split).take(64).collect();
+        let tokens: Vec<Token> = written.iter().enumerate().flat_map(split).take(MOST_TOKENS).collect();
         let mut search = Search {
             index: self,
             evidence,
@@ -135,8 +160,9 @@ impl Suggester {
             visits: 0,
         };
         // The cheap search first, so that a wide chart cannot use up the visits before it.
-        for most_cost in [ONE_TYPO, MOST_COST] {
-            (search.most_cost, search.visits) = (most_cost, 0);
+        for most_cost in [ONE_MISTAKE, MOST_COST] {
+            search.most_cost = most_cost;
+            search.visits = 0;
             let start = State { node: ROOT, at: 0, cost: 0, mistake: None, is_anchored: false, is_guess: false };
             search.visit(start);
             search.in_globals(start);
@@ -146,6 +172,7 @@ impl Suggester {
 }
 
 impl Search<'_> {
+    /// Tries each way to read the next token: by its name, as any member of a loop, or as a parent to drop.
     fn visit(&mut self, state: State) {
         self.visits += 1;
         if state.cost > self.most_cost || self.visits > MOST_VISITS {
@@ -165,14 +192,16 @@ impl Search<'_> {
             return self.any_key(state, state.at + 1, 0);
         }
         let names = self.tokens[state.at..].iter().take_while(|token| token.key.name().is_some()).count();
-        (state.at + 1..=state.at + names).for_each(|end| self.by_name(state, end));
+        for end in state.at + 1..=state.at + names {
+            self.by_name(state, end);
+        }
         let end = self.end_of_key(state.at);
         if state.is_anchored || state.cost == 0 {
             self.any_key(state, end, if state.cost == 0 { 0 } else { ANY_KEY });
         }
         if end < self.tokens.len() && self.tokens[end].key.name().is_some() && self.is_whole_key(state.at) {
             let is_wrapper = state.at == 0 && self.index.wrappers.contains(&self.joined(0, end));
-            let dropped = state.pay(if is_wrapper { WRAPPER / 2 } else { PARENT }, Mistake::ExtraParent);
+            let dropped = state.with_edit(if is_wrapper { WRAPPER / 2 } else { PARENT }, Mistake::ExtraParent);
             let is_guess = state.is_guess || !(is_wrapper || self.tokens[state.at].origin < self.read_keys);
             self.visit(State { at: end, is_anchored: false, is_guess, ..dropped });
         }
@@ -182,13 +211,13 @@ impl Search<'_> {
     fn in_globals(&mut self, start: State) {
         let written = self.joined(0, 1);
         let typo =
-            if loosely(&written) == "global" { Some((CASE, Mistake::Case)) } else { likeness(&written, "global") };
+            if normalized(&written) == "global" { Some((CASE, Mistake::Case)) } else { likeness(&written, "global") };
         let state = match typo {
             _ if written == "global" => start,
-            Some((cost, mistake)) => start.pay(cost, mistake),
+            Some((cost, mistake)) => start.with_edit(cost, mistake),
             None => return,
         };
-        let state = if self.is_whole_key(1) { state } else { state.pay(DOT, Mistake::Dotted) };
+        let state = if self.is_whole_key(1) { state } else { state.with_edit(DOT, Mistake::Dotted) };
         self.path.push("global".into());
         for &node in &self.index.globals {
             self.visit(State { node, at: 1, is_anchored: true, ..state });
@@ -198,20 +227,25 @@ impl Search<'_> {
 
     /// Reads the tokens up to `end` as one key.
     fn by_name(&mut self, mut state: State, end: usize) {
-        let (index, paths, name) = (self.index, self.evidence.paths, self.joined(state.at, end));
+        let index = self.index;
+        let paths = self.evidence.paths;
+        let name = self.joined(state.at, end);
         if self.tokens[state.at].origin != self.tokens[end - 1].origin {
-            state = state.pay(DOT, Mistake::Split);
+            state = state.with_edit(DOT, Mistake::Split);
         } else if !self.is_whole_key(end) {
-            state = state.pay(if self.is_whole_key(state.at) { DOT } else { 0 }, Mistake::Dotted);
+            state = state.with_edit(if self.is_whole_key(state.at) { DOT } else { 0 }, Mistake::Dotted);
         }
-        let (key, mut has_own) = ((state.node, loose_hash(&name)), false);
+        let key = (state.node, normalized_hash(&name));
+        let mut has_own = false;
         for &id in index.beneath.get(&key).into_iter().flatten().take(MOST_VISITS) {
             let is_exact = paths[id].key.as_ref().and_then(Key::name) == Some(&name);
-            let mut next = if is_exact { state } else { state.pay(CASE, Mistake::Case) };
+            let mut next = if is_exact { state } else { state.with_edit(CASE, Mistake::Case) };
             for skipped in paths.upward(paths[id].parent).take_while(|&id| id != state.node) {
                 let parent = if paths[skipped].parent == state.node { PARENT } else { SECOND_PARENT };
-                next = next
-                    .pay(if index.subcharts.contains_key(&skipped) { WRAPPER } else { parent }, Mistake::MissingParent);
+                next = next.with_edit(
+                    if index.subcharts.contains_key(&skipped) { WRAPPER } else { parent },
+                    Mistake::MissingParent,
+                );
             }
             let is_own = is_exact && paths[id].parent == state.node && paths[id].uses() != Uses::HASHED;
             has_own |= is_own && end == self.tokens.len();
@@ -224,43 +258,42 @@ impl Search<'_> {
             .flatten()
             .filter(|&&id| paths[id].key.as_ref().and_then(Key::name) != Some(&name))
         {
-            self.enter(state.pay(ALIAS, Mistake::Alias), id, end);
+            self.enter(state.with_edit(ALIAS, Mistake::Alias), id, end);
         }
-        let loose_name = LazyCell::new(|| loosely(&name));
-        let is_part_of = |(&id, chart): (&PathId, &String)| {
-            let is_near = paths[id].parent == state.node && name.len() >= 4 && loosely(chart).contains(&*loose_name);
-            is_near.then_some(id)
-        };
+        let normalized_name = LazyCell::new(|| normalized(&name));
         if state.cost == 0 && end < self.tokens.len() && index.subcharts.len() <= MOST_SUBCHARTS_COMPARED {
-            index
-                .subcharts
-                .iter()
-                .filter_map(is_part_of)
-                .for_each(|id| self.enter(state.pay(PART_OF_NAME, Mistake::WrongParent), id, end));
+            for (&id, chart) in &index.subcharts {
+                if paths[id].parent == state.node
+                    && name.len() >= SHORTEST_PART_OF_NAME
+                    && normalized(chart).contains(&*normalized_name)
+                {
+                    self.enter(state.with_edit(PART_OF_NAME, Mistake::WrongParent), id, end);
+                }
+            }
         }
         let siblings = &paths[state.node].named;
         let compared = index.comparisons.get() + siblings.len();
-        if has_own || state.cost + 20 > self.most_cost || compared > MOST_COMPARISONS {
+        if has_own || state.cost + ONE_EDIT_COST > self.most_cost || compared > MOST_COMPARISONS {
             return;
         }
         index.comparisons.set(compared);
-        for (known, &id) in siblings
-            .iter()
-            .filter(|(known, id)| ***known != *name && self.evidence.is_node_read(**id))
-            .collect::<Vec<_>>()
-        {
-            // Where keys follow, they bear the name out or not.
-            let is_apt =
+        for (known, &id) in siblings {
+            if **known == *name || !self.evidence.is_node_read(id) {
+                continue;
+            }
+            // A name with another meaning is still tried where keys follow, since they confirm it or rule it out.
+            let is_plausible =
                 |mistake| mistake != Mistake::OtherName || end < self.tokens.len() || !differ_in_meaning(&name, known);
-            if let Some((cost, mistake)) = likeness(&name, known).filter(|(_, mistake)| is_apt(*mistake)) {
-                self.enter(state.pay(cost, mistake), id, end);
+            if let Some((cost, mistake)) = likeness(&name, known).filter(|(_, mistake)| is_plausible(*mistake)) {
+                self.enter(state.with_edit(cost, mistake), id, end);
             }
         }
     }
 
     /// Goes down to `id`, having read the tokens up to `end`.
     fn enter(&mut self, state: State, id: PathId, end: usize) {
-        let (paths, length) = (self.evidence.paths, self.path.len());
+        let paths = self.evidence.paths;
+        let length = self.path.len();
         self.path
             .extend(paths.upward(id).take_while(|&step| step != state.node).filter_map(|step| paths[step].key.clone()));
         self.path[length..].reverse();
@@ -270,7 +303,8 @@ impl Search<'_> {
 
     /// Keeps a key as it is, where the chart loops over the members. One that it has met stands for the rest.
     fn any_key(&mut self, state: State, end: usize, cost: u32) {
-        let (paths, evidence) = (self.evidence.paths, self.evidence);
+        let paths = self.evidence.paths;
+        let evidence = self.evidence;
         let node = &paths[state.node];
         let key = if let Key::Index(_) = self.tokens[state.at].key {
             self.tokens[state.at].key.clone()
@@ -283,16 +317,16 @@ impl Search<'_> {
             .named
             .values()
             .chain(&node.items)
-            .take(8)
+            .take(MOST_MEMBERS_TRIED)
             .copied()
             .filter(|&id| paths[id].looked.is_none() || key.name().is_none());
         let sibling = looped.filter(|&id| node.uses().any(Uses::MEMBERS) && evidence.is_node_read(id)).min();
-        if state.mistake >= Some(Mistake::OtherName) {
+        if !is_looped || state.mistake >= Some(Mistake::OtherName) {
             return;
         }
         let members = [own.or(sibling), Some(node.any).filter(|&id| id != NO_PATH)];
         self.path.push(key);
-        for member in members.into_iter().flatten().filter(|_| is_looped) {
+        for member in members.into_iter().flatten() {
             let state = State { node: member, at: end, cost: state.cost + cost, is_anchored: false, ..state };
             if paths[member].uses().any(Uses::WHOLE) && end < self.tokens.len() {
                 self.offer(State { cost: state.cost + FREE_FORM, ..state }, &self.rest(end));
@@ -302,30 +336,34 @@ impl Search<'_> {
         self.path.pop();
     }
 
+    /// Adds the path so far, with `rest` after it, to the candidates, unless it is implausible.
     fn offer(&mut self, state: State, rest: &[Key]) {
-        let Some(mistake) = state.mistake.filter(|_| !self.path.is_empty()) else { return };
+        let Some(mistake) = state.mistake else { return };
+        if self.path.is_empty() {
+            return;
+        }
         let mut suggestion =
             Suggestion { cost: state.cost, ..Suggestion::new(KeyPath([&self.path, rest].concat()), mistake) };
         let is_generic = self.written.last().and_then(Key::name).is_some_and(|name| GENERIC_KEYS.contains(&name));
         let rests_on_generic_key = is_generic && suggestion.path.shared_end(self.written) == 1;
-        let is_far_fetched = match mistake {
+        let is_implausible = match mistake {
             Mistake::OtherName => {
                 rests_on_generic_key || (!rest.is_empty() && self.written.get(self.path.len() - 1) != self.path.last())
             }
             // A key under a parent that the chart knows was hardly meant for another parent.
-            Mistake::WrongParent if state.cost > ONE_TYPO + FREE_FORM => {
+            Mistake::WrongParent if state.cost > ONE_MISTAKE + FREE_FORM => {
                 rests_on_generic_key || !(state.is_guess || self.written[0].name() == Some("global"))
             }
             _ => rests_on_generic_key && state.is_guess,
         };
         // Nor was a map that the chart reads where it stands meant to be a member of a free-form one.
-        let uproots =
+        let moves_read_map =
             !rest.is_empty() && self.tokens[state.at - 1].origin < self.read_keys && mistake >= Mistake::MissingParent;
         suggestion.is_guess = state.is_guess
             || (mistake == Mistake::ExtraParent
                 && rests_on_generic_key
                 && self.path.last().and_then(Key::name) != Some("enabled"));
-        if !is_far_fetched && !uproots {
+        if !is_implausible && !moves_read_map {
             self.found.push(Candidate { suggestion, node: state.node, is_free: !rest.is_empty() });
         }
     }

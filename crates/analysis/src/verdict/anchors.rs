@@ -25,6 +25,9 @@ fn copied_keys(leaf: &Leaf) -> &[Key] {
 }
 
 impl Judge<'_> {
+    /// Gives each anchored value without effect the verdict of its best alias.
+    ///
+    /// In `common: &size 2` with `replicas: *size`, no template reads `common`, but it is `used` through `replicas`.
     pub(super) fn follow_anchors(&self, assessments: &mut [Option<Assessment>]) {
         let leaves = &self.merged.leaves;
         let mut copies: FxHashMap<Anchor, Vec<(LeafId, Assessment)>> = FxHashMap::default();
@@ -35,7 +38,9 @@ impl Judge<'_> {
                 copies.entry(anchor).or_default().push((id, assessment.clone()));
             }
         }
-        copies.values_mut().for_each(|copies| copies.sort_by_key(|(_, assessment)| idleness(assessment)));
+        for of_anchor in copies.values_mut() {
+            of_anchor.sort_by_key(|(_, assessment)| distance_from_effect(assessment));
+        }
         for (id, leaf) in leaves.iter().enumerate() {
             // An alias may itself stand in an anchor, whose aliases then bring in more of its keys.
             let is_own_copy = |(copy, _): &&(LeafId, Assessment)| {
@@ -51,7 +56,8 @@ impl Judge<'_> {
             };
             let mut own = anchor(leaf).and_then(|anchor| copies.get(&anchor)).into_iter().flatten();
             let Some((copy, best)) = own.find(is_own_copy) else { continue };
-            let (leaf, alias) = (&leaves[id], Some(leaves[*copy].place().clone()));
+            let leaf = &leaves[id];
+            let alias = Some(leaves[*copy].place().clone());
             if best.verdict.has_effect() {
                 *assessment = Assessment::new(id, leaf, Verdict::Used, "").see("used through this alias", alias);
             } else if assessment.verdict == Verdict::Ignored && best.verdict != Verdict::Ignored {
@@ -62,7 +68,8 @@ impl Judge<'_> {
     }
 }
 
-fn idleness(assessment: &Assessment) -> u8 {
+/// Orders the aliases of one anchor, so that the one which counts most comes first.
+fn distance_from_effect(assessment: &Assessment) -> u8 {
     match assessment.verdict {
         Verdict::Used | Verdict::Mismatched => 0,
         Verdict::Unknown => 1,

@@ -10,7 +10,7 @@ use super::RuleId;
 use crate::manifest::Field;
 use crate::suggest::Suggestion;
 
-/// Worst first.
+/// What became of a value. The worst comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
@@ -62,18 +62,22 @@ pub struct Related {
 pub struct Assessment {
     pub leaf: LeafId,
     pub verdict: Verdict,
-    /// How many keys of the leaf's path the cause lies in.
+    /// How many keys at the start of the leaf's path the finding is about: 1 for a misspelt `ingres` in `ingres.host`.
     pub subject: usize,
     pub message: String,
     pub help: Option<String>,
     pub suggestion: Option<Suggestion>,
+    /// The other value that keeps this one from counting.
     pub because: Option<KeyPath>,
     pub related: Vec<Related>,
+    /// Whether the value may count on a real cluster, which `helm template` does not see.
     pub conditional: bool,
+    /// Whether a render by Helm has confirmed the verdict.
     pub confirmed: bool,
     /// Whether it equals the chart's default.
     pub is_default_value: bool,
-    /// For a key that counts only by keeping a map from being empty, its entry if Helm shows that even that is idle.
+    /// For the last key of a map that the chart tests: the assessment to use if Helm shows that removing it changes
+    /// nothing.
     pub if_removable: Option<Box<Assessment>>,
     /// The rule that made it a finding, where that does not follow from the verdict alone.
     pub found_by: Option<RuleId>,
@@ -89,7 +93,7 @@ pub struct Caveat {
     pub because: Option<KeyPath>,
     pub suggestion: Option<KeyPath>,
     pub related: Vec<Related>,
-    /// Whether text shows it however many values there are.
+    /// Whether the text report shows it however many values there are.
     pub is_loud: bool,
 }
 
@@ -126,6 +130,7 @@ impl Assessment {
         Self { help: Some(help.into()), ..self }
     }
 
+    /// Adds a related place, if there is one.
     pub fn see(mut self, label: &str, place: Option<Place>) -> Self {
         self.related.extend(place.map(|place| Related { label: label.to_owned(), place }));
         self

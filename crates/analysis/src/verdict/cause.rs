@@ -22,10 +22,10 @@ const CLUSTER_INPUTS: [(Taint, &str, &str); 4] = [
     (Taint::UPGRADE, "whether this is an upgrade", "--is-upgrade"),
 ];
 
-/// Untaken uses whose cause is worked out, to choose the best.
+/// The most untaken uses whose cause is worked out, to choose the best.
 const MOST_WEIGHED: usize = 24;
 
-/// What has been worked out of the values that decide, since many leaves lie behind one.
+/// A cache of facts about the values that decide a guard, since many leaves lie behind one such value.
 #[derive(Default)]
 pub(super) struct Deciders(RefCell<FxHashMap<KeyPath, Rc<Decider>>>);
 
@@ -36,36 +36,51 @@ struct Decider {
     is_changed: OnceCell<bool>,
 }
 
+/// The assessment of a value that only code which does not run would read.
+pub(super) struct Inactive {
+    pub assessment: Assessment,
+    /// Whether only a computed key might reach the value, which may then just as well be a typo.
+    pub is_guess: bool,
+}
+
+impl Inactive {
+    fn certain(assessment: Assessment) -> Self {
+        Self { assessment, is_guess: false }
+    }
+}
+
 impl Judge<'_> {
-    /// The entry of a leaf that some template reads. The flag says that only a computed key might reach it.
-    pub(super) fn inactive(&self, id: LeafId, leaf: &Leaf, read_paths: &[KeyPath]) -> Option<(Assessment, bool)> {
+    /// Says why a leaf does not count. `None` if no template would read it.
+    pub(super) fn inactive(&self, id: LeafId, leaf: &Leaf, read_paths: &[KeyPath]) -> Option<Inactive> {
         let ledger = &self.trace.ledger;
         let uses: Vec<Untaken> = read_paths.iter().flat_map(|path| self.evidence.untaken(path)).collect();
         let is_only_hashed = !uses.is_empty() && uses.iter().all(|untaken| untaken.uses == Uses::HASHED);
-        if is_only_hashed && self.evidence.is_stranger_in_checksum(id) {
+        if is_only_hashed && self.evidence.is_unread_key_in_checksum(id) {
             return None;
         }
         let Some(rank) = uses.iter().map(|untaken| ledger.rank(untaken.guard)).min() else {
             let site = read_paths.iter().find_map(|path| self.evidence.asked_at(path))?;
             let assessment =
                 Assessment::new(id, leaf, Verdict::Inactive, "a template reads it, but does nothing with it");
-            return Some((assessment.see("read here", Some(self.trace.place(site))), false));
+            return Some(Inactive::certain(assessment.see("read here", Some(self.trace.place(site)))));
         };
+        // At rank 0, no value keeps the code from running.
         if rank == 0 {
             let mut nearest = uses.iter().filter(|untaken| ledger.rank(untaken.guard) == 0);
             let taint = nearest
                 .clone()
                 .flat_map(|untaken| ledger.chain(untaken.guard))
                 .fold(Taint::NONE, |all, guard| all | guard.taint);
-            return Some((self.open_question(id, leaf, nearest.next()?, taint), false));
+            return Some(Inactive::certain(self.undecided(id, leaf, nearest.next()?, taint)));
         }
         self.kept_out(id, leaf, read_paths, uses)
     }
 
-    /// The entry of a leaf that counts only in `NOTES.txt`, where another value keeps it out of the manifests.
-    pub(super) fn left_to_notes(&self, id: LeafId, leaf: &Leaf, read_paths: &[KeyPath]) -> Option<Assessment> {
-        let (ledger, paths) = (&self.trace.ledger, self.trace.paths());
-        let is_idle = |path: &KeyPath| {
+    /// The assessment of a leaf that counts only in `NOTES.txt`, where another value keeps it out of the manifests.
+    pub(super) fn only_in_notes(&self, id: LeafId, leaf: &Leaf, read_paths: &[KeyPath]) -> Option<Assessment> {
+        let ledger = &self.trace.ledger;
+        let paths = self.trace.paths();
+        let is_only_in_notes = |path: &KeyPath| {
             let Some(node) = paths.find(path).filter(|&node| ledger.counts_only_in_notes(node)) else { return false };
             let is_needed = paths[node].live.any(Uses::NEEDED) && self.merged.defaults.get(path).is_none();
             let nodes = paths.matches(path).pop().unwrap_or_default().into_iter().flat_map(|node| paths.subtree(node));
@@ -74,7 +89,7 @@ impl Judge<'_> {
                 && !(is_needed || paths[paths[node].parent].live.any(Uses::KEYS) || self.is_required(path))
         };
         let is_plain = !(leaf.is_default || leaf.value.is_null() || leaf.value.is_map() || leaf.is_unknown());
-        let counts = |path: &KeyPath| !is_idle(path) && self.evidence.effect(leaf, path).is_some();
+        let counts = |path: &KeyPath| !is_only_in_notes(path) && self.evidence.effect(leaf, path).is_some();
         if !is_plain || leaf.list.is_some() || self.trace.unread_code().is_some() || read_paths.iter().any(counts) {
             return None;
         }
@@ -83,24 +98,21 @@ impl Judge<'_> {
         if uses.iter().any(|untaken| ledger.rank(untaken.guard) == 0) {
             return None;
         }
-        let (assessment, is_guess) = self.kept_out(id, leaf, read_paths, uses)?;
-        (!is_guess && assessment.because.is_some()).then(|| assessment.help("only NOTES.txt reads it now"))
+        let Inactive { assessment, is_guess } = self.kept_out(id, leaf, read_paths, uses)?;
+        if is_guess || assessment.because.is_none() {
+            return None;
+        }
+        Some(assessment.help("only NOTES.txt reads it now"))
     }
 
-    /// The entry of a leaf that other values keep from each of its `uses`. It names the fewest that would let it in.
-    fn kept_out(
-        &self,
-        id: LeafId,
-        leaf: &Leaf,
-        read_paths: &[KeyPath],
-        mut uses: Vec<Untaken>,
-    ) -> Option<(Assessment, bool)> {
+    /// Says which other values keep a leaf from each of its `uses`. It names the fewest that would let it in.
+    fn kept_out(&self, id: LeafId, leaf: &Leaf, read_paths: &[KeyPath], mut uses: Vec<Untaken>) -> Option<Inactive> {
         let ledger = &self.trace.ledger;
         let is_computed = |untaken: &Untaken| ledger.guard(untaken.guard).cause == Cause::Computed;
         uses.sort_by_key(|untaken| ledger.rank(untaken.guard));
         uses.truncate(if leaf.is_default { 1 } else { MOST_WEIGHED });
         let mut weighed: Vec<_> = uses.iter().map(|untaken| (untaken, self.needs(untaken.guard, &leaf.path))).collect();
-        // Most have one use, which a sort does not weigh.
+        // The use that is easiest to bring about comes first. The key is not computed where there is only one use.
         weighed.sort_by_cached_key(|(untaken, needs)| {
             let first = needs.changes.first();
             (
@@ -114,7 +126,7 @@ impl Judge<'_> {
         });
         let (untaken, needs) = weighed.first()?;
         if let Some(typo) = needs.changes.iter().find_map(|need| self.typo_behind_switch(id, leaf, &need.path)) {
-            return Some((typo, false));
+            return Some(Inactive::certain(typo));
         }
         let because = needs.changes.first().map(|need| need.path.clone());
         let guard = needs.changes.first().map_or_else(|| self.blocker(untaken.guard, &leaf.path).0, |need| &need.guard);
@@ -124,31 +136,31 @@ impl Judge<'_> {
         }
         let mut assessment = Assessment::new(id, leaf, Verdict::Inactive, message);
         assessment = assessment.see("decided here", Some(self.trace.place(guard.site)));
-        assessment = assessment
-            .see("would be used here", (untaken.site != guard.site).then(|| self.cite(&leaf.path, untaken.site)));
+        if untaken.site != guard.site {
+            assessment = assessment.see("would be used here", Some(self.cite(&leaf.path, untaken.site)));
+        }
         for other in needs.changes.iter().skip(1) {
             assessment = assessment.see("also tested here", Some(self.trace.place(other.test.site)));
         }
-        assessment = assessment.see("set here", because.as_ref().and_then(|path| self.known_of(path).place.clone()));
+        assessment =
+            assessment.see("set here", because.as_ref().and_then(|path| self.cached_decider(path).place.clone()));
         assessment.suggestion = self.misplaced_in_free_form(leaf).or_else(|| self.near_miss(leaf));
         assessment.because = because;
         let is_in_wildcard = self.evidence.paths.find(&leaf.path).is_none_or(|id| !self.evidence.is_node_read(id))
             && leaf.list.is_none();
-        Some((
-            assessment,
-            (guard.cause == Cause::Computed || is_in_wildcard)
-                && !read_paths.iter().any(|path| self.evidence.is_named(path)),
-        ))
+        let is_guess = (guard.cause == Cause::Computed || is_in_wildcard)
+            && !read_paths.iter().any(|path| self.evidence.is_named(path));
+        Some(Inactive { assessment, is_guess })
     }
 
     /// Whether the user has given a key another value than the chart's, which makes it the likelier cause.
     fn is_changed(&self, path: &KeyPath) -> bool {
         let json = |values: &Tree| values.get(path).map(|tree| tree.to_json());
         let differs = || json(&self.merged.supplied).is_some_and(|own| Some(own) != json(&self.merged.defaults));
-        *self.known_of(path).is_changed.get_or_init(differs)
+        *self.cached_decider(path).is_changed.get_or_init(differs)
     }
 
-    fn known_of(&self, path: &KeyPath) -> Rc<Decider> {
+    fn cached_decider(&self, path: &KeyPath) -> Rc<Decider> {
         let mut known = self.deciders.0.borrow_mut();
         known.get(path).cloned().unwrap_or_else(|| {
             let place = self.merged.values.get(path).filter(|tree| tree.table().is_none()).map(|tree| tree.place);
@@ -169,12 +181,14 @@ impl Judge<'_> {
         let best = self.suggest(&leaf.path, Some(leaf)).into_iter().next()?;
         let is_typo = best.mistake <= Mistake::Typo || !self.evidence.is_named(&leaf.path[..1]);
         let is_free = best.mistake <= Mistake::Case || self.merged.supplied.get(&best.path).is_none();
-        (is_typo && is_free && best.is_close() && self.evidence.is_named(&best.path))
-            .then(|| Suggestion::new(best.path, best.mistake))
+        if !is_typo || !is_free || !best.is_close() || !self.evidence.is_named(&best.path) {
+            return None;
+        }
+        Some(Suggestion::new(best.path, best.mistake))
     }
 
-    /// The entry of a value that no other value keeps out.
-    fn open_question(&self, id: LeafId, leaf: &Leaf, untaken: &Untaken, taint: Taint) -> Assessment {
+    /// The assessment of a value that is kept out by something other than a value, such as the cluster.
+    fn undecided(&self, id: LeafId, leaf: &Leaf, untaken: &Untaken, taint: Taint) -> Assessment {
         let decided_at = self.trace.ledger.chain(untaken.guard).first().map(|guard| self.trace.place(guard.site));
         let input = CLUSTER_INPUTS.iter().find(|(input, ..)| taint.any(*input));
         let assessment = match input {
@@ -206,16 +220,17 @@ impl Judge<'_> {
     pub fn blocker(&self, innermost: GuardId, path: &[Key]) -> (&Guard, Option<KeyPath>) {
         let ledger = &self.trace.ledger;
         let chain = ledger.chain(innermost);
-        let firm = || chain.iter().copied().filter(|guard| guard.taint == Taint::NONE);
-        let explained = firm().find_map(|guard| Some((guard, Some(self.decider(guard, path)?))));
-        explained.unwrap_or_else(|| (firm().next().unwrap_or(ledger.guard(innermost)), None))
+        let certain_guards = || chain.iter().copied().filter(|guard| guard.taint == Taint::NONE);
+        let explained = certain_guards().find_map(|guard| Some((guard, Some(self.decider(guard, path)?))));
+        explained.unwrap_or_else(|| (certain_guards().next().unwrap_or(ledger.guard(innermost)), None))
     }
 
+    /// The value that is likeliest to open a guard, other than the one at `path`.
     pub fn decider(&self, guard: &Guard, path: &[Key]) -> Option<KeyPath> {
         self.ways_to_turn(guard, path).into_iter().flatten().next().map(|need| need.path)
     }
 
-    /// Such as "a.b is false (the chart's default)".
+    /// A value and its origin in a sentence, such as "a.b is false (the chart's default)".
     pub fn describe_setting(&self, path: &KeyPath) -> String {
         let describe = || {
             let set = self.merged.values.get(path).filter(|tree| tree.table().is_none() || tree.width() == 0);
@@ -225,7 +240,7 @@ impl Judge<'_> {
             });
             format!("{path} is {}{}", self.describe_value(path), origin.unwrap_or_default())
         };
-        self.known_of(path).description.get_or_init(describe).clone()
+        self.cached_decider(path).description.get_or_init(describe).clone()
     }
 
     pub fn explain_guard(&self, guard: &Guard, because: Option<&KeyPath>) -> String {

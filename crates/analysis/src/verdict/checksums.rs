@@ -8,8 +8,9 @@ use super::Evidence;
 
 impl Evidence<'_> {
     /// Whether a checksum, running or not, takes in a leaf that no template names, from a map that has other uses.
-    pub fn is_stranger_in_checksum(&self, id: LeafId) -> bool {
-        let (leaf, paths) = (&self.merged.leaves[id], self.paths);
+    pub fn is_unread_key_in_checksum(&self, id: LeafId) -> bool {
+        let leaf = &self.merged.leaves[id];
+        let paths = self.paths;
         let is_read = |path: &KeyPath| {
             let is_meant = |&id: &PathId| paths[id].uses().any(Uses::DEEP);
             let parent_is_looped = paths.find(&path.parent()).is_some_and(|id| paths[id].uses().any(Uses::MEMBERS));

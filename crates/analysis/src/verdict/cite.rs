@@ -11,13 +11,13 @@ use values_why_engine::trace::{NO_PATH, Output, PathId, Site, Trace, Untaken, Us
 
 use super::Judge;
 
-/// Places kept for one path.
+/// The most lines that are kept for one path.
 const MOST_PRINTS: usize = 24;
-/// Actions after a condition that are searched for a `fail`.
+/// The most actions after a condition that are searched for a `fail`.
 const MOST_ACTIONS: usize = 8;
 
 /// The lines that print each path, with the output that each writes to.
-pub(super) struct Prints {
+pub(super) struct PrintSites {
     by_path: FxHashMap<PathId, Vec<(usize, Site)>>,
     outputs: Vec<Outline>,
 }
@@ -26,14 +26,14 @@ pub(super) struct Prints {
 #[derive(Default)]
 pub(super) struct Checks(RefCell<FxHashMap<Site, bool>>);
 
-/// What a template makes, as far as that tells how much it matters.
+/// The facts about a template's output by which its lines are ranked.
 struct Outline {
     kind: String,
     is_hook: bool,
     has_pods: bool,
 }
 
-impl Prints {
+impl PrintSites {
     fn new(trace: &Trace) -> Self {
         let mut by_path: FxHashMap<PathId, Vec<(usize, Site)>> = FxHashMap::default();
         for (number, output) in trace.outputs.iter().enumerate().filter(|(_, output)| output.is_printed()) {
@@ -87,7 +87,8 @@ impl Judge<'_> {
             let line = || &place.source.text[place.source.line_range(place.line())];
             !is_partial(&place.source.name) || line().contains(".Values")
         };
-        let (paths, place) = (self.trace.paths(), self.trace.place(site));
+        let paths = self.trace.paths();
+        let place = self.trace.place(site);
         if names_value(&place) {
             return place;
         }
@@ -95,24 +96,27 @@ impl Judge<'_> {
         nodes.filter_map(|id| Some(self.trace.place(paths[id].looked?))).find(names_value).unwrap_or(place)
     }
 
-    /// Best is an object that the path is named for, as `service.port` is, and then a workload.
+    /// The best line that prints a path: one in an object that the path is named for, as `service.port` is, or else in
+    /// a workload.
     fn best_print(&self, path: &[Key]) -> Option<Site> {
-        let prints = self.prints.get_or_init(|| Prints::new(self.trace));
+        let prints = self.prints.get_or_init(|| PrintSites::new(self.trace));
         let known = prints.by_path.get(&self.trace.paths().find(path)?)?;
         let weight = |(output, site): &&(usize, Site)| {
             let Outline { kind, is_hook, has_pods } = &prints.outputs[*output];
-            let is_namesake = path.iter().filter_map(Key::name).any(|name| name.eq_ignore_ascii_case(kind));
-            (!is_namesake, *is_hook, !has_pods, is_partial(&self.trace.files()[site.file as usize].name))
+            let is_named_for_kind = path.iter().filter_map(Key::name).any(|name| name.eq_ignore_ascii_case(kind));
+            (!is_named_for_kind, *is_hook, !has_pods, is_partial(&self.trace.files()[site.file as usize].name))
         };
         known.iter().min_by_key(weight).map(|(_, site)| *site)
     }
 
     /// Whether a use could lead only to a note or a failure, and so brings nothing into the manifests.
     pub(super) fn only_checks(&self, untaken: &Untaken) -> bool {
-        let (site, mut known) = (untaken.site, self.checks.0.borrow_mut());
+        let site = untaken.site;
+        let mut known = self.checks.0.borrow_mut();
         let by_text = || {
             let source = &self.trace.files()[site.file as usize];
-            let (bytes, end) = (source.text.as_bytes(), site.start as usize);
+            let bytes = source.text.as_bytes();
+            let end = site.start as usize;
             let action = memchr::memrchr_iter(b'{', &bytes[..end]).find(|&at| bytes[at..end].starts_with(b"{{"));
             source.name.ends_with("NOTES.txt") || action.is_some_and(|start| leads_to_fail(&source.text[start..]))
         };

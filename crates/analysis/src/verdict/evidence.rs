@@ -11,11 +11,12 @@ use values_why_engine::trace::{Levels, NO_PATH, PathId, Paths, ROOT, Site, Trace
 use super::wildcards::Wildcards;
 use crate::suggest::is_typo;
 
-/// Keys that are listed where there is nothing to suggest.
+/// The most keys that are listed where there is nothing to suggest.
 const MOST_LISTED: usize = 12;
 /// More keys than this are not compared with the written one.
 const MOST_RANKED: usize = 300;
 
+/// Which paths the templates read, and which of those have an effect.
 pub struct Evidence<'a> {
     pub merged: &'a Merged,
     pub paths: &'a Paths,
@@ -36,10 +37,11 @@ impl<'a> Evidence<'a> {
         let mut effect_within = vec![None; paths.ids().end as usize];
         let mut read_within = effect_within.clone();
         for id in paths.ids().rev() {
-            let (node, at) = (&paths[id], id as usize);
+            let node = &paths[id];
+            let at = id as usize;
             effect_within[at] = node.used_at.or(effect_within[at]);
             // A key that only came along with all the values is not one that the chart reads.
-            let used_at = node.used_at.filter(|_| paths.reach(id).is_direct);
+            let used_at = if paths.reach(id).is_direct { node.used_at } else { None };
             read_within[at] =
                 node.looked.or(used_at).or(node.nearest.first().map(|near| near.site)).or(read_within[at]);
             let parent = node.parent as usize;
@@ -80,21 +82,23 @@ impl<'a> Evidence<'a> {
         let live = |level: &[PathId], uses: Uses| {
             level.iter().map(|&id| &self.paths[id]).find(|node| node.live.any(uses)).and_then(|node| node.used_at)
         };
-        let (own, parent) = (&levels[path.len()], &levels[path.len() - 1]);
+        let own = &levels[path.len()];
+        let parent = &levels[path.len() - 1];
         let is_absent = || leaf.value.is_null() || leaf.is_unknown() || leaf.value.is_map();
         let has_default =
             || self.merged.defaults.get(path).is_some_and(|default| !default.is_null()) && leaf.list.is_none();
         let needed = || {
             let node = own.iter().map(|&id| &self.paths[id]).find(|node| node.live.any(Uses::NEEDED))?;
-            node.looked.or(Some(Site::default())).filter(|_| !has_default())
+            if has_default() { None } else { Some(node.looked.unwrap_or_default()) }
         };
         // What a null took away is not there to be marked, so any use of the map around it counts.
         let around = || {
+            if !is_absent() {
+                return None;
+            }
             let whole = levels[..path.len()].iter().find_map(|level| live(level, Uses::WHOLE | Uses::HASHED));
-            let may_have_taken = || leaf.value.is_null() && (has_default() || self.merged.values.get(path).is_none());
-            whole
-                .or_else(|| live(parent, Uses::TRUTH | Uses::LOOPED).filter(|_| may_have_taken()))
-                .filter(|_| is_absent())
+            let may_have_deleted = || leaf.value.is_null() && (has_default() || self.merged.values.get(path).is_none());
+            if whole.is_none() && may_have_deleted() { live(parent, Uses::TRUTH | Uses::LOOPED) } else { whole }
         };
         let within = own.iter().find_map(|&id| self.effect_within[id as usize]);
         within.or_else(|| live(parent, Uses::KEYS)).or_else(needed).or_else(around)
@@ -103,11 +107,12 @@ impl<'a> Evidence<'a> {
     /// Where a loop that wants maps tests the type of the scalar or list at `path`, if nothing else comes of it.
     pub fn skipped_for_its_type(&self, leaf: &Leaf, path: &KeyPath) -> Option<Site> {
         let id = self.paths.find(path)?;
-        let (node, parent) = (&self.paths[id], &self.paths[self.paths[id].parent]);
+        let node = &self.paths[id];
+        let parent = &self.paths[self.paths[id].parent];
         if node.live != Uses::KIND || node.looked.is_some() || leaf.value.is_map() || leaf.value.is_null() {
             return None;
         }
-        // A turn that printed or changed anything would have marked the member as present.
+        // An iteration that printed or changed anything would have marked the member as present.
         let is_only_looped = parent.live.any(Uses::LOOPED) && !parent.live.any(Uses::KEYS | Uses::WHOLE | Uses::HASHED);
         let has_other_effect =
             self.matches(path)[path.len()].iter().any(|&other| other != id && self.has_node_effect(other))
@@ -131,7 +136,10 @@ impl<'a> Evidence<'a> {
         let own = own.flat_map(|&id| self.paths.subtree(id));
         let mut found: Vec<Untaken> = own.flat_map(|id| self.paths[id].nearest.iter().copied()).collect();
         let is_omitted = found.is_empty() && levels[path.len()].iter().any(|&id| self.paths[id].looked.is_some());
-        for (length, level) in levels[..path.len()].iter().enumerate().filter(|_| !is_omitted) {
+        if is_omitted {
+            return found;
+        }
+        for (length, level) in levels[..path.len()].iter().enumerate() {
             let wanted = if length + 1 == path.len() { Uses::WHOLE | Uses::MEMBERS } else { Uses::WHOLE };
             found.extend(level.iter().flat_map(|&id| &self.paths[id].nearest).filter(|near| near.uses.any(wanted)));
         }
@@ -203,11 +211,12 @@ impl<'a> Evidence<'a> {
         keys
     }
 
-    /// What to tell someone whose key, at `level` of `written`, is like none that the chart has there.
+    /// The help for a key, at `level` of `written`, that is like none that the chart has there.
     pub fn describe_level(&self, written: &KeyPath, level: usize) -> String {
         let is_parent = level + 1 < written.len();
         let describe = || {
-            let (name, parent) = (written.get(level).and_then(Key::name).unwrap_or_default(), written.prefix(level));
+            let name = written.get(level).and_then(Key::name).unwrap_or_default();
+            let parent = written.prefix(level);
             let listed = self.list_level(written, level);
             let lists = self.lists.borrow();
             let mut known = lists[&parent].iter().take(if is_parent { MOST_RANKED } else { 0 });
@@ -220,9 +229,11 @@ impl<'a> Evidence<'a> {
         self.descriptions.borrow_mut().entry(key).or_insert_with(describe).clone()
     }
 
-    /// The keys that the chart reads in place of that one. Of a long list, those most like it.
+    /// Lists the keys that the chart reads in place of the one at `level` of `written`. Of a long list, those most like
+    /// it.
     pub fn list_level(&self, written: &KeyPath, level: usize) -> String {
-        let (parent, mut lists) = (written.prefix(level), self.lists.borrow_mut());
+        let parent = written.prefix(level);
+        let mut lists = self.lists.borrow_mut();
         let place = if parent.is_empty() { "at the top level".to_owned() } else { format!("under {parent}") };
         let all = lists
             .entry(parent.clone())

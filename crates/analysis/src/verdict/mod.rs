@@ -26,18 +26,21 @@ use values_why_engine::release::{LossKind, Release};
 use values_why_engine::trace::{Cause, Trace, Untaken};
 
 pub use self::assessment::{Answer, Assessment, Caveat, Related, Verdict};
-use self::cause::Deciders;
-use self::cite::{Checks, Prints};
+use self::cause::{Deciders, Inactive};
+use self::cite::{Checks, PrintSites};
 pub use self::evidence::Evidence;
 pub use self::free_form::FLAT_MAPS;
+use self::needs::ChangeSets;
 pub use self::needs::Need;
-use self::needs::Turns;
 pub use self::rule::{Attempt, File, Kind, RuleDefinition, RuleId};
 pub use self::schema::Schemas;
 pub use self::settings::{EXAMPLE, Literal};
 use crate::secrets::Redaction;
 use crate::secrets::Secrets;
 use crate::suggest::{Mistake, Suggester, Suggestion};
+
+/// A longer value is described as `set`, to keep the sentence short.
+const LONGEST_DESCRIBED: usize = 40;
 
 /// Everything that a verdict rests on.
 pub struct Judge<'a> {
@@ -48,10 +51,11 @@ pub struct Judge<'a> {
     pub evidence: Evidence<'a>,
     pub secrets: Secrets,
     suggester: OnceCell<Suggester>,
+    /// How many unread keys have been searched for in the templates' text.
     searches: Cell<usize>,
     schemas: OnceCell<Schemas>,
-    turns: Turns,
-    prints: OnceCell<Prints>,
+    change_sets: ChangeSets,
+    prints: OnceCell<PrintSites>,
     checks: Checks,
     deciders: Deciders,
 }
@@ -75,7 +79,7 @@ impl<'a> Judge<'a> {
             suggester: OnceCell::new(),
             searches: Cell::new(0),
             schemas: OnceCell::new(),
-            turns: Turns::default(),
+            change_sets: ChangeSets::default(),
             prints: OnceCell::new(),
             checks: Checks::default(),
             deciders: Deciders::default(),
@@ -91,32 +95,38 @@ impl<'a> Judge<'a> {
         assessments
     }
 
-    /// The entries that a report holds: inside a list, only the findings.
-    pub fn listed(&mut self, assessments: Vec<Option<Assessment>>) -> Vec<Assessment> {
-        let stands: Vec<bool> =
-            assessments.iter().map(|it| it.as_ref().is_some_and(|it| it.verdict.has_effect())).collect();
-        let is_listed = |assessment: &Assessment| {
-            self.merged.leaves[assessment.leaf].list.is_none_or(|list| assessment.verdict.is_mistake() && stands[list])
+    /// The assessments that a report holds: inside a list, only the findings.
+    pub fn reported(&mut self, assessments: Vec<Option<Assessment>>) -> Vec<Assessment> {
+        let has_effect: Vec<bool> = assessments
+            .iter()
+            .map(|slot| slot.as_ref().is_some_and(|assessment| assessment.verdict.has_effect()))
+            .collect();
+        let is_reported = |assessment: &Assessment| {
+            self.merged.leaves[assessment.leaf]
+                .list
+                .is_none_or(|list| assessment.verdict.is_mistake() && has_effect[list])
         };
-        let mut listed: Vec<Assessment> =
-            assessments.into_iter().filter_map(|assessment| assessment.filter(is_listed)).collect();
-        for assessment in &mut listed {
+        let mut reported: Vec<Assessment> =
+            assessments.into_iter().filter_map(|assessment| assessment.filter(is_reported)).collect();
+        for assessment in &mut reported {
             assessment.is_default_value = self.equals_default(&self.merged.leaves[assessment.leaf]);
             if let Some(suggestion) = assessment
                 .suggestion
                 .as_ref()
-                .or(assessment.if_removable.as_ref().and_then(|idle| idle.suggestion.as_ref()))
+                .or(assessment.if_removable.as_ref().and_then(|removable| removable.suggestion.as_ref()))
             {
-                self.secrets.consider(self.merged, self.trace, assessment.leaf, &suggestion.path);
+                self.secrets.judge_as_moved_to(self.merged, self.trace, assessment.leaf, &suggestion.path);
             }
         }
-        // What was said of a value before may show one that has just become secret.
+        // A cached description may show a value that has just become secret.
         self.deciders = Deciders::default();
-        listed
+        reported
     }
 
+    /// The verdict on one leaf. `None` where there is nothing to say of it, as for most leaves inside a list.
     fn judge(&self, id: LeafId) -> Option<Assessment> {
-        let (leaf, read_paths) = (&self.merged.leaves[id], &self.merged.read_paths[id]);
+        let leaf = &self.merged.leaves[id];
+        let read_paths = &self.merged.read_paths[id];
         if let Some(loss) = &leaf.loss {
             let verdict = match loss.kind {
                 LossKind::Misplaced => Verdict::Ignored,
@@ -140,7 +150,7 @@ impl<'a> Judge<'a> {
         if let Some(site) = read_paths.iter().find_map(|path| self.evidence.effect(leaf, path)) {
             let used =
                 || Assessment::new(id, leaf, Verdict::Used, "").see("used here", Some(self.cite_use(read_paths, site)));
-            return Some(self.left_to_notes(id, leaf, read_paths).unwrap_or_else(used));
+            return Some(self.only_in_notes(id, leaf, read_paths).unwrap_or_else(used));
         }
         if !leaf.is_default && read_paths.iter().any(|path| self.is_required(path)) {
             return Some(Assessment::new(id, leaf, Verdict::Used, "the chart's schema requires it"));
@@ -166,21 +176,20 @@ impl<'a> Judge<'a> {
         if leaf.list.is_some() && !self.evidence.is_field_of_read_item(&leaf.path) {
             return None;
         }
-        let inactive = self.inactive(id, leaf, read_paths).map(|(assessment, is_guess)| {
-            let is_picked_by_cluster =
-                assessment.conditional && read_paths.iter().all(|path| self.is_only_picked(path));
-            (assessment, is_guess || is_picked_by_cluster)
-        });
-        let is_guess = inactive.as_ref().is_some_and(|(_, is_guess)| *is_guess);
-        // Beside the member that a computed key picks, a like name is another member and no slip.
-        let is_typo = |it: &Suggestion| it.mistake <= Mistake::Case || self.merged.supplied.get(&it.path).is_none();
-        match inactive {
-            Some((assessment, false)) => Some(assessment),
-            Some((assessment, true)) if leaf.is_default => Some(assessment),
-            _ => Some(self.ignored(id, leaf))
-                .filter(|ignored| !is_guess || ignored.suggestion.as_ref().is_some_and(is_typo))
-                .or(inactive.map(|(assessment, _)| assessment)),
+        let Some(Inactive { assessment: inactive, is_guess }) = self.inactive(id, leaf, read_paths) else {
+            return Some(self.ignored(id, leaf));
+        };
+        let is_picked_by_cluster = inactive.conditional && read_paths.iter().all(|path| self.is_only_picked(path));
+        if leaf.is_default || !(is_guess || is_picked_by_cluster) {
+            return Some(inactive);
         }
+        // Only a computed key could reach the leaf, so it may be a typo. But where the similar name is supplied too,
+        // the two are sibling keys.
+        let is_typo = |suggestion: &Suggestion| {
+            suggestion.mistake <= Mistake::Case || self.merged.supplied.get(&suggestion.path).is_none()
+        };
+        let ignored = self.ignored(id, leaf);
+        Some(if ignored.suggestion.as_ref().is_some_and(is_typo) { ignored } else { inactive })
     }
 
     /// Whether nothing but a computed key could lead to `path`.
@@ -204,11 +213,13 @@ impl<'a> Judge<'a> {
     }
 
     fn equals_default(&self, leaf: &Leaf) -> bool {
-        let default = || self.merged.defaults.get(&leaf.path).filter(|_| leaf.patch.is_none() && !leaf.is_unknown());
-        let is_absent_null = || leaf.value.is_null() && self.merged.root.defaults.get(&leaf.path).is_some();
-        !leaf.is_default
-            && leaf.list.is_none()
-            && default().map_or_else(is_absent_null, |default| default.to_json() == leaf.value.to_json())
+        if leaf.is_default || leaf.list.is_some() {
+            return false;
+        }
+        match self.merged.defaults.get(&leaf.path) {
+            Some(default) if leaf.patch.is_none() && !leaf.is_unknown() => default.to_json() == leaf.value.to_json(),
+            _ => leaf.value.is_null() && self.merged.root.defaults.get(&leaf.path).is_some(),
+        }
     }
 
     /// How a path's value is shown in a sentence, such as `false`, `empty` or `not set`.
@@ -222,7 +233,7 @@ impl<'a> Judge<'a> {
             serde_json::Value::Bool(value) => value.to_string(),
             json if tree.scalar().is_none() || json == "" => if tree.width() == 0 { "empty" } else { "set" }.into(),
             _ if self.secrets.instead_at(self.merged, self.trace, path, redaction).is_some() => "set".into(),
-            json if json.to_string().len() > 40 => "set".into(),
+            json if json.to_string().len() > LONGEST_DESCRIBED => "set".into(),
             json => json.to_string(),
         }
     }

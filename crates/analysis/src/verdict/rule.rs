@@ -1,4 +1,4 @@
-//! What users are told of a rule. The rules themselves are in `rules`.
+//! The documentation of a rule. The rules themselves are in `rules`.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -10,7 +10,7 @@ use super::Verdict;
 /// How a finding, a caveat or a note names its rule. It compares, prints and serialises as the rule's `id`.
 pub type RuleId = &'static RuleDefinition;
 
-/// What users are told of a rule. A test runs `wrong` and `right` with the real Helm.
+/// A rule's id, text and examples. A test runs `wrong` and `right` with the real Helm.
 pub struct RuleDefinition {
     /// Users write it in their settings, so it never changes.
     pub id: &'static str,
@@ -19,7 +19,7 @@ pub struct RuleDefinition {
     pub summary: &'static str,
     /// What happens, and then what to write. It is Markdown with no links, since SARIF carries it too.
     pub explanation: &'static str,
-    /// The files that both attempts share. Where `chart/Chart.yaml` is left out, a plain one stands in.
+    /// The files that both attempts share. Where `chart/Chart.yaml` is left out, a plain one is used.
     pub chart: &'static [File],
     /// An attempt that gives this rule.
     pub wrong: Attempt,

@@ -10,7 +10,7 @@ use values_why_base::path::{Key, KeyPath};
 use values_why_engine::merge::{ChartInstance, Merged, Tree};
 use values_why_engine::release::Release;
 
-/// Keys that are taken away to see whether a schema objects. A further one that some rule names is kept.
+/// The most keys that are removed to see whether a schema objects. Any further key that it names counts as required.
 const MOST_TRIALS: usize = 200;
 
 /// The schema of each chart that is on.
@@ -39,7 +39,8 @@ impl Schemas {
             .filter(|part| !part.enablement.off && !release.has_switch("--skip-schema-validation"));
         let read = |part: &ChartInstance| {
             let source = part.chart.text("values.schema.json").ok()??;
-            let (mut json, mut named) = (serde_json::from_str(&source.text).ok()?, FxHashSet::default());
+            let mut json = serde_json::from_str(&source.text).ok()?;
+            let mut named = FxHashSet::default();
             prepare(&mut json, &mut named);
             let values = merged.values.get(&part.prefix)?;
             Some(Schema { prefix: part.prefix.clone(), values, json, named, compiled: OnceCell::new() })
@@ -57,7 +58,8 @@ impl Schemas {
     /// Whether a schema would miss the key at `path`.
     pub(super) fn require(&self, path: &[Key]) -> bool {
         let Some((Key::Name(name), parent)) = path.split_last() else { return false };
-        let mut naming = self.all.iter().filter(|it| parent.starts_with(&it.prefix) && it.named.contains(&**name));
+        let mut naming =
+            self.all.iter().filter(|schema| parent.starts_with(&schema.prefix) && schema.named.contains(&**name));
         naming.any(|schema| {
             self.trials.set(self.trials.get() + 1);
             self.trials.get() > MOST_TRIALS || schema.misses(&parent[schema.prefix.len()..], name).unwrap_or(true)
@@ -69,7 +71,8 @@ impl Schema {
     fn compiled(&self) -> Option<&(boon::Schemas, SchemaIndex)> {
         const ADDRESS: &str = "file:///values.schema.json";
         let compile = || {
-            let (mut compiler, mut schemas) = (Compiler::new(), boon::Schemas::new());
+            let mut compiler = Compiler::new();
+            let mut schemas = boon::Schemas::new();
             compiler.use_loader(Box::new(SchemeUrlLoader::new()));
             let declared = self.json["$schema"].as_str().and_then(Draft::from_url);
             compiler.set_default_draft(declared.unwrap_or(Draft::V7));

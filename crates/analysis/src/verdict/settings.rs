@@ -1,4 +1,4 @@
-//! What to set a value to, so that a condition on it turns.
+//! What to set a value to, so that a condition on it comes out the other way.
 
 use serde_json::{Value as Json, json};
 
@@ -7,18 +7,18 @@ use values_why_engine::trace::{NO_PATH, PathId, Site, Uses};
 
 use super::{Judge, Need};
 
-/// Stands in for text that only the user can know.
+/// A placeholder for text that only the user can know.
 pub const EXAMPLE: &str = "example";
 
-/// Settings that are offered for one value.
+/// The most settings that are offered for one value.
 const MOST_SETTINGS: usize = 4;
-/// Fields of a made-up map.
+/// The most fields of a made-up map.
 const MOST_FIELDS: usize = 3;
-/// Levels of a made-up map or list.
+/// The most levels of a made-up map or list.
 const DEEPEST: usize = 3;
 
 impl Judge<'_> {
-    /// The likeliest first. None is the present value, and none holds text of the user's.
+    /// The settings to try for a value, the likeliest first. None is its present value, and none holds the user's text.
     pub fn settings(&self, need: &Need) -> Vec<Json> {
         let now = self.merged.all_on.get(&need.path).map_or(Json::Null, |tree| tree.to_json());
         let mut all = Vec::new();
@@ -60,10 +60,14 @@ impl Judge<'_> {
 
     fn examples_at(&self, id: PathId, default: &Json, depth: usize) -> Vec<Json> {
         let paths = self.trace.paths();
-        let (node, uses) = (&paths[id], paths[id].uses());
-        let inner = |id: PathId| match depth < DEEPEST && id != NO_PATH {
-            true => self.examples_at(id, &Json::Null, depth + 1).swap_remove(0),
-            false => json!(EXAMPLE),
+        let node = &paths[id];
+        let uses = paths[id].uses();
+        let inner = |id: PathId| {
+            if depth < DEEPEST && id != NO_PATH {
+                self.examples_at(id, &Json::Null, depth + 1).swap_remove(0)
+            } else {
+                json!(EXAMPLE)
+            }
         };
         let mut fields: Vec<PathId> = node.named.values().copied().filter(|&id| paths[id].looked.is_some()).collect();
         // A template reads the switch and the name first, and what is optional later.
@@ -71,7 +75,8 @@ impl Judge<'_> {
         let field = |&id: &PathId| Some((paths[id].key.as_ref().and_then(Key::name)?.to_owned(), inner(id)));
         let record = Json::Object(fields.iter().take(MOST_FIELDS).filter_map(field).collect());
         let item = if node.any == NO_PATH { json!({"name": EXAMPLE}) } else { inner(node.any) };
-        let (list, map) = (json!([item]), json!({EXAMPLE: inner(node.any)}));
+        let list = json!([item]);
+        let map = json!({EXAMPLE: inner(node.any)});
         match default {
             Json::Bool(_) => vec![json!(true)],
             Json::Number(_) => vec![json!(1)],
@@ -93,7 +98,9 @@ impl Judge<'_> {
         let mut is_name = false;
         for (position, part) in place.text().split('"').enumerate() {
             if position % 2 == 1 {
-                found.extend((!is_name).then(|| Literal::Text(part.to_owned())));
+                if !is_name {
+                    found.push(Literal::Text(part.to_owned()));
+                }
                 continue;
             }
             let words = part.split(|c: char| c.is_whitespace() || "()|".contains(c)).filter(|word| !word.is_empty());

@@ -1,4 +1,4 @@
-//! The entry of a value that no template reads.
+//! The assessment of a value that no template reads.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use crate::suggest::{GENERIC_KEYS, Mistake, Suggestion, is_other_name, offered_k
 
 const MOST_RIVALS_NAMED: usize = 3;
 
-/// Keys that are looked for in the text of the chart's templates.
+/// The most keys that are looked for in the text of the chart's templates.
 const MOST_SEARCHES: usize = 200;
 
 impl Judge<'_> {
@@ -38,7 +38,9 @@ impl Judge<'_> {
                     rival.prefix(rival.len() - (leaf.path.len() - assessment.subject).min(rival.len() - 1)).to_string()
                 };
                 let rivals: Vec<String> = suggestion.rivals.iter().take(MOST_RIVALS_NAMED).map(spelled).collect();
-                assessment.help = (!rivals.is_empty()).then(|| format!("or you may have meant {}", rivals.join(", ")));
+                if !rivals.is_empty() {
+                    assessment.help = Some(format!("or you may have meant {}", rivals.join(", ")));
+                }
                 assessment.suggestion = Some(suggestion);
             }
             None => {
@@ -68,25 +70,25 @@ impl Judge<'_> {
             assessment.message = "only a named template that nothing includes reads this key".into();
             return Assessment { help: None, subject: leaf.path.len(), ..assessment }.see("the dead code", Some(place));
         }
-        let fixed_at = self.fixed_field(leaf, assessment.subject);
+        let hard_coded_at = self.hard_coded_field(leaf, assessment.subject);
         if let Some(length) = offered_keys(&self.evidence, &leaf.path) {
             assessment.message = "the chart's values.yaml offers this key, but no template reads it".into();
-            let assessment = assessment.help("that is the chart's fault: mend the chart, or patch what it renders");
+            let assessment = assessment.help("that is the chart's fault: fix the chart, or patch what it renders");
             let offered_at = self.merged.subchart_default(&leaf.path[..length]);
             let offered_at = offered_at.or_else(|| self.merged.root.defaults.get(&leaf.path[..length]));
             return assessment
-                .see("the template hard-codes it here", fixed_at)
-                .see("offered here", offered_at.map(|it| it.place));
+                .see("the template hard-codes it here", hard_coded_at)
+                .see("offered here", offered_at.map(|default| default.place));
         }
         if let Some((path, wanted)) = self.suggester().misfit(&self.evidence, leaf) {
             assessment.help = Some(format!("the chart has {path}, but takes {wanted} there"));
             assessment = assessment.see("the chart reads it here", self.cite_reading(&path));
         }
-        assessment.see("a template hard-codes that field here", fixed_at)
+        assessment.see("a template hard-codes that field here", hard_coded_at)
     }
 
     /// A line on which a template writes out, with no value behind it, the field that an unread key is named for.
-    fn fixed_field(&self, leaf: &Leaf, subject: usize) -> Option<Place> {
+    fn hard_coded_field(&self, leaf: &Leaf, subject: usize) -> Option<Place> {
         let part = *self.merged.root.along(&leaf.path).last()?;
         let own = leaf.path.get(part.prefix.len()..subject)?;
         let unread = &leaf.path[subject.checked_sub(1)?..];
@@ -95,7 +97,7 @@ impl Judge<'_> {
         let component = own.split_last()?.1.first().map(|key| format!(".Values.{key}"));
         let comes_out = |name: &str| {
             let mut outputs = self.trace.outputs.iter();
-            is_partial(name) || outputs.any(|it| it.name.ends_with(name) && !it.text.text.trim().is_empty())
+            is_partial(name) || outputs.any(|output| output.name.ends_with(name) && !output.text.text.trim().is_empty())
         };
         let templates = part.chart.templates.iter().filter(|(name, _)| !name.contains("/tests/") && comes_out(name));
         let sources: Vec<&Arc<Source>> = templates
@@ -125,7 +127,8 @@ impl Judge<'_> {
         let part = *self.merged.root.along(&leaf.path).last()?;
         let wanted = format!(".Values.{}", KeyPath(leaf.path[part.prefix.len()..].to_vec()));
         part.chart.templates.iter().filter(|(name, _)| is_partial(name)).find_map(|(_, source)| {
-            let (text, mut hits) = (&source.text, source.text.match_indices(&wanted).map(|(at, _)| at));
+            let text = &source.text;
+            let mut hits = source.text.match_indices(&wanted).map(|(at, _)| at);
             let is_code = |at: usize| {
                 text[..at]
                     .rfind("{{")

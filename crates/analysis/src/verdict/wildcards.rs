@@ -1,4 +1,7 @@
-//! Which keys a wildcard stands for. That a computed key could be any word must not hide every typo.
+//! Which keys a wildcard stands for.
+//!
+//! A computed key, as in `index .Values $name`, is a wildcard in the trace. If it stood for any word, it would hide
+//! every typo beside it.
 
 use std::cell::RefCell;
 
@@ -43,16 +46,20 @@ impl<'a> Wildcards<'a> {
         let needs_word = self.paths.reach(id).is_spelled == Some(true);
         let needs_shape = is_vague && self.paths.reach(self.paths[id].parent).is_root;
         let answer = || (!needs_word || self.is_spelled(path)) && (!needs_shape || self.has_shape(id, path));
-        match (needs_word || needs_shape).then(|| self.paths.find(path)).flatten() {
+        if !needs_word && !needs_shape {
+            return true;
+        }
+        match self.paths.find(path) {
             Some(own) => *self.answers.borrow_mut().entry((id, own, needs_shape)).or_insert_with(answer),
             None => answer(),
         }
     }
 
     /// Whether a top-level value has the shape that is read through the wildcard `id`. Where nothing beneath it is
-    /// named, only the value that is picked now tells that shape.
+    /// named, only the value that is picked now shows that shape.
     fn has_shape(&self, id: PathId, path: &[Key]) -> bool {
-        let (node, Some(value)) = (&self.paths[id], self.merged.all_on.get(path)) else { return true };
+        let node = &self.paths[id];
+        let Some(value) = self.merged.all_on.get(path) else { return true };
         if !node.named.is_empty() && !node.uses().any(Uses::DEEP) {
             return value.table().is_some();
         }
@@ -66,9 +73,10 @@ impl<'a> Wildcards<'a> {
 
     /// Whether the chart has the last key of `path` among its defaults, or quoted in a template, alone or in a path.
     fn is_spelled(&self, path: &[Key]) -> bool {
-        let Some(word) = path.last().and_then(Key::name).filter(|_| self.merged.defaults.get(path).is_none()) else {
+        let Some(word) = path.last().and_then(Key::name) else { return true };
+        if self.merged.defaults.get(path).is_some() {
             return true;
-        };
+        }
         *self.spelled.borrow_mut().entry(word.to_owned()).or_insert_with(|| mentions(&self.merged.root, word))
     }
 }
@@ -78,7 +86,8 @@ fn mentions(part: &ChartInstance, word: &str) -> bool {
         let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
         let is_in_path = |c: char| is_in_word(c) || "./-%".contains(c);
         text.match_indices(word).any(|(at, _)| {
-            let (before, after) = (&text[..at], &text[at + word.len()..]);
+            let before = &text[..at];
+            let after = &text[at + word.len()..];
             !before.ends_with(is_in_word)
                 && !after.starts_with(is_in_word)
                 && before.trim_end_matches(is_in_path).ends_with(['"', '`'])

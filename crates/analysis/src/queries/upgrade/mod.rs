@@ -1,4 +1,4 @@
-//! The same values against two charts.
+//! Compares what the same values do under an old chart and a new one.
 
 mod renamed_keys;
 
@@ -18,9 +18,9 @@ use crate::secrets::MASK;
 use crate::verdict::{Assessment, Judge, Verdict};
 
 pub struct Comparison {
-    /// For each leaf of the old analysis, its entry in the new one.
+    /// For each leaf of the old analysis, its assessment in the new one.
     pub after: FxHashMap<LeafId, Assessment>,
-    /// The new entries of the values that work today, and would not.
+    /// The new assessments of the values that work with the old chart, and would not with the new.
     pub breaking: Vec<Assessment>,
     /// The old leaves that do nothing today, and would count.
     pub waking: Vec<LeafId>,
@@ -30,17 +30,18 @@ pub struct Comparison {
 #[derive(Clone, Debug)]
 pub struct ChangedDefault {
     pub path: KeyPath,
-    /// Null where there is none.
+    /// The old default, or null where there is none.
     pub from: Json,
     pub to: Json,
 }
 
-/// Only the leaves that both have from the same place are compared, so a chart's own are where both were given them.
+/// Pairs the leaves by path and place. So a chart's own defaults are compared only if both analyses were given them.
 pub fn compare(old: &Analysis, new: &Analysis, dialect: &Dialect) -> Comparison {
     let identity = |leaf: &Leaf| (leaf.path.clone(), leaf.place().source.name.clone(), leaf.place().start());
-    let later: FxHashMap<_, &Assessment> =
-        new.assessments.iter().map(|it| (identity(&new.merged.leaves[it.leaf]), it)).collect();
-    let (old_judge, new_judge) = (old.judge(dialect), new.judge(dialect));
+    let new_by_identity: FxHashMap<_, &Assessment> =
+        new.assessments.iter().map(|assessment| (identity(&new.merged.leaves[assessment.leaf]), assessment)).collect();
+    let old_judge = old.judge(dialect);
+    let new_judge = new.judge(dialect);
     let mut comparison = Comparison {
         after: FxHashMap::default(),
         breaking: Vec::new(),
@@ -51,7 +52,9 @@ pub fn compare(old: &Analysis, new: &Analysis, dialect: &Dialect) -> Comparison 
     let mut paired = FxHashSet::default();
     for before in &old.assessments {
         let leaf = &old.merged.leaves[before.leaf];
-        let Some(mut after) = later.get(&identity(leaf)).map(|&assessment| assessment.clone()) else { continue };
+        let Some(mut after) = new_by_identity.get(&identity(leaf)).map(|&assessment| assessment.clone()) else {
+            continue;
+        };
         let is_lost = (after.verdict.has_no_effect() && !after.conditional)
             || (after.verdict == Verdict::Mismatched && before.verdict == Verdict::Used);
         if before.verdict.has_effect() && is_lost {
@@ -65,12 +68,12 @@ pub fn compare(old: &Analysis, new: &Analysis, dialect: &Dialect) -> Comparison 
         paired.insert(after.leaf);
         comparison.after.insert(before.leaf, after);
     }
-    // A field of a list's item has an entry only where it is a finding, so one that breaks has no old entry.
+    // A field of a list's item is assessed only where it is a finding, so one that breaks has no old assessment.
     let is_new_finding = |assessment: &&&Assessment| {
         new.merged.leaves[assessment.leaf].list.is_some_and(|list| paired.contains(&list))
             && !paired.contains(&assessment.leaf)
     };
-    let in_lists = later
+    let in_lists = new_by_identity
         .values()
         .filter(is_new_finding)
         .filter(|assessment| old_judge.evidence.is_read(&new.merged.leaves[assessment.leaf].path));
@@ -92,7 +95,7 @@ fn changed_defaults(old: &Judge<'_>, new: &Judge<'_>) -> Vec<ChangedDefault> {
             }
         });
     }
-    let counts = |judge: &Judge<'_>, path: &KeyPath| {
+    let has_effect = |judge: &Judge<'_>, path: &KeyPath| {
         let nodes = judge.evidence.paths.matches(path);
         let is_taken_whole = || nodes.iter().flatten().any(|&id| judge.evidence.paths[id].live.any(Uses::WHOLE));
         nodes[path.len()].iter().any(|&id| judge.evidence.has_node_effect(id))
@@ -103,7 +106,8 @@ fn changed_defaults(old: &Judge<'_>, new: &Judge<'_>) -> Vec<ChangedDefault> {
             .any(|length| new.merged.supplied.get(&path[..length]).is_some_and(|tree| tree.table().is_none()))
     };
     let changed = |path: KeyPath| {
-        let (from, to) = (old.merged.defaults.get(&path), new.merged.defaults.get(&path));
+        let from = old.merged.defaults.get(&path);
+        let to = new.merged.defaults.get(&path);
         let is_blank = |tree: &Option<Tree>| {
             tree.as_ref().is_none_or(|tree| {
                 tree.table().is_some()
@@ -118,7 +122,7 @@ fn changed_defaults(old: &Judge<'_>, new: &Judge<'_>) -> Vec<ChangedDefault> {
         if json(&from) == json(&to)
             || (is_blank(&from) && is_blank(&to))
             || is_supplied(&path)
-            || !counts(new, &path)
+            || !has_effect(new, &path)
             || !is_shared()
         {
             return None;

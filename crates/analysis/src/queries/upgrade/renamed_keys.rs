@@ -21,6 +21,11 @@ use crate::what_if::WhatIf;
 /// Words that a name may gain or lose without meaning anything else.
 const FILLERS: [&str; 6] = ["use", "enable", "enabled", "create", "is", "default"];
 
+/// The likeness of two keys runs from 0 to this, which means that they are the same but for case.
+const SAME_NAME: u8 = 4;
+/// The likeness of two keys that share at least half of their letters.
+const SIMILAR_NAME: u8 = 2;
+
 /// A field of any object of its kind, at any list index.
 type Slot = (String, Vec<Key>);
 
@@ -32,7 +37,7 @@ pub(super) struct RenamedKeys<'a> {
     new: &'a Analysis,
     old_judge: &'a Judge<'a>,
     new_judge: &'a Judge<'a>,
-    /// Of the old chart and the new. They cost a trace, which most upgrades do not need.
+    /// The filled fields of the old chart and the new. They cost a trace, which most upgrades do not need.
     filled: OnceCell<[Filled; 2]>,
 }
 
@@ -41,7 +46,7 @@ impl<'a> RenamedKeys<'a> {
         Self { new, old_judge, new_judge, filled: OnceCell::new() }
     }
 
-    /// A leaf's entry under the new chart, with the advice that comes of knowing the old one.
+    /// A leaf's assessment under the new chart, with the advice that comes of knowing the old one.
     pub(super) fn advised(&self, leaf: &Leaf, mut after: Assessment) -> Assessment {
         if let Some((message, path)) = self.find(leaf, &after) {
             let suggestion = Suggestion::new(path, Mistake::OtherName);
@@ -53,28 +58,29 @@ impl<'a> RenamedKeys<'a> {
             (Mistake::MissingParent..=Mistake::WrongParent).contains(&near.mistake)
                 && self.old_judge.evidence.is_named(&near.path)
         };
-        match after.suggestion.as_ref().is_some_and(is_old_key) {
-            true => reworded(after, "the new chart does not read this key".into(), None),
-            false => after,
+        if after.suggestion.as_ref().is_some_and(is_old_key) {
+            return reworded(after, "the new chart does not read this key".into(), None);
         }
+        after
     }
 
-    /// The new name, after the sentence that gives it.
+    /// A message that gives the key's new name, and that name.
     fn find(&self, leaf: &Leaf, after: &Assessment) -> Option<(String, KeyPath)> {
         let [old, new] = self.filled.get_or_init(|| {
             [
                 Rendered::from_trace(self.old_judge.trace).filled_fields(self.old_judge.trace, |_| true),
-                fields_to_come(self.new, self.old_judge),
+                fillable_fields(self.new, self.old_judge),
             ]
         });
-        let same_field = by_field(leaf, after, old, new, self.old_judge);
-        if let Some(path) = same_field.or_else(|| by_neighbours(leaf, old, new, self.new_judge)) {
+        let same_field = find_by_field(leaf, after, old, new, self.old_judge);
+        if let Some(path) = same_field.or_else(|| find_by_neighbours(leaf, old, new, self.new_judge)) {
             return Some((format!("the new chart fills the same field from {path}"), path));
         }
         if after.suggestion.as_ref().is_some_and(|near| near.mistake <= Mistake::Typo) {
             return None;
         }
-        by_words(leaf, self.old_judge, self.new_judge).map(|path| (format!("the new chart has {path} instead"), path))
+        find_by_words(leaf, self.old_judge, self.new_judge)
+            .map(|path| (format!("the new chart has {path} instead"), path))
     }
 }
 
@@ -91,8 +97,9 @@ fn slot(field: &Field) -> Slot {
 }
 
 /// The fields that the new chart fills, with those that it would fill from its new keys that are empty.
-fn fields_to_come(new: &Analysis, old_judge: &Judge<'_>) -> Filled {
-    let (paths, place) = (new.trace.paths(), &new.merged.root.chart.metadata.place);
+fn fillable_fields(new: &Analysis, old_judge: &Judge<'_>) -> Filled {
+    let paths = new.trace.paths();
+    let place = &new.merged.root.chart.metadata.place;
     let is_printed_if_set = |&id: &PathId| {
         let node = &paths[id];
         let is_by_name = || paths.upward(id).all(|id| matches!(paths[id].key, Some(Key::Name(_))));
@@ -101,7 +108,7 @@ fn fields_to_come(new: &Analysis, old_judge: &Judge<'_>) -> Filled {
             && node.children().next().is_none()
             && is_by_name()
     };
-    let is_open = |path: &KeyPath| {
+    let is_unset = |path: &KeyPath| {
         let is_under_maps = (1..path.len())
             .all(|length| new.merged.supplied.get(&path[..length]).is_none_or(|tree| tree.table().is_some()));
         is_under_maps && new.merged.values.get(path).is_none_or(|tree| tree.is_null() || tree.to_json() == "")
@@ -110,7 +117,7 @@ fn fields_to_come(new: &Analysis, old_judge: &Judge<'_>) -> Filled {
         .ids()
         .filter(is_printed_if_set)
         .map(|id| paths.spell(id))
-        .filter(|path| is_open(path) && !old_judge.evidence.is_read(path));
+        .filter(|path| is_unset(path) && !old_judge.evidence.is_read(path));
     let filled =
         empty.map(|path| Assignment { path, place: place.clone(), value: Node::from_json(&"x".into(), place) });
     let tried = WhatIf::of(new).assign(filled.collect()).check(old_judge.dialect);
@@ -122,7 +129,13 @@ fn fields_to_come(new: &Analysis, old_judge: &Judge<'_>) -> Filled {
 }
 
 /// The path of the new chart that feeds the fields which `leaf` feeds in the old one.
-fn by_field(leaf: &Leaf, after: &Assessment, old: &Filled, new: &Filled, old_judge: &Judge<'_>) -> Option<KeyPath> {
+fn find_by_field(
+    leaf: &Leaf,
+    after: &Assessment,
+    old: &Filled,
+    new: &Filled,
+    old_judge: &Judge<'_>,
+) -> Option<KeyPath> {
     let fed: Vec<&Field> = old.iter().filter(|(path, _)| *path == leaf.path).map(|(_, field)| field).collect();
     let slots: FxHashSet<Slot> = fed.iter().map(|field| slot(field)).collect();
     let is_same_field = |field: &Field| fed.contains(&field);
@@ -137,21 +150,26 @@ fn by_field(leaf: &Leaf, after: &Assessment, old: &Filled, new: &Filled, old_jud
         let likeness =
             strsim::normalized_levenshtein(&last, &path.last().map(Key::to_string).unwrap_or_default().to_lowercase());
 
-        ((likeness * 4.0) as u8, is_same_field(field), path.shared_end(&leaf.path) + path.shared_start(&leaf.path))
+        (
+            (likeness * f64::from(SAME_NAME)) as u8,
+            is_same_field(field),
+            path.shared_end(&leaf.path) + path.shared_start(&leaf.path),
+        )
     };
     let renamed_keys: Vec<&(KeyPath, Field)> = new.iter().filter(is_renamed_key).collect();
     let best = renamed_keys.iter().copied().max_by_key(|renamed_key| fit(renamed_key))?;
     let is_alone = renamed_keys.iter().all(|renamed_key| renamed_key.0 == best.0 || fit(renamed_key) < fit(best));
-    // A list such as `env` or `args` is fed by many values, so there only a like name tells.
-    let is_crowded = best.1.path.iter().rev().take(2).any(|key| key.name().is_none()) && fit(best).0 < 2;
+    // A list such as `env` or `args` is fed by many values, so there the names must be similar too.
+    let is_crowded = best.1.path.iter().rev().take(2).any(|key| key.name().is_none()) && fit(best).0 < SIMILAR_NAME;
     let has_near_name = after.suggestion.as_ref().is_some_and(|near| {
-        near.is_close() && (fit(best).0 < 4 || renamed_keys.iter().any(|renamed_key| renamed_key.0 == near.path))
+        near.is_close()
+            && (fit(best).0 < SAME_NAME || renamed_keys.iter().any(|renamed_key| renamed_key.0 == near.path))
     });
-    (is_alone && !is_crowded && !has_near_name).then(|| best.0.clone())
+    if is_alone && !is_crowded && !has_near_name { Some(best.0.clone()) } else { None }
 }
 
 /// For a key that is copied out under its own name, the free-form map whose keys now land beside that field.
-fn by_neighbours(leaf: &Leaf, old: &Filled, new: &Filled, new_judge: &Judge<'_>) -> Option<KeyPath> {
+fn find_by_neighbours(leaf: &Leaf, old: &Filled, new: &Filled, new_judge: &Judge<'_>) -> Option<KeyPath> {
     let is_copied = |(path, field): &&(KeyPath, Field)| path.last() == field.path.last();
     let (_, own) = old.iter().filter(is_copied).find(|(path, _)| *path == leaf.path)?;
     let is_beside = |(_, field): &&(KeyPath, Field)| {
@@ -161,24 +179,33 @@ fn by_neighbours(leaf: &Leaf, old: &Filled, new: &Filled, new_judge: &Judge<'_>)
         |map: &KeyPath| new_judge.evidence.paths.find(map).is_some_and(|id| new_judge.evidence.is_free_form(id));
     let mut maps: BTreeSet<KeyPath> =
         new.iter().filter(is_copied).filter(is_beside).map(|(path, _)| path.parent()).filter(is_free_form).collect();
-    Some(maps.pop_first().filter(|_| maps.is_empty())?.child(leaf.path.last()?.clone()))
+    if maps.len() != 1 {
+        return None;
+    }
+    Some(maps.pop_first()?.child(leaf.path.last()?.clone()))
 }
 
 /// The words in some keys: `useHostPort` has `host` and `port`.
 fn words(keys: &[Key]) -> BTreeSet<String> {
-    let spaced = |name: &str| {
-        name.chars()
-            .flat_map(|c| [c.is_uppercase().then_some(' '), Some(if c.is_alphanumeric() { c } else { ' ' })])
-            .flatten()
-            .collect::<String>()
-    };
-    let text = keys.iter().filter_map(Key::name).map(spaced).collect::<Vec<_>>().join(" ").to_lowercase();
+    let mut text = String::new();
+    for name in keys.iter().filter_map(Key::name) {
+        for c in name.chars() {
+            if c.is_uppercase() {
+                text.push(' ');
+            }
+            text.push(if c.is_alphanumeric() { c } else { ' ' });
+        }
+        text.push(' ');
+    }
+    let text = text.to_lowercase();
     text.split_whitespace().filter(|word| !FILLERS.contains(word)).map(str::to_owned).collect()
 }
 
-/// The one new key of the same type whose path, where it parts from the old one, has the words of the old key.
-fn by_words(leaf: &Leaf, old: &Judge<'_>, new: &Judge<'_>) -> Option<KeyPath> {
-    let (own, all) = (words(&leaf.path[leaf.path.len() - 1..]), words(&leaf.path));
+/// The one new key of the same type whose path, where it parts from the old one, has the words of the old key. For
+/// `controller.useHostPort`, that is `controller.hostPort.enabled`.
+fn find_by_words(leaf: &Leaf, old: &Judge<'_>, new: &Judge<'_>) -> Option<KeyPath> {
+    let own = words(&leaf.path[leaf.path.len() - 1..]);
+    let all = words(&leaf.path);
     let mut found: Vec<(usize, KeyPath)> = Vec::new();
     new.merged.defaults.walk(&mut |path, default| {
         let shared = path.shared_start(&leaf.path);
@@ -188,12 +215,12 @@ fn by_words(leaf: &Leaf, old: &Judge<'_>, new: &Judge<'_>) -> Option<KeyPath> {
                 && own.is_subset(&theirs)
                 && theirs.is_subset(&all)
                 && (own.len() > 1 || theirs.len() > 1);
-            found.extend(
-                (is_alike && new.evidence.is_read(path) && !old.evidence.is_read(path)).then(|| (shared, path.clone())),
-            );
+            if is_alike && new.evidence.is_read(path) && !old.evidence.is_read(path) {
+                found.push((shared, path.clone()));
+            }
         }
     });
     let nearest = found.iter().map(|(shared, _)| *shared).max()?;
     found.retain(|(shared, _)| *shared == nearest);
-    found.pop().filter(|_| found.is_empty()).map(|(_, path)| path)
+    if found.len() == 1 { found.pop().map(|(_, path)| path) } else { None }
 }

@@ -79,7 +79,7 @@ struct Reference<'r> {
 }
 
 fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
-    if context.used().all(|(entry, _)| entry.is_default_value) {
+    if context.used().all(|(assessment, _)| assessment.is_default_value) {
         return Vec::new();
     }
     let pods = pods(context.rendered);
@@ -89,8 +89,8 @@ fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
     if !dangling.is_empty() {
         // Only a second trace knows what is kept out, and few releases need it.
         let Judge { merged, release, dialect, secrets, .. } = context.judge;
-        let noted = trace_with(merged, release, dialect, TraceOptions { notes: true, ..TraceOptions::default() });
-        let judge = Judge::new(merged, &noted, release, dialect, secrets.clone());
+        let trace = trace_with(merged, release, dialect, TraceOptions { notes: true, ..TraceOptions::default() });
+        let judge = Judge::new(merged, &trace, release, dialect, secrets.clone());
         let absent = switched_off(&judge);
         for (leaf, caveat) in dangling.iter().filter_map(|reference| caveat(context, &judge, &absent, reference)) {
             caveats.entry(leaf).or_insert(caveat);
@@ -101,8 +101,8 @@ fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
 
 fn references<'r>(context: &RuleContext<'r>, pods: &[Pod<'r>]) -> Vec<Reference<'r>> {
     let mut found = Vec::new();
-    let mut add = |from: &'r Object, kind: &'static str, last_key: Option<&'r Node>, field: &str| {
-        let name = last_key.filter(|last_key| !last_key.is_on("optional")).and_then(|last_key| last_key.get(field));
+    let mut add = |from: &'r Object, kind: &'static str, map: Option<&'r Node>, field: &str| {
+        let name = map.filter(|map| !map.is_on("optional")).and_then(|map| map.get(field));
         found.extend(name.map(|name| Reference { from, kind, name }));
     };
     for pod in pods {
@@ -114,7 +114,7 @@ fn references<'r>(context: &RuleContext<'r>, pods: &[Pod<'r>]) -> Vec<Reference<
         for container in pod.containers() {
             let sources = container.list("envFrom").iter().map(|source| source.get("configMapRef"));
             let keys = container.list("env").iter().map(|variable| variable.find("valueFrom.configMapKeyRef"));
-            sources.chain(keys).for_each(|last_key| add(pod.object, "ConfigMap", last_key, "name"));
+            sources.chain(keys).for_each(|map| add(pod.object, "ConfigMap", map, "name"));
         }
     }
     for ingress in context.rendered.objects.iter().filter(|object| object.kind == "Ingress") {
@@ -127,13 +127,13 @@ fn references<'r>(context: &RuleContext<'r>, pods: &[Pod<'r>]) -> Vec<Reference<
     found
 }
 
-/// Every namespace has the account `default`.
+/// Whether no rendered object has the name. The account `default` is exempt, since every namespace has it.
 fn is_dangling(context: &RuleContext<'_>, reference: &Reference<'_>) -> bool {
     let Some(name) = reference.name.as_str().filter(|name| !matches!(*name, "" | "default")) else { return false };
     !context.rendered.objects.iter().any(|object| object.kind == reference.kind && object.name() == name)
 }
 
-/// Whether a template spells out an object of this kind. No other can be seen in code that does not run.
+/// Whether a template spells out an object of this kind. Only such an object can be seen in code that does not run.
 fn is_written(context: &RuleContext<'_>, kind: &str) -> bool {
     context.judge.trace.files().iter().any(|file| writes_kind(&file.text, kind))
 }
@@ -144,25 +144,26 @@ fn caveat(
     absent: &[SwitchedOff],
     reference: &Reference<'_>,
 ) -> Option<(LeafId, Caveat)> {
-    let (name, noted) = (reference.name.as_str()?, judge.trace);
-    let target = absent.iter().find(|it| it.kind == reference.kind && it.name == name)?;
+    let name = reference.name.as_str()?;
+    let trace = judge.trace;
+    let target = absent.iter().find(|object| object.kind == reference.kind && object.name == name)?;
     let (because, _) = target.needs.first().cloned()?;
     let decides = |guard: &&Guard| {
-        noted.ledger.deciders(guard.why).iter().any(|(id, ..)| noted.paths().spell(*id).ends_with(&because))
+        trace.ledger.deciders(guard.why).iter().any(|(id, ..)| trace.paths().spell(*id).ends_with(&because))
     };
-    let firm = || target.guards.iter().filter(|guard| guard.taint == Taint::NONE);
-    let guard = firm().find(decides).or_else(|| firm().next())?;
+    let certain_guards = || target.guards.iter().filter(|guard| guard.taint == Taint::NONE);
+    let guard = certain_guards().find(decides).or_else(|| certain_guards().next())?;
 
     let named_by =
         context.printed_in(reference.from, reference.name).iter().find_map(|path| context.changed_leaf(path));
     let switched_by = context.changed_leaf(&because);
-    // Who gives a name and also keeps the chart from making it has made it elsewhere.
+    // A user who gives a name and also keeps the chart from making the object has made it elsewhere.
     // A switch counts for that even where it only repeats the default.
     let is_switched_off = target.needs.iter().any(|(path, _)| judge.merged.supplied.get(path).is_some());
     if named_by.is_some() && (switched_by.is_some() || is_switched_off) {
         return None;
     }
-    let leading = conditions(noted, reference).into_iter().find_map(|path| context.changed_leaf(&path));
+    let enabled_by = conditions(trace, reference).into_iter().find_map(|path| context.changed_leaf(&path));
     let caveat = Caveat {
         message: format!(
             "{} names a {} that the chart can make and now does not, because {}",
@@ -172,19 +173,19 @@ fn caveat(
         ),
         help: Some("unless it exists already, change that too".to_owned()),
         because: Some(because),
-        related: vec![Related { label: "kept out here".to_owned(), place: noted.place(guard.site) }],
+        related: vec![Related { label: "kept out here".to_owned(), place: trace.place(guard.site) }],
         is_loud: true,
         ..Caveat::default()
     };
-    Some((switched_by.or(leading).or(named_by)?, caveat))
+    Some((switched_by.or(enabled_by).or(named_by)?, caveat))
 }
 
 /// The values whose conditions let a reference be printed, innermost first.
-fn conditions(noted: &Trace, reference: &Reference<'_>) -> Vec<KeyPath> {
-    let layout = reference.from.output().and_then(|output| noted.layout(&noted.outputs.get(output)?.name));
+fn conditions(trace: &Trace, reference: &Reference<'_>) -> Vec<KeyPath> {
+    let layout = reference.from.output().and_then(|output| trace.layout(&trace.outputs.get(output)?.name));
     let Some((layout, offset)) = layout.zip(reference.from.offset_in_output(reference.name.place.start())) else {
         return Vec::new();
     };
     let held: Vec<_> = layout.held_at(offset).collect();
-    held.iter().rev().flat_map(|held| noted.ledger.deciders(held.why)).map(|(id, ..)| noted.paths().spell(id)).collect()
+    held.iter().rev().flat_map(|held| trace.ledger.deciders(held.why)).map(|(id, ..)| trace.paths().spell(id)).collect()
 }

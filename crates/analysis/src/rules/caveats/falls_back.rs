@@ -57,17 +57,18 @@ const DEFINITION: RuleDefinition = RuleDefinition {
 };
 
 fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
-    let (trace, merged) = (context.judge.trace, context.judge.merged);
+    let trace = context.judge.trace;
+    let merged = context.judge.merged;
     let mut passed_over: FxHashMap<Site, Vec<(LeafId, PathId)>> = FxHashMap::default();
-    for (entry, _) in context.used().filter(|(_, leaf)| is_empty(leaf)) {
-        for id in context.nodes_of(entry.leaf).filter(|&id| !trace.paths()[id].live.any(Uses::DEEP)) {
+    for (assessment, _) in context.used().filter(|(_, leaf)| is_empty(leaf)) {
+        for id in context.nodes_of(assessment.leaf).filter(|&id| !trace.paths()[id].live.any(Uses::DEEP)) {
             let guards = trace.paths()[id].nearest.iter().map(|untaken| trace.ledger.guard(untaken.guard));
             for guard in guards.filter(|guard| guard.cause == Cause::Rival) {
-                passed_over.entry(guard.site).or_default().push((entry.leaf, id));
+                passed_over.entry(guard.site).or_default().push((assessment.leaf, id));
             }
         }
     }
-    let mut remarks = FxHashMap::default();
+    let mut caveats = FxHashMap::default();
     for span in context.rendered.objects.iter().flat_map(|object| object.spans()).filter(|span| span.start < span.end) {
         let Some(candidates) = passed_over.get(&span.site) else { continue };
         let alternatives = trace.ledger.printed(span.flow);
@@ -76,9 +77,9 @@ fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
         let Some(winner) = printed.find(|path| !path.is_empty() && merged.values.get(path).is_some()) else { continue };
         for &(leaf, _) in candidates.iter().filter(|(_, id)| alternatives.contains(id)) {
             let is_filled =
-                merged.values.get(&winner).is_some_and(|it| it.width() > 0 || it.scalar().is_some_and(has_text));
+                merged.values.get(&winner).is_some_and(|tree| tree.width() > 0 || tree.scalar().is_some_and(has_text));
             if is_filled {
-                remarks.entry(leaf).or_insert_with(|| Caveat {
+                caveats.entry(leaf).or_insert_with(|| Caveat {
                     message: format!("the chart takes empty for not set, so {winner} comes out instead"),
                     help: Some(format!("to have neither, set {winner} to null")),
                     because: Some(winner.clone()),
@@ -88,7 +89,7 @@ fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
             }
         }
     }
-    remarks.into_iter().map(|(leaf, caveat)| RuleOutput::Caveat(leaf, caveat)).collect()
+    caveats.into_iter().map(|(leaf, caveat)| RuleOutput::Caveat(leaf, caveat)).collect()
 }
 
 fn is_empty(leaf: &Leaf) -> bool {

@@ -60,11 +60,13 @@ const DEFINITION: RuleDefinition = RuleDefinition {
 fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
     let changed: FxHashSet<&[Key]> = context
         .used()
-        .filter(|(entry, _)| !entry.is_default_value)
+        .filter(|(assessment, _)| !assessment.is_default_value)
         .flat_map(|(_, leaf)| (1..leaf.path.len()).map(|length| &leaf.path[..length]))
         .collect();
-    let (merged, mut seen, mut remarks) = (context.judge.merged, FxHashSet::default(), Vec::new());
-    for (entry, leaf) in context.used().filter(|(_, leaf)| !leaf.value.is_null()) {
+    let merged = context.judge.merged;
+    let mut seen = FxHashSet::default();
+    let mut outputs = Vec::new();
+    for (assessment, leaf) in context.used().filter(|(_, leaf)| !leaf.value.is_null()) {
         let mut maps = (1..leaf.path.len()).map(|length| &leaf.path[..length]);
         // Beside a changed `image.tag`, the default repository is expected. A map that only repeats defaults
         // can have been written for one reason: to leave the others out.
@@ -76,7 +78,7 @@ fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
         // Where the chart reads key by key, it can only do without one that it tests.
         let uses = if is_taken_whole(context, map) { Uses::DEEP | Uses::TRUTH } else { Uses::TRUTH };
         if let Some((supplied, result)) = merged.supplied.get(map).zip(merged.values.get(map)) {
-            surviving(context, &mut KeyPath(map.to_vec()), [&supplied, &result], uses, &mut kept);
+            collect_surviving_defaults(context, &mut KeyPath(map.to_vec()), [&supplied, &result], uses, &mut kept);
         }
         let Some(first) = kept.first() else { continue };
         let names: Vec<String> = kept.iter().map(|path| KeyPath(path[map.len()..].to_vec()).to_string()).collect();
@@ -86,12 +88,12 @@ fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
             listed(&names)
         );
         let help = Some(format!("null removes one, as in {first}: null"));
-        remarks.push(RuleOutput::Caveat(entry.leaf, Caveat { message, help, ..Caveat::default() }));
+        outputs.push(RuleOutput::Caveat(assessment.leaf, Caveat { message, help, ..Caveat::default() }));
     }
-    remarks
+    outputs
 }
 
-/// Whether the chart copies the map out or loops over it. A subchart's values are no one map.
+/// Whether the chart copies the map out or loops over it. All the values of a subchart do not count as such a map.
 fn is_taken_whole(context: &RuleContext<'_>, map: &[Key]) -> bool {
     let paths = context.judge.trace.paths();
     let is_subchart = || context.judge.merged.root.along(map).iter().any(|part| *part.prefix == *map);
@@ -99,7 +101,7 @@ fn is_taken_whole(context: &RuleContext<'_>, map: &[Key]) -> bool {
 }
 
 /// Adds the keys beneath `path` that only the defaults have, and that have one of these `uses`.
-fn surviving(
+fn collect_surviving_defaults(
     context: &RuleContext<'_>,
     path: &mut KeyPath,
     [supplied, result]: [&Tree; 2],
@@ -110,15 +112,16 @@ fn surviving(
     for (name, tree) in result.borrow().iter() {
         path.0.push(Key::Name(name.clone()));
         if let Some(own) = supplied.borrow().get(name) {
-            surviving(context, path, [own, tree], uses, kept);
-        } else if counts(context, path, tree, uses) {
+            collect_surviving_defaults(context, path, [own, tree], uses, kept);
+        } else if has_effect_in_chart(context, path, tree, uses) {
             kept.push(path.clone());
         }
         path.0.pop();
     }
 }
 
-fn counts(context: &RuleContext<'_>, path: &KeyPath, tree: &Tree, uses: Uses) -> bool {
+/// Whether a default is not empty, and the chart has one of these `uses` for it.
+fn has_effect_in_chart(context: &RuleContext<'_>, path: &KeyPath, tree: &Tree, uses: Uses) -> bool {
     let paths = context.judge.trace.paths();
     let is_empty = match tree.scalar() {
         Some(_) => tree.is_null() || tree.to_json() == "" || tree.to_json() == false,

@@ -37,22 +37,24 @@ impl RuleContext<'_> {
         let id = merged.leaves[id].list.unwrap_or(id);
         let assessment =
             &self.assessments[self.assessments.binary_search_by_key(&id, |assessment| assessment.leaf).ok()?];
-        (assessment.verdict == Verdict::Used && !assessment.is_default_value && !merged.leaves[id].is_default)
-            .then_some(id)
+        let is_changed =
+            assessment.verdict == Verdict::Used && !assessment.is_default_value && !merged.leaves[id].is_default;
+        if is_changed { Some(id) } else { None }
     }
 
     /// The paths of the values that are printed in a scalar of an object.
     fn printed_in(&self, object: &Object, scalar: &Node) -> Vec<KeyPath> {
-        let (trace, range) = (self.judge.trace, scalar.place.range());
-        let inside = object.occurrences_where(trace, |it| range.start <= it.start && it.end <= range.end);
-        inside.map(|it| trace.paths().spell(it.path)).collect()
+        let trace = self.judge.trace;
+        let range = scalar.place.range();
+        let inside = object.occurrences_where(trace, |inner| range.start <= inner.start && inner.end <= range.end);
+        inside.map(|occurrence| trace.paths().spell(occurrence.path)).collect()
     }
 
     fn related(&self, label: &str, site: Site) -> Related {
         Related { label: label.to_owned(), place: self.judge.trace.place(site) }
     }
 
-    /// Such as `Deployment/web`.
+    /// An object's name in a message, such as `Deployment/web`.
     fn title(&self, object: &Object) -> String {
         format!("{}/{}", object.kind, object.name())
     }

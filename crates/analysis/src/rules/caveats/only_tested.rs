@@ -56,14 +56,15 @@ const DEFINITION: RuleDefinition = RuleDefinition {
 };
 
 fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
-    let candidates = context.used().filter(|(assessment, leaf)| !assessment.is_default_value && says_something(leaf));
+    let candidates =
+        context.used().filter(|(assessment, leaf)| !assessment.is_default_value && is_meant_to_be_printed(leaf));
     candidates
         .filter_map(|(assessment, leaf)| Some(RuleOutput::Caveat(assessment.leaf, caveat(context, assessment, leaf)?)))
         .collect()
 }
 
 /// A switch, or an empty value, has done its job once it is tested.
-fn says_something(leaf: &Leaf) -> bool {
+fn is_meant_to_be_printed(leaf: &Leaf) -> bool {
     match &leaf.value.data {
         Data::Str(text) => !matches!(&**text, "" | "true" | "false"),
         Data::Int(number) => *number != 0,
@@ -74,9 +75,11 @@ fn says_something(leaf: &Leaf) -> bool {
 }
 
 fn caveat(context: &RuleContext<'_>, assessment: &Assessment, leaf: &Leaf) -> Option<Caveat> {
-    let (judge, paths, ledger) = (context.judge, context.judge.trace.paths(), &context.judge.trace.ledger);
-    let counts = Uses::DEEP | Uses::HASHED | Uses::LOOPED | Uses::TEMPLATED;
-    let shows = |id| paths.subtree(id).into_iter().chain(paths.upward(id)).any(|id| paths[id].live.any(counts));
+    let judge = context.judge;
+    let paths = context.judge.trace.paths();
+    let ledger = &context.judge.trace.ledger;
+    let content_uses = Uses::DEEP | Uses::HASHED | Uses::LOOPED | Uses::TEMPLATED;
+    let shows = |id| paths.subtree(id).into_iter().chain(paths.upward(id)).any(|id| paths[id].live.any(content_uses));
     let nodes: Vec<_> = context.nodes_of(assessment.leaf).collect();
     let is_tested = |&id: &_| paths.upward(id).any(|id| paths[id].live.any(Uses::TRUTH | Uses::PRESENCE));
     if nodes.iter().any(|&id| shows(id)) || !nodes.iter().any(is_tested) {

@@ -92,45 +92,56 @@ struct Reach {
 
 fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
     let pods = pods(context.rendered);
-    let (mut remarks, mut seen) = (Vec::new(), Vec::new());
+    let mut outputs = Vec::new();
+    let mut seen = Vec::new();
     for (id, reach) in reaches(context, &pods) {
         let leaf = &context.judge.merged.leaves[id];
         let caveat = match &reach.pod_field {
             Some(field) => missed_pods(context, &pods, &reach, field, &leaf.path),
             None => missed_containers(context, &pods, &reach),
         };
-        // The leaves of one `affinity` share their fate.
+        // The leaves of one setting, such as an `affinity`, get one caveat between them.
         let setting = reach.pod_field.as_ref().map(|field| leaf.path.prefix(setting_length(&leaf.path, field)));
-        if caveat.is_some() && (setting.is_none() || !seen.contains(&setting)) {
+        if let Some(caveat) = caveat
+            && (setting.is_none() || !seen.contains(&setting))
+        {
             seen.push(setting);
-            remarks.extend(caveat.map(|caveat| RuleOutput::Caveat(id, caveat)));
+            outputs.push(RuleOutput::Caveat(id, caveat));
         }
     }
-    remarks
+    outputs
 }
 
+/// Where each leaf that the user changed lands in the pods.
 fn reaches(context: &RuleContext<'_>, pods: &[Pod<'_>]) -> BTreeMap<LeafId, Reach> {
-    let (trace, mut reaches) = (context.judge.trace, BTreeMap::<LeafId, Reach>::new());
+    let trace = context.judge.trace;
+    let mut reaches = BTreeMap::<LeafId, Reach>::new();
     let mut changed: BTreeMap<PathId, LeafId> = BTreeMap::new();
-    for (entry, _) in context.used().filter(|(entry, _)| !entry.is_default_value) {
-        let nodes = context.nodes_of(entry.leaf).flat_map(|id| trace.paths().subtree(id));
-        changed.extend(nodes.map(|id| (id, entry.leaf)));
+    for (assessment, _) in context.used().filter(|(assessment, _)| !assessment.is_default_value) {
+        let nodes = context.nodes_of(assessment.leaf).flat_map(|id| trace.paths().subtree(id));
+        changed.extend(nodes.map(|id| (id, assessment.leaf)));
     }
-    for (number, pod) in pods.iter().enumerate().filter(|_| !changed.is_empty()) {
-        for occurrence in pod.object.occurrences(trace).filter(|it| !it.is_tree) {
+    if changed.is_empty() {
+        return reaches;
+    }
+    for (number, pod) in pods.iter().enumerate() {
+        for occurrence in pod.object.occurrences(trace).filter(|occurrence| !occurrence.is_tree) {
             let Some(&id) = changed.get(&occurrence.path) else { continue };
             let path = pod.object.field_of(&occurrence).map(|field| field.path).unwrap_or_default();
             let inside = path.strip_prefix(&pod.at.child("spec")[..]).unwrap_or_default();
             let reach = reaches.entry(id).or_default();
-            let is_among =
-                |at: usize, names: &[&str]| inside.get(at).and_then(Key::name).is_some_and(|it| names.contains(&it));
+            let is_among = |at: usize, names: &[&str]| {
+                inside.get(at).and_then(Key::name).is_some_and(|name| names.contains(&name))
+            };
             let is_init = is_among(0, &["initContainers"]) && is_among(2, &CONTAINER_FIELDS);
             if is_among(0, &POD_FIELDS) {
                 reach.pod_field = Some(inside.iter().take_while(|key| key.name().is_some()).cloned().collect());
             }
             reach.in_init_container |= is_init;
             reach.is_elsewhere |= !is_init;
-            reach.pods.extend((reach.pods.last() != Some(&number)).then_some(number));
+            if reach.pods.last() != Some(&number) {
+                reach.pods.push(number);
+            }
         }
     }
     reaches
@@ -149,7 +160,7 @@ fn missed_pods(
     path: &KeyPath,
 ) -> Option<Caveat> {
     let is_set = |node: &Node| {
-        node.to_text().is_some_and(|it| !it.is_empty()) || !node.items().is_empty() || !node.entries().is_empty()
+        node.to_text().is_some_and(|text| !text.is_empty()) || !node.items().is_empty() || !node.entries().is_empty()
     };
     let lacks = |pod: &Pod<'_>| !pod.node.get("spec").and_then(|spec| spec.at(field)).is_some_and(is_set);
     let missed: Vec<&Pod<'_>> = pods
@@ -162,8 +173,8 @@ fn missed_pods(
         return None;
     }
     let (setting, rest) = path.split_at(setting_length(path, field));
-    let alike = alike_keys(context, setting, &field[0]);
-    let mut keys: Vec<KeyPath> = missed.iter().filter_map(|pod| key_for(context, pod, &alike)).collect();
+    let similar = similar_keys(context, setting, &field[0]);
+    let mut keys: Vec<KeyPath> = missed.iter().filter_map(|pod| key_for(context, pod, &similar)).collect();
     keys.sort();
     keys.dedup();
     let reached: Vec<String> = reach.pods.iter().map(|&number| context.title(pods[number].object)).collect();
@@ -171,42 +182,51 @@ fn missed_pods(
     let names: Vec<String> = keys.iter().map(ToString::to_string).collect();
     Some(Caveat {
         message: format!("it reaches {}, and not {}", listed(&reached), listed(&missed)),
-        help: (!keys.is_empty()).then(|| format!("for the rest, the chart reads {}", listed(&names))),
+        help: if keys.is_empty() { None } else { Some(format!("for the rest, the chart reads {}", listed(&names))) },
         suggestion: keys.first().map(|key| key.join(rest)),
         ..Caveat::default()
     })
 }
 
-/// The other keys that the chart reads, and that are named as a setting is, or its field.
-fn alike_keys(context: &RuleContext<'_>, setting: &[Key], field: &Key) -> Vec<(KeyPath, PathId)> {
+/// The other keys that the chart reads, and that have the name of the setting or of the field that it fills.
+fn similar_keys(context: &RuleContext<'_>, setting: &[Key], field: &Key) -> Vec<(KeyPath, PathId)> {
     let paths = context.judge.trace.paths();
     let is_alike =
         |node: &PathNode| node.looked.is_some() && [Some(field), setting.last()].contains(&node.key.as_ref());
-    let alike = paths.ids().filter(|&id| is_alike(&paths[id]) && paths.upward(id).all(|id| paths[id].key.is_some()));
+    let similar = paths.ids().filter(|&id| is_alike(&paths[id]) && paths.upward(id).all(|id| paths[id].key.is_some()));
     let is_candidate = |path: &KeyPath| **path != *setting && !path.iter().any(|key| key.name() == Some("global"));
-    alike.map(|id| (paths.spell(id), id)).filter(|(path, _)| is_candidate(path)).collect()
+    similar.map(|id| (paths.spell(id), id)).filter(|(path, _)| is_candidate(path)).collect()
 }
 
 /// The key that a pod's own template reads for the same field, or else the only one that its subchart has.
-fn key_for(context: &RuleContext<'_>, pod: &Pod<'_>, alike: &[(KeyPath, PathId)]) -> Option<KeyPath> {
-    let (trace, merged) = (context.judge.trace, context.judge.merged);
-    let (paths, template) = (trace.paths(), pod.object.template(trace)?);
+fn key_for(context: &RuleContext<'_>, pod: &Pod<'_>, similar: &[(KeyPath, PathId)]) -> Option<KeyPath> {
+    let trace = context.judge.trace;
+    let merged = context.judge.merged;
+    let paths = trace.paths();
+    let template = pod.object.template(trace)?;
     let is_own = |site: Site| trace.place(site).is_in(template);
     let is_read_here = |node: &PathNode| {
-        node.looked.into_iter().chain(node.used_at).chain(node.nearest.iter().map(|it| it.site)).any(is_own)
+        node.looked.into_iter().chain(node.used_at).chain(node.nearest.iter().map(|untaken| untaken.site)).any(is_own)
     };
     let in_subchart = || {
-        let owns = |part: &&ChartInstance| part.chart.templates.values().any(|it| Arc::ptr_eq(it, template));
+        let owns = |part: &&ChartInstance| part.chart.templates.values().any(|source| Arc::ptr_eq(source, template));
         let part = merged.root.all().into_iter().find(owns).filter(|part| !part.prefix.is_empty())?;
-        let mut inside = alike.iter().filter(|(path, _)| path.starts_with(&part.prefix));
-        inside.next().filter(|_| inside.next().is_none())
+        let mut inside = similar.iter().filter(|(path, _)| path.starts_with(&part.prefix));
+        match (inside.next(), inside.next()) {
+            (Some(only), None) => Some(only),
+            _ => None,
+        }
     };
-    alike.iter().find(|(_, id)| is_read_here(&paths[*id])).or_else(in_subchart).map(|(path, _)| path.clone())
+    similar.iter().find(|(_, id)| is_read_here(&paths[*id])).or_else(in_subchart).map(|(path, _)| path.clone())
 }
 
 fn missed_containers(context: &RuleContext<'_>, pods: &[Pod<'_>], reach: &Reach) -> Option<Caveat> {
-    let pod = &pods[*reach.pods.first().filter(|_| reach.in_init_container && !reach.is_elsewhere)?];
-    let main: Vec<String> = pod.node.list("spec.containers").iter().filter_map(|it| it.text("name")).collect();
+    if !reach.in_init_container || reach.is_elsewhere {
+        return None;
+    }
+    let pod = &pods[*reach.pods.first()?];
+    let main: Vec<String> =
+        pod.node.list("spec.containers").iter().filter_map(|container| container.text("name")).collect();
     let message = format!(
         "it reaches only an init container of {}, and not the container {}",
         context.title(pod.object),

@@ -26,7 +26,7 @@ pub(in crate::rules) struct Pod<'r> {
     pub node: &'r Node,
 }
 
-/// Without those of `helm test`, which an install does not start.
+/// The pods of all workloads, without those of `helm test`, which an install does not start.
 pub(in crate::rules) fn pods(rendered: &Rendered) -> Vec<Pod<'_>> {
     rendered.objects.iter().filter_map(Pod::of).collect()
 }
@@ -36,7 +36,10 @@ impl<'r> Pod<'r> {
         let (_, template) = TEMPLATES.iter().find(|(kind, _)| *kind == object.kind)?;
         let at = if template.is_empty() { KeyPath::default() } else { KeyPath::dotted(template) };
         let hook = object.node()?.find("metadata.annotations").and_then(|all| all.get("helm.sh/hook")?.as_str());
-        let node = object.node()?.at(&at).filter(|_| !hook.is_some_and(|hook| hook.contains("test")))?;
+        if hook.is_some_and(|hook| hook.contains("test")) {
+            return None;
+        }
+        let node = object.node()?.at(&at)?;
         Some(Self { object, at, node })
     }
 

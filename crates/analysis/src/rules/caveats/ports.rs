@@ -60,6 +60,6 @@ fn leaf_with_default(
     context.printed_in(object, scalar).iter().find_map(|path| {
         let default = context.judge.merged.defaults.get(path)?.to_json();
         let default = default.as_str().map_or_else(|| default.to_string(), str::to_owned);
-        context.changed_leaf(path).filter(|_| fits(&default))
+        if fits(&default) { context.changed_leaf(path) } else { None }
     })
 }

@@ -20,12 +20,14 @@ pub(super) fn suggestion(makers: &Makers<'_>, fault: &Fault, leaf: &Leaf, culpri
     let key = in_same_copy(makers, &fault.field, meant, &written).or_else(|| elsewhere(makers, meant, &written))?;
     let path = key.join(rest);
     let is_free = makers.judge.merged.supplied.get(&path).is_none() && path != leaf.path;
-    let is_parked = written.last().and_then(Key::name).is_some_and(|key| key.starts_with('_') || key.starts_with("x-"));
+    // A key such as `_old` or `x-old` was put out of use on purpose.
+    let is_disabled =
+        written.last().and_then(Key::name).is_some_and(|key| key.starts_with('_') || key.starts_with("x-"));
     let is_empty = leaf.value.is_null() || leaf.value.is_map() || leaf.value.as_str() == Some("");
     let is_rename = matches!(meant.typo, Typo::Case | Typo::Typo | Typo::Dotted | Typo::Doubled);
     let mut suggestion = Suggestion::new(path, mistake(meant.typo));
-    suggestion.sure = is_rename && !meant.is_guess && !is_parked && !is_empty;
-    is_free.then_some(suggestion)
+    suggestion.sure = is_rename && !meant.is_guess && !is_disabled && !is_empty;
+    if is_free { Some(suggestion) } else { None }
 }
 
 fn mistake(typo: Typo) -> Mistake {
@@ -42,14 +44,14 @@ fn mistake(typo: Typo) -> Mistake {
 
 /// What the message adds about the field that was meant.
 pub(super) fn hint(field: &KeyPath, meant: &Meant) -> String {
-    let tail = KeyPath(meant.field[meant.field.shared_start(field).min(meant.field.len() - 1)..].to_vec());
+    let differing_keys = KeyPath(meant.field[meant.field.shared_start(field).min(meant.field.len() - 1)..].to_vec());
     match meant.typo {
-        _ if meant.is_guess => format!("perhaps {tail} is meant"),
-        Typo::Case | Typo::Typo | Typo::OtherName => format!("the field is {tail}"),
+        _ if meant.is_guess => format!("perhaps {differing_keys} is meant"),
+        Typo::Case | Typo::Typo | Typo::OtherName => format!("the field is {differing_keys}"),
         Typo::Dotted => "dots nest only in --set".to_owned(),
         Typo::Doubled => "the key is there twice, one inside the other".to_owned(),
         Typo::TooDeep => "it is indented too far".to_owned(),
-        Typo::TooShallow => format!("it belongs under {}", tail.parent()),
+        Typo::TooShallow => format!("it belongs under {}", differing_keys.parent()),
         Typo::Namesake => format!("it belongs under {}", meant.field.parent()),
     }
 }
@@ -63,23 +65,24 @@ fn in_same_copy(makers: &Makers<'_>, field: &KeyPath, meant: &Meant, written: &K
         original.is_some_and(|original| makers.judge.trace.paths().spell(original).ends_with(&map))
     };
     // A copy may be spliced in beside fields that the template writes itself.
-    let is_templates = meant.field.get(shared).is_some_and(|key| {
+    let is_written_by_template = meant.field.get(shared).is_some_and(|key| {
         makers.root.at(&meant.field[..=shared]).is_some()
             && meant.field.len() > shared + 1
             && makers.judge.merged.values.get(&map.child(key.clone())).is_none()
     });
     let is_inside = shared + 1 == field.len() || (!map.is_empty() && is_copy());
-    (is_inside && !is_templates).then(|| map.join(&meant.field[shared..]))
+    if is_inside && !is_written_by_template { Some(map.join(&meant.field[shared..])) } else { None }
 }
 
 /// The key that the chart copies into the meant field's map, or else a key nearby that is named after that map.
 fn elsewhere(makers: &Makers<'_>, meant: &Meant, written: &KeyPath) -> Option<KeyPath> {
-    let (paths, (key, map)) = (makers.judge.trace.paths(), meant.field.split_last()?);
+    let paths = makers.judge.trace.paths();
+    let (key, map) = meant.field.split_last()?;
     let copied =
         |length: usize| Some(paths.spell(makers.original_of(&meant.field[..length])?).join(&meant.field[length..]));
     let around = paths.find(&written[..written.len().checked_sub(2)?]).map(|id| &paths[id].named);
     let named = |name: &Key| around?.get(name.name()?).filter(|&&id| paths[id].looked.is_some());
-    let namesake = || {
+    let sibling_named_after_map = || {
         let ending = map.last()?.name()?.to_lowercase();
         let siblings =
             around?.iter().filter(|(name, id)| name.to_lowercase().ends_with(&ending) && paths[**id].looked.is_some());
@@ -87,12 +90,12 @@ fn elsewhere(makers: &Makers<'_>, meant: &Meant, written: &KeyPath) -> Option<Ke
         others.min_by_key(|other| (other.to_plain().len(), other.clone())).map(|other| other.child(key.clone()))
     };
     match meant.typo {
-        Typo::Namesake => copied(map.len()).or_else(namesake).or_else(|| copied(map.len() - 1)),
+        Typo::Namesake => copied(map.len()).or_else(sibling_named_after_map).or_else(|| copied(map.len() - 1)),
         _ => named(key).map(|&id| paths.spell(id)).or_else(|| copied(map.len())),
     }
 }
 
-/// The fault's own advice is about the rendered text. What the user has to write may differ from that.
+/// The help for a leaf. The fault's own is about the rendered text, and what the user has to write may differ.
 pub(super) fn help(makers: &Makers<'_>, fault: &Fault, leaf: &Leaf) -> Option<String> {
     let is_text = matches!(leaf.value.data, Data::Str(_));
     let help = match fault.help.as_deref() {
@@ -115,15 +118,17 @@ pub(super) fn help(makers: &Makers<'_>, fault: &Fault, leaf: &Leaf) -> Option<St
 
 /// How to be rid of a chart's default that conflicts with what was supplied.
 fn removal(makers: &Makers<'_>, fault: &Fault) -> Option<String> {
-    let (merged, paths) = (makers.judge.merged, makers.judge.trace.paths());
+    let merged = makers.judge.merged;
+    let paths = makers.judge.trace.paths();
     let default = |field: &KeyPath| {
         let path = paths.spell(makers.original_of(&field.parent())?).child(field.last()?.clone());
-        (merged.supplied.get(&path).is_none() && merged.defaults.get(&path).is_some()).then_some(path)
+        let is_default = merged.supplied.get(&path).is_none() && merged.defaults.get(&path).is_some();
+        if is_default { Some(path) } else { None }
     };
     let path = std::iter::once(&fault.field).chain(&fault.conflicts).find_map(default)?;
-    let cure = match merged.defaults.get(&path)?.scalar() {
+    let advice = match merged.defaults.get(&path)?.scalar() {
         Some(_) => "change it too, or set it to null",
         None => "set it to null to remove it",
     };
-    Some(format!("{path} comes from the chart's defaults: {cure}"))
+    Some(format!("{path} comes from the chart's defaults: {advice}"))
 }

@@ -13,11 +13,14 @@ use crate::manifest::field_at;
 use crate::rendered::{Object, Occurrence, Owners};
 use crate::verdict::Judge;
 
+/// What a pair of quotes adds to the length of a scalar.
+const QUOTE_BYTES: usize = 2;
+
 /// A leaf that is to blame for a fault.
 #[derive(Clone, Copy)]
 pub(in crate::rules) struct Culprit {
     pub leaf: LeafId,
-    /// How many keys of its path the fault lies in.
+    /// How many keys at the start of its path the fault is about.
     pub subject: usize,
 }
 
@@ -41,7 +44,7 @@ impl<'a> Makers<'a> {
         &self.judge.merged.leaves[id]
     }
 
-    /// None are to blame for a fault in the template's own text.
+    /// The leaves that are to blame for a fault. There are none for a fault in the template's own text.
     pub(crate) fn culprits(&self, fault: &Fault) -> Vec<Culprit> {
         match (fault.part, self.root.at(&fault.field)) {
             (Part::Key, Some(node)) => self.of_key(&fault.field, node),
@@ -55,15 +58,16 @@ impl<'a> Makers<'a> {
 
     /// The occurrences that lie wholly in a range of the text.
     pub(crate) fn inside(&self, range: Range<usize>) -> impl Iterator<Item = &Occurrence> {
-        let first = self.occurrences.partition_point(|it| it.range.start < range.start);
-        let later = self.occurrences[first..].iter().take_while(move |it| it.range.start < range.end);
-        later.filter(move |it| it.range.end <= range.end)
+        let first = self.occurrences.partition_point(|occurrence| occurrence.range.start < range.start);
+        let later = self.occurrences[first..].iter().take_while(move |occurrence| occurrence.range.start < range.end);
+        later.filter(move |occurrence| occurrence.range.end <= range.end)
     }
 
     /// The leaves that are printed in a node, each with the path that it has there. A list stands for its items.
     pub(crate) fn leaves_in(&self, node: &Node) -> Vec<(LeafId, &Occurrence)> {
-        let owned = |it| self.owners_of(it).map(move |leaf| (leaf, it));
-        let mut leaves: Vec<_> = self.inside(node.place.range()).filter(|it| it.is_direct).flat_map(owned).collect();
+        let owned = |occurrence| self.owners_of(occurrence).map(move |leaf| (leaf, occurrence));
+        let mut leaves: Vec<_> =
+            self.inside(node.place.range()).filter(|occurrence| occurrence.is_direct).flat_map(owned).collect();
         leaves.sort_by_key(|(leaf, _)| *leaf);
         leaves.dedup_by_key(|(leaf, _)| *leaf);
         let ids: Vec<LeafId> = leaves.iter().map(|(leaf, _)| *leaf).collect();
@@ -74,10 +78,12 @@ impl<'a> Makers<'a> {
     /// The map or list of the values that a node is a copy of, in whole or in part.
     pub(crate) fn original_of(&self, field: &[Key]) -> Option<PathId> {
         let node = self.root.at(field)?;
-        let is_copy = |it: &&Occurrence| it.is_tree && it.range.len() > 2 && self.covers_members(node, it);
-        let inner = |it: &&Occurrence| it.is_tree && it.range == node.place.range();
+        let is_copy = |occurrence: &&Occurrence| {
+            occurrence.is_tree && occurrence.range.len() > "{}".len() && self.covers_members(node, occurrence)
+        };
+        let inner = |occurrence: &&Occurrence| occurrence.is_tree && occurrence.range == node.place.range();
         let mut inside = self.inside(node.place.range());
-        self.inside(node.place.range()).find(inner).or_else(|| inside.find(is_copy)).map(|it| it.path)
+        self.inside(node.place.range()).find(inner).or_else(|| inside.find(is_copy)).map(|occurrence| occurrence.path)
     }
 
     /// Whether an occurrence starts at one of the keys or items of a node, rather than deeper.
@@ -98,13 +104,15 @@ impl<'a> Makers<'a> {
         Culprit { leaf, subject: self.leaf(leaf).path.len() }
     }
 
-    /// The strings of YAML that were pasted in, and hold a node.
+    /// The string values that the template pasted in as YAML, and whose text holds a node.
     fn pasted_around(&self, node: &Node) -> Vec<Culprit> {
         let range = node.place.range();
-        let holds = |it: &&Occurrence| it.range.start <= range.start && range.start < it.range.end;
-        let around = self.occurrences.iter().filter(|it| it.is_direct && !it.is_tree).filter(holds);
-        let innermost = around.min_by_key(|it| it.range.len());
-        innermost.into_iter().flat_map(|it| self.owners_of(it)).map(|leaf| self.whole(leaf)).collect()
+        let holds =
+            |occurrence: &&Occurrence| occurrence.range.start <= range.start && range.start < occurrence.range.end;
+        let around =
+            self.occurrences.iter().filter(|occurrence| occurrence.is_direct && !occurrence.is_tree).filter(holds);
+        let innermost = around.min_by_key(|occurrence| occurrence.range.len());
+        innermost.into_iter().flat_map(|occurrence| self.owners_of(occurrence)).map(|leaf| self.whole(leaf)).collect()
     }
 
     /// The leaves in a node that have the same keys beneath it in the values, each with the length of the path above.
@@ -123,6 +131,7 @@ impl<'a> Makers<'a> {
         Some(if is_whole { 0 } else { field_at(node, occurrence.range.clone()).len() })
     }
 
+    /// The culprits for an unknown key: the leaves that bring it in from the values.
     fn of_key(&self, field: &KeyPath, node: &Node) -> Vec<Culprit> {
         let mut culprits = self.copied_into(field, node);
         culprits.retain(|culprit| {
@@ -130,9 +139,9 @@ impl<'a> Makers<'a> {
             path.last() == field.last() && !self.is_charts_own(path, field)
         });
         let key = self.root.at(&field.parent()).and_then(|map| map.entry(field.last()?.name()?));
-        match key.filter(|_| culprits.is_empty()) {
-            Some(entry) => self.pasted_around(&Node::new(Data::Null, entry.place.clone())),
-            None => culprits,
+        match key {
+            Some(entry) if culprits.is_empty() => self.pasted_around(&Node::new(Data::Null, entry.place.clone())),
+            _ => culprits,
         }
     }
 
@@ -145,7 +154,7 @@ impl<'a> Makers<'a> {
         node.live.any(Uses::TRUTH) || self.original_of(&field.parent()) != Some(node.parent)
     }
 
-    /// A map or list of the wrong type is the values' fault only if it was not the template that laid it out.
+    /// The culprits for a map or list of the wrong type. There are none if the template laid it out itself.
     fn of_copy(&self, field: &KeyPath, node: &Node) -> Vec<Culprit> {
         let pasted = self.pasted_around(node);
         if !pasted.is_empty() || !self.object.is_copied(node.place.start()) {
@@ -154,9 +163,11 @@ impl<'a> Makers<'a> {
         self.copied_into(field, node)
     }
 
-    /// Of the values in a composed text, those are to blame that a harmless one could replace.
+    /// The culprits for a wrong scalar. In a text made of several values, they are those whose replacement by a
+    /// harmless value would fix it.
     fn of_scalar(&self, fault: &Fault, node: &Node) -> Vec<Culprit> {
-        let (text, range) = (node.to_text().unwrap_or_default(), node.place.range());
+        let text = node.to_text().unwrap_or_default();
+        let range = node.place.range();
         let pieces: Vec<&Occurrence> = self.inside(range.clone()).collect();
         if pieces.is_empty() {
             return self.pasted_around(node);
@@ -164,8 +175,8 @@ impl<'a> Makers<'a> {
         let is_at_fault = |piece: &Occurrence, leaf: LeafId| {
             let own = self.leaf(leaf).value.to_text().unwrap_or_default();
             if own.is_empty() || !text.contains(&own) {
-                // The text is then a reworking of the value, and may be in quotes.
-                return piece.range.len() + 2 >= range.len() && (piece.is_direct || pieces.len() == 1);
+                // The template has transformed the value, which is to blame only if it fills the whole scalar.
+                return piece.range.len() + QUOTE_BYTES >= range.len() && (piece.is_direct || pieces.len() == 1);
             }
             own == text || ["a", "1"].iter().any(|harmless| fault.is_fixed_by(&text.replacen(&own, harmless, 1)))
         };
@@ -173,30 +184,33 @@ impl<'a> Makers<'a> {
         owned.filter(|&(piece, leaf)| is_at_fault(piece, leaf)).map(|(_, leaf)| self.whole(leaf)).collect()
     }
 
-    /// The side that someone changed is to blame.
+    /// The culprits for two conflicting fields: the side that differs from the defaults.
     fn of_conflict(&self, fault: &Fault) -> Vec<Culprit> {
         let side = |field: &KeyPath| {
             let Some(node) = self.root.at(field) else { return Vec::new() };
             let copied = self.copied_into(field, node);
             let culprits = if copied.is_empty() { self.pasted_around(node) } else { copied };
-            let whole = |it: Culprit| if self.object.is_copied(node.place.start()) { it } else { self.whole(it.leaf) };
+            let whole = |culprit: Culprit| {
+                if self.object.is_copied(node.place.start()) { culprit } else { self.whole(culprit.leaf) }
+            };
             culprits.into_iter().map(whole).collect()
         };
         let sides: Vec<Vec<Culprit>> = std::iter::once(&fault.field).chain(&fault.conflicts).map(side).collect();
-        let changed = |side: Vec<Culprit>| side.into_iter().filter(|it| self.is_changed(it.leaf)).collect::<Vec<_>>();
+        let changed =
+            |side: Vec<Culprit>| side.into_iter().filter(|culprit| self.is_changed(culprit.leaf)).collect::<Vec<_>>();
         sides.into_iter().map(changed).find(|side| !side.is_empty()).unwrap_or_default()
     }
 
-    /// An empty value is to blame, or else the first of the copied map that lacks the field.
+    /// The culprit for a missing field: an empty value, or else the first leaf of the copied map that lacks the field.
     fn of_absence(&self, field: &KeyPath, node: Option<&Node>) -> Vec<Culprit> {
-        let first_changed = |culprits: Vec<Culprit>| culprits.into_iter().find(|it| self.is_changed(it.leaf));
+        let first_changed = |culprits: Vec<Culprit>| culprits.into_iter().find(|culprit| self.is_changed(culprit.leaf));
         let empty = node.and_then(|node| first_changed(self.copied_into(field, node)));
         let in_copy = || {
             let map =
-                (1..field.len()).rev().map(|length| field.prefix(length)).find(|it| self.root.at(it).is_some())?;
+                (1..field.len()).rev().map(|length| field.prefix(length)).find(|map| self.root.at(map).is_some())?;
             let node = self.root.at(&map)?;
-            let copied = self.object.is_copied(node.place.start()).then(|| self.copied_into(&map, node));
-            first_changed(copied.unwrap_or_else(|| self.pasted_around(node)))
+            let is_copied = self.object.is_copied(node.place.start());
+            first_changed(if is_copied { self.copied_into(&map, node) } else { self.pasted_around(node) })
         };
         empty.or_else(in_copy).into_iter().collect()
     }
@@ -212,18 +226,21 @@ impl<'a> Makers<'a> {
         let key = format!("{}:", field.iter().rev().find_map(Key::name)?);
         let starts_line = |&at: &usize| template.text[..at].trim_end_matches([' ', '-']).ends_with('\n');
         let mut found = template.text.match_indices(&key).map(|(at, _)| at).filter(starts_line);
-        let only = found.next().filter(|_| found.next().is_none());
-        Some(only.map_or_else(|| template.place(0..0), |at| template.place(at..at + key.len() - 1)))
+        match (found.next(), found.next()) {
+            (Some(only), None) => Some(template.place(only..only + key.len() - 1)),
+            _ => Some(template.place(0..0)),
+        }
     }
 
-    /// Whether a leaf says something other than the chart's default. A wrapper's own values do so to its subcharts.
+    /// Whether a leaf differs from the chart's default. A wrapper chart's own value is compared with its subchart's.
     pub(crate) fn is_changed(&self, id: LeafId) -> bool {
-        let (merged, leaf) = (self.judge.merged, self.leaf(id));
-        let default = match leaf.is_default {
-            true if merged.root.along(&leaf.path).len() == 1 => return false,
-            true => merged.subchart_default(&leaf.path),
-            false => merged.defaults.get(&leaf.path),
-        };
+        let merged = self.judge.merged;
+        let leaf = self.leaf(id);
+        if leaf.is_default && merged.root.along(&leaf.path).len() == 1 {
+            return false;
+        }
+        let default =
+            if leaf.is_default { merged.subchart_default(&leaf.path) } else { merged.defaults.get(&leaf.path) };
         default.is_none_or(|default| default.to_json() != leaf.value.to_json())
     }
 }

@@ -26,33 +26,37 @@ use crate::verdict::{Answer, Assessment, Verdict};
 
 const CRD: &str = "CustomResourceDefinition";
 
-pub(super) fn remarks(context: &RuleContext<'_>) -> Vec<(RuleId, RuleOutput)> {
+pub(super) fn check(context: &RuleContext<'_>) -> Vec<(RuleId, RuleOutput)> {
     let judge = context.judge;
     let rendered_crds = rendered_crds(context);
     let cluster = Cluster {
         version: judge.release.flag_values("--kube-version").last().map_or(Version::ANY, Version::parse),
         definitions: std::iter::once(&rendered_crds).chain(context.crds.iter().copied()).collect(),
     };
-    let (mut violations, mut unread, mut of_templates) = (Vec::new(), Vec::new(), TemplateFaults::default());
-    let (owners, is_whole) = (std::cell::OnceCell::new(), is_whole(context));
+    let mut violations = Vec::new();
+    let mut unreadable_crds = Vec::new();
+    let mut template_faults = TemplateFaults::default();
+    let owners = std::cell::OnceCell::new();
+    let is_complete = is_complete(context);
     for object in &context.rendered.objects {
-        let head = (object.kind == CRD).then(|| head_of_crd(object));
-        let Some(root) = head.as_ref().map_or_else(|| object.node(), Option::as_ref) else { continue };
-        let mut faults = cluster.faults(root, &mut unread);
-        faults.retain(|fault| is_whole || fault.is_local);
+        let is_crd = object.kind == CRD;
+        let head = if is_crd { head_of_crd(object) } else { None };
+        let Some(root) = (if is_crd { head.as_ref() } else { object.node() }) else { continue };
+        let mut faults = cluster.faults(root, &mut unreadable_crds);
+        faults.retain(|fault| is_complete || fault.is_local);
         if faults.is_empty() {
             continue;
         }
         let makers = Makers::new(judge, owners.get_or_init(|| Owners::new(judge.merged, judge.trace)), object, root);
         for fault in &faults {
             let culprits = makers.culprits(fault);
-            if culprits.is_empty() && is_whole {
-                of_templates.add(&makers, fault);
+            if culprits.is_empty() && is_complete {
+                template_faults.add(&makers, fault);
             }
             violations.extend(culprits.into_iter().filter_map(|culprit| violation(&makers, fault, culprit)));
         }
     }
-    // A value that is at fault in several places is told once, and by the server's own answer if there is one.
+    // A value that is at fault in several places is reported once, with the server's own answer if there is one.
     violations.sort_by_key(|(_, violation)| violation.kubernetes.is_none());
     let mut seen = FxHashSet::default();
     violations.retain(|(_, violation)| {
@@ -60,17 +64,20 @@ pub(super) fn remarks(context: &RuleContext<'_>) -> Vec<(RuleId, RuleOutput)> {
         seen.insert((leaf.is_default, leaf.layer, leaf.path.clone()))
     });
     let violations = violations.into_iter().map(|(rule, violation)| (rule, RuleOutput::Violation(Box::new(violation))));
-    let unread = unread.into_iter().map(|note| (UNREADABLE_CRD, RuleOutput::Note(note)));
-    violations.chain(of_templates.notes().map(|note| (TEMPLATE_FAULT, RuleOutput::Note(note)))).chain(unread).collect()
+    let unreadable_crds = unreadable_crds.into_iter().map(|note| (UNREADABLE_CRD, RuleOutput::Note(note)));
+    violations
+        .chain(template_faults.notes().map(|note| (TEMPLATE_FAULT, RuleOutput::Note(note))))
+        .chain(unreadable_crds)
+        .collect()
 }
 
-/// Parses the objects and their CRDs ahead of the rules, for the time in which Helm is still running.
+/// Parses the objects and their CRDs ahead of the rules, to use the time in which Helm is still running.
 pub fn prepare_objects(rendered: &Rendered, crds: &[&Definitions]) {
     let objects = rendered.objects.iter().filter(|object| object.kind != CRD);
     objects.filter_map(Object::node).for_each(|root| prepare(root, crds));
 }
 
-/// What stands before its `spec`, which is large and holds no values.
+/// The fields of a CRD before its `spec`, which is large and holds no values.
 fn head_of_crd(object: &Object) -> Option<Node> {
     let head = &object.text()[..object.text().find("\nspec:")?];
     parse_first(object.source(), 0..head.len()).ok()?.0
@@ -83,15 +90,16 @@ fn rendered_crds(context: &RuleContext<'_>) -> Definitions {
 }
 
 /// Whether the objects are all that Helm would make.
-fn is_whole(context: &RuleContext<'_>) -> bool {
-    let (merged, trace) = (context.judge.merged, context.judge.trace);
-    let is_helms = context.rendered.objects.iter().any(|object| object.first_line.is_some());
+fn is_complete(context: &RuleContext<'_>) -> bool {
+    let merged = context.judge.merged;
+    let trace = context.judge.trace;
+    let is_from_helm = context.rendered.objects.iter().any(|object| object.first_line.is_some());
     merged.unknown_layer.is_none()
         && !merged.leaves.iter().any(|leaf| leaf.is_unknown() && leaf.loss.is_none())
-        && (is_helms || (trace.gap.is_none() && trace.failure.is_none()))
+        && (is_from_helm || (trace.gap.is_none() && trace.failure.is_none()))
 }
 
-/// The rule, and what happens, as the end of a sentence.
+/// The rule for an effect, and the end of a sentence that says what happens to the object.
 fn consequence(effect: Effect, object: &str) -> (RuleId, String) {
     match effect {
         Effect::Dropped => {
@@ -112,7 +120,9 @@ fn violation(makers: &Makers<'_>, fault: &Fault, culprit: Culprit) -> Option<(Ru
     }
     let field = Field { kind: makers.object.kind.clone(), name: makers.object.name(), path: fault.field.clone() };
     let (rule, mut consequence) = consequence(fault.effect, &format!("the {}", field.kind));
-    if let Some(sequel) = fault.sequel.as_ref().filter(|_| fault.effect == Effect::Dropped) {
+    if let Some(sequel) = &fault.sequel
+        && fault.effect == Effect::Dropped
+    {
         consequence = format!("Kubernetes drops it, and the {} is then not valid, as {sequel}", field.kind);
     }
     let suggestion = advice::suggestion(makers, fault, leaf, culprit);
@@ -132,15 +142,19 @@ fn violation(makers: &Makers<'_>, fault: &Fault, culprit: Culprit) -> Option<(Ru
         _ => None,
     };
     // The rules that judge one leaf know more of why its type is wrong, such as a stray `|` or a lost zero.
-    let yields = fault.part == Part::Type || assessment.suggestion.is_none() && fault.part != Part::Key;
+    let prefers_earlier = fault.part == Part::Type || (assessment.suggestion.is_none() && fault.part != Part::Key);
+    let consequence = if prefers_earlier { Some(consequence) } else { None };
     let kubernetes = outcome.map(|outcome| Answer { outcome, field });
-    Some((rule, Violation { assessment, part, kubernetes, consequence: yields.then_some(consequence) }))
+    Some((rule, Violation { assessment, part, kubernetes, consequence }))
 }
 
 /// Only the scalars of a list in a list are leaves. Where a key above it is wrong, the inner list moves as one.
 fn list_in_list(makers: &Makers<'_>, fault: &Fault, culprit: Culprit) -> Option<Leaf> {
     let leaf = makers.leaf(culprit.leaf);
-    let list = makers.leaf(leaf.list.filter(|_| fault.part == Part::Key)?);
+    if fault.part != Part::Key {
+        return None;
+    }
+    let list = makers.leaf(leaf.list?);
     let length = culprit.subject + leaf.path[culprit.subject..].iter().position(|key| key.name().is_none())?;
     let value = list.value.at(leaf.path.get(list.path.len()..length)?)?.clone();
     Some(Leaf { path: leaf.path.prefix(length), keys: leaf.keys[..length].to_vec(), value, ..leaf.clone() })

@@ -7,7 +7,7 @@ use values_why_kubernetes::{Effect, Fault};
 use super::consequence;
 use super::makers::Makers;
 
-/// The user cannot mend these, so a few do.
+/// The user cannot fix these faults, so a few notes are enough.
 const MOST_NOTES: usize = 3;
 
 #[derive(Default)]
@@ -18,8 +18,8 @@ pub(super) struct TemplateFaults {
 
 impl TemplateFaults {
     pub(super) fn add(&mut self, makers: &Makers<'_>, fault: &Fault) {
-        let is_told = self.notes.iter().any(|(message, _)| *message == fault.message);
-        if is_told || matches!(fault.effect, Effect::NullKept | Effect::FractionOfByte) {
+        let is_reported = self.notes.iter().any(|(message, _)| *message == fault.message);
+        if is_reported || matches!(fault.effect, Effect::NullKept | Effect::FractionOfByte) {
             return;
         }
         let (_, consequence) = consequence(fault.effect, &format!("the {}", makers.object.kind));
@@ -31,12 +31,14 @@ impl TemplateFaults {
         self.notes.push((fault.message.clone(), note));
     }
 
-    /// Those that cost a supplied value come first.
+    /// The notes to show. Those on a fault that loses a supplied value come first.
     pub(super) fn notes(mut self) -> impl Iterator<Item = Error> {
         self.notes.sort_by_key(|(_, note)| note.help.is_none());
         let more = self.notes.len().saturating_sub(MOST_NOTES);
-        let rest = (more > 0)
-            .then(|| Error::new(format!("the chart's own text has {} like these", count(more, "more fault"))));
-        self.notes.into_iter().take(MOST_NOTES).map(|(_, note)| note).chain(rest)
+        let mut notes: Vec<Error> = self.notes.into_iter().take(MOST_NOTES).map(|(_, note)| note).collect();
+        if more > 0 {
+            notes.push(Error::new(format!("the chart's own text has {} like these", count(more, "more fault"))));
+        }
+        notes.into_iter()
     }
 }

@@ -16,7 +16,7 @@ pub(super) struct Case<'c> {
     rewritten: &'c RewrittenPrints<'c>,
     pub id: LeafId,
     pub leaf: &'c Leaf,
-    /// Its live uses.
+    /// How the code that runs uses it.
     pub uses: Uses,
     /// What the chart has at its path, unless that is null.
     pub default: Option<Tree>,
@@ -31,7 +31,8 @@ impl<'c> Case<'c> {
         rewritten: &'c RewrittenPrints<'c>,
         id: LeafId,
     ) -> Self {
-        let (merged, leaf) = (judge.merged, &judge.merged.leaves[id]);
+        let merged = judge.merged;
+        let leaf = &judge.merged.leaves[id];
         let default =
             if leaf.is_default { merged.subchart_default(&leaf.path) } else { merged.defaults.get(&leaf.path) };
         let default = default.filter(|default| !default.is_null() && leaf.list.is_none());
@@ -40,7 +41,8 @@ impl<'c> Case<'c> {
         Self { uses: case.nodes(0).map(|node| judge.trace.paths()[node].live).collect(), ..case }
     }
 
-    pub(super) fn entry(&self, message: impl Into<String>, help: impl Into<String>) -> Assessment {
+    /// The `mismatched` assessment that a rule returns.
+    pub(super) fn finding(&self, message: impl Into<String>, help: impl Into<String>) -> Assessment {
         let paths = self.judge.trace.paths();
         let site = self.nodes(0).find_map(|node| paths[node].used_at);
         let assessment = Assessment::new(self.id, self.leaf, Verdict::Mismatched, message).help(help);

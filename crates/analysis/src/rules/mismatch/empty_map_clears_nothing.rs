@@ -47,9 +47,14 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     right: Attempt::values("resources: null\n"),
 };
 
+/// The most keys that the message names.
+const MOST_LISTED: usize = 4;
+
 fn check(case: &Case<'_>) -> Option<Assessment> {
-    let default =
-        case.default.as_ref().filter(|_| case.leaf.value.is_map() && case.uses.any(Uses::WHOLE | Uses::MEMBERS))?;
+    if !case.leaf.value.is_map() || !case.uses.any(Uses::WHOLE | Uses::MEMBERS) {
+        return None;
+    }
+    let default = case.default.as_ref()?;
     let kept = case.judge.merged.values.get(&case.leaf.path)?;
     let keys: Vec<String> = default
         .table()?
@@ -58,8 +63,11 @@ fn check(case: &Case<'_>) -> Option<Assessment> {
         .filter(|key| kept.child(&Key::Name((*key).clone())).is_some())
         .map(ToString::to_string)
         .collect();
-    let listed =
-        keys.iter().take(4).cloned().collect::<Vec<_>>().join(", ") + if keys.len() > 4 { ", …" } else { "" };
+    if keys.is_empty() {
+        return None;
+    }
+    let more = if keys.len() > MOST_LISTED { ", …" } else { "" };
+    let listed = keys[..keys.len().min(MOST_LISTED)].join(", ") + more;
     let message = format!("{{}} clears nothing: Helm merges it with the chart's defaults, so these stay: {listed}");
-    (!keys.is_empty()).then(|| case.entry(message, "write null to remove the defaults"))
+    Some(case.finding(message, "write null to remove the defaults"))
 }

@@ -49,12 +49,12 @@ fn check(case: &Case<'_>) -> Option<Assessment> {
     if text != "false" && !(is_word && matches!(text.as_str(), "no" | "off")) {
         return None;
     }
-    let effect = match case.judge.merged.conditions.contains(&case.leaf.path) {
-        true => "Helm skips a condition that is not a boolean, so the subchart stays on",
-        false if case.uses.any(Uses::TRUTH) && !case.uses.any(Uses::CONTENT | Uses::KIND | Uses::HASHED) => {
-            "any string that is not empty counts as true"
-        }
-        false => return None,
+    let effect = if case.judge.merged.conditions.contains(&case.leaf.path) {
+        "Helm skips a condition that is not a boolean, so the subchart stays on"
+    } else if case.uses.any(Uses::TRUTH) && !case.uses.any(Uses::CONTENT | Uses::KIND | Uses::HASHED) {
+        "any string that is not empty counts as true"
+    } else {
+        return None;
     };
     let help = match case.leaf.syntax {
         Syntax::Flag => "pass it with --set, which makes it a boolean",
@@ -64,5 +64,5 @@ fn check(case: &Case<'_>) -> Option<Assessment> {
         _ => "write false without quotes",
     };
     let message = format!("this is the string \"{text}\", and {effect}");
-    Some(case.entry(message, help))
+    Some(case.finding(message, help))
 }

@@ -58,7 +58,8 @@ const DEFINITION: RuleDefinition = RuleDefinition {
 fn check(case: &Case<'_>) -> Option<Assessment> {
     let suggestion = case.judge.misplaced_in_free_form(case.leaf)?;
     let at = suggestion.path.shared_start(&case.leaf.path);
-    let (map, own) = (case.leaf.path.prefix(at + 1), suggestion.path.prefix(at + 1));
+    let map = case.leaf.path.prefix(at + 1);
+    let own = suggestion.path.prefix(at + 1);
     // A map that is spliced in beside the chart's own fields is another way to set them.
     let own_prints = case.judge.trace.paths().find(&suggestion.path).into_iter().flat_map(|node| case.prints.of(node));
     if own_prints.into_iter().any(|own| case.prints(0).any(|print| print.keys().eq(own.keys()))) {
@@ -69,5 +70,5 @@ fn check(case: &Case<'_>) -> Option<Assessment> {
     }
     let message =
         format!("indented too far: it is copied out as a member of {map}, while the chart's own {own} stays unset");
-    Some(Assessment { subject: at + 2, suggestion: Some(suggestion), help: None, ..case.entry(message, "") })
+    Some(Assessment { subject: at + 2, suggestion: Some(suggestion), help: None, ..case.finding(message, "") })
 }

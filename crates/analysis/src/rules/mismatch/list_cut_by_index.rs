@@ -46,21 +46,28 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     right: Attempt::flags("--set 'servers[0].host=db,servers[0].port=5432'"),
 };
 
+/// The most fields that the message names.
+const MOST_LISTED: usize = 4;
+
 fn check(case: &Case<'_>) -> Option<Assessment> {
     let patch = case.leaf.patch.as_ref().filter(|patch| patch.base.is_none())?;
-    let (default, list) = (case.default.as_ref()?, case.judge.merged.values.get(&case.leaf.path)?);
+    let default = case.default.as_ref()?;
+    let list = case.judge.merged.values.get(&case.leaf.path)?;
     let mut lost: Vec<KeyPath> = Vec::new();
     default.walk(&mut |path, tree| {
         let is_gone = list.get(path).is_none_or(|kept| kept.is_null()) && !tree.is_null();
-        let counts = path.len() <= 2
+        // Only the fields of an item that was set are missed, and only those that the chart reads.
+        let is_missed = path.len() <= 2
             && list.get(&path[..path.len().min(1)]).is_some()
             && case.judge.evidence.is_read(&case.leaf.path.join(path));
-        if is_gone && counts && lost.last().is_none_or(|last| !path.starts_with(last)) {
+        if is_gone && is_missed && lost.last().is_none_or(|last| !path.starts_with(last)) {
             lost.push(path.clone());
         }
     });
-    let listed = lost.iter().take(4).map(ToString::to_string).collect::<Vec<_>>().join(", ");
+    if lost.is_empty() {
+        return None;
+    }
+    let listed = lost.iter().take(MOST_LISTED).map(ToString::to_string).collect::<Vec<_>>().join(", ");
     let message = format!("setting {} starts a new list, so the default list's {listed} is gone", patch.path);
-    (!lost.is_empty())
-        .then(|| case.entry(message, "set every field of the item, or put the whole list in a values file"))
+    Some(case.finding(message, "set every field of the item, or put the whole list in a values file"))
 }

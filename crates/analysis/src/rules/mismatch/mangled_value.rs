@@ -35,12 +35,15 @@ const DEFINITION: RuleDefinition = RuleDefinition {
 };
 
 fn check(case: &Case<'_>) -> Option<Assessment> {
-    let layer = case.judge.release.layers.get(case.leaf.layer).filter(|_| !case.leaf.is_default)?;
+    if case.leaf.is_default {
+        return None;
+    }
+    let layer = case.judge.release.layers.get(case.leaf.layer)?;
     let applies = |mangled: &&Mangled| {
         let is_stray = mangled.stray.as_ref().is_none_or(|stray| !case.judge.evidence.is_read(stray));
         let wants_text =
             || case.wanted_container().is_none() && case.default.as_ref().is_none_or(|tree| tree.scalar().is_some());
         mangled.path == case.leaf.path && is_stray && !(mangled.message == Mangled::ENCODED && wants_text())
     };
-    layer.mangled.iter().find(applies).map(|mangled| case.entry(&mangled.message, &mangled.help))
+    layer.mangled.iter().find(applies).map(|mangled| case.finding(&mangled.message, &mangled.help))
 }

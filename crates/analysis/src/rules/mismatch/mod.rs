@@ -1,9 +1,19 @@
-//! Values that take effect, but not as meant. Each rule judges one leaf by what came out, and has a harmless twin.
+//! Values that take effect, but not as meant. Each rule is one file, and judges one `used` leaf by what came out.
+//!
+//! To add a rule:
+//!
+//! 1. Copy `not_text.rs`, which is the shortest.
+//! 2. Fill in its `DEFINITION`: an id, the text for users, and a `wrong` and a `right` example.
+//! 3. Write its `check`, which asks a [`Case`] about the leaf and returns [`Case::finding`] or `None`.
+//! 4. Add its `mod` line below, and its `RULE` to [`RULES`].
+//! 5. Run `UPDATE_DOCS=1 cargo test --test cli rules::`. That runs both examples with Helm, and writes `docs/rules.md`.
 
+// What the rules share.
 mod case;
 mod rewritten;
 mod shapes;
 
+// The rules.
 mod empty_map_clears_nothing;
 mod false_as_text;
 mod indented_too_far;
@@ -26,12 +36,13 @@ use super::RuleId;
 use crate::rendered::Prints;
 use crate::verdict::{Assessment, Judge, Verdict};
 
+/// A rule over one leaf.
 pub(super) struct Mismatch {
     pub definition: RuleId,
     check: fn(&Case<'_>) -> Option<Assessment>,
 }
 
-/// The first that applies to a leaf wins.
+/// The order matters: the first rule that applies to a leaf wins.
 pub(super) const RULES: &[Mismatch] = &[
     mangled_value::RULE,
     scalar_for_container::RULE,
@@ -50,7 +61,7 @@ pub(super) const RULES: &[Mismatch] = &[
     only_in_record::RULE,
 ];
 
-/// Turns each used leaf to which a rule applies into a finding. `entries` has a place for every leaf.
+/// Turns each used leaf to which a rule applies into a finding. `assessments` is indexed by leaf.
 pub fn find_mismatches(judge: &Judge<'_>, assessments: &mut [Option<Assessment>]) {
     let prints = Prints::new(judge.trace);
     let rewritten = RewrittenPrints::new(judge.trace);

@@ -44,6 +44,7 @@ const DEFINITION: RuleDefinition = RuleDefinition {
 
 fn check(case: &Case<'_>) -> Option<Assessment> {
     let path = &case.leaf.path;
+    // Whether the map `height` levels above the leaf comes out as labels, annotations or a node selector.
     let is_flat = |height: usize| {
         let in_metadata =
             |print: &Print<'_>| print.keys().nth(1) == Some("metadata") || print.field() == Some("nodeSelector");
@@ -64,6 +65,10 @@ fn check(case: &Case<'_>) -> Option<Assessment> {
     let was_split = case.leaf.keys.first() == case.leaf.keys.last() && case.leaf.syntax != Syntax::Yaml;
     let message = format!("{} takes only strings, but this nests a map in it", KeyPath(map.to_vec()));
     let help = if was_split { "escape each dot in the key with a backslash" } else { "give each key a string" };
-    let suggestion = was_split.then(|| Suggestion::new(KeyPath(map.to_vec()).child(name.as_str()), Mistake::Split));
-    Some(Assessment { subject: map.len() + 1, suggestion, ..case.entry(message, help) })
+    let suggestion = if was_split {
+        Some(Suggestion::new(KeyPath(map.to_vec()).child(name.as_str()), Mistake::Split))
+    } else {
+        None
+    };
+    Some(Assessment { subject: map.len() + 1, suggestion, ..case.finding(message, help) })
 }

@@ -44,8 +44,10 @@ const DEFINITION: RuleDefinition = RuleDefinition {
 };
 
 fn check(case: &Case<'_>) -> Option<Assessment> {
+    if !case.uses.any(Uses::NOT_TEXT) {
+        return None;
+    }
     let (given, help) = match case.leaf.value.data {
-        _ if !case.uses.any(Uses::NOT_TEXT) => return None,
         Data::Bool(_) | Data::Int(_) | Data::Float(_) if case.leaf.syntax == Syntax::Flag => {
             ("a number or a boolean", "pass it with --set-string")
         }
@@ -53,5 +55,5 @@ fn check(case: &Case<'_>) -> Option<Assessment> {
         Data::List(_) => ("a list", "write one string"),
         _ => return None,
     };
-    Some(case.entry(format!("{given} where the chart wants a string: the template fails on it"), help))
+    Some(case.finding(format!("{given} where the chart wants a string: the template fails on it"), help))
 }

@@ -57,13 +57,16 @@ const DEFINITION: RuleDefinition = RuleDefinition {
 
 fn check(case: &Case<'_>) -> Option<Assessment> {
     let evidence = &case.judge.evidence;
-    if case.uses != Uses::HASHED || !evidence.is_stranger_in_checksum(case.id) {
+    if case.uses != Uses::HASHED || !evidence.is_unread_key_in_checksum(case.id) {
         return None;
     }
     let suggestion = case.judge.suggest(&case.leaf.path, Some(case.leaf)).into_iter().next();
-    let assessment = case.entry(
+    let assessment = case.finding(
         "no template reads this key: it only changes a checksum of the map around it",
         evidence.describe_level(&case.leaf.path, case.leaf.path.len() - 1),
     );
-    Some(Assessment { help: assessment.help.clone().filter(|_| suggestion.is_none()), suggestion, ..assessment })
+    if suggestion.is_some() {
+        return Some(Assessment { help: None, suggestion, ..assessment });
+    }
+    Some(assessment)
 }

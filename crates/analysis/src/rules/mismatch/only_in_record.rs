@@ -40,7 +40,8 @@ const DEFINITION: RuleDefinition = RuleDefinition {
 };
 
 fn check(case: &Case<'_>) -> Option<Assessment> {
-    let (judge, leaf) = (case.judge, case.leaf);
+    let judge = case.judge;
+    let leaf = case.leaf;
     if leaf.is_default || leaf.list.is_some() || !case.is_only_recorded() || judge.evidence.is_named(&leaf.path) {
         return None;
     }
@@ -54,7 +55,7 @@ fn check(case: &Case<'_>) -> Option<Assessment> {
         "no template reads this key: it only lands in a record of all the values, while the chart reads {}",
         suggestion.path
     );
-    Some(Assessment { subject: wrong.len(), suggestion: Some(suggestion), help: None, ..case.entry(message, "") })
+    Some(Assessment { subject: wrong.len(), suggestion: Some(suggestion), help: None, ..case.finding(message, "") })
 }
 
 /// Whether the defaults have these keys, under whatever parent: some charts keep theirs apart and merge them in.

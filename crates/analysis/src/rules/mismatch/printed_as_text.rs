@@ -19,8 +19,8 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     summary: "A map or a list is printed in Go's notation",
     explanation: indoc! {"
         The chart prints the value as text, so a map comes out as `map[key:value]` and a list as `[a b]`. A list
-        of plain words that is valid YAML where it lands is not reported.
-
+        of plain words that is valid YAML where it lands is not reported. The rule also sees a map behind
+        `b64enc`.
         Give it a string, a number or a boolean.
     "},
     chart: &[File {
@@ -57,6 +57,6 @@ fn check(case: &Case<'_>) -> Option<Assessment> {
             .is_some();
         let shown = if hides { "Go's notation".to_owned() } else { case.quoting(print.text(), "Go's notation") };
         let message = format!("the chart prints this {} as text: it comes out as {shown}", shape_of(&tree)?);
-        Some(Assessment { subject, ..case.entry(message, "give it a string, a number or a boolean") })
+        Some(Assessment { subject, ..case.finding(message, "give it a string, a number or a boolean") })
     })
 }

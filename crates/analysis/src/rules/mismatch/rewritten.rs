@@ -1,4 +1,4 @@
-//! The prints that a function such as `b64enc` has made other text of.
+//! The prints that a function such as `b64enc` has turned into other text.
 
 use std::cell::OnceCell;
 
@@ -8,7 +8,7 @@ use values_why_engine::trace::{PathId, Rewrite, Trace};
 
 use crate::rendered::Print;
 
-/// Places kept for one path.
+/// The most prints that are kept for one path.
 const MOST_PRINTS: usize = 16;
 
 #[derive(Clone, Copy)]
@@ -45,7 +45,8 @@ fn by_path(trace: &Trace) -> FxHashMap<PathId, Vec<RewrittenPrint<'_>>> {
     for Rewrite { given: text, output, result } in trace.rewrites() {
         let result = Print::new(output, result);
         for span in &text.spans {
-            let (given, known) = (Print::new(&text.text, span), by_path.entry(span.path).or_default());
+            let given = Print::new(&text.text, span);
+            let known = by_path.entry(span.path).or_default();
             if known.len() < MOST_PRINTS && !is_in_comment(given) && !is_in_comment(result) {
                 known.push(RewrittenPrint { given, is_whole: given.text() == text.text.trim(), result });
             }

@@ -49,16 +49,18 @@ const DEFINITION: RuleDefinition = RuleDefinition {
 };
 
 fn check(case: &Case<'_>) -> Option<Assessment> {
-    let (wanted, came_out) = case
-        .wanted_container()
-        .filter(|_| !matches!(case.leaf.value.data, Data::Bool(false)) || case.uses.any(Uses::WRONG_SHAPE))?;
+    // `false` is a common way to switch a map or list off, so it counts only where the template fails on it.
+    if matches!(case.leaf.value.data, Data::Bool(false)) && !case.uses.any(Uses::WRONG_SHAPE) {
+        return None;
+    }
+    let (wanted, came_out) = case.wanted_container()?;
     let given = if case.leaf.value.as_str().is_some() { "a string" } else { "a single value" };
     let outcome = came_out.map_or("the template fails on it".to_owned(), |text| {
         format!("it comes out as {}", case.quoting(text, "one string"))
     });
     let is_word = case.leaf.value.style == Style::Plain;
-    let fields = case.judge.evidence.keys_at(&case.leaf.path).into_iter().filter(|_| is_word);
-    let fields: Vec<String> = fields.map(str::to_owned).collect();
+    let fields = if is_word { case.judge.evidence.keys_at(&case.leaf.path) } else { Vec::new() };
+    let fields: Vec<String> = fields.into_iter().map(str::to_owned).collect();
     let help = match (case.leaf.value.style, case.leaf.place().source.name.as_str()) {
         (Style::Block, _) => format!("remove the `|` or `>` after the key, so that the lines beneath are a {wanted}"),
         (_, "--set-file") => "put the file's content under this key in a values file, and pass that with -f".into(),
@@ -69,5 +71,5 @@ fn check(case: &Case<'_>) -> Option<Assessment> {
         (Style::Plain, _) => format!("write a {wanted} here"),
         _ => format!("write a {wanted} here, with no quotes around it"),
     };
-    Some(case.entry(format!("{given} where the chart wants a {wanted}: {outcome}"), help))
+    Some(case.finding(format!("{given} where the chart wants a {wanted}: {outcome}"), help))
 }

@@ -5,6 +5,7 @@ use values_why_engine::trace::{Form, Uses};
 
 use super::Case;
 
+/// Fields of Kubernetes objects that hold a list.
 pub(super) const LISTS: [&str; 10] = [
     "tolerations", "env", "envFrom", "volumes", "volumeMounts", "imagePullSecrets", "initContainers", "hostAliases",
     "topologySpreadConstraints", "loadBalancerSourceRanges",
@@ -29,24 +30,31 @@ impl Case<'_> {
         let is_structured =
             text.trim_start().starts_with(['{', '[', '"']) || text.starts_with("- ") || text.contains(": ");
         let is_alone = !self.prints(1).any(|parent| parent.form() == Form::Tree);
-        self.prints(0).filter(|print| print.form() == Form::Encoded || print.text().starts_with('|')).find_map(
-            |print| {
-                let has_stray_bar = is_alone
-                    && print.text().starts_with('|')
-                    && print.is_in_block()
-                    && print.before().trim().is_empty();
-                let holds_text = || {
-                    !print.is_in_block() && print.keys().nth(1).is_some_and(|key| matches!(key, "data" | "stringData"))
-                };
-                let by_field = is_alone.then(|| print.slot()?.container).flatten();
-                let by_default = documented.filter(|_| {
-                    !holds_text() && (is_alone || is_structured) && print.stands_alone() && !self.uses.any(Uses::KIND)
-                });
-                Some((
-                    by_field.or(by_default).or((has_stray_bar && is_structured).then_some("map or list"))?,
-                    Some(print.text()),
-                ))
-            },
-        )
+        for print in self.prints(0) {
+            let is_block = print.text().starts_with('|');
+            if print.form() != Form::Encoded && !is_block {
+                continue;
+            }
+            // Kubernetes wants a map or list in this field.
+            if is_alone && let Some(container) = print.slot().and_then(|slot| slot.container) {
+                return Some((container, Some(print.text())));
+            }
+            // The chart's default is a map or list. But the data of a ConfigMap or a Secret is rightly text.
+            let is_data =
+                || !print.is_in_block() && print.keys().nth(1).is_some_and(|key| matches!(key, "data" | "stringData"));
+            if let Some(container) = documented
+                && !is_data()
+                && (is_alone || is_structured)
+                && print.stands_alone()
+                && !self.uses.any(Uses::KIND)
+            {
+                return Some((container, Some(print.text())));
+            }
+            // `toYaml` has put a second `|` inside a block of the template's.
+            if is_alone && is_structured && is_block && print.is_in_block() && print.before().trim().is_empty() {
+                return Some(("map or list", Some(print.text())));
+            }
+        }
+        None
     }
 }

@@ -45,24 +45,27 @@ fn check(case: &Case<'_>) -> Option<Assessment> {
     if !case.uses.any(Uses::SWALLOWED) || case.uses.any(Uses::CONTENT | Uses::KIND) || is_own_default {
         return None;
     }
-    let (trace, read_paths) = (case.judge.trace, &case.judge.merged.read_paths[case.id]);
+    let trace = case.judge.trace;
+    let read_paths = &case.judge.merged.read_paths[case.id];
     let fallback = read_paths.iter().find_map(|path| trace.fallbacks.get(&trace.paths().find(path)?))?;
     let is_opposite = if given.is_boolean() {
         fallback == "true"
     } else {
         fallback.starts_with(|c: char| matches!(c, '1'..='9' | '-')) || fallback.starts_with("0.")
     };
-    // The fallback may be another of the user's values.
+    if !is_opposite {
+        return None;
+    }
+    // The fallback may be another of the user's values, and so a secret.
     let is_plain = case.judge.secrets.scrubbed(fallback) == *fallback;
     let fallback = if is_plain { super::case::quoted(fallback) } else { "its fallback".to_owned() };
     let message = format!("the chart treats {given} as not set, and uses {fallback} instead");
-    let help = match case.uses.any(Uses::TRUTH)
-        && case.judge.trace.paths().find(&case.leaf.path).is_some_and(|id| trace.paths()[id].untaken.any(Uses::CONTENT))
-    {
-        true => format!(
-            "where the chart only prints it, the string \"{given}\" gets through; otherwise the chart must change"
-        ),
-        false => "the chart must change for this to work".to_owned(),
+    let would_be_printed = case.uses.any(Uses::TRUTH)
+        && trace.paths().find(&case.leaf.path).is_some_and(|id| trace.paths()[id].untaken.any(Uses::CONTENT));
+    let help = if would_be_printed {
+        format!("where the chart only prints it, the string \"{given}\" gets through; otherwise the chart must change")
+    } else {
+        "the chart must change for this to work".to_owned()
     };
-    is_opposite.then(|| case.entry(message, help))
+    Some(case.finding(message, help))
 }

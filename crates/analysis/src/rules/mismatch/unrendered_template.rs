@@ -17,7 +17,7 @@ const DEFINITION: RuleDefinition = RuleDefinition {
     explanation: indoc! {"
         Helm does not render values. Braces in one work only where the chart passes it through `tpl`, and here
         it does not. Braces that are meant for another program, such as `{{ $labels.job }}`, are not reported.
-
+        The rule also sees braces behind `b64enc`.
         Write the final text.
     "},
     chart: &[File {
@@ -51,28 +51,31 @@ fn check(case: &Case<'_>) -> Option<Assessment> {
     if case.is_only_recorded() || case.prints(0).any(|print| print.feeds_release()) {
         return None;
     }
-    let is_value = |rest: &str| {
+    // Other programs have a `.Values` too, as in `.Values.A`, so the key must look like a chart's or be one.
+    let starts_with_chart_key = |rest: &str| {
         let key = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
         let read_paths = || case.judge.merged.root.all().into_iter().map(|part| part.prefix.child(key));
         key.len() > 2 && key.starts_with(char::is_lowercase)
             || key.len() > 1 && read_paths().any(|path| case.judge.merged.values.get(&path).is_some())
     };
-    let is_helms = |action: &&str| {
-        action.contains(".Release.") || action.contains(".Chart.") || action.split(".Values.").skip(1).any(is_value)
+    let names_helm_object = |action: &&str| {
+        action.contains(".Release.")
+            || action.contains(".Chart.")
+            || action.split(".Values.").skip(1).any(starts_with_chart_key)
     };
-    let action = text.split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0)).find(is_helms)?;
-    let first_word = action.split_whitespace().find(|word| is_helms(word))?;
+    let action = text.split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0)).find(names_helm_object)?;
+    let first_word = action.split_whitespace().find(|word| names_helm_object(word))?;
     let encoded = case.rewritten_prints(0).map(|print| print.given);
     if !case.prints(0).chain(encoded).any(|print| print.text().contains(first_word)) && !case.prints.contain(action) {
         return None;
     }
-    // But for its strings, an action only names Helm's objects.
+    // An action is safe to quote unless it has a string, which may be a secret.
     let shown = if action.contains(['"', '`']) {
         "the template in it".to_owned()
     } else {
         super::case::quoted(&format!("{{{{{action}}}}}"))
     };
-    Some(case.entry(
+    Some(case.finding(
         format!("the chart does not pass this through `tpl`, so {shown} comes out as it is"),
         "write the final text here",
     ))

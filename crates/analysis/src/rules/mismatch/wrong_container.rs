@@ -3,7 +3,6 @@
 use indoc::indoc;
 
 use values_why_base::path::Key;
-use values_why_engine::merge::Tree;
 use values_why_engine::trace::{Form, Uses};
 
 use super::shapes::{LISTS, shape_of};
@@ -50,35 +49,51 @@ const DEFINITION: RuleDefinition = RuleDefinition {
 };
 
 fn check(case: &Case<'_>) -> Option<Assessment> {
-    let (merged, paths) = (case.judge.merged, case.judge.trace.paths());
     if !case.leaf.value.items().is_empty() && !case.uses.any(Uses::KIND) {
-        let help = "write it as `key: value` lines, with no dashes";
-        let wants_map = case.default.as_ref().and_then(shape_of) == Some("map");
-        let first = merged.read_paths[case.id].iter().filter_map(|path| paths.find(&path.child(Key::Index(0))));
-        let is_key = |print: &Print<'_>| {
-            let (before, after) = (print.before().trim().trim_end_matches('"'), print.after().trim_start_matches('"'));
-            (before.is_empty() && after.starts_with(':'))
-                || (wants_map && (before.trim_end().ends_with("name:") && after.is_empty() || after.starts_with('=')))
-        };
-        if first.filter_map(|item| case.prints.first_index(item)).any(|print| is_key(&print)) {
-            return Some(case.entry("a list where the chart wants a map: its keys come out as 0, 1 and so on", help));
-        }
-        let mut trees = case.prints(0).filter(|print| wants_map && print.form() == Form::Tree);
-        let field = trees.find_map(|print| print.field().filter(|field| FLAT_MAPS.contains(field)))?;
-        return Some(
-            case.entry(format!("a list where the chart wants a map: it comes out as a list under `{field}`"), help),
-        );
+        list_for_map(case)
+    } else {
+        map_for_list(case)
     }
-    (1..case.leaf.path.len()).filter(|_| case.leaf.list.is_none() && !case.leaf.is_default).find_map(|height| {
+}
+
+fn list_for_map(case: &Case<'_>) -> Option<Assessment> {
+    let merged = case.judge.merged;
+    let paths = case.judge.trace.paths();
+    let help = "write it as `key: value` lines, with no dashes";
+    let wants_map = case.default.as_ref().and_then(shape_of) == Some("map");
+    let first = merged.read_paths[case.id].iter().filter_map(|path| paths.find(&path.child(Key::Index(0))));
+    let is_key = |print: &Print<'_>| {
+        let before = print.before().trim().trim_end_matches('"');
+        let after = print.after().trim_start_matches('"');
+        (before.is_empty() && after.starts_with(':'))
+            || (wants_map && (before.trim_end().ends_with("name:") && after.is_empty() || after.starts_with('=')))
+    };
+    if first.filter_map(|item| case.prints.first_index(item)).any(|print| is_key(&print)) {
+        return Some(case.finding("a list where the chart wants a map: its keys come out as 0, 1 and so on", help));
+    }
+    let mut trees = case.prints(0).filter(|print| wants_map && print.form() == Form::Tree);
+    let field = trees.find_map(|print| print.field().filter(|field| FLAT_MAPS.contains(field)))?;
+    Some(case.finding(format!("a list where the chart wants a map: it comes out as a list under `{field}`"), help))
+}
+
+/// The leaf is inside the wrong map, so each map above it is tried.
+fn map_for_list(case: &Case<'_>) -> Option<Assessment> {
+    if case.leaf.list.is_some() || case.leaf.is_default {
+        return None;
+    }
+    (1..case.leaf.path.len()).find_map(|height| {
         let subject = case.leaf.path.len() - height;
         let mut trees = case.prints(height).filter(|print| print.form() == Form::Tree).peekable();
-        trees.peek().and_then(|_| merged.defaults.get(&case.leaf.path[..subject])).filter(Tree::is_list)?;
+        trees.peek()?;
+        if !case.judge.merged.defaults.get(&case.leaf.path[..subject])?.is_list() {
+            return None;
+        }
         let field = trees.find_map(|print| print.field().filter(|field| LISTS.contains(field)))?;
         let message = format!("a map where the chart wants a list: it comes out as a map under `{field}`");
         let help = match field {
             "env" => "write it as a list, in which each item has a `name` and a `value`",
             _ => "write it as a list, with a dash before each item",
         };
-        Some(Assessment { subject, ..case.entry(message, help) })
+        Some(Assessment { subject, ..case.finding(message, help) })
     })
 }

@@ -13,7 +13,7 @@ pub const UNREAD_KEY: RuleId = &RuleDefinition {
     kind: Kind::Finding(Verdict::Ignored),
     summary: "No template reads this key",
     explanation: indoc! {"
-        No template looks at this path under any setting, and Helm does not say so. The usual causes are a typo,
+        No template appearance at this path under any setting, and Helm does not say so. The usual causes are a typo,
         wrong case, wrong indentation, a missing subchart name, and a key that a newer chart has renamed.
 
         Move the value to the key that the finding suggests, or delete it.
@@ -168,8 +168,9 @@ pub const UNFOLLOWED: RuleId = &RuleDefinition {
     kind: Kind::Finding(Verdict::Unknown),
     summary: "This value could not be followed through the templates",
     explanation: indoc! {"
-        Whether the value counts depends on chance, on what `lookup` finds, or on values that cannot be known,
-        or else a template passed one of the limits. The value may well be right.
+        Whether the value counts depends on something random, on what `lookup` finds, on values that cannot be
+        known, or on a function that this program does not know. Or else a template passed one of the limits.
+        The value may well be right.
 
         Read the line that the finding cites. Where values are missing, supply them. In a chart of your own, let
         a value make the decision.

@@ -13,7 +13,7 @@ use super::settings::sets_secret;
 const NAMING_FIELDS: [&str; 10] =
     ["name", "Name", "key", "Key", "env", "variable", "property", "header", "param", "parameter"];
 
-/// The fields that they say it of, beside `value` and its misspellings.
+/// The fields whose content a naming field describes, beside `value` and its misspellings.
 const VALUE_FIELDS: [&str; 5] = ["content", "contents", "data", "text", "default"];
 
 /// Beside one of these, a `key` is the name of a label or a file.
@@ -22,7 +22,10 @@ const BESIDE_A_NAME: [&str; 5] = ["operator", "effect", "value", "values", "path
 /// The length from which a word of letters and digits is taken for a generated one.
 const GENERATED_LENGTH: usize = 20;
 
+/// The fewest digits of a number that may be a PIN.
 const PIN_DIGITS: usize = 4;
+/// The most edits by which a field may differ from `value`, and still be taken for it.
+const MOST_EDITS: usize = 2;
 
 /// The text of the scalar at a path of the same values, if there is one.
 pub(super) type Neighbours<'a> = &'a dyn Fn(&[Key]) -> Option<String>;
@@ -54,7 +57,8 @@ fn is_under_secret_key(path: &[Key]) -> bool {
 /// The value in `{name: DB_PASSWORD, value: x}`, however its field is spelled. A long number with no name may be a PIN.
 fn is_named_secret(path: &[Key], text: &str, neighbours: Neighbours<'_>) -> bool {
     let is_value = |field: &str| {
-        (field.chars().count() <= 7 && strsim::osa_distance(&field.to_lowercase(), "value") <= 2)
+        (field.chars().count() <= "value".len() + MOST_EDITS
+            && strsim::osa_distance(&field.to_lowercase(), "value") <= MOST_EDITS)
             || VALUE_FIELDS.contains(&field)
     };
     if !path.last().and_then(Key::name).is_some_and(is_value) {
@@ -79,7 +83,7 @@ fn sibling(path: &[Key], name: &str) -> KeyPath {
     KeyPath(path[..path.len().saturating_sub(1)].to_vec()).child(name)
 }
 
-/// A private key, an address with a login, a token, or text such as `password: x`.
+/// Whether a text holds a private key, an address with a login, a token, or a setting such as `password: x`.
 pub(super) fn holds_secret(text: &str) -> bool {
     let is_generated = |word: &str| {
         word.len() >= GENERATED_LENGTH
@@ -94,7 +98,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn secrets_are_told_by_form() {
+    fn secrets_are_recognised_by_form() {
         let secret = [
             "postgres://app:hunter2@db/x",
             "postgres://app:hun/ter@db/x",
