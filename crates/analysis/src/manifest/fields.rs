@@ -21,7 +21,7 @@ impl fmt::Display for Field {
 }
 
 /// The path of the innermost field of a document that holds all of a range of bytes.
-pub fn field_at(document: &Node, range: Range<usize>) -> KeyPath {
+pub(crate) fn field_at(document: &Node, range: Range<usize>) -> KeyPath {
     let holds = |node: &Node| node.place.start() <= range.start && range.end <= node.place.range().end;
     // A map of one key covers the same text as that entry, so only a key's own text counts as being in it.
     let in_entry = |entry: &&yaml::Entry| holds(&entry.value) || entry.place.range() == range;

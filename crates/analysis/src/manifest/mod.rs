@@ -5,7 +5,7 @@ mod fields;
 
 pub use self::align::Alignment;
 pub use self::fields::Field;
-pub use self::fields::field_at;
+pub(crate) use self::fields::field_at;
 
 /// One YAML document, without the blank lines around it.
 #[derive(Clone, Debug)]
@@ -25,7 +25,7 @@ impl Document<'_> {
         ends.map_or(0..0, |(first, last)| start_of(first)..start_of(last) + last.len())
     }
 
-    pub fn text_in<'t>(&self, text: &'t str) -> &'t str {
+    pub(crate) fn text_in<'t>(&self, text: &'t str) -> &'t str {
         &text[self.range_in(text)]
     }
 }

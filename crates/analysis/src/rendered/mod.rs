@@ -22,7 +22,7 @@ use self::document::{Body, carried_over};
 pub use self::draft::{Draft, Line, Sketch};
 pub use self::object::Object;
 pub use self::occurrence::{Occurrence, Owners, occurrences};
-pub use self::prints::{Print, Prints};
+pub(crate) use self::prints::{Print, Prints};
 pub use self::switched_off::{SwitchedOff, switched_off};
 use crate::manifest::{Alignment, Document, Field, documents};
 
@@ -77,7 +77,7 @@ impl Rendered {
     }
 
     /// The fields that the scalars at the `wanted` paths land in.
-    pub fn filled_fields(&self, trace: &Trace, wanted: impl Fn(PathId) -> bool) -> BTreeSet<(KeyPath, Field)> {
+    pub(crate) fn filled_fields(&self, trace: &Trace, wanted: impl Fn(PathId) -> bool) -> BTreeSet<(KeyPath, Field)> {
         let mut found = BTreeSet::new();
         for object in &self.objects {
             for occurrence in

@@ -63,12 +63,12 @@ impl Object {
     }
 
     /// Whether a byte of its text is in a map or list that `toYaml` or `toJson` wrote.
-    pub fn is_copied(&self, offset: usize) -> bool {
+    pub(crate) fn is_copied(&self, offset: usize) -> bool {
         self.body.spans.iter().any(|span| span.form == Form::Tree && span.range().contains(&offset))
     }
 
     /// Whether a range of its text is one value, printed with no quotes and no encoding.
-    pub fn is_bare(&self, range: Range<usize>) -> bool {
+    pub(crate) fn is_bare(&self, range: Range<usize>) -> bool {
         self.body.spans.iter().any(|span| span.form == Form::Bare && span.range() == range)
     }
 
@@ -109,7 +109,7 @@ impl Object {
     }
 
     /// The occurrences in the wanted ranges. Ranges are tested first, since finding the values behind a span is slow.
-    pub fn occurrences_where<'o>(
+    pub(crate) fn occurrences_where<'o>(
         &'o self,
         trace: &'o Trace,
         is_wanted: impl Fn(&Range<usize>) -> bool + 'o,

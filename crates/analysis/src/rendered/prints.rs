@@ -11,7 +11,7 @@ const MOST_PRINTS: usize = 16;
 const MOST_LINES_BACK: usize = 200;
 
 /// An index of the places where the templates print each value.
-pub struct Prints<'t> {
+pub(crate) struct Prints<'t> {
     by_path: FxHashMap<PathId, Vec<Print<'t>>>,
     /// Where the index of a list's first item is printed, by that item.
     first_indexes: FxHashMap<PathId, Print<'t>>,
@@ -21,13 +21,13 @@ pub struct Prints<'t> {
 /// One place where a template prints a value. In `image: "app:1.2"`, the print of a tag has the text `1.2`, with
 /// `image: "app:` before it and `"` after it.
 #[derive(Clone, Copy)]
-pub struct Print<'t> {
+pub(crate) struct Print<'t> {
     output: &'t str,
     span: &'t Span,
 }
 
 impl<'t> Prints<'t> {
-    pub fn new(trace: &'t Trace) -> Self {
+    pub(crate) fn new(trace: &'t Trace) -> Self {
         let mut prints = Self { by_path: FxHashMap::default(), first_indexes: FxHashMap::default(), trace };
         for output in trace.outputs.iter().filter(|output| output.is_printed()) {
             for print in output.text.spans.iter().map(|span| Print { output: &output.text.text, span }) {
@@ -46,7 +46,7 @@ impl<'t> Prints<'t> {
         prints
     }
 
-    pub fn of(&self, path: PathId) -> impl Iterator<Item = Print<'t>> {
+    pub(crate) fn of(&self, path: PathId) -> impl Iterator<Item = Print<'t>> {
         self.by_path
             .get(&path)
             .into_iter()
@@ -55,54 +55,54 @@ impl<'t> Prints<'t> {
             .filter(|print| !print.before().trim_start().starts_with('#'))
     }
 
-    pub fn first_index(&self, item: PathId) -> Option<Print<'t>> {
+    pub(crate) fn first_index(&self, item: PathId) -> Option<Print<'t>> {
         self.first_indexes.get(&item).copied()
     }
 
-    pub fn contain(&self, text: &str) -> bool {
+    pub(crate) fn contain(&self, text: &str) -> bool {
         self.trace.outputs.iter().any(|output| output.is_printed() && output.text.text.contains(text))
     }
 }
 
 impl<'t> Print<'t> {
-    pub fn new(output: &'t str, span: &'t Span) -> Self {
+    pub(crate) fn new(output: &'t str, span: &'t Span) -> Self {
         Self { output, span }
     }
 
     /// Whether it is in an Application or a HelmRelease, which hands it to another chart.
-    pub fn feeds_release(&self) -> bool {
+    pub(crate) fn feeds_release(&self) -> bool {
         let kind = self.output[..self.span.start as usize].lines().rev().find_map(|line| line.strip_prefix("kind:"));
         kind.is_some_and(|kind| is_release_kind(kind.trim().trim_matches(['"', '\''])))
     }
 
-    pub fn form(&self) -> Form {
+    pub(crate) fn form(&self) -> Form {
         self.span.form
     }
 
-    pub fn text(&self) -> &'t str {
+    pub(crate) fn text(&self) -> &'t str {
         &self.output[self.span.range()]
     }
 
     /// What precedes it on its first line.
-    pub fn before(&self) -> &'t str {
+    pub(crate) fn before(&self) -> &'t str {
         let earlier = &self.output[..self.span.start as usize];
         &earlier[memchr::memrchr(b'\n', earlier.as_bytes()).map_or(0, |at| at + 1)..]
     }
 
     /// What follows it on its last line.
-    pub fn after(&self) -> &'t str {
+    pub(crate) fn after(&self) -> &'t str {
         self.output[self.span.end as usize..].split('\n').next().unwrap_or_default().trim_end()
     }
 
     /// Whether nothing but a key or a dash shares its line, so that YAML gives it a type.
-    pub fn stands_alone(&self) -> bool {
+    pub(crate) fn stands_alone(&self) -> bool {
         let before = self.before().trim();
         (before.is_empty() || before.ends_with([':', '-']))
             && (before.is_empty() || self.before().ends_with(' '))
             && (self.after().is_empty() || self.after().starts_with(" #"))
     }
 
-    pub fn is_quoted(&self) -> bool {
+    pub(crate) fn is_quoted(&self) -> bool {
         ['"', '\''].into_iter().any(|quote| self.before().ends_with(quote) && self.after().starts_with(quote))
     }
 
@@ -130,18 +130,18 @@ impl<'t> Print<'t> {
     }
 
     /// The keys that it is nested under, innermost first.
-    pub fn keys(&self) -> impl Iterator<Item = &'t str> {
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &'t str> {
         self.outer_lines()
             .map(|line| line.trim_start_matches([' ', '-']).split(':').next().unwrap_or_default().trim_matches('"'))
     }
 
     /// Whether it is inside a `|` or `>` block, where it is only text.
-    pub fn is_in_block(&self) -> bool {
+    pub(crate) fn is_in_block(&self) -> bool {
         self.outer_lines().any(|line| line.trim_end().trim_end_matches(['-', '+']).ends_with(['|', '>']))
     }
 
     /// What the Kubernetes schema says of its field, if the kind is built in and the print is the field's whole value.
-    pub fn slot(&self) -> Option<Slot> {
+    pub(crate) fn slot(&self) -> Option<Slot> {
         self.field()?;
         let document = &self.output[self.output[..self.span.start as usize].rfind("\n---").map_or(0, |at| at + 4)..];
         let head = |key: &str| {
@@ -154,7 +154,7 @@ impl<'t> Print<'t> {
     }
 
     /// The Kubernetes field that it is the value of.
-    pub fn field(&self) -> Option<&'t str> {
+    pub(crate) fn field(&self) -> Option<&'t str> {
         let is_whole_value = self.stands_alone() && !self.is_in_block() && !self.before().trim_end().ends_with('-');
         if is_whole_value { self.keys().next() } else { None }
     }

@@ -31,10 +31,10 @@ use values_why_engine::merge::LeafId;
 use values_why_kubernetes::Definitions;
 
 pub use self::kubernetes::prepare_objects;
-pub use self::mismatch::find_mismatches;
+pub(crate) use self::mismatch::find_mismatches;
 pub use self::registry::RuleId;
 use self::registry::verdicts;
-pub use self::violation::Violation;
+pub(crate) use self::violation::Violation;
 use crate::rendered::Rendered;
 use crate::verdict::{Assessment, Caveat, Judge, Verdict};
 
@@ -57,7 +57,7 @@ const RULES: &[Rule] = &[
 ];
 
 /// What a rule over a whole release is given.
-pub struct RuleContext<'a> {
+pub(crate) struct RuleContext<'a> {
     pub judge: &'a Judge<'a>,
     /// The assessments, in the order of their leaves. A leaf inside a list has one only if it is a finding.
     pub assessments: &'a [Assessment],
@@ -67,7 +67,7 @@ pub struct RuleContext<'a> {
 }
 
 /// What a rule has to say.
-pub enum RuleOutput {
+pub(crate) enum RuleOutput {
     Violation(Box<Violation>),
     Caveat(LeafId, Caveat),
     /// Something wrong that is no value's fault.
@@ -76,7 +76,7 @@ pub enum RuleOutput {
 
 impl RuleContext<'_> {
     /// Runs every rule over a whole release.
-    pub fn run_rules(&self) -> Vec<(RuleId, RuleOutput)> {
+    pub(crate) fn run_rules(&self) -> Vec<(RuleId, RuleOutput)> {
         let mut outputs = kubernetes::check(self);
         for rule in RULES {
             outputs.extend((rule.check)(self).into_iter().map(|output| (rule.definition, output)));
@@ -85,7 +85,7 @@ impl RuleContext<'_> {
     }
 
     /// The leaves that the API server would drop or refuse, and that no sure suggestion fixes.
-    pub fn refused_leaves(&self) -> Vec<LeafId> {
+    pub(crate) fn refused_leaves(&self) -> Vec<LeafId> {
         let refused = |(_, output)| match output {
             RuleOutput::Violation(violation) if violation.kubernetes.is_some() && !violation.is_sure() => {
                 Some(violation.assessment.leaf)

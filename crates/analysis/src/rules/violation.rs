@@ -5,7 +5,7 @@ use values_why_engine::merge::Leaf;
 use super::RuleId;
 use crate::verdict::{Answer, Assessment, Verdict};
 
-pub struct Violation {
+pub(crate) struct Violation {
     pub assessment: Assessment,
     /// A list inside a list, which is no leaf so far. It gets the assessment in place of the scalar that it holds.
     pub part: Option<Leaf>,
@@ -25,7 +25,7 @@ impl Violation {
 
     /// The leaf's assessment with this violation in it. `earlier` is its assessment so far, and `of_list` that of the
     /// list that it is in, or else its own.
-    pub fn added_to(self, rule: RuleId, earlier: Option<&Assessment>, of_list: &Assessment) -> Assessment {
+    pub(crate) fn added_to(self, rule: RuleId, earlier: Option<&Assessment>, of_list: &Assessment) -> Assessment {
         let is_sure = self.is_sure();
         let kubernetes = earlier.and_then(|earlier| earlier.kubernetes.clone()).or(self.kubernetes);
         if let Some(earlier) = earlier

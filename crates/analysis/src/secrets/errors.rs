@@ -70,7 +70,7 @@ impl Secrets {
 }
 
 /// A text in which no address has its login or its query, and no piece of those is quoted.
-pub fn without_logins(text: &str) -> String {
+pub(crate) fn without_logins(text: &str) -> String {
     let is_digest =
         |login: &regex::Match<'_>| text[login.end()..].starts_with("@sha256:") && !login.as_str().contains('@');
     let logins = LOGIN.captures_iter(text).filter_map(|found| found.get(1).or(found.get(2)));
@@ -162,7 +162,10 @@ impl<'s> Scrubber<'s> {
                 if is_key(word) { None } else { self.withheld_words.get(&lower).or_else(cut_short) }
             };
             let is_code = || words(quoted).nth(1).is_some() && self.secrets.chart.has_phrase(quoted);
-            let in_part = || words(quoted).find_map(by_word).filter(|_| !is_code());
+            let in_part = || {
+                let instead = words(quoted).find_map(by_word)?;
+                if is_code() { None } else { Some(instead) }
+            };
             let instead = *self.withheld.get(quoted).or_else(in_part)?;
             if self.is_coincidence(text, &range) { None } else { Some((range, instead)) }
         };

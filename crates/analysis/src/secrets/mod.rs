@@ -36,7 +36,7 @@ use self::appearance::Neighbours;
 use self::chart_files::WithheldFiles;
 use self::chart_text::ChartText;
 pub use self::disclosure::{Disclosure, Published};
-pub use self::errors::without_logins;
+pub(crate) use self::errors::without_logins;
 pub use self::harmless::words;
 pub use self::keys::WithheldKeys;
 use self::known::HandedOn;
@@ -44,8 +44,8 @@ pub use self::known::KnownSecrets;
 use self::lines::{Mark, Marks};
 use self::origin::Destinations;
 pub use self::patch_lines::FileSecrets;
-pub use self::search::SecretHints;
-pub use self::split_secrets::SplitSecrets;
+pub(crate) use self::search::SecretHints;
+pub(crate) use self::split_secrets::SplitSecrets;
 
 /// Stands for a value that is secret.
 pub const MASK: &str = "<hidden>";
@@ -135,7 +135,7 @@ impl Secrets {
     }
 
     /// Judges a leaf again as it would be at `path`, where it was meant to go.
-    pub fn judge_as_moved_to(&mut self, merged: &Merged, trace: &Trace, id: LeafId, path: &[Key]) {
+    pub(crate) fn judge_as_moved_to(&mut self, merged: &Merged, trace: &Trace, id: LeafId, path: &[Key]) {
         let depth = merged.leaves[id].path.len();
         for id in self.with_members(id).filter(|&id| id < self.scalars.len()).collect::<Vec<_>>() {
             let leaf = &merged.leaves[id];
@@ -182,14 +182,14 @@ impl Secrets {
     }
 
     /// Makes a leaf that is added late as secret as the list that it is in.
-    pub fn mask_like(&mut self, id: LeafId, list: Option<LeafId>) {
+    pub(crate) fn mask_like(&mut self, id: LeafId, list: Option<LeafId>) {
         if list.is_some_and(|list| self.has(list)) {
             self.masked.insert(id);
         }
     }
 
     /// Whether a finding may quote a leaf, with all that is in it.
-    pub fn may_quote(&self, id: LeafId) -> bool {
+    pub(crate) fn may_quote(&self, id: LeafId) -> bool {
         self.instead_of(id, Redaction::Finding).is_none()
     }
 
@@ -242,7 +242,7 @@ impl Secrets {
     }
 
     /// Whether the `tree` at `path` holds a secret. `root` has the values beside it, which may show that it does.
-    pub fn hides_in(&self, root: &Tree, trace: &Trace, path: &[Key], tree: &Tree) -> bool {
+    pub(crate) fn hides_in(&self, root: &Tree, trace: &Trace, path: &[Key], tree: &Tree) -> bool {
         self.hides_among(trace, path, tree, &|other| Some(text_of(root.get(other)?.scalar()?)))
     }
 
@@ -277,7 +277,7 @@ impl Secrets {
     }
 
     /// A leaf's value on one short line, as it was written if that fits and `redaction` lets it through.
-    pub fn value_text(&self, id: LeafId, leaf: &Leaf, redaction: Redaction) -> String {
+    pub(crate) fn value_text(&self, id: LeafId, leaf: &Leaf, redaction: Redaction) -> String {
         if let Some(instead) = self.instead_of(id, redaction) {
             return instead.to_owned();
         }

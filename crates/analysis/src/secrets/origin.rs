@@ -81,7 +81,9 @@ pub(super) fn secret_data(text: &str) -> Vec<Range<usize>> {
             let indent = line.len() - rest.len();
             let other_fields = ["kind:", "metadata:", "type:", "apiVersion:", "immutable:", "---"];
             open = open.filter(|&depth| indent > depth || !other_fields.iter().any(|field| rest.starts_with(field)));
-            if let (Some(_), Some(last)) = (open, found.last_mut()) {
+            if open.is_some()
+                && let Some(last) = found.last_mut()
+            {
                 last.end = start + line.len();
             } else if let Some(key) = ["data:", "stringData:"].into_iter().find(|key| rest.starts_with(key)) {
                 open = Some(indent);

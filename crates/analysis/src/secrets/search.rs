@@ -14,14 +14,14 @@ use super::origin::{self, Destinations};
 use super::{Scalar, Secrets, appearance, is_number, neighbour, text_of};
 
 /// What the leaves alone show of their secrets. It needs no trace, and so can be worked out in parallel with one.
-pub struct SecretHints {
+pub(crate) struct SecretHints {
     secrets: Secrets,
     /// For each leaf, whether it is secret by its source, key or text. `None` where that depends on its neighbours.
     are_secret: Vec<Option<bool>>,
 }
 
 impl SecretHints {
-    pub fn of(leaves: &[Leaf]) -> Self {
+    pub(crate) fn of(leaves: &[Leaf]) -> Self {
         let mut secrets = Secrets::default();
         let mut marks = Marks::default();
         let mut scalars = Vec::new();
@@ -54,7 +54,7 @@ impl SecretHints {
     }
 
     /// Completes the search with the other values and the trace.
-    pub fn with(self, merged: &Merged, trace: &Trace) -> Secrets {
+    pub(crate) fn with(self, merged: &Merged, trace: &Trace) -> Secrets {
         let destinations = Destinations::of(trace);
         let chart = Arc::new(ChartText::of(merged));
         let mut secrets = Secrets { destinations, chart, ..self.secrets };

@@ -24,7 +24,7 @@ const PAIR_HELP: &str = r"write each comma inside a value as \,";
 const FILE_HELP: &str = "put the value before it in quotes";
 
 /// The parts of an analysis that name such keys.
-pub struct SplitSecrets<'a> {
+pub(crate) struct SplitSecrets<'a> {
     pub release: &'a Release,
     pub trace: &'a Trace,
     pub merged: &'a mut Merged,
@@ -34,7 +34,7 @@ pub struct SplitSecrets<'a> {
 
 impl SplitSecrets<'_> {
     /// Renames each such key, but for those that `is_meant`. Nothing may be rendered from the leaves after this.
-    pub fn hide(mut self, is_meant: impl Fn(&Leaf) -> bool) {
+    pub(crate) fn hide(mut self, is_meant: impl Fn(&Leaf) -> bool) {
         let advised: FxHashSet<LeafId> = self
             .assessments
             .iter()

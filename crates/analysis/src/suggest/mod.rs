@@ -17,7 +17,7 @@ use values_why_engine::trace::{PathId, Uses};
 pub(super) use self::fit::offered_keys;
 pub(super) use self::names::{is_other_name, is_typo};
 pub(super) use self::search::GENERIC_KEYS;
-pub use self::search::Suggester;
+pub(crate) use self::search::Suggester;
 use crate::verdict::Evidence;
 
 /// The most serious edit on the way from the written path to the right one. The variants are in that order.
@@ -57,7 +57,7 @@ impl Suggestion {
     }
 
     /// Whether one small mistake explains it.
-    pub fn is_close(&self) -> bool {
+    pub(crate) fn is_close(&self) -> bool {
         self.cost <= search::ONE_MISTAKE
     }
 
@@ -67,7 +67,7 @@ impl Suggestion {
     }
 
     /// How many keys at the start of `written` are wrong, or in the wrong place.
-    pub fn wrong_keys(&self, written: &KeyPath) -> usize {
+    pub(crate) fn wrong_keys(&self, written: &KeyPath) -> usize {
         (written.len() - self.path.shared_end(written)).max(self.path.shared_start(written) + 1).min(written.len())
     }
 
@@ -118,7 +118,7 @@ struct Candidate {
 
 impl Suggester {
     /// The paths that may be meant for `path`, best first. `leaf` is what was written there, if anything.
-    pub fn candidates(&self, evidence: &Evidence<'_>, path: &KeyPath, leaf: Option<&Leaf>) -> Vec<Suggestion> {
+    pub(crate) fn candidates(&self, evidence: &Evidence<'_>, path: &KeyPath, leaf: Option<&Leaf>) -> Vec<Suggestion> {
         let mut best: FxHashMap<KeyPath, (Rank, Suggestion)> = FxHashMap::default();
         for candidate in self.plausible(evidence, path, leaf) {
             let fits = leaf.is_none_or(|leaf| fit::wanted_instead(evidence, &candidate, &leaf.value).is_none());
@@ -298,7 +298,7 @@ fn rank(evidence: &Evidence<'_>, candidate: &Candidate, written: &KeyPath, leaf:
 }
 
 /// Whether a value has the type of a default. A default of `""` takes any scalar.
-pub fn same_type(default: &Tree, value: &Node) -> bool {
+pub(crate) fn same_type(default: &Tree, value: &Node) -> bool {
     match (&default.shape, &value.data) {
         (Shape::Map(_), Data::Map(_)) | (Shape::List(_), Data::List(_)) => true,
         (Shape::Scalar(Data::Bool(_)), Data::Bool(_)) | (Shape::Scalar(Data::Str(_)), Data::Str(_)) => true,

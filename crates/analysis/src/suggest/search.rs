@@ -59,7 +59,7 @@ const MOST_VISITS: usize = 2_000;
 const MOST_COMPARISONS: usize = 1_000_000;
 
 /// An index of the paths that a chart reads, for the searches of one release.
-pub struct Suggester {
+pub(crate) struct Suggester {
     /// By a node and the hash of a normalized name, the nodes with that name a few levels beneath it.
     beneath: FxHashMap<(PathId, u64), SmallVec<[PathId; 4]>>,
     /// Each subchart's node, with its chart's real name.
@@ -116,7 +116,7 @@ struct Search<'s> {
 }
 
 impl Suggester {
-    pub fn new(evidence: &Evidence<'_>) -> Self {
+    pub(crate) fn new(evidence: &Evidence<'_>) -> Self {
         let paths = evidence.paths;
         let read = paths.ids().filter(|&id| evidence.is_node_read(id));
         let mut beneath = FxHashMap::<_, SmallVec<_>>::default();

@@ -131,7 +131,7 @@ impl Assessment {
     }
 
     /// Adds a related place, if there is one.
-    pub fn see(mut self, label: &str, place: Option<Place>) -> Self {
+    pub(crate) fn see(mut self, label: &str, place: Option<Place>) -> Self {
         self.related.extend(place.map(|place| Related { label: label.to_owned(), place }));
         self
     }

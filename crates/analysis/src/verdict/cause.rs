@@ -217,7 +217,7 @@ impl Judge<'_> {
     }
 
     /// Of a chain of guards, the one to blame, and the value behind it that is nearest to `path`.
-    pub fn blocker(&self, innermost: GuardId, path: &[Key]) -> (&Guard, Option<KeyPath>) {
+    pub(crate) fn blocker(&self, innermost: GuardId, path: &[Key]) -> (&Guard, Option<KeyPath>) {
         let ledger = &self.trace.ledger;
         let chain = ledger.chain(innermost);
         let certain_guards = || chain.iter().copied().filter(|guard| guard.taint == Taint::NONE);
@@ -226,7 +226,7 @@ impl Judge<'_> {
     }
 
     /// The value that is likeliest to open a guard, other than the one at `path`.
-    pub fn decider(&self, guard: &Guard, path: &[Key]) -> Option<KeyPath> {
+    pub(crate) fn decider(&self, guard: &Guard, path: &[Key]) -> Option<KeyPath> {
         self.ways_to_turn(guard, path).into_iter().flatten().next().map(|need| need.path)
     }
 
@@ -243,7 +243,7 @@ impl Judge<'_> {
         self.cached_decider(path).description.get_or_init(describe).clone()
     }
 
-    pub fn explain_guard(&self, guard: &Guard, because: Option<&KeyPath>) -> String {
+    pub(crate) fn explain_guard(&self, guard: &Guard, because: Option<&KeyPath>) -> String {
         let state = because.map(|path| self.describe_setting(path));
         match (guard.cause, state) {
             (Cause::SubchartOff, Some(state)) => format!("the subchart is off, because {state}"),

@@ -8,7 +8,7 @@ use super::Evidence;
 
 impl Evidence<'_> {
     /// Whether a checksum, running or not, takes in a leaf that no template names, from a map that has other uses.
-    pub fn is_unread_key_in_checksum(&self, id: LeafId) -> bool {
+    pub(crate) fn is_unread_key_in_checksum(&self, id: LeafId) -> bool {
         let leaf = &self.merged.leaves[id];
         let paths = self.paths;
         let is_read = |path: &KeyPath| {

@@ -57,7 +57,7 @@ impl Outline {
 }
 
 /// Whether a template, or what it prints, holds a pod's specification.
-pub fn has_pods(text: &str) -> bool {
+pub(crate) fn has_pods(text: &str) -> bool {
     text.contains(" containers:")
 }
 

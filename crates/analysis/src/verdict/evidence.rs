@@ -72,7 +72,7 @@ impl<'a> Evidence<'a> {
         self.read_within[id as usize].is_some()
     }
 
-    pub fn has_node_effect(&self, id: PathId) -> bool {
+    pub(crate) fn has_node_effect(&self, id: PathId) -> bool {
         self.effect_within[id as usize].is_some()
     }
 
@@ -105,7 +105,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// Where a loop that wants maps tests the type of the scalar or list at `path`, if nothing else comes of it.
-    pub fn skipped_for_its_type(&self, leaf: &Leaf, path: &KeyPath) -> Option<Site> {
+    pub(crate) fn skipped_for_its_type(&self, leaf: &Leaf, path: &KeyPath) -> Option<Site> {
         let id = self.paths.find(path)?;
         let node = &self.paths[id];
         let parent = &self.paths[self.paths[id].parent];
@@ -122,7 +122,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// Where the chart loops over a map above `path` that lacks the member which `path` is in.
-    pub fn loop_around(&self, path: &[Key]) -> Option<Site> {
+    pub(crate) fn loop_around(&self, path: &[Key]) -> Option<Site> {
         let is_missing = |length: usize| self.merged.values.get(&path[..=length]).is_none();
         let levels = self.matches(path).into_iter().take(path.len()).enumerate();
         let mut maps = levels.filter(|(length, _)| is_missing(*length)).flat_map(|(_, level)| level);
@@ -147,7 +147,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// Where a template asks for `path` or for something beneath it, by name or in a loop.
-    pub fn asked_at(&self, path: &[Key]) -> Option<Site> {
+    pub(crate) fn asked_at(&self, path: &[Key]) -> Option<Site> {
         let levels = self.matches(path);
         let mut own = levels[path.len()].iter().filter(|&&id| !self.has_other_shape(id, path));
         own.find_map(|&id| self.read_within[id as usize])
@@ -165,7 +165,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// As [`Self::asked_at`], or where it takes a map around `path` whole.
-    pub fn read_at(&self, path: &[Key]) -> Option<Site> {
+    pub(crate) fn read_at(&self, path: &[Key]) -> Option<Site> {
         let levels = self.matches(path);
         let mut around = levels[..path.len()].iter().rev().flatten();
         let whole =
@@ -173,7 +173,7 @@ impl<'a> Evidence<'a> {
         self.asked_at(path).or_else(whole)
     }
 
-    pub fn is_read(&self, path: &[Key]) -> bool {
+    pub(crate) fn is_read(&self, path: &[Key]) -> bool {
         self.read_at(path).is_some()
     }
 
@@ -189,7 +189,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// Whether `path` is a field of a list's item of which the chart reads other fields.
-    pub fn is_field_of_read_item(&self, path: &KeyPath) -> bool {
+    pub(crate) fn is_field_of_read_item(&self, path: &KeyPath) -> bool {
         let Some(last_index) = path.iter().rposition(|key| key.name().is_none()) else { return false };
         let item = self.paths.find(&path[..=last_index]);
         let has_read_field = |id: PathId| self.paths[id].named.values().any(|&field| self.is_node_read(field));
@@ -197,12 +197,12 @@ impl<'a> Evidence<'a> {
     }
 
     /// How many of a path's keys lead somewhere that the chart reads.
-    pub fn read_prefix(&self, path: &[Key]) -> usize {
+    pub(crate) fn read_prefix(&self, path: &[Key]) -> usize {
         self.matches(path)[1..].iter().take_while(|level| level.iter().any(|&id| self.is_node_read(id))).count()
     }
 
     /// The keys that the chart reads directly beneath `path`.
-    pub fn keys_at(&self, path: &[Key]) -> Vec<&str> {
+    pub(crate) fn keys_at(&self, path: &[Key]) -> Vec<&str> {
         let level = self.matches(path).pop().unwrap_or_default();
         let named = level.iter().flat_map(|&id| &self.paths[id].named).filter(|(_, id)| self.is_node_read(**id));
         let mut keys: Vec<&str> = named.map(|(name, _)| &**name).collect();
@@ -212,7 +212,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// The help for a key, at `level` of `written`, that is like none that the chart has there.
-    pub fn describe_level(&self, written: &KeyPath, level: usize) -> String {
+    pub(crate) fn describe_level(&self, written: &KeyPath, level: usize) -> String {
         let is_parent = level + 1 < written.len();
         let describe = || {
             let name = written.get(level).and_then(Key::name).unwrap_or_default();
@@ -231,7 +231,7 @@ impl<'a> Evidence<'a> {
 
     /// Lists the keys that the chart reads in place of the one at `level` of `written`. Of a long list, those most like
     /// it.
-    pub fn list_level(&self, written: &KeyPath, level: usize) -> String {
+    pub(crate) fn list_level(&self, written: &KeyPath, level: usize) -> String {
         let parent = written.prefix(level);
         let mut lists = self.lists.borrow_mut();
         let place = if parent.is_empty() { "at the top level".to_owned() } else { format!("under {parent}") };

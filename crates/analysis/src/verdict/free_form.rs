@@ -7,7 +7,7 @@ use super::Judge;
 use crate::suggest::{Mistake, Suggestion, same_type};
 
 /// Fields of Kubernetes objects that map strings to strings.
-pub const FLAT_MAPS: [&str; 4] = ["annotations", "labels", "nodeSelector", "matchLabels"];
+pub(crate) const FLAT_MAPS: [&str; 4] = ["annotations", "labels", "nodeSelector", "matchLabels"];
 
 /// Words that are as likely to be a label or a program's setting as a chart's key.
 const COMMON_WORDS: [&str; 16] = [
@@ -19,7 +19,7 @@ impl Judge<'_> {
     /// The path of the chart's own key that `leaf` stands for, one level too deep in a free-form map.
     ///
     /// For `podAnnotations.priorityClassName`, that is `priorityClassName`, if the chart reads it and nothing sets it.
-    pub fn misplaced_in_free_form(&self, leaf: &Leaf) -> Option<Suggestion> {
+    pub(crate) fn misplaced_in_free_form(&self, leaf: &Leaf) -> Option<Suggestion> {
         let path = &leaf.path;
         let merged = self.merged;
         // A wrapper chart's own defaults configure its subcharts, and are laid over theirs.

@@ -144,7 +144,9 @@ impl Judge<'_> {
     /// Helm 4.2 lets a parent's null delete a subchart's default only if some key of that subchart is supplied.
     fn activates_parent_nulls(&self, subchart: &[Key]) -> bool {
         let mut activates = false;
-        if let Some(written) = self.merged.root.defaults.get(subchart).filter(|_| self.dialect.drops_null_defaults()) {
+        if let Some(written) = self.merged.root.defaults.get(subchart)
+            && self.dialect.drops_null_defaults()
+        {
             written.walk(&mut |inner: &KeyPath, tree: &Tree| {
                 let path = || [subchart, inner].concat();
                 activates |=

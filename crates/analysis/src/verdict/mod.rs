@@ -4,7 +4,7 @@ mod anchors;
 mod assessment;
 mod cause;
 mod checksums;
-pub mod cite;
+pub(crate) mod cite;
 mod evidence;
 mod free_form;
 mod last_keys;
@@ -29,7 +29,7 @@ pub use self::assessment::{Answer, Assessment, Caveat, Related, Verdict};
 use self::cause::{Deciders, Inactive};
 use self::cite::{Checks, PrintSites};
 pub use self::evidence::Evidence;
-pub use self::free_form::FLAT_MAPS;
+pub(crate) use self::free_form::FLAT_MAPS;
 use self::needs::ChangeSets;
 pub use self::needs::Need;
 pub use self::rule::{Attempt, File, Kind, RuleDefinition, RuleId};
@@ -87,7 +87,7 @@ impl<'a> Judge<'a> {
     }
 
     /// What the trace says of every leaf, before any rule.
-    pub fn judge_all(&self) -> Vec<Option<Assessment>> {
+    pub(crate) fn judge_all(&self) -> Vec<Option<Assessment>> {
         let mut assessments: Vec<Option<Assessment>> = (0..self.merged.leaves.len()).map(|id| self.judge(id)).collect();
         self.follow_anchors(&mut assessments);
         self.keep_last_keys(&mut assessments, false);
@@ -96,7 +96,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The assessments that a report holds: inside a list, only the findings.
-    pub fn reported(&mut self, assessments: Vec<Option<Assessment>>) -> Vec<Assessment> {
+    pub(crate) fn reported(&mut self, assessments: Vec<Option<Assessment>>) -> Vec<Assessment> {
         let has_effect: Vec<bool> = assessments
             .iter()
             .map(|slot| slot.as_ref().is_some_and(|assessment| assessment.verdict.has_effect()))
@@ -223,7 +223,7 @@ impl<'a> Judge<'a> {
     }
 
     /// How a path's value is shown in a sentence, such as `false`, `empty` or `not set`.
-    pub fn describe_value(&self, path: &KeyPath) -> String {
+    pub(crate) fn describe_value(&self, path: &KeyPath) -> String {
         let Some(tree) = self.merged.values.get(path).filter(|tree| !tree.is_null()) else { return "not set".into() };
         // A word by which the chart's own default makes a choice.
         let is_choice = self.merged.supplier(&tree).is_none()

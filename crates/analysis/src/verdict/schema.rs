@@ -49,7 +49,7 @@ impl Schemas {
     }
 
     /// Whether each schema that can be compiled accepts its chart's values.
-    pub fn accept(&self) -> bool {
+    pub(crate) fn accept(&self) -> bool {
         self.all.iter().all(|schema| {
             schema.compiled().is_none_or(|(schemas, index)| schemas.validate(&schema.values.to_json(), *index).is_ok())
         })

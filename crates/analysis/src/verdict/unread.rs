@@ -147,6 +147,9 @@ fn literal_field(source: &Arc<Source>, name: &str) -> Option<Place> {
         let (field, value) = source.text[at..line.end].split_once(": ")?;
         let starts_line = source.text[line.start..at].trim_start_matches([' ', '-']).is_empty();
         let is_literal = !value.contains("{{") && !value.trim().is_empty() && !value.trim().starts_with(['|', '>']);
-        (starts_line && is_literal && is_other_name(name, field)).then(|| source.place(at..at + field.len()))
+        if !starts_line || !is_literal || !is_other_name(name, field) {
+            return None;
+        }
+        Some(source.place(at..at + field.len()))
     })
 }

@@ -128,6 +128,16 @@ fn fillable_fields(new: &Analysis, old_judge: &Judge<'_>) -> Filled {
         .collect()
 }
 
+/// How well a key of the new chart matches one of the old. Higher is better, field by field.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Fit {
+    /// How alike the last keys are, from 0 to [`SAME_NAME`].
+    likeness: u8,
+    is_same_field: bool,
+    /// How many keys the two paths share at their starts and ends.
+    shared_keys: usize,
+}
+
 /// The path of the new chart that feeds the fields which `leaf` feeds in the old one.
 fn find_by_field(
     leaf: &Leaf,
@@ -140,30 +150,30 @@ fn find_by_field(
     let slots: FxHashSet<Slot> = fed.iter().map(|field| slot(field)).collect();
     let is_same_field = |field: &Field| fed.contains(&field);
     // A path that the old chart read too has a job of its own, unless it now takes over the very same field.
-    let is_renamed_key = |renamed_key: &&(KeyPath, Field)| {
-        let (path, field) = renamed_key;
-        let is_free = !old_judge.evidence.is_read(path) || (is_same_field(field) && !old.contains(renamed_key));
+    let is_candidate = |candidate: &&(KeyPath, Field)| {
+        let (path, field) = candidate;
+        let is_free = !old_judge.evidence.is_read(path) || (is_same_field(field) && !old.contains(candidate));
         slots.contains(&slot(field)) && is_free && path.iter().all(|key| key.name().is_some())
     };
     let last = leaf.path.last()?.name()?.to_lowercase();
     let fit = |(path, field): &(KeyPath, Field)| {
-        let likeness =
-            strsim::normalized_levenshtein(&last, &path.last().map(Key::to_string).unwrap_or_default().to_lowercase());
-
-        (
-            (likeness * f64::from(SAME_NAME)) as u8,
-            is_same_field(field),
-            path.shared_end(&leaf.path) + path.shared_start(&leaf.path),
-        )
+        let name = path.last().map(Key::to_string).unwrap_or_default().to_lowercase();
+        let likeness = (strsim::normalized_levenshtein(&last, &name) * f64::from(SAME_NAME)) as u8;
+        Fit {
+            likeness,
+            is_same_field: is_same_field(field),
+            shared_keys: path.shared_end(&leaf.path) + path.shared_start(&leaf.path),
+        }
     };
-    let renamed_keys: Vec<&(KeyPath, Field)> = new.iter().filter(is_renamed_key).collect();
-    let best = renamed_keys.iter().copied().max_by_key(|renamed_key| fit(renamed_key))?;
-    let is_alone = renamed_keys.iter().all(|renamed_key| renamed_key.0 == best.0 || fit(renamed_key) < fit(best));
+    let candidates: Vec<&(KeyPath, Field)> = new.iter().filter(is_candidate).collect();
+    let best = candidates.iter().copied().max_by_key(|candidate| fit(candidate))?;
+    let is_alone = candidates.iter().all(|candidate| candidate.0 == best.0 || fit(candidate) < fit(best));
     // A list such as `env` or `args` is fed by many values, so there the names must be similar too.
-    let is_crowded = best.1.path.iter().rev().take(2).any(|key| key.name().is_none()) && fit(best).0 < SIMILAR_NAME;
+    let is_crowded =
+        best.1.path.iter().rev().take(2).any(|key| key.name().is_none()) && fit(best).likeness < SIMILAR_NAME;
     let has_near_name = after.suggestion.as_ref().is_some_and(|near| {
         near.is_close()
-            && (fit(best).0 < SAME_NAME || renamed_keys.iter().any(|renamed_key| renamed_key.0 == near.path))
+            && (fit(best).likeness < SAME_NAME || candidates.iter().any(|candidate| candidate.0 == near.path))
     });
     if is_alone && !is_crowded && !has_near_name { Some(best.0.clone()) } else { None }
 }

@@ -62,7 +62,7 @@ pub(super) const RULES: &[Mismatch] = &[
 ];
 
 /// Turns each used leaf to which a rule applies into a finding. `assessments` is indexed by leaf.
-pub fn find_mismatches(judge: &Judge<'_>, assessments: &mut [Option<Assessment>]) {
+pub(crate) fn find_mismatches(judge: &Judge<'_>, assessments: &mut [Option<Assessment>]) {
     let prints = Prints::new(judge.trace);
     let rewritten = RewrittenPrints::new(judge.trace);
     for (id, slot) in assessments.iter_mut().enumerate() {

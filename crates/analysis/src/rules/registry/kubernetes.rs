@@ -8,7 +8,7 @@ use crate::verdict::Verdict;
 pub(super) const RULES: &[RuleId] =
     &[DROPPED_FIELD, REJECTED_FIELD, REJECTED_LATER, FRACTION_OF_A_BYTE, NULL_PRINTED, TEMPLATE_FAULT, UNREADABLE_CRD];
 
-pub const DROPPED_FIELD: RuleId = &RuleDefinition {
+pub(crate) const DROPPED_FIELD: RuleId = &RuleDefinition {
     id: "dropped-field",
     kind: Kind::Finding(Verdict::Mismatched),
     summary: "The value makes a field that Kubernetes does not know",
@@ -43,7 +43,7 @@ pub const DROPPED_FIELD: RuleId = &RuleDefinition {
     "}),
 };
 
-pub const REJECTED_FIELD: RuleId = &RuleDefinition {
+pub(crate) const REJECTED_FIELD: RuleId = &RuleDefinition {
     id: "rejected-field",
     kind: Kind::Finding(Verdict::Mismatched),
     summary: "Kubernetes refuses the object because of this value",
@@ -71,7 +71,7 @@ pub const REJECTED_FIELD: RuleId = &RuleDefinition {
     right: Attempt::values("pullPolicy: Always\n"),
 };
 
-pub const REJECTED_LATER: RuleId = &RuleDefinition {
+pub(crate) const REJECTED_LATER: RuleId = &RuleDefinition {
     id: "rejected-later",
     kind: Kind::Finding(Verdict::Mismatched),
     summary: "Kubernetes stores the object, and refuses what is made from it",
@@ -102,7 +102,7 @@ pub const REJECTED_LATER: RuleId = &RuleDefinition {
     right: Attempt { files: &[], values: "pullPolicy: Always\n", flags: "--kube-version 1.33" },
 };
 
-pub const FRACTION_OF_A_BYTE: RuleId = &RuleDefinition {
+pub(crate) const FRACTION_OF_A_BYTE: RuleId = &RuleDefinition {
     id: "fraction-of-a-byte",
     kind: Kind::Finding(Verdict::Mismatched),
     summary: "An amount of memory or storage is in thousandths of a byte",
@@ -136,7 +136,7 @@ pub const FRACTION_OF_A_BYTE: RuleId = &RuleDefinition {
     "}),
 };
 
-pub const NULL_PRINTED: RuleId = &RuleDefinition {
+pub(crate) const NULL_PRINTED: RuleId = &RuleDefinition {
     id: "null-printed",
     kind: Kind::Finding(Verdict::Mismatched),
     summary: "A null removes no default, and is printed",
@@ -174,7 +174,7 @@ pub const NULL_PRINTED: RuleId = &RuleDefinition {
     "}),
 };
 
-pub const TEMPLATE_FAULT: RuleId = &RuleDefinition {
+pub(crate) const TEMPLATE_FAULT: RuleId = &RuleDefinition {
     id: "template-fault",
     kind: Kind::Note,
     summary: "The chart's own text makes a field that Kubernetes drops or refuses",
@@ -221,7 +221,7 @@ pub const TEMPLATE_FAULT: RuleId = &RuleDefinition {
     },
 };
 
-pub const UNREADABLE_CRD: RuleId = &RuleDefinition {
+pub(crate) const UNREADABLE_CRD: RuleId = &RuleDefinition {
     id: "unreadable-crd",
     kind: Kind::Note,
     summary: "A CRD cannot be read, so its objects are not checked",

@@ -8,7 +8,7 @@ use crate::verdict::Verdict;
 pub(super) const RULES: &[RuleId] =
     &[UNREAD_KEY, ONLY_FILLS_PARENT, NEEDS_CLUSTER, KEPT_OUT, NEVER_ARRIVES, UNFOLLOWED, CHANGES_NOTHING];
 
-pub const UNREAD_KEY: RuleId = &RuleDefinition {
+pub(crate) const UNREAD_KEY: RuleId = &RuleDefinition {
     id: "unread-key",
     kind: Kind::Finding(Verdict::Ignored),
     summary: "No template reads this key",
@@ -35,7 +35,7 @@ pub const UNREAD_KEY: RuleId = &RuleDefinition {
     right: Attempt::values("logLevel: debug\n"),
 };
 
-pub const ONLY_FILLS_PARENT: RuleId = &RuleDefinition {
+pub(crate) const ONLY_FILLS_PARENT: RuleId = &RuleDefinition {
     id: "only-fills-parent",
     kind: Kind::Finding(Verdict::Mismatched),
     summary: "A misspelt key only keeps its map from being empty",
@@ -70,7 +70,7 @@ pub const ONLY_FILLS_PARENT: RuleId = &RuleDefinition {
     "}),
 };
 
-pub const NEEDS_CLUSTER: RuleId = &RuleDefinition {
+pub(crate) const NEEDS_CLUSTER: RuleId = &RuleDefinition {
     id: "needs-cluster",
     kind: Kind::Finding(Verdict::Inactive),
     summary: "Only a cluster can say whether this value counts",
@@ -97,7 +97,7 @@ pub const NEEDS_CLUSTER: RuleId = &RuleDefinition {
     right: Attempt { files: &[], values: "scrapeInterval: 30s\n", flags: "--api-versions monitoring.coreos.com/v1" },
 };
 
-pub const KEPT_OUT: RuleId = &RuleDefinition {
+pub(crate) const KEPT_OUT: RuleId = &RuleDefinition {
     id: "kept-out",
     kind: Kind::Finding(Verdict::Inactive),
     summary: "Another setting keeps this value from counting",
@@ -139,7 +139,7 @@ pub const KEPT_OUT: RuleId = &RuleDefinition {
     "}),
 };
 
-pub const NEVER_ARRIVES: RuleId = &RuleDefinition {
+pub(crate) const NEVER_ARRIVES: RuleId = &RuleDefinition {
     id: "never-arrives",
     kind: Kind::Finding(Verdict::Overridden),
     summary: "This value never reaches the chart",
@@ -163,7 +163,7 @@ pub const NEVER_ARRIVES: RuleId = &RuleDefinition {
     right: Attempt::values("logLevel: debug\n"),
 };
 
-pub const UNFOLLOWED: RuleId = &RuleDefinition {
+pub(crate) const UNFOLLOWED: RuleId = &RuleDefinition {
     id: "unfollowed",
     kind: Kind::Finding(Verdict::Unknown),
     summary: "This value could not be followed through the templates",
