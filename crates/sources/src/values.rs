@@ -111,6 +111,7 @@ pub(crate) fn mangle(layer: &mut Layer, message: &str, help: &str) {
             message: message.into(),
             help: help.into(),
             stray: None,
+            is_encoded: false,
         }));
     }
 }

@@ -80,6 +80,8 @@ pub struct Mangled {
     pub help: String,
     /// The cut is a mistake only if the chart ignores this path, which the rest of the value became.
     pub stray: Option<KeyPath>,
+    /// Whether a map or list was encoded into a string. That is no mistake where the chart wants text.
+    pub is_encoded: bool,
 }
 
 impl Layer {
@@ -134,15 +136,13 @@ impl Layer {
 }
 
 impl Mangled {
-    /// The message for a map or list that was encoded into a string. That is no mistake where the chart wants text.
-    pub const ENCODED: &str = "`set` passes this as one string, not as the map or list that was encoded";
-
     pub fn cut_at_comma(path: &KeyPath, escaped_comma: &str, stray: Option<KeyPath>) -> Self {
         Self {
             path: path.clone(),
             message: "the value is cut at its first comma, and the rest becomes a key of its own".into(),
             help: format!("write each comma inside the value as {escaped_comma}"),
             stray,
+            is_encoded: false,
         }
     }
 }

@@ -163,7 +163,13 @@ impl Filled {
             } else {
                 continue;
             };
-            layer.mangled.push(Mangled { path, message: message.into(), help: help.into(), stray: None });
+            layer.mangled.push(Mangled {
+                path,
+                message: message.into(),
+                help: help.into(),
+                stray: None,
+                is_encoded: false,
+            });
         }
         layer
     }

@@ -116,10 +116,12 @@ fn mangling(assignment: &Assignment, value: &Value, text: &Text) -> Option<Mangl
     let (path, string) = (&assignment.path, &text.string);
     let loses_backslash =
         string.replace(r"\\", "").split('\\').skip(1).any(|rest| rest.starts_with(char::is_alphanumeric));
+    let mut is_encoded = false;
     let (message, help) = if string.starts_with("{\"") && !assignment.value.items().is_empty() {
         ("`set` reads JSON's braces as a list of strings", values_advice(path))
     } else if text.encoded.as_ref().is_some_and(Value::is_collection) {
-        (Mangled::ENCODED, values_advice(path))
+        is_encoded = true;
+        ("`set` passes this as one string, not as the map or list that was encoded", values_advice(path))
     } else if value.spelling.as_ref().is_some_and(|typed| **typed != **string && !typed.contains(['e', 'E'])) {
         ("Terraform reads this as a number, and drops its leading or trailing zeros", "put it in quotes".into())
     } else if loses_backslash {
@@ -127,7 +129,7 @@ fn mangling(assignment: &Assignment, value: &Value, text: &Text) -> Option<Mangl
     } else {
         return None;
     };
-    Some(Mangled { path: path.clone(), message: message.into(), help, stray: None })
+    Some(Mangled { path: path.clone(), message: message.into(), help, stray: None, is_encoded })
 }
 
 fn values_advice(path: &KeyPath) -> String {

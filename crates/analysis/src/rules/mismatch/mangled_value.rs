@@ -43,7 +43,7 @@ fn check(case: &Case<'_>) -> Option<Assessment> {
         let is_stray = mangled.stray.as_ref().is_none_or(|stray| !case.judge.evidence.is_read(stray));
         let wants_text =
             || case.wanted_container().is_none() && case.default.as_ref().is_none_or(|tree| tree.scalar().is_some());
-        mangled.path == case.leaf.path && is_stray && !(mangled.message == Mangled::ENCODED && wants_text())
+        mangled.path == case.leaf.path && is_stray && !(mangled.is_encoded && wants_text())
     };
     layer.mangled.iter().find(applies).map(|mangled| case.finding(&mangled.message, &mangled.help))
 }
