@@ -25,6 +25,7 @@ const DEFINITION: RuleDefinition = RuleDefinition {
         `1.10` comes out as `1.1`, `1000000` as `1e+06`, `0755` as `493` and `no` as `false`. Where the number
         or the switch is what counts, as in `defaultMode: 0644`, nothing is reported. The rule also sees a value
         behind `b64enc`, `upper`, `replace` and the other text functions.
+
         Put the value in quotes.
     "},
     chart: &[File {

@@ -21,6 +21,7 @@ const DEFINITION: RuleDefinition = RuleDefinition {
         The chart prints the value as text, so a map comes out as `map[key:value]` and a list as `[a b]`. A list
         of plain words that is valid YAML where it lands is not reported. The rule also sees a map behind
         `b64enc`.
+
         Give it a string, a number or a boolean.
     "},
     chart: &[File {

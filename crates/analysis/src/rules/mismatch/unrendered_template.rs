@@ -18,6 +18,7 @@ const DEFINITION: RuleDefinition = RuleDefinition {
         Helm does not render values. Braces in one work only where the chart passes it through `tpl`, and here
         it does not. Braces that are meant for another program, such as `{{ $labels.job }}`, are not reported.
         The rule also sees braces behind `b64enc`.
+
         Write the final text.
     "},
     chart: &[File {

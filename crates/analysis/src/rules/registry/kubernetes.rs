@@ -221,7 +221,7 @@ pub(crate) const TEMPLATE_FAULT: RuleId = &RuleDefinition {
     },
 };
 
-pub(crate) const UNREADABLE_CRD: RuleId = &RuleDefinition {
+pub const UNREADABLE_CRD: RuleId = &RuleDefinition {
     id: "unreadable-crd",
     kind: Kind::Note,
     summary: "A CRD cannot be read, so its objects are not checked",

@@ -13,7 +13,7 @@ pub(crate) const UNREAD_KEY: RuleId = &RuleDefinition {
     kind: Kind::Finding(Verdict::Ignored),
     summary: "No template reads this key",
     explanation: indoc! {"
-        No template appearance at this path under any setting, and Helm does not say so. The usual causes are a typo,
+        No template looks at this path under any setting, and Helm does not say so. The usual causes are a typo,
         wrong case, wrong indentation, a missing subchart name, and a key that a newer chart has renamed.
 
         Move the value to the key that the finding suggests, or delete it.
