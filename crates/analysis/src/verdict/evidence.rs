@@ -11,11 +11,12 @@ use values_why_engine::trace::{Levels, NO_PATH, PathId, Paths, ROOT, Site, Trace
 use super::wildcards::Wildcards;
 use crate::suggest::is_typo;
 
-/// Keys that are listed where there is nothing to suggest.
+/// The most keys that are listed where there is nothing to suggest.
 const MOST_LISTED: usize = 12;
 /// More keys than this are not compared with the written one.
 const MOST_RANKED: usize = 300;
 
+/// Which paths the templates read, and which of those have an effect.
 pub struct Evidence<'a> {
     pub merged: &'a Merged,
     pub paths: &'a Paths,
@@ -36,10 +37,11 @@ impl<'a> Evidence<'a> {
         let mut effect_within = vec![None; paths.ids().end as usize];
         let mut read_within = effect_within.clone();
         for id in paths.ids().rev() {
-            let (node, at) = (&paths[id], id as usize);
+            let node = &paths[id];
+            let at = id as usize;
             effect_within[at] = node.used_at.or(effect_within[at]);
             // A key that only came along with all the values is not one that the chart reads.
-            let used_at = node.used_at.filter(|_| paths.reach(id).is_direct);
+            let used_at = if paths.reach(id).is_direct { node.used_at } else { None };
             read_within[at] =
                 node.looked.or(used_at).or(node.nearest.first().map(|near| near.site)).or(read_within[at]);
             let parent = node.parent as usize;
@@ -70,7 +72,7 @@ impl<'a> Evidence<'a> {
         self.read_within[id as usize].is_some()
     }
 
-    pub fn has_node_effect(&self, id: PathId) -> bool {
+    pub(crate) fn has_node_effect(&self, id: PathId) -> bool {
         self.effect_within[id as usize].is_some()
     }
 
@@ -80,34 +82,37 @@ impl<'a> Evidence<'a> {
         let live = |level: &[PathId], uses: Uses| {
             level.iter().map(|&id| &self.paths[id]).find(|node| node.live.any(uses)).and_then(|node| node.used_at)
         };
-        let (own, parent) = (&levels[path.len()], &levels[path.len() - 1]);
+        let own = &levels[path.len()];
+        let parent = &levels[path.len() - 1];
         let is_absent = || leaf.value.is_null() || leaf.is_unknown() || leaf.value.is_map();
         let has_default =
             || self.merged.defaults.get(path).is_some_and(|default| !default.is_null()) && leaf.list.is_none();
         let needed = || {
             let node = own.iter().map(|&id| &self.paths[id]).find(|node| node.live.any(Uses::NEEDED))?;
-            node.looked.or(Some(Site::default())).filter(|_| !has_default())
+            if has_default() { None } else { Some(node.looked.unwrap_or_default()) }
         };
         // What a null took away is not there to be marked, so any use of the map around it counts.
         let around = || {
+            if !is_absent() {
+                return None;
+            }
             let whole = levels[..path.len()].iter().find_map(|level| live(level, Uses::WHOLE | Uses::HASHED));
-            let may_have_taken = || leaf.value.is_null() && (has_default() || self.merged.values.get(path).is_none());
-            whole
-                .or_else(|| live(parent, Uses::TRUTH | Uses::LOOPED).filter(|_| may_have_taken()))
-                .filter(|_| is_absent())
+            let may_have_deleted = || leaf.value.is_null() && (has_default() || self.merged.values.get(path).is_none());
+            if whole.is_none() && may_have_deleted() { live(parent, Uses::TRUTH | Uses::LOOPED) } else { whole }
         };
         let within = own.iter().find_map(|&id| self.effect_within[id as usize]);
         within.or_else(|| live(parent, Uses::KEYS)).or_else(needed).or_else(around)
     }
 
     /// Where a loop that wants maps tests the type of the scalar or list at `path`, if nothing else comes of it.
-    pub fn skipped_for_its_type(&self, leaf: &Leaf, path: &KeyPath) -> Option<Site> {
+    pub(crate) fn skipped_for_its_type(&self, leaf: &Leaf, path: &KeyPath) -> Option<Site> {
         let id = self.paths.find(path)?;
-        let (node, parent) = (&self.paths[id], &self.paths[self.paths[id].parent]);
+        let node = &self.paths[id];
+        let parent = &self.paths[self.paths[id].parent];
         if node.live != Uses::KIND || node.looked.is_some() || leaf.value.is_map() || leaf.value.is_null() {
             return None;
         }
-        // A turn that printed or changed anything would have marked the member as present.
+        // An iteration that printed or changed anything would have marked the member as present.
         let is_only_looped = parent.live.any(Uses::LOOPED) && !parent.live.any(Uses::KEYS | Uses::WHOLE | Uses::HASHED);
         let has_other_effect =
             self.matches(path)[path.len()].iter().any(|&other| other != id && self.has_node_effect(other))
@@ -117,7 +122,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// Where the chart loops over a map above `path` that lacks the member which `path` is in.
-    pub fn loop_around(&self, path: &[Key]) -> Option<Site> {
+    pub(crate) fn loop_around(&self, path: &[Key]) -> Option<Site> {
         let is_missing = |length: usize| self.merged.values.get(&path[..=length]).is_none();
         let levels = self.matches(path).into_iter().take(path.len()).enumerate();
         let mut maps = levels.filter(|(length, _)| is_missing(*length)).flat_map(|(_, level)| level);
@@ -131,7 +136,10 @@ impl<'a> Evidence<'a> {
         let own = own.flat_map(|&id| self.paths.subtree(id));
         let mut found: Vec<Untaken> = own.flat_map(|id| self.paths[id].nearest.iter().copied()).collect();
         let is_omitted = found.is_empty() && levels[path.len()].iter().any(|&id| self.paths[id].looked.is_some());
-        for (length, level) in levels[..path.len()].iter().enumerate().filter(|_| !is_omitted) {
+        if is_omitted {
+            return found;
+        }
+        for (length, level) in levels[..path.len()].iter().enumerate() {
             let wanted = if length + 1 == path.len() { Uses::WHOLE | Uses::MEMBERS } else { Uses::WHOLE };
             found.extend(level.iter().flat_map(|&id| &self.paths[id].nearest).filter(|near| near.uses.any(wanted)));
         }
@@ -139,7 +147,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// Where a template asks for `path` or for something beneath it, by name or in a loop.
-    pub fn asked_at(&self, path: &[Key]) -> Option<Site> {
+    pub(crate) fn asked_at(&self, path: &[Key]) -> Option<Site> {
         let levels = self.matches(path);
         let mut own = levels[path.len()].iter().filter(|&&id| !self.has_other_shape(id, path));
         own.find_map(|&id| self.read_within[id as usize])
@@ -157,7 +165,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// As [`Self::asked_at`], or where it takes a map around `path` whole.
-    pub fn read_at(&self, path: &[Key]) -> Option<Site> {
+    pub(crate) fn read_at(&self, path: &[Key]) -> Option<Site> {
         let levels = self.matches(path);
         let mut around = levels[..path.len()].iter().rev().flatten();
         let whole =
@@ -165,7 +173,7 @@ impl<'a> Evidence<'a> {
         self.asked_at(path).or_else(whole)
     }
 
-    pub fn is_read(&self, path: &[Key]) -> bool {
+    pub(crate) fn is_read(&self, path: &[Key]) -> bool {
         self.read_at(path).is_some()
     }
 
@@ -181,7 +189,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// Whether `path` is a field of a list's item of which the chart reads other fields.
-    pub fn is_field_of_read_item(&self, path: &KeyPath) -> bool {
+    pub(crate) fn is_field_of_read_item(&self, path: &KeyPath) -> bool {
         let Some(last_index) = path.iter().rposition(|key| key.name().is_none()) else { return false };
         let item = self.paths.find(&path[..=last_index]);
         let has_read_field = |id: PathId| self.paths[id].named.values().any(|&field| self.is_node_read(field));
@@ -189,12 +197,12 @@ impl<'a> Evidence<'a> {
     }
 
     /// How many of a path's keys lead somewhere that the chart reads.
-    pub fn read_prefix(&self, path: &[Key]) -> usize {
+    pub(crate) fn read_prefix(&self, path: &[Key]) -> usize {
         self.matches(path)[1..].iter().take_while(|level| level.iter().any(|&id| self.is_node_read(id))).count()
     }
 
     /// The keys that the chart reads directly beneath `path`.
-    pub fn keys_at(&self, path: &[Key]) -> Vec<&str> {
+    pub(crate) fn keys_at(&self, path: &[Key]) -> Vec<&str> {
         let level = self.matches(path).pop().unwrap_or_default();
         let named = level.iter().flat_map(|&id| &self.paths[id].named).filter(|(_, id)| self.is_node_read(**id));
         let mut keys: Vec<&str> = named.map(|(name, _)| &**name).collect();
@@ -203,11 +211,12 @@ impl<'a> Evidence<'a> {
         keys
     }
 
-    /// What to tell someone whose key, at `level` of `written`, is like none that the chart has there.
-    pub fn describe_level(&self, written: &KeyPath, level: usize) -> String {
+    /// The help for a key, at `level` of `written`, that is like none that the chart has there.
+    pub(crate) fn describe_level(&self, written: &KeyPath, level: usize) -> String {
         let is_parent = level + 1 < written.len();
         let describe = || {
-            let (name, parent) = (written.get(level).and_then(Key::name).unwrap_or_default(), written.prefix(level));
+            let name = written.get(level).and_then(Key::name).unwrap_or_default();
+            let parent = written.prefix(level);
             let listed = self.list_level(written, level);
             let lists = self.lists.borrow();
             let mut known = lists[&parent].iter().take(if is_parent { MOST_RANKED } else { 0 });
@@ -220,9 +229,11 @@ impl<'a> Evidence<'a> {
         self.descriptions.borrow_mut().entry(key).or_insert_with(describe).clone()
     }
 
-    /// The keys that the chart reads in place of that one. Of a long list, those most like it.
-    pub fn list_level(&self, written: &KeyPath, level: usize) -> String {
-        let (parent, mut lists) = (written.prefix(level), self.lists.borrow_mut());
+    /// Lists the keys that the chart reads in place of the one at `level` of `written`. Of a long list, those most like
+    /// it.
+    pub(crate) fn list_level(&self, written: &KeyPath, level: usize) -> String {
+        let parent = written.prefix(level);
+        let mut lists = self.lists.borrow_mut();
         let place = if parent.is_empty() { "at the top level".to_owned() } else { format!("under {parent}") };
         let all = lists
             .entry(parent.clone())
