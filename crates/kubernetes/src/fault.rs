@@ -5,28 +5,9 @@ use values_why_base::path::KeyPath;
 use crate::Meant;
 use crate::form::Form;
 
-/// What to write instead. How quotes are added or dropped depends on how the value got into the field.
-#[derive(Clone, Debug)]
-pub enum Help {
-    AddQuotes,
-    DropQuotes,
-    Other(String),
-}
-
-impl Help {
-    /// The advice for someone who edits the object itself.
-    pub fn text(&self) -> &str {
-        match self {
-            Self::AddQuotes => "put it in quotes",
-            Self::DropQuotes => "write it without quotes",
-            Self::Other(text) => text,
-        }
-    }
-
-    pub(super) fn other(text: impl Into<String>) -> Self {
-        Self::Other(text.into())
-    }
-}
+/// The two pieces of advice whose wording depends on how the value got into the field.
+pub const ADD_QUOTES: &str = "put it in quotes";
+pub const DROP_QUOTES: &str = "write it without quotes";
 
 /// What the message starts with where any of several fields would do.
 pub(super) const ONE_OF: &str = "one of";
@@ -64,7 +45,7 @@ pub struct Fault {
     pub part: Part,
     pub effect: Effect,
     pub message: String,
-    pub help: Option<Help>,
+    pub help: Option<String>,
     /// Where a wrong key belongs.
     pub meant: Option<Meant>,
     /// The fields that it conflicts with. A change to one of them would mend it too.
@@ -98,7 +79,7 @@ impl Fault {
     }
 
     pub(super) fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(Help::other(help)), ..self }
+        Self { help: Some(help.into()), ..self }
     }
 
     pub(super) fn part(self, part: Part) -> Self {

@@ -8,7 +8,7 @@ use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use values_why_base::yaml::Node;
 
 use crate::schema::number;
-use crate::{Help, quantity};
+use crate::{DROP_QUOTES, quantity};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Form {
@@ -120,17 +120,15 @@ impl Form {
     }
 
     /// The cure for a usual slip.
-    pub(crate) fn advice(self, node: &Node) -> Option<Help> {
+    pub(crate) fn advice(self, node: &Node) -> Option<&'static str> {
         let text = node.as_str().unwrap_or_default();
         match self {
-            Self::PortOrName | Self::CountOrPercent if text.parse::<u32>().is_ok() => Some(Help::DropQuotes),
-            Self::FileMode => Some(Help::other("write the mode with a zero in front, such as 0644")),
-            Self::Host if text.contains("://") => Some(Help::other("leave out the scheme")),
-            Self::Cidr if is_ip(text) => Some(Help::other("add /32 for a single address")),
-            Self::Base64 => Some(Help::other("encode it, as `base64` does")),
-            _ if self.takes_text(&text.to_ascii_lowercase()) && !text.is_empty() => {
-                Some(Help::other("write it in lower case"))
-            }
+            Self::PortOrName | Self::CountOrPercent if text.parse::<u32>().is_ok() => Some(DROP_QUOTES),
+            Self::FileMode => Some("write the mode with a zero in front, such as 0644"),
+            Self::Host if text.contains("://") => Some("leave out the scheme"),
+            Self::Cidr if is_ip(text) => Some("add /32 for a single address"),
+            Self::Base64 => Some("encode it, as `base64` does"),
+            _ if self.takes_text(&text.to_ascii_lowercase()) && !text.is_empty() => Some("write it in lower case"),
             _ => None,
         }
     }

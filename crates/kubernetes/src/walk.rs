@@ -6,7 +6,7 @@ use values_why_base::yaml::{Data, Entry, Node};
 use crate::form::Form;
 use crate::meant::{self, Level};
 use crate::schema::{Limits, Record, Schema, Shape, is_placeholder, is_unset, number};
-use crate::{Effect, Fault, Help, Meant, Part, Typo, Version, checks, quantity};
+use crate::{ADD_QUOTES, DROP_QUOTES, Effect, Fault, Meant, Part, Typo, Version, checks, quantity};
 
 /// The most names that a message lists.
 const MOST_LISTED: usize = 12;
@@ -146,7 +146,7 @@ impl<'a> Walk<'a> {
         }
         let offered = || meant::offered(record).map(|field| &*field.name);
         let help = (meant.is_none() && (1..=MOST_LISTED).contains(&offered().count()))
-            .then(|| Help::Other(format!("its fields are {}", offered().collect::<Vec<_>>().join(", "))));
+            .then(|| format!("its fields are {}", offered().collect::<Vec<_>>().join(", ")));
         Some(Fault { meant, help, ..dropped(message) })
     }
 
@@ -162,19 +162,17 @@ impl<'a> Walk<'a> {
         let unquoted = node.as_str().and_then(values_why_base::yaml::scalar::resolve);
         let unquoted = unquoted.map(|data| Node::new(data, node.place.clone())).filter(|node| !node.is_null());
         let help = match (&schema.shape, &node.data) {
-            _ if unquoted.is_some_and(|node| schema.takes(&node)) => Some(Help::DropQuotes),
-            (Shape::Text | Shape::IntOrText, Data::Bool(_) | Data::Float(_)) => Some(Help::AddQuotes),
-            (Shape::Int32 | Shape::Integer, Data::Str(_)) => Some(Help::other("write the number alone, with no unit")),
-            (Shape::List(item), _) if item.takes(node) => {
-                Some(Help::other("make it an item of a list, with `- ` in front"))
-            }
+            _ if unquoted.is_some_and(|node| schema.takes(&node)) => Some(DROP_QUOTES),
+            (Shape::Text | Shape::IntOrText, Data::Bool(_) | Data::Float(_)) => Some(ADD_QUOTES),
+            (Shape::Int32 | Shape::Integer, Data::Str(_)) => Some("write the number alone, with no unit"),
+            (Shape::List(item), _) if item.takes(node) => Some("make it an item of a list, with `- ` in front"),
             (Shape::Map(_) | Shape::Record(_) | Shape::BuiltIn(_), Data::List(_)) => {
-                Some(Help::other("write `key: value` lines, with no `- ` in front"))
+                Some("write `key: value` lines, with no `- ` in front")
             }
             _ => None,
         };
         let fault = self.refusal(&format!("{}, and is {given}", schema.noun())).part(Part::Type);
-        Fault { help, stops_decoding: true, ..fault }
+        Fault { help: help.map(Into::into), stops_decoding: true, ..fault }
     }
 
     fn scalar(&self, node: &Node, schema: &Schema) -> Option<Fault> {
@@ -199,7 +197,7 @@ impl<'a> Walk<'a> {
         }
         let form = if matches!(schema.shape, Shape::Bytes) { Some(Form::Base64) } else { schema.form };
         if let Some(form) = form.filter(|form| !form.takes(node)) {
-            let help = form.advice(node);
+            let help = form.advice(node).map(Into::into);
             return Some(Fault { form: Some(form), help, ..self.refusal(&form.demand()) });
         }
         broken_limit(node, schema.limits.as_ref()?).map(|demand| self.refusal(&demand))
@@ -213,7 +211,7 @@ impl<'a> Walk<'a> {
         }
         let mut listed: Vec<&str> = words().take(MOST_LISTED).collect();
         listed.extend((schema.words.len() > MOST_LISTED).then_some("…"));
-        let help = near.map(|near| Help::Other(format!("write {near}")));
+        let help = near.map(|near| format!("write {near}"));
         Some(Fault { help, ..self.refusal(&format!("one of {}", listed.join(", "))) })
     }
 }

@@ -163,7 +163,7 @@ impl<'a> Map<'a> {
     fn demand(&mut self, dotted: &str, form: Form) {
         if let Some(node) = self.get(dotted).filter(|node| !is_placeholder(node) && !form.takes(node)) {
             let fault = Fault::new(KeyPath::dotted(dotted), format!("{dotted} must be {}", form.demand()));
-            self.faults.push(Fault { form: Some(form), help: form.advice(node), ..fault });
+            self.faults.push(Fault { form: Some(form), help: form.advice(node).map(Into::into), ..fault });
         }
     }
 

@@ -50,7 +50,7 @@ fn unknown_resource(path: KeyPath, name: &str) -> Fault {
     });
     let help = "a container has cpu, memory, ephemeral-storage, and resources with a domain, such as nvidia.com/gpu";
     let fault = Fault::new(path, format!("{name} is not a resource of a container")).part(Part::Key);
-    Fault { help: meant.is_none().then(|| crate::Help::other(help)), meant, ..fault }
+    Fault { help: meant.is_none().then(|| help.to_owned()), meant, ..fault }
 }
 
 fn above_limit(resources: &Node, path: KeyPath, name: &str) -> Option<Fault> {
