@@ -50,7 +50,7 @@ struct Part {
 #[serde(rename_all = "lowercase")]
 enum Role {
     Key,
-    ValueReport,
+    Value,
     /// The path of a value whose key is not written out: it came through an alias, or from an encoded text.
     Path,
     /// A key above values.
@@ -107,8 +107,8 @@ impl<'r> FileView<'r> {
         let values = || numbers.iter().map(|&number| (number, &release.values[number]));
         let mut spans: Vec<_> = values()
             .flat_map(|(number, value)| {
-                let key = if value.place == value.value_place { Role::ValueReport } else { Role::Key };
-                let own = [(key, &value.place), (Role::ValueReport, &value.value_place)].into_iter();
+                let key = if value.place == value.value_place { Role::Value } else { Role::Key };
+                let own = [(key, &value.place), (Role::Value, &value.value_place)].into_iter();
                 own.filter(|(_, place)| place.is_in(source)).map(move |(role, place)| (place.range(), role, number))
             })
             .collect();
