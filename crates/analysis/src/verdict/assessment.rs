@@ -79,6 +79,14 @@ pub struct Assessment {
     pub found_by: Option<RuleId>,
     pub caveats: Vec<(RuleId, Caveat)>,
     pub kubernetes: Option<Answer>,
+    pub unknown_reason: Option<UnknownReason>,
+}
+
+/// Why a verdict is `unknown`, for the cases that a later stage acts on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnknownReason {
+    /// Helm disproved a verdict in this value's group, and the limit on renders was reached before it was tested alone.
+    RendersRanOut,
 }
 
 /// A fact about a `used` value. It guesses no intent, so it never fails a run.
@@ -119,6 +127,7 @@ impl Assessment {
             found_by: None,
             caveats: Vec::new(),
             kubernetes: None,
+            unknown_reason: None,
         }
     }
 
