@@ -1,6 +1,5 @@
 //! SARIF 2.1.0: findings are results, and errors and notes are notifications.
 
-mod fixes;
 mod taxa;
 
 use std::io::{self, Write};
@@ -13,9 +12,8 @@ use values_why_analysis::verdict::Verdict;
 use values_why_base::escape;
 use values_why_base::plural::count;
 use values_why_base::source::{Origin, Place};
-use values_why_driver::findings::{Finding, Outcome, Report};
+use values_why_driver::findings::{Finding, Outcome, ReplacementPlanner, Report};
 
-use self::fixes::Fixes;
 use self::taxa::Taxa;
 use super::item::{self, Item, Level};
 use super::paths::Paths;
@@ -32,7 +30,7 @@ const RULES: [(Verdict, &str, &str); 5] = [
 ];
 
 pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let (paths, mut fixes) = (Paths::new(), Fixes::new(report));
+    let (paths, mut fixes) = (Paths::new(), ReplacementPlanner::new(report));
     let (mut results, mut notifications) = (Vec::new(), Vec::new());
     let mut fingerprints = FxHashMap::default();
     let mut taxa = Taxa::default();
@@ -89,7 +87,7 @@ pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     writeln!(out, "{}", escape::json(&serde_json::to_string_pretty(&log)?))
 }
 
-fn result(mut result: Json, item: &Item, finding: &Finding, paths: &Paths, fixes: &mut Fixes) -> Json {
+fn result(mut result: Json, item: &Item, finding: &Finding, paths: &Paths, fixes: &mut ReplacementPlanner) -> Json {
     result["ruleId"] = json!(rule_id(item, finding));
     let members = finding.members.iter().filter(|(_, place)| *place != finding.place);
     let related = finding.related.iter().map(|related| (related.label.clone(), &related.place));

@@ -1,4 +1,4 @@
-//! A finding's moves, as the smallest replacements that make them.
+//! Turns a finding's moves into the smallest text replacements that make them, for formats that carry fixes.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,17 +10,19 @@ use values_why_analysis::secrets::Secrets;
 use values_why_base::edit::{self, Change};
 use values_why_base::path::KeyPath;
 use values_why_base::source::{Place, Source};
-use values_why_driver::findings::{Finding, Report};
-use values_why_driver::tasks::fix::edits;
+
+use super::{Finding, Report};
+use crate::tasks::fix::edits;
 
 /// Each fix must stand alone, so each edits its whole file afresh. A run edits at most this many bytes.
 const MOST_BYTES_EDITED: usize = 2 << 20;
 
-pub(super) struct Fixes {
+/// Plans the replacements of one report's findings, within one budget for all of them.
+pub struct ReplacementPlanner {
     /// The moves that `--fix` would make, which no other release objects to.
     planned: FxHashSet<(String, usize, Option<KeyPath>)>,
     bytes_edited: usize,
-    /// The findings that came after the budget was spent.
+    /// How many findings got no replacements because the budget was spent.
     pub skipped: usize,
 }
 
@@ -28,15 +30,15 @@ fn identity(change: &Change) -> (String, usize, Option<KeyPath>) {
     (change.place.source.name.clone(), change.place.start(), change.to.clone())
 }
 
-impl Fixes {
-    pub(super) fn new(report: &Report) -> Self {
+impl ReplacementPlanner {
+    pub fn new(report: &Report) -> Self {
         let fixes = edits::plan(report.values());
         let planned = fixes.iter().filter(|fix| fix.refusal.is_none()).map(|fix| identity(&fix.change)).collect();
         Self { planned, bytes_edited: 0, skipped: 0 }
     }
 
     /// Each place to replace, in order, with its new text. `None` where there is no fix that may be shown.
-    pub(super) fn replacements(&mut self, finding: &Finding, secrets: &Secrets) -> Option<Vec<(Place, String)>> {
+    pub fn replacements(&mut self, finding: &Finding, secrets: &Secrets) -> Option<Vec<(Place, String)>> {
         let source = &finding.moves.first()?.place.source;
         if !finding.moves.iter().all(|change| self.planned.contains(&identity(change))) {
             return None;
@@ -46,11 +48,17 @@ impl Fixes {
             return None;
         }
         self.bytes_edited += source.text.len();
-        let edited = Some(edit::apply(source, &finding.moves)).filter(|edited| edited.refused.is_empty())?;
+        let edited = edit::apply(source, &finding.moves);
+        if !edited.refused.is_empty() {
+            return None;
+        }
         let replacements = differences(source, &edited.text);
-        // Whatever is inserted was deleted somewhere, so only what a finding may show is moved.
+        // All inserted text was deleted elsewhere, so checking the deleted text for secrets covers both.
         let shows_secret = |(old, new): &(Place, String)| secrets.masked(old) != old.text() || has_comment(new);
-        (!replacements.is_empty() && !replacements.iter().any(shows_secret)).then_some(replacements)
+        if replacements.is_empty() || replacements.iter().any(shows_secret) {
+            return None;
+        }
+        Some(replacements)
     }
 }
 
@@ -59,6 +67,7 @@ fn has_comment(text: &str) -> bool {
     text.lines().any(|line| line.trim_start().starts_with('#') || line.contains(" #"))
 }
 
+/// Each range of `source` that differs from `text`, with its new text: `tga: 1` to `tag: 1` replaces only `ga` by `ag`.
 fn differences(source: &Arc<Source>, text: &str) -> Vec<(Place, String)> {
     let [old, new] = [&source.text, text].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let operations = capture_diff_slices(Algorithm::Myers, &old, &new);
