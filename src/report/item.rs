@@ -175,9 +175,19 @@ pub(super) fn of_release(release: &ReleaseReport) -> impl Iterator<Item = Item<'
 
 /// The sentences that sum a release up, each on one line.
 pub(super) fn summary(release: &ReleaseReport) -> Vec<String> {
-    let counts = release.chart_version.as_ref().map_or("Not checked.".to_owned(), |_| release.summary_line());
-    let rest = release.folded.iter().cloned().chain(release.upgrade.as_ref().map(upgrade_summary));
-    std::iter::once(counts).chain(rest).map(|sentence| escape::line(&sentence)).collect()
+    let mut sentences = summary_without_folded(release);
+    sentences.splice(1..1, release.folded.iter().map(|sentence| escape::line(sentence)));
+    sentences
+}
+
+/// The counts and the upgrade's sentence, for a format that lists the folded findings in full.
+pub(super) fn summary_without_folded(release: &ReleaseReport) -> Vec<String> {
+    let counts = if release.was_checked() { release.summary_line() } else { "Not checked.".to_owned() };
+    let mut sentences = vec![escape::line(&counts)];
+    if let Some(upgrade) = &release.upgrade {
+        sentences.push(escape::line(&upgrade_summary(upgrade)));
+    }
+    sentences
 }
 
 /// The chart's name and version.

@@ -8,8 +8,6 @@ use super::changes::{self, briefly_listed};
 
 /// The digits of a commit's name that tell it from others.
 const SHORT_COMMIT: usize = 10;
-/// For the releases that were checked, and whose manifests and findings are the base's.
-const SAME: &str = "checked and the same";
 
 /// The base as the user named it, or short if that was by its commit.
 pub(super) fn base_name(base: &Baseline) -> &str {
@@ -30,25 +28,36 @@ pub(super) fn ineffective_edits(report: &Report, quote: fn(&str) -> String) -> O
     }
 }
 
-/// What follows the base's name.
+/// How many releases are in each state, compared with the base.
+#[derive(Default)]
+struct ReleaseCounts {
+    changed: usize,
+    added: usize,
+    removed: usize,
+    /// Checked, and found to have the base's manifests and findings.
+    same: usize,
+    unchanged: usize,
+    unread: usize,
+}
+
+/// The summary that follows `Since BASE:`.
 pub(super) fn summary(report: &Report) -> String {
-    let mut counts = [(0, "changed"), (0, "added"), (0, "removed"), (0, SAME), (0, "unchanged")];
-    let mut unread = 0;
-    for (release, base) in report.releases.iter().filter_map(|release| Some((release, release.base.as_ref()?))) {
-        unread += usize::from(base.is_unread);
-        let word = match base.state {
-            State::Changed if base.is_unread => continue,
-            State::Changed if release.comes_out_the_same() => SAME,
-            State::Changed => "changed",
-            State::Added => "added",
-            State::Removed => "removed",
-            State::Unchanged => "unchanged",
-        };
-        counts.iter_mut().filter(|(_, own)| *own == word).for_each(|(number, _)| *number += 1);
+    let mut counts = ReleaseCounts::default();
+    for release in &report.releases {
+        let Some(base) = &release.base else { continue };
+        counts.unread += usize::from(base.is_unread);
+        match base.state {
+            State::Changed if base.is_unread => {}
+            State::Changed if release.comes_out_the_same() => counts.same += 1,
+            State::Changed => counts.changed += 1,
+            State::Added => counts.added += 1,
+            State::Removed => counts.removed += 1,
+            State::Unchanged => counts.unchanged += 1,
+        }
     }
     let mut last_words = String::new();
-    if unread > 0 {
-        last_words += &format!(" As at the base, {unread} could not be read.");
+    if counts.unread > 0 {
+        last_words += &format!(" As at the base, {} could not be read.", counts.unread);
     }
     if report.releases.iter().flat_map(|release| &release.base).any(|base| base.has_outside_input) {
         last_words += " Both sides got today's version of the inputs that git does not hold.";
@@ -63,7 +72,14 @@ pub(super) fn summary(report: &Report) -> String {
     }
     let mut parts = Vec::new();
     if !matches!(&report.releases[..], [only] if only.state() == Some(State::Changed)) {
-        parts.push(changes::counted("release", &counts));
+        let labelled = [
+            (counts.changed, "changed"),
+            (counts.added, "added"),
+            (counts.removed, "removed"),
+            (counts.same, "checked and the same"),
+            (counts.unchanged, "unchanged"),
+        ];
+        parts.push(changes::counted("release", &labelled));
     }
     let notes = report.releases.iter().flat_map(|release| &release.base).flat_map(|base| &base.unapplied);
     let unapplied = changes::gathered(notes.map(|note| ((&note.message, note.place.as_ref().map(Place::brief)), ())));

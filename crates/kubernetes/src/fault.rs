@@ -1,16 +1,27 @@
 //! One thing that the API server would not take as it is written.
 
 use values_why_base::path::KeyPath;
+use values_why_base::yaml::Node;
 
 use crate::Meant;
 use crate::form::Form;
 
-/// The two pieces of advice whose wording depends on how the value got into the field.
-pub const ADD_QUOTES: &str = "put it in quotes";
-pub const DROP_QUOTES: &str = "write it without quotes";
+/// Advice on quotes. It is a type, since the right wording depends on how the value got into the field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quotes {
+    Add,
+    Drop,
+}
 
-/// What the message starts with where any of several fields would do.
-pub(super) const ONE_OF: &str = "one of";
+/// The faults that a later step may withdraw, once it knows more of the object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum FaultKind {
+    /// A container mounts a volume that the pod lacks.
+    MountWithoutVolume,
+    /// One of several fields is required, and none is set.
+    NoAlternativeSet,
+    Other,
+}
 
 /// What comes of a fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +57,9 @@ pub struct Fault {
     pub effect: Effect,
     pub message: String,
     pub help: Option<String>,
+    /// Set where `help` is to add or drop quotes.
+    pub quotes: Option<Quotes>,
+    pub(super) kind: FaultKind,
     /// Where a wrong key belongs.
     pub meant: Option<Meant>,
     /// The fields that it conflicts with. A change to one of them would mend it too.
@@ -69,6 +83,8 @@ impl Fault {
             effect: Effect::Rejected,
             message: message.into(),
             help: None,
+            quotes: None,
+            kind: FaultKind::Other,
             meant: None,
             conflicts: Vec::new(),
             sequel: None,
@@ -80,6 +96,23 @@ impl Fault {
 
     pub(super) fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    pub(super) fn advise_quotes(self, quotes: Quotes) -> Self {
+        let help = match quotes {
+            Quotes::Add => "put it in quotes",
+            Quotes::Drop => "write it without quotes",
+        };
+        Self { quotes: Some(quotes), ..self.help(help) }
+    }
+
+    /// Records that `node` lacks `form`, with the usual fix if there is one.
+    pub(super) fn lacking_form(self, form: Form, node: &Node) -> Self {
+        let fault = Self { form: Some(form), ..self };
+        if form.is_quoted_number(node) {
+            return fault.advise_quotes(Quotes::Drop);
+        }
+        Self { help: form.advice(node).map(Into::into), ..fault }
     }
 
     pub(super) fn part(self, part: Part) -> Self {
@@ -106,7 +139,7 @@ impl Fault {
         let Some(meant) = &self.meant else { return false };
         let is_sibling = other.part == Part::Absence && meant.field.parent() == other.field.parent();
         let fills = other.part == Part::Absence && meant.field.starts_with(&other.field);
-        fills || other.conflicts.contains(&meant.field) || (is_sibling && other.message.starts_with(ONE_OF))
+        fills || other.conflicts.contains(&meant.field) || (is_sibling && other.kind == FaultKind::NoAlternativeSet)
     }
 
     /// Whether another text would do in the field. It tells which piece of a composed name is at fault.

@@ -7,8 +7,8 @@ use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 
 use values_why_base::yaml::Node;
 
+use crate::quantity;
 use crate::schema::number;
-use crate::{DROP_QUOTES, quantity};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Form {
@@ -119,11 +119,16 @@ impl Form {
         text.to_owned()
     }
 
-    /// The cure for a usual slip.
+    /// Whether `node` is a number in quotes, such as `"80"`, where this form would take the bare number.
+    pub(crate) fn is_quoted_number(self, node: &Node) -> bool {
+        matches!(self, Self::PortOrName | Self::CountOrPercent)
+            && node.as_str().is_some_and(|text| text.parse::<u32>().is_ok())
+    }
+
+    /// The fix for a common mistake in this form.
     pub(crate) fn advice(self, node: &Node) -> Option<&'static str> {
         let text = node.as_str().unwrap_or_default();
         match self {
-            Self::PortOrName | Self::CountOrPercent if text.parse::<u32>().is_ok() => Some(DROP_QUOTES),
             Self::FileMode => Some("write the mode with a zero in front, such as 0644"),
             Self::Host if text.contains("://") => Some("leave out the scheme"),
             Self::Cidr if is_ip(text) => Some("add /32 for a single address"),

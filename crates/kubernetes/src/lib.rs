@@ -21,7 +21,7 @@ use values_why_base::error::Error;
 use values_why_base::yaml::Node;
 
 pub use self::definitions::Definitions;
-pub use self::fault::{ADD_QUOTES, DROP_QUOTES, Effect, Fault, Part};
+pub use self::fault::{Effect, Fault, Part, Quotes};
 pub use self::meant::{Meant, Typo};
 pub use self::scope::is_cluster_scoped;
 pub use self::slot::{Slot, slot};

@@ -6,7 +6,7 @@ use values_why_base::yaml::{Data, Entry, Node};
 use crate::form::Form;
 use crate::meant::{self, Level};
 use crate::schema::{Limits, Record, Schema, Shape, is_placeholder, is_unset, number};
-use crate::{ADD_QUOTES, DROP_QUOTES, Effect, Fault, Meant, Part, Typo, Version, checks, quantity};
+use crate::{Effect, Fault, Meant, Part, Quotes, Typo, Version, checks, quantity};
 
 /// The most names that a message lists.
 const MOST_LISTED: usize = 12;
@@ -161,18 +161,18 @@ impl<'a> Walk<'a> {
         };
         let unquoted = node.as_str().and_then(values_why_base::yaml::scalar::resolve);
         let unquoted = unquoted.map(|data| Node::new(data, node.place.clone())).filter(|node| !node.is_null());
-        let help = match (&schema.shape, &node.data) {
-            _ if unquoted.is_some_and(|node| schema.takes(&node)) => Some(DROP_QUOTES),
-            (Shape::Text | Shape::IntOrText, Data::Bool(_) | Data::Float(_)) => Some(ADD_QUOTES),
-            (Shape::Int32 | Shape::Integer, Data::Str(_)) => Some("write the number alone, with no unit"),
-            (Shape::List(item), _) if item.takes(node) => Some("make it an item of a list, with `- ` in front"),
-            (Shape::Map(_) | Shape::Record(_) | Shape::BuiltIn(_), Data::List(_)) => {
-                Some("write `key: value` lines, with no `- ` in front")
-            }
-            _ => None,
-        };
         let fault = self.refusal(&format!("{}, and is {given}", schema.noun())).part(Part::Type);
-        Fault { help: help.map(Into::into), stops_decoding: true, ..fault }
+        let fault = Fault { stops_decoding: true, ..fault };
+        match (&schema.shape, &node.data) {
+            _ if unquoted.is_some_and(|node| schema.takes(&node)) => fault.advise_quotes(Quotes::Drop),
+            (Shape::Text | Shape::IntOrText, Data::Bool(_) | Data::Float(_)) => fault.advise_quotes(Quotes::Add),
+            (Shape::Int32 | Shape::Integer, Data::Str(_)) => fault.help("write the number alone, with no unit"),
+            (Shape::List(item), _) if item.takes(node) => fault.help("make it an item of a list, with `- ` in front"),
+            (Shape::Map(_) | Shape::Record(_) | Shape::BuiltIn(_), Data::List(_)) => {
+                fault.help("write `key: value` lines, with no `- ` in front")
+            }
+            _ => fault,
+        }
     }
 
     fn scalar(&self, node: &Node, schema: &Schema) -> Option<Fault> {
@@ -197,8 +197,7 @@ impl<'a> Walk<'a> {
         }
         let form = if matches!(schema.shape, Shape::Bytes) { Some(Form::Base64) } else { schema.form };
         if let Some(form) = form.filter(|form| !form.takes(node)) {
-            let help = form.advice(node).map(Into::into);
-            return Some(Fault { form: Some(form), help, ..self.refusal(&form.demand()) });
+            return Some(self.refusal(&form.demand()).lacking_form(form, node));
         }
         broken_limit(node, schema.limits.as_ref()?).map(|demand| self.refusal(&demand))
     }

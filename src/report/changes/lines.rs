@@ -24,15 +24,12 @@ pub(crate) struct Line {
     /// `None` for the name of the object that the next lines are in.
     pub motion: Option<ChangeKind>,
     pub text: String,
+    /// Whether the line is about a field, and so stands indented beneath the names of objects.
+    pub is_field: bool,
 }
 
 impl Line {
-    /// Whether it stands beneath the names of objects.
-    pub(crate) fn is_field(&self) -> bool {
-        self.text.starts_with(' ')
-    }
-
-    /// With the sign that a diff has for it.
+    /// The line after the sign that a diff has for it.
     pub(crate) fn signed(&self) -> String {
         let sign = match self.motion {
             None => ' ',
@@ -48,7 +45,7 @@ impl Line {
 pub(super) fn lines(members: &[&Change]) -> Vec<Line> {
     let whole = members.iter().filter(|change| change.field.is_none());
     let mut lines: Vec<Line> =
-        whole.map(|change| Line { motion: Some(change.motion), text: change.object() }).collect();
+        whole.map(|change| Line { motion: Some(change.motion), text: change.object(), is_field: false }).collect();
     let fields = members.iter().filter(|change| change.field.is_some() && change.routine.is_none());
     let mut texts = gathered(fields.map(|change| ((field_lines(change), replacement(change)), change.object())));
     let replacements = gathered(texts.iter().enumerate().filter_map(|(at, ((_, it), _))| Some((it.clone()?, at))));
@@ -57,11 +54,11 @@ pub(super) fn lines(members: &[&Change]) -> Vec<Line> {
         let objects: Vec<String> =
             gathered(others.iter().map(|it| (it.clone(), ()))).into_iter().map(|(it, _)| it).collect();
         let text = format!("  and likewise {} of {}", count(others.len(), "more field"), briefly_listed(&objects));
-        texts[alike[0]].0.0.push(Line { motion: None, text });
+        texts[alike[0]].0.0.push(Line { motion: None, text, is_field: true });
     }
     let shown = texts.into_iter().filter(|(_, objects)| !objects.is_empty());
     for (objects, texts) in gathered(shown.map(|((text, _), objects)| (objects, text))) {
-        lines.push(Line { motion: None, text: briefly_listed(&objects) });
+        lines.push(Line { motion: None, text: briefly_listed(&objects), is_field: false });
         lines.extend(texts.into_iter().flatten());
     }
     lines
@@ -81,7 +78,7 @@ fn replacement(change: &Change) -> Option<[String; 2]> {
 fn field_lines(change: &Change) -> Vec<Line> {
     let item = change.item.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
     let field = format!("  {}{item}", change.field.clone().unwrap_or_default());
-    let line = |text: String| Line { motion: Some(change.motion), text };
+    let line = |text: String| Line { motion: Some(change.motion), text, is_field: true };
     let texts = [&change.from, &change.to].map(|side| side.as_ref().and_then(Json::as_str));
     match (&change.from, &change.to, texts) {
         (Some(from), Some(to), _) if from == to => vec![line(format!("{field}: a hidden value changes"))],
@@ -130,11 +127,17 @@ fn text_lines(from: &str, to: &str) -> Vec<Line> {
         for (motion, own, other) in [(ChangeKind::Removed, old, new), (ChangeKind::Added, new, old)] {
             for (position, text) in own.iter().enumerate() {
                 let [text, _] = from_where_they_part(text, other.get(position).unwrap_or(&""));
-                lines.push(Line { motion: Some(motion), text: format!("    {}", text.replace('\t', "  ")) });
+                lines.push(Line {
+                    motion: Some(motion),
+                    text: format!("    {}", text.replace('\t', "  ")),
+                    is_field: true,
+                });
             }
         }
     }
     let more = lines.drain(MOST_TEXT_LINES.min(lines.len())..).count();
-    lines.extend((more > 0).then(|| Line { motion: None, text: format!("    and {}", count(more, "more line")) }));
+    if more > 0 {
+        lines.push(Line { motion: None, text: format!("    and {}", count(more, "more line")), is_field: true });
+    }
     lines
 }

@@ -40,7 +40,7 @@ pub(super) fn data(release: &ReleaseReport, with_manifests: bool) -> Json {
         "declared": release.declared.as_ref().map(|place| line(place.brief())),
         "outcome": item::outcome(release.outcome()),
         "error": release.error.as_ref().filter(|_| release.is_error_told).map(|error| paragraph(&error.message)),
-        "summary": Json::from_iter(item::summary(release).into_iter().filter(|it| !release.folded.contains(it))),
+        "summary": item::summary_without_folded(release),
         "counts": counts,
         "findings": release.findings.len() + breaking.len() + release.values.iter().filter(|it| is_folded(it)).count(),
         "items": items,

@@ -76,10 +76,7 @@ fn for_any_release(group: &Group, name: &str) -> Group {
         };
         text.split(' ').map(general_word).collect::<Vec<_>>().join(" ")
     };
-    let line = |line: &Line| match line.is_field() {
-        true => line.clone(),
-        false => Line { text: general(&line.text), ..*line },
-    };
+    let line = |line: &Line| if line.is_field { line.clone() } else { Line { text: general(&line.text), ..*line } };
     Group {
         cause: group.cause.clone(),
         place: group.place.clone(),

@@ -7,7 +7,7 @@ mod noise;
 mod search;
 
 use values_why_analysis::ConfirmationStats;
-use values_why_analysis::verdict::{Assessment, Verdict};
+use values_why_analysis::verdict::{Assessment, UnknownReason, Verdict};
 use values_why_base::bisect::Answer;
 use values_why_base::dialect::Dialect;
 use values_why_base::error::Result;
@@ -27,12 +27,12 @@ pub const UNREPEATED_FLAGS: [&str; 10] = [
     "--post-renderer-args", "--validate", "--dry-run", "--enable-dns",
 ];
 
-const UNSETTLED: &str = "it seems to do nothing, but Helm shows that some such value does count, and the renders \
+const UNTESTED_MESSAGE: &str = "it seems to do nothing, but Helm shows that some such value does count, and the renders \
                          ran out before this one was tested";
 
-/// Whether the referee had to leave an entry `unknown`.
-pub fn is_unsettled(assessment: &Assessment) -> bool {
-    assessment.verdict == Verdict::Unknown && assessment.message == UNSETTLED
+/// Whether a value was left `unknown` because the limit on renders was reached before it was tested.
+pub(crate) fn is_untested(assessment: &Assessment) -> bool {
+    assessment.verdict == Verdict::Unknown && assessment.unknown_reason == Some(UnknownReason::RendersRanOut)
 }
 
 /// The renders that test one release's claims.
@@ -149,7 +149,9 @@ impl<'a> Confirmer<'a> {
     /// A claim that was never tested apart from a wrong one may be wrong itself.
     fn leave_open(&self, claim: Claim, objection: Option<&Objection>, assessments: &mut [Assessment]) {
         if objection.is_some_and(|objection| objection.counts_against(claim)) {
-            self.replace(&mut assessments[claim.assessment], Verdict::Unknown, UNSETTLED);
+            let assessment = &mut assessments[claim.assessment];
+            self.replace(assessment, Verdict::Unknown, UNTESTED_MESSAGE);
+            assessment.unknown_reason = Some(UnknownReason::RendersRanOut);
         }
     }
 

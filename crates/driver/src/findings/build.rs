@@ -208,7 +208,7 @@ fn add_limit(report: &mut ReleaseReport, analysis: &Analysis, policy: &Policy) {
             report.is_cut_short = true;
             Error::new(format!("the trace was cut short: {}", limit.message)).at(&analysis.trace.place(limit.site))
         }
-        None if analysis.assessments.iter().any(confirm::is_unsettled) => {
+        None if analysis.assessments.iter().any(confirm::is_untested) => {
             Error::new("Helm disproved some verdicts, and the renders ran out before all were tested")
         }
         None => return,

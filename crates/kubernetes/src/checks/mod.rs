@@ -10,7 +10,7 @@ use values_why_base::path::{Key, KeyPath};
 use values_why_base::yaml::Node;
 
 pub(super) use self::fields::constrain;
-use crate::fault::ONE_OF;
+use crate::fault::FaultKind;
 use crate::form::Form;
 use crate::schema::{Record, is_placeholder, is_unset};
 use crate::{Effect, Fault, Part, Version};
@@ -163,7 +163,7 @@ impl<'a> Map<'a> {
     fn demand(&mut self, dotted: &str, form: Form) {
         if let Some(node) = self.get(dotted).filter(|node| !is_placeholder(node) && !form.takes(node)) {
             let fault = Fault::new(KeyPath::dotted(dotted), format!("{dotted} must be {}", form.demand()));
-            self.faults.push(Fault { form: Some(form), help: form.advice(node).map(Into::into), ..fault });
+            self.faults.push(fault.lacking_form(form, node));
         }
     }
 
@@ -183,7 +183,8 @@ impl<'a> Map<'a> {
         if keys.iter().all(|key| self.get(key).is_none()) {
             // An empty one is the likeliest to have been meant.
             let key = keys.iter().find(|key| self.node.get(key).is_some()).unwrap_or(&keys[0]);
-            self.miss(key, format!("{ONE_OF} {} is required", keys.join(", ")));
+            let fault = Fault::new(KeyPath::dotted(key), format!("one of {} is required", keys.join(", ")));
+            self.faults.push(Fault { kind: FaultKind::NoAlternativeSet, ..fault.part(Part::Absence) });
         }
     }
 

@@ -5,13 +5,11 @@ use values_why_base::yaml::{Data, Node};
 
 use super::Map;
 use crate::Fault;
+use crate::fault::FaultKind;
 use crate::meant::nearest_word;
 use crate::schema::{is_placeholder, number};
 
 const CONTAINERS: [&str; 2] = ["containers", "initContainers"];
-
-/// What the message about a mount with no volume starts with.
-pub(super) const NO_VOLUME: &str = "the pod has no volume of this name";
 
 pub(super) fn pod(map: &mut Map<'_>) {
     map.unique(&CONTAINERS, "name");
@@ -48,7 +46,8 @@ fn mounts(map: &mut Map<'_>) {
                 Some(index) => format!("the name of the pod's volumes[{index}] is nearly the same"),
                 None => "add a volume with this name".to_owned(),
             };
-            map.faults.push(Fault { is_local: false, ..Fault::new(field, NO_VOLUME).help(help) });
+            let fault = Fault::new(field, "the pod has no volume of this name").help(help);
+            map.faults.push(Fault { kind: FaultKind::MountWithoutVolume, is_local: false, ..fault });
         }
     }
 }

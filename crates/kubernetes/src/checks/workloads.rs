@@ -3,8 +3,8 @@
 use values_why_base::path::KeyPath;
 use values_why_base::yaml::Node;
 
-use super::pods::NO_VOLUME;
 use super::{Map, defer};
+use crate::fault::FaultKind;
 use crate::form::Form;
 use crate::schema::number;
 use crate::{Fault, Version};
@@ -74,7 +74,7 @@ pub(super) fn defer_stateful_faults(object: &Node, checks_pods: bool, faults: &m
         let name = object.at(&fault.field).and_then(Node::to_text);
         claims.iter().map(|claim| claim.text("metadata.name")).any(|claim| claim.is_none() || claim == name)
     };
-    faults.retain(|fault| fault.message != NO_VOLUME || !is_claimed(fault));
+    faults.retain(|fault| fault.kind != FaultKind::MountWithoutVolume || !is_claimed(fault));
     let unchecked: &[&str] =
         if checks_pods { &["spec.volumeClaimTemplates"] } else { &["spec.volumeClaimTemplates", "spec.template.spec"] };
     for prefix in unchecked.iter().map(|prefix| KeyPath::dotted(prefix)) {
