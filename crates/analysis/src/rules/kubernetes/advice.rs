@@ -4,7 +4,7 @@ use values_why_base::path::{Key, KeyPath};
 use values_why_base::yaml::Data;
 use values_why_engine::merge::Leaf;
 use values_why_engine::release::Syntax;
-use values_why_kubernetes::{ADD_QUOTES, DROP_QUOTES, Effect, Fault, Meant, Typo};
+use values_why_kubernetes::{Effect, Fault, Meant, Quotes, Typo};
 
 use super::makers::{Culprit, Makers};
 use crate::suggest::{Mistake, Suggestion};
@@ -95,19 +95,19 @@ fn elsewhere(makers: &Makers<'_>, meant: &Meant, written: &KeyPath) -> Option<Ke
 /// The fault's own advice is about the rendered text. What the user has to write may differ from that.
 pub(super) fn help(makers: &Makers<'_>, fault: &Fault, leaf: &Leaf) -> Option<String> {
     let is_text = matches!(leaf.value.data, Data::Str(_));
-    let help = match fault.help.as_deref() {
+    let help = match fault.quotes {
         _ if fault.effect == Effect::NullKept => "delete this line",
         _ if !fault.conflicts.is_empty() => return removal(makers, fault),
-        Some(ADD_QUOTES) if makers.is_printed_bare(&fault.field) => {
+        Some(Quotes::Add) if makers.is_printed_bare(&fault.field) => {
             "the chart prints it with no quotes, so it needs two pairs, as in '\"1\"'"
         }
-        Some(ADD_QUOTES) if leaf.syntax == Syntax::Flag => "pass it with --set-string",
-        Some(ADD_QUOTES) if leaf.syntax == Syntax::TerraformSet => "add type = \"string\" to its entry",
-        Some(ADD_QUOTES) if matches!(leaf.syntax, Syntax::PathField(_)) => {
+        Some(Quotes::Add) if leaf.syntax == Syntax::Flag => "pass it with --set-string",
+        Some(Quotes::Add) if leaf.syntax == Syntax::TerraformSet => "add type = \"string\" to its entry",
+        Some(Quotes::Add) if matches!(leaf.syntax, Syntax::PathField(_)) => {
             "it is read as --set reads it, whatever its quotes: force it to be a string, or move it among the values"
         }
-        Some(DROP_QUOTES) if !is_text => "the chart puts it in quotes, so the chart must change",
-        Some(DROP_QUOTES) if leaf.syntax == Syntax::Flag => "pass it with --set, which gives it a type",
+        Some(Quotes::Drop) if !is_text => "the chart puts it in quotes, so the chart must change",
+        Some(Quotes::Drop) if leaf.syntax == Syntax::Flag => "pass it with --set, which gives it a type",
         _ => return fault.help.clone(),
     };
     Some(help.to_owned())
