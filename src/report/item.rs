@@ -1,6 +1,5 @@
 //! Findings, errors and notes in one shape, for the formats that list them alike.
 
-use values_why_analysis::rules::RuleId;
 use values_why_analysis::rules::registry::Kind;
 use values_why_analysis::verdict::Verdict;
 use values_why_base::error::Error;
@@ -15,62 +14,46 @@ use super::text::{members, upgrade_summary};
 use super::why;
 
 /// The headings of an edit that changes nothing, and of a change that hurts.
-pub(super) const IDLE: &str = "changes nothing";
-pub(super) const HAZARD: &str = "on a live cluster";
+pub(super) const NO_EFFECT_HEADING: &str = "changes nothing";
+pub(super) const HAZARD_HEADING: &str = "on a live cluster";
 
-/// Its texts are not yet escaped.
+/// One finding, error or note. Its texts are not yet escaped.
 pub(super) struct Item<'r> {
     pub level: Level,
-    /// The verdict, or what stands in its place.
+    /// The verdict, or a label such as `error` or `fixed`.
     pub heading: String,
     pub message: String,
     pub help: Option<&'r str>,
     pub place: Option<&'r Place>,
     pub finding: Option<&'r Finding>,
-    pub rule: Option<RuleId>,
     pub release: Option<&'r ReleaseReport>,
 }
 
 impl<'r> Item<'r> {
+    fn new(level: Level, heading: &str, message: String, place: Option<&'r Place>) -> Self {
+        Self { level, heading: heading.to_owned(), message, help: None, place, finding: None, release: None }
+    }
+
     fn note(level: Level, heading: &str, note: &'r Error) -> Self {
-        let (message, help, place) = (note.message.clone(), note.help.as_deref(), note.place.as_ref());
-        Self { level, heading: heading.to_owned(), message, help, place, finding: None, rule: None, release: None }
+        Self { help: note.help.as_deref(), ..Self::new(level, heading, note.message.clone(), note.place.as_ref()) }
     }
 
-    /// `level` is for a finding that does not fail the run.
-    fn finding(level: Level, heading: String, finding: &'r Finding) -> Self {
-        Self {
-            level: if finding.fails { Level::Error } else { level },
-            heading: heading + if finding.conditional { " here" } else { "" },
-            message: finding.message.clone(),
-            help: finding.help.as_deref(),
-            place: Some(&finding.place),
-            finding: Some(finding),
-            rule: Some(finding.rule),
-            release: None,
+    fn finding(heading: &str, finding: &'r Finding) -> Self {
+        let mut item = Self::new(finding.level(), heading, finding.message.clone(), Some(&finding.place));
+        if finding.conditional {
+            item.heading.push_str(" here");
         }
+        Self { help: finding.help.as_deref(), finding: Some(finding), ..item }
     }
 
-    fn diagnostic(diagnostic: &'r Finding) -> Self {
-        Self::finding(diagnostic.level(), heading(diagnostic), diagnostic)
-    }
-
-    fn answer(message: String, place: Option<&'r Place>) -> Self {
-        let heading = "why".to_owned();
-        Self { level: Level::Note, heading, message, help: None, place, finding: None, rule: None, release: None }
+    /// Raises a note to a warning, for a finding that deserves attention whatever its verdict.
+    fn at_least_warning(self) -> Self {
+        if self.level == Level::Note { Self { level: Level::Warning, ..self } } else { self }
     }
 
     fn fix(Edit { change, refusal, .. }: &'r Edit) -> Self {
-        Self {
-            level: Level::Note,
-            heading: if refusal.is_some() { "left" } else { "fixed" }.to_owned(),
-            message: change.to_string(),
-            help: refusal.as_deref(),
-            place: Some(&change.place),
-            finding: None,
-            rule: None,
-            release: None,
-        }
+        let heading = if refusal.is_some() { "left" } else { "fixed" };
+        Self { help: refusal.as_deref(), ..Self::new(Level::Note, heading, change.to_string(), Some(&change.place)) }
     }
 
     /// What to write instead.
@@ -80,12 +63,18 @@ impl<'r> Item<'r> {
 
     /// The sentences that follow the message: which values, what to do, where else to look, and the rule.
     pub(super) fn remarks(&self) -> Vec<String> {
-        let several = self.finding.filter(|finding| finding.members.len() > 1 && finding.write.is_none());
-        let values = several.map(|finding| format!("values: {}", members(&finding.members, finding.key.len())));
-        let related = self.finding.and_then(|finding| finding.related.first());
-        let related = related.map(|related| format!("{}: {}", related.label, related.place.brief()));
-        let rule = self.rule.zip(self.finding).and_then(|(rule, finding)| rule_remark(rule, finding.verdict));
-        values.into_iter().chain(self.help.map(str::to_owned)).chain(related).chain(rule).collect()
+        let help = self.help.map(str::to_owned);
+        let Some(finding) = self.finding else { return Vec::from_iter(help) };
+        let mut remarks = Vec::new();
+        if finding.members.len() > 1 && finding.write.is_none() {
+            remarks.push(format!("values: {}", members(&finding.members, finding.key.len())));
+        }
+        remarks.extend(help);
+        if let Some(related) = finding.related.first() {
+            remarks.push(format!("{}: {}", related.label, related.place.brief()));
+        }
+        remarks.extend(rule_remark(finding));
+        remarks
     }
 
     /// Such as `ignored: image.tga`, on one line.
@@ -93,7 +82,7 @@ impl<'r> Item<'r> {
         escape::line(&self.finding.map_or(self.heading.clone(), |it| format!("{}: {}", self.heading, it.title())))
     }
 
-    /// All of it as plain text, in which only the line ends are control characters.
+    /// The whole item as plain text, in which only the line ends are control characters.
     pub(super) fn text(&self, names_release: bool) -> String {
         let mut lines = Vec::new();
         match self.finding {
@@ -104,24 +93,31 @@ impl<'r> Item<'r> {
             lines.push("write instead:".to_owned());
             lines.extend(escape::lines(write).map(|line| format!("  {line}")));
         }
-        let release = self.release.filter(|_| names_release).map(|release| format!("release: {}", release.title()));
-        lines.extend(self.remarks().into_iter().chain(release).map(|remark| escape::line(&remark)));
+        lines.extend(self.remarks().iter().map(|remark| escape::line(remark)));
+        if names_release && let Some(release) = self.release {
+            lines.push(escape::line(&format!("release: {}", release.title())));
+        }
         lines.join("\n")
     }
 }
 
 /// What stands before a key: the verdict, or for a caveat its rule.
-pub(super) fn heading(diagnostic: &Finding) -> String {
-    match diagnostic.verdict {
-        Verdict::Used => format!("caveat ({})", diagnostic.rule),
+pub(super) fn heading(finding: &Finding) -> String {
+    match finding.verdict {
+        Verdict::Used => format!("caveat ({})", finding.rule),
         verdict => verdict.name().to_owned(),
     }
 }
 
+/// The heading of a finding that only the chart of `--upgrade-to` has.
+pub(super) fn breaking_heading(finding: &Finding) -> String {
+    format!("stops working ({})", finding.verdict.name())
+}
+
 /// The last line of a finding, by which a user looks its rule up or suppresses it. A caveat's heading has the rule.
-pub(super) fn rule_remark(rule: RuleId, verdict: Verdict) -> Option<String> {
-    let is_caveat = verdict == Verdict::Used && rule.kind != Kind::Edit;
-    if is_caveat { None } else { Some(format!("rule: {rule}")) }
+pub(super) fn rule_remark(finding: &Finding) -> Option<String> {
+    let is_caveat = finding.verdict == Verdict::Used && finding.rule.kind != Kind::Edit;
+    if is_caveat { None } else { Some(format!("rule: {}", finding.rule)) }
 }
 
 /// Every item of a run, release by release.
@@ -139,38 +135,40 @@ pub(super) fn general(report: &Report) -> impl Iterator<Item = Item<'_>> {
 }
 
 pub(super) fn of_release(release: &ReleaseReport) -> impl Iterator<Item = Item<'_>> {
-    let error = release.error.iter().filter(|_| !release.is_error_told);
-    let cautions = release.cautions.iter().map(|caution| Item::note(Level::Warning, "warning", caution));
-    let error = error.map(|error| Item::note(Level::Error, "error", error)).chain(cautions);
-    let findings = release.findings.iter().chain(&release.caveats).map(Item::diagnostic);
-    let upgrade = release.upgrade.iter().flat_map(|upgrade| {
-        let level = if upgrade.fails { Level::Error } else { Level::Warning };
-        let error = upgrade.error.iter().map(move |error| Item::note(level, "after the upgrade", error));
-        let heading = |finding: &Finding| format!("stops working ({})", finding.verdict.name());
-        error.chain(upgrade.breaking.iter().map(move |it| Item::finding(Level::Warning, heading(it), it)))
-    });
-    let notes = release.notes.iter().map(|note| Item::note(Level::Note, "note", note));
-    let answers = release.why.iter().flat_map(why::passages).map(|(message, place)| Item::answer(message, place));
-    let idle = release.base.iter().flat_map(|base| &base.idle);
-    let idle = idle.map(|it| Item::finding(Level::Warning, IDLE.to_owned(), it));
-    let hazards = release.changes.iter().flat_map(warnings).map(|warning| Item {
-        level: Level::Warning,
-        heading: HAZARD.to_owned(),
-        message: warning.message,
-        help: None,
-        place: warning.place,
-        finding: None,
-        rule: None,
-        release: None,
-    });
-    error
-        .chain(answers)
-        .chain(idle)
-        .chain(findings)
-        .chain(upgrade)
-        .chain(hazards)
-        .chain(notes)
-        .map(move |item| Item { release: Some(release), ..item })
+    let mut items = Vec::new();
+    if !release.is_error_told
+        && let Some(error) = &release.error
+    {
+        items.push(Item::note(Level::Error, "error", error));
+    }
+    for caution in &release.cautions {
+        items.push(Item::note(Level::Warning, "warning", caution));
+    }
+    for (message, place) in release.why.iter().flat_map(why::passages) {
+        items.push(Item::new(Level::Note, "why", message, place));
+    }
+    for finding in release.base.iter().flat_map(|base| &base.idle) {
+        items.push(Item::finding(NO_EFFECT_HEADING, finding).at_least_warning());
+    }
+    for finding in release.findings.iter().chain(&release.caveats) {
+        items.push(Item::finding(&heading(finding), finding));
+    }
+    if let Some(upgrade) = &release.upgrade {
+        if let Some(error) = &upgrade.error {
+            let level = if upgrade.fails { Level::Error } else { Level::Warning };
+            items.push(Item::note(level, "after the upgrade", error));
+        }
+        for finding in &upgrade.breaking {
+            items.push(Item::finding(&breaking_heading(finding), finding).at_least_warning());
+        }
+    }
+    for warning in release.changes.iter().flat_map(warnings) {
+        items.push(Item::new(Level::Warning, HAZARD_HEADING, warning.message, warning.place));
+    }
+    for note in &release.notes {
+        items.push(Item::note(Level::Note, "note", note));
+    }
+    items.into_iter().map(move |item| Item { release: Some(release), ..item })
 }
 
 /// The sentences that sum a release up, each on one line.

@@ -40,9 +40,7 @@ pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         match item.finding {
             Some(finding) => {
                 entry["partialFingerprints"] = fingerprint(&item, finding, &mut fingerprints);
-                if let Some(rule) = item.rule {
-                    entry["taxa"] = json!([taxa.reference(rule, finding.verdict)]);
-                }
+                entry["taxa"] = json!([taxa.reference(finding.rule, finding.verdict)]);
                 results.push(result(entry, &item, finding, &paths, &mut fixes));
             }
             None => notifications.push(entry),
@@ -88,7 +86,7 @@ pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
 }
 
 fn result(mut result: Json, item: &Item, finding: &Finding, paths: &Paths, fixes: &mut ReplacementPlanner) -> Json {
-    result["ruleId"] = json!(rule_id(item, finding));
+    result["ruleId"] = json!(rule_id(finding));
     let members = finding.members.iter().filter(|(_, place)| *place != finding.place);
     let related = finding.related.iter().map(|related| (related.label.clone(), &related.place));
     let related = related.chain(members.map(|(path, place)| (path.to_string(), place)));
@@ -112,7 +110,7 @@ fn result(mut result: Json, item: &Item, finding: &Finding, paths: &Paths, fixes
         }]);
     }
     result["properties"] =
-        json!({"release": release.title(), "chart": release.chart, "path": finding.key, "rule": item.rule});
+        json!({"release": release.title(), "chart": release.chart, "path": finding.key, "rule": finding.rule});
     result
 }
 
@@ -120,7 +118,7 @@ fn result(mut result: Json, item: &Item, finding: &Finding, paths: &Paths, fixes
 fn fingerprint(item: &Item, finding: &Finding, seen: &mut FxHashMap<String, usize>) -> Json {
     let key = finding.members.first().filter(|_| finding.key.is_empty()).map_or(&finding.key, |(path, _)| path);
     let names: Vec<&str> = key.iter().filter_map(|key| key.name()).collect();
-    let identity = json!([item.release.map(|release| release.title()), rule_id(item, finding), names]);
+    let identity = json!([item.release.map(|release| release.title()), rule_id(finding), names]);
     let hash = escape::hex(&Sha256::digest(identity.to_string())[..8]);
     let repeats = seen.entry(hash.clone()).or_default();
     *repeats += 1;
@@ -133,11 +131,9 @@ fn fingerprint(item: &Item, finding: &Finding, seen: &mut FxHashMap<String, usiz
     fingerprints
 }
 
-fn rule_id<'r>(item: &Item<'r>, finding: &Finding) -> &'r str {
-    match item.rule {
-        Some(rule) if finding.verdict == Verdict::Used => rule.id,
-        _ => finding.verdict.name(),
-    }
+/// A result's `ruleId`: its verdict, or its own rule where the verdict is `used`.
+fn rule_id(finding: &Finding) -> &'static str {
+    if finding.verdict == Verdict::Used { finding.rule.id } else { finding.verdict.name() }
 }
 
 /// In SARIF's plain text, a lone brace starts a placeholder, and `[text](target)` is a link.

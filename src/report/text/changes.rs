@@ -7,7 +7,7 @@ use values_why_driver::findings::{ChangeKind, Changes};
 
 use super::page::{BOLD, DIM, GOOD, PLAIN, Page};
 use crate::report::changes::{groups, warnings};
-use crate::report::item::HAZARD;
+use crate::report::item::HAZARD_HEADING;
 
 /// Lines of one cause that are shown. JSON has every change.
 const MOST_LINES: usize = 40;
@@ -16,7 +16,7 @@ impl Page {
     pub(super) fn changes(&mut self, changes: &Changes) {
         for warning in warnings(changes) {
             self.gap();
-            self.paragraph((Style::new().yellow().bold(), &format!("{HAZARD}: ")), PLAIN, &warning.message);
+            self.paragraph((Style::new().yellow().bold(), &format!("{HAZARD_HEADING}: ")), PLAIN, &warning.message);
             self.open(warning.place);
         }
         for group in groups(changes) {

@@ -26,7 +26,7 @@ pub(super) fn code_at(place: &Place) -> Option<String> {
 }
 
 impl Page {
-    /// `heading` is the verdict, or what stands in its place.
+    /// A finding or a caveat, with its rule. `heading` is the verdict, or a label in its place.
     pub(super) fn finding(&mut self, heading: &str, finding: &Finding, secrets: &Secrets) {
         let style = style_of(finding.verdict);
         let heading = format!("{heading}{}: ", if finding.conditional { " here" } else { "" });
@@ -52,12 +52,7 @@ impl Page {
         if let Some(related) = finding.related.first() {
             self.reference(&format!("{}: {}", related.label, related.place.brief()), code_at(&related.place));
         }
-    }
-
-    /// A finding or a caveat, with its rule.
-    pub(super) fn diagnostic(&mut self, heading: &str, diagnostic: &Finding, secrets: &Secrets) {
-        self.finding(heading, diagnostic, secrets);
-        if let Some(remark) = rule_remark(diagnostic.rule, diagnostic.verdict) {
+        if let Some(remark) = rule_remark(finding) {
             self.remark(DIM, &remark);
         }
     }

@@ -158,18 +158,19 @@ impl Page {
         release.error.iter().filter(|_| !release.is_error_told).for_each(|error| self.note((BAD, "error: "), error));
         release.cautions.iter().for_each(|caution| self.note((style_of(Verdict::Inactive), "warning: "), caution));
         release.notes.iter().for_each(|note| self.note((BOLD, "note: "), note));
-        let idle = release.base.iter().flat_map(|base| &base.idle);
-        idle.for_each(|idle| self.diagnostic(item::IDLE, idle, &release.secrets));
+        for finding in release.base.iter().flat_map(|base| &base.idle) {
+            self.finding(item::NO_EFFECT_HEADING, finding, &release.secrets);
+        }
         // An explanation was asked for instead of the findings, so only those that fail the run stay.
         let is_asked = release.explanation.is_some() || release.why.is_some();
         for finding in release.findings.iter().filter(|finding| !is_asked || finding.fails) {
-            self.diagnostic(&item::heading(finding), finding, &release.secrets);
+            self.finding(&item::heading(finding), finding, &release.secrets);
         }
-        release
-            .caveats
-            .iter()
-            .filter(|_| release.why.is_none())
-            .for_each(|caveat| self.diagnostic(&item::heading(caveat), caveat, &release.secrets));
+        if release.why.is_none() {
+            for caveat in &release.caveats {
+                self.finding(&item::heading(caveat), caveat, &release.secrets);
+            }
+        }
         if release.shows_lands && !is_asked && release.upgrade.is_none() && release.base.is_none() && !is_one_of_many {
             self.lands(&release.values);
         }

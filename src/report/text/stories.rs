@@ -11,6 +11,7 @@ use values_why_driver::tasks::fix::edits::{Edit, by_outcome};
 
 use super::finding::code_at;
 use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, style_of};
+use crate::report::item::breaking_heading;
 
 /// Items of one list that are shown. JSON has them all.
 const MOST_LISTED: usize = 15;
@@ -98,7 +99,7 @@ impl Page {
     pub(super) fn upgrade(&mut self, upgrade: &Upgrade, secrets: &Secrets) {
         upgrade.error.iter().for_each(|error| self.note((BAD, "after the upgrade: "), error));
         for finding in &upgrade.breaking {
-            self.finding(&format!("stops working ({})", finding.verdict.name()), finding, secrets);
+            self.finding(&breaking_heading(finding), finding, secrets);
         }
         self.section("starts to count", &upgrade.waking, |page, (path, place)| {
             page.line(&[(PLAIN, &format!("  {path}")), (DIM, &format!("  {}", place.brief()))]);
