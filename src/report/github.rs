@@ -13,8 +13,9 @@ use super::summary;
 const MOST_OF_A_LEVEL: usize = 10;
 
 pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let (paths, mut items) = (Paths::new(), item::all(report).collect::<Vec<_>>());
-    // Among warnings and notes, those about the run say what it did not check.
+    let paths = Paths::new();
+    let mut items = item::all(report).collect::<Vec<_>>();
+    // Within a level, items about the run come before findings, since they say what was not checked.
     items.sort_by_key(|item| (item.level, item.finding.map(|finding| (finding.conditional, finding.verdict))));
     let mut lines = Vec::new();
     for level in items.chunk_by(|one, next| one.level == next.level) {
@@ -53,7 +54,8 @@ fn annotation(item: &Item, paths: &Paths, names_release: bool) -> String {
     });
     // The job's log shows the message alone.
     let at = item.place.map(|place| format!("\nat {}", escape::line(&place.brief()))).unwrap_or_default();
-    let (title, message) = (property(&item.title()), data(&(item.text(names_release) + &at)));
+    let title = property(&item.title());
+    let message = data(&(item.text(names_release) + &at));
     format!("::{command} {}title={title}::{message}", position.unwrap_or_default())
 }
 

@@ -79,7 +79,9 @@ impl<'r> Item<'r> {
 
     /// Such as `ignored: image.tga`, on one line.
     pub(super) fn title(&self) -> String {
-        escape::line(&self.finding.map_or(self.heading.clone(), |it| format!("{}: {}", self.heading, it.title())))
+        escape::line(
+            &self.finding.map_or(self.heading.clone(), |finding| format!("{}: {}", self.heading, finding.title())),
+        )
     }
 
     /// The whole item as plain text, in which only the line ends are control characters.

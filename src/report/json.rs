@@ -119,6 +119,11 @@ pub(super) struct Source<'r> {
     column: usize,
 }
 
+/// A flag for [`present`], which leaves the field out when the flag is false.
+fn true_or_absent(flag: bool) -> Option<bool> {
+    if flag { Some(true) } else { None }
+}
+
 fn is_false(flag: &bool) -> bool {
     !flag
 }
@@ -129,7 +134,9 @@ pub(super) fn source(place: &Place) -> Source<'_> {
 
 /// An object without its null fields.
 pub(super) fn present(mut object: Json) -> Json {
-    object.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    if let Some(fields) = object.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
     object
 }
 
@@ -137,7 +144,7 @@ pub(super) fn write(out: &mut dyn Write, report: &Report, with_manifests: bool) 
     let root = Root {
         schema_version: SCHEMA_VERSION,
         base: report.base.as_ref(),
-        releases: report.releases.iter().map(|it| release(it, with_manifests)).collect(),
+        releases: report.releases.iter().map(|checked| release(checked, with_manifests)).collect(),
         notes: report.notes.iter().map(note).collect(),
         fixes: report.fixes.iter().map(fix).collect(),
         pruned: report.pruned.iter().map(deletion).collect(),
@@ -164,17 +171,17 @@ fn release(release: &ReleaseReport, with_manifests: bool) -> Release<'_> {
         "error": release.error.as_ref().map(note),
         "notes": Some(notes).filter(|notes| !notes.is_empty()),
         "summary": counts,
-        "cutShort": release.is_cut_short.then_some(true),
+        "cutShort": true_or_absent(release.is_cut_short),
         "referee": {"renders": release.confirmation.renders, "takenBack": release.confirmation.taken_back},
         "explain": release.explanation.as_ref().map(explanation),
         "why": release.why.as_ref().map(why::answers_json),
-        "whyNote": release.why.as_ref().and_then(|it| it.note.as_ref()),
+        "whyNote": release.why.as_ref().and_then(|why| why.note.as_ref()),
         "objects": release.why.as_ref().and_then(why::objects_json),
         "base": release.state().map(|state| json!({"state": state})),
         "changes": release.changes.as_ref().map(|changes| Json::from_iter(changes.list.iter().map(change))),
         "upgrade": release.upgrade.as_ref().map(upgrade),
         "changedDefaults": release.upgrade.as_ref().map(|upgrade| {
-            upgrade.changed_defaults.iter().map(|it| json!({"path": it.path, "from": it.from, "to": it.to})).collect::<Vec<_>>()
+            upgrade.changed_defaults.iter().map(|default| json!({"path": default.path, "from": default.from, "to": default.to})).collect::<Vec<_>>()
         }),
     });
     Release {
@@ -182,7 +189,7 @@ fn release(release: &ReleaseReport, with_manifests: bool) -> Release<'_> {
         chart: &release.chart,
         optional: present(optional),
         values: release.values.iter().map(leaf).collect(),
-        manifests: release.manifests.as_deref().filter(|_| with_manifests).map(String::from_utf8_lossy),
+        manifests: if with_manifests { release.manifests.as_deref().map(String::from_utf8_lossy) } else { None },
     }
 }
 
@@ -215,7 +222,7 @@ fn judgement(assessment: &Assessment) -> Judgement<'_> {
         sure: assessment.suggestion.as_ref().map(|suggestion| suggestion.sure),
         because: assessment.because.as_ref(),
         conditional: assessment.conditional,
-        confirmed: assessment.verdict.has_no_effect().then_some(assessment.confirmed),
+        confirmed: if assessment.verdict.has_no_effect() { Some(assessment.confirmed) } else { None },
         redundant: assessment.is_default_value && assessment.verdict == Verdict::Used,
         related: related(&assessment.related),
     }
@@ -254,13 +261,15 @@ fn change(change: &Change) -> Json {
         "field": change.field.as_ref().map(KeyPath::to_string),
         "change": change.motion,
         "by": change.by,
-        "chart": change.by_chart.then_some(true),
+        "chart": true_or_absent(change.by_chart),
         "folded": change.routine,
         "hazard": change.hazard,
     }));
     // A field's value may itself be null.
     for (name, value) in [("from", &change.from), ("to", &change.to)] {
-        value.iter().for_each(|value| json[name] = value.clone());
+        if let Some(value) = value {
+            json[name] = value.clone();
+        }
     }
     json
 }
@@ -297,28 +306,28 @@ fn upgrade(upgrade: &Upgrade) -> Json {
     )
 }
 
-fn explanation(story: &Explanation) -> Json {
-    let layers = story.settings.iter().map(|it| {
-        json!({"path": it.path, "value": it.value, "source": source(&it.place), "verdict": it.verdict, "wins": it.verdict != Verdict::Overridden})
+fn explanation(explanation: &Explanation) -> Json {
+    let layers = explanation.settings.iter().map(|setting| {
+        json!({"path": setting.path, "value": setting.value, "source": source(&setting.place), "verdict": setting.verdict, "wins": setting.verdict != Verdict::Overridden})
     });
-    let reads = story.readings.iter().map(|reading| {
+    let reads = explanation.readings.iter().map(|reading| {
         let includes = reading.includes.iter().map(|(name, place)| json!({"name": name, "source": source(place)}));
         let guards = reading.guards.iter().map(|guard| {
             present(json!({"source": source(&guard.place), "passes": guard.blocks.is_none(), "message": guard.blocks, "because": guard.because}))
         });
         json!({"path": reading.path, "source": source(&reading.place), "runs": reading.runs, "includes": Json::from_iter(includes), "guards": Json::from_iter(guards)})
     });
-    let lands = story.fields.iter().map(
+    let lands = explanation.fields.iter().map(
         |(path, field)| json!({"path": path, "kind": field.kind, "name": field.name, "field": field.path.to_string()}),
     );
     present(json!({
-        "path": story.key,
-        "read": story.is_read,
+        "path": explanation.key,
+        "read": explanation.is_read,
         "layers": Json::from_iter(layers),
-        "default": story.default.as_ref().map(|it| json!({"value": it.value, "comment": it.comment.join("\n"), "source": source(&it.place)})),
+        "default": explanation.default.as_ref().map(|default| json!({"value": default.value, "comment": default.comment.join("\n"), "source": source(&default.place)})),
         "reads": Json::from_iter(reads),
         "lands": Json::from_iter(lands),
-        "hypothetical": story.is_hypothetical,
-        "near": story.near,
+        "hypothetical": explanation.is_hypothetical,
+        "near": explanation.near,
     }))
 }

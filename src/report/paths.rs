@@ -17,8 +17,8 @@ pub(super) struct Paths {
 impl Paths {
     pub(super) fn new() -> Self {
         let folder = env::current_dir().unwrap_or_default();
-        let driver = env::var_os("GITHUB_WORKSPACE").map(PathBuf::from);
-        let root = driver.filter(|root| root.is_absolute() && folder.starts_with(root));
+        let checkout = env::var_os("GITHUB_WORKSPACE").map(PathBuf::from);
+        let root = checkout.filter(|root| root.is_absolute() && folder.starts_with(root));
         Self { root: root.unwrap_or_else(|| folder.clone()), folder }
     }
 

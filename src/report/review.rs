@@ -6,19 +6,20 @@ use values_why_driver::findings::{Baseline, Report, State};
 
 use super::changes::{self, briefly_listed};
 
-/// The digits of a commit's name that tell it from others.
+/// The digits of a commit's name that are shown.
 const SHORT_COMMIT: usize = 10;
 
 /// The base as the user named it, or short if that was by its commit.
 pub(super) fn base_name(base: &Baseline) -> &str {
-    let is_commit = base.revision == base.commit;
-    base.revision.get(..SHORT_COMMIT).filter(|_| is_commit).unwrap_or(&base.revision)
+    if base.revision == base.commit { base.commit.get(..SHORT_COMMIT).unwrap_or(&base.commit) } else { &base.revision }
 }
 
 /// Such as `2 edits change nothing: a, b`. A line that several releases read counts once.
 pub(super) fn ineffective_edits(report: &Report, quote: fn(&str) -> String) -> Option<String> {
-    let idle = report.releases.iter().flat_map(|release| &release.values).filter(|value| value.marks.changes_nothing);
-    let lines = changes::gathered(idle.map(|it| ((&it.place.source.name, it.place.start(), &it.path), ())));
+    let ineffective =
+        report.releases.iter().flat_map(|release| &release.values).filter(|value| value.marks.changes_nothing);
+    let lines =
+        changes::gathered(ineffective.map(|value| ((&value.place.source.name, value.place.start(), &value.path), ())));
     let keys = changes::gathered(lines.iter().map(|((.., path), _)| (*path, ())));
     let keys: Vec<String> = keys.iter().map(|(path, _)| quote(&path.to_string())).collect();
     match lines.len() {
@@ -55,20 +56,20 @@ pub(super) fn summary(report: &Report) -> String {
             State::Unchanged => counts.unchanged += 1,
         }
     }
-    let mut last_words = String::new();
+    let mut closing_sentences = String::new();
     if counts.unread > 0 {
-        last_words += &format!(" As at the base, {} could not be read.", counts.unread);
+        closing_sentences += &format!(" As at the base, {} could not be read.", counts.unread);
     }
     if report.releases.iter().flat_map(|release| &release.base).any(|base| base.has_outside_input) {
-        last_words += " Both sides got today's version of the inputs that git does not hold.";
+        closing_sentences += " Both sides got today's version of the inputs that git does not hold.";
     }
     if let Some(base) = report.base.as_ref().filter(|base| base.is_merge_base) {
         let commit = base.commit.get(..SHORT_COMMIT).unwrap_or(&base.commit);
-        last_words += &format!(" The base is its merge base with HEAD, {commit}.");
+        closing_sentences += &format!(" The base is its merge base with HEAD, {commit}.");
     }
     let releases = count(report.releases.len(), "release");
     if report.releases.iter().all(|release| release.state() == Some(State::Unchanged)) {
-        return format!("{releases} unchanged, so there is nothing to check.{last_words}");
+        return format!("{releases} unchanged, so there is nothing to check.{closing_sentences}");
     }
     let mut parts = Vec::new();
     if !matches!(&report.releases[..], [only] if only.state() == Some(State::Changed)) {
@@ -91,16 +92,20 @@ pub(super) fn summary(report: &Report) -> String {
     if !unapplied.is_empty() {
         parts.push(format!("{} whose effect is not shown", count(unapplied.len(), "edit")));
     }
-    let findings = report
-        .releases
-        .iter()
-        .flat_map(|release| release.findings.iter().chain(release.upgrade.iter().flat_map(|it| &it.breaking)));
-    let new = changes::gathered(findings.map(|it| ((&it.place.source.name, it.place.start(), it.verdict), ()))).len();
+    let findings = report.releases.iter().flat_map(|release| {
+        release.findings.iter().chain(release.upgrade.iter().flat_map(|upgrade| &upgrade.breaking))
+    });
+    let new = changes::gathered(
+        findings.map(|finding| ((&finding.place.source.name, finding.place.start(), finding.verdict), ())),
+    )
+    .len();
     if report.releases.iter().any(|release| release.chart_version.is_some()) {
         parts.push(if new == 0 { "no new finding".to_owned() } else { count(new, "new finding") });
     }
     let errors = report.releases.iter().filter(|release| release.error.is_some()).count();
-    parts.extend((errors > 0).then(|| format!("{} could not be checked in full", count(errors, "release"))));
+    if errors > 0 {
+        parts.push(format!("{} could not be checked in full", count(errors, "release")));
+    }
     let older = match report.releases.iter().flat_map(|release| &release.base).map(|base| base.old_findings).sum() {
         0 => String::new(),
         1 => " 1 older finding is not listed.".to_owned(),
@@ -110,5 +115,5 @@ pub(super) fn summary(report: &Report) -> String {
     if parts.is_empty() {
         parts.push(format!("{releases} not checked"));
     }
-    format!("{}.{older}{last_words}", parts.join("; "))
+    format!("{}.{older}{closing_sentences}", parts.join("; "))
 }

@@ -16,7 +16,7 @@ pub(super) fn title(answer: &Answer) -> String {
     format!("{}/{}{field}", answer.kind, answer.name)
 }
 
-/// How things stand.
+/// The sentence that says whether the object is rendered or the field is set, and why.
 pub(super) fn message(answer: &Answer) -> String {
     let settings = answer.settings.join(", and ");
     let cluster = "it depends on what the cluster has";
@@ -41,7 +41,7 @@ pub(super) fn message(answer: &Answer) -> String {
     }
 }
 
-/// What the place of an answer is.
+/// The label before an answer's place.
 pub(super) fn place_label(answer: &Answer) -> &'static str {
     match (answer.is_off, answer.present) {
         (true, _) => "decided here",
@@ -57,24 +57,33 @@ pub(super) fn way(way: &Way, is_first: bool) -> (String, String) {
         way.needs.values.iter().map(|(path, value)| (path, shown(value) + comment(value))).collect();
     let filled = way.path.as_ref().filter(|path| lines.iter().all(|(needed, _)| needed != path));
     let in_list = filled.filter(|path| path.iter().any(|key| key.name().is_none()));
-    lines.extend(filled.filter(|_| in_list.is_none()).map(|path| (path, blank(&way.shape))));
+    if let Some(path) = filled
+        && in_list.is_none()
+    {
+        lines.push((path, placeholder(&way.shape)));
+    }
     lines.sort_by_key(|(path, _)| *path);
 
     let flags = way.needs.flags.join(" ");
-    let mut acts: Vec<String> = in_list.map(|path| format!("edit {path} in its list")).into_iter().collect();
-    acts.extend((!flags.is_empty()).then(|| format!("to see it without a cluster, add {flags}")));
-    acts.extend((!lines.is_empty()).then(|| "set".to_owned()));
+    let mut steps: Vec<String> = in_list.map(|path| format!("edit {path} in its list")).into_iter().collect();
+    if !flags.is_empty() {
+        steps.push(format!("to see it without a cluster, add {flags}"));
+    }
+    if !lines.is_empty() {
+        steps.push("set".to_owned());
+    }
     let checked = if way.confirmed { "Helm confirms it" } else { "not confirmed by Helm" };
-    let (start, end) = (if is_first { "" } else { "or " }, if lines.is_empty() { "" } else { ":" });
-    (format!("{start}{} ({checked}){end}", acts.join(", and ")), nested_yaml(&lines))
+    let start = if is_first { "" } else { "or " };
+    let end = if lines.is_empty() { "" } else { ":" };
+    (format!("{start}{} ({checked}){end}", steps.join(", and ")), nested_yaml(&lines))
 }
 
 fn shown(value: &Json) -> String {
     value.as_str().map_or_else(|| flow(value), inline)
 }
 
-/// What stands for the user's own value.
-fn blank(shape: &Json) -> String {
+/// An example of the right type, for the user to replace with their own value.
+fn placeholder(shape: &Json) -> String {
     match shape {
         Json::Array(_) => "[]  # your list".into(),
         Json::Object(_) => "{}  # your map".into(),
@@ -122,7 +131,7 @@ pub(super) fn answers_json(why: &Why) -> Json {
             "path": way.path,
             "value": own.map(|(_, value)| value),
             "needs": Json::from_iter(needs.map(need_json)),
-            "flags": (!way.needs.flags.is_empty()).then_some(&way.needs.flags),
+            "flags": if way.needs.flags.is_empty() { None } else { Some(&way.needs.flags) },
             "confirmed": way.confirmed,
         }))
     };
@@ -143,11 +152,11 @@ pub(super) fn answers_json(why: &Why) -> Json {
 
 /// The release's `objects`.
 pub(super) fn objects_json(why: &Why) -> Option<Json> {
-    let object = |it: &Listed| {
-        let needs = Json::from_iter(it.needs.iter().map(need_json));
-        json!({"kind": it.kind, "name": it.name, "present": it.present, "needs": needs})
+    let object = |object: &Listed| {
+        let needs = Json::from_iter(object.needs.iter().map(need_json));
+        json!({"kind": object.kind, "name": object.name, "present": object.present, "needs": needs})
     };
-    (!why.objects.is_empty()).then(|| why.objects.iter().map(object).collect())
+    if why.objects.is_empty() { None } else { Some(why.objects.iter().map(object).collect()) }
 }
 
 fn need_json((path, value): &(KeyPath, Json)) -> Json {

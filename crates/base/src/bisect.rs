@@ -8,7 +8,7 @@ pub enum Answer<Fault> {
     Unanswered,
 }
 
-/// Where each item stands.
+/// The items, sorted by what the tests showed.
 pub struct Bisection<Item, Fault> {
     /// These pass the test together.
     pub sound: Vec<Item>,
@@ -62,7 +62,8 @@ mod tests {
     use super::*;
 
     fn bisect(bad: &[usize], most_tests: usize) -> (Bisection<usize, ()>, usize) {
-        let (mut bisection, mut tests) = (Bisection::default(), 0);
+        let mut bisection = Bisection::default();
+        let mut tests = 0;
         bisection.add(&Vec::from_iter(0..64), &mut |items| {
             if tests == most_tests {
                 return Answer::Unanswered;

@@ -2,7 +2,8 @@
 
 /// Respells a pattern where the two syntaxes differ.
 pub fn translate(pattern: &str) -> String {
-    let (mut out, mut rest) = (String::new(), pattern);
+    let mut out = String::new();
+    let mut rest = pattern;
     while !rest.is_empty() {
         rest = if let Some(quoted) = rest.strip_prefix(r"\Q") {
             let (literal, after) = quoted.split_once(r"\E").unwrap_or((quoted, ""));

@@ -17,7 +17,7 @@ pub const YAML_DEPTH: usize = 200;
 /// Nodes in one YAML document, with its aliases expanded.
 pub const YAML_NODES: usize = 500_000;
 /// Bytes of text in one YAML document, with its aliases expanded.
-pub const YAML_BYTES: usize = 64 << 20;
+pub(crate) const YAML_BYTES: usize = 64 << 20;
 /// The largest list index in `--set`, which is Helm's own limit.
 pub const SET_INDEX: usize = 65_536;
 /// Dots in one `--set` key, which is Helm's own limit.
@@ -56,7 +56,7 @@ pub const REGEX_WORK: usize = 200_000_000;
 pub const REGEX_TIME: Duration = Duration::from_secs(1);
 /// How long Helm may run, from its start, where running code has passed a limit of the trace.
 pub const HELM_GRACE: Duration = Duration::from_secs(4);
-/// The memory that Helm may hold then, where the system tells it.
+/// The memory that Helm may hold then, where the system reports it.
 pub const HELM_GRACE_BYTES: u64 = 768 << 20;
 /// Kustomizations that one file leads to, and Applications that one ApplicationSet generates.
 pub const EXPANSIONS: usize = 10_000;
@@ -72,11 +72,11 @@ pub const TERRAFORM_DEPTH: usize = 1_000;
 pub const TERRAFORM_STEPS: usize = 3_000_000;
 /// Releases that one resource's `count` or `for_each` makes.
 pub const TERRAFORM_INSTANCES: usize = 1_000;
-/// Renders that the referee may spend on one release.
+/// Renders that confirmation may spend on one release.
 pub const CONFIRMATION_RENDERS: usize = 32;
-/// Renders to find the value behind a failure of Helm's, and a change that mends it.
+/// Renders to find the value behind a failure of Helm's, and a change that fixes it.
 pub const FAILURE_RENDERS: usize = 16;
-/// Traces for the same, which spare most of those renders.
+/// Traces for that search, which save most of its renders.
 pub const FAILURE_TRACES: usize = 64;
 /// Traces to find which of one release's suggestions would make Helm fail.
 pub const SUGGESTION_TRACES: usize = 16;

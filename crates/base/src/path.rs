@@ -59,9 +59,13 @@ impl KeyPath {
 
     /// Reads a path as it prints, or as `--set` spells it.
     pub fn parse(text: &str) -> Self {
-        let (mut keys, mut name, mut quoted) = (Vec::new(), String::new(), false);
+        let mut keys = Vec::new();
+        let mut name = String::new();
+        let mut quoted = false;
         let mut finish = |name: &mut String, index: Option<usize>| {
-            keys.extend((!name.is_empty()).then(|| Key::from(std::mem::take(name).as_str())));
+            if !name.is_empty() {
+                keys.push(Key::from(std::mem::take(name).as_str()));
+            }
             keys.extend(index.map(Key::Index));
         };
         let mut chars = text.chars();
@@ -116,7 +120,9 @@ impl KeyPath {
     pub fn to_set_key(&self) -> String {
         self.spell(|name, out| {
             for c in name.chars() {
-                out.extend(matches!(c, '.' | ',' | '=' | '[' | '\\').then_some('\\'));
+                if matches!(c, '.' | ',' | '=' | '[' | '\\') {
+                    out.push('\\');
+                }
                 out.push(c);
             }
         })
@@ -132,7 +138,9 @@ impl KeyPath {
         for (position, key) in self.iter().enumerate() {
             match key {
                 Key::Name(name) => {
-                    out.extend((position > 0).then_some('.'));
+                    if position > 0 {
+                        out.push('.');
+                    }
                     write_name(name, &mut out);
                 }
                 Key::Index(_) => out.push_str(&key.to_string()),

@@ -1,18 +1,21 @@
-//! Go's file patterns. Compiling them to automata would cost more than reading a small chart does.
+//! Go's file patterns. `globset` cannot stand in: its `**` must be a whole path step, and its `?` matches one byte.
 
 /// Whether `name` matches: `*` and `?` stop at `/`, `**` does not, and `[a-z]` and `{a,b}` offer a choice.
 pub fn matches(pattern: &str, name: &str) -> bool {
-    let mut plain_end = pattern.bytes().rev().take_while(|byte| !matches!(byte, b'*' | b'?' | b']' | b'}' | b'\\'));
+    let mut literal_suffix =
+        pattern.bytes().rev().take_while(|byte| !matches!(byte, b'*' | b'?' | b']' | b'}' | b'\\'));
     let mut letters = name.bytes().rev();
-    if !plain_end.all(|byte| letters.next() == Some(byte)) {
+    if !literal_suffix.all(|byte| letters.next() == Some(byte)) {
         return false;
     }
     // Each pass keeps the offsets in `name` that the pattern so far can reach.
     let mut reached = vec![0];
     let mut rest = pattern;
-    while let Some(first) = rest.chars().next().filter(|_| !reached.is_empty()) {
+    while let Some(first) = rest.chars().next()
+        && !reached.is_empty()
+    {
         rest = &rest[first.len_utf8()..];
-        let one = |fits: &dyn Fn(char) -> bool| -> Vec<usize> {
+        let step_over = |fits: &dyn Fn(char) -> bool| -> Vec<usize> {
             let after = |&at: &usize| name[at..].chars().next().filter(|&c| fits(c)).map(|c| at + c.len_utf8());
             reached.iter().filter_map(after).collect()
         };
@@ -22,10 +25,10 @@ pub fn matches(pattern: &str, name: &str) -> bool {
                 rest = rest.trim_start_matches('*');
                 spans(name, &reached, |text| deep || !text.contains('/'))
             }
-            ('?', _) => one(&|c| c != '/'),
+            ('?', _) => step_over(&|c| c != '/'),
             ('[', Some((class, after))) => {
                 rest = after;
-                one(&|c| in_class(class, c))
+                step_over(&|c| in_class(class, c))
             }
             ('{', Some((choices, after))) => {
                 rest = after;
@@ -34,9 +37,9 @@ pub fn matches(pattern: &str, name: &str) -> bool {
             ('\\', _) => {
                 let escaped = rest.chars().next();
                 rest = &rest[escaped.map_or(0, char::len_utf8)..];
-                one(&|c| Some(c) == escaped)
+                step_over(&|c| Some(c) == escaped)
             }
-            _ => one(&|c| c == first),
+            _ => step_over(&|c| c == first),
         };
     }
     reached.contains(&name.len())
@@ -44,7 +47,8 @@ pub fn matches(pattern: &str, name: &str) -> bool {
 
 /// Splits at the first `mark` that is neither escaped nor inside further braces.
 fn split_outside_braces(text: &str, mark: char) -> Option<(&str, &str)> {
-    let (mut depth, mut characters) = (0usize, text.char_indices());
+    let mut depth = 0usize;
+    let mut characters = text.char_indices();
     while let Some((at, character)) = characters.next() {
         match character {
             _ if character == mark && depth == 0 => return Some((&text[..at], &text[at + 1..])),
@@ -67,7 +71,7 @@ fn matches_a_choice(mut choices: &str, name: &str) -> bool {
     matches(choices, name)
 }
 
-/// The ends of the stretches of `name` that begin at one of `starts` and fit.
+/// The ends of the stretches of `name` that begin at step_over of `starts` and fit.
 fn spans(name: &str, starts: &[usize], fits: impl Fn(&str) -> bool) -> Vec<usize> {
     let reachable = |&end: &usize| starts.iter().any(|&start| name.get(start..end).is_some_and(&fits));
     (0..=name.len()).filter(reachable).collect()

@@ -7,7 +7,8 @@ pub const fn all_but(marks: &str) -> AsciiSet {
     let mut set = NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
     let mut marks = marks.as_bytes();
     while let [mark, rest @ ..] = marks {
-        (set, marks) = (set.remove(*mark), rest);
+        set = set.remove(*mark);
+        marks = rest;
     }
     set
 }

@@ -155,7 +155,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn secrets_are_told_by_name() {
+    fn secrets_are_recognised_by_name() {
         let secret = [
             "adminPassword", "DB_PASS", "tls.key", "api-token", "erlangCookie", "DB_PASS_PROD", "ENCRYPTION_KEY_V2",
             "dbPwdOld", "SENTRY_DSN_BACKEND", "GITHUB_PAT", "masterKey2", "SQL_CONN_STR",
@@ -173,7 +173,7 @@ mod tests {
     }
 
     #[test]
-    fn files_are_told_by_a_word_of_their_name() {
+    fn files_are_recognised_by_a_word_of_their_name() {
         for name in ["secrets", "values-secret.yaml", "prod_SECRETS.yml", "dbSecrets.json", "prod.yaml.dec"] {
             assert!(is_secret_step(name), "{name}");
         }

@@ -37,13 +37,15 @@ impl SourceMap {
     pub fn pieces(&self, range: Range<usize>) -> impl Iterator<Item = (Range<usize>, Place)> {
         (self.part_at(range.start)..self.parts.len()).map_while(move |part| {
             let piece = range.start.max(self.parts[part].0)..self.end_of(part).min(range.end);
-            (piece.start < range.end).then(|| (piece.clone(), self.place_in(part, piece)))
+            if piece.start < range.end { Some((piece.clone(), self.place_in(part, piece))) } else { None }
         })
     }
 
     /// Replaces every place.
     pub fn relocate(&mut self, to: &impl Fn(&Place) -> Place) {
-        self.parts.iter_mut().for_each(|(_, place)| *place = to(place));
+        for (_, place) in &mut self.parts {
+            *place = to(place);
+        }
     }
 
     fn part_at(&self, offset: usize) -> usize {
@@ -54,9 +56,10 @@ impl SourceMap {
         self.parts.get(part + 1).map_or(self.length, |(start, _)| *start)
     }
 
-    /// A part as long as its place stands there as it is, so a range of it has an exact place.
+    /// The place of `range` within one part. It is exact if the part is as long as its place, and so was copied as is.
     fn place_in(&self, part: usize, range: Range<usize>) -> Place {
-        let ((start, place), end) = (&self.parts[part], self.end_of(part));
+        let (start, place) = &self.parts[part];
+        let end = self.end_of(part);
         let shift = |offset: usize| place.start() + offset.clamp(*start, end) - start;
         if end - start == place.range().len() {
             place.source.place(shift(range.start)..shift(range.end))

@@ -77,6 +77,7 @@ impl std::fmt::Display for Version {
 struct Bound<'a> {
     operator: &'a str,
     version: Version,
+    /// How many of the three numbers were written: 2 in `~1.2` and in `1.2.x`.
     given: usize,
 }
 
@@ -85,7 +86,7 @@ fn bounds(mut text: &str) -> Option<Vec<Bound<'_>>> {
     loop {
         text = text.trim_start_matches([' ', ',']);
         if text.is_empty() {
-            return (!bounds.is_empty()).then_some(bounds);
+            return if bounds.is_empty() { None } else { Some(bounds) };
         }
         let (mut operator, rest) = text.split_at(text.find(|c| !"<>=!~^-".contains(c))?);
         let rest = rest.trim_start();

@@ -63,7 +63,7 @@ pub(super) fn kind(api_version: &str, kind: &str, version: Version) -> Option<&'
     let id = named(&format!("{}.{group_version}.{kind}", group.split('.').next()?))?;
     let mut head = TABLE.types[id.0].paragraph.lines().next()?.split(' ').skip(1);
     let is_served = head.next()? == api_version && version.may_have(&range(head.next()?)?);
-    is_served.then(|| record(id))
+    if is_served { Some(record(id)) } else { None }
 }
 
 pub(super) fn record(id: TypeId) -> &'static Record {
@@ -79,7 +79,8 @@ pub(super) fn record(id: TypeId) -> &'static Record {
 
 fn field(line: &str) -> Option<Field> {
     let mut words = line.split_ascii_whitespace();
-    let (name, schema) = (words.next()?.into(), schema(words.next()?));
+    let name = words.next()?.into();
+    let schema = schema(words.next()?);
     Some(Field { name, schema, is_required: false, versions: words.next().and_then(range) })
 }
 

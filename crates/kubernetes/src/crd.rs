@@ -88,7 +88,7 @@ impl Document {
     /// The schemas of its kinds. A CRD of `v1beta1` prunes nothing, and no server takes one any more.
     pub(crate) fn into_records(self) -> Records {
         if self.api_version != "apiextensions.k8s.io/v1" || self.spec.versions.is_empty() {
-            // Of two for one kind, the first is inserted last and so stands.
+            // Reversed, so that of two CRDs for one kind the first is inserted last and wins.
             return self.items.into_iter().rev().flat_map(Self::into_records).collect();
         }
         let Spec { group, names, versions } = self.spec;
@@ -114,12 +114,16 @@ impl Property {
         let has_limits = self.pattern.is_some()
             || self.minimum.or(self.maximum).is_some()
             || self.min_length.or(self.max_length).is_some();
-        let limits = has_limits.then(|| Limits {
-            range: self.minimum.unwrap_or(f64::MIN)..=self.maximum.unwrap_or(f64::MAX),
-            length: self.min_length.unwrap_or(0)..=self.max_length.unwrap_or(usize::MAX),
-            pattern: self.pattern.take().map(Pattern::new),
-        });
-        Schema { words: words.unwrap_or_default(), limits: limits.map(Box::new), ..self.into_shape().into() }
+        let limits = if has_limits {
+            Some(Box::new(Limits {
+                range: self.minimum.unwrap_or(f64::MIN)..=self.maximum.unwrap_or(f64::MAX),
+                length: self.min_length.unwrap_or(0)..=self.max_length.unwrap_or(usize::MAX),
+                pattern: self.pattern.take().map(Pattern::new),
+            }))
+        } else {
+            None
+        };
+        Schema { words: words.unwrap_or_default(), limits, ..self.into_shape().into() }
     }
 
     fn into_shape(mut self) -> Shape {

@@ -14,7 +14,7 @@ use values_why_base::yaml::{writes_kind, written_kinds};
 use crate::crd::{Document, Records};
 use crate::schema::Record;
 
-/// A document up to this size is parsed whichever kind it defines, so that a broken one is told even if its kind is lost.
+/// A document up to this size is parsed whichever kind it defines, so that a broken one is always reported.
 const SMALL_BYTES: usize = 4096;
 
 type Texts = Vec<Result<Arc<Source>>>;
@@ -100,7 +100,8 @@ impl Index {
     }
 
     fn add(&mut self, source: &Arc<Source>, range: Range<usize>) {
-        let (text, position) = (&source.text[range.clone()], self.documents.len());
+        let text = &source.text[range.clone()];
+        let position = self.documents.len();
         if !writes_kind(text, "CustomResourceDefinition") {
             return;
         }
@@ -139,8 +140,8 @@ fn documents(text: &str) -> impl Iterator<Item = Range<usize>> {
 fn broken(source: &Arc<Source>, start: usize, error: &serde_yaml::Error) -> Error {
     let line = source.line_of(start) + error.location().map_or(0, |location| location.line().saturating_sub(1));
     // The reader counts its lines from the start of the document.
-    let said = error.to_string();
-    let reason = said.split(" at line ").next().unwrap_or_default();
+    let message = error.to_string();
+    let reason = message.split(" at line ").next().unwrap_or_default();
     Error::new(format!("this CRD cannot be read, so its objects are not checked: {reason}"))
         .at(&source.place(source.line_range(line)))
 }

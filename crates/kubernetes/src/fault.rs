@@ -62,7 +62,7 @@ pub struct Fault {
     pub(super) kind: FaultKind,
     /// Where a wrong key belongs.
     pub meant: Option<Meant>,
-    /// The fields that it conflicts with. A change to one of them would mend it too.
+    /// The fields that it conflicts with. A change to one of them would fix it too.
     pub conflicts: Vec<KeyPath>,
     /// For a dropped field, the check that the object then fails.
     pub sequel: Option<String>,
@@ -142,7 +142,7 @@ impl Fault {
         fills || other.conflicts.contains(&meant.field) || (is_sibling && other.kind == FaultKind::NoAlternativeSet)
     }
 
-    /// Whether another text would do in the field. It tells which piece of a composed name is at fault.
+    /// Whether another text would do in the field. This shows which piece of a composed name is at fault.
     pub fn is_fixed_by(&self, text: &str) -> bool {
         self.form.is_none_or(|form| form.takes_text(text))
     }

@@ -47,6 +47,9 @@ pub(super) const POSITIVE: Form = Form::Between(1, i32::MAX as i64);
 
 const LONGEST_LABEL: usize = 63;
 const LONGEST_NAME: usize = 253;
+/// A Job's name is the CronJob's with 11 more characters, and must fit in a label.
+const LONGEST_CRON_JOB_NAME: usize = 52;
+const LONGEST_PORT_NAME: usize = 15;
 
 impl Form {
     pub(crate) fn takes(self, node: &Node) -> bool {
@@ -64,7 +67,7 @@ impl Form {
         match self {
             Self::DnsLabel => is_dns_word(text) && text.len() <= LONGEST_LABEL,
             Self::DnsName => is_dns_name(text),
-            Self::CronJobName => is_dns_name(text) && text.len() <= 52,
+            Self::CronJobName => is_dns_name(text) && text.len() <= LONGEST_CRON_JOB_NAME,
             Self::Host => is_dns_name(text.strip_prefix("*.").unwrap_or(text)),
             Self::LabelKey => match text.split_once('/') {
                 Some((prefix, name)) => is_dns_name(prefix) && is_label_word(name),
@@ -161,7 +164,10 @@ fn is_label_word(text: &str) -> bool {
 }
 
 fn is_port_name(text: &str) -> bool {
-    text.len() <= 15 && is_dns_word(text) && !text.contains("--") && text.bytes().any(|byte| byte.is_ascii_lowercase())
+    text.len() <= LONGEST_PORT_NAME
+        && is_dns_word(text)
+        && !text.contains("--")
+        && text.bytes().any(|byte| byte.is_ascii_lowercase())
 }
 
 /// Kubernetes also takes zeros in front of the numbers.

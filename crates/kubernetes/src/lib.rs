@@ -8,7 +8,7 @@ mod crd;
 mod definitions;
 mod fault;
 mod form;
-mod meant;
+mod intended_field;
 mod quantity;
 mod schema;
 mod scope;
@@ -22,7 +22,7 @@ use values_why_base::yaml::Node;
 
 pub use self::definitions::Definitions;
 pub use self::fault::{Effect, Fault, Part, Quotes};
-pub use self::meant::{Meant, Typo};
+pub use self::intended_field::{Meant, Typo};
 pub use self::scope::is_cluster_scoped;
 pub use self::slot::{Slot, slot};
 pub use self::update::{Refusal, Update, custom_group};
@@ -58,7 +58,9 @@ impl Cluster<'_> {
         }
         for lookup in self.definitions.iter().map(|definitions| definitions.find(api_version, kind)) {
             for error in lookup.unread {
-                unread.extend((!unread.contains(error)).then(|| error.clone()));
+                if !unread.contains(error) {
+                    unread.push(error.clone());
+                }
             }
             if let Some(record) = lookup.record {
                 return Walk::object(object, kind, record, self.version);

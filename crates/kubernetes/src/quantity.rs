@@ -37,7 +37,7 @@ pub(super) fn advice(text: &str) -> String {
     }
 }
 
-/// Whether an amount of bytes has the unit `m`, and is too small for that to be meant.
+/// Whether an amount of bytes is like `512m`: thousandths of a byte, where `512Mi` was surely meant.
 pub(super) fn is_fraction_of_byte(node: &Node) -> bool {
     const SMALLEST_MEANT: f64 = 1000.0;
     node.as_str().is_some_and(|text| split(text).1 == "m")

@@ -132,7 +132,7 @@ impl Pattern {
         Self { text, compiled: OnceLock::new() }
     }
 
-    /// A pattern that Go reads and `regex` does not refuses nothing.
+    /// Whether `text` fails the pattern. If only Go can compile the pattern, all text passes.
     pub(crate) fn refuses(&self, text: &str) -> bool {
         let compiled = self.compiled.get_or_init(|| Regex::new(&go_regex::translate(&self.text)).ok());
         compiled.as_ref().is_some_and(|regex| !regex.is_match(text))

@@ -7,14 +7,15 @@ use crate::{Version, builtin};
 pub struct Slot {
     /// `map` or `list`, unless it takes a scalar.
     pub container: Option<&'static str>,
-    /// Whether Kubernetes names it, rather than the user, as with a label.
+    /// Whether the key is a field of the schema, rather than one that the user chooses, such as a label's.
     pub is_field: bool,
 }
 
-/// `keys` leaves out the indexes of lists.
+/// What `kind` has at `keys`, which leaves out the indexes of lists.
 pub fn slot(api_version: &str, kind: &str, keys: &[&str]) -> Option<Slot> {
     let (first, rest) = keys.split_first()?;
-    let (mut schema, mut is_field) = (&builtin::kind(api_version, kind, Version::ANY)?.field(first)?.schema, true);
+    let mut schema = &builtin::kind(api_version, kind, Version::ANY)?.field(first)?.schema;
+    let mut is_field = true;
     for key in rest {
         while let Shape::List(item) = &schema.shape {
             schema = item;

@@ -6,19 +6,23 @@ use values_why_base::yaml::parse_all;
 use crate::*;
 
 /// Each fault as `EFFECT FIELD`, and then each CRD that cannot be read.
-fn said(object: &str, version: &str, crds: &str) -> Vec<String> {
+fn faults_of(object: &str, version: &str, crds: &str) -> Vec<String> {
     let object = parse_all(&Source::new("object", object, Origin::Stream)).unwrap().remove(0);
     let crds = Source::new("crds.yaml", crds, Origin::Stream);
     let definitions = Definitions::new(move || vec![Ok(crds.clone())]);
-    let (cluster, mut unread) =
-        (Cluster { version: Version::parse(version), definitions: vec![&definitions] }, Vec::new());
+    let cluster = Cluster { version: Version::parse(version), definitions: vec![&definitions] };
+    let mut unread = Vec::new();
     let faults = cluster.faults(&object, &mut unread);
     let faults = faults.iter().map(|fault| format!("{:?} {}", fault.effect, fault.field));
     faults.chain(unread.iter().map(Error::to_string)).collect()
 }
 
 fn pod(spec: &str, version: &str) -> Vec<String> {
-    said(&format!("{{apiVersion: v1, kind: Pod, spec: {{containers: [{{name: a, image: a}}], {spec}}}}}"), version, "")
+    faults_of(
+        &format!("{{apiVersion: v1, kind: Pod, spec: {{containers: [{{name: a, image: a}}], {spec}}}}}"),
+        version,
+        "",
+    )
 }
 
 #[test]
@@ -42,15 +46,18 @@ fn in_a_version_newer_than_the_table_only_a_near_miss_is_a_fault() {
 #[test]
 fn a_type_that_replaced_another_holds_for_the_older_versions_too() {
     let spec = "{accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}";
-    assert_eq!(said(&format!("{{apiVersion: v1, kind: PersistentVolumeClaim, spec: {spec}}}"), "1.20.0", ""), [""; 0]);
+    assert_eq!(
+        faults_of(&format!("{{apiVersion: v1, kind: PersistentVolumeClaim, spec: {spec}}}"), "1.20.0", ""),
+        [""; 0]
+    );
 }
 
 #[test]
 fn a_kind_that_is_not_served_has_no_faults() {
     let object = "{apiVersion: batch/v1beta1, kind: CronJob, stray: 1}";
-    assert_eq!(said(object, "1.20.0", ""), ["Dropped stray"]);
-    assert_eq!(said(object, "1.33.0", ""), [""; 0]);
-    assert_eq!(said("{apiVersion: networking.example.com/v1, kind: Ingress, stray: 1}", "", ""), [""; 0]);
+    assert_eq!(faults_of(object, "1.20.0", ""), ["Dropped stray"]);
+    assert_eq!(faults_of(object, "1.33.0", ""), [""; 0]);
+    assert_eq!(faults_of("{apiVersion: networking.example.com/v1, kind: Ingress, stray: 1}", "", ""), [""; 0]);
 }
 
 #[test]
@@ -58,7 +65,7 @@ fn an_older_server_stores_a_stateful_set_whose_pods_it_will_refuse() {
     let object = "{apiVersion: apps/v1, kind: StatefulSet, spec: {template: {spec: {containers: \
         [{name: a, image: a, imagePullPolicy: always, resources: {limits: {cpu: x}}}]}}}}";
     let effects =
-        |version| said(object, version, "").into_iter().map(|line| line.split(' ').next().unwrap().to_owned());
+        |version| faults_of(object, version, "").into_iter().map(|line| line.split(' ').next().unwrap().to_owned());
     assert!(effects("1.33.0").eq(["RejectedLater", "Rejected"]) && effects("1.34.0").eq(["Rejected", "Rejected"]));
 }
 
@@ -76,17 +83,17 @@ fn a_crd_is_found_among_other_documents_in_a_list_and_in_json() {
     let list = format!(r#"{{"apiVersion": "v1", "kind": "List", "items": [{json}]}}"#);
     let stream = format!("# head\n---\nkind: Widget\n---\n{CRD}---\nkind: Other\n");
     for text in [list, stream.replace('\n', "\r\n"), stream] {
-        assert_eq!(said(WIDGET, "", &text), ["Dropped spec.stray"], "{text}");
+        assert_eq!(faults_of(WIDGET, "", &text), ["Dropped spec.stray"], "{text}");
     }
-    assert_eq!(said(&WIDGET.replace("/v1", "/v2"), "", CRD), [""; 0]);
-    assert_eq!(said(&WIDGET.replace("example.com", "example.org"), "", CRD), [""; 0]);
+    assert_eq!(faults_of(&WIDGET.replace("/v1", "/v2"), "", CRD), [""; 0]);
+    assert_eq!(faults_of(&WIDGET.replace("example.com", "example.org"), "", CRD), [""; 0]);
 }
 
 #[test]
-fn a_broken_crd_is_told_with_its_line() {
+fn a_broken_crd_is_reported_with_its_line() {
     let text = format!("a: 1\n---\n{}", CRD.replace("scope: Namespaced", "scope: a: b"));
-    let said = said(WIDGET, "", &text);
-    assert!(matches!(&said[..], [note] if note.starts_with("crds.yaml:9:1: this CRD cannot be read")), "{said:?}");
+    let notes = faults_of(WIDGET, "", &text);
+    assert!(matches!(&notes[..], [note] if note.starts_with("crds.yaml:9:1: this CRD cannot be read")), "{notes:?}");
 }
 
 #[test]
@@ -94,12 +101,12 @@ fn what_the_server_does_not_check_is_no_fault() {
     let template = "template: {spec: {containers: [{name: a, image: a}], hostname: A_, volumes: [{name: a, nfs: {}}]}}";
     let stateful = |claim: &str| {
         let claims = format!("volumeClaimTemplates: [{{metadata: {{name: {claim}}}}}]");
-        said(&format!("{{apiVersion: apps/v1, kind: StatefulSet, spec: {{{template}, {claims}}}}}"), "1.34.0", "")
+        faults_of(&format!("{{apiVersion: apps/v1, kind: StatefulSet, spec: {{{template}, {claims}}}}}"), "1.34.0", "")
     };
     assert_eq!([stateful("a").len(), stateful("b").len()], [0, 2]);
     let daemons = |kind: &str| {
         let strategy = format!("updateStrategy: {{type: {kind}, rollingUpdate: {{maxSurge: some}}}}");
-        said(&format!("{{apiVersion: apps/v1, kind: DaemonSet, spec: {{{strategy}}}}}"), "", "").len()
+        faults_of(&format!("{{apiVersion: apps/v1, kind: DaemonSet, spec: {{{strategy}}}}}"), "", "").len()
     };
     assert_eq!(["OnDelete", "RollingUpdate"].map(daemons), [0, 1]);
     assert_eq!(pod("hostname: 'a.<path:b#c>', subdomain: 'ref+vault://a#b'", ""), [""; 0]);
@@ -108,11 +115,11 @@ fn what_the_server_does_not_check_is_no_fault() {
 #[test]
 fn a_services_name_starts_with_a_letter_where_the_version_is_known_to_demand_it() {
     let service = "{apiVersion: v1, kind: Service, metadata: {name: 1a}, spec: {clusterIP: None}}";
-    assert_eq!(["1.34.0", ""].map(|version| said(service, version, "").len()), [1, 0]);
+    assert_eq!(["1.34.0", ""].map(|version| faults_of(service, version, "").len()), [1, 0]);
 }
 
 #[test]
 fn a_job_needs_a_restart_policy() {
     let job = "{apiVersion: batch/v1, kind: Job, spec: {template: {spec: {containers: [{name: a, image: a}]}}}}";
-    assert_eq!(said(job, "", ""), ["Rejected spec.template.spec.restartPolicy"]);
+    assert_eq!(faults_of(job, "", ""), ["Rejected spec.template.spec.restartPolicy"]);
 }

@@ -109,7 +109,8 @@ impl Update<'_> {
             return None;
         }
         if kind == "PersistentVolumeClaim" && self.is_in("spec.resources.requests.storage") {
-            return (amount(self.to?)? < amount(self.from?)?).then_some(Refusal::Shrunk);
+            let is_smaller = amount(self.to?)? < amount(self.from?)?;
+            return if is_smaller { Some(Refusal::Shrunk) } else { None };
         }
         let is_listed = IMMUTABLE.iter().any(|(own, fields)| *own == kind && self.is_in(fields));
         let is_refused = match kind {
@@ -126,7 +127,7 @@ impl Update<'_> {
             "Service" => self.is_refused_in_service(),
             _ => is_listed,
         };
-        is_refused.then_some(Refusal::Immutable)
+        if is_refused { Some(Refusal::Immutable) } else { None }
     }
 
     /// Whether the field is at or beneath one of some dotted paths, which blanks separate.
@@ -146,9 +147,10 @@ impl Update<'_> {
         self.to.is_some_and(|node| !is_unset(node))
     }
 
+    /// Whether the server stores both values alike, as with `1Gi` and `1024Mi`, or a default and no value.
     fn is_same_when_stored(&self) -> bool {
-        let holder = self.field.iter().rev().nth(1).and_then(Key::name).unwrap_or_default();
-        let is_quantity = matches!(holder, "limits" | "requests") || matches!(self.name(), "divisor" | "sizeLimit");
+        let parent_key = self.field.iter().rev().nth(1).and_then(Key::name).unwrap_or_default();
+        let is_quantity = matches!(parent_key, "limits" | "requests") || matches!(self.name(), "divisor" | "sizeLimit");
         if is_quantity && let (Some(from), Some(to)) = (self.from.and_then(amount), self.to.and_then(amount)) {
             return from == to;
         }

@@ -4,7 +4,7 @@ use values_why_base::path::{Key, KeyPath};
 use values_why_base::yaml::{Data, Entry, Node};
 
 use crate::form::Form;
-use crate::meant::{self, Level};
+use crate::intended_field::{self, Level};
 use crate::schema::{Limits, Record, Schema, Shape, is_placeholder, is_unset, number};
 use crate::{Effect, Fault, Meant, Part, Quotes, Typo, Version, checks, quantity};
 
@@ -17,7 +17,7 @@ pub(super) struct Walk<'a> {
     /// The records around the current node, outermost first.
     levels: Vec<Level<'a>>,
     faults: Vec<Fault>,
-    /// The further faults of maps that have a wrong key or type. They mostly follow from that, and are not told.
+    /// The further faults of maps that have a wrong key or type. They mostly follow from that, and are not reported.
     follow_ons: Vec<Fault>,
 }
 
@@ -26,9 +26,9 @@ impl<'a> Walk<'a> {
         let mut walk =
             Self { version, path: KeyPath::default(), levels: Vec::new(), faults: Vec::new(), follow_ons: Vec::new() };
         walk.record(object, record);
-        // What a misplaced key leaves missing is told once, as that key's fault.
+        // What a misplaced key leaves missing is reported once, as that key's fault.
         let (mut misplaced, mut others): (Vec<Fault>, Vec<Fault>) =
-            walk.faults.into_iter().partition(|it| it.meant.is_some());
+            walk.faults.into_iter().partition(|fault| fault.meant.is_some());
         for fault in &mut misplaced {
             let sequel = others.iter().chain(&walk.follow_ons).find(|other| fault.causes(other));
             fault.sequel = sequel.map(|other| other.message.clone());
@@ -64,7 +64,10 @@ impl<'a> Walk<'a> {
             return;
         }
         if !schema.takes(node) {
-            return self.faults.extend((!is_placeholder(node)).then(|| self.wrong_type(node, schema)));
+            if !is_placeholder(node) {
+                self.faults.push(self.wrong_type(node, schema));
+            }
+            return;
         }
         match (&schema.shape, schema.record()) {
             (_, Some(record)) => self.record(node, record),
@@ -83,7 +86,13 @@ impl<'a> Walk<'a> {
                     self.inside(Key::Name(entry.key.clone()), |walk| walk.member(entry, schema.key_form, member));
                 }
             }
-            _ => self.faults.extend(self.scalar(node, schema).filter(|_| !is_placeholder(node))),
+            _ => {
+                if let Some(fault) = self.scalar(node, schema)
+                    && !is_placeholder(node)
+                {
+                    self.faults.push(fault);
+                }
+            }
         }
     }
 
@@ -95,7 +104,9 @@ impl<'a> Walk<'a> {
             let empty = if matches!(schema.shape, Shape::Quantity) { "0" } else { "an empty string" };
             let message = format!("Kubernetes reads {} as {empty}", self.subject());
             self.faults.push(Fault { effect: Effect::NullKept, ..Fault::new(self.path.clone(), message) });
-        } else if let Some(meant) = self.sibling_of_map(entry).filter(|_| !schema.takes(&entry.value)) {
+        } else if let Some(meant) = self.sibling_of_map(entry)
+            && !schema.takes(&entry.value)
+        {
             self.faults.push(Fault { meant: Some(meant), ..self.wrong_type(&entry.value, schema).part(Part::Key) });
         } else {
             self.node(&entry.value, schema);
@@ -104,7 +115,10 @@ impl<'a> Walk<'a> {
 
     /// The field that a member of a free map stands for if it is only indented too far, as `requests` under `limits`.
     fn sibling_of_map(&self, entry: &Entry) -> Option<Meant> {
-        let level = self.levels.last().filter(|_| entry.value.is_map())?;
+        if !entry.value.is_map() {
+            return None;
+        }
+        let level = self.levels.last()?;
         let field = self.path.prefix(level.depth).child(&*level.record.field(&entry.key)?.name);
         let typo = if field == self.path.parent() { Typo::Doubled } else { Typo::TooDeep };
         Some(Meant { field, typo, is_guess: false })
@@ -112,7 +126,8 @@ impl<'a> Walk<'a> {
 
     fn record(&mut self, node: &'a Node, record: &'a Record) {
         self.levels.push(Level { record, node, depth: self.path.len() });
-        let (before, version) = (self.faults.len(), self.version);
+        let before = self.faults.len();
+        let version = self.version;
         for entry in last_entries(node) {
             let field = record.field(&entry.key);
             let field = field.filter(|field| field.versions.as_ref().is_none_or(|range| version.may_have(range)));
@@ -139,15 +154,17 @@ impl<'a> Walk<'a> {
         if record.field(&entry.key).is_some() {
             return Some(dropped(format!("{message} in {}", self.version)));
         }
-        let meant = meant::search(&self.path, &entry.value, &self.levels);
-        let is_slip = meant.as_ref().is_some_and(|meant| !meant.is_guess);
-        if self.is_built_in() && self.version.is_beyond_table() && !is_slip {
+        let meant = intended_field::search(&self.path, &entry.value, &self.levels);
+        let is_typo = meant.as_ref().is_some_and(|meant| !meant.is_guess);
+        if self.is_built_in() && self.version.is_beyond_table() && !is_typo {
             return None;
         }
-        let offered = || meant::offered(record).map(|field| &*field.name);
-        let help = (meant.is_none() && (1..=MOST_LISTED).contains(&offered().count()))
-            .then(|| format!("its fields are {}", offered().collect::<Vec<_>>().join(", ")));
-        Some(Fault { meant, help, ..dropped(message) })
+        let current_fields = || intended_field::current_fields(record).map(|field| &*field.name);
+        let mut fault = Fault { meant, ..dropped(message) };
+        if fault.meant.is_none() && (1..=MOST_LISTED).contains(&current_fields().count()) {
+            fault.help = Some(format!("its fields are {}", current_fields().collect::<Vec<_>>().join(", ")));
+        }
+        Some(fault)
     }
 
     fn wrong_type(&self, node: &Node, schema: &Schema) -> Fault {
@@ -204,12 +221,14 @@ impl<'a> Walk<'a> {
 
     fn wrong_word(&self, word: &str, schema: &Schema) -> Option<Fault> {
         let words = || schema.words.iter().map(|word| &**word);
-        let near = meant::nearest_word(word, words());
+        let near = intended_field::nearest_word(word, words());
         if near.is_none() && self.is_built_in() && self.version.is_beyond_table() {
             return None;
         }
         let mut listed: Vec<&str> = words().take(MOST_LISTED).collect();
-        listed.extend((schema.words.len() > MOST_LISTED).then_some("…"));
+        if schema.words.len() > MOST_LISTED {
+            listed.push("…");
+        }
         let help = near.map(|near| format!("write {near}"));
         Some(Fault { help, ..self.refusal(&format!("one of {}", listed.join(", "))) })
     }

@@ -23,7 +23,8 @@ pub(crate) struct Group {
 
 /// The edits first, in the order of the files, and the chart last.
 pub(crate) fn groups<'c>(changes: &'c Changes) -> Vec<Group> {
-    let (routine, plain): (Vec<&Change>, Vec<&Change>) = changes.list.iter().partition(|it| it.routine.is_some());
+    let (routine, plain): (Vec<&Change>, Vec<&Change>) =
+        changes.list.iter().partition(|change| change.routine.is_some());
     let together = gathered(plain.into_iter().map(|change| ((copied_from(change), change.by_chart), change)));
     let with_cause = |((_, by_chart), members): ((_, bool), Vec<&'c Change>)| {
         let by: BTreeSet<&KeyPath> = members.iter().flat_map(|change| &change.by).collect();
@@ -34,13 +35,20 @@ pub(crate) fn groups<'c>(changes: &'c Changes) -> Vec<Group> {
         // A checksum of several edits has no group of its own: it stands under each.
         let own = (change.by.clone(), change.by_chart);
         let has_own = groups.iter().any(|(cause, _)| *cause == own);
-        let is_home = |cause @ (by, by_chart): &(Vec<KeyPath>, bool)| match has_own {
-            true => *cause == own,
-            false => by.iter().any(|path| change.by.contains(path)) || (by.is_empty() && *by_chart && change.by_chart),
+        let belongs_to = |cause @ (by, by_chart): &(Vec<KeyPath>, bool)| {
+            if has_own {
+                *cause == own
+            } else {
+                by.iter().any(|path| change.by.contains(path)) || (by.is_empty() && *by_chart && change.by_chart)
+            }
         };
-        let homes: Vec<usize> = (0..groups.len()).filter(|&at| is_home(&groups[at].0)).collect();
-        homes.iter().for_each(|&at| groups[at].1.push(change));
-        groups.extend(homes.is_empty().then(|| (own, vec![change])));
+        let positions: Vec<usize> = (0..groups.len()).filter(|&at| belongs_to(&groups[at].0)).collect();
+        for &at in &positions {
+            groups[at].1.push(change);
+        }
+        if positions.is_empty() {
+            groups.push((own, vec![change]));
+        }
     }
     groups.sort_by_key(|((by, _), _)| {
         (by.is_empty(), place_of(changes, by).map(|place| (&place.source.name, place.start())), by.len())
@@ -54,7 +62,8 @@ pub(crate) fn groups<'c>(changes: &'c Changes) -> Vec<Group> {
     groups.into_iter().map(group).collect()
 }
 
-/// The causes, or for a map that is copied out, that map: its fields are named as its keys, so they can go together.
+/// The keys by which a change is grouped: its causes, or the map that was copied into the manifest as a whole.
+/// So `resources.limits.cpu` and `resources.limits.memory`, whose fields end in the same keys, form one group.
 fn copied_from(change: &Change) -> Vec<KeyPath> {
     let ([path], Some(field)) = (&change.by[..], &change.field) else { return change.by.clone() };
     let up_to_item: KeyPath = field.iter().rev().skip_while(|key| key.name().is_none()).cloned().collect();
@@ -68,9 +77,10 @@ fn cause(changes: &Changes, by: &[KeyPath], by_chart: bool) -> String {
         None => format!("{path} (removed)"),
     };
     let shared = by.iter().map(|path| by[0].shared_start(path)).min().unwrap_or(0);
-    let keys = match by.len() > MOST_NAMED && shared > 0 {
-        true => format!("{} ({} values)", by[0].prefix(shared), by.len()),
-        false => briefly_listed(&by.iter().map(name).collect::<Vec<_>>()),
+    let keys = if by.len() > MOST_NAMED && shared > 0 {
+        format!("{} ({} values)", by[0].prefix(shared), by.len())
+    } else {
+        briefly_listed(&by.iter().map(name).collect::<Vec<_>>())
     };
     match (by.is_empty(), by_chart) {
         (true, true) => {
@@ -82,6 +92,7 @@ fn cause(changes: &Changes, by: &[KeyPath], by_chart: bool) -> String {
     }
 }
 
+/// Such as `2 version labels and 1 checksum, restarting Deployment/web`.
 fn folded(members: &[&Change]) -> Option<String> {
     let number = |routine| members.iter().filter(|change| change.routine == Some(routine)).count();
     let counts = [(number(FoldedChange::Version), "version label"), (number(FoldedChange::Checksum), "checksum")];
@@ -96,5 +107,5 @@ fn folded(members: &[&Change]) -> Option<String> {
     restarted.dedup();
     let effect =
         if restarted.is_empty() { String::new() } else { format!(", restarting {}", briefly_listed(&restarted)) };
-    (!counts.is_empty()).then(|| format!("{}{effect}", counts.join(" and ")))
+    if counts.is_empty() { None } else { Some(format!("{}{effect}", counts.join(" and "))) }
 }

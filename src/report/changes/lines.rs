@@ -48,11 +48,12 @@ pub(super) fn lines(members: &[&Change]) -> Vec<Line> {
         whole.map(|change| Line { motion: Some(change.motion), text: change.object(), is_field: false }).collect();
     let fields = members.iter().filter(|change| change.field.is_some() && change.routine.is_none());
     let mut texts = gathered(fields.map(|change| ((field_lines(change), replacement(change)), change.object())));
-    let replacements = gathered(texts.iter().enumerate().filter_map(|(at, ((_, it), _))| Some((it.clone()?, at))));
+    let replacements =
+        gathered(texts.iter().enumerate().filter_map(|(at, ((_, words), _))| Some((words.clone()?, at))));
     for (_, alike) in replacements.iter().filter(|(_, alike)| alike.len() > MOST_ALIKE) {
         let others: Vec<String> = alike[1..].iter().flat_map(|&at| std::mem::take(&mut texts[at].1)).collect();
         let objects: Vec<String> =
-            gathered(others.iter().map(|it| (it.clone(), ()))).into_iter().map(|(it, _)| it).collect();
+            gathered(others.iter().map(|name| (name.clone(), ()))).into_iter().map(|(name, _)| name).collect();
         let text = format!("  and likewise {} of {}", count(others.len(), "more field"), briefly_listed(&objects));
         texts[alike[0]].0.0.push(Line { motion: None, text, is_field: true });
     }
@@ -64,14 +65,15 @@ pub(super) fn lines(members: &[&Change]) -> Vec<Line> {
     lines
 }
 
-/// The words of a one-line text that give way to others, and those others.
+/// The words that a one-line text loses and gains: from `repo/app:1` to `repo/app:2`, `1` and `2`.
 fn replacement(change: &Change) -> Option<[String; 2]> {
     let words = |side: &'_ Option<Json>| {
         let text = side.as_ref()?.as_str().filter(|text| !text.contains('\n'))?;
         Some(text.split(['/', ':', '=', ' ']).map(str::to_owned).collect::<Vec<_>>())
     };
-    let (from, to) = (words(&change.from)?, words(&change.to)?);
-    let only_in = |own: &[String], other: &[String]| own.iter().filter(|it| !other.contains(it)).cloned().collect();
+    let from = words(&change.from)?;
+    let to = words(&change.to)?;
+    let only_in = |own: &[String], other: &[String]| own.iter().filter(|word| !other.contains(word)).cloned().collect();
     Some([only_in(&from, &to), only_in(&to, &from)]).filter(|words: &[String; 2]| words[0] != words[1])
 }
 
@@ -86,7 +88,7 @@ fn field_lines(change: &Change) -> Vec<Line> {
             std::iter::once(line(format!("{field}:"))).chain(text_lines(from, to)).collect()
         }
         (Some(from), Some(to), _) => {
-            vec![line(format!("{field}: {}", from_where_they_part(&spelled(from), &spelled(to)).join(" → ")))]
+            vec![line(format!("{field}: {}", cut_to_difference(&spelled(from), &spelled(to)).join(" → ")))]
         }
         (from, to, _) => {
             let value = from.iter().chain(to).map(spelled).collect::<String>();
@@ -110,11 +112,12 @@ fn spelled(value: &Json) -> String {
 }
 
 /// Two texts, cut to fit. Of long ones, the start that they share is left out.
-fn from_where_they_part(from: &str, to: &str) -> [String; 2] {
+fn cut_to_difference(from: &str, to: &str) -> [String; 2] {
     let shared = from.chars().zip(to.chars()).take_while(|(from, to)| from == to).count();
     let skipped = if from.len().max(to.len()) > LONGEST_VALUE { shared.saturating_sub(CONTEXT) } else { 0 };
     [from, to].map(|text| {
-        let rest: String = (skipped > 0).then_some('…').into_iter().chain(text.chars().skip(skipped)).collect();
+        let ellipsis = if skipped > 0 { "…" } else { "" };
+        let rest: String = ellipsis.chars().chain(text.chars().skip(skipped)).collect();
         escape::cut(&rest, LONGEST_VALUE)
     })
 }
@@ -123,10 +126,11 @@ fn text_lines(from: &str, to: &str) -> Vec<Line> {
     let [old, new] = [from, to].map(|text| text.lines().collect::<Vec<_>>());
     let mut lines = Vec::new();
     for run in capture_diff_slices(Algorithm::Myers, &old, &new).iter().filter(|run| run.tag() != DiffTag::Equal) {
-        let (old, new) = (&old[run.old_range()], &new[run.new_range()]);
+        let old = &old[run.old_range()];
+        let new = &new[run.new_range()];
         for (motion, own, other) in [(ChangeKind::Removed, old, new), (ChangeKind::Added, new, old)] {
             for (position, text) in own.iter().enumerate() {
-                let [text, _] = from_where_they_part(text, other.get(position).unwrap_or(&""));
+                let [text, _] = cut_to_difference(text, other.get(position).unwrap_or(&""));
                 lines.push(Line {
                     motion: Some(motion),
                     text: format!("    {}", text.replace('\t', "  ")),

@@ -14,7 +14,7 @@ pub(super) use self::lines::Line;
 /// Objects or keys that are named in one phrase.
 const MOST_NAMED: usize = 3;
 
-/// What hurts on a live cluster, in one sentence.
+/// The harm that some changes would do on a live cluster, in one sentence.
 pub(super) struct Warning<'c> {
     pub message: String,
     /// The edit behind it.
@@ -41,14 +41,18 @@ fn place_of<'c>(changes: &'c Changes, by: &[KeyPath]) -> Option<&'c Place> {
 pub(super) fn warnings(changes: &Changes) -> Vec<Warning<'_>> {
     let key = |change: &Change| {
         let hazard = change.hazard?;
-        let field = change.field.as_ref().filter(|_| hazard == Hazard::Immutable).map(|field| field.prefix(2));
-        Some((hazard, field.unwrap_or_default(), change.by.clone()))
+        let field = match &change.field {
+            Some(field) if hazard == Hazard::Immutable => field.prefix(2),
+            _ => KeyPath::default(),
+        };
+        Some((hazard, field, change.by.clone()))
     };
     let warning = |((hazard, field, by), members): ((Hazard, KeyPath, Vec<KeyPath>), Vec<&Change>)| {
-        // What holds data is named first.
+        // Objects that hold data are named first, since losing them does the most harm.
         let mut members = members;
-        members
-            .sort_by_key(|it| !matches!(&*it.kind, "PersistentVolumeClaim" | "Namespace" | "CustomResourceDefinition"));
+        members.sort_by_key(|change| {
+            !matches!(&*change.kind, "PersistentVolumeClaim" | "Namespace" | "CustomResourceDefinition")
+        });
         let mut objects: Vec<String> = members.iter().map(|change| change.object()).collect();
         objects.dedup();
         let objects = briefly_listed(&objects);
@@ -74,7 +78,9 @@ pub(super) fn summary<'c>(all: impl IntoIterator<Item = &'c Changes>) -> String 
         let plain = changes.list.iter().filter(|change| change.routine != Some(FoldedChange::Version));
         for (_, members) in gathered(plain.map(|change| (change.object(), change))) {
             let motion = if members[0].field.is_some() { ChangeKind::Changed } else { members[0].motion };
-            counts.iter_mut().filter(|(own, ..)| *own == motion).for_each(|(.., number)| *number += 1);
+            for (.., number) in counts.iter_mut().filter(|(own, ..)| *own == motion) {
+                *number += 1;
+            }
         }
     }
     match counted("object", &counts.map(|(_, word, number)| (number, word))) {

@@ -61,13 +61,14 @@ enum Role {
 /// What a byte of a file is, and of which value.
 type Owner = Option<(Role, u32)>;
 
-/// A default that the user has replaced only doubles the user's own line.
+/// Whether the page shows a value. A default that the user has replaced would only repeat the user's own line.
 pub(super) fn is_on_page(value: &ValueReport) -> bool {
     !(value.is_default && value.assessment.verdict == Verdict::Overridden)
 }
 
 pub(super) fn of(release: &ReleaseReport) -> Vec<File> {
-    let (mut groups, mut positions) = (Vec::<Vec<usize>>::new(), FxHashMap::default());
+    let mut groups = Vec::<Vec<usize>>::new();
+    let mut positions = FxHashMap::default();
     for (number, value) in release.values.iter().enumerate().filter(|(_, value)| is_on_page(value)) {
         let position = *positions.entry(Arc::as_ptr(&value.place.source)).or_insert(groups.len());
         groups.resize_with(groups.len().max(position + 1), Vec::new);
@@ -117,12 +118,14 @@ impl<'r> FileView<'r> {
             (Reverse(range.len()), range.start, *role, release.values[*number].assessment.verdict)
         });
         spans.dedup_by_key(|(range, ..)| range.clone());
-        let (mut owners, mut shown) = (vec![None; source.text.len()], BTreeSet::new());
+        let mut owners = vec![None; source.text.len()];
+        let mut shown = BTreeSet::new();
         for (range, role, number) in spans {
             shown.extend(source.line_of(range.start)..=source.line_of(range.end.saturating_sub(1).max(range.start)));
             owners[range].fill(Some((role, number as u32)));
         }
-        let (parents, mut keyless) = (parents(source), BTreeMap::<_, Vec<_>>::new());
+        let parents = parents(source);
+        let mut keyless = BTreeMap::<_, Vec<_>>::new();
         let mut branches = FxHashMap::default();
         for (number, value) in values() {
             let above = std::iter::successors(parents.get(&value.place.line()), |line| parents.get(line));
@@ -163,7 +166,8 @@ impl<'r> FileView<'r> {
             at += run.len();
         }
         if let (Some(path), [_, part]) = (self.branches.get(&number), &mut parts[..]) {
-            (part.role, part.key) = (Role::Branch, Some(escape::line(&path.to_string())));
+            part.role = Role::Branch;
+            part.key = Some(escape::line(&path.to_string()));
         }
         for &value in self.keyless.get(&number).into_iter().flatten() {
             parts.push(self.part(&self.release.values[value].path.to_string(), Some((Role::Path, value as u32))));
@@ -182,23 +186,24 @@ impl<'r> FileView<'r> {
     }
 
     fn text(&self, range: Range<usize>, owner: Owner) -> String {
-        // Only of a value that the chart reads is it known where it goes.
+        // Where an unread value was meant to go is not known, so it is masked more strictly.
         let verdict = owner.map(|(_, number)| self.release.values[number as usize].assessment.verdict);
         let is_read = matches!(verdict, Some(Verdict::Used | Verdict::Inactive));
         let redaction = if is_read { Redaction::Values } else { Redaction::Finding };
         let text = self.release.secrets.source_text(&self.source.place(range), redaction);
-        if owner.is_some() { text } else { self.skeleton(without_comment(&text)) }
+        if owner.is_some() { text } else { self.without_unknown_words(without_comment(&text)) }
     }
 
-    /// Text between values, with an ellipsis from its first foreign word to its last.
-    fn skeleton(&self, text: &str) -> String {
+    /// Text between values, with one ellipsis from its first unknown word to its last, since those may be secret.
+    fn without_unknown_words(&self, text: &str) -> String {
         let offset = |word: &str| word.as_ptr() as usize - text.as_ptr() as usize;
         let is_anchor = |word: &str| text[..offset(word)].ends_with(": &");
         let is_known = |word: &str| self.key_words.contains(word) || words(MASK).eq([word]) || is_anchor(word);
-        let foreign: Vec<&str> = words(text).filter(|word| !is_known(word)).collect();
-        let Some((first, last)) = foreign.first().zip(foreign.last()) else { return text.to_owned() };
+        let unknown: Vec<&str> = words(text).filter(|word| !is_known(word)).collect();
+        let Some((first, last)) = unknown.first().zip(unknown.last()) else { return text.to_owned() };
         let is_attached = |c: char| !" \"',{}[]".contains(c);
-        let (before, after) = (&text[..offset(first)], &text[offset(last)..]);
+        let before = &text[..offset(first)];
+        let after = &text[offset(last)..];
         format!("{}…{}", before.trim_end_matches(is_attached), after.trim_start_matches(is_attached))
     }
 }
@@ -213,7 +218,8 @@ fn without_comment(text: &str) -> &str {
 
 /// For each line, the nearest line above it that is indented less.
 fn parents(source: &Source) -> FxHashMap<usize, usize> {
-    let (mut parents, mut open) = (FxHashMap::default(), Vec::<(usize, usize)>::new());
+    let mut parents = FxHashMap::default();
+    let mut open = Vec::<(usize, usize)>::new();
     for number in 1..=source.line_of(source.text.len()) {
         let line = &source.text[source.line_range(number)];
         if !without_comment(line.trim()).is_empty() {

@@ -1,4 +1,4 @@
-//! A release's atlas as the page's data.
+//! A release's line map as the page's data.
 
 use serde_json::{Value as Json, json};
 
@@ -12,21 +12,23 @@ use super::{excerpt, line, paragraph, position};
 
 pub(super) fn data(line_map: &LineMap, secrets: &Secrets, with_manifests: bool) -> Json {
     let origin = |origin: &LineOrigin| {
-        let sites = Json::from_iter(origin.sites.iter().map(|site| writer(site, secrets)));
+        let sites = Json::from_iter(origin.sites.iter().map(|site| template_line(site, secrets)));
         json!({"sites": sites, "fills": origin.fills, "rivals": origin.rivals, "conditions": origin.conditions})
     };
-    let condition = |it: &Condition| json!({"site": it.place.as_ref().map(|at| excerpt(at, secrets)), "keys": it.keys});
+    let condition = |condition: &Condition| json!({"site": condition.place.as_ref().map(|at| excerpt(at, secrets)), "keys": condition.keys});
+    let without_manifests = LineMap::default();
+    let shown = if with_manifests { line_map } else { &without_manifests };
     json!({
-        "objects": Json::from_iter(line_map.objects.iter().filter(|_| with_manifests).map(sheet)),
-        "origins": Json::from_iter(line_map.origins.iter().filter(|_| with_manifests).map(origin)),
-        "conditions": Json::from_iter(line_map.conditions.iter().filter(|_| with_manifests).map(condition)),
+        "objects": Json::from_iter(shown.objects.iter().map(object)),
+        "origins": Json::from_iter(shown.origins.iter().map(origin)),
+        "conditions": Json::from_iter(shown.conditions.iter().map(condition)),
         "keys": Json::from_iter(line_map.keys.iter().map(setting)),
-        "off": Json::from_iter(line_map.off.iter().map(|it| off(it, line_map, secrets))),
+        "off": Json::from_iter(line_map.off.iter().map(|object| off(object, line_map, secrets))),
     })
 }
 
 /// A template's line with no action in it only repeats the line of the manifests, which may be masked.
-fn writer(site: &Place, secrets: &Secrets) -> Json {
+fn template_line(site: &Place, secrets: &Secrets) -> Json {
     let mut excerpt = excerpt(site, secrets);
     if !excerpt["code"].as_str().is_some_and(|code| code.contains("{{")) {
         excerpt["code"] = Json::Null;
@@ -34,26 +36,27 @@ fn writer(site: &Place, secrets: &Secrets) -> Json {
     excerpt
 }
 
-/// Its texts stand apart from their origins, so that releases which share them store them once.
-fn sheet(sheet: &PageObject) -> Json {
+/// An object's texts are stored apart from their origins, so that releases which share them store them once.
+fn object(object: &PageObject) -> Json {
     json!({
-        "kind": line(&sheet.kind),
-        "name": line(&sheet.name),
-        "first": sheet.first_line,
-        "texts": Json::from_iter(sheet.lines.iter().map(|it| escape::line(&it.text.replace('\t', "    ")))),
-        "fields": Json::from_iter(sheet.lines.iter().map(|it| line(&it.field))),
-        "origins": Json::from_iter(sheet.lines.iter().map(|it| it.origin)),
+        "kind": line(&object.kind),
+        "name": line(&object.name),
+        "first": object.first_line,
+        "texts": Json::from_iter(object.lines.iter().map(|page_line| escape::line(&page_line.text.replace('\t', "    ")))),
+        "fields": Json::from_iter(object.lines.iter().map(|page_line| line(&page_line.field))),
+        "origins": Json::from_iter(object.lines.iter().map(|page_line| page_line.origin)),
     })
 }
 
 fn setting(setting: &Setting) -> Json {
     let is_in_list = setting.path.iter().any(|key| key.name().is_none());
+    let yaml = if is_in_list { None } else { Some(paragraph(&nested_yaml(&[(&setting.path, "…".to_owned())]))) };
     json!({
         "path": line(&setting.path),
         "value": setting.value.as_ref().map(line),
         "place": setting.place.as_ref().map(position),
         "is_supplied": setting.is_supplied,
-        "yaml": (!is_in_list).then(|| paragraph(&nested_yaml(&[(&setting.path, "…".to_owned())]))),
+        "yaml": yaml,
     })
 }
 

@@ -38,7 +38,8 @@ const LONGEST_CODE: usize = 240;
 
 pub(super) fn write(out: &mut dyn Write, report: &Report, with_manifests: bool) -> io::Result<()> {
     let mut pool = Pool::default();
-    let releases: Vec<String> = report.releases.iter().map(|it| pool.add(&release::data(it, with_manifests))).collect();
+    let releases: Vec<String> =
+        report.releases.iter().map(|release| pool.add(&release::data(release, with_manifests))).collect();
     let general = item::general(report).map(|item| release::card(&item, &[], &Secrets::default()));
     let run = pool.add(&json!({
         "outcome": item::outcome(report.outcome()),
@@ -78,7 +79,8 @@ fn position(place: &Place) -> Json {
 fn excerpt(place: &Place, secrets: &Secrets) -> Json {
     // Literal text may start with the end of the line before.
     let blanks = place.text().find(|c: char| !c.is_whitespace()).unwrap_or(0);
-    let (source, start) = (&place.source, place.start() + blanks);
+    let source = &place.source;
+    let start = place.start() + blanks;
     let whole = source.line_range(source.line_of(start));
     let near = whole.start.max(start.saturating_sub(LONGEST_CODE / 2))..whole.end.min(start + LONGEST_CODE);
     let code = secrets.source_text(&source.place(near), Redaction::Finding).replace('\t', " ");

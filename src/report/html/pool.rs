@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 pub(super) struct Pool(FxHashMap<String, usize>);
 
 impl Pool {
-    /// What stands for a value in other entries. No number in it may be negative.
+    /// Stores `value`, and gives the JSON that refers to it. Negative numbers are references, so it may hold none.
     pub(super) fn add(&mut self, value: &Json) -> String {
         let entry = match value {
             Json::String(_) => value.to_string(),

@@ -7,8 +7,7 @@ use values_why_analysis::manifest::Field;
 use values_why_analysis::secrets::Secrets;
 use values_why_analysis::verdict::{Caveat, Related, RuleId, Verdict};
 use values_why_base::yaml::write::flow;
-use values_why_driver::findings::{Change, Finding, ReleaseReport, ValueReport};
-use values_why_driver::tasks::line_map::without_origins;
+use values_why_driver::findings::{Change, Finding, LineMap, ReleaseReport, ValueReport};
 
 use super::{excerpt, files, line, line_map, paragraph, position};
 use crate::report::item::{self, Item};
@@ -20,7 +19,7 @@ pub(super) fn data(release: &ReleaseReport, with_manifests: bool) -> Json {
     let breaking: Vec<&Finding> = release.upgrade.iter().flat_map(|upgrade| &upgrade.breaking).collect();
     let items: Vec<Json> = item::of_release(release).map(|item| card(&item, &breaking, &release.secrets)).collect();
     let mut counts: Vec<(&str, usize)> =
-        release.summary.counts.iter().map(|(it, number)| (it.name(), *number)).collect();
+        release.summary.counts.iter().map(|(verdict, number)| (verdict.name(), *number)).collect();
     counts.push((BREAKING, breaking.iter().map(|finding| finding.members.len()).sum()));
     counts.retain(|(_, number)| *number > 0);
     let findings = release.findings.iter().chain(breaking.iter().copied());
@@ -32,23 +31,25 @@ pub(super) fn data(release: &ReleaseReport, with_manifests: bool) -> Json {
         is_counted && !listed.contains(&(&value.path, &value.place))
     };
     let values = release.values.iter().filter(|value| files::is_on_page(value));
-    let made = release.line_map.is_none().then(|| without_origins(release));
-    let line_map = release.line_map.as_ref().or(made.as_ref());
+    // A release that was not checked has no line map.
+    let empty = LineMap::default();
+    let line_map = release.line_map.as_ref().unwrap_or(&empty);
+    let shared_error = if release.is_error_told { release.error.as_ref() } else { None };
     json!({
         "title": line(release.title()),
         "chart": item::chart(release),
         "declared": release.declared.as_ref().map(|place| line(place.brief())),
         "outcome": item::outcome(release.outcome()),
-        "error": release.error.as_ref().filter(|_| release.is_error_told).map(|error| paragraph(&error.message)),
+        "error": shared_error.map(|error| paragraph(&error.message)),
         "summary": item::summary_without_folded(release),
         "counts": counts,
-        "findings": release.findings.len() + breaking.len() + release.values.iter().filter(|it| is_folded(it)).count(),
+        "findings": release.findings.len() + breaking.len() + release.values.iter().filter(|value| is_folded(value)).count(),
         "items": items,
         "base": release.state(),
         "changes": Json::from_iter(release.changes.iter().flat_map(|changes| &changes.list).map(change)),
         "files": files::of(release),
-        "values": Json::from_iter(values.map(|it| value(it, is_folded(it), &release.secrets))),
-        "atlas": line_map.map(|it| line_map::data(it, &release.secrets, with_manifests)),
+        "values": Json::from_iter(values.map(|leaf| value(leaf, is_folded(leaf), &release.secrets))),
+        "line_map": line_map::data(line_map, &release.secrets, with_manifests),
     })
 }
 
@@ -75,7 +76,10 @@ pub(super) fn card(item: &Item<'_>, breaking: &[&Finding], secrets: &Secrets) ->
 }
 
 fn related(related: &[Related], secrets: &Secrets) -> Json {
-    related.iter().map(|it| json!({"label": line(&it.label), "site": excerpt(&it.place, secrets)})).collect()
+    related
+        .iter()
+        .map(|related| json!({"label": line(&related.label), "site": excerpt(&related.place, secrets)}))
+        .collect()
 }
 
 fn change(change: &Change) -> Json {
@@ -99,19 +103,31 @@ fn field(field: &Field) -> Json {
 
 fn value(value: &ValueReport, is_folded: bool, secrets: &Secrets) -> Json {
     let assessment = &value.assessment;
-    let when = |holds: bool, sentence: &str| holds.then(|| sentence.to_owned());
-    let after = value.after.as_ref().filter(|after| after.verdict != assessment.verdict);
-    let remarks = [
-        when(!assessment.message.is_empty(), &assessment.message),
-        assessment.help.clone(),
-        when(assessment.is_default_value && assessment.verdict == Verdict::Used, "it only repeats the chart's default"),
-        when(assessment.confirmed, "Helm confirms that it changes nothing"),
-        when(value.suppressed, "an ignore rule says that it is there on purpose"),
-        after.map(|after| format!("after the upgrade: {}", after.verdict.name())),
-    ];
+    let mut remarks: Vec<String> = Vec::new();
+    if !assessment.message.is_empty() {
+        remarks.push(assessment.message.clone());
+    }
+    remarks.extend(assessment.help.clone());
+    if assessment.is_default_value && assessment.verdict == Verdict::Used {
+        remarks.push("it only repeats the chart's default".into());
+    }
+    if assessment.confirmed {
+        remarks.push("Helm confirms that it changes nothing".into());
+    }
+    if value.suppressed {
+        remarks.push("an ignore rule says that it is there on purpose".into());
+    }
+    if let Some(after) = &value.after
+        && after.verdict != assessment.verdict
+    {
+        remarks.push(format!("after the upgrade: {}", after.verdict.name()));
+    }
     let caveat = |(rule, caveat): &(RuleId, Caveat)| json!({"rule": rule, "message": line(&caveat.message)});
-    let complaint =
-        value.assessment.kubernetes.as_ref().map(|it| json!({"outcome": it.outcome, "at": field(&it.field)}));
+    let kubernetes = value
+        .assessment
+        .kubernetes
+        .as_ref()
+        .map(|answer| json!({"outcome": answer.outcome, "at": field(&answer.field)}));
     json!({
         "path": line(&value.path),
         "verdict": assessment.verdict,
@@ -119,11 +135,11 @@ fn value(value: &ValueReport, is_folded: bool, secrets: &Secrets) -> Json {
         "is_folded": is_folded,
         "is_edited": value.marks.edited,
         "place": position(&value.place),
-        "remarks": Json::from_iter(remarks.iter().flatten().map(|remark| paragraph(remark))),
-        "suggestion": assessment.suggestion.as_ref().map(|it| json!({"path": line(&it.path), "sure": it.sure})),
+        "remarks": Json::from_iter(remarks.iter().map(|remark| paragraph(remark))),
+        "suggestion": assessment.suggestion.as_ref().map(|suggestion| json!({"path": line(&suggestion.path), "sure": suggestion.sure})),
         "because": assessment.because.as_ref().map(line),
         "related": related(&assessment.related, secrets),
         "caveats": Json::from_iter(value.assessment.caveats.iter().map(caveat)),
-        "kubernetes": complaint,
+        "kubernetes": kubernetes,
     })
 }

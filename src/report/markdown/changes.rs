@@ -27,12 +27,12 @@ pub(super) struct Blocks {
 pub(super) fn blocks(report: &Report) -> Blocks {
     let of_releases = report.releases.iter().flat_map(|release| {
         let groups = release.changes.iter().flat_map(groups);
-        groups.map(move |group| (likeness(&for_any_release(&group, &release.name)), (release, group)))
+        groups.map(move |group| (comparison_key(&for_any_release(&group, &release.name)), (release, group)))
     });
     let hunks = gathered(of_releases).into_iter().map(|(_, releases)| {
         let (release, first) = &releases[0];
-        let differs_in_names = releases.iter().any(|(_, group)| likeness(group) != likeness(first));
-        let general = differs_in_names.then(|| for_any_release(first, &release.name));
+        let differs_in_names = releases.iter().any(|(_, group)| comparison_key(group) != comparison_key(first));
+        let general = if differs_in_names { Some(for_any_release(first, &release.name)) } else { None };
         let Group { cause, lines, folded, .. } = general.as_ref().unwrap_or(first);
         let places = gathered(releases.iter().filter_map(|(_, group)| Some((group.place.as_ref()?.brief(), ()))));
         let at = match &places[..] {
@@ -42,13 +42,14 @@ pub(super) fn blocks(report: &Report) -> Blocks {
         };
         let mut hunk = vec![format!("@@ {cause}{at} @@")];
         hunk.extend(lines.iter().take(MOST_LINES).map(Line::signed));
-        hunk.extend(
-            (lines.len() > MOST_LINES).then(|| format!("  and {}", count(lines.len() - MOST_LINES, "more line"))),
-        );
+        if lines.len() > MOST_LINES {
+            hunk.push(format!("  and {}", count(lines.len() - MOST_LINES, "more line")));
+        }
         hunk.extend(folded.iter().map(|sentence| format!("# {sentence}")));
         (releases.iter().map(|(release, _)| code(&release.title())).collect::<Vec<_>>(), hunk)
     });
-    let (mut blocks, mut room) = (Blocks::default(), MOST_OPEN_LINES);
+    let mut blocks = Blocks::default();
+    let mut room = MOST_OPEN_LINES;
     for (titles, hunks) in gathered(hunks) {
         let heading =
             if report.releases.len() > 1 { format!("In {}:\n", briefly_listed(&titles)) } else { String::new() };
@@ -62,12 +63,14 @@ pub(super) fn blocks(report: &Report) -> Blocks {
                 None => blocks.closed.push(format!("{heading}{}", diff(&hunk))),
             }
         }
-        blocks.open.extend((!open.is_empty()).then(|| format!("{heading}{}", diff(&open))));
+        if !open.is_empty() {
+            blocks.open.push(format!("{heading}{}", diff(&open)));
+        }
     }
     blocks
 }
 
-/// With `<release>` where an object's name starts with that of its release.
+/// A group with `<release>` where an object's name starts with that of its release.
 fn for_any_release(group: &Group, name: &str) -> Group {
     let general = |text: &str| {
         let general_word = |word: &str| match word.split_once(&format!("/{name}")) {
@@ -85,8 +88,8 @@ fn for_any_release(group: &Group, name: &str) -> Group {
     }
 }
 
-/// What two releases share whose changes read alike. An item's index depends on what else each has in the list.
-fn likeness(group: &Group) -> (String, Vec<String>, Option<String>) {
+/// A key that is equal for changes that read alike. List indexes are left out, since they differ between releases.
+fn comparison_key(group: &Group) -> (String, Vec<String>, Option<String>) {
     static INDEX: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[\d+\]").expect("the pattern is valid"));
     let without_indexes = |line: &Line| match line.signed().split_once(": ") {
         Some((field, value)) => format!("{}: {value}", INDEX.replace_all(field, "[]")),

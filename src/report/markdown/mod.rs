@@ -26,26 +26,31 @@ const MOST_LISTED: usize = 1_000;
 pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let is_many = report.releases.len() > 1;
     // What does not fit is cut from the end, so the worst comes first, and then the edits that change nothing.
-    let mut items = gathered(item::all(report).map(|it| ((it.text(false), it.place.map(Place::to_string)), it)));
-    items.sort_by_cached_key(|(_, alike)| (alike[0].level != Level::Error, !is_idle(&alike[0]), alike[0].level));
+    let mut items =
+        gathered(item::all(report).map(|item| ((item.text(false), item.place.map(Place::to_string)), item)));
+    items
+        .sort_by_cached_key(|(_, alike)| (alike[0].level != Level::Error, !changes_nothing(&alike[0]), alike[0].level));
     let Blocks { open, closed } = changes::blocks(report);
-    let mut releases: Vec<&ReleaseReport> =
-        report.releases.iter().filter(|_| is_many && report.base.is_none()).collect();
+    let has_table = is_many && report.base.is_none();
+    let mut releases: Vec<&ReleaseReport> = if has_table { report.releases.iter().collect() } else { Vec::new() };
     releases.sort_by_key(|release| std::cmp::Reverse((release.outcome(), release.findings.len())));
-    let (summary, idle) = (headline(report), review::ineffective_edits(report, code));
+    let summary = headline(report);
+    let ineffective_edits = review::ineffective_edits(report, code);
+    let all_closed =
+        if closed.is_empty() { None } else { Some(format!("The changes of {}", count(closed.len(), "more cause"))) };
     let mut most = items.len().max(releases.len()).max(open.len()).min(MOST_LISTED);
-    // The closed changes give way before any item does.
+    // To fit the size limit, the collapsed changes are cut before any item is.
     let mut most_closed = closed.len().min(MOST_LISTED);
     loop {
         let data = json!({
             "outcome": item::outcome(report.outcome()),
             "summary": summary,
-            "idle": idle,
+            "ineffective_edits": ineffective_edits,
             "items": Json::from_iter(items.iter().take(most).map(|(_, alike)| entry(alike, is_many))),
             "more_items": items.len().saturating_sub(most),
             "open": Json::from_iter(open.iter().take(most).map(String::as_str)),
             "closed": Json::from_iter(closed.iter().take(most_closed).map(String::as_str)),
-            "all_closed": (!closed.is_empty()).then(|| format!("The changes of {}", count(closed.len(), "more cause"))),
+            "all_closed": all_closed,
             "more_closed": closed.len() - most_closed,
             "releases": Json::from_iter(releases.iter().take(most).copied().map(row)),
             "more_releases": releases.len().saturating_sub(most),
@@ -69,12 +74,13 @@ fn headline(report: &Report) -> String {
     }
 }
 
-fn is_idle(item: &Item) -> bool {
-    let Some((release, finding)) = item.release.zip(item.finding).filter(|(it, _)| it.base.is_some()) else {
+fn changes_nothing(item: &Item) -> bool {
+    let (Some(release), Some(finding)) = (item.release, item.finding) else { return false };
+    if release.base.is_none() {
         return false;
-    };
-    let mut idle = release.values.iter().filter(|value| value.marks.changes_nothing);
-    idle.any(|value| finding.members.iter().any(|(_, place)| *place == value.place))
+    }
+    let mut ineffective = release.values.iter().filter(|value| value.marks.changes_nothing);
+    ineffective.any(|value| finding.members.iter().any(|(_, place)| *place == value.place))
 }
 
 /// One item, which several releases may have alike.
@@ -94,7 +100,7 @@ fn entry(alike: &[Item], names_release: bool) -> Json {
         "heading": item.heading,
         "key": item.finding.map(|finding| code(&finding.title())),
         "place": item.place.map(|place| code(&place.brief())),
-        "release": names_release.then(|| briefly_listed(&releases)),
+        "release": if names_release { Some(briefly_listed(&releases)) } else { None },
         "message": prose(message),
         "rest": block(rest),
         "remarks": Json::from_iter(item.remarks().iter().map(|remark| prose(remark))),

@@ -30,13 +30,17 @@ const RULES: [(Verdict, &str, &str); 5] = [
 ];
 
 pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let (paths, mut fixes) = (Paths::new(), ReplacementPlanner::new(report));
-    let (mut results, mut notifications) = (Vec::new(), Vec::new());
+    let paths = Paths::new();
+    let mut fixes = ReplacementPlanner::new(report);
+    let mut results = Vec::new();
+    let mut notifications = Vec::new();
     let mut fingerprints = FxHashMap::default();
     let mut taxa = Taxa::default();
     for item in item::all(report) {
         let mut entry = json!({"level": item.level, "message": message(&item.text(report.releases.len() > 1))});
-        item.place.iter().for_each(|place| entry["locations"] = json!([location(place, &paths)]));
+        if let Some(place) = item.place {
+            entry["locations"] = json!([location(place, &paths)]);
+        }
         match item.finding {
             Some(finding) => {
                 entry["partialFingerprints"] = fingerprint(&item, finding, &mut fingerprints);
@@ -92,7 +96,8 @@ fn result(mut result: Json, item: &Item, finding: &Finding, paths: &Paths, fixes
     let related = related.chain(members.map(|(path, place)| (path.to_string(), place)));
     let related = related.zip(1..).map(|((label, place), id)| {
         let mut location = location(place, paths);
-        (location["id"], location["message"]) = (json!(id), message(&escape::line(&label)));
+        location["id"] = json!(id);
+        location["message"] = message(&escape::line(&label));
         location
     });
     result["relatedLocations"] = related.collect();
@@ -116,7 +121,10 @@ fn result(mut result: Json, item: &Item, finding: &Finding, paths: &Paths, fixes
 
 /// What an alert is known by: its release, verdict and key, but no line, file or index. `seen` numbers the repeats.
 fn fingerprint(item: &Item, finding: &Finding, seen: &mut FxHashMap<String, usize>) -> Json {
-    let key = finding.members.first().filter(|_| finding.key.is_empty()).map_or(&finding.key, |(path, _)| path);
+    let key = match finding.members.first() {
+        Some((path, _)) if finding.key.is_empty() => path,
+        _ => &finding.key,
+    };
     let names: Vec<&str> = key.iter().filter_map(|key| key.name()).collect();
     let identity = json!([item.release.map(|release| release.title()), rule_id(finding), names]);
     let hash = escape::hex(&Sha256::digest(identity.to_string())[..8]);
@@ -141,7 +149,7 @@ fn message(text: &str) -> Json {
     json!({"text": text.replace('{', "{{").replace('}', "}}").replace("](", "] (")})
 }
 
-/// A flag has one too, under its own name, since code scanning wants a location for every result.
+/// A flag gets a location too, under its own name, since code scanning wants a location for every result.
 fn location(place: &Place, paths: &Paths) -> Json {
     json!({"physicalLocation": {"artifactLocation": {"uri": paths.uri(&place.source)}, "region": region(place)}})
 }

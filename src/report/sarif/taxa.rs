@@ -29,12 +29,12 @@ impl Taxa {
         json!({"id": rule, "index": index})
     }
 
-    /// The driver's `taxa`.
+    /// The log's `tool.driver.taxa`.
     pub(super) fn descriptors(&self) -> Vec<Json> {
         self.rules.iter().copied().map(descriptor).collect()
     }
 
-    /// What the driver's `rules` need beside the verdicts.
+    /// What `tool.driver.rules` needs beside the verdicts.
     pub(super) fn rules_of_used_values(&self) -> Vec<Json> {
         self.rules.iter().copied().filter(|rule| self.of_used_values.contains(rule)).map(descriptor).collect()
     }

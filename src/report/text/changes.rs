@@ -36,7 +36,9 @@ impl Page {
                 let more = count(group.lines.len() - MOST_LINES, "more line");
                 self.line(&[(DIM, &format!("  and {more}; --output json lists every change"))]);
             }
-            group.folded.iter().for_each(|sentence| self.line(&[(DIM, &format!("  ({sentence})"))]));
+            if let Some(sentence) = &group.folded {
+                self.line(&[(DIM, &format!("  ({sentence})"))]);
+            }
         }
     }
 }

@@ -14,15 +14,23 @@ use crate::report::item::rule_remark;
 
 /// Keys named beneath a finding that has several.
 const MOST_MEMBERS: usize = 6;
+/// A template's line of more bytes than this is shown only from the action that the place is in.
+const LONG_LINE: usize = 80;
 
 /// The line of a template that a place is in, or nothing for a place elsewhere, which may hold a secret.
 pub(super) fn code_at(place: &Place) -> Option<String> {
-    let line = place.source.line_range(place.line());
-    let action = place.source.text[line.start..place.start().min(line.end)].rfind("{{").filter(|_| line.len() > 80);
-    let code = place.source.text[line.start + action.unwrap_or(0)..line.end].trim();
-    let name = &place.source.name;
-    (name.contains("templates/") && !name.ends_with("values.yaml") && place.source.origin == Origin::Stream)
-        .then(|| shortened(code))
+    let source = &place.source;
+    let is_template =
+        source.name.contains("templates/") && !source.name.ends_with("values.yaml") && source.origin == Origin::Stream;
+    if !is_template {
+        return None;
+    }
+    let line = source.line_range(place.line());
+    let mut start = line.start;
+    if line.len() > LONG_LINE {
+        start += source.text[line.start..place.start().min(line.end)].rfind("{{").unwrap_or(0);
+    }
+    Some(shortened(source.text[start..line.end].trim()))
 }
 
 impl Page {
@@ -45,10 +53,9 @@ impl Page {
             self.remark(PLAIN, "write instead:");
             self.listing(GOOD, write);
         }
-        finding
-            .help
-            .iter()
-            .for_each(|help| self.remark(if finding.verdict == Verdict::Mismatched { GOOD } else { PLAIN }, help));
+        if let Some(help) = &finding.help {
+            self.remark(if finding.verdict == Verdict::Mismatched { GOOD } else { PLAIN }, help);
+        }
         if let Some(related) = finding.related.first() {
             self.reference(&format!("{}: {}", related.label, related.place.brief()), code_at(&related.place));
         }
@@ -61,13 +68,18 @@ impl Page {
         self.gap();
         self.paragraph(label, PLAIN, &note.message);
         self.open(note.place.as_ref());
-        note.help.iter().for_each(|help| self.remark(PLAIN, help));
+        if let Some(help) = &note.help {
+            self.remark(PLAIN, help);
+        }
     }
 }
 
 /// The paths of some values, without the `shared` keys at their start.
 pub(crate) fn members(members: &[(KeyPath, Place)], shared: usize) -> String {
     let rest = |(path, _): &(KeyPath, Place)| KeyPath(path[shared.min(path.len() - 1)..].to_vec()).to_string();
-    let more = (members.len() > MOST_MEMBERS).then(|| format!(" and {} more", members.len() - MOST_MEMBERS));
-    members.iter().take(MOST_MEMBERS).map(rest).collect::<Vec<_>>().join(", ") + &more.unwrap_or_default()
+    let mut text = members.iter().take(MOST_MEMBERS).map(rest).collect::<Vec<_>>().join(", ");
+    if members.len() > MOST_MEMBERS {
+        text += &format!(" and {} more", members.len() - MOST_MEMBERS);
+    }
+    text
 }

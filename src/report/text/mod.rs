@@ -3,7 +3,7 @@
 mod changes;
 mod finding;
 mod page;
-mod stories;
+mod tasks;
 mod why;
 
 use std::io::{self, Write};
@@ -18,7 +18,7 @@ use values_why_driver::findings::{Outcome, ReleaseReport, Report, State};
 
 pub(super) use self::finding::members;
 use self::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, style_of};
-pub(super) use self::stories::upgrade_summary;
+pub(super) use self::tasks::upgrade_summary;
 use super::{item, review};
 
 /// With more releases than this, a table of them would hide the findings.
@@ -40,20 +40,27 @@ pub(super) fn write(out: &mut dyn Write, report: &Report, layout: Layout) -> io:
     if !report.pruned.is_empty() {
         page.pruned(&report.pruned);
     }
-    review::ineffective_edits(report, str::to_owned)
-        .iter()
-        .for_each(|sentence| page.paragraph((PLAIN, ""), BOLD, sentence));
+    if let Some(sentence) = review::ineffective_edits(report, str::to_owned) {
+        page.paragraph((PLAIN, ""), BOLD, &sentence);
+    }
     let checked = report.releases.iter().filter(|release| release.state() != Some(State::Unchanged));
-    checked.for_each(|release| page.release(release, report.releases.len() > 1));
-    report.notes.iter().for_each(|note| page.note((BOLD, "note: "), note));
-    report.errors.iter().for_each(|error| page.note((BAD, "error: "), error));
+    for release in checked {
+        page.release(release, report.releases.len() > 1);
+    }
+    for note in &report.notes {
+        page.note((BOLD, "note: "), note);
+    }
+    for error in &report.errors {
+        page.note((BAD, "error: "), error);
+    }
     // The list of missing charts stands for the releases that lack one.
     let rows: Vec<&ReleaseReport> = report.releases.iter().filter(|release| release.missing.is_empty()).collect();
     if report.releases.len() > 1 && (1..=MOST_ROWS).contains(&rows.len()) && report.base.is_none() {
         page.table(&rows);
     }
     let has_manifests = report.releases.iter().any(|release| release.manifests.is_some());
-    // A failing run gives a pipe nothing to apply. What Helm prints as it fails is for --debug, so a terminal gets it.
+    // A failing run prints no manifests, so that a pipe has nothing to apply. The exception is a terminal, which gets
+    // the invalid manifests that Helm prints with --debug.
     let shows_manifests = layout.manifests
         && has_manifests
         && (report.outcome() == Outcome::Passed || (layout.report_last && report.outcome() == Outcome::Error));
@@ -62,22 +69,27 @@ pub(super) fn write(out: &mut dyn Write, report: &Report, layout: Layout) -> io:
         page.line(&[(DIM, "The manifests are held back, since this run fails.")]);
     }
     if let ([release], None) = (&report.releases[..], &report.base) {
-        release.folded.iter().for_each(|sentence| page.paragraph((PLAIN, ""), DIM, sentence));
+        for sentence in &release.folded {
+            page.paragraph((PLAIN, ""), DIM, sentence);
+        }
     }
     let style = if report.releases.iter().all(|release| release.findings.is_empty() && release.error.is_none()) {
         GOOD
     } else {
         BOLD
     };
-    summary(report).lines().for_each(|line| page.line(&[(style, line)]));
+    for line in summary(report).lines() {
+        page.line(&[(style, line)]);
+    }
 
     if !layout.report_last {
         out.write_all(page.text.as_bytes())?;
     }
-    for release in report.releases.iter().filter(|_| shows_manifests) {
-        out.write_all(
-            release.blamed.as_ref().map(String::as_bytes).or(release.manifests.as_deref()).unwrap_or_default(),
-        )?;
+    if shows_manifests {
+        for release in &report.releases {
+            let blamed = release.blamed.as_ref().map(String::as_bytes);
+            out.write_all(blamed.or(release.manifests.as_deref()).unwrap_or_default())?;
+        }
     }
     if layout.report_last {
         write!(out, "{}{}", if shows_manifests { "\n" } else { "" }, page.text)?;
@@ -112,13 +124,16 @@ fn of_releases(report: &Report) -> String {
         let has_findings = |release: &ReleaseReport| {
             release.has_findings
                 || !release.findings.is_empty()
-                || release.upgrade.as_ref().is_some_and(|it| !it.breaking.is_empty())
+                || release.upgrade.as_ref().is_some_and(|upgrade| !upgrade.breaking.is_empty())
         };
-        let (flawed, broken) = (number(has_findings), number(|release| release.error.is_some()));
-        let cut_short = Some(number(|release| release.is_cut_short)).filter(|&number| number > 0);
-        let cut_short = cut_short.map(|number| format!(", {number} cut short by a limit")).unwrap_or_default();
+        let with_findings = number(has_findings);
+        let broken = number(|release| release.error.is_some());
+        let cut_short = match number(|release| release.is_cut_short) {
+            0 => String::new(),
+            number => format!(", {number} cut short by a limit"),
+        };
         return format!(
-            "{}: {flawed} with findings, {broken} with an error{cut_short}.",
+            "{}: {with_findings} with findings, {broken} with an error{cut_short}.",
             count(report.releases.len(), "release")
         );
     };
@@ -128,7 +143,7 @@ fn of_releases(report: &Report) -> String {
     let upgrade = release
         .upgrade
         .as_ref()
-        .map(|upgrade| format!("\n{}", values_why_base::escape::line(&stories::upgrade_summary(upgrade))));
+        .map(|upgrade| format!("\n{}", values_why_base::escape::line(&tasks::upgrade_summary(upgrade))));
     format!("{}{}", release.summary_line(), upgrade.unwrap_or_default())
 }
 
@@ -137,8 +152,12 @@ pub fn error_text(error: &Error, colour: bool) -> String {
     let mut page = Page::new(colour, "");
     page.paragraph((BAD, "error: "), BOLD, &error.message);
     page.open(error.place.as_ref());
-    error.place.iter().for_each(|place| page.snippet(place, &Secrets::by_form(place), BAD, ""));
-    error.help.iter().for_each(|help| page.remark(PLAIN, help));
+    if let Some(place) = &error.place {
+        page.snippet(place, &Secrets::by_form(place), BAD, "");
+    }
+    if let Some(help) = &error.help {
+        page.remark(PLAIN, help);
+    }
     page.text
 }
 
@@ -155,9 +174,17 @@ impl Page {
             ]);
         }
         let after_heading = self.text.len();
-        release.error.iter().filter(|_| !release.is_error_told).for_each(|error| self.note((BAD, "error: "), error));
-        release.cautions.iter().for_each(|caution| self.note((style_of(Verdict::Inactive), "warning: "), caution));
-        release.notes.iter().for_each(|note| self.note((BOLD, "note: "), note));
+        if !release.is_error_told
+            && let Some(error) = &release.error
+        {
+            self.note((BAD, "error: "), error);
+        }
+        for caution in &release.cautions {
+            self.note((style_of(Verdict::Inactive), "warning: "), caution);
+        }
+        for note in &release.notes {
+            self.note((BOLD, "note: "), note);
+        }
         for finding in release.base.iter().flat_map(|base| &base.idle) {
             self.finding(item::NO_EFFECT_HEADING, finding, &release.secrets);
         }
@@ -174,16 +201,22 @@ impl Page {
         if release.shows_lands && !is_asked && release.upgrade.is_none() && release.base.is_none() && !is_one_of_many {
             self.lands(&release.values);
         }
-        release.explanation.iter().for_each(|story| self.explanation(story));
-        release.why.iter().for_each(|why| self.why(why));
+        if let Some(explanation) = &release.explanation {
+            self.explanation(explanation);
+        }
+        if let Some(why) = &release.why {
+            self.why(why);
+        }
         if let Some(upgrade) = &release.upgrade {
             self.upgrade(upgrade, &release.secrets);
             if is_one_of_many && release.base.is_none() {
                 self.gap();
-                self.line(&[(BOLD, &stories::upgrade_summary(upgrade))]);
+                self.line(&[(BOLD, &tasks::upgrade_summary(upgrade))]);
             }
         }
-        release.changes.iter().for_each(|changes| self.changes(changes));
+        if let Some(changes) = &release.changes {
+            self.changes(changes);
+        }
         if self.text.len() == after_heading {
             self.text.truncate(start);
         }
@@ -206,10 +239,9 @@ impl Page {
             .collect();
         let row = |release: &ReleaseReport| -> Vec<String> {
             let chart = format!("{} {}", release.chart, release.chart_version.as_deref().unwrap_or_default());
-            let counts = verdicts.map(|verdict| {
-                Some(release.summary.of(verdict))
-                    .filter(|&number| number > 0)
-                    .map_or("-".into(), |number| number.to_string())
+            let counts = verdicts.map(|verdict| match release.summary.of(verdict) {
+                0 => "-".to_owned(),
+                number => number.to_string(),
             });
             let state = if release.error.is_some() { "error" } else { "" };
             [release.title(), chart]
@@ -226,6 +258,7 @@ impl Page {
         for (number, row) in rows.iter().enumerate() {
             let cell = |(column, text): (usize, &String)| {
                 let padding = " ".repeat(widths[column] - text.width());
+                // The columns are the release, the chart, one for each verdict, and the state.
                 match column.checked_sub(2).map(|at| verdicts.get(at)) {
                     None => (if number == 0 { BOLD } else { PLAIN }, format!("{text}{padding}")),
                     Some(Some(&verdict)) => {

@@ -86,14 +86,18 @@ impl Page {
             Some(code) if text.width() + code.width() < WIDTH - 8 => self.remark(DIM, &format!("{text}  {code}")),
             _ => {
                 self.line(&[(FRAME, &format!("{} = ", " ".repeat(self.gutter))), (DIM, text)]);
-                code.iter().for_each(|code| self.listing(DIM, code));
+                if let Some(code) = code {
+                    self.listing(DIM, &code);
+                }
             }
         }
     }
 
     /// Lines beneath a remark, as they are.
     pub(super) fn listing(&mut self, style: Style, text: &str) {
-        text.split('\n').for_each(|line| self.line(&[(PLAIN, &" ".repeat(self.gutter + 5)), (style, line)]));
+        for line in text.split('\n') {
+            self.line(&[(PLAIN, &" ".repeat(self.gutter + 5)), (style, line)]);
+        }
     }
 
     /// Starts a block with `┌─ file:line:column`, or with no place at all.
@@ -111,7 +115,8 @@ impl Page {
             Some((at, _)) => format!("…{}", &before[at..]),
             None => before,
         };
-        let (marked, after) = (escape::cut(&marked, CONTEXT), escape::cut(&after, CONTEXT));
+        let marked = escape::cut(&marked, CONTEXT);
+        let after = escape::cut(&after, CONTEXT);
         let number =
             if place.source.origin == Origin::Flag { " ".repeat(self.gutter) } else { place.line().to_string() };
         self.line(&[(FRAME, &format!("{number} │ ")), (PLAIN, &before), (BOLD, &marked), (PLAIN, &after)]);

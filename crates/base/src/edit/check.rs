@@ -32,7 +32,8 @@ impl Contents {
             return Self::read(value.as_str()?, None);
         }
         let (root, stop) = parse(text)?;
-        let (mut leaves, mut comments) = (Vec::new(), scan_comments(&format!("{}\n", text.get(..stop)?))?);
+        let mut leaves = Vec::new();
+        let mut comments = scan_comments(&format!("{}\n", text.get(..stop)?))?;
         collect_leaves(root.to_json(), KeyPath::default(), &mut leaves);
         leaves.sort_by(|a, b| a.0.cmp(&b.0));
         comments.sort();
@@ -55,7 +56,8 @@ impl Contents {
     /// Whether `new` is this with the steps made.
     pub(super) fn becomes(&self, new: &Self, steps: &[&Step]) -> bool {
         let targets: FxHashMap<&[Key], &KeyPath> = steps.iter().map(|step| (&*step.from, &step.to)).collect();
-        let (mut expected, mut vacant) = (Vec::new(), Vec::new());
+        let mut expected = Vec::new();
+        let mut vacant = Vec::new();
         for (path, value) in &self.leaves {
             match prefixes(path).find_map(|from| Some(targets.get(from)?.join(&path[from.len()..]))) {
                 Some(moved) => expected.push((moved, value)),
@@ -75,10 +77,14 @@ impl Contents {
 fn collect_leaves(value: Json, path: KeyPath, out: &mut Vec<(KeyPath, Json)>) {
     match value {
         Json::Object(entries) if !entries.is_empty() => {
-            entries.into_iter().for_each(|(key, value)| collect_leaves(value, path.child(key.as_str()), out));
+            for (key, value) in entries {
+                collect_leaves(value, path.child(key.as_str()), out);
+            }
         }
         Json::Array(items) if !items.is_empty() => {
-            items.into_iter().enumerate().for_each(|(at, item)| collect_leaves(item, path.child(Key::Index(at)), out));
+            for (at, item) in items.into_iter().enumerate() {
+                collect_leaves(item, path.child(Key::Index(at)), out);
+            }
         }
         leaf => out.push((path, leaf)),
     }
@@ -88,10 +94,12 @@ fn scan_comments(text: &str) -> Option<Vec<String>> {
     let mut scanner = Scanner::new();
     scanner.set_encoding(Encoding::Utf8);
     scanner.set_input(text.as_bytes());
-    let (mut found, mut at) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut at = 0;
     for token in scanner {
         let token = token.ok()?;
-        let (start, end) = (token.start_mark.index as usize, token.end_mark.index as usize);
+        let start = token.start_mark.index as usize;
+        let end = token.end_mark.index as usize;
         found.extend(comments(text.get(at..start).unwrap_or_default()));
         if let TokenData::Scalar { style: ScalarStyle::Literal | ScalarStyle::Folded, .. } = token.data {
             found.extend(comments(lines(text.get(start..end)?).next()?));

@@ -16,7 +16,7 @@ pub fn has_licence(comments: &str) -> bool {
     LICENCE.iter().any(|word| comments.contains(word))
 }
 
-/// The text must be fit for [`spans::read`].
+/// Cuts a document into slots. The text must meet the conditions of [`spans::read`].
 pub(super) fn cut(text: &str) -> Option<Slot> {
     let (span, shared) = spans::read(text)?;
     let mut cutter = Cutter { text, at: 0, shared };
@@ -28,7 +28,7 @@ pub(super) fn cut(text: &str) -> Option<Slot> {
 
 struct Cutter<'a> {
     text: &'a str,
-    /// All before this is in a slot.
+    /// The offset up to which the text has been put into slots.
     at: usize,
     shared: FxHashSet<usize>,
 }
@@ -59,7 +59,7 @@ impl<'a> Cutter<'a> {
 
     fn value(&mut self, slot: &mut Slot, span: &Span) -> Option<()> {
         slot.kind = span.kind;
-        slot.anchor = self.shared.get(&span.range.start).copied().filter(|_| !span.range.is_empty());
+        slot.anchor = if span.range.is_empty() { None } else { self.shared.get(&span.range.start).copied() };
         let start = self.at;
         if matches!(span.kind, Kind::Map | Kind::List) {
             let mut opened = slot.clone();
@@ -67,7 +67,8 @@ impl<'a> Cutter<'a> {
                 *slot = opened;
                 return Some(());
             }
-            (self.at, slot.kind) = (start, Kind::Text);
+            self.at = start;
+            slot.kind = Kind::Text;
         }
         slot.head = self.take(span.range.end)?;
         Some(())
@@ -81,14 +82,16 @@ impl<'a> Cutter<'a> {
         }
         let width = if span.kind == Kind::Map { 2 } else { 1 };
         for (index, pair) in span.children.chunks(width).enumerate() {
-            let mut child = self.key(pair.first().filter(|_| width == 2), index, span.is_flow)?;
+            let key = if span.kind == Kind::Map { pair.first() } else { None };
+            let mut child = self.key(key, index, span.is_flow)?;
             self.value(&mut child, pair.last()?)?;
             if span.is_flow {
                 let comma = self.next_token(self.at);
                 slot.has_final_comma = self.text[comma..].starts_with(',');
                 if slot.has_final_comma {
                     let before = self.take(comma).filter(|before| !before.contains('\n'))?;
-                    if child.is_flow() { &mut child.close } else { &mut child.head }.push_str(&before);
+                    let value_end = if child.is_flow() { &mut child.close } else { &mut child.head };
+                    value_end.push_str(&before);
                     self.at += 1;
                 }
             }
@@ -138,7 +141,10 @@ impl<'a> Cutter<'a> {
         slot.indent = if in_flow { indent_of(&self.text[line_start..]).into() } else { " ".repeat(start - line_start) };
         if let Some(key) = key {
             let is_simple = key.range.start == start && self.text[self.next_token(key.range.end)..].starts_with(':');
-            slot.key = self.take(key.range.end).filter(|_| is_simple)?;
+            slot.key = self.take(key.range.end)?;
+            if !is_simple {
+                return None;
+            }
             slot.name = key.name.clone().map(Key::Name);
         } else {
             slot.key = self.take(start + usize::from(!in_flow))?;

@@ -1,4 +1,4 @@
-//! Makes the steps in one document, and singles out those that spoil the result.
+//! Applies moves to one document, and refuses those that would change anything else in it.
 
 use rustc_hash::FxHashSet;
 
@@ -16,11 +16,11 @@ const ODD_FILE: &str = "the file is laid out in a way that cannot be edited safe
 
 /// Gives the new text. `block` is the header of the block scalar that the document stands in, if any.
 pub(super) fn edit(text: String, block: Option<&str>, steps: &[Step], refused: &mut Refusals) -> String {
-    edit_soundly(text, block, steps, refused, |step| step.index, Document::attempt)
+    apply_safe_edits(text, block, steps, refused, |step| step.index, Document::attempt)
 }
 
 /// Gives the text with as many of the edits made as `attempt` finds sound together.
-pub(super) fn edit_soundly<'a, Edit: Clone>(
+pub(super) fn apply_safe_edits<'a, Edit: Clone>(
     text: String,
     block: Option<&'a str>,
     edits: &[Edit],
@@ -32,7 +32,8 @@ pub(super) fn edit_soundly<'a, Edit: Clone>(
         refused.extend(edits.iter().map(|edit| (index(edit), ODD_FILE.to_owned())));
         return text;
     };
-    let (mut best, mut bisection) = ((text, Vec::new()), Bisection::default());
+    let mut best = (text, Vec::new());
+    let mut bisection = Bisection::default();
     bisection.add(edits, &mut |edits| match attempt(&document, edits) {
         Some(result) => {
             best = result;
@@ -66,7 +67,8 @@ impl<'a> Document<'a> {
 
     /// The new text and the steps that were refused, unless the text fails the check.
     fn attempt(&self, steps: &[Step]) -> Option<(String, Refusals)> {
-        let (mut tree, mut refused) = (self.tree.clone(), Vec::new());
+        let mut tree = self.tree.clone();
+        let mut refused = Vec::new();
         let mut pending = plan(&self.contents.root, steps);
         pending.reverse();
         while let Some(step) = pending.pop() {
@@ -89,7 +91,7 @@ impl<'a> Document<'a> {
     pub(super) fn print_checked(&self, tree: &Slot, is_right: impl Fn(&Contents) -> bool) -> Option<String> {
         let text = tree.print(self.newline());
         // A block scalar that now ends the file needs the final newline to keep its value.
-        let bare = text.strip_suffix("\r\n").or(text.strip_suffix('\n')).filter(|_| self.lacks_final_newline);
+        let bare = if self.lacks_final_newline { text.strip_suffix("\r\n").or(text.strip_suffix('\n')) } else { None };
         let reads_back = |text: &&str| Contents::read(text, self.block).is_some_and(|new| is_right(&new));
         bare.into_iter().chain([text.as_str()]).find(reads_back).map(str::to_owned)
     }

@@ -41,7 +41,9 @@ pub(super) fn edit_stream(
 fn documents(text: &str, range: Range<usize>, is_indented: bool) -> Vec<Range<usize>> {
     let body = &text[range.clone()];
     let margin = lines(body).find(|line| is_indented && !is_blank(line)).map_or("", indent_of);
-    let (mut found, mut start, mut at) = (Vec::new(), range.start, range.start);
+    let mut found = Vec::new();
+    let mut start = range.start;
+    let mut at = range.start;
     for line in lines(body) {
         let marked = line.strip_prefix(margin).and_then(|line| line.strip_prefix("---").or(line.strip_prefix("...")));
         if let Some(rest) = marked.filter(|rest| rest.is_empty() || rest.starts_with([' ', '\t', '\r', '\n'])) {
@@ -59,20 +61,23 @@ fn sort_into<'a>(
     ranges: &[Range<usize>],
     requests: &[Request<'a>],
 ) -> (BTreeMap<usize, Vec<Request<'a>>>, Vec<Request<'a>>) {
-    let (mut inside, mut outside) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    let mut inside = BTreeMap::<_, Vec<_>>::new();
+    let mut outside = Vec::new();
     for &request in requests {
         let offset = request.1.place.start();
         let at = ranges.partition_point(|range| range.end <= offset);
-        match ranges.get(at).is_some_and(|range| range.contains(&offset)) {
-            true => inside.entry(at).or_default().push(request),
-            false => outside.push(request),
+        if ranges.get(at).is_some_and(|range| range.contains(&offset)) {
+            inside.entry(at).or_default().push(request);
+        } else {
+            outside.push(request);
         }
     }
     (inside, outside)
 }
 
 fn splice(text: &str, range: Range<usize>, edits: impl Iterator<Item = (Range<usize>, String)>) -> String {
-    let (mut out, mut at) = (String::new(), range.start);
+    let mut out = String::new();
+    let mut at = range.start;
     for (old, new) in edits {
         out.extend([&text[at..old.start], &new]);
         at = old.end;
@@ -145,7 +150,9 @@ impl Index {
     fn find(&self, (index, Change { place, from, .. }): Request, refused: &mut Refusals) -> Option<&KeyPath> {
         let paths = self.paths.get(&place.start()).into_iter().flatten();
         let path = paths.filter(|path| !from.is_empty() && path.ends_with(from)).min_by_key(|path| path.len());
-        refused.extend(path.is_none().then(|| (index, NOT_FOUND.to_owned())));
+        if path.is_none() {
+            refused.push((index, NOT_FOUND.to_owned()));
+        }
         path
     }
 
@@ -160,7 +167,9 @@ impl Index {
     /// The steps in the order of the text. Also pairs each move that repeats another with that other.
     fn steps(&self, mut requests: Vec<Request>, refused: &mut Refusals) -> (Vec<Step>, Vec<(usize, usize)>) {
         requests.sort_by_key(|(_, request)| request.place.start());
-        let (mut steps, mut repeats, mut seen) = (Vec::<Step>::new(), Vec::new(), FxHashMap::default());
+        let mut steps = Vec::<Step>::new();
+        let mut repeats = Vec::new();
+        let mut seen = FxHashMap::default();
         for (index, change) in requests {
             let Some(to) = change.to.as_ref().filter(|to| **to != change.from) else { continue };
             let Some(path) = self.find((index, change), refused) else { continue };

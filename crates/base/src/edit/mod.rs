@@ -60,7 +60,8 @@ pub fn apply(source: &Arc<Source>, changes: &[Change]) -> Edited {
         let refused = (0..changes.len()).map(|index| (index, reason.to_owned())).collect();
         return Edited { text: source.text.clone(), refused };
     }
-    let (here, elsewhere): (Vec<_>, Vec<_>) = changes.iter().enumerate().partition(|(_, it)| it.place.is_in(source));
+    let (here, elsewhere): (Vec<_>, Vec<_>) =
+        changes.iter().enumerate().partition(|(_, change)| change.place.is_in(source));
     let mut refused = elsewhere.iter().map(|(index, _)| (*index, "the key is in another file".to_owned())).collect();
     let text = locate::edit_stream(source, 0..source.text.len(), None, &here, &mut refused);
     refused.sort();

@@ -25,7 +25,7 @@ impl Step {
     }
 }
 
-/// The steps must be in the order of the text, and no two may have the same `from`.
+/// Joins and orders the steps. They must be in the order of the text, and no two may have the same `from`.
 pub(super) fn plan(root: &Node, steps: &[Step]) -> Vec<Step> {
     let mut pending = join(root, steps);
     let mut ordered = Vec::new();
@@ -56,6 +56,7 @@ pub(super) fn prefixes(path: &[Key]) -> impl Iterator<Item = &[Key]> {
     (0..=path.len()).rev().map(|length| &path[..length])
 }
 
+/// Replaces the moves of all of a map's keys by one move of the map: `a.x → b.x` and `a.y → b.y` become `a → b`.
 fn join(root: &Node, steps: &[Step]) -> Vec<Step> {
     let sources: FxHashSet<&KeyPath> = steps.iter().map(|step| &step.from).collect();
     // A parent that some key moves into has to stay.
@@ -68,7 +69,9 @@ fn join(root: &Node, steps: &[Step]) -> Vec<Step> {
         }
         for (from, family) in families {
             let (order, first) = &family[0];
-            let (order, index, to) = (*order, first.index, first.to.parent());
+            let order = *order;
+            let index = first.index;
+            let to = first.to.parent();
             let stays_together = |(_, step): &(usize, Step)| match (step.from.last(), step.to.split_last()) {
                 (Some(Key::Name(_)), Some((Key::Name(_), parent))) => parent == &*to,
                 (old, new) => new.is_some_and(|(new, parent)| old == Some(new) && parent == &*to),

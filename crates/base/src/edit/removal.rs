@@ -5,7 +5,7 @@ use std::mem::take;
 use rustc_hash::FxHashSet;
 
 use super::Refusals;
-use super::document::{Document, edit_soundly, entries_at};
+use super::document::{Document, apply_safe_edits, entries_at};
 use super::plan::prefixes;
 use super::slot::{Kind, Slot};
 use super::trivia::is_blank;
@@ -25,17 +25,17 @@ pub(super) struct Removal {
 
 /// Gives the new text. `block` is the header of the block scalar that the document stands in, if any.
 pub(super) fn remove(text: String, block: Option<&str>, removals: &[Removal], refused: &mut Refusals) -> String {
-    edit_soundly(text, block, removals, refused, |removal| removal.index, attempt)
+    apply_safe_edits(text, block, removals, refused, |removal| removal.index, attempt)
 }
 
 /// The new text and the removals that were refused, unless the text fails the check.
 fn attempt(document: &Document<'_>, removals: &[Removal]) -> Option<(String, Refusals)> {
-    let doomed: FxHashSet<&[Key]> = removals.iter().map(|removal| &*removal.path).collect();
-    let others = document.contents.paths().filter(|path| !prefixes(path).any(|prefix| doomed.contains(prefix)));
+    let to_delete: FxHashSet<&[Key]> = removals.iter().map(|removal| &*removal.path).collect();
+    let others = document.contents.paths().filter(|path| !prefixes(path).any(|prefix| to_delete.contains(prefix)));
     let roots = removals.iter().flat_map(|removal| prefixes(&removal.path[..removal.root]));
     let mut pruner = Pruner {
         document,
-        entered: doomed.iter().flat_map(|path| prefixes(path)).collect(),
+        entered: to_delete.iter().flat_map(|path| prefixes(path)).collect(),
         staying: others.flat_map(|path| prefixes(path)).chain(roots).collect(),
         gone: FxHashSet::default(),
         emptied: Vec::new(),

@@ -95,22 +95,26 @@ impl Slot {
         if self.indent.is_empty() && old.is_empty() {
             self.indent = new.to_owned();
         }
-        self.children.iter_mut().for_each(|child| Rc::make_mut(child).shift(old, new));
+        for child in &mut self.children {
+            Rc::make_mut(child).shift(old, new);
+        }
     }
 
     /// The comments above and beside the key of a map or a null, as lines.
-    pub(super) fn heading(&self) -> String {
+    pub(super) fn leading_comments(&self) -> String {
         self.above.clone() + &comment_lines(&[&self.head, &self.beside], &self.indent)
     }
 
     /// The comments after the value, as lines.
-    pub(super) fn footing(&self) -> String {
+    pub(super) fn trailing_comments(&self) -> String {
         comment_lines(&[&self.close, &self.trail, &self.below], &self.indent)
     }
 
     /// Takes the key out, and leaves its gap.
     pub(super) fn leave(&mut self) -> Slot {
-        let (gap, indent, space) = (std::mem::take(&mut self.gap), self.indent.clone(), self.space.clone());
+        let gap = std::mem::take(&mut self.gap);
+        let indent = self.indent.clone();
+        let space = self.space.clone();
         let rest = Slot { kind: Kind::Gone, origin: self.origin.clone(), gap, indent, space, ..Slot::default() };
         std::mem::replace(self, Slot { trail: self.line_end().to_owned(), ..rest })
     }
@@ -119,7 +123,7 @@ impl Slot {
     pub(super) fn dissolve(&mut self) {
         let old = self.leave();
         let inner: Vec<&str> = old.children.iter().flat_map(|gone| [gone.gap.as_str(), &gone.above]).collect();
-        self.above = old.heading() + &comment_lines(&inner, &old.indent) + &old.footing();
+        self.above = old.leading_comments() + &comment_lines(&inner, &old.indent) + &old.trailing_comments();
     }
 
     /// The line end after the value. Between brackets, there is none if more follows on the line.
@@ -142,7 +146,8 @@ impl Slot {
             out.push_str(text);
         };
         let count = self.live().count();
-        let (mut printed, mut left_behind) = (0, None::<String>);
+        let mut printed = 0;
+        let mut left_behind = None::<String>;
         for child in &self.children {
             let mut lead = join_gaps(left_behind.take(), &child.gap, printed == 0) + &child.above;
             if child.kind == Kind::Gone {
@@ -156,16 +161,18 @@ impl Slot {
                 out.push_str(&format!("{lead}{dashes:0$}", child.indent.len()));
             } else {
                 push_lines(out, &lead);
-                match starts_line(out) {
-                    true => out.push_str(&child.indent),
-                    false if printed > 0 => out.push_str(&child.space),
-                    false => {}
+                if starts_line(out) {
+                    out.push_str(&child.indent);
+                } else if printed > 0 {
+                    out.push_str(&child.space);
                 }
             }
             printed += 1;
             out.push_str(&child.key);
             child.print_value(out, newline);
-            out.extend((self.is_flow() && (printed < count || self.has_final_comma)).then_some(','));
+            if self.is_flow() && (printed < count || self.has_final_comma) {
+                out.push(',');
+            }
             out.extend([&child.trail, &child.below].map(String::as_str));
         }
         let rest = left_behind.unwrap_or_default();

@@ -45,8 +45,11 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn span(&mut self, event: Event) -> Option<Span> {
-        let (start, inside) = (event.start_mark.index as usize, event.end_mark.index as usize);
-        let (mut end, mut name, mut children) = (inside, None, Vec::new());
+        let start = event.start_mark.index as usize;
+        let inside = event.end_mark.index as usize;
+        let mut end = inside;
+        let mut name = None;
+        let mut children = Vec::new();
         let (kind, is_flow, anchor) = match event.data {
             EventData::Alias { anchor } => {
                 let original = *self.anchors.get(&anchor)?;
@@ -58,7 +61,7 @@ impl Reader<'_> {
                 if matches!(style, ScalarStyle::Literal | ScalarStyle::Folded) && !value.ends_with("\n\n") {
                     end -= run_length(lines(self.text.get(start..end)?).rev(), |line| matches!(line, "\n" | "\r\n"));
                 }
-                let typed = resolve(&value).filter(|_| style == ScalarStyle::Plain && tag.is_none());
+                let typed = if style == ScalarStyle::Plain && tag.is_none() { resolve(&value) } else { None };
                 name = Some(Str::from(match typed {
                     Some(Data::Bool(value)) => value.to_string(),
                     Some(Data::Float(value)) => value.to_string(),
@@ -78,7 +81,10 @@ impl Reader<'_> {
                 }
                 children.push(self.span(event)?);
             };
-            end = children.last().filter(|_| !is_flow).map_or(closing, |last| last.range.end);
+            end = match children.last() {
+                Some(last) if !is_flow => last.range.end,
+                _ => closing,
+            };
         }
         self.anchors.extend(anchor.map(|anchor| (anchor, start)));
         Some(Span { kind, is_flow, range: start..end, inside, name, children })

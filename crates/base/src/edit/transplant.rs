@@ -55,6 +55,7 @@ impl Layout {
         Ok(root)
     }
 
+    /// Puts `slot` at `path` beneath `parent`, and makes the maps on the way.
     fn put(&self, parent: &mut Slot, path: &[Key], mut slot: Slot) -> Attempt {
         let Some((key, rest)) = path.split_first() else { return self.merge(parent, slot) };
         self.open(parent, key, &slot)?;
@@ -79,7 +80,8 @@ impl Layout {
             self.insert(parent, found, slot);
             return Ok(());
         }
-        let (key, origin) = (spell(name, &slot, parent.is_flow()), slot.origin.clone());
+        let key = spell(name, &slot, parent.is_flow());
+        let origin = slot.origin.clone();
         let head = if slot.in_flow && !slot.head.starts_with(": ") { ":{" } else { ": {" }.into();
         let name = Some(name.into());
         let new = Slot { name, kind: Kind::Map, key, head, close: "}".into(), origin, ..Slot::default() };
@@ -95,7 +97,8 @@ impl Layout {
         if map.anchor.is_some() {
             return Err(SHARED.into());
         }
-        let (mut above, mut children) = (map.heading(), Vec::new());
+        let mut above = map.leading_comments();
+        let mut children = Vec::new();
         for child in &map.children {
             let mut child = Slot::clone(child);
             if child.kind == Kind::Gone {
@@ -110,8 +113,9 @@ impl Layout {
             children.push(child);
         }
         if let Some(last) = children.last_mut() {
-            let footing = comment_lines(&[&above, &map.footing()], &last.indent);
-            if last.in_flow { &mut last.above } else { &mut last.below }.push_str(&footing);
+            let trailing_comments = comment_lines(&[&above, &map.trailing_comments()], &last.indent);
+            let target = if last.in_flow { &mut last.above } else { &mut last.below };
+            target.push_str(&trailing_comments);
         }
         for child in children {
             let key = child.name.clone().ok_or(ODD_LAYOUT)?;
@@ -135,7 +139,8 @@ impl Layout {
                 let head = parent.head.trim_end();
                 let head =
                     ["null", "Null", "NULL", "~"].iter().find_map(|null| head.strip_suffix(null)).unwrap_or(head);
-                (parent.kind, parent.head) = (Kind::Map, format!("{} {{", head.trim_end_matches(' ')));
+                parent.kind = Kind::Map;
+                parent.head = format!("{} {{", head.trim_end_matches(' '));
                 parent.close = "}".into();
                 return self.open(parent, key, slot);
             }
@@ -147,7 +152,8 @@ impl Layout {
     /// Opens a `{}` over several lines, if it ends its own.
     fn spread(&self, map: &mut Slot) {
         if !map.line_end().is_empty() && is_blank(&map.beside) && map.close.trim() == "}" {
-            (map.beside, map.close) = (self.newline.into(), format!("{}}}", map.indent));
+            map.beside = self.newline.into();
+            map.close = format!("{}}}", map.indent);
         }
     }
 
@@ -164,6 +170,7 @@ impl Layout {
         }
     }
 
+    /// Gives `slot` the indentation and the line end of its new place.
     fn fit(&self, slot: &mut Slot, indent: &str, in_flow: bool, line_end: &str) {
         slot.shift(&slot.indent.clone(), indent);
         if (slot.in_flow || in_flow || slot.is_flow()) && is_blank(&slot.trail) {
@@ -179,21 +186,24 @@ impl Layout {
     /// Adds a key after the child `after`, or else next to where it came from, or else last. Gives its position.
     fn insert(&self, map: &mut Slot, after: Option<usize>, mut slot: Slot) -> usize {
         let siblings = &map.children;
-        let source = siblings.iter().position(|it| !it.has_moved && it.origin.contains(&slot.origin.start));
-        let after_arrivals = |at: usize| at + siblings[at + 1..].iter().take_while(|it| it.has_moved).count();
+        let source =
+            siblings.iter().position(|sibling| !sibling.has_moved && sibling.origin.contains(&slot.origin.start));
+        let after_arrivals = |at: usize| at + siblings[at + 1..].iter().take_while(|sibling| sibling.has_moved).count();
         let after = after.or(source.map(after_arrivals)).or(siblings.len().checked_sub(1));
         let neighbour = after.map(|at| &siblings[at]);
-        let indent = neighbour.map_or(format!("{}{}", map.indent, self.level), |it| it.indent.clone());
-        let is_inline = map.is_flow() && neighbour.map_or(!map.beside.ends_with('\n'), |it| it.line_end().is_empty());
+        let indent = neighbour.map_or(format!("{}{}", map.indent, self.level), |neighbour| neighbour.indent.clone());
+        let is_inline =
+            map.is_flow() && neighbour.map_or(!map.beside.ends_with('\n'), |neighbour| neighbour.line_end().is_empty());
         self.fit(&mut slot, &indent, map.is_flow(), if is_inline { "" } else { self.newline });
-        let is_spaced = |it: &Rc<Slot>| lines(&it.gap).any(is_blank);
-        let follows_spaced = neighbour.is_some_and(|it| it.kind != Kind::Gone && !it.has_moved && is_spaced(it));
+        let is_spaced = |sibling: &Rc<Slot>| lines(&sibling.gap).any(is_blank);
+        let follows_spaced = neighbour
+            .is_some_and(|neighbour| neighbour.kind != Kind::Gone && !neighbour.has_moved && is_spaced(neighbour));
         if is_inline {
             slot.gap.clear();
         } else if follows_spaced && slot.gap.is_empty() {
             slot.gap = self.newline.into();
         }
-        slot.space = neighbour.map_or(" ".into(), |it| it.space.clone());
+        slot.space = neighbour.map_or(" ".into(), |neighbour| neighbour.space.clone());
         slot.has_moved = true;
         let at = after.map_or(0, |at| at + 1);
         map.children.insert(at, Rc::new(slot));
@@ -236,15 +246,17 @@ fn rename_parts(slot: &mut Slot, step: &Step) -> Attempt {
 
 fn rename(slot: &mut Slot, name: &str) {
     if slot.name.as_ref().and_then(Key::name) != Some(name) {
-        (slot.key, slot.name) = (spell(name, slot, slot.in_flow), Some(name.into()));
+        slot.key = spell(name, slot, slot.in_flow);
+        slot.name = Some(name.into());
     }
 }
 
 /// Quotes a name as the key of `like` is quoted, unless those quotes are there for its dots.
 fn spell(name: &str, like: &Slot, in_flow: bool) -> String {
-    match like.key.chars().next().filter(|_| in_flow || !like.key.contains('.')) {
-        Some('\'') if !name.contains(char::is_control) => format!("'{}'", name.replace('\'', "''")),
-        Some('"') => flow(&name.into()),
+    let copies_quotes = in_flow || !like.key.contains('.');
+    match like.key.chars().next() {
+        Some('\'') if copies_quotes && !name.contains(char::is_control) => format!("'{}'", name.replace('\'', "''")),
+        Some('"') if copies_quotes => flow(&name.into()),
         _ if name.contains(FLOW_INDICATORS) => flow(&name.into()),
         _ => inline(name),
     }
@@ -264,6 +276,7 @@ fn fits_flow(slot: &Slot) -> bool {
     slot.in_flow || (is_safe && !has_comment && !value.contains('\n') && !slot.key.contains(FLOW_INDICATORS))
 }
 
+/// Whether an alias comes before its anchor, which YAML forbids.
 fn has_early_alias(root: &Slot) -> bool {
     let mut wanted = FxHashSet::default();
     root.any(&mut |slot| {

@@ -22,6 +22,9 @@ pub struct Dropped {
     pub reason: &'static str,
 }
 
+/// The bytes that Helm 4 reads of a line at a time.
+const HELM_4_READ_BUFFER: usize = 4096;
+
 const AFTER_INDENTED_BLOCK: &str =
     "the first key is indented, so Helm stops reading at the first line that is less indented";
 const AFTER_END_MARK: &str = "Helm stops reading at the `...` line above";
@@ -35,11 +38,12 @@ pub fn read_values(source: &Arc<Source>, dialect: &Dialect) -> Result<ValuesFile
         read_part(source, 0..text.len(), &mut file)?;
         return Ok(file);
     }
-    let (mut start, mut offset) = (0, 0);
+    let mut start = 0;
+    let mut offset = 0;
     for line in text.split_inclusive('\n') {
         let is_separator =
             line.strip_prefix("---").map(str::trim).is_some_and(|rest| rest.is_empty() || rest.starts_with('#'));
-        let is_lost = !line.ends_with('\n') && line.len() % 4096 == 0;
+        let is_lost = !line.ends_with('\n') && line.len() % HELM_4_READ_BUFFER == 0;
         if is_separator || is_lost {
             read_part(source, start..offset, &mut file)?;
             start = offset + line.len();
@@ -50,7 +54,9 @@ pub fn read_values(source: &Arc<Source>, dialect: &Dialect) -> Result<ValuesFile
         offset += line.len();
     }
     read_part(source, start..offset, &mut file)?;
-    if let Some(last) = file.documents.last_mut().filter(|_| !text.ends_with('\n')) {
+    if let Some(last) = file.documents.last_mut()
+        && !text.ends_with('\n')
+    {
         end_final_block(last, text.len());
     }
     Ok(file)
@@ -81,7 +87,9 @@ fn read_part(source: &Arc<Source>, range: Range<usize>, file: &mut ValuesFile) -
             None => Error::new(message).at(&node.place).help("write `key: value`, with a space after the colon"),
         });
     }
-    file.documents.extend(node.is_map().then_some(node));
+    if node.is_map() {
+        file.documents.push(node);
+    }
     let reason = if source.text[stop..].starts_with("---") {
         LATER_DOCUMENT
     } else if source.text[..stop].ends_with("...") {
@@ -101,7 +109,9 @@ fn collect_dropped(source: &Arc<Source>, mut range: Range<usize>, reason: &'stat
         else {
             return;
         };
-        file.dropped.extend(tree.is_map().then_some(Dropped { tree, reason }));
+        if tree.is_map() {
+            file.dropped.push(Dropped { tree, reason });
+        }
         if stop <= range.start {
             return;
         }

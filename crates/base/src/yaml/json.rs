@@ -29,7 +29,8 @@ impl Walk<'_> {
     }
 
     fn node(&mut self) -> serde_json::Result<Node> {
-        let (first, start) = (self.next(), self.at);
+        let first = self.next();
+        let start = self.at;
         self.at += 1;
         let data = match first {
             b'[' => Data::List(self.members(Self::node)?),
@@ -61,7 +62,8 @@ impl Walk<'_> {
 
     /// The string whose opening quote has been passed.
     fn string(&mut self) -> serde_json::Result<Str> {
-        let (text, start) = (&self.source.text, self.at);
+        let text = &self.source.text;
+        let start = self.at;
         self.skip(|byte| !matches!(byte, b'"' | b'\\'));
         if text.as_bytes()[self.at] == b'"' {
             self.at += 1;
@@ -94,7 +96,8 @@ mod tests {
         let nested = r#" {"a": [1, -2.5e+3, true, null, [], {}], "é\"}": "x\\\n\u00e9", "" : "]", "a":"no"} "#;
         for text in [nested, "0", "\"\"", "\"\\\\\"", "[\"\\t\",\"b\"]"] {
             let source = source(text);
-            let (json, yaml) = (parse_json(&source).unwrap(), parse_first(&source, 0..text.len()).unwrap().0.unwrap());
+            let json = parse_json(&source).unwrap();
+            let yaml = parse_first(&source, 0..text.len()).unwrap().0.unwrap();
             assert_eq!((json.to_json(), places(&json)), (yaml.to_json(), places(&yaml)), "{text}");
         }
     }

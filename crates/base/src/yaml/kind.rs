@@ -1,4 +1,4 @@
-//! Tells an object's kind from text that need not parse, such as a template's.
+//! Finds an object's kind from text that need not parse, such as a template's.
 
 use memchr::memmem;
 
@@ -16,6 +16,6 @@ pub fn written_kinds(text: &str) -> impl Iterator<Item = &str> {
     memmem::find_iter(text.as_bytes(), "kind").filter_map(|at| {
         let value = text[at + "kind".len()..].trim_start_matches([' ', '"', '\'']).strip_prefix(':')?;
         let word = value.trim_start_matches([' ', '"', '\'']).split(|c: char| !c.is_alphanumeric()).next()?;
-        (!word.is_empty()).then_some(word)
+        if word.is_empty() { None } else { Some(word) }
     })
 }

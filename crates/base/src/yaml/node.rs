@@ -186,7 +186,9 @@ impl Node {
         self.walk_mut(&mut |node| {
             node.place = to(&node.place);
             if let Data::Map(entries) = &mut node.data {
-                entries.iter_mut().for_each(|entry| entry.place = to(&entry.place));
+                for entry in entries.iter_mut() {
+                    entry.place = to(&entry.place);
+                }
             }
         });
     }

@@ -46,7 +46,9 @@ impl Flavour {
         with_reader(source, 0..source.text.len(), self, |reader| {
             let mut documents = Vec::new();
             while let Some((node, _)) = reader.document()? {
-                documents.extend((!node.is_null()).then_some(node));
+                if !node.is_null() {
+                    documents.push(node);
+                }
             }
             Ok(documents)
         })
@@ -63,7 +65,8 @@ impl Flavour {
 ///
 /// Exact for a `|` block, and for a string that is a whole file. In any other, everything is placed at the string.
 pub fn embedded_place(outer: &Node, inner: &Place) -> Place {
-    let (file, text) = (&outer.place.source, outer.place.text());
+    let file = &outer.place.source;
+    let text = outer.place.text();
     let first_line = match text.find(['|', '>']) {
         _ if text.len() == file.text.len() => 0,
         Some(bar) if outer.style == Style::Block && text[bar..].starts_with('|') => {
@@ -74,7 +77,8 @@ pub fn embedded_place(outer: &Node, inner: &Place) -> Place {
     let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
     let shift = |offset: usize| {
         let line = inner.source.line_of(offset);
-        let (own, there) = (inner.source.line_range(line), file.line_range(first_line + line));
+        let own = inner.source.line_range(line);
+        let there = file.line_range(first_line + line);
         let margin = indent(&file.text[there.clone()]).saturating_sub(indent(&inner.source.text[own.clone()]));
         (there.start + margin + (offset - own.start)).min(there.end)
     };
@@ -89,7 +93,7 @@ fn with_reader<T>(
 ) -> Result<T> {
     let text = &source.text[range.clone()];
     // libyaml-safer panics on a block scalar that ends the input, so the input always ends in a newline.
-    let padded = (!text.ends_with('\n')).then(|| format!("{text}\n"));
+    let padded = if text.ends_with('\n') { None } else { Some(format!("{text}\n")) };
     let mut parser = Parser::new();
     parser.set_encoding(Encoding::Utf8);
     parser.set_input(padded.as_deref().unwrap_or(text).as_bytes());
@@ -243,7 +247,10 @@ impl Reader<'_> {
     }
 
     fn container(&self, data: Data, start: &Place, flow: bool, closing: Mark, last: Option<usize>) -> Node {
-        let end = last.filter(|_| !flow).unwrap_or(self.offset(closing));
+        let end = match last {
+            Some(end) if !flow => end,
+            _ => self.offset(closing),
+        };
         let style = if flow { Style::Flow } else { Style::Plain };
         Node { style, ..Node::new(data, self.source.place(start.start()..end)) }
     }
@@ -261,7 +268,8 @@ impl Reader<'_> {
     }
 
     fn map(&mut self, start: Place, flow: bool, depth: usize) -> Result<Node> {
-        let (mut entries, mut last) = (Vec::new(), None);
+        let mut entries = Vec::new();
+        let mut last = None;
         loop {
             let event = self.next()?;
             if matches!(event.data, EventData::MappingEnd) {
@@ -309,7 +317,10 @@ fn scalar(text: String, tag: Option<&str>, style: ScalarStyle, flavour: Flavour,
         }
         _ => None,
     };
-    let spelling = matches!(typed, Some(Data::Bool(_) | Data::Float(_))).then(|| text.as_str().into());
+    let spelling = match typed {
+        Some(Data::Bool(_) | Data::Float(_)) => Some(text.as_str().into()),
+        _ => None,
+    };
     Node { style, spelling, ..Node::new(typed.unwrap_or_else(|| Data::Str(text.into())), place) }
 }
 
@@ -329,7 +340,8 @@ fn merged_entries(value: Node) -> Result<Vec<Entry>> {
     match value.data {
         Data::Map(entries) => Ok(entries),
         Data::List(maps) if maps.iter().all(Node::is_map) => {
-            let (mut seen, mut all) = (FxHashSet::default(), Vec::new());
+            let mut seen = FxHashSet::default();
+            let mut all = Vec::new();
             for map in &maps {
                 all.extend(map.entries().iter().filter(|entry| !seen.contains(&entry.key)).cloned());
                 seen.extend(map.entries().iter().map(|entry| entry.key.clone()));

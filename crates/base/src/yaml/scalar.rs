@@ -36,7 +36,11 @@ pub fn parse_integer(text: &str) -> Option<i128> {
         [b'0', _, ..] => (8, &digits[1..]),
         _ => (10, digits),
     };
-    let value = i128::from(u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?);
+    // Rust would accept a second sign here, and Go does not.
+    if digits.starts_with('+') {
+        return None;
+    }
+    let value = i128::from(u64::from_str_radix(digits, radix).ok()?);
     Some(if text.starts_with('-') { -value } else { value })
 }
 
@@ -65,7 +69,7 @@ pub fn go_exponent(scientific: &str) -> String {
 }
 
 /// Whether a string would be read back as something else, or as a date or a time of day, without quotes.
-pub fn is_ambiguous(text: &str) -> bool {
+pub(super) fn is_ambiguous(text: &str) -> bool {
     resolve(text).is_some() || is_timestamp(text) || is_sexagesimal(text)
 }
 

@@ -30,9 +30,10 @@ impl OddSpace {
     }
 
     fn advice(&self) -> &'static str {
-        match is_zero_width(self.character) {
-            true => "delete it: text from a web page often has such characters",
-            false => "type an ordinary space in its place: text from a web page often has such characters",
+        if is_zero_width(self.character) {
+            "delete it: text from a web page often has such characters"
+        } else {
+            "type an ordinary space in its place: text from a web page often has such characters"
         }
     }
 }
@@ -46,7 +47,7 @@ fn is_odd(character: char) -> bool {
     is_zero_width(character) || (character.is_whitespace() && !character.is_ascii() && !is_line_end)
 }
 
-/// The first one on the line of `offset` that is in the indent, after a dash, or beside the colon of a key.
+/// The first odd space on the line of `offset` that is in the indent, after a dash, or beside the colon of a key.
 pub fn odd_space_at(source: &Arc<Source>, offset: usize) -> Option<OddSpace> {
     let range = source.line_range(source.line_of(offset));
     let line = &source.text[range.clone()];
@@ -59,10 +60,10 @@ pub fn odd_space_at(source: &Arc<Source>, offset: usize) -> Option<OddSpace> {
     let in_brackets = before.contains('{') && !before.contains(['"', '\'', '#']) && before.ends_with([':', ',', '{']);
     let start = range.start + at;
     let place = source.place(start..start + character.len_utf8());
-    (before.is_empty() || follows_key || ends_key || in_brackets).then_some(OddSpace { place, character })
+    if before.is_empty() || follows_key || ends_key || in_brackets { Some(OddSpace { place, character }) } else { None }
 }
 
-/// The nearest one at or above the line of `offset`. YAML often notices only some lines later.
+/// The nearest odd space at or above the line of `offset`. YAML often notices only some lines later.
 pub(super) fn odd_space_near(source: &Arc<Source>, offset: usize) -> Option<OddSpace> {
     /// Lines of code that are searched, the first among them.
     const MOST_LINES: usize = 3;

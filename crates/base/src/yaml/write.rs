@@ -46,13 +46,16 @@ pub fn write_string(out: &mut String, text: &str, indent: Option<usize>) {
         _ if special || text.contains(is_break) || is_ambiguous(text) || text == "<<" => {
             write_folded(out, text, Some('"'), indent)
         }
-        _ => write_folded(out, text, (!can_be_bare(text)).then_some('\''), indent),
+        _ if can_be_bare(text) => write_folded(out, text, None, indent),
+        _ => write_folded(out, text, Some('\''), indent),
     }
 }
 
 fn write_block(out: &mut String, text: &str, indent: usize) {
     out.push('|');
-    out.extend(text.starts_with([' ', '\n']).then_some('2'));
+    if text.starts_with([' ', '\n']) {
+        out.push('2');
+    }
     match text.strip_suffix('\n') {
         None => out.push('-'),
         Some(rest) if rest.is_empty() || rest.ends_with('\n') => out.push('+'),
@@ -67,7 +70,7 @@ fn write_block(out: &mut String, text: &str, indent: usize) {
 
 fn write_folded(out: &mut String, text: &str, quote: Option<char>, indent: Option<usize>) {
     out.extend(quote);
-    let folds = indent.filter(|_| text.contains(' '));
+    let folds = if text.contains(' ') { indent } else { None };
     let mut column = folds.map_or(0, |_| out[out.rfind('\n').map_or(0, |at| at + 1)..].chars().count());
     if quote.is_none() && (folds.is_none() || column + text.len() <= FOLD_COLUMN) {
         return out.push_str(text);
@@ -79,10 +82,12 @@ fn write_folded(out: &mut String, text: &str, quote: Option<char>, indent: Optio
         let may_fold =
             c == ' ' && !after_space && column > FOLD_COLUMN && inside && (!next_is_space || quote == Some('"'));
         after_space = c == ' ';
-        if let Some(indent) = folds.filter(|_| may_fold) {
+        if may_fold && let Some(indent) = folds {
             out.push('\n');
             out.extend(std::iter::repeat_n(' ', indent));
-            out.extend(next_is_space.then_some('\\'));
+            if next_is_space {
+                out.push('\\');
+            }
             column = indent + usize::from(next_is_space);
             continue;
         }
@@ -144,7 +149,7 @@ pub fn flow(json: &Json) -> String {
         Json::String(text) => quoted(text),
         Json::Array(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
         Json::Object(entries) => {
-            // A key of 1024 bytes or more needs the explicit form.
+            // A key of 1024 bytes or more needs the explicit form, and escapes make a key longer.
             let mark = |key: &str| if key.len() > 200 { "? " } else { "" };
             let pairs = entries.iter().map(|(key, value)| format!("{}{}: {}", mark(key), quoted(key), flow(value)));
             format!("{{{}}}", pairs.collect::<Vec<_>>().join(", "))

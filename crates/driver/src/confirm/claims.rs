@@ -1,4 +1,4 @@
-//! The values with some no-effect leaves taken away, or changed where that would leave the same value.
+//! The claims that Helm is asked to confirm, and the values with which it tests them.
 
 use std::rc::Rc;
 
@@ -9,10 +9,10 @@ use values_why_base::path::Key;
 use values_why_base::yaml::Data;
 use values_why_engine::merge::{Edit, LeafId, Merged, Shape, Tree};
 
-/// That one leaf has no effect.
+/// The claim that one leaf has no effect.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Claim {
-    /// Its entry's index.
+    /// The index of the leaf's assessment.
     pub assessment: usize,
     pub leaf: LeafId,
     /// Whether it is tested by changing the value, since taking it away would prove nothing.
@@ -31,7 +31,10 @@ pub(super) fn claims(merged: &Merged, assessments: &[Assessment], defaults: bool
             Verdict::Overridden => !leaf.is_default && merged.is_supplied(assessment.leaf),
             _ => false,
         };
-        (is_claim && !leaf.is_unknown()).then_some(Claim {
+        if !is_claim || leaf.is_unknown() {
+            return None;
+        }
+        Some(Claim {
             assessment: index,
             leaf: assessment.leaf,
             changes: assessment.is_default_value || leaf.is_default,
@@ -40,6 +43,7 @@ pub(super) fn claims(merged: &Merged, assessments: &[Assessment], defaults: bool
     assessments.iter().enumerate().filter_map(claim).collect()
 }
 
+/// The supplied values, with each claimed leaf removed or changed.
 pub(super) fn values_without(merged: &Merged, claims: &[Claim]) -> Tree {
     let changes: FxHashMap<LeafId, bool> = claims.iter().map(|claim| (claim.leaf, claim.changes)).collect();
     let edited = merged.supplied.edited(&mut |tree| match tree.leaf.and_then(|id| changes.get(&id)) {
@@ -84,18 +88,18 @@ fn put(map: &Tree, path: &[Key], value: Tree) {
     }
 }
 
-/// The leaves that the trace keeps only for the sake of the map around them, which Helm may show to be needless.
+/// The leaves that count only because they keep their map from being empty. Helm may show that even they can go.
 pub(super) fn last_keys(assessments: &[Assessment]) -> Vec<Claim> {
     let last_keys = assessments.iter().enumerate().filter(|(_, assessment)| assessment.if_removable.is_some());
     last_keys.map(|(index, assessment)| Claim { assessment: index, leaf: assessment.leaf, changes: false }).collect()
 }
 
-/// Gives each holder the entry that it has once Helm has shown it to be needless.
-pub(super) fn release_last_keys(assessments: &mut [Assessment]) -> Vec<Claim> {
+/// Gives each such leaf its `if_removable` assessment, once Helm has shown that removing them changes nothing.
+pub(super) fn mark_last_keys_removable(assessments: &mut [Assessment]) -> Vec<Claim> {
     let last_keys = last_keys(assessments);
     for assessment in assessments {
-        if let Some(idle) = assessment.if_removable.take() {
-            *assessment = *idle;
+        if let Some(if_removable) = assessment.if_removable.take() {
+            *assessment = *if_removable;
         }
     }
     last_keys

@@ -1,6 +1,6 @@
-//! The referee: Helm renders once more without the values that are said to do nothing.
+//! Confirmation: Helm renders once more without the values that are said to do nothing.
 //!
-//! If the manifests stay the same, every claim is confirmed. If not, halving finds the wrong ones.
+//! If the manifests stay the same, every claim is confirmed. If not, bisection finds the wrong ones.
 
 mod claims;
 mod noise;
@@ -22,7 +22,7 @@ use crate::helm::{Helm, Invocation};
 use crate::process::Running;
 
 /// Flags that hide a part of the output, have a side effect or call a cluster.
-pub const UNREPEATED_FLAGS: [&str; 10] = [
+pub(crate) const UNREPEATED_FLAGS: [&str; 10] = [
     "--show-only", "--no-hooks", "--skip-tests", "--output-dir", "--release-name", "--post-renderer",
     "--post-renderer-args", "--validate", "--dry-run", "--enable-dns",
 ];
@@ -36,25 +36,25 @@ pub(crate) fn is_untested(assessment: &Assessment) -> bool {
 }
 
 /// The renders that test one release's claims.
-pub struct Confirmer<'a> {
+pub(crate) struct Confirmer<'a> {
     helm: &'a Helm,
     invocation: Invocation,
     merged: &'a Merged,
     trace: &'a Trace,
     can_skip_schema: bool,
     claims: Vec<Claim>,
-    /// The render without all of them.
+    /// The render without any of the claimed values.
     trial: Option<Running>,
-    /// The same without the holders too, which is only a hope.
-    wider_trial: Option<Running>,
+    /// As `trial`, and also without the keys that only keep a map from being empty. If it differs, they stay `used`.
+    trial_without_last_keys: Option<Running>,
     /// A whole render of the user's values, where their own command does not give one.
     own_baseline: Option<Running>,
     confirmation: ConfirmationStats,
 }
 
 impl<'a> Confirmer<'a> {
-    /// Starts rendering at once.
-    pub fn start(
+    /// Starts the renders in the background. `None` if there is nothing to confirm.
+    pub(crate) fn start(
         Renderer { helm, invocation, given, .. }: &'a Renderer,
         merged: &'a Merged,
         trace: &'a Trace,
@@ -63,16 +63,16 @@ impl<'a> Confirmer<'a> {
         defaults: bool,
     ) -> Result<Option<Self>> {
         let claims = claims::claims(merged, assessments, defaults);
-        let is_loser = |assessment: &Assessment| {
+        let is_overridden = |assessment: &Assessment| {
             assessment.verdict == Verdict::Overridden && !merged.leaves[assessment.leaf].is_default
         };
         let last_keys = claims::last_keys(assessments);
-        if claims.is_empty() && last_keys.is_empty() && !assessments.iter().any(is_loser) {
+        if claims.is_empty() && last_keys.is_empty() && !assessments.iter().any(is_overridden) {
             return Ok(None);
         }
         let whole = invocation.without(&UNREPEATED_FLAGS);
         let needs_baseline = whole.flags != invocation.flags;
-        let needs_trial = !claims.is_empty() || assessments.iter().any(is_loser);
+        let needs_trial = !claims.is_empty() || assessments.iter().any(is_overridden);
         let mut confirmer = Self {
             helm,
             invocation: whole.without(&["--dependency-update"]),
@@ -81,7 +81,7 @@ impl<'a> Confirmer<'a> {
             can_skip_schema: dialect.can_skip_schema() && merged.root.chart.has_schema(),
             claims: claims.clone(),
             trial: None,
-            wider_trial: None,
+            trial_without_last_keys: None,
             own_baseline: None,
             confirmation: ConfirmationStats::default(),
         };
@@ -89,7 +89,7 @@ impl<'a> Confirmer<'a> {
             confirmer.trial = Some(confirmer.render(&claims, false)?);
         }
         if !last_keys.is_empty() {
-            confirmer.wider_trial = Some(confirmer.render(&[claims, last_keys].concat(), false)?);
+            confirmer.trial_without_last_keys = Some(confirmer.render(&[claims, last_keys].concat(), false)?);
         }
         if needs_baseline {
             confirmer.confirmation.renders += 1;
@@ -101,41 +101,48 @@ impl<'a> Confirmer<'a> {
     fn render(&mut self, claims: &[Claim], skips_schema: bool) -> Result<Running> {
         self.confirmation.renders += 1;
         let mut invocation = self.invocation.clone();
-        invocation.flags.extend(skips_schema.then(|| "--skip-schema-validation".to_owned()));
+        if skips_schema {
+            invocation.flags.push("--skip-schema-validation".to_owned());
+        }
         invocation.start_with(self.helm, &values_without(self.merged, claims), &self.merged.leaves)
     }
 
-    /// Marks the entries that Helm confirms, and corrects those that it disproves.
-    pub fn finish(mut self, manifests: &[u8], assessments: &mut [Assessment]) -> Result<ConfirmationStats> {
+    /// Marks the assessments that Helm confirms, and corrects those that it disproves.
+    pub(crate) fn finish(mut self, manifests: &[u8], assessments: &mut [Assessment]) -> Result<ConfirmationStats> {
         let own = self.own_baseline.take().map(|running| running.finish()?.into_output()).transpose();
         let Ok(own) = own else { return Ok(self.confirmation) };
         let mut baseline = Baseline::new(own.as_deref().unwrap_or(manifests), self.trace);
         let answer = self.trial.take().map(|trial| baseline.judge(trial.finish()));
-        let wider_answer = self.wider_trial.take().map(|trial| baseline.judge(trial.finish()));
+        let answer_without_last_keys = self.trial_without_last_keys.take().map(|trial| baseline.judge(trial.finish()));
         let claims = std::mem::take(&mut self.claims);
-        let confirmed = match (answer, wider_answer) {
+        let confirmed = match (answer, answer_without_last_keys) {
             (None | Some(Answer::Passes), Some(Answer::Passes)) => {
-                [claims, claims::release_last_keys(assessments)].concat()
+                [claims, claims::mark_last_keys_removable(assessments)].concat()
             }
             (None | Some(Answer::Passes), _) => claims,
             (Some(answer), _) => {
                 let Some(bisection) = self.search(&mut baseline, &claims, answer) else { return Ok(self.confirmation) };
-                bisection.faulty.iter().for_each(|(claim, objection)| self.take_back(*claim, objection, assessments));
+                for (claim, objection) in &bisection.faulty {
+                    self.mark_used(*claim, objection, assessments);
+                }
                 for (claim, objection) in &bisection.untested {
-                    self.leave_open(*claim, objection.as_ref(), assessments);
+                    self.mark_untested(*claim, objection.as_ref(), assessments);
                 }
                 bisection.sound
             }
         };
+        // An overridden value that is not among the supplied ones was absent from every trial, which confirms it.
         for assessment in assessments.iter_mut().filter(|assessment| assessment.verdict == Verdict::Overridden) {
             assessment.confirmed =
                 !self.merged.leaves[assessment.leaf].is_default && !self.merged.is_supplied(assessment.leaf);
         }
-        confirmed.iter().for_each(|claim| assessments[claim.assessment].confirmed = true);
+        for claim in &confirmed {
+            assessments[claim.assessment].confirmed = true;
+        }
         Ok(self.confirmation)
     }
 
-    fn take_back(&mut self, claim: Claim, objection: &Objection, assessments: &mut [Assessment]) {
+    fn mark_used(&mut self, claim: Claim, objection: &Objection, assessments: &mut [Assessment]) {
         let message = match objection {
             _ if !objection.counts_against(claim) => return,
             Objection::Differs(_) => "Helm shows that it changes the manifests",
@@ -146,8 +153,8 @@ impl<'a> Confirmer<'a> {
         self.replace(&mut assessments[claim.assessment], Verdict::Used, message);
     }
 
-    /// A claim that was never tested apart from a wrong one may be wrong itself.
-    fn leave_open(&self, claim: Claim, objection: Option<&Objection>, assessments: &mut [Assessment]) {
+    /// Makes a claim `unknown` if it was only ever tested in a group that failed, since it may be the wrong one.
+    fn mark_untested(&self, claim: Claim, objection: Option<&Objection>, assessments: &mut [Assessment]) {
         if objection.is_some_and(|objection| objection.counts_against(claim)) {
             let assessment = &mut assessments[claim.assessment];
             self.replace(assessment, Verdict::Unknown, UNTESTED_MESSAGE);

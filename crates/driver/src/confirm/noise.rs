@@ -11,11 +11,11 @@ pub struct Noise(FxHashMap<String, Mask>);
 
 #[derive(Default)]
 struct Mask {
-    /// How the lines begin whose rest is random.
+    /// The starts of the lines whose rest is random, such as `password:`.
     starts: FxHashSet<String>,
-    /// Whether it holds a generated key or certificate, over many lines.
+    /// Whether the output holds a generated key or certificate, over many lines.
     has_pem: bool,
-    /// Whether it lists a map's keys, which come in any order. So may its documents.
+    /// Whether the output lists a map's keys, which come in any order. Its documents may then, too.
     is_shuffled: bool,
 }
 
@@ -23,17 +23,20 @@ fn is_pem_line(line: &str) -> bool {
     line.trim().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte))
 }
 
-/// A line up to its value. A random value begins alike now and then, so no more of it can be relied on.
+/// A line up to its value. Two random values may happen to begin alike, so no part of the value is kept.
 fn key_of(line: &str) -> &str {
     line.find([':', '=']).map_or(line, |at| &line[..=at])
 }
 
 impl Noise {
-    /// What the trace knows to be random, and that Helm's `baseline` has otherwise than the evaluator.
-    pub fn from_trace(trace: &Trace, baseline: &str) -> Self {
-        let (mut noise, mut helms) = (Self::default(), None);
+    /// The parts of the output that the trace knows to be random. In a random text of several lines, a line that
+    /// Helm's `baseline` has too is taken to be fixed.
+    pub(crate) fn from_trace(trace: &Trace, baseline: &str) -> Self {
+        let mut noise = Self::default();
+        let mut baseline_lines = None;
         for output in &trace.outputs {
-            let (text, mut index) = (&output.text.text, None);
+            let text = &output.text.text;
+            let mut index = None;
             for span in output.text.spans.iter().filter(|span| trace.ledger.taint(span.flow).any(Taint::CHANCE)) {
                 let mask = noise.0.entry(output.name.clone()).or_default();
                 mask.is_shuffled |= trace.ledger.taint(span.flow).any(Taint::ORDER);
@@ -43,14 +46,17 @@ impl Noise {
                 mask.has_pem |= text[span.range()].contains("-----BEGIN");
                 let (index, lines) =
                     index.get_or_insert_with(|| (LineIndex::new(text), text.split('\n').collect::<Vec<_>>()));
-                let helms: &FxHashSet<&str> = helms.get_or_insert_with(|| baseline.lines().collect());
+                let baseline_lines: &FxHashSet<&str> = baseline_lines.get_or_insert_with(|| baseline.lines().collect());
                 let range = index.lines_of(span.range());
                 let before = text[..span.start as usize].rsplit('\n').next().unwrap_or_default();
-                for line in
-                    lines[range.clone()].iter().filter(|line| !helms.contains(*line) || range.start() == range.end())
+                for line in lines[range.clone()]
+                    .iter()
+                    .filter(|line| !baseline_lines.contains(*line) || range.start() == range.end())
                 {
                     let start = if range.start() == range.end() { before } else { key_of(line) };
-                    mask.starts.extend((!start.trim().is_empty()).then(|| start.to_owned()));
+                    if !start.trim().is_empty() {
+                        mask.starts.insert(start.to_owned());
+                    }
                 }
             }
         }
@@ -58,9 +64,11 @@ impl Noise {
     }
 
     /// Adds whatever differs between two renders of the same values.
-    pub fn learn(&mut self, first: &str, second: &str) {
-        let (first, second) = (documents(first), documents(second));
-        let (own, other) = (self.by_source(&first, |_| true), self.by_source(&second, |_| true));
+    pub(crate) fn learn(&mut self, first: &str, second: &str) {
+        let first = documents(first);
+        let second = documents(second);
+        let own = self.by_source(&first, |_| true);
+        let other = self.by_source(&second, |_| true);
         let are_same = |source: &&str| own.get(source) == other.get(source);
         let same: FxHashSet<&str> = own.keys().copied().filter(are_same).collect();
         for (a, b) in first.iter().zip(&second).filter(|(a, b)| a.lines != b.lines) {
@@ -69,18 +77,20 @@ impl Noise {
                 words(&a.lines) == words(&b.lines) || (same.contains(a.source) && mask.apply(a) != mask.apply(b));
             mask.is_shuffled |= is_reordered;
             for (line, _) in a.lines.iter().zip(&b.lines).filter(|(a, b)| a != b && !is_reordered) {
-                match is_pem_line(line) {
-                    true => mask.has_pem = true,
-                    false => drop(mask.starts.insert(key_of(line).to_owned())),
+                if is_pem_line(line) {
+                    mask.has_pem = true;
+                } else {
+                    mask.starts.insert(key_of(line).to_owned());
                 }
             }
         }
     }
 
-    pub fn are_alike(&self, first: &str, second: &str) -> bool {
-        let (a, b) = (documents(first), documents(second));
+    pub(crate) fn are_alike(&self, first: &str, second: &str) -> bool {
+        let a = documents(first);
+        let b = documents(second);
         let is_shuffled = |mask: Option<&Mask>| mask.is_some_and(|mask| mask.is_shuffled);
-        a.iter().map(|it| it.source).eq(b.iter().map(|it| it.source))
+        a.iter().map(|document| document.source).eq(b.iter().map(|document| document.source))
             && self.by_source(&a, is_shuffled) == self.by_source(&b, is_shuffled)
     }
 
@@ -96,7 +106,9 @@ impl Noise {
             sources.entry(document.source).or_default().push(rest);
         }
         let unordered = sources.iter_mut().filter(|(source, _)| is_unordered(self.0.get(**source)));
-        unordered.for_each(|(_, documents)| documents.sort_unstable());
+        for (_, documents) in unordered {
+            documents.sort_unstable();
+        }
         sources
     }
 }

@@ -1,4 +1,4 @@
-//! Reads the referee's renders, and looks for the wrong claims when the first one does not confirm all.
+//! Compares the confirming renders with the user's own, and bisects for the wrong claims when they differ.
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -13,27 +13,30 @@ use super::claims::Claim;
 use super::{Confirmer, Noise};
 use crate::process::Running;
 
+/// Renders of the unchanged values. It takes two to see which parts of the output are random.
+const CONTROL_RENDERS: usize = 2;
+
 /// The manifests of the user's own values.
 pub(super) struct Baseline<'a> {
     manifests: String,
     trace: &'a Trace,
     /// Worked out only when a render is not the same byte for byte.
     noise: OnceCell<Noise>,
-    /// Whether the merged values, with nothing taken away, render as these manifests. It is asked only on an objection.
-    is_steady: Option<bool>,
+    /// Whether the merged values, unchanged, render as these manifests. `None` until an objection makes it matter.
+    is_reproducible: Option<bool>,
 }
 
-/// What Helm has against some claims.
+/// How a render contradicts the claims that it tested.
 #[derive(Clone)]
 pub(super) enum Objection {
-    /// It printed these other manifests.
+    /// Helm printed these other manifests.
     Differs(Rc<str>),
     Fails,
     BreaksSchema,
 }
 
 impl Objection {
-    /// That Helm refuses a made-up value says nothing about the real one.
+    /// Whether this disproves `claim`. Helm's refusing a made-up value says nothing about the real one.
     pub(super) fn counts_against(&self, claim: Claim) -> bool {
         matches!(self, Self::Differs(_)) || !claim.changes
     }
@@ -45,11 +48,11 @@ impl<'a> Baseline<'a> {
             manifests: String::from_utf8_lossy(manifests).into_owned(),
             trace,
             noise: OnceCell::new(),
-            is_steady: None,
+            is_reproducible: None,
         }
     }
 
-    /// A Helm that was killed, crashed or did not start has said nothing.
+    /// Compares a render with the baseline. If Helm was killed, crashed or did not start, there is no answer.
     pub(super) fn judge(&self, render: Result<ProcessOutput>) -> Answer<Objection> {
         match render {
             Ok(render) if render.succeeded => self.compare(&String::from_utf8_lossy(&render.stdout)),
@@ -70,7 +73,7 @@ impl<'a> Baseline<'a> {
         }
     }
 
-    /// Takes what two renders of the same values differ in for chance.
+    /// Treats whatever differs between two renders of the same values as random.
     fn learn(&mut self, first: &str, second: &str) {
         let mut noise = self.noise.take().unwrap_or_else(|| Noise::from_trace(self.trace, &self.manifests));
         noise.learn(first, second);
@@ -79,7 +82,8 @@ impl<'a> Baseline<'a> {
 }
 
 impl Confirmer<'_> {
-    /// Sorts the claims, of which the `first` render did not confirm all. `None` where no render can be relied on.
+    /// Separates right claims from wrong ones, after the `first` render failed to confirm them all.
+    /// `None` where no render can be relied on.
     pub(super) fn search(
         &mut self,
         baseline: &mut Baseline<'_>,
@@ -91,24 +95,27 @@ impl Confirmer<'_> {
         if let Answer::Fails(objection @ Objection::Differs(_)) = first {
             match self.cross_check(baseline, objection) {
                 Answer::Fails(objection) => {
-                    bisection.add_failing(claims, objection, &mut |claims| self.ask(baseline, claims, false));
+                    bisection.add_failing(claims, objection, &mut |claims| self.test_claims(baseline, claims, false));
                 }
                 Answer::Passes => bisection.sound = claims.to_vec(),
                 Answer::Unanswered => {}
             }
         } else {
             // The failure may be the machine's, or that of a made-up value, so the search starts afresh.
-            bisection.add(&removals, &mut |claims| self.ask(baseline, claims, false));
-            bisection.add(&changes, &mut |claims| self.ask(baseline, claims, self.can_skip_schema));
+            bisection.add(&removals, &mut |claims| self.test_claims(baseline, claims, false));
+            bisection.add(&changes, &mut |claims| self.test_claims(baseline, claims, self.can_skip_schema));
         }
-        let is_heard = !bisection.sound.is_empty() || baseline.is_steady == Some(true);
-        (is_heard && baseline.is_steady != Some(false)).then_some(bisection)
+        // Failures prove nothing until some render has matched the baseline.
+        let is_reliable = baseline.is_reproducible.unwrap_or(!bisection.sound.is_empty());
+        if is_reliable { Some(bisection) } else { None }
     }
 
     /// Renders without these claims, if the limit allows.
-    fn ask(&mut self, baseline: &mut Baseline<'_>, claims: &[Claim], skips_schema: bool) -> Answer<Objection> {
-        let kept_for_controls = if baseline.is_steady.is_none() { 2 } else { 0 };
-        if self.confirmation.renders + kept_for_controls >= CONFIRMATION_RENDERS || baseline.is_steady == Some(false) {
+    fn test_claims(&mut self, baseline: &mut Baseline<'_>, claims: &[Claim], skips_schema: bool) -> Answer<Objection> {
+        let kept_for_controls = if baseline.is_reproducible.is_none() { CONTROL_RENDERS } else { 0 };
+        if self.confirmation.renders + kept_for_controls >= CONFIRMATION_RENDERS
+            || baseline.is_reproducible == Some(false)
+        {
             return Answer::Unanswered;
         }
         let render = self.render(claims, skips_schema).and_then(Running::finish);
@@ -118,15 +125,15 @@ impl Confirmer<'_> {
         }
     }
 
-    /// What is left of an objection once chance, and a fault in the merge itself, are ruled out.
+    /// Keeps an objection only if neither random output nor a fault in our own merge explains it.
     fn cross_check(&mut self, baseline: &mut Baseline<'_>, objection: Objection) -> Answer<Objection> {
-        if baseline.is_steady.is_none() {
-            baseline.is_steady = Some(self.run_controls(baseline));
+        if baseline.is_reproducible.is_none() {
+            baseline.is_reproducible = Some(self.run_controls(baseline));
         }
         match objection {
-            _ if baseline.is_steady == Some(false) => Answer::Unanswered,
+            _ if baseline.is_reproducible == Some(false) => Answer::Unanswered,
             Objection::Differs(manifests) => match baseline.compare(&manifests) {
-                // A random branch may come out alike in the controls, and otherwise in any later render.
+                // A random branch may come out alike in the controls, and differently in a later render.
                 Answer::Fails(_) if self.trace.branches_on_chance() => Answer::Unanswered,
                 answer => answer,
             },
@@ -134,9 +141,9 @@ impl Confirmer<'_> {
         }
     }
 
-    /// Renders the merged values twice, and says whether both are the baseline but for chance.
+    /// Renders the merged values twice, and says whether both are the baseline apart from random output.
     fn run_controls(&mut self, baseline: &mut Baseline<'_>) -> bool {
-        let controls = [self.render(&[], false), self.render(&[], false)];
+        let controls: [_; CONTROL_RENDERS] = [self.render(&[], false), self.render(&[], false)];
         let [Ok(first), Ok(second)] = controls.map(|control| control?.finish()?.into_output()) else { return false };
         let first = String::from_utf8_lossy(&first);
         baseline.learn(&first, &String::from_utf8_lossy(&second));

@@ -5,15 +5,16 @@ use values_why_base::yaml::write::inline;
 use values_why_engine::merge::Leaf;
 use values_why_engine::release::Syntax;
 
-/// Values spelled out in one piece of advice.
+/// The most values that one piece of advice spells out.
 const MOST_SPELLED: usize = 4;
 
 /// A leaf, the path that it belongs at, and its value as it may be shown.
 pub(super) type Correction<'a> = (&'a Leaf, &'a KeyPath, String);
 
+/// The text under "write instead", in the syntax of the first leaf: YAML, HCL or flags.
 pub(super) fn corrected(corrections: &[Correction<'_>]) -> Option<String> {
     let shown = &corrections[..corrections.len().min(MOST_SPELLED)];
-    // `--set a[0].b=1` is one leaf, the list, but its key goes on.
+    // `--set a[0].b=1` makes one leaf, the list `a`, so the rest of the key (`[0].b`) is added back.
     let full_key = |(leaf, path, _): &Correction<'_>| {
         path.join(leaf.patch.as_ref().map_or(&[], |patch| &patch.path[leaf.path.len()..])).to_set_key()
     };
@@ -21,19 +22,27 @@ pub(super) fn corrected(corrections: &[Correction<'_>]) -> Option<String> {
     let mut lines: Vec<String> = match corrections.first()?.0.syntax {
         Syntax::Yaml | Syntax::GeneratedYaml => nested(settings(), &YAML),
         Syntax::TerraformObject => nested(settings(), &HCL),
-        Syntax::TerraformSet => shown.iter().map(|it| format!("name = {}", hcl_string(&full_key(it)))).collect(),
-        Syntax::PathField(field) => shown.iter().map(|it| format!("{field}: {}", inline(&full_key(it)))).collect(),
+        Syntax::TerraformSet => {
+            shown.iter().map(|correction| format!("name = {}", hcl_string(&full_key(correction)))).collect()
+        }
+        Syntax::PathField(field) => {
+            shown.iter().map(|correction| format!("{field}: {}", inline(&full_key(correction)))).collect()
+        }
         Syntax::Flag => shown
             .iter()
-            .map(|it| format!("{} {}", it.0.place().source.name, shell_word(&format!("{}={}", full_key(it), it.2))))
+            .map(|correction @ (leaf, _, value)| {
+                let assignment = format!("{}={value}", full_key(correction));
+                format!("{} {}", leaf.place().source.name, shell_word(&assignment))
+            })
             .collect(),
     };
-    lines.extend(
-        (corrections.len() > shown.len()).then(|| format!("(and likewise {} more)", corrections.len() - shown.len())),
-    );
+    if corrections.len() > shown.len() {
+        lines.push(format!("(and likewise {} more)", corrections.len() - shown.len()));
+    }
     Some(lines.join("\n"))
 }
 
+/// How a language writes nested maps.
 struct Notation {
     key: fn(&str) -> String,
     /// After a key that holds a map, and after one that holds a value.
@@ -45,13 +54,14 @@ struct Notation {
 const YAML: Notation = Notation { key: inline, opens: ":", assigns: ": ", closes: None };
 const HCL: Notation = Notation { key: hcl_key, opens: " = {", assigns: " = ", closes: Some("}") };
 
-/// Values under their keys. Those of one map must follow one another.
+/// Values as nested YAML: `a.b` and `a.c` go under one `a:`, provided that they follow one another in `settings`.
 pub fn nested_yaml(settings: &[(&KeyPath, String)]) -> String {
     nested(settings.iter().map(|(path, value)| (*path, value)), &YAML).join("\n")
 }
 
 fn nested<'s>(settings: impl Iterator<Item = (&'s KeyPath, &'s String)>, notation: &Notation) -> Vec<String> {
-    let (mut lines, mut open): (Vec<String>, Vec<&str>) = (Vec::new(), Vec::new());
+    let mut lines: Vec<String> = Vec::new();
+    let mut open: Vec<&str> = Vec::new();
     let close_to = |depth: usize, open: &mut Vec<&str>, lines: &mut Vec<String>| {
         while open.len() > depth {
             open.pop();

@@ -1,4 +1,4 @@
-//! How a release stands to itself at the revision of `--base`.
+//! How a release compares with itself at the revision of `--base`.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
@@ -21,7 +21,7 @@ use crate::settings::Policy;
 /// The revision that a run is compared with.
 #[derive(Clone, Serialize)]
 pub struct Baseline {
-    /// As the user named it.
+    /// The revision as the user named it.
     pub revision: String,
     pub commit: String,
     /// Whether `commit` is only the merge base of `revision` and `HEAD`.
@@ -29,10 +29,11 @@ pub struct Baseline {
     pub is_merge_base: bool,
 }
 
+/// How one release differs from the base.
 #[derive(Clone)]
 pub struct Base {
     pub state: State,
-    /// The edits that change nothing, but for those that are among the findings.
+    /// The edits that change nothing, except those that are already listed as findings.
     pub idle: Vec<Finding>,
     /// How many values are findings that the base has too, and so are not listed.
     pub old_findings: usize,
@@ -55,7 +56,7 @@ pub enum State {
     Unchanged,
 }
 
-/// How a value stands to the base.
+/// How one value differs from the base.
 #[derive(Clone, Copy, Default)]
 pub struct Marks {
     pub edited: bool,
@@ -79,7 +80,7 @@ impl From<State> for Base {
     }
 }
 
-/// The values of some findings.
+/// The values that some findings list, for quick look-up.
 struct Members(FxHashSet<(KeyPath, Place)>);
 
 impl Members {
@@ -97,8 +98,8 @@ impl ReleaseReport {
         self.base.as_ref().map(|base| base.state)
     }
 
-    /// Turns its error into a note, since that is no fault of this change.
-    pub fn pass_over_old_error(&mut self, state: State) {
+    /// Turns the release's error into a note, since the base had it too and so this change is not to blame.
+    pub(crate) fn pass_over_old_error(&mut self, state: State) {
         if let Some(error) = self.error.take() {
             let message = format!("as at the base, this could not be read: {}", error.message);
             self.notes.push(Error { message, ..error });
@@ -121,58 +122,66 @@ impl ReleaseReport {
     }
 
     /// Adds what `--upgrade-to` would have said at `before`, which is the old chart with today's values.
-    pub fn add_upgrade(&mut self, before: &Analysis, subject: &Analysis, dialect: &Dialect, policy: &Policy) {
-        let mut comparison = upgrade::compare(before, subject, dialect);
-        let mut after: FxHashMap<LeafId, Assessment> = comparison.after.drain().map(|(_, it)| (it.leaf, it)).collect();
+    pub(crate) fn add_upgrade(&mut self, before: &Analysis, analysis: &Analysis, dialect: &Dialect, policy: &Policy) {
+        let mut comparison = upgrade::compare(before, analysis, dialect);
+        let mut after: FxHashMap<LeafId, Assessment> =
+            comparison.after.drain().map(|(_, assessment)| (assessment.leaf, assessment)).collect();
         let new: FxHashSet<LeafId> =
-            self.values.iter().filter(|it| it.marks.new).map(|it| it.assessment.leaf).collect();
+            self.values.iter().filter(|value| value.marks.new).map(|value| value.assessment.leaf).collect();
         comparison.breaking.retain(|assessment| new.contains(&assessment.leaf));
         let breaking: FxHashSet<LeafId> = comparison.breaking.iter().map(|assessment| assessment.leaf).collect();
         for value in &mut self.values {
             value.after = after.remove(&value.assessment.leaf);
-            if let Some(advised) = value.after.as_ref().filter(|it| breaking.contains(&it.leaf)) {
+            if let Some(advised) = value.after.as_ref().filter(|after| breaking.contains(&after.leaf)) {
                 value.assessment =
                     Assessment { caveats: std::mem::take(&mut value.assessment.caveats), ..advised.clone() };
             }
         }
-        // What was written for the new chart is an edit, and no surprise of the upgrade.
-        let edited: FxHashSet<&Place> = self.values.iter().filter(|it| it.marks.edited).map(|it| &it.place).collect();
+        // A value that was edited along with the chart is meant to start counting, so it is not reported.
+        let edited: FxHashSet<&Place> =
+            self.values.iter().filter(|value| value.marks.edited).map(|value| &value.place).collect();
         comparison.waking.retain(|&id| !edited.contains(before.merged.leaves[id].place()));
-        // Helm's error is the release's own.
-        self.upgrade = Some(Upgrade { error: None, ..describe_upgrade(before, subject, comparison, policy) });
+        // Helm's error is already reported as the release's, so the upgrade does not repeat it.
+        self.upgrade = Some(Upgrade { error: None, ..describe_upgrade(before, analysis, comparison, policy) });
     }
 
     /// Lists only the findings whose values are marked as new, and gives how many values that leaves out.
-    pub fn keep_new_findings(&mut self, subject: &Analysis) -> usize {
+    pub(crate) fn keep_new_findings(&mut self, analysis: &Analysis) -> usize {
         let all = || self.findings.iter();
-        let (listed, failing) = (Members::of(all()), Members::of(all().filter(|it| it.fails)));
+        let listed = Members::of(all());
+        let failing = Members::of(all().filter(|finding| finding.fails));
         let breaking = Members::of(self.breaking());
-        // Mistakes in the chart's own values are folded for being old, which a new one is not.
+        // Mistakes in the chart's own values are normally only counted, but a new one is listed.
         let is_shown = |value: &ValueReport| listed.has(value) || (value.is_default && !value.suppressed);
         let new = self.values.iter().filter(|value| value.marks.new && is_shown(value) && !breaking.has(value));
-        let fails: FxHashSet<LeafId> = new.clone().filter(|it| failing.has(it)).map(|it| it.assessment.leaf).collect();
+        let fails: FxHashSet<LeafId> =
+            new.clone().filter(|value| failing.has(value)).map(|value| value.assessment.leaf).collect();
         self.findings =
-            findings(subject, new.map(|value| &value.assessment), |assessment| fails.contains(&assessment.leaf));
+            findings(analysis, new.map(|value| &value.assessment), |assessment| fails.contains(&assessment.leaf));
         self.values.iter().filter(|value| !value.marks.new && listed.has(value)).count()
     }
 
-    /// Marks the values of these entries as changing nothing, and groups those that no finding lists.
-    pub fn list_ineffective(&mut self, subject: &Analysis, idle: Vec<Assessment>) -> Vec<Finding> {
+    /// Marks the values of these assessments as changing nothing, and groups those that no finding lists.
+    pub(crate) fn list_ineffective(&mut self, analysis: &Analysis, ineffective: Vec<Assessment>) -> Vec<Finding> {
         let listed = Members::of(self.findings.iter().chain(self.breaking()));
-        let mut idle: FxHashMap<LeafId, Assessment> =
-            idle.into_iter().map(|assessment| (assessment.leaf, assessment)).collect();
+        let mut by_leaf: FxHashMap<LeafId, Assessment> =
+            ineffective.into_iter().map(|assessment| (assessment.leaf, assessment)).collect();
         let mut unlisted = Vec::new();
         for value in &mut self.values {
-            let assessment = idle.remove(&value.assessment.leaf);
+            let assessment = by_leaf.remove(&value.assessment.leaf);
             value.marks.changes_nothing = assessment.is_some();
-            unlisted.extend(assessment.filter(|_| !listed.has(value)));
+            if let Some(assessment) = assessment
+                && !listed.has(value)
+            {
+                unlisted.push(assessment);
+            }
         }
-        let groups = findings(subject, &unlisted, |_| false);
+        let groups = findings(analysis, &unlisted, |_| false);
         groups.into_iter().map(|group| Finding { rule: CHANGES_NOTHING, ..group }).collect()
     }
 
-    /// Takes back that a value changes nothing, unless `stays` holds for its key.
-    pub fn retain_ineffective(&mut self, stays: impl Fn(&Place) -> bool) {
+    /// Clears the mark `changes_nothing` from each value, unless `stays` holds for the place of its key.
+    pub(crate) fn retain_ineffective(&mut self, stays: impl Fn(&Place) -> bool) {
         for value in self.values.iter_mut().filter(|value| value.marks.changes_nothing) {
             value.marks.changes_nothing = stays(&value.place);
         }

@@ -1,4 +1,4 @@
-//! Turns an examined release into its part of the report.
+//! Turns an analysed release into its part of the report.
 
 use std::sync::Arc;
 
@@ -36,7 +36,7 @@ pub struct ReportOptions {
     pub caveats: bool,
 }
 
-/// `next` is the same release with the chart of `--upgrade-to`.
+/// Builds the report of one release. `next` is the same release with the chart of `--upgrade-to`.
 pub fn describe(
     analysis: &Analysis,
     next: Option<&Analysis>,
@@ -44,8 +44,9 @@ pub fn describe(
     policy: &Policy,
     wanted: ReportOptions,
 ) -> ReleaseReport {
-    let (release, chart) = (&analysis.release, &analysis.merged.root.chart);
-    let manifests = analysis.manifests().filter(|_| wanted.lines || wanted.blame).map(String::from_utf8_lossy);
+    let release = &analysis.release;
+    let chart = &analysis.merged.root.chart;
+    let manifests = if wanted.lines || wanted.blame { analysis.manifests().map(String::from_utf8_lossy) } else { None };
     let lines = manifests.as_ref().map(|_| blame::lines(analysis, &analysis.rendered));
     let mut comparison = next.map(|next| upgrade::compare(analysis, next, setup.dialect()));
     let supplied = analysis.merged.leaves.iter().filter(|leaf| !leaf.is_default && leaf.list.is_none()).count();
@@ -82,10 +83,10 @@ pub fn describe(
         chart_version: Some(chart.version.clone()),
         declared: release.declared.clone(),
         values: analysis.assessments.iter().map(value).collect(),
-        blamed: manifests
-            .zip(lines)
-            .filter(|_| wanted.blame)
-            .map(|(manifests, lines)| blame::annotate(analysis, &manifests, &lines)),
+        blamed: match (&manifests, &lines) {
+            (Some(manifests), Some(lines)) if wanted.blame => Some(blame::annotate(analysis, manifests, lines)),
+            _ => None,
+        },
         notes: release.notes.iter().chain(notes.map(|(_, note)| note)).cloned().collect(),
         shows_lands: shows_all && !wanted.blame && analysis.render.as_ref().is_none_or(|render| render.succeeded),
         explanation: setup.watched.map(|key| explain::explain(analysis, key, setup.dialect())),
@@ -101,7 +102,8 @@ pub fn describe(
     add_caveats(&mut report, shows_all, setup.watched);
     add_render(&mut report, analysis, setup, policy);
     if let Some((error, hint)) = report.error.as_mut().zip(analysis.failure_hint.clone()) {
-        (error.place, error.help) = (hint.place, error.help.take().or(hint.help));
+        error.place = hint.place;
+        error.help = error.help.take().or(hint.help);
     }
     add_limit(&mut report, analysis, policy);
     report
@@ -109,27 +111,36 @@ pub fn describe(
 
 fn add_findings(report: &mut ReleaseReport, analysis: &Analysis, policy: &Policy) {
     let fails = |assessment: &Assessment| policy.fail_on.contains(&assessment.verdict) && !assessment.conditional;
-    let (mut listed, mut repeats, mut dead_defaults) = (Vec::new(), Vec::new(), 0);
+    let mut listed = Vec::new();
+    let mut repeats = Vec::new();
+    let mut dead_defaults = 0;
     let mut summary = Summary::default();
     for ValueReport { assessment, is_default, suppressed, .. } in report.values.iter() {
         let is_mistake = assessment.verdict.is_mistake();
-        match (is_default, analysis.shows_defaults) {
-            (true, false) => dead_defaults += usize::from(is_mistake && !suppressed),
-            (true, true) if !is_mistake && assessment.verdict != Verdict::Used => {}
-            _ => {
-                summary.add(assessment, *suppressed);
-                if assessment.verdict != Verdict::Used && !suppressed {
-                    if assessment.is_default_value && !fails(assessment) { &mut repeats } else { &mut listed }
-                        .push(assessment);
-                }
-            }
+        let is_used = assessment.verdict == Verdict::Used;
+        if *is_default && !analysis.shows_defaults {
+            dead_defaults += usize::from(is_mistake && !suppressed);
+            continue;
+        }
+        // A default that is switched off or overridden is how charts work, so it is not even counted.
+        if *is_default && !is_mistake && !is_used {
+            continue;
+        }
+        summary.add(assessment, *suppressed);
+        if is_used || *suppressed {
+            continue;
+        }
+        if assessment.is_default_value && !fails(assessment) {
+            repeats.push(assessment);
+        } else {
+            listed.push(assessment);
         }
     }
     if repeats.len() > MOST_REPEATS_LISTED {
         let all = report.values.iter().filter(|value| value.assessment.is_default_value).count();
-        let idle = repeats.iter().filter(|assessment| assessment.verdict.has_no_effect()).count();
+        let without_effect = repeats.iter().filter(|assessment| assessment.verdict.has_no_effect()).count();
         report.folded.push(format!(
-            "{all} values only repeat the chart's defaults, and are not listed; {idle} of those have no effect."
+            "{all} values only repeat the chart's defaults, and are not listed; {without_effect} of those have no effect."
         ));
     } else {
         listed.extend(repeats);
@@ -145,6 +156,7 @@ fn add_findings(report: &mut ReleaseReport, analysis: &Analysis, policy: &Policy
     report.summary = summary;
 }
 
+/// Adds Helm's manifests or its error, and the notes on why this render may differ from what is deployed.
 fn add_render(report: &mut ReleaseReport, analysis: &Analysis, setup: Setup<'_>, policy: &Policy) {
     let chart = &analysis.merged.root.chart;
     if let Some((name, version)) =
@@ -161,13 +173,16 @@ fn add_render(report: &mut ReleaseReport, analysis: &Analysis, setup: Setup<'_>,
         if let Content::Unknown { place, what } = &layer.content {
             let note =
                 Error::new(format!("cannot know {what}; a verdict that would rest on it is `unknown`")).at(place);
-            report.notes.extend((!report.notes.contains(&note)).then_some(note));
+            if !report.notes.contains(&note) {
+                report.notes.push(note);
+            }
         }
     }
     report.summary.unasked = match &analysis.render {
         None => Some("nothing was rendered"),
         Some(render) if !render.succeeded => Some("it failed"),
-        Some(_) => (!setup.confirms).then_some("--no-confirm"),
+        Some(_) if !setup.confirms => Some("--no-confirm"),
+        Some(_) => None,
     };
     report.warnings =
         analysis.render.as_ref().map(|render| analysis.secrets.scrubbed(render.warnings())).unwrap_or_default();
@@ -213,10 +228,10 @@ fn add_limit(report: &mut ReleaseReport, analysis: &Analysis, policy: &Policy) {
         }
         None => return,
     };
-    let is_unchecked = |judged: &ValueReport| {
-        judged.assessment.verdict == Verdict::Unknown
-            && !judged.suppressed
-            && (!judged.is_default || analysis.shows_defaults)
+    let is_unchecked = |value: &ValueReport| {
+        value.assessment.verdict == Verdict::Unknown
+            && !value.suppressed
+            && (!value.is_default || analysis.shows_defaults)
     };
     if !policy.fail_on.is_empty() && report.error.is_none() && report.values.iter().any(is_unchecked) {
         report.error =
@@ -228,7 +243,8 @@ fn add_limit(report: &mut ReleaseReport, analysis: &Analysis, policy: &Policy) {
 
 /// A warning, if a chart that the user supplied is not of the version that the release asks for.
 fn other_version(analysis: &Analysis) -> Option<Error> {
-    let (release, chart) = (&analysis.release, &analysis.merged.root.chart);
+    let release = &analysis.release;
+    let chart = &analysis.merged.root.chart;
     let asked = release.origin.as_ref()?;
     let version =
         asked.version.as_ref().filter(|range| values_why_base::version::fits(&chart.version, range) == Some(false))?;
@@ -253,21 +269,21 @@ fn helm_error(analysis: &Analysis) -> Option<Error> {
 
 pub(super) fn describe_upgrade(
     old: &Analysis,
-    next: &Analysis,
+    new: &Analysis,
     comparison: upgrade::Comparison,
     policy: &Policy,
 ) -> Upgrade {
-    let new = next;
-    let (chart, is_strict) = (&new.merged.root.chart, !policy.fail_on.is_empty());
+    let chart = &new.merged.root.chart;
+    let is_strict = !policy.fail_on.is_empty();
     let is_wanted = |assessment: &&Assessment| {
         let rule = assessment.rule().map(|rule| rule.id);
         assessment.verdict == Verdict::Used
             || !policy.suppresses(&chart.name, &new.merged.leaves[assessment.leaf], rule)
     };
-    let breaking = findings(next, comparison.breaking.iter().filter(is_wanted), |_| is_strict);
+    let breaking = findings(new, comparison.breaking.iter().filter(is_wanted), |_| is_strict);
     // These keys are right for the chart in use, so nothing may move them yet.
-    let breaking: Vec<Finding> = breaking.into_iter().map(|it| Finding { moves: Vec::new(), ..it }).collect();
-    let error = helm_error(new).filter(|_| !new.lacks_values());
+    let breaking: Vec<Finding> = breaking.into_iter().map(|finding| Finding { moves: Vec::new(), ..finding }).collect();
+    let error = if new.lacks_values() { None } else { helm_error(new) };
     Upgrade {
         chart: chart.name.clone(),
         chart_version: chart.version.clone(),

@@ -15,7 +15,8 @@ use super::{Finding, ReleaseReport};
 /// The fields that each of the user's leaves fills. A list lands where it does as a whole, or else where its items do.
 pub(super) fn lands(analysis: &Analysis) -> FxHashMap<LeafId, Vec<Field>> {
     let rendered = &analysis.rendered;
-    let (owners, leaves) = (Owners::new(&analysis.merged, &analysis.trace), &analysis.merged.leaves);
+    let owners = Owners::new(&analysis.merged, &analysis.trace);
+    let leaves = &analysis.merged.leaves;
     let mut found: FxHashMap<LeafId, Vec<Field>> = FxHashMap::default();
     for object in &rendered.objects {
         let mut in_object: FxHashMap<LeafId, Vec<Field>> = FxHashMap::default();
@@ -36,9 +37,11 @@ pub(super) fn lands(analysis: &Analysis) -> FxHashMap<LeafId, Vec<Field>> {
     found
 }
 
-/// Lists the loud caveats, and the quiet ones with `shows_all` or at the `watched` key. One line counts the rest.
+/// Lists the caveats at the `watched` key if there is one. Otherwise it lists all with `shows_all`, or else only
+/// those that are always shown (`is_loud`), and one sentence counts the rest.
 pub(super) fn add_caveats(report: &mut ReleaseReport, shows_all: bool, watched: Option<&KeyPath>) {
-    let (mut positions, mut unlisted) = (FxHashMap::default(), 0);
+    let mut positions = FxHashMap::default();
+    let mut unlisted = 0;
     for value in report.values.iter().filter(|value| !value.suppressed) {
         for (rule, caveat) in &value.assessment.caveats {
             let is_shown = match watched {

@@ -16,7 +16,7 @@ pub struct Changes {
     pub chart: Option<String>,
 }
 
-/// A value that the two renders were given otherwise.
+/// A value that differs between the two renders.
 #[derive(Clone)]
 pub struct EditedValue {
     pub path: KeyPath,
@@ -26,23 +26,23 @@ pub struct EditedValue {
     pub is_idle: bool,
 }
 
-/// An object, or a field of one.
+/// One object, or one field of an object, that differs between the renders.
 #[derive(Clone)]
 pub struct Change {
     pub kind: String,
     pub name: String,
-    /// Only where it is not the release's.
+    /// Set only where it differs from the release's namespace.
     pub namespace: Option<String>,
     pub field: Option<KeyPath>,
     /// The name of the list's item that the field is in, such as a variable's.
     pub item: Option<String>,
     pub motion: ChangeKind,
-    /// With secrets masked. For a list in a new order, the names of its items.
+    /// The old and new values, with secrets masked. For a list in a new order, the names of its items.
     pub from: Option<Json>,
     pub to: Option<Json>,
     /// The edits that caused it.
     pub by: Vec<KeyPath>,
-    /// Whether the chart's own change did.
+    /// Whether a change to the chart caused it.
     pub by_chart: bool,
     pub routine: Option<FoldedChange>,
     pub hazard: Option<Hazard>,
@@ -56,7 +56,7 @@ pub enum ChangeKind {
     Changed,
 }
 
-/// A change that only follows another, and is folded.
+/// A change that only follows from another, so that reports count it instead of listing it.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum FoldedChange {
@@ -64,16 +64,16 @@ pub enum FoldedChange {
     Checksum,
 }
 
-/// How a change hurts on a live cluster.
+/// The harm that a change would do on a live cluster.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Hazard {
     Deleted,
-    /// It is deleted by a tool that does so only when it is told to prune.
+    /// The object is deleted only if the deploying tool is set to prune.
     #[serde(rename = "deleted")]
     Pruned,
     Immutable,
-    /// A claim asks for less than it has.
+    /// A PersistentVolumeClaim asks for less storage than it has.
     #[serde(rename = "immutable")]
     Shrunk,
     /// The object exists already and is no part of the release, so Helm refuses to update it.

@@ -14,9 +14,9 @@ use super::{Finding, ReleaseReport, Report};
 
 const FLAGS_PER_LINE: usize = 3;
 /// A mistake at fewer places than this is shown in full at each.
-const FEWEST_COPIES: usize = 3;
+const MIN_COPIES_TO_FOLD: usize = 3;
 
-/// A chart that cannot be had.
+/// A chart that is not available, with the error from looking for it.
 pub struct Missing {
     pub chart: ChartRef,
     pub error: Error,
@@ -27,7 +27,7 @@ impl Missing {
         format!("--chart {}=DIR", self.chart.name)
     }
 
-    /// Its error, in words that other charts may share.
+    /// The error without the chart's name and version, so that charts which fail alike are listed together.
     fn reason(&self) -> String {
         let named = format!("the chart {}", self.chart.name);
         let with_version = format!("{named} {}", self.chart.version.as_deref().unwrap_or_default());
@@ -44,7 +44,8 @@ fn position(place: &Place) -> Position {
 
 /// The items that share a key, in the order in which each key first came.
 pub fn grouped<K: Eq + Hash, T>(items: impl IntoIterator<Item = (K, T)>) -> Vec<Vec<T>> {
-    let (mut groups, mut numbers) = (Vec::<Vec<T>>::new(), FxHashMap::default());
+    let mut groups = Vec::<Vec<T>>::new();
+    let mut numbers = FxHashMap::default();
     for (key, item) in items {
         let number = *numbers.entry(key).or_insert(groups.len());
         groups.resize_with(groups.len().max(number + 1), Vec::new);
@@ -70,26 +71,31 @@ impl Report {
             return;
         }
         self.errors.extend(self.missing_charts());
-        self.releases.iter_mut().for_each(|release| release.is_error_told = !release.missing.is_empty());
+        for release in &mut self.releases {
+            release.is_error_told = !release.missing.is_empty();
+        }
         self.fold_errors();
-        self.fold_diagnostics(|release| &mut release.findings);
-        self.fold_diagnostics(|release| &mut release.caveats);
+        self.fold_findings(|release| &mut release.findings);
+        self.fold_findings(|release| &mut release.caveats);
         self.fold_notes(|release| &mut release.cautions);
         self.fold_notes(|release| &mut release.notes);
     }
 
     /// Each error once, without its place. Those of missing charts come as one.
     pub fn distinct_errors(&self) -> Vec<Error> {
-        let missing = self.missing_charts().filter(|_| self.releases.len() > 1);
+        let missing = if self.releases.len() > 1 { self.missing_charts() } else { None };
         let own = self.releases.iter().filter(|release| missing.is_none() || release.missing.is_empty());
         let errors = own.filter_map(|release| release.error.as_ref()).map(|error| (&error.message, error));
         let firsts = grouped(errors).into_iter().map(|group| Error { place: None, ..group[0].clone() });
         firsts.chain(missing).collect()
     }
 
-    /// One error for all the charts that cannot be had, with the flags that supply them.
+    /// One error for all the charts that are not available, with the flags that supply them.
     fn missing_charts(&self) -> Option<Error> {
         let lacking = self.releases.iter().filter(|release| !release.missing.is_empty()).count();
+        if lacking == 0 {
+            return None;
+        }
         let all = self.releases.iter().flat_map(|release| &release.missing);
         let by_reason = grouped(all.map(|missing| (missing.reason(), missing)));
         let mut lines = Vec::new();
@@ -102,7 +108,7 @@ impl Report {
         }
         let releases = count(lacking, "release");
         let message = format!("{releases} cannot be checked, for want of a chart\n{}", lines.join("\n"));
-        (lacking > 0).then(|| Error::new(message).help("add these flags, each with the folder of a local copy"))
+        Some(Error::new(message).help("add these flags, each with the folder of a local copy"))
     }
 
     /// For a format that is not tied to lines: one mistake that was copied to many places is shown at the first.
@@ -113,15 +119,17 @@ impl Report {
         let mut all = Vec::new();
         for (index, release) in self.releases.iter_mut().enumerate() {
             for (number, finding) in std::mem::take(&mut release.findings).into_iter().enumerate() {
-                // The switch that keeps a value out is named with its own line, which differs from file to file.
-                let guard = finding.related.first().filter(|_| finding.verdict == Verdict::Inactive);
-                let why = guard.map_or_else(|| finding.message.clone(), |guard| guard.place.to_string());
+                // An inactive value's message names its switch's line, which differs by file, so group by the guard.
+                let why = match finding.related.first() {
+                    Some(guard) if finding.verdict == Verdict::Inactive => guard.place.to_string(),
+                    _ => finding.message.clone(),
+                };
                 all.push(((finding.rule, finding.title(), why, finding.write.clone()), (index, number, finding)));
             }
         }
         let mut kept = Vec::new();
         for mut group in grouped(all) {
-            if group.len() >= FEWEST_COPIES {
+            if group.len() >= MIN_COPIES_TO_FOLD {
                 let copies = group.split_off(1);
                 let first = &mut group[0].2;
                 first.fails |= copies.iter().any(|(.., copy)| copy.fails);
@@ -131,16 +139,22 @@ impl Report {
             kept.extend(group);
         }
         kept.sort_by_key(|(index, number, _)| (*index, *number));
-        kept.into_iter().for_each(|(index, _, finding)| self.releases[index].findings.push(finding));
+        for (index, _, finding) in kept {
+            self.releases[index].findings.push(finding);
+        }
     }
 
     fn fold_errors(&mut self) {
-        let untold = self.releases.iter().enumerate().filter(|(_, release)| !release.is_error_told);
-        let causes = untold.filter_map(|(index, release)| Some((cause(release.error.as_ref()?, release), index)));
+        let unreported = self.releases.iter().enumerate().filter(|(_, release)| !release.is_error_told);
+        let causes = unreported.filter_map(|(index, release)| Some((cause(release.error.as_ref()?, release), index)));
         for group in grouped(causes).iter().filter(|group| group.len() > 1) {
             let others = self.others(group.iter().copied());
-            self.releases[group[0]].error.iter_mut().for_each(|error| add_to_help(&mut error.help, &others));
-            group[1..].iter().for_each(|&index| self.releases[index].is_error_told = true);
+            if let Some(error) = &mut self.releases[group[0]].error {
+                add_to_help(&mut error.help, &others);
+            }
+            for &index in &group[1..] {
+                self.releases[index].is_error_told = true;
+            }
         }
     }
 
@@ -158,17 +172,19 @@ impl Report {
         }
     }
 
-    fn fold_diagnostics(&mut self, diagnostics: fn(&mut ReleaseReport) -> &mut Vec<Finding>) {
+    fn fold_findings(&mut self, findings_of: fn(&mut ReleaseReport) -> &mut Vec<Finding>) {
         let mut all = Vec::new();
         for (index, release) in self.releases.iter_mut().enumerate() {
             release.has_findings |= !release.findings.is_empty();
-            // A key that no chart reads is one fault, though each chart may guess otherwise at what was meant.
-            let detail = |it: &Finding| (it.verdict != Verdict::Ignored).then(|| it.message.clone());
-            let cause = |it: &Finding| (it.rule, position(&it.place), it.key.clone(), detail(it));
-            all.extend(std::mem::take(diagnostics(release)).into_iter().map(|it| (cause(&it), (index, it))));
+            for finding in std::mem::take(findings_of(release)) {
+                // An ignored key is one mistake even if each chart suggests another name, so its message is left out.
+                let message = if finding.verdict == Verdict::Ignored { None } else { Some(finding.message.clone()) };
+                let cause = (finding.rule, position(&finding.place), finding.key.clone(), message);
+                all.push((cause, (index, finding)));
+            }
         }
         for mut group in grouped(all) {
-            group.sort_by_key(|(_, diagnostic)| diagnostic.write.is_none());
+            group.sort_by_key(|(_, finding)| finding.write.is_none());
             let others = self.others(group.iter().map(|(index, _)| *index));
             let (index, mut first) = group.swap_remove(0);
             for (_, repeat) in group {
@@ -178,7 +194,7 @@ impl Report {
                 first.members.extend(further);
             }
             add_to_help(&mut first.help, &others);
-            diagnostics(&mut self.releases[index]).push(first);
+            findings_of(&mut self.releases[index]).push(first);
         }
     }
 
@@ -192,14 +208,14 @@ impl Report {
             _ => other.title(),
         };
         let titles: Vec<String> = indexes[1..].iter().map(|&index| name(&self.releases[index])).collect();
-        (!titles.is_empty()).then(|| format!("also in {}", listed(&titles)))
+        if titles.is_empty() { None } else { Some(format!("also in {}", listed(&titles))) }
     }
 }
 
-/// What is the same for two remarks with one cause. One that only points at its release has no place of its own.
-fn cause(remark: &Error, release: &ReleaseReport) -> (String, Option<String>, Option<Position>) {
-    let place = remark.place.as_ref().filter(|place| Some(*place) != release.declared.as_ref());
-    (remark.message.clone(), remark.help.clone(), place.map(position))
+/// The key by which equal notes or errors are grouped. A place that is only the release's declaration is left out.
+fn cause(note: &Error, release: &ReleaseReport) -> (String, Option<String>, Option<Position>) {
+    let place = note.place.as_ref().filter(|place| Some(*place) != release.declared.as_ref());
+    (note.message.clone(), note.help.clone(), place.map(position))
 }
 
 /// Such as `envs/a.yaml:3, b.yaml:4; other/c.yaml:1`: a folder is named once.

@@ -22,7 +22,7 @@ pub struct ValueReport {
     pub assessment: Assessment,
     /// Whether it is in the chart's own `values.yaml`.
     pub is_default: bool,
-    /// Whether it is inside a list, which has an entry of its own.
+    /// Whether it is inside a list, which has an assessment of its own.
     pub in_list: bool,
     /// Whether an ignore rule covers it.
     pub suppressed: bool,
@@ -30,7 +30,7 @@ pub struct ValueReport {
     pub is_editable: bool,
     /// The 1-based lines of the manifests that hold it, if they were asked for.
     pub lines: Option<Vec<usize>>,
-    /// Its entry under the chart of `--upgrade-to`.
+    /// Its assessment under the chart of `--upgrade-to`.
     pub after: Option<Assessment>,
     /// The fields that it fills, if they were asked for.
     pub lands: Vec<Field>,
@@ -57,10 +57,11 @@ pub struct Finding {
     pub conditional: bool,
     /// Whether it fails this run.
     pub fails: bool,
-    /// The edits that mend it, if all are sure.
+    /// The edits that fix it, if all are sure.
     pub moves: Vec<Change>,
 }
 
+/// What the chart of `--upgrade-to` would do with today's values.
 #[derive(Clone)]
 pub struct Upgrade {
     pub chart: String,

@@ -1,4 +1,4 @@
-//! Gathers the entries that share a cause into one finding.
+//! Gathers the assessments that share a cause into one finding.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,25 +19,24 @@ pub(super) fn is_editable(leaf: &Leaf) -> bool {
     leaf.syntax == Syntax::Yaml && matches!(leaf.place().source.origin, Origin::File(_))
 }
 
-/// Worst first, and then in the order of the files.
+/// One finding for each cause: worst first, and then in the order of the files.
 pub(super) fn findings<'e>(
     analysis: &Analysis,
     assessments: impl IntoIterator<Item = &'e Assessment>,
     fails: impl Fn(&Assessment) -> bool,
 ) -> Vec<Finding> {
-    // A value that is `used` has no rule of its own, and is listed only as an edit that changes nothing.
-    let (mut groups, mut positions) = (Vec::<Vec<&Assessment>>::new(), FxHashMap::default());
+    let mut groups = Vec::<Vec<&Assessment>>::new();
+    let mut positions = FxHashMap::default();
     for assessment in assessments {
         let leaf = &analysis.merged.leaves[assessment.leaf];
         let subject = match assessment.verdict {
             Verdict::Ignored | Verdict::Mismatched => leaf.path.prefix(assessment.subject),
             _ => KeyPath::default(),
         };
-        let winner = assessment
-            .related
-            .first()
-            .filter(|_| assessment.verdict == Verdict::Overridden)
-            .map(|related| &related.place.source.name);
+        let winner = match assessment.related.first() {
+            Some(related) if assessment.verdict == Verdict::Overridden => Some(&related.place.source.name),
+            _ => None,
+        };
         let cause =
             (assessment.rule(), &leaf.place().source.name, subject, &assessment.message, &assessment.help, winner);
         let position = *positions.entry(cause).or_insert(groups.len());
@@ -53,7 +52,8 @@ pub(super) fn findings<'e>(
 
 fn finding(analysis: &Analysis, group: &[&Assessment]) -> Finding {
     let leaf_of = |assessment: &Assessment| &analysis.merged.leaves[assessment.leaf];
-    let (first, leaf) = (group[0], leaf_of(group[0]));
+    let first = group[0];
+    let leaf = leaf_of(group[0]);
     let shared = group
         .iter()
         .map(|assessment| leaf.path.shared_start(&leaf_of(assessment).path))
@@ -69,18 +69,24 @@ fn finding(analysis: &Analysis, group: &[&Assessment]) -> Finding {
         .collect();
     let sure_move = |assessment: &&Assessment| {
         let leaf = leaf_of(assessment);
-        edits::sure_move(assessment, &leaf.path, leaf.place()).filter(|_| is_editable(leaf))
+        if is_editable(leaf) { edits::sure_move(assessment, &leaf.path, leaf.place()) } else { None }
     };
-    // A chart's own values.yaml may be passed to it again.
+    // The same key comes twice when a chart's own values.yaml is also passed with -f.
     let mut seen = FxHashSet::default();
     let members = group.iter().map(|assessment| leaf_of(assessment));
     let members = members.filter(|leaf| seen.insert((&leaf.path, leaf.place().start())));
-    let is_in_key = first.verdict.is_mistake();
+    // A mistake is shown at the key that all its values share, and any other finding at its first value.
+    let place = if first.verdict.is_mistake() && shared > 0 {
+        leaf.keys.get(shared - 1).unwrap_or(leaf.place())
+    } else {
+        leaf.place()
+    };
     Finding {
         verdict: first.verdict,
+        // A value that is `used` has no rule of its own, and is listed only as an edit that changes nothing.
         rule: first.rule().unwrap_or(CHANGES_NOTHING),
         key: leaf.path.prefix(shared),
-        place: leaf.keys.get(shared.wrapping_sub(1)).filter(|_| is_in_key).unwrap_or(leaf.place()).clone(),
+        place: place.clone(),
         members: members.map(|leaf| (leaf.path.clone(), leaf.place().clone())).collect(),
         message: first.message.clone(),
         help: first.help.clone(),

@@ -1,11 +1,11 @@
-//! The way from each line of a release's manifests to its values and its template, and back.
+//! Links each line of a release's manifests to the values and the template line that made it.
 
 use serde_json::Value as Json;
 
 use values_why_base::path::KeyPath;
 use values_why_base::source::Place;
 
-/// No text in it shows a secret. Its parts name each other by their positions in its lists.
+/// The links of one release. Its parts refer to each other by index, and no text in it shows a secret.
 #[derive(Clone, Default)]
 pub struct LineMap {
     /// In Helm's order.
@@ -29,7 +29,7 @@ pub struct PageObject {
 #[derive(Clone)]
 pub struct PageLine {
     pub text: String,
-    /// As `lands` spells it.
+    /// The path of the field that the line is in, such as `spec.replicas`.
     pub field: String,
     pub origin: usize,
 }
@@ -39,11 +39,11 @@ pub struct PageLine {
 pub struct LineOrigin {
     /// The line of its object's template, and then that of the named template which wrote it, if one did.
     pub sites: Vec<Place>,
-    /// The keys whose values show in it.
+    /// The keys whose values appear in the line.
     pub fills: Vec<usize>,
-    /// Those that would show in it if they were set.
+    /// The keys whose values would appear in the line if they were set.
     pub rivals: Vec<usize>,
-    /// The conditions that let it in, outermost first.
+    /// The conditions under which the line is rendered, outermost first.
     pub conditions: Vec<usize>,
 }
 
@@ -54,11 +54,11 @@ pub struct Condition {
     pub keys: Vec<usize>,
 }
 
-/// A key of the values, and how it stands.
+/// A key of the values, with its current value and where that is set.
 #[derive(Clone)]
 pub struct Setting {
     pub path: KeyPath,
-    /// On one short line. A key that is not set has none.
+    /// The value, shortened to one line. A key that is not set has none.
     pub value: Option<String>,
     pub place: Option<Place>,
     pub is_supplied: bool,

@@ -8,10 +8,10 @@ mod changes;
 mod condense;
 mod finding;
 mod group;
-mod kept;
 mod line_map;
 mod replacements;
 mod sharing;
+mod snapshot;
 mod summary;
 mod why;
 
@@ -31,10 +31,10 @@ pub use self::build::{ReportOptions, describe};
 pub use self::changes::{Change, ChangeKind, Changes, EditedValue, FoldedChange, Hazard};
 pub use self::condense::{Missing, grouped};
 pub use self::finding::{Finding, Level, Outcome, Upgrade, ValueReport, title};
-pub use self::kept::{Inexact, RenderBaseline, Snapshot};
 pub use self::line_map::{Condition, LineMap, LineOrigin, Off, PageLine, PageObject, Setting};
 pub use self::replacements::ReplacementPlanner;
 pub use self::sharing::{PassedOnKey, Sharing};
+pub use self::snapshot::{Inexact, RenderBaseline, Snapshot};
 pub use self::summary::Summary;
 pub use self::why::{Answer, Listed, Overlay, Way, Why};
 use crate::tasks::fix::edits::Edit;
@@ -42,11 +42,11 @@ use crate::tasks::fix::edits::Edit;
 #[derive(Default)]
 pub struct Report {
     pub releases: Vec<ReleaseReport>,
-    /// What concerns no one release.
+    /// The notes that are about the whole run.
     pub notes: Vec<Error>,
     /// What `--fix` moved, or could not.
     pub fixes: Vec<Edit>,
-    /// Errors that each stand for those of several releases.
+    /// Errors that several releases share, each reported once.
     pub errors: Vec<Error>,
     pub skipped: Vec<Skipped>,
     /// What `--prune` deleted, or could not.
@@ -67,15 +67,15 @@ pub struct ReleaseReport {
     pub chart_version: Option<String>,
     /// Where a file declares the release.
     pub declared: Option<Place>,
-    /// What tells it from other releases of its name.
+    /// What distinguishes this release from others of the same name, such as its environment.
     pub variant: Option<String>,
-    /// The title of the release that renders it.
+    /// The title of the release whose manifests declare this one.
     pub parent: Option<String>,
     pub passed_on: Vec<PassedOnKey>,
     pub values: Vec<ValueReport>,
     /// How many values are left out of its findings, since another release uses their lines.
     pub shared: usize,
-    /// Whether it had findings before those that it shares were moved to another release.
+    /// Whether the release had findings before `condense` moved the shared ones to another release.
     pub has_findings: bool,
     /// One for each cause, worst first.
     pub findings: Vec<Finding>,
@@ -83,40 +83,40 @@ pub struct ReleaseReport {
     pub caveats: Vec<Finding>,
     /// Whether there are few enough values to say where each lands.
     pub shows_lands: bool,
-    /// Sentences that each stand for findings which are not listed.
+    /// Sentences that count the findings which are not listed.
     pub folded: Vec<String>,
     pub summary: Summary,
-    /// Whether a limit kept the trace from following all of the chart.
+    /// Whether a limit snapshot the trace from following all of the chart.
     pub is_cut_short: bool,
-    /// Helm's own bytes.
+    /// The manifests exactly as Helm printed them.
     pub manifests: Option<Vec<u8>>,
     /// The manifests with the comments of `--blame`.
     pub blamed: Option<String>,
-    /// What Helm said beside them.
+    /// The warnings that Helm printed while it rendered.
     pub warnings: String,
     /// Why there are no manifests, or no verdicts at all.
     pub error: Option<Error>,
-    /// Whether its error is shown together with another release's.
+    /// Whether `error` is reported together with another release's, so that formats leave it out here.
     pub is_error_told: bool,
-    /// The charts that it needs and that cannot be had.
+    /// The charts that the release needs and that are not available.
     pub missing: Vec<Missing>,
     /// Warnings, which say why its verdicts may not hold.
     pub cautions: Vec<Error>,
     pub notes: Vec<Error>,
     pub explanation: Option<Explanation>,
     pub why: Option<Why>,
-    /// Made only for the page.
+    /// Made only for the HTML report, since it costs another trace.
     pub line_map: Option<LineMap>,
     pub upgrade: Option<Upgrade>,
     pub base: Option<Base>,
-    /// Since the base, up to the next chart, or through `--fix`.
+    /// How the manifests change: since `--base`, with `--upgrade-to`, or through `--fix`.
     pub changes: Option<Changes>,
-    /// Kept where its files may be rewritten.
+    /// The release before any edit, kept only when the run may rewrite its files.
     pub snapshot: Option<Snapshot>,
     pub confirmation: ConfirmationStats,
     /// Any text taken from the user's files must pass through this.
     pub secrets: Secrets,
-    /// What an edit of its files is measured against. It is kept only while edits are tried.
+    /// What an edit of its files is measured against. It is snapshot only while edits are tried.
     pub render_baseline: Option<RenderBaseline>,
 }
 
@@ -139,7 +139,8 @@ impl ReleaseReport {
 
     /// A release of which only the name and the place are known.
     pub fn unchecked(release: &Release) -> Self {
-        let (name, namespace) = (release.name.clone(), release.namespace.clone());
+        let name = release.name.clone();
+        let namespace = release.namespace.clone();
         Self {
             name,
             namespace,
@@ -170,10 +171,14 @@ impl ReleaseReport {
         self.chart_version.is_some()
     }
 
-    /// Keeps it from failing the run, for this reason.
-    pub fn excuse(&mut self, why: &Error) {
-        self.findings.iter_mut().for_each(|it| it.fails = false);
-        self.upgrade.iter_mut().for_each(|upgrade| upgrade.fails = false);
+    /// Keeps the release from failing the run. Its error becomes a note, after the note `why`.
+    pub(crate) fn excuse(&mut self, why: &Error) {
+        for finding in &mut self.findings {
+            finding.fails = false;
+        }
+        if let Some(upgrade) = &mut self.upgrade {
+            upgrade.fails = false;
+        }
         self.missing.clear();
         self.notes.push(why.clone());
         self.notes.extend(self.error.take());

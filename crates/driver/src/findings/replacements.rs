@@ -71,13 +71,15 @@ fn has_comment(text: &str) -> bool {
 fn differences(source: &Arc<Source>, text: &str) -> Vec<(Place, String)> {
     let [old, new] = [&source.text, text].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let operations = capture_diff_slices(Algorithm::Myers, &old, &new);
-    let (mut found, mut at) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut at = 0;
     let is_same = |operation: &DiffOp| operation.tag() == DiffTag::Equal;
     for run in operations.chunk_by(|a, b| is_same(a) == is_same(b)) {
         let text = |lines: &[&str], range: fn(&DiffOp) -> Range<usize>| -> String {
             run.iter().flat_map(|operation| lines.get(range(operation)).unwrap_or_default()).copied().collect()
         };
-        let (before, after) = (text(&old, DiffOp::old_range), text(&new, DiffOp::new_range));
+        let before = text(&old, DiffOp::old_range);
+        let after = text(&new, DiffOp::new_range);
         if before != after {
             let start = shared_bytes(before.chars(), after.chars());
             let end = shared_bytes(before[start..].chars().rev(), after[start..].chars().rev());

@@ -1,4 +1,4 @@
-//! A line that feeds several releases is a finding of no effect only where it counts in none of them.
+//! Values files that several releases share. A line in one is reported as having no effect only if no release uses it.
 
 use std::path::Path;
 
@@ -17,7 +17,7 @@ use super::{Finding, ReleaseReport, ValueReport};
 pub struct PassedOnKey {
     pub place: Place,
     pub key: Key,
-    /// Whether it has another use for the line, or may have.
+    /// Whether the parent release also uses the value itself, or may.
     pub is_read: bool,
 }
 
@@ -39,24 +39,28 @@ impl Line {
     }
 }
 
-/// The lines that have no effect in some release, and for each the releases in which it counts, or may.
+/// For each line that has no effect in some release, the releases that use it or may: by their index in the report,
+/// or `None` for one that is not in the report.
 pub struct Sharing(FxHashMap<Line, Vec<Option<usize>>>);
 
 /// Whether a value surely does nothing in its release, on any cluster.
-fn is_idle(value: &ValueReport) -> bool {
+fn surely_has_no_effect(value: &ValueReport) -> bool {
     value.assessment.verdict.has_no_effect() && !value.assessment.conditional
 }
 
 impl Sharing {
     pub fn new(releases: &[ReleaseReport]) -> Self {
-        // With a base, what is old is not reported, so nothing need be traced on its account.
-        let is_news = |release: &ReleaseReport, value: &ValueReport| {
+        // With a base, what is old is not reported, so no other release has to be traced for it.
+        let is_reported = |release: &ReleaseReport, value: &ValueReport| {
             release.base.is_none() || value.marks.new || value.marks.edited
         };
-        let values = releases.iter().flat_map(|release| release.values.iter().filter(move |it| is_news(release, it)));
-        let idle = values.filter(|value| value.assessment.verdict.has_no_effect());
-        let mut sharing = Self(idle.map(|value| (Line::of(value), Vec::new())).collect());
-        releases.iter().enumerate().for_each(|(index, release)| sharing.record(release, Some(index)));
+        let values =
+            releases.iter().flat_map(|release| release.values.iter().filter(move |value| is_reported(release, value)));
+        let without_effect = values.filter(|value| value.assessment.verdict.has_no_effect());
+        let mut sharing = Self(without_effect.map(|value| (Line::of(value), Vec::new())).collect());
+        for (index, release) in releases.iter().enumerate() {
+            sharing.record(release, Some(index));
+        }
         sharing
     }
 
@@ -65,37 +69,43 @@ impl Sharing {
     }
 
     /// Whether a release is given a line that is not yet known to count anywhere.
-    pub fn concerns(&self, release: &Release) -> bool {
+    pub(crate) fn concerns(&self, release: &Release) -> bool {
         lines_of(release).iter().any(|line| self.0.get(line).is_some_and(Vec::is_empty))
     }
 
     /// Takes in a release that was checked, and is not in the report.
-    pub fn add_checked(&mut self, release: &ReleaseReport) {
+    pub(crate) fn add_checked(&mut self, release: &ReleaseReport) {
         self.record(release, None);
     }
 
     /// Takes in a release that was not checked, so that any of its lines may count.
-    pub fn add_unchecked(&mut self, release: &Release) {
-        lines_of(release).iter().for_each(|line| self.mark(line, None));
+    pub(crate) fn add_unchecked(&mut self, release: &Release) {
+        for line in &lines_of(release) {
+            self.mark(line, None);
+        }
     }
 
     /// Takes in the files of releases that could not even be read.
-    pub fn add_files(&mut self, files: &[impl AsRef<Path>]) {
+    pub(crate) fn add_files(&mut self, files: &[impl AsRef<Path>]) {
         let names: FxHashSet<String> = files.iter().map(|file| file.as_ref().display().to_string()).collect();
-        self.0.iter_mut().filter(|(line, _)| names.contains(&line.file)).for_each(|(_, users)| users.push(None));
+        for (_, users) in self.0.iter_mut().filter(|(line, _)| names.contains(&line.file)) {
+            users.push(None);
+        }
     }
 
     fn record(&mut self, release: &ReleaseReport, index: Option<usize>) {
-        // To be printed into another release's values is no use in itself.
+        // A value that is only copied into another release's values counts only if that release uses it.
         let line = |passed_on: &PassedOnKey| Line::new(&passed_on.place, Some(&passed_on.key));
         let passed_on: FxHashSet<Line> = release.passed_on.iter().map(line).collect();
-        let counting = release.values.iter().filter(|value| !is_idle(value)).map(Line::of);
+        let counting = release.values.iter().filter(|value| !surely_has_no_effect(value)).map(Line::of);
         let read = release.passed_on.iter().filter(|passed_on| passed_on.is_read).map(line);
-        counting.filter(|line| !passed_on.contains(line)).chain(read).for_each(|line| self.mark(&line, index));
+        for line in counting.filter(|line| !passed_on.contains(line)).chain(read) {
+            self.mark(&line, index);
+        }
     }
 
     fn mark(&mut self, line: &Line, user: Option<usize>) {
-        // Of two users, one is not the release that asks.
+        // Two users are enough: whichever release asks, at least one of them is another release.
         if let Some(users) = self.0.get_mut(line).filter(|users| users.len() < 2 && !users.contains(&user)) {
             users.push(user);
         }
@@ -108,13 +118,17 @@ impl Sharing {
             for value in release.values.iter_mut().filter(|value| value.assessment.verdict.has_no_effect()) {
                 let mut users = self.0.get(&Line::of(value)).into_iter().flatten();
                 if users.any(|user| *user != Some(index)) {
-                    (value.used_elsewhere, value.is_editable) = (true, false);
+                    value.used_elsewhere = true;
+                    value.is_editable = false;
                     shared.insert((value.path.clone(), value.place.clone()));
                 }
             }
-            let listed = |release: &ReleaseReport| release.findings.iter().map(|it| it.members.len()).sum::<usize>();
+            let listed =
+                |release: &ReleaseReport| release.findings.iter().map(|finding| finding.members.len()).sum::<usize>();
             let before = listed(release);
-            release.findings.retain_mut(|it| !it.verdict.has_no_effect() || keep_rest(it, &shared));
+            release
+                .findings
+                .retain_mut(|finding| !finding.verdict.has_no_effect() || remove_shared_members(finding, &shared));
             release.shared = before - listed(release);
             if release.shared > 0 {
                 let values = count(release.shared, "value");
@@ -125,14 +139,16 @@ impl Sharing {
 }
 
 /// Takes the `shared` values out of a finding, and says whether any are left.
-fn keep_rest(finding: &mut Finding, shared: &FxHashSet<(KeyPath, Place)>) -> bool {
+fn remove_shared_members(finding: &mut Finding, shared: &FxHashSet<(KeyPath, Place)>) -> bool {
     let before = finding.members.len();
     finding.members.retain(|member| !shared.contains(member));
     let Some((first, place)) = finding.members.first().cloned() else { return false };
     if finding.members.len() < before {
         // The key above them is needed elsewhere, so nothing may point at it or advise moving it.
         let common = finding.members.iter().map(|(path, _)| path.shared_start(&first)).min().unwrap_or(0);
-        (finding.key, finding.place, finding.write) = (first.prefix(common), place, None);
+        finding.key = first.prefix(common);
+        finding.place = place;
+        finding.write = None;
         finding.moves.clear();
     }
     true
@@ -141,9 +157,9 @@ fn keep_rest(finding: &mut Finding, shared: &FxHashSet<(KeyPath, Place)>) -> boo
 /// Every key that a release's layers hold.
 fn lines_of(release: &Release) -> Vec<Line> {
     fn collect(node: &Node, lines: &mut Vec<Line>) {
-        for assessment in node.entries() {
-            lines.push(Line::new(&assessment.place, Some(&Key::Name(assessment.key.clone()))));
-            collect(&assessment.value, lines);
+        for entry in node.entries() {
+            lines.push(Line::new(&entry.place, Some(&Key::Name(entry.key.clone()))));
+            collect(&entry.value, lines);
         }
         for (index, item) in node.items().iter().enumerate() {
             lines.push(Line::new(&item.place, Some(&Key::Index(index))));
@@ -154,7 +170,9 @@ fn lines_of(release: &Release) -> Vec<Line> {
     for layer in release.layers.iter().chain(release.replaced_defaults.iter().flatten()) {
         match &layer.content {
             Content::Tree(tree) => collect(tree, &mut lines),
-            Content::Assignments(all) => lines.extend(all.iter().map(|it| Line::new(&it.place, it.path.last()))),
+            Content::Assignments(all) => {
+                lines.extend(all.iter().map(|assignment| Line::new(&assignment.place, assignment.path.last())))
+            }
             _ => {}
         }
     }

@@ -11,7 +11,7 @@ pub struct Summary {
     pub counts: BTreeMap<Verdict, usize>,
     /// Findings that an ignore rule covers. They are not in `counts`.
     pub suppressed: usize,
-    /// Values with no effect, here or on any cluster.
+    /// How many values are said to have no effect on any cluster. Helm is asked to confirm these.
     pub claims: usize,
     pub confirmed: usize,
     /// Why Helm was not asked to confirm them, such as `--no-confirm`.
@@ -40,7 +40,8 @@ impl Summary {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (total, used) = (self.total(), self.of(Verdict::Used));
+        let total = self.total();
+        let used = self.of(Verdict::Used);
         match total {
             0 => return f.write_str("No values were given."),
             1 if used == 1 => return f.write_str("1 value, and it is used."),
@@ -48,10 +49,12 @@ impl fmt::Display for Summary {
             _ => {}
         }
         let findings = self.counts.iter().filter(|(verdict, _)| **verdict != Verdict::Used);
-        let parts = std::iter::once(format!("{used} used"))
-            .chain(findings.map(|(verdict, number)| format!("{number} {}", verdict.name())));
-        let suppressed = (self.suppressed > 0).then(|| format!("{} there on purpose", self.suppressed));
-        write!(f, "{}: {}.", count(total, "value"), parts.chain(suppressed).collect::<Vec<_>>().join(", "))?;
+        let mut parts = vec![format!("{used} used")];
+        parts.extend(findings.map(|(verdict, number)| format!("{number} {}", verdict.name())));
+        if self.suppressed > 0 {
+            parts.push(format!("{} there on purpose", self.suppressed));
+        }
+        write!(f, "{}: {}.", count(total, "value"), parts.join(", "))?;
         match (self.claims, self.confirmed, self.unasked) {
             (0, ..) => Ok(()),
             (_, 0, Some(reason)) => write!(f, " Not confirmed by Helm: {reason}."),

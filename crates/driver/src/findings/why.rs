@@ -5,13 +5,13 @@ use serde_json::Value as Json;
 use values_why_base::path::KeyPath;
 use values_why_base::source::Place;
 
-/// All that is said in reply to one question. No text in it shows a secret.
+/// The reply to one `--why` question. No text in it shows a secret.
 #[derive(Clone, Default)]
 pub struct Why {
     pub answers: Vec<Answer>,
     /// Where nothing matches, all that the chart can make.
     pub objects: Vec<Listed>,
-    /// That nothing matches, or that a limit cut the search short.
+    /// Says that nothing matches, or that a limit cut the search short.
     pub note: Option<String>,
 }
 
@@ -22,40 +22,42 @@ pub struct Answer {
     pub name: String,
     pub field: Option<KeyPath>,
     pub present: bool,
-    /// How the values that keep it out, or that fill it, stand now.
+    /// The current settings of the values that keep it out or fill it, each as a phrase.
     pub settings: Vec<String>,
     /// Whether the object itself is kept out.
     pub is_off: bool,
-    /// Whether what a cluster says has a part in that.
+    /// Whether being kept out also depends on what a cluster has.
     pub needs_cluster: bool,
     /// The condition that keeps it out, or else the line that writes it.
     pub place: Option<Place>,
-    /// Best first.
+    /// The ways to turn the object on or to set the field, best first.
     pub ways: Vec<Way>,
     /// The line that gives the field a value which nothing can change.
     pub fixed: Option<Place>,
 }
 
+/// One change of values that turns an object on or sets a field.
 #[derive(Clone)]
 pub struct Way {
     /// The value that fills the field.
     pub path: Option<KeyPath>,
     /// A value of the type that `path` takes.
     pub shape: Json,
-    /// Whether `path` stands in the field now.
+    /// Whether the value at `path` already fills the field.
     pub fills: bool,
-    /// It holds `path` too, where that is a switch which must have one setting.
+    /// What else must be set. This includes `path` where that is a switch which must have one setting.
     pub needs: Overlay,
     pub confirmed: bool,
 }
 
+/// One object that the chart can make, for the list that is shown when nothing matches.
 #[derive(Clone)]
 pub struct Listed {
     pub kind: String,
     pub name: String,
     pub present: bool,
     pub needs_cluster: bool,
-    /// What turns it on, by the trace alone.
+    /// The settings that turn the object on according to the trace. Helm has not confirmed them.
     pub needs: Vec<(KeyPath, Json)>,
 }
 
@@ -63,7 +65,7 @@ pub struct Listed {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Overlay {
     pub values: Vec<(KeyPath, Json)>,
-    /// Helm's flags that stand in for a cluster.
+    /// Helm's flags that simulate a cluster, such as `--api-versions`.
     pub flags: Vec<String>,
     /// The value that is set only to see where it lands.
     pub probed: Option<KeyPath>,

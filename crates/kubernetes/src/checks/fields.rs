@@ -1,4 +1,4 @@
-//! The demands on single fields. The server's own `required` lists too few fields, and some that have defaults.
+//! The constraints on single fields. The server's own `required` lists too few fields, and some that have defaults.
 
 use crate::form::Form::{self, *};
 use crate::form::{NOT_NEGATIVE, OPTIONAL_PORT, PORT, POSITIVE};
@@ -142,10 +142,12 @@ const KEY_FORMS: &[(&str, &str, Form)] = &[
     ("meta.ObjectMeta", "labels", LabelKey),
 ];
 
-/// Adds the demands to the fields of the type with this name.
+/// Adds the constraints to the fields of the type with this name.
 pub(crate) fn constrain(name: &str, fields: &mut [Field]) {
     for (_, keys) in REQUIRED.iter().filter(|row| row.0 == name) {
-        among(fields, keys).for_each(|field| field.is_required = true);
+        for field in among(fields, keys) {
+            field.is_required = true;
+        }
     }
     for (_, keys, form) in FORMS.iter().filter(|row| row.0 == name) {
         for field in among(fields, keys) {
@@ -156,7 +158,9 @@ pub(crate) fn constrain(name: &str, fields: &mut [Field]) {
         }
     }
     for (_, keys, form) in KEY_FORMS.iter().filter(|row| row.0 == name) {
-        among(fields, keys).for_each(|field| field.schema.key_form = Some(*form));
+        for field in among(fields, keys) {
+            field.schema.key_form = Some(*form);
+        }
     }
 }
 

@@ -18,7 +18,7 @@ use crate::{Effect, Fault, Part, Version};
 /// The first version that checks the pod template of a StatefulSet.
 const CHECKS_STATEFUL_PODS: u8 = 34;
 
-/// The faults that lie between the fields of one record. Their paths start there.
+/// The faults in how the fields of one record combine. Their paths are relative to the record.
 pub(super) fn record(record: &Record, node: &Node) -> Vec<Fault> {
     let mut map = Map { node, faults: Vec::new() };
     let check: fn(&mut Map<'_>) = match record.name.as_deref().unwrap_or_default() {
@@ -66,7 +66,7 @@ fn policy_rule(map: &mut Map<'_>) {
     }
 }
 
-/// Adds the faults that depend on the object's kind, and mends those that do.
+/// Adds the faults that depend on the object's kind, and withdraws or defers those that the server skips in it.
 pub(super) fn object(object: &Node, kind: &str, record: &Record, version: Version, faults: &mut Vec<Fault>) {
     let mut map = Map { node: object, faults: Vec::new() };
     match kind {
@@ -124,14 +124,14 @@ fn is_unchecked(object: &Node, record: &Record, fault: &Fault) -> bool {
     }
 }
 
-/// Makes a refusal one of the objects that are made from this one, unless the server cannot even decode it.
+/// Marks a refusal as hitting the pods or claims made from this object, unless the server cannot even decode it.
 fn defer(fault: &mut Fault) {
     if fault.effect == Effect::Rejected && !fault.stops_decoding {
         fault.effect = Effect::RejectedLater;
     }
 }
 
-/// One map under check.
+/// One map that is being checked, with the faults found in it so far.
 struct Map<'a> {
     node: &'a Node,
     faults: Vec<Fault>,
@@ -191,7 +191,8 @@ impl<'a> Map<'a> {
     /// The items of some lists, each with its path.
     fn items(&self, lists: &[&str]) -> Vec<(KeyPath, &'a Node)> {
         let of = |list: &&str| {
-            let (path, items) = (KeyPath::dotted(list), self.node.list(list).iter().enumerate());
+            let path = KeyPath::dotted(list);
+            let items = self.node.list(list).iter().enumerate();
             items.map(move |(index, item)| (path.child(Key::Index(index)), item))
         };
         lists.iter().flat_map(of).collect()

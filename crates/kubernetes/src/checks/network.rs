@@ -41,7 +41,8 @@ pub(super) fn service(map: &mut Map<'_>) {
 
 fn service_ports(map: &mut Map<'_>, kind: &str) {
     map.unique(&["ports"], "name");
-    let (ports, mut seen) = (map.items(&["ports"]), FxHashMap::default());
+    let ports = map.items(&["ports"]);
+    let mut seen = FxHashMap::default();
     for (path, port) in ports.iter().filter(|(_, port)| port.is_map()) {
         if ports.len() > 1 && port.get("name").is_none_or(is_unset) {
             let fault = Fault::new(path.child("name"), "each port needs a name where a Service has several");

@@ -6,7 +6,7 @@ use values_why_base::yaml::{Data, Node};
 use super::Map;
 use crate::Fault;
 use crate::fault::FaultKind;
-use crate::meant::nearest_word;
+use crate::intended_field::nearest_word;
 use crate::schema::{is_placeholder, number};
 
 const CONTAINERS: [&str; 2] = ["containers", "initContainers"];
@@ -36,7 +36,10 @@ fn mounts(map: &mut Map<'_>) {
     // Where the volumes have a fault of their own, it is not known which were meant.
     let is_list = map.get("volumes").is_none_or(|volumes| matches!(volumes.data, Data::List(_)));
     let names: Option<Vec<&str>> = map.node.list("volumes").iter().map(name_of).collect();
-    let Some(names) = names.filter(|_| is_list) else { return };
+    let Some(names) = names else { return };
+    if !is_list {
+        return;
+    }
     for (path, container) in map.items(&CONTAINERS) {
         for (index, mount) in container.list("volumeMounts").iter().enumerate() {
             let Some(name) = name_of(mount).filter(|name| !names.contains(name)) else { continue };
@@ -73,9 +76,11 @@ pub(super) fn field_selector(map: &mut Map<'_>) {
         "spec.nodeName", "spec.serviceAccountName", "status.hostIP", "status.hostIPs", "status.podIP", "status.podIPs",
     ];
     let Some(path) = map.text("fieldPath").and_then(|path| path.split('[').next()) else { return };
-    // Only a near miss is told, since a newer version may offer more.
-    if let Some(near) = nearest_word(path, PATHS.into_iter()).filter(|_| !PATHS.contains(&path) && path != "spec.host")
-    {
+    if PATHS.contains(&path) || path == "spec.host" {
+        return;
+    }
+    // Only a near miss is reported, since a newer version may offer more.
+    if let Some(near) = nearest_word(path, PATHS.into_iter()) {
         let fault = Fault::new(KeyPath::dotted("fieldPath"), "fieldPath names no field that a pod offers");
         map.faults.push(fault.help(format!("write {near}")));
     }

@@ -4,11 +4,13 @@ use values_why_base::path::KeyPath;
 use values_why_base::yaml::{Entry, Node};
 
 use super::Map;
-use crate::meant::nearest_word;
+use crate::intended_field::nearest_word;
 use crate::quantity::{amount, is_fraction_of_byte};
 use crate::{Effect, Fault, Meant, Part, Typo};
 
 const CONTAINER_RESOURCES: [&str; 3] = ["cpu", "ephemeral-storage", "memory"];
+/// A name whose length differs by more from the suggested one is no mere typo, so the suggestion is only a guess.
+const MAX_TYPO_LENGTH_DIFFERENCE: usize = 3;
 const IN_BYTES: [&str; 3] = ["ephemeral-storage", "memory", "storage"];
 
 /// The entries of `limits` and `requests`, each with its path.
@@ -46,20 +48,23 @@ fn unknown_resource(path: KeyPath, name: &str) -> Fault {
     let meant = nearest_word(name, CONTAINER_RESOURCES.into_iter()).map(|near| Meant {
         field: path.parent().child(near),
         typo: if near.eq_ignore_ascii_case(name) { Typo::Case } else { Typo::Typo },
-        is_guess: near.len().abs_diff(name.len()) > 3,
+        is_guess: near.len().abs_diff(name.len()) > MAX_TYPO_LENGTH_DIFFERENCE,
     });
     let help = "a container has cpu, memory, ephemeral-storage, and resources with a domain, such as nvidia.com/gpu";
     let fault = Fault::new(path, format!("{name} is not a resource of a container")).part(Part::Key);
-    Fault { help: meant.is_none().then(|| help.to_owned()), meant, ..fault }
+    if meant.is_some() { Fault { meant, ..fault } } else { fault.help(help) }
 }
 
 fn above_limit(resources: &Node, path: KeyPath, name: &str) -> Option<Fault> {
-    /// Kubernetes rounds, and so does a float.
+    /// Allows for rounding, so that equal amounts in different units do not compare as unequal.
     const MARGIN: f64 = 1.0 + 1e-9;
     let limit_path = KeyPath::dotted("limits").child(name);
     let limit = resources.at(&limit_path).filter(|limit| name == "cpu" || !is_fraction_of_byte(limit))?;
     let is_above = amount(resources.at(&path)?)? > amount(limit)? * MARGIN;
-    is_above.then(|| Fault::new(path, format!("the request for {name} is above its limit")).against(limit_path))
+    if !is_above {
+        return None;
+    }
+    Some(Fault::new(path, format!("the request for {name} is above its limit")).against(limit_path))
 }
 
 pub(super) fn claim(map: &mut Map<'_>) {

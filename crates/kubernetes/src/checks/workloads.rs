@@ -82,13 +82,15 @@ pub(super) fn defer_stateful_faults(object: &Node, checks_pods: bool, faults: &m
     }
 }
 
-/// Whether a field of a StatefulSet is in a volume whose place a claim template of the same name takes.
+/// Whether a field of a StatefulSet is in a volume that a claim template of the same name replaces.
 pub(super) fn is_in_replaced_volume(object: &Node, field: &KeyPath) -> bool {
     let volumes = KeyPath::dotted("spec.template.spec.volumes");
     if !field.starts_with(&volumes) {
         return false;
     }
-    let Some(name) = object.at(&field.prefix(volumes.len() + 1)).and_then(|it| it.text("name")) else { return false };
+    let Some(name) = object.at(&field.prefix(volumes.len() + 1)).and_then(|volume| volume.text("name")) else {
+        return false;
+    };
     object.list("spec.volumeClaimTemplates").iter().any(|claim| claim.text("metadata.name").as_ref() == Some(&name))
 }
 

@@ -61,7 +61,7 @@ function selecting(selection) {
   return href({ release, only, q, ...selection });
 }
 
-// Its address is made on use, since the filters may have changed since it was drawn.
+// A link to a selection. A click builds the address anew, since the filters may have changed since it was drawn.
 function link(name, selection, ...children) {
   const element = make(name, ...children);
   element.href = href({ release: shown?.id, ...selection });

@@ -1,4 +1,4 @@
-// What is said about the selection.
+// The detail pane, which explains the selected key, finding, line or object.
 
 const MOST_LISTED = 12;
 
@@ -15,12 +15,12 @@ function listing(rows) {
   return [rows.slice(0, MOST_LISTED), make("details", make("summary", `and ${rows.length - MOST_LISTED} more`), rows.slice(MOST_LISTED))];
 }
 
-function standing({ value, place, is_supplied }) {
+function currentValue({ value, place, is_supplied }) {
   if (value === undefined) return make("small", "not set");
   return [make("code", value), " ", make("small", is_supplied ? spell(place) : "the chart's default")];
 }
 
-const settingRow = (key) => make("p", keyLink(shown.paths[key]), " ", standing(shown.keys[key]));
+const settingRow = (key) => make("p", keyLink(shown.paths[key]), " ", currentValue(shown.keys[key]));
 
 function byObject(lines) {
   const objects = new Map();
@@ -63,14 +63,14 @@ function findingDetail(selection) {
 
 function valueCard(value) {
   const { suggestion, kubernetes } = value;
-  const complaint = kubernetes && shown.lineOf(kubernetes.at);
+  const faultLine = kubernetes && shown.lineOf(kubernetes.at);
   return make(
     `article.card.${value.verdict}`,
     make("p", badge(value.verdict), " ", make("small", spell(value.place)), value.is_edited && [" ", badge("changed", "edited")]),
     value.remarks.map(remark),
     suggestion && make("p", suggestion.sure ? "write " : "perhaps ", keyLink(suggestion.path)),
     value.because && make("p", "decided by ", keyLink(value.because)),
-    complaint && make("p", link("a", { line: complaint.number }, `${kubernetes.outcome} at ${objectName(kubernetes.at)} ${kubernetes.at.field}`)),
+    faultLine && make("p", link("a", { line: faultLine.number }, `${kubernetes.outcome} at ${objectName(kubernetes.at)} ${kubernetes.at.field}`)),
     value.caveats.map((caveat) => make("p", badge("caveat", caveat.rule), " ", caveat.message)),
   );
 }
@@ -84,7 +84,7 @@ function keyDetail(selection) {
   const memberRow = (value) => make("p", badge(value.verdict), " ", keyLink(value.path));
   const changes = shown.changes.filter((change) => change.by.includes(key)).map(changeRow);
   return [
-    make("h3.subject", make("code", key), " ", setting && (values.length ? make("code", setting.value) : standing(setting))),
+    make("h3.subject", make("code", key), " ", setting && (values.length ? make("code", setting.value) : currentValue(setting))),
     values.map(valueCard),
     reach(selection),
     part("Changes", listing(changes)),

@@ -61,7 +61,7 @@ function draw(clicked, keepsView) {
   scroll();
 }
 
-// A small step, such as an arrow key or a letter of a search, takes the place of the last address.
+// Goes to an address. A small step, such as an arrow key or a letter of a search, adds nothing to the history.
 function go(target, { isSmall, clicked } = {}) {
   history[isSmall || target === location.hash ? "replaceState" : "pushState"](null, "", target);
   draw(clicked, isSmall);

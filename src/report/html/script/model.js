@@ -6,7 +6,7 @@ const objectName = (object) => `${object.kind}/${object.name}`;
 // Two releases may have one title, so the later ones get a number.
 const releaseIds = releases.map((release) => release.title).map((title, at, titles) => (titles.indexOf(title) === at ? title : `${title}~${at}`));
 
-// An error that several releases have is told once in the overview, and here again.
+// An error that several releases have is shown once in the overview, and here again.
 const sharedError = ({ error }) => (error ? [{ kind: "error", heading: "error", message: error, paths: [], related: [] }] : []);
 
 function foldedItem({ verdict, path, place, remarks, related }) {
@@ -21,16 +21,16 @@ class Model {
     ({ values: this.values, changes: this.changes } = this.release);
     const folded = this.values.filter((it) => it.is_folded).sort((a, b) => KINDS.indexOf(a.verdict) - KINDS.indexOf(b.verdict));
     this.items = [...sharedError(this.release), ...this.release.items, ...folded.map(foldedItem)];
-    ({ keys: this.keys, origins: this.origins, conditions: this.conditions, off: this.off } = this.release.atlas);
+    ({ keys: this.keys, origins: this.origins, conditions: this.conditions, off: this.off } = this.release.line_map);
     this.paths = this.keys.map((key) => key.path);
-    this.objects = this.release.atlas.objects.map((object) => this.readObject(object));
+    this.objects = this.release.line_map.objects.map((object) => this.readObject(object));
     this.lines = this.objects.flatMap((object) => object.lines);
     this.byNumber = new Map(this.lines.map((line) => [line.number, line]));
     this.byOrigin = this.origins.map(() => []);
     this.lines.forEach((line) => this.byOrigin[line.origin].push(line));
     this.reach = this.origins.map(({ fills, rivals, conditions }) => ({ fills, rivals, tests: conditions.flatMap((it) => this.conditions[it].keys) }));
-    this.pinComplaints();
-    this.pinChanges();
+    this.attachKubernetesNotes();
+    this.attachChangeNotes();
   }
 
   readObject({ kind, name, first, texts, fields, origins }) {
@@ -47,14 +47,14 @@ class Model {
     return lines.find((line) => isBeneath(line.field, field)) ?? above();
   }
 
-  pinComplaints() {
+  attachKubernetesNotes() {
     for (const value of this.values.filter((it) => it.kubernetes)) {
       const { outcome, at } = value.kubernetes;
       this.lineOf(at)?.notes.push({ kind: "ignored", text: `${outcome} by Kubernetes`, value });
     }
   }
 
-  pinChanges() {
+  attachChangeNotes() {
     for (const change of this.changes.filter((it) => !it.is_routine)) {
       const line = this.lineOf(change);
       const isAbove = line && change.field && !isBeneath(line.field, change.field);

@@ -1,4 +1,4 @@
-// The values files and the manifests, and what is lit in them.
+// The values files and the manifests, and the highlights in them.
 
 // Lines are laid out in blocks of this many, and only the blocks in view cost time.
 const BLOCK_LINES = 60;
@@ -105,7 +105,7 @@ function markKeys(paths) {
   return rows;
 }
 
-// The first line of each run of lit lines, and which of them is in view.
+// The first line of each run of highlighted lines, and which of them is in view.
 let runs = [];
 let currentRun = 0;
 
@@ -115,7 +115,7 @@ function showRun(number) {
   reveal(runs[currentRun].element, byId("objects"));
 }
 
-// Lights a selection, and gives a function that scrolls to it.
+// Highlights a selection, and gives a function that scrolls to it.
 function light({ paths, held, gated, rivalled, lines = [] }, clicked) {
   marked.splice(0).forEach(([element, name]) => element.classList.remove(name));
   const rows = markKeys(paths);

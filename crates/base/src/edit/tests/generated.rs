@@ -119,7 +119,8 @@ proptest! {
         let leaves = old.scalars();
         let mut moves: Vec<Change> = Vec::new();
         for [leaf, depth, other, other_depth, name] in picks {
-            let (leaf, other) = (&leaf.get(&leaves).0, &other.get(&leaves).0);
+let leaf = &leaf.get(&leaves).0;
+let other = &other.get(&leaves).0;
             let from = leaf.prefix(depth.index(leaf.len()) + 1);
             let to = other.prefix(other_depth.index(other.len() + 1)).join(&KeyPath::dotted(name.get::<&str>(&["a", "m", "m.k"])));
             let overlaps = |it: &Change| it.from.starts_with(&from) || from.starts_with(&it.from);

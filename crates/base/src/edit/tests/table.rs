@@ -9,7 +9,8 @@ fn edit(text: &str, moves: &str) -> Edited {
     let read = |spelled: &str| {
         let (root, paths) = spelled.split_once(':').unwrap_or(("", spelled));
         let (from, to) = paths.split_once('>').unwrap();
-        let (from, to) = (KeyPath::parse(from), KeyPath::parse(to));
+        let from = KeyPath::parse(from);
+        let to = KeyPath::parse(to);
         Change { place: place_of(&document, &KeyPath::parse(root).join(&from)).unwrap(), from, to: Some(to) }
     };
     apply(&source, &moves.split(' ').map(read).collect::<Vec<_>>())

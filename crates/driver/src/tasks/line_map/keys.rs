@@ -1,4 +1,4 @@
-//! Numbers the keys that an atlas names, and says how each stands.
+//! Numbers the keys that a line map names, and records the current value of each.
 
 use rustc_hash::FxHashMap;
 
@@ -20,8 +20,8 @@ pub(super) struct Keys<'a> {
     pub settings: Vec<Setting>,
 }
 
-/// Spells the paths of one trace as the user would write them.
-pub(super) struct Speller<'a> {
+/// Turns the paths of one trace into the keys that the user would write.
+pub(super) struct PathResolver<'a> {
     merged: &'a Merged,
     trace: &'a Trace,
     owners: Owners,
@@ -62,7 +62,7 @@ impl<'a> Keys<'a> {
     }
 }
 
-impl<'a> Speller<'a> {
+impl<'a> PathResolver<'a> {
     pub(super) fn new(merged: &'a Merged, trace: &'a Trace) -> Self {
         Self { merged, trace, owners: Owners::new(merged, trace), known: FxHashMap::default() }
     }
@@ -85,7 +85,8 @@ impl<'a> Speller<'a> {
             return Some(self.merged.leaves[leaf].path.clone());
         }
         let paths = self.trace.paths();
-        let path = Some(paths.spell(id)).filter(|path| !path.is_empty());
-        path.filter(|_| paths.upward(id).all(|id| paths[id].key.is_some()))
+        let path = paths.spell(id);
+        let has_wildcard = paths.upward(id).any(|id| paths[id].key.is_none());
+        if path.is_empty() || has_wildcard { None } else { Some(path) }
     }
 }

@@ -15,22 +15,21 @@ use values_why_base::dialect::Dialect;
 use values_why_base::error::Result;
 use values_why_engine::trace::{Taint, Trace, TraceOptions};
 
-use self::keys::{Keys, Speller};
+use self::keys::{Keys, PathResolver};
 use self::origins::Origins;
-pub use self::text::without_origins;
 use crate::findings::{LineMap, Off, PageLine, PageObject};
 
-/// It takes one more trace, which notes where literal text and conditions stand.
+/// Builds a release's line map. That takes one more trace, which notes where literal text and conditions stand.
 pub fn draw(analysis: &Analysis, dialect: &Dialect) -> Result<LineMap> {
     let rendered = &analysis.rendered;
     let (merged, noted) =
         WhatIf::of(analysis).trace(dialect, TraceOptions { notes: true, ..TraceOptions::default() })?;
-    let mut origins = Origins::new(analysis, Speller::new(&merged, &noted), &noted);
-    let mut documents: Vec<&Object> = rendered.objects.iter().filter(|it| it.first_line.is_some()).collect();
+    let mut origins = Origins::new(analysis, PathResolver::new(&merged, &noted), &noted);
+    let mut documents: Vec<&Object> = rendered.objects.iter().filter(|object| object.first_line.is_some()).collect();
     // The items of a `List` share one text.
     documents.dedup_by(|later, first| Arc::ptr_eq(later.source(), first.source()));
     let keys = analysis.secrets.withheld_keys();
-    let sheet = |object: &Object| {
+    let page_object = |object: &Object| {
         let fields = text::fields(object, &keys);
         let parts = text::shown_lines(analysis, object).into_iter().zip(fields).zip(origins.of(object));
         PageObject {
@@ -40,9 +39,9 @@ pub fn draw(analysis: &Analysis, dialect: &Dialect) -> Result<LineMap> {
             lines: parts.map(|((text, field), origin)| PageLine { text, field, origin }).collect(),
         }
     };
-    let objects = documents.into_iter().map(sheet).collect();
+    let objects = documents.into_iter().map(page_object).collect();
     let judge = Judge::new(&merged, &noted, &analysis.release, dialect, Secrets::default());
-    let off = switched_off(&judge).into_iter().map(|it| describe(it, &noted, &mut origins.keys)).collect();
+    let off = switched_off(&judge).into_iter().map(|object| describe(object, &noted, &mut origins.keys)).collect();
     Ok(LineMap { objects, off, ..origins.into_line_map() })
 }
 

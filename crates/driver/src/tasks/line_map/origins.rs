@@ -11,21 +11,21 @@ use values_why_base::path::Key;
 use values_why_base::yaml::Data;
 use values_why_engine::trace::{FlowId, Held, Layout, PathId, Site, Trace};
 
-use super::keys::{Keys, Speller};
+use super::keys::{Keys, PathResolver};
 use crate::findings::{Condition, LineMap, LineOrigin};
 
 /// The most keys that are named for one line or one condition.
 const MOST_KEYS: usize = 12;
 
-/// A shorter value is in any line by chance.
-const SHORTEST_SOUGHT: usize = 3;
+/// A shorter value would be found in unrelated lines by coincidence.
+const MIN_SEARCHED_LENGTH: usize = 3;
 
 pub(super) struct Origins<'a> {
     analysis: &'a Analysis,
-    /// The trace that took notes.
+    /// The second trace, which also recorded where literal text and conditions are.
     noted: &'a Trace,
-    own_speller: Speller<'a>,
-    noted_speller: Speller<'a>,
+    first_trace_keys: PathResolver<'a>,
+    noted_trace_keys: PathResolver<'a>,
     pub keys: Keys<'a>,
     layouts: FxHashMap<usize, Option<Layout>>,
     printed: FxHashMap<FlowId, Vec<usize>>,
@@ -51,12 +51,12 @@ impl<T: Eq + Hash> Numbered<T> {
 }
 
 impl<'a> Origins<'a> {
-    pub(super) fn new(analysis: &'a Analysis, noted_speller: Speller<'a>, noted: &'a Trace) -> Self {
+    pub(super) fn new(analysis: &'a Analysis, noted_trace_keys: PathResolver<'a>, noted: &'a Trace) -> Self {
         Self {
             analysis,
             noted,
-            own_speller: Speller::new(&analysis.merged, &analysis.trace),
-            noted_speller,
+            first_trace_keys: PathResolver::new(&analysis.merged, &analysis.trace),
+            noted_trace_keys,
             keys: Keys::new(analysis),
             layouts: FxHashMap::default(),
             printed: FxHashMap::default(),
@@ -67,23 +67,24 @@ impl<'a> Origins<'a> {
     }
 
     pub(super) fn into_line_map(self) -> LineMap {
-        let (origins, conditions) = (self.origins.into_list(), self.conditions.into_list());
+        let origins = self.origins.into_list();
+        let conditions = self.conditions.into_list();
         LineMap { origins, conditions, keys: self.keys.settings, ..LineMap::default() }
     }
 
     /// The number of each line's origin.
     pub(super) fn of(&mut self, object: &Object) -> Vec<usize> {
         let layout = object.output().and_then(|output| self.take_layout(output));
-        let enablements = self.subchart_gates(object);
+        let enablements = self.subchart_conditions(object);
         let mut numbers = Vec::new();
         for (line, (paths, tree)) in self.fills(object).into_iter().enumerate() {
             let mut origin = LineOrigin { conditions: enablements.clone(), ..LineOrigin::default() };
-            origin.fills = self.own_speller.numbers(&mut self.keys, paths);
+            origin.fills = self.first_trace_keys.numbers(&mut self.keys, paths);
             if let Some((layout, range)) = layout.as_ref().zip(range_in_output(object, line)) {
                 self.add_template(&mut origin, layout, range);
             }
             if origin.fills.is_empty() {
-                origin.fills = self.own_speller.numbers(&mut self.keys, tree);
+                origin.fills = self.first_trace_keys.numbers(&mut self.keys, tree);
             }
             origin.rivals.retain(|key| !origin.fills.contains(key));
             numbers.push(self.origins.number(origin));
@@ -101,32 +102,43 @@ impl<'a> Origins<'a> {
 
     /// For each line, the paths whose values show in it, and the innermost map or list that it is a part of.
     fn fills(&self, object: &Object) -> Vec<(Vec<PathId>, Option<PathId>)> {
-        let (trace, lines) = (&self.analysis.trace, object.source().line_of(object.text().len()));
-        let (mut fills, mut trees) = (vec![Vec::new(); lines], vec![None; lines]);
+        let trace = &self.analysis.trace;
+        let lines = object.source().line_of(object.text().len());
+        let mut fills = vec![Vec::new(); lines];
+        let mut trees = vec![None; lines];
         for occurrence in occurrences(trace, object.spans()) {
             let Some(text) = object.text().get(occurrence.range.clone()) else { continue };
             let start = occurrence.range.end - text.trim_start().len();
             let held = object.lines_of(start..start + text.trim().len());
             if occurrence.is_tree {
                 let tree = (text.len(), occurrence.path);
-                trees[held].iter_mut().for_each(|known| *known = Some(known.map_or(tree, |known| tree.min(known))));
+                for known in &mut trees[held] {
+                    *known = Some(known.map_or(tree, |known| tree.min(known)));
+                }
             } else if occurrence.is_direct || held.start() == held.end() {
-                fills[held].iter_mut().for_each(|paths| paths.push(occurrence.path));
+                for paths in &mut fills[held] {
+                    paths.push(occurrence.path);
+                }
             } else if let Some(own) = self.text_at(occurrence.path) {
-                // Of a long text that was computed from many values, only the lines that show this one are its.
-                held.filter(|&line| object.line(line).contains(&own))
-                    .for_each(|line| fills[line].push(occurrence.path));
+                // Of a long text that was computed from many values, only the lines that show this value are linked to it.
+                for line in held {
+                    if object.line(line).contains(&own) {
+                        fills[line].push(occurrence.path);
+                    }
+                }
             }
         }
         fills.into_iter().zip(trees.into_iter().map(|tree| tree.map(|(_, path)| path))).collect()
     }
 
+    /// The first line of the string at `path` that is long enough to search for.
     fn text_at(&self, path: PathId) -> Option<String> {
         let tree = self.analysis.merged.values.get(&self.analysis.trace.paths().spell(path))?;
         let Data::Str(text) = tree.scalar()? else { return None };
-        text.lines().map(str::trim).find(|line| line.len() >= SHORTEST_SOUGHT).map(str::to_owned)
+        text.lines().map(str::trim).find(|line| line.len() >= MIN_SEARCHED_LENGTH).map(str::to_owned)
     }
 
+    /// Adds what the template says about the output in `range`: its lines, its other keys and its conditions.
     fn add_template(&mut self, origin: &mut LineOrigin, layout: &Layout, range: Range<usize>) {
         let begun = &layout.pieces[..layout.pieces.partition_point(|piece| piece.range.start < range.end)];
         let around = || begun.iter().filter(|piece| piece.range.contains(&range.start));
@@ -137,22 +149,27 @@ impl<'a> Origins<'a> {
         if origin.fills.is_empty() {
             let later = &layout.keys[layout.keys.partition_point(|(key, _)| key.start < range.start)..];
             let own = later.first().filter(|(key, _)| key.end <= range.end).map(|(_, path)| *path);
-            origin.fills = self.noted_speller.numbers(&mut self.keys, own);
+            origin.fills = self.noted_trace_keys.numbers(&mut self.keys, own);
         }
 
         let within = begun.iter().rev().take_while(|piece| piece.range.start >= range.start);
         for flow in within.filter(|piece| piece.range.end <= range.end).filter_map(|piece| piece.flow) {
-            let numbers = || self.noted_speller.numbers(&mut self.keys, self.noted.ledger.printed(flow));
+            let numbers = || self.noted_trace_keys.numbers(&mut self.keys, self.noted.ledger.printed(flow));
             for &key in self.printed.entry(flow).or_insert_with(numbers).iter() {
-                origin.rivals.extend((!origin.fills.contains(&key) && !origin.rivals.contains(&key)).then_some(key));
+                if !origin.fills.contains(&key) && !origin.rivals.contains(&key) {
+                    origin.rivals.push(key);
+                }
             }
         }
         origin.rivals.truncate(MOST_KEYS);
 
         // A condition may also choose only the value at the line's end.
         for held in layout.held_at(range.start).chain(layout.held_at(range.end - 1)) {
-            let condition = self.condition(held).filter(|it| !origin.conditions.contains(it));
-            origin.conditions.extend(condition);
+            if let Some(condition) = self.condition(held)
+                && !origin.conditions.contains(&condition)
+            {
+                origin.conditions.push(condition);
+            }
         }
     }
 
@@ -166,25 +183,25 @@ impl<'a> Origins<'a> {
             |id: PathId| !held.is_loop && deciders.iter().any(|(other, ..)| self.noted.paths()[*other].parent == id);
         let paths: Vec<PathId> =
             deciders.iter().map(|(path, ..)| *path).filter(|&id| !is_map(id)).take(MOST_KEYS).collect();
-        let keys = self.noted_speller.numbers(&mut self.keys, paths);
+        let keys = self.noted_trace_keys.numbers(&mut self.keys, paths);
         let place = Some(self.noted.place(held.site));
-        let number = (!keys.is_empty()).then(|| self.conditions.number(Condition { place, keys }));
+        let number = if keys.is_empty() { None } else { Some(self.conditions.number(Condition { place, keys })) };
         self.held.insert((held.site, held.why), number);
         number
     }
 
     /// The conditions and tags that keep on the subcharts which an object is from.
-    fn subchart_gates(&mut self, object: &Object) -> Vec<usize> {
+    fn subchart_conditions(&mut self, object: &Object) -> Vec<usize> {
         let Analysis { merged, trace, .. } = self.analysis;
-        let Some((_, template)) = object.output().and_then(|it| trace.outputs[it].name.split_once('/')) else {
+        let Some((_, template)) = object.output().and_then(|output| trace.outputs[output].name.split_once('/')) else {
             return Vec::new();
         };
         let mut enablements = Vec::new();
-        for part in merged.root.all() {
+        for subchart in merged.root.all() {
             let folder: String =
-                part.prefix.iter().filter_map(Key::name).map(|name| format!("charts/{name}/")).collect();
-            if template.starts_with(&folder) && !part.enablement.asked.is_empty() {
-                let keys = part.enablement.asked.iter().map(|(path, _)| self.keys.number(path)).collect();
+                subchart.prefix.iter().filter_map(Key::name).map(|name| format!("charts/{name}/")).collect();
+            if template.starts_with(&folder) && !subchart.enablement.asked.is_empty() {
+                let keys = subchart.enablement.asked.iter().map(|(path, _)| self.keys.number(path)).collect();
                 enablements.push(self.conditions.number(Condition { place: None, keys }));
             }
         }

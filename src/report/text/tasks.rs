@@ -29,29 +29,37 @@ impl Page {
         }
         self.gap();
         self.line(&[(BOLD, title)]);
-        items.iter().take(MOST_LISTED).for_each(|item| draw(self, item));
+        for item in items.iter().take(MOST_LISTED) {
+            draw(self, item);
+        }
         if items.len() > MOST_LISTED {
             self.line(&[(DIM, &format!("  and {} more; --output json lists them all", items.len() - MOST_LISTED))]);
         }
     }
 
-    pub(super) fn explanation(&mut self, story: &Explanation) {
-        let key = story.key.to_string();
-        let state = match (story.is_read, story.settings.is_empty()) {
+    pub(super) fn explanation(&mut self, explanation: &Explanation) {
+        let key = explanation.key.to_string();
+        let state = match (explanation.is_read, explanation.settings.is_empty()) {
             (false, _) => (BAD, "no template reads this key"),
             (true, true) => (PLAIN, "read by the chart; you have not set it"),
             (true, false) => (PLAIN, "read by the chart, and set by you"),
         };
         self.gap();
         self.line(&[(BOLD, &key), (PLAIN, ": "), state]);
-        let name = |path: &KeyPath| if *path == story.key { String::new() } else { format!("{path}: ") };
-        self.section("near names", &story.near, |page, near| page.line(&[(GOOD, &format!("  {near}"))]));
-        story.help.iter().filter(|_| story.near.is_empty()).for_each(|help| self.paragraph((PLAIN, "  "), PLAIN, help));
-        self.section("the chart's default", story.default.as_slice(), |page, default| {
+        let name = |path: &KeyPath| if *path == explanation.key { String::new() } else { format!("{path}: ") };
+        self.section("near names", &explanation.near, |page, near| page.line(&[(GOOD, &format!("  {near}"))]));
+        if explanation.near.is_empty()
+            && let Some(help) = &explanation.help
+        {
+            self.paragraph((PLAIN, "  "), PLAIN, help);
+        }
+        self.section("the chart's default", explanation.default.as_slice(), |page, default| {
             page.line(&[(PLAIN, &format!("  {}", default.value)), (DIM, &format!("  {}", default.place.brief()))]);
-            default.comment.iter().for_each(|line| page.paragraph((DIM, "  # "), PLAIN, line));
+            for line in &default.comment {
+                page.paragraph((DIM, "  # "), PLAIN, line);
+            }
         });
-        self.section("set by, weakest first", &story.settings, |page, setting| {
+        self.section("set by, weakest first", &explanation.settings, |page, setting| {
             let outcome = match setting.verdict {
                 Verdict::Used => "wins, and is used".to_owned(),
                 Verdict::Overridden => "overridden".to_owned(),
@@ -65,14 +73,14 @@ impl Page {
             ]);
         });
         let mut passed: Vec<Place> = Vec::new();
-        self.section("read at", &story.readings, |page, reading| page.reading(reading, &mut passed));
-        let title = if story.is_hypothetical { "if set, it lands in" } else { "lands in" };
-        self.section(title, &story.fields, |page, (path, field)| {
+        self.section("read at", &explanation.readings, |page, reading| page.reading(reading, &mut passed));
+        let title = if explanation.is_hypothetical { "if set, it lands in" } else { "lands in" };
+        self.section(title, &explanation.fields, |page, (path, field)| {
             page.line(&[(PLAIN, &format!("  {}", name(path))), (GOOD, &field.to_string())])
         });
     }
 
-    /// A condition that holds is named once, and is then in `passed`.
+    /// One place that reads the key. `passed` holds the conditions already shown, so one that holds is named once.
     fn reading(&mut self, reading: &Reading, passed: &mut Vec<Place>) {
         self.line(&[
             (PLAIN, &format!("  {}", with_code(&reading.place))),
@@ -92,12 +100,16 @@ impl Page {
                 (DIM, "    passes ")
             };
             self.line(&[(style, label), (DIM, &with_code(&guard.place))]);
-            guard.blocks.iter().for_each(|reason| self.paragraph((PLAIN, "      "), PLAIN, reason));
+            if let Some(reason) = &guard.blocks {
+                self.paragraph((PLAIN, "      "), PLAIN, reason);
+            }
         }
     }
 
     pub(super) fn upgrade(&mut self, upgrade: &Upgrade, secrets: &Secrets) {
-        upgrade.error.iter().for_each(|error| self.note((BAD, "after the upgrade: "), error));
+        if let Some(error) = &upgrade.error {
+            self.note((BAD, "after the upgrade: "), error);
+        }
         for finding in &upgrade.breaking {
             self.finding(&breaking_heading(finding), finding, secrets);
         }
@@ -126,8 +138,10 @@ impl Page {
         }
         for value in shown {
             let others = value.lands.len().saturating_sub(MOST_FIELDS);
-            let fields = value.lands.iter().take(MOST_FIELDS).map(ToString::to_string);
-            let fields: Vec<String> = fields.chain((others > 0).then(|| format!("and {others} more"))).collect();
+            let mut fields: Vec<String> = value.lands.iter().take(MOST_FIELDS).map(ToString::to_string).collect();
+            if others > 0 {
+                fields.push(format!("and {others} more"));
+            }
             self.paragraph((PLAIN, &format!("  {} → ", value.path)), DIM, &(fields.join("\n") + "\n"));
         }
     }
@@ -149,7 +163,9 @@ impl Page {
     fn edit(&mut self, done: &str, what: &str, place: &str, refusal: Option<&str>) {
         let label = if refusal.is_some() { (style_of(Verdict::Inactive), "left: ") } else { (GOOD, done) };
         self.line(&[label, (PLAIN, what), (DIM, &format!("  {place}"))]);
-        refusal.iter().for_each(|reason| self.paragraph((PLAIN, "      "), PLAIN, reason));
+        if let Some(reason) = refusal {
+            self.paragraph((PLAIN, "      "), PLAIN, reason);
+        }
     }
 
     pub(super) fn fixes(&mut self, fixes: &[Edit]) {
@@ -161,7 +177,7 @@ impl Page {
     }
 }
 
-/// Such as `Upgrade to x 2.0.0: 1 value stops working, …`.
+/// Such as `With shop 2.0.0, 1 value would stop working, …`.
 pub(crate) fn upgrade_summary(upgrade: &Upgrade) -> String {
     let breaking: usize = upgrade.breaking.iter().map(|finding| finding.members.len()).sum();
     format!(

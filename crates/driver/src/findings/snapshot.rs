@@ -12,10 +12,10 @@ use values_why_engine::release::Release;
 
 use crate::confirm::Noise;
 
-/// How a release stands, as plain data.
+/// What a release renders before an edit, so that a dry run can show whether the edit changes it.
 pub struct RenderBaseline {
     pub release: Release,
-    /// Why the check does not prove what an edit would do to the release that is deployed.
+    /// Set where the checked release differs from the deployed one, so that a dry run proves nothing about the latter.
     pub inexact: Option<Inexact>,
     /// Whether Helm renders it or, where Helm was not run, the trace says that it would.
     pub works: bool,

@@ -49,7 +49,7 @@ const OTHER_NAME: u32 = 10;
 /// Added for a map on the way that is not there yet, and for a field that is set already.
 const NEW_MAP: u32 = 2;
 const ALREADY_SET: u32 = 1;
-const MISFIT: u32 = 6;
+const WRONG_TYPE: u32 = 6;
 const MOST_COST: u32 = 12;
 
 struct Search<'a> {
@@ -59,10 +59,12 @@ struct Search<'a> {
 
 /// `path` ends with the unknown key, which is in the last of `levels`.
 pub(super) fn search(path: &KeyPath, value: &Node, levels: &[Level<'_>]) -> Option<Meant> {
-    let (key, (own, outer)) = (path.last()?.name()?, levels.split_last()?);
-    let (here, mut search) = (path.parent(), Search { value, found: Vec::new() });
-    for field in offered(own.record) {
-        if let Some((cost, typo)) = likeness(key, &field.name) {
+    let key = path.last()?.name()?;
+    let (own, outer) = levels.split_last()?;
+    let here = path.parent();
+    let mut search = Search { value, found: Vec::new() };
+    for field in current_fields(own.record) {
+        if let Some((cost, typo)) = spelling_cost(key, &field.name) {
             search.offer(&here, Some(own.node), field, cost, typo);
         }
     }
@@ -83,14 +85,14 @@ pub(super) fn search(path: &KeyPath, value: &Node, levels: &[Level<'_>]) -> Opti
 }
 
 /// The fields worth naming: those that the newest server has.
-pub(super) fn offered(record: &Record) -> impl Iterator<Item = &Field> {
+pub(super) fn current_fields(record: &Record) -> impl Iterator<Item = &Field> {
     let newest = builtin::versions().last().copied().unwrap_or_default();
     record.fields.iter().filter(move |field| field.versions.as_ref().is_none_or(|range| range.contains(&newest)))
 }
 
-/// The one word that `written` is a slip for.
+/// The one word that `written` is a typo for.
 pub(super) fn nearest_word<'w>(written: &str, words: impl Iterator<Item = &'w str>) -> Option<&'w str> {
-    words.filter_map(|word| Some((likeness(written, word)?.0, word))).min().map(|(_, word)| word)
+    words.filter_map(|word| Some((spelling_cost(written, word)?.0, word))).min().map(|(_, word)| word)
 }
 
 impl Search<'_> {
@@ -98,7 +100,7 @@ impl Search<'_> {
     fn offer(&mut self, path: &KeyPath, map: Option<&Node>, field: &Field, cost: u32, typo: Typo) {
         let fits = fits(self.value, &field.schema);
         let is_set = map.and_then(|map| map.get(&field.name)).is_some();
-        let cost = cost + if fits { 0 } else { MISFIT } + if is_set { ALREADY_SET } else { 0 };
+        let cost = cost + if fits { 0 } else { WRONG_TYPE } + if is_set { ALREADY_SET } else { 0 };
         let is_typo = matches!(typo, Typo::Case | Typo::Typo);
         if cost <= MOST_COST && (fits || is_typo) {
             let is_guess = !fits || typo == Typo::OtherName;
@@ -106,6 +108,7 @@ impl Search<'_> {
         }
     }
 
+    /// Offers the nested field that a key such as `limits.cpu` spells with dots.
     fn dotted(&mut self, path: &KeyPath, record: &Record, key: &str) {
         let Some((first, rest)) = key.split_once('.') else { return };
         let Some(schema) = record.field(first).map(|field| &field.schema) else { return };
@@ -122,13 +125,17 @@ impl Search<'_> {
         }
     }
 
+    /// Offers the fields named `key` in the maps beneath `record`, for a key that is indented too little.
     fn below(&mut self, path: &KeyPath, record: &Record, node: Option<&Node>, key: &str, cost: u32) {
-        for field in offered(record) {
-            let (mut path, mut node) = (path.child(&*field.name), node.and_then(|node| node.get(&field.name)));
+        for field in current_fields(record) {
+            let mut path = path.child(&*field.name);
+            let mut node = node.and_then(|node| node.get(&field.name));
             let mut schema = &field.schema;
-            // A key that is indented too little has slipped out of the last item of a list.
+            // A key that is indented too little belongs in the last item of a list.
             if let (Shape::List(item), Some(items @ [.., last])) = (&schema.shape, node.map(Node::items)) {
-                (path, node, schema) = (path.child(Key::Index(items.len() - 1)), Some(last), item);
+                path = path.child(Key::Index(items.len() - 1));
+                node = Some(last);
+                schema = item;
             }
             let Some(inner) = schema.record() else { continue };
             let cost = cost + if node.is_some() { 0 } else { NEW_MAP };
@@ -142,15 +149,15 @@ impl Search<'_> {
 
     /// Looks for `key` in the maps called `map` of a level, and of the first item of each list there.
     fn namesakes(&mut self, path: &KeyPath, level: &Level<'_>, map: &str, key: &str) {
-        let mut holders = vec![(path.clone(), level.record, level.node)];
+        let mut parents = vec![(path.clone(), level.record, level.node)];
         for field in &level.record.fields {
             if let Shape::List(item) = &field.schema.shape
                 && let (Some(record), [first, ..]) = (item.record(), level.node.list(&field.name))
             {
-                holders.push((path.child(&*field.name).child(Key::Index(0)), record, first));
+                parents.push((path.child(&*field.name).child(Key::Index(0)), record, first));
             }
         }
-        let mut found = holders.into_iter().filter_map(|(path, record, node)| {
+        let mut found = parents.into_iter().filter_map(|(path, record, node)| {
             Some((path.child(map), node.get(map), record.field(map)?.schema.record()?.field(key)?))
         });
         if let Some((path, node, field)) = found.next() {
@@ -158,11 +165,15 @@ impl Search<'_> {
         }
     }
 
+    /// The cheapest offer. It is a guess if one other costs the same, and there is none if more do.
     fn best(mut self) -> Option<Meant> {
         self.found.sort_by_key(|(cost, _)| *cost);
         let (cost, best) = self.found.first()?;
-        let rivals = self.found.iter().filter(|(other, meant)| other == cost && meant.field != best.field).count();
-        (rivals < 2).then(|| Meant { is_guess: best.is_guess || rivals > 0, ..best.clone() })
+        let ties = self.found.iter().filter(|(other, meant)| other == cost && meant.field != best.field).count();
+        if ties >= 2 {
+            return None;
+        }
+        Some(Meant { is_guess: best.is_guess || ties > 0, ..best.clone() })
     }
 }
 
@@ -174,12 +185,15 @@ fn fits(value: &Node, schema: &Schema) -> bool {
     schema.takes(value) && schema.record().is_none_or(has_keys)
 }
 
-fn likeness(written: &str, known: &str) -> Option<(u32, Typo)> {
+/// The cost of reading `written` as `known`: `nodeselector` is a matter of case, `replica` is one letter from
+/// `replicas`, and `env` is another name for `envFrom`. Short names must be closer, since any two of them are alike.
+fn spelling_cost(written: &str, known: &str) -> Option<(u32, Typo)> {
     let loosely = |name: &str| name.to_ascii_lowercase().replace(['-', '_', ' '], "");
-    let (written, known) = (loosely(written), loosely(known));
+    let written = loosely(written);
+    let known = loosely(known);
     let singular = |name: &str| name.strip_suffix("ies").map_or(name.to_owned(), |stem| format!("{stem}y"));
     let (shorter, longer) = if written.len() < known.len() { (&written, &known) } else { (&known, &written) };
-    // No slip is this long, and the distance costs the product of the lengths.
+    // No typo changes the length this much, and the distance costs the product of the lengths.
     if longer.len() > 2 * shorter.len() + 12 {
         return None;
     }
