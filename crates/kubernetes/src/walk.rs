@@ -4,9 +4,9 @@ use values_why_base::path::{Key, KeyPath};
 use values_why_base::yaml::{Data, Entry, Node};
 
 use crate::form::Form;
-use crate::meant::{self, Level};
+use crate::intended_field::{self, Level};
 use crate::schema::{Limits, Record, Schema, Shape, is_placeholder, is_unset, number};
-use crate::{ADD_QUOTES, DROP_QUOTES, Effect, Fault, Meant, Part, Typo, Version, checks, quantity};
+use crate::{Effect, Fault, Meant, Part, Quotes, Typo, Version, checks, quantity};
 
 /// The most names that a message lists.
 const MOST_LISTED: usize = 12;
@@ -17,7 +17,7 @@ pub(super) struct Walk<'a> {
     /// The records around the current node, outermost first.
     levels: Vec<Level<'a>>,
     faults: Vec<Fault>,
-    /// The further faults of maps that have a wrong key or type. They mostly follow from that, and are not told.
+    /// The further faults of maps that have a wrong key or type. They mostly follow from that, and are not reported.
     follow_ons: Vec<Fault>,
 }
 
@@ -26,9 +26,9 @@ impl<'a> Walk<'a> {
         let mut walk =
             Self { version, path: KeyPath::default(), levels: Vec::new(), faults: Vec::new(), follow_ons: Vec::new() };
         walk.record(object, record);
-        // What a misplaced key leaves missing is told once, as that key's fault.
+        // What a misplaced key leaves missing is reported once, as that key's fault.
         let (mut misplaced, mut others): (Vec<Fault>, Vec<Fault>) =
-            walk.faults.into_iter().partition(|it| it.meant.is_some());
+            walk.faults.into_iter().partition(|fault| fault.meant.is_some());
         for fault in &mut misplaced {
             let sequel = others.iter().chain(&walk.follow_ons).find(|other| fault.causes(other));
             fault.sequel = sequel.map(|other| other.message.clone());
@@ -64,7 +64,10 @@ impl<'a> Walk<'a> {
             return;
         }
         if !schema.takes(node) {
-            return self.faults.extend((!is_placeholder(node)).then(|| self.wrong_type(node, schema)));
+            if !is_placeholder(node) {
+                self.faults.push(self.wrong_type(node, schema));
+            }
+            return;
         }
         match (&schema.shape, schema.record()) {
             (_, Some(record)) => self.record(node, record),
@@ -83,7 +86,13 @@ impl<'a> Walk<'a> {
                     self.inside(Key::Name(entry.key.clone()), |walk| walk.member(entry, schema.key_form, member));
                 }
             }
-            _ => self.faults.extend(self.scalar(node, schema).filter(|_| !is_placeholder(node))),
+            _ => {
+                if let Some(fault) = self.scalar(node, schema)
+                    && !is_placeholder(node)
+                {
+                    self.faults.push(fault);
+                }
+            }
         }
     }
 
@@ -95,7 +104,9 @@ impl<'a> Walk<'a> {
             let empty = if matches!(schema.shape, Shape::Quantity) { "0" } else { "an empty string" };
             let message = format!("Kubernetes reads {} as {empty}", self.subject());
             self.faults.push(Fault { effect: Effect::NullKept, ..Fault::new(self.path.clone(), message) });
-        } else if let Some(meant) = self.sibling_of_map(entry).filter(|_| !schema.takes(&entry.value)) {
+        } else if let Some(meant) = self.sibling_of_map(entry)
+            && !schema.takes(&entry.value)
+        {
             self.faults.push(Fault { meant: Some(meant), ..self.wrong_type(&entry.value, schema).part(Part::Key) });
         } else {
             self.node(&entry.value, schema);
@@ -104,7 +115,10 @@ impl<'a> Walk<'a> {
 
     /// The field that a member of a free map stands for if it is only indented too far, as `requests` under `limits`.
     fn sibling_of_map(&self, entry: &Entry) -> Option<Meant> {
-        let level = self.levels.last().filter(|_| entry.value.is_map())?;
+        if !entry.value.is_map() {
+            return None;
+        }
+        let level = self.levels.last()?;
         let field = self.path.prefix(level.depth).child(&*level.record.field(&entry.key)?.name);
         let typo = if field == self.path.parent() { Typo::Doubled } else { Typo::TooDeep };
         Some(Meant { field, typo, is_guess: false })
@@ -112,7 +126,8 @@ impl<'a> Walk<'a> {
 
     fn record(&mut self, node: &'a Node, record: &'a Record) {
         self.levels.push(Level { record, node, depth: self.path.len() });
-        let (before, version) = (self.faults.len(), self.version);
+        let before = self.faults.len();
+        let version = self.version;
         for entry in last_entries(node) {
             let field = record.field(&entry.key);
             let field = field.filter(|field| field.versions.as_ref().is_none_or(|range| version.may_have(range)));
@@ -139,15 +154,17 @@ impl<'a> Walk<'a> {
         if record.field(&entry.key).is_some() {
             return Some(dropped(format!("{message} in {}", self.version)));
         }
-        let meant = meant::search(&self.path, &entry.value, &self.levels);
-        let is_slip = meant.as_ref().is_some_and(|meant| !meant.is_guess);
-        if self.is_built_in() && self.version.is_beyond_table() && !is_slip {
+        let meant = intended_field::search(&self.path, &entry.value, &self.levels);
+        let is_typo = meant.as_ref().is_some_and(|meant| !meant.is_guess);
+        if self.is_built_in() && self.version.is_beyond_table() && !is_typo {
             return None;
         }
-        let offered = || meant::offered(record).map(|field| &*field.name);
-        let help = (meant.is_none() && (1..=MOST_LISTED).contains(&offered().count()))
-            .then(|| format!("its fields are {}", offered().collect::<Vec<_>>().join(", ")));
-        Some(Fault { meant, help, ..dropped(message) })
+        let current_fields = || intended_field::current_fields(record).map(|field| &*field.name);
+        let mut fault = Fault { meant, ..dropped(message) };
+        if fault.meant.is_none() && (1..=MOST_LISTED).contains(&current_fields().count()) {
+            fault.help = Some(format!("its fields are {}", current_fields().collect::<Vec<_>>().join(", ")));
+        }
+        Some(fault)
     }
 
     fn wrong_type(&self, node: &Node, schema: &Schema) -> Fault {
@@ -161,18 +178,18 @@ impl<'a> Walk<'a> {
         };
         let unquoted = node.as_str().and_then(values_why_base::yaml::scalar::resolve);
         let unquoted = unquoted.map(|data| Node::new(data, node.place.clone())).filter(|node| !node.is_null());
-        let help = match (&schema.shape, &node.data) {
-            _ if unquoted.is_some_and(|node| schema.takes(&node)) => Some(DROP_QUOTES),
-            (Shape::Text | Shape::IntOrText, Data::Bool(_) | Data::Float(_)) => Some(ADD_QUOTES),
-            (Shape::Int32 | Shape::Integer, Data::Str(_)) => Some("write the number alone, with no unit"),
-            (Shape::List(item), _) if item.takes(node) => Some("make it an item of a list, with `- ` in front"),
-            (Shape::Map(_) | Shape::Record(_) | Shape::BuiltIn(_), Data::List(_)) => {
-                Some("write `key: value` lines, with no `- ` in front")
-            }
-            _ => None,
-        };
         let fault = self.refusal(&format!("{}, and is {given}", schema.noun())).part(Part::Type);
-        Fault { help: help.map(Into::into), stops_decoding: true, ..fault }
+        let fault = Fault { stops_decoding: true, ..fault };
+        match (&schema.shape, &node.data) {
+            _ if unquoted.is_some_and(|node| schema.takes(&node)) => fault.advise_quotes(Quotes::Drop),
+            (Shape::Text | Shape::IntOrText, Data::Bool(_) | Data::Float(_)) => fault.advise_quotes(Quotes::Add),
+            (Shape::Int32 | Shape::Integer, Data::Str(_)) => fault.help("write the number alone, with no unit"),
+            (Shape::List(item), _) if item.takes(node) => fault.help("make it an item of a list, with `- ` in front"),
+            (Shape::Map(_) | Shape::Record(_) | Shape::BuiltIn(_), Data::List(_)) => {
+                fault.help("write `key: value` lines, with no `- ` in front")
+            }
+            _ => fault,
+        }
     }
 
     fn scalar(&self, node: &Node, schema: &Schema) -> Option<Fault> {
@@ -197,20 +214,21 @@ impl<'a> Walk<'a> {
         }
         let form = if matches!(schema.shape, Shape::Bytes) { Some(Form::Base64) } else { schema.form };
         if let Some(form) = form.filter(|form| !form.takes(node)) {
-            let help = form.advice(node).map(Into::into);
-            return Some(Fault { form: Some(form), help, ..self.refusal(&form.demand()) });
+            return Some(self.refusal(&form.demand()).lacking_form(form, node));
         }
         broken_limit(node, schema.limits.as_ref()?).map(|demand| self.refusal(&demand))
     }
 
     fn wrong_word(&self, word: &str, schema: &Schema) -> Option<Fault> {
         let words = || schema.words.iter().map(|word| &**word);
-        let near = meant::nearest_word(word, words());
+        let near = intended_field::nearest_word(word, words());
         if near.is_none() && self.is_built_in() && self.version.is_beyond_table() {
             return None;
         }
         let mut listed: Vec<&str> = words().take(MOST_LISTED).collect();
-        listed.extend((schema.words.len() > MOST_LISTED).then_some("…"));
+        if schema.words.len() > MOST_LISTED {
+            listed.push("…");
+        }
         let help = near.map(|near| format!("write {near}"));
         Some(Fault { help, ..self.refusal(&format!("one of {}", listed.join(", "))) })
     }

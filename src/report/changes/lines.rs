@@ -24,15 +24,12 @@ pub(crate) struct Line {
     /// `None` for the name of the object that the next lines are in.
     pub motion: Option<ChangeKind>,
     pub text: String,
+    /// Whether the line is about a field, and so stands indented beneath the names of objects.
+    pub is_field: bool,
 }
 
 impl Line {
-    /// Whether it stands beneath the names of objects.
-    pub(crate) fn is_field(&self) -> bool {
-        self.text.starts_with(' ')
-    }
-
-    /// With the sign that a diff has for it.
+    /// The line after the sign that a diff has for it.
     pub(crate) fn signed(&self) -> String {
         let sign = match self.motion {
             None => ' ',
@@ -48,40 +45,42 @@ impl Line {
 pub(super) fn lines(members: &[&Change]) -> Vec<Line> {
     let whole = members.iter().filter(|change| change.field.is_none());
     let mut lines: Vec<Line> =
-        whole.map(|change| Line { motion: Some(change.motion), text: change.object() }).collect();
+        whole.map(|change| Line { motion: Some(change.motion), text: change.object(), is_field: false }).collect();
     let fields = members.iter().filter(|change| change.field.is_some() && change.routine.is_none());
     let mut texts = gathered(fields.map(|change| ((field_lines(change), replacement(change)), change.object())));
-    let replacements = gathered(texts.iter().enumerate().filter_map(|(at, ((_, it), _))| Some((it.clone()?, at))));
+    let replacements =
+        gathered(texts.iter().enumerate().filter_map(|(at, ((_, words), _))| Some((words.clone()?, at))));
     for (_, alike) in replacements.iter().filter(|(_, alike)| alike.len() > MOST_ALIKE) {
         let others: Vec<String> = alike[1..].iter().flat_map(|&at| std::mem::take(&mut texts[at].1)).collect();
         let objects: Vec<String> =
-            gathered(others.iter().map(|it| (it.clone(), ()))).into_iter().map(|(it, _)| it).collect();
+            gathered(others.iter().map(|name| (name.clone(), ()))).into_iter().map(|(name, _)| name).collect();
         let text = format!("  and likewise {} of {}", count(others.len(), "more field"), briefly_listed(&objects));
-        texts[alike[0]].0.0.push(Line { motion: None, text });
+        texts[alike[0]].0.0.push(Line { motion: None, text, is_field: true });
     }
     let shown = texts.into_iter().filter(|(_, objects)| !objects.is_empty());
     for (objects, texts) in gathered(shown.map(|((text, _), objects)| (objects, text))) {
-        lines.push(Line { motion: None, text: briefly_listed(&objects) });
+        lines.push(Line { motion: None, text: briefly_listed(&objects), is_field: false });
         lines.extend(texts.into_iter().flatten());
     }
     lines
 }
 
-/// The words of a one-line text that give way to others, and those others.
+/// The words that a one-line text loses and gains: from `repo/app:1` to `repo/app:2`, `1` and `2`.
 fn replacement(change: &Change) -> Option<[String; 2]> {
     let words = |side: &'_ Option<Json>| {
         let text = side.as_ref()?.as_str().filter(|text| !text.contains('\n'))?;
         Some(text.split(['/', ':', '=', ' ']).map(str::to_owned).collect::<Vec<_>>())
     };
-    let (from, to) = (words(&change.from)?, words(&change.to)?);
-    let only_in = |own: &[String], other: &[String]| own.iter().filter(|it| !other.contains(it)).cloned().collect();
+    let from = words(&change.from)?;
+    let to = words(&change.to)?;
+    let only_in = |own: &[String], other: &[String]| own.iter().filter(|word| !other.contains(word)).cloned().collect();
     Some([only_in(&from, &to), only_in(&to, &from)]).filter(|words: &[String; 2]| words[0] != words[1])
 }
 
 fn field_lines(change: &Change) -> Vec<Line> {
     let item = change.item.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
     let field = format!("  {}{item}", change.field.clone().unwrap_or_default());
-    let line = |text: String| Line { motion: Some(change.motion), text };
+    let line = |text: String| Line { motion: Some(change.motion), text, is_field: true };
     let texts = [&change.from, &change.to].map(|side| side.as_ref().and_then(Json::as_str));
     match (&change.from, &change.to, texts) {
         (Some(from), Some(to), _) if from == to => vec![line(format!("{field}: a hidden value changes"))],
@@ -89,7 +88,7 @@ fn field_lines(change: &Change) -> Vec<Line> {
             std::iter::once(line(format!("{field}:"))).chain(text_lines(from, to)).collect()
         }
         (Some(from), Some(to), _) => {
-            vec![line(format!("{field}: {}", from_where_they_part(&spelled(from), &spelled(to)).join(" → ")))]
+            vec![line(format!("{field}: {}", cut_to_difference(&spelled(from), &spelled(to)).join(" → ")))]
         }
         (from, to, _) => {
             let value = from.iter().chain(to).map(spelled).collect::<String>();
@@ -113,11 +112,12 @@ fn spelled(value: &Json) -> String {
 }
 
 /// Two texts, cut to fit. Of long ones, the start that they share is left out.
-fn from_where_they_part(from: &str, to: &str) -> [String; 2] {
+fn cut_to_difference(from: &str, to: &str) -> [String; 2] {
     let shared = from.chars().zip(to.chars()).take_while(|(from, to)| from == to).count();
     let skipped = if from.len().max(to.len()) > LONGEST_VALUE { shared.saturating_sub(CONTEXT) } else { 0 };
     [from, to].map(|text| {
-        let rest: String = (skipped > 0).then_some('…').into_iter().chain(text.chars().skip(skipped)).collect();
+        let ellipsis = if skipped > 0 { "…" } else { "" };
+        let rest: String = ellipsis.chars().chain(text.chars().skip(skipped)).collect();
         escape::cut(&rest, LONGEST_VALUE)
     })
 }
@@ -126,15 +126,22 @@ fn text_lines(from: &str, to: &str) -> Vec<Line> {
     let [old, new] = [from, to].map(|text| text.lines().collect::<Vec<_>>());
     let mut lines = Vec::new();
     for run in capture_diff_slices(Algorithm::Myers, &old, &new).iter().filter(|run| run.tag() != DiffTag::Equal) {
-        let (old, new) = (&old[run.old_range()], &new[run.new_range()]);
+        let old = &old[run.old_range()];
+        let new = &new[run.new_range()];
         for (motion, own, other) in [(ChangeKind::Removed, old, new), (ChangeKind::Added, new, old)] {
             for (position, text) in own.iter().enumerate() {
-                let [text, _] = from_where_they_part(text, other.get(position).unwrap_or(&""));
-                lines.push(Line { motion: Some(motion), text: format!("    {}", text.replace('\t', "  ")) });
+                let [text, _] = cut_to_difference(text, other.get(position).unwrap_or(&""));
+                lines.push(Line {
+                    motion: Some(motion),
+                    text: format!("    {}", text.replace('\t', "  ")),
+                    is_field: true,
+                });
             }
         }
     }
     let more = lines.drain(MOST_TEXT_LINES.min(lines.len())..).count();
-    lines.extend((more > 0).then(|| Line { motion: None, text: format!("    and {}", count(more, "more line")) }));
+    if more > 0 {
+        lines.push(Line { motion: None, text: format!("    and {}", count(more, "more line")), is_field: true });
+    }
     lines
 }

@@ -1,6 +1,5 @@
 //! SARIF 2.1.0: findings are results, and errors and notes are notifications.
 
-mod fixes;
 mod taxa;
 
 use std::io::{self, Write};
@@ -13,9 +12,8 @@ use values_why_analysis::verdict::Verdict;
 use values_why_base::escape;
 use values_why_base::plural::count;
 use values_why_base::source::{Origin, Place};
-use values_why_driver::findings::{Finding, Outcome, Report};
+use values_why_driver::findings::{Finding, Outcome, ReplacementPlanner, Report};
 
-use self::fixes::Fixes;
 use self::taxa::Taxa;
 use super::item::{self, Item, Level};
 use super::paths::Paths;
@@ -32,19 +30,21 @@ const RULES: [(Verdict, &str, &str); 5] = [
 ];
 
 pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let (paths, mut fixes) = (Paths::new(), Fixes::new(report));
-    let (mut results, mut notifications) = (Vec::new(), Vec::new());
+    let paths = Paths::new();
+    let mut fixes = ReplacementPlanner::new(report);
+    let mut results = Vec::new();
+    let mut notifications = Vec::new();
     let mut fingerprints = FxHashMap::default();
     let mut taxa = Taxa::default();
     for item in item::all(report) {
         let mut entry = json!({"level": item.level, "message": message(&item.text(report.releases.len() > 1))});
-        item.place.iter().for_each(|place| entry["locations"] = json!([location(place, &paths)]));
+        if let Some(place) = item.place {
+            entry["locations"] = json!([location(place, &paths)]);
+        }
         match item.finding {
             Some(finding) => {
                 entry["partialFingerprints"] = fingerprint(&item, finding, &mut fingerprints);
-                if let Some(rule) = item.rule {
-                    entry["taxa"] = json!([taxa.reference(rule, finding.verdict)]);
-                }
+                entry["taxa"] = json!([taxa.reference(finding.rule, finding.verdict)]);
                 results.push(result(entry, &item, finding, &paths, &mut fixes));
             }
             None => notifications.push(entry),
@@ -89,14 +89,15 @@ pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     writeln!(out, "{}", escape::json(&serde_json::to_string_pretty(&log)?))
 }
 
-fn result(mut result: Json, item: &Item, finding: &Finding, paths: &Paths, fixes: &mut Fixes) -> Json {
-    result["ruleId"] = json!(rule_id(item, finding));
+fn result(mut result: Json, item: &Item, finding: &Finding, paths: &Paths, fixes: &mut ReplacementPlanner) -> Json {
+    result["ruleId"] = json!(rule_id(finding));
     let members = finding.members.iter().filter(|(_, place)| *place != finding.place);
     let related = finding.related.iter().map(|related| (related.label.clone(), &related.place));
     let related = related.chain(members.map(|(path, place)| (path.to_string(), place)));
     let related = related.zip(1..).map(|((label, place), id)| {
         let mut location = location(place, paths);
-        (location["id"], location["message"]) = (json!(id), message(&escape::line(&label)));
+        location["id"] = json!(id);
+        location["message"] = message(&escape::line(&label));
         location
     });
     result["relatedLocations"] = related.collect();
@@ -114,15 +115,18 @@ fn result(mut result: Json, item: &Item, finding: &Finding, paths: &Paths, fixes
         }]);
     }
     result["properties"] =
-        json!({"release": release.title(), "chart": release.chart, "path": finding.key, "rule": item.rule});
+        json!({"release": release.title(), "chart": release.chart, "path": finding.key, "rule": finding.rule});
     result
 }
 
 /// What an alert is known by: its release, verdict and key, but no line, file or index. `seen` numbers the repeats.
 fn fingerprint(item: &Item, finding: &Finding, seen: &mut FxHashMap<String, usize>) -> Json {
-    let key = finding.members.first().filter(|_| finding.key.is_empty()).map_or(&finding.key, |(path, _)| path);
+    let key = match finding.members.first() {
+        Some((path, _)) if finding.key.is_empty() => path,
+        _ => &finding.key,
+    };
     let names: Vec<&str> = key.iter().filter_map(|key| key.name()).collect();
-    let identity = json!([item.release.map(|release| release.title()), rule_id(item, finding), names]);
+    let identity = json!([item.release.map(|release| release.title()), rule_id(finding), names]);
     let hash = escape::hex(&Sha256::digest(identity.to_string())[..8]);
     let repeats = seen.entry(hash.clone()).or_default();
     *repeats += 1;
@@ -135,11 +139,9 @@ fn fingerprint(item: &Item, finding: &Finding, seen: &mut FxHashMap<String, usiz
     fingerprints
 }
 
-fn rule_id<'r>(item: &Item<'r>, finding: &Finding) -> &'r str {
-    match item.rule {
-        Some(rule) if finding.verdict == Verdict::Used => rule.id,
-        _ => finding.verdict.name(),
-    }
+/// A result's `ruleId`: its verdict, or its own rule where the verdict is `used`.
+fn rule_id(finding: &Finding) -> &'static str {
+    if finding.verdict == Verdict::Used { finding.rule.id } else { finding.verdict.name() }
 }
 
 /// In SARIF's plain text, a lone brace starts a placeholder, and `[text](target)` is a link.
@@ -147,7 +149,7 @@ fn message(text: &str) -> Json {
     json!({"text": text.replace('{', "{{").replace('}', "}}").replace("](", "] (")})
 }
 
-/// A flag has one too, under its own name, since code scanning wants a location for every result.
+/// A flag gets a location too, under its own name, since code scanning wants a location for every result.
 fn location(place: &Place, paths: &Paths) -> Json {
     json!({"physicalLocation": {"artifactLocation": {"uri": paths.uri(&place.source)}, "region": region(place)}})
 }

@@ -5,13 +5,11 @@ use values_why_base::yaml::{Data, Node};
 
 use super::Map;
 use crate::Fault;
-use crate::meant::nearest_word;
+use crate::fault::FaultKind;
+use crate::intended_field::nearest_word;
 use crate::schema::{is_placeholder, number};
 
 const CONTAINERS: [&str; 2] = ["containers", "initContainers"];
-
-/// What the message about a mount with no volume starts with.
-pub(super) const NO_VOLUME: &str = "the pod has no volume of this name";
 
 pub(super) fn pod(map: &mut Map<'_>) {
     map.unique(&CONTAINERS, "name");
@@ -38,7 +36,10 @@ fn mounts(map: &mut Map<'_>) {
     // Where the volumes have a fault of their own, it is not known which were meant.
     let is_list = map.get("volumes").is_none_or(|volumes| matches!(volumes.data, Data::List(_)));
     let names: Option<Vec<&str>> = map.node.list("volumes").iter().map(name_of).collect();
-    let Some(names) = names.filter(|_| is_list) else { return };
+    let Some(names) = names else { return };
+    if !is_list {
+        return;
+    }
     for (path, container) in map.items(&CONTAINERS) {
         for (index, mount) in container.list("volumeMounts").iter().enumerate() {
             let Some(name) = name_of(mount).filter(|name| !names.contains(name)) else { continue };
@@ -48,7 +49,8 @@ fn mounts(map: &mut Map<'_>) {
                 Some(index) => format!("the name of the pod's volumes[{index}] is nearly the same"),
                 None => "add a volume with this name".to_owned(),
             };
-            map.faults.push(Fault { is_local: false, ..Fault::new(field, NO_VOLUME).help(help) });
+            let fault = Fault::new(field, "the pod has no volume of this name").help(help);
+            map.faults.push(Fault { kind: FaultKind::MountWithoutVolume, is_local: false, ..fault });
         }
     }
 }
@@ -74,9 +76,11 @@ pub(super) fn field_selector(map: &mut Map<'_>) {
         "spec.nodeName", "spec.serviceAccountName", "status.hostIP", "status.hostIPs", "status.podIP", "status.podIPs",
     ];
     let Some(path) = map.text("fieldPath").and_then(|path| path.split('[').next()) else { return };
-    // Only a near miss is told, since a newer version may offer more.
-    if let Some(near) = nearest_word(path, PATHS.into_iter()).filter(|_| !PATHS.contains(&path) && path != "spec.host")
-    {
+    if PATHS.contains(&path) || path == "spec.host" {
+        return;
+    }
+    // Only a near miss is reported, since a newer version may offer more.
+    if let Some(near) = nearest_word(path, PATHS.into_iter()) {
         let fault = Fault::new(KeyPath::dotted("fieldPath"), "fieldPath names no field that a pod offers");
         map.faults.push(fault.help(format!("write {near}")));
     }
