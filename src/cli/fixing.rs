@@ -26,7 +26,7 @@ pub(super) fn apply(
     let before: Vec<_> = dry_run.run.releases.iter_mut().map(|release| release.snapshot.take()).collect();
     tasks.iter().for_each(|task| dry_run.perform(*task));
     let DryRun { drafts, edits, .. } = dry_run;
-    save::write_all(drafts.iter().map(|draft| (&*draft.source, draft.text.as_str())))?;
+    save::write_all(&setup.driver.resources, drafts.iter().map(|draft| (&*draft.source, draft.text.as_str())))?;
     let written: Vec<&str> = drafts.iter().map(|draft| draft.source.name.as_str()).collect();
     let mut run = check().map_err(|error| save::after_writing(error, &written))?;
     run.notes.extend(edits.is_empty().then(|| Error::new(nothing_to_do(tasks))));

@@ -13,6 +13,7 @@ use values_why_driver::charts::logins::{LOGIN_FLAGS, TypedLogin};
 use values_why_driver::git::Git;
 use values_why_driver::helm::Helm;
 use values_why_driver::pipeline::Job;
+use values_why_driver::resources::Resources;
 use values_why_engine::release::{ChartRef, Layer, Location, Release};
 
 use super::args::Args;
@@ -44,15 +45,15 @@ impl Command<'_> {
     }
 
     /// What gets the charts. `flags` are those of Helm's that are only about that.
-    pub(super) fn fetcher(&self, helm: Option<Helm>, mut flags: Vec<String>) -> Result<Fetcher> {
-        let (options, mut fetcher) = (self.options, Fetcher::new(helm));
+    pub(super) fn fetcher(&self, resources: &Resources, helm: Option<Helm>, mut flags: Vec<String>) -> Result<Fetcher> {
+        let (options, mut fetcher) = (self.options, Fetcher::new(resources, helm));
         let is_login = |flag: &mut String| LOGIN_FLAGS.contains(&flag.split('=').next().unwrap_or_default());
         let login = flags.extract_if(.., is_login).collect();
         fetcher.flags = flags;
         fetcher.offline = options.offline;
         fetcher.uses_cache = options.offline || !options.from.is_empty();
         fetcher.uses_added_repositories = !options.from.is_empty();
-        fetcher.git = Arc::new(Git::new(options.offline, options.base.clone()));
+        fetcher.git = Arc::new(Git::new(resources, options.offline, options.base.clone()));
         fetcher.chart_overrides = self.chart_overrides()?;
         fetcher.typed_login = TypedLogin::new(login, self.named_address().as_deref());
         Ok(fetcher)

@@ -5,6 +5,7 @@ mod arguments;
 mod complete;
 mod disclosing;
 mod fixing;
+mod interrupt;
 mod jobs;
 mod patching;
 mod review;
@@ -18,24 +19,26 @@ use clap::Parser;
 
 use values_why_analysis::rules::registry::kubernetes::UNREADABLE_CRD;
 use values_why_base::error::{Error, Result};
-use values_why_base::escape;
 use values_why_base::limits::STACK_BYTES;
 use values_why_base::path::KeyPath;
+use values_why_base::{escape, yaml};
+use values_why_driver::Driver;
 use values_why_driver::charts::fetch::PULL_FLAGS;
 use values_why_driver::crds::Crds;
 use values_why_driver::findings::{Outcome, Report, ReportOptions};
 use values_why_driver::git::committed::Committed;
 use values_why_driver::helm::Helm;
 use values_why_driver::pipeline::{NextChart, Pipeline, Setup};
+use values_why_driver::resources::Resources;
 use values_why_driver::settings::Policy;
 use values_why_driver::tasks::fix::readers::Readers;
 use values_why_driver::tasks::fix::{DryRun, Task};
 use values_why_driver::tasks::why::Question;
-use values_why_driver::{Driver, cleanup};
 use values_why_engine::release::Release;
 
 use self::args::Args;
 use self::arguments::Arguments;
+use self::interrupt::Interrupts;
 use self::jobs::Command;
 use self::review::Request;
 use self::values::{Reader, ValueFlags};
@@ -62,29 +65,35 @@ const GLOBAL_FLAGS: [&str; 15] = [
 
 /// Runs the program on the words after its name, and gives its exit code.
 pub fn run(words: Vec<std::ffi::OsString>) -> u8 {
-    // The YAML library reports some malformed input by a panic, which is caught and becomes an error.
     std::panic::set_hook(Box::new(|panic| {
-        if !panic.location().is_some_and(|place| place.file().contains("libyaml")) {
-            terminal::complain(&format!(
-                "error: this is a fault in helm-values-why: {}\n",
-                escape::line(&panic.to_string())
-            ));
-        }
+        terminal::complain(&format!(
+            "error: this is a fault in helm-values-why: {}\n",
+            escape::line(&panic.to_string())
+        ));
     }));
-    cleanup::on_interrupt();
+    yaml::mute_caught_panics();
+    let resources = Resources::on_disk();
+    let interrupts = Interrupts::handle(resources.clone());
+    let for_thread = resources.clone();
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         let mut colour = None;
-        start(words, &mut colour).unwrap_or_else(|error| {
+        start(words, &mut colour, &for_thread, &interrupts).unwrap_or_else(|error| {
             terminal::complain(&report::error_text(&error, terminal::has_colour(colour, &std::io::stderr())));
             Outcome::Error
         })
     });
     let outcome = thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(Outcome::Error);
-    cleanup::finish();
+    // The run may have failed before it had a driver, which would have done this.
+    resources.clean_up();
     outcome as u8
 }
 
-fn start(words: Vec<std::ffi::OsString>, colour: &mut Option<clap::ColorChoice>) -> Result<Outcome> {
+fn start(
+    words: Vec<std::ffi::OsString>,
+    colour: &mut Option<clap::ColorChoice>,
+    resources: &Resources,
+    interrupts: &Interrupts,
+) -> Result<Outcome> {
     let text = |word: std::ffi::OsString| {
         word.into_string().map_err(|word| Error::new(format!("the argument {} is not UTF-8", word.display())))
     };
@@ -101,7 +110,7 @@ fn start(words: Vec<std::ffi::OsString>, colour: &mut Option<clap::ColorChoice>)
     match Args::try_parse_from(["helm values-why"].into_iter().chain(arguments.own.iter().map(String::as_str))) {
         Ok(options) => {
             *colour = options.color;
-            check(&options, arguments)
+            check(&options, arguments, resources, interrupts)
         }
         Err(help) if !help.use_stderr() => say(help.to_string()),
         Err(error) => {
@@ -113,8 +122,8 @@ fn start(words: Vec<std::ffi::OsString>, colour: &mut Option<clap::ColorChoice>)
     }
 }
 
-fn check(args: &Args, mut arguments: Arguments) -> Result<Outcome> {
-    let mut helm = if args.no_render { Helm::find() } else { Helm::locate()? };
+fn check(args: &Args, mut arguments: Arguments, resources: &Resources, interrupts: &Interrupts) -> Result<Outcome> {
+    let mut helm = if args.no_render { Helm::find(resources) } else { Helm::locate(resources)? };
     let global_flags = arguments.take(&GLOBAL_FLAGS);
     if let Some(helm) = &mut helm {
         helm.global_flags = global_flags;
@@ -124,12 +133,14 @@ fn check(args: &Args, mut arguments: Arguments) -> Result<Outcome> {
         let error = Error::new("--prune needs Helm, to confirm that the manifests stay the same");
         return Err(error.help(if args.no_render { "leave out --no-render" } else { "install Helm" }));
     }
-    let folder = std::env::current_dir().map_err(|error| Error::io("read", "the working folder", &error))?;
-    let policy = Policy::load(&folder, &args.ignore, args.failing_verdicts())?;
+    let folder =
+        resources.system().working_folder().map_err(|error| Error::io("read", "the working folder", &error))?;
+    let policy = Policy::load(resources.system(), &folder, &args.ignore, args.failing_verdicts())?;
     let policy = policy.with(&args.ignore_rule, &args.exclude, &folder)?;
 
     let value_flags = ValueFlags::take(&mut arguments);
-    let namespace = arguments.take_values("--namespace").pop().or_else(|| std::env::var("HELM_NAMESPACE").ok());
+    let namespace =
+        arguments.take_values("--namespace").pop().or_else(|| resources.system().variable("HELM_NAMESPACE"));
     let repository = arguments.take_values("--repo").pop();
     let version = arguments.take_values("--version").pop();
     let pull_flags = arguments.take(&PULL_FLAGS);
@@ -141,9 +152,15 @@ fn check(args: &Args, mut arguments: Arguments) -> Result<Outcome> {
         version,
         flags: arguments.helm,
     };
-    let driver = Driver::new(renderer, command.fetcher(helm.clone(), pull_flags)?, named_crds(args, &policy)?)?;
-    let reader = Reader::new(helm.as_ref(), &driver.dialect, args.offline);
-    let mut report = match run_tasks(&driver, &policy, &command, &value_flags, &reader)? {
+    let mut driver = Driver::new(
+        renderer,
+        command.fetcher(resources, helm.clone(), pull_flags)?,
+        named_crds(resources, args, &policy)?,
+    )?;
+    driver.show_progress = terminal::progress_bar;
+    let reader = Reader::new(&driver, helm.as_ref(), args.offline);
+    let committed = Arc::new(Committed::new(resources));
+    let mut report = match run_tasks(&driver, &policy, &command, &value_flags, &reader, &committed)? {
         Ending::Report(report) => *report,
         Ending::Patch(outcome) => return Ok(outcome),
     };
@@ -168,13 +185,13 @@ fn check(args: &Args, mut arguments: Arguments) -> Result<Outcome> {
             report.fold_copies();
         }
     }
-    terminal::show(&report, args)?;
+    terminal::show(&report, args, interrupts)?;
     Ok(outcome)
 }
 
 /// The CRDs of `--crds`, the settings and `--from`. A strict run must not pass on a named path that holds none.
-fn named_crds(args: &Args, policy: &Policy) -> Result<Crds> {
-    let crds = Crds::new([&args.crds[..], &policy.crds[..]].concat(), args.from.clone())?;
+fn named_crds(resources: &Resources, args: &Args, policy: &Policy) -> Result<Crds> {
+    let crds = Crds::new(&resources.host.system, [&args.crds[..], &policy.crds[..]].concat(), args.from.clone())?;
     match crds.notes.first() {
         Some(empty) if !policy.fail_on.is_empty() && !policy.mutes("", UNREADABLE_CRD.id) => Err(empty.clone()),
         _ => Ok(crds),
@@ -195,6 +212,7 @@ fn run_tasks(
     command: &Command<'_>,
     value_flags: &ValueFlags,
     reader: &Reader<'_>,
+    committed: &Arc<Committed>,
 ) -> Result<Ending> {
     let args = command.options;
     let watched = args.explain.as_deref().map(|key| KeyPath::parse(key.trim_start_matches(".Values.")));
@@ -203,8 +221,7 @@ fn run_tasks(
     }
     let next_chart = args.upgrade_to.as_ref().map(|target| |release: &Release| command.next_chart(release, target));
     let question = args.why.as_deref().map(Question::parse).transpose()?;
-    let committed = Arc::new(Committed::default());
-    let disclosure = disclosing::disclosure(args, &committed);
+    let disclosure = disclosing::disclosure(args, committed);
     let plain = Pipeline::new(driver, policy, &disclosure);
     let pipeline = Pipeline {
         setup: Setup {
@@ -224,7 +241,7 @@ fn run_tasks(
         keeps_snapshots: args.fix,
         ..plain
     };
-    let request = Request { command, value_flags, reader, pipeline, committed: &committed };
+    let request = Request { command, value_flags, reader, pipeline, committed };
     let tasks = fixing::tasks(args);
     if tasks.is_empty() {
         let report = match &args.base {

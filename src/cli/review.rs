@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use values_why_base::error::{Error, Result};
 use values_why_base::input;
 use values_why_base::source::Origin;
+use values_why_base::system::System;
 use values_why_driver::crds::Crds;
 use values_why_driver::discovery::{Discovery, local_chart};
 use values_why_driver::findings::{Baseline, Report};
@@ -39,17 +40,19 @@ impl Request<'_> {
         let files = self.reader.files();
         let chart = typed.iter().filter_map(|job| local_chart(&job.release));
         let given: Vec<&Path> = options.from.iter().chain(&files).map(PathBuf::as_path).chain(chart).collect();
-        let mut revision = Revision::open(name, &given, options.offline)?;
-        self.committed.set_base(revision.root(), &revision.copied_root(), revision.commit());
+        let resources = &self.pipeline.setup.driver.resources;
+        let mut revision = Revision::open(resources, name, &given, options.offline)?;
+        self.committed.set_base(&revision);
 
         let reader = self.reader.with_files_from(|path| match revision.locate(path)? {
-            copy if copy.exists() => input::file_bytes(&copy),
+            copy if copy.exists() => resources.system().read(&copy),
             _ => Ok(Vec::new()),
         })?;
         let old_values = self.value_flags.read(&reader);
-        let settings = Settings::at(&mut revision)?;
+        let settings = Settings::at(resources.system(), &mut revision)?;
         let policy = settings.policy.as_ref().unwrap_or(self.pipeline.policy);
         let base_crds = Crds::new(
+            &resources.host.system,
             locate_all(&[&options.crds[..], &policy.crds].concat(), &mut revision)?,
             locate_all(&options.from, &mut revision)?,
         )?;
@@ -122,19 +125,19 @@ struct Settings {
 }
 
 impl Settings {
-    fn at(revision: &mut Revision) -> Result<Self> {
+    fn at(system: &dyn System, revision: &mut Revision) -> Result<Self> {
         let paths: Vec<PathBuf> =
             revision.whole(Path::new(".")).ancestors().map(|folder| folder.join(settings::FILE_NAME)).collect();
-        let now = paths.iter().find(|path| path.is_file());
+        let now = paths.iter().find(|path| system.is_file(path));
         let mut before = None;
         for path in &paths {
             let copy = revision.locate(path)?;
             if copy.is_file() {
-                before = Some((path, input::file_bytes(&copy)?));
+                before = Some((path, system.read(&copy)?));
                 break;
             }
         }
-        if before == now.map(|path| input::file_bytes(path).map(|bytes| (path, bytes))).transpose()? {
+        if before == now.map(|path| system.read(path).map(|bytes| (path, bytes))).transpose()? {
             return Ok(Self { policy: None, are_same: now.is_none_or(|path| revision.holds(path)) });
         }
         // Settings that cannot be read hid nothing.

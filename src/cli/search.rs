@@ -30,10 +30,9 @@ impl Command<'_> {
                 .help("to supply a chart, use --chart"));
         }
         let reading = values_why_sources::Options {
-            dialect: driver.dialect.clone(),
             environment: options.environment.clone(),
             var_files: options.var_file.clone(),
-            repositories: driver.fetcher.git.clone(),
+            ..driver.reading_options()
         };
         let search = Search {
             paths,

@@ -5,12 +5,14 @@ use std::process::{Command, Stdio};
 
 use anstream::AutoStream;
 use clap::ColorChoice;
+use indicatif::{ProgressBar, ProgressStyle};
 
 use values_why_base::error::{Error, Result};
 use values_why_base::escape;
 use values_why_driver::findings::Report;
 
 use super::args::Args;
+use super::interrupt::Interrupts;
 use crate::report::{self, Format, Layout};
 
 /// `--color`, or else `HELM_COLOR`, or else `NO_COLOR` and whether the stream is a terminal.
@@ -39,6 +41,15 @@ pub(super) fn complain(text: &str) {
         .write_all(text.split_inclusive('\n').map(defuse).collect::<String>().as_bytes());
 }
 
+/// A bar on standard error, if that is a terminal. It is wiped when it is dropped.
+pub(super) fn progress_bar(total: usize, done: &'static str) -> Box<dyn Fn() + Sync> {
+    let bar = match ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}") {
+        Ok(style) if total > 1 => ProgressBar::new(total as u64).with_style(style).with_message(done),
+        _ => ProgressBar::hidden(),
+    };
+    Box::new(move || bar.inc(1))
+}
+
 /// Runs `write` on standard output. A reader that has stopped reading is no error.
 pub(super) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     // On Windows, this also makes the console understand colour.
@@ -54,7 +65,7 @@ fn write_to(stream: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result
     }
 }
 
-pub(super) fn show(report: &Report, options: &Args) -> Result<()> {
+pub(super) fn show(report: &Report, options: &Args, interrupts: &Interrupts) -> Result<()> {
     let is_terminal = io::stdout().is_terminal();
     let pages = options.pager && is_terminal;
     let layout = Layout {
@@ -66,7 +77,7 @@ pub(super) fn show(report: &Report, options: &Args) -> Result<()> {
         escape::lines(&release.warnings).for_each(|line| complain(&format!("{line}\n")));
     }
     let write = |out: &mut dyn Write| report::draw(out, report, options.output, layout);
-    if pages { page(write) } else { print(write) }?;
+    if pages { page(interrupts, write) } else { print(write) }?;
     if !is_terminal || options.output != Format::Text {
         report
             .distinct_errors()
@@ -79,14 +90,14 @@ pub(super) fn show(report: &Report, options: &Args) -> Result<()> {
     Ok(())
 }
 
-fn page(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+fn page(interrupts: &Interrupts, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let line = std::env::var("PAGER").ok().filter(|line| !line.trim().is_empty()).unwrap_or_else(|| "less".into());
     let words = shlex::split(&line).unwrap_or_default();
     let Some((program, arguments)) = words.split_first() else { return print(write) };
     let mut command = Command::new(program);
     command.args(arguments).env("LESS", std::env::var_os("LESS").unwrap_or_else(|| "FRX".into())).stdin(Stdio::piped());
     let Ok(mut pager) = command.spawn() else { return print(write) };
-    values_why_driver::cleanup::leave_interrupts_to_pager();
+    interrupts.leave_to_pager();
     let written = pager.stdin.take().map_or(Ok(()), |pipe| write_to(pipe, write));
     pager.wait().map_err(|error| Error::io("run", program, &error))?;
     written

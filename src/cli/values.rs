@@ -2,16 +2,17 @@
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use values_why_base::dialect::Dialect;
 use values_why_base::error::{Error, Result};
+use values_why_base::input;
 use values_why_base::source::{Origin, Source};
 use values_why_base::yaml::{self, Data};
-use values_why_base::{input, unsaved};
-use values_why_driver::cleanup;
+use values_why_driver::Driver;
+use values_why_driver::helm::renderer::GivenValues;
 use values_why_driver::helm::{Helm, values_flag};
 use values_why_engine::release::set::{self, Typing};
 use values_why_engine::release::{Assignment, Content, Layer, Mangled, Syntax};
@@ -36,14 +37,16 @@ pub(super) struct ValueFlags {
 #[derive(Default)]
 pub(super) struct Values {
     pub layers: Vec<Layer>,
-    pub given: Vec<String>,
+    pub given: GivenValues,
 }
 
 /// Reads files, streams and URLs. What can be read only once is copied to a private file for Helm.
 pub(super) struct Reader<'a> {
     /// For downloads.
     helm: Option<&'a Helm>,
-    dialect: &'a Dialect,
+    driver: &'a Driver,
+    /// What each URL gave, since `--fix` and `--base` read every input several times.
+    downloads: Rc<RefCell<FxHashMap<String, Vec<u8>>>>,
     /// The files that have been read.
     files: RefCell<Vec<PathBuf>>,
     /// What some files held at the base.
@@ -62,23 +65,27 @@ impl ValueFlags {
     pub(super) fn read(&self, reader: &Reader<'_>) -> Result<Values> {
         let mut values = Values::default();
         for name in &self.files {
-            let (bytes, origin, path) = reader.bytes(name)?;
+            let (bytes, origin, path) = reader.bytes(name, &mut values.given)?;
             // A URL may hold a password or a token.
             let shown = if name.contains("://") { without_credentials(name) } else { name.clone() };
-            values.layers.extend(Layer::from_file(&input::decode(&shown, &bytes, origin)?, reader.dialect)?);
-            values.given.push(values_flag(&path));
+            values.layers.extend(Layer::from_file(&input::decode(&shown, &bytes, origin)?, &reader.driver.dialect)?);
+            values.given.arguments.push(values_flag(&path));
         }
         for (flag, typing, text) in &self.sets {
             let source = Source::new(*flag, text.as_str(), Origin::Flag);
-            if *typing == Typing::Json && text.trim_start().starts_with('{') && reader.dialect.is_helm_4() {
+            if *typing == Typing::Json && text.trim_start().starts_with('{') && reader.driver.dialect.is_helm_4() {
                 let tree = yaml::parse_first(&source, 0..text.len())?.0;
                 values.layers.extend(tree.map(|tree| Layer::new(Content::Tree(tree), Syntax::Flag)));
-                values.given.push(format!("{flag}={text}"));
+                values.given.arguments.push(format!("{flag}={text}"));
                 continue;
             }
             let mut assignments = set::parse(text, *typing, &|range| source.place(range))?;
-            let text = if *flag == "--set-file" { reader.fill_in(&source, &mut assignments)? } else { text.clone() };
-            values.given.push(format!("{flag}={text}"));
+            let text = if *flag == "--set-file" {
+                reader.fill_in(&source, &mut assignments, &mut values.given)?
+            } else {
+                text.clone()
+            };
+            values.given.arguments.push(format!("{flag}={text}"));
             let mangled = if *typing == Typing::Json { Vec::new() } else { cuts(&assignments) };
             values.layers.push(Layer { mangled, ..Layer::new(Content::Assignments(assignments), Syntax::Flag) });
         }
@@ -94,8 +101,14 @@ fn cuts(assignments: &[Assignment]) -> Vec<Mangled> {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(helm: Option<&'a Helm>, dialect: &'a Dialect, offline: bool) -> Self {
-        Self { helm: helm.filter(|_| !offline), dialect, files: RefCell::default(), earlier: FxHashMap::default() }
+    pub(super) fn new(driver: &'a Driver, helm: Option<&'a Helm>, offline: bool) -> Self {
+        Self {
+            helm: helm.filter(|_| !offline),
+            driver,
+            downloads: Rc::default(),
+            files: RefCell::default(),
+            earlier: FxHashMap::default(),
+        }
     }
 
     pub(super) fn files(&self) -> Vec<PathBuf> {
@@ -105,39 +118,58 @@ impl<'a> Reader<'a> {
     /// A reader that gets other bytes for each file that this one has read.
     pub(super) fn with_files_from(&self, mut bytes_of: impl FnMut(&Path) -> Result<Vec<u8>>) -> Result<Self> {
         let earlier = self.files().into_iter().map(|path| bytes_of(&path).map(|bytes| (path, bytes)));
-        Ok(Self { earlier: earlier.collect::<Result<_>>()?, files: RefCell::default(), ..*self })
+        Ok(Self {
+            earlier: earlier.collect::<Result<_>>()?,
+            files: RefCell::default(),
+            downloads: Rc::clone(&self.downloads),
+            ..*self
+        })
     }
 
-    /// The bytes, where they came from, and a path at which Helm finds them.
-    fn bytes(&self, name: &str) -> Result<(Vec<u8>, Origin, String)> {
+    fn download(&self, helm: &Helm, url: &str) -> Result<Vec<u8>> {
+        let mut downloads = self.downloads.borrow_mut();
+        if !downloads.contains_key(url) {
+            downloads.insert(url.to_owned(), helm.download(url)?);
+        }
+        Ok(downloads[url].clone())
+    }
+
+    /// The bytes, where they came from, and a path at which Helm finds them for as long as `given` lives.
+    fn bytes(&self, name: &str, given: &mut GivenValues) -> Result<(Vec<u8>, Origin, String)> {
+        let resources = &self.driver.resources;
         let path = Path::new(name);
         let bytes = match self.helm {
             _ if self.earlier.contains_key(path) => self.earlier[path].clone(),
-            _ if name.trim() == "-" => input::standard_input()?,
-            Some(helm) if name.contains("://") => input::read_once(path, || helm.download(name))?,
+            _ if name.trim() == "-" => resources.system().standard_input()?,
+            Some(helm) if name.contains("://") => self.download(helm, name)?,
             None if name.contains("://") => {
                 return Err(Error::new(format!(
                     "cannot download {} without Helm, or with --offline",
                     without_credentials(name)
                 )));
             }
-            _ => input::file_bytes(path)?,
+            _ => resources.system().read(path)?,
         };
-        let is_file = path.is_file() && !name.starts_with("/dev/") && name != "-";
+        let is_file = resources.system().is_file(path) && !name.starts_with("/dev/") && name != "-";
         self.files.borrow_mut().extend(is_file.then(|| path.to_owned()));
-        let is_on_disk = is_file && !self.earlier.contains_key(path) && unsaved::bytes(path).is_none();
-        let for_helm = if is_on_disk { name.to_owned() } else { cleanup::scratch_file(&bytes)?.display().to_string() };
+        let is_on_disk = is_file && !self.earlier.contains_key(path) && !resources.overlay.has(path);
+        let mut for_helm = name.to_owned();
+        if !is_on_disk {
+            let copy = resources.scratch_file(&bytes)?;
+            for_helm = copy.path().display().to_string();
+            given.files.push(Arc::new(copy));
+        }
         Ok((bytes, if is_file { Origin::File(name.into()) } else { Origin::Stream }, for_helm))
     }
 
     /// Puts each file's text in the place of its name, and gives the argument for Helm.
-    fn fill_in(&self, source: &Arc<Source>, assignments: &mut [Assignment]) -> Result<String> {
+    fn fill_in(&self, source: &Arc<Source>, assignments: &mut [Assignment], given: &mut GivenValues) -> Result<String> {
         let (mut argument, mut from, mut failure) = (String::new(), 0, None);
         for assignment in assignments {
             assignment.value.walk_mut(&mut |node| match node
                 .as_str()
                 .filter(|name| !name.is_empty())
-                .map(|name| self.bytes(name))
+                .map(|name| self.bytes(name, given))
             {
                 Some(Ok((bytes, origin, path))) => {
                     if Source::new(node.as_str().unwrap_or_default(), "", origin.clone()).is_sensitive() {

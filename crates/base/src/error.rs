@@ -13,11 +13,23 @@ pub struct Error {
     pub place: Option<Place>,
     /// The next step.
     pub help: Option<String>,
+    pub kind: ErrorKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    Problem,
+    /// The check was stopped because nobody wants its result. It says nothing about the user's files.
+    Cancelled,
 }
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), place: None, help: None }
+        Self { message: message.into(), place: None, help: None, kind: ErrorKind::Problem }
+    }
+
+    pub fn cancelled() -> Self {
+        Self { kind: ErrorKind::Cancelled, ..Self::new("the check was cancelled") }
     }
 
     /// Sets the place, unless a more exact one is already known.

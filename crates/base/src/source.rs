@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use encoding_rs::{Encoding, UTF_8};
@@ -33,6 +33,8 @@ pub struct Source {
     pub origin: Origin,
     /// The encoding that the text's byte order mark named, if it had one.
     pub bom: Option<&'static Encoding>,
+    /// The file of a template. It is kept out of the origin, since `--fix` must never rewrite a template.
+    template_path: Option<PathBuf>,
     line_starts: OnceLock<Vec<usize>>,
     /// How many characters come before each block of bytes, for the columns of long lines.
     characters: OnceLock<Vec<usize>>,
@@ -44,34 +46,43 @@ pub struct Source {
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>, origin: Origin) -> Arc<Self> {
-        Self::with_bom(name.into(), text.into(), origin, None)
+        Arc::new(Self::with_bom(name.into(), text.into(), origin, None))
     }
 
     /// Decodes UTF-8, or UTF-16 with a byte order mark. The flag says that some bytes were neither.
     pub fn decode(name: impl Into<String>, bytes: &[u8], origin: Origin) -> (Arc<Self>, bool) {
         let (text, _, malformed) = UTF_8.decode(bytes);
         let bom = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
-        (Self::with_bom(name.into(), text.into_owned(), origin, bom), malformed)
+        (Arc::new(Self::with_bom(name.into(), text.into_owned(), origin, bom)), malformed)
     }
 
-    /// A template, whose bytes Helm takes as they are.
-    pub fn verbatim(name: String, bytes: Vec<u8>) -> Arc<Self> {
+    /// A template, whose bytes Helm takes as they are. One from an archive has no path.
+    pub fn verbatim(name: String, bytes: Vec<u8>, path: Option<PathBuf>) -> Arc<Self> {
         let text = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
-        Self::new(name, text, Origin::Stream)
+        Arc::new(Self { template_path: path, ..Self::with_bom(name, text, Origin::Stream, None) })
     }
 
-    fn with_bom(name: String, text: String, origin: Origin, bom: Option<&'static Encoding>) -> Arc<Self> {
-        Arc::new(Self {
+    fn with_bom(name: String, text: String, origin: Origin, bom: Option<&'static Encoding>) -> Self {
+        Self {
             name,
             text,
             origin,
             bom,
+            template_path: None,
             line_starts: OnceLock::new(),
             characters: OnceLock::new(),
             comment_starts: OnceLock::new(),
             is_sensitive: OnceLock::new(),
             secret_ranges: Mutex::default(),
-        })
+        }
+    }
+
+    /// The file that an editor can open for it. Only [`Origin::File`] says that the file may be rewritten.
+    pub fn path(&self) -> Option<&Path> {
+        match &self.origin {
+            Origin::File(path) => Some(path),
+            _ => self.template_path.as_deref(),
+        }
     }
 
     /// Whether its name, or that of a folder above it, says that it holds secrets.

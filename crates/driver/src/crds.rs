@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ignore::{DirEntry, WalkBuilder};
-
 use values_why_base::error::{Error, Result};
 use values_why_base::input;
 use values_why_base::source::Source;
+use values_why_base::system::{IgnoreFiles, System, Walk};
 use values_why_engine::chart::Chart;
 use values_why_kubernetes::Definitions;
 
@@ -18,33 +17,57 @@ pub struct Crds {
     named: Definitions,
     /// Those among the files of `--from`.
     found: Definitions,
+    named_paths: Vec<PathBuf>,
+    from_paths: Vec<PathBuf>,
     /// One for each named path that holds none.
     pub notes: Vec<Error>,
 }
 
 impl Crds {
     /// Fails if a named path does not exist.
-    pub fn new(named: Vec<PathBuf>, from: Vec<PathBuf>) -> Result<Self> {
+    pub fn new(system: &Arc<dyn System>, named: Vec<PathBuf>, from: Vec<PathBuf>) -> Result<Self> {
         for path in &named {
-            path.metadata().map_err(|error| Error::io("read the CRDs in", path.display(), &error))?;
+            system.metadata(path).map_err(|error| Error::io("read the CRDs in", path.display(), &error))?;
         }
-        // The readers of `--from` tell its faults, and have used up any pipe.
-        let is_wanted = |text: &Result<Arc<Source>>| text.as_ref().is_ok_and(|it| it.text.contains("openAPIV3Schema"));
-        let on_disk = |path: &&PathBuf| path.is_file() || path.is_dir();
+        Ok(Self::at(system, named, from))
+    }
+
+    fn at(system: &Arc<dyn System>, named_paths: Vec<PathBuf>, from_paths: Vec<PathBuf>) -> Self {
         let is_crd =
             |text: Result<Arc<Source>>| text.ok().is_none_or(|it| it.text.contains("CustomResourceDefinition"));
-        let empty = named.iter().filter(on_disk).filter(|path| !texts(path, false).any(is_crd));
+        let is_empty = |path: &&PathBuf| {
+            is_file_or_folder(&**system, path) && !texts(&**system, path, IgnoreFiles::None).any(is_crd)
+        };
         let note = |path: &PathBuf| {
             Error::new(format!("{} holds no CRD, so it checks nothing", path.display()))
                 .help("a chart's templates are not read: render them to a file first")
         };
-        Ok(Self {
-            notes: empty.map(note).collect(),
-            named: Definitions::new(move || named.iter().flat_map(|path| texts(path, false)).collect()),
-            found: Definitions::new(move || {
-                from.iter().filter(on_disk).flat_map(|path| texts(path, true)).filter(is_wanted).collect()
-            }),
-        })
+        let notes = named_paths.iter().filter(is_empty).map(note).collect();
+        let named = {
+            let system = Arc::clone(system);
+            let paths = named_paths.clone();
+            Definitions::new(move || paths.iter().flat_map(|path| texts(&*system, path, IgnoreFiles::None)).collect())
+        };
+        let found = {
+            let system = Arc::clone(system);
+            let paths = from_paths.clone();
+            // The readers of `--from` report its faults, and have used up any pipe.
+            let is_wanted =
+                |text: &Result<Arc<Source>>| text.as_ref().is_ok_and(|it| it.text.contains("openAPIV3Schema"));
+            Definitions::new(move || {
+                let readable = paths.iter().filter(|path| is_file_or_folder(&*system, path));
+                readable.flat_map(|path| texts(&*system, path, IgnoreFiles::Standard)).filter(is_wanted).collect()
+            })
+        };
+        Self { named, found, named_paths, from_paths, notes }
+    }
+
+    /// Makes them be read again, if a resolved path is among their files or above them.
+    pub(crate) fn invalidate(&mut self, system: &Arc<dyn System>, changed: &Path) {
+        let mut paths = self.named_paths.iter().chain(&self.from_paths).map(|path| system.resolve(path));
+        if paths.any(|path| changed.starts_with(&path) || path.starts_with(changed)) {
+            *self = Self::at(system, self.named_paths.clone(), self.from_paths.clone());
+        }
     }
 
     /// Whether a note says that CRDs which the user named cannot be read.
@@ -68,16 +91,19 @@ pub fn crds_of(chart: &Arc<Chart>) -> Definitions {
     Definitions::new(move || chart.all().into_iter().flat_map(own).collect())
 }
 
-/// A file, or the manifests in a folder but for the templates of charts. `skips_ignored` leaves out what git does.
-fn texts(path: &Path, skips_ignored: bool) -> impl Iterator<Item = Result<Arc<Source>>> + use<> {
-    let mut walk = WalkBuilder::new(path);
-    walk.standard_filters(skips_ignored)
-        .hidden(true)
-        .sort_by_file_name(Ord::cmp)
-        .filter_entry(|entry| entry.file_name() != "templates" || !entry.path().with_file_name("Chart.yaml").is_file());
-    let inside = path.is_dir().then(|| walk.build().flatten().map(DirEntry::into_path)).into_iter().flatten();
-    let files = inside.filter(|path| is_manifest(path) && path.is_file());
-    files.chain((!path.is_dir()).then(|| path.to_owned())).map(|path| input::read_file(&path))
+fn is_file_or_folder(system: &dyn System, path: &Path) -> bool {
+    system.is_file(path) || system.is_dir(path)
+}
+
+/// A file, or the manifests in a folder but for the templates of charts.
+fn texts(system: &dyn System, path: &Path, ignore_files: IgnoreFiles) -> impl Iterator<Item = Result<Arc<Source>>> {
+    let files = if system.is_dir(path) {
+        let inside = system.walk(path, Walk { ignore_files, skips_templates: true, max_depth: None });
+        inside.into_iter().flatten().filter(|path| is_manifest(path) && system.is_file(path)).collect()
+    } else {
+        vec![path.to_owned()]
+    };
+    files.into_iter().map(move |path| input::read_file(system, &path))
 }
 
 fn is_manifest(path: &Path) -> bool {

@@ -3,7 +3,6 @@
 //! This is a part of `helm values-why`. Its API is internal, and may change in any release.
 
 pub mod charts;
-pub mod cleanup;
 pub mod confirm;
 pub mod crds;
 pub mod discovery;
@@ -14,6 +13,7 @@ pub mod helm;
 pub mod memo;
 pub mod pipeline;
 pub mod process;
+pub mod resources;
 pub mod settings;
 pub mod tasks;
 pub mod workers;

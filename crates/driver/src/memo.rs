@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use values_why_base::error::Result;
 use values_why_base::sync::lock;
 
 pub struct Memo<K, V>(Mutex<FxHashMap<K, Arc<OnceLock<V>>>>);
@@ -24,5 +25,19 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
 
     pub fn clear(&self) {
         lock(&self.0).clear();
+    }
+
+    /// Forgets the answers that `is_stale` picks, and says whether there were any.
+    pub fn forget(&self, is_stale: impl Fn(&K, &V) -> bool) -> bool {
+        let mut answers = lock(&self.0);
+        let before = answers.len();
+        answers.retain(|key, cell| !cell.get().is_some_and(|answer| is_stale(key, answer)));
+        answers.len() < before
+    }
+}
+
+impl<K: Hash + Eq, V: Clone> Memo<K, Result<V>> {
+    pub fn forget_failures(&self) {
+        self.forget(|_, answer| answer.is_err());
     }
 }

@@ -2,19 +2,25 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
-use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
-use std::sync::{Arc, Mutex};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
+
+use shared_child::SharedChild;
 
 use values_why_analysis::process_output::ProcessOutput;
 use values_why_base::error::{Error, Result};
 use values_why_base::limits::{HELM_GRACE, HELM_GRACE_BYTES};
-use values_why_base::sync::lock;
 
-use crate::cleanup::{self, Scratch};
+use crate::resources::{self, Resources, Scratch};
+
+/// How often the memory of a child that may never end is read.
+const WATCH_INTERVAL: Duration = Duration::from_millis(5);
 
 pub struct Running {
-    child: Arc<Mutex<Child>>,
+    resources: Resources,
+    child: Arc<SharedChild>,
     /// A file with no name, so that the child never waits for it to be read.
     errors: File,
     program: String,
@@ -24,13 +30,12 @@ pub struct Running {
 }
 
 impl Running {
-    pub fn start(command: &mut Command) -> Result<Self> {
+    pub fn start(resources: &Resources, command: &mut Command) -> Result<Self> {
         let program = command.get_program().to_string_lossy().into_owned();
-        let errors = tempfile::tempfile().map_err(cleanup::no_temporary_folder)?;
-        let mut start =
-            || cleanup::spawn(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(errors.try_clone()?));
-        let child = start().map_err(|error| Error::io("run", &program, &error))?;
-        Ok(Self { child, errors, program, began: Instant::now(), input: None })
+        let errors = tempfile::tempfile().map_err(resources::no_temporary_folder)?;
+        let stderr = errors.try_clone().map_err(|error| Error::io("run", &program, &error))?;
+        let child = resources.spawn(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(stderr))?;
+        Ok(Self { resources: resources.clone(), child, errors, program, began: Instant::now(), input: None })
     }
 
     /// Keeps `input` for as long as the child runs.
@@ -41,62 +46,54 @@ impl Running {
 
     /// Waits for the child. That it was killed is an error, since it has then said nothing.
     pub fn finish(self) -> Result<ProcessOutput> {
-        let stdout = read_all(self.pipe());
-        self.collect(stdout)
+        let ended = wait(&self.child);
+        self.collect(ended)
     }
 
     /// As [`Self::finish`], for a child that may never end: past its grace it is stopped, and `why` is its error.
     pub fn finish_soon(self, why: &str) -> Result<ProcessOutput> {
-        let (pipe, id) = (self.pipe(), lock(&self.child).id());
         // A child that is only waiting for its output to be read needs a moment, however late it is.
         let deadline = (self.began + HELM_GRACE).max(Instant::now() + HELM_GRACE / 8);
-        let reader = std::thread::spawn(|| read_all(pipe));
-        while !reader.is_finished() || self.status().is_ok_and(|status| status.is_none()) {
+        let (sender, receiver) = mpsc::channel();
+        let child = Arc::clone(&self.child);
+        std::thread::spawn(move || sender.send(wait(&child)));
+        loop {
+            match receiver.recv_timeout(WATCH_INTERVAL) {
+                Ok(ended) => return self.collect(ended),
+                Err(RecvTimeoutError::Disconnected) => return self.collect(Err(io::ErrorKind::BrokenPipe.into())),
+                Err(RecvTimeoutError::Timeout) => {}
+            }
             let past = if Instant::now() > deadline {
                 format!("it did not finish within {} seconds", HELM_GRACE.as_secs())
-            } else if resident_bytes(id).is_some_and(|bytes| bytes > HELM_GRACE_BYTES) {
+            } else if resident_bytes(self.child.id()).is_some_and(|bytes| bytes > HELM_GRACE_BYTES) {
                 format!("it took more than {} MiB", HELM_GRACE_BYTES >> 20)
             } else {
-                std::thread::sleep(Duration::from_millis(5));
                 continue;
             };
             let stderr = format!("Error: {why}, and Helm was stopped since {past}");
             return Ok(ProcessOutput { succeeded: false, stdout: Vec::new(), stderr });
         }
-        self.collect(reader.join().unwrap_or_else(|_| Ok(Vec::new())))
     }
 
-    fn pipe(&self) -> Option<ChildStdout> {
-        lock(&self.child).stdout.take()
-    }
-
-    fn status(&self) -> io::Result<Option<ExitStatus>> {
-        lock(&self.child).try_wait()
-    }
-
-    fn collect(mut self, stdout: io::Result<Vec<u8>>) -> Result<ProcessOutput> {
-        let wait = || {
-            let stdout = stdout?;
-            // A blocking wait would hold the lock that Ctrl-C needs to end the child.
-            let mut pause = Duration::from_micros(50);
-            let status = loop {
-                match self.status()? {
-                    Some(status) => break status,
-                    None => std::thread::sleep(pause),
-                }
-                pause = (pause + pause / 8).min(Duration::from_millis(10));
-            };
-            cleanup::yield_to_interrupt();
-            self.errors.rewind()?;
-            Ok((status, stdout, String::from_utf8_lossy(&read_all(Some(&self.errors))?).into_owned()))
-        };
-        let (status, stdout, stderr) = wait().map_err(|error| Error::io("run", &self.program, &error))?;
+    fn collect(mut self, ended: io::Result<(ExitStatus, Vec<u8>)>) -> Result<ProcessOutput> {
+        self.resources.yield_to_interrupt();
+        self.resources.host.cancellation.check()?;
+        let failed = |error| Error::io("run", &self.program, &error);
+        let (status, stdout) = ended.map_err(failed)?;
+        let stderr = self.errors.rewind().and_then(|()| read_all(Some(&self.errors))).map_err(failed)?;
+        let stderr = String::from_utf8_lossy(&stderr).into_owned();
         if was_killed(status) {
             let error = Error::new(format!("{} was killed before it finished ({status})", self.program));
             return Err(error.help("check that the machine has memory to spare, and run the command again"));
         }
         Ok(ProcessOutput { succeeded: status.success(), stdout, stderr })
     }
+}
+
+/// How a child ends, and what it prints.
+fn wait(child: &SharedChild) -> io::Result<(ExitStatus, Vec<u8>)> {
+    let stdout = read_all(child.take_stdout())?;
+    Ok((child.wait()?, stdout))
 }
 
 /// A script around the program passes a signal on as 128 and its number.
@@ -118,6 +115,6 @@ fn resident_bytes(id: u32) -> Option<u64> {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        cleanup::end(&self.child);
+        resources::end(&self.child);
     }
 }

@@ -3,15 +3,20 @@
 use std::num::NonZeroUsize;
 use std::thread::JoinHandle;
 
-use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 use values_why_base::error::{Error, Result};
 use values_why_base::limits::STACK_BYTES;
 
+/// Shows how many of `total` items are `done`, such as "releases checked".
+///
+/// What it gives is called after each item, and dropped after the last.
+pub type ShowProgress = fn(total: usize, done: &'static str) -> Box<dyn Fn() + Sync>;
+
 /// One thread for each processor, or fewer where their stacks would not fit under a limit on memory.
 pub struct Workers {
+    show_progress: ShowProgress,
     pool: ThreadPool,
     /// Dropped after the pool, which tells the threads to end.
     _threads: Threads,
@@ -49,31 +54,25 @@ fn thread_count() -> usize {
 }
 
 impl Workers {
-    pub fn new() -> Result<Self> {
-        let workers = Self::with_threads(thread_count()).or_else(|_| Self::with_threads(1));
+    pub fn new(show_progress: ShowProgress) -> Result<Self> {
+        let workers =
+            Self::with_threads(thread_count(), show_progress).or_else(|_| Self::with_threads(1, show_progress));
         workers.map_err(|error| Error::new(format!("cannot start a thread: {error}")))
     }
 
-    fn with_threads(count: usize) -> std::result::Result<Self, ThreadPoolBuildError> {
+    fn with_threads(count: usize, show_progress: ShowProgress) -> std::result::Result<Self, ThreadPoolBuildError> {
         let mut threads = Threads::default();
         let spawn = |thread: ThreadBuilder| {
             threads.0.push(std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| thread.run())?);
             Ok(())
         };
         let pool = ThreadPoolBuilder::new().num_threads(count).spawn_handler(spawn).build()?;
-        Ok(Self { pool, _threads: threads })
+        Ok(Self { show_progress, pool, _threads: threads })
     }
 
-    /// The results are in the order of the items. On a terminal, a bar counts them as `done`, such as "releases checked".
+    /// The results are in the order of the items. They are counted as `done`.
     pub fn map<T: Sync, R: Send>(&self, items: &[T], done: &'static str, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-        let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}");
-        let progress = match style {
-            Ok(style) if items.len() > 1 => ProgressBar::new(items.len() as u64).with_style(style).with_message(done),
-            _ => ProgressBar::hidden(),
-        };
-        let results =
-            self.pool.install(|| items.par_iter().with_max_len(1).map(&work).inspect(|_| progress.inc(1)).collect());
-        progress.finish_and_clear();
-        results
+        let advance = (self.show_progress)(items.len(), done);
+        self.pool.install(|| items.par_iter().with_max_len(1).map(&work).inspect(|_| advance()).collect())
     }
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use values_why_base::error::{Error, Result};
 use values_why_base::input;
 use values_why_base::source::{Origin, Place, Source};
+use values_why_base::system::System;
 use values_why_engine::release::{ChartRef, GitSource};
 
 use crate::paths;
@@ -49,14 +50,15 @@ pub(crate) enum Lookup {
 }
 
 pub(crate) struct Checkouts {
+    pub system: Arc<dyn System>,
     repositories: Arc<dyn Repositories>,
     /// The top of each copy that has been handed out, with what it is a copy of.
     copies: RefCell<Vec<(PathBuf, GitSource)>>,
 }
 
 impl Checkouts {
-    pub(crate) fn new(repositories: Arc<dyn Repositories>) -> Self {
-        Self { repositories, copies: RefCell::default() }
+    pub(crate) fn new(system: Arc<dyn System>, repositories: Arc<dyn Repositories>) -> Self {
+        Self { system, repositories, copies: RefCell::default() }
     }
 
     /// `place` names the source. `find_root` picks, of some folders, the one under which the source's paths exist.
@@ -66,8 +68,9 @@ impl Checkouts {
         mut source: GitSource,
         find_root: impl Fn(Vec<PathBuf>) -> Option<PathBuf>,
     ) -> Lookup {
-        let roots = paths::roots(place);
-        let top = paths::top(place).map(|top| paths::identity(&top));
+        let system = &*self.system;
+        let roots = paths::roots(system, place);
+        let top = paths::top(system, place).map(|top| system.identity(&top));
         let in_work_tree = find_root(roots.clone());
         let is_own = match self.repositories.relation(top.as_deref(), &source, in_work_tree.is_some()) {
             Relation::OtherRepository => return Lookup::Elsewhere(source),
@@ -77,7 +80,7 @@ impl Checkouts {
                 is_certain || in_work_tree.is_some()
             }
         };
-        let root_in = |copy: &Path| find_root(roots_in_copy(&roots, top.as_deref(), copy));
+        let root_in = |copy: &Path| find_root(roots_in_copy(system, &roots, top.as_deref(), copy));
         let copy = if is_own {
             match self.repositories.copy_or_fetch(&source) {
                 Ok(copy) => copy,
@@ -107,11 +110,11 @@ impl Checkouts {
 
     /// Reads a file. One of a pinned revision is named after that, and is nothing that could be rewritten.
     pub(crate) fn read_file(&self, path: &Path) -> Result<Arc<Source>> {
-        let Some((source, inside)) = self.in_copy(path) else { return input::read_file(path) };
-        if !path.is_file() {
+        let Some((source, inside)) = self.in_copy(path) else { return input::read_file(&*self.system, path) };
+        if !self.system.is_file(path) {
             return Err(Error::new(format!("the revision {} has no file {inside}", source.short_revision())));
         }
-        input::decode(&source.name_of(&inside), &input::file_bytes(path)?, Origin::Stream)
+        input::decode(&source.name_of(&inside), &self.system.read(path)?, Origin::Stream)
     }
 
     fn in_copy(&self, path: &Path) -> Option<(GitSource, String)> {
@@ -122,7 +125,7 @@ impl Checkouts {
 }
 
 /// The folders of a copy that stand where the roots do in the work tree.
-fn roots_in_copy(roots: &[PathBuf], top: Option<&Path>, copy: &Path) -> Vec<PathBuf> {
+fn roots_in_copy(system: &dyn System, roots: &[PathBuf], top: Option<&Path>, copy: &Path) -> Vec<PathBuf> {
     let Some(top) = top else { return vec![copy.to_owned()] };
-    roots.iter().filter_map(|root| Some(paths::join(copy, paths::identity(root).strip_prefix(top).ok()?))).collect()
+    roots.iter().filter_map(|root| Some(paths::join(copy, system.identity(root).strip_prefix(top).ok()?))).collect()
 }

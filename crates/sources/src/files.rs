@@ -10,8 +10,10 @@ use rustc_hash::FxHashMap;
 
 use values_why_base::dialect::Dialect;
 use values_why_base::error::{Error, Result};
+use values_why_base::host::Host;
 use values_why_base::input;
 use values_why_base::source::{Origin, Place, Source};
+use values_why_base::system::System;
 use values_why_base::yaml::{Data, Flavour, Node};
 
 use crate::checkouts::Checkouts;
@@ -28,6 +30,8 @@ type Documents = Rc<[Node]>;
 type Kustomizations = Rc<[(PathBuf, Node)]>;
 
 pub(crate) struct Files<'a> {
+    pub host: &'a Host,
+    pub system: &'a dyn System,
     pub dialect: &'a Dialect,
     pub checkouts: Checkouts,
     /// Every GitRepository of a checkout, by its top, once one has been looked for outside the given files.
@@ -39,8 +43,10 @@ pub(crate) struct Files<'a> {
 
 impl<'a> Files<'a> {
     pub(crate) fn new(options: &'a Options) -> Self {
-        let checkouts = Checkouts::new(Arc::clone(&options.repositories));
+        let checkouts = Checkouts::new(Arc::clone(&options.host.system), Arc::clone(&options.repositories));
         Self {
+            host: &options.host,
+            system: &*options.host.system,
             dialect: &options.dialect,
             checkouts,
             git_repositories: RefCell::default(),
@@ -52,12 +58,12 @@ impl<'a> Files<'a> {
 
     /// A file that the user gave, which may be a pipe or `-`.
     pub(crate) fn given(&self, path: &Path) -> Result<Arc<Source>> {
-        let identity = paths::identity(path);
+        let identity = self.system.identity(path);
         if let Some(source) = self.sources.borrow().get(&identity) {
             return Ok(Arc::clone(source));
         }
         let source = match path.to_str() {
-            Some("-") => input::decode("-", &input::standard_input()?, Origin::Stream)?,
+            Some("-") => input::decode("-", &self.system.standard_input()?, Origin::Stream)?,
             _ => self.checkouts.read_file(path)?,
         };
         self.sources.borrow_mut().insert(identity, Arc::clone(&source));
@@ -66,7 +72,7 @@ impl<'a> Files<'a> {
 
     /// A file that another one names. It may not be a pipe or a device, on which reading could wait for ever.
     pub(crate) fn named(&self, path: &Path, at: &Place) -> Result<Arc<Source>> {
-        if path.as_os_str() == "-" || (path.exists() && !path.is_file()) {
+        if path.as_os_str() == "-" || (self.system.exists(path) && !self.system.is_file(path)) {
             return Err(Error::new(format!("{} is not a file", path.display())).at(at));
         }
         self.given(path).map_err(|error| error.at(at))
@@ -82,15 +88,17 @@ impl<'a> Files<'a> {
     pub(crate) fn kustomizations_under(&self, root: &Path, at: &Place) -> Kustomizations {
         let search = || {
             let mut found = Vec::new();
-            for path in walk::files_under(root).flatten().filter(|path| kustomize::has_kustomization_name(path)) {
+            for path in
+                walk::files_under(self.system, root).flatten().filter(|path| kustomize::has_kustomization_name(path))
+            {
                 if let Ok(documents) = self.named(&path, at).and_then(|source| self.documents(&source)) {
-                    let folder = paths::identity(&paths::join(&path, ".."));
+                    let folder = self.system.identity(&paths::join(&path, ".."));
                     found.extend(documents.iter().map(|document| (folder.clone(), document.clone())));
                 }
             }
             found.into()
         };
-        Rc::clone(self.kustomizations.borrow_mut().entry(paths::identity(root)).or_insert_with(search))
+        Rc::clone(self.kustomizations.borrow_mut().entry(self.system.identity(root)).or_insert_with(search))
     }
 
     /// The documents of a file, with each `List` opened.

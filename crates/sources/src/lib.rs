@@ -30,6 +30,7 @@ use std::sync::Arc;
 
 use values_why_base::dialect::Dialect;
 use values_why_base::error::{Error, Result};
+use values_why_base::host::Host;
 
 pub use self::checkouts::{Relation, Repositories};
 use self::files::Files;
@@ -41,6 +42,7 @@ use self::walk::{Format, Input};
 /// What the readers need beside the files.
 #[derive(Clone, Debug)]
 pub struct Options {
+    pub host: Host,
     pub dialect: Dialect,
     /// helmfile's environment.
     pub environment: Option<String>,
@@ -63,7 +65,8 @@ pub struct Broken {
 /// Fails only if a path does not exist. Finding nothing is no error.
 pub fn survey(paths: &[PathBuf], options: &Options, is_excluded: &dyn Fn(&Path) -> bool) -> Result<Survey> {
     let mut found = Survey::default();
-    let (mut inputs, files) = (walk::inputs(paths, is_excluded, &mut found)?, Files::new(options));
+    let (mut inputs, files) =
+        (walk::inputs(&*options.host.system, paths, is_excluded, &mut found)?, Files::new(options));
     for input in inputs.iter_mut().filter(|input| input.format == Format::Manifests) {
         if helmfile::is_input(input, &files) {
             input.format = Format::Helmfile;

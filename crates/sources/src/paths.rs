@@ -2,10 +2,9 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use ignore::WalkBuilder;
-
 use values_why_base::pattern;
 use values_why_base::source::{Origin, Place};
+use values_why_base::system::{System, Walk};
 
 /// `base/path` without its `.` and `..` steps.
 pub fn join(base: &Path, path: impl AsRef<Path>) -> PathBuf {
@@ -25,9 +24,9 @@ pub fn tidy(path: &str) -> String {
     join(Path::new(""), path.trim_start_matches('/')).to_string_lossy().replace('\\', "/")
 }
 
-/// What is the same for every spelling of a path.
-pub fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+/// Whether a folder is the top of a checkout.
+pub(crate) fn is_top(system: &dyn System, folder: &Path) -> bool {
+    system.exists(&folder.join(".git"))
 }
 
 /// The folder of the file that holds a place. For standard input, the current one.
@@ -39,44 +38,44 @@ pub fn folder_of(place: &Place) -> PathBuf {
 }
 
 /// The folders at and above a place's file, nearest first, within its checkout.
-fn ancestors(place: &Place) -> impl Iterator<Item = PathBuf> {
+fn ancestors(system: &dyn System, place: &Place) -> impl Iterator<Item = PathBuf> {
     let start = folder_of(place);
-    let levels = identity(&start).ancestors().count().saturating_sub(1).max(1);
-    let above = |folder: &PathBuf| (!folder.join(".git").exists()).then(|| join(folder, ".."));
+    let levels = system.identity(&start).ancestors().count().saturating_sub(1).max(1);
+    let above = move |folder: &PathBuf| if is_top(system, folder) { None } else { Some(join(folder, "..")) };
     std::iter::successors(Some(start), above).take(levels)
 }
 
 /// The folders at which a repository's paths may start: the top of the checkout, and then the nearest first.
-pub fn roots(place: &Place) -> Vec<PathBuf> {
-    let mut folders: Vec<PathBuf> = ancestors(place).collect();
-    if folders.last().is_some_and(|top| top.join(".git").exists()) {
+pub fn roots(system: &dyn System, place: &Place) -> Vec<PathBuf> {
+    let mut folders: Vec<PathBuf> = ancestors(system, place).collect();
+    if folders.last().is_some_and(|top| is_top(system, top)) {
         folders.rotate_right(1);
     }
     folders
 }
 
 /// The top of the checkout that holds a place's file.
-pub fn top(place: &Place) -> Option<PathBuf> {
-    ancestors(place).last().filter(|top| top.join(".git").exists())
+pub fn top(system: &dyn System, place: &Place) -> Option<PathBuf> {
+    ancestors(system, place).last().filter(|top| is_top(system, top))
 }
 
 /// The repository's root: the likeliest folder at or above a place's file that `fits`.
-pub fn root(place: &Place, fits: impl Fn(&Path) -> bool) -> Option<PathBuf> {
-    roots(place).into_iter().find(|folder| fits(folder))
+pub fn root(system: &dyn System, place: &Place, fits: impl Fn(&Path) -> bool) -> Option<PathBuf> {
+    roots(system, place).into_iter().find(|folder| fits(folder))
 }
 
 /// The one root of some paths or globs: the likeliest under which most of them exist.
 ///
 /// So a file that is missing where its fellows are is really missing, and not in another repository.
-pub fn shared_root(place: &Place, paths: &[String]) -> Option<PathBuf> {
-    shared_root_among(roots(place), paths)
+pub fn shared_root(system: &dyn System, place: &Place, paths: &[String]) -> Option<PathBuf> {
+    shared_root_among(system, roots(system, place), paths)
 }
 
 /// As [`shared_root`], where the roots are given, likeliest first.
-pub fn shared_root_among(roots: Vec<PathBuf>, paths: &[String]) -> Option<PathBuf> {
+pub fn shared_root_among(system: &dyn System, roots: Vec<PathBuf>, paths: &[String]) -> Option<PathBuf> {
     let (mut best, mut most) = (None, 0);
     for root in roots {
-        let found = paths.iter().filter(|path| !glob(&root, path).is_empty()).count();
+        let found = paths.iter().filter(|path| !glob(system, &root, path).is_empty()).count();
         if found > most {
             (best, most) = (Some(root), found);
         }
@@ -88,10 +87,10 @@ pub fn shared_root_among(roots: Vec<PathBuf>, paths: &[String]) -> Option<PathBu
 }
 
 /// The first of the roots under which `path` is a chart's folder or archive.
-pub fn chart_root_among(roots: Vec<PathBuf>, path: &str) -> Option<PathBuf> {
+pub fn chart_root_among(system: &dyn System, roots: Vec<PathBuf>, path: &str) -> Option<PathBuf> {
     roots.into_iter().find(|root| {
         let chart = join(root, path);
-        chart.join("Chart.yaml").is_file() || (path.ends_with(".tgz") && chart.is_file())
+        system.is_file(&chart.join("Chart.yaml")) || (path.ends_with(".tgz") && system.is_file(&chart))
     })
 }
 
@@ -100,16 +99,15 @@ pub fn is_glob(path: &str) -> bool {
 }
 
 /// The files and folders under `base` that a path or a glob names, in lexical order, as paths from `base`.
-pub fn glob(base: &Path, glob: &str) -> Vec<String> {
+pub fn glob(system: &dyn System, base: &Path, glob: &str) -> Vec<String> {
     let glob = tidy(glob);
     let Some(wild) = glob.find(['*', '?', '[']) else {
-        return join(base, &glob).exists().then_some(glob).into_iter().collect();
+        return if system.exists(&join(base, &glob)) { vec![glob] } else { Vec::new() };
     };
     let (fixed, rest) = glob.split_at(glob[..wild].rfind('/').map_or(0, |slash| slash + 1));
     let (start, depth) = (join(base, fixed), (!rest.contains("**")).then(|| rest.split('/').count()));
-    let walk = WalkBuilder::new(&start).standard_filters(false).hidden(true).max_depth(depth).build();
-    let below =
-        walk.flatten().filter_map(|entry| Some(entry.path().strip_prefix(&start).ok()?.to_str()?.replace('\\', "/")));
+    let walk = system.walk(&start, Walk { max_depth: depth, ..Walk::default() }).into_iter();
+    let below = walk.flatten().filter_map(|path| Some(path.strip_prefix(&start).ok()?.to_str()?.replace('\\', "/")));
     let fits = |name: &String| {
         !name.is_empty() && (pattern::matches(rest, name) || pattern::matches(&rest.replace("**/", ""), name))
     };

@@ -1,8 +1,11 @@
 //! The readers, on files in temporary folders.
 
+#![allow(clippy::disallowed_methods, reason = "the tests make and read files of their own")]
+
 use std::fs;
 
 use values_why_base::error::Error;
+use values_why_base::system::Disk;
 use values_why_base::yaml::{Data, Node};
 use values_why_engine::release::{Content, GitSource, Layer, Location};
 
@@ -22,9 +25,15 @@ fn described(files: &str) -> String {
         .replace(&format!("{}/", folder.path().display()).replace('\\', "/"), "")
 }
 
-fn options() -> Options {
+pub(crate) fn options() -> Options {
     let repositories = Arc::new(OnlyWorkTree);
-    Options { dialect: Dialect::newest(), environment: None, var_files: Vec::new(), repositories }
+    Options {
+        host: Host::new(Arc::new(Disk::default())),
+        dialect: Dialect::newest(),
+        environment: None,
+        var_files: Vec::new(),
+        repositories,
+    }
 }
 
 fn describe(found: &Survey) -> String {
@@ -77,7 +86,7 @@ fn describe_layer(layer: &Layer) -> Vec<String> {
 #[test]
 fn each_folder_reads_as_its_snapshot_says() {
     let folder = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../testdata/readers");
-    for name in paths::glob(&folder, "*.txt") {
+    for name in paths::glob(&Disk::default(), &folder, "*.txt") {
         let text = described(&fs::read_to_string(folder.join(&name)).unwrap());
         insta::with_settings!({snapshot_path => &folder, prepend_module_to_snapshot => false, omit_expression => true}, {
             insta::assert_snapshot!(name.trim_end_matches(".txt"), text);
@@ -98,7 +107,7 @@ fn a_missing_path_or_a_folder_with_no_release_is_an_error() {
 fn no_line_that_is_missing_from_a_file_causes_a_panic() {
     let folder = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../testdata/readers");
     let anchor = "## anchor/kustomization.yaml\nhelmCharts: [{name: a}]\n";
-    for name in paths::glob(&folder, "*.txt") {
+    for name in paths::glob(&Disk::default(), &folder, "*.txt") {
         let text = fs::read_to_string(folder.join(name)).unwrap();
         for gone in text.lines().filter(|line| !line.starts_with("## ")) {
             described(&format!("{anchor}{}", text.replacen(&format!("\n{gone}\n"), "\n", 1)));

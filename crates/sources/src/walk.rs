@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use ignore::{DirEntry, WalkBuilder};
 use rustc_hash::FxHashSet;
 
 use values_why_base::error::{Error, Result};
+use values_why_base::system::{IgnoreFiles, Kind, System, Walk};
 
 use crate::{Survey, helmfile, paths, terraform};
 
@@ -44,11 +44,16 @@ impl Format {
 }
 
 /// Each file once, in the order of the paths, and by name inside a folder.
-pub(crate) fn inputs(given: &[PathBuf], is_excluded: &dyn Fn(&Path) -> bool, found: &mut Survey) -> Result<Vec<Input>> {
+pub(crate) fn inputs(
+    system: &dyn System,
+    given: &[PathBuf],
+    is_excluded: &dyn Fn(&Path) -> bool,
+    found: &mut Survey,
+) -> Result<Vec<Input>> {
     let mut inputs = Vec::new();
     for path in given {
         let is_folder = path.as_os_str() != "-"
-            && path.metadata().map_err(|error| Error::io("read", path.display(), &error))?.is_dir();
+            && system.metadata(path).map_err(|error| Error::io("read", path.display(), &error))?.kind == Kind::Folder;
         if !is_folder {
             inputs.push(Input {
                 path: path.clone(),
@@ -57,7 +62,7 @@ pub(crate) fn inputs(given: &[PathBuf], is_excluded: &dyn Fn(&Path) -> bool, fou
             });
             continue;
         }
-        for file in files_under(path) {
+        for file in files_under(system, path) {
             match file {
                 Ok(file) if is_excluded(&file) => *found.seen.entry("excluded file").or_default() += 1,
                 Ok(file) if file.ends_with("Chart.yaml") => found.charts.push(paths::join(&file, "..")),
@@ -71,26 +76,18 @@ pub(crate) fn inputs(given: &[PathBuf], is_excluded: &dyn Fn(&Path) -> bool, fou
         }
     }
     let mut seen = FxHashSet::default();
-    inputs.retain(|input| seen.insert(paths::identity(&input.path)));
+    inputs.retain(|input| seen.insert(system.identity(&input.path)));
     inputs.iter().for_each(|input| *found.seen.entry(input.format.noun()).or_default() += 1);
-    found.charts.retain(|folder| seen.insert(paths::identity(folder)));
+    found.charts.retain(|folder| seen.insert(system.identity(folder)));
     Ok(inputs)
 }
 
 /// The files beneath a folder, but for hidden ones, those that git ignores, and the templates of charts.
-pub(crate) fn files_under(folder: &Path) -> impl Iterator<Item = Result<PathBuf>> {
-    let is_templates =
-        |entry: &DirEntry| entry.file_name() == "templates" && entry.path().with_file_name("Chart.yaml").is_file();
-    let walk = WalkBuilder::new(folder)
-        .require_git(false)
-        .ignore(false)
-        .sort_by_file_name(Ord::cmp)
-        .filter_entry(move |entry| !is_templates(entry))
-        .build();
-    walk.filter_map(move |entry| match entry {
-        Ok(entry) if !entry.path().is_file() => None,
-        Ok(entry) if folder == Path::new(".") => Some(Ok(paths::join(folder, entry.path()))),
-        Ok(entry) => Some(Ok(entry.into_path())),
-        Err(error) => error.is_io().then(|| Err(Error::new(format!("cannot read {error}")))),
+pub(crate) fn files_under(system: &dyn System, folder: &Path) -> impl Iterator<Item = Result<PathBuf>> {
+    let walk = Walk { ignore_files: IgnoreFiles::Git, skips_templates: true, max_depth: None };
+    system.walk(folder, walk).into_iter().filter_map(move |entry| match entry {
+        Ok(path) if !system.is_file(&path) => None,
+        Ok(path) if folder == Path::new(".") => Some(Ok(paths::join(folder, path))),
+        entry => Some(entry),
     })
 }

@@ -4,31 +4,33 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use values_why_base::error::{Error, Result};
+use values_why_base::system::System;
 use values_why_base::{version, yaml};
 use values_why_engine::chart::{Chart, Dependency};
 use values_why_engine::release::{ChartRef, Location};
 use values_why_sources::paths;
 
-use crate::charts::fetch::Completed;
+use crate::Driver;
+use crate::charts::fetch::{ChartPath, Completed};
 use crate::git::{is_ignored, tracked_files};
-use crate::{Driver, cleanup};
+use crate::resources::Resources;
 
 impl Driver {
     /// The chart with all its dependencies, and a copy of it for Helm if that differs from what is on disk.
     pub fn completed(&self, named: &ChartRef, path: &Path) -> Result<Completed> {
         self.fetcher.completed(path, || {
             let on_disk = self.fetcher.load(named, path, &self.dialect)?;
-            let leftovers = leftovers(named, &on_disk, path);
+            let leftovers = leftovers(&self.resources, named, &on_disk, path);
             if leftovers.is_empty() && on_disk.absent_dependencies().is_empty() {
-                return Ok(Completed { chart: on_disk, path: path.to_owned() });
+                return Ok(Completed { chart: on_disk, for_helm: path.to_owned().into() });
             }
-            let mut chart = Chart::load_without(&leftovers, named, path, &self.dialect)?;
+            let mut chart = Chart::load_without(&self.resources.host, &leftovers, named, path, &self.dialect)?;
             for (need, dependency) in self.needs(named, &chart, path) {
                 let added = self.dependency(&need, &dependency).and_then(|subchart| chart.adopt(subchart));
                 added.map_err(|error| error.at(dependency.place_of("name")))?;
             }
-            let path = if self.helm.is_none() { path.to_owned() } else { copy(&chart)? };
-            Ok(Completed { chart: Arc::new(chart), path })
+            let for_helm = if self.helm.is_none() { path.to_owned().into() } else { copy(&self.resources, &chart)? };
+            Ok(Completed { chart: Arc::new(chart), for_helm })
         })
     }
 
@@ -39,9 +41,9 @@ impl Driver {
             Err(error) => return vec![(named.clone(), error)],
         };
         let Ok(on_disk) = self.fetcher.load(named, &path, &self.dialect) else { return Vec::new() };
-        let needs = match &leftovers(named, &on_disk, &path)[..] {
+        let needs = match &leftovers(&self.resources, named, &on_disk, &path)[..] {
             [] => self.needs(named, &on_disk, &path),
-            leftovers => Chart::load_without(leftovers, named, &path, &self.dialect)
+            leftovers => Chart::load_without(&self.resources.host, leftovers, named, &path, &self.dialect)
                 .map_or(Vec::new(), |chart| self.needs(named, &chart, &path)),
         };
         needs.into_iter().filter_map(|(need, _)| self.fetcher.locate(&need).err().map(|error| (need, error))).collect()
@@ -80,8 +82,8 @@ impl Driver {
 /// What an earlier `helm dependency update` left in `charts/`, and a build from a clean checkout would not give.
 ///
 /// What git holds is never among it, since the tools take that as it is.
-fn leftovers<'a>(named: &ChartRef, chart: &'a Chart, folder: &Path) -> Vec<&'a str> {
-    if !matches!(named.location, Location::Local(_)) || !folder.is_dir() {
+fn leftovers<'a>(resources: &Resources, named: &ChartRef, chart: &'a Chart, folder: &Path) -> Vec<&'a str> {
+    if !matches!(named.location, Location::Local(_)) || !resources.system().is_dir(folder) {
         return Vec::new();
     }
     let mut entries = Vec::new();
@@ -89,9 +91,10 @@ fn leftovers<'a>(named: &ChartRef, chart: &'a Chart, folder: &Path) -> Vec<&'a s
         let is_archive = entry.ends_with(".tgz");
         let is_leftover = if chart.dependencies.iter().any(|dependency| dependency.name == subchart.name) {
             // A folder there is the user's own work, unless git is told to leave it out.
-            is_built_anew(&subchart.name, chart, folder) && (is_archive || is_ignored(folder, entry))
+            is_built_anew(resources.system(), &subchart.name, chart, folder)
+                && (is_archive || is_ignored(resources, folder, entry))
         } else {
-            is_archive && is_ignored(folder, entry)
+            is_archive && is_ignored(resources, folder, entry)
         };
         if is_leftover {
             entries.push(entry);
@@ -100,20 +103,20 @@ fn leftovers<'a>(named: &ChartRef, chart: &'a Chart, folder: &Path) -> Vec<&'a s
     if entries.is_empty() {
         return entries;
     }
-    let Some(tracked) = tracked_files(folder, "charts") else { return Vec::new() };
+    let Some(tracked) = tracked_files(resources, folder, "charts") else { return Vec::new() };
     entries.retain(|entry| !tracked.iter().any(|file| Path::new(file).starts_with(entry)));
     entries
 }
 
 /// Whether a build may give other subcharts of this name than those in `charts/`.
-fn is_built_anew(name: &str, chart: &Chart, folder: &Path) -> bool {
+fn is_built_anew(system: &dyn System, name: &str, chart: &Chart, folder: &Path) -> bool {
     let declared = || chart.dependencies.iter().filter(|dependency| dependency.name == name);
     let copies = || chart.subcharts.iter().filter(|subchart| subchart.name == name);
     if declared().any(|dependency| dependency.node.text("repository").unwrap_or_default().is_empty()) {
         return false;
     }
     // A folder may have been edited since it was packed, with no new version.
-    declared().any(|dependency| folder_of(dependency, folder).is_some_and(|source| source.is_dir()))
+    declared().any(|dependency| folder_of(dependency, folder).is_some_and(|source| system.is_dir(&source)))
         || declared().any(|dependency| !copies().any(|copy| is_wanted(copy, dependency, chart)))
         || copies().any(|copy| !declared().any(|dependency| is_wanted(copy, dependency, chart)))
 }
@@ -163,9 +166,9 @@ fn locked_version(dependency: &Dependency, chart: &Chart) -> Option<String> {
     own.filter_map(|entry| entry.text("version")).find(|locked| version::fits(locked, &range) == Some(true))
 }
 
-fn copy(chart: &Chart) -> Result<PathBuf> {
+fn copy(resources: &Resources, chart: &Chart) -> Result<ChartPath> {
     // What `.helmignore` names is left out already.
     let kept = chart.files.iter().filter(|(name, _)| *name != ".helmignore");
     let files = kept.map(|(name, file)| Ok((name.as_str(), file.read()?))).collect::<Result<Vec<_>>>()?;
-    cleanup::scratch_folder(files.iter().map(|(name, bytes)| (*name, bytes.as_slice())))
+    resources.scratch_folder(files.iter().map(|(name, bytes)| (*name, bytes.as_slice()))).map(ChartPath::from)
 }

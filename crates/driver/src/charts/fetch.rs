@@ -2,15 +2,16 @@
 
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use flate2::read::GzDecoder;
 
 use values_why_base::dialect::Dialect;
 use values_why_base::error::{Error, Result};
 use values_why_base::limits::CHART_BYTES;
+use values_why_base::sync::lock;
 use values_why_base::version::Version;
-use values_why_engine::chart::Chart;
+use values_why_engine::chart::{Chart, File};
 use values_why_engine::release::{ChartRef, GitSource, Location};
 use values_why_sources::Repositories;
 
@@ -19,6 +20,7 @@ use super::pull::{Access, Pull, is_refusal};
 use crate::git::Git;
 use crate::helm::{Helm, cache_folder, cache_name, store};
 use crate::memo::Memo;
+use crate::resources::{Resources, Scratch};
 
 /// Flags of `helm template` that are only about getting the chart.
 pub const PULL_FLAGS: [&str; 13] = [
@@ -43,11 +45,31 @@ impl ChartOverrides {
 #[derive(Clone)]
 pub struct Completed {
     pub chart: Arc<Chart>,
-    pub path: PathBuf,
+    pub for_helm: ChartPath,
 }
 
-#[derive(Default)]
+/// Where Helm finds a chart.
+#[derive(Clone)]
+pub struct ChartPath {
+    pub path: PathBuf,
+    /// Keeps the folder, if it is a private copy.
+    pub copy: Option<Arc<Scratch>>,
+}
+
+impl From<PathBuf> for ChartPath {
+    fn from(path: PathBuf) -> Self {
+        Self { path, copy: None }
+    }
+}
+
+impl From<Scratch> for ChartPath {
+    fn from(copy: Scratch) -> Self {
+        Self { path: copy.path().to_owned(), copy: Some(Arc::new(copy)) }
+    }
+}
+
 pub struct Fetcher {
+    pub(crate) resources: Resources,
     pub helm: Option<Helm>,
     pub offline: bool,
     /// Whether an exact version may come from an earlier run. `helm template` itself always downloads.
@@ -62,6 +84,8 @@ pub struct Fetcher {
     added_repositories: OnceLock<RepositoryFile>,
     completed: Memo<PathBuf, Result<Completed>>,
     fetched: Memo<ChartRef, Result<PathBuf>>,
+    /// The folders of the archives among those.
+    downloads: Mutex<Vec<Scratch>>,
     loaded: Memo<PathBuf, Result<Arc<Chart>>>,
 }
 
@@ -72,14 +96,29 @@ fn is_whole_archive(path: &Path) -> bool {
 }
 
 impl Fetcher {
-    pub fn new(helm: Option<Helm>) -> Self {
-        Self { helm, ..Self::default() }
+    pub fn new(resources: &Resources, helm: Option<Helm>) -> Self {
+        Self {
+            resources: resources.clone(),
+            helm,
+            offline: false,
+            uses_cache: false,
+            uses_added_repositories: false,
+            flags: Vec::new(),
+            typed_login: TypedLogin::default(),
+            git: Arc::new(Git::new(resources, false, None)),
+            chart_overrides: ChartOverrides::default(),
+            added_repositories: OnceLock::new(),
+            completed: Memo::default(),
+            fetched: Memo::default(),
+            downloads: Mutex::default(),
+            loaded: Memo::default(),
+        }
     }
 
     /// The chart's folder or archive.
     pub fn locate(&self, chart: &ChartRef) -> Result<PathBuf> {
         self.fetched.get(chart.clone(), || match &chart.location {
-            Location::Local(path) if path.exists() => Ok(path.clone()),
+            Location::Local(path) if self.resources.system().exists(path) => Ok(path.clone()),
             Location::Local(path) => Err(Error::new(format!("there is no chart at {}", path.display()))),
             Location::Unknown(reason) => {
                 Err(Error::new(format!("cannot tell where the chart {} is: {reason}", chart.name)))
@@ -91,7 +130,7 @@ impl Fetcher {
 
     /// The chart that [`Self::locate`] found, read once however many releases use it.
     pub fn load(&self, chart: &ChartRef, path: &Path, dialect: &Dialect) -> Result<Arc<Chart>> {
-        self.loaded.get(path.to_owned(), || Chart::load_named(chart, path, dialect).map(Arc::new))
+        self.loaded.get(path.to_owned(), || Chart::load_named(&self.resources.host, chart, path, dialect).map(Arc::new))
     }
 
     /// What `complete` makes of the chart at `path`, which is asked once however many releases use it.
@@ -103,6 +142,48 @@ impl Fetcher {
     pub fn forget_charts(&self) {
         self.loaded.clear();
         self.completed.clear();
+    }
+
+    /// Makes the next check try again. Within one check, a chart that fails is asked for only once.
+    pub(crate) fn forget_failures(&self) {
+        self.fetched.forget_failures();
+        self.loaded.forget_failures();
+        self.completed.forget_failures();
+        self.git.forget_failures();
+    }
+
+    /// For after a cancelled check, in which a program that was ended may have been taken to have nothing to say.
+    pub(crate) fn forget_answers_of_programs(&mut self) {
+        self.added_repositories.take();
+        self.completed.clear();
+        self.git.forget_clones();
+    }
+
+    /// Forgets what was read from a resolved path, and every failure.
+    pub(crate) fn invalidate(&self, changed: &Path) {
+        let system = self.resources.system();
+        let is_related = |path: &Path| {
+            let path = system.resolve(path);
+            changed.starts_with(&path) || path.starts_with(changed)
+        };
+        let id_of = |path: &Path| system.metadata(path).ok()?.id;
+        let changed_id = id_of(changed);
+        // A link may lead out of a chart's folder, to the changed file or to a folder in which it is new.
+        let is_linked = |file: &Path| {
+            file.parent().is_some_and(is_related)
+                || is_related(file)
+                || (changed_id.is_some() && id_of(file) == changed_id)
+        };
+        let has_link = |chart: &Arc<Chart>| chart.files.values().filter_map(File::path).any(is_linked);
+        self.forget_failures();
+        self.fetched.forget(|chart, _| matches!(&chart.location, Location::Local(path) if is_related(path)));
+        // A chart is completed with others, which may be the ones that have changed.
+        if self.loaded.forget(|path, chart| is_related(path) || chart.as_ref().is_ok_and(has_link)) {
+            self.completed.clear();
+        }
+        if changed.iter().any(|name| name == ".git") {
+            self.git.forget_clones();
+        }
     }
 
     fn downloader(&self, what: &str) -> Result<&Helm> {
@@ -133,7 +214,7 @@ impl Fetcher {
         );
         let folder = self.pull(self.downloader(&what)?, chart);
         let folder = folder.map_err(|error| Error::new(format!("cannot download {what}: {}", error.message)))?;
-        let files = std::fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let files = std::fs::read_dir(folder.path()).into_iter().flatten().flatten().map(|entry| entry.path());
         let archive = files.min_by_key(|path| path.extension().is_some_and(|extension| extension == "prov"));
         let archive = archive.ok_or_else(|| Error::new(format!("Helm downloaded nothing for {what}")))?;
         if !is_whole_archive(&archive) {
@@ -141,13 +222,15 @@ impl Fetcher {
                 format!("the download of {what} is not a whole archive: it was cut off, or is a sign-in page");
             return Err(Error::new(message).help("check the repository's address and credentials, and try again"));
         }
-        cached.and_then(|path| store(&path, &std::fs::read(&archive).ok()?));
+        cached.and_then(|path| store(&self.resources, &path, &std::fs::read(&archive).ok()?));
+        lock(&self.downloads).push(folder);
         Ok(archive)
     }
 
     /// Downloads a chart with the login that is for its address, if there is one.
-    fn pull(&self, helm: &Helm, chart: &ChartRef) -> Result<PathBuf> {
-        let (pull, source) = (Pull { helm, chart, flags: &self.flags }, chart.address().unwrap_or_default());
+    fn pull(&self, helm: &Helm, chart: &ChartRef) -> Result<Scratch> {
+        let (pull, source) =
+            (Pull { resources: &self.resources, helm, chart, flags: &self.flags }, chart.address().unwrap_or_default());
         let with_typed_login = || match chart.location {
             Location::Repository(_) => pull.run(Access::Login(&self.typed_login.for_address(source))),
             _ => pull.run(Access::Flags(&self.typed_login.flags)),

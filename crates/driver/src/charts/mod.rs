@@ -13,11 +13,13 @@ use std::sync::Arc;
 use values_why_base::error::{Error, Result};
 use values_why_base::input;
 use values_why_base::source::{Origin, Source};
+use values_why_base::system::System;
 use values_why_engine::chart::Chart;
 use values_why_engine::release::{ChartRef, Content, Layer, Location, Release};
 use values_why_sources::paths;
 
 pub use self::dependencies::local_dependencies;
+use self::fetch::ChartPath;
 use crate::Driver;
 
 impl Driver {
@@ -30,7 +32,7 @@ impl Driver {
             && is_typed
             && release.has_switch("--dependency-update")
             && path.is_dir()
-            && let Ok(chart) = Chart::load(&path, "", &self.dialect)
+            && let Ok(chart) = Chart::load(&self.resources.host, &path, "", &self.dialect)
             && !chart.absent_dependencies().is_empty()
         {
             let updated = self.fetcher.update_dependencies(helm, &chart, &path);
@@ -62,7 +64,7 @@ impl Driver {
             let read = layers.drain(..).map(|layer| match &layer.content {
                 // A chart that stands in for one in git need not have the rest of that repository around it.
                 Content::ChartFile { path: name, named_at, .. }
-                    if has_override && name.starts_with("../") && !path.join(name).is_file() =>
+                    if has_override && name.starts_with("../") && !self.system().is_file(&path.join(name)) =>
                 {
                     Ok(vec![Layer::unknown(named_at, format!("the file {name}, which is in the chart's repository"))])
                 }
@@ -74,13 +76,14 @@ impl Driver {
     }
 
     /// Where Helm finds the chart that [`Self::load`] gives.
-    pub fn for_helm(&self, release: &Release, path: PathBuf) -> Result<PathBuf> {
-        if gets_dependencies(release) { Ok(self.completed(&release.chart, &path)?.path) } else { Ok(path) }
+    pub fn for_helm(&self, release: &Release, path: PathBuf) -> Result<ChartPath> {
+        if gets_dependencies(release) { Ok(self.completed(&release.chart, &path)?.for_helm) } else { Ok(path.into()) }
     }
 
     fn read_layer(&self, layer: Layer, named: &ChartRef, chart: &Chart, folder: &Path) -> Result<Vec<Layer>> {
         let Content::ChartFile { path, optional, named_at } = &layer.content else { return Ok(vec![layer]) };
-        let beside = || folder.join(path).is_file().then(|| read_beside(named, folder, path));
+        let beside =
+            || self.system().is_file(&folder.join(path)).then(|| read_beside(self.system(), named, folder, path));
         match chart.text(path.trim_start_matches("./")).transpose().or_else(beside).transpose()? {
             Some(source) => Layer::from_file(&source, &self.dialect),
             None if *optional => Ok(Vec::new()),
@@ -90,15 +93,15 @@ impl Driver {
 }
 
 /// A file that is no part of a chart, by its path from the chart's folder.
-fn read_beside(named: &ChartRef, folder: &Path, path: &str) -> Result<Arc<Source>> {
+fn read_beside(system: &dyn System, named: &ChartRef, folder: &Path, path: &str) -> Result<Arc<Source>> {
     let Location::Git { source, path: chart_path } = &named.location else {
-        return input::read_file(&folder.join(path));
+        return input::read_file(system, &folder.join(path));
     };
     let inside = paths::tidy(&format!("{chart_path}/{path}"));
     if inside.starts_with("../") {
         return Err(Error::new(format!("the path {path} leaves the chart's git repository")));
     }
-    input::decode(&source.name_of(&inside), &input::file_bytes(&folder.join(path))?, Origin::Stream)
+    input::decode(&source.name_of(&inside), &system.read(&folder.join(path))?, Origin::Stream)
 }
 
 /// The tool that declares a release builds its chart's dependencies. `helm template` does not.

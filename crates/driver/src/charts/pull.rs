@@ -3,7 +3,7 @@
 //! `helm pull --repo` hands its login to whatever host the index names for the archive. From a repository that has
 //! been added, Helm keeps the login to that repository's host. So a private repository is added, in a scratch file.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
@@ -13,8 +13,8 @@ use values_why_base::version;
 use values_why_engine::release::{ChartRef, Location, Login, address};
 
 use super::logins::{RepositoryEntry, RepositoryFile};
-use crate::cleanup::{self, Scratch};
 use crate::helm::Helm;
+use crate::resources::{Resources, Scratch};
 
 /// The name of the repository in the scratch file.
 const REPOSITORY: &str = "repository";
@@ -36,6 +36,7 @@ pub enum Access<'a> {
 }
 
 pub struct Pull<'a> {
+    pub resources: &'a Resources,
     pub helm: &'a Helm,
     pub chart: &'a ChartRef,
     /// Further flags of `helm pull`, with no login among them.
@@ -51,7 +52,7 @@ pub fn is_refusal(error: &Error) -> bool {
 
 impl Pull<'_> {
     /// Gives the folder that the archive is in.
-    pub fn run(&self, access: Access<'_>) -> Result<PathBuf> {
+    pub fn run(&self, access: Access<'_>) -> Result<Scratch> {
         let (name, version) = (self.chart.name.as_str(), self.chart.version.as_deref());
         let source = self.chart.address().unwrap_or_default();
         let entry = match access {
@@ -82,7 +83,7 @@ impl Pull<'_> {
         plain_http: bool,
         access: Access<'_>,
         mut flags: Vec<String>,
-    ) -> Result<PathBuf> {
+    ) -> Result<Scratch> {
         let mut login_file = None;
         if plain_http {
             flags.push("--plain-http".into());
@@ -93,7 +94,7 @@ impl Pull<'_> {
                 flags.extend(file.as_ref().map(|file| format!("--{kind}-file={}", file.display())));
             }
             if let Some(user) = &login.user {
-                let file = login_file.insert(Scratch::file(registry_config(reference, user).as_bytes())?);
+                let file = login_file.insert(self.resources.scratch_file(registry_config(reference, user).as_bytes())?);
                 flags.push(format!("--registry-config={}", file.path().display()));
             }
         }
@@ -108,7 +109,7 @@ impl Pull<'_> {
     }
 
     /// Downloads exactly this address, as the one chart of a repository.
-    fn pull_as_listed(&self, url: &str, entry: RepositoryEntry, mut flags: Vec<String>) -> Result<PathBuf> {
+    fn pull_as_listed(&self, url: &str, entry: RepositoryEntry, mut flags: Vec<String>) -> Result<Scratch> {
         let (name, version) = LISTED;
         let listed = json!({"apiVersion": "v2", "name": name, "version": version, "urls": [url]});
         let index = json!({"apiVersion": "v1", "entries": {name: [listed]}});
@@ -124,15 +125,15 @@ impl Pull<'_> {
         let file = serde_json::to_vec(&file).map_err(|error| Error::new(format!("cannot pass a login on: {error}")))?;
         let index_name = format!("{REPOSITORY}-index.yaml");
         let index = index.iter().map(|index| (index_name.as_str(), index.as_bytes()));
-        let scratch = Scratch::folder(index.chain([("repositories.yaml", file.as_slice())]))?;
+        let scratch = self.resources.scratch_folder(index.chain([("repositories.yaml", file.as_slice())]))?;
         let flag = |name: &str, path: &Path| format!("--repository-{name}={}", path.display());
         let flags = vec![flag("config", &scratch.path().join("repositories.yaml")), flag("cache", scratch.path())];
         Ok((scratch, flags))
     }
 
-    fn pull(&self, chart: &str, version: Option<&str>, flags: Vec<String>) -> Result<PathBuf> {
-        let folder = cleanup::scratch_folder([])?;
-        let mut arguments = vec!["pull".to_owned(), format!("--destination={}", folder.display())];
+    fn pull(&self, chart: &str, version: Option<&str>, flags: Vec<String>) -> Result<Scratch> {
+        let folder = self.resources.scratch_folder([])?;
+        let mut arguments = vec!["pull".to_owned(), format!("--destination={}", folder.path().display())];
         arguments.extend(version.map(|version| format!("--version={version}")));
         arguments.extend(self.flags.iter().cloned().chain(flags).chain(["--".into(), chart.into()]));
         self.helm.output(arguments)?;

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use values_why_base::error::Error;
 use values_why_base::input;
 use values_why_base::plural::{count, listed};
+use values_why_base::system::System;
 use values_why_engine::chart::Chart;
 use values_why_engine::release::{ChartRef, Layer, Release};
 use values_why_sources::{Broken, Declared, Survey, paths};
@@ -28,6 +29,7 @@ struct Candidate {
 
 /// Adds the charts in `folders` that no release names. Without `takes_all`, only those that render releases.
 pub(super) fn add(found: &mut Discovery, folders: &[PathBuf], takes_all: bool, expander: &Expander<'_>) {
+    let system = expander.driver.system();
     let (mut parents, others): (Vec<_>, Vec<_>) = candidates(folders, expander)
         .into_iter()
         .partition(|candidate| candidate.chart.as_deref().is_some_and(may_render_releases));
@@ -36,15 +38,15 @@ pub(super) fn add(found: &mut Discovery, folders: &[PathBuf], takes_all: bool, e
         .chain(&others)
         .filter_map(|candidate| Some(local_dependencies(candidate.chart.as_ref()?, &candidate.folder)))
         .flatten()
-        .map(|folder| paths::identity(&folder))
+        .map(|folder| system.identity(&folder))
         .collect();
     let mut used = Used::default();
-    used.add(found);
+    used.add(system, found);
     for parent in &mut parents {
         parent.expand(takes_all || !used.charts.contains(&parent.identity), &used, expander);
     }
     // A chart goes after those that render it, which know its values.
-    let named_by: Vec<Used> = parents.iter().map(Candidate::uses).collect();
+    let named_by: Vec<Used> = parents.iter().map(|parent| parent.uses(system)).collect();
     parents.sort_by_cached_key(|parent| named_by.iter().filter(|it| it.charts.contains(&parent.identity)).count());
 
     let mut unnamed = Vec::new();
@@ -61,11 +63,11 @@ pub(super) fn add(found: &mut Discovery, folders: &[PathBuf], takes_all: bool, e
             // A chart of releases that is named for one environment still deploys the others.
             let renders_releases = family.releases.len() > 1;
             let is_free = match &file {
-                Some(file) => !used.files.contains(&paths::identity(file)) && (!is_named || renders_releases),
+                Some(file) => !used.files.contains(&system.identity(file)) && (!is_named || renders_releases),
                 None => !is_named && !is_subchart,
             };
             if is_free && (takes_all || renders_releases) {
-                used.add(&family);
+                used.add(system, &family);
                 found.extend(family);
                 is_taken = true;
             }
@@ -89,7 +91,7 @@ fn candidates(folders: &[PathBuf], expander: &Expander<'_>) -> Vec<Candidate> {
     let driver = expander.driver;
     let open = |folder: &PathBuf| {
         let chart = driver.fetcher.load(&ChartRef::local(folder), folder, &driver.dialect).ok();
-        Candidate { folder: folder.clone(), identity: paths::identity(folder), chart, families: Vec::new() }
+        Candidate { folder: folder.clone(), identity: driver.system().identity(folder), chart, families: Vec::new() }
     };
     let own: Vec<PathBuf> = folders.iter().filter(|folder| !is_vendored(folder)).cloned().collect();
     let mut candidates = expander.workers.map(&own, "charts read", open);
@@ -103,11 +105,13 @@ impl Candidate {
         if !is_wanted {
             return;
         }
-        let names = ["values-*.yaml", "values.*.yaml"].into_iter().flat_map(|glob| paths::glob(&self.folder, glob));
+        let system = expander.driver.system();
+        let names =
+            ["values-*.yaml", "values.*.yaml"].into_iter().flat_map(|glob| paths::glob(system, &self.folder, glob));
         let mut files: Vec<Option<PathBuf>> = names.map(|name| Some(paths::join(&self.folder, name))).collect();
         files.extend(files.is_empty().then_some(None));
         let is_taken =
-            |file: &PathBuf| (expander.search.is_excluded)(file) || used.files.contains(&paths::identity(file));
+            |file: &PathBuf| (expander.search.is_excluded)(file) || used.files.contains(&system.identity(file));
         files.retain(|file| !file.as_ref().is_some_and(is_taken));
         let (mut roots, mut read) = (Vec::new(), Vec::new());
         for file in files {
@@ -137,7 +141,10 @@ impl Candidate {
 
     fn release(&self, file: Option<&Path>, expander: &Expander<'_>) -> Result<PlannedRelease, Error> {
         let mut release = Release::new(self.name(), ChartRef { name: self.name(), ..ChartRef::local(&self.folder) });
-        let source = input::read_file(&file.map_or_else(|| paths::join(&self.folder, "Chart.yaml"), Path::to_owned))?;
+        let source = input::read_file(
+            expander.driver.system(),
+            &file.map_or_else(|| paths::join(&self.folder, "Chart.yaml"), Path::to_owned),
+        )?;
         release.declared = Some(source.place(0..0));
         release.is_guessed = true;
         if file.is_some() {
@@ -149,9 +156,9 @@ impl Candidate {
     }
 
     /// What the releases that it renders use.
-    fn uses(&self) -> Used {
+    fn uses(&self, system: &dyn System) -> Used {
         let mut used = Used::default();
-        self.families.iter().for_each(|(_, family)| used.add(family));
+        self.families.iter().for_each(|(_, family)| used.add(system, family));
         used.charts.remove(&self.identity);
         used
     }
@@ -177,11 +184,11 @@ struct Used {
 }
 
 impl Used {
-    fn add(&mut self, found: &Discovery) {
+    fn add(&mut self, system: &dyn System, found: &Discovery) {
         for PlannedRelease { release, .. } in &found.releases {
-            self.charts.extend(local_chart(release).map(paths::identity));
-            self.files.extend(release.files().map(paths::identity));
+            self.charts.extend(local_chart(release).map(|path| system.identity(path)));
+            self.files.extend(release.files().map(|path| system.identity(path)));
         }
-        self.files.extend(found.rest.protected_files.iter().map(|file| paths::identity(file)));
+        self.files.extend(found.rest.protected_files.iter().map(|file| system.identity(file)));
     }
 }

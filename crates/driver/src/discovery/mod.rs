@@ -89,6 +89,10 @@ impl Discovery {
 impl Search<'_> {
     /// Fails only if a path does not exist. Finding nothing is no error.
     pub fn run(&self, driver: &Driver) -> Result<Discovery> {
+        driver.unless_cancelled(|| self.discover(driver))
+    }
+
+    fn discover(&self, driver: &Driver) -> Result<Discovery> {
         let mut rest = values_why_sources::survey(self.paths, &self.reading, self.is_excluded)?;
         let declared: Vec<PlannedRelease> = rest.releases.drain(..).map(|it| self.prepare(it.into(), driver)).collect();
         driver.fetcher.typed_login.note_addresses(declared.iter().filter_map(|it| it.release.chart.address()));
@@ -100,7 +104,7 @@ impl Search<'_> {
             context: &context,
             // A download is spared where it cannot lead to anything that was asked for.
             opens_unwanted: !declared.iter().any(|it| self.wants(&it.release)),
-            workers: Workers::new()?,
+            workers: Workers::new(driver.show_progress)?,
         };
         let mut found = Discovery { rest, ..Discovery::default() };
         expander.families(declared).into_iter().for_each(|family| found.extend(family));

@@ -41,7 +41,9 @@ impl<'a> Origins<'a> {
     pub(super) fn new(release: &Release, merged: &'a Merged, trace: &'a Trace) -> Self {
         // The paths in a rendered object start in the repository that holds its chart, or else in the parent's.
         let origin = match (local_chart(release), &release.declared) {
-            (Some(folder), _) if folder.is_dir() && release.origin.is_none() => Origin::File(folder.join("Chart.yaml")),
+            (Some(folder), _) if merged.root.chart.host.system.is_dir(folder) && release.origin.is_none() => {
+                Origin::File(folder.join("Chart.yaml"))
+            }
             (_, Some(declared)) => declared.source.origin.clone(),
             _ => Origin::Stream,
         };

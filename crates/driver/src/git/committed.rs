@@ -11,12 +11,13 @@ use values_why_analysis::secrets::{Published, words};
 use values_why_base::source::{Origin, Place};
 use values_why_base::sync::lock;
 
-use crate::cleanup;
+use super::revision::Revision;
 use crate::process::Running;
+use crate::resources::{Resources, Scratch};
 
 /// The repository whose readers a report is for. Git is asked only when a report would show a value.
-#[derive(Default)]
 pub struct Committed {
+    resources: Resources,
     base: Mutex<Option<Arc<Base>>>,
     /// The root of the working folder's repository, for a run with no base.
     own_root: OnceLock<Option<PathBuf>>,
@@ -31,6 +32,8 @@ struct Base {
     /// The folder that stands for the root in the base's copy.
     copy: PathBuf,
     commit: String,
+    /// Keeps the copy, since the places of a report on the base lead into it.
+    _mirror: Arc<Scratch>,
 }
 
 struct TrackedFile {
@@ -45,20 +48,34 @@ struct TrackedFile {
 }
 
 /// What git prints, if it succeeds.
-fn git(folder: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Option<String> {
+fn git(resources: &Resources, folder: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Option<String> {
     let mut command = Command::new("git");
     // A hook, such as pre-commit, sets these for the folder that it runs in.
     command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
     command.env("GIT_NO_LAZY_FETCH", "1").arg("-C").arg(folder).args(["-c", "core.fsmonitor=false"]);
-    let output = Running::start(command.args(arguments)).ok()?.finish().ok()?.into_output().ok()?;
+    let output = Running::start(resources, command.args(arguments)).ok()?.finish().ok()?.into_output().ok()?;
     Some(encoding_rs::UTF_8.decode(&output).0.into_owned())
 }
 
 impl Committed {
-    /// Names the repository at `root`, and the commit whose files are copied beneath `copy`.
-    pub fn set_base(&self, root: &Path, copy: &Path, commit: &str) {
-        let copy = copy.canonicalize().unwrap_or_else(|_| copy.to_owned());
-        *lock(&self.base) = Some(Arc::new(Base { root: root.to_owned(), copy, commit: commit.to_owned() }));
+    pub fn new(resources: &Resources) -> Self {
+        Self {
+            resources: resources.clone(),
+            base: Mutex::default(),
+            own_root: OnceLock::new(),
+            files: Mutex::default(),
+            searches: Mutex::default(),
+        }
+    }
+
+    pub fn set_base(&self, revision: &Revision) {
+        let base = Base {
+            root: revision.root().to_owned(),
+            copy: self.resources.system().identity(&revision.copied_root()),
+            commit: revision.commit().to_owned(),
+            _mirror: revision.mirror(),
+        };
+        *lock(&self.base) = Some(Arc::new(base));
     }
 
     fn base(&self) -> Option<Arc<Base>> {
@@ -69,7 +86,11 @@ impl Committed {
         if let Some(base) = self.base() {
             return Some(base.root.clone());
         }
-        let find = || Path::new(git(Path::new("."), ["rev-parse", "--show-toplevel"])?.trim_end()).canonicalize().ok();
+        let find = || {
+            Path::new(git(&self.resources, Path::new("."), ["rev-parse", "--show-toplevel"])?.trim_end())
+                .canonicalize()
+                .ok()
+        };
         self.own_root.get_or_init(find).clone()
     }
 
@@ -86,10 +107,10 @@ impl Committed {
             _ => (real.strip_prefix(root).ok()?, String::new()),
         };
         let name = inside.to_str()?.replace(MAIN_SEPARATOR, "/");
-        let stored = git(root, ["cat-file", "blob", &format!("{revision}:./{name}")])?;
-        let filter = git(root, ["check-attr", "-z", "filter", "--", &name])?;
+        let stored = git(&self.resources, root, ["cat-file", "blob", &format!("{revision}:./{name}")])?;
+        let filter = git(&self.resources, root, ["check-attr", "-z", "filter", "--", &name])?;
         let is_filtered = !matches!(filter.split('\0').nth(2), Some("unspecified" | "unset"));
-        let listing = git(root, ["--literal-pathspecs", "ls-files", "-v", "--", &name])?;
+        let listing = git(&self.resources, root, ["--literal-pathspecs", "ls-files", "-v", "--", &name])?;
         let is_disguised = is_filtered || !(listing.is_empty() || listing.starts_with('H'));
         let is_under_review = revision.is_empty() && self.is_based_on_head(root);
         Some(TrackedFile { revision, stored, is_disguised, is_under_review })
@@ -98,7 +119,7 @@ impl Committed {
     /// With any other base the change is in commits, and an edit on top of those may be CI's, such as a password put in.
     fn is_based_on_head(&self, root: &Path) -> bool {
         let Some(base) = self.base() else { return false };
-        git(root, ["rev-parse", "HEAD"]).is_some_and(|head| head.trim_end() == base.commit)
+        git(&self.resources, root, ["rev-parse", "HEAD"]).is_some_and(|head| head.trim_end() == base.commit)
     }
 
     /// Whether any file of the same revision as `file` has a line of text.
@@ -111,9 +132,10 @@ impl Committed {
         };
         let ask = || {
             // Other users of the machine can see a command's words, so the text goes in a file.
-            let pattern = cleanup::scratch_file(line.as_bytes()).ok()?.display().to_string();
+            let pattern_file = self.resources.scratch_file(line.as_bytes()).ok()?;
+            let pattern = pattern_file.path().display().to_string();
             let flags = ["grep", "--quiet", "--no-recurse-submodules", "-I", "--word-regexp", "--fixed-strings"];
-            git(&self.root()?, flags.into_iter().chain(["-f", &pattern, scope]))
+            git(&self.resources, &self.root()?, flags.into_iter().chain(["-f", &pattern, scope]))
         };
         *lock(&self.searches).entry((scope.to_owned(), line.to_owned())).or_insert_with(|| ask().is_some())
     }

@@ -8,14 +8,14 @@ use values_why_base::placeholder;
 
 use super::references::{References, branch_name, is_hash};
 use super::{run, url};
+use crate::resources::Resources;
 
 /// Where GitHub and GitLab name the branches that a detached checkout stands for.
 const BRANCH_VARIABLES: [&str; 4] =
     ["GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "CI_COMMIT_BRANCH", "CI_DEFAULT_BRANCH"];
 
-/// The default is for files that are in no clone, or in one that git cannot read.
-#[derive(Default)]
 pub(super) struct LocalClone {
+    resources: Resources,
     /// The folder that holds the objects and references, which all work trees of the clone share.
     pub git_folder: Option<PathBuf>,
     remotes: Vec<Remote>,
@@ -42,8 +42,8 @@ pub(super) enum Kinship {
     Other,
 }
 
-fn git_folder_of(folder: &Path) -> Option<PathBuf> {
-    folder.join(run(folder, &["rev-parse", "--git-common-dir"]).ok()?.trim_end()).canonicalize().ok()
+fn git_folder_of(resources: &Resources, folder: &Path) -> Option<PathBuf> {
+    folder.join(run(resources, folder, &["rev-parse", "--git-common-dir"]).ok()?.trim_end()).canonicalize().ok()
 }
 
 impl Remote {
@@ -61,11 +61,24 @@ impl Remote {
 }
 
 impl LocalClone {
+    /// For files that are in no clone, or in one that git cannot read.
+    pub(super) fn none(resources: &Resources) -> Self {
+        Self {
+            resources: resources.clone(),
+            git_folder: None,
+            remotes: Vec::new(),
+            references: References::default(),
+            current_branch: None,
+            default_branches: Vec::new(),
+            is_shallow: false,
+        }
+    }
+
     /// `folder` is the top of a checkout, or a git folder.
-    pub(super) fn read(folder: &Path) -> Self {
-        let Some(git_folder) = git_folder_of(folder) else { return Self::default() };
+    pub(super) fn read(resources: &Resources, folder: &Path) -> Self {
+        let Some(git_folder) = git_folder_of(resources, folder) else { return Self::none(resources) };
         // Each of these fails where there is nothing to list.
-        let ask = |arguments: &[&str]| run(folder, arguments).unwrap_or_default();
+        let ask = |arguments: &[&str]| run(resources, folder, arguments).unwrap_or_default();
         let remote = |line: &str| {
             let (key, url) = line.split_once(' ')?;
             Some(Remote { name: key.strip_prefix("remote.")?.strip_suffix(".url")?.into(), url: url.into() })
@@ -73,6 +86,7 @@ impl LocalClone {
         let default_branch = |line: &str| Some(line.strip_prefix("refs/remotes/")?.split_once('/')?.1.to_owned());
         let remote_heads = ask(&["for-each-ref", "--format=%(symref)", "refs/remotes/*/HEAD"]);
         Self {
+            resources: resources.clone(),
             remotes: ask(&["config", "--get-regexp", r"^remote\..*\.url$"]).lines().filter_map(remote).collect(),
             references: References::parse(&ask(&["show-ref"])),
             current_branch: ask(&["symbolic-ref", "HEAD"]).trim_end().strip_prefix("refs/heads/").map(str::to_owned),
@@ -90,7 +104,7 @@ impl LocalClone {
         }
         let by_remotes = self.remotes.iter().map(|remote| remote.kinship(address)).min();
         match url::local_folder(address) {
-            Some(folder) if git_folder_of(&folder) == self.git_folder => Kinship::Same,
+            Some(folder) if git_folder_of(&self.resources, &folder) == self.git_folder => Kinship::Same,
             Some(_) => by_remotes.unwrap_or(Kinship::Other),
             None => by_remotes.unwrap_or(Kinship::Unknown),
         }
@@ -104,7 +118,8 @@ impl LocalClone {
     }
 
     fn commit_with_hash(&self, hash: &str) -> Option<String> {
-        let commit = run(self.git_folder.as_ref()?, &["rev-parse", "--verify", &format!("{hash}^{{commit}}")]);
+        let commit =
+            run(&self.resources, self.git_folder.as_ref()?, &["rev-parse", "--verify", &format!("{hash}^{{commit}}")]);
         Some(commit.ok()?.trim_end().to_owned())
     }
 
@@ -115,7 +130,9 @@ impl LocalClone {
         self.current_branch.as_deref() == Some(branch)
             || self.is_default(branch)
             || base.is_some_and(|base| self.names_branch(base, branch))
-            || BRANCH_VARIABLES.iter().any(|variable| std::env::var(variable).is_ok_and(|name| name == branch))
+            || BRANCH_VARIABLES
+                .iter()
+                .any(|variable| self.resources.system().variable(variable).is_some_and(|name| name == branch))
     }
 
     /// Where no remote says which branch is the default, it is `main` or `master`.

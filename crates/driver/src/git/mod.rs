@@ -18,25 +18,25 @@ use values_why_sources::{Relation, Repositories};
 
 use self::local_clone::{Kinship, LocalClone};
 use self::references::{References, is_hash};
-use crate::cleanup::{self, Scratch};
 use crate::memo::Memo;
 use crate::process::Running;
+use crate::resources::{Resources, Scratch};
 
 const NETWORK_PROTOCOLS: &str = "git:http:https:ssh";
 
 /// Makes each copy once.
-#[derive(Default)]
 pub struct Git {
+    resources: Resources,
     offline: bool,
     /// The revision that the work tree is compared with. If it is a branch, the work tree will be merged into it.
     base: Option<String>,
     /// By a checkout's top, or by its git folder.
     clones: Memo<PathBuf, Arc<LocalClone>>,
     /// By the git folder and the commit.
-    copied: Memo<(PathBuf, String), Result<PathBuf>>,
+    copied: Memo<(PathBuf, String), Result<Arc<Scratch>>>,
     /// By the address.
-    listed: Memo<String, Arc<References>>,
-    fetched: Memo<GitSource, Result<PathBuf>>,
+    listed: Memo<String, Option<Arc<References>>>,
+    fetched: Memo<GitSource, Result<Arc<Scratch>>>,
 }
 
 impl std::fmt::Debug for Git {
@@ -46,8 +46,8 @@ impl std::fmt::Debug for Git {
 }
 
 /// Runs git on the repository at exactly this folder, and gives what it prints.
-fn run(folder: &Path, arguments: &[&str]) -> Result<String> {
-    output(command(folder).env("GIT_CEILING_DIRECTORIES", folder.parent().unwrap_or(folder)).args(arguments))
+fn run(resources: &Resources, folder: &Path, arguments: &[&str]) -> Result<String> {
+    output(resources, command(folder).env("GIT_CEILING_DIRECTORIES", folder.parent().unwrap_or(folder)).args(arguments))
 }
 
 fn command(folder: &Path) -> Command {
@@ -62,34 +62,56 @@ fn command(folder: &Path) -> Command {
     command
 }
 
-fn output(command: &mut Command) -> Result<String> {
-    Ok(String::from_utf8_lossy(&Running::start(command)?.finish()?.into_output()?).into_owned())
+fn output(resources: &Resources, command: &mut Command) -> Result<String> {
+    Ok(String::from_utf8_lossy(&Running::start(resources, command)?.finish()?.into_output()?).into_owned())
 }
 
 /// The files beneath `folder/inside` that git holds, by their paths from `folder`. `None` outside a checkout.
-pub fn tracked_files(folder: &Path, inside: &str) -> Option<Vec<String>> {
-    let listing = output(command(folder).args(["ls-files", "-z", "--", inside])).ok()?;
+pub fn tracked_files(resources: &Resources, folder: &Path, inside: &str) -> Option<Vec<String>> {
+    let listing = output(resources, command(folder).args(["ls-files", "-z", "--", inside])).ok()?;
     Some(listing.split_terminator('\0').map(str::to_owned).collect())
 }
 
 /// Whether git has been told to leave a path of `folder` out.
-pub fn is_ignored(folder: &Path, inside: &str) -> bool {
-    output(command(folder).args(["check-ignore", "--quiet", "--", inside])).is_ok()
+pub fn is_ignored(resources: &Resources, folder: &Path, inside: &str) -> bool {
+    output(resources, command(folder).args(["check-ignore", "--quiet", "--", inside])).is_ok()
 }
 
 impl Git {
-    pub fn new(offline: bool, base: Option<String>) -> Self {
-        Self { offline, base, ..Self::default() }
+    pub fn new(resources: &Resources, offline: bool, base: Option<String>) -> Self {
+        Self {
+            resources: resources.clone(),
+            offline,
+            base,
+            clones: Memo::default(),
+            copied: Memo::default(),
+            listed: Memo::default(),
+            fetched: Memo::default(),
+        }
+    }
+
+    pub(crate) fn forget_failures(&self) {
+        self.copied.forget_failures();
+        self.fetched.forget_failures();
+        self.listed.forget(|_, references| references.is_none());
+    }
+
+    /// Makes the branches and remotes of each local clone be read again.
+    pub(crate) fn forget_clones(&self) {
+        self.clones.clear();
     }
 
     fn clone_at(&self, folder: &Path) -> Arc<LocalClone> {
-        self.clones.get(folder.to_owned(), || Arc::new(LocalClone::read(folder)))
+        self.clones.get(folder.to_owned(), || Arc::new(LocalClone::read(&self.resources, folder)))
     }
 
     /// The references on a repository's server. There are none if that cannot be asked.
     fn references_at(&self, url: &str) -> Arc<References> {
-        let ask = || run(Scratch::folder([]).ok()?.path(), &["ls-remote", "--", &self.reachable(url)?]).ok();
-        self.listed.get(url.to_owned(), || Arc::new(References::parse(&ask().unwrap_or_default())))
+        let resources = &self.resources;
+        let ask = || {
+            run(resources, resources.scratch_folder([]).ok()?.path(), &["ls-remote", "--", &self.reachable(url)?]).ok()
+        };
+        self.listed.get(url.to_owned(), || Some(Arc::new(References::parse(&ask()?)))).unwrap_or_default()
     }
 
     /// An address as git takes it in any folder, unless `--offline` forbids going there.
@@ -102,7 +124,7 @@ impl Git {
     }
 
     /// A copy of a revision, from the repository's server.
-    fn fetch(&self, source: &GitSource) -> Result<PathBuf> {
+    fn fetch(&self, source: &GitSource) -> Result<Arc<Scratch>> {
         let revision = source.short_revision();
         if let Some(name) = placeholder::names(&format!("{}{revision}", source.url)).next() {
             return Err(Error::new(format!("its revision depends on {name}, which is not in the given files")));
@@ -113,25 +135,27 @@ impl Git {
                 None => format!("it is in a git repository at {revision}, and --offline forbids downloading it"),
             }));
         };
-        let folder = cleanup::scratch_folder([])?;
+        let resources = &self.resources;
+        let copy = resources.scratch_folder([])?;
+        let folder = copy.path();
         let failed = |error: Error| Error::new(format!("cannot fetch the chart's git repository: {}", error.message));
-        fetch_into(&folder, &url, source.revision.as_deref()).map_err(failed)?;
+        fetch_into(resources, folder, &url, source.revision.as_deref()).map_err(failed)?;
         if !self.offline && folder.join(".gitmodules").is_file() {
-            let mut update = command(&folder);
+            let mut update = command(folder);
             // A repository on a server must not pull in one from this machine.
             if url::local_folder(&url).is_none() {
                 update.env("GIT_ALLOW_PROTOCOL", NETWORK_PROTOCOLS);
             }
             // Most submodules have nothing to do with the chart. If one has, its reader says what is missing.
-            let _ = output(update.args(["submodule", "--quiet", "update", "--init", "--recursive"]));
+            let _ = output(resources, update.args(["submodule", "--quiet", "update", "--init", "--recursive"]));
         }
-        without_git_folder(folder)
+        without_git_folder(copy)
     }
 }
 
 impl Repositories for Git {
     fn relation(&self, top: Option<&Path>, source: &GitSource, has_its_paths: bool) -> Relation {
-        let clone = top.map(|top| self.clone_at(top)).unwrap_or_default();
+        let clone = top.map_or_else(|| Arc::new(LocalClone::none(&self.resources)), |top| self.clone_at(top));
         let mut kinship = clone.kinship(&source.url);
         // A mirror may go by any name, and a repository may have been renamed.
         if kinship == Kinship::Other && has_its_paths && clone.shares_history_with(&self.references_at(&source.url)) {
@@ -147,35 +171,38 @@ impl Repositories for Git {
     fn copy_from_clone(&self, source: &GitSource) -> Option<PathBuf> {
         let git_folder = source.local_clone.as_ref()?;
         let commit = self.clone_at(git_folder).commit_of(&source.url, source.revision.as_deref()?)?;
-        self.copied.get((git_folder.clone(), commit.clone()), || copy_commit(git_folder, &commit)).ok()
+        let copy =
+            self.copied.get((git_folder.clone(), commit.clone()), || copy_commit(&self.resources, git_folder, &commit));
+        Some(copy.ok()?.path().to_owned())
     }
 
     fn copy_or_fetch(&self, source: &GitSource) -> Result<PathBuf> {
         match self.copy_from_clone(source) {
             Some(copy) => Ok(copy),
-            None => self.fetched.get(source.clone(), || self.fetch(source)),
+            None => Ok(self.fetched.get(source.clone(), || self.fetch(source))?.path().to_owned()),
         }
     }
 }
 
 /// Checks a commit out in a new repository that borrows the clone's objects, so that nothing is written to the clone.
-fn copy_commit(git_folder: &Path, commit: &str) -> Result<PathBuf> {
+fn copy_commit(resources: &Resources, git_folder: &Path, commit: &str) -> Result<Arc<Scratch>> {
     const SHA256_DIGITS: usize = 64;
-    let folder = cleanup::scratch_folder([])?;
+    let copy = resources.scratch_folder([])?;
+    let folder = copy.path();
     let mut init = vec!["init", "--quiet"];
     if commit.len() == SHA256_DIGITS {
         init.push("--object-format=sha256");
     }
-    run(&folder, &init)?;
+    run(resources, folder, &init)?;
     let alternates = folder.join(".git/objects/info/alternates");
     fs::write(&alternates, format!("{}\n", git_folder.join("objects").display()))
         .map_err(|error| Error::io("write", alternates.display(), &error))?;
-    run(&folder, &["read-tree", "--reset", "-u", commit])?;
-    without_git_folder(folder)
+    run(resources, folder, &["read-tree", "--reset", "-u", commit])?;
+    without_git_folder(copy)
 }
 
-fn fetch_into(folder: &Path, url: &str, revision: Option<&str>) -> Result<()> {
-    let git = |arguments: &[&str]| run(folder, arguments);
+fn fetch_into(resources: &Resources, folder: &Path, url: &str, revision: Option<&str>) -> Result<()> {
+    let git = |arguments: &[&str]| run(resources, folder, arguments);
     git(&["init", "--quiet"])?;
     // A submodule's address may be relative to this remote's.
     git(&["remote", "add", "--", "origin", url])?;
@@ -195,8 +222,8 @@ fn fetch_into(folder: &Path, url: &str, revision: Option<&str>) -> Result<()> {
 }
 
 /// Leaves only the revision's files. A chart at the root could otherwise read the remote's address, with its login.
-fn without_git_folder(folder: PathBuf) -> Result<PathBuf> {
-    let git_folder = folder.join(".git");
+fn without_git_folder(copy: Scratch) -> Result<Arc<Scratch>> {
+    let git_folder = copy.path().join(".git");
     fs::remove_dir_all(&git_folder).map_err(|error| Error::io("remove", git_folder.display(), &error))?;
-    Ok(folder)
+    Ok(Arc::new(copy))
 }

@@ -11,10 +11,10 @@ use std::process::Command;
 use values_why_base::error::{Error, Result};
 use values_why_base::escape::hex;
 
-pub use self::render::hand_over;
+use self::render::hand_over;
 pub use self::render::{Invocation, values_flag};
-use crate::cleanup;
 use crate::process::Running;
+use crate::resources::Resources;
 
 /// Helm is short-lived, and spends a good part of its time collecting garbage at Go's usual setting of 100.
 const GARBAGE_PERCENT: &str = "400";
@@ -22,6 +22,7 @@ const NAME_HELM: &str = "point HELM_BIN at Helm, or add --no-render";
 
 #[derive(Clone, Debug)]
 pub struct Helm {
+    resources: Resources,
     program: PathBuf,
     /// Flags for every command, such as `--kube-context=prod`.
     pub global_flags: Vec<String>,
@@ -29,21 +30,21 @@ pub struct Helm {
 
 impl Helm {
     /// The Helm that started this plugin, or else the one on `PATH`.
-    pub fn find() -> Option<Self> {
-        Self::locate().ok().flatten()
+    pub fn find(resources: &Resources) -> Option<Self> {
+        Self::locate(resources).ok().flatten()
     }
 
     /// As [`Self::find`], but a `HELM_BIN` that names no program is an error: whoever set it expects a render.
-    pub fn locate() -> Result<Option<Self>> {
+    pub fn locate(resources: &Resources) -> Result<Option<Self>> {
         let Some(name) = std::env::var_os("HELM_BIN").filter(|name| !name.is_empty()) else {
-            return Ok(which::which("helm").ok().map(Self::at));
+            return Ok(which::which("helm").ok().map(|program| Self::at(resources, program)));
         };
         let missing = |_| Error::new(format!("HELM_BIN is {}, which is no program", name.display())).help(NAME_HELM);
-        which::which(&name).map(|program| Some(Self::at(program))).map_err(missing)
+        which::which(&name).map(|program| Some(Self::at(resources, program))).map_err(missing)
     }
 
-    pub fn at(program: PathBuf) -> Self {
-        Self { program, global_flags: Vec::new() }
+    pub fn at(resources: &Resources, program: PathBuf) -> Self {
+        Self { resources: resources.clone(), program, global_flags: Vec::new() }
     }
 
     pub fn start(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Running> {
@@ -52,7 +53,7 @@ impl Helm {
         if std::env::var_os("GOGC").is_none() {
             command.env("GOGC", GARBAGE_PERCENT);
         }
-        Running::start(&mut command)
+        Running::start(&self.resources, &mut command)
     }
 
     /// What a command prints, or its error.
@@ -77,9 +78,9 @@ pub fn cache_name(key: &str) -> String {
 }
 
 /// Writes a cache entry so that another run sees all of it or none.
-pub fn store(path: &std::path::Path, bytes: &[u8]) -> Option<()> {
+pub fn store(resources: &Resources, path: &std::path::Path, bytes: &[u8]) -> Option<()> {
     std::fs::create_dir_all(path.parent()?).ok()?;
-    cleanup::uninterrupted(|| {
+    resources.uninterrupted(|| {
         let mut file = tempfile::NamedTempFile::new_in(path.parent()?).ok()?;
         std::io::Write::write_all(&mut file, bytes).ok()?;
         file.persist(path).ok().map(drop)

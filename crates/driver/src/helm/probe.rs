@@ -8,7 +8,6 @@ use values_why_base::error::{Error, Result};
 use values_why_base::version::Version;
 
 use super::{Helm, NAME_HELM, cache_folder, cache_name, store};
-use crate::cleanup::Scratch;
 
 /// A smaller program is a script or a shim, which may start another Helm each time.
 const SMALLEST_HELM_BYTES: u64 = 20 << 20;
@@ -18,7 +17,8 @@ impl Helm {
     fn probe(&self, expression: &str, flags: &[String]) -> Result<ProcessOutput> {
         let template = format!("answer: x{{{{ {expression} | b64enc }}}}");
         let metadata: &[u8] = b"{apiVersion: v2, name: probe, version: 1.0.0}";
-        let chart = Scratch::folder([("Chart.yaml", metadata), ("templates/probe.yaml", template.as_bytes())])?;
+        let chart =
+            self.resources.scratch_folder([("Chart.yaml", metadata), ("templates/probe.yaml", template.as_bytes())])?;
         self.start(["template".to_owned(), chart.path().display().to_string()].iter().chain(flags))?.finish()
     }
 
@@ -52,7 +52,7 @@ impl Helm {
             serde_json::from_slice(&self.answer(&render)?).map_err(|_| self.not_helm(&render))?;
         let [major, minor, patch] = Version::parse(&version).ok_or_else(|| self.not_helm(&render))?.numbers;
         let dialect = Dialect { version: (major, minor, patch), kube_version, api_versions };
-        cached.and_then(|path| store(&path, &serde_json::to_vec(&dialect).ok()?));
+        cached.and_then(|path| store(&self.resources, &path, &serde_json::to_vec(&dialect).ok()?));
         Ok(dialect)
     }
 

@@ -8,8 +8,8 @@ use values_why_engine::merge::{Leaf, Tree};
 use values_why_engine::release::Release;
 
 use super::Helm;
-use crate::cleanup::Scratch;
 use crate::process::Running;
+use crate::resources::Scratch;
 
 /// A release's command, but for its values.
 #[derive(Clone, Debug)]
@@ -43,7 +43,7 @@ impl Invocation {
 
     /// Renders exactly these values.
     pub fn start_with(&self, helm: &Helm, values: &Tree, leaves: &[Leaf]) -> Result<Running> {
-        let (arguments, file) = hand_over(values, leaves)?;
+        let (arguments, file) = hand_over(helm, values, leaves)?;
         Ok(self.start(helm, &arguments)?.reading(file))
     }
 }
@@ -51,8 +51,8 @@ impl Invocation {
 /// Arguments that give Helm exactly this tree, and the file that they name.
 ///
 /// A file makes every number a float, so integers are set again by a flag, unless they are secret.
-pub fn hand_over(tree: &Tree, leaves: &[Leaf]) -> Result<(Vec<String>, Scratch)> {
-    let file = Scratch::file((write::flow(&tree.to_json()) + "\n").as_bytes())?;
+pub(super) fn hand_over(helm: &Helm, tree: &Tree, leaves: &[Leaf]) -> Result<(Vec<String>, Scratch)> {
+    let file = helm.resources.scratch_file((write::flow(&tree.to_json()) + "\n").as_bytes())?;
     let mut arguments = vec![values_flag(&file.path().display().to_string())];
     tree.walk(&mut |path, tree| {
         if let Some(Data::Int(number)) = tree.scalar().filter(|_| !tree.leaf.is_some_and(|id| leaves[id].secret)) {

@@ -14,6 +14,7 @@ impl Pipeline<'_> {
     /// The run that `check` gives, in which no release shows what another hides.
     pub fn with_shared_secrets(self, check: impl Fn() -> Result<Report>) -> Result<Report> {
         let (run, known) = self.disclosure.settle(check);
+        self.setup.driver.resources.host.cancellation.check()?;
         let mut run = run?;
         for release in &mut run.releases {
             let secrets = release.secrets.clone();

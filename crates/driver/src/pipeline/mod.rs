@@ -22,7 +22,6 @@ use values_why_analysis::{Analysis, ConfirmationStats};
 use values_why_base::dialect::Dialect;
 use values_why_base::error::{Error, Result};
 use values_why_base::path::KeyPath;
-use values_why_base::unsaved;
 use values_why_engine::chart::Chart;
 use values_why_engine::merge::{Leaf, Merged, merge};
 use values_why_engine::release::{ChartRef, Location, Release};
@@ -35,7 +34,7 @@ use crate::crds::{Crds, crds_of};
 use crate::discovery::unfollowed_releases;
 use crate::findings::{Missing, ReleaseReport, RenderBaseline, ReportOptions, Snapshot, describe};
 use crate::helm::Helm;
-use crate::helm::renderer::Renderer;
+use crate::helm::renderer::{GivenValues, Renderer};
 use crate::process::Running;
 use crate::settings::Policy;
 use crate::tasks::fix::{self};
@@ -51,7 +50,7 @@ pub type NextChart<'a> = &'a (dyn Fn(&Release) -> Result<ChartRef> + Sync);
 pub struct Job {
     pub release: Release,
     /// Helm's own arguments that carried its values, if the user typed them.
-    pub given: Option<Vec<String>>,
+    pub given: Option<GivenValues>,
 }
 
 /// How far the analysis of a release goes.
@@ -138,6 +137,10 @@ impl<'a> Pipeline<'a> {
 
     /// `add` may add to the report while the analysis is still at hand.
     pub fn check_then(self, job: &Job, add: impl FnOnce(&mut ReleaseReport, &Analysis)) -> Result<ReleaseReport> {
+        self.setup.driver.unless_cancelled(|| self.report_on(job, add))
+    }
+
+    fn report_on(self, job: &Job, add: impl FnOnce(&mut ReleaseReport, &Analysis)) -> Result<ReleaseReport> {
         let dialect = self.setup.dialect();
         let mut analysed =
             if self.is_dry_run { self.analyse(&fix::whole(job), self.setup)? } else { self.analyse(job, self.setup)? };
@@ -161,6 +164,10 @@ impl<'a> Pipeline<'a> {
 
     /// The stages from loading the chart to the rules.
     pub fn analyse(self, job: &Job, setup: Setup<'_>) -> Result<AnalysedRelease> {
+        setup.driver.unless_cancelled(|| self.run_stages(job, setup))
+    }
+
+    fn run_stages(self, job: &Job, setup: Setup<'_>) -> Result<AnalysedRelease> {
         let dialect = setup.dialect();
         let Loaded { release, merged, rendering } = load(job, setup)?;
         let chart = Arc::clone(&merged.root.chart);
@@ -173,6 +180,7 @@ impl<'a> Pipeline<'a> {
             dialect,
             trace::TraceOptions { watched: setup.watched, ..Default::default() },
         );
+        setup.driver.resources.host.cancellation.check()?;
         let secrets = self.disclosure.apply(Secrets::find(&merged, &trace), &merged, &trace);
         let judged = with_defaults_settled(Analysis::from_trace(release, merged, trace, dialect, secrets), job, setup);
         let (confirmed, renderer) = match rendering {
@@ -234,7 +242,8 @@ impl<'a> Pipeline<'a> {
 
     /// Does the work for several releases at a time, and shows how far it is.
     pub fn each<T: Sync>(self, jobs: &[T], work: impl Fn(&T) -> ReleaseReport + Sync) -> Result<Vec<ReleaseReport>> {
-        Ok(Workers::new()?.map(jobs, "releases checked", work))
+        let driver = self.setup.driver;
+        driver.unless_cancelled(|| Ok(Workers::new(driver.show_progress)?.map(jobs, "releases checked", work)))
     }
 
     /// The report on a release that could not be checked.
@@ -264,7 +273,7 @@ fn load(job: &Job, setup: Setup<'_>) -> Result<Loaded> {
     let mut rendering = None;
     // Helm cannot see unsaved text in the chart's folder, and so must wait for a copy of it.
     if let (Some(helm), Some(given)) = (setup.helm(), &job.given)
-        && !unsaved::is_any_in(&path)
+        && !driver.resources.overlay.has_any_in(&path)
     {
         rendering = start(Renderer::typed(helm, &release, path.clone(), given.clone()))?;
     }
@@ -278,7 +287,7 @@ fn load(job: &Job, setup: Setup<'_>) -> Result<Loaded> {
 
 /// Whether the leaves of the chart's own `values.yaml` get verdicts, as they do in a folder that the user may edit.
 fn checks_defaults(release: &Release, chart: &Path, setup: Setup<'_>) -> bool {
-    let is_editable = release.chart.is_users_own() && chart.is_dir();
+    let is_editable = release.chart.is_users_own() && setup.driver.system().is_dir(chart);
     setup.defaults.unwrap_or(is_editable || release.replaced_defaults.is_some())
 }
 

@@ -32,6 +32,7 @@ impl Pipeline<'_> {
         }
         protected_files.extend(left_out.iter().flat_map(|it| files_of(&it.release)));
         self.consult(left_out, &mut sharing)?;
+        self.setup.driver.resources.host.cancellation.check()?;
         sharing.apply(&mut releases);
         releases.extend(rest.broken.into_iter().map(|broken| ReleaseReport::broken(&broken.name, broken.error)));
         Ok(Report {

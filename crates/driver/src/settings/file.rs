@@ -9,6 +9,7 @@ use values_why_analysis::verdict::Verdict;
 use values_why_base::error::{Error, Result};
 use values_why_base::input;
 use values_why_base::source::Source;
+use values_why_base::system::System;
 use values_why_base::yaml::{self, Data, Node};
 
 use super::{EVERY_KEY, PathGlob, Policy, Rule, file_glob, known_id, unknown};
@@ -18,14 +19,16 @@ pub const FILE_NAME: &str = ".values-why.yaml";
 const VERSION: &str = "1";
 
 /// The settings in `start`, or in the nearest folder above it that has some.
-pub fn find(start: &Path) -> Result<Option<Policy>> {
-    let Some((height, folder)) = start.ancestors().enumerate().find(|(_, folder)| folder.join(FILE_NAME).is_file())
-    else {
-        return Ok(None);
+pub fn find(system: &dyn System, start: &Path) -> Result<Option<Policy>> {
+    let has_settings = |(_, folder): &(usize, &Path)| system.is_file(&folder.join(FILE_NAME));
+    let Some((height, folder)) = start.ancestors().enumerate().find(has_settings) else { return Ok(None) };
+    let path = if system.working_folder().is_ok_and(|working_folder| working_folder == start) {
+        std::iter::repeat_n("..", height).chain([FILE_NAME]).collect()
+    } else {
+        folder.join(FILE_NAME)
     };
-    let source =
-        input::read_file(&std::iter::repeat_n("..", height).chain([FILE_NAME]).collect::<std::path::PathBuf>())?;
-    let folder = folder.canonicalize().map_err(|error| Error::io("read", folder.display(), &error))?;
+    let source = input::read_file(system, &path)?;
+    let folder = system.canonical(folder).map_err(|error| Error::io("read", folder.display(), &error))?;
     parse(&source, &folder)
 }
 

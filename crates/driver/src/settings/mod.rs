@@ -11,6 +11,7 @@ use globset::{Glob, GlobBuilder, GlobMatcher};
 use values_why_analysis::verdict::Verdict;
 use values_why_base::error::{Error, Result, nearest_name};
 use values_why_base::source::{Origin, Place};
+use values_why_base::system::{Disk, System};
 use values_why_engine::merge::Leaf;
 
 pub use self::file::FILE_NAME;
@@ -91,7 +92,7 @@ impl Rule {
 
     fn is_in_scope(&self, chart: &str, leaf: &Leaf) -> bool {
         let is_file = |glob: &PathGlob| match &leaf.place().source.origin {
-            Origin::File(path) => path.canonicalize().is_ok_and(|path| glob.matches(&path)),
+            Origin::File(path) => glob.matches(&Disk::default().resolve(path)),
             _ => false,
         };
         self.is_for(chart) && self.file.as_ref().is_none_or(is_file)
@@ -120,8 +121,8 @@ fn file_glob(text: &str) -> Result<GlobMatcher> {
 
 impl Policy {
     /// The settings file nearest above `folder`, with the flags on top. `fail_on` replaces the file's.
-    pub fn load(folder: &Path, ignores: &[String], fail_on: Option<Vec<Verdict>>) -> Result<Self> {
-        let mut policy = file::find(folder)?.unwrap_or_default();
+    pub fn load(system: &dyn System, folder: &Path, ignores: &[String], fail_on: Option<Vec<Verdict>>) -> Result<Self> {
+        let mut policy = file::find(system, folder)?.unwrap_or_default();
         for text in ignores {
             policy.rules.push(Rule::new(text, None)?);
         }
@@ -145,7 +146,7 @@ impl Policy {
     /// Whether a file, or a folder above it, is not to be searched.
     pub fn excludes(&self, path: &Path) -> bool {
         let is_under = |glob: &PathGlob| {
-            let Ok(path) = path.canonicalize() else { return false };
+            let path = Disk::default().resolve(path);
             path.ancestors().take_while(|above| !glob.folder.starts_with(above)).any(|above| glob.matches(above))
         };
         self.excluded.iter().any(is_under)

@@ -18,7 +18,7 @@ impl Contents {
     pub fn of(&self, file: &File) -> Result<Arc<[u8]>> {
         let read = || file.read_without_bom().map(Arc::from);
         match file {
-            File::OnDisk(path) => lock(&self.0).entry(path.clone()).or_insert_with(read).clone(),
+            File::OnDisk(file) => lock(&self.0).entry(file.path.clone()).or_insert_with(read).clone(),
             File::InMemory(_) => read(),
         }
     }
@@ -26,12 +26,16 @@ impl Contents {
 
 #[cfg(test)]
 mod tests {
+    use values_why_base::system::Disk;
+
     use super::*;
+    use crate::chart::files::LazyFile;
 
     #[test]
     fn a_file_that_cannot_be_read_is_an_error_and_not_empty() {
         let folder = tempfile::tempdir().unwrap();
-        let error = Contents::default().of(&File::OnDisk(folder.path().join("gone.txt"))).unwrap_err();
+        let gone = LazyFile { path: folder.path().join("gone.txt"), system: Arc::new(Disk::default()) };
+        let error = Contents::default().of(&File::OnDisk(gone)).unwrap_err();
         assert!(error.message.starts_with("cannot read") && error.message.contains("gone.txt"), "{error}");
     }
 }

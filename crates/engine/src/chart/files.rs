@@ -1,7 +1,6 @@
 //! Lists a chart's files, from a folder or an archive, within the limits.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,8 +8,9 @@ use std::sync::Arc;
 use flate2::read::GzDecoder;
 
 use values_why_base::error::{Error, Result};
+use values_why_base::input;
 use values_why_base::limits::{CHART_BYTES, CHART_FILES};
-use values_why_base::{input, unsaved};
+use values_why_base::system::{Kind, System};
 
 use super::helmignore::Rules;
 
@@ -20,11 +20,25 @@ pub type Files = BTreeMap<String, File>;
 #[derive(Clone)]
 pub enum File {
     /// Read only when needed: most of a chart's bytes are documents and CRDs.
-    OnDisk(PathBuf),
+    OnDisk(LazyFile),
     InMemory(Arc<[u8]>),
 }
 
+#[derive(Clone)]
+pub struct LazyFile {
+    pub path: PathBuf,
+    pub(super) system: Arc<dyn System>,
+}
+
 impl File {
+    /// `None` for a file of an archive, or of a scratch copy.
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::OnDisk(file) => Some(&file.path),
+            Self::InMemory(_) => None,
+        }
+    }
+
     /// The bytes as Helm sees them, which is without a UTF-8 byte order mark.
     pub fn read_without_bom(&self) -> Result<Vec<u8>> {
         let mut bytes = self.read()?;
@@ -34,9 +48,11 @@ impl File {
 
     pub fn read(&self) -> Result<Vec<u8>> {
         match self {
-            Self::OnDisk(path) => {
-                let bytes = unsaved::bytes(path).map_or_else(|| fs::read(path), Ok);
-                bytes.map_err(|error| Error::io("read", path.display(), &error))
+            Self::OnDisk(LazyFile { path, system }) => {
+                let mut bytes = Vec::new();
+                let read = system.open(path).and_then(|mut file| file.read_to_end(&mut bytes));
+                read.map_err(|error| Error::io("read", path.display(), &error))?;
+                Ok(bytes)
             }
             Self::InMemory(bytes) => Ok(bytes.to_vec()),
         }
@@ -63,8 +79,12 @@ impl Budget {
 }
 
 /// The files of a chart's folder or archive, which errors call `shown`.
-pub(super) fn list(path: &Path, shown: &str, budget: &mut Budget) -> Result<Files> {
-    if path.is_dir() { list_folder(path, budget) } else { unpack(input::open(path)?, shown, budget) }
+pub(super) fn list(system: &Arc<dyn System>, path: &Path, shown: &str, budget: &mut Budget) -> Result<Files> {
+    if system.is_dir(path) {
+        list_folder(system, path, budget)
+    } else {
+        unpack(input::open(&**system, path)?, shown, budget)
+    }
 }
 
 pub(super) fn read_into_memory(files: &mut Files) -> Result<()> {
@@ -74,19 +94,20 @@ pub(super) fn read_into_memory(files: &mut Files) -> Result<()> {
     Ok(())
 }
 
-fn list_folder(root: &Path, budget: &mut Budget) -> Result<Files> {
-    if !root.join("Chart.yaml").is_file() {
+fn list_folder(system: &Arc<dyn System>, root: &Path, budget: &mut Budget) -> Result<Files> {
+    if !system.is_file(&root.join("Chart.yaml")) {
         return Err(super::missing_metadata(&format!("{}/", root.display())));
     }
     let ignore =
-        Some(root.join(".helmignore")).filter(|path| path.is_file()).and_then(|path| fs::File::open(path).ok());
+        Some(root.join(".helmignore")).filter(|path| system.is_file(path)).and_then(|path| system.open(&path).ok());
     let rules = Rules::parse(&ignore.map_or(Ok(Vec::new()), |file| input::read_bytes(".helmignore", file))?);
-    let mut walk = Walk { rules, files: Files::new(), budget, links: Vec::new() };
+    let mut walk = Walk { system, rules, files: Files::new(), budget, links: Vec::new() };
     walk.folder(root, "")?;
     Ok(walk.files)
 }
 
 struct Walk<'a> {
+    system: &'a Arc<dyn System>,
     rules: Rules,
     files: Files,
     budget: &'a mut Budget,
@@ -96,22 +117,21 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn folder(&mut self, folder: &Path, prefix: &str) -> Result<()> {
-        for entry in fs::read_dir(folder).map_err(|error| Error::io("read", folder.display(), &error))? {
-            let entry = entry.map_err(|error| Error::io("read", folder.display(), &error))?;
-            let (path, name) = (entry.path(), format!("{prefix}{}", entry.file_name().to_string_lossy()));
+        for entry in self.system.list(folder).map_err(|error| Error::io("read", folder.display(), &error))? {
+            let path = folder.join(&entry.name);
+            let name = format!("{prefix}{}", entry.name.to_string_lossy());
             let failed = |error| Error::io("read", path.display(), &error);
-            let is_link = entry.file_type().map_err(failed)?.is_symlink();
-            let about = if is_link { fs::metadata(&path) } else { entry.metadata() }.map_err(failed)?;
-            if self.rules.ignores(&name, about.is_dir()) {
+            let about = self.system.metadata(&path).map_err(failed)?;
+            if self.rules.ignores(&name, about.kind == Kind::Folder) {
                 continue;
             }
-            self.budget.spend(about.len(), &name)?;
-            if about.is_file() {
-                self.files.insert(name, File::OnDisk(path));
-            } else if about.is_dir() {
+            self.budget.spend(about.bytes, &name)?;
+            if about.kind == Kind::File {
+                self.files.insert(name, File::OnDisk(LazyFile { path, system: Arc::clone(self.system) }));
+            } else if about.kind == Kind::Folder {
                 let depth = self.links.len();
-                if is_link {
-                    let target = fs::canonicalize(&path).map_err(failed)?;
+                if entry.is_link {
+                    let target = self.system.canonical(&path).map_err(failed)?;
                     if self.links.contains(&target) {
                         let error = Error::new(format!("the symbolic link {} makes a loop", path.display()));
                         return Err(error.help("remove the link, or list it in .helmignore"));

@@ -11,13 +11,14 @@ use std::sync::Arc;
 
 use values_why_base::dialect::Dialect;
 use values_why_base::error::{Error, Result};
+use values_why_base::host::Host;
 use values_why_base::input;
 use values_why_base::limits::{CHART_DEPTH, CHART_ITEMS};
 use values_why_base::source::{Origin, Place, Source};
 use values_why_base::yaml::{self, Node};
 
 use self::contents::Contents;
-pub use self::files::{File, Files};
+pub use self::files::{File, Files, LazyFile};
 use crate::chart::compiled::CompiledChart;
 use crate::release::{ChartRef, Content, Layer, Location};
 
@@ -46,6 +47,8 @@ pub struct Chart {
     pub compiled: CompiledChart,
     /// Likewise the files that templates read.
     pub contents: Contents,
+    /// That of the driver which loaded it, for each trace of it.
+    pub host: Host,
 }
 
 /// An entry under `dependencies`.
@@ -77,29 +80,43 @@ impl Dependency {
 
 impl Chart {
     /// Reads a folder or an archive. Its sources are named `shown/…`.
-    pub fn load(path: &Path, shown: &str, dialect: &Dialect) -> Result<Self> {
+    pub fn load(host: &Host, path: &Path, shown: &str, dialect: &Dialect) -> Result<Self> {
         let mut budget = files::Budget::default();
-        Self::from_files(files::list(path, shown, &mut budget)?, prefix_of(shown), dialect, &mut budget, 0)
+        Self::from_files(
+            host,
+            files::list(&host.system, path, shown, &mut budget)?,
+            prefix_of(shown),
+            dialect,
+            &mut budget,
+            0,
+        )
     }
 
     /// Reads the chart that a release names, which is now at `path`.
-    pub fn load_named(named: &ChartRef, path: &Path, dialect: &Dialect) -> Result<Self> {
-        Self::load_without(&[], named, path, dialect)
+    pub fn load_named(host: &Host, named: &ChartRef, path: &Path, dialect: &Dialect) -> Result<Self> {
+        Self::load_without(host, &[], named, path, dialect)
     }
 
     /// As [`Self::load_named`], without these folders and archives of `charts/`.
-    pub fn load_without(left_out: &[&str], named: &ChartRef, path: &Path, dialect: &Dialect) -> Result<Self> {
+    pub fn load_without(
+        host: &Host,
+        left_out: &[&str],
+        named: &ChartRef,
+        path: &Path,
+        dialect: &Dialect,
+    ) -> Result<Self> {
         let (shown, mut budget) = (named.shown_as(path), files::Budget::default());
-        let mut files = files::list(path, &shown, &mut budget)?;
+        let mut files = files::list(&host.system, path, &shown, &mut budget)?;
         files.retain(|name, _| !left_out.iter().any(|entry| Path::new(name).starts_with(entry)));
         // The files of a scratch copy must not pass for the user's own, which may be rewritten.
         if !matches!(named.location, Location::Local(_)) {
             files::read_into_memory(&mut files)?;
         }
-        Self::from_files(files, prefix_of(&shown), dialect, &mut budget, 0)
+        Self::from_files(host, files, prefix_of(&shown), dialect, &mut budget, 0)
     }
 
     fn from_files(
+        host: &Host,
         files: Files,
         prefix: String,
         dialect: &Dialect,
@@ -119,7 +136,8 @@ impl Chart {
         let values = text_of(&files, &prefix, "values.yaml")?;
         let mut templates = BTreeMap::new();
         for (name, file) in files.iter().filter(|(name, _)| name.starts_with("templates/")) {
-            templates.insert(name.clone(), Source::verbatim(format!("{prefix}{name}"), file.read_without_bom()?));
+            let path = file.path().map(Path::to_owned);
+            templates.insert(name.clone(), Source::verbatim(format!("{prefix}{name}"), file.read_without_bom()?, path));
         }
         let dependencies: Vec<Dependency> = declared.iter().filter_map(dependency).collect();
         let mut uses: BTreeMap<&str, usize> = BTreeMap::new();
@@ -130,7 +148,7 @@ impl Chart {
         let (mut subcharts, mut beneath) = (Vec::new(), 0);
         for (name, inner) in files::subcharts(&files, &prefix, budget)? {
             let prefix = format!("{prefix}charts/{name}/");
-            let subchart = Self::from_files(inner, prefix, dialect, budget, depth + 1)?;
+            let subchart = Self::from_files(host, inner, prefix, dialect, budget, depth + 1)?;
             // Too many are refused before the rest are read.
             beneath = counted(beneath, &subchart)?;
             subcharts.push(Arc::new(subchart));
@@ -153,6 +171,7 @@ impl Chart {
             prefix,
             compiled: CompiledChart::default(),
             contents: Contents::default(),
+            host: host.clone(),
         })
     }
 
@@ -241,7 +260,7 @@ fn prefix_of(shown: &str) -> String {
 fn text_of(files: &Files, prefix: &str, name: &str) -> Result<Option<Arc<Source>>> {
     let Some(file) = files.get(name) else { return Ok(None) };
     let origin = match file {
-        File::OnDisk(path) => Origin::File(path.clone()),
+        File::OnDisk(file) => Origin::File(file.path.clone()),
         File::InMemory(_) => Origin::Stream,
     };
     input::decode(&format!("{prefix}{name}"), &file.read()?, origin).map(Some)

@@ -1,25 +1,19 @@
 //! Dates and times.
 
-use std::sync::LazyLock;
-
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
 use super::arguments::{Parameter, typed, wrong_type};
-use super::{Call, Object, Plain, duration, layout};
+use super::{Call, Object, Outcome, Plain, duration, layout};
 
-/// Read once, so that two traces of one release agree.
-static NOW: LazyLock<Timestamp> = LazyLock::new(Timestamp::now);
+/// A function that may read the clock, which is its second argument.
+pub(super) type TimedCall = fn(&[Plain], Timestamp) -> Outcome;
 
 /// Go's zero time, the start of the year 1, in Unix seconds.
 const ZERO_TIME: i64 = -62_135_596_800;
 
 pub(super) fn find(name: &str) -> Option<Call> {
     Some(match name {
-        "date" => typed!(|layout: &str, time: &Plain| format(layout, time, "Local")?),
-        "dateInZone" | "date_in_zone" => typed!(|layout: &str, time: &Plain, zone: &str| format(layout, time, zone)?),
-        "htmlDate" => typed!(|time: &Plain| format("2006-01-02", time, "Local")?),
-        "htmlDateInZone" => typed!(|time: &Plain, zone: &str| format("2006-01-02", time, zone)?),
         "dateModify" | "date_modify" => {
             typed!(|change: &str, time: &ZonedDateTime| add(time, duration::parse(change).unwrap_or(0))?)
         }
@@ -42,25 +36,41 @@ pub(super) fn find(name: &str) -> Option<Call> {
             };
             duration::format(seconds.wrapping_mul(duration::SECOND))
         }),
-        "durationRound" => typed!(|length: &Plain| duration::round(match length {
-            Plain::Str(text) => duration::parse(text).unwrap_or(0),
-            Plain::Int64(nanoseconds) => *nanoseconds,
-            Plain::Object(_) => between(instant(length)?, *NOW),
-            _ => 0,
-        })),
         _ => return None,
     })
 }
 
-/// The functions that always read the clock.
-pub(super) fn find_clock(name: &str) -> Option<Call> {
+/// As `typed!`, with a name for the present before the closure.
+macro_rules! timed {
+    ($now:ident, $($closure:tt)*) => {
+        |args, $now| (typed!($($closure)*))(args)
+    };
+}
+
+pub(super) fn find_timed(name: &str) -> Option<TimedCall> {
     Some(match name {
-        "now" => typed!(|| Object::Time(ZonedDateTime::new(*NOW, TimeZone::system()))),
-        "ago" => typed!(|time: &Plain| {
-            duration::format(between(instant(time)?, *NOW) / duration::SECOND * duration::SECOND)
+        "date" => timed!(now, |layout: &str, time: &Plain| format(layout, time, "Local", now)?),
+        "dateInZone" | "date_in_zone" => {
+            timed!(now, |layout: &str, time: &Plain, zone: &str| format(layout, time, zone, now)?)
+        }
+        "htmlDate" => timed!(now, |time: &Plain| format("2006-01-02", time, "Local", now)?),
+        "htmlDateInZone" => timed!(now, |time: &Plain, zone: &str| format("2006-01-02", time, zone, now)?),
+        "durationRound" => timed!(now, |length: &Plain| duration::round(match length {
+            Plain::Str(text) => duration::parse(text).unwrap_or(0),
+            Plain::Int64(nanoseconds) => *nanoseconds,
+            Plain::Object(_) => between(instant(length, now)?, now),
+            _ => 0,
+        })),
+        "now" => timed!(now, || Object::Time(ZonedDateTime::new(now, TimeZone::system()))),
+        "ago" => timed!(now, |time: &Plain| {
+            duration::format(between(instant(time, now)?, now) / duration::SECOND * duration::SECOND)
         }),
         _ => return None,
     })
+}
+
+pub(super) fn always_reads_clock(name: &str) -> bool {
+    matches!(name, "now" | "ago")
 }
 
 impl<'a> Parameter<'a> for &'a ZonedDateTime {
@@ -77,16 +87,16 @@ fn from_unix(seconds: i64) -> Result<Timestamp, String> {
 }
 
 /// Sprig takes anything but a time or an integer for the present, a number from a values file included.
-fn instant(value: &Plain) -> Result<Timestamp, String> {
+fn instant(value: &Plain, now: Timestamp) -> Result<Timestamp, String> {
     match value {
         Plain::Int(seconds) | Plain::Int64(seconds) => from_unix(*seconds),
-        _ => Ok(<&ZonedDateTime>::read(value).map_or(*NOW, ZonedDateTime::timestamp)),
+        _ => Ok(<&ZonedDateTime>::read(value).map_or(now, ZonedDateTime::timestamp)),
     }
 }
 
-fn format(layout: &str, time: &Plain, zone: &str) -> Result<String, String> {
+fn format(layout: &str, time: &Plain, zone: &str, now: Timestamp) -> Result<String, String> {
     let zone = if zone == "Local" { TimeZone::system() } else { TimeZone::get(zone).unwrap_or(TimeZone::UTC) };
-    Ok(layout::format(&ZonedDateTime::new(instant(time)?, zone), layout))
+    Ok(layout::format(&ZonedDateTime::new(instant(time, now)?, zone), layout))
 }
 
 fn add(time: &ZonedDateTime, nanoseconds: i64) -> Result<Object, String> {

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use cpu_time::ThreadTime;
 
+use values_why_base::host::Cancellation;
 use values_why_base::limits::{TRACE_BYTES, TRACE_STEPS, TRACE_TIME};
 
 pub(super) const BYTES_PER_STEP: usize = 32;
@@ -29,6 +30,7 @@ pub(super) struct Budget {
     /// By [`Depth`].
     depths: [usize; 2],
     walks_untaken: bool,
+    cancellation: Cancellation,
 }
 
 /// What the evaluator's stack grows by.
@@ -48,7 +50,7 @@ pub(super) struct Audit {
 }
 
 impl Budget {
-    pub(super) fn new(walks_untaken: bool) -> Self {
+    pub(super) fn new(walks_untaken: bool, cancellation: &Cancellation) -> Self {
         // A build without optimisation is about ten times slower.
         let time = if cfg!(debug_assertions) { 10 * TRACE_TIME } else { TRACE_TIME };
         let began = (Instant::now(), ThreadTime::now());
@@ -63,6 +65,7 @@ impl Budget {
             charges: 0,
             depths: [0; 2],
             walks_untaken,
+            cancellation: cancellation.clone(),
         }
     }
 
@@ -107,7 +110,10 @@ impl Budget {
     pub(super) fn passed_limit(&self, total: u64, audit: Audit) -> Option<String> {
         let fifths = if self.walks_untaken { 4 } else { 5 };
         let bytes = || self.bytes_held(total) + audit.asked * BYTES_PER_STEP as u64;
-        if total > TRACE_STEPS / 5 * fifths {
+        if self.cancellation.is_cancelled() {
+            // This only ends the trace. The driver then drops it, and returns an error of its own.
+            Some("a check that was cancelled".to_owned())
+        } else if total > TRACE_STEPS / 5 * fifths {
             Some(format!("{TRACE_STEPS} steps"))
         } else if audit.reads_memory && bytes() > TRACE_BYTES / 5 * fifths {
             Some(format!("{} MiB", TRACE_BYTES >> 20))
@@ -153,4 +159,18 @@ impl Budget {
 
 fn memory_in_use() -> Option<usize> {
     memory_stats::memory_stats().map(|memory| memory.physical_mem)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_audit_stops_the_trace_of_a_cancelled_check() {
+        let cancellation = Cancellation::default();
+        let budget = Budget::new(true, &cancellation);
+        assert_eq!(budget.passed_limit(0, budget.open(0, 1)), None);
+        cancellation.set(true);
+        assert!(budget.passed_limit(0, budget.open(0, 1)).is_some());
+    }
 }

@@ -70,29 +70,32 @@ pub(super) fn of(source: &Node, checkouts: &Checkouts) -> Result<Holds> {
 }
 
 fn in_git(source: &Node, path: String, checkouts: &Checkouts) -> Holds {
+    let system = &*checkouts.system;
     let has_helm = source.get("helm").is_some();
     let find_root = |mut roots: Vec<PathBuf>| {
         // `.` exists under every folder, so in a checkout it can only be the top.
-        if path == "." && paths::top(&source.place).is_some() {
+        if path == "." && paths::top(system, &source.place).is_some() {
             roots.truncate(1);
         }
-        let with_folder = roots.iter().find(|root| !has_helm && root.join(&path).is_dir()).cloned();
-        paths::chart_root_among(roots, &path).or(with_folder)
+        let with_folder = roots.iter().find(|root| !has_helm && system.is_dir(&root.join(&path))).cloned();
+        paths::chart_root_among(system, roots, &path).or(with_folder)
     };
     match checkouts.find(&source.place, git_source(source), find_root) {
         Lookup::Found(root) => {
             let folder = paths::join(&root, &path);
-            if !has_helm && !folder.exists() {
+            if !has_helm && !system.exists(&folder) {
                 return Holds::Unknown("its path is not in the revision that it is pinned to".into());
             }
-            let is_kustomization = KUSTOMIZATIONS.iter().any(|name| folder.join(name).is_file());
-            if !has_helm && (is_kustomization || (folder.is_dir() && !folder.join("Chart.yaml").is_file())) {
+            let is_kustomization = KUSTOMIZATIONS.iter().any(|name| system.is_file(&folder.join(name)));
+            if !has_helm
+                && (is_kustomization || (system.is_dir(&folder) && !system.is_file(&folder.join("Chart.yaml"))))
+            {
                 return Holds::NoChart;
             }
             Holds::Chart(checkouts.chart_at(&folder), Some((root, folder)))
         }
         Lookup::Unavailable { source, in_work_tree, .. } => {
-            let is_chart_now = paths::chart_root_among(Vec::from_iter(in_work_tree), &path).is_some();
+            let is_chart_now = paths::chart_root_among(system, Vec::from_iter(in_work_tree), &path).is_some();
             if has_helm || is_chart_now {
                 return Holds::Chart(ChartRef::in_git(source, path), None);
             }

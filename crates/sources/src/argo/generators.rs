@@ -46,7 +46,7 @@ impl Generators<'_> {
     }
 
     fn parameters(&self, node: Node, is_open: bool) -> Parameters {
-        Parameters { node, is_open, is_go: self.is_go }
+        Parameters { node, is_open, is_go: self.is_go, host: self.files.host.clone() }
     }
 
     /// Each later generator may use the parameters of those before it, which also win a clash.
@@ -94,17 +94,19 @@ impl Generators<'_> {
         };
         let matches = |root: &Path| {
             let fits = |name: &String| {
-                root.join(name).is_file() == of_files && !globs(true).any(|glob| pattern::matches(&glob, name))
+                self.files.system.is_file(&root.join(name)) == of_files
+                    && !globs(true).any(|glob| pattern::matches(&glob, name))
             };
             globs(false)
-                .flat_map(|glob| paths::glob(root, &glob))
+                .flat_map(|glob| paths::glob(self.files.system, root, &glob))
                 .filter(fits)
                 .collect::<std::collections::BTreeSet<_>>()
         };
         // A pattern that starts with a wildcard matches under any folder, so it says nothing about the root.
         let is_anchored = globs(false).any(|glob| !paths::is_glob(glob.split('/').next().unwrap_or_default()));
-        let is_root = |root: &Path| (is_anchored || root.join(".git").exists()) && !matches(root).is_empty();
-        let Some(root) = paths::root(&body.place, is_root) else { return Ok(None) };
+        let is_root =
+            |root: &Path| (is_anchored || paths::is_top(self.files.system, root)) && !matches(root).is_empty();
+        let Some(root) = paths::root(self.files.system, &body.place, is_root) else { return Ok(None) };
         let mut sets = Vec::new();
         for name in matches(&root) {
             let (folder, file) = if of_files { name.rsplit_once('/').unwrap_or((".", &name)) } else { (&*name, "") };

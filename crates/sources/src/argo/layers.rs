@@ -7,6 +7,7 @@ use regex::{Captures, Regex};
 
 use values_why_base::error::{Error, Result};
 use values_why_base::placeholder;
+use values_why_base::system::System;
 use values_why_base::yaml::Node;
 use values_why_engine::release::set::Typing;
 use values_why_engine::release::{Layer, Release};
@@ -103,7 +104,7 @@ impl ChartSource<'_> {
                     layers.extend(is_new(path.clone().into()).then(|| values::chart_file(path, optional, &item.place)))
                 }
                 Target::Disk(base, glob) => {
-                    let mut names = matches(&base, &glob);
+                    let mut names = matches(self.files.system, &base, &glob);
                     if names.is_empty() && !optional {
                         names.push(glob);
                     } else if paths::is_glob(&glob) {
@@ -142,8 +143,10 @@ impl ChartSource<'_> {
                 Some((first, rest)) if first.is_empty() || first.starts_with('$') => self.expand(rest).0,
                 _ => format!("{folder}/{}", self.expand(name).0),
             };
-            for root in paths::roots(&self.node.place) {
-                found.extend(paths::glob(&root, &from_root).iter().map(|name| paths::join(&root, name)));
+            for root in paths::roots(self.files.system, &self.node.place) {
+                found.extend(
+                    paths::glob(self.files.system, &root, &from_root).iter().map(|name| paths::join(&root, name)),
+                );
             }
         }
         found
@@ -174,7 +177,7 @@ impl ChartSource<'_> {
 
     /// Where the paths that start with `prefix` lead, which name the files of another source. All have one root.
     fn root_of(&self, source: &Node, prefix: &str, helm: &Node) -> Result<Option<PathBuf>> {
-        let find_root = |roots| paths::shared_root_among(roots, &self.paths_under(prefix, helm));
+        let find_root = |roots| paths::shared_root_among(self.files.system, roots, &self.paths_under(prefix, helm));
         match self.files.checkouts.find(&self.node.place, git_source(source), find_root) {
             Lookup::Found(root) => Ok(Some(root)),
             Lookup::Unavailable { error, .. } => Err(error),
@@ -237,8 +240,8 @@ impl ChartSource<'_> {
 }
 
 /// The files that a path or a glob names. Under `**`, a folder's own files come before those of its subfolders.
-fn matches(base: &Path, glob: &str) -> Vec<String> {
-    let mut names = paths::glob(base, glob);
+fn matches(system: &dyn System, base: &Path, glob: &str) -> Vec<String> {
+    let mut names = paths::glob(system, base, glob);
     names.sort_by_cached_key(|name| {
         let (folder, file) = name.rsplit_once('/').unwrap_or(("", name));
         (PathBuf::from(folder), file.to_owned())

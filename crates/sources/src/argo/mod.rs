@@ -87,7 +87,7 @@ fn release(
     let mut source = ChartSource { application, node: node.clone(), local, files };
     if let Some((_, folder)) = &source.local {
         let names = [".argocd-source.yaml".to_owned(), format!(".argocd-source-{}.yaml", application.name())];
-        for path in names.iter().map(|name| paths::join(folder, name)).filter(|path| path.is_file()) {
+        for path in names.iter().map(|name| paths::join(folder, name)).filter(|path| files.system.is_file(path)) {
             files
                 .documents(&files.named(&path, &node.place)?)?
                 .iter()

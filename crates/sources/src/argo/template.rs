@@ -6,6 +6,7 @@ use regex::{Captures, Regex};
 
 use values_why_base::dialect::Dialect;
 use values_why_base::error::{Error, Result};
+use values_why_base::host::Host;
 use values_why_base::placeholder;
 use values_why_base::source::{Origin, Source};
 use values_why_base::yaml::{self, Data, Node, Style};
@@ -25,6 +26,7 @@ pub(super) struct Parameters {
     /// Whether it has further parameters, which only a cluster or a service knows.
     pub is_open: bool,
     pub is_go: bool,
+    pub host: Host,
 }
 
 pub(super) fn applications(set: &Object, files: &Files) -> Result<Vec<Object>> {
@@ -117,7 +119,7 @@ impl Parameters {
             parameters.insert(placeholder::new("any"), ().into());
         }
         let source = Source::new("", text, Origin::Stream);
-        match standalone::render(&source.place(0..text.len()), &data, Tool::Argo, &Dialect::newest()) {
+        match standalone::render(&self.host, &source.place(0..text.len()), &data, Tool::Argo, &Dialect::newest()) {
             Ok(rendered) if rendered.skipped.is_none() => {
                 is_yaml.then(|| aligned(&rendered, text.lines().count())).flatten().unwrap_or(rendered.text)
             }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use values_why_base::error::{Error, Result};
+use values_why_base::system::System;
 use values_why_base::yaml::Node;
 use values_why_engine::release::{ChartRef, GitSource, Layer, Location, Release};
 
@@ -19,7 +20,7 @@ pub(super) fn of_operator(spec: &Node, files: &Files) -> Result<ChartRef> {
     };
     let path = paths::tidy(&tree::required(spec, "chart.path")?);
     let source = GitSource::new(url, tree::field(spec, "chart.ref"));
-    Ok(match files.checkouts.find(&spec.place, source, |roots| paths::chart_root_among(roots, &path)) {
+    Ok(match files.checkouts.find(&spec.place, source, |roots| paths::chart_root_among(files.system, roots, &path)) {
         Lookup::Found(root) => files.checkouts.chart_at(&paths::join(&root, &path)),
         Lookup::Unavailable { source, .. } | Lookup::Elsewhere(source) => ChartRef::in_git(source, path),
     })
@@ -106,7 +107,7 @@ fn of_template(name: String, owner: &Object, template: &Node, scope: Scope, file
     };
     let is_path = matches!(template.text("sourceRef.kind").as_deref(), Some("GitRepository" | "Bucket"));
     let path = paths::tidy(&chart);
-    let find_root = |roots| source_root(roots, template, &path);
+    let find_root = |roots| source_root(files.system, roots, template, &path);
     let mut root = None;
     let chart = match source {
         source if is_path => match repository::find(template, owner, &source, scope, files, find_root) {
@@ -128,12 +129,12 @@ fn of_template(name: String, owner: &Object, template: &Node, scope: Scope, file
 }
 
 /// Which of the roots is the source's, if the chart is under one. The paths of the values files start at it too.
-fn source_root(roots: Vec<PathBuf>, template: &Node, chart: &str) -> Option<PathBuf> {
+fn source_root(system: &dyn System, roots: Vec<PathBuf>, template: &Node, chart: &str) -> Option<PathBuf> {
     let files = template.list("valuesFiles").iter().filter_map(Node::to_text);
     let all: Vec<_> = files.chain([format!("{chart}/Chart.yaml")]).collect();
-    let shared = paths::shared_root_among(roots.clone(), &all);
-    let shared = shared.filter(|root| root.join(chart).join("Chart.yaml").is_file());
-    shared.or_else(|| paths::chart_root_among(roots, chart))
+    let shared = paths::shared_root_among(system, roots.clone(), &all);
+    let shared = shared.filter(|root| system.is_file(&root.join(chart).join("Chart.yaml")));
+    shared.or_else(|| paths::chart_root_among(system, roots, chart))
 }
 
 /// The files' paths start at the source's root, where the chart is at `chart_path`. `root` is that root on disk.
@@ -151,10 +152,10 @@ fn add_values_files(
         let is_in_git = matches!(release.chart.location, Location::Git { .. });
         let mut root = root.map(Path::to_owned);
         if root.is_none() && in_chart.is_none() && !is_in_git {
-            root = paths::root(&item.place, |root| root.join(&path).is_file());
+            root = paths::root(files.system, &item.place, |root| files.system.is_file(&root.join(&path)));
         }
         let layers = match (root.map(|root| paths::join(&root, &path)), in_chart) {
-            (Some(file), _) if optional && !file.exists() => Vec::new(),
+            (Some(file), _) if optional && !files.system.exists(&file) => Vec::new(),
             (Some(file), _) => first_document::read_as("Flux", files.dialect, |dialect| {
                 Layer::from_file(&files.named(&file, &item.place)?, dialect)
             })?,

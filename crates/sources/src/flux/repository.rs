@@ -23,7 +23,7 @@ pub(super) fn find(
     files: &Files,
     find_root: impl Fn(Vec<PathBuf>) -> Option<PathBuf>,
 ) -> Result<Lookup, String> {
-    let in_work_tree = find_root(paths::roots(&template.place));
+    let in_work_tree = find_root(paths::roots(files.system, &template.place));
     if let Some(root) = in_work_tree.clone()
         && is_applied_from_same_source(template, owner)
     {
@@ -77,10 +77,10 @@ fn declared_anywhere(template: &Node, owner: &Object, scope: Scope, files: &File
     let given = std::iter::once(scope.own).chain(scope.all).flat_map(|build| &build.objects);
     let mut found: Vec<Node> = given.filter(|object| is_meant(object)).map(|object| object.node.clone()).collect();
     if found.is_empty()
-        && let Some(top) = paths::top(&template.place)
+        && let Some(top) = paths::top(files.system, &template.place)
     {
         let mut known = files.git_repositories.borrow_mut();
-        let all = known.entry(paths::identity(&top)).or_insert_with(|| declared_in(&top, files));
+        let all = known.entry(files.system.identity(&top)).or_insert_with(|| declared_in(&top, files));
         found.extend(all.iter().filter(|&node| is_meant(&Object::new(node.clone()))).cloned());
     }
     found
@@ -88,7 +88,8 @@ fn declared_anywhere(template: &Node, owner: &Object, scope: Scope, files: &File
 
 fn declared_in(folder: &Path, files: &Files) -> Vec<Node> {
     let is_yaml = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
-    let sources = walk::files_under(folder).flatten().filter(is_yaml).filter_map(|path| files.given(&path).ok());
+    let sources =
+        walk::files_under(files.system, folder).flatten().filter(is_yaml).filter_map(|path| files.given(&path).ok());
     let mut found = Vec::new();
     for source in sources.filter(|source| source.text.contains(KIND)) {
         let documents = files.documents(&source).unwrap_or_default();

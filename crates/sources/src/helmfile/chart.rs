@@ -1,6 +1,7 @@
 //! Where a release's chart is.
 
 use values_why_base::error::{Error, Result};
+use values_why_base::system::System;
 use values_why_base::yaml::Node;
 use values_why_base::{placeholder, version};
 use values_why_engine::release::{ChartRef, GitSource, Location, Login, address};
@@ -12,6 +13,7 @@ use crate::{paths, tree};
 
 /// `None` for a folder of plain manifests or a kustomization, which helmfile wraps in a chart itself.
 pub(super) fn read(spec: &Node, state: &State, templates: &Templates) -> Result<Option<ChartRef>> {
+    let system = templates.files.system;
     let (written, version) = (tree::required(spec, "chart")?, tree::field(spec, "version"));
     let (written, local) = (written.trim(), paths::join(&state.folder, written.trim()));
     let repositories = state.root.list("repositories");
@@ -21,8 +23,8 @@ pub(super) fn read(spec: &Node, state: &State, templates: &Templates) -> Result<
     });
     let mut chart = match (written.strip_prefix("git::"), repository) {
         (Some(address), _) => in_git(address),
-        _ if local.is_dir() && !local.join("Chart.yaml").exists() => return Ok(None),
-        _ if local.exists() => ChartRef::local(local),
+        _ if system.is_dir(&local) && !system.exists(&local.join("Chart.yaml")) => return Ok(None),
+        _ if system.exists(&local) => ChartRef::local(local),
         (None, Some((repository, name))) => {
             let version = locked(name, spec, state, templates)?.or(version);
             ChartRef::in_repository(&url_of(repository)?, name, version)
@@ -41,7 +43,7 @@ pub(super) fn read(spec: &Node, state: &State, templates: &Templates) -> Result<
     if let Location::Reference { plain_http, .. } = &mut chart.location {
         *plain_http = is_on("plainHttp") || repository.is_some_and(|(repository, _)| is_set(repository, "plainHttp"));
     }
-    chart.logins = repositories.iter().filter_map(|repository| login_of(repository, state)).collect();
+    chart.logins = repositories.iter().filter_map(|repository| login_of(system, repository, state)).collect();
     Ok(Some(chart))
 }
 
@@ -51,10 +53,10 @@ fn url_of(repository: &Node) -> Result<String> {
 }
 
 /// What helmfile would give to `helm repo add` or `helm registry login`, as far as that can be known.
-fn login_of(repository: &Node, state: &State) -> Option<Login> {
+fn login_of(system: &dyn System, repository: &Node, state: &State) -> Option<Login> {
     let variable = repository.text("name")?.to_uppercase().replace('-', "_");
     let text = |field: &str| {
-        let from_environment = || std::env::var(format!("{variable}_{}", field.to_uppercase())).ok();
+        let from_environment = || system.variable(&format!("{variable}_{}", field.to_uppercase()));
         let text = tree::field(repository, field).or_else(from_environment)?;
         Some(text).filter(|text| !placeholder::is_in(text) && looked_up(text).is_none())
     };

@@ -27,12 +27,12 @@ use self::state::{Nulls, State};
 use self::templates::Templates;
 use crate::files::Files;
 use crate::walk::Input;
-use crate::{Options, Survey, paths, tree};
+use crate::{Options, Survey, tree};
 
 /// Whether a file that is not named as a helmfile is one all the same.
 pub(crate) fn is_input(input: &Input, files: &Files) -> bool {
     files.given(&input.path).is_ok_and(|source| match input.folder {
-        Some(_) => recognise::is_surely_in(&input.path, &source),
+        Some(_) => recognise::is_surely_in(files.system, &input.path, &source),
         None => recognise::is_in(&source),
     })
 }
@@ -40,7 +40,7 @@ pub(crate) fn is_input(input: &Input, files: &Files) -> bool {
 pub(crate) fn read(inputs: &[&Input], files: &Files, options: &Options) -> Survey {
     let read_one = |input: &&Input| {
         let (included, found) = environments::read(input, files, options.environment.as_deref());
-        (paths::identity(&input.path), included, found)
+        (files.system.identity(&input.path), included, found)
     };
     Survey::outermost(inputs.iter().map(read_one).collect())
 }
@@ -133,7 +133,7 @@ impl<'a> Reader<'a> {
 
     /// Runs `read` for a file that another one names.
     fn include<T>(&mut self, source: &Source, at: &Place, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.included.insert(paths::identity(Path::new(&source.name)));
+        self.included.insert(self.templates.files.system.identity(Path::new(&source.name)));
         self.loads += 1;
         if self.depth >= KUSTOMIZE_DEPTH || self.loads > EXPANSIONS {
             return Err(Error::new("these helmfiles include one another without end").at(at));

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 
 use values_why_base::source::Source;
+use values_why_base::system::System;
 use values_why_base::yaml::Node;
 use values_why_engine::release::{Bearing, Input, InputContent};
 
@@ -63,7 +64,7 @@ pub(super) fn of_release(spec: &Node, state: &State) -> Vec<Input> {
 }
 
 /// A file that is read on the way to a release, and whose paths start at `folder`.
-pub(super) fn of_file(source: &Arc<Source>, folder: &Path) -> Vec<Input> {
+pub(super) fn of_file(system: &dyn System, source: &Arc<Source>, folder: &Path) -> Vec<Input> {
     const NAME: &str = "an encrypted or computed value";
     let start = source.place(0..0);
     let opaque: Vec<&str> = source.text.lines().filter(|line| OPAQUE_LINE.is_match(line)).collect();
@@ -77,7 +78,7 @@ pub(super) fn of_file(source: &Arc<Source>, folder: &Path) -> Vec<Input> {
     }
     for found in VARIABLE.captures_iter(&source.text) {
         let Some(name) = found.get(1).or(found.get(2)) else { continue };
-        if let Ok(value) = std::env::var(name.as_str()) {
+        if let Some(value) = system.variable(name.as_str()) {
             let variable = InputContent::Variable(value);
             inputs.push(Input::new(name.as_str(), &source.place(name.range()), variable));
         }

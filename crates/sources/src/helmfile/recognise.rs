@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use values_why_base::source::Source;
+use values_why_base::system::System;
 
 /// Every key that helmfile allows at the top. It refuses a file with any other.
 const KEYS: &str = "apiVersions bases chart commonLabels defaultInherit environments helmBinary helmDefaults helmfiles \
@@ -40,12 +41,12 @@ pub(super) fn is_in(source: &Source) -> bool {
 }
 
 /// Whether a file that was only come across does. Other tools' files, and charts' values, list releases too.
-pub(super) fn is_surely_in(path: &Path, source: &Source) -> bool {
+pub(super) fn is_surely_in(system: &dyn System, path: &Path, source: &Source) -> bool {
     let is_allowed = |key: &str| KEYS.split_whitespace().any(|known| known == key) || key.starts_with("x-");
     let leads_on = |list: regex::Captures| &list[1] != "releases" || CHART.is_match(&source.text);
     is_in(source)
         && LIST.captures_iter(&source.text).any(leads_on)
         && TOP_KEY.captures_iter(&source.text).all(|key| is_allowed(&key[1]))
-        && !path.with_file_name("Chart.yaml").exists()
+        && !system.exists(&path.with_file_name("Chart.yaml"))
         && !source.name.contains("helmwave")
 }

@@ -89,7 +89,10 @@ impl Reader<'_> {
 
     fn join_parts(&mut self, source: &Arc<Source>, state: &mut State) -> Result<Node> {
         self.templates.note(source);
-        self.templates.inputs.borrow_mut().extend(super::provenance::of_file(source, &state.folder));
+        self.templates
+            .inputs
+            .borrow_mut()
+            .extend(super::provenance::of_file(self.templates.files.system, source, &state.folder));
         let is_old = !is_template(source) && is_old_template(source);
         if is_old {
             let note = "this file is read as a template, as helmfile did before 1.0";
@@ -197,7 +200,7 @@ impl Reader<'_> {
             };
             trees.extend(sources.is_none().then(|| any_key(&item.place)));
             for source in sources.into_iter().flatten() {
-                self.included.insert(paths::identity(Path::new(&source.name)));
+                self.included.insert(self.templates.files.system.identity(Path::new(&source.name)));
                 trees.extend(self.values_file(&source, state, field == "secrets")?);
             }
         }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use ignore::gitignore::Gitignore;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use regex::Regex;
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
@@ -12,6 +12,7 @@ use serde_json::Value as Json;
 use values_why_base::error::{Error, Result};
 use values_why_base::placeholder;
 use values_why_base::source::{Origin, Place, Source};
+use values_why_base::system::System;
 use values_why_base::yaml::{Data, Node};
 use values_why_engine::release::Input;
 use values_why_engine::trace::standalone::{self, Rendered, Tool};
@@ -47,20 +48,25 @@ impl<'a> Templates<'a> {
         }
         let path = paths::join(folder, &text);
         let found = match path.ancestors().find(|above| !paths::is_glob(&above.to_string_lossy())) {
-            Some(base) if base != path && !path.exists() => {
+            Some(base) if base != path && !self.files.system.exists(&path) => {
                 let (glob, base) = (path.strip_prefix(base).unwrap_or(&path), paths::join(base, "."));
-                paths::glob(&base, &glob.to_string_lossy()).iter().map(|name| paths::join(&base, name)).collect()
+                paths::glob(self.files.system, &base, &glob.to_string_lossy())
+                    .iter()
+                    .map(|name| paths::join(&base, name))
+                    .collect()
             }
-            _ => Vec::from_iter(path.exists().then(|| path.clone())),
+            _ => Vec::from_iter(self.files.system.exists(&path).then(|| path.clone())),
         };
-        if found.is_empty() && is_kept_out_of_git(&path) {
+        if found.is_empty() && is_kept_out_of_git(self.files.system, &path) {
             return Ok(None);
         }
         if found.is_empty() && !is_optional {
             return Err(Error::new(format!("there is no file {}", path.display())).at(&name.place));
         }
         let sources = found.iter().map(|path| self.files.named(path, &name.place)).collect::<Result<Vec<_>>>()?;
-        self.inputs.borrow_mut().extend(sources.iter().flat_map(|source| provenance::of_file(source, folder)));
+        self.inputs
+            .borrow_mut()
+            .extend(sources.iter().flat_map(|source| provenance::of_file(self.files.system, source, folder)));
         Ok(Some(sources))
     }
 
@@ -80,12 +86,13 @@ impl<'a> Templates<'a> {
 
     fn run(&self, place: &Place, folder: &Path, data: &Json) -> Result<Rendered> {
         let calls = ["include", "template"].iter().any(|word| place.text().contains(word));
-        let names = if calls { paths::glob(folder, "_*.tpl") } else { Vec::new() };
+        let names = if calls { paths::glob(self.files.system, folder, "_*.tpl") } else { Vec::new() };
         let partial = |name: &String| Ok(self.files.content(&paths::join(folder, name), place)?.place);
         let partials = names.iter().map(partial).collect::<Result<Vec<_>>>()?;
         partials.iter().for_each(|partial| self.note(&partial.source));
         let (tool, secret_texts) = (Tool::Helmfile(folder, &partials), self.secret_texts.borrow());
-        let rendered = standalone::render_with_secrets(place, data, &secret_texts, tool, self.files.dialect)?;
+        let rendered =
+            standalone::render_with_secrets(self.files.host, place, data, &secret_texts, tool, self.files.dialect)?;
         rendered.secret_actions.iter().for_each(Place::mark_secret);
         Ok(rendered)
     }
@@ -120,16 +127,27 @@ impl<'a> Templates<'a> {
 }
 
 /// Whether a `.gitignore` lists a path, so that each user or machine has a file of its own there.
-fn is_kept_out_of_git(path: &Path) -> bool {
-    let path = paths::join(&std::env::current_dir().unwrap_or_default(), path);
+fn is_kept_out_of_git(system: &dyn System, path: &Path) -> bool {
+    let path = paths::join(&system.working_folder().unwrap_or_default(), path);
     for folder in path.ancestors().skip(1) {
-        let (rules, _) = Gitignore::new(folder.join(".gitignore"));
+        let rules = ignore_rules(system, folder);
         let found = rules.matched_path_or_any_parents(path.strip_prefix(folder).unwrap_or(Path::new("")), false);
-        if !found.is_none() || folder.join(".git").exists() {
+        if !found.is_none() || paths::is_top(system, folder) {
             return found.is_ignore();
         }
     }
     false
+}
+
+/// The rules of a folder's `.gitignore`. A file or a line that cannot be read ignores nothing.
+fn ignore_rules(system: &dyn System, folder: &Path) -> Gitignore {
+    let file = folder.join(".gitignore");
+    let bytes = if system.is_file(&file) { system.read(&file).unwrap_or_default() } else { Vec::new() };
+    let mut rules = GitignoreBuilder::new(folder);
+    for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
+        let _ = rules.add_line(None, line);
+    }
+    rules.build().unwrap_or_else(|_| Gitignore::empty())
 }
 
 pub(super) fn is_template(source: &Source) -> bool {

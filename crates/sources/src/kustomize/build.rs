@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use values_why_base::error::{Error, Result};
 use values_why_base::limits::{EXPANSIONS, KUSTOMIZE_DEPTH};
 use values_why_base::source::Place;
+use values_why_base::system::System;
 use values_why_base::yaml::{Flavour, Node};
 use values_why_engine::release::Layer;
 
@@ -28,8 +29,8 @@ pub(crate) fn has_kustomization_name(path: &Path) -> bool {
     FILE_NAMES.iter().any(|name| path.ends_with(name))
 }
 
-pub(super) fn kustomization_in(folder: &Path) -> Option<PathBuf> {
-    FILE_NAMES.iter().map(|name| paths::join(folder, name)).find(|path| path.is_file())
+pub(super) fn kustomization_in(system: &dyn System, folder: &Path) -> Option<PathBuf> {
+    FILE_NAMES.iter().map(|name| paths::join(folder, name)).find(|path| system.is_file(path))
 }
 
 fn is_kustomization(path: &Path, document: &Node) -> bool {
@@ -58,7 +59,7 @@ impl<'a> Builder<'a> {
     pub(super) fn run(input: &Input, documents: &[Node], files: &'a Files, unbuilt: &[Build]) -> Build {
         let build = Build { entry: input.path.clone(), ..Build::default() };
         let mut builder = Self { files, build, open: Vec::new(), expansions: 0, names: NameReferences::default() };
-        builder.build.used.insert(paths::identity(&input.path));
+        builder.build.used.insert(files.system.identity(&input.path));
         let mut objects = builder.objects_of(&input.path, documents);
         if let Some(first) = documents.first().filter(|_| objects.iter().any(|object| object.has_hash)) {
             builder.names.look_for_overlays(&first.place, files);
@@ -78,7 +79,7 @@ impl<'a> Builder<'a> {
             let result = filled.and_then(|filled| {
                 let object = filled.object;
                 let id = (object.place().clone(), object.name().to_owned(), object.namespace().map(str::to_owned));
-                let folder = flux_folder(&object, input, Scope { own: &builder.build, all: unbuilt });
+                let folder = flux_folder(files.system, &object, input, Scope { own: &builder.build, all: unbuilt });
                 let Some(folder) = folder else {
                     let reason = "the folder of this Flux Kustomization is not in this checkout";
                     builder.skip(object.name(), object.place(), reason);
@@ -132,7 +133,7 @@ impl<'a> Builder<'a> {
         let (Some(spec), at) = (filled.get("spec"), applier.place()) else { return Ok(()) };
         self.spend(at)?;
         let first_chart = self.build.kustomizations.len();
-        let mut objects = match kustomization_in(folder) {
+        let mut objects = match kustomization_in(self.files.system, folder) {
             Some(file) => self.file(&file, at)?,
             None => self.folder(folder, at),
         };
@@ -186,10 +187,10 @@ impl<'a> Builder<'a> {
     /// What Flux makes of a folder with no kustomization: every manifest, and each subfolder that has one.
     fn folder(&mut self, folder: &Path, at: &Place) -> Vec<Object> {
         let mut objects = Vec::new();
-        for path in walk::files_under(folder).flatten() {
+        for path in walk::files_under(self.files.system, folder).flatten() {
             let between =
                 path.ancestors().skip(1).take_while(|above| *above != folder && !above.as_os_str().is_empty());
-            let owner = between.filter_map(kustomization_in).last();
+            let owner = between.filter_map(|folder| kustomization_in(self.files.system, folder)).last();
             let is_yaml = path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
             if owner.map_or(is_yaml, |owner| owner == path) {
                 let result = self.file(&path, at).map(|found| objects.extend(found));
@@ -204,7 +205,7 @@ impl<'a> Builder<'a> {
 
     fn file(&mut self, path: &Path, at: &Place) -> Result<Vec<Object>> {
         let source = self.files.named(path, at)?;
-        self.build.used.insert(paths::identity(path));
+        self.build.used.insert(self.files.system.identity(path));
         if !has_kustomization_name(path) && !files::may_matter(&source) {
             return Ok(Vec::new());
         }
@@ -264,7 +265,7 @@ impl<'a> Builder<'a> {
     }
 
     fn resource(&mut self, item: &Node, folder: &Path) -> Result<Vec<Object>> {
-        if let Some(path) = locate(item, folder)? {
+        if let Some(path) = locate(self.files.system, item, folder)? {
             return self.file(&path, &item.place);
         }
         // The address of a single file is nearly always that of a project's own manifests.
@@ -290,9 +291,9 @@ impl<'a> Builder<'a> {
     /// The fields that a kustomization shares with the `spec` of a Flux Kustomization.
     fn transform(&mut self, node: &Node, folder: &Path, objects: &mut Vec<Object>) -> Result<()> {
         for item in tree::list(node, "components")? {
-            match locate(item, folder) {
+            match locate(self.files.system, item, folder) {
                 Ok(Some(path)) => {
-                    self.build.used.insert(paths::identity(&path));
+                    self.build.used.insert(self.files.system.identity(&path));
                     let documents = self.files.documents(&self.files.named(&path, &item.place)?)?;
                     documents.iter().try_for_each(|component| self.kustomization(component, objects))?;
                 }
@@ -308,25 +309,25 @@ impl<'a> Builder<'a> {
         let (files, used) = (self.files, &mut self.build.used);
         patch::transform(node, folder, objects, &mut |name: &Node, flavour| {
             let path = paths::join(folder, name.as_str().unwrap_or_default());
-            used.insert(paths::identity(&path));
+            used.insert(self.files.system.identity(&path));
             Ok(files.documents_as(&files.named(&path, &name.place)?, flavour)?.to_vec())
         })
     }
 }
 
 /// The file that an item of `resources` or `components` stands for, unless it is remote.
-fn locate(item: &Node, folder: &Path) -> Result<Option<PathBuf>> {
+fn locate(system: &dyn System, item: &Node, folder: &Path) -> Result<Option<PathBuf>> {
     let name = item.as_str().ok_or_else(|| Error::new("a path was expected here").at(&item.place))?;
     let path = paths::join(folder, name);
-    if !path.is_dir() {
-        return Ok((path.exists() || !is_remote(name)).then_some(path));
+    if !system.is_dir(&path) {
+        return Ok((system.exists(&path) || !is_remote(name)).then_some(path));
     }
     let missing = || Error::new(format!("{} has no kustomization.yaml", path.display())).at(&item.place);
-    kustomization_in(&path).map(Some).ok_or_else(missing)
+    kustomization_in(system, &path).map(Some).ok_or_else(missing)
 }
 
 /// The folder that a Flux Kustomization applies, if it is in this checkout.
-fn flux_folder(object: &Object, input: &Input, scope: Scope) -> Option<PathBuf> {
+fn flux_folder(system: &dyn System, object: &Object, input: &Input, scope: Scope) -> Option<PathBuf> {
     let path = paths::tidy(&object.node.text("spec.path").unwrap_or_default());
     let path = before_copying(object, &path, scope).unwrap_or(path);
     if path != "." {
@@ -334,8 +335,8 @@ fn flux_folder(object: &Object, input: &Input, scope: Scope) -> Option<PathBuf> 
         let fellows = scope.own.objects.iter().filter(|other| other.kind() == object.kind());
         let fellows = fellows.take(MOST_FELLOWS).filter(|other| source(other) == source(object));
         let all = fellows.filter_map(|other| other.node.text("spec.path")).chain([path.clone()]).collect::<Vec<_>>();
-        let folder = paths::shared_root(object.place(), &all).map(|root| paths::join(&root, &path));
-        return folder.filter(|folder| folder.is_dir());
+        let folder = paths::shared_root(system, object.place(), &all).map(|root| paths::join(&root, &path));
+        return folder.filter(|folder| system.is_dir(folder));
     }
     // Every repository has a root, so only the source tells whether this one is meant.
     let (kind, name) = (object.node.text("spec.sourceRef.kind")?, object.node.text("spec.sourceRef.name")?);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use values_why_base::error::{Error, Result};
 use values_why_base::source::{Place, Source};
+use values_why_base::system::System;
 use values_why_base::yaml::{Data, Flavour, Node};
 use values_why_engine::release::{ChartRef, Content, Layer, Location, Release, Syntax};
 
@@ -81,7 +82,7 @@ pub(crate) fn read_charts(list: &ChartList, files: &Files, found: &mut Survey) {
 
 fn release(name: &str, item: &Node, kustomization: &Node, files: &Files) -> Result<Release> {
     let folder = paths::folder_of(&kustomization.place);
-    let mut release = Release::new(name, chart(item, kustomization, &folder)?);
+    let mut release = Release::new(name, chart(files.system, item, kustomization, &folder)?);
     release.namespace = tree::field(item, "namespace").or_else(|| tree::field(kustomization, "namespace"));
     release.declared = Some(tree::key_place(item, "name").clone());
     release.deployer = values_why_engine::release::Deployer::Kustomize;
@@ -155,7 +156,7 @@ fn retyped_defaults(chart: &ChartRef, at: &Place, files: &Files) -> Vec<Layer> {
     Vec::from_iter((!tree.entries().is_empty()).then(|| Layer::new(Content::Tree(tree), Syntax::Yaml)))
 }
 
-fn chart(item: &Node, kustomization: &Node, folder: &Path) -> Result<ChartRef> {
+fn chart(system: &dyn System, item: &Node, kustomization: &Node, folder: &Path) -> Result<ChartRef> {
     let (name, version, repo) =
         (tree::required(item, "name")?, tree::field(item, "version"), tree::field(item, "repo"));
     let home =
@@ -165,7 +166,7 @@ fn chart(item: &Node, kustomization: &Node, folder: &Path) -> Result<ChartRef> {
         _ => paths::join(&home, &name),
     };
     Ok(match repo {
-        _ if path.is_dir() => ChartRef::local(path),
+        _ if system.is_dir(&path) => ChartRef::local(path),
         Some(repo) if version.is_none() && item.is_on("devel") => {
             ChartRef::in_repository(&repo, &name, Some(ChartRef::ANY_PRERELEASE.into()))
         }

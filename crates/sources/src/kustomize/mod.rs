@@ -14,10 +14,10 @@ use values_why_base::yaml::Flavour;
 use self::build::Builder;
 pub(crate) use self::build::has_kustomization_name;
 pub(crate) use self::charts::read_charts;
+use crate::Survey;
 use crate::files::{self, Files};
 use crate::object::{Build, Object};
 use crate::walk::Input;
-use crate::{Survey, paths};
 
 /// Builds each file that is not part of another's build, so that a base or a patch is never read on its own.
 pub(crate) fn build_all(inputs: &[&Input], files: &Files, found: &mut Survey) -> Vec<Build> {
@@ -49,7 +49,7 @@ pub(crate) fn build_all(inputs: &[&Input], files: &Files, found: &mut Survey) ->
     }
     let mut builds: Vec<(_, Build)> = Vec::new();
     for (input, documents) in entries {
-        let identity = paths::identity(&input.path);
+        let identity = files.system.identity(&input.path);
         if !builds.iter().any(|(_, build)| build.used.contains(&identity)) {
             let mut build = Builder::run(input, &documents, files, &unbuilt);
             // In a folder, a kustomization that leads to no release is skipped, whatever its faults.

@@ -39,9 +39,10 @@ impl NameReferences {
     pub(super) fn look_for_overlays(&mut self, place: &Place, files: &Files) {
         let folder = paths::folder_of(place);
         // Outside a checkout, an overlay is sought beside the base.
-        let root = paths::root(place, |root| root.join(".git").exists()).unwrap_or_else(|| paths::join(&folder, ".."));
+        let root = paths::root(files.system, place, |root| paths::is_top(files.system, root))
+            .unwrap_or_else(|| paths::join(&folder, ".."));
         let all = files.kustomizations_under(&root, place);
-        let mut included = vec![paths::identity(&folder)];
+        let mut included = vec![files.system.identity(&folder)];
         let mut next = 0;
         while let Some(part) = included.get(next).cloned() {
             next += 1;
@@ -55,11 +56,11 @@ impl NameReferences {
             }
         }
         let configures = |folder: &Path| {
-            let file = kustomization_in(folder).and_then(|path| files.named(&path, place).ok());
+            let file = kustomization_in(files.system, folder).and_then(|path| files.named(&path, place).ok());
             let documents = file.filter(|file| !place.is_in(file)).and_then(|file| files.documents(&file).ok());
             documents.is_some_and(|documents| documents.iter().any(may_configure))
         };
-        self.in_doubt |= paths::root(place, configures).is_some();
+        self.in_doubt |= paths::root(files.system, place, configures).is_some();
     }
 
     /// Marks the objects of the finished run.

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,7 +14,7 @@ use values_why_engine::release::{Layer, Location, Release, Syntax};
 
 use super::block::Amended;
 use super::copies::{Deployed, Setting};
-use super::eval::Scope;
+use super::eval::{Root, Scope};
 use super::module::{Module, RESOURCE};
 use super::resource::Resource;
 use super::variables::{Inputs, Instance};
@@ -27,7 +28,7 @@ pub(super) type Modules = FxHashMap<PathBuf, Rc<Module>>;
 pub(super) struct Reader<'a> {
     modules: &'a mut Modules,
     options: &'a Options,
-    root: PathBuf,
+    root: Root,
     /// The folder of each downloaded module, by the names of the calls that lead to it.
     downloaded: FxHashMap<String, PathBuf>,
     /// The calls that are being followed, outermost first.
@@ -46,11 +47,11 @@ struct Call {
 impl<'a> Reader<'a> {
     /// Of the root module's own blocks, only those in the `named` files are read.
     pub(super) fn run(module: Rc<Module>, named: &[&Path], modules: &'a mut Modules, options: &'a Options) -> Self {
-        let root = module.folder.clone();
+        let root = Root { system: Arc::clone(&options.host.system), folder: module.folder.clone() };
         let (downloaded, (open, expansions, found, called)) = (downloaded(&root), Default::default());
         let mut reader = Self { modules, options, root, downloaded, open, expansions, found, called };
         let is_named = |name: &Path| named.iter().any(|path| path.file_name() == name.file_name());
-        reader.read(&Rc::new(Instance::root(module, &options.var_files)), &Setting::default(), &is_named);
+        reader.read(&Rc::new(Instance::root(module, &reader.root, &options.var_files)), &Setting::default(), &is_named);
         reader
     }
 
@@ -90,15 +91,16 @@ impl<'a> Reader<'a> {
             let known = self.found.releases.len();
             self.add(&name, release.map_err(|error| error.at(place)), &setting.deployed, place);
             let address = scope.instance.as_ref().map_or("", |instance| instance.address.trim_end_matches('.'));
-            let variant = paths::join(&self.root, address).display().to_string();
+            let variant = paths::join(&self.root.folder, address).display().to_string();
             self.found.releases[known..].iter_mut().for_each(|added| added.variant = Some(variant.clone()));
         }
     }
 
     /// The next download would undo an edit of a downloaded module's file.
     fn spare_download(&self, layer: &mut Layer) {
-        let is_downloaded =
-            |place: &Place| Path::new(&place.source.name).starts_with(paths::join(&self.root, data_folder()));
+        let is_downloaded = |place: &Place| {
+            Path::new(&place.source.name).starts_with(paths::join(&self.root.folder, data_folder(&self.root)))
+        };
         if layer.syntax == Syntax::Yaml && layer.tree_mut().is_some_and(|tree| is_downloaded(&tree.place)) {
             layer.syntax = Syntax::GeneratedYaml;
         }
@@ -128,13 +130,15 @@ impl<'a> Reader<'a> {
     /// The error says why the module is not read.
     fn call(&mut self, block: &Amended, caller: &Rc<Instance>, mut setting: Setting) -> Result<()> {
         let (path, is_downloaded) = self.locate(block, caller)?;
-        let folder = paths::join(&self.root, &path);
-        if !folder.is_dir() {
+        let folder = paths::join(&self.root.folder, &path);
+        if !self.root.system.is_dir(&folder) {
             return Err(Error::new(format!("there is no folder {}", folder.display())));
         }
-        let identity = paths::identity(&folder);
+        let identity = self.root.system.identity(&folder);
         self.called.insert(identity.clone());
-        let module = Rc::clone(self.modules.entry(identity).or_insert_with(|| Rc::new(Module::load(&folder, &[]))));
+        let module = Rc::clone(
+            self.modules.entry(identity).or_insert_with(|| Rc::new(Module::load(&*self.root.system, &folder, &[]))),
+        );
         if module.resources().is_empty() && module.calls().is_empty() && module.unread.is_empty() {
             return Ok(());
         }
@@ -167,20 +171,25 @@ impl<'a> Reader<'a> {
             return Ok((paths::join(&caller.path, source), false));
         }
         let key: Vec<_> = self.open.iter().map(|call| call.block.label()).chain([block.label()]).collect();
-        let folder = self.downloaded.get(&key.join(".")).filter(|path| self.root.join(path).is_dir());
+        let folder =
+            self.downloaded.get(&key.join(".")).filter(|path| self.root.system.is_dir(&self.root.folder.join(path)));
         let absent = || Error::new("this module is not downloaded: `terraform get` or `tofu get` brings it");
         folder.map(|path| (path.clone(), true)).ok_or_else(absent)
     }
 }
 
-fn data_folder() -> PathBuf {
-    std::env::var_os("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into()).into()
+fn data_folder(root: &Root) -> PathBuf {
+    root.system.variable("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into()).into()
 }
 
 /// What `init` or `get` has listed in a root module's data folder.
-fn downloaded(root: &Path) -> FxHashMap<String, PathBuf> {
-    let list = root.join(data_folder()).join("modules/modules.json");
-    let documents = list.is_file().then(|| yaml::parse_all(&input::read_file(&list).ok()?).ok()).flatten();
+fn downloaded(root: &Root) -> FxHashMap<String, PathBuf> {
+    let list = root.folder.join(data_folder(root)).join("modules/modules.json");
+    let documents = root
+        .system
+        .is_file(&list)
+        .then(|| yaml::parse_all(&input::read_file(&*root.system, &list).ok()?).ok())
+        .flatten();
     let modules = documents.iter().flatten().flat_map(|document| document.list("Modules"));
     modules.filter_map(|module| Some((module.text("Key")?, module.text("Dir")?.into()))).collect()
 }

@@ -1,14 +1,13 @@
 //! `count` and `for_each`: the copies of a block, and whether one that has none is off only by a default.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use values_why_base::error::{Error, Result};
 use values_why_base::limits::TERRAFORM_INSTANCES;
 use values_why_base::source::Place;
 
 use super::block::Amended;
-use super::eval::{Evaluator, Scope};
+use super::eval::{Evaluator, Root, Scope};
 use super::value::{Kind, Value};
 
 /// The switches that are tried one by one, to find which turns a block on.
@@ -33,15 +32,14 @@ pub(super) struct Setting {
 }
 
 impl Setting {
-    /// `root` is the root module's folder.
-    pub(super) fn evaluator(&self, root: &Path) -> Evaluator {
+    pub(super) fn evaluator(&self, root: &Root) -> Evaluator {
         let mut evaluator = Evaluator::new(root);
         evaluator.assumed.clone_from(&self.assumed);
         evaluator
     }
 
     /// The scope of each copy of a block. One that is off gets a single copy, and changes the setting.
-    pub(super) fn copies(&mut self, block: &Amended, scope: &Scope, root: &Path) -> Result<Vec<Scope>> {
+    pub(super) fn copies(&mut self, block: &Amended, scope: &Scope, root: &Root) -> Result<Vec<Scope>> {
         let scopes = expand(&mut self.evaluator(root), block, scope)?;
         let switch = block.attribute("count").or(block.attribute("for_each"));
         let Some(switch) = switch.filter(|_| scopes.is_empty()) else { return Ok(scopes) };
@@ -72,7 +70,7 @@ impl Setting {
         defaults: &BTreeMap<String, Option<bool>>,
         block: &Amended,
         scope: &Scope,
-        root: &Path,
+        root: &Root,
     ) -> Option<(Vec<String>, Vec<Scope>)> {
         let flipped = || defaults.iter().filter_map(|(name, truth)| Some((name.clone(), !(*truth)?)));
         let singles = flipped().take(MOST_SWITCHES).map(|change| vec![change]);

@@ -1,7 +1,7 @@
 //! Evaluates expressions. What only a Terraform run would tell is unknown, and so is what is computed from it.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -14,6 +14,7 @@ use values_why_base::error::{Error, Result};
 use values_why_base::limits::{STRING_BYTES, TERRAFORM_DEPTH, TERRAFORM_STEPS, YAML_DEPTH};
 use values_why_base::placeholder::UNNAMED;
 use values_why_base::source::{Place, Source, Str};
+use values_why_base::system::System;
 
 use super::block::{Amended, Attribute, Term};
 use super::template::Form;
@@ -61,10 +62,16 @@ impl Scope {
     }
 }
 
-#[derive(Default)]
+/// Where Terraform would run.
+#[derive(Clone)]
+pub(super) struct Root {
+    pub system: Arc<dyn System>,
+    /// The root module's folder.
+    pub folder: PathBuf,
+}
+
 pub(super) struct Evaluator {
-    /// The root module's folder, in which Terraform would run.
-    root: PathBuf,
+    pub root: Root,
     /// Locals and variables by their full names. `None` is one that is being evaluated.
     named: BTreeMap<String, Option<Rc<(Value, Trail)>>>,
     steps: usize,
@@ -81,13 +88,23 @@ pub(super) struct Evaluator {
 }
 
 impl Evaluator {
-    pub(super) fn new(root: &Path) -> Self {
-        Self { root: root.to_owned(), ..Self::default() }
+    pub(super) fn new(root: &Root) -> Self {
+        Self {
+            root: root.clone(),
+            named: BTreeMap::new(),
+            steps: 0,
+            depth: 0,
+            refusal: None,
+            is_strict: false,
+            trail: Trail::default(),
+            assumed: BTreeMap::new(),
+            doubts_defaults: false,
+        }
     }
 
     /// A path as the configuration writes it.
     pub(super) fn path(&self, written: &str) -> PathBuf {
-        paths::join(&self.root, written)
+        paths::join(&self.root.folder, written)
     }
 
     pub(super) fn attribute(&mut self, attribute: &Attribute, scope: &Scope) -> Result<Value> {

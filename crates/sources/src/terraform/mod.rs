@@ -37,10 +37,11 @@ use crate::{Options, Survey, paths, variants};
 
 /// The releases that `files` declare, or lead to by calling modules. Locals and variables come from each file's whole folder.
 pub(super) fn survey(files: &[PathBuf], options: &Options) -> Survey {
+    let system = &*options.host.system;
     let mut found = Survey::default();
     let mut folders = BTreeMap::<&Path, Vec<&Path>>::new();
     for file in files {
-        match input::read_file(file) {
+        match input::read_file(system, file) {
             Ok(source) if ![module::RESOURCE, "module"].iter().any(|word| source.text.contains(word)) => {}
             Ok(_) => folders.entry(file.parent().unwrap_or(file)).or_default().push(file),
             Err(error) => found.fail(&file.display().to_string(), error),
@@ -48,8 +49,8 @@ pub(super) fn survey(files: &[PathBuf], options: &Options) -> Survey {
     }
     let mut modules = Modules::default();
     let read_root = |(folder, named): (&&Path, &Vec<&Path>)| {
-        let identity = paths::identity(&paths::join(folder, "."));
-        let module = modules.entry(identity.clone()).or_insert_with(|| Rc::new(Module::load(folder, named)));
+        let identity = system.identity(&paths::join(folder, "."));
+        let module = modules.entry(identity.clone()).or_insert_with(|| Rc::new(Module::load(system, folder, named)));
         let reader = Reader::run(Rc::clone(module), named, &mut modules, options);
         (identity, reader.called, reader.found)
     };

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use values_why_base::error::{Error, Result};
 use values_why_base::input;
 use values_why_base::source::Source;
+use values_why_base::system::System;
 
 use super::block::{Amended, Attribute, Block};
 use super::{json, syntax};
@@ -42,11 +43,11 @@ fn is_override(path: &Path) -> bool {
 }
 
 /// The files of a folder that are not hidden, by name.
-pub(super) fn files_in(folder: &Path) -> BTreeSet<PathBuf> {
-    let listing = std::fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
-    let visible = listing.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+pub(super) fn files_in(system: &dyn System, folder: &Path) -> BTreeSet<PathBuf> {
+    let listing = system.list(&Path::new(".").join(folder)).into_iter().flatten();
+    let visible = listing.filter(|entry| !entry.name.to_string_lossy().starts_with('.'));
     let folder = if folder == Path::new(".") { Path::new("") } else { folder };
-    visible.map(|entry| folder.join(entry.file_name())).filter(|path| path.is_file()).collect()
+    visible.map(|entry| folder.join(entry.name)).filter(|path| system.is_file(path)).collect()
 }
 
 fn parse(source: &Arc<Source>) -> Result<Block> {
@@ -59,11 +60,11 @@ fn parse(source: &Arc<Source>) -> Result<Block> {
 
 impl Module {
     /// The files in `named` are read whatever their names, and are shown as they are spelled there.
-    pub(super) fn load(folder: &Path, named: &[&Path]) -> Self {
-        let all = files_in(folder);
+    pub(super) fn load(system: &dyn System, folder: &Path, named: &[&Path]) -> Self {
+        let all = files_in(system, folder);
         let is_hidden = |path: &Path| {
             let preferred = split_name(path).and_then(|(stem, preferred)| Some(format!("{stem}{}", preferred?)));
-            preferred.is_some_and(|preferred| path.with_file_name(preferred).is_file())
+            preferred.is_some_and(|preferred| system.is_file(&path.with_file_name(preferred)))
         };
         let is_new = |path: &&Path| is_named(path) && !named.iter().any(|given| given.file_name() == path.file_name());
         let mut paths: Vec<&Path> =
@@ -72,7 +73,7 @@ impl Module {
         paths.sort_by_key(|path| (is_override(path), path.file_name()));
         let mut module = Self { folder: folder.to_owned(), files: Vec::new(), unread: Vec::new() };
         for path in paths {
-            match input::read_file(path).and_then(|source| parse(&source)) {
+            match input::read_file(system, path).and_then(|source| parse(&source)) {
                 Ok(file) => module.files.push((path.to_owned(), file)),
                 Err(error) => module.unread.push((path.to_owned(), error)),
             }

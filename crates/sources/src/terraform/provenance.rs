@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use values_why_base::source::Place;
+use values_why_base::system::System;
 use values_why_engine::release::{Bearing, Input, InputContent};
 
 use super::block::{Amended, Attribute, Block, Term};
@@ -24,7 +25,7 @@ const HARMLESS: [&str; 8] =
 static REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\b(data\.)?([[:alpha:]][\w-]*)\.([\w-]+)").expect("the pattern is valid"));
 
-pub(super) fn inputs(resource: &Amended, mut instance: Option<&Instance>) -> Vec<Input> {
+pub(super) fn inputs(system: &dyn System, resource: &Amended, mut instance: Option<&Instance>) -> Vec<Input> {
     let folder = paths::folder_of(&resource.first.place);
     let (mut inputs, mut expressions) = (Vec::new(), Vec::new());
     for (name, place, text) in resource.versions().flat_map(|block| parts(block)) {
@@ -52,7 +53,7 @@ pub(super) fn inputs(resource: &Amended, mut instance: Option<&Instance>) -> Vec
             }
         }
     }
-    for (name, value) in std::env::vars_os() {
+    for (name, value) in system.environment() {
         if let Some(name) = name.to_str().and_then(|name| name.strip_prefix("TF_VAR_")) {
             let variable = InputContent::Variable(value.to_string_lossy().into());
             inputs.push(Input::new(format!("TF_VAR_{name}"), &resource.first.place, variable));

@@ -1,6 +1,7 @@
 //! Turns one `helm_release` resource into a release.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use values_why_base::dialect::Dialect;
 use values_why_base::error::{Error, Result};
@@ -49,8 +50,9 @@ impl Resource<'_> {
         scope.instance.iter().try_for_each(|instance| instance.check_inputs())?;
         let place = &self.block.first.place;
         let mut release = Release::new(name, self.chart(scope)?);
+        let system = Arc::clone(&self.evaluator.root.system);
         release.namespace = self.string("namespace", scope)?.map(|namespace| match namespace.is_empty() {
-            true => std::env::var("HELM_NAMESPACE").ok().filter(|name| !name.is_empty()).unwrap_or("default".into()),
+            true => system.variable("HELM_NAMESPACE").filter(|name| !name.is_empty()).unwrap_or("default".into()),
             false => namespace,
         });
         let takes_ownership = self.string("take_ownership", scope)?.is_none_or(|text| text == "true");
@@ -69,7 +71,7 @@ impl Resource<'_> {
             release.layers.extend(layers);
         }
         release.notes.extend(self.notes(scope));
-        release.provenance.inputs = super::provenance::inputs(self.block, scope.instance.as_deref());
+        release.provenance.inputs = super::provenance::inputs(&*system, self.block, scope.instance.as_deref());
         Ok(release)
     }
 
@@ -103,12 +105,17 @@ impl Resource<'_> {
             format!("{repository}/{chart}")
         };
         let path = self.evaluator.path(&joined);
-        if !is_url(&joined) && (joined.starts_with('.') || Path::new(&joined).is_absolute() || path.exists()) {
+        if !is_url(&joined)
+            && (joined.starts_with('.') || Path::new(&joined).is_absolute() || self.evaluator.root.system.exists(&path))
+        {
             return Ok(ChartRef::local(path));
         }
         // The provider is built on Helm 3, which takes a folder of the chart's name before it asks a repository.
         let namesake = self.evaluator.path(&chart);
-        if !repository.starts_with("oci://") && is_url(&repository) && namesake.join("Chart.yaml").is_file() {
+        if !repository.starts_with("oci://")
+            && is_url(&repository)
+            && self.evaluator.root.system.is_file(&namesake.join("Chart.yaml"))
+        {
             return Ok(ChartRef::local(namesake));
         }
         let Some(version) = self.string("version", scope)? else { return Ok(unknown(&chart, "version")) };

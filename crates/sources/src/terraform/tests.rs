@@ -1,6 +1,7 @@
+#![allow(clippy::disallowed_methods, reason = "the tests make and read files of their own")]
+
 use std::fs;
 
-use values_why_base::dialect::Dialect;
 use values_why_base::limits::STACK_BYTES;
 use values_why_base::yaml::{Data, Node};
 use values_why_engine::release::{Content, Layer, Location, Release, Syntax};
@@ -12,8 +13,7 @@ fn read_folder(files: &[(&str, &str)]) -> Survey {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
     let var_files = Some(folder.path().join("extra.tfvars")).into_iter().filter(|path| path.exists()).collect();
-    let repositories = std::sync::Arc::new(crate::tests::OnlyWorkTree);
-    let options = Options { dialect: Dialect::newest(), environment: None, var_files, repositories };
+    let options = Options { var_files, ..crate::tests::options() };
     let named = [folder.path().join(files[0].0)];
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
     thread.spawn(move || survey(&named, &options)).unwrap().join().unwrap()

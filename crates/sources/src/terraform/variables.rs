@@ -9,7 +9,7 @@ use values_why_base::sensitive::is_secret_variable;
 use values_why_base::{input, yaml};
 
 use super::block::{Amended, Attribute, Term};
-use super::eval::{Evaluator, Scope};
+use super::eval::{Evaluator, Root, Scope};
 use super::module::{self, Module};
 use super::value::{Kind, Value};
 use super::{syntax, types};
@@ -32,14 +32,14 @@ pub(super) enum Inputs {
 }
 
 impl Instance {
-    pub(super) fn root(module: Rc<Module>, var_files: &[PathBuf]) -> Self {
-        let all = module::files_in(&module.folder);
+    pub(super) fn root(module: Rc<Module>, root: &Root, var_files: &[PathBuf]) -> Self {
+        let all = module::files_in(&*root.system, &module.folder);
         let ending = |ending: &'static str| move |path: &&PathBuf| path.to_string_lossy().ends_with(ending);
         let standard =
             ["terraform.tfvars", "terraform.tfvars.json"].map(|name| all.iter().find(|path| path.ends_with(name)));
         let automatic = all.iter().filter(|path| ending(".auto.tfvars")(path) || ending(".auto.tfvars.json")(path));
         let files = standard.into_iter().flatten().chain(automatic).chain(var_files);
-        let assigned: Result<Vec<_>> = files.map(|path| read_file(path, &module.folder)).collect();
+        let assigned: Result<Vec<_>> = files.map(|path| read_file(path, root)).collect();
         let inputs = Inputs::Files(assigned.map(|files| files.into_iter().flatten().collect()));
         Self { module, address: String::new(), path: ".".into(), inputs }
     }
@@ -53,8 +53,8 @@ impl Instance {
     }
 }
 
-fn read_file(path: &Path, root: &Path) -> Result<Vec<(String, Value)>> {
-    let source = input::read_file(path)?;
+fn read_file(path: &Path, root: &Root) -> Result<Vec<(String, Value)>> {
+    let source = input::read_file(&*root.system, path)?;
     if path.extension().is_some_and(|extension| extension == "json") {
         let documents = yaml::parse_all(&source)?;
         let entries = documents.iter().flat_map(yaml::Node::entries);
@@ -106,7 +106,7 @@ impl Evaluator {
 
     /// `TF_VAR_name`, which is HCL under a type that is not primitive. It is placed at the declaration.
     fn in_environment(&mut self, declaration: &Amended) -> Result<Option<Value>> {
-        let Ok(text) = std::env::var(format!("TF_VAR_{}", declaration.label())) else { return Ok(None) };
+        let Some(text) = self.root.system.variable(&format!("TF_VAR_{}", declaration.label())) else { return Ok(None) };
         let (place, wanted) = (&declaration.first.place, declaration.attribute("type"));
         let value = if wanted.is_none_or(|wanted| matches!(wanted.word(), Some("string" | "number" | "bool"))) {
             Value::string(&text, place)

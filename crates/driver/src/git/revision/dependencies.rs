@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use values_why_base::error::Result;
 use values_why_base::input;
+use values_why_base::system::System;
 use values_why_base::version::Version;
 use values_why_base::yaml::{self, Node};
 use values_why_engine::release::ChartRef;
@@ -24,8 +25,9 @@ struct Wanted {
 }
 
 /// A file that cannot be read lists none. Loading the chart will say why.
-fn listed(chart: &Path, files: [&str; 2]) -> Vec<Wanted> {
-    let documents = files.iter().filter_map(|name| yaml::parse_all(&input::read_file(&chart.join(name)).ok()?).ok());
+fn listed(system: &dyn System, chart: &Path, files: [&str; 2]) -> Vec<Wanted> {
+    let documents =
+        files.iter().filter_map(|name| yaml::parse_all(&input::read_file(system, &chart.join(name)).ok()?).ok());
     let wanted = |node: &Node| {
         let [name, version, repository] =
             ["name", "version", "repository"].map(|key| node.text(key).unwrap_or_default());
@@ -58,7 +60,7 @@ impl Revision {
     ///
     /// Where one cannot be had, loading the chart says which.
     pub fn build_dependencies(&self, copy: &Path, driver: &Driver) {
-        if !copy.starts_with(&self.mirror) || !copy.is_dir() {
+        if !copy.starts_with(self.mirror.path()) || !copy.is_dir() {
             return;
         }
         let named = ChartRef::local(copy);
@@ -83,11 +85,12 @@ impl Revision {
         let renamed = self.former_names.iter().find(|(_, former)| **former == chart.join("Chart.yaml"));
         let present = self.git.root.join(renamed.and_then(|(now, _)| now.parent()).unwrap_or(chart));
         let old = self.copy_of(chart);
-        let (declared, declared_now) = (listed(&old, DECLARATIONS), listed(&present, DECLARATIONS));
+        let system = self.git.resources.system();
+        let (declared, declared_now) = (listed(system, &old, DECLARATIONS), listed(system, &present, DECLARATIONS));
         if declared == declared_now {
             LOCKS.iter().for_each(|name| borrow(&present.join(name), &old.join(name)));
         }
-        let (locked, locked_now) = (listed(&old, LOCKS), listed(&present, LOCKS));
+        let (locked, locked_now) = (listed(system, &old, LOCKS), listed(system, &present, LOCKS));
         for wanted in &declared {
             let mut is_same = declared_now.contains(wanted)
                 && locked.iter().filter(|lock| lock.name == wanted.name).all(|lock| locked_now.contains(lock));

@@ -7,8 +7,8 @@ use std::process::Command;
 
 use values_why_base::error::{Error, Result};
 
-use crate::cleanup;
 use crate::process::Running;
+use crate::resources::{Resources, Scratch};
 
 /// Paths on one command line, which Windows keeps short.
 const PATHS_PER_COMMAND: usize = 100;
@@ -18,10 +18,11 @@ const DEEPEN: &str = "run `git fetch --unshallow`; with actions/checkout, set `f
 
 /// A repository, and the commit that its work tree is compared with.
 pub(super) struct Git {
+    pub resources: Resources,
     pub root: PathBuf,
     pub commit: String,
     /// Holds the indexes and the objects that git writes.
-    scratch: PathBuf,
+    scratch: Scratch,
     offline: bool,
 }
 
@@ -48,43 +49,43 @@ fn command(folder: &Path) -> Command {
     command
 }
 
-fn output(command: &mut Command) -> Result<String> {
-    let running = Running::start(command).map_err(|error| error.help("--base needs git: install it"))?;
+fn output(resources: &Resources, command: &mut Command) -> Result<String> {
+    let running = Running::start(resources, command).map_err(|error| error.help("--base needs git: install it"))?;
     let failed = |error: Error| Error::new(format!("git failed: {}", error.message.trim_start_matches("fatal: ")));
     Ok(String::from_utf8_lossy(&running.finish()?.into_output().map_err(failed)?).into_owned())
 }
 
-fn ask(folder: &Path, question: &[&str]) -> Result<String> {
-    Ok(output(command(folder).arg("rev-parse").args(question))?.trim_end_matches(['\r', '\n']).to_owned())
+fn ask(resources: &Resources, folder: &Path, question: &[&str]) -> Result<String> {
+    Ok(output(resources, command(folder).arg("rev-parse").args(question))?.trim_end_matches(['\r', '\n']).to_owned())
 }
 
 /// The root of the work tree that holds a folder.
-pub(super) fn root_of(folder: &Path) -> Result<PathBuf> {
-    let root = PathBuf::from(ask(folder, &["--show-toplevel"])?);
+pub(super) fn root_of(resources: &Resources, folder: &Path) -> Result<PathBuf> {
+    let root = PathBuf::from(ask(resources, folder, &["--show-toplevel"])?);
     root.canonicalize().map_err(|error| Error::io("read", root.display(), &error))
 }
 
-fn is_shallow(root: &Path) -> bool {
-    ask(root, &["--is-shallow-repository"]).is_ok_and(|answer| answer == "true")
+fn is_shallow(resources: &Resources, root: &Path) -> bool {
+    ask(resources, root, &["--is-shallow-repository"]).is_ok_and(|answer| answer == "true")
 }
 
-pub(super) fn commit_of(root: &Path, name: &str) -> Result<String> {
-    ask(root, &["--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")])
-        .map_err(|_| unknown_revision(root, name))
+pub(super) fn commit_of(resources: &Resources, root: &Path, name: &str) -> Result<String> {
+    ask(resources, root, &["--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")])
+        .map_err(|_| unknown_revision(resources, root, name))
 }
 
 /// The newest commit that both `commit` and the work tree descend from. `name` is what the user calls `commit`.
-pub(super) fn merge_base(root: &Path, commit: &str, name: &str) -> Result<String> {
+pub(super) fn merge_base(resources: &Resources, root: &Path, commit: &str, name: &str) -> Result<String> {
     // A shallow clone hides the parents of HEAD from every other command, also where it has them.
-    let head = output(command(root).args(["cat-file", "commit", "HEAD"])).unwrap_or_default();
+    let head = output(resources, command(root).args(["cat-file", "commit", "HEAD"])).unwrap_or_default();
     if head.lines().take_while(|line| !line.is_empty()).any(|line| line.strip_prefix("parent ") == Some(commit)) {
         return Ok(commit.to_owned());
     }
     // During a merge, the work tree has what both of its sides have.
-    let merged = commit_of(root, "MERGE_HEAD").ok();
-    match output(command(root).args(["merge-base", commit, "HEAD"]).args(merged)) {
+    let merged = commit_of(resources, root, "MERGE_HEAD").ok();
+    match output(resources, command(root).args(["merge-base", commit, "HEAD"]).args(merged)) {
         Ok(base) => Ok(base.trim().to_owned()),
-        Err(_) if is_shallow(root) => {
+        Err(_) if is_shallow(resources, root) => {
             Err(Error::new(format!("this is a shallow clone, and it lacks the merge base of {name} and HEAD"))
                 .help(DEEPEN))
         }
@@ -93,8 +94,8 @@ pub(super) fn merge_base(root: &Path, commit: &str, name: &str) -> Result<String
     }
 }
 
-fn unknown_revision(root: &Path, name: &str) -> Error {
-    if is_shallow(root) {
+fn unknown_revision(resources: &Resources, root: &Path, name: &str) -> Error {
+    if is_shallow(resources, root) {
         return Error::new(format!("this is a shallow clone, and it lacks the revision {name}")).help(DEEPEN);
     }
     Error::new(format!("git knows no revision {name}"))
@@ -102,45 +103,46 @@ fn unknown_revision(root: &Path, name: &str) -> Error {
 }
 
 impl Git {
-    pub(super) fn open(root: &Path, name: &str, offline: bool) -> Result<Self> {
-        let commit = commit_of(root, name)?;
-        let objects = root.join(ask(root, &["--git-path", "objects"])?);
+    pub(super) fn open(resources: &Resources, root: &Path, name: &str, offline: bool) -> Result<Self> {
+        let commit = commit_of(resources, root, name)?;
+        let objects = root.join(ask(resources, root, &["--git-path", "objects"])?);
         let alternates = format!("{}\n", objects.display());
-        let scratch = cleanup::scratch_folder([("objects/info/alternates", alternates.as_bytes())])?;
-        let git = Self { root: root.to_owned(), commit, scratch, offline };
+        let scratch = resources.scratch_folder([("objects/info/alternates", alternates.as_bytes())])?;
+        let git = Self { resources: resources.clone(), root: root.to_owned(), commit, scratch, offline };
         git.run("base-index", ["read-tree", &git.commit])?;
         Ok(git)
     }
 
     /// One of the repository's own files, such as `index`.
     pub(super) fn own_file(&self, name: &str) -> Result<PathBuf> {
-        Ok(self.root.join(ask(&self.root, &["--git-path", name])?))
+        Ok(self.root.join(ask(&self.resources, &self.root, &["--git-path", name])?))
     }
 
     /// Makes a scratch folder the `.git` of a further work tree at the commit, which the repository knows nothing of.
     /// So git answers in the copy as in the checkout: of remotes, branches and tags, and of which files it holds.
     pub(super) fn link_from(&self, git_folder: &Path) -> Result<()> {
-        let (shared, head) = (self.root.join(ask(&self.root, &["--git-common-dir"])?), self.own_file("HEAD")?);
+        let (shared, head) =
+            (self.root.join(ask(&self.resources, &self.root, &["--git-common-dir"])?), self.own_file("HEAD")?);
         let link = || {
             fs::write(git_folder.join("commondir"), format!("{}\n", shared.display()))?;
             fs::copy(head, git_folder.join("HEAD"))?;
-            fs::copy(self.scratch.join("base-index"), git_folder.join("index"))
+            fs::copy(self.scratch.path().join("base-index"), git_folder.join("index"))
         };
         link().map(drop).map_err(|error| Error::io("write", git_folder.display(), &error))
     }
 
     fn run(&self, index: &str, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
         let mut command = command(&self.root);
-        command.env("GIT_INDEX_FILE", self.scratch.join(index));
-        command.env("GIT_OBJECT_DIRECTORY", self.scratch.join("objects"));
+        command.env("GIT_INDEX_FILE", self.scratch.path().join(index));
+        command.env("GIT_OBJECT_DIRECTORY", self.scratch.path().join("objects"));
         if self.offline {
             command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_LFS_SKIP_SMUDGE", "1");
         }
         // Each of these would run a program of the repository's, or write beside its own index.
-        command.arg("-c").arg(format!("core.hooksPath={}", self.scratch.join("no-hooks").display()));
+        command.arg("-c").arg(format!("core.hooksPath={}", self.scratch.path().join("no-hooks").display()));
         command.args(["-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", "index.sparse=false"]);
         command.args(["-c", "core.ignoreStat=false"]);
-        output(command.args(arguments))
+        output(&self.resources, command.args(arguments))
     }
 
     /// Every path of the commit.
@@ -196,7 +198,7 @@ impl Git {
 
     /// The copy keeps its time, by which git knows that a file may have changed in the second that it was indexed.
     fn copy_index(&self) -> Result<()> {
-        let (index, copy) = (self.own_file("index")?, self.scratch.join("index"));
+        let (index, copy) = (self.own_file("index")?, self.scratch.path().join("index"));
         let make_copy = || {
             fs::copy(&index, &copy)?;
             fs::File::options().write(true).open(&copy)?.set_modified(fs::metadata(&index)?.modified()?)

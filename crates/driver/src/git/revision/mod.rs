@@ -10,13 +10,14 @@ mod work_tree;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
+use std::sync::Arc;
 
 use values_why_base::error::{Error, Result};
 use values_why_base::limits::CHART_BYTES;
 use values_why_base::source::{Origin, Source};
 
 use self::git::{Git, Item};
-use crate::cleanup;
+use crate::resources::{Resources, Scratch};
 
 /// A commit, and as much of its copy as has been asked for. Paths in its fields start at the repository's root.
 pub struct Revision {
@@ -24,7 +25,7 @@ pub struct Revision {
     /// The working folder.
     folder: PathBuf,
     /// What stands for the root of the file system.
-    mirror: PathBuf,
+    mirror: Arc<Scratch>,
     /// What is not yet copied.
     items: BTreeMap<PathBuf, Item>,
     /// The files and whole folders that git ignores, and those of them that are not yet lent to the copy.
@@ -51,14 +52,14 @@ fn tidy(path: &Path) -> PathBuf {
 }
 
 /// The repository of the working folder if it holds any of the paths, or else that of the first path that has one.
-fn find_root(folder: &Path, paths: &[&Path]) -> Result<PathBuf> {
+fn find_root(resources: &Resources, folder: &Path, paths: &[&Path]) -> Result<PathBuf> {
     let real: Vec<PathBuf> = paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
-    let own = git::root_of(folder);
+    let own = git::root_of(resources, folder);
     if own.as_ref().is_ok_and(|root| real.iter().any(|path| path.starts_with(root))) {
         return own;
     }
     let mut folders = real.iter().filter_map(|path| if path.is_dir() { Some(path.as_path()) } else { path.parent() });
-    folders.find_map(|folder| git::root_of(folder).ok()).ok_or_else(|| match own {
+    folders.find_map(|folder| git::root_of(resources, folder).ok()).ok_or_else(|| match own {
         Err(error) if !error.message.contains("not a git repository") => error,
         _ => Error::new("--base compares files with a git revision, and none of these is in a git repository")
             .help("name a chart, a values file or a --from path inside a clone"),
@@ -67,16 +68,16 @@ fn find_root(folder: &Path, paths: &[&Path]) -> Result<PathBuf> {
 
 impl Revision {
     /// The revision `name` of the repository that the given paths are in, or its merge base with `HEAD`.
-    pub fn open(name: &str, paths: &[&Path], offline: bool) -> Result<Self> {
+    pub fn open(resources: &Resources, name: &str, paths: &[&Path], offline: bool) -> Result<Self> {
         let folder = Path::new(".").canonicalize().map_err(|error| Error::io("read", "the working folder", &error))?;
-        let root = find_root(&folder, paths)?;
-        let named = git::commit_of(&root, name)?;
-        let git = Git::open(&root, &git::merge_base(&root, &named, name)?, offline)?;
+        let root = find_root(resources, &folder, paths)?;
+        let named = git::commit_of(resources, &root, name)?;
+        let git = Git::open(resources, &root, &git::merge_base(resources, &root, &named, name)?, offline)?;
         let is_merge_base = git.commit != named;
-        Ok(Self { is_merge_base, ..Self::new(git, folder, cleanup::scratch_folder([])?, offline)? })
+        Ok(Self { is_merge_base, ..Self::new(git, folder, Arc::new(resources.scratch_folder([])?), offline)? })
     }
 
-    fn new(git: Git, folder: PathBuf, mirror: PathBuf, offline: bool) -> Result<Self> {
+    fn new(git: Git, folder: PathBuf, mirror: Arc<Scratch>, offline: bool) -> Result<Self> {
         let (mut changed, mut former_names) = (BTreeSet::new(), BTreeMap::new());
         for difference in git.differences()? {
             changed.extend(difference.renamed_to.clone());
@@ -96,6 +97,10 @@ impl Revision {
         Ok(revision)
     }
 
+    pub(super) fn mirror(&self) -> Arc<Scratch> {
+        Arc::clone(&self.mirror)
+    }
+
     pub fn commit(&self) -> &str {
         &self.git.commit
     }
@@ -113,7 +118,8 @@ impl Revision {
     /// Copies what a path of the work tree was at the revision, under whatever name, and says where the copy is.
     /// There is nothing at that place if the path is new.
     pub fn locate(&mut self, path: &Path) -> Result<PathBuf> {
-        let Some(inside) = self.inside(path).filter(|_| path.as_os_str() != "-" && !path.starts_with(&self.mirror))
+        let Some(inside) =
+            self.inside(path).filter(|_| path.as_os_str() != "-" && !path.starts_with(self.mirror.path()))
         else {
             return Ok(path.to_owned());
         };
@@ -163,7 +169,7 @@ impl Revision {
     pub fn shown(&self, text: &str) -> String {
         let start = |folder: &Path| format!("{}{MAIN_SEPARATOR}", self.mirrored(folder).display());
         let text = text.replace(&start(&self.folder), "").replace(&start(&self.git.root), "");
-        text.replace(&self.mirror.display().to_string(), "")
+        text.replace(&self.mirror.path().display().to_string(), "")
     }
 
     /// A path from the repository's root. A link on the way in is followed, but none inside, since it may have changed.
@@ -179,7 +185,7 @@ impl Revision {
 
     fn mirrored(&self, whole: &Path) -> PathBuf {
         let names = whole.components().filter(|step| matches!(step, Component::Normal(_)));
-        self.mirror.components().chain(names).collect()
+        self.mirror.path().components().chain(names).collect()
     }
 
     fn copy_of(&self, inside: &Path) -> PathBuf {
@@ -265,7 +271,7 @@ impl Revision {
             message: format!("in the submodule {}: {}", inside.display(), error.message),
             ..error
         };
-        let git = Git::open(&root, commit, self.offline).map_err(in_submodule)?;
+        let git = Git::open(&self.git.resources, &root, commit, self.offline).map_err(in_submodule)?;
         let mut submodule = Self::new(git, self.folder.clone(), self.mirror.clone(), self.offline)?;
         submodule.copy_all()?;
         self.changed.extend(submodule.changed.iter().map(|path| inside.join(path)));

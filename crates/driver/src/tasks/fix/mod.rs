@@ -19,7 +19,7 @@ use values_why_base::error::Result;
 use values_why_base::limits::REWRITE_TRIALS;
 use values_why_base::path::KeyPath;
 use values_why_base::source::Origin;
-use values_why_base::unsaved::{self, FileId};
+use values_why_base::system::{FileId, Overlay};
 
 use self::edits::{Draft, Edit, file_of};
 use self::obstacles::Obstacles;
@@ -46,6 +46,8 @@ pub fn whole(job: &Job) -> Job {
 
 /// The releases and other programs that read the files, with any unsaved edits in place.
 pub trait Repository {
+    /// What all of them read through.
+    fn overlay(&self) -> &Overlay;
     /// Checks the releases that the command line names, each with its [`crate::findings::RenderBaseline`].
     fn named_releases(&self) -> Result<Report>;
     /// Finds and checks whatever else reads `files`.
@@ -137,7 +139,9 @@ impl<'a> DryRun<'a> {
         if self.files.len() == known {
             return;
         }
-        let found = with_drafts(&self.drafts, || self.repository.other_readers(&self.run, &self.files, task));
+        let found = with_drafts(self.repository.overlay(), &self.drafts, || {
+            self.repository.other_readers(&self.run, &self.files, task)
+        });
         self.others = found.unwrap_or_else(|error| {
             let reason = format!("its other readers cannot be sought: {}", error.message);
             let files = self.files.iter().filter_map(|path| FileId::of(path));
@@ -250,7 +254,7 @@ impl<'a> DryRun<'a> {
     }
 
     fn check_with(&self, task: Task, drafts: Vec<Draft>) -> Result<Trial> {
-        let (run, others) = with_drafts(&drafts, || {
+        let (run, others) = with_drafts(self.repository.overlay(), &drafts, || {
             let run = self.repository.named_releases()?;
             let others = self.repository.other_readers(&run, &self.files, task)?;
             Ok((run, others))
@@ -273,8 +277,8 @@ impl<'a> DryRun<'a> {
     }
 }
 
-fn with_drafts<T>(drafts: &[Draft], work: impl FnOnce() -> Result<T>) -> Result<T> {
-    unsaved::with(drafts.iter().filter_map(Draft::overlay_file).collect(), work)
+fn with_drafts<T>(overlay: &Overlay, drafts: &[Draft], work: impl FnOnce() -> Result<T>) -> Result<T> {
+    overlay.with(drafts.iter().filter_map(Draft::overlay_file).collect(), work)
 }
 
 /// Why some edits must not be made together.

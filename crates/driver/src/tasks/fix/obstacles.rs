@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use values_why_base::source::Source;
-use values_why_base::unsaved::FileId;
+use values_why_base::system::FileId;
 
 use super::{OtherReaders, Task, files_read, save};
 use crate::findings::{Inexact, ReleaseReport, Report};

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use values_why_analysis::Analysis;
-use values_why_base::unsaved::FileId;
+use values_why_base::system::FileId;
 use values_why_base::version;
 use values_why_engine::release::Location;
 

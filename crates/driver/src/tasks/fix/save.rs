@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 use values_why_base::error::{Error, Result};
 use values_why_base::source::{Origin, Source};
 
-use crate::cleanup;
+use crate::resources::Resources;
 
 /// Why a source's file must stay as it is, whatever it holds.
 pub fn obstacle(source: &Source) -> Option<&'static str> {
@@ -30,8 +30,8 @@ fn is_read_only(path: &Path) -> bool {
 }
 
 /// Replaces several files. All that can fail is tried before the first is touched, and Ctrl-C waits for the last.
-pub fn write_all<'a>(files: impl IntoIterator<Item = (&'a Source, &'a str)>) -> Result<()> {
-    cleanup::uninterrupted(|| {
+pub fn write_all<'a>(resources: &Resources, files: impl IntoIterator<Item = (&'a Source, &'a str)>) -> Result<()> {
+    resources.uninterrupted(|| {
         let prepare = |(source, text): (&'a Source, &str)| Ok((source.name.as_str(), Replacement::new(source, text)?));
         let ready = files.into_iter().map(prepare).collect::<Result<Vec<_>>>();
         let mut written = Vec::new();
@@ -160,6 +160,7 @@ pub fn encode(source: &Source, text: &str) -> Vec<u8> {
 #[cfg(test)]
 mod tests {
     use values_why_base::input::read_file;
+    use values_why_base::system::Disk;
 
     use super::*;
 
@@ -175,10 +176,10 @@ mod tests {
         ];
         for (before, after) in rows {
             fs::write(&path, before).unwrap();
-            let source = read_file(&path).unwrap();
-            write_all([(&*source, "b")]).unwrap();
+            let source = read_file(&Disk::default(), &path).unwrap();
+            write_all(&Resources::on_disk(), [(&*source, "b")]).unwrap();
             assert_eq!(fs::read(&path).unwrap(), after);
-            assert!(write_all([(&*source, "c")]).unwrap_err().message.contains("has changed"));
+            assert!(write_all(&Resources::on_disk(), [(&*source, "c")]).unwrap_err().message.contains("has changed"));
         }
     }
 
@@ -191,7 +192,7 @@ mod tests {
         fs::write(&file, "a").unwrap();
         fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
         symlink("v.yaml", &link).unwrap();
-        write_all([(&*read_file(&link).unwrap(), "b")]).unwrap();
+        write_all(&Resources::on_disk(), [(&*read_file(&Disk::default(), &link).unwrap(), "b")]).unwrap();
         assert!(link.is_symlink());
         assert_eq!(fs::read(&file).unwrap(), b"b");
         assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
@@ -202,10 +203,10 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let sources = ["a", "b"].map(|name| {
             fs::write(folder.path().join(name), "old").unwrap();
-            read_file(&folder.path().join(name)).unwrap()
+            read_file(&Disk::default(), &folder.path().join(name)).unwrap()
         });
         fs::write(folder.path().join("b"), "edited").unwrap();
-        let error = write_all(sources.iter().map(|source| (&**source, "new"))).unwrap_err();
+        let error = write_all(&Resources::on_disk(), sources.iter().map(|source| (&**source, "new"))).unwrap_err();
         assert!(error.message.ends_with("(no file was written)"), "{error}");
         assert_eq!(fs::read(folder.path().join("a")).unwrap(), b"old");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);

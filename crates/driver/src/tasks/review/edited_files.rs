@@ -8,6 +8,7 @@ use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use values_why_base::source::Source;
+use values_why_base::system::Disk;
 use values_why_base::yaml::{self, Node};
 use values_why_base::{input, pattern};
 use values_why_sources::paths;
@@ -161,8 +162,9 @@ impl<'a> EditedFiles<'a> {
     }
 }
 
+/// Git compares what is on disk, so unsaved text has no part in this.
 fn read(path: &Path) -> Option<Arc<Source>> {
-    if path.is_file() { input::read_file(path).ok() } else { None }
+    if path.is_file() { input::read_file(&Disk::default(), path).ok() } else { None }
 }
 
 fn slashed(path: &Path) -> String {

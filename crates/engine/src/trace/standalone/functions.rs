@@ -35,8 +35,8 @@ pub(super) fn of_helmfile(name: &str) -> Option<Tracked> {
         "%field" => |m, a| if a.first()?.is_nil() && a[0].path != NO_PATH { unknown(m, a) } else { Some(a[0].clone()) },
         "env" => |m, a| derive(m, a, |m, name| Some(variable(m, name).unwrap_or_else(|| "".into()))),
         "requiredEnv" => |m, a| derive(m, a, variable),
-        "isFile" => |m, a| derive(m, a, |m, name| Some(Data::Bool(path(m, name).is_file()).into())),
-        "isDir" => |m, a| derive(m, a, |m, name| Some(Data::Bool(path(m, name).is_dir()).into())),
+        "isFile" => |m, a| derive(m, a, |m, name| Some(Data::Bool(m.host.system.is_file(&path(m, name))).into())),
+        "isDir" => |m, a| derive(m, a, |m, name| Some(Data::Bool(m.host.system.is_dir(&path(m, name))).into())),
         "readFile" => |m, a| derive(m, a, read_file),
         "readDir" => |m, a| {
             derive(m, a, |m, folder| {
@@ -79,7 +79,7 @@ fn derive(
 }
 
 fn variable(machine: &mut Machine<'_>, name: &str) -> Option<Value> {
-    let text = std::env::var(name).ok().filter(|value| !value.is_empty())?;
+    let text = machine.host.system.variable(name).filter(|value| !value.is_empty())?;
     Some(secret_input(machine, &text))
 }
 
@@ -92,7 +92,8 @@ fn path(machine: &Machine<'_>, name: &str) -> PathBuf {
 
 /// A file that is not there may be one that a hook writes.
 fn read_file(machine: &mut Machine<'_>, name: &str) -> Option<Value> {
-    let file = input::read_file(&Some(path(machine, name)).filter(|path| path.is_file())?).ok()?;
+    let system = &*machine.host.system;
+    let file = input::read_file(system, &Some(path(machine, name)).filter(|path| system.is_file(path))?).ok()?;
     if !machine.afford(file.text.len()) {
         return None;
     }
@@ -101,9 +102,12 @@ fn read_file(machine: &mut Machine<'_>, name: &str) -> Option<Value> {
 
 /// The names in a folder, in order, each with whether it is a folder.
 fn entries(machine: &mut Machine<'_>, folder: &str) -> Option<Vec<(String, bool)>> {
-    let entries = path(machine, folder).read_dir().ok()?.flatten();
-    let mut entries: Vec<_> =
-        entries.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path().is_dir())).collect();
+    let system = &machine.host.system;
+    let folder = path(machine, folder);
+    let entries = system.list(&folder).ok()?.into_iter();
+    let mut entries: Vec<_> = entries
+        .map(|entry| (entry.name.to_string_lossy().into_owned(), system.is_dir(&folder.join(&entry.name))))
+        .collect();
     entries.sort();
     machine.spend(entries.len() * 32).then_some(entries)
 }

@@ -13,6 +13,7 @@ use serde_json::Value as Json;
 
 use values_why_base::dialect::Dialect;
 use values_why_base::error::{Error, Result};
+use values_why_base::host::Host;
 use values_why_base::placeholder;
 use values_why_base::source::{Origin, Place, Source};
 
@@ -38,12 +39,13 @@ pub enum Tool<'a> {
 }
 
 /// Renders the text at `place`. In `data`, a string with a placeholder is unknown, and a map with it in a key may have any key.
-pub fn render(place: &Place, data: &Json, tool: Tool<'_>, dialect: &Dialect) -> Result<Rendered> {
-    render_with_secrets(place, data, &FxHashSet::default(), tool, dialect)
+pub fn render(host: &Host, place: &Place, data: &Json, tool: Tool<'_>, dialect: &Dialect) -> Result<Rendered> {
+    render_with_secrets(host, place, data, &FxHashSet::default(), tool, dialect)
 }
 
 /// As [`render`], where the scalars of `data` that are among `secret_texts` are secret.
 pub fn render_with_secrets(
+    host: &Host,
     place: &Place,
     data: &Json,
     secret_texts: &FxHashSet<String>,
@@ -70,7 +72,8 @@ pub fn render_with_secrets(
         marks::add(&mut one, place.text(), numbering);
         parsed.push(one);
     }
-    let mut machine = Machine::new(dialect, Library::new(None, numbering), Budget::new(false));
+    let mut machine =
+        Machine::new(host, dialect, Library::new(None, numbering), Budget::new(false, &host.cancellation));
     for (place, one) in files.iter().zip(&parsed) {
         let source = Source::new("", place.text(), Origin::File(folder.into()));
         let file = Some(machine.library.add_file(&source));

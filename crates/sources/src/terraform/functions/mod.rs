@@ -134,20 +134,21 @@ impl Evaluator {
     fn read(&mut self, call: &Call) -> Result<Value> {
         let (written, place) = (call.str(0)?, call.place);
         let path = self.path(&written);
+        let system = &*self.root.system;
         if written.starts_with('~') {
             return Ok(self.unknown("a file in the home folder".into(), place));
         }
         if call.name == "fileexists" {
-            return Ok(Kind::Bool(path.is_file()).at(place));
+            return Ok(Kind::Bool(system.is_file(&path)).at(place));
         }
-        if path.exists() && !path.is_file() {
+        if system.exists(&path) && !system.is_file(&path) {
             return Err(call.fails(&format!("needs a regular file, and {} is not one", path.display())));
         }
         if call.name == "filebase64" {
-            let encoded = strings::base64(&input::read_bytes(&written, input::open(&path)?)?);
+            let encoded = strings::base64(&input::read_bytes(&written, input::open(system, &path)?)?);
             return Ok(Value::string(&encoded, place).secret_if(values_why_base::sensitive::is_secret_file(&path)));
         }
-        let source = input::read_file(&path)?;
+        let source = input::read_file(system, &path)?;
         self.spend(source.text.len(), place)?;
         if call.name == "file" {
             return Ok(whole_file(source, place));

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -9,7 +10,7 @@ use rustc_hash::FxHashMap;
 use values_why_base::edit::{self, Change};
 use values_why_base::path::Key;
 use values_why_base::source::{Origin, Source};
-use values_why_base::unsaved::{FileId, OverlayFile};
+use values_why_base::system::FileId;
 
 use crate::findings::ValueReport;
 use crate::tasks::fix::save;
@@ -32,9 +33,9 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn overlay_file(&self) -> Option<OverlayFile> {
+    pub fn overlay_file(&self) -> Option<(PathBuf, Vec<u8>)> {
         let Origin::File(path) = &self.source.origin else { return None };
-        Some(OverlayFile { file: self.file.clone(), path: path.clone(), bytes: save::encode(&self.source, &self.text) })
+        Some((path.clone(), save::encode(&self.source, &self.text)))
     }
 }
 

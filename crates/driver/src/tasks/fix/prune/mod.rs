@@ -10,10 +10,10 @@ use rustc_hash::FxHashSet;
 use values_why_analysis::Analysis;
 use values_why_analysis::verdict::Verdict;
 use values_why_base::path::Key;
+use values_why_base::system::real_path;
 use values_why_engine::merge::{ChartInstance, Leaf, LeafId, Merged};
 use values_why_engine::release::Content;
 use values_why_engine::trace::Uses;
-use values_why_sources::paths;
 
 use self::comments::ChartComments;
 use crate::settings::Policy;
@@ -62,7 +62,7 @@ fn supplied_repeats(analysis: &Analysis) -> Vec<LeafId> {
 /// A chart's own `values.yaml` may be given again with `-f`, also to a packaged copy. It repeats nothing but itself.
 fn is_defaults_of_a_chart(file: &Path) -> bool {
     let is_defaults = |path: &Path| path.ends_with("values.yaml") && path.with_file_name("Chart.yaml").is_file();
-    is_defaults(file) || is_defaults(&paths::identity(file))
+    is_defaults(file) || is_defaults(&real_path(file))
 }
 
 /// The leaves of a wrapper chart's own `values.yaml` that equal its subchart's default.

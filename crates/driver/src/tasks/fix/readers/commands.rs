@@ -7,9 +7,8 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use values_why_base::source::Place;
-use values_why_base::unsaved::FileId;
+use values_why_base::system::{FileId, real_path};
 use values_why_engine::release::Release;
-use values_why_sources::paths;
 
 use super::mentions::{self, Mention};
 use super::texts::Texts;
@@ -53,7 +52,7 @@ pub(super) fn protect_files(
 
 /// Whether one of a command's arguments is a release's chart, or a variable that may be.
 fn may_name_chart(command: &Place, release: &Release) -> bool {
-    let folder = local_chart(release).map(paths::identity);
+    let folder = local_chart(release).map(real_path);
     let folder_name = folder.as_ref().and_then(|folder| folder.file_name()?.to_str());
     let is_chart = |word: &str| {
         let name = word.trim_matches(['"', '\'']).trim_end_matches('/').rsplit('/').next().unwrap_or_default();

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use values_why_base::source::Place;
+use values_why_base::system::real_path;
 use values_why_sources::paths;
 
 use super::texts::Texts;
@@ -60,7 +61,7 @@ impl Mention {
         let starts = std::iter::once(&own_folder).chain(&texts.roots);
         let found: Vec<PathBuf> = starts.filter_map(|start| start.join(from_module).canonicalize().ok()).collect();
         if !found.is_empty() {
-            return files.iter().filter(|file| found.contains(&paths::identity(file))).collect();
+            return files.iter().filter(|file| found.contains(&real_path(file))).collect();
         }
         let mut ending = name.rsplit_once("../").map_or(name, |(_, ending)| ending);
         ending = ending.trim_start_matches("./").trim_start_matches('/');
@@ -68,7 +69,7 @@ impl Mention {
         // A pattern that is too large to compile may name any file.
         let pattern = Regex::new(&format!("/{}$", pieces.join(".*"))).ok();
         let fits = |file: &Path| {
-            let path = paths::identity(file).to_string_lossy().replace('\\', "/");
+            let path = real_path(file).to_string_lossy().replace('\\', "/");
             pattern.as_ref().is_none_or(|pattern| pattern.is_match(&path))
         };
         files.iter().filter(|file| fits(file)).collect()

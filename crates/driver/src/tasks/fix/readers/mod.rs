@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use values_why_base::edit::Change;
 use values_why_base::error::Result;
-use values_why_base::unsaved::FileId;
+use values_why_base::system::{FileId, Overlay};
 use values_why_engine::release::{Content, Layer, Release};
 
 use self::texts::Texts;
@@ -48,12 +48,7 @@ impl<'a> Readers<'a> {
         let search = |paths: &[PathBuf], var_files: Vec<PathBuf>| {
             let search = Search {
                 paths,
-                reading: values_why_sources::Options {
-                    dialect: driver.dialect.clone(),
-                    environment: None,
-                    var_files,
-                    repositories: driver.fetcher.git.clone(),
-                },
+                reading: values_why_sources::Options { var_files, ..driver.reading_options() },
                 is_excluded: &|_| false,
                 charts: false,
                 only: GlobSet::empty(),
@@ -98,6 +93,10 @@ impl<'a> Readers<'a> {
 }
 
 impl Repository for Readers<'_> {
+    fn overlay(&self) -> &Overlay {
+        &self.pipeline.setup.driver.resources.overlay
+    }
+
     fn named_releases(&self) -> Result<Report> {
         (self.check_named)()
     }
@@ -106,7 +105,7 @@ impl Repository for Readers<'_> {
         let texts = match self.texts.get() {
             Some(texts) => texts,
             None => {
-                let texts = Texts::around(files)?;
+                let texts = Texts::around(self.pipeline.setup.driver.system(), files)?;
                 self.texts.get_or_init(|| texts)
             }
         };

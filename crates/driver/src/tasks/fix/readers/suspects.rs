@@ -7,7 +7,7 @@ use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use values_why_base::source::{Origin, Place, Source};
-use values_why_base::unsaved::FileId;
+use values_why_base::system::{FileId, real_path};
 use values_why_engine::release::{Content, Location, Release};
 use values_why_sources::{Survey, paths};
 
@@ -153,7 +153,7 @@ impl Suspects<'_> {
         let texts = self.texts.sources.iter().filter(is_kustomization).map(|source| &source.text);
         let words = texts.flat_map(|text| text.split(|c: char| c.is_whitespace() || "[],\"'".contains(c)));
         let mut folders = words.filter(|word| word.contains('/')).filter_map(|it| folder.join(it).canonicalize().ok());
-        folders.any(|included| paths::identity(&declaration).starts_with(included))
+        folders.any(|included| real_path(&declaration).starts_with(included))
     }
 
     fn add_other_tools(&mut self, source: &Arc<Source>) {

@@ -9,6 +9,7 @@ use values_why_base::error::{Error, Result};
 use values_why_base::input;
 use values_why_base::limits::REPOSITORY_FILES;
 use values_why_base::source::Source;
+use values_why_base::system::{System, real_path};
 use values_why_sources::paths;
 
 /// Scripts and settings are small. A larger file is data, and the search for releases still reads it.
@@ -30,19 +31,19 @@ pub(super) struct Texts {
 }
 
 impl Texts {
-    pub(super) fn around(files: &[PathBuf]) -> Result<Self> {
+    pub(super) fn around(system: &dyn System, files: &[PathBuf]) -> Result<Self> {
         let here = std::env::current_dir().and_then(|folder| folder.canonicalize()).unwrap_or_default();
         let mut roots: Vec<(PathBuf, bool)> = files.iter().map(|file| root_of(file, &here)).collect();
         roots.sort();
         roots.dedup();
         let mut texts = Self { roots: Vec::new(), search_paths: Vec::new(), paths: Vec::new(), sources: Vec::new() };
         for (root, has_subfolders) in roots {
-            texts.add(relative(&root, &here), has_subfolders)?;
+            texts.add(system, relative(&root, &here), has_subfolders)?;
         }
         Ok(texts)
     }
 
-    fn add(&mut self, root: PathBuf, has_subfolders: bool) -> Result<()> {
+    fn add(&mut self, system: &dyn System, root: PathBuf, has_subfolders: bool) -> Result<()> {
         let is_own = |entry: &DirEntry| {
             let name = entry.file_name();
             let is_templates = name == "templates" && entry.path().with_file_name("Chart.yaml").is_file();
@@ -67,7 +68,7 @@ impl Texts {
             }
             if metadata.len() <= LARGEST_TEXT_BYTES && !PROSE_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
                 // What is not text names no file.
-                self.sources.extend(input::read_file(&path).ok());
+                self.sources.extend(input::read_file(system, &path).ok());
             }
             self.paths.push(path);
             if self.paths.len() > REPOSITORY_FILES {
@@ -107,7 +108,7 @@ pub(super) fn is_terraform(path: &Path) -> bool {
 ///
 /// Outside git that is the working folder, or else the file's own. A home folder holds many unrelated projects.
 fn root_of(file: &Path, here: &Path) -> (PathBuf, bool) {
-    let file = paths::identity(file);
+    let file = real_path(file);
     let mut checkouts = file.ancestors().filter(|folder| folder.join(".git").exists());
     let root = match checkouts.next() {
         Some(own) => checkouts.take_while(|outer| outer.join(".gitmodules").is_file()).last().unwrap_or(own),
@@ -119,7 +120,7 @@ fn root_of(file: &Path, here: &Path) -> (PathBuf, bool) {
 
 fn is_shared(folder: &Path) -> bool {
     let shared = [dirs::home_dir(), Some(std::env::temp_dir())];
-    folder.parent().is_none() || shared.iter().flatten().any(|shared| paths::identity(shared) == folder)
+    folder.parent().is_none() || shared.iter().flatten().any(|shared| real_path(shared) == folder)
 }
 
 /// A folder as the user would name it from `here`.
