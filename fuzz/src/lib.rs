@@ -4,12 +4,7 @@ use values_why_base::limits::STACK_BYTES;
 
 /// libFuzzer aborts at any panic. The YAML library reports some malformed input by one, which the reader catches.
 pub fn allow_caught_panics() {
-    let abort = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        if !panic.location().is_some_and(|place| place.file().contains("libyaml")) {
-            abort(panic);
-        }
-    }));
+    values_why_base::yaml::mute_caught_panics();
 }
 
 /// Runs `work` on the stack that the limits of depth are made for.

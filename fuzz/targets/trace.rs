@@ -15,8 +15,6 @@ use values_why_analysis::secrets::Disclosure;
 use values_why_base::error::Result;
 use values_why_base::source::{Origin, Source};
 use values_why_driver::Driver;
-use values_why_driver::charts::fetch::Fetcher;
-use values_why_driver::crds::Crds;
 use values_why_driver::findings::Report;
 use values_why_driver::pipeline::{Job, Pipeline};
 use values_why_driver::settings::Policy;
@@ -34,7 +32,7 @@ libfuzzer_sys::fuzz_target!(init: allow_caught_panics(), |text: &str| on_large_s
 fn check(text: &str) -> Result<()> {
     let mut parts = text.splitn(3, "\n==\n");
     let [template, supplied, defaults] = std::array::from_fn(|_| parts.next().unwrap_or_default());
-    let driver = Driver::new(None, Fetcher::new(None), Crds::default())?;
+    let driver = Driver::for_local_charts(None)?;
     let mut release = Release::new("fuzz", ChartRef::local(CHART.path()));
     release.layers = Layer::from_file(&Source::new("supplied.yaml", supplied, Origin::Stream), &driver.dialect)?;
     fs::write(CHART.path().join("templates/object.yaml"), template).unwrap();

@@ -13,12 +13,14 @@ use values_why_analysis::secrets::Disclosure;
 use values_why_base::error::{Error, Result};
 use values_why_base::input;
 use values_why_base::limits::STACK_BYTES;
+use values_why_driver::Driver;
 use values_why_driver::charts::fetch::Fetcher;
 use values_why_driver::crds::Crds;
+use values_why_driver::helm::renderer::GivenValues;
 use values_why_driver::helm::{Helm, values_flag};
 use values_why_driver::pipeline::{Job, Pipeline};
+use values_why_driver::resources::Resources;
 use values_why_driver::settings::Policy;
-use values_why_driver::{Driver, cleanup};
 use values_why_engine::release::{ChartRef, Layer, Release};
 
 #[derive(Default)]
@@ -36,13 +38,15 @@ struct Totals {
 fn compare(case: &charts::Case, flags: &[String], driver: &Driver, totals: &mut Totals) -> Result<()> {
     let mut release = Release { flags: flags.to_vec(), ..Release::new("demo", ChartRef::local(&case.chart)) };
     if let Some(file) = &case.values {
-        release.layers = Layer::from_file(&input::read_file(file)?, &driver.dialect)?;
+        release.layers = Layer::from_file(&input::read_file(driver.system(), file)?, &driver.dialect)?;
     }
-    let given = case.values.iter().map(|file| values_flag(&file.display().to_string())).collect();
+    let arguments = case.values.iter().map(|file| values_flag(&file.display().to_string())).collect();
     let policy = Policy::default();
     let disclosure = Disclosure::default();
     let pipeline = Pipeline::new(driver, &policy, &disclosure);
-    let analysis = pipeline.analyse(&Job { release, given: Some(given) }, pipeline.setup)?.analysis;
+    let analysis = pipeline
+        .analyse(&Job { release, given: Some(GivenValues { arguments, files: Vec::new() }) }, pipeline.setup)?
+        .analysis;
     totals.runs += 1;
     let Some(manifests) = analysis.manifests() else {
         totals.refused += 1;
@@ -75,10 +79,11 @@ fn run() -> Result<bool> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let (folder, flags) =
         arguments.split_first().ok_or_else(|| Error::new("usage: differential FOLDER [--flag=value]…"))?;
-    let helm = Helm::find().ok_or_else(|| Error::new("Helm is not on PATH"))?;
     let mut totals = Totals::default();
     for case in charts::find(folder.as_ref()) {
-        let driver = Driver::new(Some(helm.clone()), Fetcher::new(None), Crds::default())?;
+        let resources = Resources::on_disk();
+        let helm = Helm::find(&resources).ok_or_else(|| Error::new("Helm is not on PATH"))?;
+        let driver = Driver::new(Some(helm), Fetcher::new(&resources, None), Crds::default())?;
         compare(&case, flags, &driver, &mut totals).unwrap_or_else(|error| println!("{case}: {error}"));
     }
     let Totals { runs, refused, templates, different, faults, taken_back } = totals;
@@ -92,7 +97,6 @@ fn run() -> Result<bool> {
 fn main() -> ExitCode {
     let outcome =
         std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run).ok().and_then(|thread| thread.join().ok());
-    cleanup::finish();
     match outcome {
         Some(Ok(true)) => return ExitCode::SUCCESS,
         Some(Err(error)) => eprintln!("{error}"),

@@ -6,9 +6,6 @@ use std::{fs, thread};
 use values_why_analysis::secrets::Disclosure;
 use values_why_base::limits::STACK_BYTES;
 use values_why_driver::Driver;
-use values_why_driver::charts::fetch::Fetcher;
-use values_why_driver::crds::Crds;
-use values_why_driver::helm::Helm;
 use values_why_driver::pipeline::{Job, Pipeline, Setup};
 use values_why_driver::settings::Policy;
 use values_why_engine::release::{ChartRef, Release};
@@ -17,7 +14,7 @@ use crate::support::{HELMS, Sandbox, project, stdout};
 
 /// The evaluator's text for each template, as the Helm at `program` would render it.
 fn evaluate(chart: &Path, program: PathBuf) -> Vec<(String, String)> {
-    let driver = Driver::new(Some(Helm::at(program)), Fetcher::new(None), Crds::default()).unwrap();
+    let driver = Driver::for_local_charts(Some(program)).unwrap();
     let policy = Policy::default();
     let disclosure = Disclosure::default();
     let pipeline = Pipeline::new(&driver, &policy, &disclosure);

@@ -1,7 +1,6 @@
 //! Turns libyaml's events into nodes: typing, anchors, merge keys and limits.
 
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -94,9 +93,8 @@ fn with_reader<T>(
     parser.set_encoding(Encoding::Utf8);
     parser.set_input(padded.as_deref().unwrap_or(text).as_bytes());
     let mut reader = Reader { parser, source, range, flavour, anchors: FxHashMap::default(), spent: Size::default() };
-    // It also panics on a few malformed inputs, such as `[!!str, x]`.
-    catch_unwind(AssertUnwindSafe(|| read(&mut reader)))
-        .unwrap_or_else(|_| Err(Error::new("this YAML cannot be read").at(&source.place(0..0))))
+    super::panics::catch(|| read(&mut reader))
+        .unwrap_or_else(|| Err(Error::new("this YAML cannot be read").at(&source.place(0..0))))
 }
 
 #[derive(Clone, Copy, Default)]

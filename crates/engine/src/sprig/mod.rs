@@ -36,13 +36,31 @@ type Call = fn(&[Plain]) -> Outcome;
 
 #[derive(Clone, Copy)]
 pub struct Function {
-    /// Checks the number and the types of its arguments.
-    pub call: fn(&[Plain]) -> Outcome,
+    body: Body,
     /// Helm's result cannot be foreseen, and ours only has its shape.
     pub random: bool,
 }
 
+#[derive(Clone, Copy)]
+enum Body {
+    Pure(Call),
+    Timed(time::TimedCall),
+}
+
+impl Function {
+    /// Checks the number and the types of its arguments. `now` is what it takes for the present.
+    pub fn call(self, arguments: &[Plain], now: std::time::SystemTime) -> Outcome {
+        match self.body {
+            Body::Pure(call) => call(arguments),
+            Body::Timed(call) => call(arguments, now.try_into().unwrap_or_default()),
+        }
+    }
+}
+
 pub fn find(name: &str) -> Option<Function> {
+    if let Some(call) = time::find_timed(name) {
+        return Some(Function { body: Body::Timed(call), random: time::always_reads_clock(name) });
+    }
     let exact = compare::find(name)
         .or_else(|| strings::find(name))
         .or_else(|| numbers::find(name))
@@ -55,8 +73,8 @@ pub fn find(name: &str) -> Option<Function> {
         .or_else(|| time::find(name))
         .or_else(|| duration::find(name))
         .or_else(|| toml::find(name));
-    let call = exact.or_else(|| crypto::find(name)).or_else(|| time::find_clock(name))?;
-    Some(Function { call, random: exact.is_none() })
+    let call = exact.or_else(|| crypto::find(name))?;
+    Some(Function { body: Body::Pure(call), random: exact.is_none() })
 }
 
 #[cfg(test)]
@@ -67,7 +85,7 @@ mod tests {
     use super::*;
 
     fn call(name: &str, args: &[Plain]) -> Outcome {
-        (find(name).unwrap().call)(args)
+        find(name).unwrap().call(args, std::time::UNIX_EPOCH)
     }
 
     #[test]

@@ -70,7 +70,8 @@ fn lines(outputs: &[Output]) -> impl Iterator<Item = &str> {
 
 fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wanted: TraceOptions<'_>) -> Trace {
     let library = Library::new(Some(&merged.root.chart), functions::number);
-    let mut machine = Machine::new(dialect, library, Budget::new(!wanted.skips_untaken));
+    let host = &merged.root.chart.host;
+    let mut machine = Machine::new(host, dialect, library, Budget::new(!wanted.skips_untaken, &host.cancellation));
     machine.doubts_lookup = release.asks_cluster();
     machine.notes = wanted.notes.then(Notes::default);
     machine.library.add_file(&merged.root.chart.metadata.place.source);

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use values_why_base::dialect::Dialect;
+use values_why_base::host::Host;
 use values_why_base::source::Str;
 
 use super::budget::Budget;
@@ -25,6 +26,7 @@ use super::watch::Watch;
 
 /// Each part keeps its own state, and knows nothing of the evaluator.
 pub(super) struct Machine<'a> {
+    pub host: &'a Host,
     pub dialect: &'a Dialect,
     /// Whether Helm's `lookup` has a cluster to ask, which the trace has not.
     pub doubts_lookup: bool,
@@ -46,8 +48,9 @@ pub(super) struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn new(dialect: &'a Dialect, library: Library<'a>, budget: Budget) -> Self {
+    pub(super) fn new(host: &'a Host, dialect: &'a Dialect, library: Library<'a>, budget: Budget) -> Self {
         Self {
+            host,
             dialect,
             doubts_lookup: false,
             library,

@@ -3,7 +3,7 @@
 use values_why_analysis::Analysis;
 use values_why_analysis::secrets::Redaction;
 use values_why_analysis::verdict::shortened;
-use values_why_base::error::Error;
+use values_why_base::error::{Error, ErrorKind};
 use values_why_base::path::KeyPath;
 use values_why_base::yaml::Data;
 use values_why_engine::merge::{Shape, Tree};
@@ -25,6 +25,7 @@ pub(super) fn hint(analysis: &Analysis, broken: &Breakage, missing: Option<&KeyP
     });
     let help = rendered.or(missing.map(|path| format!("the template needs {path}, which is not set")));
     (help.is_some() || broken.place.is_some()).then(|| Error {
+        kind: ErrorKind::Problem,
         message: String::new(),
         place: broken.place.clone(),
         help,

@@ -108,7 +108,7 @@ fn call_plain(machine: &mut Machine<'_>, function: sprig::Function, purpose: Pur
     if !machine.afford(arguments.iter().skip(2).filter_map(Value::as_str).map(str::len).sum()) {
         return Value::computed(Data::Nil, flow);
     }
-    match (function.call)(&plain) {
+    match function.call(&plain, machine.host.started) {
         Ok(result) => {
             if let Plain::Strings(items) = &result {
                 machine.pay(items.iter().map(|item| 1 + item.len() / 32).sum());
