@@ -3,86 +3,9 @@
 use clap::CommandFactory;
 
 use values_why_base::error::{Error, Result, nearest_name};
+use values_why_driver::helm::flags::{HELM_FLAGS, HelmFlag, Property, name_of};
 
 use super::args::Args;
-
-/// The flags of `helm template` that take a value, and their short forms.
-pub(super) const HELM_VALUE_FLAGS: [(&str, Option<char>); 39] = [
-    ("--values", Some('f')),
-    ("--set", None),
-    ("--set-string", None),
-    ("--set-json", None),
-    ("--set-file", None),
-    ("--set-literal", None),
-    ("--api-versions", Some('a')),
-    ("--kube-version", None),
-    ("--show-only", Some('s')),
-    ("--output-dir", None),
-    ("--name-template", None),
-    ("--description", None),
-    ("--labels", Some('l')),
-    ("--timeout", None),
-    ("--post-renderer", None),
-    ("--post-renderer-args", None),
-    ("--repo", None),
-    ("--version", None),
-    ("--username", None),
-    ("--password", None),
-    ("--ca-file", None),
-    ("--cert-file", None),
-    ("--key-file", None),
-    ("--keyring", None),
-    ("--namespace", Some('n')),
-    ("--content-cache", None),
-    ("--kubeconfig", None),
-    ("--kube-context", None),
-    ("--kube-apiserver", None),
-    ("--kube-token", None),
-    ("--kube-as-user", None),
-    ("--kube-as-group", None),
-    ("--kube-ca-file", None),
-    ("--kube-tls-server-name", None),
-    ("--registry-config", None),
-    ("--repository-cache", None),
-    ("--repository-config", None),
-    ("--qps", None),
-    ("--burst-limit", None),
-];
-
-/// Those that take none, or only one after `=`.
-pub(super) const HELM_SWITCHES: [&str; 31] = [
-    "--atomic",
-    "--create-namespace",
-    "--debug",
-    "--dependency-update",
-    "--devel",
-    "--disable-openapi-validation",
-    "--dry-run",
-    "--enable-dns",
-    "--force",
-    "--force-conflicts",
-    "--force-replace",
-    "--generate-name",
-    "--hide-notes",
-    "--include-crds",
-    "--insecure-skip-tls-verify",
-    "--is-upgrade",
-    "--kube-insecure-skip-tls-verify",
-    "--no-hooks",
-    "--pass-credentials",
-    "--plain-http",
-    "--release-name",
-    "--render-subchart-notes",
-    "--replace",
-    "--rollback-on-failure",
-    "--server-side",
-    "--skip-crds",
-    "--skip-schema-validation",
-    "--skip-tests",
-    "--take-ownership",
-    "--validate",
-    "--verify",
-];
 
 /// kubectl's names for flags that Helm has under another.
 const KUBECTL_FLAGS: [(&str, &str); 2] = [("--context", "--kube-context"), ("--as", "--kube-as-user")];
@@ -120,8 +43,8 @@ impl Arguments {
                 let takes_next = attached.is_none() && own.is_some_and(|flag| flag.get_action().takes_values());
                 let value = takes_next.then(|| words.next()).flatten();
                 sorted.own.push(value.map_or(word.clone(), |value| format!("{name}={value}")));
-            } else if let Some((long, _)) =
-                HELM_VALUE_FLAGS.iter().find(|(long, short)| is_named(long.get(2..), *short))
+            } else if let Some(HelmFlag { name: long, .. }) =
+                HELM_FLAGS.iter().find(|flag| flag.takes_value && is_named(flag.name.get(2..), flag.short))
             {
                 let value = attached.map(str::to_owned).or_else(|| words.next());
                 sorted
@@ -136,14 +59,15 @@ impl Arguments {
         Ok(sorted)
     }
 
-    /// Removes Helm's flags of these names, and gives them in order.
-    pub(super) fn take(&mut self, names: &[&str]) -> Vec<String> {
-        self.helm.extract_if(.., |flag| names.contains(&flag.split('=').next().unwrap_or_default())).collect()
+    /// Removes Helm's flags that have a property, and gives them in order.
+    pub(super) fn take(&mut self, property: Property) -> Vec<String> {
+        self.helm.extract_if(.., |flag| property.is_of(flag)).collect()
     }
 
     /// Removes a flag of Helm's, and gives its values.
     pub(super) fn take_values(&mut self, name: &str) -> Vec<String> {
-        self.take(&[name]).iter().filter_map(|flag| Some(flag.split_once('=')?.1.to_owned())).collect()
+        let taken = self.helm.extract_if(.., |flag| name_of(flag) == name);
+        taken.filter_map(|flag| Some(flag.split_once('=')?.1.to_owned())).collect()
     }
 }
 
@@ -159,8 +83,7 @@ fn split_flag(word: &str) -> (&str, Option<&str>) {
 
 /// A flag that is not known here goes to Helm, which may be newer, unless it is a slip for a known one.
 fn check_unknown(name: &str, command: &clap::Command) -> Result<()> {
-    let helms =
-        HELM_VALUE_FLAGS.iter().map(|(long, _)| *long).chain(HELM_SWITCHES).chain(["--wait", "--wait-for-jobs"]);
+    let helms = HELM_FLAGS.iter().map(|flag| flag.name);
     let known = command.get_arguments().filter_map(clap::Arg::get_long).chain(helms.map(|long| &long[2..]));
     let known: Vec<&str> = known.collect();
     match name

@@ -2,8 +2,9 @@
 
 use clap::CommandFactory;
 
+use values_why_driver::helm::flags::{HELM_FLAGS, Property};
+
 use super::args::Args;
-use super::arguments::{HELM_SWITCHES, HELM_VALUE_FLAGS};
 
 /// Tells the shell to offer no file names, or to offer them.
 const NO_FILES: &str = ":4";
@@ -31,7 +32,7 @@ pub(super) fn complete(words: &[String]) -> String {
     let mut candidates: Vec<String> = if !choices.is_empty() {
         choices.iter().map(|choice| choice.get_name().to_owned()).collect()
     } else if unfinished.starts_with('-') {
-        let helms = HELM_VALUE_FLAGS.iter().map(|(long, _)| *long).chain(HELM_SWITCHES).map(str::to_owned);
+        let helms = HELM_FLAGS.iter().filter(|flag| !flag.has(Property::NotCompleted)).map(|flag| flag.name.to_owned());
         flags().filter_map(clap::Arg::get_long).map(|long| format!("--{long}")).chain(helms).collect()
     } else {
         return format!("{FILES}\n");

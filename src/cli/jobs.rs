@@ -9,9 +9,10 @@ use values_why_base::input;
 use values_why_base::source::Origin;
 use values_why_base::version::Version;
 use values_why_driver::charts::fetch::Fetcher;
-use values_why_driver::charts::logins::{LOGIN_FLAGS, TypedLogin};
+use values_why_driver::charts::logins::TypedLogin;
 use values_why_driver::git::Git;
 use values_why_driver::helm::Helm;
+use values_why_driver::helm::flags::Property;
 use values_why_driver::pipeline::Job;
 use values_why_driver::resources::Resources;
 use values_why_engine::release::{ChartRef, Layer, Location, Release};
@@ -47,8 +48,7 @@ impl Command<'_> {
     /// What gets the charts. `flags` are those of Helm's that are only about that.
     pub(super) fn fetcher(&self, resources: &Resources, helm: Option<Helm>, mut flags: Vec<String>) -> Result<Fetcher> {
         let (options, mut fetcher) = (self.options, Fetcher::new(resources, helm));
-        let is_login = |flag: &mut String| LOGIN_FLAGS.contains(&flag.split('=').next().unwrap_or_default());
-        let login = flags.extract_if(.., is_login).collect();
+        let login = flags.extract_if(.., |flag| Property::Login.is_of(flag)).collect();
         fetcher.flags = flags;
         fetcher.offline = options.offline;
         fetcher.uses_cache = options.offline || !options.from.is_empty();

@@ -23,11 +23,11 @@ use values_why_base::limits::STACK_BYTES;
 use values_why_base::path::KeyPath;
 use values_why_base::{escape, yaml};
 use values_why_driver::Driver;
-use values_why_driver::charts::fetch::PULL_FLAGS;
 use values_why_driver::crds::Crds;
 use values_why_driver::findings::{Outcome, Report, ReportOptions};
 use values_why_driver::git::committed::Committed;
 use values_why_driver::helm::Helm;
+use values_why_driver::helm::flags::Property;
 use values_why_driver::pipeline::{NextChart, Pipeline, Setup};
 use values_why_driver::resources::Resources;
 use values_why_driver::settings::Policy;
@@ -43,25 +43,6 @@ use self::jobs::Command;
 use self::review::Request;
 use self::values::{Reader, ValueFlags};
 use crate::report::{self, Format};
-
-/// Flags that every Helm command takes.
-const GLOBAL_FLAGS: [&str; 15] = [
-    "--kubeconfig",
-    "--kube-context",
-    "--kube-apiserver",
-    "--kube-token",
-    "--kube-as-user",
-    "--kube-as-group",
-    "--kube-ca-file",
-    "--kube-tls-server-name",
-    "--kube-insecure-skip-tls-verify",
-    "--registry-config",
-    "--repository-cache",
-    "--repository-config",
-    "--content-cache",
-    "--qps",
-    "--burst-limit",
-];
 
 /// Runs the program on the words after its name, and gives its exit code.
 pub fn run(words: Vec<std::ffi::OsString>) -> u8 {
@@ -124,7 +105,7 @@ fn start(
 
 fn check(args: &Args, mut arguments: Arguments, resources: &Resources, interrupts: &Interrupts) -> Result<Outcome> {
     let mut helm = if args.no_render { Helm::find(resources) } else { Helm::locate(resources)? };
-    let global_flags = arguments.take(&GLOBAL_FLAGS);
+    let global_flags = arguments.take(Property::Global);
     if let Some(helm) = &mut helm {
         helm.global_flags = global_flags;
     }
@@ -143,7 +124,7 @@ fn check(args: &Args, mut arguments: Arguments, resources: &Resources, interrupt
         arguments.take_values("--namespace").pop().or_else(|| resources.system().variable("HELM_NAMESPACE"));
     let repository = arguments.take_values("--repo").pop();
     let version = arguments.take_values("--version").pop();
-    let pull_flags = arguments.take(&PULL_FLAGS);
+    let pull_flags = arguments.take(Property::Pull);
     let command = Command {
         options: args,
         positional: arguments.positional,

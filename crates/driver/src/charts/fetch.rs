@@ -18,15 +18,10 @@ use values_why_sources::Repositories;
 use super::logins::{Permission, RepositoryFile, TypedLogin, only_server};
 use super::pull::{Access, Pull, is_refusal};
 use crate::git::Git;
+use crate::helm::flags::Property;
 use crate::helm::{Helm, cache_folder, cache_name, store};
 use crate::memo::Memo;
 use crate::resources::{Resources, Scratch};
-
-/// Flags of `helm template` that are only about getting the chart.
-pub const PULL_FLAGS: [&str; 13] = [
-    "--repo", "--version", "--username", "--password", "--ca-file", "--cert-file", "--key-file", "--keyring",
-    "--devel", "--insecure-skip-tls-verify", "--pass-credentials", "--plain-http", "--verify",
-];
 
 /// The charts that the user supplies in place of those which the files name.
 #[derive(Default)]
@@ -274,12 +269,12 @@ impl Fetcher {
             }
             arguments.push("--skip-refresh".into());
         }
-        let is_for_pull_alone = |flag: &&String| flag.starts_with("--devel") || flag.starts_with("--verify");
-        arguments.extend(self.flags.iter().filter(|flag| !is_for_pull_alone(flag)).cloned());
+        let applies = |flag: &&String| !Property::NotForDependencies.is_of(flag);
+        arguments.extend(self.flags.iter().filter(applies).cloned());
         // Helm gives this login to every registry among the dependencies, and to no other repository.
         let registries = remote().map(String::as_str).filter(|address| address.starts_with("oci://"));
         if self.typed_login.named_server.is_none() && only_server(registries).is_some() {
-            let login = self.typed_login.flags.iter().filter(|flag| !flag.starts_with("--pass-credentials"));
+            let login = self.typed_login.flags.iter().filter(applies);
             arguments.extend(login.cloned());
         }
         arguments.extend(["--".to_owned(), folder.display().to_string()]);

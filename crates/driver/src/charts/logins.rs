@@ -9,13 +9,10 @@ use values_why_engine::release::{Login, address, has_switch};
 
 use crate::helm::Helm;
 
-/// The flags of `helm template` that make up a login.
-pub const LOGIN_FLAGS: [&str; 5] = ["--username", "--password", "--cert-file", "--key-file", "--pass-credentials"];
-
 /// The login on the command line. It goes to one server at most.
 #[derive(Default)]
 pub struct TypedLogin {
-    /// Those of [`LOGIN_FLAGS`] that were given, each as one word.
+    /// The flags that make it up, each as one word.
     pub flags: Vec<String>,
     /// The server that the command line names.
     pub named_server: Option<String>,

@@ -1,5 +1,6 @@
 //! Everything that starts Helm, and git where that holds a chart.
 
+pub mod flags;
 mod probe;
 mod render;
 pub mod renderer;

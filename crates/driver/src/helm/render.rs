@@ -8,6 +8,7 @@ use values_why_engine::merge::{Leaf, Tree};
 use values_why_engine::release::Release;
 
 use super::Helm;
+use super::flags::Property;
 use crate::process::Running;
 use crate::resources::Scratch;
 
@@ -28,10 +29,9 @@ impl Invocation {
         Self { name, chart, flags: release.flags.iter().cloned().chain(namespace).collect() }
     }
 
-    /// A copy without these flags.
-    pub fn without(&self, names: &[&str]) -> Self {
-        let stays = |flag: &&String| !names.contains(&flag.split('=').next().unwrap_or_default());
-        Self { flags: self.flags.iter().filter(stays).cloned().collect(), ..self.clone() }
+    /// A copy without the flags that have a property.
+    pub fn without(&self, property: Property) -> Self {
+        Self { flags: self.flags.iter().filter(|flag| !property.is_of(flag)).cloned().collect(), ..self.clone() }
     }
 
     pub fn start(&self, helm: &Helm, values: &[String]) -> Result<Running> {

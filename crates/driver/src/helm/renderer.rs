@@ -9,6 +9,7 @@ use values_why_engine::merge::Merged;
 use values_why_engine::release::Release;
 
 use crate::charts::fetch::ChartPath;
+use crate::helm::flags::Property;
 use crate::helm::{Helm, Invocation, hand_over};
 use crate::process::Running;
 use crate::resources::Scratch;
@@ -57,7 +58,7 @@ impl Renderer {
 
     /// Renders a variant's values, in full and without writing any file.
     pub fn start_variant(&self, merged: &Merged) -> Result<Running> {
-        let invocation = self.invocation.without(&["--show-only", "--output-dir", "--release-name"]);
+        let invocation = self.invocation.without(Property::DivertsOutput);
         invocation.start_with(&self.helm, &merged.supplied, &merged.leaves)
     }
 }

@@ -34,6 +34,7 @@ use crate::crds::{Crds, crds_of};
 use crate::discovery::unfollowed_releases;
 use crate::findings::{Missing, ReleaseReport, RenderBaseline, ReportOptions, Snapshot, describe};
 use crate::helm::Helm;
+use crate::helm::flags::Property;
 use crate::helm::renderer::{GivenValues, Renderer};
 use crate::process::Running;
 use crate::settings::Policy;
@@ -198,7 +199,7 @@ impl<'a> Pipeline<'a> {
         let Some(next_chart) = self.next_chart else { return Ok(None) };
         let mut job = job.clone();
         job.release.chart = next_chart(&job.release)?;
-        job.release.flags.retain(|flag| !["--output-dir", "--show-only"].iter().any(|name| flag.starts_with(name)));
+        job.release.flags.retain(|flag| !Property::DivertsOutput.is_of(flag));
         Ok(Some(self.analyse(&job, Setup { defaults: Some(false), watched: None, ..self.setup })?.analysis))
     }
 

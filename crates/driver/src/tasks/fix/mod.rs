@@ -23,8 +23,8 @@ use values_why_base::system::{FileId, Overlay};
 
 use self::edits::{Draft, Edit, file_of};
 use self::obstacles::Obstacles;
-use crate::confirm::UNREPEATED_FLAGS;
 use crate::findings::{ReleaseReport, Report, ValueReport};
+use crate::helm::flags::Property;
 use crate::pipeline::Job;
 
 /// One round can leave a single candidate for a key that had two, or an anchor with no alias.
@@ -40,7 +40,7 @@ pub enum Task {
 /// A release without the flags that would hide an edit's effect, or that a trial must not repeat.
 pub fn whole(job: &Job) -> Job {
     let mut job = job.clone();
-    job.release.flags.retain(|flag| !UNREPEATED_FLAGS.contains(&flag.split('=').next().unwrap_or_default()));
+    job.release.flags.retain(|flag| !Property::Unrepeated.is_of(flag));
     job
 }
 
