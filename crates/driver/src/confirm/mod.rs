@@ -17,15 +17,10 @@ use values_why_engine::trace::Trace;
 use self::claims::{Claim, values_without};
 pub use self::noise::Noise;
 use self::search::{Baseline, Objection};
+use crate::helm::flags::Property;
 use crate::helm::renderer::Renderer;
 use crate::helm::{Helm, Invocation};
 use crate::process::Running;
-
-/// Flags that hide a part of the output, have a side effect or call a cluster.
-pub const UNREPEATED_FLAGS: [&str; 10] = [
-    "--show-only", "--no-hooks", "--skip-tests", "--output-dir", "--release-name", "--post-renderer",
-    "--post-renderer-args", "--validate", "--dry-run", "--enable-dns",
-];
 
 const UNSETTLED: &str = "it seems to do nothing, but Helm shows that some such value does count, and the renders \
                          ran out before this one was tested";
@@ -70,12 +65,12 @@ impl<'a> Confirmer<'a> {
         if claims.is_empty() && last_keys.is_empty() && !assessments.iter().any(is_loser) {
             return Ok(None);
         }
-        let whole = invocation.without(&UNREPEATED_FLAGS);
+        let whole = invocation.without(Property::Unrepeated);
         let needs_baseline = whole.flags != invocation.flags;
         let needs_trial = !claims.is_empty() || assessments.iter().any(is_loser);
         let mut confirmer = Self {
             helm,
-            invocation: whole.without(&["--dependency-update"]),
+            invocation: whole,
             merged,
             trace,
             can_skip_schema: dialect.can_skip_schema() && merged.root.chart.has_schema(),

@@ -17,8 +17,8 @@ use values_why_engine::merge::Merged;
 use values_why_engine::trace::{Cause, FaultKind, Guard, LIVE, Taint, Trace, TraceOptions};
 
 use super::KindAndName;
-use crate::confirm::UNREPEATED_FLAGS;
 use crate::findings::Overlay;
+use crate::helm::flags::Property;
 use crate::helm::renderer::Renderer;
 use crate::pipeline::{AnalysedRelease, Setup};
 
@@ -172,7 +172,7 @@ impl<'a> Search<'a> {
     /// `None` where Helm is not to be asked.
     fn helm_agrees(&self, goal: &dyn Goal, state: &State) -> Result<Option<bool>> {
         let Some(renderer) = self.renderer.filter(|_| !state.trace.stopped) else { return Ok(None) };
-        let mut invocation = renderer.invocation.without(&UNREPEATED_FLAGS);
+        let mut invocation = renderer.invocation.without(Property::Unrepeated);
         invocation.flags.extend_from_slice(&state.changes.flags);
         // A schema may refuse a made-up value, which says nothing about the real one.
         if state.changes.is_made_up() && self.dialect.can_skip_schema() {
