@@ -1,10 +1,12 @@
 //! All that is known of one release, and the stages that need no process: the trace, the verdicts and the rules.
 
+use std::cell::OnceCell;
+
 use values_why_base::dialect::Dialect;
 use values_why_base::error::Error;
 use values_why_engine::merge::{Leaf, LeafId, Merged};
 use values_why_engine::release::Release;
-use values_why_engine::trace::{Trace, TraceOptions, trace_with};
+use values_why_engine::trace::{Baseline, Trace, TraceOptions, trace_with};
 use values_why_kubernetes::Definitions;
 
 use crate::process_output::ProcessOutput;
@@ -17,6 +19,8 @@ pub struct Analysis {
     pub release: Release,
     pub merged: Merged,
     pub trace: Trace,
+    /// What trials of this release reuse. The first trial makes it.
+    pub baseline: OnceCell<Baseline>,
     /// Helm's objects, or the evaluator's where Helm has not rendered them.
     pub rendered: Rendered,
     /// One for each leaf, and for each finding inside a list, in the order in which they were written.
@@ -60,6 +64,7 @@ impl Analysis {
             release,
             merged,
             trace,
+            baseline: OnceCell::new(),
             assessments,
             notes: Vec::new(),
             secrets,

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use values_why_base::path::KeyPath;
-use values_why_engine::trace::{PathId, Trace};
+use values_why_engine::trace::{PathId, Text, Trace, Trial};
 
 use self::document::{Body, carried_over};
 pub use self::draft::{Draft, Line, Sketch};
@@ -39,6 +39,17 @@ impl Rendered {
         let mut rendered = Self::default();
         for (number, output) in trace.outputs.iter().enumerate().filter(|(_, output)| output.is_printed()) {
             for body in Body::cut(number, &output.text) {
+                rendered.add(Arc::new(body), None);
+            }
+        }
+        rendered
+    }
+
+    /// What a trial printed. Its objects have no origins.
+    pub fn from_trial(trial: &Trial) -> Self {
+        let mut rendered = Self::default();
+        for (number, output) in trial.outputs.iter().enumerate().filter(|(_, output)| output.is_printed()) {
+            for body in Body::cut(number, &Text { text: output.text.clone(), spans: Vec::new() }) {
                 rendered.add(Arc::new(body), None);
             }
         }
