@@ -64,7 +64,7 @@ pub(super) fn find_clock(name: &str) -> Option<Call> {
 }
 
 impl<'a> Parameter<'a> for &'a ZonedDateTime {
-    fn read(value: &'a Plain) -> Result<Self, String> {
+    fn read(value: &'a Plain) -> Result<Self, super::CallError> {
         match <&Object>::read(value) {
             Ok(Object::Time(time)) => Ok(time),
             _ => Err(wrong_type("time.Time", value)),
