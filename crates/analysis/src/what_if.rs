@@ -1,4 +1,13 @@
-//! What if: a release with other values, judged by the trace.
+//! What if the values were otherwise? Edit a release, and then ask for as much as you need:
+//!
+//! - [`WhatIf::trial`] gives the text and the first failure. It is quick enough to call hundreds of times.
+//! - [`WhatIf::trace`] gives a whole trace, with origins and notes.
+//! - [`WhatIf::check`] gives verdicts too.
+//!
+//! ```ignore
+//! let trial = WhatIf::of(&analysis).set(&path, &json!(3)).trial(dialect)?;
+//! let has_effect = !trial.changes.is_empty();
+//! ```
 
 use std::sync::Arc;
 
@@ -11,19 +20,29 @@ use values_why_base::yaml::{Data, Node};
 use values_why_engine::chart::Chart;
 use values_why_engine::merge::{Merged, merge};
 use values_why_engine::release::{Assignment, Content, Layer, Release, Syntax};
-use values_why_engine::trace::{Trace, TraceOptions, trace_with};
+use values_why_engine::trace::{Baseline, Trace, TraceOptions, Trial, trace_with};
 
 use crate::Analysis;
 
 #[derive(Clone)]
-pub struct WhatIf {
+pub struct WhatIf<'a> {
+    original: &'a Analysis,
     release: Release,
     chart: Arc<Chart>,
 }
 
-impl WhatIf {
-    pub fn of(analysis: &Analysis) -> Self {
-        Self { release: analysis.release.clone(), chart: Arc::clone(&analysis.merged.root.chart) }
+impl<'a> WhatIf<'a> {
+    pub fn of(original: &'a Analysis) -> Self {
+        Self::instead_of(original, original.release.clone(), Arc::clone(&original.merged.root.chart))
+    }
+
+    /// Any other release and chart. The more they have in common with the original, the quicker a trial is.
+    pub fn instead_of(original: &'a Analysis, release: Release, chart: Arc<Chart>) -> Self {
+        Self { original, release, chart }
+    }
+
+    pub fn release(&self) -> &Release {
+        &self.release
     }
 
     /// Sets values on top of all others, as `--set` does.
@@ -60,6 +79,14 @@ impl WhatIf {
                 _ => {}
             }
         }
+    }
+
+    /// Each template's text, and how it differs from the original's. The first trial of a release makes its baseline.
+    pub fn trial(&self, dialect: &Dialect) -> Result<Trial> {
+        let merged = self.merge(dialect)?;
+        let original = self.original;
+        let baseline = original.baseline.get_or_init(|| Baseline::new(&original.merged, &original.release, dialect));
+        Ok(baseline.trial(merged, &self.release, dialect))
     }
 
     /// The trace alone, with no verdicts.

@@ -34,7 +34,7 @@ pub struct UnsureSuggestions(FxHashSet<LeafId>);
 impl UnsureSuggestions {
     pub fn mark_unsure(&self, assessments: &mut [Assessment]) {
         for assessment in assessments.iter_mut().filter(|assessment| self.0.contains(&assessment.leaf)) {
-            let if_removable = assessment.if_removable.as_mut().and_then(|idle| idle.suggestion.as_mut());
+            let if_removable = assessment.if_removable.as_mut().and_then(|removable| removable.suggestion.as_mut());
             assessment.suggestion.iter_mut().chain(if_removable).for_each(|suggestion| suggestion.sure = false);
         }
     }
@@ -56,10 +56,11 @@ fn doubted(analysis: &Analysis, dialect: &Dialect, owner: ValueOwner) -> Vec<Lea
         .iter()
         .filter_map(|assessment| Some((assessment.leaf, &sure_suggestion(assessment)?.path)));
     let moves: Vec<(LeafId, &KeyPath)> = sure.filter(|(id, _)| is_tried(*id)).collect();
-    let mut trial = Trial { analysis, dialect, traces: 0, misread: FxHashSet::default(), met_schema: OnceCell::new() };
+    let mut tester =
+        MoveTester { analysis, dialect, traces: 0, misread: FxHashSet::default(), met_schema: OnceCell::new() };
     let mut bisection = Bisection::default();
-    bisection.add(&moves, &mut |moves| trial.test(moves));
-    let working = bisection.sound.iter().filter(|(_, to)| !trial.misread.contains(*to));
+    bisection.add(&moves, &mut |moves| tester.test(moves));
+    let working = bisection.sound.iter().filter(|(_, to)| !tester.misread.contains(*to));
     let working: FxHashSet<LeafId> = working.map(|(id, _)| *id).collect();
     moves.iter().map(|(id, _)| *id).filter(|id| !working.contains(id)).collect()
 }
@@ -69,8 +70,8 @@ fn sure_suggestion(assessment: &Assessment) -> Option<&Suggestion> {
     assessment.suggestion.as_ref().or_else(if_removable).filter(|suggestion| suggestion.sure)
 }
 
-/// The traces of one release with some keys moved.
-struct Trial<'a> {
+/// Checks one release with some keys moved. It needs verdicts, so a trial would not do.
+struct MoveTester<'a> {
     analysis: &'a Analysis,
     dialect: &'a Dialect,
     traces: usize,
@@ -80,7 +81,7 @@ struct Trial<'a> {
     met_schema: OnceCell<bool>,
 }
 
-impl Trial<'_> {
+impl MoveTester<'_> {
     fn test(&mut self, moves: &[(LeafId, &KeyPath)]) -> Answer<()> {
         if self.traces == SUGGESTION_TRACES {
             return Answer::Unanswered;
@@ -116,10 +117,10 @@ impl Trial<'_> {
         let Analysis { merged, trace, release, .. } = self.analysis;
         let meets_schema = |merged: &Merged| Schemas::new(merged, release).accept();
         let failure_site = |trace: &Trace| {
-            let place = trace.place(trace.failure.as_ref()?.site);
+            let place = trace.place(trace.failure()?.site);
             Some((place.source.name.clone(), place.start()))
         };
-        let fails_anew = tried.trace.failure.is_some() && failure_site(&tried.trace) != failure_site(trace);
+        let fails_anew = tried.trace.failure().is_some() && failure_site(&tried.trace) != failure_site(trace);
         let before: FxHashMap<&str, &str> = trace.outputs.iter().map(|it| (&*it.name, &*it.text.text)).collect();
         let spoils_yaml = tried.trace.outputs.iter().filter(|output| output.is_printed()).any(|output| {
             let old = before.get(output.name.as_str()).copied().unwrap_or_default();
@@ -127,7 +128,7 @@ impl Trial<'_> {
         });
         fails_anew
             || spoils_yaml
-            || (tried.trace.stopped && !trace.stopped)
+            || (tried.trace.is_stopped() && !trace.is_stopped())
             || (!meets_schema(&tried.merged) && *self.met_schema.get_or_init(|| meets_schema(merged)))
     }
 }

@@ -2,7 +2,7 @@
 
 use values_why_base::limits::{LIST_ITEMS, STRING_BYTES};
 
-use super::{Object, Outcome, PAST_LIMIT, Plain};
+use super::{CallError, Object, Outcome, Plain};
 
 /// Turns a closure with typed parameters into a `Call`. The body may use `?`.
 macro_rules! typed {
@@ -19,27 +19,27 @@ pub(super) use typed;
 
 /// A type that a Go function can declare.
 pub(super) trait Parameter<'a>: Sized {
-    fn read(value: &'a Plain) -> Result<Self, String>;
+    fn read(value: &'a Plain) -> Result<Self, CallError>;
 }
 
 impl<'a> Parameter<'a> for &'a Plain {
-    fn read(value: &'a Plain) -> Result<Self, String> {
+    fn read(value: &'a Plain) -> Result<Self, CallError> {
         Ok(value)
     }
 }
 
 impl<'a> Parameter<'a> for &'a str {
-    fn read(value: &'a Plain) -> Result<Self, String> {
+    fn read(value: &'a Plain) -> Result<Self, CallError> {
         match value {
             Plain::Str(text) => Ok(text),
-            _ => Err(wrong_type("string", value)),
+            _ => Err(wrong_type(CallError::STRING, value)),
         }
     }
 }
 
 /// A string that need not be text.
 impl<'a> Parameter<'a> for &'a [u8] {
-    fn read(value: &'a Plain) -> Result<Self, String> {
+    fn read(value: &'a Plain) -> Result<Self, CallError> {
         match <&Object>::read(value) {
             Ok(Object::Bytes(bytes)) => Ok(bytes),
             _ => <&str>::read(value).map(str::as_bytes),
@@ -48,7 +48,7 @@ impl<'a> Parameter<'a> for &'a [u8] {
 }
 
 impl Parameter<'_> for i64 {
-    fn read(value: &Plain) -> Result<Self, String> {
+    fn read(value: &Plain) -> Result<Self, CallError> {
         match value {
             Plain::Int(number) | Plain::Int64(number) => Ok(*number),
             _ => Err(wrong_type("int", value)),
@@ -57,7 +57,7 @@ impl Parameter<'_> for i64 {
 }
 
 impl<'a> Parameter<'a> for &'a Object {
-    fn read(value: &'a Plain) -> Result<Self, String> {
+    fn read(value: &'a Plain) -> Result<Self, CallError> {
         match value {
             Plain::Object(object) => Ok(object),
             _ => Err(wrong_type("a struct", value)),
@@ -65,20 +65,20 @@ impl<'a> Parameter<'a> for &'a Object {
     }
 }
 
-pub(super) fn wrong_count(args: &[Plain]) -> String {
-    format!("wrong number of args: got {}", args.len())
+pub(super) fn wrong_count(args: &[Plain]) -> CallError {
+    CallError::Other(format!("wrong number of args: got {}", args.len()))
 }
 
-pub(super) fn wrong_type(expected: &str, value: &Plain) -> String {
-    format!("wrong type for value; expected {expected}; got {}", value.type_name())
+pub(super) fn wrong_type(expected: &'static str, value: &Plain) -> CallError {
+    CallError::WrongType { expected, got: value.type_name() }
 }
 
-pub(super) fn check_bytes(length: usize) -> Result<usize, String> {
-    if length > STRING_BYTES { Err(format!("{PAST_LIMIT} of {STRING_BYTES} bytes in a string")) } else { Ok(length) }
+pub(super) fn check_bytes(length: usize) -> Result<usize, CallError> {
+    if length > STRING_BYTES { Err(CallError::Limit(format!("{STRING_BYTES} bytes in a string"))) } else { Ok(length) }
 }
 
-pub(super) fn check_items(length: usize) -> Result<usize, String> {
-    if length > LIST_ITEMS { Err(format!("{PAST_LIMIT} of {LIST_ITEMS} items in a list")) } else { Ok(length) }
+pub(super) fn check_items(length: usize) -> Result<usize, CallError> {
+    if length > LIST_ITEMS { Err(CallError::Limit(format!("{LIST_ITEMS} items in a list"))) } else { Ok(length) }
 }
 
 /// Enough for a result that is at most a few times its input. Others are also checked before they are built.

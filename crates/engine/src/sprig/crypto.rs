@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::arguments::{Parameter, check_bytes, typed, wrong_type};
-use super::{Call, Object, Plain};
+use super::{Call, CallError, Object, Plain};
 
 pub(super) fn find(name: &str) -> Option<Call> {
     Some(match name {
@@ -57,12 +57,12 @@ pub(super) fn find(name: &str) -> Option<Call> {
 struct List;
 
 impl Parameter<'_> for List {
-    fn read(value: &Plain) -> Result<Self, String> {
+    fn read(value: &Plain) -> Result<Self, CallError> {
         if matches!(value, Plain::Nil | Plain::List(_)) { Ok(Self) } else { Err(wrong_type("[]interface {}", value)) }
     }
 }
 
-fn filler(letter: &str, count: i64) -> Result<String, String> {
+fn filler(letter: &str, count: i64) -> Result<String, CallError> {
     Ok(letter.repeat(check_bytes(usize::try_from(count).unwrap_or(0))?))
 }
 

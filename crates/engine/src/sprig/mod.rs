@@ -6,6 +6,7 @@ mod compare;
 mod crypto;
 mod duration;
 mod encoding;
+mod error;
 mod format;
 mod glob;
 mod layout;
@@ -20,17 +21,14 @@ mod time;
 mod toml;
 mod url;
 
-pub use self::format::printf;
-pub use self::format::quote;
+pub use self::error::CallError;
+pub use self::format::{printf, quote};
 pub use self::glob::FilesGlob;
 pub use self::object::Object;
 pub use self::plain::Plain;
 
 /// An `Err` fails the template, as it would in Helm.
-pub type Outcome = Result<Plain, String>;
-
-/// How an error starts when a result would be too large for us, though Helm might build it.
-pub const PAST_LIMIT: &str = "past the limit";
+pub type Outcome = Result<Plain, CallError>;
 
 type Call = fn(&[Plain]) -> Outcome;
 
@@ -87,7 +85,7 @@ mod tests {
             ("urlParse", &["10.0.0.1:80".into()]),
         ];
         for (name, args) in rows {
-            assert!(call(name, args).is_err_and(|error| !error.starts_with(PAST_LIMIT)), "{name} {args:?}");
+            assert!(call(name, args).is_err_and(|error| !matches!(error, CallError::Limit(_))), "{name} {args:?}");
         }
     }
 
@@ -105,7 +103,7 @@ mod tests {
             ("fromToml", &[format!("a = {}", "[".repeat(10_000)).into()]),
         ];
         for (name, args) in rows {
-            assert!(call(name, args).is_err_and(|error| error.starts_with(PAST_LIMIT)), "{name}");
+            assert!(call(name, args).is_err_and(|error| matches!(error, CallError::Limit(_))), "{name}");
         }
     }
 

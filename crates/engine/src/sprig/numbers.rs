@@ -1,7 +1,7 @@
 //! Conversions, arithmetic and counting.
 
 use super::arguments::{Parameter, check_items, typed, wrong_count};
-use super::{Call, Outcome, Plain};
+use super::{Call, CallError, Outcome, Plain};
 
 pub(super) fn find(name: &str) -> Option<Call> {
     Some(match name {
@@ -49,7 +49,7 @@ fn divisor(value: &Plain) -> Result<i64, &'static str> {
     Some(value.to_int()).filter(|number| *number != 0).ok_or("integer divide by zero")
 }
 
-fn reduce<T>(args: &[Plain], cast: fn(&Plain) -> T, combine: fn(T, T) -> T) -> Result<T, String> {
+fn reduce<T>(args: &[Plain], cast: fn(&Plain) -> T, combine: fn(T, T) -> T) -> Result<T, CallError> {
     args.iter().map(cast).reduce(combine).ok_or_else(|| wrong_count(args))
 }
 
@@ -62,7 +62,7 @@ fn round(args: &[Plain]) -> Outcome {
 }
 
 /// From `start` to just before `stop`; nothing if `step` leads away from it.
-fn steps(start: i64, stop: i64, step: i64) -> Result<impl Iterator<Item = i64>, String> {
+fn steps(start: i64, stop: i64, step: i64) -> Result<impl Iterator<Item = i64>, CallError> {
     let leads_there = step != 0 && (step > 0) == (stop > start);
     let count = if leads_there { stop.abs_diff(start).div_ceil(step.unsigned_abs()) } else { 0 };
     let count = check_items(usize::try_from(count).unwrap_or(usize::MAX))?;

@@ -43,7 +43,7 @@ impl Object {
             (Self::Duration(nanoseconds), _, []) => duration::member(*nanoseconds, name),
             _ => None,
         };
-        found.ok_or_else(|| format!("can't evaluate field {name} in type {}", self.type_and_kind().0))
+        found.ok_or_else(|| format!("can't evaluate field {name} in type {}", self.type_and_kind().0).into())
     }
 
     pub(super) fn type_and_kind(&self) -> (&'static str, &'static str) {

@@ -12,7 +12,7 @@ use values_why_base::go_regex::translate;
 use values_why_base::limits::{REGEX_TIME, REGEX_WORK};
 
 use super::arguments::{at_most, check_bytes, check_items, string_list, typed};
-use super::{Call, Outcome, PAST_LIMIT};
+use super::{Call, CallError, Outcome};
 
 /// Compiled patterns kept by each thread.
 const CACHED: usize = 512;
@@ -47,7 +47,7 @@ pub(super) fn find(name: &str) -> Option<Call> {
     })
 }
 
-fn replace(pattern: &str, text: &str, with: &str) -> Result<String, String> {
+fn replace(pattern: &str, text: &str, with: &str) -> Result<String, CallError> {
     let references = with.replace("$$", "").matches('$').count();
     let (mut replaced, mut done) = (String::new(), 0);
     let (regex, began) = (searcher(pattern, text)?, ThreadTime::now());
@@ -74,38 +74,38 @@ fn split(pattern: &str, text: &str, most: usize) -> Outcome {
     }))
 }
 
-fn matches(pattern: &str, text: &str, most: usize) -> Result<Vec<Range<usize>>, String> {
+fn matches(pattern: &str, text: &str, most: usize) -> Result<Vec<Range<usize>>, CallError> {
     let (regex, began) = (searcher(pattern, text)?, ThreadTime::now());
     let found = regex.find_iter(text).take(most).enumerate();
     found.map(|(count, found)| check_items(count).and(check_time(began, count)).map(|()| found.range())).collect()
 }
 
 /// Each search may read to the end of the text, so finding every match can take quadratic time.
-fn check_time(began: ThreadTime, matches: usize) -> Result<(), String> {
+fn check_time(began: ThreadTime, matches: usize) -> Result<(), CallError> {
     match matches % 16 == 15 && began.elapsed() > REGEX_TIME {
-        true => Err(format!("{PAST_LIMIT} of {REGEX_TIME:?} for a regular expression")),
+        true => Err(CallError::Limit(format!("{REGEX_TIME:?} for a regular expression"))),
         false => Ok(()),
     }
 }
 
 /// One search cannot be interrupted, and at worst takes the pattern's size times the text's.
-fn check_work(pattern: &str, text: &str) -> Result<(), String> {
+fn check_work(pattern: &str, text: &str) -> Result<(), CallError> {
     let count = |rest: &str| rest.split('}').next()?.trim_end_matches(',').rsplit(',').next()?.parse::<usize>().ok();
     let counts = pattern.split('{').skip(1).filter_map(count);
     let size = pattern.len() + counts.fold(1, |all: usize, count| all.saturating_mul(count.max(1)).min(10_000));
     match size.saturating_mul(text.len().max(1_000)) > REGEX_WORK {
-        true => Err(format!("{PAST_LIMIT} of {REGEX_WORK} for a regular expression's size times its text's")),
+        true => Err(CallError::Limit(format!("{REGEX_WORK} for a regular expression's size times its text's"))),
         false => Ok(()),
     }
 }
 
-fn searcher(pattern: &str, text: &str) -> Result<Rc<Regex>, String> {
+fn searcher(pattern: &str, text: &str) -> Result<Rc<Regex>, CallError> {
     check_work(pattern, text).and_then(|()| compile(pattern))
 }
 
-fn compile(pattern: &str) -> Result<Rc<Regex>, String> {
+fn compile(pattern: &str) -> Result<Rc<Regex>, CallError> {
     thread_local! {
-        static CACHE: RefCell<FxHashMap<String, Result<Rc<Regex>, String>>> = RefCell::default();
+        static CACHE: RefCell<FxHashMap<String, Result<Rc<Regex>, CallError>>> = RefCell::default();
     }
     CACHE.with_borrow_mut(|cache| {
         if let Some(compiled) = cache.get(pattern) {
@@ -115,7 +115,8 @@ fn compile(pattern: &str) -> Result<Rc<Regex>, String> {
             cache.clear();
         }
         let compiled = RegexBuilder::new(&translate(pattern)).octal(true).build();
-        let compiled = compiled.map(Rc::new).map_err(|error| format!("error parsing regexp: {error}"));
+        let compiled =
+            compiled.map(Rc::new).map_err(|error| CallError::Other(format!("error parsing regexp: {error}")));
         cache.entry(pattern.into()).or_insert(compiled).clone()
     })
 }

@@ -1,7 +1,7 @@
 //! Searching, cutting and wrapping strings. Go counts in bytes, and so do these.
 
 use super::arguments::{at_most, check_bytes, string_list, typed};
-use super::{Call, Outcome, Plain};
+use super::{Call, CallError, Outcome, Plain};
 
 pub(super) fn find(name: &str) -> Option<Call> {
     Some(match name {
@@ -56,7 +56,7 @@ fn numbered(list: Plain) -> Plain {
     Plain::Map(items.into_iter().enumerate().map(|(n, item)| (format!("_{n}").into(), Plain::Str(item))).collect())
 }
 
-fn substring(text: &str, start: i64, end: i64) -> Result<String, String> {
+fn substring(text: &str, start: i64, end: i64) -> Result<String, CallError> {
     let range = usize::try_from(start).map_or(0..at_most(end), |start| start..at_most(end).min(text.len()));
     Ok(String::from_utf8_lossy(text.as_bytes().get(range).ok_or("slice bounds out of range")?).into())
 }
@@ -75,7 +75,7 @@ fn abbreviate(text: &str, offset: i64, width: i64) -> String {
     }
 }
 
-fn wrap(text: &str, width: i64, newline: &str, break_words: bool) -> Result<String, String> {
+fn wrap(text: &str, width: i64, newline: &str, break_words: bool) -> Result<String, CallError> {
     let (width, newline) = (at_most(width.max(1)), if newline.is_empty() { "\n" } else { newline });
     let (mut wrapped, mut rest) = (Vec::new(), text.as_bytes());
     while rest.len() > width {

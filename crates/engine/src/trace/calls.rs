@@ -145,8 +145,7 @@ impl Machine<'_> {
         }
         // A string that may change a map, or fail, counts whatever becomes of the result.
         for span in &mut source.spans {
-            if self.pay(span.range().len() / 256) && span.form != Form::Tree && source.text[span.range()].contains("{{")
-            {
+            if self.pay(span.range().len() / 256) && span.holds_text() && source.text[span.range()].contains("{{") {
                 span.form = Form::Rendered;
                 self.ledger.mark(span.path, Uses::TEMPLATED, span.site, self.control.guard());
                 if ["set ", "merge", "fail ", "required "].iter().any(|word| source.text[span.range()].contains(word)) {

@@ -24,13 +24,25 @@ use crate::merge::{ChartInstance, Merged, Tree};
 use crate::release::Release;
 
 /// A template to run, with its chart's context.
-struct TemplateRun {
-    name: String,
+pub(super) struct TemplateRun {
+    pub name: String,
     source: Arc<Source>,
     base: String,
     context: Value,
-    guard: GuardId,
-    runs: bool,
+    pub guard: GuardId,
+    /// False for a file of helpers, which is only parsed.
+    pub runs: bool,
+}
+
+/// An evaluator that has loaded a release's templates, and has run none.
+pub(super) struct Prepared<'a> {
+    pub machine: Machine<'a>,
+    /// The root chart's `.Values`.
+    pub values: Value,
+    /// In Helm's order.
+    pub templates: Vec<TemplateRun>,
+    /// The dot of each chart, with the guard of its templates.
+    pub contexts: Vec<(&'a ChartInstance, Value, GuardId)>,
 }
 
 /// How much a trace is to record.
@@ -44,21 +56,19 @@ pub struct TraceOptions<'a> {
     pub skips_untaken: bool,
 }
 
-/// Every reading of `watched`, and of what is above or beneath it, is recorded.
-pub fn trace(merged: &Merged, release: &Release, dialect: &Dialect, watched: Option<&KeyPath>) -> Trace {
-    trace_with(merged, release, dialect, TraceOptions { watched, ..TraceOptions::default() })
-}
-
 pub fn trace_with(merged: &Merged, release: &Release, dialect: &Dialect, wanted: TraceOptions<'_>) -> Trace {
     let mut trace = run(merged, &merged.values, release, dialect, wanted);
-    let Trace { ledger, outputs, failure, stopped, .. } = &mut trace;
+    let Trace { ledger, outputs, incidents, .. } = &mut trace;
     settle_whole_reads(ledger, merged, |values| {
-        !*stopped && {
-            let other =
-                run(merged, values, release, dialect, TraceOptions { skips_untaken: true, ..TraceOptions::default() });
-            let site = |failure: &Option<Problem>| failure.as_ref().map(|failure| failure.site);
-            !other.stopped && site(&other.failure) == site(failure) && lines(&other.outputs).eq(lines(outputs))
+        if incidents.is_stopped() {
+            return false;
         }
+        let other =
+            run(merged, values, release, dialect, TraceOptions { skips_untaken: true, ..TraceOptions::default() });
+        let site = |failure: Option<&Problem>| failure.map(|failure| failure.site);
+        !other.is_stopped()
+            && site(other.failure()) == site(incidents.failure())
+            && lines(&other.outputs).eq(lines(outputs))
     });
     trace
 }
@@ -68,7 +78,13 @@ fn lines(outputs: &[Output]) -> impl Iterator<Item = &str> {
     outputs.iter().flat_map(|output| output.text.text.lines()).filter(|line| !line.trim().is_empty())
 }
 
-fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wanted: TraceOptions<'_>) -> Trace {
+pub(super) fn prepare<'a>(
+    merged: &'a Merged,
+    values: &Tree,
+    release: &Release,
+    dialect: &'a Dialect,
+    wanted: TraceOptions<'_>,
+) -> Prepared<'a> {
     let library = Library::new(Some(&merged.root.chart), functions::number);
     let mut machine = Machine::new(dialect, library, Budget::new(!wanted.skips_untaken));
     machine.doubts_lookup = release.asks_cluster();
@@ -83,14 +99,20 @@ fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wan
     machine.cast_doubt(merged);
     let shared = [("Release", machine.release_of(release)), ("Capabilities", machine.capabilities_of(release))];
     let mut plan = Plan { merged, shared, templates: Vec::new(), contexts: Vec::new() };
-    plan.add(&mut machine, &merged.root, merged.root.key.to_string(), values, LIVE);
+    plan.add(&mut machine, &merged.root, merged.root.key.to_string(), values.clone(), LIVE);
     let Plan { mut templates, contexts, .. } = plan;
     // Helm's one order for parsing and for running. What is switched off comes first, so that it replaces nothing.
     templates.sort_by_cached_key(|planned| {
         std::cmp::Reverse((planned.guard != LIVE, planned.name.matches('/').count(), planned.name.clone()))
     });
     templates.iter().for_each(|planned| machine.load(planned));
-    let (mut outputs, mut noted) = (Vec::new(), Vec::new());
+    Prepared { machine, values, templates, contexts }
+}
+
+fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wanted: TraceOptions<'_>) -> Trace {
+    let Prepared { mut machine, templates, contexts, .. } = prepare(merged, values, release, dialect, wanted);
+    let mut outputs = Vec::new();
+    let mut noted = Vec::new();
     for planned in templates.iter().filter(|planned| planned.runs) {
         let Some(mut text) = machine.render(planned) else { continue };
         if wanted.notes {
@@ -109,9 +131,6 @@ fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wan
         noted,
         rewritten: machine.rewritten,
         notes: machine.notes.unwrap_or_default(),
-        failure: machine.incidents.failure().cloned(),
-        stopped: machine.incidents.is_stopped(),
-        gap: machine.incidents.unfollowed().or(machine.incidents.blurred()).cloned(),
         incidents: machine.incidents,
         has_missed_readings: machine.watch.has_missed(),
         readings: machine.watch.into_readings(),
@@ -265,10 +284,20 @@ impl Machine<'_> {
         }
     }
 
-    fn render(&mut self, planned: &TemplateRun) -> Option<Text> {
+    /// Puts `.Template` into the context, which all templates of a chart share.
+    pub(super) fn set_template_name(&mut self, planned: &TemplateRun) {
+        let Some(context) = planned.context.as_map() else { return };
         let names = [("Name", planned.name.as_str().into()), ("BasePath", planned.base.as_str().into())];
-        self.heap.outdate(planned.context.as_map()?);
-        planned.context.as_map()?.borrow_mut().entries.insert("Template".into(), Value::map(MapType::Plain, names));
+        let names = Value::map(MapType::Plain, names);
+        if context.borrow().is_shared {
+            self.share(&names);
+        }
+        self.heap.outdate(context);
+        context.borrow_mut().entries.insert("Template".into(), names);
+    }
+
+    pub(super) fn render(&mut self, planned: &TemplateRun) -> Option<Text> {
+        self.set_template_name(planned);
         if planned.guard != LIVE {
             let (mut text, mut kept_out) = (Text::default(), Value::NIL);
             self.walk_output(planned.guard, |this| {

@@ -179,7 +179,7 @@ impl Machine<'_> {
                 let plain: Vec<Plain> = arguments.iter().map(|argument| self.plain(argument)).collect();
                 object
                     .member(name, &plain)
-                    .map_err(|message| self.fail(FaultKind::BadArgument, arguments, || message))
+                    .map_err(|error| self.fail(FaultKind::BadArgument, arguments, || error.to_string()))
                     .map_or(Value::NIL, Value::from)
             }
             _ => return None,

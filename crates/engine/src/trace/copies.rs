@@ -33,11 +33,11 @@ impl Machine<'_> {
     }
 
     fn with_frozen_members(&mut self, map: &RefCell<Map>) -> Map {
-        if !self.pay(MAP_STEPS + 3 * map.borrow().entries.len()) {
+        if !self.pay(MAP_STEPS + 3 * map.borrow().entries.len_unrecorded()) {
             return Map::default();
         }
         let mut copy = map.borrow().copy();
-        for entry in copy.entries.values_mut().filter(|entry| entry.is_container()) {
+        for entry in copy.entries.values_mut_unrecorded().filter(|entry| entry.is_container()) {
             entry.data = self.descend(|this| this.frozen(&entry.data)).unwrap_or(Data::Nil);
         }
         copy
@@ -70,9 +70,10 @@ impl Machine<'_> {
     /// What stands in `parent` for a frozen member. Whatever relies on the parent not changing relies on it too.
     fn thawed(&mut self, data: &Data, parent: &Map) -> Data {
         match data {
-            Data::Map(map) if data.is_frozen() && self.pay(MAP_STEPS + 3 * map.borrow().entries.len()) => {
+            Data::Map(map) if data.is_frozen() && self.pay(MAP_STEPS + 3 * map.borrow().entries.len_unrecorded()) => {
                 let snapshot = parent.snapshot.as_ref().map(|(epoch, _)| (*epoch, data.clone()));
-                Value::from(Map { pinned_at: parent.pinned_at, snapshot, ..map.borrow().copy() }).data
+                let Map { pinned_at, is_shared, .. } = *parent;
+                Value::from(Map { pinned_at, is_shared, snapshot, ..map.borrow().copy() }).data
             }
             Data::List(items, ListType::Frozen) if self.pay(2 * items.len()) => {
                 let thaw = |item: &Value| Value { data: self.thawed(&item.data, parent), ..item.clone() };
@@ -98,8 +99,14 @@ impl Machine<'_> {
     /// As [`Self::thaw`], for every member of a value that is a map.
     pub(super) fn thaw_members(&mut self, value: &Value) {
         let Some(map) = value.as_map() else { return };
-        let frozen = |(key, member): (&_, &Value)| member.data.is_frozen().then(|| Clone::clone(key));
-        let keys: Vec<_> = map.borrow().entries.iter().filter_map(frozen).collect();
-        keys.iter().for_each(|key: &values_why_base::source::Str| self.thaw(map, key));
+        let mut frozen_keys = Vec::new();
+        for (key, member) in map.borrow().entries.iter() {
+            if member.data.is_frozen() {
+                frozen_keys.push(key.clone());
+            }
+        }
+        for key in frozen_keys {
+            self.thaw(map, &key);
+        }
     }
 }

@@ -2,21 +2,28 @@
 //!
 //! Templates look keys up, and copy and drop small maps, far more often than they add to a large one. So the entries
 //! lie side by side, each with the start of its key, and a search reads almost no other memory.
+//!
+//! Every way to a map's content leads through this file, so this is where a baseline records what templates read. Only
+//! code whose result cannot change any text may use the methods that record nothing.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use values_why_base::source::Str;
 
+use super::reads::{Query, Recorder};
 use super::value::Value;
 
 /// A change that would shift more entries than this moves them all into a tree, or a large merge would be quadratic.
 const MOST_SHIFTED: usize = 256;
 
-/// One of the two is empty.
+/// Either `row` or `tree` is empty.
 #[derive(Clone, Default)]
 pub(super) struct Entries {
     row: Vec<Entry>,
     tree: BTreeMap<Str, Value>,
+    /// Only the maps of a baseline's values have one.
+    recorder: Option<Rc<Recorder>>,
 }
 
 #[derive(Clone)]
@@ -39,8 +46,20 @@ fn head(key: &str) -> u64 {
 }
 
 impl Entries {
+    pub(super) fn record_with(&mut self, recorder: Recorder) {
+        self.recorder = Some(Rc::new(recorder));
+    }
+
+    #[inline]
+    fn record(&self, query: Query<'_>) {
+        if let Some(recorder) = &self.recorder {
+            recorder.record(query);
+        }
+    }
+
     /// Where a key is in the row, or else where it belongs.
     fn position(&self, key: &str) -> Result<usize, usize> {
+        self.record(Query::Key(key));
         let head = head(key);
         let first = self.row.partition_point(|entry| entry.head < head);
         match self.row.get(first).filter(|entry| entry.head == head) {
@@ -53,9 +72,9 @@ impl Entries {
     /// The tree, if a change at this position of the row is to be made there.
     fn tree_for(&mut self, at: usize) -> Option<&mut BTreeMap<Str, Value>> {
         if self.row.len() - at > MOST_SHIFTED {
-            self.tree = std::mem::take(self).into_pairs().collect();
+            self.tree = std::mem::take(&mut self.row).into_iter().map(|entry| (entry.key, entry.value)).collect();
         }
-        (!self.tree.is_empty()).then_some(&mut self.tree)
+        if self.tree.is_empty() { None } else { Some(&mut self.tree) }
     }
 
     pub(super) fn get(&self, key: &str) -> Option<&Value> {
@@ -92,6 +111,11 @@ impl Entries {
     }
 
     pub(super) fn len(&self) -> usize {
+        self.record(Query::Size);
+        self.len_unrecorded()
+    }
+
+    pub(super) fn len_unrecorded(&self) -> usize {
         self.row.len() + self.tree.len()
     }
 
@@ -100,10 +124,16 @@ impl Entries {
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (&Str, &Value)> {
+        self.record(Query::AllEntries);
+        self.iter_unrecorded()
+    }
+
+    pub(super) fn iter_unrecorded(&self) -> impl Iterator<Item = (&Str, &Value)> {
         self.row.iter().map(|entry| (&entry.key, &entry.value)).chain(&self.tree)
     }
 
     pub(super) fn into_pairs(self) -> impl Iterator<Item = (Str, Value)> {
+        self.record(Query::AllEntries);
         self.row.into_iter().map(|entry| (entry.key, entry.value)).chain(self.tree)
     }
 
@@ -115,7 +145,7 @@ impl Entries {
         self.iter().map(|(_, value)| value)
     }
 
-    pub(super) fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+    pub(super) fn values_mut_unrecorded(&mut self) -> impl Iterator<Item = &mut Value> {
         self.row.iter_mut().map(|entry| &mut entry.value).chain(self.tree.values_mut())
     }
 }
@@ -131,7 +161,7 @@ impl FromIterator<(Str, Value)> for Entries {
             entries.sort_by(order);
             entries.dedup_by(|a, b| order(a, b).is_eq());
         }
-        Self { row: entries, tree: BTreeMap::new() }
+        Self { row: entries, ..Self::default() }
     }
 }
 

@@ -34,6 +34,16 @@ impl Incidents {
         self.failure.get_or_insert((problem, fault));
     }
 
+    /// Makes room for the next template's first error.
+    pub(super) fn take_failure(&mut self) -> Option<(Problem, Fault)> {
+        self.failure.take()
+    }
+
+    /// Why the outputs may not be Helm's.
+    pub(super) fn gap(&self) -> Option<&Problem> {
+        self.unfollowed().or(self.blurred())
+    }
+
     /// Why some code was not followed.
     pub(super) fn unfollowed(&self) -> Option<&Problem> {
         self.unfollowed.as_ref()

@@ -9,7 +9,7 @@ use super::control::Held;
 use super::ledger::{FlowId, GuardId};
 use super::notes::Note;
 use super::paths::{PathId, Site};
-use super::text::Text;
+use super::text::{Form, Text};
 
 /// A template's text, with what is known of its ranges. Each list is in the order of the text, outermost first.
 #[derive(Debug, Default)]
@@ -119,8 +119,10 @@ impl Writer<'_> {
             copied += part.len();
             let before = self.layout.text.len();
             while let Some(span) = kept_out.next_if(|span| span.start as usize == offset) {
-                if let Some(Note::KeptOut(guard, inner)) = self.trace.notes.get(span) {
-                    self.write_kept_out(*guard, inner, indentation + span.indentation());
+                if let Some(Note::KeptOut(guard, inner)) = self.trace.notes.get(span)
+                    && let Form::Note { indentation: added, .. } = span.form
+                {
+                    self.write_kept_out(*guard, inner, indentation + usize::from(added));
                 }
             }
             moved.push((before, self.layout.text.len()));

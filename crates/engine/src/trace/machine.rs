@@ -43,6 +43,8 @@ pub(super) struct Machine<'a> {
     pub fallbacks: FxHashMap<PathId, Value>,
     /// The texts that functions have made other text of.
     pub rewritten: Vec<Text>,
+    /// Whether the current template has changed a map that later templates can reach.
+    pub has_changed_shared_map: bool,
 }
 
 impl<'a> Machine<'a> {
@@ -62,6 +64,7 @@ impl<'a> Machine<'a> {
             notes: None,
             fallbacks: FxHashMap::default(),
             rewritten: Vec::new(),
+            has_changed_shared_map: false,
         }
     }
 
@@ -179,6 +182,7 @@ impl<'a> Machine<'a> {
         if self.control.is_live() {
             self.budget.spend(4);
             self.heap.log_live_change(map);
+            self.notice_shared_change(map, &key, value.as_ref());
         }
         self.replace(map, key, value);
     }

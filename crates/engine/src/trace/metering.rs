@@ -81,7 +81,7 @@ impl Machine<'_> {
         match &value.data {
             Data::List(items, _) if Rc::strong_count(items) == 1 => self.pay(3 + 2 * items.len()),
             Data::Map(map) if Rc::strong_count(map) == 1 => {
-                let entries = map.borrow().entries.len() + map.borrow().untaken_keys.len();
+                let entries = map.borrow().entries.len_unrecorded() + map.borrow().untaken_keys.len();
                 self.pay(MAP_STEPS + 3 * entries)
             }
             Data::Text(text) if text.text.len() > STRING_BYTES => self.afford(text.text.len()),

@@ -33,11 +33,14 @@ mod notes;
 mod origins;
 mod paths;
 mod printing;
+mod reads;
 mod recall;
 mod rewrites;
+mod shared_maps;
 pub mod standalone;
 mod statements;
 mod text;
+mod trials;
 mod untaken;
 mod value;
 mod watch;
@@ -49,31 +52,22 @@ use rustc_hash::FxHashMap;
 
 use values_why_base::source::{Place, Source};
 
-pub use self::charts::trace;
 pub use self::charts::{TraceOptions, trace_with};
 pub use self::control::Held;
 pub use self::fault::{Fault, FaultKind};
 pub use self::incidents::Problem;
 pub use self::layout::{Layout, Piece};
-pub use self::ledger::Test;
-pub use self::ledger::{Cause, FlowId, Guard, GuardId, LIVE, Ledger, Taint};
-pub use self::paths::Levels;
-pub use self::paths::{NO_PATH, PathId, PathNode, Paths, ROOT, Site, Untaken, Uses};
+pub use self::ledger::{Cause, FlowId, Guard, GuardId, LIVE, Ledger, Taint, Test};
+pub use self::paths::{Levels, NO_PATH, PathId, PathNode, Paths, ROOT, Site, Untaken, Uses};
 pub use self::rewrites::Rewrite;
-pub use self::text::{Form, Span, Text};
-pub use self::text::{Kept, NO_VALUE};
+pub use self::text::{Form, Kept, NO_VALUE, Span, Text};
+pub use self::trials::{Baseline, OutputChange, Trial, TrialFailure, TrialOutput};
 pub use self::watch::Reading;
 
 pub struct Trace {
     pub ledger: Ledger,
     /// The evaluator's text for each template that runs.
     pub outputs: Vec<Output>,
-    /// The first error in running code, at which Helm would stop.
-    pub failure: Option<Problem>,
-    /// Why some code was not followed, so that the outputs may not be Helm's.
-    pub gap: Option<Problem>,
-    /// Whether running code went past a limit, so that Helm may never finish it.
-    pub stopped: bool,
     /// What took the place of each swallowed value.
     pub fallbacks: FxHashMap<PathId, String>,
     pub readings: Vec<Reading>,
@@ -94,20 +88,39 @@ pub struct Output {
 }
 
 impl Output {
-    /// Helm runs `NOTES.txt`, but `helm template` never prints it.
     pub fn is_printed(&self) -> bool {
-        !self.name.ends_with("NOTES.txt")
+        is_printed(&self.name)
     }
+}
+
+/// Helm runs `NOTES.txt`, but `helm template` never prints it.
+fn is_printed(template_name: &str) -> bool {
+    !template_name.ends_with("NOTES.txt")
 }
 
 impl Trace {
     pub fn place(&self, site: Site) -> Place {
-        self.files[site.file as usize].place(site.start as usize..site.end as usize)
+        site.place_in(&self.files)
     }
 
     /// Every file that a site may name.
     pub fn files(&self) -> &[Arc<Source>] {
         &self.files
+    }
+
+    /// The first error in running code, at which Helm would stop.
+    pub fn failure(&self) -> Option<&Problem> {
+        self.incidents.failure()
+    }
+
+    /// Why some code was not followed, so that the outputs may not be Helm's.
+    pub fn gap(&self) -> Option<&Problem> {
+        self.incidents.gap()
+    }
+
+    /// Whether running code went past a limit, so that Helm may never finish it.
+    pub fn is_stopped(&self) -> bool {
+        self.incidents.is_stopped()
     }
 
     /// What lies behind [`Self::failure`].
@@ -122,7 +135,7 @@ impl Trace {
 
     /// The limit that kept some code from being followed.
     pub fn limit(&self) -> Option<&Problem> {
-        self.gap.as_ref().filter(|_| self.incidents.is_cut_short())
+        if self.incidents.is_cut_short() { self.gap() } else { None }
     }
 
     /// Whether something random decides which code runs, so that two renders may differ anywhere.

@@ -28,9 +28,14 @@ pub(super) struct Notes(Vec<Note>);
 
 impl Notes {
     pub(super) fn add(&mut self, text: &mut Text, range: Range<usize>, note: Note) {
-        let site = Site { file: self.0.len() as u32, start: 0, end: 0 };
-        let (start, end) = (range.start as u32, range.end as u32);
-        text.spans.push(Span { start, end, path: NO_PATH, flow: NO_FLOW, form: Form::Tree, site });
+        text.spans.push(Span {
+            start: range.start as u32,
+            end: range.end as u32,
+            path: NO_PATH,
+            flow: NO_FLOW,
+            form: Form::Note { index: self.0.len() as u32, indentation: 0 },
+            site: Site::default(),
+        });
         self.0.push(note);
     }
 
@@ -49,26 +54,20 @@ impl Notes {
 
     /// The note that a span carries, if it is one.
     pub(super) fn get(&self, span: &Span) -> Option<&Note> {
-        span.is_note().then(|| &self.0[span.site.file as usize])
-    }
-}
-
-impl Span {
-    pub(super) fn is_note(&self) -> bool {
-        self.form == Form::Tree && self.path == NO_PATH && self.flow == NO_FLOW
-    }
-
-    /// How far `indent` has moved the lines of a note's text.
-    pub(super) fn indentation(&self) -> usize {
-        self.site.start as usize
+        match span.form {
+            Form::Note { index, .. } => Some(&self.0[index as usize]),
+            _ => None,
+        }
     }
 }
 
 impl Text {
     /// Records that `indent` has moved its lines, for the text that was kept out between them.
     pub(super) fn indent_notes(&mut self, width: usize) {
-        for span in self.spans.iter_mut().filter(|span| span.is_note()) {
-            span.site.start = span.site.start.saturating_add(width as u32);
+        for span in &mut self.spans {
+            if let Form::Note { indentation, .. } = &mut span.form {
+                *indentation = indentation.saturating_add(width.try_into().unwrap_or(u16::MAX));
+            }
         }
     }
 }

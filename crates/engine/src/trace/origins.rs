@@ -143,7 +143,9 @@ impl Machine<'_> {
             return flow;
         }
         let flow = match &value.data {
-            Data::Map(map) => map.borrow().entries.values().fold(NO_FLOW, |flow, entry| member(self, flow, entry)),
+            Data::Map(map) => {
+                map.borrow().entries.iter_unrecorded().fold(NO_FLOW, |flow, (_, entry)| member(self, flow, entry))
+            }
             _ => value.items().iter().fold(NO_FLOW, |flow, item| member(self, flow, item)),
         };
         self.heap.remember_inside(address, value.data.clone(), flow);
@@ -252,5 +254,6 @@ fn span_uses(span: &Span) -> Uses {
         Form::Tree | Form::Dumped => Uses::WHOLE,
         Form::Rendered => Uses::CONTENT | Uses::TEMPLATED,
         Form::Bare | Form::Encoded => Uses::CONTENT,
+        Form::Note { .. } => Uses::NONE,
     }
 }

@@ -1,11 +1,13 @@
 //! The tree of every path that the values hold or the templates look for, with how each was used.
 
+use std::sync::Arc;
+
 use bitflags::bitflags;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use values_why_base::path::{Key, KeyPath};
-use values_why_base::source::Str;
+use values_why_base::source::{Place, Source, Str};
 
 pub type PathId = u32;
 /// An index into the ledger's guards.
@@ -23,6 +25,12 @@ pub struct Site {
     pub file: u32,
     pub start: u32,
     pub end: u32,
+}
+
+impl Site {
+    pub(super) fn place_in(self, files: &[Arc<Source>]) -> Place {
+        files[self.file as usize].place(self.start as usize..self.end as usize)
+    }
 }
 
 /// The things about a value that mattered.
@@ -235,11 +243,6 @@ impl Paths {
     }
 
     /// For each length of prefix, from 0 to the whole path, the nodes that stand for it, wildcards too.
-    pub fn matches(&self, path: &[Key]) -> Vec<Vec<PathId>> {
-        self.levels(path).into_iter().map(SmallVec::into_vec).collect()
-    }
-
-    /// As [`Self::matches`], with nothing allocated for an ordinary path.
     pub fn levels(&self, path: &[Key]) -> Levels {
         let mut levels: Levels = smallvec![smallvec![ROOT]];
         for key in path {

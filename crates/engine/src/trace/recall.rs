@@ -128,7 +128,7 @@ impl Machine<'_> {
             Data::Map(cell) => {
                 let is_small = |map: &Map| {
                     map.pinned_at.is_none()
-                        && map.entries.len() <= MOST_MEMBERS
+                        && map.entries.len_unrecorded() <= MOST_MEMBERS
                         && map.merged.is_empty()
                         && map.untaken_keys.is_empty()
                         && value.path == NO_PATH
@@ -162,7 +162,7 @@ impl Machine<'_> {
             Data::List(items, _) => items.iter().for_each(pin_member),
             Data::Map(map) if map.borrow().pinned_at.is_none() => {
                 map.borrow_mut().pinned_at = Some(now);
-                map.borrow().entries.values().for_each(&mut pin_member);
+                map.borrow().entries.iter_unrecorded().for_each(|(_, member)| pin_member(member));
             }
             _ => {}
         }

@@ -18,6 +18,13 @@ pub enum Form {
     Dumped,
     /// A string that `tpl` has rendered.
     Rendered,
+    /// No value, but a note on this range. The outputs of a trace hold none.
+    Note {
+        /// Its position among the trace's notes.
+        index: u32,
+        /// How far `indent` has moved the lines of its text.
+        indentation: u16,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +42,15 @@ pub struct Span {
 impl Span {
     pub fn range(&self) -> Range<usize> {
         self.start as usize..self.end as usize
+    }
+
+    pub(super) fn is_note(&self) -> bool {
+        matches!(self.form, Form::Note { .. })
+    }
+
+    /// Whether its bytes are a value's own, and not a frame around other spans.
+    pub(super) fn holds_text(&self) -> bool {
+        !matches!(self.form, Form::Tree | Form::Note { .. })
     }
 }
 
@@ -108,8 +124,7 @@ impl Text {
 
     /// The spans on which it depends that the text is not empty. Few do, where it has a byte of the template's own.
     pub fn spans_that_fill(&self) -> Vec<Span> {
-        let over =
-            |at: usize| self.spans.iter().filter(move |span| span.range().contains(&at) && span.form != Form::Tree);
+        let over = |at: usize| self.spans.iter().filter(move |span| span.range().contains(&at) && span.holds_text());
         let ends = [0, self.text.len().saturating_sub(1)].into_iter().filter(|_| !self.text.is_empty());
         let literal = ends.into_iter().find(|&at| over(at).all(|span| span.path == NO_PATH));
         literal.map_or_else(|| self.spans.clone(), |at| over(at).copied().collect())

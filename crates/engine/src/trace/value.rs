@@ -90,6 +90,8 @@ pub(super) struct Map {
     pub pinned_at: Option<Moment>,
     /// Whether it is the dot with which a chart's templates start.
     pub is_context: bool,
+    /// Whether later templates can reach it. Only a trial marks this.
+    pub is_shared: bool,
     /// Whether copies share it, so that it must be thawed before a template gets hold of it.
     pub is_frozen: bool,
     /// Its frozen copy, and the epoch in which that holds.
@@ -107,7 +109,23 @@ impl Map {
 
     /// A new map with the same members.
     pub(super) fn copy(&self) -> Self {
-        Self { pinned_at: None, is_context: false, is_frozen: false, snapshot: None, ..self.clone() }
+        Self { pinned_at: None, is_context: false, is_shared: false, is_frozen: false, snapshot: None, ..self.clone() }
+    }
+}
+
+impl Data {
+    /// Whether it is the same scalar, or the very same map or list.
+    pub(super) fn is_identical(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Nil, Self::Nil) => true,
+            (Self::Bool(a), Self::Bool(b)) => a == b,
+            (Self::Int(a), Self::Int(b)) | (Self::Int64(a), Self::Int64(b)) => a == b,
+            (Self::Float(a), Self::Float(b)) => a.to_bits() == b.to_bits(),
+            (Self::Str(a), Self::Str(b)) => a == b,
+            (Self::List(a, a_type), Self::List(b, b_type)) => Rc::ptr_eq(a, b) && a_type == b_type,
+            (Self::Map(a), Self::Map(b)) => Rc::ptr_eq(a, b),
+            _ => false,
+        }
     }
 }
 

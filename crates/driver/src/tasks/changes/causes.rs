@@ -2,8 +2,8 @@
 
 use values_why_analysis::Analysis;
 use values_why_analysis::rendered::Rendered;
-use values_why_engine::merge::merge;
-use values_why_engine::trace::trace;
+use values_why_analysis::what_if::WhatIf;
+use values_why_engine::trace::{OutputChange, TraceOptions};
 
 use super::factors::{Factor, MOST_EDITS, mixed};
 use super::objects::{self, Delta, Footprint, Render};
@@ -84,17 +84,33 @@ impl Trials<'_> {
     /// What differs in `own` when the `taken` factors are as `other` has them. `None` where that does not render.
     fn footprint(&self, own: &Analysis, other: &Analysis, traced: Render<'_>, taken: &[&Factor]) -> Option<Footprint> {
         let (release, chart) = mixed(own, other, taken, self.factors);
-        let merged = merge(&release, &chart, self.setup.dialect(), false).ok()?;
-        let trace = trace(&merged, &release, self.setup.dialect(), None);
+        let variant = WhatIf::instead_of(own, release, chart);
+        let release = variant.release();
+        let dialect = self.setup.dialect();
+        if self.helm().is_none() {
+            let trial = variant.trial(dialect).ok()?;
+            if trial.is_stopped || (trial.failure.is_some() && traced.trace.failure().is_none()) {
+                return None;
+            }
+            // Only a trace knows which part of a text is random, and a random name must not identify its object.
+            let is_random = |change: &OutputChange| change.after.as_ref().is_some_and(|it| it.has_random_text);
+            if !trial.changes.iter().any(is_random) {
+                let mixed = Render { release, trace: traced.trace, rendered: &Rendered::from_trial(&trial) };
+                return Some(Footprint::of(&objects::between(mixed, traced)));
+            }
+        }
+        let (merged, trace) = variant.trace(dialect, TraceOptions::default()).ok()?;
+        if trace.is_stopped() {
+            return None;
+        }
         let rendered = Rendered::from_trace(&trace);
-        let Some(helm) = self.helm().filter(|_| !trace.stopped) else {
-            let mixed = Render { release: &release, trace: &trace, rendered: &rendered };
-            let fails = trace.stopped || (trace.failure.is_some() && traced.trace.failure.is_none());
-            return (!fails).then(|| Footprint::of(&objects::between(mixed, traced)));
+        let Some(helm) = self.helm() else {
+            let mixed = Render { release, trace: &trace, rendered: &rendered };
+            return Some(Footprint::of(&objects::between(mixed, traced)));
         };
-        let manifests = super::render(helm, self.setup, &release, &merged)?;
+        let manifests = super::render(helm, self.setup, release, &merged)?;
         let rendered = rendered.following_helm(&trace, &manifests);
-        let mixed = Render { release: &release, trace: &trace, rendered: &rendered };
+        let mixed = Render { release, trace: &trace, rendered: &rendered };
         let mut deltas = objects::between(mixed, Render::of(own));
         deltas.retain(|delta| !delta.is_random(mixed, Render::of(own)));
         Some(Footprint::of(&deltas))

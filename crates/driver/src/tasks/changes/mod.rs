@@ -36,7 +36,7 @@ use crate::pipeline::Setup;
 pub fn has_objects(analysis: &Analysis) -> bool {
     match &analysis.render {
         Some(render) => render.succeeded && analysis.release.flag_values("--output-dir").next().is_none(),
-        None => analysis.trace.failure.is_none() && !analysis.trace.stopped,
+        None => analysis.trace.failure().is_none() && !analysis.trace.is_stopped(),
     }
 }
 
@@ -68,7 +68,7 @@ pub fn between(old: &Analysis, new: &Analysis, setup: Setup<'_>) -> Option<Chang
     let factors = factors::between(old, new);
     let is_followed = [old, new]
         .iter()
-        .all(|side| side.trace.gap.is_none() && side.trace.failure.is_none() && !side.trace.branches_on_chance());
+        .all(|side| side.trace.gap().is_none() && side.trace.failure().is_none() && !side.trace.branches_on_chance());
     let trusts_trace = is_followed && deltas.iter().all(|delta| foreseen.comes_near(delta));
     let causes = Trials { old, new, traced, factors: &factors, setup, trusts_trace }.causes(&deltas);
 

@@ -35,7 +35,7 @@ pub(super) struct Breakage {
 
 /// The first thing that would stop Helm. A trace that took notes also knows what led to a line of YAML.
 pub(super) fn breakage(trace: &Trace) -> Option<Breakage> {
-    let Some((failure, fault)) = trace.failure.as_ref().zip(trace.fault()) else { return broken_yaml(trace) };
+    let Some((failure, fault)) = trace.failure().zip(trace.fault()) else { return broken_yaml(trace) };
     let conditions = fault.held.iter().rev().map(|held| held.why);
     Some(Breakage {
         kind: Kind::Template(fault.kind),
@@ -55,26 +55,36 @@ fn deciders(trace: &Trace, flows: impl Iterator<Item = FlowId>) -> Vec<KeyPath> 
     spelled(trace, flows.flat_map(|flow| trace.ledger.deciders(flow)).map(|(id, ..)| id))
 }
 
+/// The ranges of a document that Helm cannot read, and of the line on which it stops.
+pub(super) struct Unreadable {
+    document: Range<usize>,
+    pub line: Range<usize>,
+}
+
+pub(super) fn first_unreadable(text: &str) -> Option<Unreadable> {
+    documents(text).iter().find_map(|document| {
+        let document = document.range_in(text);
+        let offset = document.start + unreadable_at(&text[document.clone()])?;
+        Some(Unreadable { document, line: line_around(text, offset) })
+    })
+}
+
+fn line_around(text: &str, offset: usize) -> Range<usize> {
+    let start = text[..offset].rfind('\n').map_or(0, |end| end + 1);
+    start..text[offset..].find('\n').map_or(text.len(), |end| offset + end)
+}
+
 fn broken_yaml(trace: &Trace) -> Option<Breakage> {
     let mut printed = trace.outputs.iter().enumerate().filter(|(_, output)| output.is_printed());
-    let (number, output, document, at) = printed.find_map(|(number, output)| {
-        let text = &output.text.text;
-        documents(text).iter().find_map(|document| {
-            let range = document.range_in(text);
-            Some((number, output, range.clone(), range.start + unreadable_at(&text[range])?))
-        })
-    })?;
+    let (number, output, Unreadable { document, line }) =
+        printed.find_map(|(number, output)| Some((number, output, first_unreadable(&output.text.text)?)))?;
     let text = &output.text.text;
-    let line_at = |at: usize| {
-        text[..at].rfind('\n').map_or(0, |end| end + 1)..text[at..].find('\n').map_or(text.len(), |end| at + end)
-    };
-    let line = line_at(at);
     // A parser stops on the bad line or after it, and an open quote carries it far.
     let mut before: Vec<_> = occurrences(trace, &output.text.spans).collect();
     before.retain(|it| it.range.start <= line.end && it.range.end > document.start);
     before.sort_by_key(|it| (line.start.saturating_sub(it.range.end), it.range.len()));
     let layout = trace.layout(&output.name);
-    let last_line = line_at(text[..line.start].trim_end().len());
+    let last_line = line_around(text, text[..line.start].trim_end().len());
     let held =
         layout.iter().flat_map(|layout| [line.start, last_line.start].map(|at| layout.held_at(at).collect::<Vec<_>>()));
     let held: Vec<FlowId> = held.flat_map(|held| held.into_iter().rev().map(|held| held.why)).collect();

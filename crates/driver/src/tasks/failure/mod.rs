@@ -24,7 +24,7 @@ use crate::helm::renderer::Renderer;
 /// The same release with the values responsible marked. Nothing changes where Helm succeeded, or failed for want of values that cannot be known.
 pub fn explain(mut explained: Analysis, renderer: &Renderer, dialect: &Dialect) -> Result<Analysis> {
     let analysis = &explained;
-    let is_explicable = !analysis.lacks_values() && !analysis.trace.stopped;
+    let is_explicable = !analysis.lacks_values() && !analysis.trace.is_stopped();
     let Some(render) = analysis.render.as_ref().filter(|render| !render.succeeded && is_explicable) else {
         return Ok(explained);
     };

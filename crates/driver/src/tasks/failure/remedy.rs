@@ -59,7 +59,7 @@ impl Remedy {
         Some(Self::Rename(own, meant, value))
     }
 
-    pub(super) fn apply(&self, variant: WhatIf) -> WhatIf {
+    pub(super) fn apply<'a>(&self, variant: WhatIf<'a>) -> WhatIf<'a> {
         match self {
             Self::Delete(path) => variant.remove(path),
             Self::Quote(path, text) | Self::QuoteInside(path, text) => variant.set(path, &json!(text)),

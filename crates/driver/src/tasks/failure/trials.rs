@@ -5,9 +5,9 @@ use values_why_analysis::what_if::WhatIf;
 use values_why_base::dialect::Dialect;
 use values_why_base::error::Result;
 use values_why_base::limits::{FAILURE_RENDERS, FAILURE_TRACES};
-use values_why_engine::trace::{Trace, TraceOptions};
+use values_why_engine::trace::Trial;
 
-use super::breakage::{Breakage, Kind, breakage};
+use super::breakage::{Breakage, Kind, first_unreadable};
 use super::remedy::Remedy;
 use crate::helm::renderer::Renderer;
 
@@ -48,13 +48,12 @@ impl<'a> Trials<'a> {
         }
         let variant = remedies.iter().fold(WhatIf::of(self.analysis), |variant, remedy| remedy.apply(variant));
         self.traces += 1;
-        let Ok((merged, trace)) = variant.trace(self.dialect, TraceOptions::default()) else { return Ok(Effect::None) };
-        let still = breakage(&trace).filter(|_| self.broken.kind != Kind::Unseen);
-        if trace.stopped || still.is_some_and(|still| self.is_same(&still, &trace)) {
+        let Ok(trial) = variant.trial(self.dialect) else { return Ok(Effect::None) };
+        if trial.is_stopped || self.still_breaks(&trial) {
             return Ok(Effect::None);
         }
         self.renders += 1;
-        let render = self.renderer.start_variant(&merged)?.finish()?;
+        let render = self.renderer.start_variant(&trial.merged)?.finish()?;
         Ok(match render.succeeded {
             true => Effect::Succeeds,
             false if self.broken.kind == Kind::Unseen || render.complaint() == self.complaint => Effect::None,
@@ -62,16 +61,19 @@ impl<'a> Trials<'a> {
         })
     }
 
-    /// Two lines of YAML are the same if they read alike, wherever they have moved.
-    fn is_same(&self, other: &Breakage, trace: &Trace) -> bool {
-        match (&self.broken.line, &other.line) {
-            (Some((own, own_line)), Some((output, line))) => {
-                let (own, output) = (&self.analysis.trace.outputs[*own], &trace.outputs[*output]);
-                own.name == output.name && own.text.text.get(own_line.clone()) == output.text.text.get(line.clone())
-            }
-            (None, None) => self.broken.place == other.place,
-            _ => false,
+    /// Whether the evaluator meets the same error first.
+    fn still_breaks(&self, trial: &Trial) -> bool {
+        if let Some(failure) = &trial.failure {
+            return self.broken.line.is_none() && self.broken.place.as_ref() == Some(&failure.place);
         }
+        let Some((number, old_line)) = &self.broken.line else { return false };
+        let old = &self.analysis.trace.outputs[*number];
+        let mut printed = trial.outputs.iter().filter(|output| output.is_printed());
+        let first = printed.find_map(|output| Some((output, first_unreadable(&output.text)?)));
+        // Two lines of YAML are the same if they read alike, wherever they have moved.
+        first.is_some_and(|(new, unreadable)| {
+            old.name == new.name && old.text.text.get(old_line.clone()) == new.text.get(unreadable.line)
+        })
     }
 
     /// The first of several remedies with the best effect.

@@ -34,7 +34,7 @@ impl Overlay {
         self.probed.is_some() || self.values.iter().any(|(_, value)| is_example(value))
     }
 
-    pub(super) fn applied_to(&self, variant: WhatIf) -> WhatIf {
+    pub(super) fn applied_to<'a>(&self, variant: WhatIf<'a>) -> WhatIf<'a> {
         self.values.iter().fold(variant, |variant, (path, value)| variant.set(path, value)).with_flags(&self.flags)
     }
 }

@@ -156,7 +156,8 @@ impl<'a> Search<'a> {
 
     /// A release that fails already may go on failing.
     fn works(&self, goal: &dyn Goal, state: &State) -> bool {
-        (state.trace.failure.is_none() || self.analysis.trace.failure.is_some()) && goal.is_met(state, &state.rendered)
+        (state.trace.failure().is_none() || self.analysis.trace.failure().is_some())
+            && goal.is_met(state, &state.rendered)
     }
 
     /// Drops each change that turns out not to be needed.
@@ -171,7 +172,7 @@ impl<'a> Search<'a> {
 
     /// `None` where Helm is not to be asked.
     fn helm_agrees(&self, goal: &dyn Goal, state: &State) -> Result<Option<bool>> {
-        let Some(renderer) = self.renderer.filter(|_| !state.trace.stopped) else { return Ok(None) };
+        let Some(renderer) = self.renderer.filter(|_| !state.trace.is_stopped()) else { return Ok(None) };
         let mut invocation = renderer.invocation.without(&UNREPEATED_FLAGS);
         invocation.flags.extend_from_slice(&state.changes.flags);
         // A schema may refuse a made-up value, which says nothing about the real one.

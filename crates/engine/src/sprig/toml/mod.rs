@@ -4,7 +4,7 @@ mod read;
 mod write;
 
 use super::arguments::typed;
-use super::{Call, PAST_LIMIT, Plain};
+use super::{Call, CallError, Plain};
 
 pub(super) fn find(name: &str) -> Option<Call> {
     Some(match name {
@@ -21,8 +21,9 @@ pub(super) fn find(name: &str) -> Option<Call> {
     })
 }
 
-fn as_result(error: String) -> Result<String, String> {
-    if error.starts_with(PAST_LIMIT) { Err(error) } else { Ok(error) }
+/// A limit is ours, so Helm would not give it as a result.
+fn as_result(error: CallError) -> Result<String, CallError> {
+    if matches!(error, CallError::Limit(_)) { Err(error) } else { Ok(error.to_string()) }
 }
 
 type Table = std::collections::BTreeMap<values_why_base::source::Str, Plain>;

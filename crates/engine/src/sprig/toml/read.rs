@@ -3,26 +3,27 @@
 use toml::Value;
 
 use super::Table;
-use crate::sprig::{Object, PAST_LIMIT, Plain, layout};
+use crate::sprig::{CallError, Object, Plain, layout};
 
 const TIME_LAYOUTS: [&str; 4] = ["2006-01-02T15:04:05Z07:00", "2006-01-02T15:04:05", "2006-01-02", "15:04:05"];
 
-pub(super) fn document(text: &str) -> Result<Table, String> {
+pub(super) fn document(text: &str) -> Result<Table, CallError> {
     table(text.parse().map_err(|error: toml::de::Error| {
         // Helm has no limit of depth, so what it makes of such a text is not known.
         if error.message().contains("recursion") {
-            return format!("{PAST_LIMIT} of depth in TOML");
+            return CallError::Limit("depth in TOML".into());
         }
         let start = error.span().map_or(0, |span| span.start);
-        format!("toml: line {}: {}", 1 + text.bytes().take(start).filter(|&b| b == b'\n').count(), error.message())
+        let line = 1 + text.bytes().take(start).filter(|&byte| byte == b'\n').count();
+        CallError::Other(format!("toml: line {line}: {}", error.message()))
     })?)
 }
 
-fn table(entries: toml::Table) -> Result<Table, String> {
+fn table(entries: toml::Table) -> Result<Table, CallError> {
     entries.into_iter().map(|(key, value)| Ok((key.into(), plain(value)?))).collect()
 }
 
-fn plain(value: Value) -> Result<Plain, String> {
+fn plain(value: Value) -> Result<Plain, CallError> {
     Ok(match value {
         Value::String(text) => text.into(),
         Value::Integer(number) => Plain::Int64(number),
@@ -43,9 +44,9 @@ mod tests {
 
     #[test]
     fn a_repeated_header_is_an_error_and_great_depth_is_a_limit() {
-        assert!(document("[a]\n[a]\n").unwrap_err().starts_with("toml: line 2:"));
+        assert!(document("[a]\n[a]\n").unwrap_err().to_string().starts_with("toml: line 2:"));
         for deep in [format!("a = {}{}", "[".repeat(300), "]".repeat(300)), format!("{}a = 1", "a.".repeat(300))] {
-            assert!(document(&deep).unwrap_err().starts_with(PAST_LIMIT));
+            assert!(matches!(document(&deep), Err(CallError::Limit(_))));
         }
     }
 }

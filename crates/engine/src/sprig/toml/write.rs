@@ -2,9 +2,9 @@
 
 use super::{Table, is_bare};
 use crate::sprig::arguments::check_bytes;
-use crate::sprig::{Object, Plain, layout};
+use crate::sprig::{CallError, Object, Plain, layout};
 
-pub(super) fn document(value: &Plain) -> Result<String, String> {
+pub(super) fn document(value: &Plain) -> Result<String, CallError> {
     match value {
         Plain::Map(table) => {
             let mut out = String::new();
@@ -33,7 +33,7 @@ fn entries(table: &Table) -> Vec<(String, &Plain)> {
     entries
 }
 
-fn write_table(out: &mut String, table: &Table, prefix: &str, depth: usize) -> Result<(), String> {
+fn write_table(out: &mut String, table: &Table, prefix: &str, depth: usize) -> Result<(), CallError> {
     let indent = "  ".repeat(depth);
     for (key, value) in entries(table) {
         let (sections, open, close) = match value {
@@ -57,8 +57,8 @@ fn write_table(out: &mut String, table: &Table, prefix: &str, depth: usize) -> R
     Ok(())
 }
 
-fn inline(value: &Plain) -> Result<String, String> {
-    let joined = |items: Result<Vec<String>, String>| items.map(|items| items.join(", "));
+fn inline(value: &Plain) -> Result<String, CallError> {
+    let joined = |items: Result<Vec<String>, CallError>| items.map(|items| items.join(", "));
     Ok(match value {
         Plain::Nil => return Err("toml: cannot encode array with nil element".into()),
         Plain::Bool(_) | Plain::Int(_) | Plain::Int64(_) => value.to_string(),

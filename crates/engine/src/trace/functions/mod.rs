@@ -21,7 +21,7 @@ use super::machine::Machine;
 use super::paths::Uses;
 use super::rewrites::Rewriting;
 use super::value::{Data, Value};
-use crate::sprig::{self, Plain};
+use crate::sprig::{self, CallError, Plain};
 use crate::template::UNFOLLOWED;
 
 /// The number of one of Helm's functions.
@@ -127,21 +127,20 @@ fn call_plain(machine: &mut Machine<'_>, function: sprig::Function, purpose: Pur
             machine.spend(value.length().unwrap_or(0) / if value.is_container() { 1 } else { 32 });
             value
         }
-        Err(message) if message.starts_with(sprig::PAST_LIMIT) => {
+        Err(limit @ CallError::Limit(_)) => {
             machine.pay(STRING_BYTES / BYTES_PER_STEP / 4);
-            machine.give_up(message);
+            machine.give_up(limit.to_string());
             Value::computed(Data::Nil, flow)
         }
-        Err(message) => {
-            let is_named = |(_, plain): &(&Value, &Plain)| {
-                message == format!("wrong type for value; expected string; got {}", plain.type_name())
-            };
-            for (argument, _) in arguments.iter().zip(&plain).filter(is_named) {
-                machine.mark(argument.path, Uses::NOT_TEXT);
-                machine.fail_on_type(argument, || message.clone());
+        Err(error) => {
+            if let CallError::WrongType { expected: CallError::STRING, got } = error {
+                for (argument, _) in arguments.iter().zip(&plain).filter(|(_, plain)| plain.type_name() == got) {
+                    machine.mark(argument.path, Uses::NOT_TEXT);
+                    machine.fail_on_type(argument, || error.to_string());
+                }
             }
             machine.enter(flow);
-            machine.fail(FaultKind::BadArgument, arguments, || message);
+            machine.fail(FaultKind::BadArgument, arguments, || error.to_string());
             Value::computed(Data::Nil, flow)
         }
     }
