@@ -4,4 +4,5 @@ mod expressions;
 mod generated;
 mod memo;
 mod sweeps;
+mod trials;
 mod unfollowed;
