@@ -49,7 +49,7 @@ fn compare(case: &charts::Case, flags: &[String], driver: &Driver, totals: &mut 
         return Ok(());
     };
     let trace = &analysis.trace;
-    for problem in trace.failure.iter().chain(&trace.gap).take(1) {
+    for problem in trace.failure().into_iter().chain(trace.gap()).take(1) {
         totals.faults += 1;
         println!("{case}: {}: {}", trace.place(problem.site), problem.message);
     }

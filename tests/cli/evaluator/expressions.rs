@@ -23,7 +23,7 @@ fn evaluate(chart: &Path, program: PathBuf) -> Vec<(String, String)> {
     let pipeline = Pipeline::new(&driver, &policy, &disclosure);
     let job = Job { release: Release::new("demo", ChartRef::local(chart)), given: None };
     let trace = pipeline.analyse(&job, Setup { renders: false, ..pipeline.setup }).unwrap().analysis.trace;
-    if let Some(problem) = trace.failure.as_ref().or(trace.gap.as_ref()) {
+    if let Some(problem) = trace.failure().or(trace.gap()) {
         panic!("{}: {}", trace.place(problem.site), problem.message);
     }
     trace.outputs.iter().map(|output| (output.name.clone(), output.text.text.to_string())).collect()

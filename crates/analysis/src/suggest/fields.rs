@@ -49,7 +49,7 @@ pub(super) fn usual_homes(evidence: &Evidence<'_>, written: &KeyPath) -> Vec<Can
     if !is_qualified && HOMES.iter().all(|(_, fields)| !fields.contains(name)) {
         return Vec::new();
     }
-    let parents = evidence.paths.matches(&written[..level]).pop().unwrap_or_default();
+    let parents = evidence.paths.levels(&written[..level]).pop().unwrap_or_default();
     let maps = parents.iter().flat_map(|&parent| &evidence.paths[parent].named);
     let candidate = |(map, &node): (&Str, &PathId)| {
         let cost = cost_in(map).filter(|_| evidence.paths[node].uses().any(Uses::WHOLE | Uses::MEMBERS))?;

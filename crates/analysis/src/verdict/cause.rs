@@ -68,7 +68,7 @@ impl Judge<'_> {
         let is_idle = |path: &KeyPath| {
             let Some(node) = paths.find(path).filter(|&node| ledger.counts_only_in_notes(node)) else { return false };
             let is_needed = paths[node].live.any(Uses::NEEDED) && self.merged.defaults.get(path).is_none();
-            let nodes = paths.matches(path).pop().unwrap_or_default().into_iter().flat_map(|node| paths.subtree(node));
+            let nodes = paths.levels(path).pop().unwrap_or_default().into_iter().flat_map(|node| paths.subtree(node));
             let mut counting = nodes.filter(|&node| paths[node].live.any(Uses::EFFECT));
             counting.all(|node| ledger.counts_only_in_notes(node))
                 && !(is_needed || paths[paths[node].parent].live.any(Uses::KEYS) || self.is_required(path))

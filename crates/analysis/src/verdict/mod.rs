@@ -130,7 +130,7 @@ impl<'a> Judge<'a> {
             && leaf.list.is_none()
             && !leaf.is_unknown()
             && let Some(site) = self.evidence.skipped_for_its_type(leaf, path)
-            && self.trace.gap.is_none()
+            && self.trace.gap().is_none()
             && !self.is_required(path)
         {
             let message = format!("the chart skips each member of {} that is not a map", path.parent());

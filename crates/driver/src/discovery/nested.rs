@@ -108,8 +108,8 @@ impl Expander<'_> {
         let is_parent = trace.outputs.iter().any(|output| output.is_printed() && declares_release(&output.text.text));
         let name = format!("what {} renders", release.name);
         match objects {
-            Some(objects) if trace.failure.is_none() || has_unknowns => {
-                let doubt = (has_unknowns || trace.gap.is_some()).then(|| {
+            Some(objects) if trace.failure().is_none() || has_unknowns => {
+                let doubt = (has_unknowns || trace.gap().is_some()).then(|| {
                     Layer::unknown(
                         place,
                         format!("all that {} hands on to the releases which it renders", release.name),
@@ -123,7 +123,7 @@ impl Expander<'_> {
             _ if is_parent => survey.skip(&name, place, "its chart does not render with these values", []),
             _ => {}
         }
-        if is_parent && trace.stopped {
+        if is_parent && trace.is_stopped() {
             survey.skip(&name, place, "the trace passed a limit, so some releases may be missing", []);
         }
         RenderedReleases { survey, passed_on: origins.passed_on() }

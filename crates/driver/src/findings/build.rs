@@ -184,7 +184,7 @@ fn add_render(report: &mut ReleaseReport, analysis: &Analysis, setup: Setup<'_>,
             report.error = error;
         }
         (None, _) => {
-            let Some(failure) = &analysis.trace.failure else { return };
+            let Some(failure) = analysis.trace.failure() else { return };
             let reason = analysis.secrets.scrubbed(failure.message.trim());
             let problem =
                 Error::new(format!("Helm would probably fail here: {reason}")).at(&analysis.trace.place(failure.site));

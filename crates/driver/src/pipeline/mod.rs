@@ -319,7 +319,7 @@ fn confirm(
 ) -> Result<Analysis> {
     let trace = &analysis.trace;
     let mut confirmer = None;
-    if setup.confirms && !trace.stopped {
+    if setup.confirms && !trace.is_stopped() {
         let shows_defaults = analysis.shows_defaults;
         confirmer = Confirmer::start(
             renderer,
@@ -332,9 +332,9 @@ fn confirm(
     }
     try_suggestions(&analysis, setup.dialect()).mark_unsure(&mut analysis.assessments);
     prepare_objects(&analysis.rendered, crds);
-    let render = match &trace.gap {
+    let render = match trace.gap() {
         // Code that passes a limit of the trace may keep Helm busy for ever.
-        Some(unfollowed) if trace.stopped => running.finish_soon(&unfollowed.message)?,
+        Some(unfollowed) if trace.is_stopped() => running.finish_soon(&unfollowed.message)?,
         _ => running.finish()?,
     };
     analysis.confirmation = match confirmer.filter(|_| render.succeeded) {

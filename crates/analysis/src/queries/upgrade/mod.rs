@@ -93,7 +93,7 @@ fn changed_defaults(old: &Judge<'_>, new: &Judge<'_>) -> Vec<ChangedDefault> {
         });
     }
     let counts = |judge: &Judge<'_>, path: &KeyPath| {
-        let nodes = judge.evidence.paths.matches(path);
+        let nodes = judge.evidence.paths.levels(path);
         let is_taken_whole = || nodes.iter().flatten().any(|&id| judge.evidence.paths[id].live.any(Uses::WHOLE));
         nodes[path.len()].iter().any(|&id| judge.evidence.has_node_effect(id))
             || (judge.merged.values.get(path).is_none() && is_taken_whole())

@@ -88,7 +88,7 @@ fn is_whole(context: &RuleContext<'_>) -> bool {
     let is_helms = context.rendered.objects.iter().any(|object| object.first_line.is_some());
     merged.unknown_layer.is_none()
         && !merged.leaves.iter().any(|leaf| leaf.is_unknown() && leaf.loss.is_none())
-        && (is_helms || (trace.gap.is_none() && trace.failure.is_none()))
+        && (is_helms || (trace.gap().is_none() && trace.failure().is_none()))
 }
 
 /// The rule, and what happens, as the end of a sentence.

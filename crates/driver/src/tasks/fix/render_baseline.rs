@@ -20,7 +20,7 @@ impl RenderBaseline {
         Self {
             release: analysis.release.clone(),
             inexact: inexact(analysis),
-            works: analysis.render.as_ref().map_or(analysis.trace.failure.is_none(), |render| render.succeeded),
+            works: analysis.render.as_ref().map_or(analysis.trace.failure().is_none(), |render| render.succeeded),
             repeats: prune::repeats(analysis, policy),
             values,
             noise: manifests

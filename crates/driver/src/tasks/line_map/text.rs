@@ -14,12 +14,12 @@ pub(super) fn shown_lines(analysis: &Analysis, object: &Object) -> Vec<String> {
     let Analysis { merged, trace, secrets, .. } = analysis;
     let mut lines = secrets.output_lines(merged, trace, object.text(), object.spans(), Redaction::Values);
     let own = object.output().map_or("", |output| trace.outputs[output].text.text.as_str());
-    let is_whole = trace.gap.is_none() && own.contains(object.text());
+    let is_whole = trace.gap().is_none() && own.contains(object.text());
     for (number, line) in lines.iter_mut().enumerate().filter(|_| !is_whole) {
         let start = object.offset_in_output(object.source().line_range(number + 1).start);
         let is_followed =
             start.and_then(|start| own.get(start..)).is_some_and(|it| it.starts_with(object.line(number)));
-        if trace.gap.is_some() || !is_followed {
+        if trace.gap().is_some() || !is_followed {
             *line = secrets.unfollowed_line(line);
         }
     }

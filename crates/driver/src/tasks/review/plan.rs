@@ -168,7 +168,8 @@ impl<'a> Planner<'a> {
         }
         readers::traced(self.review.pipeline, release).is_none_or(|analysed| {
             let trace = &analysed.analysis.trace;
-            trace.gap.is_some() || analysed.analysis.rendered.objects.iter().any(|object| kinds.contains(&*object.kind))
+            trace.gap().is_some()
+                || analysed.analysis.rendered.objects.iter().any(|object| kinds.contains(&*object.kind))
         })
     }
 

@@ -125,7 +125,7 @@ fn shows_as_null(leaf: &Leaf, analysis: &Analysis) -> bool {
     if !leaf.value.is_null() || merged.all_on.get(&leaf.path).is_some() == merged.defaults.get(&leaf.path).is_some() {
         return false;
     }
-    let levels = paths.matches(&leaf.path);
+    let levels = paths.levels(&leaf.path);
     levels.iter().rev().enumerate().any(|(height, level)| {
         let telling = match height {
             0 => Uses::PRESENCE,
