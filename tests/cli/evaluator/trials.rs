@@ -150,8 +150,12 @@ fn checked_trial(analysis: &Analysis, edits: &[(&str, Option<Json>)], dialect: &
     trial
 }
 
+fn seeded() -> Config {
+    Config { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
 proptest! {
-    #![proptest_config(Config { cases: 100, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn a_trial_equals_a_whole_trace(

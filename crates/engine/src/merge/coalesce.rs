@@ -18,19 +18,23 @@ pub(super) struct Defaults {
 
 impl Defaults {
     /// As written, with every subchart. Conditions are decided on these.
-    pub(super) fn written(part: &ChartInstance) -> Self {
+    pub(super) fn written(instance: &ChartInstance) -> Self {
         Self {
-            key: part.key.clone(),
-            values: part.defaults.clone(),
-            children: part.children.iter().map(Self::written).collect(),
+            key: instance.key.clone(),
+            values: instance.defaults.clone(),
+            children: instance.children.iter().map(Self::written).collect(),
         }
     }
 
     /// With the subcharts that `keep` accepts, whose defaults and exports are folded into their parents'.
-    pub(super) fn imported(part: &ChartInstance, keep: &impl Fn(&ChartInstance) -> bool, dialect: &Dialect) -> Self {
-        let kept: Vec<&ChartInstance> = part.children.iter().filter(|child| keep(child)).collect();
+    pub(super) fn imported(
+        instance: &ChartInstance,
+        keep: &impl Fn(&ChartInstance) -> bool,
+        dialect: &Dialect,
+    ) -> Self {
+        let kept: Vec<&ChartInstance> = instance.children.iter().filter(|child| keep(child)).collect();
         let children = kept.iter().map(|child| Self::imported(child, keep, dialect)).collect();
-        let mut this = Self { key: part.key.clone(), values: part.defaults.clone(), children };
+        let mut this = Self { key: instance.key.clone(), values: instance.defaults.clone(), children };
         if kept.iter().all(|child| child.dependency.is_none()) {
             return this;
         }

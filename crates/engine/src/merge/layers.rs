@@ -18,7 +18,7 @@ pub(super) enum Owner {
     User,
     /// The chart's own `values.yaml`, whose leaves get verdicts too.
     Chart,
-    /// A chart whose leaves get none.
+    /// A chart whose leaves get no verdicts.
     Nobody,
 }
 
@@ -45,7 +45,7 @@ pub(super) fn stack(layers: &[Layer], owner: Owner, root: &Place, leaves: &mut V
     Ok(merged)
 }
 
-/// Whether an entry stands in its map through an alias.
+/// Whether `<<` brought an entry into its map.
 fn is_merged_in(entry: &Entry) -> bool {
     entry.place.text().starts_with('*')
 }
@@ -104,18 +104,20 @@ impl Stack<'_> {
             }
             Data::Map(entries) => {
                 let table = super::Table::default();
-                let last: FxHashMap<&Str, &Place> = match entries.iter().any(is_merged_in) {
-                    true => entries.iter().map(|entry| (&entry.key, &entry.place)).collect(),
-                    false => FxHashMap::default(),
+                let last: FxHashMap<&Str, &Place> = if entries.iter().any(is_merged_in) {
+                    entries.iter().map(|entry| (&entry.key, &entry.place)).collect()
+                } else {
+                    FxHashMap::default()
                 };
                 // Replacing some of what `<<` brings in is what it is for, and leaves no line to delete.
                 let is_replaced = |entry: &Entry| is_merged_in(entry) && !std::ptr::eq(last[&entry.key], &entry.place);
                 for entry in entries.iter().filter(|entry| !is_replaced(entry)) {
                     let child = self.convert_child(Key::Name(entry.key.clone()), &entry.place, &entry.value);
                     if let Some(loser) = table.borrow_mut().insert(entry.key.clone(), child) {
-                        let reason = match is_merged_in(entry) {
-                            true => "a `<<` below it brings in the same key, and in Helm the later one wins",
-                            false => "the key is repeated, and Helm keeps only the last one, with no merging",
+                        let reason = if is_merged_in(entry) {
+                            "a `<<` below it brings in the same key, and in Helm the later one wins"
+                        } else {
+                            "the key is repeated, and Helm keeps only the last one, with no merging"
                         };
                         self.lose(&loser, &Loss::to(&entry.place, reason));
                     }
@@ -187,7 +189,8 @@ impl Stack<'_> {
             let in_list = matches!(self.path.last(), Some(Key::Index(_)));
             if !(vacant || in_list || matches!(slot.scalar(), Some(Data::Unknown))) {
                 let wanted = if key.name().is_some() { "map" } else { "list" };
-                let (path, earlier) = (&self.path, slot.place.brief());
+                let path = &self.path;
+                let earlier = slot.place.brief();
                 let error = Error::new(format!(
                     "cannot set {}: {earlier} gives {path} a value that is not a {wanted}",
                     assignment.path

@@ -110,7 +110,8 @@ fn without_unknown(tree: &Tree) -> Edit {
 
 /// With `check_defaults`, the leaves of the chart's own `values.yaml` are recorded too.
 pub fn merge(release: &Release, chart: &Arc<Chart>, dialect: &Dialect, check_defaults: bool) -> Result<Merged> {
-    let (mut leaves, place) = (Vec::new(), &chart.metadata.place);
+    let mut leaves = Vec::new();
+    let place = &chart.metadata.place;
     let written = stack(&release.layers, Owner::User, place, &mut leaves)?;
     let supplied = written.edited(&mut without_unknown).unwrap_or_else(|| Tree::empty_map(place));
     let owner = if check_defaults { Owner::Chart } else { Owner::Nobody };
@@ -122,11 +123,12 @@ pub fn merge(release: &Release, chart: &Arc<Chart>, dialect: &Dialect, check_def
     }
     let every = Defaults::imported(&root, &|_| true, dialect);
     let all_on = every.under(&supplied, dialect);
-    let values = match root.all().iter().any(|part| part.enablement.off) {
-        true => Defaults::imported(&root, &|part| !part.enablement.off, dialect).under(&supplied, dialect),
-        false => all_on.clone(),
+    let values = if root.all().iter().any(|instance| instance.enablement.off) {
+        Defaults::imported(&root, &|instance| !instance.enablement.off, dialect).under(&supplied, dialect)
+    } else {
+        all_on.clone()
     };
-    let enablements = root.all().into_iter().map(|part| &part.enablement).filter(|enablement| !enablement.off);
+    let enablements = root.all().into_iter().map(|instance| &instance.enablement).filter(|enablement| !enablement.off);
     let mut merged = Merged {
         conditions: enablements.flat_map(|enablement| &enablement.asked).map(|(path, _)| path.clone()).collect(),
         read_paths: vec![Vec::new(); leaves.len()],
@@ -152,7 +154,7 @@ impl Merged {
             }
         };
         self.all_on.walk(&mut record);
-        if self.root.all().iter().any(|part| part.enablement.off) {
+        if self.root.all().iter().any(|instance| instance.enablement.off) {
             self.values.walk(&mut record);
         }
         for id in 0..self.leaves.len() {
@@ -163,7 +165,8 @@ impl Merged {
             }
             let leaf = &self.leaves[id];
             if self.read_paths[id].is_empty() || leaf.value.is_null() {
-                match self.winner_over(id).filter(|_| self.read_paths[id].is_empty()) {
+                let loss = if self.read_paths[id].is_empty() { self.winner_over(id) } else { None };
+                match loss {
                     Some(loss) => self.leaves[id].loss = Some(loss),
                     None => self.read_paths[id] = self.with_global_copies(&leaf.path),
                 }
@@ -178,9 +181,14 @@ impl Merged {
             let step = |tree: Tree, key| if tree.table().is_some() { tree.child(key) } else { Some(tree) };
             leaf.path.iter().try_fold(root.clone(), step)
         };
-        if let Some(winner) = blocker(&self.supplied).filter(|_| leaf.is_default) {
+        if leaf.is_default
+            && let Some(winner) = blocker(&self.supplied)
+        {
             let is_filled = leaf.value.is_map() && winner.table().is_some();
-            return (!is_filled).then(|| Loss::to(&winner.place, "a supplied value replaces this default"));
+            if is_filled {
+                return None;
+            }
+            return Some(Loss::to(&winner.place, "a supplied value replaces this default"));
         }
         if leaf.is_default && leaf.value.is_null() {
             let survives = |default: &Tree| self.all_on.get(&leaf.path).is_some_and(|kept| kept.place == default.place);
@@ -192,7 +200,10 @@ impl Merged {
         }
         let is_global = leaf.path.iter().skip(1).any(|key| key.name() == Some("global"));
         let stays = leaf.value.is_null() || leaf.is_unknown() || leaf.list.is_some() || leaf.value.is_map();
-        let winner = blocker(&self.all_on).filter(|_| is_global && !stays)?;
+        if !is_global || stays {
+            return None;
+        }
+        let winner = blocker(&self.all_on)?;
         Some(Loss::to(&winner.place, "the parent chart's `global` beats a subchart's, even where it is only a default"))
     }
 
@@ -200,15 +211,15 @@ impl Merged {
     pub fn with_global_copies(&self, path: &KeyPath) -> Vec<KeyPath> {
         let mut paths = vec![path.clone()];
         if let Some(at) = path.iter().position(|key| key.name() == Some("global")) {
-            let below = |part: &&ChartInstance| part.prefix.len() > at && part.prefix[..at] == path[..at];
-            paths.extend(self.root.all().into_iter().filter(below).map(|part| part.prefix.join(&path[at..])));
+            let below = |instance: &&ChartInstance| instance.prefix.len() > at && instance.prefix[..at] == path[..at];
+            paths.extend(self.root.all().into_iter().filter(below).map(|instance| instance.prefix.join(&path[at..])));
         }
         paths
     }
 
     /// What a subchart has at `path`, beneath the root chart's own defaults.
     pub fn subchart_default(&self, path: &[Key]) -> Option<Tree> {
-        self.root.along(path)[1..].iter().find_map(|part| part.defaults.get(&path[part.prefix.len()..]))
+        self.root.along(path)[1..].iter().find_map(|instance| instance.defaults.get(&path[instance.prefix.len()..]))
     }
 
     /// Whether a leaf is among the user's merged layers, with no later one in its place.

@@ -58,7 +58,8 @@ impl ChartInstance {
             dependency.name == sub.name
                 && Version::parse(&sub.version).and_then(|v| v.satisfies(&range())) == Some(true)
         };
-        let (mut by_name, mut by_key) = (FxHashMap::<&str, (Vec<_>, Vec<_>)>::default(), FxHashMap::default());
+        let mut by_name = FxHashMap::<&str, (Vec<_>, Vec<_>)>::default();
+        let mut by_key = FxHashMap::default();
         chart.subcharts.iter().for_each(|sub| by_name.entry(&sub.name).or_default().0.push(sub));
         for dependency in &chart.dependencies {
             by_name.entry(&dependency.name).or_default().1.push(dependency);
@@ -98,16 +99,16 @@ impl ChartInstance {
         })
     }
 
-    /// This part and all beneath it, parents first.
+    /// This chart and all beneath it, parents first.
     pub fn all(&self) -> Vec<&Self> {
         std::iter::once(self).chain(self.children.iter().flat_map(Self::all)).collect()
     }
 
-    /// This part and the subcharts whose values `path` leads into, parents first.
+    /// This chart and the subcharts whose values `path` leads into, parents first.
     pub fn along(&self, path: &[Key]) -> Vec<&Self> {
-        let next = |part: &&'_ Self| {
-            let name = path.get(part.prefix.len())?.name()?;
-            part.positions.get(name).copied()
+        let next = |instance: &&'_ Self| {
+            let name = path.get(instance.prefix.len())?.name()?;
+            instance.positions.get(name).copied()
         };
         let mut parts = vec![self];
         while let Some(position) = parts.last().and_then(next) {
@@ -125,7 +126,7 @@ impl ChartInstance {
         self.dependency.iter().flat_map(|dependency| dependency.node.list("import-values")).filter_map(pair).collect()
     }
 
-    /// Decides every gate beneath this part.
+    /// Decides whether each subchart beneath this chart is on.
     pub(super) fn decide(&mut self, values: &Tree) {
         for child in &mut self.children {
             child.enablement = child.read_enablement(&self.prefix, &self.defaults, values);
@@ -137,7 +138,7 @@ impl ChartInstance {
         let mut enablement = Enablement::default();
         let Some(dependency) = &self.dependency else { return enablement };
         // Below the top level, Helm decides before it applies the alias, so it misses the subchart's own defaults.
-        let hidden = self.chart.values.as_ref().filter(|_| dependency.alias.is_some() && !parent.is_empty());
+        let hidden = if dependency.alias.is_some() && !parent.is_empty() { self.chart.values.as_ref() } else { None };
         let switch = |tree: Option<Tree>| match tree
             .filter(|tree| !hidden.is_some_and(|own| tree.place.is_in(own)))?
             .scalar()?
@@ -172,7 +173,9 @@ impl ChartInstance {
             enablement.asked.push(named);
         }
         // One tag that is on settles it, whatever the others are.
-        if let Some(decider) = enablement.decider.as_ref().filter(|_| !enablement.off) {
+        if !enablement.off
+            && let Some(decider) = &enablement.decider
+        {
             let is_beaten = |named: &mut (KeyPath, Place)| named.1 == decider.1 && named.0 != decider.0;
             enablement.passed_over.extend(enablement.asked.extract_if(.., is_beaten));
         }

@@ -16,7 +16,7 @@ use crate::template::Template;
 
 /// How often code that does not run may call `tpl` inside itself.
 const TPL_ROUNDS: usize = 4;
-/// The same for a named template, where each call is for another task.
+/// How often it may call a named template inside itself, each time with a new literal string.
 const MOST_ROUNDS: usize = 4;
 
 impl Machine<'_> {
@@ -31,7 +31,7 @@ impl Machine<'_> {
     }
 
     fn call(&mut self, name: Str, template: &Template, argument: &Value, run: impl FnOnce(&mut Self) -> Text) -> Value {
-        if !self.control.is_live() && self.has_had_its_round(&name, argument) {
+        if !self.control.is_live() && self.is_recursion_exhausted(&name, argument) {
             let flow = self.unexplored(argument);
             return Value::computed(Data::Str("".into()), flow);
         }
@@ -48,16 +48,17 @@ impl Machine<'_> {
         let outer = self.control.begin_call(name, argument.clone());
         let output = run(self);
         let decided = self.control.end_call(outer);
-        let flow = match template.prints_in_blocks {
-            true => self.ledger.reason_for_unlisted_text(decided),
-            false => self.ledger.reason(decided),
+        let flow = if template.prints_in_blocks {
+            self.ledger.reason_for_unlisted_text(decided)
+        } else {
+            self.ledger.reason(decided)
         };
         Value { flow, ..output.into() }
     }
 
     /// Code that does not run has no reason to end its recursion, so it gets one round. A call that passes a new
-    /// string of the chart's own, such as the name of a file to load, is another task and gets its own.
-    fn has_had_its_round(&self, name: &Str, argument: &Value) -> bool {
+    /// string of the chart's own, such as the name of a file to load, does other work and gets a round of its own.
+    fn is_recursion_exhausted(&self, name: &Str, argument: &Value) -> bool {
         let calls = self.control.calls().iter().zip(self.control.arguments()).filter(|(call, _)| call.name == *name);
         let rounds = calls.clone().filter(|(call, _)| call.guard != self.control.guard()).count();
         if name.as_ref() == "tpl" {
@@ -66,9 +67,10 @@ impl Machine<'_> {
         if rounds == 0 {
             return false;
         }
-        let Some(map) = argument.as_map().filter(|_| argument.path == NO_PATH && rounds < MOST_ROUNDS) else {
+        if argument.path != NO_PATH || rounds >= MOST_ROUNDS {
             return true;
-        };
+        }
+        let Some(map) = argument.as_map() else { return true };
         let is_new = |(key, member): (&Str, &Value)| {
             is_own_string(member) && calls.clone().all(|(_, earlier)| has_other_own_string(earlier, key, member))
         };
@@ -107,7 +109,8 @@ impl Machine<'_> {
             let spans = || text.spans.iter().filter(|span| !span.is_note());
             let start = spans().map(|span| span.start as usize).min().unwrap_or(0);
             let end = spans().map(|span| span.end as usize).max().unwrap_or(0);
-            let (prefix, suffix) = (&text.text[..start], &text.text[end..]);
+            let prefix = &text.text[..start];
+            let suffix = &text.text[end..];
             if prefix.len() + suffix.len() > 0 && self.budget.walks_untaken() {
                 let mut others = self.library.names_like(prefix, suffix);
                 self.spend(others.len());
@@ -170,7 +173,8 @@ impl Machine<'_> {
             }
         };
         let define = |this: &mut Self, name: &Str, template: &Arc<_>| {
-            let (template, source) = (Arc::clone(template), Arc::clone(&file));
+            let template = Arc::clone(template);
+            let source = Arc::clone(&file);
             this.memo.forget_since(0);
             (name.clone(), this.library.define(Definition { name: name.clone(), template, source, file: None }))
         };

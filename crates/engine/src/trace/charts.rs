@@ -8,7 +8,6 @@ use values_why_base::source::{Place, Source};
 use values_why_base::yaml;
 
 use super::budget::Budget;
-use super::idle::settle_whole_reads;
 use super::incidents::Problem;
 use super::ledger::{Cause, GuardId, LIVE, NO_FLOW, Sink, Taint};
 use super::library::{Definition, Library};
@@ -16,6 +15,7 @@ use super::machine::Machine;
 use super::notes::{Note, Notes};
 use super::paths::{ROOT, Site, Uses};
 use super::text::Text;
+use super::unused_values::settle_whole_reads;
 use super::value::{Data, Map, MapType, Value};
 use super::watch::Watch;
 use super::{Output, Trace, functions};
@@ -96,12 +96,12 @@ pub(super) fn prepare<'a>(
     let values = machine.values_of(values, ROOT);
     let watched = wanted.watched.map(|path| merged.with_global_copies(path)).unwrap_or_default();
     machine.watch = Watch::new(watched.iter().map(|path| machine.ledger.paths.intern(path)).collect());
-    machine.cast_doubt(merged);
+    machine.mark_uncertain_paths(merged);
     let shared = [("Release", machine.release_of(release)), ("Capabilities", machine.capabilities_of(release))];
     let mut plan = Plan { merged, shared, templates: Vec::new(), contexts: Vec::new() };
     plan.add(&mut machine, &merged.root, merged.root.key.to_string(), values.clone(), LIVE);
     let Plan { mut templates, contexts, .. } = plan;
-    // Helm's one order for parsing and for running. What is switched off comes first, so that it replaces nothing.
+    // Helm parses and runs in this order. Subcharts that are off come first, so that their helpers replace none.
     templates.sort_by_cached_key(|planned| {
         std::cmp::Reverse((planned.guard != LIVE, planned.name.matches('/').count(), planned.name.clone()))
     });
@@ -123,7 +123,9 @@ fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wan
             outputs.push(Output { name: planned.name.clone(), text });
         }
     }
-    contexts.iter().for_each(|(part, context, guard)| machine.walk_replaced_templates(merged, part, context, *guard));
+    contexts
+        .iter()
+        .for_each(|(instance, context, guard)| machine.walk_replaced_templates(merged, instance, context, *guard));
     let fallbacks = std::mem::take(&mut machine.fallbacks);
     Trace {
         fallbacks: fallbacks.into_iter().map(|(path, value)| (path, machine.plain(&value).to_string())).collect(),
@@ -151,37 +153,42 @@ impl<'m> Plan<'m> {
     fn add(
         &mut self,
         machine: &mut Machine<'_>,
-        part: &'m ChartInstance,
+        instance: &'m ChartInstance,
         folder: String,
         values: Value,
         guard: GuardId,
     ) -> Value {
         let mut subcharts = Vec::new();
-        for child in &part.children {
+        for child in &instance.children {
             let inner_guard = machine.pass_enablement(child, guard);
-            let own = values.as_map().and_then(|map| map.borrow().entries.get(&child.key).cloned());
-            let own = own.filter(|_| inner_guard == guard).unwrap_or_else(|| {
+            let in_parent = match values.as_map() {
+                Some(map) if inner_guard == guard => map.borrow().entries.get(&child.key).cloned(),
+                _ => None,
+            };
+            let own = in_parent.unwrap_or_else(|| {
                 let path = machine.ledger.paths.intern(&child.prefix);
                 self.merged.all_on.get(&child.prefix).map_or(Value::absent(path), |tree| machine.values_of(&tree, path))
             });
             let context = self.add(machine, child, format!("{folder}/charts/{}", child.key), own, inner_guard);
-            subcharts.extend((!child.enablement.off).then(|| (child.key.clone(), context)));
+            if !child.enablement.off {
+                subcharts.push((child.key.clone(), context));
+            }
         }
         if let Some(map) = values.as_map() {
-            map.borrow_mut().kind = if part.prefix.is_empty() { MapType::Values } else { MapType::SubchartValues };
+            map.borrow_mut().kind = if instance.prefix.is_empty() { MapType::Values } else { MapType::SubchartValues };
             machine.ledger.paths.reach_mut(values.path).is_root = true;
         }
-        let files = part.chart.visible_files().map(|(name, file)| (name.clone(), file.clone())).collect();
+        let files = instance.chart.visible_files().map(|(name, file)| (name.clone(), file.clone())).collect();
         let own = [
             ("Values", values),
-            ("Chart", machine.chart_of(part)),
+            ("Chart", machine.chart_of(instance)),
             ("Files", Data::Files(std::rc::Rc::new(files)).into()),
             ("Subcharts", Value::map(MapType::Plain, subcharts)),
         ];
         let entries = own.into_iter().chain(self.shared.clone()).map(|(key, value)| (key.into(), value)).collect();
         let context = Value::from(Map { entries, is_context: true, ..Map::default() });
         for (name, source) in
-            part.chart.templates.iter().filter(|(name, _)| is_partial(name) || !part.chart.is_library())
+            instance.chart.templates.iter().filter(|(name, _)| is_partial(name) || !instance.chart.is_library())
         {
             self.templates.push(TemplateRun {
                 name: format!("{folder}/{name}"),
@@ -192,14 +199,14 @@ impl<'m> Plan<'m> {
                 runs: !is_partial(name),
             });
         }
-        self.contexts.push((part, context.clone(), guard));
+        self.contexts.push((instance, context.clone(), guard));
         context
     }
 }
 
 impl Machine<'_> {
     /// Marks the paths that a value which cannot be known might set.
-    fn cast_doubt(&mut self, merged: &Merged) {
+    fn mark_uncertain_paths(&mut self, merged: &Merged) {
         let mut doubt = |path: &[Key], in_doubt: bool| {
             let id = self.ledger.paths.intern(path);
             self.ledger.paths.subtree(id).into_iter().for_each(|id| self.ledger.paths[id].in_doubt = in_doubt);
@@ -225,9 +232,10 @@ impl Machine<'_> {
     }
 
     /// Records how a subchart's condition and tags are read, and gives the guard of its templates.
-    fn pass_enablement(&mut self, part: &ChartInstance, outer: GuardId) -> GuardId {
-        let (mut why, mut decided_at) = (NO_FLOW, Site::default());
-        for named in &part.enablement.asked {
+    fn pass_enablement(&mut self, instance: &ChartInstance, outer: GuardId) -> GuardId {
+        let mut why = NO_FLOW;
+        let mut decided_at = Site::default();
+        for named in &instance.enablement.asked {
             let path = self.ledger.paths.intern(&named.0);
             self.move_to_place(&named.1);
             let flow = self.using(path, Uses::TRUTH);
@@ -236,7 +244,7 @@ impl Machine<'_> {
             self.watch(&Value::absent(path));
             self.enter(flow);
             self.control.end_detour(detour);
-            if part.enablement.decider.as_ref() == Some(named) {
+            if instance.enablement.decider.as_ref() == Some(named) {
                 decided_at = self.control.site();
                 self.add_flow(&mut why, flow);
             } else if self.ledger.paths[path].in_doubt {
@@ -245,13 +253,13 @@ impl Machine<'_> {
             }
         }
         let beaten = self.ledger.add_guard(Cause::Rival, decided_at, why, outer);
-        for (path, place) in &part.enablement.passed_over {
+        for (path, place) in &instance.enablement.passed_over {
             let path = self.ledger.paths.intern(path);
             self.move_to_place(place);
             self.look(path);
             self.ledger.mark(path, Uses::TRUTH, self.control.site(), beaten);
         }
-        if part.enablement.off { self.ledger.add_guard(Cause::SubchartOff, decided_at, why, outer) } else { outer }
+        if instance.enablement.off { self.ledger.add_guard(Cause::SubchartOff, decided_at, why, outer) } else { outer }
     }
 
     fn load(&mut self, planned: &TemplateRun) {
@@ -276,9 +284,10 @@ impl Machine<'_> {
             Err(error) => {
                 self.control.move_to(Site { file, start: error.offset as u32, end: error.offset as u32 });
                 let problem = self.problem(format!("the template cannot be parsed: {}", error.message));
-                match error.is_past_limit {
-                    true => self.incidents.pass_limit(problem, planned.guard == LIVE),
-                    false => self.incidents.leave_unfollowed(problem),
+                if error.is_past_limit {
+                    self.incidents.pass_limit(problem, planned.guard == LIVE)
+                } else {
+                    self.incidents.leave_unfollowed(problem)
                 }
             }
         }
@@ -299,19 +308,22 @@ impl Machine<'_> {
     pub(super) fn render(&mut self, planned: &TemplateRun) -> Option<Text> {
         self.set_template_name(planned);
         if planned.guard != LIVE {
-            let (mut text, mut kept_out) = (Text::default(), Value::NIL);
+            let mut text = Text::default();
+            let mut kept_out = Value::NIL;
             self.walk_output(planned.guard, |this| {
                 kept_out = this.include(&planned.name, &planned.context);
                 kept_out.clone()
             });
-            if let (Data::Text(kept_out), true) = (&kept_out.data, self.notes.is_some()) {
+            if let Data::Text(kept_out) = &kept_out.data
+                && self.notes.is_some()
+            {
                 self.note(&mut text, 0, Note::KeptOut(planned.guard, Text::clone(kept_out)));
             }
             return Some(text);
         }
         let Definition { template, source, file, .. } = &*self.library.find(&planned.name)?;
         self.control.set_decided(NO_FLOW);
-        let notes = planned.name.ends_with("NOTES.txt").then(|| self.ledger.begin_notes());
+        let notes = if super::is_printed(&planned.name) { None } else { Some(self.ledger.begin_notes()) };
         let text = self.run(template, &source.text, *file, &planned.context).out.without_no_value();
         self.enter_spans(&text.spans, Sink::Output);
         if let Some(first_guard) = notes {
@@ -323,10 +335,10 @@ impl Machine<'_> {
     }
 
     /// A default that is itself a template reads values too, even where a supplied value has replaced it.
-    fn walk_replaced_templates(&mut self, merged: &Merged, part: &ChartInstance, context: &Value, outer: GuardId) {
-        part.defaults.walk(&mut |path, tree: &Tree| {
+    fn walk_replaced_templates(&mut self, merged: &Merged, instance: &ChartInstance, context: &Value, outer: GuardId) {
+        instance.defaults.walk(&mut |path, tree: &Tree| {
             let Some(yaml::Data::Str(text)) = tree.scalar() else { return };
-            let whole_path = || part.prefix.join(path);
+            let whole_path = || instance.prefix.join(path);
             let stands = || merged.all_on.get(&whole_path()).is_some_and(|kept| kept.place == tree.place);
             if text.contains("{{") && text.contains(".Values") && !stands() {
                 self.move_to_place(&tree.place);

@@ -108,9 +108,9 @@ impl Machine<'_> {
         Value::map(MapType::Struct, entries)
     }
 
-    pub(super) fn chart_of(&self, part: &ChartInstance) -> Value {
+    pub(super) fn chart_of(&self, instance: &ChartInstance) -> Value {
         let kind = if self.dialect.is_helm_4() { MapType::Plain } else { MapType::Struct };
-        let metadata = &part.chart.metadata;
+        let metadata = &instance.chart.metadata;
         let text = |node: &Node, key: &str| Value::from(node.text(key).unwrap_or_default().as_str());
         let record = |node: &Node, fields: &[(&'static str, &str)]| -> Vec<(&str, Value)> {
             fields.iter().map(|(field, key)| (*field, text(node, key))).collect()
@@ -131,21 +131,21 @@ impl Machine<'_> {
             });
             entries.extend([("Tags", words(node, "tags")), ("ImportValues", Value::list(imports.collect()))]);
             entries.extend([("Name", child.key.as_ref().into()), ("Enabled", Data::Bool(true).into())]);
-            (!child.enablement.off).then(|| Value::map(kind, entries))
+            if child.enablement.off { None } else { Some(Value::map(kind, entries)) }
         };
         let annotations = metadata.get("annotations").map_or(&[][..], Node::entries).iter();
         let annotations =
             annotations.map(|entry| (entry.key.clone(), entry.value.to_text().unwrap_or_default().as_str().into()));
         let mut entries = record(metadata, &CHART_FIELDS);
         entries.extend([
-            ("Name", part.key.as_ref().into()),
+            ("Name", instance.key.as_ref().into()),
             ("Sources", words(metadata, "sources")),
             ("Keywords", words(metadata, "keywords")),
             ("Maintainers", Value::list(metadata.list("maintainers").iter().map(person).collect())),
-            ("Dependencies", Value::list(part.children.iter().filter_map(dependency).collect())),
+            ("Dependencies", Value::list(instance.children.iter().filter_map(dependency).collect())),
             ("Annotations", Value::map(MapType::Plain, annotations)),
             ("Deprecated", Data::Bool(metadata.is_on("deprecated")).into()),
-            ("IsRoot", Data::Bool(part.prefix.is_empty()).into()),
+            ("IsRoot", Data::Bool(instance.prefix.is_empty()).into()),
         ]);
         if metadata.text("apiVersion").is_none() {
             entries.push(("APIVersion", "v1".into()));

@@ -1,4 +1,4 @@
-//! Where the evaluator stands: at which action, inside which calls and conditions, and whether that code runs.
+//! The position of the evaluator: at which action, inside which calls and conditions, and whether that code runs.
 
 use values_why_base::source::Str;
 
@@ -32,12 +32,12 @@ pub(super) struct Control {
     decided: FlowId,
     held: Vec<Held>,
     calls: Vec<Call>,
-    /// That of each call.
+    /// The argument of each call.
     arguments: Vec<Value>,
-    whole_read: PathId,
+    whole_read_item: PathId,
 }
 
-/// Where the evaluator stood before it turned to code that does not run.
+/// The position to return to after walking code that does not run.
 pub(super) struct Detour {
     guard: GuardId,
     site: Site,
@@ -45,7 +45,7 @@ pub(super) struct Detour {
 }
 
 impl Control {
-    /// What keeps the current code from running.
+    /// The guard that keeps the current code from running, or `LIVE`.
     pub(super) fn guard(&self) -> GuardId {
         self.guard
     }
@@ -67,7 +67,7 @@ impl Control {
         Detour { guard: self.guard, site: self.site, decided: self.decided } = detour;
     }
 
-    /// What the cluster may keep the current code out by, though it runs here.
+    /// A guard that a real cluster may close, though the current code runs without one.
     pub(super) fn doubt(&self) -> GuardId {
         self.doubt
     }
@@ -112,7 +112,7 @@ impl Control {
         &self.calls
     }
 
-    /// That of each of [`Self::calls`].
+    /// The argument of each of [`Self::calls`].
     pub(super) fn arguments(&self) -> &[Value] {
         &self.arguments
     }
@@ -131,13 +131,13 @@ impl Control {
         std::mem::replace(&mut self.decided, outer)
     }
 
-    /// The top-level value on which a loop over all the values has its turn.
-    pub(super) fn whole_read(&self) -> PathId {
-        self.whole_read
+    /// The current item of a loop over all of `.Values`, or `NO_PATH` outside such a loop.
+    pub(super) fn whole_read_item(&self) -> PathId {
+        self.whole_read_item
     }
 
-    /// Gives the one before.
-    pub(super) fn read_whole(&mut self, path: PathId) -> PathId {
-        std::mem::replace(&mut self.whole_read, path)
+    /// Returns the previous item.
+    pub(super) fn set_whole_read_item(&mut self, path: PathId) -> PathId {
+        std::mem::replace(&mut self.whole_read_item, path)
     }
 }

@@ -67,7 +67,7 @@ impl Machine<'_> {
         }
     }
 
-    /// What stands in `parent` for a frozen member. Whatever relies on the parent not changing relies on it too.
+    /// The parent's own copy of a frozen member. It inherits the parent's marks, since changing it changes the parent.
     fn thawed(&mut self, data: &Data, parent: &Map) -> Data {
         match data {
             Data::Map(map) if data.is_frozen() && self.pay(MAP_STEPS + 3 * map.borrow().entries.len_unrecorded()) => {

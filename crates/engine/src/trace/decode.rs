@@ -24,8 +24,14 @@ impl Unclaimed {
     fn take(&mut self, from: usize, to: usize, fits: impl Fn(&Span) -> bool) -> Vec<Span> {
         let first = self.spans.partition_point(|(span, _)| (span.start as usize) < from);
         let candidates = self.spans[first..].iter_mut().take_while(|(span, _)| span.start as usize <= to);
-        let take = |(span, taken): &mut (Span, bool)| (fits(span) && !std::mem::replace(taken, true)).then_some(*span);
-        candidates.filter_map(take).collect()
+        let mut spans = Vec::new();
+        for (span, is_taken) in candidates {
+            if !*is_taken && fits(span) {
+                *is_taken = true;
+                spans.push(*span);
+            }
+        }
+        spans
     }
 }
 
@@ -50,11 +56,12 @@ impl Machine<'_> {
         {
             return Ok(Value::NIL);
         }
-        let parsed = match is_json {
-            true => yaml::parse_json(&Source::new("", text, Origin::Stream))
+        let parsed = if is_json {
+            yaml::parse_json(&Source::new("", text, Origin::Stream))
                 .map(|node| Some(node.into()))
-                .map_err(|error| error.to_string()),
-            false => self.documents.parse(text),
+                .map_err(|error| error.to_string())
+        } else {
+            self.documents.parse(text)
         };
         let mut result = match parsed {
             Ok(node) => Ok(node.map_or(Value::NIL, |node| self.restore(&node, &mut unclaimed))),
@@ -65,8 +72,9 @@ impl Machine<'_> {
             Err(message) => Err(Value::from(message.as_str())),
         };
         let rest: Vec<Span> = unclaimed.spans.into_iter().filter(|(_, taken)| !taken).map(|(span, _)| span).collect();
-        let (flow, Ok(value) | Err(value)) = (self.spans_flow(&rest), &mut result);
-        // It counts once any member does, but is no member's content.
+        let flow = self.spans_flow(&rest);
+        let (Ok(value) | Err(value)) = &mut result;
+        // The remaining spans are used once any member is, but they are no member's content.
         let flow = self.ledger.wrap(flow, Flow::Truth, Taint::CHANCE);
         self.add_flow(&mut value.flow, flow);
         result
@@ -75,9 +83,10 @@ impl Machine<'_> {
     fn restore(&mut self, node: &Node, unclaimed: &mut Unclaimed) -> Value {
         let range = node.place.range();
         let is_container = matches!(node.data, yaml::Data::List(_) | yaml::Data::Map(_));
-        let spans = match is_container {
-            true => unclaimed.take(range.start, range.start, |span| span.form == Form::Tree),
-            false => unclaimed.take(range.start, range.end, |span| span.end as usize <= range.end),
+        let spans = if is_container {
+            unclaimed.take(range.start, range.start, |span| span.form == Form::Tree)
+        } else {
+            unclaimed.take(range.start, range.end, |span| span.end as usize <= range.end)
         };
         let mut value: Value = match &node.data {
             yaml::Data::List(items) => Value::list(items.iter().map(|item| self.restore(item, unclaimed)).collect()),

@@ -1,4 +1,4 @@
-//! Decisions that the trace can only guess: by chance, or by what `lookup` finds where Helm asks a cluster.
+//! Decisions that the trace can only guess: random ones, and those that depend on what `lookup` finds in a cluster.
 
 use std::rc::Rc;
 
@@ -14,9 +14,9 @@ impl Machine<'_> {
     }
 
     /// Records a decision that another render may make the other way.
-    pub(super) fn note_chance(&mut self, why: FlowId) {
+    pub(super) fn record_if_random(&mut self, why: FlowId) {
         if self.control.is_live() && self.ledger.taint(why).any(Taint::RANDOM) {
-            self.incidents.branch_on_chance();
+            self.incidents.record_random_branch();
         }
     }
 
@@ -29,7 +29,10 @@ impl Machine<'_> {
 
     /// As [`Self::doubt_spans`], for a string. What is computed from any other value still counts.
     pub(super) fn doubt_value(&mut self, value: &mut Value, guard: GuardId) {
-        let Some(shown) = value.as_str().filter(|_| guard != LIVE) else { return };
+        if guard == LIVE {
+            return;
+        }
+        let Some(shown) = value.as_str() else { return };
         let mut text = Text::default();
         self.write_as(&mut text, value, shown);
         self.doubt_spans(&mut text.spans, guard);

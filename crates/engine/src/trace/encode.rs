@@ -26,7 +26,7 @@ pub(super) enum Notation {
 
 impl Machine<'_> {
     pub(super) fn encode(&mut self, value: &Value, notation: Notation) -> Text {
-        let mut out = Text::roomy();
+        let mut out = Text::with_line_capacity();
         self.encode_into(&mut out, value, notation, 0);
         out
     }
@@ -75,7 +75,9 @@ impl Machine<'_> {
                     out.text.push(' ');
                 }
             } else {
-                out.text.extend((position > 0).then_some(','));
+                if position > 0 {
+                    out.text.push(',');
+                }
                 if notation == Notation::PrettyJson {
                     new_line(out, inner);
                 }
@@ -93,7 +95,9 @@ impl Machine<'_> {
         if notation == Notation::PrettyJson && !members.is_empty() {
             new_line(out, indent);
         }
-        out.text.extend((!is_null && (!is_yaml || members.is_empty())).then_some(brackets[1]));
+        if !is_null && (!is_yaml || members.is_empty()) {
+            out.text.push(brackets[1]);
+        }
         let flow = self.surroundings(value, Uses::WHOLE);
         self.add_span(out, start as u32, value.path, flow, Form::Tree);
         if let Some(root) = self.root_in(value).filter(|&root| root != value.path) {

@@ -195,7 +195,8 @@ mod tests {
     fn a_change_at_the_front_of_many_moves_them_into_a_tree() {
         let key = |at: usize| Str::from(format!("{at:04}"));
         let many: Entries = (1..1000).map(|at| (key(at), Value::NIL)).collect();
-        let (mut grown, mut shrunk) = (many.clone(), many);
+        let mut grown = many.clone();
+        let mut shrunk = many;
         assert!(grown.insert(key(1000), Value::NIL).is_none() && grown.tree.is_empty());
         assert!(grown.insert(key(0), Value::NIL).is_none() && grown.insert(key(5), "five".into()).is_some());
         assert!(shrunk.remove(&key(1)).is_some() && shrunk.remove(&key(2)).is_some());

@@ -13,6 +13,9 @@ use super::statements::Frame;
 use super::value::{Data, Value};
 use crate::template::{Pipeline, Span, Term};
 
+/// The arguments of a call, or the fields of a chain, that cost no steps of their own.
+const FREE_TERMS: usize = 8;
+
 impl Machine<'_> {
     #[inline]
     pub(super) fn pipeline(&mut self, frame: &mut Frame<'_>, pipeline: &Pipeline, dot: &Value) -> Value {
@@ -97,7 +100,7 @@ impl Machine<'_> {
         call: impl FnOnce(&mut Self, &[Value]) -> Value,
     ) -> Value {
         let mut arguments = SmallVec::<[Value; 4]>::new();
-        if terms.len() <= 8 || self.pay(terms.len()) {
+        if terms.len() <= FREE_TERMS || self.pay(terms.len()) {
             if terms.len() > 4 {
                 arguments.reserve_exact(terms.len() + 1);
             }
@@ -142,12 +145,12 @@ impl Machine<'_> {
         // Go fails on a field of nil only in the middle of a chain that began with something.
         let is_strict = !value.is_nil();
         for (position, name) in names.iter().enumerate() {
-            if position > 8 && !self.pay(1) {
+            if position > FREE_TERMS && !self.pay(1) {
                 break;
             }
             let name = &text[name.range()];
             let arguments = if position + 1 == names.len() { arguments } else { &[] };
-            // `.Template.Name` is another for each file, in the same context.
+            // `.Template.Name` differs for each file, though the context is the same map, so the memo must not keep it.
             if name == "Name" && value.as_map().is_some_and(|map| map.borrow().entries.contains_key("BasePath")) {
                 self.memo.spoil();
             }

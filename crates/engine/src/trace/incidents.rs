@@ -1,4 +1,4 @@
-//! What went wrong in a trace, or kept it from being sure.
+//! The errors, limits and unknown code that a trace has met.
 
 use super::fault::Fault;
 use super::paths::Site;
@@ -17,7 +17,7 @@ pub(super) struct Incidents {
     blurred: Option<Problem>,
     is_cut_short: bool,
     is_stopped: bool,
-    branches_on_chance: bool,
+    has_random_branch: bool,
 }
 
 impl Incidents {
@@ -53,7 +53,7 @@ impl Incidents {
         self.unfollowed.get_or_insert(problem);
     }
 
-    /// Where running code first had a result that the trace does not know, though it knows what went into it.
+    /// The first call of an unknown function in running code. Its arguments are known, and its result is not.
     pub(super) fn blurred(&self) -> Option<&Problem> {
         self.blurred.as_ref()
     }
@@ -79,11 +79,11 @@ impl Incidents {
     }
 
     /// Whether something random has decided a branch, a loop or a key in running code.
-    pub(super) fn branches_on_chance(&self) -> bool {
-        self.branches_on_chance
+    pub(super) fn has_random_branch(&self) -> bool {
+        self.has_random_branch
     }
 
-    pub(super) fn branch_on_chance(&mut self) {
-        self.branches_on_chance = true;
+    pub(super) fn record_random_branch(&mut self) {
+        self.has_random_branch = true;
     }
 }

@@ -70,7 +70,7 @@ impl Trace {
     }
 
     /// As [`Self::layout`], with the text of every branch that was not taken put in, indented as it would be.
-    /// Both sides of an `if` stand there, and a loop over nothing has one turn, so it need not be valid YAML.
+    /// Both sides of an `if` stand there, and a loop over nothing has one iteration, so it need not be valid YAML.
     pub fn draft(&self, name: &str) -> Option<Layout> {
         self.lay_out(name, true)
     }
@@ -112,7 +112,8 @@ impl Writer<'_> {
         let mut kept_out = kept_out.into_iter().peekable();
 
         // For each wanted offset, where the text before it ends and where the text after it starts.
-        let (mut moved, mut copied) = (Vec::new(), 0);
+        let mut moved = Vec::new();
+        let mut copied = 0;
         for &offset in &wanted {
             let part = text.text.get(copied..offset).unwrap_or_default();
             self.layout.text.push_str(&part.replace('\n', &format!("\n{:indentation$}", "")));
@@ -130,7 +131,8 @@ impl Writer<'_> {
 
         let at = |offset: u32| moved[wanted.partition_point(|&known| known < offset as usize)];
         for span in &text.spans {
-            let (start, end) = (at(span.start), at(span.end));
+            let start = at(span.start);
+            let end = at(span.end);
             let range = start.1..end.0.max(start.1);
             match self.trace.notes.get(span) {
                 Some(Note::Literal(_) | Note::Held(_)) if range.is_empty() => {}

@@ -1,4 +1,4 @@
-//! Tells arguments apart only as far as it matters to which paths a template asks for.
+//! Hashes a call's argument by only what decides which paths the template asks for.
 //!
 //! Code that does not run is walked to learn those paths, so it need not make a costly call again for a copy of an
 //! earlier argument.
@@ -17,7 +17,8 @@ const MOST_MEMBERS: usize = 1_000;
 
 /// Values from `.Values` are alike by their paths, and the rest by their content. A huge argument is like no other.
 pub(super) fn likeness(argument: &Value) -> Option<u64> {
-    let (mut hasher, mut left) = (FxHasher::default(), MOST_MEMBERS);
+    let mut hasher = FxHasher::default();
+    let mut left = MOST_MEMBERS;
     add(argument, &mut hasher, &mut left)?;
     Some(hasher.finish())
 }

@@ -44,7 +44,8 @@ impl Machine<'_> {
         let Some((mut result, why)) = decider.or_else(|| non_deciding.pop()) else { return Value::NIL };
         let skipped = self.skip(frame, operands, dot, why, stops_at);
 
-        // Where a cluster decides, but a later operand would decide alike anywhere, that one is the reason.
+        // In `and (.Capabilities.APIVersions.Has "x") .Values.off`, the cluster decides first, but the value would
+        // decide the same on any cluster. So the value is the reason.
         let mut agreeing = skipped.iter().filter_map(|operand| operand.agrees);
         let firm = if self.ledger.taint(why) == Taint::NONE { None } else { agreeing.next() };
         let reason = firm.unwrap_or(why);
@@ -69,7 +70,8 @@ impl Machine<'_> {
             self.add_alternative(&mut result, &operand.value, guard);
         }
         if let Some(firm) = firm {
-            let (reason, own) = (self.ledger.reason(firm), self.ledger.wrap(own_flow, Flow::Derived, Taint::CLUSTER));
+            let reason = self.ledger.reason(firm);
+            let own = self.ledger.wrap(own_flow, Flow::Derived, Taint::CLUSTER);
             own_flow = self.ledger.both(own, reason);
         }
         self.add_flow(&mut result.flow, own_flow);
@@ -85,16 +87,19 @@ impl Machine<'_> {
         why: FlowId,
         stops_at: bool,
     ) -> Vec<Skipped> {
-        let (mut guard, mut skipped) = (self.inner_guard(Cause::Branch, why), Vec::new());
+        let mut guard = self.inner_guard(Cause::Branch, why);
+        let mut skipped = Vec::new();
         for operand in operands {
             let mut value = Value::NIL;
-            let effects = self.aside(frame, guard, |this, frame| {
+            let effects = self.walk_untaken(frame, guard, |this, frame| {
                 value = operand.unwrap_or_else(|term| this.operand(frame, term, dot));
             });
             self.settle(frame, effects, usize::MAX);
-            let truth = (value.is_true() == stops_at).then(|| self.truth(&value));
+            let truth = if value.is_true() == stops_at { Some(self.truth(&value)) } else { None };
             let agrees = truth.filter(|&truth| self.ledger.taint(truth) == Taint::NONE);
-            if let Some(firm) = agrees.filter(|_| self.ledger.guard(guard).taint != Taint::NONE) {
+            if let Some(firm) = agrees
+                && self.ledger.guard(guard).taint != Taint::NONE
+            {
                 guard = self.inner_guard(Cause::Branch, firm);
             }
             skipped.push(Skipped { value, agrees });

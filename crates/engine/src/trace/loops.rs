@@ -1,4 +1,4 @@
-//! `range`: a turn for each member, and an untaken one for the members that other values would bring.
+//! `range`: an iteration for each member, and an untaken one for the members that other values would bring.
 
 use super::ledger::{Cause, Flow, FlowId, GuardId, LIVE, Taint};
 use super::machine::Machine;
@@ -20,12 +20,15 @@ impl Machine<'_> {
                 self.ledger.wrap(flow, Flow::Derived, Taint::CHANCE)
             }
         };
-        let (guard, site) = (self.decide(why), self.control.site());
+        let guard = self.decide(why);
+        let site = self.control.site();
         let keys = self.range_keys(&collection);
         if keys.is_empty() || self.has_untaken_members(&collection) {
-            // With members at hand, the extra turn is only for the alternatives, which bring their own guards.
+            // With members at hand, the extra iteration is only for the alternatives, which bring their own guards.
             let guard = if keys.is_empty() { guard } else { self.alternative_guard(&collection).unwrap_or(guard) };
-            let effects = self.aside(frame, guard, |this, frame| this.turn_for_any(frame, branch, &collection, why));
+            let effects = self.walk_untaken(frame, guard, |this, frame| {
+                this.iterate_for_absent_member(frame, branch, &collection, why)
+            });
             self.settle(frame, effects, branch.first_slot);
         }
         if keys.is_empty() {
@@ -41,12 +44,12 @@ impl Machine<'_> {
             self.control.move_to(site);
             match broken {
                 Some(guard) => {
-                    self.aside(frame, guard, |this, frame| {
-                        this.turn(frame, branch, &collection, key);
+                    self.walk_untaken(frame, guard, |this, frame| {
+                        this.iterate(frame, branch, &collection, key);
                     });
                 }
                 None => {
-                    if let Signal::Break(why) = self.turn(frame, branch, &collection, key) {
+                    if let Signal::Break(why) = self.iterate(frame, branch, &collection, key) {
                         broken = Some(self.inner_guard(Cause::Branch, why));
                     }
                 }
@@ -88,28 +91,30 @@ impl Machine<'_> {
         (0..count as i64).map(|index| Data::Int(index).into()).collect()
     }
 
-    fn turn(&mut self, frame: &mut Frame<'_>, branch: &Branch, collection: &Value, key: &Value) -> Signal {
+    fn iterate(&mut self, frame: &mut Frame<'_>, branch: &Branch, collection: &Value, key: &Value) -> Signal {
         let item = match (&collection.data, &key.data) {
             (Data::List(..), Data::Int(index)) => self.member(collection, Step::Index(*index as usize)),
             (Data::Map(_), Data::Str(name)) => self.member(collection, Step::Own(name)),
             _ => key.clone(),
         };
-        let Some(whole_read) = self.whole_read_by(collection, &item) else {
-            return self.turn_for(frame, branch, key, item);
+        let Some(whole_read) = self.whole_read_item_of(collection, &item) else {
+            return self.run_loop_body(frame, branch, key, item);
         };
-        let outer = self.control.read_whole(whole_read);
+        let outer = self.control.set_whole_read_item(whole_read);
         self.heap.forget_insides();
-        let signal = self.turn_for(frame, branch, key, item);
+        let signal = self.run_loop_body(frame, branch, key, item);
         self.heap.forget_insides();
-        self.control.read_whole(outer);
+        self.control.set_whole_read_item(outer);
         signal
     }
 
-    fn turn_for(&mut self, frame: &mut Frame<'_>, branch: &Branch, key: &Value, item: Value) -> Signal {
+    fn run_loop_body(&mut self, frame: &mut Frame<'_>, branch: &Branch, key: &Value, item: Value) -> Signal {
         let flow =
             if key.as_str().is_some() { self.key_flow(item.path) } else { self.using(item.path, Uses::PRESENCE) };
         self.bind(frame, &branch.test, Value { flow, ..key.clone() }, &item);
-        let (printed, changed, site) = (frame.out.text.len(), self.heap.live_changes(), self.control.site());
+        let printed = frame.out.text.len();
+        let changed = self.heap.live_changes();
+        let site = self.control.site();
         let outer_lowest = std::mem::replace(&mut frame.lowest_assigned, usize::MAX);
         let signal = self.block(frame, &branch.body, &item);
         let lowest = frame.lowest_assigned;
@@ -117,7 +122,7 @@ impl Machine<'_> {
         let mut has_effect =
             frame.out.text.len() > printed || lowest < branch.first_slot || matches!(signal, Signal::Break(_));
         if !has_effect && self.heap.live_changes() > changed {
-            // A changed map that only this turn's variables hold leaves no trace.
+            // A changed map that only this iteration's variables hold leaves no trace.
             frame.variables.iter_mut().skip(branch.first_slot).for_each(|variable| *variable = Value::NIL);
             self.heap.forget_insides();
             has_effect = self.heap.has_lasting_change_after(changed);
@@ -130,8 +135,8 @@ impl Machine<'_> {
         signal
     }
 
-    /// A turn for a member that is not there.
-    fn turn_for_any(&mut self, frame: &mut Frame<'_>, branch: &Branch, collection: &Value, why: FlowId) {
+    /// An iteration for a member that is not there.
+    fn iterate_for_absent_member(&mut self, frame: &mut Frame<'_>, branch: &Branch, collection: &Value, why: FlowId) {
         let mut item = self.member(collection, Step::Any);
         let untaken_keys =
             collection.as_map().map(|map| map.borrow().untaken_keys.values().cloned().collect::<Vec<_>>());

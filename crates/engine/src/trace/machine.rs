@@ -39,9 +39,9 @@ pub(super) struct Machine<'a> {
     pub watch: Watch,
     /// Absent unless notes are wanted.
     pub notes: Option<Notes>,
-    /// What took the place of each swallowed value.
+    /// The fallback that replaced each `false` or `0`.
     pub fallbacks: FxHashMap<PathId, Value>,
-    /// The texts that functions have made other text of.
+    /// The texts that functions have transformed.
     pub rewritten: Vec<Text>,
     /// Whether the current template has changed a map that later templates can reach.
     pub has_changed_shared_map: bool,
@@ -84,7 +84,7 @@ impl<'a> Machine<'a> {
             self.add_flow(&mut flow, own);
         }
         let held = self.control.held().to_vec();
-        // What stands in for the result of an unknown function is not what Helm has there.
+        // An unknown function's result is only a placeholder, so Helm may not fail here.
         if held.iter().map(|held| held.why).chain([flow]).any(|flow| self.ledger.taint(flow).any(Taint::UNFOLLOWED)) {
             return;
         }
@@ -98,7 +98,7 @@ impl<'a> Machine<'a> {
         self.fail(kind, std::slice::from_ref(culprit), message);
     }
 
-    /// Lets a flow count, as far as the current code does.
+    /// Marks a flow's uses: as live, or as untaken behind the current guard.
     pub(super) fn enter(&mut self, flow: FlowId) {
         self.enter_at(flow, Sink::Decision);
     }
@@ -126,9 +126,10 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn using_at(&mut self, path: PathId, uses: Uses, site: Site) -> FlowId {
-        match self.is_in_whole_read(path, uses) {
-            true => self.ledger.using_in_whole_read(path, uses, site),
-            false => self.ledger.using(path, uses, site),
+        if self.is_in_whole_read(path, uses) {
+            self.ledger.using_in_whole_read(path, uses, site)
+        } else {
+            self.ledger.using(path, uses, site)
         }
     }
 
@@ -176,7 +177,8 @@ impl<'a> Machine<'a> {
     /// Sets or removes a key, in a way that can be taken back if this code does not run.
     pub(super) fn change(&mut self, map: &Rc<RefCell<Map>>, key: Str, value: Option<Value>) {
         self.touch(map);
-        if let Some(value) = value.as_ref().filter(|_| map.borrow().pinned_at.is_some()) {
+        let is_pinned = map.borrow().pinned_at.is_some();
+        if is_pinned && let Some(value) = &value {
             self.pin(value);
         }
         if self.control.is_live() {

@@ -16,7 +16,7 @@ pub(super) enum Step<'k> {
     Own(&'k str),
     Index(usize),
     Any,
-    /// Any key that the chart spells out somewhere.
+    /// Any key that the chart holds as a literal.
     Spelled,
 }
 
@@ -43,13 +43,14 @@ impl Machine<'_> {
         path
     }
 
-    /// Records that a template asks for a member. A sweep tries every step on every value, so there few count.
+    /// Records that a template asks for a member. A whole-values read tries every key on every value, so few of its
+    /// lookups count.
     #[inline]
     fn ask(&mut self, parent: &Value, step: Step<'_>, path: PathId) {
         match (step, parent.as_map()) {
             (Step::Own(_), _) => {}
-            _ if self.control.whole_read() == NO_PATH => self.look(path),
-            (Step::Name(name), Some(map)) if self.is_in_turn(parent.path) => {
+            _ if self.control.whole_read_item() == NO_PATH => self.look(path),
+            (Step::Name(name), Some(map)) if self.is_in_whole_read_item(parent.path) => {
                 self.ledger.paths.reach_mut(parent.path).is_recognized |= map.borrow().entries.contains_key(name);
                 self.look(path);
             }
@@ -123,9 +124,10 @@ impl Machine<'_> {
 
     /// The member whose key a string is, where a loop or `keys` gave it.
     pub(super) fn owner_of_key(&self, key: &Value) -> Option<PathId> {
-        let (name, owner) = (key.as_str()?, self.ledger.key_behind(key.flow)?);
+        let name = key.as_str()?;
+        let owner = self.ledger.key_behind(key.flow)?;
         let own_name = self.ledger.paths[owner].key.as_ref().and_then(Key::name);
-        (owner == NO_PATH || own_name == Some(name)).then_some(owner)
+        if owner == NO_PATH || own_name == Some(name) { Some(owner) } else { None }
     }
 
     /// The member at a key that a template computed. Any other member might have been picked instead.
@@ -145,7 +147,7 @@ impl Machine<'_> {
             && let Some(others) = self.other_keys(value, name, flow)
         {
             let mut member = self.member(value, step);
-            self.note_chance(flow);
+            self.record_if_random(flow);
             self.add_other_members(&mut member, value, &others, flow);
             return self.picked_by(member, flow);
         }
@@ -158,10 +160,10 @@ impl Machine<'_> {
             _ => false,
         };
         // Code that does not run computes keys from absent values. That says nothing about all of a chart's values.
-        let is_aimless = !self.control.is_live() && (value.path == ROOT || path_at("global").is_some());
+        let is_on_all_values = !self.control.is_live() && (value.path == ROOT || path_at("global").is_some());
         let mut member = if is_guess { Value::NIL } else { self.member(value, step) };
-        self.note_chance(flow);
-        if is_computed && !is_aimless {
+        self.record_if_random(flow);
+        if is_computed && !is_on_all_values {
             self.ledger.paths.reach_mut(member.path).is_picked = true;
             // A key that only decisions have chosen is one of the chart's own words.
             let is_open =

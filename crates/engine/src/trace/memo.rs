@@ -4,24 +4,24 @@ use rustc_hash::FxHashMap;
 
 use values_why_base::source::Str;
 
-use super::value::{Moment, Value};
+use super::value::{CallCount, Value};
 
 /// Results kept at once. More would take longer to free than they save.
 const MOST_RESULTS: usize = 100_000;
 
 /// A template's name, and the fingerprint of its argument.
-pub(super) type Question = (Str, Vec<u64>);
-/// The likeness of an argument, and the circumstances of the call.
+pub(super) type MemoKey = (Str, Vec<u64>);
+/// The likeness of an argument, and the context of the call.
 pub(super) type Outline = (u64, u64);
 
 #[derive(Default)]
 pub(super) struct Memo {
-    results: FxHashMap<Question, Remembered>,
+    results: FxHashMap<MemoKey, Remembered>,
     /// When each result was returned, in order.
-    log: Vec<(Moment, Question)>,
-    now: Moment,
+    log: Vec<(CallCount, MemoKey)>,
+    now: CallCount,
     /// The calls under way that began since this moment depend on more than their argument, or change it.
-    spoiled_since: Option<Moment>,
+    spoiled_since: Option<CallCount>,
     is_suspended: bool,
     /// The results of costly calls, by template.
     costly: FxHashMap<Str, FxHashMap<Outline, Remembered>>,
@@ -40,12 +40,12 @@ pub(super) struct Remembered {
 
 /// A call that is under way.
 pub(super) struct Pending {
-    began: Moment,
-    outer_spoiled_since: Option<Moment>,
+    began: CallCount,
+    outer_spoiled_since: Option<CallCount>,
 }
 
 impl Memo {
-    pub(super) fn now(&self) -> Moment {
+    pub(super) fn now(&self) -> CallCount {
         self.now
     }
 
@@ -62,20 +62,20 @@ impl Memo {
         self.is_suspended = is_suspended;
     }
 
-    /// Keeps every call under way from being remembered.
+    /// Keeps the results of all calls under way out of the memo.
     pub(super) fn spoil(&mut self) {
         self.spoiled_since = Some(0);
     }
 
-    pub(super) fn forget_since(&mut self, moment: Moment) {
+    pub(super) fn forget_since(&mut self, moment: CallCount) {
         self.spoiled_since = Some(self.spoiled_since.map_or(moment, |earlier| earlier.min(moment)));
         while let Some((_, call)) = self.log.pop_if(|(returned, _)| *returned >= moment) {
             self.results.remove(&call);
         }
     }
 
-    pub(super) fn answer(&self, question: &Question) -> Option<&Remembered> {
-        self.results.get(question)
+    pub(super) fn answer(&self, memo_key: &MemoKey) -> Option<&Remembered> {
+        self.results.get(memo_key)
     }
 
     pub(super) fn costly_calls(&self, name: &Str) -> Option<&FxHashMap<Outline, Remembered>> {
@@ -95,9 +95,9 @@ impl Memo {
         !self.is_suspended && inner.is_none_or(|moment| moment > pending.began) && self.log.len() < MOST_RESULTS
     }
 
-    pub(super) fn keep(&mut self, question: Question, known: Remembered) {
-        self.log.push((self.now, question.clone()));
-        self.results.insert(question, known);
+    pub(super) fn keep(&mut self, memo_key: MemoKey, known: Remembered) {
+        self.log.push((self.now, memo_key.clone()));
+        self.results.insert(memo_key, known);
     }
 
     /// Records that a template is costly, and any result of it that is worth keeping.

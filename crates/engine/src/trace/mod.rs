@@ -17,7 +17,6 @@ mod expressions;
 mod fault;
 mod functions;
 mod heap;
-mod idle;
 mod incidents;
 mod layout;
 mod ledger;
@@ -42,6 +41,7 @@ mod statements;
 mod text;
 mod trials;
 mod untaken;
+mod unused_values;
 mod value;
 mod watch;
 mod whole_reads;
@@ -68,14 +68,14 @@ pub struct Trace {
     pub ledger: Ledger,
     /// The evaluator's text for each template that runs.
     pub outputs: Vec<Output>,
-    /// What took the place of each swallowed value.
+    /// The fallback that replaced each `false` or `0`.
     pub fallbacks: FxHashMap<PathId, String>,
     pub readings: Vec<Reading>,
     files: Vec<Arc<Source>>,
     incidents: incidents::Incidents,
     has_missed_readings: bool,
     notes: notes::Notes,
-    /// The texts that functions have made other text of, each with the spans that are worth judging.
+    /// The texts that functions have transformed, each with the spans that are worth judging.
     rewritten: Vec<Text>,
     /// Each template's text with its notes, if they were wanted.
     noted: Vec<Output>,
@@ -140,7 +140,7 @@ impl Trace {
 
     /// Whether something random decides which code runs, so that two renders may differ anywhere.
     pub fn branches_on_chance(&self) -> bool {
-        self.incidents.branches_on_chance()
+        self.incidents.has_random_branch()
     }
 
     /// Whether a limit has left [`Self::readings`] incomplete.

@@ -41,9 +41,11 @@ impl Notes {
 
     /// Notes each line of the literal text at `site`, with which `text` ends. `indent` may move each by itself.
     pub(super) fn add_literal(&mut self, text: &mut Text, literal: &str, site: Site) {
-        let (base, mut offset) = (text.text.len() - literal.len(), 0);
+        let base = text.text.len() - literal.len();
+        let mut offset = 0;
         for line in literal.split_inclusive('\n') {
-            let (start, end) = (offset + line.len() - line.trim_start().len(), offset + line.trim_end().len());
+            let start = offset + line.len() - line.trim_start().len();
+            let end = offset + line.trim_end().len();
             if start < end {
                 let site = Site { start: site.start + start as u32, end: site.start + end as u32, ..site };
                 self.add(text, base + start..base + end, Note::Literal(site));

@@ -23,7 +23,7 @@ impl Machine<'_> {
     pub(super) fn aspect(&mut self, value: &Value, uses: Uses) -> FlowId {
         let mut flow = self.using(value.path, uses);
         self.add_flow(&mut flow, value.flow);
-        let map = value.as_map().filter(|_| uses.any(Uses::TRUTH | Uses::MEMBERS)).map(|map| map.borrow());
+        let map = if uses.any(Uses::TRUTH | Uses::MEMBERS) { value.as_map().map(|map| map.borrow()) } else { None };
         for alternative in value.alternatives().iter().chain(map.as_ref().map_or(&[][..], |map| &map.merged)) {
             let own = self.using(alternative.value.path, uses);
             let inner = self.ledger.both(own, alternative.value.flow);
@@ -34,9 +34,8 @@ impl Machine<'_> {
             let inside = match &value.data {
                 Data::Map(map) => map.borrow().shape,
                 Data::List(items, _) if value.path == NO_PATH && uses != Uses::LOOPED => {
-                    items.iter().fold(NO_FLOW, |all, item| match self.ledger.is_key(item.flow) {
-                        true => self.ledger.both(all, item.flow),
-                        false => all,
+                    items.iter().fold(NO_FLOW, |all, item| {
+                        if self.ledger.is_key(item.flow) { self.ledger.both(all, item.flow) } else { all }
                     })
                 }
                 Data::Text(text) => self.spans_flow(&text.spans_that_fill()),
@@ -50,8 +49,8 @@ impl Machine<'_> {
     /// What a value's emptiness depends on. A random string is never empty.
     pub(super) fn truth(&mut self, value: &Value) -> FlowId {
         let flow = self.aspect(value, Uses::TRUTH);
-        let chance_matters = matches!(value.data, Data::Bool(_) | Data::Int(_) | Data::Int64(_));
-        self.ledger.wrap(flow, Flow::Truth, if chance_matters { Taint::ORDER } else { Taint::CHANCE })
+        let randomness_matters = matches!(value.data, Data::Bool(_) | Data::Int(_) | Data::Int64(_));
+        self.ledger.wrap(flow, Flow::Truth, if randomness_matters { Taint::ORDER } else { Taint::CHANCE })
     }
 
     /// What a value's keys or length depend on.
@@ -65,7 +64,8 @@ impl Machine<'_> {
         if spans.len() > 8 && !self.pay(0) {
             return flow;
         }
-        let (records, mut recorded) = (self.records_in(spans), NO_FLOW);
+        let records = self.records_in(spans);
+        let mut recorded = NO_FLOW;
         for span in spans {
             let mut own = self.using_at(span.path, span_uses(span), span.site);
             if let Some(guard) = self.ledger.doubt_of(span.flow) {
@@ -79,11 +79,11 @@ impl Machine<'_> {
         self.ledger.both(flow, recorded)
     }
 
-    /// Lets the values in some text count.
+    /// Marks the values in some text as used.
     pub(super) fn enter_spans(&mut self, spans: &[Span], sink: Sink) {
         let records = self.records_in(spans);
         let is_plain = |this: &Self, span: &Span| {
-            !records.cover(span) && !this.is_in_turn(span.path) && this.ledger.doubt_of(span.flow).is_none()
+            !records.cover(span) && !this.is_in_whole_read_item(span.path) && this.ledger.doubt_of(span.flow).is_none()
         };
         let mut others = Vec::new();
         for span in spans {
@@ -117,7 +117,8 @@ impl Machine<'_> {
             _ if value.is_container() => Uses::WHOLE,
             _ => Uses::CONTENT,
         };
-        let (own, around) = (self.using(value.path, uses), self.surroundings(value, of_absent));
+        let own = self.using(value.path, uses);
+        let around = self.surroundings(value, of_absent);
         if !matches!(value.data, Data::Map(_) | Data::List(..) | Data::Text(_)) {
             return self.ledger.both(own, around);
         }
@@ -204,7 +205,7 @@ impl Machine<'_> {
         if let (Data::List(theirs, kind), NO_PATH) = (&other.data, other.path) {
             let known = || rivals().flat_map(Value::items).take(MOST_COMPARED);
             let is_new = |(at, item): &(usize, &Value)| {
-                let in_its_place = value.items().get(*at).filter(|_| *at < MOST_COMPARED);
+                let in_its_place = if *at < MOST_COMPARED { value.items().get(*at) } else { None };
                 !item.is_among(in_its_place.into_iter()) && !item.is_among(known())
             };
             let new: Vec<Value> = theirs.iter().enumerate().filter(is_new).map(|(_, item)| item.clone()).collect();
@@ -214,15 +215,15 @@ impl Machine<'_> {
             other = Cow::Owned(Value::computed(data, other.flow));
         }
         let has_parts = other.path != NO_PATH || other.is_container();
-        let flow = match other.is_among(rivals()) {
-            true if other.flow == value.flow => return true,
-            true => other.flow,
-            false if has_parts && has_room(value.alternatives(), &other) => {
-                value.push_alternative(Alternative { value: other.into_owned(), guard });
-                return true;
-            }
-            false => self.content_as(&other, Uses::WHOLE),
-        };
+        let is_known = other.is_among(rivals());
+        if is_known && other.flow == value.flow {
+            return true;
+        }
+        if !is_known && has_parts && has_room(value.alternatives(), &other) {
+            value.push_alternative(Alternative { value: other.into_owned(), guard });
+            return true;
+        }
+        let flow = if is_known { other.flow } else { self.content_as(&other, Uses::WHOLE) };
         let guarded = self.ledger.guarded(flow, guard);
         self.add_flow(&mut value.flow, guarded);
         self.add_flow(&mut value.flow, choice);
@@ -242,7 +243,10 @@ impl Machine<'_> {
 }
 
 fn has_room(alternatives: &[Alternative], new: &Value) -> bool {
-    let Some(map) = new.as_map().filter(|_| new.path == NO_PATH) else { return alternatives.len() < MOST_ALTERNATIVES };
+    let map = match new.as_map() {
+        Some(map) if new.path == NO_PATH => map,
+        _ => return alternatives.len() < MOST_ALTERNATIVES,
+    };
     let built =
         alternatives.iter().filter(|known| known.value.path == NO_PATH).filter_map(|known| known.value.as_map());
     let rebuilt = built.filter(|known| known.borrow().entries.keys().eq(map.borrow().entries.keys()));

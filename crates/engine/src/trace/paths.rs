@@ -33,7 +33,7 @@ impl Site {
     }
 }
 
-/// The things about a value that mattered.
+/// The properties of a value that a template depended on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Uses(u16);
 
@@ -62,7 +62,7 @@ bitflags! {
         const TEMPLATED = 1 << 9;
         /// It is a scalar, and the template failed on it, wanting a map or list.
         const WRONG_SHAPE = 1 << 10;
-        /// A loop goes over it. Each member whose turn did something is marked as present.
+        /// A loop goes over it. Each member whose iteration had an effect is marked as present.
         const LOOPED = 1 << 11;
         /// The template failed on it, wanting a string.
         const NOT_TEXT = 1 << 12;
@@ -122,22 +122,22 @@ impl PathNode {
     }
 }
 
-/// What a path has to do with code that takes all of a chart's values, or picks any of them.
+/// How a path is reached by code that takes all of a chart's values, or picks any of them.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Reach {
     /// Whether it is the `.Values` of the chart or of a subchart.
     pub is_root: bool,
-    /// Whether a sweep has found a member of it by name, and so is meant for it.
+    /// Whether a whole-values read has found a member of it by name, and so is written for values of its shape.
     pub is_recognized: bool,
-    /// The uses by sweeps, with the first one's place, until it is known whether anything comes of them.
+    /// The uses by whole-values reads, with the first one's place, until it is known whether they affect the output.
     pub whole_read: Option<(Uses, Site)>,
-    /// Whether it is printed in a record of all the values.
+    /// Whether it is printed in a dump of all the values.
     pub is_recorded: bool,
-    /// Whether running code uses it other than in a sweep.
+    /// Whether running code uses it other than in a whole-values read.
     pub is_direct: bool,
     /// Whether running code picks it by a computed key.
     pub is_picked: bool,
-    /// Whether running code prints it, and gives the print to a function that makes other text of it.
+    /// Whether running code prints it, and passes the text to a function that transforms it.
     pub is_rewritten: bool,
     /// For a wildcard, whether it stands only for the keys that the chart spells out somewhere.
     pub is_spelled: Option<bool>,
@@ -273,7 +273,8 @@ impl Paths {
 
     /// A node and all beneath it.
     pub fn subtree(&self, id: PathId) -> Vec<PathId> {
-        let (mut ids, mut next) = (vec![id], 0);
+        let mut ids = vec![id];
+        let mut next = 0;
         while let Some(&id) = ids.get(next) {
             ids.extend(self[id].children());
             next += 1;

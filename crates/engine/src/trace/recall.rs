@@ -1,7 +1,7 @@
 //! Answers a call from the memo where it can.
 //!
-//! A small argument is told by its content. A large map is *pinned* and told by its address, and a change to it
-//! forgets every result since it was pinned.
+//! A small argument is identified by its content. A large map is *pinned* and identified by its address, and a change
+//! to it drops every result that was stored since it was pinned.
 
 use std::rc::Rc;
 
@@ -14,22 +14,24 @@ use super::memo::{Outline, Remembered};
 use super::paths::NO_PATH;
 use super::value::{Data, Map, Value};
 
-/// The members of a map that is still told by its content.
+/// The most members of a map that is identified by its content.
 const MOST_MEMBERS: usize = 12;
-/// The steps of a call that is walked again only if it must be.
+/// A call of more steps is costly: untaken code does not repeat it only to find a nearer guard.
 const COSTLY_STEPS: u64 = 2_000;
-/// The words in one fingerprint.
-const LONGEST_PRINT: usize = 400;
-const USUAL_PRINT: usize = 48;
+/// A longer string is identified by its address.
+const MAX_INLINE_STRING_BYTES: usize = 64;
+/// The most words in one fingerprint.
+const MAX_FINGERPRINT_WORDS: usize = 400;
+const USUAL_FINGERPRINT_WORDS: usize = 48;
 
 struct Fingerprint {
     words: Vec<u64>,
 }
 
 impl Fingerprint {
-    fn new(circumstances: u64) -> Self {
-        let mut words = Vec::with_capacity(USUAL_PRINT);
-        words.push(circumstances);
+    fn new(call_context: u64) -> Self {
+        let mut words = Vec::with_capacity(USUAL_FINGERPRINT_WORDS);
+        words.push(call_context);
         Self { words }
     }
 }
@@ -38,63 +40,67 @@ impl Machine<'_> {
     /// The result of `call`, which runs the template `name`, unless it is known already.
     pub(super) fn remembered(&mut self, name: &Str, argument: &Value, call: impl FnOnce(&mut Self) -> Value) -> Value {
         self.memo.tick();
-        let rank = (!self.control.is_live()).then(|| self.ledger.rank(self.control.guard()));
+        let rank = if self.control.is_live() { None } else { Some(self.ledger.rank(self.control.guard())) };
         let is_near_enough = |known: &&Remembered| rank.is_some() && (known.rank <= rank || rank > Some(0));
         // Each reading of a watched path must be seen, so no call is left out.
-        let alike = self.memo.costly_calls(name).filter(|_| !self.watch.is_on());
+        let alike = if self.watch.is_on() { None } else { self.memo.costly_calls(name) };
         let outline = alike.and_then(|_| self.outline(argument));
         if let Some(known) = alike.zip(outline).and_then(|(alike, outline)| alike.get(&outline)).filter(is_near_enough)
         {
             return known.result.clone();
         }
-        let (mut print, mut held) = (Fingerprint::new(self.circumstances()), Vec::new());
-        let is_told =
+        let mut print = Fingerprint::new(self.call_context());
+        let mut held = Vec::new();
+        let has_fingerprint =
             !self.watch.is_on() && !self.memo.is_suspended() && self.fingerprint(argument, &mut print, &mut held);
-        let question = (name.clone(), print.words);
+        let memo_key = (name.clone(), print.words);
         let serves =
-            |known: &&Remembered| is_told && (known.rank <= rank || (known.is_costly && is_near_enough(known)));
-        if let Some(known) = self.memo.answer(&question).filter(serves) {
+            |known: &&Remembered| has_fingerprint && (known.rank <= rank || (known.is_costly && is_near_enough(known)));
+        if let Some(known) = self.memo.answer(&memo_key).filter(serves) {
             return known.result.clone();
         }
 
-        self.pay(16 + question.1.len() / 2 + held.len());
-        let (spent, pending) = (self.spent(), self.memo.begin());
+        self.pay(16 + memo_key.1.len() / 2 + held.len());
+        let spent = self.spent();
+        let pending = self.memo.begin();
         let result = call(self);
-        let may_keep = self.memo.end(pending) && is_told;
+        let may_keep = self.memo.end(pending) && has_fingerprint;
         let is_costly = self.spent() - spent > COSTLY_STEPS;
         let known = Remembered { result: result.clone(), rank, is_costly, _held: held };
         if is_costly {
             // A call that has changed its argument must be made again for the next one.
-            let unchanged = outline.filter(|_| outline == self.outline(argument));
+            let unchanged = outline.filter(|before| Some(*before) == self.outline(argument));
             self.memo.keep_costly(name, unchanged.map(|outline| (outline, known.clone())));
         }
-        let mut after = Fingerprint::new(self.circumstances());
-        if may_keep && self.fingerprint(argument, &mut after, &mut Vec::new()) && after.words == question.1 {
-            self.memo.keep(question, known);
+        let mut after = Fingerprint::new(self.call_context());
+        if may_keep && self.fingerprint(argument, &mut after, &mut Vec::new()) && after.words == memo_key.1 {
+            self.memo.keep(memo_key, known);
         }
         result
     }
 
     fn outline(&self, argument: &Value) -> Option<Outline> {
-        Some((likeness(argument)?, self.circumstances()))
+        Some((likeness(argument)?, self.call_context()))
     }
 
     /// What decides how a call's uses count, beside the guard.
-    fn circumstances(&self) -> u64 {
-        u64::from(self.control.whole_read()) << 1 | u64::from(self.control.doubt() != LIVE)
+    fn call_context(&self) -> u64 {
+        u64::from(self.control.whole_read_item()) << 1 | u64::from(self.control.doubt() != LIVE)
     }
 
-    /// Whether the value is small enough to have one.
+    /// Adds a value to `print`, and says whether it was small enough. `held` keeps alive what is named by address.
     fn fingerprint(&mut self, value: &Value, print: &mut Fingerprint, held: &mut Vec<Value>) -> bool {
         let words = &mut print.words;
-        if words.len() > 4 * LONGEST_PRINT {
+        if words.len() > 4 * MAX_FINGERPRINT_WORDS {
             return false;
         }
         words.extend([
             u64::from(value.path) << 32 | u64::from(value.flow),
             value.alternatives.as_ref().map_or(0, address),
         ]);
-        held.extend(value.alternatives.is_some().then(|| value.clone()));
+        if value.alternatives.is_some() {
+            held.push(value.clone());
+        }
         let mut by_address = |tag: u64, address: u64| {
             held.push(value.clone());
             [tag, address]
@@ -105,7 +111,7 @@ impl Machine<'_> {
             Data::Int(number) => [2, *number as u64],
             Data::Int64(number) => [3, *number as u64],
             Data::Float(number) => [4, number.to_bits()],
-            Data::Str(text) if text.len() > 64 => by_address(5, text.as_ptr() as u64),
+            Data::Str(text) if text.len() > MAX_INLINE_STRING_BYTES => by_address(5, text.as_ptr() as u64),
             Data::Str(text) => {
                 words.push(6);
                 push_text(words, text);
@@ -123,7 +129,7 @@ impl Machine<'_> {
                 words.extend([10 + *kind as u64, items.len() as u64]);
                 return items
                     .iter()
-                    .all(|item| print.words.len() < LONGEST_PRINT && self.fingerprint(item, print, held));
+                    .all(|item| print.words.len() < MAX_FINGERPRINT_WORDS && self.fingerprint(item, print, held));
             }
             Data::Map(cell) => {
                 let is_small = |map: &Map| {
@@ -139,7 +145,7 @@ impl Machine<'_> {
                     words.extend([20, map.entries.len() as u64, u64::from(map.shape)]);
                     return map.entries.iter().all(|(key, entry)| {
                         push_text(&mut print.words, key);
-                        print.words.len() < LONGEST_PRINT && self.fingerprint(entry, print, held)
+                        print.words.len() < MAX_FINGERPRINT_WORDS && self.fingerprint(entry, print, held)
                     });
                 }
                 self.pin(value);

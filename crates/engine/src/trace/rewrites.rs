@@ -1,4 +1,4 @@
-//! Keeps how a value was printed, where a function such as `b64enc` then makes other text of the print.
+//! Keeps how a value was printed, where a function such as `b64enc` then transforms that text.
 
 use super::Trace;
 use super::ledger::{FlowId, NO_FLOW};
@@ -12,11 +12,11 @@ use super::value::{Data, Value};
 pub(super) enum Rewriting {
     /// All of it, once the reader has decoded it.
     Encodes,
-    /// Some of it. It may well be there to mend a map's notation or a placeholder, though hardly a number's spelling.
+    /// Some of it. The function may be there to fix a map's notation or a placeholder, but rarely a number's spelling.
     Edits,
 }
 
-/// A print that reaches the manifests only as other text.
+/// Printed text that reaches the manifests only after a function has transformed it.
 pub struct Rewrite<'t> {
     /// What the function was given.
     pub given: &'t Text,
@@ -26,7 +26,7 @@ pub struct Rewrite<'t> {
 }
 
 impl Machine<'_> {
-    /// The flow that ties a function's result to the prints in its argument that could be amiss.
+    /// The flow that ties a function's result to the printed values in its argument that may be mismatches.
     pub(super) fn rewrite(&mut self, argument: &Value, rewriting: Rewriting) -> FlowId {
         if !self.control.is_live() {
             return NO_FLOW;
@@ -45,7 +45,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn rewrite_text(&mut self, text: &Text, rewriting: Rewriting) -> FlowId {
-        let could_be_amiss = |span: &&Span| {
+        let may_be_mismatch = |span: &&Span| {
             let shown = &text.text[span.range()];
             let is_scalar =
                 span.form == Form::Bare && (matches!(shown, "true" | "false") || shown.parse::<f64>().is_ok());
@@ -55,7 +55,7 @@ impl Machine<'_> {
             return NO_FLOW;
         }
         let prints = text.spans.iter().filter(|span| span.path != NO_PATH && !span.is_note());
-        let spans: Vec<Span> = prints.filter(could_be_amiss).copied().collect();
+        let spans: Vec<Span> = prints.filter(may_be_mismatch).copied().collect();
         if spans.is_empty() || !self.afford(text.text.len()) {
             return NO_FLOW;
         }
@@ -68,7 +68,7 @@ impl Machine<'_> {
 }
 
 impl Trace {
-    /// Each place in the manifests that shows what a function made of such a print.
+    /// Each place in the manifests that shows the result of such a function.
     pub fn rewrites(&self) -> Vec<Rewrite<'_>> {
         let mut rewrites = Vec::new();
         if self.rewritten.is_empty() {

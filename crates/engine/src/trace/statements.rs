@@ -26,7 +26,7 @@ pub(super) struct Frame<'t> {
     pub assigned: Vec<(usize, Value)>,
     /// How many conditions had held when it began.
     held_before: usize,
-    /// The outermost variable that running code has assigned in the current turn of a loop.
+    /// The outermost variable that running code has assigned in the current iteration of a loop.
     pub lowest_assigned: usize,
 }
 
@@ -42,7 +42,7 @@ impl Machine<'_> {
             text,
             file,
             variables: vec![Value::NIL; template.slots.max(1)],
-            out: Text::roomy(),
+            out: Text::with_line_capacity(),
             kept: Vec::new(),
             muted: false,
             assigned: Vec::new(),
@@ -158,9 +158,11 @@ impl Machine<'_> {
         frame.out.text.len()
     }
 
-    /// Ends that block.
+    /// Ends the block that [`Self::hold`] began.
     pub(super) fn release(&mut self, frame: &mut Frame<'_>, start: usize) {
-        if let Some(held) = self.control.release().filter(|_| frame.out.text.len() > start) {
+        if let Some(held) = self.control.release()
+            && frame.out.text.len() > start
+        {
             self.note(&mut frame.out, start, Note::Held(held));
         }
     }
@@ -176,10 +178,10 @@ impl Machine<'_> {
         self.control.held()[frame.held_before..].last().is_some_and(|held| !held.is_loop && varies(held.why))
     }
 
-    /// Lets a decision count, and gives the guard of whatever it rules out.
+    /// Marks a decision's uses, and gives the guard of whatever it rules out.
     pub(super) fn decide(&mut self, why: FlowId) -> GuardId {
         self.enter(why);
-        self.note_chance(why);
+        self.record_if_random(why);
         self.add_decision(why);
         self.inner_guard(Cause::Branch, why)
     }
@@ -191,13 +193,16 @@ impl Machine<'_> {
     fn branch(&mut self, frame: &mut Frame<'_>, branch: &Branch, dot: &Value, moves_dot: bool) -> Signal {
         let value = self.pipeline(frame, &branch.test, dot);
         let why = self.truth(&value);
-        let (guard, site) = (self.decide(why), self.control.site());
+        let guard = self.decide(why);
+        let site = self.control.site();
         let first = (&branch.body, if moves_dot { &value } else { dot });
         let second = (&branch.otherwise, dot);
         let (taken, other) = if value.is_true() { (first, second) } else { (second, first) };
         let effects = self.walk(frame, guard, other.0, other.1);
         let start = self.hold(frame, site, why, false);
-        let (is_guess, outer, spans) = (self.is_guess(why), self.control.doubt(), frame.out.spans.len());
+        let is_guess = self.is_guess(why);
+        let outer = self.control.doubt();
+        let spans = frame.out.spans.len();
         if is_guess {
             self.control.set_doubt(guard);
         }

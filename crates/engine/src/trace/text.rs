@@ -68,8 +68,8 @@ pub struct Kept {
 }
 
 impl Text {
-    /// Empty, with room for a line, since growing to that from nothing takes four steps.
-    pub(super) fn roomy() -> Self {
+    /// An empty text with room for one line, which saves four reallocations.
+    pub(super) fn with_line_capacity() -> Self {
         Self { text: String::with_capacity(96), spans: Vec::new() }
     }
 
@@ -106,7 +106,9 @@ impl Text {
     }
 
     pub fn replaced(&self, old: &str, new: &str) -> Self {
-        let (mut text, mut kept, mut from) = (String::with_capacity(self.text.len()), Vec::new(), 0);
+        let mut text = String::with_capacity(self.text.len());
+        let mut kept = Vec::new();
+        let mut from = 0;
         let mut keep = |range: Range<usize>, then: &str| {
             if !self.spans.is_empty() {
                 kept.push(Kept { from: range.clone(), to: text.len() });
@@ -122,11 +124,12 @@ impl Text {
         Self::remapped(text, &self.spans, &kept)
     }
 
-    /// The spans on which it depends that the text is not empty. Few do, where it has a byte of the template's own.
+    /// The spans that keep the text from being empty. If it starts or ends with literal text, only the spans over that
+    /// byte matter.
     pub fn spans_that_fill(&self) -> Vec<Span> {
         let over = |at: usize| self.spans.iter().filter(move |span| span.range().contains(&at) && span.holds_text());
-        let ends = [0, self.text.len().saturating_sub(1)].into_iter().filter(|_| !self.text.is_empty());
-        let literal = ends.into_iter().find(|&at| over(at).all(|span| span.path == NO_PATH));
+        let Some(last) = self.text.len().checked_sub(1) else { return self.spans.clone() };
+        let literal = [0, last].into_iter().find(|&at| over(at).all(|span| span.path == NO_PATH));
         literal.map_or_else(|| self.spans.clone(), |at| over(at).copied().collect())
     }
 

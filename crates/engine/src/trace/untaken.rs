@@ -8,7 +8,7 @@ use super::statements::Frame;
 use super::value::Value;
 use crate::template::Statement;
 
-/// What untaken code would have left behind.
+/// The assignments and the changes to maps that untaken code would have made.
 #[derive(Default)]
 pub(super) struct Effects {
     guard: GuardId,
@@ -22,19 +22,20 @@ impl Machine<'_> {
         if body.iter().all(|statement| matches!(statement, Statement::Text(_)) && self.notes.is_none()) {
             return Effects::default();
         }
-        self.aside(frame, guard, |this, frame| {
+        self.walk_untaken(frame, guard, |this, frame| {
             this.block(frame, body, dot);
         })
     }
 
     /// Evaluates code that does not run, with no output, and takes back whatever it changed.
-    pub(super) fn aside<'t>(
+    pub(super) fn walk_untaken<'t>(
         &mut self,
         frame: &mut Frame<'t>,
         guard: GuardId,
         walk: impl FnOnce(&mut Self, &mut Frame<'t>),
     ) -> Effects {
-        let (assigned, muted) = (frame.assigned.len(), std::mem::replace(&mut frame.muted, true));
+        let assigned = frame.assigned.len();
+        let muted = std::mem::replace(&mut frame.muted, true);
         let printed = std::mem::take(&mut frame.out);
         let mut effects = self.untaken(guard, |this| walk(this, frame));
         frame.muted = muted;
@@ -54,13 +55,14 @@ impl Machine<'_> {
         effects
     }
 
-    /// As [`Self::aside`], for code with no variables in common with the current template.
+    /// As [`Self::walk_untaken`], for code with no variables in common with the current template.
     pub(super) fn untaken(&mut self, guard: GuardId, walk: impl FnOnce(&mut Self)) -> Effects {
         let mut effects = Effects { guard, ..Effects::default() };
         if !self.budget.walks_untaken() {
             return effects;
         }
-        let (changes, was_suspended) = (self.heap.untaken_changes(), self.memo.is_suspended());
+        let changes = self.heap.untaken_changes();
+        let was_suspended = self.memo.is_suspended();
         let detour = self.control.begin_detour(guard);
         walk(self);
         self.control.end_detour(detour);

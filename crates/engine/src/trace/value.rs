@@ -15,7 +15,7 @@ use crate::chart::Files;
 use crate::sprig::{Object, Plain};
 
 /// Counts the calls that were begun.
-pub(super) type Moment = u32;
+pub(super) type CallCount = u32;
 
 #[derive(Clone)]
 pub(super) struct Value {
@@ -87,7 +87,7 @@ pub(super) struct Map {
     /// Absent values for the keys that other settings would give it.
     pub untaken_keys: Entries,
     /// Since when remembered calls may depend on it.
-    pub pinned_at: Option<Moment>,
+    pub pinned_at: Option<CallCount>,
     /// Whether it is the dot with which a chart's templates start.
     pub is_context: bool,
     /// Whether later templates can reach it. Only a trial marks this.

@@ -53,7 +53,8 @@ impl Watch {
                 self.has_missed = true;
                 return;
             }
-            let (calls, passed) = (control.calls().to_vec(), control.held().iter().map(|held| held.site).collect());
+            let calls = control.calls().to_vec();
+            let passed = control.held().iter().map(|held| held.site).collect();
             self.readings.push(Reading { path, site: control.site(), calls, passed, guard: control.guard() });
         }
     }

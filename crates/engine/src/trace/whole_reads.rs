@@ -1,6 +1,6 @@
-//! A *sweep* is code that takes all of a chart's values: it loops over them, walks them or writes them out.
+//! A *whole-values read* is code that takes all of a chart's values: it loops over them, walks them or writes them out.
 //!
-//! Being swept is no use of a value. Only what comes of it is, so such uses are kept apart until that is known.
+//! Such a read uses a value only if the output then depends on it, so these uses are kept apart until that is known.
 
 use super::ledger::LIVE;
 use super::machine::Machine;
@@ -17,8 +17,8 @@ impl Machine<'_> {
         paths.find(|&path| self.ledger.paths.reach(path).is_root)
     }
 
-    /// The top-level value that a loop's turn is about, if the loop is over all the values or all their keys.
-    pub(super) fn whole_read_by(&self, collection: &Value, item: &Value) -> Option<PathId> {
+    /// The path of a loop's item, if the loop is over all of `.Values` or all its keys.
+    pub(super) fn whole_read_item_of(&self, collection: &Value, item: &Value) -> Option<PathId> {
         if self.root_in(collection).is_some() {
             return Some(item.path).filter(|&path| path != NO_PATH);
         }
@@ -26,10 +26,10 @@ impl Machine<'_> {
         self.owner_of_key(item).filter(|&path| paths.reach(paths[path].parent).is_root)
     }
 
-    /// Whether a use of `path` is only part of a sweep.
+    /// Whether a use of `path` is only part of a whole-values read.
     #[inline]
     pub(super) fn is_in_whole_read(&self, path: PathId, uses: Uses) -> bool {
-        (uses == Uses::PRESENCE || uses == Uses::KEYS || self.control.whole_read() != NO_PATH)
+        (uses == Uses::PRESENCE || uses == Uses::KEYS || self.control.whole_read_item() != NO_PATH)
             && self.is_only_in_whole_read(path, uses)
     }
 
@@ -40,15 +40,16 @@ impl Machine<'_> {
         let counts_all_keys = uses == Uses::KEYS && paths.reach(path).is_root;
         is_unasked_key
             || counts_all_keys
-            || (self.is_in_turn(path) && !paths.upward(path).any(|id| paths.reach(id).is_recognized))
+            || (self.is_in_whole_read_item(path) && !paths.upward(path).any(|id| paths.reach(id).is_recognized))
     }
 
-    /// Whether `path` is at or beneath the value on which a sweep has its turn.
-    pub(super) fn is_in_turn(&self, path: PathId) -> bool {
-        self.control.whole_read() != NO_PATH && self.ledger.paths.upward(path).any(|id| id == self.control.whole_read())
+    /// Whether `path` is at or beneath the current item of a loop over all of `.Values`.
+    pub(super) fn is_in_whole_read_item(&self, path: PathId) -> bool {
+        self.control.whole_read_item() != NO_PATH
+            && self.ledger.paths.upward(path).any(|id| id == self.control.whole_read_item())
     }
 
-    /// The spans that each cover a record of all the values.
+    /// The spans that each cover a dump of all the values, such as `toYaml .Values`.
     pub(super) fn records_in(&self, spans: &[Span]) -> Records {
         let is_record = |span: &&Span| span.form == Form::Tree && self.ledger.paths.reach(span.path).is_root;
         if !spans.iter().any(|span| is_record(&span)) {

@@ -62,7 +62,7 @@ fn first_set(machine: &mut Machine<'_>, candidates: &[&Value]) -> Value {
 }
 
 impl Machine<'_> {
-    /// Notes that `fallback` stands in for a `false` or a `0`, which someone may have meant.
+    /// Records that `fallback` replaces a `false` or a `0`, which the user may have meant.
     pub(super) fn swallow(&mut self, empty: &Value, fallback: &mut Value) {
         let is_meant = matches!(empty.data, Data::Bool(_) | Data::Int64(_) | Data::Float(_)) && empty.path != NO_PATH;
         if is_meant && fallback.is_true() && self.control.is_live() {
@@ -76,14 +76,15 @@ impl Machine<'_> {
 fn ternary(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let [yes, no, condition] = arguments else { return None };
     let why = machine.truth(condition);
-    machine.note_chance(why);
+    machine.record_if_random(why);
     machine.mark(condition.path, Uses::NEEDED);
     if !matches!(condition.data, Data::Bool(_)) {
         machine.enter(why);
         machine.fail_on_type(condition, || "ternary takes only true or false as its condition".into());
     }
     let (taken, other) = if condition.is_true() { (yes, no) } else { (no, yes) };
-    let (mut result, guard) = (taken.clone(), machine.value_guard(Cause::Branch, why));
+    let mut result = taken.clone();
+    let guard = machine.value_guard(Cause::Branch, why);
     if machine.is_guess(why) {
         machine.doubt_value(&mut result, guard);
     }
@@ -124,7 +125,8 @@ fn required(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
         machine.fail(FaultKind::Required, &arguments[1..], || message.as_str().unwrap_or_default().to_owned());
         fail(machine, arguments);
     } else if message.as_str().is_some() {
-        let (flow, guard) = (machine.content(message), machine.inner_guard(Cause::Branch, why));
+        let flow = machine.content(message);
+        let guard = machine.inner_guard(Cause::Branch, why);
         machine.ledger.enter(flow, guard);
     }
     Some(value.clone())
@@ -144,7 +146,8 @@ fn fail(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
 
 /// With no cluster there is nothing to find. What is asked for matters only where there is one.
 fn lookup(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
-    let (mut flow, asked) = (machine.ledger.tainted(Taint::LOOKUP), machine.contents(arguments));
+    let mut flow = machine.ledger.tainted(Taint::LOOKUP);
+    let asked = machine.contents(arguments);
     let guard = machine.value_guard(Cause::Branch, flow);
     let asked = machine.ledger.guarded(asked, guard);
     machine.add_flow(&mut flow, asked);

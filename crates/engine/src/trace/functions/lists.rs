@@ -52,7 +52,7 @@ fn rebuilt<'v>(machine: &mut Machine<'_>, sources: &[Value], items: impl Iterato
     Some(result)
 }
 
-/// Where all of `lists` are empty, Sprig never makes its result.
+/// Where all of `lists` are empty, Sprig returns a nil slice.
 fn nil_if_given_none(lists: &[Value], mut result: Option<Value>) -> Option<Value> {
     if let Data::List(_, kind) = &mut result.as_mut()?.data
         && lists.iter().all(|list| list.items().is_empty())
@@ -75,7 +75,8 @@ fn len(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
 
 fn item(machine: &mut Machine<'_>, list: &Value, index: usize) -> Value {
     machine.expect_container(list);
-    let (mut item, extent) = (machine.member(list, Step::Index(index)), machine.extent(list));
+    let mut item = machine.member(list, Step::Index(index));
+    let extent = machine.extent(list);
     machine.add_flow(&mut item.flow, extent);
     item
 }
@@ -171,7 +172,8 @@ fn chunk(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let [size, list] = arguments else { return None };
     let chunks = list.items().chunks(usize::try_from(size.outline().to_int()).ok().filter(|&size| size > 0)?);
     machine.pay(2 * list.items().len() + 2 * chunks.len());
-    let (size, extent) = (machine.content(size), machine.extent(list));
+    let size = machine.content(size);
+    let extent = machine.extent(list);
     let flow = machine.ledger.both(size, extent);
     Some(Value { flow, ..Value::list(chunks.map(|items| Value::list(items.to_vec())).collect()) })
 }
@@ -210,7 +212,9 @@ pub(super) fn as_string(machine: &mut Machine<'_>, value: &Value) -> Value {
 
 fn sort_alpha(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let list = strings(machine, arguments.first()?)?;
-    machine.pay(list.items().iter().filter_map(Value::length).sum::<usize>() / 32).then_some(())?;
+    if !machine.pay(list.items().iter().filter_map(Value::length).sum::<usize>() / 32) {
+        return None;
+    }
     let mut items = list.items().to_vec();
     items.sort_by(|a, b| a.as_str().cmp(&b.as_str()));
     for item in &mut items {

@@ -9,6 +9,9 @@ use crate::trace::members::Step;
 use crate::trace::paths::{NO_PATH, Uses};
 use crate::trace::value::{Alternative, Data, Map, MapType, Value};
 
+/// The merged maps that one map remembers.
+const MOST_MERGED: usize = 64;
+
 pub(super) fn find(name: &str) -> Option<Tracked> {
     Some(match name {
         "dict" => dict,
@@ -75,7 +78,8 @@ fn presence(machine: &mut Machine<'_>, member: &Value) -> FlowId {
 }
 
 fn get_or(machine: &mut Machine<'_>, map: &Value, keys: &[Value], fallback: &Value) -> Option<Value> {
-    let (mut is_there, mut found) = (true, map.clone());
+    let mut is_there = true;
+    let mut found = map.clone();
     machine.expect_container(map);
     for key in keys {
         if !found.is_nil() && found.as_map().is_none() {
@@ -89,7 +93,7 @@ fn get_or(machine: &mut Machine<'_>, map: &Value, keys: &[Value], fallback: &Val
         machine.add_alternative(&mut found, fallback, guard);
         return Some(found);
     }
-    // A constant fallback stands in the absent value, so that what is done with it is known of the absent key.
+    // A constant fallback takes the absent key's path, so that its uses are recorded for that key.
     let mut result =
         if fallback.path == NO_PATH { Value { path: found.path, ..fallback.clone() } } else { fallback.clone() };
     machine.add_flow(&mut result.flow, why);
@@ -123,10 +127,11 @@ fn pluck(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
 
 /// The keys or the values of some maps, which Go gives in any order.
 fn listed(machine: &mut Machine<'_>, maps: &[Value], wants_keys: bool) -> Option<Value> {
-    let (mut items, mut flow) = (Vec::new(), NO_FLOW);
+    let mut items = Vec::new();
+    let mut flow = NO_FLOW;
     for map in maps {
         machine.expect_container(map);
-        // Each key answers for its own presence.
+        // Each key carries the flow of its own presence.
         let extent = machine.aspect(map, if wants_keys { Uses::LOOPED } else { Uses::KEYS });
         let extent = machine.ledger.wrap(extent, Flow::Derived, Taint::CHANCE);
         machine.add_flow(&mut flow, extent);
@@ -146,7 +151,9 @@ fn listed(machine: &mut Machine<'_>, maps: &[Value], wants_keys: bool) -> Option
         machine.add_flow(&mut flow, order);
     }
     let mut result = Value { flow, ..if wants_keys { Value::strings(items) } else { Value::list(items) } };
-    maps.iter().filter(|_| !wants_keys).for_each(|map| machine.add_source(&mut result, map));
+    if !wants_keys {
+        maps.iter().for_each(|map| machine.add_source(&mut result, map));
+    }
     Some(result)
 }
 
@@ -156,15 +163,16 @@ fn set(machine: &mut Machine<'_>, target: &Value, key: &Value, value: Option<&Va
     let Some(map) = target.as_map() else {
         machine.mark(target.path, Uses::KIND);
         machine.fail_on_type(target, || "only a map has keys to set".into());
-        let stand_in = Value::map(MapType::Plain, value.map(|value| (key, value.clone())));
-        return Some(Value { data: stand_in.data, ..target.clone() });
+        let substitute = Value::map(MapType::Plain, value.map(|value| (key, value.clone())));
+        return Some(Value { data: substitute.data, ..target.clone() });
     };
     let control = machine.control.held().last().map_or(NO_FLOW, |held| held.why);
     let old = map.borrow().entries.get(&key).cloned();
     let untaken_key = map.borrow().untaken_keys.get(&key).cloned();
     let mut value = value.cloned();
     if let Some(value) = &mut value {
-        let (reason, guard) = (machine.ledger.reason(control), machine.value_guard(Cause::Overwritten, control));
+        let reason = machine.ledger.reason(control);
+        let guard = machine.value_guard(Cause::Overwritten, control);
         machine.add_flow(&mut value.flow, reason);
         old.iter().chain(&untaken_key).for_each(|old| machine.add_alternative(value, old, guard));
     } else if let Some(old) = &old {
@@ -190,8 +198,8 @@ fn pick(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
         let (is_there, member) = lookup(machine, source, key);
         let why = presence(machine, &member);
         machine.add_flow(&mut map.shape, why);
-        if is_there { &mut map.entries } else { &mut map.untaken_keys }
-            .insert(key.as_str().unwrap_or_default().into(), member);
+        let entries = if is_there { &mut map.entries } else { &mut map.untaken_keys };
+        entries.insert(key.as_str().unwrap_or_default().into(), member);
     }
     Some(map.into())
 }
@@ -224,9 +232,9 @@ fn rest_on_entries(machine: &mut Machine<'_>, map: &mut Map) {
 impl Map {
     /// Records a map that was merged into this one, or would have been.
     pub(super) fn add_merged(&mut self, alternative: Alternative) {
-        let says_something = alternative.value.path != NO_PATH || alternative.value.is_container();
-        if says_something
-            && self.merged.len() < 64
+        let has_origins = alternative.value.path != NO_PATH || alternative.value.is_container();
+        if has_origins
+            && self.merged.len() < MOST_MERGED
             && self.merged.iter().all(|known| !known.value.is_same(&alternative.value))
         {
             self.merged.push(alternative);

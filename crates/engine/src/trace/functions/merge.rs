@@ -32,16 +32,16 @@ fn merge_all(machine: &mut Machine<'_>, arguments: &[Value], overwrites: bool) -
 
 fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: bool) {
     let Some(map) = target.as_map() else { return };
-    if source.as_map().is_some_and(|other| Rc::ptr_eq(map, other))
-        || !machine.pay(2 * source.length().filter(|_| source.is_container()).unwrap_or(0))
-    {
+    let members = if source.is_container() { source.length().unwrap_or(0) } else { 0 };
+    if source.as_map().is_some_and(|other| Rc::ptr_eq(map, other)) || !machine.pay(2 * members) {
         return;
     }
     machine.thaw_members(source);
     let Map { entries, shape, merged, untaken_keys, .. } =
         source.as_map().map(|map| map.borrow().clone()).unwrap_or_default();
     machine.touch(map);
-    let (carried, here) = (machine.ledger.derived(source.flow), machine.control.guard());
+    let carried = machine.ledger.derived(source.flow);
+    let here = machine.control.guard();
     let own = Alternative { value: Value::absent(source.path), guard: LIVE };
     let is_other = |alternative: &Alternative| alternative.value.as_map().is_none_or(|other| !Rc::ptr_eq(map, other));
     for alternative in std::iter::once(own).chain(source.alternatives().iter().cloned()).chain(merged).filter(is_other)
@@ -51,9 +51,11 @@ fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: 
     }
     let mut added = machine.ledger.both(shape, carried);
     // A `dict` has its key even for an absent value, but the merged map does not.
-    for entry in entries.values().filter(|_| source.path == NO_PATH && !overwrites) {
-        let present = machine.using(entry.path, Uses::PRESENCE);
-        added = machine.ledger.both(added, present);
+    if source.path == NO_PATH && !overwrites {
+        for entry in entries.values() {
+            let present = machine.using(entry.path, Uses::PRESENCE);
+            added = machine.ledger.both(added, present);
+        }
     }
     let added = machine.ledger.guarded(added, here);
     let shape = machine.ledger.both(map.borrow().shape, added);
@@ -72,7 +74,7 @@ fn merge(machine: &mut Machine<'_>, target: &Value, source: &Value, overwrites: 
         machine.thaw(map, &key);
         let held = map.borrow().entries.get(&key).cloned();
         let value = match held {
-            // A null is not copied, so it only stands where the key would be.
+            // A null is not copied, so it is only kept as a key that other values would add.
             None if incoming.is_nil() && !overwrites => {
                 if !map.borrow().untaken_keys.contains_key(&key) {
                     map.borrow_mut().untaken_keys.insert(key, incoming);

@@ -1,4 +1,4 @@
-//! The functions that templates call. Those that move values about are here; the rest are in [`crate::sprig`].
+//! The functions that templates call. Those that keep track of origins are here; the rest are in [`crate::sprig`].
 
 mod choices;
 mod lists;
@@ -45,10 +45,8 @@ pub(super) fn number_in(tool: &'static str, own: fn(&str) -> Option<Tracked>, na
 
 fn find(name: &str) -> Option<Function> {
     // `mustMerge` differs from `merge` only in how it fails.
-    let lenient = name
-        .strip_prefix("must")
-        .filter(|_| name != "mustFromJson")
-        .and_then(|rest| Some(rest.get(..1)?.to_lowercase() + rest.get(1..)?));
+    let after_must = if name == "mustFromJson" { None } else { name.strip_prefix("must") };
+    let lenient = after_must.and_then(|rest| Some(rest.get(..1)?.to_lowercase() + rest.get(1..)?));
     let plain_name = lenient.as_deref().unwrap_or(name);
     let families = [choices::find, lists::find, maps::find, merge::find, strings::find];
     let purpose = match name {
@@ -84,7 +82,8 @@ pub(super) fn call(machine: &mut Machine<'_>, function: Function, arguments: &[V
 }
 
 fn call_plain(machine: &mut Machine<'_>, function: sprig::Function, purpose: Purpose, arguments: &[Value]) -> Value {
-    let (mut flow, mut plain) = (NO_FLOW, SmallVec::<[Plain; 4]>::new());
+    let mut flow = NO_FLOW;
+    let mut plain = SmallVec::<[Plain; 4]>::new();
     for argument in arguments {
         let is_shallow = purpose == Purpose::Equality && argument.is_container();
         let own = if is_shallow { machine.aspect(argument, Uses::KIND) } else { machine.content(argument) };
@@ -97,7 +96,7 @@ fn call_plain(machine: &mut Machine<'_>, function: sprig::Function, purpose: Pur
     if purpose == Purpose::Checksum {
         flow = machine.ledger.wrap(flow, Flow::Hashed, Taint::NONE);
     }
-    // One line of a checksum or an encoding changes as a whole, where only the order of its input does.
+    // A checksum or an encoding of text in random order is itself random.
     let is_scrambled = machine.ledger.taint(flow).any(Taint::ORDER)
         && arguments.len() == 1
         && matches!(arguments[0].data, Data::Text(_));

@@ -80,7 +80,8 @@ impl Machine<'_> {
     /// Text as a value that also depends on `settings`, and keeps the reasons of `inputs`.
     fn finish(&mut self, text: Text, inputs: &[Value], settings: &[Value]) -> Value {
         let reasons = inputs.iter().fold(NO_FLOW, |flow, input| self.ledger.both(flow, input.flow));
-        let (reasons, settings) = (self.ledger.reason(reasons), self.contents(settings));
+        let reasons = self.ledger.reason(reasons);
+        let settings = self.contents(settings);
         Value { flow: self.ledger.both(reasons, settings), ..text.into() }
     }
 }
@@ -93,7 +94,9 @@ fn print(machine: &mut Machine<'_>, values: &[Value], as_line: bool) -> Value {
         }
         machine.write(&mut text, value);
     }
-    text.text.extend(as_line.then_some('\n'));
+    if as_line {
+        text.text.push('\n');
+    }
     machine.finish(text, values, &[])
 }
 
@@ -101,8 +104,12 @@ fn printf(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let (format, values) = arguments.split_first()?;
     machine.expect_string(format);
     let plain: SmallVec<[Plain; 4]> = values.iter().map(|value| machine.plain(value)).collect();
-    machine.pay(2 * memchr::memchr_iter(b'%', format.as_str().unwrap_or_default().as_bytes()).count()).then_some(())?;
-    let (mut text, mut unshown) = (Text::roomy(), SmallVec::<[bool; 8]>::from_elem(true, values.len()));
+    let verbs = memchr::memchr_iter(b'%', format.as_str().unwrap_or_default().as_bytes()).count();
+    if !machine.pay(2 * verbs) {
+        return None;
+    }
+    let mut text = Text::with_line_capacity();
+    let mut unshown = SmallVec::<[bool; 8]>::from_elem(true, values.len());
     for (piece, index) in sprig::printf(format.as_str().unwrap_or_default(), &plain) {
         match index.filter(|&index| index < values.len()) {
             Some(index) => {
@@ -120,7 +127,8 @@ fn printf(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
 
 /// Each value but nil, in quotes, with spaces between.
 fn spaced(machine: &mut Machine<'_>, values: &[Value], quote: &str) -> Value {
-    let (mut text, mut is_first) = (Text::roomy(), true);
+    let mut text = Text::with_line_capacity();
+    let mut is_first = true;
     for value in values {
         if !machine.pay(0) {
             break;
@@ -129,10 +137,13 @@ fn spaced(machine: &mut Machine<'_>, values: &[Value], quote: &str) -> Value {
             machine.write_as(&mut text, value, "");
             continue;
         }
-        text.text.extend((!std::mem::take(&mut is_first)).then_some(' '));
+        if !is_first {
+            text.text.push(' ');
+        }
+        is_first = false;
         let string = lists::as_string(machine, value);
         let shown = string.as_str().unwrap_or_default();
-        let escaped = (quote == "\"").then(|| sprig::quote(shown));
+        let escaped = if quote == "\"" { Some(sprig::quote(shown)) } else { None };
         text.text.push_str(quote);
         machine.write_as(&mut text, &string, escaped.as_ref().map_or(shown, |quoted| &quoted[1..quoted.len() - 1]));
         text.text.push_str(quote);
@@ -142,7 +153,8 @@ fn spaced(machine: &mut Machine<'_>, values: &[Value], quote: &str) -> Value {
 
 fn join(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let [separator, list] = arguments else { return None };
-    let (list, mut text) = (lists::strings(machine, list)?, Text::default());
+    let list = lists::strings(machine, list)?;
+    let mut text = Text::default();
     for (position, item) in list.items().iter().enumerate() {
         let separator = if position > 0 { separator.as_str().unwrap_or_default() } else { "" };
         if text.text.len() > STRING_BYTES || !machine.afford(text.text.len().min(separator.len())) {
@@ -158,12 +170,14 @@ fn join(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
 
 fn indent(machine: &mut Machine<'_>, arguments: &[Value], start: &str) -> Option<Value> {
     let [width, value] = arguments else { return None };
-    let (width, text) = (usize::try_from(width.outline().to_int()).ok()?, machine.text_of(value));
+    let width = usize::try_from(width.outline().to_int()).ok()?;
+    let text = machine.text_of(value);
     let lines = memchr::memchr_iter(b'\n', text.text.as_bytes()).count() + 1;
     if !machine.afford(width.saturating_mul(lines)) || !machine.pay(lines) {
         return Some("".into());
     }
-    let (pad, room) = (" ".repeat(width), start.len() + width * lines + text.text.len());
+    let pad = " ".repeat(width);
+    let room = start.len() + width * lines + text.text.len();
     let mut result = Text { text: String::with_capacity(room) + start + &pad, spans: Vec::new() };
     result.append(&if lines > 1 { text.replaced("\n", &format!("\n{pad}")) } else { text });
     result.indent_notes(width);
@@ -172,7 +186,9 @@ fn indent(machine: &mut Machine<'_>, arguments: &[Value], start: &str) -> Option
 
 fn replace(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let [old, new, value] = arguments else { return None };
-    let (text, old, new) = (machine.text_of(value), old.as_str().unwrap_or("\0"), new.as_str().unwrap_or_default());
+    let text = machine.text_of(value);
+    let old = old.as_str().unwrap_or("\0");
+    let new = new.as_str().unwrap_or_default();
     arguments[..2].iter().for_each(|argument| machine.expect_string(argument));
     let count = text.text.matches(old).count();
     let rewritten = if count > 0 { machine.rewrite_text(&text, Rewriting::Edits) } else { NO_FLOW };

@@ -50,7 +50,8 @@ pub(super) fn number(tool: &'static str, name: &str, find: impl FnOnce() -> Opti
     if let Some(&number) = numbers.get(tool).and_then(|names| names.get(name)) {
         return Some(number);
     }
-    let (function, number) = (find()?, numbers.values().map(FxHashMap::len).sum::<usize>());
+    let function = find()?;
+    let number = numbers.values().map(FxHashMap::len).sum::<usize>();
     FUNCTIONS[number].get_or_init(|| function);
     numbers.entry(tool).or_default().insert(name.to_owned(), number);
     Some(number)

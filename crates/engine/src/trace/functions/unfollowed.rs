@@ -1,4 +1,4 @@
-//! Stands in for a function or an action that the trace does not know, as a newer Helm may have.
+//! The placeholder for a function or an action that the trace does not know, as a newer Helm may have.
 
 use crate::trace::ledger::{Cause, Taint};
 use crate::trace::machine::Machine;
@@ -9,7 +9,7 @@ use crate::trace::value::{Data, Value};
 pub(super) fn call(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let doubt = machine.ledger.tainted(Taint::UNKNOWN | Taint::UNFOLLOWED);
     let content = machine.contents(arguments);
-    if machine.ledger.has_whole_read(content) || machine.control.whole_read() != NO_PATH {
+    if machine.ledger.has_whole_read(content) || machine.control.whole_read_item() != NO_PATH {
         machine.leave_unfollowed("all the values pass through code that it does not know".into());
     }
     if machine.control.is_live() {

@@ -12,7 +12,7 @@ pub(in crate::trace) struct Choice {
 }
 
 impl Ledger {
-    /// The flow of a choice. That of the loser says what else the loser could have been.
+    /// The flow of a choice. The loser's flow says what else the loser could have been.
     pub(in crate::trace) fn chosen(&mut self, choice: Choice, loser_flow: FlowId) -> FlowId {
         self.choices.push(choice);
         self.push(Flow::Chosen(self.choices.len() as u32 - 1, loser_flow), Taint::NONE)

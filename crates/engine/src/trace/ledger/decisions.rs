@@ -1,9 +1,9 @@
-//! What a decision rested on, in enough detail to say what would turn it.
+//! What a decision rested on, in enough detail to say what would reverse it.
 
 use super::{Flow, FlowId, Ledger, Taint};
 use crate::trace::paths::{PathId, Site, Uses};
 
-/// One look at one value, on the way to a decision.
+/// One test of one value, on the way to a decision.
 #[derive(Clone, Copy)]
 pub struct Test {
     pub path: PathId,
@@ -13,10 +13,10 @@ pub struct Test {
     pub depth: usize,
 }
 
-/// A change to any one of the tests may turn the decision.
+/// A change to any one of the tests may reverse the decision.
 pub struct Decision {
     pub tests: Vec<Test>,
-    /// Pairs of operands that agree, so that turning the first is of no use without turning the second.
+    /// Pairs of operands that agree, so that changing the first has no effect unless the second changes too.
     pub joint: Vec<(FlowId, FlowId)>,
 }
 

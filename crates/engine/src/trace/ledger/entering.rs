@@ -8,19 +8,19 @@ const NEAREST_KEPT: usize = 16;
 /// As many are kept however far from running they are, since the nearest may only check the value.
 const FARTHER_KEPT: usize = 4;
 
-/// Where a flow ends. That matters only to what sweeps have put in it.
+/// Where a flow ends. That matters only to the uses by whole-values reads.
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::trace) enum Sink {
     Decision,
     Output,
-    /// A search that found nothing, and would find nothing with a value less.
+    /// A search that found nothing, and would find nothing with one value removed.
     Search,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Mode {
     guard: GuardId,
-    /// That of the guard.
+    /// The guard's rank.
     rank: u8,
     truth: bool,
     hashed: bool,
@@ -36,7 +36,7 @@ impl Mode {
 }
 
 impl FlowNode {
-    /// Whether entering it in this mode can mark anything new. From now on it cannot.
+    /// Whether entering the flow in this mode can mark anything new. It records the mode, so a repeat is skipped.
     fn is_first_entry(&mut self, mode: Mode, is_in_notes: bool) -> bool {
         let best_rank = if mode.hashed { self.rank.min(self.hashed_rank) } else { self.rank };
         if !self.holds.contains(Holds::USES) || (mode.guard != LIVE && best_rank <= mode.rank) {
@@ -95,15 +95,17 @@ impl Ledger {
         }
         let is_fuller = uses.any(Uses::DEEP) && !node.live.any(Uses::DEEP);
         node.live |= uses;
-        node.used_at = node.used_at.filter(|_| !is_fuller).or(uses.any(Uses::EFFECT).then_some(site));
+        if uses.any(Uses::EFFECT) && (is_fuller || node.used_at.is_none()) {
+            node.used_at = Some(site);
+        }
     }
 
-    /// A sweep in code that does not run says nothing about any one key, unless all its chart is off.
+    /// A whole-values read in code that does not run says nothing about any one key, unless all its chart is off.
     fn counts_whole_reads(&self, guard: GuardId) -> bool {
         guard == LIVE || self.guard(guard).cause == Cause::SubchartOff
     }
 
-    /// As [`Self::mark`], for a use by a sweep. In running code it waits to be settled.
+    /// As [`Self::mark`], for a use by a whole-values read. In running code it is decided after the run.
     pub(in crate::trace) fn mark_whole_read(&mut self, path: PathId, uses: Uses, site: Site, guard: GuardId) {
         if guard == LIVE {
             let (all, _) = self.paths.reach_mut(path).whole_read.get_or_insert((uses, site));
@@ -120,20 +122,21 @@ impl Ledger {
 
     pub(in crate::trace) fn enter_at(&mut self, flow: FlowId, guard: GuardId, sink: Sink) -> u64 {
         let mut mode = Mode { guard, rank: self.rank(guard), truth: false, hashed: false, whole_read: false, sink };
-        let (mut id, mut steps) = (flow, 0);
+        let mut id = flow;
+        let mut steps = 0;
         loop {
             steps += 1;
-            let is_idle = mode.whole_read && mode.sink != Sink::Output && !self.counts_whole_reads(mode.guard);
+            let is_without_effect =
+                mode.whole_read && mode.sink != Sink::Output && !self.counts_whole_reads(mode.guard);
             let node = &mut self.flows[id as usize];
             if !mode.whole_read && !node.holds.contains(Holds::WHOLE_READ) {
                 mode.sink = Sink::Decision;
             }
-            let inner = match !is_idle && node.is_first_entry(mode, self.notes.are_running) {
-                true => {
-                    let flow = node.flow;
-                    self.enter_one(flow, mode)
-                }
-                false => None,
+            let inner = if !is_without_effect && node.is_first_entry(mode, self.notes.are_running) {
+                let flow = node.flow;
+                self.enter_one(flow, mode)
+            } else {
+                None
             };
             let Some(next) = inner.or_else(|| self.pending.pop()) else { return steps };
             (id, mode) = next;
@@ -179,7 +182,7 @@ impl Ledger {
                 self.paths.reach_mut(path).is_recorded |= mode.whole_read && !mode.hashed;
                 self.mark_live(path, uses, site);
             }
-            // An alternative of something in a record of all the values.
+            // An alternative of something in a dump of all the values.
             _ if is_printed && mode.whole_read => self.mark(path, uses, site, mode.guard),
             _ => self.mark_whole_read(path, uses, site, mode.guard),
         }

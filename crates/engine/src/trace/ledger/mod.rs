@@ -59,7 +59,7 @@ pub enum Flow {
     Jointly(FlowId, FlowId),
     /// A choice between two of the chart's own strings, by its number, and the flow of the one that lost.
     Chosen(u32, FlowId),
-    /// The result of a function that made other text of a print, by the print's number.
+    /// The result of a function that transformed printed text, by that text's index.
     Rewritten(u32),
 }
 
@@ -82,7 +82,7 @@ bitflags! {
     struct Holds: u8 {
         /// Something that would mark a path if it were entered.
         const USES = 1;
-        /// Something that a sweep has a part in.
+        /// A use by a whole-values read.
         const WHOLE_READ = 1 << 1;
         /// What some value or key says, and not only decisions.
         const CONTENT = 1 << 2;
@@ -116,7 +116,7 @@ pub struct Guard {
     pub why: FlowId,
     /// The guard around this one.
     pub outer: GuardId,
-    /// That of its own decision.
+    /// The taint of its own decision.
     pub taint: Taint,
     /// How many guards, this and those around it, rest on the values alone.
     pub firm: u8,
@@ -165,10 +165,8 @@ impl Ledger {
     /// Each caller knows its kind of flow, so that inlining leaves one arm.
     #[inline(always)]
     fn push(&mut self, flow: Flow, taint: Taint) -> FlowId {
-        let of_use = |uses: Uses| match uses.any(Uses::DEEP | Uses::PRESENCE) {
-            true => Holds::USES | Holds::CONTENT,
-            false => Holds::USES,
-        };
+        let of_use =
+            |uses: Uses| if uses.any(Uses::DEEP | Uses::PRESENCE) { Holds::USES | Holds::CONTENT } else { Holds::USES };
         let holds = match flow {
             Flow::Nothing | Flow::Reason(_) | Flow::Jointly(..) => Holds::empty(),
             Flow::Use(_, uses, _) => of_use(uses),
@@ -308,7 +306,7 @@ impl Ledger {
         self.push(Flow::Doubted(inner, guard), self.taint(inner))
     }
 
-    /// The guard that casts doubt on all of a flow.
+    /// The guard by which a real cluster may keep out all of a flow.
     pub(super) fn doubt_of(&self, flow: FlowId) -> Option<GuardId> {
         match self.flows[flow as usize].flow {
             Flow::Doubted(_, guard) => Some(guard),
@@ -342,7 +340,13 @@ impl Ledger {
     /// How far from running the guarded code is. A guess about a computed key is the farthest.
     pub fn rank(&self, id: GuardId) -> u8 {
         let guard = self.guard(id);
-        if guard.cause == Cause::Computed && guard.firm > 0 { 200 } else { guard.firm.min(100) }
+        const COMPUTED_KEY_RANK: u8 = 200;
+        const MAX_OTHER_RANK: u8 = 100;
+        if guard.cause == Cause::Computed && guard.firm > 0 {
+            COMPUTED_KEY_RANK
+        } else {
+            guard.firm.min(MAX_OTHER_RANK)
+        }
     }
 
     /// The guard that better explains something that is behind both.
@@ -390,7 +394,7 @@ impl Ledger {
         self.push(Flow::Rewritten(number as u32), Taint::NONE)
     }
 
-    /// The numbers of the rewritten prints whose result a flow carries as text.
+    /// The numbers of the transformed texts whose result a flow carries as text.
     pub(super) fn rewritten_in(&self, flow: FlowId) -> Vec<usize> {
         let mut numbers = Vec::new();
         self.collect(
@@ -420,8 +424,12 @@ impl Ledger {
         mut follow: impl FnMut(Flow, usize) -> Option<(FlowId, usize)>,
     ) -> Vec<Test> {
         const MOST_VISITED: usize = 5_000;
-        let (mut found, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![(flow, 0)]);
-        while let Some((id, depth)) = pending.pop().filter(|_| seen.len() < MOST_VISITED) {
+        let mut found = Vec::new();
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![(flow, 0)];
+        while seen.len() < MOST_VISITED
+            && let Some((id, depth)) = pending.pop()
+        {
             if id == NO_FLOW || !may_hold(id) || !seen.insert((id, depth.min(1))) {
                 continue;
             }

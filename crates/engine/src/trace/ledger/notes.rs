@@ -1,4 +1,4 @@
-//! Tells what `NOTES.txt` does with the values from what the manifests do.
+//! Separates the uses of values in `NOTES.txt` from those in the manifests.
 
 use std::ops::Range;
 

@@ -21,6 +21,7 @@ bitflags! {
         /// A function or an action that the trace does not know. It comes with `UNKNOWN`.
         const UNFOLLOWED = 1 << 7;
         const CLUSTER = 0xf;
+        /// Anything that differs from one render to the next.
         const CHANCE = Self::RANDOM.bits() | Self::ORDER.bits();
     }
 }

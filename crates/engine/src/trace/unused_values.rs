@@ -1,4 +1,5 @@
-//! Settles what sweeps have used, by running the templates again without the values that nothing else uses.
+//! Finds which values a whole-values read really uses, by running the templates again without those that nothing else
+//! uses.
 
 use rustc_hash::FxHashSet;
 
@@ -8,46 +9,49 @@ use super::ledger::Ledger;
 use super::paths::{PathId, ROOT, Uses};
 use crate::merge::{Edit, LeafId, Merged, Tree};
 
-/// Lets the uses by sweeps count, except on the supplied values without which `comes_out_same` holds.
+/// Marks the uses by whole-values reads as live, except on supplied values whose removal leaves the output the same.
+/// `comes_out_same` runs the templates on other values.
 pub(super) fn settle_whole_reads(ledger: &mut Ledger, merged: &Merged, comes_out_same: impl Fn(&Tree) -> bool) {
     let whole_read = |id: PathId| Some((id, ledger.paths.reach(id).whole_read?));
     let whole_read: Vec<_> = ledger.paths.ids().filter_map(whole_read).collect();
     if whole_read.is_empty() {
         return;
     }
-    let suspects = (0..merged.leaves.len()).filter(|&leaf| is_only_read_whole(ledger, merged, leaf));
+    let candidates = (0..merged.leaves.len()).filter(|&leaf| is_only_read_whole(ledger, merged, leaf));
     // Without a value that repeats its default, the templates get the same values.
     let repeats_default = |&leaf: &LeafId| {
         let leaf = &merged.leaves[leaf];
         merged.defaults.get(&leaf.path).is_some_and(|default| default.to_json() == leaf.value.to_json())
     };
-    let (mut idle, suspects): (Vec<_>, Vec<_>) = suspects.partition(repeats_default);
-    // Keys that no template names are the likeliest to be idle, and the most worth finding.
-    let (named, unnamed): (Vec<_>, Vec<_>) =
-        suspects.into_iter().partition(|&leaf| nodes(ledger, merged, leaf).any(|id| ledger.paths[id].looked.is_some()));
-    let mut busy = Vec::new();
+    let (mut unused, candidates): (Vec<_>, Vec<_>) = candidates.partition(repeats_default);
+    // Keys that no template names are the likeliest to be unused, and the most worth finding.
+    let (named, unnamed): (Vec<_>, Vec<_>) = candidates
+        .into_iter()
+        .partition(|&leaf| nodes(ledger, merged, leaf).any(|id| ledger.paths[id].looked.is_some()));
+    let mut needed = Vec::new();
     let mut groups: Vec<&[LeafId]> = [&named[..], &unnamed[..]].into_iter().filter(|group| !group.is_empty()).collect();
     for _ in 0..WHOLE_READ_RUNS {
         let Some(group) = groups.pop() else { break };
-        if comes_out_same(&without(merged, &[&idle, group].concat())) {
-            idle.extend(group);
+        if comes_out_same(&without(merged, &[&unused, group].concat())) {
+            unused.extend(group);
         } else if group.len() > 1 {
             let (first, second) = group.split_at(group.len() / 2);
             groups.splice(0..0, [second, first]);
         } else {
-            busy.extend(group);
+            needed.extend(group);
         }
     }
-    busy.extend(groups.concat());
+    needed.extend(groups.concat());
 
     let around = |leaves: &[LeafId]| -> FxHashSet<PathId> {
         let own = leaves.iter().flat_map(|&leaf| nodes(ledger, merged, leaf));
         own.flat_map(|id| ledger.paths.upward(id).chain(ledger.paths.subtree(id))).collect()
     };
-    let (idle, busy) = (around(&idle), around(&busy));
-    let counts = |id: &PathId| busy.contains(id) || !idle.contains(id);
+    let unused = around(&unused);
+    let needed = around(&needed);
+    let counts = |id: &PathId| needed.contains(id) || !unused.contains(id);
     for (id, (mut uses, site)) in whole_read.into_iter().filter(|(id, _)| counts(id)) {
-        // Where a map's size is asked, all its keys count. Here it is known that some do not.
+        // Asking a map's size normally uses all its keys, but the runs have shown that some are unused.
         if uses.any(Uses::KEYS) && !ledger.paths[id].children().all(|child| counts(&child)) {
             uses = (uses - Uses::KEYS) | Uses::LOOPED;
             let members: Vec<PathId> = ledger.paths[id].named.values().copied().filter(counts).collect();
@@ -65,7 +69,8 @@ fn nodes<'a>(ledger: &'a Ledger, merged: &'a Merged, leaf: LeafId) -> impl Itera
 }
 
 fn is_only_read_whole(ledger: &Ledger, merged: &Merged, id: LeafId) -> bool {
-    let (leaf, paths) = (&merged.leaves[id], &ledger.paths);
+    let leaf = &merged.leaves[id];
+    let paths = &ledger.paths;
     if leaf.is_default || leaf.loss.is_some() || leaf.list.is_some() || leaf.is_unknown() {
         return false;
     }
