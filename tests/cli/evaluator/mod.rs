@@ -3,5 +3,6 @@
 mod expressions;
 mod generated;
 mod memo;
+mod trials;
 mod unfollowed;
 mod whole_values;

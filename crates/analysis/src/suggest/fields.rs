@@ -55,7 +55,7 @@ pub(super) fn usual_parents(evidence: &Evidence<'_>, written: &KeyPath) -> Vec<C
     if !is_qualified && USUAL_FIELDS.iter().all(|(_, fields)| !fields.contains(name)) {
         return Vec::new();
     }
-    let parents = evidence.paths.matches(&written[..level]).pop().unwrap_or_default();
+    let parents = evidence.paths.levels(&written[..level]).pop().unwrap_or_default();
     let maps = parents.iter().flat_map(|&parent| &evidence.paths[parent].named);
     let candidate = |(map, &node): (&Str, &PathId)| {
         let cost = cost_in(map)?;

@@ -74,7 +74,7 @@ pub(super) fn always_reads_clock(name: &str) -> bool {
 }
 
 impl<'a> Parameter<'a> for &'a ZonedDateTime {
-    fn read(value: &'a Plain) -> Result<Self, String> {
+    fn read(value: &'a Plain) -> Result<Self, super::CallError> {
         match <&Object>::read(value) {
             Ok(Object::Time(time)) => Ok(time),
             _ => Err(wrong_type("time.Time", value)),

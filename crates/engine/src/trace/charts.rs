@@ -8,7 +8,6 @@ use values_why_base::source::{Place, Source};
 use values_why_base::yaml;
 
 use super::budget::Budget;
-use super::idle::settle_whole_reads;
 use super::incidents::Problem;
 use super::ledger::{Cause, GuardId, LIVE, NO_FLOW, Sink, Taint};
 use super::library::{Definition, Library};
@@ -16,6 +15,7 @@ use super::machine::Machine;
 use super::notes::{Note, Notes};
 use super::paths::{ROOT, Site, Uses};
 use super::text::Text;
+use super::unused_values::settle_whole_reads;
 use super::value::{Data, Map, MapType, Value};
 use super::watch::Watch;
 use super::{Output, Trace, functions};
@@ -24,13 +24,25 @@ use crate::merge::{ChartInstance, Merged, Tree};
 use crate::release::Release;
 
 /// A template to run, with its chart's context.
-struct TemplateRun {
-    name: String,
+pub(super) struct TemplateRun {
+    pub name: String,
     source: Arc<Source>,
     base: String,
     context: Value,
-    guard: GuardId,
-    runs: bool,
+    pub guard: GuardId,
+    /// False for a file of helpers, which is only parsed.
+    pub runs: bool,
+}
+
+/// An evaluator that has loaded a release's templates, and has run none.
+pub(super) struct Prepared<'a> {
+    pub machine: Machine<'a>,
+    /// The root chart's `.Values`.
+    pub values: Value,
+    /// In Helm's order.
+    pub templates: Vec<TemplateRun>,
+    /// The dot of each chart, with the guard of its templates.
+    pub contexts: Vec<(&'a ChartInstance, Value, GuardId)>,
 }
 
 /// How much a trace is to record.
@@ -44,21 +56,19 @@ pub struct TraceOptions<'a> {
     pub skips_untaken: bool,
 }
 
-/// Every reading of `watched`, and of what is above or beneath it, is recorded.
-pub fn trace(merged: &Merged, release: &Release, dialect: &Dialect, watched: Option<&KeyPath>) -> Trace {
-    trace_with(merged, release, dialect, TraceOptions { watched, ..TraceOptions::default() })
-}
-
 pub fn trace_with(merged: &Merged, release: &Release, dialect: &Dialect, wanted: TraceOptions<'_>) -> Trace {
     let mut trace = run(merged, &merged.values, release, dialect, wanted);
-    let Trace { ledger, outputs, failure, stopped, .. } = &mut trace;
+    let Trace { ledger, outputs, incidents, .. } = &mut trace;
     settle_whole_reads(ledger, merged, |values| {
-        !*stopped && {
-            let other =
-                run(merged, values, release, dialect, TraceOptions { skips_untaken: true, ..TraceOptions::default() });
-            let site = |failure: &Option<Problem>| failure.as_ref().map(|failure| failure.site);
-            !other.stopped && site(&other.failure) == site(failure) && lines(&other.outputs).eq(lines(outputs))
+        if incidents.is_stopped() {
+            return false;
         }
+        let other =
+            run(merged, values, release, dialect, TraceOptions { skips_untaken: true, ..TraceOptions::default() });
+        let site = |failure: Option<&Problem>| failure.map(|failure| failure.site);
+        !other.is_stopped()
+            && site(other.failure()) == site(incidents.failure())
+            && lines(&other.outputs).eq(lines(outputs))
     });
     trace
 }
@@ -68,7 +78,13 @@ fn lines(outputs: &[Output]) -> impl Iterator<Item = &str> {
     outputs.iter().flat_map(|output| output.text.text.lines()).filter(|line| !line.trim().is_empty())
 }
 
-fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wanted: TraceOptions<'_>) -> Trace {
+pub(super) fn prepare<'a>(
+    merged: &'a Merged,
+    values: &Tree,
+    release: &Release,
+    dialect: &'a Dialect,
+    wanted: TraceOptions<'_>,
+) -> Prepared<'a> {
     let library = Library::new(Some(&merged.root.chart), functions::number);
     let host = &merged.root.chart.host;
     let mut machine = Machine::new(host, dialect, library, Budget::new(!wanted.skips_untaken, &host.cancellation));
@@ -81,17 +97,23 @@ fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wan
     let values = machine.values_of(values, ROOT);
     let watched = wanted.watched.map(|path| merged.with_global_copies(path)).unwrap_or_default();
     machine.watch = Watch::new(watched.iter().map(|path| machine.ledger.paths.intern(path)).collect());
-    machine.cast_doubt(merged);
+    machine.mark_uncertain_paths(merged);
     let shared = [("Release", machine.release_of(release)), ("Capabilities", machine.capabilities_of(release))];
     let mut plan = Plan { merged, shared, templates: Vec::new(), contexts: Vec::new() };
-    plan.add(&mut machine, &merged.root, merged.root.key.to_string(), values, LIVE);
+    plan.add(&mut machine, &merged.root, merged.root.key.to_string(), values.clone(), LIVE);
     let Plan { mut templates, contexts, .. } = plan;
-    // Helm's one order for parsing and for running. What is switched off comes first, so that it replaces nothing.
+    // Helm parses and runs in this order. Subcharts that are off come first, so that their helpers replace none.
     templates.sort_by_cached_key(|planned| {
         std::cmp::Reverse((planned.guard != LIVE, planned.name.matches('/').count(), planned.name.clone()))
     });
     templates.iter().for_each(|planned| machine.load(planned));
-    let (mut outputs, mut noted) = (Vec::new(), Vec::new());
+    Prepared { machine, values, templates, contexts }
+}
+
+fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wanted: TraceOptions<'_>) -> Trace {
+    let Prepared { mut machine, templates, contexts, .. } = prepare(merged, values, release, dialect, wanted);
+    let mut outputs = Vec::new();
+    let mut noted = Vec::new();
     for planned in templates.iter().filter(|planned| planned.runs) {
         let Some(mut text) = machine.render(planned) else { continue };
         if wanted.notes {
@@ -102,7 +124,9 @@ fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wan
             outputs.push(Output { name: planned.name.clone(), text });
         }
     }
-    contexts.iter().for_each(|(part, context, guard)| machine.walk_replaced_templates(merged, part, context, *guard));
+    contexts
+        .iter()
+        .for_each(|(instance, context, guard)| machine.walk_replaced_templates(merged, instance, context, *guard));
     let fallbacks = std::mem::take(&mut machine.fallbacks);
     Trace {
         fallbacks: fallbacks.into_iter().map(|(path, value)| (path, machine.plain(&value).to_string())).collect(),
@@ -110,9 +134,6 @@ fn run(merged: &Merged, values: &Tree, release: &Release, dialect: &Dialect, wan
         noted,
         rewritten: machine.rewritten,
         notes: machine.notes.unwrap_or_default(),
-        failure: machine.incidents.failure().cloned(),
-        stopped: machine.incidents.is_stopped(),
-        gap: machine.incidents.unfollowed().or(machine.incidents.blurred()).cloned(),
         incidents: machine.incidents,
         has_missed_readings: machine.watch.has_missed(),
         readings: machine.watch.into_readings(),
@@ -133,37 +154,42 @@ impl<'m> Plan<'m> {
     fn add(
         &mut self,
         machine: &mut Machine<'_>,
-        part: &'m ChartInstance,
+        instance: &'m ChartInstance,
         folder: String,
         values: Value,
         guard: GuardId,
     ) -> Value {
         let mut subcharts = Vec::new();
-        for child in &part.children {
+        for child in &instance.children {
             let inner_guard = machine.pass_enablement(child, guard);
-            let own = values.as_map().and_then(|map| map.borrow().entries.get(&child.key).cloned());
-            let own = own.filter(|_| inner_guard == guard).unwrap_or_else(|| {
+            let in_parent = match values.as_map() {
+                Some(map) if inner_guard == guard => map.borrow().entries.get(&child.key).cloned(),
+                _ => None,
+            };
+            let own = in_parent.unwrap_or_else(|| {
                 let path = machine.ledger.paths.intern(&child.prefix);
                 self.merged.all_on.get(&child.prefix).map_or(Value::absent(path), |tree| machine.values_of(&tree, path))
             });
             let context = self.add(machine, child, format!("{folder}/charts/{}", child.key), own, inner_guard);
-            subcharts.extend((!child.enablement.off).then(|| (child.key.clone(), context)));
+            if !child.enablement.off {
+                subcharts.push((child.key.clone(), context));
+            }
         }
         if let Some(map) = values.as_map() {
-            map.borrow_mut().kind = if part.prefix.is_empty() { MapType::Values } else { MapType::SubchartValues };
+            map.borrow_mut().kind = if instance.prefix.is_empty() { MapType::Values } else { MapType::SubchartValues };
             machine.ledger.paths.reach_mut(values.path).is_root = true;
         }
-        let files = part.chart.visible_files().map(|(name, file)| (name.clone(), file.clone())).collect();
+        let files = instance.chart.visible_files().map(|(name, file)| (name.clone(), file.clone())).collect();
         let own = [
             ("Values", values),
-            ("Chart", machine.chart_of(part)),
+            ("Chart", machine.chart_of(instance)),
             ("Files", Data::Files(std::rc::Rc::new(files)).into()),
             ("Subcharts", Value::map(MapType::Plain, subcharts)),
         ];
         let entries = own.into_iter().chain(self.shared.clone()).map(|(key, value)| (key.into(), value)).collect();
         let context = Value::from(Map { entries, is_context: true, ..Map::default() });
         for (name, source) in
-            part.chart.templates.iter().filter(|(name, _)| is_partial(name) || !part.chart.is_library())
+            instance.chart.templates.iter().filter(|(name, _)| is_partial(name) || !instance.chart.is_library())
         {
             self.templates.push(TemplateRun {
                 name: format!("{folder}/{name}"),
@@ -174,14 +200,14 @@ impl<'m> Plan<'m> {
                 runs: !is_partial(name),
             });
         }
-        self.contexts.push((part, context.clone(), guard));
+        self.contexts.push((instance, context.clone(), guard));
         context
     }
 }
 
 impl Machine<'_> {
     /// Marks the paths that a value which cannot be known might set.
-    fn cast_doubt(&mut self, merged: &Merged) {
+    fn mark_uncertain_paths(&mut self, merged: &Merged) {
         let mut doubt = |path: &[Key], in_doubt: bool| {
             let id = self.ledger.paths.intern(path);
             self.ledger.paths.subtree(id).into_iter().for_each(|id| self.ledger.paths[id].in_doubt = in_doubt);
@@ -207,9 +233,10 @@ impl Machine<'_> {
     }
 
     /// Records how a subchart's condition and tags are read, and gives the guard of its templates.
-    fn pass_enablement(&mut self, part: &ChartInstance, outer: GuardId) -> GuardId {
-        let (mut why, mut decided_at) = (NO_FLOW, Site::default());
-        for named in &part.enablement.asked {
+    fn pass_enablement(&mut self, instance: &ChartInstance, outer: GuardId) -> GuardId {
+        let mut why = NO_FLOW;
+        let mut decided_at = Site::default();
+        for named in &instance.enablement.asked {
             let path = self.ledger.paths.intern(&named.0);
             self.move_to_place(&named.1);
             let flow = self.using(path, Uses::TRUTH);
@@ -218,7 +245,7 @@ impl Machine<'_> {
             self.watch(&Value::absent(path));
             self.enter(flow);
             self.control.end_detour(detour);
-            if part.enablement.decider.as_ref() == Some(named) {
+            if instance.enablement.decider.as_ref() == Some(named) {
                 decided_at = self.control.site();
                 self.add_flow(&mut why, flow);
             } else if self.ledger.paths[path].in_doubt {
@@ -227,13 +254,13 @@ impl Machine<'_> {
             }
         }
         let beaten = self.ledger.add_guard(Cause::Rival, decided_at, why, outer);
-        for (path, place) in &part.enablement.passed_over {
+        for (path, place) in &instance.enablement.passed_over {
             let path = self.ledger.paths.intern(path);
             self.move_to_place(place);
             self.look(path);
             self.ledger.mark(path, Uses::TRUTH, self.control.site(), beaten);
         }
-        if part.enablement.off { self.ledger.add_guard(Cause::SubchartOff, decided_at, why, outer) } else { outer }
+        if instance.enablement.off { self.ledger.add_guard(Cause::SubchartOff, decided_at, why, outer) } else { outer }
     }
 
     fn load(&mut self, planned: &TemplateRun) {
@@ -258,32 +285,46 @@ impl Machine<'_> {
             Err(error) => {
                 self.control.move_to(Site { file, start: error.offset as u32, end: error.offset as u32 });
                 let problem = self.problem(format!("the template cannot be parsed: {}", error.message));
-                match error.is_past_limit {
-                    true => self.incidents.pass_limit(problem, planned.guard == LIVE),
-                    false => self.incidents.leave_unfollowed(problem),
+                if error.is_past_limit {
+                    self.incidents.pass_limit(problem, planned.guard == LIVE)
+                } else {
+                    self.incidents.leave_unfollowed(problem)
                 }
             }
         }
     }
 
-    fn render(&mut self, planned: &TemplateRun) -> Option<Text> {
+    /// Puts `.Template` into the context, which all templates of a chart share.
+    pub(super) fn set_template_name(&mut self, planned: &TemplateRun) {
+        let Some(context) = planned.context.as_map() else { return };
         let names = [("Name", planned.name.as_str().into()), ("BasePath", planned.base.as_str().into())];
-        self.heap.outdate(planned.context.as_map()?);
-        planned.context.as_map()?.borrow_mut().entries.insert("Template".into(), Value::map(MapType::Plain, names));
+        let names = Value::map(MapType::Plain, names);
+        if context.borrow().is_shared {
+            self.share(&names);
+        }
+        self.heap.outdate(context);
+        context.borrow_mut().entries.insert("Template".into(), names);
+    }
+
+    pub(super) fn render(&mut self, planned: &TemplateRun) -> Option<Text> {
+        self.set_template_name(planned);
         if planned.guard != LIVE {
-            let (mut text, mut kept_out) = (Text::default(), Value::NIL);
+            let mut text = Text::default();
+            let mut kept_out = Value::NIL;
             self.walk_output(planned.guard, |this| {
                 kept_out = this.include(&planned.name, &planned.context);
                 kept_out.clone()
             });
-            if let (Data::Text(kept_out), true) = (&kept_out.data, self.notes.is_some()) {
+            if let Data::Text(kept_out) = &kept_out.data
+                && self.notes.is_some()
+            {
                 self.note(&mut text, 0, Note::KeptOut(planned.guard, Text::clone(kept_out)));
             }
             return Some(text);
         }
         let Definition { template, source, file, .. } = &*self.library.find(&planned.name)?;
         self.control.set_decided(NO_FLOW);
-        let notes = planned.name.ends_with("NOTES.txt").then(|| self.ledger.begin_notes());
+        let notes = if super::is_printed(&planned.name) { None } else { Some(self.ledger.begin_notes()) };
         let text = self.run(template, &source.text, *file, &planned.context).out.without_no_value();
         self.enter_spans(&text.spans, Sink::Output);
         if let Some(first_guard) = notes {
@@ -295,10 +336,10 @@ impl Machine<'_> {
     }
 
     /// A default that is itself a template reads values too, even where a supplied value has replaced it.
-    fn walk_replaced_templates(&mut self, merged: &Merged, part: &ChartInstance, context: &Value, outer: GuardId) {
-        part.defaults.walk(&mut |path, tree: &Tree| {
+    fn walk_replaced_templates(&mut self, merged: &Merged, instance: &ChartInstance, context: &Value, outer: GuardId) {
+        instance.defaults.walk(&mut |path, tree: &Tree| {
             let Some(yaml::Data::Str(text)) = tree.scalar() else { return };
-            let whole_path = || part.prefix.join(path);
+            let whole_path = || instance.prefix.join(path);
             let stands = || merged.all_on.get(&whole_path()).is_some_and(|kept| kept.place == tree.place);
             if text.contains("{{") && text.contains(".Values") && !stands() {
                 self.move_to_place(&tree.place);

@@ -17,7 +17,6 @@ mod expressions;
 mod fault;
 mod functions;
 mod heap;
-mod idle;
 mod incidents;
 mod layout;
 mod ledger;
@@ -33,12 +32,16 @@ mod notes;
 mod origins;
 mod paths;
 mod printing;
+mod reads;
 mod recall;
 mod rewrites;
+mod shared_maps;
 pub mod standalone;
 mod statements;
 mod text;
+mod trials;
 mod untaken;
+mod unused_values;
 mod value;
 mod watch;
 mod whole_reads;
@@ -49,39 +52,30 @@ use rustc_hash::FxHashMap;
 
 use values_why_base::source::{Place, Source};
 
-pub use self::charts::trace;
 pub use self::charts::{TraceOptions, trace_with};
 pub use self::control::Held;
 pub use self::fault::{Fault, FaultKind};
 pub use self::incidents::Problem;
 pub use self::layout::{Layout, Piece};
-pub use self::ledger::Test;
-pub use self::ledger::{Cause, FlowId, Guard, GuardId, LIVE, Ledger, Taint};
-pub use self::paths::Levels;
-pub use self::paths::{NO_PATH, PathId, PathNode, Paths, ROOT, Site, Untaken, Uses};
+pub use self::ledger::{Cause, FlowId, Guard, GuardId, LIVE, Ledger, Taint, Test};
+pub use self::paths::{Levels, NO_PATH, PathId, PathNode, Paths, ROOT, Site, Untaken, Uses};
 pub use self::rewrites::Rewrite;
-pub use self::text::{Form, Span, Text};
-pub use self::text::{Kept, NO_VALUE};
+pub use self::text::{Form, Kept, NO_VALUE, Span, Text};
+pub use self::trials::{Baseline, OutputChange, Trial, TrialFailure, TrialOutput};
 pub use self::watch::Reading;
 
 pub struct Trace {
     pub ledger: Ledger,
     /// The evaluator's text for each template that runs.
     pub outputs: Vec<Output>,
-    /// The first error in running code, at which Helm would stop.
-    pub failure: Option<Problem>,
-    /// Why some code was not followed, so that the outputs may not be Helm's.
-    pub gap: Option<Problem>,
-    /// Whether running code went past a limit, so that Helm may never finish it.
-    pub stopped: bool,
-    /// What took the place of each swallowed value.
+    /// The fallback that replaced each `false` or `0`.
     pub fallbacks: FxHashMap<PathId, String>,
     pub readings: Vec<Reading>,
     files: Vec<Arc<Source>>,
     incidents: incidents::Incidents,
     has_missed_readings: bool,
     notes: notes::Notes,
-    /// The texts that functions have made other text of, each with the spans that are worth judging.
+    /// The texts that functions have transformed, each with the spans that are worth judging.
     rewritten: Vec<Text>,
     /// Each template's text with its notes, if they were wanted.
     noted: Vec<Output>,
@@ -94,20 +88,39 @@ pub struct Output {
 }
 
 impl Output {
-    /// Helm runs `NOTES.txt`, but `helm template` never prints it.
     pub fn is_printed(&self) -> bool {
-        !self.name.ends_with("NOTES.txt")
+        is_printed(&self.name)
     }
+}
+
+/// Helm runs `NOTES.txt`, but `helm template` never prints it.
+fn is_printed(template_name: &str) -> bool {
+    !template_name.ends_with("NOTES.txt")
 }
 
 impl Trace {
     pub fn place(&self, site: Site) -> Place {
-        self.files[site.file as usize].place(site.start as usize..site.end as usize)
+        site.place_in(&self.files)
     }
 
     /// Every file that a site may name.
     pub fn files(&self) -> &[Arc<Source>] {
         &self.files
+    }
+
+    /// The first error in running code, at which Helm would stop.
+    pub fn failure(&self) -> Option<&Problem> {
+        self.incidents.failure()
+    }
+
+    /// Why some code was not followed, so that the outputs may not be Helm's.
+    pub fn gap(&self) -> Option<&Problem> {
+        self.incidents.gap()
+    }
+
+    /// Whether running code went past a limit, so that Helm may never finish it.
+    pub fn is_stopped(&self) -> bool {
+        self.incidents.is_stopped()
     }
 
     /// What lies behind [`Self::failure`].
@@ -122,12 +135,12 @@ impl Trace {
 
     /// The limit that kept some code from being followed.
     pub fn limit(&self) -> Option<&Problem> {
-        self.gap.as_ref().filter(|_| self.incidents.is_cut_short())
+        if self.incidents.is_cut_short() { self.gap() } else { None }
     }
 
     /// Whether something random decides which code runs, so that two renders may differ anywhere.
     pub fn branches_on_chance(&self) -> bool {
-        self.incidents.branches_on_chance()
+        self.incidents.has_random_branch()
     }
 
     /// Whether a limit has left [`Self::readings`] incomplete.

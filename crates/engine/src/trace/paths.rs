@@ -1,11 +1,13 @@
 //! The tree of every path that the values hold or the templates look for, with how each was used.
 
+use std::sync::Arc;
+
 use bitflags::bitflags;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use values_why_base::path::{Key, KeyPath};
-use values_why_base::source::Str;
+use values_why_base::source::{Place, Source, Str};
 
 pub type PathId = u32;
 /// An index into the ledger's guards.
@@ -25,7 +27,13 @@ pub struct Site {
     pub end: u32,
 }
 
-/// The things about a value that mattered.
+impl Site {
+    pub(super) fn place_in(self, files: &[Arc<Source>]) -> Place {
+        files[self.file as usize].place(self.start as usize..self.end as usize)
+    }
+}
+
+/// The properties of a value that a template depended on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Uses(u16);
 
@@ -54,7 +62,7 @@ bitflags! {
         const TEMPLATED = 1 << 9;
         /// It is a scalar, and the template failed on it, wanting a map or list.
         const WRONG_SHAPE = 1 << 10;
-        /// A loop goes over it. Each member whose turn did something is marked as present.
+        /// A loop goes over it. Each member whose iteration had an effect is marked as present.
         const LOOPED = 1 << 11;
         /// The template failed on it, wanting a string.
         const NOT_TEXT = 1 << 12;
@@ -114,22 +122,22 @@ impl PathNode {
     }
 }
 
-/// What a path has to do with code that takes all of a chart's values, or picks any of them.
+/// How a path is reached by code that takes all of a chart's values, or picks any of them.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Reach {
     /// Whether it is the `.Values` of the chart or of a subchart.
     pub is_root: bool,
-    /// Whether a sweep has found a member of it by name, and so is meant for it.
+    /// Whether a whole-values read has found a member of it by name, and so is written for values of its shape.
     pub is_recognized: bool,
-    /// The uses by sweeps, with the first one's place, until it is known whether anything comes of them.
+    /// The uses by whole-values reads, with the first one's place, until it is known whether they affect the output.
     pub whole_read: Option<(Uses, Site)>,
-    /// Whether it is printed in a record of all the values.
+    /// Whether it is printed in a dump of all the values.
     pub is_recorded: bool,
-    /// Whether running code uses it other than in a sweep.
+    /// Whether running code uses it other than in a whole-values read.
     pub is_direct: bool,
     /// Whether running code picks it by a computed key.
     pub is_picked: bool,
-    /// Whether running code prints it, and gives the print to a function that makes other text of it.
+    /// Whether running code prints it, and passes the text to a function that transforms it.
     pub is_rewritten: bool,
     /// For a wildcard, whether it stands only for the keys that the chart spells out somewhere.
     pub is_spelled: Option<bool>,
@@ -235,11 +243,6 @@ impl Paths {
     }
 
     /// For each length of prefix, from 0 to the whole path, the nodes that stand for it, wildcards too.
-    pub fn matches(&self, path: &[Key]) -> Vec<Vec<PathId>> {
-        self.levels(path).into_iter().map(SmallVec::into_vec).collect()
-    }
-
-    /// As [`Self::matches`], with nothing allocated for an ordinary path.
     pub fn levels(&self, path: &[Key]) -> Levels {
         let mut levels: Levels = smallvec![smallvec![ROOT]];
         for key in path {
@@ -270,7 +273,8 @@ impl Paths {
 
     /// A node and all beneath it.
     pub fn subtree(&self, id: PathId) -> Vec<PathId> {
-        let (mut ids, mut next) = (vec![id], 0);
+        let mut ids = vec![id];
+        let mut next = 0;
         while let Some(&id) = ids.get(next) {
             ids.extend(self[id].children());
             next += 1;

@@ -18,6 +18,13 @@ pub enum Form {
     Dumped,
     /// A string that `tpl` has rendered.
     Rendered,
+    /// No value, but a note on this range. The outputs of a trace hold none.
+    Note {
+        /// Its position among the trace's notes.
+        index: u32,
+        /// How far `indent` has moved the lines of its text.
+        indentation: u16,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +43,15 @@ impl Span {
     pub fn range(&self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
+
+    pub(super) fn is_note(&self) -> bool {
+        matches!(self.form, Form::Note { .. })
+    }
+
+    /// Whether its bytes are a value's own, and not a frame around other spans.
+    pub(super) fn holds_text(&self) -> bool {
+        !matches!(self.form, Form::Tree | Form::Note { .. })
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -52,8 +68,8 @@ pub struct Kept {
 }
 
 impl Text {
-    /// Empty, with room for a line, since growing to that from nothing takes four steps.
-    pub(super) fn roomy() -> Self {
+    /// An empty text with room for one line, which saves four reallocations.
+    pub(super) fn with_line_capacity() -> Self {
         Self { text: String::with_capacity(96), spans: Vec::new() }
     }
 
@@ -90,7 +106,9 @@ impl Text {
     }
 
     pub fn replaced(&self, old: &str, new: &str) -> Self {
-        let (mut text, mut kept, mut from) = (String::with_capacity(self.text.len()), Vec::new(), 0);
+        let mut text = String::with_capacity(self.text.len());
+        let mut kept = Vec::new();
+        let mut from = 0;
         let mut keep = |range: Range<usize>, then: &str| {
             if !self.spans.is_empty() {
                 kept.push(Kept { from: range.clone(), to: text.len() });
@@ -106,12 +124,12 @@ impl Text {
         Self::remapped(text, &self.spans, &kept)
     }
 
-    /// The spans on which it depends that the text is not empty. Few do, where it has a byte of the template's own.
+    /// The spans that keep the text from being empty. If it starts or ends with literal text, only the spans over that
+    /// byte matter.
     pub fn spans_that_fill(&self) -> Vec<Span> {
-        let over =
-            |at: usize| self.spans.iter().filter(move |span| span.range().contains(&at) && span.form != Form::Tree);
-        let ends = [0, self.text.len().saturating_sub(1)].into_iter().filter(|_| !self.text.is_empty());
-        let literal = ends.into_iter().find(|&at| over(at).all(|span| span.path == NO_PATH));
+        let over = |at: usize| self.spans.iter().filter(move |span| span.range().contains(&at) && span.holds_text());
+        let Some(last) = self.text.len().checked_sub(1) else { return self.spans.clone() };
+        let literal = [0, last].into_iter().find(|&at| over(at).all(|span| span.path == NO_PATH));
         literal.map_or_else(|| self.spans.clone(), |at| over(at).copied().collect())
     }
 

@@ -96,7 +96,7 @@ fn is_complete(context: &RuleContext<'_>) -> bool {
     let is_from_helm = context.rendered.objects.iter().any(|object| object.first_line.is_some());
     merged.unknown_layer.is_none()
         && !merged.leaves.iter().any(|leaf| leaf.is_unknown() && leaf.loss.is_none())
-        && (is_from_helm || (trace.gap.is_none() && trace.failure.is_none()))
+        && (is_from_helm || (trace.gap().is_none() && trace.failure().is_none()))
 }
 
 /// The rule for an effect, and the end of a sentence that says what happens to the object.

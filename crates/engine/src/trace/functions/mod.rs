@@ -1,4 +1,4 @@
-//! The functions that templates call. Those that move values about are here; the rest are in [`crate::sprig`].
+//! The functions that templates call. Those that keep track of origins are here; the rest are in [`crate::sprig`].
 
 mod choices;
 mod lists;
@@ -21,7 +21,7 @@ use super::machine::Machine;
 use super::paths::Uses;
 use super::rewrites::Rewriting;
 use super::value::{Data, Value};
-use crate::sprig::{self, Plain};
+use crate::sprig::{self, CallError, Plain};
 use crate::template::UNFOLLOWED;
 
 /// The number of one of Helm's functions.
@@ -45,10 +45,8 @@ pub(super) fn number_in(tool: &'static str, own: fn(&str) -> Option<Tracked>, na
 
 fn find(name: &str) -> Option<Function> {
     // `mustMerge` differs from `merge` only in how it fails.
-    let lenient = name
-        .strip_prefix("must")
-        .filter(|_| name != "mustFromJson")
-        .and_then(|rest| Some(rest.get(..1)?.to_lowercase() + rest.get(1..)?));
+    let after_must = if name == "mustFromJson" { None } else { name.strip_prefix("must") };
+    let lenient = after_must.and_then(|rest| Some(rest.get(..1)?.to_lowercase() + rest.get(1..)?));
     let plain_name = lenient.as_deref().unwrap_or(name);
     let families = [choices::find, lists::find, maps::find, merge::find, strings::find];
     let purpose = match name {
@@ -84,7 +82,8 @@ pub(super) fn call(machine: &mut Machine<'_>, function: Function, arguments: &[V
 }
 
 fn call_plain(machine: &mut Machine<'_>, function: sprig::Function, purpose: Purpose, arguments: &[Value]) -> Value {
-    let (mut flow, mut plain) = (NO_FLOW, SmallVec::<[Plain; 4]>::new());
+    let mut flow = NO_FLOW;
+    let mut plain = SmallVec::<[Plain; 4]>::new();
     for argument in arguments {
         let is_shallow = purpose == Purpose::Equality && argument.is_container();
         let own = if is_shallow { machine.aspect(argument, Uses::KIND) } else { machine.content(argument) };
@@ -97,7 +96,7 @@ fn call_plain(machine: &mut Machine<'_>, function: sprig::Function, purpose: Pur
     if purpose == Purpose::Checksum {
         flow = machine.ledger.wrap(flow, Flow::Hashed, Taint::NONE);
     }
-    // One line of a checksum or an encoding changes as a whole, where only the order of its input does.
+    // A checksum or an encoding of text in random order is itself random.
     let is_scrambled = machine.ledger.taint(flow).any(Taint::ORDER)
         && arguments.len() == 1
         && matches!(arguments[0].data, Data::Text(_));
@@ -127,21 +126,20 @@ fn call_plain(machine: &mut Machine<'_>, function: sprig::Function, purpose: Pur
             machine.spend(value.length().unwrap_or(0) / if value.is_container() { 1 } else { 32 });
             value
         }
-        Err(message) if message.starts_with(sprig::PAST_LIMIT) => {
+        Err(limit @ CallError::Limit(_)) => {
             machine.pay(STRING_BYTES / BYTES_PER_STEP / 4);
-            machine.give_up(message);
+            machine.give_up(limit.to_string());
             Value::computed(Data::Nil, flow)
         }
-        Err(message) => {
-            let is_named = |(_, plain): &(&Value, &Plain)| {
-                message == format!("wrong type for value; expected string; got {}", plain.type_name())
-            };
-            for (argument, _) in arguments.iter().zip(&plain).filter(is_named) {
-                machine.mark(argument.path, Uses::NOT_TEXT);
-                machine.fail_on_type(argument, || message.clone());
+        Err(error) => {
+            if let CallError::WrongType { expected: CallError::STRING, got } = error {
+                for (argument, _) in arguments.iter().zip(&plain).filter(|(_, plain)| plain.type_name() == got) {
+                    machine.mark(argument.path, Uses::NOT_TEXT);
+                    machine.fail_on_type(argument, || error.to_string());
+                }
             }
             machine.enter(flow);
-            machine.fail(FaultKind::BadArgument, arguments, || message);
+            machine.fail(FaultKind::BadArgument, arguments, || error.to_string());
             Value::computed(Data::Nil, flow)
         }
     }
