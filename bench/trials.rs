@@ -6,7 +6,7 @@
 
 #![allow(unreachable_pub, reason = "a program exports nothing")]
 
-#[path = "../scripts/measure/charts.rs"]
+#[path = "charts.rs"]
 mod charts;
 
 use std::process::{Command, ExitCode};
@@ -19,9 +19,11 @@ use serde_json::{Value as Json, json};
 use values_why_analysis::Analysis;
 use values_why_analysis::what_if::WhatIf;
 use values_why_base::dialect::Dialect;
+use values_why_base::host::Host;
 use values_why_base::input;
 use values_why_base::limits::STACK_BYTES;
 use values_why_base::path::KeyPath;
+use values_why_base::system::Disk;
 use values_why_engine::chart::Chart;
 use values_why_engine::merge::merge;
 use values_why_engine::release::{ChartRef, Layer, Release};
@@ -80,7 +82,7 @@ fn helm_cost(case: &Case) -> Outcome<Option<Cost>> {
 }
 
 fn analyse(case: &Case, dialect: &Dialect) -> Outcome<Analysis> {
-    let chart = Arc::new(Chart::load(&case.chart, "chart", dialect)?);
+    let chart = Arc::new(Chart::load(&Host::new(Arc::new(Disk)), &case.chart, "chart", dialect)?);
     let mut release = Release::new("demo", ChartRef::local(&case.chart));
     if let Some(file) = &case.values {
         release.layers = Layer::from_file(&input::read_file(file)?, dialect)?;

@@ -10,8 +10,10 @@ use serde_json::{Value as Json, json};
 use values_why_analysis::Analysis;
 use values_why_analysis::what_if::WhatIf;
 use values_why_base::dialect::Dialect;
+use values_why_base::host::Host;
 use values_why_base::path::KeyPath;
 use values_why_base::source::{Origin, Source};
+use values_why_base::system::Disk;
 use values_why_engine::chart::Chart;
 use values_why_engine::merge::merge;
 use values_why_engine::release::{ChartRef, Layer, Release};
@@ -115,7 +117,7 @@ fn analyse(templates: &[impl AsRef<str>], dialect: &Dialect) -> Analysis {
         let folder = if number == 0 { "shop/charts/sub" } else { "shop" };
         sandbox.write(format!("{folder}/templates/{number}.yaml"), text.as_ref());
     }
-    let chart = Arc::new(Chart::load(&sandbox.path("shop"), "shop", dialect).unwrap());
+    let chart = Arc::new(Chart::load(&Host::new(Arc::new(Disk)), &sandbox.path("shop"), "shop", dialect).unwrap());
     let mut release = Release::new("demo", ChartRef::local("shop"));
     release.layers = Layer::from_file(&Source::new("values.yaml", SUPPLIED, Origin::Stream), dialect).unwrap();
     let merged = merge(&release, &chart, dialect, false).unwrap();
