@@ -82,10 +82,10 @@ fn helm_cost(case: &Case) -> Outcome<Option<Cost>> {
 }
 
 fn analyse(case: &Case, dialect: &Dialect) -> Outcome<Analysis> {
-    let chart = Arc::new(Chart::load(&Host::new(Arc::new(Disk)), &case.chart, "chart", dialect)?);
+    let chart = Arc::new(Chart::load(&Host::new(Arc::new(Disk::default())), &case.chart, "chart", dialect)?);
     let mut release = Release::new("demo", ChartRef::local(&case.chart));
     if let Some(file) = &case.values {
-        release.layers = Layer::from_file(&input::read_file(file)?, dialect)?;
+        release.layers = Layer::from_file(&input::read_file(&Disk::default(), file)?, dialect)?;
     }
     let merged = merge(&release, &chart, dialect, false)?;
     Ok(Analysis::of(release, merged, dialect, TraceOptions::default()))

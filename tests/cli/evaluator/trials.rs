@@ -117,7 +117,8 @@ fn analyse(templates: &[impl AsRef<str>], dialect: &Dialect) -> Analysis {
         let folder = if number == 0 { "shop/charts/sub" } else { "shop" };
         sandbox.write(format!("{folder}/templates/{number}.yaml"), text.as_ref());
     }
-    let chart = Arc::new(Chart::load(&Host::new(Arc::new(Disk)), &sandbox.path("shop"), "shop", dialect).unwrap());
+    let chart =
+        Arc::new(Chart::load(&Host::new(Arc::new(Disk::default())), &sandbox.path("shop"), "shop", dialect).unwrap());
     let mut release = Release::new("demo", ChartRef::local("shop"));
     release.layers = Layer::from_file(&Source::new("values.yaml", SUPPLIED, Origin::Stream), dialect).unwrap();
     let merged = merge(&release, &chart, dialect, false).unwrap();
