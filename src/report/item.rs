@@ -138,18 +138,18 @@ pub(super) fn general(report: &Report) -> impl Iterator<Item = Item<'_>> {
 
 pub(super) fn of_release(release: &ReleaseReport) -> impl Iterator<Item = Item<'_>> {
     let mut items = Vec::new();
-    if !release.is_error_told
+    if !release.is_error_shared
         && let Some(error) = &release.error
     {
         items.push(Item::note(Level::Error, "error", error));
     }
-    for caution in &release.cautions {
-        items.push(Item::note(Level::Warning, "warning", caution));
+    for warning in &release.warnings {
+        items.push(Item::note(Level::Warning, "warning", warning));
     }
     for (message, place) in release.why.iter().flat_map(why::passages) {
         items.push(Item::new(Level::Note, "why", message, place));
     }
-    for finding in release.base.iter().flat_map(|base| &base.idle) {
+    for finding in release.base.iter().flat_map(|base| &base.ineffective_edits) {
         items.push(Item::finding(NO_EFFECT_HEADING, finding).at_least_warning());
     }
     for finding in release.findings.iter().chain(&release.caveats) {

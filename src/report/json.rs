@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 
 use values_why_analysis::manifest::Field;
 use values_why_analysis::queries::explain::Explanation;
-use values_why_analysis::verdict::{self, Answer, Assessment, Caveat, RuleId, Verdict};
+use values_why_analysis::verdict::{self, Assessment, Caveat, KubernetesOutcome, RuleId, Verdict};
 use values_why_base::error::Error;
 use values_why_base::path::KeyPath;
 use values_why_base::source::Place;
@@ -161,7 +161,7 @@ fn release(release: &ReleaseReport, with_manifests: bool) -> Release<'_> {
         [("suppressed", summary.suppressed), ("confirmed", summary.confirmed)]
             .map(|(name, number)| (name.into(), number.into())),
     );
-    let notes: Vec<Json> = release.cautions.iter().map(warning).chain(release.notes.iter().map(note)).collect();
+    let notes: Vec<Json> = release.warnings.iter().map(warning).chain(release.notes.iter().map(note)).collect();
     let optional = json!({
         "variant": release.variant,
         "parent": release.parent,
@@ -247,7 +247,7 @@ fn field(field: &Field) -> Json {
     json!({"kind": field.kind, "name": field.name, "field": field.path.to_string()})
 }
 
-fn answer(answer: &Answer) -> Json {
+fn answer(answer: &KubernetesOutcome) -> Json {
     let mut json = field(&answer.field);
     json["outcome"] = answer.outcome.into();
     json
@@ -259,10 +259,10 @@ fn change(change: &Change) -> Json {
         "name": change.name,
         "namespace": change.namespace,
         "field": change.field.as_ref().map(KeyPath::to_string),
-        "change": change.motion,
+        "change": change.change_kind,
         "by": change.by,
         "chart": true_or_absent(change.by_chart),
-        "folded": change.routine,
+        "folded": change.folded,
         "hazard": change.hazard,
     }));
     // A field's value may itself be null.
@@ -278,8 +278,8 @@ fn note(note: &Error) -> Json {
     present(json!({"message": note.message, "help": note.help, "source": note.place.as_ref().map(source)}))
 }
 
-fn warning(caution: &Error) -> Json {
-    let mut warning = note(caution);
+fn warning(error: &Error) -> Json {
+    let mut warning = note(error);
     warning["level"] = "warning".into();
     warning
 }

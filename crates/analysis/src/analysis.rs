@@ -6,7 +6,7 @@ use values_why_base::dialect::Dialect;
 use values_why_base::error::Error;
 use values_why_engine::merge::{Leaf, LeafId, Merged};
 use values_why_engine::release::Release;
-use values_why_engine::trace::{Baseline, Trace, TraceOptions, trace_with};
+use values_why_engine::trace::{Baseline, Trace, TraceOptions, trace};
 use values_why_kubernetes::Definitions;
 
 use crate::process_output::ProcessOutput;
@@ -49,7 +49,7 @@ pub struct ConfirmationStats {
 impl Analysis {
     /// Traces the chart and judges each value, with no help from Helm.
     pub fn of(release: Release, merged: Merged, dialect: &Dialect, options: TraceOptions<'_>) -> Self {
-        let trace = trace_with(&merged, &release, dialect, options);
+        let trace = trace(&merged, &release, dialect, options);
         let secrets = Secrets::find(&merged, &trace);
         Self::from_trace(release, merged, trace, dialect, secrets)
     }

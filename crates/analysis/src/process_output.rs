@@ -12,7 +12,7 @@ pub struct ProcessOutput {
 
 impl ProcessOutput {
     /// The program's error message, without the `Error:` before it.
-    pub fn complaint(&self) -> String {
+    pub fn error_message(&self) -> String {
         let text = self.stderr.trim().replace("\n\nUse --debug flag to render out invalid YAML", "");
         let message = self
             .error_start()
@@ -39,6 +39,6 @@ impl ProcessOutput {
     }
 
     pub fn into_output(self) -> Result<Vec<u8>> {
-        if self.succeeded { Ok(self.stdout) } else { Err(Error::new(without_logins(&self.complaint()))) }
+        if self.succeeded { Ok(self.stdout) } else { Err(Error::new(without_logins(&self.error_message()))) }
     }
 }

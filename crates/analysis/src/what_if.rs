@@ -20,7 +20,7 @@ use values_why_base::yaml::{Data, Node};
 use values_why_engine::chart::Chart;
 use values_why_engine::merge::{Merged, merge};
 use values_why_engine::release::{Assignment, Content, Layer, Release, Syntax};
-use values_why_engine::trace::{Baseline, Trace, TraceOptions, Trial, trace_with};
+use values_why_engine::trace::{Baseline, Trace, TraceOptions, Trial, trace};
 
 use crate::Analysis;
 
@@ -92,7 +92,7 @@ impl<'a> WhatIf<'a> {
     /// The trace alone, with no verdicts.
     pub fn trace(&self, dialect: &Dialect, wanted: TraceOptions<'_>) -> Result<(Merged, Trace)> {
         let merged = self.merge(dialect)?;
-        let trace = trace_with(&merged, &self.release, dialect, wanted);
+        let trace = trace(&merged, &self.release, dialect, wanted);
         Ok((merged, trace))
     }
 

@@ -19,6 +19,8 @@ pub struct Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
     Problem,
+    /// The YAML reader refused input that passes one of its limits. Helm may well accept that input.
+    Limit,
     /// The check was stopped because nobody wants its result. It says nothing about the user's files.
     Cancelled,
 }
@@ -26,6 +28,10 @@ pub enum ErrorKind {
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), place: None, help: None, kind: ErrorKind::Problem }
+    }
+
+    pub fn limit(message: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Limit, ..Self::new(message) }
     }
 
     pub fn cancelled() -> Self {

@@ -122,14 +122,14 @@ pub fn is_secret_step(name: &str) -> bool {
 
 /// Whether a file on disk, what it links to, or a folder on the way to either, is named for secrets.
 pub fn is_secret_file(path: &Path) -> bool {
-    let is_named = |path: &Path| telling_steps(path).iter().any(|step| is_secret_step(step));
+    let is_named = |path: &Path| steps_inside_project(path).iter().any(|step| is_secret_step(step));
     is_named(path) || path.canonicalize().is_ok_and(|target| is_named(&target))
 }
 
 /// The names that lead to a file, from the root of its repository or else from the working folder.
 ///
 /// The folders above those say where a project was put, and nothing of what its files hold.
-pub fn telling_steps(path: &Path) -> Vec<String> {
+pub fn steps_inside_project(path: &Path) -> Vec<String> {
     let here = std::env::current_dir().unwrap_or_default();
     let mut whole = PathBuf::new();
     for step in here.join(path).components() {

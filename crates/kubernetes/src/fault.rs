@@ -3,7 +3,7 @@
 use values_why_base::path::KeyPath;
 use values_why_base::yaml::Node;
 
-use crate::Meant;
+use crate::IntendedField;
 use crate::form::Form;
 
 /// Advice on quotes. It is a type, since the right wording depends on how the value got into the field.
@@ -61,11 +61,11 @@ pub struct Fault {
     pub quotes: Option<Quotes>,
     pub(super) kind: FaultKind,
     /// Where a wrong key belongs.
-    pub meant: Option<Meant>,
+    pub meant: Option<IntendedField>,
     /// The fields that it conflicts with. A change to one of them would fix it too.
     pub conflicts: Vec<KeyPath>,
     /// For a dropped field, the check that the object then fails.
-    pub sequel: Option<String>,
+    pub consequence: Option<String>,
     /// Whether it follows from this field alone, whatever the others hold.
     pub is_local: bool,
     /// Whether the server meets it while it decodes the object, before any check.
@@ -87,7 +87,7 @@ impl Fault {
             kind: FaultKind::Other,
             meant: None,
             conflicts: Vec::new(),
-            sequel: None,
+            consequence: None,
             is_local: true,
             stops_decoding: false,
             form: None,
@@ -129,7 +129,7 @@ impl Fault {
         Self {
             field: path.join(&self.field),
             conflicts: self.conflicts.iter().map(|other| path.join(other)).collect(),
-            meant: self.meant.map(|meant| Meant { field: path.join(&meant.field), ..meant }),
+            meant: self.meant.map(|meant| IntendedField { field: path.join(&meant.field), ..meant }),
             ..self
         }
     }

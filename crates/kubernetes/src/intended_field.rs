@@ -8,7 +8,7 @@ use crate::schema::{Field, Record, Schema, Shape};
 
 /// The field that was meant.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Meant {
+pub struct IntendedField {
     pub field: KeyPath,
     pub typo: Typo,
     /// Whether another field fits about as well, or the value does not fit this one.
@@ -54,11 +54,11 @@ const MOST_COST: u32 = 12;
 
 struct Search<'a> {
     value: &'a Node,
-    found: Vec<(u32, Meant)>,
+    found: Vec<(u32, IntendedField)>,
 }
 
 /// `path` ends with the unknown key, which is in the last of `levels`.
-pub(super) fn search(path: &KeyPath, value: &Node, levels: &[Level<'_>]) -> Option<Meant> {
+pub(super) fn search(path: &KeyPath, value: &Node, levels: &[Level<'_>]) -> Option<IntendedField> {
     let key = path.last()?.name()?;
     let (own, outer) = levels.split_last()?;
     let here = path.parent();
@@ -104,7 +104,7 @@ impl Search<'_> {
         let is_typo = matches!(typo, Typo::Case | Typo::Typo);
         if cost <= MOST_COST && (fits || is_typo) {
             let is_guess = !fits || typo == Typo::OtherName;
-            self.found.push((cost, Meant { field: path.child(&*field.name), typo, is_guess }));
+            self.found.push((cost, IntendedField { field: path.child(&*field.name), typo, is_guess }));
         }
     }
 
@@ -119,7 +119,8 @@ impl Search<'_> {
                 None => self.dotted(&inner, record, rest),
             },
             None if matches!(schema.shape, Shape::Map(_)) => {
-                self.found.push((CASE, Meant { field: inner.child(rest), typo: Typo::Dotted, is_guess: false }));
+                self.found
+                    .push((CASE, IntendedField { field: inner.child(rest), typo: Typo::Dotted, is_guess: false }));
             }
             None => {}
         }
@@ -166,14 +167,14 @@ impl Search<'_> {
     }
 
     /// The cheapest offer. It is a guess if one other costs the same, and there is none if more do.
-    fn best(mut self) -> Option<Meant> {
+    fn best(mut self) -> Option<IntendedField> {
         self.found.sort_by_key(|(cost, _)| *cost);
         let (cost, best) = self.found.first()?;
         let ties = self.found.iter().filter(|(other, meant)| other == cost && meant.field != best.field).count();
         if ties >= 2 {
             return None;
         }
-        Some(Meant { is_guess: best.is_guess || ties > 0, ..best.clone() })
+        Some(IntendedField { is_guess: best.is_guess || ties > 0, ..best.clone() })
     }
 }
 

@@ -22,7 +22,7 @@ use values_why_base::yaml::Node;
 
 pub use self::definitions::Definitions;
 pub use self::fault::{Effect, Fault, Part, Quotes};
-pub use self::intended_field::{Meant, Typo};
+pub use self::intended_field::{IntendedField, Typo};
 pub use self::scope::is_cluster_scoped;
 pub use self::slot::{Slot, slot};
 pub use self::update::{Refusal, Update, custom_group};

@@ -6,7 +6,7 @@ use values_why_base::yaml::{Data, Entry, Node};
 use crate::form::Form;
 use crate::intended_field::{self, Level};
 use crate::schema::{Limits, Record, Schema, Shape, is_placeholder, is_unset, number};
-use crate::{Effect, Fault, Meant, Part, Quotes, Typo, Version, checks, quantity};
+use crate::{Effect, Fault, IntendedField, Part, Quotes, Typo, Version, checks, quantity};
 
 /// The most names that a message lists.
 const MOST_LISTED: usize = 12;
@@ -30,8 +30,8 @@ impl<'a> Walk<'a> {
         let (mut misplaced, mut others): (Vec<Fault>, Vec<Fault>) =
             walk.faults.into_iter().partition(|fault| fault.meant.is_some());
         for fault in &mut misplaced {
-            let sequel = others.iter().chain(&walk.follow_ons).find(|other| fault.causes(other));
-            fault.sequel = sequel.map(|other| other.message.clone());
+            let consequence = others.iter().chain(&walk.follow_ons).find(|other| fault.causes(other));
+            fault.consequence = consequence.map(|other| other.message.clone());
         }
         others.retain(|other| !misplaced.iter().any(|fault| fault.causes(other)));
         walk.faults = [misplaced, others].concat();
@@ -114,14 +114,14 @@ impl<'a> Walk<'a> {
     }
 
     /// The field that a member of a free map stands for if it is only indented too far, as `requests` under `limits`.
-    fn sibling_of_map(&self, entry: &Entry) -> Option<Meant> {
+    fn sibling_of_map(&self, entry: &Entry) -> Option<IntendedField> {
         if !entry.value.is_map() {
             return None;
         }
         let level = self.levels.last()?;
         let field = self.path.prefix(level.depth).child(&*level.record.field(&entry.key)?.name);
         let typo = if field == self.path.parent() { Typo::Doubled } else { Typo::TooDeep };
-        Some(Meant { field, typo, is_guess: false })
+        Some(IntendedField { field, typo, is_guess: false })
     }
 
     fn record(&mut self, node: &'a Node, record: &'a Record) {

@@ -1,4 +1,4 @@
-//! The changes of a release by cause, with the routine ones folded.
+//! The changes of a release by cause, with version labels and checksums folded into one sentence.
 
 use std::collections::BTreeSet;
 
@@ -23,15 +23,15 @@ pub(crate) struct Group {
 
 /// The edits first, in the order of the files, and the chart last.
 pub(crate) fn groups<'c>(changes: &'c Changes) -> Vec<Group> {
-    let (routine, plain): (Vec<&Change>, Vec<&Change>) =
-        changes.list.iter().partition(|change| change.routine.is_some());
+    let (folded_changes, plain): (Vec<&Change>, Vec<&Change>) =
+        changes.list.iter().partition(|change| change.folded.is_some());
     let together = gathered(plain.into_iter().map(|change| ((copied_from(change), change.by_chart), change)));
     let with_cause = |((_, by_chart), members): ((_, bool), Vec<&'c Change>)| {
         let by: BTreeSet<&KeyPath> = members.iter().flat_map(|change| &change.by).collect();
         ((by.into_iter().cloned().collect::<Vec<_>>(), by_chart), members)
     };
     let mut groups: Vec<_> = together.into_iter().map(with_cause).collect();
-    for change in routine {
+    for change in folded_changes {
         // A checksum of several edits has no group of its own: it stands under each.
         let own = (change.by.clone(), change.by_chart);
         let has_own = groups.iter().any(|(cause, _)| *cause == own);
@@ -94,12 +94,12 @@ fn cause(changes: &Changes, by: &[KeyPath], by_chart: bool) -> String {
 
 /// Such as `2 version labels and 1 checksum, restarting Deployment/web`.
 fn folded(members: &[&Change]) -> Option<String> {
-    let number = |routine| members.iter().filter(|change| change.routine == Some(routine)).count();
+    let number = |kind| members.iter().filter(|change| change.folded == Some(kind)).count();
     let counts = [(number(FoldedChange::Version), "version label"), (number(FoldedChange::Checksum), "checksum")];
     let counts: Vec<String> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun)).collect();
     let in_pods = KeyPath::dotted("spec.template.metadata");
     let restarts = |change: &&&Change| {
-        change.routine.is_some()
+        change.folded.is_some()
             && matches!(change.kind.as_str(), "Deployment" | "StatefulSet" | "DaemonSet")
             && change.field.as_ref().is_some_and(|field| field.starts_with(&in_pods))
     };

@@ -22,7 +22,7 @@ const MOST_ALIKE: usize = 3;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Line {
     /// `None` for the name of the object that the next lines are in.
-    pub motion: Option<ChangeKind>,
+    pub change_kind: Option<ChangeKind>,
     pub text: String,
     /// Whether the line is about a field, and so stands indented beneath the names of objects.
     pub is_field: bool,
@@ -31,7 +31,7 @@ pub(crate) struct Line {
 impl Line {
     /// The line after the sign that a diff has for it.
     pub(crate) fn signed(&self) -> String {
-        let sign = match self.motion {
+        let sign = match self.change_kind {
             None => ' ',
             Some(ChangeKind::Added) => '+',
             Some(ChangeKind::Removed) => '-',
@@ -44,9 +44,10 @@ impl Line {
 /// Whole objects first. A change that several objects have alike is shown once.
 pub(super) fn lines(members: &[&Change]) -> Vec<Line> {
     let whole = members.iter().filter(|change| change.field.is_none());
-    let mut lines: Vec<Line> =
-        whole.map(|change| Line { motion: Some(change.motion), text: change.object(), is_field: false }).collect();
-    let fields = members.iter().filter(|change| change.field.is_some() && change.routine.is_none());
+    let mut lines: Vec<Line> = whole
+        .map(|change| Line { change_kind: Some(change.change_kind), text: change.object(), is_field: false })
+        .collect();
+    let fields = members.iter().filter(|change| change.field.is_some() && change.folded.is_none());
     let mut texts = gathered(fields.map(|change| ((field_lines(change), replacement(change)), change.object())));
     let replacements =
         gathered(texts.iter().enumerate().filter_map(|(at, ((_, words), _))| Some((words.clone()?, at))));
@@ -55,11 +56,11 @@ pub(super) fn lines(members: &[&Change]) -> Vec<Line> {
         let objects: Vec<String> =
             gathered(others.iter().map(|name| (name.clone(), ()))).into_iter().map(|(name, _)| name).collect();
         let text = format!("  and likewise {} of {}", count(others.len(), "more field"), briefly_listed(&objects));
-        texts[alike[0]].0.0.push(Line { motion: None, text, is_field: true });
+        texts[alike[0]].0.0.push(Line { change_kind: None, text, is_field: true });
     }
     let shown = texts.into_iter().filter(|(_, objects)| !objects.is_empty());
     for (objects, texts) in gathered(shown.map(|((text, _), objects)| (objects, text))) {
-        lines.push(Line { motion: None, text: briefly_listed(&objects), is_field: false });
+        lines.push(Line { change_kind: None, text: briefly_listed(&objects), is_field: false });
         lines.extend(texts.into_iter().flatten());
     }
     lines
@@ -80,7 +81,7 @@ fn replacement(change: &Change) -> Option<[String; 2]> {
 fn field_lines(change: &Change) -> Vec<Line> {
     let item = change.item.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
     let field = format!("  {}{item}", change.field.clone().unwrap_or_default());
-    let line = |text: String| Line { motion: Some(change.motion), text, is_field: true };
+    let line = |text: String| Line { change_kind: Some(change.change_kind), text, is_field: true };
     let texts = [&change.from, &change.to].map(|side| side.as_ref().and_then(Json::as_str));
     match (&change.from, &change.to, texts) {
         (Some(from), Some(to), _) if from == to => vec![line(format!("{field}: a hidden value changes"))],
@@ -128,11 +129,11 @@ fn text_lines(from: &str, to: &str) -> Vec<Line> {
     for run in capture_diff_slices(Algorithm::Myers, &old, &new).iter().filter(|run| run.tag() != DiffTag::Equal) {
         let old = &old[run.old_range()];
         let new = &new[run.new_range()];
-        for (motion, own, other) in [(ChangeKind::Removed, old, new), (ChangeKind::Added, new, old)] {
+        for (change_kind, own, other) in [(ChangeKind::Removed, old, new), (ChangeKind::Added, new, old)] {
             for (position, text) in own.iter().enumerate() {
                 let [text, _] = cut_to_difference(text, other.get(position).unwrap_or(&""));
                 lines.push(Line {
-                    motion: Some(motion),
+                    change_kind: Some(change_kind),
                     text: format!("    {}", text.replace('\t', "  ")),
                     is_field: true,
                 });
@@ -141,7 +142,7 @@ fn text_lines(from: &str, to: &str) -> Vec<Line> {
     }
     let more = lines.drain(MOST_TEXT_LINES.min(lines.len())..).count();
     if more > 0 {
-        lines.push(Line { motion: None, text: format!("    and {}", count(more, "more line")), is_field: true });
+        lines.push(Line { change_kind: None, text: format!("    and {}", count(more, "more line")), is_field: true });
     }
     lines
 }

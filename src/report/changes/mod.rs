@@ -72,19 +72,19 @@ pub(super) fn warnings(changes: &Changes) -> Vec<Warning<'_>> {
 pub(super) fn summary<'c>(all: impl IntoIterator<Item = &'c Changes>) -> String {
     let mut counts =
         [(ChangeKind::Changed, "changed", 0), (ChangeKind::Added, "added", 0), (ChangeKind::Removed, "removed", 0)];
-    let mut has_routine = false;
+    let mut has_folded = false;
     for changes in all {
-        has_routine |= changes.list.iter().any(|change| change.routine.is_some());
-        let plain = changes.list.iter().filter(|change| change.routine != Some(FoldedChange::Version));
+        has_folded |= changes.list.iter().any(|change| change.folded.is_some());
+        let plain = changes.list.iter().filter(|change| change.folded != Some(FoldedChange::Version));
         for (_, members) in gathered(plain.map(|change| (change.object(), change))) {
-            let motion = if members[0].field.is_some() { ChangeKind::Changed } else { members[0].motion };
-            for (.., number) in counts.iter_mut().filter(|(own, ..)| *own == motion) {
+            let change_kind = if members[0].field.is_some() { ChangeKind::Changed } else { members[0].change_kind };
+            for (.., number) in counts.iter_mut().filter(|(own, ..)| *own == change_kind) {
                 *number += 1;
             }
         }
     }
     match counted("object", &counts.map(|(_, word, number)| (number, word))) {
-        none if none.is_empty() && has_routine => "only version labels change".to_owned(),
+        none if none.is_empty() && has_folded => "only version labels change".to_owned(),
         none if none.is_empty() => "the manifests stay the same".to_owned(),
         counts => counts,
     }

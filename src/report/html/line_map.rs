@@ -6,14 +6,16 @@ use values_why_analysis::secrets::Secrets;
 use values_why_base::escape;
 use values_why_base::source::Place;
 use values_why_base::yaml::write::flow;
-use values_why_driver::findings::{Condition, LineMap, LineOrigin, Off, PageObject, Setting, nested_yaml};
+use values_why_driver::findings::{
+    Condition, LineMap, LineOrigin, PageObject, Setting, SwitchedOffObject, nested_yaml,
+};
 
 use super::{excerpt, line, paragraph, position};
 
 pub(super) fn data(line_map: &LineMap, secrets: &Secrets, with_manifests: bool) -> Json {
     let origin = |origin: &LineOrigin| {
         let sites = Json::from_iter(origin.sites.iter().map(|site| template_line(site, secrets)));
-        json!({"sites": sites, "fills": origin.fills, "rivals": origin.rivals, "conditions": origin.conditions})
+        json!({"sites": sites, "fills": origin.fills, "rivals": origin.fallback_keys, "conditions": origin.conditions})
     };
     let condition = |condition: &Condition| json!({"site": condition.place.as_ref().map(|at| excerpt(at, secrets)), "keys": condition.keys});
     let without_manifests = LineMap::default();
@@ -60,7 +62,7 @@ fn setting(setting: &Setting) -> Json {
     })
 }
 
-fn off(object: &Off, line_map: &LineMap, secrets: &Secrets) -> Json {
+fn off(object: &SwitchedOffObject, line_map: &LineMap, secrets: &Secrets) -> Json {
     let mut needs: Vec<_> = object.needs.iter().map(|(key, value)| (&line_map.keys[*key].path, flow(value))).collect();
     needs.sort();
     json!({

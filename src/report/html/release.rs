@@ -34,7 +34,7 @@ pub(super) fn data(release: &ReleaseReport, with_manifests: bool) -> Json {
     // A release that was not checked has no line map.
     let empty = LineMap::default();
     let line_map = release.line_map.as_ref().unwrap_or(&empty);
-    let shared_error = if release.is_error_told { release.error.as_ref() } else { None };
+    let shared_error = if release.is_error_shared { release.error.as_ref() } else { None };
     json!({
         "title": line(release.title()),
         "chart": item::chart(release),
@@ -88,12 +88,12 @@ fn change(change: &Change) -> Json {
         "kind": line(&change.kind),
         "name": line(&change.name),
         "field": change.field.as_ref().map(line),
-        "motion": change.motion,
+        "motion": change.change_kind,
         "from": change.from.as_ref().map(side),
         "to": change.to.as_ref().map(side),
         "by": Json::from_iter(change.by.iter().map(line)),
         "by_chart": change.by_chart,
-        "is_routine": change.routine.is_some(),
+        "is_routine": change.folded.is_some(),
     })
 }
 

@@ -24,7 +24,7 @@ impl Page {
             self.gap();
             self.line(&[(PLAIN, "changed by "), (BOLD, &group.cause), (DIM, &place)]);
             for line in group.lines.iter().take(MOST_LINES) {
-                let style = match line.motion {
+                let style = match line.change_kind {
                     None => PLAIN,
                     Some(ChangeKind::Added) => GOOD,
                     Some(ChangeKind::Removed) => Style::new().red(),

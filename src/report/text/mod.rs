@@ -174,18 +174,18 @@ impl Page {
             ]);
         }
         let after_heading = self.text.len();
-        if !release.is_error_told
+        if !release.is_error_shared
             && let Some(error) = &release.error
         {
             self.note((BAD, "error: "), error);
         }
-        for caution in &release.cautions {
-            self.note((style_of(Verdict::Inactive), "warning: "), caution);
+        for warning in &release.warnings {
+            self.note((style_of(Verdict::Inactive), "warning: "), warning);
         }
         for note in &release.notes {
             self.note((BOLD, "note: "), note);
         }
-        for finding in release.base.iter().flat_map(|base| &base.idle) {
+        for finding in release.base.iter().flat_map(|base| &base.ineffective_edits) {
             self.finding(item::NO_EFFECT_HEADING, finding, &release.secrets);
         }
         // An explanation was asked for instead of the findings, so only those that fail the run stay.

@@ -113,7 +113,7 @@ impl Page {
         for finding in &upgrade.breaking {
             self.finding(&breaking_heading(finding), finding, secrets);
         }
-        self.section("starts to count", &upgrade.waking, |page, (path, place)| {
+        self.section("starts to count", &upgrade.starts_to_count, |page, (path, place)| {
             page.line(&[(PLAIN, &format!("  {path}")), (DIM, &format!("  {}", place.brief()))]);
         });
         self.section("defaults that change, and reach the manifests", &upgrade.changed_defaults, |page, change| {
@@ -185,7 +185,7 @@ pub(crate) fn upgrade_summary(upgrade: &Upgrade) -> String {
         upgrade.chart,
         upgrade.chart_version,
         count(breaking, "value"),
-        upgrade.waking.len(),
+        upgrade.starts_to_count.len(),
         count(upgrade.changed_defaults.len(), "default")
     )
 }

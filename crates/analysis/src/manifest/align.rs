@@ -30,7 +30,7 @@ pub struct Alignment {
 /// The lines of a template's text that differ from one render to the next.
 pub(super) fn random_lines(trace: &Trace, output: &Output) -> FxHashSet<usize> {
     let index = LineIndex::new(&output.text.text);
-    let random = output.text.spans.iter().filter(|span| trace.ledger.taint(span.flow).any(Taint::CHANCE));
+    let random = output.text.spans.iter().filter(|span| trace.ledger.taint(span.flow).any(Taint::NONDETERMINISTIC));
     random.flat_map(|span| index.lines_of(span.range())).collect()
 }
 

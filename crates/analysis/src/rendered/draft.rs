@@ -11,7 +11,7 @@ pub struct Draft {
     pub template: String,
     pub layout: Layout,
     pub lines: Vec<Line>,
-    pub sketches: Vec<Sketch>,
+    pub draft_objects: Vec<DraftObject>,
 }
 
 /// A line that is no comment.
@@ -26,7 +26,7 @@ pub struct Line {
 }
 
 /// An object that the template makes, or would make.
-pub struct Sketch {
+pub struct DraftObject {
     pub kind: String,
     /// Its name under the present values, which may differ once the object is switched on. `…` is a part that
     /// a missing value would give.
@@ -45,13 +45,15 @@ struct Parent {
     items: Vec<usize>,
 }
 
-impl Sketch {
-    /// The sketch that an object which comes out is most likely made from.
+impl DraftObject {
+    /// The draft object that an object which comes out is most likely made from.
     pub fn of_present<'d>(drafts: &'d [Draft], kind: &str, name: &str) -> Option<(&'d Draft, &'d Self)> {
-        let all = drafts.iter().flat_map(|draft| draft.sketches.iter().map(move |sketch| (draft, sketch)));
-        let made =
-            all.filter(|(draft, sketch)| sketch.kind == kind && draft.layout.guards_at(sketch.at).next().is_none());
-        made.min_by_key(|(_, sketch)| strsim::levenshtein(&sketch.name, name))
+        let all =
+            drafts.iter().flat_map(|draft| draft.draft_objects.iter().map(move |draft_object| (draft, draft_object)));
+        let made = all.filter(|(draft, draft_object)| {
+            draft_object.kind == kind && draft.layout.guards_at(draft_object.at).next().is_none()
+        });
+        made.min_by_key(|(_, draft_object)| strsim::levenshtein(&draft_object.name, name))
     }
 }
 
@@ -70,7 +72,7 @@ impl Draft {
 
     pub fn of(trace: &Trace, template: &str) -> Option<Self> {
         let layout = trace.draft(template)?;
-        let mut draft = Self { template: template.to_owned(), layout, lines: Vec::new(), sketches: Vec::new() };
+        let mut draft = Self { template: template.to_owned(), layout, lines: Vec::new(), draft_objects: Vec::new() };
         let mut open = Vec::new();
         let mut start = 0;
         let mut first_line = 0;
@@ -79,7 +81,7 @@ impl Draft {
             let range = start..start + text.len();
             start = range.end + 1;
             if text.starts_with("---") {
-                draft.add_sketches(first_line);
+                draft.add_draft_objects(first_line);
                 open.clear();
                 first_line = draft.lines.len();
             } else if !text.is_empty() && !text.trim_start().starts_with('#') {
@@ -87,7 +89,7 @@ impl Draft {
                 draft.lines.push(line);
             }
         }
-        draft.add_sketches(first_line);
+        draft.add_draft_objects(first_line);
         Some(draft)
     }
 
@@ -130,13 +132,13 @@ impl Draft {
     }
 
     /// Adds the objects of the document that begins at `first_line` and ends with the last line so far.
-    fn add_sketches(&mut self, first_line: usize) {
+    fn add_draft_objects(&mut self, first_line: usize) {
         let lines = first_line..self.lines.len();
         let with_field = |field: &str| {
             let field = KeyPath::dotted(field);
             self.lines[lines.clone()].iter().filter(move |line| line.field == field && line.has_key())
         };
-        let mut sketches = Vec::new();
+        let mut draft_objects = Vec::new();
         for line in with_field("kind") {
             let inline =
                 self.kept_out_within(line.value_start..line.range.end).filter(|range| range.end <= line.range.end);
@@ -145,7 +147,7 @@ impl Draft {
             for (at, kind) in kinds.filter(|(_, kind)| !kind.is_empty() && kind.chars().all(char::is_alphanumeric)) {
                 let nearness = |name: &&Line| (!self.comes_out_with(name.range.start, at), name.range.start < at);
                 let name = with_field("metadata.name").min_by_key(nearness).map(|name| self.value_of(name));
-                sketches.push(Sketch {
+                draft_objects.push(DraftObject {
                     kind,
                     name: name.unwrap_or_default().replace(NO_VALUE, "…"),
                     at,
@@ -153,7 +155,7 @@ impl Draft {
                 });
             }
         }
-        self.sketches.extend(sketches);
+        self.draft_objects.extend(draft_objects);
     }
 
     /// Whether the text at `offset` comes out whenever that at `other` does.
@@ -196,8 +198,8 @@ impl Draft {
     }
 
     /// What each action of an object printed, with the field that it is the value of, or adds members to.
-    pub fn actions(&self, sketch: &Sketch) -> impl Iterator<Item = (&Piece, &[Key])> {
-        let lines = &self.lines[sketch.lines.clone()];
+    pub fn actions(&self, draft_object: &DraftObject) -> impl Iterator<Item = (&Piece, &[Key])> {
+        let lines = &self.lines[draft_object.lines.clone()];
         self.layout.pieces.iter().filter(|piece| piece.flow.is_some()).filter_map(move |piece| {
             let start = piece.range.end - self.layout.text.get(piece.range.clone())?.trim_start().len();
             let line = lines.get(lines.partition_point(|line| line.range.end < start))?;

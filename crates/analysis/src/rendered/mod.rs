@@ -19,7 +19,7 @@ use values_why_base::path::KeyPath;
 use values_why_engine::trace::{PathId, Text, Trace, Trial};
 
 use self::document::{Body, carried_over};
-pub use self::draft::{Draft, Line, Sketch};
+pub use self::draft::{Draft, DraftObject, Line};
 pub use self::object::Object;
 pub use self::occurrence::{Occurrence, Owners, occurrences};
 pub(crate) use self::prints::{Print, Prints};

@@ -77,7 +77,7 @@ impl Object {
         let range = field.place.range();
         let mut spans =
             self.body.spans.iter().filter(|span| span.range().start < range.end && range.start < span.range().end);
-        spans.any(|span| trace.ledger.taint(span.flow).any(Taint::CHANCE))
+        spans.any(|span| trace.ledger.taint(span.flow).any(Taint::NONDETERMINISTIC))
     }
 
     pub fn name(&self) -> String {

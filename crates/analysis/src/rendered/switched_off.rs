@@ -24,16 +24,16 @@ pub fn switched_off(judge: &Judge<'_>) -> Vec<SwitchedOff> {
     let mut on = Vec::new();
     let mut off = Vec::new();
     for draft in Draft::all(judge.trace) {
-        for sketch in &draft.sketches {
-            let guards = draft.guards_at(judge.trace, sketch.at);
+        for draft_object in &draft.draft_objects {
+            let guards = draft.guards_at(judge.trace, draft_object.at);
             if guards.is_empty() {
-                on.push((sketch.kind.clone(), sketch.name.clone()));
+                on.push((draft_object.kind.clone(), draft_object.name.clone()));
                 continue;
             }
             let changes = judge.needs_of(&guards, &[]).changes.into_iter();
             off.push(SwitchedOff {
-                kind: sketch.kind.clone(),
-                name: sketch.name.clone(),
+                kind: draft_object.kind.clone(),
+                name: draft_object.name.clone(),
                 needs: changes
                     .filter_map(|need| Some((need.path.clone(), judge.settings(&need).into_iter().next()?)))
                     .collect(),

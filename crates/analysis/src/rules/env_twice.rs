@@ -142,5 +142,5 @@ fn caveat(object: &Object, leaf: LeafId) -> RuleOutput {
         object.name()
     );
     let help = Some("set the variable once, by the chart's own key if it has one".to_owned());
-    RuleOutput::Caveat(leaf, Caveat { message, help, is_loud: true, ..Caveat::default() })
+    RuleOutput::Caveat(leaf, Caveat { message, help, is_always_shown: true, ..Caveat::default() })
 }

@@ -3,13 +3,13 @@
 use values_why_engine::merge::Leaf;
 
 use super::RuleId;
-use crate::verdict::{Answer, Assessment, Verdict};
+use crate::verdict::{Assessment, KubernetesOutcome, Verdict};
 
 pub(crate) struct Violation {
     pub assessment: Assessment,
     /// A list inside a list, which is no leaf so far. It gets the assessment in place of the scalar that it holds.
     pub part: Option<Leaf>,
-    pub kubernetes: Option<Answer>,
+    pub kubernetes: Option<KubernetesOutcome>,
     /// What Kubernetes does about it. If this is set, an earlier finding on the leaf stands, and gains these words.
     pub consequence: Option<String>,
 }

@@ -69,7 +69,7 @@ impl Disclosure {
     /// Checks the releases, and does so once more if one of them would show what another hides.
     ///
     /// A second pass is needed because releases are checked in parallel, so none can wait for the others' secrets.
-    pub fn settle<T>(&self, check: impl Fn() -> T) -> (T, Arc<KnownSecrets>) {
+    pub fn check_with_shared_secrets<T>(&self, check: impl Fn() -> T) -> (T, Arc<KnownSecrets>) {
         let first = check();
         let checked = std::mem::take(&mut *lock(&self.checked));
         let known = Arc::new(KnownSecrets::of_run(&checked));

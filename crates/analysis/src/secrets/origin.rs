@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use values_why_base::path::Key;
-use values_why_base::sensitive::{is_secret_step, telling_steps};
+use values_why_base::sensitive::{is_secret_step, steps_inside_project};
 use values_why_base::source::{Origin, Source};
 use values_why_base::yaml::writes_kind;
 use values_why_engine::merge::Leaf;
@@ -108,7 +108,7 @@ pub(super) fn has_secret_source(leaf: &Leaf) -> bool {
 /// Whether only its chart's name makes a file look sensitive, as with the defaults of `external-secrets`.
 fn is_only_named_after_its_chart(source: &Source) -> bool {
     let steps = match &source.origin {
-        Origin::File(path) => telling_steps(path),
+        Origin::File(path) => steps_inside_project(path),
         _ => source.name.split('/').map(str::to_owned).collect(),
     };
     let Some((file, folders)) = steps.split_last() else { return false };

@@ -37,11 +37,6 @@ impl Secrets {
         cut_lines(text, &self.output_cuts(merged, trace, text, spans, 0..text.len(), redaction))
     }
 
-    /// Each line of a text, without the data of any `Secret`.
-    pub fn without_data(text: &str) -> Vec<String> {
-        cut_lines(text, &secret_values(text))
-    }
-
     /// A line of Helm's whose origin the trace does not know. It loses its value if a secret may be in that.
     pub fn unfollowed_line(&self, line: &str) -> String {
         let value = &line[value_start(line)..];

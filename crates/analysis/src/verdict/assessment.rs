@@ -82,7 +82,7 @@ pub struct Assessment {
     /// The rule that made it a finding, where that does not follow from the verdict alone.
     pub found_by: Option<RuleId>,
     pub caveats: Vec<(RuleId, Caveat)>,
-    pub kubernetes: Option<Answer>,
+    pub kubernetes: Option<KubernetesOutcome>,
     pub unknown_reason: Option<UnknownReason>,
 }
 
@@ -102,12 +102,12 @@ pub struct Caveat {
     pub suggestion: Option<KeyPath>,
     pub related: Vec<Related>,
     /// Whether the text report shows it however many values there are.
-    pub is_loud: bool,
+    pub is_always_shown: bool,
 }
 
 /// What the API server does with the field that a value made.
 #[derive(Clone, Debug)]
-pub struct Answer {
+pub struct KubernetesOutcome {
     /// `dropped` or `rejected`.
     pub outcome: &'static str,
     pub field: Field,

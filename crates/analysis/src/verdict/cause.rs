@@ -227,7 +227,7 @@ impl Judge<'_> {
 
     /// The value that is likeliest to open a guard, other than the one at `path`.
     pub(crate) fn decider(&self, guard: &Guard, path: &[Key]) -> Option<KeyPath> {
-        self.ways_to_turn(guard, path).into_iter().flatten().next().map(|need| need.path)
+        self.ways_to_open(guard, path).into_iter().flatten().next().map(|need| need.path)
     }
 
     /// A value and its origin in a sentence, such as "a.b is false (the chart's default)".

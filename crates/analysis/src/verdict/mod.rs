@@ -25,7 +25,7 @@ use values_why_engine::merge::{Leaf, LeafId, Merged};
 use values_why_engine::release::{LossKind, Release};
 use values_why_engine::trace::{Cause, Trace, Untaken};
 
-pub use self::assessment::{Answer, Assessment, Caveat, Related, UnknownReason, Verdict};
+pub use self::assessment::{Assessment, Caveat, KubernetesOutcome, Related, UnknownReason, Verdict};
 use self::cause::{Deciders, Inactive};
 use self::cite::{Checks, PrintSites};
 pub use self::evidence::Evidence;

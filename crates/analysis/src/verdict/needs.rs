@@ -117,7 +117,7 @@ impl Judge<'_> {
     }
 
     /// Each set of values that opens one guard, the likeliest first.
-    pub fn ways_to_turn(&self, guard: &Guard, target: &[Key]) -> Vec<Vec<Need>> {
+    pub fn ways_to_open(&self, guard: &Guard, target: &[Key]) -> Vec<Vec<Need>> {
         let needs = |way: &Way<'_>| way.changes().map(|change| way.need(change)).collect();
         Way::all(guard, &self.change_sets_of(guard.why, 0), target).iter().map(needs).collect()
     }

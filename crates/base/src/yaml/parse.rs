@@ -183,7 +183,7 @@ impl Reader<'_> {
         if self.spent.nodes > YAML_NODES || self.spent.bytes > YAML_BYTES {
             let limit = format!("{YAML_NODES} nodes or {} MiB", YAML_BYTES >> 20);
             return Err(
-                Error::new(format!("with its aliases expanded, this YAML passes the limit of {limit}")).at(place)
+                Error::limit(format!("with its aliases expanded, this YAML passes the limit of {limit}")).at(place)
             );
         }
         Ok(())
@@ -290,7 +290,7 @@ impl Reader<'_> {
 
 fn check_depth(depth: usize, place: &Place) -> Result<()> {
     if depth > YAML_DEPTH {
-        return Err(Error::new(format!("this YAML is nested deeper than the limit of {YAML_DEPTH} levels")).at(place));
+        return Err(Error::limit(format!("this YAML is nested deeper than the limit of {YAML_DEPTH} levels")).at(place));
     }
     Ok(())
 }

@@ -37,7 +37,9 @@ impl Noise {
         for output in &trace.outputs {
             let text = &output.text.text;
             let mut index = None;
-            for span in output.text.spans.iter().filter(|span| trace.ledger.taint(span.flow).any(Taint::CHANCE)) {
+            for span in
+                output.text.spans.iter().filter(|span| trace.ledger.taint(span.flow).any(Taint::NONDETERMINISTIC))
+            {
                 let mask = noise.0.entry(output.name.clone()).or_default();
                 mask.is_shuffled |= trace.ledger.taint(span.flow).any(Taint::ORDER);
                 if !trace.ledger.taint(span.flow).any(Taint::RANDOM) {

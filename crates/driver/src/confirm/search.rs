@@ -134,7 +134,7 @@ impl Confirmer<'_> {
             _ if baseline.is_reproducible == Some(false) => Answer::Unanswered,
             Objection::Differs(manifests) => match baseline.compare(&manifests) {
                 // A random branch may come out alike in the controls, and differently in a later render.
-                Answer::Fails(_) if self.trace.branches_on_chance() => Answer::Unanswered,
+                Answer::Fails(_) if self.trace.has_random_branch() => Answer::Unanswered,
                 answer => answer,
             },
             refusal => Answer::Fails(refusal),

@@ -11,7 +11,7 @@ use values_why_base::yaml::Node;
 use values_why_engine::chart::Chart;
 use values_why_engine::merge::{Merged, merge};
 use values_why_engine::release::{Content, Layer, Release};
-use values_why_engine::trace::{Trace, TraceOptions, trace_with};
+use values_why_engine::trace::{Trace, TraceOptions, trace};
 use values_why_kubernetes::is_release_kind;
 use values_why_sources::Survey;
 
@@ -96,7 +96,7 @@ impl Expander<'_> {
             return None;
         }
         let merged = merge(&release, &chart, dialect, true).ok()?;
-        let trace = trace_with(&merged, &release, dialect, TraceOptions { notes: true, ..TraceOptions::default() });
+        let trace = trace(&merged, &release, dialect, TraceOptions { notes: true, ..TraceOptions::default() });
         Some(self.read(&release, &merged, &trace))
     }
 

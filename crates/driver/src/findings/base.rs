@@ -34,7 +34,7 @@ pub struct Baseline {
 pub struct Base {
     pub state: State,
     /// The edits that change nothing, except those that are already listed as findings.
-    pub idle: Vec<Finding>,
+    pub ineffective_edits: Vec<Finding>,
     /// How many values are findings that the base has too, and so are not listed.
     pub old_findings: usize,
     /// Whether its name, flags, values or chart may differ. Otherwise it was checked for another reason.
@@ -70,7 +70,7 @@ impl From<State> for Base {
     fn from(state: State) -> Self {
         Self {
             state,
-            idle: Vec::new(),
+            ineffective_edits: Vec::new(),
             old_findings: 0,
             is_edited: true,
             unapplied: Vec::new(),
@@ -140,7 +140,7 @@ impl ReleaseReport {
         // A value that was edited along with the chart is meant to start counting, so it is not reported.
         let edited: FxHashSet<&Place> =
             self.values.iter().filter(|value| value.marks.edited).map(|value| &value.place).collect();
-        comparison.waking.retain(|&id| !edited.contains(before.merged.leaves[id].place()));
+        comparison.starts_to_count.retain(|&id| !edited.contains(before.merged.leaves[id].place()));
         // Helm's error is already reported as the release's, so the upgrade does not repeat it.
         self.upgrade = Some(Upgrade { error: None, ..describe_upgrade(before, analysis, comparison, policy) });
     }
@@ -186,7 +186,7 @@ impl ReleaseReport {
             value.marks.changes_nothing = stays(&value.place);
         }
         let Some(base) = &mut self.base else { return };
-        base.idle.retain_mut(|finding| {
+        base.ineffective_edits.retain_mut(|finding| {
             if finding.members.extract_if(.., |(_, place)| !stays(place)).count() > 0 {
                 finding.place = finding.members.first().map_or(&finding.place, |(_, place)| place).clone();
             }

@@ -168,7 +168,7 @@ fn add_render(report: &mut ReleaseReport, analysis: &Analysis, setup: Setup<'_>,
             .notes
             .push(Error::new(message).help("these verdicts hold for this chart, and may not for the installed one"));
     }
-    report.cautions.extend(other_version(analysis));
+    report.warnings.extend(other_version(analysis));
     for layer in &analysis.release.layers {
         if let Content::Unknown { place, what } = &layer.content {
             let note =
@@ -184,7 +184,7 @@ fn add_render(report: &mut ReleaseReport, analysis: &Analysis, setup: Setup<'_>,
         Some(_) if !setup.confirms => Some("--no-confirm"),
         Some(_) => None,
     };
-    report.warnings =
+    report.helm_stderr =
         analysis.render.as_ref().map(|render| analysis.secrets.scrubbed(render.warnings())).unwrap_or_default();
     match (&analysis.render, helm_error(analysis)) {
         (_, Some(error)) if analysis.lacks_values() => {
@@ -256,10 +256,10 @@ fn other_version(analysis: &Analysis) -> Option<Error> {
 
 fn helm_error(analysis: &Analysis) -> Option<Error> {
     let render = analysis.render.as_ref().filter(|render| !render.succeeded)?;
-    let complaint = render.complaint();
-    let error = Error::new(format!("Helm failed: {}", analysis.secrets.scrubbed(&complaint)));
+    let error_message = render.error_message();
+    let error = Error::new(format!("Helm failed: {}", analysis.secrets.scrubbed(&error_message)));
     let is_refused = |source: &&Arc<Source>| {
-        source.bom.is_some_and(|bom| bom != encoding_rs::UTF_8) && complaint.contains(&format!("{}: ", source.name))
+        source.bom.is_some_and(|bom| bom != encoding_rs::UTF_8) && error_message.contains(&format!("{}: ", source.name))
     };
     Some(match analysis.merged.leaves.iter().map(|leaf| &leaf.place().source).find(is_refused) {
         Some(source) => error.help(format!("{} is UTF-16, which this Helm cannot read: save it as UTF-8", source.name)),
@@ -289,8 +289,8 @@ pub(super) fn describe_upgrade(
         chart_version: chart.version.clone(),
         fails: is_strict && (!breaking.is_empty() || error.is_some()),
         breaking,
-        waking: comparison
-            .waking
+        starts_to_count: comparison
+            .starts_to_count
             .iter()
             .map(|&id| (old.merged.leaves[id].path.clone(), old.merged.leaves[id].place().clone()))
             .collect(),

@@ -38,7 +38,7 @@ pub(super) fn lands(analysis: &Analysis) -> FxHashMap<LeafId, Vec<Field>> {
 }
 
 /// Lists the caveats at the `watched` key if there is one. Otherwise it lists all with `shows_all`, or else only
-/// those that are always shown (`is_loud`), and one sentence counts the rest.
+/// those that are always shown (`is_always_shown`), and one sentence counts the rest.
 pub(super) fn add_caveats(report: &mut ReleaseReport, shows_all: bool, watched: Option<&KeyPath>) {
     let mut positions = FxHashMap::default();
     let mut unlisted = 0;
@@ -46,7 +46,7 @@ pub(super) fn add_caveats(report: &mut ReleaseReport, shows_all: bool, watched: 
         for (rule, caveat) in &value.assessment.caveats {
             let is_shown = match watched {
                 Some(key) => value.path.starts_with(key) || key.starts_with(&value.path),
-                None => shows_all || caveat.is_loud,
+                None => shows_all || caveat.is_always_shown,
             };
             if !is_shown {
                 unlisted += 1;

@@ -23,7 +23,7 @@ pub struct EditedValue {
     /// The place of its key. A value that was removed has none.
     pub place: Option<Place>,
     /// Whether the manifests are known to be the same without this edit.
-    pub is_idle: bool,
+    pub changes_nothing: bool,
 }
 
 /// One object, or one field of an object, that differs between the renders.
@@ -36,7 +36,7 @@ pub struct Change {
     pub field: Option<KeyPath>,
     /// The name of the list's item that the field is in, such as a variable's.
     pub item: Option<String>,
-    pub motion: ChangeKind,
+    pub change_kind: ChangeKind,
     /// The old and new values, with secrets masked. For a list in a new order, the names of its items.
     pub from: Option<Json>,
     pub to: Option<Json>,
@@ -44,7 +44,7 @@ pub struct Change {
     pub by: Vec<KeyPath>,
     /// Whether a change to the chart caused it.
     pub by_chart: bool,
-    pub routine: Option<FoldedChange>,
+    pub folded: Option<FoldedChange>,
     pub hazard: Option<Hazard>,
 }
 

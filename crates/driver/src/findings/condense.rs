@@ -72,12 +72,12 @@ impl Report {
         }
         self.errors.extend(self.missing_charts());
         for release in &mut self.releases {
-            release.is_error_told = !release.missing.is_empty();
+            release.is_error_shared = !release.missing.is_empty();
         }
         self.fold_errors();
         self.fold_findings(|release| &mut release.findings);
         self.fold_findings(|release| &mut release.caveats);
-        self.fold_notes(|release| &mut release.cautions);
+        self.fold_notes(|release| &mut release.warnings);
         self.fold_notes(|release| &mut release.notes);
     }
 
@@ -145,7 +145,7 @@ impl Report {
     }
 
     fn fold_errors(&mut self) {
-        let unreported = self.releases.iter().enumerate().filter(|(_, release)| !release.is_error_told);
+        let unreported = self.releases.iter().enumerate().filter(|(_, release)| !release.is_error_shared);
         let causes = unreported.filter_map(|(index, release)| Some((cause(release.error.as_ref()?, release), index)));
         for group in grouped(causes).iter().filter(|group| group.len() > 1) {
             let others = self.others(group.iter().copied());
@@ -153,7 +153,7 @@ impl Report {
                 add_to_help(&mut error.help, &others);
             }
             for &index in &group[1..] {
-                self.releases[index].is_error_told = true;
+                self.releases[index].is_error_shared = true;
             }
         }
     }

@@ -69,7 +69,7 @@ pub struct Upgrade {
     /// The values that work today, and would not.
     pub breaking: Vec<Finding>,
     /// The values that do nothing today, and would count.
-    pub waking: Vec<(KeyPath, Place)>,
+    pub starts_to_count: Vec<(KeyPath, Place)>,
     pub changed_defaults: Vec<ChangedDefault>,
     /// Helm's error, if it cannot render the new chart with these values.
     pub error: Option<Error>,

@@ -10,7 +10,7 @@ use values_why_base::source::Place;
 pub struct LineMap {
     /// In Helm's order.
     pub objects: Vec<PageObject>,
-    pub off: Vec<Off>,
+    pub off: Vec<SwitchedOffObject>,
     pub origins: Vec<LineOrigin>,
     pub conditions: Vec<Condition>,
     pub keys: Vec<Setting>,
@@ -42,7 +42,7 @@ pub struct LineOrigin {
     /// The keys whose values appear in the line.
     pub fills: Vec<usize>,
     /// The keys whose values would appear in the line if they were set.
-    pub rivals: Vec<usize>,
+    pub fallback_keys: Vec<usize>,
     /// The conditions under which the line is rendered, outermost first.
     pub conditions: Vec<usize>,
 }
@@ -66,7 +66,7 @@ pub struct Setting {
 
 /// An object that the chart can make, and now does not.
 #[derive(Clone)]
-pub struct Off {
+pub struct SwitchedOffObject {
     pub kind: String,
     pub name: String,
     /// The keys to change, each with its likeliest setting.

@@ -31,7 +31,7 @@ pub use self::build::{ReportOptions, describe};
 pub use self::changes::{Change, ChangeKind, Changes, EditedValue, FoldedChange, Hazard};
 pub use self::condense::{Missing, grouped};
 pub use self::finding::{Finding, Level, Outcome, Upgrade, ValueReport, title};
-pub use self::line_map::{Condition, LineMap, LineOrigin, Off, PageLine, PageObject, Setting};
+pub use self::line_map::{Condition, LineMap, LineOrigin, PageLine, PageObject, Setting, SwitchedOffObject};
 pub use self::replacements::ReplacementPlanner;
 pub use self::sharing::{PassedOnKey, Sharing};
 pub use self::snapshot::{Inexact, RenderBaseline, Snapshot};
@@ -86,22 +86,22 @@ pub struct ReleaseReport {
     /// Sentences that count the findings which are not listed.
     pub folded: Vec<String>,
     pub summary: Summary,
-    /// Whether a limit snapshot the trace from following all of the chart.
+    /// Whether a limit kept the trace from following all of the chart.
     pub is_cut_short: bool,
     /// The manifests exactly as Helm printed them.
     pub manifests: Option<Vec<u8>>,
     /// The manifests with the comments of `--blame`.
     pub blamed: Option<String>,
     /// The warnings that Helm printed while it rendered.
-    pub warnings: String,
+    pub helm_stderr: String,
     /// Why there are no manifests, or no verdicts at all.
     pub error: Option<Error>,
     /// Whether `error` is reported together with another release's, so that formats leave it out here.
-    pub is_error_told: bool,
+    pub is_error_shared: bool,
     /// The charts that the release needs and that are not available.
     pub missing: Vec<Missing>,
     /// Warnings, which say why its verdicts may not hold.
-    pub cautions: Vec<Error>,
+    pub warnings: Vec<Error>,
     pub notes: Vec<Error>,
     pub explanation: Option<Explanation>,
     pub why: Option<Why>,

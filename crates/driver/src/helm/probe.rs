@@ -31,7 +31,7 @@ impl Helm {
     }
 
     fn not_helm(&self, render: &ProcessOutput) -> Error {
-        let said = if render.succeeded { String::new() } else { format!(": {}", render.complaint()) };
+        let said = if render.succeeded { String::new() } else { format!(": {}", render.error_message()) };
         Error::new(format!("{} does not answer as Helm 3 or 4 does{said}", self.program.display())).help(NAME_HELM)
     }
 
@@ -61,7 +61,7 @@ impl Helm {
         let flag = format!("--set-file=file={}", url.replace('\\', "\\\\").replace(',', "\\,"));
         let render = self.probe(".Values.file", &[flag])?;
         if !render.succeeded {
-            let reason = render.complaint().replace("failed parsing --set-file data: ", "");
+            let reason = render.error_message().replace("failed parsing --set-file data: ", "");
             return Err(Error::new(format!("cannot download a values file: {reason}")));
         }
         self.answer(&render)

@@ -13,7 +13,7 @@ use crate::pipeline::{Job, Pipeline, Setup};
 impl Pipeline<'_> {
     /// The run that `check` gives, in which no release shows what another hides.
     pub fn with_shared_secrets(self, check: impl Fn() -> Result<Report>) -> Result<Report> {
-        let (run, known) = self.disclosure.settle(check);
+        let (run, known) = self.disclosure.check_with_shared_secrets(check);
         self.setup.driver.resources.host.cancellation.check()?;
         let mut run = run?;
         for release in &mut run.releases {

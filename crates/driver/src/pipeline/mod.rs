@@ -25,7 +25,7 @@ use values_why_base::path::KeyPath;
 use values_why_engine::chart::Chart;
 use values_why_engine::merge::{Leaf, Merged, merge};
 use values_why_engine::release::{ChartRef, Location, Release};
-use values_why_engine::trace::{self, trace_with};
+use values_why_engine::trace::{TraceOptions, trace};
 use values_why_kubernetes::Definitions;
 
 use crate::Driver;
@@ -175,12 +175,7 @@ impl<'a> Pipeline<'a> {
         let own_crds = crds_of(&chart);
         let crds = self.crds.with(&own_crds);
 
-        let trace = trace_with(
-            &merged,
-            &release,
-            dialect,
-            trace::TraceOptions { watched: setup.watched, ..Default::default() },
-        );
+        let trace = trace(&merged, &release, dialect, TraceOptions { watched: setup.watched, ..Default::default() });
         setup.driver.resources.host.cancellation.check()?;
         let secrets = self.disclosure.apply(Secrets::find(&merged, &trace), &merged, &trace);
         let judged = with_defaults_settled(Analysis::from_trace(release, merged, trace, dialect, secrets), job, setup);

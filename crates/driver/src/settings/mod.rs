@@ -181,12 +181,12 @@ impl Policy {
 
     /// A note for each rule that matched no key of the charts and files that it is for.
     pub fn unused_rules(&self) -> Vec<Error> {
-        let is_idle =
+        let is_unused =
             |rule: &&Rule| rule.was_in_scope.load(Ordering::Relaxed) && !rule.was_used.load(Ordering::Relaxed);
         let note = |rule: &Rule| Error {
             place: rule.place.clone(),
             ..Error::new(format!("the ignore rule {} matches no key", rule.text))
         };
-        self.rules.iter().filter(is_idle).map(note).collect()
+        self.rules.iter().filter(is_unused).map(note).collect()
     }
 }

@@ -56,7 +56,7 @@ pub struct TraceOptions<'a> {
     pub skips_untaken: bool,
 }
 
-pub fn trace_with(merged: &Merged, release: &Release, dialect: &Dialect, wanted: TraceOptions<'_>) -> Trace {
+pub fn trace(merged: &Merged, release: &Release, dialect: &Dialect, wanted: TraceOptions<'_>) -> Trace {
     let mut trace = run(merged, &merged.values, release, dialect, wanted);
     let Trace { ledger, outputs, incidents, .. } = &mut trace;
     settle_whole_reads(ledger, merged, |values| {

@@ -1,5 +1,6 @@
 //! Reads YAML and JSON that a template wrote, and gives each value back the origin of its text.
 
+use values_why_base::error::{Error, ErrorKind};
 use values_why_base::source::{Origin, Source};
 use values_why_base::yaml::{self, Node};
 
@@ -59,23 +60,23 @@ impl Machine<'_> {
         let parsed = if is_json {
             yaml::parse_json(&Source::new("", text, Origin::Stream))
                 .map(|node| Some(node.into()))
-                .map_err(|error| error.to_string())
+                .map_err(|error| Error::new(error.to_string()))
         } else {
             self.documents.parse(text)
         };
         let mut result = match parsed {
             Ok(node) => Ok(node.map_or(Value::NIL, |node| self.restore(&node, &mut unclaimed))),
-            Err(message) if message.contains("the limit of") => {
-                self.give_up(message);
+            Err(error) if error.kind == ErrorKind::Limit => {
+                self.give_up(error.message);
                 Ok(Value::NIL)
             }
-            Err(message) => Err(Value::from(message.as_str())),
+            Err(error) => Err(Value::from(error.message.as_str())),
         };
         let rest: Vec<Span> = unclaimed.spans.into_iter().filter(|(_, taken)| !taken).map(|(span, _)| span).collect();
         let flow = self.spans_flow(&rest);
         let (Ok(value) | Err(value)) = &mut result;
         // The remaining spans are used once any member is, but they are no member's content.
-        let flow = self.ledger.wrap(flow, Flow::Truth, Taint::CHANCE);
+        let flow = self.ledger.wrap(flow, Flow::Truth, Taint::NONDETERMINISTIC);
         self.add_flow(&mut value.flow, flow);
         result
     }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use values_why_base::error::Result;
 use values_why_base::source::{Origin, Source};
 use values_why_base::yaml::{self, Node};
 
@@ -11,7 +12,7 @@ use values_why_base::yaml::{self, Node};
 const MOST_BYTES: usize = 256 << 10;
 
 /// An empty text has no node.
-type Parsed = Result<Option<Rc<Node>>, String>;
+type Parsed = Result<Option<Rc<Node>>>;
 
 #[derive(Default)]
 pub(super) struct Documents {
@@ -27,7 +28,7 @@ impl Documents {
         }
         let source = Source::new("", text, Origin::Stream);
         let parsed = yaml::parse_first(&source, 0..source.text.len());
-        let parsed = parsed.map(|(node, _)| node.map(Rc::new)).map_err(|error| error.message);
+        let parsed = parsed.map(|(node, _)| node.map(Rc::new));
         // An alias makes a short text stand for any number of nodes.
         if self.bytes + source.text.len() <= MOST_BYTES && !source.text.contains('&') {
             self.bytes += source.text.len();

@@ -17,7 +17,7 @@ impl Machine<'_> {
             _ => {
                 let uses = if branch.otherwise.is_empty() { Uses::LOOPED } else { Uses::LOOPED | Uses::TRUTH };
                 let flow = self.aspect(&collection, uses);
-                self.ledger.wrap(flow, Flow::Derived, Taint::CHANCE)
+                self.ledger.wrap(flow, Flow::Derived, Taint::NONDETERMINISTIC)
             }
         };
         let guard = self.decide(why);

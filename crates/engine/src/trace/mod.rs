@@ -52,7 +52,7 @@ use rustc_hash::FxHashMap;
 
 use values_why_base::source::{Place, Source};
 
-pub use self::charts::{TraceOptions, trace_with};
+pub use self::charts::{TraceOptions, trace};
 pub use self::control::Held;
 pub use self::fault::{Fault, FaultKind};
 pub use self::incidents::Problem;
@@ -139,7 +139,7 @@ impl Trace {
     }
 
     /// Whether something random decides which code runs, so that two renders may differ anywhere.
-    pub fn branches_on_chance(&self) -> bool {
+    pub fn has_random_branch(&self) -> bool {
         self.incidents.has_random_branch()
     }
 

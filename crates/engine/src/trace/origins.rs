@@ -50,13 +50,13 @@ impl Machine<'_> {
     pub(super) fn truth(&mut self, value: &Value) -> FlowId {
         let flow = self.aspect(value, Uses::TRUTH);
         let randomness_matters = matches!(value.data, Data::Bool(_) | Data::Int(_) | Data::Int64(_));
-        self.ledger.wrap(flow, Flow::Truth, if randomness_matters { Taint::ORDER } else { Taint::CHANCE })
+        self.ledger.wrap(flow, Flow::Truth, if randomness_matters { Taint::ORDER } else { Taint::NONDETERMINISTIC })
     }
 
     /// What a value's keys or length depend on.
     pub(super) fn extent(&mut self, value: &Value) -> FlowId {
         let flow = self.aspect(value, Uses::KEYS);
-        self.ledger.wrap(flow, Flow::Derived, Taint::CHANCE)
+        self.ledger.wrap(flow, Flow::Derived, Taint::NONDETERMINISTIC)
     }
 
     pub(super) fn spans_flow(&mut self, spans: &[Span]) -> FlowId {

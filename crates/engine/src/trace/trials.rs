@@ -279,7 +279,7 @@ impl<'a> Runner<'a> {
 impl Machine<'_> {
     fn evaluate_for_trial(&mut self, template: &TemplateRun) -> Option<TemplateResult> {
         let text = self.render(template)?;
-        let has_random_text = text.spans.iter().any(|span| self.ledger.taint(span.flow).any(Taint::CHANCE));
+        let has_random_text = text.spans.iter().any(|span| self.ledger.taint(span.flow).any(Taint::NONDETERMINISTIC));
         let failure = self.incidents.take_failure().map(|(problem, fault)| TrialFailure {
             kind: fault.kind,
             place: problem.site.place_in(self.library.files()),

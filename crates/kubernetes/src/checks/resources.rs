@@ -6,7 +6,7 @@ use values_why_base::yaml::{Entry, Node};
 use super::Map;
 use crate::intended_field::nearest_word;
 use crate::quantity::{amount, is_fraction_of_byte};
-use crate::{Effect, Fault, Meant, Part, Typo};
+use crate::{Effect, Fault, IntendedField, Part, Typo};
 
 const CONTAINER_RESOURCES: [&str; 3] = ["cpu", "ephemeral-storage", "memory"];
 /// A name whose length differs by more from the suggested one is no mere typo, so the suggestion is only a guess.
@@ -45,7 +45,7 @@ pub(super) fn container(map: &mut Map<'_>) {
 }
 
 fn unknown_resource(path: KeyPath, name: &str) -> Fault {
-    let meant = nearest_word(name, CONTAINER_RESOURCES.into_iter()).map(|near| Meant {
+    let meant = nearest_word(name, CONTAINER_RESOURCES.into_iter()).map(|near| IntendedField {
         field: path.parent().child(near),
         typo: if near.eq_ignore_ascii_case(name) { Typo::Case } else { Typo::Typo },
         is_guess: near.len().abs_diff(name.len()) > MAX_TYPO_LENGTH_DIFFERENCE,

@@ -23,7 +23,7 @@ pub struct Comparison {
     /// The new assessments of the values that work with the old chart, and would not with the new.
     pub breaking: Vec<Assessment>,
     /// The old leaves that do nothing today, and would count.
-    pub waking: Vec<LeafId>,
+    pub starts_to_count: Vec<LeafId>,
     pub changed_defaults: Vec<ChangedDefault>,
 }
 
@@ -45,7 +45,7 @@ pub fn compare(old: &Analysis, new: &Analysis, dialect: &Dialect) -> Comparison 
     let mut comparison = Comparison {
         after: FxHashMap::default(),
         breaking: Vec::new(),
-        waking: Vec::new(),
+        starts_to_count: Vec::new(),
         changed_defaults: changed_defaults(&old_judge, &new_judge),
     };
     let renamed_keys = RenamedKeys::new(new, &old_judge, &new_judge);
@@ -63,7 +63,7 @@ pub fn compare(old: &Analysis, new: &Analysis, dialect: &Dialect) -> Comparison 
             }
             comparison.breaking.push(after.clone());
         } else if before.verdict.has_no_effect() && after.verdict.has_effect() {
-            comparison.waking.push(before.leaf);
+            comparison.starts_to_count.push(before.leaf);
         }
         paired.insert(after.leaf);
         comparison.after.insert(before.leaf, after);

@@ -7,7 +7,7 @@ use indoc::indoc;
 use values_why_base::path::KeyPath;
 use values_why_base::yaml::{Node, writes_kind};
 use values_why_engine::merge::LeafId;
-use values_why_engine::trace::{Guard, Taint, Trace, TraceOptions, trace_with};
+use values_why_engine::trace::{Guard, Taint, Trace, TraceOptions, trace};
 
 use super::pods::{Pod, pods};
 use super::ports::broken_ports;
@@ -89,7 +89,7 @@ fn check(context: &RuleContext<'_>) -> Vec<RuleOutput> {
     if !dangling.is_empty() {
         // Only a second trace knows what is kept out, and few releases need it.
         let Judge { merged, release, dialect, secrets, .. } = context.judge;
-        let trace = trace_with(merged, release, dialect, TraceOptions { notes: true, ..TraceOptions::default() });
+        let trace = trace(merged, release, dialect, TraceOptions { notes: true, ..TraceOptions::default() });
         let judge = Judge::new(merged, &trace, release, dialect, secrets.clone());
         let absent = switched_off(&judge);
         for (leaf, caveat) in dangling.iter().filter_map(|reference| caveat(context, &judge, &absent, reference)) {
@@ -174,7 +174,7 @@ fn caveat(
         help: Some("unless it exists already, change that too".to_owned()),
         because: Some(because),
         related: vec![Related { label: "kept out here".to_owned(), place: trace.place(guard.site) }],
-        is_loud: true,
+        is_always_shown: true,
         ..Caveat::default()
     };
     Some((switched_by.or(enabled_by).or(named_by)?, caveat))

@@ -105,7 +105,7 @@ fn caveat(context: &RuleContext<'_>, assessment: &Assessment, leaf: &Leaf) -> Op
             context.related("decided here", guard.site),
             context.related("would be printed here", print.site),
         ],
-        is_loud: true,
+        is_always_shown: true,
         ..Caveat::default()
     })
 }

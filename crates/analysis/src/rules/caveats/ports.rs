@@ -27,7 +27,7 @@ pub(super) fn broken_ports(context: &RuleContext<'_>, pods: &[Pod<'_>]) -> Vec<(
                     context.title(service),
                     context.title(declared[0].0)
                 );
-                found.push((leaf, Caveat { message, is_loud: true, ..Caveat::default() }));
+                found.push((leaf, Caveat { message, is_always_shown: true, ..Caveat::default() }));
             }
         }
     }

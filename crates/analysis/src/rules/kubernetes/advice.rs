@@ -4,7 +4,7 @@ use values_why_base::path::{Key, KeyPath};
 use values_why_base::yaml::Data;
 use values_why_engine::merge::Leaf;
 use values_why_engine::release::Syntax;
-use values_why_kubernetes::{Effect, Fault, Meant, Quotes, Typo};
+use values_why_kubernetes::{Effect, Fault, IntendedField, Quotes, Typo};
 
 use super::makers::{Culprit, Makers};
 use crate::suggest::{Mistake, Suggestion};
@@ -43,7 +43,7 @@ fn mistake(typo: Typo) -> Mistake {
 }
 
 /// What the message adds about the field that was meant.
-pub(super) fn hint(field: &KeyPath, meant: &Meant) -> String {
+pub(super) fn hint(field: &KeyPath, meant: &IntendedField) -> String {
     let differing_keys = KeyPath(meant.field[meant.field.shared_start(field).min(meant.field.len() - 1)..].to_vec());
     match meant.typo {
         _ if meant.is_guess => format!("perhaps {differing_keys} is meant"),
@@ -57,7 +57,7 @@ pub(super) fn hint(field: &KeyPath, meant: &Meant) -> String {
 }
 
 /// Where both fields lie in one copied map, the path in the values changes as the field's does.
-fn in_same_copy(makers: &Makers<'_>, field: &KeyPath, meant: &Meant, written: &KeyPath) -> Option<KeyPath> {
+fn in_same_copy(makers: &Makers<'_>, field: &KeyPath, meant: &IntendedField, written: &KeyPath) -> Option<KeyPath> {
     let shared = field.parent().shared_start(&meant.field);
     let map = written.prefix(written.len().checked_sub(field.len() - shared)?);
     let is_copy = || {
@@ -75,7 +75,7 @@ fn in_same_copy(makers: &Makers<'_>, field: &KeyPath, meant: &Meant, written: &K
 }
 
 /// The key that the chart copies into the meant field's map, or else a key nearby that is named after that map.
-fn elsewhere(makers: &Makers<'_>, meant: &Meant, written: &KeyPath) -> Option<KeyPath> {
+fn elsewhere(makers: &Makers<'_>, meant: &IntendedField, written: &KeyPath) -> Option<KeyPath> {
     let paths = makers.judge.trace.paths();
     let (key, map) = meant.field.split_last()?;
     let copied =

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use values_why_base::source::Source;
 use values_why_base::yaml::{Node, parse_first};
 use values_why_engine::merge::Leaf;
-use values_why_kubernetes::{Cluster, Definitions, Effect, Fault, Meant, Part, Version, prepare};
+use values_why_kubernetes::{Cluster, Definitions, Effect, Fault, IntendedField, Part, Version, prepare};
 
 use self::makers::Culprit;
 pub(super) use self::makers::Makers;
@@ -22,7 +22,7 @@ use super::registry::kubernetes::{
 use super::{RuleContext, RuleId, RuleOutput, Violation};
 use crate::manifest::Field;
 use crate::rendered::{Object, Owners, Rendered};
-use crate::verdict::{Answer, Assessment, Verdict};
+use crate::verdict::{Assessment, KubernetesOutcome, Verdict};
 
 const CRD: &str = "CustomResourceDefinition";
 
@@ -120,14 +120,15 @@ fn violation(makers: &Makers<'_>, fault: &Fault, culprit: Culprit) -> Option<(Ru
     }
     let field = Field { kind: makers.object.kind.clone(), name: makers.object.name(), path: fault.field.clone() };
     let (rule, mut consequence) = consequence(fault.effect, &format!("the {}", field.kind));
-    if let Some(sequel) = &fault.sequel
+    if let Some(reason) = &fault.consequence
         && fault.effect == Effect::Dropped
     {
-        consequence = format!("Kubernetes drops it, and the {} is then not valid, as {sequel}", field.kind);
+        consequence = format!("Kubernetes drops it, and the {} is then not valid, as {reason}", field.kind);
     }
     let suggestion = advice::suggestion(makers, fault, leaf, culprit);
-    let is_spelled_out =
-        |meant: &&Meant| suggestion.is_some() && !meant.is_guess && meant.field.parent() == fault.field.parent();
+    let is_spelled_out = |meant: &&IntendedField| {
+        suggestion.is_some() && !meant.is_guess && meant.field.parent() == fault.field.parent()
+    };
     let message = match fault.meant.as_ref().filter(|meant| !is_spelled_out(meant)) {
         _ if fault.effect == Effect::NullKept => format!("{consequence}: {}", fault.message),
         Some(meant) => format!("{} ({}): {consequence}", fault.message, advice::hint(&fault.field, meant)),
@@ -144,7 +145,7 @@ fn violation(makers: &Makers<'_>, fault: &Fault, culprit: Culprit) -> Option<(Ru
     // The rules that judge one leaf know more of why its type is wrong, such as a stray `|` or a lost zero.
     let prefers_earlier = fault.part == Part::Type || (assessment.suggestion.is_none() && fault.part != Part::Key);
     let consequence = if prefers_earlier { Some(consequence) } else { None };
-    let kubernetes = outcome.map(|outcome| Answer { outcome, field });
+    let kubernetes = outcome.map(|outcome| KubernetesOutcome { outcome, field });
     Some((rule, Violation { assessment, part, kubernetes, consequence }))
 }
 

@@ -29,13 +29,13 @@ pub(super) struct Causes {
     /// For each change, the indexes of its factors.
     pub of_changes: Vec<Vec<usize>>,
     /// For each factor, whether the manifests are known to be the same without it.
-    pub are_idle: Vec<bool>,
+    pub edit_changes_nothing: Vec<bool>,
 }
 
 impl Trials<'_> {
     pub(super) fn causes(&self, deltas: &[Delta<'_>]) -> Causes {
         if let [_] = self.factors {
-            return Causes { of_changes: vec![vec![0]; deltas.len()], are_idle: vec![deltas.is_empty()] };
+            return Causes { of_changes: vec![vec![0]; deltas.len()], edit_changes_nothing: vec![deltas.is_empty()] };
         }
         if self.factors.len() > MOST_EDITS {
             return super::many_edits::causes(self, deltas);
@@ -58,10 +58,10 @@ impl Trials<'_> {
         };
         let of_changes: Vec<Vec<usize>> = deltas.iter().map(find).collect();
         let is_sure = self.trusts_trace || self.helm().is_some();
-        let is_idle = |(at, undone): (usize, &Option<Footprint>)| {
+        let changes_nothing = |(at, undone): (usize, &Option<Footprint>)| {
             is_sure && undone.as_ref().is_some_and(Footprint::is_empty) && !of_changes.iter().any(|it| it.contains(&at))
         };
-        Causes { are_idle: undone.iter().enumerate().map(is_idle).collect(), of_changes }
+        Causes { edit_changes_nothing: undone.iter().enumerate().map(changes_nothing).collect(), of_changes }
     }
 
     /// The factors without which the release does not render. A change that no other explains is theirs.

@@ -17,12 +17,12 @@ pub(super) fn object(delta: &Delta<'_>) -> Change {
         namespace: delta.identity.namespace.clone(),
         field: None,
         item: None,
-        motion: motion(delta.old.is_some(), delta.new.is_some()),
+        change_kind: change_kind(delta.old.is_some(), delta.new.is_some()),
         from: None,
         to: None,
         by: Vec::new(),
         by_chart: false,
-        routine: None,
+        folded: None,
         hazard: None,
     }
 }
@@ -41,14 +41,14 @@ pub(super) fn field(delta: &Delta<'_>, field: &Difference<'_>, sides: &[(Parsed<
     Change {
         field: Some(mask.path(last_key.node, &field.side().path)),
         item: item_name(*last_key, mask, &field.side().path),
-        motion: motion(field.old.is_some(), field.new.is_some()),
+        change_kind: change_kind(field.old.is_some(), field.new.is_some()),
         from: value(old_mask, &field.old),
         to: value(new_mask, &field.new),
         ..object(delta)
     }
 }
 
-fn motion(is_in_old: bool, is_in_new: bool) -> ChangeKind {
+fn change_kind(is_in_old: bool, is_in_new: bool) -> ChangeKind {
     match (is_in_old, is_in_new) {
         (false, _) => ChangeKind::Added,
         (_, false) => ChangeKind::Removed,

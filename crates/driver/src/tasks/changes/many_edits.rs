@@ -31,7 +31,7 @@ pub(super) fn causes(trials: &Trials<'_>, deltas: &[Delta<'_>]) -> Causes {
     pending.retain(|set| !set.is_empty());
 
     let used = used_paths(trials.new);
-    let mut are_idle = vec![false; factors.len()];
+    let mut edit_changes_nothing = vec![false; factors.len()];
     for _ in 0..MOST_TRIALS {
         let Some(mut set) = pending.pop() else { break };
         let footprint = trials.undo(&set.iter().map(|&at| &factors[at]).collect::<Vec<_>>());
@@ -39,7 +39,7 @@ pub(super) fn causes(trials: &Trials<'_>, deltas: &[Delta<'_>]) -> Causes {
             (Some(footprint), _) if footprint.is_empty() => {
                 // One edit of a set may make up for another, as when a value moves from one key to a second.
                 let counts = |at: usize| set.len() > 1 && factors[at].path().is_some_and(|path| used.contains(path));
-                set.iter().for_each(|&at| are_idle[at] = trials.trusts_trace && !counts(at));
+                set.iter().for_each(|&at| edit_changes_nothing[at] = trials.trusts_trace && !counts(at));
             }
             (Some(footprint), &[factor]) => {
                 for (delta, causes) in deltas.iter().zip(&mut of_changes) {
@@ -57,7 +57,7 @@ pub(super) fn causes(trials: &Trials<'_>, deltas: &[Delta<'_>]) -> Causes {
             }
         }
     }
-    Causes { of_changes, are_idle }
+    Causes { of_changes, edit_changes_nothing }
 }
 
 /// The path of each leaf that counts, and of each map around one.

@@ -5,11 +5,11 @@ mod causes;
 mod describe;
 mod factors;
 mod fields;
+mod folded;
 mod hazard;
 mod many_edits;
 mod objects;
 mod rewritten;
-mod routine;
 mod shown;
 
 use values_why_analysis::Analysis;
@@ -52,13 +52,13 @@ pub fn between(old: &Analysis, new: &Analysis, setup: Setup<'_>) -> Option<Chang
     ];
     let foreseen = Footprint::of(&objects::between(traced[0], traced[1]));
     let charts = chart_pairs(old, new);
-    let routine = |delta: &Delta<'_>| routine::of(delta.field.as_ref()?, &charts);
+    let folded = |delta: &Delta<'_>| folded::of(delta.field.as_ref()?, &charts);
 
     // The evaluator's random text is always the same, so where it sees a change too, more than chance has changed.
     let mut deltas = objects::between(Render::of(old), Render::of(new));
     deltas.retain(|delta| {
         !delta.is_random(Render::of(old), Render::of(new))
-            || (foreseen.comes_near(delta) && routine(delta) != Some(FoldedChange::Checksum))
+            || (foreseen.comes_near(delta) && folded(delta) != Some(FoldedChange::Checksum))
     });
     if deltas.iter().any(|delta| !foreseen.comes_near(delta)) {
         let noise = noise(new, setup).unwrap_or_default();
@@ -68,7 +68,7 @@ pub fn between(old: &Analysis, new: &Analysis, setup: Setup<'_>) -> Option<Chang
     let factors = factors::between(old, new);
     let is_followed = [old, new]
         .iter()
-        .all(|side| side.trace.gap().is_none() && side.trace.failure().is_none() && !side.trace.branches_on_chance());
+        .all(|side| side.trace.gap().is_none() && side.trace.failure().is_none() && !side.trace.has_random_branch());
     let trusts_trace = is_followed && deltas.iter().all(|delta| foreseen.comes_near(delta));
     let causes = Trials { old, new, traced, factors: &factors, setup, trusts_trace }.causes(&deltas);
 
@@ -86,34 +86,35 @@ pub fn between(old: &Analysis, new: &Analysis, setup: Setup<'_>) -> Option<Chang
         Change {
             by,
             by_chart: causes().any(is_charts),
-            routine: routine(delta).filter(|_| hazard.is_none()),
+            folded: folded(delta).filter(|_| hazard.is_none()),
             hazard,
             ..change
         }
     };
     let random_inputs = random_inputs(new);
     let feeds_chance = |path: &KeyPath| random_inputs.iter().any(|it| it.starts_with(path) || path.starts_with(it));
-    let edit = |(factor, is_idle): (&Factor, &bool)| {
+    let edit = |(factor, changes_nothing): (&Factor, &bool)| {
         let (path, merged) = (factor.path()?, &new.merged);
         let values = if matches!(factor, Factor::Default(_)) { &merged.root.defaults } else { &merged.supplied };
         let place = values.get(path).map(|tree| tree.place);
-        Some(EditedValue { path: path.clone(), place, is_idle: *is_idle && !feeds_chance(path) })
+        Some(EditedValue { path: path.clone(), place, changes_nothing: *changes_nothing && !feeds_chance(path) })
     };
     let changes = described(&deltas, &[old, new], trusts_trace);
     Some(Changes {
         list: changes.into_iter().zip(&deltas).zip(&causes.of_changes).map(change).collect(),
-        edits: factors.iter().zip(&causes.are_idle).filter_map(edit).collect(),
+        edits: factors.iter().zip(&causes.edit_changes_nothing).filter_map(edit).collect(),
         chart: factors.contains(&Factor::Chart).then(|| new_versions(old, new)).flatten(),
     })
 }
 
 /// Every object of a release that comes or goes as a whole.
-pub fn of_all(release: &Analysis, motion: ChangeKind) -> Option<Changes> {
+pub fn of_all(release: &Analysis, change_kind: ChangeKind) -> Option<Changes> {
     let (own, none) = (Render::of(release), Rendered::default());
     let empty = Render { rendered: &none, ..own };
-    let deltas = if motion == ChangeKind::Added { objects::between(empty, own) } else { objects::between(own, empty) };
+    let deltas =
+        if change_kind == ChangeKind::Added { objects::between(empty, own) } else { objects::between(own, empty) };
     let rollout = Rollout::new(release, release);
-    let change = |delta: &Delta<'_>| match motion {
+    let change = |delta: &Delta<'_>| match change_kind {
         ChangeKind::Removed => Change { hazard: rollout.hazard_of_uninstall(delta), ..describe::object(delta) },
         _ => describe::object(delta),
     };

@@ -124,14 +124,14 @@ fn unreadable_at(text: &str) -> Option<usize> {
 }
 
 /// Each path that Helm's complaint about a schema or a subchart's key names, with its words.
-pub(super) fn refusals(complaint: &str, merged: &Merged) -> Vec<(KeyPath, String)> {
+pub(super) fn refusals(error_message: &str, merged: &Merged) -> Vec<(KeyPath, String)> {
     let parts = merged.root.all();
     let prefix_of = |name: &str| parts.iter().find(|part| &*part.key == name).map(|part| part.prefix.clone());
-    if let Some((name, _)) = complaint.split_once("type mismatch on ").and_then(|(_, rest)| rest.split_once(':')) {
+    if let Some((name, _)) = error_message.split_once("type mismatch on ").and_then(|(_, rest)| rest.split_once(':')) {
         return prefix_of(name).map(|prefix| (prefix, String::new())).into_iter().collect();
     }
     let (mut prefix, mut found) = (KeyPath::default(), Vec::new());
-    for line in complaint.lines().skip_while(|line| !line.contains("specifications of the schema")).skip(1) {
+    for line in error_message.lines().skip_while(|line| !line.contains("specifications of the schema")).skip(1) {
         let Some(item) = line.trim_start().strip_prefix("- ") else {
             prefix = prefix_of(line.trim_end_matches(':')).unwrap_or(prefix);
             continue;

@@ -28,15 +28,15 @@ pub fn explain(mut explained: Analysis, renderer: &Renderer, dialect: &Dialect) 
     let Some(render) = analysis.render.as_ref().filter(|render| !render.succeeded && is_explicable) else {
         return Ok(explained);
     };
-    let complaint = render.complaint();
-    let refusals = refusals(&complaint, &analysis.merged);
+    let error_message = render.error_message();
+    let refusals = refusals(&error_message, &analysis.merged);
     // Any other error is about a file, a flag or the cluster.
-    if refusals.is_empty() && !complaint.contains("/templates/") {
+    if refusals.is_empty() && !error_message.contains("/templates/") {
         return Ok(explained);
     }
     let (_, noted) = WhatIf::of(analysis).trace(dialect, TraceOptions { notes: true, ..TraceOptions::default() })?;
     let is_helms =
-        |it: &Breakage| refusals.is_empty() && (it.kind == Kind::Yaml) == complaint.contains("YAML parse error");
+        |it: &Breakage| refusals.is_empty() && (it.kind == Kind::Yaml) == error_message.contains("YAML parse error");
     let broken = breakage(&noted).filter(is_helms).unwrap_or_else(|| Breakage {
         kind: Kind::Unseen,
         place: None,
@@ -47,7 +47,7 @@ pub fn explain(mut explained: Analysis, renderer: &Renderer, dialect: &Dialect) 
     });
 
     let (suspects, mut trials) =
-        (Suspects::new(analysis), Trials::new(analysis, renderer, dialect, &complaint, &broken));
+        (Suspects::new(analysis), Trials::new(analysis, renderer, dialect, &error_message, &broken));
     let refused = distinct(refusals.iter().filter_map(|(path, _)| suspects.at(path)));
     let blames = match refused.is_empty() {
         true => suspects.blame(&broken, &mut trials)?.into_iter().collect(),
@@ -69,7 +69,8 @@ fn record(analysis: &mut Analysis, blame: &Blame, broken: &Breakage, refusal: Op
     let message = words::message(analysis, blame, broken, refusal);
     let help = words::help(analysis, blame);
     if !blame.is_at_fault {
-        let caveat = Caveat { message, help, because: blame.missing.clone(), related, is_loud: true, suggestion: None };
+        let caveat =
+            Caveat { message, help, because: blame.missing.clone(), related, is_always_shown: true, suggestion: None };
         if let Some(assessment) =
             analysis.assessments.iter_mut().find(|assessment| assessment.leaf == blame.suspect.leaves[0])
         {

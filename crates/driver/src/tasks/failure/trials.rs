@@ -25,7 +25,7 @@ pub(super) struct Trials<'a> {
     analysis: &'a Analysis,
     renderer: &'a Renderer,
     dialect: &'a Dialect,
-    complaint: &'a str,
+    error_message: &'a str,
     broken: &'a Breakage,
     traces: usize,
     renders: usize,
@@ -36,10 +36,10 @@ impl<'a> Trials<'a> {
         analysis: &'a Analysis,
         renderer: &'a Renderer,
         dialect: &'a Dialect,
-        complaint: &'a str,
+        error_message: &'a str,
         broken: &'a Breakage,
     ) -> Self {
-        Self { analysis, renderer, dialect, complaint, broken, traces: 0, renders: 0 }
+        Self { analysis, renderer, dialect, error_message, broken, traces: 0, renders: 0 }
     }
 
     pub(super) fn effect(&mut self, remedies: &[Remedy]) -> Result<Effect> {
@@ -56,7 +56,7 @@ impl<'a> Trials<'a> {
         let render = self.renderer.start_variant(&trial.merged)?.finish()?;
         Ok(match render.succeeded {
             true => Effect::Succeeds,
-            false if self.broken.kind == Kind::Unseen || render.complaint() == self.complaint => Effect::None,
+            false if self.broken.kind == Kind::Unseen || render.error_message() == self.error_message => Effect::None,
             false => Effect::GetsFurther,
         })
     }

@@ -17,7 +17,7 @@ use values_why_engine::trace::{Taint, Trace, TraceOptions};
 
 use self::keys::{Keys, PathResolver};
 use self::origins::Origins;
-use crate::findings::{LineMap, Off, PageLine, PageObject};
+use crate::findings::{LineMap, PageLine, PageObject, SwitchedOffObject};
 
 /// Builds a release's line map. That takes one more trace, which notes where literal text and conditions stand.
 pub fn draw(analysis: &Analysis, dialect: &Dialect) -> Result<LineMap> {
@@ -45,8 +45,8 @@ pub fn draw(analysis: &Analysis, dialect: &Dialect) -> Result<LineMap> {
     Ok(LineMap { objects, off, ..origins.into_line_map() })
 }
 
-fn describe(object: SwitchedOff, trace: &Trace, keys: &mut Keys<'_>) -> Off {
-    Off {
+fn describe(object: SwitchedOff, trace: &Trace, keys: &mut Keys<'_>) -> SwitchedOffObject {
+    SwitchedOffObject {
         kind: object.kind,
         name: object.name,
         needs: object.needs.into_iter().map(|(path, value)| (keys.number(&path), value)).collect(),

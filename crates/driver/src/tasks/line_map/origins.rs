@@ -86,7 +86,7 @@ impl<'a> Origins<'a> {
             if origin.fills.is_empty() {
                 origin.fills = self.first_trace_keys.numbers(&mut self.keys, tree);
             }
-            origin.rivals.retain(|key| !origin.fills.contains(key));
+            origin.fallback_keys.retain(|key| !origin.fills.contains(key));
             numbers.push(self.origins.number(origin));
         }
         self.layouts.extend(object.output().map(|output| (output, layout)));
@@ -156,12 +156,12 @@ impl<'a> Origins<'a> {
         for flow in within.filter(|piece| piece.range.end <= range.end).filter_map(|piece| piece.flow) {
             let numbers = || self.noted_trace_keys.numbers(&mut self.keys, self.noted.ledger.printed(flow));
             for &key in self.printed.entry(flow).or_insert_with(numbers).iter() {
-                if !origin.fills.contains(&key) && !origin.rivals.contains(&key) {
-                    origin.rivals.push(key);
+                if !origin.fills.contains(&key) && !origin.fallback_keys.contains(&key) {
+                    origin.fallback_keys.push(key);
                 }
             }
         }
-        origin.rivals.truncate(MOST_KEYS);
+        origin.fallback_keys.truncate(MOST_KEYS);
 
         // A condition may also choose only the value at the line's end.
         for held in layout.held_at(range.start).chain(layout.held_at(range.end - 1)) {

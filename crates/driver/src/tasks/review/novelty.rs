@@ -126,11 +126,11 @@ pub(super) fn ineffective_edits(checked: &ReleaseReport, old: &Analysis, analysi
             && !(value.in_list || value.suppressed || value.assessment.conditional)
             && (!value.is_default || counts_defaults || value.assessment.verdict.is_mistake())
     };
-    let idle = |value: &ValueReport| {
+    let ineffective_edit = |value: &ValueReport| {
         let assessment = &value.assessment;
-        let is_idle = match edits.get(&(&value.path, &value.place)) {
+        let changes_nothing = match edits.get(&(&value.path, &value.place)) {
             // With values that cannot be known, the real release may read it.
-            Some(edit) => edit.is_idle && (assessment.verdict.has_no_effect() || !analysis.lacks_values()),
+            Some(edit) => edit.changes_nothing && (assessment.verdict.has_no_effect() || !analysis.lacks_values()),
             None => assessment.verdict.has_no_effect(),
         };
         let message = match assessment.verdict {
@@ -139,7 +139,7 @@ pub(super) fn ineffective_edits(checked: &ReleaseReport, old: &Analysis, analysi
             Verdict::Used => "the chart reads it, but the manifests are the same without this edit",
             _ => &assessment.message,
         };
-        is_idle.then(|| Assessment { message: message.to_owned(), ..assessment.clone() })
+        changes_nothing.then(|| Assessment { message: message.to_owned(), ..assessment.clone() })
     };
-    checked.values.iter().filter(is_candidate).filter_map(idle).collect()
+    checked.values.iter().filter(is_candidate).filter_map(ineffective_edit).collect()
 }

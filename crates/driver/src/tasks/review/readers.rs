@@ -23,7 +23,7 @@ fn line(leaf: &Leaf, revision: &Revision) -> Line {
     (revision.name_of(&leaf.place().source), leaf.path.clone())
 }
 
-fn is_idle(assessment: &Assessment) -> bool {
+fn does_not_count(assessment: &Assessment) -> bool {
     assessment.verdict.has_no_effect() && !assessment.conditional
 }
 
@@ -45,7 +45,7 @@ impl LostLines {
             let Analysis { assessments, merged, .. } = traced(pipeline, release)?.analysis;
             let leaves = assessments
                 .iter()
-                .filter(|assessment| !is_idle(assessment))
+                .filter(|assessment| !does_not_count(assessment))
                 .map(|assessment| &merged.leaves[assessment.leaf]);
             Some(leaves.filter(|leaf| !leaf.is_default).map(|leaf| line(leaf, revision)).collect())
         };
@@ -57,7 +57,7 @@ impl LostLines {
 
     pub(super) fn has(&self, assessment: &Assessment, analysis: &Analysis, revision: &Revision) -> bool {
         !self.0.is_empty()
-            && is_idle(assessment)
+            && does_not_count(assessment)
             && self.0.contains(&line(&analysis.merged.leaves[assessment.leaf], revision))
     }
 

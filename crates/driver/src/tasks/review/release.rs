@@ -126,16 +126,17 @@ impl Reviewer<'_> {
             self.add_upgrade(checked, old.analysis, subject);
         }
         let old_findings = checked.keep_new_findings(subject);
-        let mut idle = Vec::new();
+        let mut ineffective_edits = Vec::new();
         if old_checked.error.is_none() {
             let mut edits = novelty::ineffective_edits(checked, old.analysis, new);
             let policy = self.review.pipeline.policy;
             edits.retain(|assessment| {
                 !policy.suppresses(&checked.chart, &new.merged.leaves[assessment.leaf], Some(CHANGES_NOTHING.id))
             });
-            idle = checked.list_ineffective(subject, edits);
+            ineffective_edits = checked.list_ineffective(subject, edits);
         }
-        checked.base = Some(Base { idle, old_findings, is_edited: case.is_edited, ..State::Changed.into() });
+        checked.base =
+            Some(Base { ineffective_edits, old_findings, is_edited: case.is_edited, ..State::Changed.into() });
         match (&old_checked.error, &checked.error) {
             (Some(before), Some(now)) if now.message == revision.shown(&before.message) => {
                 if case.is_untouched() {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use values_why_analysis::rendered::{Draft, Object, Rendered, Sketch};
+use values_why_analysis::rendered::{Draft, DraftObject, Object, Rendered};
 use values_why_analysis::verdict::Judge;
 use values_why_base::error::Result;
 use values_why_base::path::{Key, KeyPath};
@@ -76,7 +76,7 @@ impl Goal for Fills<'_> {
     fn obstacles(&self, state: &State, judge: &Judge<'_>) -> Vec<Vec<Guard>> {
         let draft = self.template.and_then(|template| Draft::of(&state.trace, template));
         let Some(shown) = Target { state, ..self.target }.shown(draft.as_slice()) else { return Vec::new() };
-        let Some((draft, _)) = shown.sketched else { return Vec::new() };
+        let Some((draft, _)) = shown.drafted else { return Vec::new() };
         let Some(probed) = &state.changes.probed else {
             return shown.lines_of(self.field).map(|line| draft.guards_at(&state.trace, line.range.start)).collect();
         };
@@ -97,24 +97,24 @@ impl Goal for Fills<'_> {
 
 impl<'t> Target<'t> {
     fn shown(self, drafts: &'t [Draft]) -> Option<Shown<'t>> {
-        let sketched = Sketch::of_present(drafts, self.kind, self.name);
-        Some(Shown { state: self.state, object: self.state.object(self.kind, self.name)?, sketched })
+        let drafted = DraftObject::of_present(drafts, self.kind, self.name);
+        Some(Shown { state: self.state, object: self.state.object(self.kind, self.name)?, drafted })
     }
 
     /// An answer for each field that ends in `tail`. `about` is the answer for the object itself.
     pub(super) fn answers(
         self,
-        sketched: Option<(&'t Draft, &'t Sketch)>,
+        drafted: Option<(&'t Draft, &'t DraftObject)>,
         tail: &KeyPath,
         about: &Answer,
     ) -> Result<Vec<Answer>> {
         let Some(object) = self.state.object(self.kind, self.name) else { return Ok(Vec::new()) };
-        let shown = Shown { state: self.state, object, sketched };
+        let shown = Shown { state: self.state, object, drafted };
         // A missing object was admitted when it was brought out.
         let may_try = about.is_off || self.search.admits_object();
         let mut answers = Vec::new();
         for field in shown.fields(tail) {
-            let template = shown.sketched.map(|(draft, _)| draft.template.as_str());
+            let template = shown.drafted.map(|(draft, _)| draft.template.as_str());
             let goal = Fills { target: self, field: &field, template };
             let ways = if may_try { self.ways(&shown, &goal)? } else { self.ways_by_origin(&shown, &field) };
             let is_there = goal.value(Some(shown.object)).is_some();
@@ -141,7 +141,7 @@ impl<'t> Target<'t> {
 
     /// The template line that writes a field, or would.
     fn line_of(self, shown: &Shown<'_>, field: &KeyPath) -> Option<Place> {
-        let (draft, _) = shown.sketched?;
+        let (draft, _) = shown.drafted?;
         let line = shown.lines_of(field).min_by_key(|line| draft.layout.guards_at(line.range.start).count())?;
         Some(self.state.trace.place(draft.layout.piece_at(line.range.start)?.site))
     }

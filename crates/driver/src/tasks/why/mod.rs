@@ -9,7 +9,7 @@ mod sources;
 
 use serde_json::Value as Json;
 
-use values_why_analysis::rendered::{Draft, Sketch, switched_off};
+use values_why_analysis::rendered::{Draft, DraftObject, switched_off};
 use values_why_analysis::verdict::Judge;
 use values_why_base::error::{Error, Result};
 use values_why_base::limits::{WHY_OBJECTS, WHY_TRACES};
@@ -34,18 +34,18 @@ pub fn answer(question: &Question, analysed: &AnalysedRelease, setup: Setup<'_>)
     let (present, missing) = matching(&objects, question)?;
 
     let (judge, mut why) = (analysed.analysis.judge(setup.dialect()), Why::default());
-    for ((kind, name), sketched) in present.iter().zip(objects.sketches_of(&present)) {
+    for ((kind, name), drafted) in present.iter().zip(objects.draft_objects_of(&present)) {
         let about = Answer {
             kind: kind.clone(),
             name: name.clone(),
             present: true,
-            place: sketched.and_then(|sketched| objects.place_of(sketched)),
+            place: drafted.and_then(|drafted| objects.place_of(drafted)),
             ..Answer::default()
         };
         match &question.field {
-            Some(tail) => why
-                .answers
-                .extend(Target { search: &search, state: &base, kind, name }.answers(sketched, tail, &about)?),
+            Some(tail) => {
+                why.answers.extend(Target { search: &search, state: &base, kind, name }.answers(drafted, tail, &about)?)
+            }
             None => why.answers.push(about),
         }
     }
@@ -56,8 +56,8 @@ pub fn answer(question: &Question, analysed: &AnalysedRelease, setup: Setup<'_>)
                 let target =
                     Target { search: &search, state: &solution.state, kind: &missing.kind, name: &missing.name };
                 let drafts: Vec<Draft> = Draft::all(&solution.state.trace).collect();
-                let sketched = Sketch::of_present(&drafts, &missing.kind, &missing.name);
-                why.answers.extend(target.answers(sketched, tail, &about)?);
+                let drafted = DraftObject::of_present(&drafts, &missing.kind, &missing.name);
+                why.answers.extend(target.answers(drafted, tail, &about)?);
             }
             None => why.answers.push(Answer { field: question.field.clone(), ..about }),
         }

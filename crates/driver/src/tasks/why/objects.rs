@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
-use values_why_analysis::rendered::{Draft, Rendered, Sketch};
+use values_why_analysis::rendered::{Draft, DraftObject, Rendered};
 use values_why_analysis::verdict::Judge;
 use values_why_base::error::Result;
 use values_why_base::path::Key;
@@ -41,17 +41,17 @@ struct Appears<'g> {
     /// With none, any name will do.
     name: Option<&'g str>,
     /// The template that should make it, and the name that its draft gives.
-    sketched: Option<(&'g str, &'g str)>,
+    drafted: Option<(&'g str, &'g str)>,
 }
 
 impl Appears<'_> {
-    /// The name of the new object. Of several, the most like the sketch's.
+    /// The name of the new object. Of several, the most like the draft object's.
     fn name_in(&self, rendered: &Rendered) -> Option<String> {
         let of_kind = rendered.objects.iter().filter(|it| it.kind == self.kind && it.node().is_some());
         let new = of_kind.map(|it| it.name()).filter(|name| self.base.object(self.kind, name).is_none());
-        let sketched = self.sketched.map_or("", |(_, name)| name);
+        let drafted = self.drafted.map_or("", |(_, name)| name);
         new.filter(|name| self.name.is_none_or(|wanted| wanted == name))
-            .min_by_key(|name| strsim::levenshtein(name, sketched))
+            .min_by_key(|name| strsim::levenshtein(name, drafted))
     }
 }
 
@@ -61,14 +61,14 @@ impl Goal for Appears<'_> {
     }
 
     fn obstacles(&self, state: &State, _: &Judge<'_>) -> Vec<Vec<Guard>> {
-        let Some((draft, name)) = self.sketched.and_then(|(it, name)| Some((Draft::of(&state.trace, it)?, name)))
-        else {
+        let Some((draft, name)) = self.drafted.and_then(|(it, name)| Some((Draft::of(&state.trace, it)?, name))) else {
             return Vec::new();
         };
-        let of_kind: Vec<&Sketch> = draft.sketches.iter().filter(|sketch| sketch.kind == self.kind).collect();
-        let has_namesake = of_kind.iter().any(|sketch| sketch.name == name);
-        let meant = of_kind.into_iter().filter(|sketch| !has_namesake || sketch.name == name);
-        meant.map(|sketch| draft.guards_at(&state.trace, sketch.at)).collect()
+        let of_kind: Vec<&DraftObject> =
+            draft.draft_objects.iter().filter(|draft_object| draft_object.kind == self.kind).collect();
+        let has_namesake = of_kind.iter().any(|draft_object| draft_object.name == name);
+        let meant = of_kind.into_iter().filter(|draft_object| !has_namesake || draft_object.name == name);
+        meant.map(|draft_object| draft.guards_at(&state.trace, draft_object.at)).collect()
     }
 }
 
@@ -80,34 +80,45 @@ pub(super) struct Objects<'o> {
 }
 
 impl<'o> Objects<'o> {
-    /// The sketch of each of these objects, which come out.
-    pub(super) fn sketches_of(&self, present: &[KindAndName]) -> Vec<Option<(&'o Draft, &'o Sketch)>> {
+    /// The draft object of each of these objects, which come out.
+    pub(super) fn draft_objects_of(&self, present: &[KindAndName]) -> Vec<Option<(&'o Draft, &'o DraftObject)>> {
         let mut by_name = FxHashMap::default();
         for draft in self.drafts {
-            for sketch in draft.sketches.iter().filter(|sketch| draft.layout.guards_at(sketch.at).next().is_none()) {
-                by_name.entry((&sketch.kind, &sketch.name)).or_insert((draft, sketch));
+            for draft_object in draft
+                .draft_objects
+                .iter()
+                .filter(|draft_object| draft.layout.guards_at(draft_object.at).next().is_none())
+            {
+                by_name.entry((&draft_object.kind, &draft_object.name)).or_insert((draft, draft_object));
             }
         }
         let of = |(kind, name): &KindAndName| {
-            by_name.get(&(kind, name)).copied().or_else(|| Sketch::of_present(self.drafts, kind, name))
+            by_name.get(&(kind, name)).copied().or_else(|| DraftObject::of_present(self.drafts, kind, name))
         };
         present.iter().map(of).collect()
     }
 
     /// The line that writes the kind of an object.
-    pub(super) fn place_of(&self, (draft, sketch): (&Draft, &Sketch)) -> Option<Place> {
-        Some(self.base.trace.place(draft.layout.piece_at(sketch.at)?.site))
+    pub(super) fn place_of(&self, (draft, draft_object): (&Draft, &DraftObject)) -> Option<Place> {
+        Some(self.base.trace.place(draft.layout.piece_at(draft_object.at)?.site))
     }
 
-    /// The sketches of a kind that are kept out, one for each name.
-    fn kept_out(&self, question: &Question) -> Vec<(&Draft, &Sketch)> {
-        let mut found: Vec<(&Draft, &Sketch)> = Vec::new();
+    /// The draft objects of a kind that are kept out, one for each name.
+    fn kept_out(&self, question: &Question) -> Vec<(&Draft, &DraftObject)> {
+        let mut found: Vec<(&Draft, &DraftObject)> = Vec::new();
         for draft in self.drafts {
-            let off = draft.sketches.iter().filter(|sketch| draft.layout.guards_at(sketch.at).next().is_some());
-            found.extend(off.filter(|sketch| question.is_about(&sketch.kind)).map(|sketch| (draft, sketch)));
+            let off = draft
+                .draft_objects
+                .iter()
+                .filter(|draft_object| draft.layout.guards_at(draft_object.at).next().is_some());
+            found.extend(
+                off.filter(|draft_object| question.is_about(&draft_object.kind))
+                    .map(|draft_object| (draft, draft_object)),
+            );
         }
-        found.sort_by_key(|(draft, sketch)| (&sketch.name, draft.layout.guards_at(sketch.at).count()));
-        found.dedup_by_key(|(draft, sketch)| (draft.template.clone(), sketch.name.clone()));
+        found
+            .sort_by_key(|(draft, draft_object)| (&draft_object.name, draft.layout.guards_at(draft_object.at).count()));
+        found.dedup_by_key(|(draft, draft_object)| (draft.template.clone(), draft_object.name.clone()));
         found
     }
 
@@ -115,22 +126,27 @@ impl<'o> Objects<'o> {
     pub(super) fn missing(&self, question: &Question, wanted: impl Fn(&str) -> bool) -> Result<Vec<Missing>> {
         let mut all: Vec<Missing> = Vec::new();
         let mut untried: Vec<Missing> = Vec::new();
-        for (draft, sketch) in self.kept_out(question) {
+        for (draft, draft_object) in self.kept_out(question) {
             let is_solved = |name: &str| all.iter().any(|it| it.name == name && it.solution.is_some());
-            if !wanted(&sketch.name)
-                || self.base.object(&sketch.kind, &sketch.name).is_some()
-                || is_solved(&sketch.name)
+            if !wanted(&draft_object.name)
+                || self.base.object(&draft_object.kind, &draft_object.name).is_some()
+                || is_solved(&draft_object.name)
             {
                 continue;
             }
             if !self.search.admits_object() {
-                let guards = draft.guards_at(&self.base.trace, sketch.at);
-                untried.push(Missing { kind: sketch.kind.clone(), name: sketch.name.clone(), guards, solution: None });
+                let guards = draft.guards_at(&self.base.trace, draft_object.at);
+                untried.push(Missing {
+                    kind: draft_object.kind.clone(),
+                    name: draft_object.name.clone(),
+                    guards,
+                    solution: None,
+                });
                 continue;
             }
-            let mut missing = self.bring_out(draft, sketch, Some(&sketch.name))?;
+            let mut missing = self.bring_out(draft, draft_object, Some(&draft_object.name))?;
             if missing.solution.is_none() {
-                missing = self.bring_out(draft, sketch, None)?;
+                missing = self.bring_out(draft, draft_object, None)?;
             }
             if !is_solved(&missing.name) {
                 all.retain(|it| it.name != missing.name);
@@ -143,36 +159,46 @@ impl<'o> Objects<'o> {
 
     /// The object of exactly this name, which it may take only once it comes out.
     pub(super) fn named(&self, question: &Question, name: &str) -> Result<Option<Missing>> {
-        let mut sketches = self.kept_out(question);
-        sketches.sort_by_key(|(_, sketch)| strsim::levenshtein(&sketch.name, name));
-        let namesakes = sketches.iter().take_while(|(_, sketch)| sketch.name == name).count();
+        let mut draft_objects = self.kept_out(question);
+        draft_objects.sort_by_key(|(_, draft_object)| strsim::levenshtein(&draft_object.name, name));
+        let namesakes = draft_objects.iter().take_while(|(_, draft_object)| draft_object.name == name).count();
         let mut unsolved = None;
-        for (draft, sketch) in sketches.into_iter().take(namesakes.max(MOST_RENAMED)) {
-            let missing = self.bring_out(draft, sketch, Some(name))?;
+        for (draft, draft_object) in draft_objects.into_iter().take(namesakes.max(MOST_RENAMED)) {
+            let missing = self.bring_out(draft, draft_object, Some(name))?;
             if missing.solution.is_some() {
                 return Ok(Some(missing));
             }
-            unsolved = unsolved.or((sketch.name == name).then_some(missing));
+            unsolved = unsolved.or((draft_object.name == name).then_some(missing));
         }
         Ok(unsolved)
     }
 
-    fn bring_out(&self, draft: &Draft, sketch: &Sketch, name: Option<&str>) -> Result<Missing> {
-        let goal =
-            Appears { base: self.base, kind: &sketch.kind, name, sketched: Some((&draft.template, &sketch.name)) };
+    fn bring_out(&self, draft: &Draft, draft_object: &DraftObject, name: Option<&str>) -> Result<Missing> {
+        let goal = Appears {
+            base: self.base,
+            kind: &draft_object.kind,
+            name,
+            drafted: Some((&draft.template, &draft_object.name)),
+        };
         let judge = self.search.judge(self.base);
         let first = steps(&judge, &goal.obstacles(self.base, &judge), &Overlay::default());
-        let most_trials = if name.is_none_or(|name| name == sketch.name) { MOST_TRIALS } else { MOST_TRIALS / 6 };
+        let most_trials = if name.is_none_or(|name| name == draft_object.name) { MOST_TRIALS } else { MOST_TRIALS / 6 };
         let solution = self.search.solve(&goal, &Overlay::default(), first, most_trials)?;
-        let name = solution.as_ref().and_then(|it| goal.name_in(&it.state.rendered)).unwrap_or(sketch.name.clone());
-        Ok(Missing { kind: sketch.kind.clone(), name, guards: draft.guards_at(&self.base.trace, sketch.at), solution })
+        let name =
+            solution.as_ref().and_then(|it| goal.name_in(&it.state.rendered)).unwrap_or(draft_object.name.clone());
+        Ok(Missing {
+            kind: draft_object.kind.clone(),
+            name,
+            guards: draft.guards_at(&self.base.trace, draft_object.at),
+            solution,
+        })
     }
 
     /// For a chart that computes its objects: tries each value that names a kind, and each likely switch.
     pub(super) fn by_trial(&self, question: &Question) -> Result<Option<Missing>> {
-        let known = self.drafts.iter().flat_map(|draft| &draft.sketches).find(|it| question.is_about(&it.kind));
-        let kind = known.map_or(&question.kind, |sketch| &sketch.kind);
-        let goal = Appears { base: self.base, kind, name: question.name.as_deref(), sketched: None };
+        let known = self.drafts.iter().flat_map(|draft| &draft.draft_objects).find(|it| question.is_about(&it.kind));
+        let kind = known.map_or(&question.kind, |draft_object| &draft_object.kind);
+        let goal = Appears { base: self.base, kind, name: question.name.as_deref(), drafted: None };
         let first =
             self.kind_values(kind).into_iter().chain(self.flips(question, known.is_some())).enumerate().collect();
         let solution = self.search.solve(&goal, &Overlay::default(), first, MOST_FLIPS)?;

@@ -196,7 +196,7 @@ pub(super) fn steps(judge: &Judge<'_>, chains: &[Vec<Guard>], so_far: &Overlay) 
         let cost = CHANGE * (likeliest.len() + flagged.flags.len() - so_far.flags.len());
         steps.extend(settings(judge, &likeliest, &flagged).map(|(rank, changes)| (cost + rank, changes)));
         for guard in guards {
-            for (position, way) in judge.ways_to_turn(guard, &[]).iter().take(MOST_WAYS).enumerate() {
+            for (position, way) in judge.ways_to_open(guard, &[]).iter().take(MOST_WAYS).enumerate() {
                 let others = likeliest.iter().filter(|need| need.guard.site != guard.site);
                 let needs: Vec<Need> = way.iter().chain(others).cloned().collect();
                 let cost = CHANGE * needs.len() + position + 1;

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use values_why_analysis::rendered::{Draft, Line, Object, Sketch};
+use values_why_analysis::rendered::{Draft, DraftObject, Line, Object};
 use values_why_analysis::verdict::Judge;
 use values_why_base::path::{Key, KeyPath};
 use values_why_engine::trace::{PathId, Piece, Uses};
@@ -17,7 +17,7 @@ const MOST_NAMESAKES: usize = 8;
 pub(super) struct Shown<'s> {
     pub state: &'s State,
     pub object: &'s Object,
-    pub sketched: Option<(&'s Draft, &'s Sketch)>,
+    pub drafted: Option<(&'s Draft, &'s DraftObject)>,
 }
 
 /// How surely a value leads to a field, best first.
@@ -42,7 +42,7 @@ pub(super) fn is_like(one: &[Key], other: &[Key]) -> bool {
 
 impl Shown<'_> {
     fn lines(&self) -> &[Line] {
-        self.sketched.map_or(&[], |(draft, sketch)| &draft.lines[sketch.lines.clone()])
+        self.drafted.map_or(&[], |(draft, draft_object)| &draft.lines[draft_object.lines.clone()])
     }
 
     /// The fields that end in `tail`: those that the most of its start leads to, or else those that the kind has.
@@ -89,9 +89,9 @@ impl Shown<'_> {
 
     /// Each action that may print a field or a part of it, with the value that would be there.
     pub(super) fn prints(&self, field: &KeyPath) -> Vec<(&Piece, KeyPath)> {
-        let (Some((draft, sketch)), trace) = (self.sketched, &self.state.trace) else { return Vec::new() };
+        let (Some((draft, draft_object)), trace) = (self.drafted, &self.state.trace) else { return Vec::new() };
         let mut found = Vec::new();
-        for (piece, at) in draft.actions(sketch) {
+        for (piece, at) in draft.actions(draft_object) {
             // The key of a loop over an empty map is blank, and stands for any.
             let is_any = |at: &[Key]| at.last() == Some(&"".into());
             let shared = at.len().min(field.len()) - usize::from(is_any(at) && at.len() <= field.len());

@@ -95,7 +95,7 @@ fn ternary(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
 
 fn describe(machine: &mut Machine<'_>, value: &Value, description: Value) -> Value {
     let flow = machine.aspect(value, Uses::KIND);
-    Value { flow: machine.ledger.wrap(flow, Flow::Derived, Taint::CHANCE), ..description }
+    Value { flow: machine.ledger.wrap(flow, Flow::Derived, Taint::NONDETERMINISTIC), ..description }
 }
 
 fn kind_of(value: &Value) -> &'static str {

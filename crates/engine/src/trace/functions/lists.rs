@@ -65,7 +65,7 @@ fn nil_if_given_none(lists: &[Value], mut result: Option<Value>) -> Option<Value
 fn len(machine: &mut Machine<'_>, arguments: &[Value]) -> Option<Value> {
     let value = arguments.first()?;
     let flow = if value.as_str().is_some() { machine.content(value) } else { machine.extent(value) };
-    let flow = machine.ledger.wrap(flow, Flow::Derived, Taint::CHANCE);
+    let flow = machine.ledger.wrap(flow, Flow::Derived, Taint::NONDETERMINISTIC);
     if value.length().is_none() {
         machine.enter(flow);
         machine.fail_on_type(value, || "len takes a string, a list or a map".into());
@@ -136,7 +136,7 @@ fn without(machine: &mut Machine<'_>, list: &Value, unwanted: &[Value], drops_re
     let compared = machine.contents(&scalars);
     let mut result = rebuilt(machine, std::slice::from_ref(list), kept.into_iter())?;
     machine.add_flow(&mut flow, compared);
-    let flow = machine.ledger.wrap(flow, Flow::Truth, Taint::CHANCE);
+    let flow = machine.ledger.wrap(flow, Flow::Truth, Taint::NONDETERMINISTIC);
     machine.add_flow(&mut result.flow, flow);
     Some(result)
 }

@@ -74,7 +74,7 @@ fn lookup(machine: &mut Machine<'_>, map: &Value, key: &Value) -> (bool, Value) 
 
 fn presence(machine: &mut Machine<'_>, member: &Value) -> FlowId {
     let flow = machine.aspect(member, Uses::PRESENCE);
-    machine.ledger.wrap(flow, Flow::Derived, Taint::CHANCE)
+    machine.ledger.wrap(flow, Flow::Derived, Taint::NONDETERMINISTIC)
 }
 
 fn get_or(machine: &mut Machine<'_>, map: &Value, keys: &[Value], fallback: &Value) -> Option<Value> {
@@ -133,7 +133,7 @@ fn listed(machine: &mut Machine<'_>, maps: &[Value], wants_keys: bool) -> Option
         machine.expect_container(map);
         // Each key carries the flow of its own presence.
         let extent = machine.aspect(map, if wants_keys { Uses::LOOPED } else { Uses::KEYS });
-        let extent = machine.ledger.wrap(extent, Flow::Derived, Taint::CHANCE);
+        let extent = machine.ledger.wrap(extent, Flow::Derived, Taint::NONDETERMINISTIC);
         machine.add_flow(&mut flow, extent);
         if !wants_keys {
             machine.thaw_members(map);

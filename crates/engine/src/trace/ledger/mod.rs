@@ -290,7 +290,7 @@ impl Ledger {
     }
 
     pub fn reason(&mut self, inner: FlowId) -> FlowId {
-        self.wrap(inner, Flow::Reason, Taint::CHANCE)
+        self.wrap(inner, Flow::Reason, Taint::NONDETERMINISTIC)
     }
 
     #[inline]

@@ -22,7 +22,7 @@ bitflags! {
         const UNFOLLOWED = 1 << 7;
         const CLUSTER = 0xf;
         /// Anything that differs from one render to the next.
-        const CHANCE = Self::RANDOM.bits() | Self::ORDER.bits();
+        const NONDETERMINISTIC = Self::RANDOM.bits() | Self::ORDER.bits();
     }
 }
 
