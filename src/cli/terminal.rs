@@ -74,7 +74,7 @@ pub(super) fn show(report: &Report, options: &Args, interrupts: &Interrupts) -> 
         report_last: is_terminal && !pages,
     };
     for release in &report.releases {
-        escape::lines(&release.warnings).for_each(|line| complain(&format!("{line}\n")));
+        escape::lines(&release.helm_stderr).for_each(|line| complain(&format!("{line}\n")));
     }
     let write = |out: &mut dyn Write| report::draw(out, report, options.output, layout);
     if pages { page(interrupts, write) } else { print(write) }?;
