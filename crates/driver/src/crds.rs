@@ -13,13 +13,13 @@ use values_why_kubernetes::Definitions;
 /// The CRDs that all the releases of a run share.
 #[derive(Default)]
 pub struct Crds {
-    /// Those of `--crds` and the settings.
+    /// The CRDs that `--crds` and the settings name.
     named: Definitions,
-    /// Those among the files of `--from`.
+    /// The CRDs among the files of `--from`.
     found: Definitions,
     named_paths: Vec<PathBuf>,
     from_paths: Vec<PathBuf>,
-    /// One for each named path that holds none.
+    /// A note for each named path that holds no CRD.
     pub notes: Vec<Error>,
 }
 
@@ -51,7 +51,8 @@ impl Crds {
         let found = {
             let system = Arc::clone(system);
             let paths = from_paths.clone();
-            // The readers of `--from` report its faults, and have used up any pipe.
+            // Errors and pipes are skipped: the readers of `--from` report the errors, and have already consumed any
+            // pipe.
             let is_wanted =
                 |text: &Result<Arc<Source>>| text.as_ref().is_ok_and(|it| it.text.contains("openAPIV3Schema"));
             Definitions::new(move || {
@@ -62,7 +63,7 @@ impl Crds {
         Self { named, found, named_paths, from_paths, notes }
     }
 
-    /// Makes them be read again, if a resolved path is among their files or above them.
+    /// Drops the cached CRDs if `changed`, a resolved path, is one of their files or a folder above them.
     pub(crate) fn invalidate(&mut self, system: &Arc<dyn System>, changed: &Path) {
         let mut paths = self.named_paths.iter().chain(&self.from_paths).map(|path| system.resolve(path));
         if paths.any(|path| changed.starts_with(&path) || path.starts_with(changed)) {
@@ -75,7 +76,8 @@ impl Crds {
         self.named.has_met(note)
     }
 
-    /// With a chart's own, best first. Helm never upgrades those, so a cluster's may well be newer.
+    /// All the CRDs for one chart, most trusted first. The chart's own come after the named ones: Helm never upgrades
+    /// them, so a cluster's may be newer.
     pub fn with<'a>(&'a self, of_chart: &'a Definitions) -> [&'a Definitions; 3] {
         [&self.named, of_chart, &self.found]
     }
@@ -95,7 +97,7 @@ fn is_file_or_folder(system: &dyn System, path: &Path) -> bool {
     system.is_file(path) || system.is_dir(path)
 }
 
-/// A file, or the manifests in a folder but for the templates of charts.
+/// The text of a file, or of each manifest in a folder except the templates of charts.
 fn texts(system: &dyn System, path: &Path, ignore_files: IgnoreFiles) -> impl Iterator<Item = Result<Arc<Source>>> {
     let files = if system.is_dir(path) {
         let inside = system.walk(path, Walk { ignore_files, skips_templates: true, max_depth: None });

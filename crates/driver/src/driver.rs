@@ -1,4 +1,4 @@
-//! The one owner of state: the files, Helm, what has been read, the children and the scratch folder.
+//! The one owner of state: the files, Helm, the caches, the child processes and the scratch folder.
 
 use std::path::{Path, PathBuf};
 
@@ -12,14 +12,14 @@ use crate::helm::Helm;
 use crate::resources::{Canceller, Resources};
 use crate::workers::ShowProgress;
 
-/// Dropping it ends its children and removes its scratch folder.
+/// Owns all the state of a run. Dropping it ends its child processes and removes its scratch folder.
 ///
-/// What changes its files or begins a check takes `&mut self`, so that no check sees a file change halfway.
+/// The methods that change a file or begin a check take `&mut self`, so that no check sees a file change halfway.
 pub struct Driver {
     pub resources: Resources,
     /// The Helm that renders. With none, releases are only traced.
     pub helm: Option<Helm>,
-    /// The rules of that Helm, or else of the newest.
+    /// The behaviour of that Helm's version, or of the newest version if there is no Helm.
     pub dialect: Dialect,
     pub fetcher: Fetcher,
     /// The CRDs outside the charts. Each is read once for all releases.
@@ -69,7 +69,7 @@ impl Driver {
         self.resources.begin_check()
     }
 
-    /// The result of `work`, unless the check is cancelled: then a trace has stopped short, or a render is missing.
+    /// The result of `work`, or an error if the check is cancelled, since the result may then be incomplete.
     pub fn unless_cancelled<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let cancellation = &self.resources.host.cancellation;
         cancellation.check()?;

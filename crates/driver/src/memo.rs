@@ -1,4 +1,4 @@
-//! Answers that are worked out once, however many threads ask.
+//! A cache whose values are each computed once, however many threads ask.
 
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -17,7 +17,7 @@ impl<K, V> Default for Memo<K, V> {
 }
 
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
-    /// Only those who ask for the same key wait for `make`.
+    /// The value for `key`, computed by `make` if it is new. Only threads that ask for the same key wait for it.
     pub fn get(&self, key: K, make: impl FnOnce() -> V) -> V {
         let cell = Arc::clone(lock(&self.0).entry(key).or_default());
         cell.get_or_init(make).clone()

@@ -21,11 +21,11 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(5);
 pub struct Running {
     resources: Resources,
     child: Arc<SharedChild>,
-    /// A file with no name, so that the child never waits for it to be read.
+    /// The child's stderr. It is an unnamed file and no pipe, so that the child never waits for it to be read.
     errors: File,
     program: String,
     began: Instant,
-    /// A file that it reads, and that is not needed afterwards.
+    /// A scratch file that the child reads, and that is removed afterwards.
     input: Option<Scratch>,
 }
 
@@ -44,15 +44,16 @@ impl Running {
         self
     }
 
-    /// Waits for the child. That it was killed is an error, since it has then said nothing.
+    /// Waits for the child. A child that was killed is an error, since its output then means nothing.
     pub fn finish(self) -> Result<ProcessOutput> {
         let ended = wait(&self.child);
         self.collect(ended)
     }
 
-    /// As [`Self::finish`], for a child that may never end: past its grace it is stopped, and `why` is its error.
+    /// As [`Self::finish`], for a child that may never end.
+    /// Past a limit of time or memory it is stopped, and `why` is its error.
     pub fn finish_soon(self, why: &str) -> Result<ProcessOutput> {
-        // A child that is only waiting for its output to be read needs a moment, however late it is.
+        // Even past the deadline the child gets a moment, since it may only be waiting for its output to be read.
         let deadline = (self.began + HELM_GRACE).max(Instant::now() + HELM_GRACE / 8);
         let (sender, receiver) = mpsc::channel();
         let child = Arc::clone(&self.child);
@@ -96,7 +97,7 @@ fn wait(child: &SharedChild) -> io::Result<(ExitStatus, Vec<u8>)> {
     Ok((child.wait()?, stdout))
 }
 
-/// A script around the program passes a signal on as 128 and its number.
+/// Whether a signal ended the child. A wrapper script reports that as the exit code 128 plus the signal's number.
 fn was_killed(status: ExitStatus) -> bool {
     status.code().is_none_or(|code| (129..=159).contains(&code))
 }
@@ -107,7 +108,7 @@ fn read_all(reader: Option<impl Read>) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The memory that a process holds. Only Linux tells it.
+/// The memory that a process holds. Only Linux reports it.
 fn resident_bytes(id: u32) -> Option<u64> {
     let status = std::fs::read_to_string(format!("/proc/{id}/status")).ok()?;
     Some(status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse::<u64>().ok()? << 10)

@@ -12,10 +12,10 @@ use values_why_base::host::Host;
 use values_why_base::sync::lock;
 use values_why_base::system::{Disk, Overlay, System};
 
-/// A handle: all its clones stand for the same things.
+/// A shared handle: all its clones refer to the same files, child processes and scratch folder.
 #[derive(Clone, Debug)]
 pub struct Resources {
-    /// Its system is the overlay.
+    /// The host, which reads files through `overlay`.
     pub host: Host,
     pub overlay: Arc<Overlay>,
     state: Arc<Mutex<State>>,
@@ -33,7 +33,9 @@ struct State {
 
 impl State {
     fn end_children(&mut self) {
-        self.children.drain(..).filter_map(|child| child.upgrade()).for_each(|child| end(&child));
+        for child in self.children.drain(..).filter_map(|child| child.upgrade()) {
+            end(&child);
+        }
     }
 }
 
@@ -56,7 +58,8 @@ impl Resources {
         self.clean_up_then(|| ());
     }
 
-    /// No other thread can start a child, make a scratch file or report a child's end until `last` has returned.
+    /// As [`Self::clean_up`], and then calls `last`. Until that returns, no other thread can start a child, make a
+    /// scratch file or report a child's end.
     pub fn clean_up_then(&self, last: impl FnOnce()) {
         let mut state = lock(&self.state);
         state.end_children();
@@ -64,7 +67,8 @@ impl Resources {
         last();
     }
 
-    /// Never returns while an interrupt ends the program, so that the children which it kills are not reported as failed.
+    /// Blocks for good if an interrupt is ending the program, so that the children which it kills are not reported as
+    /// failed.
     pub(crate) fn yield_to_interrupt(&self) {
         drop(lock(&self.state));
     }
@@ -75,7 +79,7 @@ impl Resources {
         work()
     }
 
-    /// Starts nothing for a check that has been cancelled.
+    /// Starts a child process, unless the check has been cancelled.
     pub(crate) fn spawn(&self, command: &mut Command) -> Result<Arc<SharedChild>> {
         let mut state = lock(&self.state);
         self.host.cancellation.check()?;
@@ -144,7 +148,7 @@ impl Canceller {
 pub(crate) fn end(child: &SharedChild) {
     #[cfg(target_os = "linux")]
     if child.try_wait().is_ok_and(|status| status.is_none()) {
-        end_family(child.id());
+        end_process_tree(child.id());
     }
     // Both fail only for a child that has gone already.
     let _ = child.kill();
@@ -155,18 +159,19 @@ pub(crate) fn end(child: &SharedChild) {
 ///
 /// A process group of their own would be simpler, but could not ask for a password on the terminal.
 #[cfg(target_os = "linux")]
-fn end_family(id: u32) {
+fn end_process_tree(id: u32) {
     use nix::sys::signal::{Signal, kill};
     let process = nix::unistd::Pid::from_raw(id.cast_signed());
-    // Once stopped, it starts nothing more. A signal fails only for a process that has gone already.
+    // The process is stopped first, so that it starts no more children.
+    // A signal fails only for a process that has ended already.
     let _ = kill(process, Signal::SIGSTOP);
     let child = |entry: std::fs::DirEntry| {
         let other: u32 = entry.file_name().to_str()?.parse().ok()?;
         let status = std::fs::read_to_string(entry.path().join("stat")).ok()?;
         let parent: u32 = status.rsplit(')').next()?.split_whitespace().nth(1)?.parse().ok()?;
-        (parent == id).then_some(other)
+        if parent == id { Some(other) } else { None }
     };
-    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(child).for_each(end_family);
+    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(child).for_each(end_process_tree);
     let _ = kill(process, Signal::SIGKILL);
 }
 
@@ -182,7 +187,7 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        // What cannot be removed now goes with the private folder, at the end.
+        // What cannot be removed now is removed with the private folder, at the end.
         let _ = if self.0.is_dir() { std::fs::remove_dir_all(&self.0) } else { std::fs::remove_file(&self.0) };
     }
 }

@@ -11,7 +11,7 @@ use values_why_base::limits::STACK_BYTES;
 
 /// Shows how many of `total` items are `done`, such as "releases checked".
 ///
-/// What it gives is called after each item, and dropped after the last.
+/// The function that it returns is called after each item, and dropped after the last.
 pub type ShowProgress = fn(total: usize, done: &'static str) -> Box<dyn Fn() + Sync>;
 
 /// One thread for each processor, or fewer where their stacks would not fit under a limit on memory.
@@ -45,7 +45,7 @@ fn memory_limit() -> Option<u64> {
 }
 
 fn thread_count() -> usize {
-    /// The stacks may take one part in so many of the limit, which leaves the rest for the traces.
+    /// The stacks may take the limit divided by this, which leaves the rest for the traces.
     const SHARE: u64 = 4;
     let asked = std::env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse::<NonZeroUsize>().ok());
     let wanted = asked.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
@@ -70,7 +70,7 @@ impl Workers {
         Ok(Self { show_progress, pool, _threads: threads })
     }
 
-    /// The results are in the order of the items. They are counted as `done`.
+    /// Runs `work` on each item, and returns the results in the items' order. `done` labels the progress.
     pub fn map<T: Sync, R: Send>(&self, items: &[T], done: &'static str, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
         let advance = (self.show_progress)(items.len(), done);
         self.pool.install(|| items.par_iter().with_max_len(1).map(&work).inspect(|_| advance()).collect())

@@ -1,4 +1,4 @@
-//! Gives a chart the dependencies that Argo CD, Flux and helmfile would build for it. The chart stays as it is.
+//! Gives a chart the dependencies that Argo CD, Flux and helmfile would build for it, without changing its folder.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -25,7 +25,7 @@ impl Driver {
                 return Ok(Completed { chart: on_disk, for_helm: path.to_owned().into() });
             }
             let mut chart = Chart::load_without(&self.resources.host, &leftovers, named, path, &self.dialect)?;
-            for (need, dependency) in self.needs(named, &chart, path) {
+            for (need, dependency) in self.missing_dependencies(named, &chart, path) {
                 let added = self.dependency(&need, &dependency).and_then(|subchart| chart.adopt(subchart));
                 added.map_err(|error| error.at(dependency.place_of("name")))?;
             }
@@ -34,22 +34,25 @@ impl Driver {
         })
     }
 
-    /// Each chart that a release needs and that cannot be had, with the reason.
+    /// Each chart that a release needs and that is not available, with the reason.
     pub fn missing_charts(&self, named: &ChartRef) -> Vec<(ChartRef, Error)> {
         let path = match self.fetcher.locate(named) {
             Ok(path) => path,
             Err(error) => return vec![(named.clone(), error)],
         };
         let Ok(on_disk) = self.fetcher.load(named, &path, &self.dialect) else { return Vec::new() };
-        let needs = match &leftovers(&self.resources, named, &on_disk, &path)[..] {
-            [] => self.needs(named, &on_disk, &path),
+        let missing_dependencies = match &leftovers(&self.resources, named, &on_disk, &path)[..] {
+            [] => self.missing_dependencies(named, &on_disk, &path),
             leftovers => Chart::load_without(&self.resources.host, leftovers, named, &path, &self.dialect)
-                .map_or(Vec::new(), |chart| self.needs(named, &chart, &path)),
+                .map_or(Vec::new(), |chart| self.missing_dependencies(named, &chart, &path)),
         };
-        needs.into_iter().filter_map(|(need, _)| self.fetcher.locate(&need).err().map(|error| (need, error))).collect()
+        missing_dependencies
+            .into_iter()
+            .filter_map(|(need, _)| self.fetcher.locate(&need).err().map(|error| (need, error)))
+            .collect()
     }
 
-    /// A dependency as it stands. `helm dependency build` packs a folder without building that one's own.
+    /// Loads a dependency without building its own dependencies, since `helm dependency build` does not either.
     fn dependency(&self, need: &ChartRef, dependency: &Dependency) -> Result<Arc<Chart>> {
         let chart = self.fetcher.load(need, &self.fetcher.locate(need)?, &self.dialect)?;
         if let Some(range) = dependency.version()
@@ -64,24 +67,24 @@ impl Driver {
     }
 
     /// The charts that are missing from `charts/`, each once, with the entry that asks for it.
-    fn needs(&self, named: &ChartRef, chart: &Chart, folder: &Path) -> Vec<(ChartRef, Dependency)> {
-        let mut needs: Vec<(ChartRef, Dependency)> = Vec::new();
+    fn missing_dependencies(&self, named: &ChartRef, chart: &Chart, folder: &Path) -> Vec<(ChartRef, Dependency)> {
+        let mut missing_dependencies: Vec<(ChartRef, Dependency)> = Vec::new();
         for dependency in chart.absent_dependencies() {
             let need = match self.fetcher.chart_overrides.named(&dependency.name) {
-                Some(overlay_file) => overlay_file.clone(),
+                Some(chart_override) => chart_override.clone(),
                 None => ChartRef { logins: named.logins.clone(), ..source_of(dependency, named, chart, folder) },
             };
-            if !needs.iter().any(|(other, _)| *other == need) {
-                needs.push((need, dependency.clone()));
+            if !missing_dependencies.iter().any(|(other, _)| *other == need) {
+                missing_dependencies.push((need, dependency.clone()));
             }
         }
-        needs
+        missing_dependencies
     }
 }
 
 /// What an earlier `helm dependency update` left in `charts/`, and a build from a clean checkout would not give.
 ///
-/// What git holds is never among it, since the tools take that as it is.
+/// Files that git tracks are never leftovers, since a clean checkout has them too.
 fn leftovers<'a>(resources: &Resources, named: &ChartRef, chart: &'a Chart, folder: &Path) -> Vec<&'a str> {
     if !matches!(named.location, Location::Local(_)) || !resources.system().is_dir(folder) {
         return Vec::new();
@@ -90,8 +93,8 @@ fn leftovers<'a>(resources: &Resources, named: &ChartRef, chart: &'a Chart, fold
     for (entry, subchart) in chart.subchart_entries() {
         let is_archive = entry.ends_with(".tgz");
         let is_leftover = if chart.dependencies.iter().any(|dependency| dependency.name == subchart.name) {
-            // A folder there is the user's own work, unless git is told to leave it out.
-            is_built_anew(resources.system(), &subchart.name, chart, folder)
+            // A folder in `charts/` is the user's own work, unless git ignores it.
+            may_be_rebuilt(resources.system(), &subchart.name, chart, folder)
                 && (is_archive || is_ignored(resources, folder, entry))
         } else {
             is_archive && is_ignored(resources, folder, entry)
@@ -109,7 +112,7 @@ fn leftovers<'a>(resources: &Resources, named: &ChartRef, chart: &'a Chart, fold
 }
 
 /// Whether a build may give other subcharts of this name than those in `charts/`.
-fn is_built_anew(system: &dyn System, name: &str, chart: &Chart, folder: &Path) -> bool {
+fn may_be_rebuilt(system: &dyn System, name: &str, chart: &Chart, folder: &Path) -> bool {
     let declared = || chart.dependencies.iter().filter(|dependency| dependency.name == name);
     let copies = || chart.subcharts.iter().filter(|subchart| subchart.name == name);
     if declared().any(|dependency| dependency.node.text("repository").unwrap_or_default().is_empty()) {
@@ -126,7 +129,7 @@ fn is_wanted(subchart: &Chart, dependency: &Dependency, chart: &Chart) -> bool {
     range.is_none_or(|range| version::fits(&subchart.version, &range) != Some(false))
 }
 
-/// The folders of the charts that a chart takes from beside it.
+/// The folders of a chart's `file://` dependencies.
 pub fn local_dependencies(chart: &Chart, folder: &Path) -> Vec<PathBuf> {
     chart.dependencies.iter().filter_map(|dependency| folder_of(dependency, folder)).collect()
 }
@@ -137,7 +140,8 @@ fn folder_of(dependency: &Dependency, parent: &Path) -> Option<PathBuf> {
 
 /// Where `helm dependency build` would get a dependency of the chart `named`, which is in `folder`.
 fn source_of(dependency: &Dependency, named: &ChartRef, chart: &Chart, folder: &Path) -> ChartRef {
-    let (name, repository) = (dependency.name.clone(), dependency.node.text("repository").unwrap_or_default());
+    let name = dependency.name.clone();
+    let repository = dependency.node.text("repository").unwrap_or_default();
     if let Location::Git { source, path } = &named.location
         && let Some(inside) = folder_of(dependency, Path::new(path))
     {
@@ -167,7 +171,7 @@ fn locked_version(dependency: &Dependency, chart: &Chart) -> Option<String> {
 }
 
 fn copy(resources: &Resources, chart: &Chart) -> Result<ChartPath> {
-    // What `.helmignore` names is left out already.
+    // The files that `.helmignore` names are already left out, so Helm must not apply it again.
     let kept = chart.files.iter().filter(|(name, _)| *name != ".helmignore");
     let files = kept.map(|(name, file)| Ok((name.as_str(), file.read()?))).collect::<Result<Vec<_>>>()?;
     resources.scratch_folder(files.iter().map(|(name, bytes)| (*name, bytes.as_slice()))).map(ChartPath::from)

@@ -36,7 +36,7 @@ impl ChartOverrides {
     }
 }
 
-/// A chart with all its dependencies, and where Helm finds it so.
+/// A chart with all its dependencies, and the path at which Helm finds that complete chart.
 #[derive(Clone)]
 pub struct Completed {
     pub chart: Arc<Chart>,
@@ -47,7 +47,7 @@ pub struct Completed {
 #[derive(Clone)]
 pub struct ChartPath {
     pub path: PathBuf,
-    /// Keeps the folder, if it is a private copy.
+    /// The scratch folder, if the chart is a private copy. Holding it keeps it from being removed.
     pub copy: Option<Arc<Scratch>>,
 }
 
@@ -79,12 +79,12 @@ pub struct Fetcher {
     added_repositories: OnceLock<RepositoryFile>,
     completed: Memo<PathBuf, Result<Completed>>,
     fetched: Memo<ChartRef, Result<PathBuf>>,
-    /// The folders of the archives among those.
+    /// The scratch folders of the downloaded archives in `fetched`. Holding them keeps them from being removed.
     downloads: Mutex<Vec<Scratch>>,
     loaded: Memo<PathBuf, Result<Arc<Chart>>>,
 }
 
-/// Whether a file unpacks to its end, with the right checksum. One that is too large is for the loader to refuse.
+/// Whether an archive unpacks to its end, with the right checksum. One that is too large passes: the loader refuses it.
 fn is_whole_archive(path: &Path) -> bool {
     let unpack = |file| std::io::copy(&mut GzDecoder::new(file).take(CHART_BYTES), &mut std::io::sink());
     std::fs::File::open(path).and_then(unpack).is_ok_and(|bytes| bytes > 0)
@@ -128,7 +128,7 @@ impl Fetcher {
         self.loaded.get(path.to_owned(), || Chart::load_named(&self.resources.host, chart, path, dialect).map(Arc::new))
     }
 
-    /// What `complete` makes of the chart at `path`, which is asked once however many releases use it.
+    /// The result of `complete` for the chart at `path`. It is computed once, however many releases use the chart.
     pub fn completed(&self, path: &Path, complete: impl FnOnce() -> Result<Completed>) -> Result<Completed> {
         self.completed.get(path.to_owned(), complete)
     }
@@ -147,7 +147,7 @@ impl Fetcher {
         self.git.forget_failures();
     }
 
-    /// For after a cancelled check, in which a program that was ended may have been taken to have nothing to say.
+    /// Forgets what Helm and git answered. After a cancelled check, a killed program may have left an empty answer.
     pub(crate) fn forget_answers_of_programs(&mut self) {
         self.added_repositories.take();
         self.completed.clear();
@@ -172,7 +172,7 @@ impl Fetcher {
         let has_link = |chart: &Arc<Chart>| chart.files.values().filter_map(File::path).any(is_linked);
         self.forget_failures();
         self.fetched.forget(|chart, _| matches!(&chart.location, Location::Local(path) if is_related(path)));
-        // A chart is completed with others, which may be the ones that have changed.
+        // A completed chart contains its dependencies, and the changed chart may be one of them.
         if self.loaded.forget(|path, chart| is_related(path) || chart.as_ref().is_ok_and(has_link)) {
             self.completed.clear();
         }
@@ -197,8 +197,8 @@ impl Fetcher {
         let is_exact = |version: &str| Version::parse(version).is_some() && version.matches('.').count() >= 2;
         let is_pinned = chart.version.as_deref().is_some_and(is_exact) || source.contains("@sha256:");
         let name = format!("{}.tgz", cache_name(&format!("{:?} {} {:?}", chart.location, chart.name, chart.version)));
-        let cached = cache_folder().filter(|_| self.uses_cache).map(|folder| folder.join("charts").join(name));
-        // A range may come to mean a newer chart, so its last download serves only where nothing may be fetched.
+        let cached = if self.uses_cache { cache_folder().map(|folder| folder.join("charts").join(name)) } else { None };
+        // A version range may match a newer chart by now, so its cached download is used only under `--offline`.
         if let Some(path) = cached.as_ref().filter(|path| (is_pinned || self.offline) && is_whole_archive(path)) {
             return Ok(path.clone());
         }
@@ -217,15 +217,19 @@ impl Fetcher {
                 format!("the download of {what} is not a whole archive: it was cut off, or is a sign-in page");
             return Err(Error::new(message).help("check the repository's address and credentials, and try again"));
         }
-        cached.and_then(|path| store(&self.resources, &path, &std::fs::read(&archive).ok()?));
+        if let Some(path) = cached
+            && let Ok(bytes) = std::fs::read(&archive)
+        {
+            store(&self.resources, &path, &bytes);
+        }
         lock(&self.downloads).push(folder);
         Ok(archive)
     }
 
     /// Downloads a chart with the login that is for its address, if there is one.
     fn pull(&self, helm: &Helm, chart: &ChartRef) -> Result<Scratch> {
-        let (pull, source) =
-            (Pull { resources: &self.resources, helm, chart, flags: &self.flags }, chart.address().unwrap_or_default());
+        let pull = Pull { resources: &self.resources, helm, chart, flags: &self.flags };
+        let source = chart.address().unwrap_or_default();
         let with_typed_login = || match chart.location {
             Location::Repository(_) => pull.run(Access::Login(&self.typed_login.for_address(source))),
             _ => pull.run(Access::Flags(&self.typed_login.flags)),

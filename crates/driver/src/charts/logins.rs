@@ -12,11 +12,11 @@ use crate::helm::Helm;
 /// The login on the command line. It goes to one server at most.
 #[derive(Default)]
 pub struct TypedLogin {
-    /// The flags that make it up, each as one word.
+    /// The login's flags, each as one word, such as `--username=me`.
     pub flags: Vec<String>,
     /// The server that the command line names.
     pub named_server: Option<String>,
-    /// Where it names none: the server of the releases' charts, if they all have the same.
+    /// The server that all the releases' charts share, if they do. It counts only without `named_server`.
     only_server: OnceLock<Option<String>>,
 }
 
@@ -34,7 +34,7 @@ impl TypedLogin {
         Self { flags, named_server: named_address.map(address::server), only_server: OnceLock::new() }
     }
 
-    /// Takes note of the addresses of the releases' charts. Only the first call counts.
+    /// Records the addresses of the releases' charts. Only the first call has an effect.
     pub fn note_addresses<'a>(&self, addresses: impl Iterator<Item = &'a str>) {
         self.only_server.get_or_init(|| only_server(addresses));
     }
@@ -98,7 +98,7 @@ pub struct RepositoryEntry {
 }
 
 impl RepositoryFile {
-    /// The user's own. One that cannot be read has no login to give.
+    /// Reads the user's `repositories.yaml`. A file that cannot be read counts as empty.
     pub fn of_user(helm: &Helm) -> Self {
         let read = || {
             let path = String::from_utf8(helm.output(["env", "HELM_REPOSITORY_CONFIG"]).ok()?).ok()?;
@@ -107,7 +107,7 @@ impl RepositoryFile {
         read().unwrap_or_default()
     }
 
-    /// The entry for this very repository, if it has anything that a download may need.
+    /// The entry for exactly this repository, if it has a login or TLS settings that a download may need.
     pub fn entry_for(&self, url: &str) -> Option<&RepositoryEntry> {
         let adds_something = |entry: &&RepositoryEntry| {
             let has_file = [&entry.cert_file, &entry.ca_file].iter().any(|file| !file.as_os_str().is_empty());
@@ -133,7 +133,7 @@ impl RepositoryEntry {
         }
     }
 
-    /// Takes in the flags of `helm pull` about whom to trust, which `helm repo update` lacks.
+    /// Copies the TLS flags of `helm pull` into the entry, since `helm repo update` does not accept them.
     pub fn with_trust_from(mut self, flags: &[String]) -> Self {
         if let Some(file) = last_value(flags, "--ca-file") {
             self.ca_file = file.into();

@@ -1,4 +1,4 @@
-//! Does the reading for a check: finds a release's chart, loads it, and reads the values files inside it.
+//! Finds a release's chart, loads it, and reads the values files inside it.
 
 pub mod fetch;
 pub mod logins;
@@ -40,7 +40,7 @@ impl Driver {
                 .map_err(|error| Error::new(format!("cannot update the chart's dependencies: {}", error.message)))?;
         }
         release.flags.retain(|flag| !flag.starts_with("--dependency-update"));
-        // Helm may start as soon as this returns, so its flags are settled here.
+        // Helm may start as soon as this returns, so the release's flags must be final here.
         if self.fetcher.offline && self.helm.is_some() {
             let chart = self.chart(release, &path)?;
             schema::keep_offline(release, &chart, &self.dialect)?;
@@ -49,9 +49,10 @@ impl Driver {
     }
 
     fn chart(&self, release: &Release, path: &Path) -> Result<Arc<Chart>> {
-        match gets_dependencies(release) {
-            true => Ok(self.completed(&release.chart, path)?.chart),
-            false => self.fetcher.load(&release.chart, path, &self.dialect),
+        if gets_dependencies(release) {
+            Ok(self.completed(&release.chart, path)?.chart)
+        } else {
+            self.fetcher.load(&release.chart, path, &self.dialect)
         }
     }
 
@@ -59,10 +60,11 @@ impl Driver {
     pub fn load(&self, release: &mut Release, path: &Path) -> Result<Arc<Chart>> {
         let chart = self.chart(release, path)?;
         chart.check_dependencies()?;
-        let (named, has_override) = (&release.chart, release.origin.is_some());
+        let named = &release.chart;
+        let has_override = release.origin.is_some();
         for layers in std::iter::once(&mut release.layers).chain(&mut release.replaced_defaults) {
             let read = layers.drain(..).map(|layer| match &layer.content {
-                // A chart that stands in for one in git need not have the rest of that repository around it.
+                // A `--chart` override of a chart in git may lack the other files of that repository.
                 Content::ChartFile { path: name, named_at, .. }
                     if has_override && name.starts_with("../") && !self.system().is_file(&path.join(name)) =>
                 {
@@ -82,9 +84,11 @@ impl Driver {
 
     fn read_layer(&self, layer: Layer, named: &ChartRef, chart: &Chart, folder: &Path) -> Result<Vec<Layer>> {
         let Content::ChartFile { path, optional, named_at } = &layer.content else { return Ok(vec![layer]) };
-        let beside =
-            || self.system().is_file(&folder.join(path)).then(|| read_beside(self.system(), named, folder, path));
-        match chart.text(path.trim_start_matches("./")).transpose().or_else(beside).transpose()? {
+        let mut source = chart.text(path.trim_start_matches("./"))?;
+        if source.is_none() && self.system().is_file(&folder.join(path)) {
+            source = Some(read_beside(self.system(), named, folder, path)?);
+        }
+        match source {
             Some(source) => Layer::from_file(&source, &self.dialect),
             None if *optional => Ok(Vec::new()),
             None => Err(Error::new(format!("the chart {} has no file {path}", chart.name)).at(named_at)),
@@ -92,7 +96,7 @@ impl Driver {
     }
 }
 
-/// A file that is no part of a chart, by its path from the chart's folder.
+/// Reads a file that is not part of the loaded chart, by its path from the chart's folder.
 fn read_beside(system: &dyn System, named: &ChartRef, folder: &Path, path: &str) -> Result<Arc<Source>> {
     let Location::Git { source, path: chart_path } = &named.location else {
         return input::read_file(system, &folder.join(path));
@@ -104,7 +108,7 @@ fn read_beside(system: &dyn System, named: &ChartRef, folder: &Path, path: &str)
     input::decode(&source.name_of(&inside), &system.read(&folder.join(path))?, Origin::Stream)
 }
 
-/// The tool that declares a release builds its chart's dependencies. `helm template` does not.
+/// Whether missing dependencies are built. A tool such as Argo CD builds them; `helm template` does not.
 fn gets_dependencies(release: &Release) -> bool {
     release.declared.is_some() || matches!(release.chart.location, Location::Git { .. })
 }

@@ -23,10 +23,10 @@ const LISTED: (&str, &str) = ("chart", "1.0.0");
 /// Docker Hub's logins are stored under this name, whichever of its hosts is called.
 const DOCKER_HUB: &str = "https://index.docker.io/v1/";
 
-/// What a download is let in with.
+/// The credentials of a download.
 #[derive(Clone, Copy)]
 pub enum Access<'a> {
-    /// Nothing but what Helm finds for itself.
+    /// None, apart from those that Helm finds for itself.
     Open,
     Login(&'a Login),
     /// A repository as `helm repo add` stored it.
@@ -43,7 +43,7 @@ pub struct Pull<'a> {
     pub flags: &'a [String],
 }
 
-/// Whether Helm's error is a server's demand for a login. Helm tells that in no other way than by its words.
+/// Whether Helm failed because a server demands a login. Helm reports that only in its message.
 pub fn is_refusal(error: &Error) -> bool {
     let signs = ["unauthorized", "forbidden", "denied", "credential", "certificate required", "bad certificate"];
     let message = error.message.to_lowercase();
@@ -51,9 +51,10 @@ pub fn is_refusal(error: &Error) -> bool {
 }
 
 impl Pull<'_> {
-    /// Gives the folder that the archive is in.
+    /// Downloads the chart, and returns the folder that holds its archive.
     pub fn run(&self, access: Access<'_>) -> Result<Scratch> {
-        let (name, version) = (self.chart.name.as_str(), self.chart.version.as_deref());
+        let name = self.chart.name.as_str();
+        let version = self.chart.version.as_deref();
         let source = self.chart.address().unwrap_or_default();
         let entry = match access {
             Access::Login(login) => Some(RepositoryEntry::new(source, login)),
@@ -91,7 +92,9 @@ impl Pull<'_> {
         if let Access::Login(login) = access {
             let files = [("cert", &login.cert_file), ("key", &login.key_file), ("ca", &login.ca_file)];
             for (kind, file) in files {
-                flags.extend(file.as_ref().map(|file| format!("--{kind}-file={}", file.display())));
+                if let Some(file) = file {
+                    flags.push(format!("--{kind}-file={}", file.display()));
+                }
             }
             if let Some(user) = &login.user {
                 let file = login_file.insert(self.resources.scratch_file(registry_config(reference, user).as_bytes())?);
@@ -99,7 +102,7 @@ impl Pull<'_> {
             }
         }
         match self.chart.version.as_deref() {
-            // Helm takes every tag that it is asked for as a version or a range, but follows any that an index names.
+            // Helm reads `--version` as a version or a range, so a tag such as `latest` must be given through an index.
             Some(tag) if !version::is_range(tag) => {
                 let tagged = format!("{reference}:{}", tag.replace('+', "_"));
                 self.pull_as_listed(&tagged, RepositoryEntry::new(reference, &Login::default()), flags)

@@ -7,15 +7,15 @@ use values_why_base::error::{Error, Result};
 use values_why_engine::chart::Chart;
 use values_why_engine::release::Release;
 
-const SKIP: &str = "--skip-schema-validation";
+const SKIP_VALIDATION: &str = "--skip-schema-validation";
 
-/// Turns Helm's validation off for a release, and says so, if that would reach a server.
+/// Turns Helm's schema validation off for a release, with a note, if validating would reach a server.
 pub(super) fn keep_offline(release: &mut Release, chart: &Chart, dialect: &Dialect) -> Result<()> {
     let schema_of = |chart: &Chart| -> Option<Value> {
         serde_json::from_slice(&chart.files.get("values.schema.json")?.read_without_bom().ok()?).ok()
     };
     let is_remote = |chart: &&Chart| schema_of(chart).is_some_and(|schema| refers_to_server(&schema, false));
-    if release.has_switch(SKIP) {
+    if release.has_switch(SKIP_VALIDATION) {
         return Ok(());
     }
     let Some(remote) = chart.all().into_iter().find(is_remote) else { return Ok(()) };
@@ -23,12 +23,13 @@ pub(super) fn keep_offline(release: &mut Release, chart: &Chart, dialect: &Diale
     if !dialect.can_skip_schema() {
         return Err(Error::new(fact).help("add --no-render, or use Helm 3.16 or later"));
     }
-    release.flags.push(SKIP.into());
+    release.flags.push(SKIP_VALIDATION.into());
     release.notes.push(Error::new(format!("{fact}, so Helm did not check the values against any schema")));
     Ok(())
 }
 
-/// `has_remote_base` says that an `$id` further out makes a relative reference start at a server.
+/// Whether a schema refers to a server.
+/// `has_remote_base` means that an enclosing `$id` is a URL, so that relative references lead there too.
 fn refers_to_server(schema: &Value, has_remote_base: bool) -> bool {
     let is_url = |text: &str| text.to_lowercase().starts_with("http://") || text.to_lowercase().starts_with("https://");
     // Helm has JSON Schema's own drafts built in.

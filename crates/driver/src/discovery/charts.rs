@@ -21,13 +21,14 @@ use crate::charts::local_dependencies;
 struct Candidate {
     folder: PathBuf,
     identity: PathBuf,
-    /// `None` if it does not load, which its check will say.
+    /// `None` if the chart does not load. Its check reports the error.
     chart: Option<Arc<Chart>>,
-    /// One for each values file: the release, and all that it renders.
+    /// For each values file, the chart's release with it and all the releases which that one renders.
     families: Vec<(Option<PathBuf>, Discovery)>,
 }
 
-/// Adds the charts in `folders` that no release names. Without `takes_all`, only those that render releases.
+/// Adds the charts in `folders` that no release names.
+/// Unless `takes_all` is set, it adds only charts that render releases.
 pub(super) fn add(found: &mut Discovery, folders: &[PathBuf], takes_all: bool, expander: &Expander<'_>) {
     let system = expander.driver.system();
     let (mut parents, others): (Vec<_>, Vec<_>) = candidates(folders, expander)
@@ -45,7 +46,7 @@ pub(super) fn add(found: &mut Discovery, folders: &[PathBuf], takes_all: bool, e
     for parent in &mut parents {
         parent.expand(takes_all || !used.charts.contains(&parent.identity), &used, expander);
     }
-    // A chart goes after those that render it, which know its values.
+    // A chart is handled after the charts that render it, since those supply its real values.
     let named_by: Vec<Used> = parents.iter().map(|parent| parent.uses(system)).collect();
     parents.sort_by_cached_key(|parent| named_by.iter().filter(|it| it.charts.contains(&parent.identity)).count());
 
@@ -60,13 +61,13 @@ pub(super) fn add(found: &mut Discovery, folders: &[PathBuf], takes_all: bool, e
         }
         let mut is_taken = false;
         for (file, family) in candidate.families {
-            // A chart of releases that is named for one environment still deploys the others.
+            // A chart that renders releases may be named for one environment, and still deploy the others.
             let renders_releases = family.releases.len() > 1;
-            let is_free = match &file {
+            let is_unclaimed = match &file {
                 Some(file) => !used.files.contains(&system.identity(file)) && (!is_named || renders_releases),
                 None => !is_named && !is_subchart,
             };
-            if is_free && (takes_all || renders_releases) {
+            if is_unclaimed && (takes_all || renders_releases) {
                 used.add(system, &family);
                 found.extend(family);
                 is_taken = true;
@@ -100,7 +101,8 @@ fn candidates(folders: &[PathBuf], expander: &Expander<'_>) -> Vec<Candidate> {
 }
 
 impl Candidate {
-    /// Makes a release of it for each values file that is not `used`, or one with its defaults if it has no such files.
+    /// Makes a release of the chart for each values file that is not `used`, or one with its defaults if it has no
+    /// values files.
     fn expand(&mut self, is_wanted: bool, used: &Used, expander: &Expander<'_>) {
         if !is_wanted {
             return;
@@ -109,11 +111,14 @@ impl Candidate {
         let names =
             ["values-*.yaml", "values.*.yaml"].into_iter().flat_map(|glob| paths::glob(system, &self.folder, glob));
         let mut files: Vec<Option<PathBuf>> = names.map(|name| Some(paths::join(&self.folder, name))).collect();
-        files.extend(files.is_empty().then_some(None));
+        if files.is_empty() {
+            files.push(None);
+        }
         let is_taken =
             |file: &PathBuf| (expander.search.is_excluded)(file) || used.files.contains(&system.identity(file));
         files.retain(|file| !file.as_ref().is_some_and(is_taken));
-        let (mut roots, mut read) = (Vec::new(), Vec::new());
+        let mut roots = Vec::new();
+        let mut read = Vec::new();
         for file in files {
             match self.release(file.as_deref(), expander) {
                 Ok(root) => {
@@ -129,7 +134,7 @@ impl Candidate {
         }
         for (file, mut family) in read.into_iter().zip(expander.families(roots)) {
             if file.is_none() {
-                forgive(&mut family.rest, &self.name());
+                skip_broken_releases(&mut family.rest, &self.name());
             }
             self.families.push((file, family));
         }
@@ -155,17 +160,20 @@ impl Candidate {
         Ok(expander.search.prepare(planned, expander.driver))
     }
 
-    /// What the releases that it renders use.
+    /// The charts and files that are used by the releases which this chart renders.
     fn uses(&self, system: &dyn System) -> Used {
         let mut used = Used::default();
-        self.families.iter().for_each(|(_, family)| used.add(system, family));
+        for (_, family) in &self.families {
+            used.add(system, family);
+        }
         used.charts.remove(&self.identity);
         used
     }
 }
 
-/// A chart with no values file may get its values from a script, so what it renders without them proves no fault.
-fn forgive(rendered: &mut Survey, chart: &str) {
+/// Turns errors in the releases that a chart renders from its defaults into skips. A script may supply the real values,
+/// so such an error proves no mistake.
+fn skip_broken_releases(rendered: &mut Survey, chart: &str) {
     for Broken { name, error } in std::mem::take(&mut rendered.broken) {
         match &error.place {
             Some(place) => {

@@ -24,7 +24,7 @@ pub struct Search<'a> {
     pub paths: &'a [PathBuf],
     pub reading: values_why_sources::Options,
     pub is_excluded: &'a (dyn Fn(&Path) -> bool + Sync),
-    /// Whether each chart that no release names is one, also where files declare releases.
+    /// Whether a chart that no release names counts as a release, even where files declare releases.
     pub charts: bool,
     /// The names of the releases to check. An empty set means all.
     pub only: GlobSet,
@@ -33,7 +33,8 @@ pub struct Search<'a> {
     /// Further flags of `helm template`, and the namespace of a release that has none.
     pub flags: &'a [String],
     pub namespace: Option<&'a str>,
-    /// Whether it only seeks the other readers of a file. Then it downloads no chart, and takes no chart for all releases.
+    /// Whether the search only looks for the other readers of a file. It then downloads no chart, and ignores a
+    /// `--chart` that is for all releases.
     pub is_for_readers: bool,
 }
 
@@ -41,13 +42,13 @@ pub struct Search<'a> {
 #[derive(Clone)]
 pub struct PlannedRelease {
     pub release: Release,
-    /// Why it is off, if only a variable's default makes it so.
+    /// Why the release is switched off, if only a variable's default switches it off.
     pub off_by_default: Option<Error>,
-    /// What tells it from other releases of its name, such as the environment that it is rendered for.
+    /// What distinguishes the release from others of its name, such as the environment that it is rendered for.
     pub variant: Option<String>,
     /// The title of the release that renders it.
     pub parent: Option<String>,
-    /// The lines of its values that it hands on to the releases which it renders.
+    /// The keys of its values that it passes on to the releases which it renders.
     pub passed_on: Vec<PassedOnKey>,
 }
 
@@ -55,7 +56,7 @@ pub struct PlannedRelease {
 #[derive(Default)]
 pub struct Discovery {
     pub releases: Vec<PlannedRelease>,
-    /// Those that `only` does not name. They may still share lines with the others.
+    /// The releases that `only` does not name. They may still share lines with the others.
     pub left_out: Vec<PlannedRelease>,
     /// What is broken, skipped or worth a note. It holds no release.
     pub rest: Survey,
@@ -97,19 +98,22 @@ impl Search<'_> {
         let declared: Vec<PlannedRelease> = rest.releases.drain(..).map(|it| self.prepare(it.into(), driver)).collect();
         driver.fetcher.typed_login.note_addresses(declared.iter().filter_map(|it| it.release.chart.address()));
         let takes_every_chart = self.charts || (declared.is_empty() && rest.broken.is_empty());
-        let (folders, context) = (std::mem::take(&mut rest.charts), std::mem::take(&mut rest.context));
+        let folders = std::mem::take(&mut rest.charts);
+        let context = std::mem::take(&mut rest.context);
         let expander = Expander {
             search: self,
             driver,
             context: &context,
-            // A download is spared where it cannot lead to anything that was asked for.
-            opens_unwanted: !declared.iter().any(|it| self.wants(&it.release)),
+            // Other releases' charts are downloaded only if a wanted release may be among those that they render.
+            downloads_unwanted: !declared.iter().any(|it| self.wants(&it.release)),
             workers: Workers::new(driver.show_progress)?,
         };
         let mut found = Discovery { rest, ..Discovery::default() };
-        expander.families(declared).into_iter().for_each(|family| found.extend(family));
+        for family in expander.families(declared) {
+            found.extend(family);
+        }
         charts::add(&mut found, &folders, takes_every_chart, &expander);
-        tell_apart(&mut found.releases);
+        distinguish_by_parent(&mut found.releases);
 
         (found.releases, found.left_out) = found.releases.into_iter().partition(|it| self.wants(&it.release));
         found.rest.broken.retain(|broken| self.wants_name(&broken.name));
@@ -119,10 +123,13 @@ impl Search<'_> {
 
     /// Adds what the command line says to a release.
     fn prepare(&self, mut planned: PlannedRelease, driver: &Driver) -> PlannedRelease {
-        let (release, is_root) = (&mut planned.release, planned.parent.is_none());
+        let release = &mut planned.release;
+        let is_root = planned.parent.is_none();
         release.flags.extend(self.flags.iter().cloned());
         release.namespace = release.namespace.take().or_else(|| self.namespace.map(str::to_owned));
-        release.layers.extend(self.layers.iter().filter(|_| is_root).cloned());
+        if is_root {
+            release.layers.extend(self.layers.iter().cloned());
+        }
         let chart_overrides = &driver.fetcher.chart_overrides;
         let for_all = if is_root && !self.is_for_readers { chart_overrides.for_all.as_ref() } else { None };
         if let Some(chart) = chart_overrides.named(&release.chart.name).or(for_all) {
@@ -140,11 +147,14 @@ impl Search<'_> {
     }
 }
 
-/// Where several parents render releases of one name, each is known by its parent.
-fn tell_apart(releases: &mut [PlannedRelease]) {
-    let (mut seen, mut repeated) = (FxHashSet::default(), FxHashSet::default());
+/// Where several parents render releases of one name, gives each of those its parent's title as its variant.
+fn distinguish_by_parent(releases: &mut [PlannedRelease]) {
+    let mut seen = FxHashSet::default();
+    let mut repeated = FxHashSet::default();
     for planned in releases.iter().filter(|it| it.variant.is_none()) {
-        repeated.extend(seen.replace(planned.title()));
+        if !seen.insert(planned.title()) {
+            repeated.insert(planned.title());
+        }
     }
     for planned in releases.iter_mut().filter(|it| it.variant.is_none() && repeated.contains(&it.title())) {
         planned.variant.clone_from(&planned.parent);

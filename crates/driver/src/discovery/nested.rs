@@ -27,10 +27,10 @@ const GROUPS: [&str; 3] = ["argoproj.io/v1alpha1", "helm.toolkit.fluxcd.io/", "h
 pub(super) struct Expander<'a> {
     pub search: &'a Search<'a>,
     pub driver: &'a Driver,
-    /// The objects in the files that a rendered one may refer to.
+    /// The objects in the searched files, which a rendered object may refer to.
     pub context: &'a [Node],
     /// Whether to download the chart of a release that was not asked for, to see what it renders.
-    pub opens_unwanted: bool,
+    pub downloads_unwanted: bool,
     pub workers: Workers,
 }
 
@@ -42,7 +42,7 @@ struct RenderedReleases {
 }
 
 impl Expander<'_> {
-    /// Each root, followed by all that descends from it.
+    /// For each root, its family: the root followed by all the releases that descend from it.
     pub(super) fn families(&self, roots: Vec<PlannedRelease>) -> Vec<Discovery> {
         let mut families: Vec<Discovery> = roots.iter().map(|_| Discovery::default()).collect();
         let mut generation: Vec<(usize, PlannedRelease)> = roots.into_iter().enumerate().collect();
@@ -53,15 +53,16 @@ impl Expander<'_> {
             for ((root, mut planned), rendered_releases) in
                 std::mem::take(&mut generation).into_iter().zip(rendered_releases)
             {
-                let (family, RenderedReleases { mut survey, passed_on }) =
-                    (&mut families[root], rendered_releases.unwrap_or_default());
-                // An Application that manages itself comes round again with the same values.
+                let family = &mut families[root];
+                let RenderedReleases { mut survey, passed_on } = rendered_releases.unwrap_or_default();
+                // An Application that manages itself renders itself again with the same values, and must not be
+                // followed twice.
                 if !survey.releases.is_empty() && !parents.insert((root, fingerprint(&planned.release))) {
                     continue;
                 }
                 if !survey.releases.is_empty() && (depth >= RELEASE_DEPTH || generation.len() > EXPANSIONS) {
                     survey = Survey::default();
-                    survey.fail(&planned.release.name, endless(&planned.release));
+                    survey.fail(&planned.release.name, too_many_releases(&planned.release));
                 }
                 for declared in survey.releases.drain(..) {
                     let child = PlannedRelease {
@@ -83,13 +84,14 @@ impl Expander<'_> {
         families
     }
 
-    /// `None` if it renders no release, or cannot be read, which its own check will say.
+    /// `None` if the release renders no other release, or cannot be read. Its own check reports the error.
     fn rendered_releases(&self, release: &Release) -> Option<RenderedReleases> {
-        let may_download = !self.search.is_for_readers && (self.opens_unwanted || self.search.wants(release));
+        let may_download = !self.search.is_for_readers && (self.downloads_unwanted || self.search.wants(release));
         if !may_download && local_chart(release).is_none() {
             return None;
         }
-        let (mut release, dialect) = (release.clone(), &self.driver.dialect);
+        let mut release = release.clone();
+        let dialect = &self.driver.dialect;
         let path = self.driver.locate(&mut release).ok()?;
         let chart = self.driver.load(&mut release, &path).ok()?;
         if !may_render_releases(&chart) && !release.layers.iter().any(names_a_group) {
@@ -102,22 +104,23 @@ impl Expander<'_> {
 
     fn read(&self, release: &Release, merged: &Merged, trace: &Trace) -> RenderedReleases {
         let mut origins = Origins::new(release, merged, trace);
-        let (objects, mut survey) = (origins.objects(), Survey::default());
+        let objects = origins.objects();
+        let mut survey = Survey::default();
         let place = release.declared.as_ref().unwrap_or(&merged.root.chart.metadata.place);
         let has_unknowns = merged.unknown_layer.is_some() || merged.leaves.iter().any(|leaf| leaf.is_unknown());
         let is_parent = trace.outputs.iter().any(|output| output.is_printed() && declares_release(&output.text.text));
         let name = format!("what {} renders", release.name);
         match objects {
             Some(objects) if trace.failure().is_none() || has_unknowns => {
-                let doubt = (has_unknowns || trace.gap().is_some()).then(|| {
-                    Layer::unknown(
-                        place,
-                        format!("all that {} hands on to the releases which it renders", release.name),
-                    )
-                });
+                let mut unknown_layer = None;
+                if has_unknowns || trace.gap().is_some() {
+                    let what = format!("all that {} hands on to the releases which it renders", release.name);
+                    unknown_layer = Some(Layer::unknown(place, what));
+                }
                 let namespace = release.namespace.as_deref();
-                survey =
-                    values_why_sources::read_rendered(objects, namespace, self.context, doubt, &self.search.reading);
+                survey = values_why_sources::read_rendered(
+                    objects, namespace, self.context, unknown_layer, &self.search.reading,
+                );
                 origins.restore(&mut survey);
             }
             _ if is_parent => survey.skip(&name, place, "its chart does not render with these values", []),
@@ -130,11 +133,13 @@ impl Expander<'_> {
     }
 }
 
-/// Whether a chart's text makes it worth a trace.
+/// Whether a chart's text mentions objects that declare releases. Other charts are not worth a trace.
 pub(super) fn may_render_releases(chart: &Chart) -> bool {
-    let is_telling = |text: &str| has_group(text) && (text.contains("Application") || text.contains("HelmRelease"));
+    let mentions_release =
+        |text: &str| has_group(text) && (text.contains("Application") || text.contains("HelmRelease"));
     chart.all().iter().any(|chart| {
-        chart.templates.values().any(|source| is_telling(&source.text)) || chart.defaults.iter().any(names_a_group)
+        chart.templates.values().any(|source| mentions_release(&source.text))
+            || chart.defaults.iter().any(names_a_group)
     })
 }
 
@@ -156,22 +161,25 @@ fn names_a_group(layer: &Layer) -> bool {
     matches!(&layer.content, Content::Tree(tree) if within(tree))
 }
 
-/// What is the same for two releases that render the same.
+/// A text that is equal for two releases which have the same inputs.
 fn fingerprint(release: &Release) -> String {
     format!("{:?}", (&release.name, &release.namespace, &release.chart, &release.flags, &release.layers))
 }
 
-fn endless(release: &Release) -> Error {
+fn too_many_releases(release: &Release) -> Error {
     let limit = format!("{RELEASE_DEPTH} inside one another, or {EXPANSIONS} at one depth");
     let error = Error::new(format!("the releases that this one renders pass the limit of {limit}"));
     release.declared.iter().fold(error.help("look for a chart that renders itself with ever new values"), Error::at)
 }
 
-/// For a release that was typed: a note on the releases that it renders, which only `--from` follows.
+/// For a release given on the command line: a note on the releases that it renders, which only `--from` follows.
 pub fn unfollowed_releases(release: &Release, rendered: &Rendered) -> Option<Error> {
     let of_kind = rendered.objects.iter().filter(|object| release.declared.is_none() && is_release_kind(&object.kind));
     let number = of_kind.filter(|object| object.node().is_some_and(values_why_sources::declares_release)).count();
+    if number == 0 {
+        return None;
+    }
     let message =
         format!("it renders {} of Argo CD or Flux, whose values are not checked here", count(number, "release"));
-    (number > 0).then(|| Error::new(message).help("--from with the repository's folder follows them"))
+    Some(Error::new(message).help("--from with the repository's folder follows them"))
 }

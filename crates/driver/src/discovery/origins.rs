@@ -1,4 +1,4 @@
-//! Leads the places in a rendered object back to the lines that fed it: the parent's values, or else its templates.
+//! Maps the places in a rendered object back to where they were written: the parent's values, or else its templates.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -24,7 +24,7 @@ pub(super) struct Origins<'a> {
     outputs: Vec<Printed<'a>>,
     /// Whether any of the parent's values must never be shown.
     has_secrets: bool,
-    /// The parent's paths that are keys of a rendered release's values, and how often.
+    /// How often each of the parent's paths appears as a key in a rendered release's values.
     passed_on: FxHashMap<PathId, usize>,
 }
 
@@ -33,7 +33,7 @@ struct Printed<'a> {
     source: Arc<Source>,
     layout: Layout,
     spans: &'a [Span],
-    /// Where a scalar of the parent's values stands, in order.
+    /// The spans of the text that print a scalar of the parent's values, in order.
     scalars: Vec<Span>,
 }
 
@@ -64,7 +64,8 @@ impl<'a> Origins<'a> {
         for output in &self.outputs {
             objects.extend(yaml::parse_all(&output.source).ok()?);
         }
-        // A text that the parent passed on whole has its own lines in the parent's values.
+        // A YAML string that the parent printed unchanged takes its place in the parent's values, where each line can
+        // be found.
         for object in &mut objects {
             object.walk_mut(&mut |node| {
                 let Some(text) = node.as_str().map(str::trim_end).filter(|text| text.contains(": ")) else { return };
@@ -91,9 +92,10 @@ impl<'a> Origins<'a> {
         survey.skipped.iter_mut().for_each(|skipped| skipped.source = self.place(&skipped.source));
     }
 
-    /// The lines that [`Self::restore`] found in the values of other releases.
+    /// The parent's keys that [`Self::restore`] found in the values of rendered releases.
     pub(super) fn passed_on(&self) -> Vec<PassedOnKey> {
-        let (mut as_key, mut as_scalar) = (FxHashMap::<PathId, usize>::default(), FxHashMap::default());
+        let mut as_key = FxHashMap::<PathId, usize>::default();
+        let mut as_scalar = FxHashMap::default();
         for output in &self.outputs {
             output.layout.keys.iter().for_each(|(_, id)| *as_key.entry(*id).or_default() += 1);
             output.scalars.iter().for_each(|span| *as_scalar.entry(span.path).or_default() += 1);
@@ -133,8 +135,8 @@ impl<'a> Origins<'a> {
                     // The name of a parameter may be a key of the parent's values, later on its line.
                     let line = assignment.place.source.line_range(assignment.place.line());
                     let line = assignment.place.source.place(assignment.place.start()..line.end);
-                    let fed = self.keys_in(&line).last().and_then(|id| self.key_place(id));
-                    assignment.place = fed.unwrap_or_else(|| self.place(&assignment.place));
+                    let origin = self.keys_in(&line).last().and_then(|id| self.key_place(id));
+                    assignment.place = origin.unwrap_or_else(|| self.place(&assignment.place));
                     assignment.value.relocate(&|place| self.place(place));
                 }
                 is_rendered
@@ -145,28 +147,33 @@ impl<'a> Origins<'a> {
             }
         };
         layer.secret |= is_rendered && self.has_secrets;
-        // Its keys do not stand in the parent's files at the paths that they have here, so `--fix` must not move them.
+        // The layer's keys have other paths in the parent's files than here, so `--fix` must not move them.
         let is_file = |tree: &Node| !self.merged.leaves.iter().any(|leaf| leaf.value.place.is_in(&tree.place.source));
         if layer.syntax == Syntax::Yaml && (is_rendered || !layer.tree_mut().is_none_or(|tree| is_file(tree))) {
             layer.syntax = Syntax::GeneratedYaml;
         }
     }
 
-    /// For a tree that was parsed from a quoted string, whose keys all have the string's place: the paths printed there.
+    /// The parent's paths that are printed in the quoted string which `tree` was parsed from. Its keys all have the
+    /// string's place, so they cannot be found by place.
     fn paths_in_string(&self, tree: &Node) -> Vec<PathId> {
         let is_quoted = tree.entries().first().is_some_and(|entry| entry.place == tree.place);
-        let Some(output) = self.output_of(&tree.place).filter(|_| is_quoted) else { return Vec::new() };
-        let (paths, Range { start, end }) = (self.trace.paths(), tree.place.range());
+        if !is_quoted {
+            return Vec::new();
+        }
+        let Some(output) = self.output_of(&tree.place) else { return Vec::new() };
+        let paths = self.trace.paths();
+        let Range { start, end } = tree.place.range();
         let is_inside = |span: &Span| start <= span.start as usize && span.end as usize <= end;
         let spans: Vec<Span> = output.spans.iter().copied().filter(is_inside).collect();
-        let family = |printed: Occurrence| paths.upward(printed.path).chain(paths.subtree(printed.path));
-        let mut ids: Vec<PathId> = occurrences(self.trace, &spans).flat_map(family).collect();
+        let related = |printed: Occurrence| paths.upward(printed.path).chain(paths.subtree(printed.path));
+        let mut ids: Vec<PathId> = occurrences(self.trace, &spans).flat_map(related).collect();
         ids.sort_unstable();
         ids.dedup();
         ids
     }
 
-    /// Says whether the tree was a part of the rendered text.
+    /// Moves a tree's places to where they were written, and returns whether the tree was part of the rendered text.
     fn restore_tree(&mut self, node: &mut Node, path: &KeyPath, in_string: &[PathId]) -> bool {
         let is_rendered = self.output_of(&node.place).is_some();
         node.place = self.place(&node.place);
@@ -181,10 +188,12 @@ impl<'a> Origins<'a> {
                     let path = path.child(Key::Name(entry.key.clone()));
                     let paths = self.trace.paths();
                     let candidates = self.keys_in(&entry.place).chain(in_string.iter().copied());
-                    let namesakes = candidates.filter(|&id| paths[id].key.as_ref() == path.last());
-                    let fed = namesakes.max_by_key(|&id| paths.spell(id).shared_end(&path));
-                    entry.place = fed.and_then(|id| self.key_place(id)).unwrap_or_else(|| self.place(&entry.place));
-                    fed.iter().for_each(|id| *self.passed_on.entry(*id).or_default() += 1);
+                    let same_name = candidates.filter(|&id| paths[id].key.as_ref() == path.last());
+                    let origin = same_name.max_by_key(|&id| paths.spell(id).shared_end(&path));
+                    entry.place = origin.and_then(|id| self.key_place(id)).unwrap_or_else(|| self.place(&entry.place));
+                    if let Some(id) = origin {
+                        *self.passed_on.entry(id).or_default() += 1;
+                    }
                     self.restore_tree(&mut entry.value, &path, in_string);
                 }
             }
@@ -199,7 +208,8 @@ impl<'a> Origins<'a> {
 
     /// The parent's paths whose own keys are printed in a place.
     fn keys_in(&self, place: &Place) -> impl Iterator<Item = PathId> {
-        let (keys, Range { start, end }) = (self.output_of(place).map_or(&[][..], |it| &it.layout.keys), place.range());
+        let keys = self.output_of(place).map_or(&[][..], |it| &it.layout.keys);
+        let Range { start, end } = place.range();
         let later = &keys[keys.partition_point(|(range, _)| range.start < start)..];
         later.iter().take_while(move |(range, _)| range.start < end).map(|(_, id)| *id)
     }
@@ -236,7 +246,8 @@ impl<'a> Origins<'a> {
     }
 }
 
-/// Whether an alias may need a value, or a part of it. What an alias brought in may stand under an anchor too.
+/// Whether an alias may need a value, or a part of it.
+/// A value that came from an alias counts, since it may be under an anchor too.
 fn has_anchor(value: &Node) -> bool {
     value.scalars().iter().any(|(.., node)| node.sharing != Sharing::None)
 }

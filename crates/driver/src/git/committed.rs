@@ -1,4 +1,5 @@
-//! Asks git which of the user's text it holds as plain text, so that all who can read the repository have seen it.
+//! Asks git which of the user's values are committed as plain text.
+//! Whoever can read the repository can see those already.
 
 use std::ffi::OsStr;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
@@ -23,7 +24,7 @@ pub struct Committed {
     own_root: OnceLock<Option<PathBuf>>,
     /// By the path that a source was read from. `None` where git does not have the file.
     files: Mutex<FxHashMap<PathBuf, Option<Arc<TrackedFile>>>>,
-    /// Whether any file has a computed text, by git's arguments for where to look and by that text.
+    /// The cached results of `git grep` for computed texts, by where it looked and by the text.
     searches: Mutex<FxHashMap<(String, String), bool>>,
 }
 
@@ -32,18 +33,19 @@ struct Base {
     /// The folder that stands for the root in the base's copy.
     copy: PathBuf,
     commit: String,
-    /// Keeps the copy, since the places of a report on the base lead into it.
+    /// Keeps the copy from being removed, since the places in a report on the base point into it.
     _mirror: Arc<Scratch>,
 }
 
 struct TrackedFile {
-    /// The base's commit, or nothing for the index.
+    /// The base's commit, or empty for the index.
     revision: String,
     /// What git stores, before any filter.
     stored: String,
-    /// Whether a filter such as git-crypt stands between the stored text and the file, or git is told not to look.
-    is_disguised: bool,
-    /// Whether its edits that are not committed are the very change that is reviewed.
+    /// Whether the file may differ from the stored text without git showing it: a filter such as git-crypt applies, or
+    /// it is marked `skip-worktree` or `assume-unchanged`.
+    may_differ_unseen: bool,
+    /// Whether the file's uncommitted edits are the change that is being reviewed.
     is_under_review: bool,
 }
 
@@ -99,7 +101,7 @@ impl Committed {
     }
 
     fn read(&self, path: &Path) -> Option<TrackedFile> {
-        // Git holds only the target's name of a link, so it is the target that must be tracked.
+        // For a symbolic link git stores only the target's name, so it is the target that must be tracked.
         let real = path.canonicalize().ok()?;
         let root = &self.root()?;
         let (inside, revision) = match self.base() {
@@ -111,18 +113,19 @@ impl Committed {
         let filter = git(&self.resources, root, ["check-attr", "-z", "filter", "--", &name])?;
         let is_filtered = !matches!(filter.split('\0').nth(2), Some("unspecified" | "unset"));
         let listing = git(&self.resources, root, ["--literal-pathspecs", "ls-files", "-v", "--", &name])?;
-        let is_disguised = is_filtered || !(listing.is_empty() || listing.starts_with('H'));
+        let may_differ_unseen = is_filtered || !(listing.is_empty() || listing.starts_with('H'));
         let is_under_review = revision.is_empty() && self.is_based_on_head(root);
-        Some(TrackedFile { revision, stored, is_disguised, is_under_review })
+        Some(TrackedFile { revision, stored, may_differ_unseen, is_under_review })
     }
 
-    /// With any other base the change is in commits, and an edit on top of those may be CI's, such as a password put in.
+    /// Whether the base is `HEAD`. With any other base the change is in commits, and an uncommitted edit may be CI's,
+    /// such as a password that it filled in.
     fn is_based_on_head(&self, root: &Path) -> bool {
         let Some(base) = self.base() else { return false };
         git(&self.resources, root, ["rev-parse", "HEAD"]).is_some_and(|head| head.trim_end() == base.commit)
     }
 
-    /// Whether any file of the same revision as `file` has a line of text.
+    /// Whether any file of the same revision as `file` contains `line`.
     fn search(&self, file: &TrackedFile, line: &str) -> bool {
         let scope = match file.revision.as_str() {
             // The tracked files of the work tree that no filter has decrypted.
@@ -131,7 +134,7 @@ impl Committed {
             commit => commit,
         };
         let ask = || {
-            // Other users of the machine can see a command's words, so the text goes in a file.
+            // Other users of the machine can see a command's arguments, so the text is passed in a file.
             let pattern_file = self.resources.scratch_file(line.as_bytes()).ok()?;
             let pattern = pattern_file.path().display().to_string();
             let flags = ["grep", "--quiet", "--no-recurse-submodules", "-I", "--word-regexp", "--fixed-strings"];
@@ -145,12 +148,12 @@ impl Published for Committed {
     fn has_value(&self, place: &Place, text: &str) -> bool {
         let Origin::File(path) = &place.source.origin else { return false };
         let Some(file) = self.file(path) else { return false };
-        let held = if file.is_under_review && !file.is_disguised { &place.source.text } else { &file.stored };
+        let held = if file.is_under_review && !file.may_differ_unseen { &place.source.text } else { &file.stored };
         let written = place.text();
         if words(text).all(|word| written.contains(word)) {
             return written.lines().all(|line| held.contains(line.trim()));
         }
-        // A tool has computed it, perhaps from a file that git does not hold.
+        // A tool has computed the value, perhaps from a file that git does not track.
         let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
         lines.all(|line| held.contains(line) || self.search(&file, line))
     }

@@ -31,9 +31,9 @@ struct Remote {
     url: String,
 }
 
-/// How the repository at some address stands to a clone, nearest first.
+/// How the repository at some address is related to a clone, closest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Kinship {
+pub(super) enum RepositoryMatch {
     Same,
     /// A fork or a mirror.
     Fork,
@@ -47,21 +47,25 @@ fn git_folder_of(resources: &Resources, folder: &Path) -> Option<PathBuf> {
 }
 
 impl Remote {
-    fn kinship(&self, address: &str) -> Kinship {
+    fn match_with(&self, address: &str) -> RepositoryMatch {
         if let Some(folder) = url::local_folder(address) {
-            return if url::local_folder(&self.url) == Some(folder) { Kinship::Same } else { Kinship::Other };
+            return if url::local_folder(&self.url) == Some(folder) {
+                RepositoryMatch::Same
+            } else {
+                RepositoryMatch::Other
+            };
         }
         match (url::on_server(&self.url), url::on_server(address)) {
-            (Some(own), Some(other)) if own == other => Kinship::Same,
-            (Some(own), Some(other)) if own.rsplit('/').next() == other.rsplit('/').next() => Kinship::Fork,
-            (Some(_), Some(_)) => Kinship::Other,
-            _ => Kinship::Unknown,
+            (Some(own), Some(other)) if own == other => RepositoryMatch::Same,
+            (Some(own), Some(other)) if own.rsplit('/').next() == other.rsplit('/').next() => RepositoryMatch::Fork,
+            (Some(_), Some(_)) => RepositoryMatch::Other,
+            _ => RepositoryMatch::Unknown,
         }
     }
 }
 
 impl LocalClone {
-    /// For files that are in no clone, or in one that git cannot read.
+    /// An empty clone, for files that are in no clone or in one that git cannot read.
     pub(super) fn none(resources: &Resources) -> Self {
         Self {
             resources: resources.clone(),
@@ -74,10 +78,10 @@ impl LocalClone {
         }
     }
 
-    /// `folder` is the top of a checkout, or a git folder.
+    /// Reads the clone at `folder`, which is the top of a checkout or a git folder.
     pub(super) fn read(resources: &Resources, folder: &Path) -> Self {
         let Some(git_folder) = git_folder_of(resources, folder) else { return Self::none(resources) };
-        // Each of these fails where there is nothing to list.
+        // These commands fail where there is nothing to list, so a failure counts as empty output.
         let ask = |arguments: &[&str]| run(resources, folder, arguments).unwrap_or_default();
         let remote = |line: &str| {
             let (key, url) = line.split_once(' ')?;
@@ -96,21 +100,22 @@ impl LocalClone {
         }
     }
 
-    pub(super) fn kinship(&self, address: &str) -> Kinship {
-        // A relative path has no meaning to a cluster, so it can only be a way to say "here".
+    pub(super) fn match_with(&self, address: &str) -> RepositoryMatch {
+        // A cluster cannot fetch from a relative path, so such an address can only mean this repository.
         let is_relative = !address.contains(':') && !Path::new(address).is_absolute();
         if is_relative || placeholder::is_in(address) {
-            return Kinship::Unknown;
+            return RepositoryMatch::Unknown;
         }
-        let by_remotes = self.remotes.iter().map(|remote| remote.kinship(address)).min();
+        let by_remotes = self.remotes.iter().map(|remote| remote.match_with(address)).min();
         match url::local_folder(address) {
-            Some(folder) if git_folder_of(&self.resources, &folder) == self.git_folder => Kinship::Same,
-            Some(_) => by_remotes.unwrap_or(Kinship::Other),
-            None => by_remotes.unwrap_or(Kinship::Unknown),
+            Some(folder) if git_folder_of(&self.resources, &folder) == self.git_folder => RepositoryMatch::Same,
+            Some(_) => by_remotes.unwrap_or(RepositoryMatch::Other),
+            None => by_remotes.unwrap_or(RepositoryMatch::Unknown),
         }
     }
 
-    /// Whether another repository has a branch or a tag where this clone has one, or its `HEAD` at a commit that is here.
+    /// Whether another repository shares a commit with this clone: one that both have a branch or tag at, or its
+    /// `HEAD`.
     pub(super) fn shares_history_with(&self, other: &References) -> bool {
         let own: FxHashSet<&str> = self.references.objects().collect();
         other.objects().any(|object| own.contains(object))
@@ -135,7 +140,7 @@ impl LocalClone {
                 .any(|variable| self.resources.system().variable(variable).is_some_and(|name| name == branch))
     }
 
-    /// Where no remote says which branch is the default, it is `main` or `master`.
+    /// Whether a branch is the default one. Where no remote names a default, it is `main` or `master`.
     fn is_default(&self, branch: &str) -> bool {
         if !self.default_branches.is_empty() {
             return self.default_branches.iter().any(|default| default == branch);
@@ -162,7 +167,7 @@ impl LocalClone {
     /// The commit that a revision of the repository at `address` means, if this clone can tell.
     pub(super) fn commit_of(&self, address: &str, revision: &str) -> Option<String> {
         let mut remotes: Vec<&Remote> = self.remotes.iter().collect();
-        remotes.sort_by_cached_key(|remote| remote.kinship(address));
+        remotes.sort_by_cached_key(|remote| remote.match_with(address));
         let remotes: Vec<&str> = remotes.iter().map(|remote| remote.name.as_str()).collect();
         if let Some(reference) = self.references.named(revision, &remotes) {
             return Some(reference.object.clone());

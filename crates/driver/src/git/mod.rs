@@ -16,7 +16,7 @@ use values_why_base::placeholder;
 use values_why_engine::release::GitSource;
 use values_why_sources::{Relation, Repositories};
 
-use self::local_clone::{Kinship, LocalClone};
+use self::local_clone::{LocalClone, RepositoryMatch};
 use self::references::{References, is_hash};
 use crate::memo::Memo;
 use crate::process::Running;
@@ -24,17 +24,17 @@ use crate::resources::{Resources, Scratch};
 
 const NETWORK_PROTOCOLS: &str = "git:http:https:ssh";
 
-/// Makes each copy once.
+/// Makes copies of repositories, each revision only once.
 pub struct Git {
     resources: Resources,
     offline: bool,
     /// The revision that the work tree is compared with. If it is a branch, the work tree will be merged into it.
     base: Option<String>,
-    /// By a checkout's top, or by its git folder.
+    /// The local clones, by a checkout's top or by its git folder.
     clones: Memo<PathBuf, Arc<LocalClone>>,
-    /// By the git folder and the commit.
+    /// The copies made from local clones, by git folder and commit.
     copied: Memo<(PathBuf, String), Result<Arc<Scratch>>>,
-    /// By the address.
+    /// The references on each server, by the repository's address.
     listed: Memo<String, Option<Arc<References>>>,
     fetched: Memo<GitSource, Result<Arc<Scratch>>>,
 }
@@ -52,7 +52,7 @@ fn run(resources: &Resources, folder: &Path, arguments: &[&str]) -> Result<Strin
 
 fn command(folder: &Path) -> Command {
     let mut command = Command::new("git");
-    // An address comes from a file that may be anyone's, so it must not name a helper program to run.
+    // An address comes from an untrusted file, so it must not be able to name a helper program to run.
     command.env("GIT_ALLOW_PROTOCOL", format!("file:{NETWORK_PROTOCOLS}")).env("GIT_TERMINAL_PROMPT", "0");
     // Only a command that is meant to fetch may reach a server.
     command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_LFS_SKIP_SMUDGE", "1");
@@ -72,7 +72,7 @@ pub fn tracked_files(resources: &Resources, folder: &Path, inside: &str) -> Opti
     Some(listing.split_terminator('\0').map(str::to_owned).collect())
 }
 
-/// Whether git has been told to leave a path of `folder` out.
+/// Whether git ignores a path inside `folder`.
 pub fn is_ignored(resources: &Resources, folder: &Path, inside: &str) -> bool {
     output(resources, command(folder).args(["check-ignore", "--quiet", "--", inside])).is_ok()
 }
@@ -96,7 +96,7 @@ impl Git {
         self.listed.forget(|_, references| references.is_none());
     }
 
-    /// Makes the branches and remotes of each local clone be read again.
+    /// Drops the cached branches and remotes of each local clone.
     pub(crate) fn forget_clones(&self) {
         self.clones.clear();
     }
@@ -105,7 +105,7 @@ impl Git {
         self.clones.get(folder.to_owned(), || Arc::new(LocalClone::read(&self.resources, folder)))
     }
 
-    /// The references on a repository's server. There are none if that cannot be asked.
+    /// The references on a repository's server. The list is empty if the server cannot be asked.
     fn references_at(&self, url: &str) -> Arc<References> {
         let resources = &self.resources;
         let ask = || {
@@ -114,7 +114,7 @@ impl Git {
         self.listed.get(url.to_owned(), || Some(Arc::new(References::parse(&ask()?)))).unwrap_or_default()
     }
 
-    /// An address as git takes it in any folder, unless `--offline` forbids going there.
+    /// An address in a form that works from any folder. `None` if `--offline` forbids reaching it.
     fn reachable(&self, url: &str) -> Option<String> {
         match url::local_folder(url) {
             Some(folder) => Some(folder.display().to_string()),
@@ -146,7 +146,8 @@ impl Git {
             if url::local_folder(&url).is_none() {
                 update.env("GIT_ALLOW_PROTOCOL", NETWORK_PROTOCOLS);
             }
-            // Most submodules have nothing to do with the chart. If one has, its reader says what is missing.
+            // A failure is ignored, since most submodules have nothing to do with the chart.
+            // A missing file is reported when it is read.
             let _ = output(resources, update.args(["submodule", "--quiet", "update", "--init", "--recursive"]));
         }
         without_git_folder(copy)
@@ -156,15 +157,20 @@ impl Git {
 impl Repositories for Git {
     fn relation(&self, top: Option<&Path>, source: &GitSource, has_its_paths: bool) -> Relation {
         let clone = top.map_or_else(|| Arc::new(LocalClone::none(&self.resources)), |top| self.clone_at(top));
-        let mut kinship = clone.kinship(&source.url);
+        let mut matched = clone.match_with(&source.url);
         // A mirror may go by any name, and a repository may have been renamed.
-        if kinship == Kinship::Other && has_its_paths && clone.shares_history_with(&self.references_at(&source.url)) {
-            kinship = Kinship::Fork;
+        if matched == RepositoryMatch::Other
+            && has_its_paths
+            && clone.shares_history_with(&self.references_at(&source.url))
+        {
+            matched = RepositoryMatch::Fork;
         }
-        match kinship {
-            Kinship::Other => Relation::OtherRepository,
+        match matched {
+            RepositoryMatch::Other => Relation::OtherRepository,
             _ if clone.is_work_tree(source.revision.as_deref(), self.base.as_deref()) => Relation::WorkTree,
-            kinship => Relation::Pinned { local_clone: clone.git_folder.clone(), is_certain: kinship == Kinship::Same },
+            matched => {
+                Relation::Pinned { local_clone: clone.git_folder.clone(), is_certain: matched == RepositoryMatch::Same }
+            }
         }
     }
 
@@ -221,7 +227,7 @@ fn fetch_into(resources: &Resources, folder: &Path, url: &str, revision: Option<
     git(&["read-tree", "--reset", "-u", named.map_or(revision, |reference| &reference.object)]).map(drop)
 }
 
-/// Leaves only the revision's files. A chart at the root could otherwise read the remote's address, with its login.
+/// Removes `.git` from a copy. A chart at the root could otherwise read the remote's address, with its login.
 fn without_git_folder(copy: Scratch) -> Result<Arc<Scratch>> {
     let git_folder = copy.path().join(".git");
     fs::remove_dir_all(&git_folder).map_err(|error| Error::io("remove", git_folder.display(), &error))?;

@@ -36,7 +36,7 @@ impl References {
         self.0.iter().find(|reference| reference.name == name)
     }
 
-    /// A branch as the first of `remotes` has it, since that is what gets deployed, or else the local one.
+    /// The branch on the first of `remotes` that has it, since that is what gets deployed, or else the local branch.
     pub(super) fn branch(&self, name: &str, remotes: &[&str]) -> Option<&Reference> {
         let on_remote = remotes.iter().find_map(|remote| self.get(&format!("refs/remotes/{remote}/{name}")));
         on_remote.or_else(|| self.get(&format!("refs/heads/{name}")))

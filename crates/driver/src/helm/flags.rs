@@ -3,7 +3,7 @@
 use self::Property::{DivertsOutput, Global, Login, NotCompleted, NotForDependencies, Pull, Unrepeated};
 
 pub struct HelmFlag {
-    /// With its dashes.
+    /// The long name, with its dashes.
     pub name: &'static str,
     pub short: Option<char>,
     /// A switch takes no value, or one only after `=`.
@@ -21,7 +21,7 @@ pub enum Property {
     Login,
     /// `helm pull` is given it, but `helm dependency update` is not.
     NotForDependencies,
-    /// It hides a part of the output, has a side effect or calls a cluster, so a trial render goes without it.
+    /// It hides a part of the output, has a side effect or calls a cluster, so trial renders leave it out.
     Unrepeated,
     /// It picks which manifests are printed, or writes them to files.
     DivertsOutput,
@@ -36,7 +36,7 @@ impl HelmFlag {
 }
 
 impl Property {
-    /// Whether a flag has it. The flag is one word with its long name, such as `--kube-version=1.30.0`.
+    /// Whether a flag has this property. The flag is one word with its long name, such as `--kube-version=1.30.0`.
     pub fn is_of(self, word: &str) -> bool {
         HELM_FLAGS.iter().any(|flag| flag.name == name_of(word) && flag.has(self))
     }

@@ -1,4 +1,4 @@
-//! Everything that starts Helm, and git where that holds a chart.
+//! Finds and starts Helm, and keeps the cache of its downloads.
 
 pub mod flags;
 mod probe;
@@ -12,14 +12,14 @@ use std::process::Command;
 use values_why_base::error::{Error, Result};
 use values_why_base::escape::hex;
 
-use self::render::hand_over;
+use self::render::values_arguments;
 pub use self::render::{Invocation, values_flag};
 use crate::process::Running;
 use crate::resources::Resources;
 
-/// Helm is short-lived, and spends a good part of its time collecting garbage at Go's usual setting of 100.
+/// The `GOGC` for Helm. Helm is short-lived, and at Go's default of 100 spends much of its time collecting garbage.
 const GARBAGE_PERCENT: &str = "400";
-const NAME_HELM: &str = "point HELM_BIN at Helm, or add --no-render";
+const HELM_BIN_HELP: &str = "point HELM_BIN at Helm, or add --no-render";
 
 #[derive(Clone, Debug)]
 pub struct Helm {
@@ -35,12 +35,13 @@ impl Helm {
         Self::locate(resources).ok().flatten()
     }
 
-    /// As [`Self::find`], but a `HELM_BIN` that names no program is an error: whoever set it expects a render.
+    /// As [`Self::find`], but a `HELM_BIN` that names no program is an error, since whoever set it expects a render.
     pub fn locate(resources: &Resources) -> Result<Option<Self>> {
         let Some(name) = std::env::var_os("HELM_BIN").filter(|name| !name.is_empty()) else {
             return Ok(which::which("helm").ok().map(|program| Self::at(resources, program)));
         };
-        let missing = |_| Error::new(format!("HELM_BIN is {}, which is no program", name.display())).help(NAME_HELM);
+        let missing =
+            |_| Error::new(format!("HELM_BIN is {}, which is no program", name.display())).help(HELM_BIN_HELP);
         which::which(&name).map(|program| Some(Self::at(resources, program))).map_err(missing)
     }
 

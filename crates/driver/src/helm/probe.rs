@@ -1,4 +1,4 @@
-//! Asks Helm things by rendering a tiny chart.
+//! Gets answers from Helm by rendering a tiny chart.
 
 use base64::Engine;
 
@@ -7,9 +7,9 @@ use values_why_base::dialect::Dialect;
 use values_why_base::error::{Error, Result};
 use values_why_base::version::Version;
 
-use super::{Helm, NAME_HELM, cache_folder, cache_name, store};
+use super::{HELM_BIN_HELP, Helm, cache_folder, cache_name, store};
 
-/// A smaller program is a script or a shim, which may start another Helm each time.
+/// A smaller program is a script or a shim. It may start another Helm each time, so its version is not cached.
 const SMALLEST_HELM_BYTES: u64 = 20 << 20;
 
 impl Helm {
@@ -31,11 +31,12 @@ impl Helm {
     }
 
     fn not_helm(&self, render: &ProcessOutput) -> Error {
-        let said = if render.succeeded { String::new() } else { format!(": {}", render.error_message()) };
-        Error::new(format!("{} does not answer as Helm 3 or 4 does{said}", self.program.display())).help(NAME_HELM)
+        let reason = if render.succeeded { String::new() } else { format!(": {}", render.error_message()) };
+        Error::new(format!("{} does not answer as Helm 3 or 4 does{reason}", self.program.display()))
+            .help(HELM_BIN_HELP)
     }
 
-    /// What this Helm is like. It is asked once, and again when its file changes.
+    /// This Helm's version and default capabilities. The answer is cached until the program's file changes.
     pub fn dialect(&self) -> Result<Dialect> {
         let file = self.program.metadata().ok().filter(|file| file.len() >= SMALLEST_HELM_BYTES);
         let key = file
@@ -52,7 +53,11 @@ impl Helm {
             serde_json::from_slice(&self.answer(&render)?).map_err(|_| self.not_helm(&render))?;
         let [major, minor, patch] = Version::parse(&version).ok_or_else(|| self.not_helm(&render))?.numbers;
         let dialect = Dialect { version: (major, minor, patch), kube_version, api_versions };
-        cached.and_then(|path| store(&self.resources, &path, &serde_json::to_vec(&dialect).ok()?));
+        if let Some(path) = cached
+            && let Ok(bytes) = serde_json::to_vec(&dialect)
+        {
+            store(&self.resources, &path, &bytes);
+        }
         Ok(dialect)
     }
 

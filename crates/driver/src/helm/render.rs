@@ -12,7 +12,7 @@ use super::flags::Property;
 use crate::process::Running;
 use crate::resources::Scratch;
 
-/// A release's command, but for its values.
+/// A release's `helm template` command, without its values.
 #[derive(Clone, Debug)]
 pub struct Invocation {
     name: Option<String>,
@@ -25,7 +25,7 @@ impl Invocation {
         let is_named_by_flag =
             release.has_switch("--generate-name") || release.flag_values("--name-template").next().is_some();
         let namespace = release.namespace.iter().map(|namespace| format!("--namespace={namespace}"));
-        let name = (!is_named_by_flag).then(|| release.name.clone());
+        let name = if is_named_by_flag { None } else { Some(release.name.clone()) };
         Self { name, chart, flags: release.flags.iter().cloned().chain(namespace).collect() }
     }
 
@@ -36,14 +36,14 @@ impl Invocation {
 
     pub fn start(&self, helm: &Helm, values: &[String]) -> Result<Running> {
         let flags = ["template"].into_iter().chain(self.flags.iter().chain(values).map(String::as_str));
-        // After `--`, a name that came from a file cannot pass for a flag.
+        // After `--`, a name that came from a file cannot be mistaken for a flag.
         let positional = ["--"].into_iter().chain(self.name.as_deref()).map(std::ffi::OsStr::new);
         helm.start(flags.map(std::ffi::OsStr::new).chain(positional).chain([self.chart.as_os_str()]))
     }
 
     /// Renders exactly these values.
     pub fn start_with(&self, helm: &Helm, values: &Tree, leaves: &[Leaf]) -> Result<Running> {
-        let (arguments, file) = hand_over(helm, values, leaves)?;
+        let (arguments, file) = values_arguments(helm, values, leaves)?;
         Ok(self.start(helm, &arguments)?.reading(file))
     }
 }
@@ -51,11 +51,13 @@ impl Invocation {
 /// Arguments that give Helm exactly this tree, and the file that they name.
 ///
 /// A file makes every number a float, so integers are set again by a flag, unless they are secret.
-pub(super) fn hand_over(helm: &Helm, tree: &Tree, leaves: &[Leaf]) -> Result<(Vec<String>, Scratch)> {
+pub(super) fn values_arguments(helm: &Helm, tree: &Tree, leaves: &[Leaf]) -> Result<(Vec<String>, Scratch)> {
     let file = helm.resources.scratch_file((write::flow(&tree.to_json()) + "\n").as_bytes())?;
     let mut arguments = vec![values_flag(&file.path().display().to_string())];
     tree.walk(&mut |path, tree| {
-        if let Some(Data::Int(number)) = tree.scalar().filter(|_| !tree.leaf.is_some_and(|id| leaves[id].secret)) {
+        if let Some(Data::Int(number)) = tree.scalar()
+            && !tree.leaf.is_some_and(|id| leaves[id].secret)
+        {
             arguments.push(format!("--set={}={number}", path.to_set_key()));
         }
     });

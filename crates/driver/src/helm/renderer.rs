@@ -10,7 +10,7 @@ use values_why_engine::release::Release;
 
 use crate::charts::fetch::ChartPath;
 use crate::helm::flags::Property;
-use crate::helm::{Helm, Invocation, hand_over};
+use crate::helm::{Helm, Invocation, values_arguments};
 use crate::process::Running;
 use crate::resources::Scratch;
 
@@ -27,7 +27,7 @@ pub struct Renderer {
     pub invocation: Invocation,
     /// The arguments that carry the user's values.
     pub given: Vec<String>,
-    /// The private files that the invocation and the arguments name. They go when the release is done.
+    /// The private files that the invocation and the arguments name. They are removed when this is dropped.
     _scratch: Vec<Arc<Scratch>>,
 }
 
@@ -46,7 +46,7 @@ impl Renderer {
     pub fn declared(helm: &Helm, release: &Release, chart: ChartPath, merged: &Merged) -> Result<Self> {
         let needs_copy = release.replaced_defaults.is_some() || helm.resources.overlay.has_any_in(&chart.path);
         let chart = if needs_copy { ChartPath::from(with_defaults(helm, merged)?) } else { chart };
-        let (arguments, file) = hand_over(helm, &merged.supplied, &merged.leaves)?;
+        let (arguments, file) = values_arguments(helm, &merged.supplied, &merged.leaves)?;
         let files = chart.copy.into_iter().chain([Arc::new(file)]).collect();
         Ok(Self::typed(helm, release, chart.path, GivenValues { arguments, files }))
     }

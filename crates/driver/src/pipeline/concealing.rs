@@ -1,4 +1,4 @@
-//! Keeps each secret of a run out of all of its releases: out of their values, and out of names that it went into.
+//! Masks each secret of a run in all of its releases: in their values, and in any name that contains it.
 
 use serde_json::Value as Json;
 
@@ -11,7 +11,7 @@ use crate::findings::{Finding, LineMap, ReleaseReport, Report};
 use crate::pipeline::{Job, Pipeline, Setup};
 
 impl Pipeline<'_> {
-    /// The run that `check` gives, in which no release shows what another hides.
+    /// The report that `check` gives, in which no release shows a value that another one masks.
     pub fn with_shared_secrets(self, check: impl Fn() -> Result<Report>) -> Result<Report> {
         let (run, known) = self.disclosure.check_with_shared_secrets(check);
         self.setup.driver.resources.host.cancellation.check()?;
@@ -30,7 +30,7 @@ impl Pipeline<'_> {
         }
         let mut titles: Vec<String> = reported.iter().map(PlannedRelease::title).collect();
         let files: Vec<_> = reported.iter().flat_map(|planned| planned.release.files()).collect();
-        // A parent stands before its children.
+        // Parents come before their children, so one pass finds every descendant.
         for other in left_out {
             let is_descendant = other.parent.as_ref().is_some_and(|parent| titles.contains(parent));
             let is_parent = reported.iter().any(|planned| planned.parent == Some(other.title()));
@@ -40,7 +40,7 @@ impl Pipeline<'_> {
                 titles.push(other.title());
             }
             if is_descendant || is_parent || shares_file {
-                // One that cannot be read tells nothing, and its error is no part of this report.
+                // A release that cannot be read reveals no secret, and its error is no part of this report.
                 let job = Job { release: other.release.clone(), given: None };
                 let _ = self.analyse(&job, Setup { renders: false, watched: None, ..self.setup });
             }
@@ -48,7 +48,8 @@ impl Pipeline<'_> {
     }
 }
 
-/// A chart may print a value as a key, or in the name of an object. A report then has it wherever it names a field.
+/// Masks secrets in the names and field paths of a report, since a chart may print a value as a key or in an object's
+/// name.
 struct Concealer<'a> {
     known: &'a KnownSecrets,
     keys: WithheldKeys<'a>,
@@ -56,15 +57,15 @@ struct Concealer<'a> {
 
 impl Concealer<'_> {
     fn release(&self, release: &mut ReleaseReport) {
-        for judged in &mut release.values {
-            self.texts([&mut judged.assessment.message].into_iter().chain(&mut judged.assessment.help));
-            for field in &mut judged.lands {
+        for value in &mut release.values {
+            self.texts([&mut value.assessment.message].into_iter().chain(&mut value.assessment.help));
+            for field in &mut value.lands {
                 self.field(&mut field.name, Some(&mut field.path));
             }
-            for (_, caveat) in &mut judged.assessment.caveats {
+            for (_, caveat) in &mut value.assessment.caveats {
                 self.texts([&mut caveat.message].into_iter().chain(&mut caveat.help));
             }
-            if let Some(answer) = &mut judged.assessment.kubernetes {
+            if let Some(answer) = &mut value.assessment.kubernetes {
                 self.field(&mut answer.field.name, Some(&mut answer.field.path));
             }
         }
@@ -100,9 +101,9 @@ impl Concealer<'_> {
 
     fn line_map(&self, line_map: &mut LineMap) {
         self.texts(line_map.off.iter_mut().map(|object| &mut object.name));
-        for sheet in &mut line_map.objects {
-            self.known.mask_in(&mut sheet.name);
-            self.texts(sheet.lines.iter_mut().flat_map(|line| [&mut line.text, &mut line.field]));
+        for object in &mut line_map.objects {
+            self.known.mask_in(&mut object.name);
+            self.texts(object.lines.iter_mut().flat_map(|line| [&mut line.text, &mut line.field]));
         }
     }
 
@@ -127,10 +128,10 @@ impl Concealer<'_> {
         match value {
             Json::String(text) => self.known.mask_in(text),
             Json::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
-            Json::Object(assessments) => {
-                for (key, mut value) in std::mem::take(assessments) {
+            Json::Object(entries) => {
+                for (key, mut value) in std::mem::take(entries) {
                     self.json(&mut value);
-                    assessments.insert(self.key(&key), value);
+                    entries.insert(self.key(&key), value);
                 }
             }
             _ => {}

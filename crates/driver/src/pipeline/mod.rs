@@ -92,7 +92,7 @@ pub struct Pipeline<'a> {
     pub is_dry_run: bool,
     pub next_chart: Option<NextChart<'a>>,
     pub question: Option<&'a Question>,
-    /// Whether each release is kept as it was read, to say later what a rewrite has changed.
+    /// Whether each report keeps a snapshot of its release, to show later what a rewrite has changed.
     pub keeps_snapshots: bool,
 }
 
@@ -126,7 +126,8 @@ impl<'a> Pipeline<'a> {
         }
     }
 
-    /// The same with no task, for trying edits. Only a move needs confirmation, which may take its verdict back.
+    /// This pipeline with no task, for trying edits.
+    /// Helm confirms verdicts only if keys move, since it may disprove the verdict behind a move.
     pub fn for_dry_run(self, moves_keys: bool) -> Self {
         let setup = Setup { confirms: self.setup.confirms && moves_keys, watched: None, ..self.setup };
         Self { setup, wanted: ReportOptions::default(), is_dry_run: true, next_chart: None, question: None, ..self }
@@ -136,15 +137,18 @@ impl<'a> Pipeline<'a> {
         self.check_then(job, |_, _| ())
     }
 
-    /// `add` may add to the report while the analysis is still at hand.
+    /// As [`Self::check`], and lets `add` add to the report while the analysis is still available.
     pub fn check_then(self, job: &Job, add: impl FnOnce(&mut ReleaseReport, &Analysis)) -> Result<ReleaseReport> {
         self.setup.driver.unless_cancelled(|| self.report_on(job, add))
     }
 
     fn report_on(self, job: &Job, add: impl FnOnce(&mut ReleaseReport, &Analysis)) -> Result<ReleaseReport> {
         let dialect = self.setup.dialect();
-        let mut analysed =
-            if self.is_dry_run { self.analyse(&fix::whole(job), self.setup)? } else { self.analyse(job, self.setup)? };
+        let mut analysed = if self.is_dry_run {
+            self.analyse(&fix::without_unrepeated_flags(job), self.setup)?
+        } else {
+            self.analyse(job, self.setup)?
+        };
         if !self.is_dry_run
             && let Some(renderer) = &analysed.renderer
         {
@@ -178,7 +182,8 @@ impl<'a> Pipeline<'a> {
         let trace = trace(&merged, &release, dialect, TraceOptions { watched: setup.watched, ..Default::default() });
         setup.driver.resources.host.cancellation.check()?;
         let secrets = self.disclosure.apply(Secrets::find(&merged, &trace), &merged, &trace);
-        let judged = with_defaults_settled(Analysis::from_trace(release, merged, trace, dialect, secrets), job, setup);
+        let judged =
+            with_defaults_shown_or_hidden(Analysis::from_trace(release, merged, trace, dialect, secrets), job, setup);
         let (confirmed, renderer) = match rendering {
             Some((renderer, running)) => (confirm(judged, &renderer, running, &crds, setup)?, Some(renderer)),
             None => (with_suggestions_tried(judged, dialect), None),
@@ -198,7 +203,8 @@ impl<'a> Pipeline<'a> {
         Ok(Some(self.analyse(&job, Setup { defaults: Some(false), watched: None, ..self.setup })?.analysis))
     }
 
-    /// A run that is meant to fail on findings must not pass without a check that was asked for.
+    /// Makes an unreadable CRD that the user named an error under `--fail-on`, so that the run cannot pass without that
+    /// check.
     fn require_named_crds(self, report: &mut ReleaseReport) {
         if self.policy.fail_on.is_empty() || report.error.is_some() {
             return;
@@ -236,7 +242,7 @@ impl<'a> Pipeline<'a> {
         Ok(())
     }
 
-    /// Does the work for several releases at a time, and shows how far it is.
+    /// Does the work for several releases at a time, and shows the progress.
     pub fn each<T: Sync>(self, jobs: &[T], work: impl Fn(&T) -> ReleaseReport + Sync) -> Result<Vec<ReleaseReport>> {
         let driver = self.setup.driver;
         driver.unless_cancelled(|| Ok(Workers::new(driver.show_progress)?.map(jobs, "releases checked", work)))
@@ -250,7 +256,8 @@ impl<'a> Pipeline<'a> {
             let which = if is_local(chart) { "the chart" } else { "a local copy" };
             error = error.help(format!("supply {which} with --chart {}=DIR", chart.name));
         }
-        // A path that leads nowhere is a fault in the files, and is told at its line.
+        // A local path that does not exist is a mistake in the files, and is reported at its line and not as a missing
+        // chart.
         missing.retain(|(chart, _)| !is_local(chart));
         ReleaseReport {
             error: Some(release.declared.iter().fold(error, Error::at)),
@@ -288,12 +295,13 @@ fn checks_defaults(release: &Release, chart: &Path, setup: Setup<'_>) -> bool {
 }
 
 /// Decides whether the findings in the chart's own `values.yaml` are shown.
-fn with_defaults_settled(mut analysis: Analysis, job: &Job, setup: Setup<'_>) -> Analysis {
+fn with_defaults_shown_or_hidden(mut analysis: Analysis, job: &Job, setup: Setup<'_>) -> Analysis {
     let leaves = &analysis.merged.leaves;
     let chart: &Chart = &analysis.merged.root.chart;
     let is_configured_in_chart = !chart.has_own_templates() || leaves.iter().all(|leaf| leaf.is_default);
     let shows_defaults = setup.defaults.unwrap_or(is_configured_in_chart);
-    // kustomize and many Applications pass a chart's own values.yaml to Helm again, which makes it no less the chart's.
+    // kustomize and many Applications pass a chart's own values.yaml to Helm again.
+    // Its keys still count as the chart's.
     if let (Some(own), None) = (&chart.values, &job.given) {
         let is_repeat = |leaf: &Leaf| !leaf.is_default && leaf.place().source.name == own.name;
         analysis.assessments.retain(|it| !is_repeat(&leaves[it.leaf]) || (shows_defaults && it.verdict.is_mistake()));
@@ -342,9 +350,9 @@ fn confirm(
         Some(unfollowed) if trace.is_stopped() => running.finish_soon(&unfollowed.message)?,
         _ => running.finish()?,
     };
-    analysis.confirmation = match confirmer.filter(|_| render.succeeded) {
-        Some(confirmer) => confirmer.finish(&render.stdout, &mut analysis.assessments)?,
-        None => ConfirmationStats::default(),
+    analysis.confirmation = match confirmer {
+        Some(confirmer) if render.succeeded => confirmer.finish(&render.stdout, &mut analysis.assessments)?,
+        _ => ConfirmationStats::default(),
     };
     Ok(analysis.with_render(render))
 }

@@ -9,16 +9,16 @@ use crate::discovery::{Discovery, PlannedRelease};
 use crate::findings::{ReleaseReport, Report, Sharing};
 use crate::pipeline::{Job, Pipeline, Setup};
 
-/// What is done for one release.
+/// Checks one release, given its index.
 type Checker<'a> = &'a (dyn Fn(usize, &Job) -> Result<ReleaseReport> + Sync);
 
 impl Pipeline<'_> {
-    /// One release that cannot be checked does not stop the rest.
+    /// Checks every release that was found. One that cannot be checked does not stop the rest.
     pub fn check_discovered(self, found: Discovery) -> Result<Report> {
         self.check_discovered_by(found, &|_, job| self.check(job))
     }
 
-    /// `check` gets each release with its index.
+    /// As [`Self::check_discovered`], with `check` called for each release and its index.
     pub fn check_discovered_by(self, found: Discovery, check: Checker<'_>) -> Result<Report> {
         let Discovery { releases: planned, left_out, rest } = found;
         let mut releases = self.check_planned(&planned, check)?;
@@ -31,7 +31,7 @@ impl Pipeline<'_> {
             protected_files.extend(files_of(release));
         }
         protected_files.extend(left_out.iter().flat_map(|it| files_of(&it.release)));
-        self.consult(left_out, &mut sharing)?;
+        self.trace_left_out(left_out, &mut sharing)?;
         self.setup.driver.resources.host.cancellation.check()?;
         sharing.apply(&mut releases);
         releases.extend(rest.broken.into_iter().map(|broken| ReleaseReport::broken(&broken.name, broken.error)));
@@ -54,22 +54,26 @@ impl Pipeline<'_> {
             checked.variant.clone_from(&planned.variant);
             checked.parent.clone_from(&planned.parent);
             checked.passed_on.clone_from(&planned.passed_on);
-            planned.off_by_default.iter().for_each(|why| checked.excuse(why));
+            if let Some(why) = &planned.off_by_default {
+                checked.excuse(why);
+            }
         }
         Ok(releases)
     }
 
-    /// Traces those releases outside the report that share an idle line with one inside, to see if it counts there.
-    fn consult(self, mut others: Vec<PlannedRelease>, sharing: &mut Sharing) -> Result<()> {
+    /// Traces the releases outside the report that share a line which has no effect inside it, to see whether they use
+    /// that line.
+    fn trace_left_out(self, mut others: Vec<PlannedRelease>, sharing: &mut Sharing) -> Result<()> {
         let may_count =
             |other: &PlannedRelease| other.passed_on.iter().any(|it| it.is_read) || sharing.concerns(&other.release);
         others.retain(|other| !sharing.is_empty() && may_count(other));
         let setup = Setup { renders: false, watched: None, ..self.setup };
         let quiet = Self { setup, is_dry_run: false, ..self.for_dry_run(false) };
         for (other, checked) in others.iter().zip(quiet.check_planned(&others, &|_, job| quiet.check(job))?) {
-            match checked.was_checked() {
-                true => sharing.add_checked(&checked),
-                false => sharing.add_unchecked(&other.release),
+            if checked.was_checked() {
+                sharing.add_checked(&checked);
+            } else {
+                sharing.add_unchecked(&other.release);
             }
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! Reads `.values-why.yaml`. Nothing in it is ever passed over in silence.
+//! Reads `.values-why.yaml`. Anything in it that is not understood is an error.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -32,7 +32,7 @@ pub fn find(system: &dyn System, start: &Path) -> Result<Option<Policy>> {
     parse(&source, &folder)
 }
 
-/// `folder` is the canonical one that holds the file.
+/// Reads the text of a settings file. `folder` is the canonical path of the folder that holds it.
 pub fn parse(source: &Arc<Source>, folder: &Path) -> Result<Option<Policy>> {
     match &yaml::parse_all(source)?[..] {
         [] => Ok(None),
@@ -50,9 +50,10 @@ fn read(root: &Node, folder: &Path) -> Result<Policy> {
         return Err(error.at(&version.place).help("update the plugin with `helm plugin update values-why`"));
     }
     check_keys(root, &["version", "fail-on", "ignore", "crds", "exclude"])?;
-    root.get("version").ok_or_else(|| {
-        Error::new("the settings name no version").at(&root.place).help(format!("add the line `version: {VERSION}`"))
-    })?;
+    if root.get("version").is_none() {
+        let error = Error::new("the settings name no version").at(&root.place);
+        return Err(error.help(format!("add the line `version: {VERSION}`")));
+    }
     let mut policy = Policy::default();
     for name in one_or_more(root.get("fail-on")) {
         let text = word(name)?;
@@ -62,7 +63,7 @@ fn read(root: &Node, folder: &Path) -> Result<Policy> {
             .push(Verdict::from_str(&text, false).map_err(|_| unknown("verdict", &text, &names).at(&name.place))?);
     }
     for path in one_or_more(root.get("crds")) {
-        // The settings file is named from the working folder.
+        // The path starts at the settings file, whose own name starts at the working folder.
         policy.crds.push(Path::new(&path.place.source.name).with_file_name("").join(word(path)?));
     }
     for item in one_or_more(root.get("ignore")) {

@@ -7,13 +7,15 @@ use memchr::memmem::Finder;
 use values_why_base::source::{Origin, Place};
 
 const MARKER: &str = "values-why: ignore";
-/// Most keys are cleared by a search of their line and the one above. Longer lines may each hold many keys.
+/// The most bytes of a key's line and the one above that get a quick search for the marker. Longer lines may hold many
+/// keys, and would be searched again for each.
 const LONG_LINES: usize = 1_024;
 
-/// Whether the marker is in a comment after a key, or alone on the line above it, and takes in this rule.
+/// Whether a marker that covers this rule is in a comment after a key, or alone on the line above it.
 pub(super) fn is_marked(key: &Place, rule: Option<&str>) -> bool {
     static FINDER: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(MARKER));
-    let (source, line) = (&key.source, key.line());
+    let source = &key.source;
+    let line = key.line();
     let around = source.line_range(line - 1).start..source.line_range(line).end;
     if around.len() < LONG_LINES && FINDER.find(source.text[around].as_bytes()).is_none() {
         return false;
@@ -29,7 +31,8 @@ pub(super) fn is_marked(key: &Place, rule: Option<&str>) -> bool {
     source.origin != Origin::Flag && (is_beside || above.is_some_and(is_marker))
 }
 
-/// The marker takes in every rule, unless it lists some, as in `ignore[one, other]`.
+/// Whether a comment is a marker for this rule.
+/// A marker covers every rule, unless it lists some, as in `ignore[one, other]`.
 fn covers(comment: &str, rule: Option<&str>) -> bool {
     let Some(rest) = comment.trim_start_matches(['#', ' ']).strip_prefix(MARKER) else { return false };
     match rest.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
@@ -40,7 +43,8 @@ fn covers(comment: &str, rule: Option<&str>) -> bool {
 
 /// The comment at the end of a line. A `#` in quotes, or in the middle of a word, starts none.
 fn comment_of(line: &str) -> &str {
-    let (mut quote, mut previous) = (None, ':');
+    let mut quote = None;
+    let mut previous = ':';
     for (at, letter) in line.char_indices() {
         match (quote, letter) {
             (None, '#') if previous.is_whitespace() => return &line[at..],

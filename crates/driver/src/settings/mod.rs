@@ -37,7 +37,7 @@ struct PathGlob {
 }
 
 impl PathGlob {
-    /// `folder` and the paths to match are canonical.
+    /// `folder` must be canonical, as must the paths that are matched later.
     fn new(text: &str, folder: &Path) -> Result<Self> {
         Ok(Self { glob: file_glob(text.trim_end_matches('/'))?, folder: folder.to_owned() })
     }
@@ -48,18 +48,18 @@ impl PathGlob {
     }
 }
 
-/// Keys that are there on purpose.
+/// An ignore rule: keys that are there on purpose.
 struct Rule {
-    /// As it was written.
+    /// The key's pattern, as it was written.
     text: String,
     key: GlobMatcher,
     chart: Option<GlobMatcher>,
     file: Option<PathGlob>,
-    /// The rules whose findings it takes in. With none, it takes in all.
+    /// The ids of the rules whose findings are ignored. An empty list means all.
     ids: Vec<String>,
-    /// `None` for a flag.
+    /// Where the settings file has this rule. `None` if it comes from a flag.
     place: Option<Place>,
-    /// Whether any value of this run was of its chart and file.
+    /// Whether any value of this run was in the chart and file that the rule is for.
     was_in_scope: AtomicBool,
     was_used: AtomicBool,
 }
@@ -152,7 +152,7 @@ impl Policy {
         self.excluded.iter().any(is_under)
     }
 
-    /// Whether a leaf is there on purpose. A rule that names a key takes in all beneath it.
+    /// Whether a leaf is there on purpose. A rule that names a key covers all the keys beneath it.
     pub fn ignores(&self, chart: &str, leaf: &Leaf, verdict: Verdict) -> bool {
         self.suppresses(chart, leaf, None) && verdict != Verdict::Used
     }
@@ -163,14 +163,13 @@ impl Policy {
         whole.filter(|rule| rule.is_for(chart)).any(|rule| rule.ids.iter().any(|own| own == id))
     }
 
-    /// Whether what the rule `id` says of a leaf is unwanted, be it a finding or a caveat.
+    /// Whether the findings and caveats of the rule `id` on a leaf are ignored.
     pub fn suppresses(&self, chart: &str, leaf: &Leaf, id: Option<&str>) -> bool {
         let mut is_ignored = false;
         for rule in &self.rules {
-            let matches = || (1..=leaf.path.len()).any(|length| rule.key.is_match(leaf.path.prefix(length).to_plain()));
-            let is_news = !rule.was_in_scope.load(Ordering::Relaxed);
-            let is_match = matches();
-            if (is_match || is_news) && rule.is_in_scope(chart, leaf) {
+            let is_match = (1..=leaf.path.len()).any(|length| rule.key.is_match(leaf.path.prefix(length).to_plain()));
+            let was_never_in_scope = !rule.was_in_scope.load(Ordering::Relaxed);
+            if (is_match || was_never_in_scope) && rule.is_in_scope(chart, leaf) {
                 rule.was_in_scope.store(true, Ordering::Relaxed);
                 rule.was_used.fetch_or(is_match, Ordering::Relaxed);
                 is_ignored |= is_match && (rule.ids.is_empty() || rule.ids.iter().any(|own| Some(own.as_str()) == id));

@@ -19,7 +19,8 @@ type Compiled = Result<Arc<Parsed>, SyntaxError>;
 pub struct CompiledChart(Mutex<FxHashMap<SameText, Arc<OnceLock<Compiled>>>>);
 
 impl CompiledChart {
-    /// Every caller must number the functions alike. A thread that comes second waits for the first.
+    /// Parses a template, once for each text. Every caller must number the functions alike.
+    /// A second thread waits for the first.
     pub fn compile(&self, source: &Arc<Source>, number: Numbering) -> Compiled {
         let slot = Arc::clone(lock(&self.0).entry(SameText(Arc::clone(source))).or_default());
         slot.get_or_init(|| Ok(Arc::new(template::parse(&source.text, &number)?))).clone()

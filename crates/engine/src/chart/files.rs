@@ -14,7 +14,7 @@ use values_why_base::system::{Kind, System};
 
 use super::helmignore::Rules;
 
-/// By path from the chart's folder, with `/` between the parts.
+/// A chart's files, by their paths from its folder, with `/` between the parts.
 pub type Files = BTreeMap<String, File>;
 
 #[derive(Clone)]
@@ -42,7 +42,10 @@ impl File {
     /// The bytes as Helm sees them, which is without a UTF-8 byte order mark.
     pub fn read_without_bom(&self) -> Result<Vec<u8>> {
         let mut bytes = self.read()?;
-        bytes.drain(..if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 });
+        let bom = "\u{feff}".as_bytes();
+        if bytes.starts_with(bom) {
+            bytes.drain(..bom.len());
+        }
         Ok(bytes)
     }
 
@@ -152,7 +155,8 @@ pub(super) fn unpack(reader: impl Read, shown: &str, budget: &mut Budget) -> Res
         Error::io("unpack", shown, &error).help("a chart is a folder with a Chart.yaml, or a .tgz from `helm package`")
     };
     let mut archive = tar::Archive::new(GzDecoder::new(reader).take(2 * CHART_BYTES));
-    let (mut files, before) = (Files::new(), budget.bytes);
+    let mut files = Files::new();
+    let before = budget.bytes;
     for entry in archive.entries().map_err(broken)? {
         let mut entry = entry.map_err(broken)?;
         let path = String::from_utf8_lossy(&entry.path_bytes()).replace('\\', "/");
@@ -167,7 +171,7 @@ pub(super) fn unpack(reader: impl Read, shown: &str, budget: &mut Budget) -> Res
             files.insert(parts.join("/"), File::InMemory(bytes.into()));
         }
     }
-    // Headers take time to unpack too, and an archive may hold little else.
+    // Headers count towards the budget too: they take time to unpack, and an archive may hold little else.
     let unpacked = 2 * CHART_BYTES - archive.into_inner().limit();
     budget.spend((unpacked / 2).saturating_sub(budget.bytes - before), shown)?;
     Ok(files)

@@ -20,7 +20,7 @@ impl Rules {
         let rule = |line: &str| {
             let pattern = line.strip_prefix('!').unwrap_or(line).trim_end_matches('/');
             Rule {
-                // Braces offer no choice here, unlike in `.Files.Glob`.
+                // Braces are literal here, unlike in `.Files.Glob`.
                 pattern: pattern.trim_start_matches('/').replace("\\{", "{").replace('{', "\\{"),
                 negated: line.starts_with('!'),
                 folders_only: line.ends_with('/'),

@@ -22,7 +22,7 @@ pub use self::files::{File, Files, LazyFile};
 use crate::chart::compiled::CompiledChart;
 use crate::release::{ChartRef, Content, Layer, Location};
 
-/// What a chart with nothing in it counts as.
+/// What an empty chart counts towards the limit `CHART_ITEMS`.
 const ITEMS_PER_CHART: usize = 50;
 
 pub struct Chart {
@@ -39,15 +39,15 @@ pub struct Chart {
     /// Every file, those of subcharts too.
     pub files: Files,
     pub subcharts: Vec<Arc<Chart>>,
-    /// Its default values and files, with those of each use of a subchart.
+    /// The number of its default values and files, with a subchart's counted again for each alias.
     items: usize,
-    /// What stands before a file's path in the name of its source.
+    /// The text before a file's path in the name of its source, such as `charts/web/`.
     prefix: String,
     /// Its templates and those of its subcharts, as far as a trace has needed them.
     pub compiled: CompiledChart,
-    /// Likewise the files that templates read.
+    /// The files that its templates have read, as far as a trace has needed them.
     pub contents: Contents,
-    /// That of the driver which loaded it, for each trace of it.
+    /// The host of the driver that loaded the chart. Each trace of the chart uses it.
     pub host: Host,
 }
 
@@ -105,10 +105,12 @@ impl Chart {
         path: &Path,
         dialect: &Dialect,
     ) -> Result<Self> {
-        let (shown, mut budget) = (named.shown_as(path), files::Budget::default());
+        let shown = named.shown_as(path);
+        let mut budget = files::Budget::default();
         let mut files = files::list(&host.system, path, &shown, &mut budget)?;
         files.retain(|name, _| !left_out.iter().any(|entry| Path::new(name).starts_with(entry)));
-        // The files of a scratch copy must not pass for the user's own, which may be rewritten.
+        // A downloaded chart's files are held in memory, so that they are not mistaken for the user's own, which
+        // `--fix` may rewrite.
         if !matches!(named.location, Location::Local(_)) {
             files::read_into_memory(&mut files)?;
         }
@@ -141,15 +143,19 @@ impl Chart {
         }
         let dependencies: Vec<Dependency> = declared.iter().filter_map(dependency).collect();
         let mut uses: BTreeMap<&str, usize> = BTreeMap::new();
-        dependencies.iter().for_each(|dependency| *uses.entry(&dependency.name).or_default() += 1);
+        for dependency in &dependencies {
+            *uses.entry(&dependency.name).or_default() += 1;
+        }
         let counted = |items: usize, subchart: &Self| {
             with_subchart(items, subchart, *uses.get(subchart.name.as_str()).unwrap_or(&1))
         };
-        let (mut subcharts, mut beneath) = (Vec::new(), 0);
+        let mut subcharts = Vec::new();
+        let mut beneath = 0;
         for (name, inner) in files::subcharts(&files, &prefix, budget)? {
             let prefix = format!("{prefix}charts/{name}/");
             let subchart = Self::from_files(host, inner, prefix, dialect, budget, depth + 1)?;
-            // Too many are refused before the rest are read.
+            // The count is checked after each subchart, so that a chart past the limit is refused before the rest is
+            // read.
             beneath = counted(beneath, &subchart)?;
             subcharts.push(Arc::new(subchart));
         }
@@ -220,7 +226,7 @@ impl Chart {
         self.dependencies.iter().filter(|dependency| !present.contains(dependency.name.as_str())).collect()
     }
 
-    /// Takes in a subchart, as though it were in `charts/`.
+    /// Adds a subchart, as though it were in `charts/`.
     pub fn adopt(&mut self, subchart: Arc<Self>) -> Result<()> {
         let uses = self.dependencies.iter().filter(|dependency| dependency.name == subchart.name).count();
         self.items = with_subchart(self.items, &subchart, uses)?;
@@ -266,7 +272,7 @@ fn text_of(files: &Files, prefix: &str, name: &str) -> Result<Option<Arc<Source>
     input::decode(&format!("{prefix}{name}"), &file.read()?, origin).map(Some)
 }
 
-/// A chart's items with those of each use of a subchart.
+/// Adds a subchart's items to `items`, once for each use. Fails past the limit.
 fn with_subchart(items: usize, subchart: &Chart, uses: usize) -> Result<usize> {
     let items = subchart.items.saturating_mul(uses).saturating_add(items);
     if items > CHART_ITEMS {

@@ -7,13 +7,13 @@ pub enum Deployer {
         /// Whether an upgrade adopts an object that exists already and is no part of the release.
         takes_ownership: bool,
     },
-    /// It applies what `helm template` prints.
+    /// Argo CD, which applies what `helm template` prints.
     ArgoCd {
         /// False where the Application has the sync option `Prune=false`.
         prunes: bool,
-        /// Whether its objects go when the Application does.
+        /// Whether deleting the Application deletes its objects.
         cascades: bool,
     },
-    /// It only prints manifests. Another program applies them, such as kubectl or Argo CD.
+    /// Kustomize, which only prints manifests. Another program applies them, such as kubectl or Argo CD.
     Kustomize,
 }

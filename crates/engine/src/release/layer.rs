@@ -35,13 +35,13 @@ pub enum Content {
     Unknown { place: Place, what: String },
 }
 
-/// What it means that a value never reaches the chart.
+/// How to judge a value that never reaches the chart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LossKind {
     Overridden,
     /// It was meant for something else, so it is a finding only if the chart reads its key.
     OverriddenIfRead,
-    /// It stands in a field that its tool does not read, which is a mistake.
+    /// It is in a field that its tool does not read, which is a mistake.
     Misplaced,
 }
 
@@ -56,7 +56,7 @@ pub struct Assignment {
 /// How the user wrote a layer, so that advice can be written the same way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
-    /// YAML that stands in the file as it is read, so that `--fix` may edit it.
+    /// YAML that is read exactly as the file has it, so that `--fix` may edit it.
     Yaml,
     /// YAML that a template, a heredoc or an encoding produced.
     GeneratedYaml,
@@ -66,7 +66,7 @@ pub enum Syntax {
     PathField(&'static str),
     /// An object inside Terraform's `yamlencode`.
     TerraformObject,
-    /// An entry of Terraform's `set` and its kin.
+    /// An entry of Terraform's `set`, `set_list` or `set_sensitive`.
     TerraformSet,
 }
 
@@ -78,7 +78,8 @@ pub struct Mangled {
     pub message: String,
     /// What to write.
     pub help: String,
-    /// The cut is a mistake only if the chart ignores this path, which the rest of the value became.
+    /// For a value cut at a comma: the key that its rest became.
+    /// The cut is a mistake only if the chart ignores that key.
     pub stray: Option<KeyPath>,
     /// Whether a map or list was encoded into a string. That is no mistake where the chart wants text.
     pub is_encoded: bool,
@@ -119,7 +120,7 @@ impl Layer {
         Ok(Self { mangled: cut.into_iter().collect(), ..Self::new(Content::Assignments(assignments), syntax) })
     }
 
-    /// The file on disk that its map stands in.
+    /// The file on disk that holds the layer's map.
     pub fn file(&self) -> Option<&Path> {
         let (Content::Tree(tree) | Content::Discarded { tree, .. }) = &self.content else { return None };
         let Origin::File(path) = &tree.place.source.origin else { return None };

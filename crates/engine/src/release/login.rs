@@ -1,4 +1,4 @@
-//! What lets Helm into a private repository or registry.
+//! The credentials for a private repository or registry.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -7,14 +7,14 @@ use super::address;
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Login {
-    /// It is for this address and what lies beneath it, as [`address::bare`] spells it.
+    /// The login is for this address and those beneath it, as [`address::bare`] spells it.
     pub address: String,
     /// A name and a password.
     pub user: Option<(String, String)>,
     pub cert_file: Option<PathBuf>,
     pub key_file: Option<PathBuf>,
     pub ca_file: Option<PathBuf>,
-    /// Helm's `--pass-credentials`: it also goes to an archive that the repository keeps on another host.
+    /// Helm's `--pass-credentials`: the login is also sent for an archive that the repository keeps on another host.
     pub goes_to_other_hosts: bool,
 }
 
@@ -28,7 +28,7 @@ impl Login {
     }
 }
 
-/// A release is printed whole in places, so this shows no password.
+/// Leaves out the password, since a whole release is sometimes formatted with `Debug`.
 impl fmt::Debug for Login {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Login").field("address", &self.address).finish_non_exhaustive()

@@ -26,7 +26,7 @@ pub struct Release {
     pub origin: Option<ChartRef>,
     /// The name and version of the chart that a cluster has for it.
     pub installed: Option<(String, String)>,
-    /// Weakest first.
+    /// The layers of values, weakest first: a later one overrides an earlier one.
     pub layers: Vec<Layer>,
     /// Layers that take the place of the chart's `values.yaml`, as Flux's `valuesFiles` do.
     pub replaced_defaults: Option<Vec<Layer>>,
@@ -61,7 +61,7 @@ impl Release {
         }
     }
 
-    /// The files on disk that its values stand in.
+    /// The files on disk that hold its values.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.layers.iter().chain(self.replaced_defaults.iter().flatten()).filter_map(Layer::file)
     }
@@ -156,7 +156,7 @@ impl ChartRef {
         Self::new(name, None, Location::Local(path))
     }
 
-    /// What stands before the names of its files, once it is at `path`.
+    /// The prefix of its files' names in reports, once the chart is at `path`.
     pub fn shown_as(&self, path: &Path) -> String {
         match &self.location {
             Location::Local(_) => path.display().to_string(),

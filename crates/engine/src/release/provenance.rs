@@ -16,7 +16,7 @@ pub struct Provenance {
     pub twins: Vec<Provenance>,
 }
 
-/// Something that bears on what is deployed, and whose edits the render may not show.
+/// Something that affects what is deployed, and whose edits the render may not show.
 #[derive(Clone, Debug)]
 pub struct Input {
     /// What a note calls it, such as `spec.postRenderers`. It holds no value and no path.
@@ -43,7 +43,7 @@ pub enum InputContent {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bearing {
     Manifests,
-    /// Its edit is shown if another chart comes of it.
+    /// It selects the chart, so the render shows its edit if that results in another chart.
     Chart,
     /// It counts only for a release with values that cannot be known.
     UnknownValues,

@@ -1,4 +1,4 @@
-//! The grammar of `--set` and its kin.
+//! The grammar of `--set`, `--set-string`, `--set-file`, `--set-json` and `--set-literal`.
 
 use std::ops::Range;
 
@@ -32,7 +32,9 @@ pub fn parse(text: &str, typing: Typing, locate: &dyn Fn(Range<usize>) -> Place)
         let path = parser.path().map_err(|error| error.at(&locate(start..parser.at)))?;
         let place = locate(start..parser.at - 1);
         let value = parser.value().map_err(|error| error.at(&place))?;
-        assignments.extend((!path.is_empty()).then_some(Assignment { path, place, value }));
+        if !path.is_empty() {
+            assignments.push(Assignment { path, place, value });
+        }
     }
     let padding: usize = assignments.iter().map(|assignment| padding(&assignment.path)).sum();
     if padding > YAML_NODES {
@@ -89,7 +91,7 @@ impl Parser<'_> {
                 return Ok(path);
             }
             if matches!(stop, None | Some(',')) {
-                // The text is not quoted: it may be the tail of a secret.
+                // The error does not quote the text, which may be the end of a secret.
                 let help = r"write key=value; a comma inside a value must be written \,";
                 return Err(Error::new("a key has no value").help(help));
             }
@@ -150,9 +152,11 @@ impl Parser<'_> {
     }
 
     fn json(&mut self) -> Result<Node> {
-        let (start, rest) = (self.at, &self.text[self.at..]);
+        let start = self.at;
+        let rest = &self.text[self.at..];
         let mut stream = serde_json::Deserializer::from_str(rest).into_iter();
-        let json = match (!rest.trim_start().starts_with(',')).then(|| stream.next()).flatten() {
+        let first = if rest.trim_start().starts_with(',') { None } else { stream.next() };
+        let json = match first {
             Some(read) => read.map_err(|error| Error::new(format!("invalid JSON: {error}")))?,
             None => serde_json::Value::Null,
         };

@@ -37,7 +37,7 @@ impl<'a> Parameter<'a> for &'a str {
     }
 }
 
-/// A string that need not be text.
+/// A Go string, which may hold bytes that are not UTF-8.
 impl<'a> Parameter<'a> for &'a [u8] {
     fn read(value: &'a Plain) -> Result<Self, CallError> {
         match <&Object>::read(value) {
@@ -81,7 +81,8 @@ pub(super) fn check_items(length: usize) -> Result<usize, CallError> {
     if length > LIST_ITEMS { Err(CallError::Limit(format!("{LIST_ITEMS} items in a list"))) } else { Ok(length) }
 }
 
-/// Enough for a result that is at most a few times its input. Others are also checked before they are built.
+/// Checks the size of a finished result.
+/// A function whose result may be many times its input also checks before building it.
 pub(super) fn within_limits(result: Plain) -> Outcome {
     if let Plain::Str(text) = &result {
         check_bytes(text.len())?;

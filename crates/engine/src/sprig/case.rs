@@ -63,9 +63,12 @@ fn class(c: char) -> Class {
 fn join_words(text: &str, connector: char) -> String {
     use Class::*;
     let classes: Vec<Class> = text.chars().map(class).collect();
-    let (mut joined, mut before, mut after_digits) = (String::new(), Connector, false);
+    let mut joined = String::new();
+    let mut before = Connector;
+    let mut after_digits = false;
     for (index, c) in text.chars().enumerate() {
-        let (current, ahead) = (classes[index], &classes[index + 1..]);
+        let current = classes[index];
+        let ahead = &classes[index + 1..];
         let starts_word = match (before, current) {
             (Connector | Punctuation, _) | (_, Connector | Punctuation) => false,
             (Upper, Upper) => ahead.first() == Some(&Lower),
@@ -74,7 +77,9 @@ fn join_words(text: &str, connector: char) -> String {
             (_, Digit) => !after_digits && ahead.iter().find(|class| **class != Digit) == Some(&Lower),
             _ => true,
         };
-        joined.extend(starts_word.then_some(connector));
+        if starts_word {
+            joined.push(connector);
+        }
         // A dash or an underscore that follows punctuation counts as more of it.
         let kept = before == Punctuation && matches!(c, '-' | '_');
         joined.push(if current == Connector && !kept { connector } else { lower(c) });
@@ -86,7 +91,9 @@ fn join_words(text: &str, connector: char) -> String {
 
 /// Drops the last connector before each word, and lowers the capitals that follow a word's own first capital.
 fn pascal_case(text: &str) -> String {
-    let (mut joined, mut starts_word, mut in_capitals) = (String::new(), true, false);
+    let mut joined = String::new();
+    let mut starts_word = true;
+    let mut in_capitals = false;
     let mut seen_word = false;
     for c in text.chars() {
         if class(c) == Class::Connector {

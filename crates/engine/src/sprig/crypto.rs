@@ -10,7 +10,9 @@ pub(super) fn find(name: &str) -> Option<Call> {
         "randAlphaNum" | "randAlpha" | "randAscii" => typed!(|count: i64| filler("x", count)?),
         "randNumeric" => typed!(|count: i64| filler("7", count)?),
         "randBytes" => typed!(|count: i64| BASE64_STANDARD.encode(filler("x", count)?)),
-        "randInt" => typed!(|low: i64, high: i64| (low < high).then_some(Plain::Int(low)).ok_or("empty range")?),
+        "randInt" => {
+            typed!(|low: i64, high: i64| if low < high { Plain::Int(low) } else { return Err("empty range".into()) })
+        }
         "shuffle" => typed!(|text: &str| text),
         "uuidv4" => typed!(|| "abcdefab-cdef-4abc-8def-abcdefabcdef"),
         "bcrypt" => typed!(|_password: &str| bcrypt()),
@@ -85,7 +87,7 @@ fn decode(text: &str) -> Result<String, &'static str> {
 
 const AES_BLOCK: usize = 16;
 
-/// As long as the real thing: one block, then the text padded to whole blocks.
+/// A fake ciphertext of the real one's length: one block, then the text padded to whole blocks.
 fn encrypt(text: &str) -> String {
     let padding = "\0".repeat(AES_BLOCK - text.len() % AES_BLOCK);
     if text.is_empty() {

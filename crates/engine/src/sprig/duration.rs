@@ -8,7 +8,7 @@ const MINUTE: i64 = 60 * SECOND;
 const HOUR: i64 = 60 * MINUTE;
 const DAY: i64 = 24 * HOUR;
 
-/// Helm's own functions. All but `mustToDuration` take what is no duration for zero.
+/// Helm's own duration functions. All but `mustToDuration` treat an invalid duration as zero.
 pub(super) fn find(name: &str) -> Option<Call> {
     fn or_zero(value: &Plain) -> i64 {
         from_value(value).unwrap_or(0)
@@ -49,10 +49,10 @@ fn from_value(value: &Plain) -> Option<i64> {
 
 fn from_seconds(seconds: f64) -> Option<i64> {
     let nanoseconds = seconds * SECOND as f64;
-    (nanoseconds.abs() <= i64::MAX as f64).then_some(nanoseconds as i64)
+    if nanoseconds.abs() <= i64::MAX as f64 { Some(nanoseconds as i64) } else { None }
 }
 
-/// The whole units and the rest are converted apart, as in Go, which decides the last digit.
+/// Converts the whole units and the remainder separately, as Go does, since that decides the last digit.
 fn in_units(nanoseconds: i64, unit: i64) -> f64 {
     (nanoseconds / unit) as f64 + (nanoseconds % unit) as f64 / unit as f64
 }
@@ -71,7 +71,8 @@ fn round_to(nanoseconds: i64, step: i64) -> i64 {
 /// Reads `-1h30m` or `1.5s`.
 pub(super) fn parse(text: &str) -> Option<i64> {
     let numeric = |c: char| c.is_ascii_digit() || c == '.';
-    let (mut rest, mut total) = (text.strip_prefix(['+', '-']).unwrap_or(text), 0i64);
+    let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let mut total = 0i64;
     if matches!(rest, "" | "0") {
         return rest.parse().ok();
     }

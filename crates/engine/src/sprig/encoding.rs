@@ -53,7 +53,10 @@ fn encode_base32(bytes: &[u8]) -> String {
 fn decode(text: &str, alphabet: &[u8], group: usize) -> String {
     let illegal = |at: usize| format!("illegal base{} data at input byte {at}", alphabet.len());
     let width = alphabet.len().ilog2() as usize;
-    let (mut bytes, mut bits, mut digits, mut padding) = (Vec::new(), 0u32, 0, 0);
+    let mut bytes = Vec::new();
+    let mut bits = 0u32;
+    let mut digits = 0;
+    let mut padding = 0;
     for (at, byte) in text.bytes().enumerate().filter(|(_, byte)| !matches!(byte, b'\r' | b'\n')) {
         let incomplete = (digits + padding) % group != 0;
         match memchr::memchr(byte, alphabet) {
@@ -61,7 +64,9 @@ fn decode(text: &str, alphabet: &[u8], group: usize) -> String {
             Some(digit) if padding == 0 => {
                 (bits, digits) = (bits << width | digit as u32, digits + 1);
                 let spare = digits * width % 8;
-                bytes.extend((spare < width).then_some((bits >> spare) as u8));
+                if spare < width {
+                    bytes.push((bits >> spare) as u8);
+                }
             }
             _ => return illegal(at - usize::from(padding > 0 && incomplete)),
         }

@@ -17,7 +17,8 @@ const MAX_WIDTH: usize = 1_000_000;
 /// It stops soon after the pieces pass `STRING_BYTES` in all, so the caller must check their length.
 pub fn printf<'a>(format: &'a str, args: &'a [Plain]) -> Vec<(Cow<'a, str>, Option<usize>)> {
     let mut reader = Reader { rest: format, args, next: 0, reordered: false, bad_index: false };
-    let (mut pieces, mut length) = (Vec::with_capacity(8), 0);
+    let mut pieces = Vec::with_capacity(8);
+    let mut length = 0;
     while !reader.rest.is_empty() && length <= STRING_BYTES {
         let piece = reader.piece();
         length += piece.0.len();
@@ -70,7 +71,7 @@ struct Reader<'a> {
     args: &'a [Plain],
     /// The argument that the next verb or star takes.
     next: usize,
-    /// Whether the format names an argument by index, after which unused ones are no fault.
+    /// Whether the format names an argument by index, after which unused arguments are no error.
     reordered: bool,
     bad_index: bool,
 }
@@ -129,16 +130,20 @@ impl<'a> Reader<'a> {
             Some(self.take_while(|c| c.is_ascii_digit())).filter(|digits| !digits.is_empty())?.parse().ok()
         };
         let size = size.filter(|size| size.unsigned_abs() <= MAX_WIDTH as u64);
-        faults.extend(size.is_none().then_some(fault));
+        if size.is_none() {
+            faults.push_str(fault);
+        }
         size
     }
 
     /// Reads and shows what follows a `%`.
     fn directive(&mut self) -> (String, Option<usize>) {
-        let (mut text, flags) = (String::new(), self.take_while(|c| "+-# 0".contains(c)));
+        let mut text = String::new();
+        let flags = self.take_while(|c| "+-# 0".contains(c));
         self.bad_index = false;
         let width = self.size("%!(BADWIDTH)", &mut text).unwrap_or(0);
-        let precision = self.skip('.').then(|| self.size("%!(BADPREC)", &mut text).unwrap_or(0).max(0) as usize);
+        let precision =
+            if self.skip('.') { Some(self.size("%!(BADPREC)", &mut text).unwrap_or(0).max(0) as usize) } else { None };
         self.index();
         let Some(verb) = self.rest.chars().next() else { return (text + "%!(NOVERB)", None) };
         self.skip(verb);
@@ -166,7 +171,7 @@ impl<'a> Reader<'a> {
 #[derive(Clone, Copy)]
 struct Style<'a> {
     verb: char,
-    /// The format itself says `v`, where `+` asks for field names and not for a sign.
+    /// Whether the format's own verb is `v`, for which `+` asks for field names and not for a sign.
     is_plain_v: bool,
     flags: &'a str,
     left: bool,
@@ -179,7 +184,7 @@ impl Style<'_> {
         self.flags.contains(flag)
     }
 
-    /// `%#v`
+    /// Whether the format is `%#v`.
     fn is_go_syntax(self) -> bool {
         self.is_plain_v && self.has('#')
     }
@@ -187,8 +192,9 @@ impl Style<'_> {
     fn show(self, value: &Plain) -> String {
         let shown = match value {
             _ if self.verb == 'T' => Some(self.pad(value.type_name())),
-            Plain::Nil => (self.verb == 'v').then(|| self.pad("<nil>")),
-            Plain::Bool(truth) => matches!(self.verb, 'v' | 't').then(|| self.pad(&truth.to_string())),
+            Plain::Nil if self.verb == 'v' => Some(self.pad("<nil>")),
+            Plain::Bool(truth) if matches!(self.verb, 'v' | 't') => Some(self.pad(&truth.to_string())),
+            Plain::Nil | Plain::Bool(_) => None,
             Plain::Int(number) | Plain::Int64(number) => self.integer(*number),
             Plain::Float(number) => self.float(*number),
             Plain::Str(text) => self.string(text),
@@ -253,11 +259,14 @@ impl Style<'_> {
     }
 
     fn sign(self, negative: bool) -> &'static str {
-        match negative {
-            true => "-",
-            false if self.has('+') && !self.is_plain_v => "+",
-            false if self.has(' ') => " ",
-            false => "",
+        if negative {
+            "-"
+        } else if self.has('+') && !self.is_plain_v {
+            "+"
+        } else if self.has(' ') {
+            " "
+        } else {
+            ""
         }
     }
 
@@ -302,7 +311,8 @@ impl Style<'_> {
     fn float(self, number: f64) -> Option<String> {
         // A float has no more places than this, and Rust panics on a far larger precision.
         const PLACES: usize = 1_100;
-        let (size, places) = (number.abs(), self.precision.unwrap_or(6));
+        let size = number.abs();
+        let places = self.precision.unwrap_or(6);
         let digits = match (self.verb, self.precision) {
             ('v' | 'g' | 'G' | 'f' | 'F' | 'e' | 'E', _) if !number.is_finite() => {
                 return Some(self.pad(&format_float(number)));

@@ -38,7 +38,9 @@ fn literal(character: char) -> String {
 }
 
 fn expression(pattern: &str) -> Option<String> {
-    let (mut text, mut open_braces, mut rest) = (String::new(), 0, pattern.chars());
+    let mut text = String::new();
+    let mut open_braces = 0;
+    let mut rest = pattern.chars();
     while let Some(character) = rest.next() {
         match character {
             '*' if rest.as_str().starts_with('*') => {
@@ -74,7 +76,10 @@ fn class(rest: &mut Chars<'_>) -> Option<String> {
     }
     if rest.clone().nth(1) == Some('-') {
         let [low, _, high, close] = [rest.next()?, rest.next()?, rest.next()?, rest.next()?];
-        return (low <= high && close == ']').then(|| format!("{text}{}-{}]", literal(low), literal(high)));
+        if low > high || close != ']' {
+            return None;
+        }
+        return Some(format!("{text}{}-{}]", literal(low), literal(high)));
     }
     let mut members = String::new();
     loop {

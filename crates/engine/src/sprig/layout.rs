@@ -7,7 +7,7 @@ use jiff::tz::{Offset, TimeZone};
 const MONTHS: &str = "January February March April May June July August September October November December";
 const WEEKDAYS: &str = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday";
 
-/// Each comes before those that are its prefixes.
+/// The fields of a layout. Each comes before those that are its prefixes, so that the longest matches.
 const FIELDS: [&str; 32] = [
     "January", "Jan", "Monday", "Mon", "MST", "2006", "002", "01", "02", "03", "04", "05", "06", "15", "1", "2", "_2",
     "3", "4", "5", "PM", "pm", "-07:00:00", "-070000", "-07:00", "-0700", "-07", "Z07:00:00", "Z070000", "Z07:00",
@@ -72,8 +72,8 @@ fn format_token(time: &ZonedDateTime, token: &str) -> String {
         _ => match token.as_bytes() {
             [b'Z', _, ..] if time.offset().is_zero() => "Z".into(),
             [b'Z' | b'-', _, ..] => {
-                let (sign, seconds) =
-                    (if time.offset().is_negative() { '-' } else { '+' }, time.offset().seconds().abs());
+                let sign = if time.offset().is_negative() { '-' } else { '+' };
+                let seconds = time.offset().seconds().abs();
                 let full = format!("{sign}{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
                 full.chars().filter(|c| *c != ':' || token.contains(':')).take(token.len()).collect()
             }
@@ -90,8 +90,15 @@ fn format_token(time: &ZonedDateTime, token: &str) -> String {
 /// A time with no offset is local.
 pub(super) fn parse(layout: &str, text: &str) -> Option<ZonedDateTime> {
     let mut input = Input(text);
-    let (mut year, mut month, mut day, mut hour, mut minute, mut second, mut nanosecond) = (0, 1, 1, 0, 0, 0, 0);
-    let (mut zone, mut afternoon) = (None, None);
+    let mut year = 0;
+    let mut month = 1;
+    let mut day = 1;
+    let mut hour = 0;
+    let mut minute = 0;
+    let mut second = 0;
+    let mut nanosecond = 0;
+    let mut zone = None;
+    let mut afternoon = None;
     for token in tokens(layout) {
         match token {
             "January" | "Jan" => month = input.name(MONTHS, token == "Jan")? + 1,
@@ -117,13 +124,16 @@ pub(super) fn parse(layout: &str, text: &str) -> Option<ZonedDateTime> {
                 [b'Z', _, ..] if input.skip("Z") => zone = Some(TimeZone::UTC),
                 [b'Z' | b'-', _, ..] => zone = Some(TimeZone::fixed(input.offset(token)?)),
                 [b'.' | b',', _, ..] => nanosecond = input.fraction().max(nanosecond),
-                _ => input.skip(token).then_some(())?,
+                _ if input.skip(token) => {}
+                _ => return None,
             },
         }
     }
     let hour = afternoon.map_or(hour, |afternoon| hour % 12 + 12 * i8::from(afternoon));
-    let civil =
-        DateTime::new(year, month, day, hour, minute, second, nanosecond).ok().filter(|_| input.0.is_empty())?;
+    if !input.0.is_empty() {
+        return None;
+    }
+    let civil = DateTime::new(year, month, day, hour, minute, second, nanosecond).ok()?;
     civil.to_zoned_datetime(zone.unwrap_or_else(TimeZone::system)).ok()
 }
 
@@ -167,7 +177,10 @@ impl<'a> Input<'a> {
         let sign = if self.name("+ -", false)? == 0 { 1 } else { -1 };
         let mut seconds = 0;
         for unit in [3600, 60, 1].into_iter().take(token.matches(char::is_numeric).count() / 2) {
-            (unit == 3600 || !token.contains(':') || self.skip(":")).then_some(())?;
+            let needs_colon = unit != 3600 && token.contains(':');
+            if needs_colon && !self.skip(":") {
+                return None;
+            }
             seconds += unit * i32::from(self.number(2)?);
         }
         Offset::from_seconds(sign * seconds).ok()

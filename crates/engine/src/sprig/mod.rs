@@ -35,7 +35,7 @@ type Call = fn(&[Plain]) -> Outcome;
 #[derive(Clone, Copy)]
 pub struct Function {
     body: Body,
-    /// Helm's result cannot be foreseen, and ours only has its shape.
+    /// Whether Helm's result is random or depends on the clock. Ours then only has the same shape.
     pub random: bool,
 }
 
@@ -46,7 +46,7 @@ enum Body {
 }
 
 impl Function {
-    /// Checks the number and the types of its arguments. `now` is what it takes for the present.
+    /// Calls the function, after checking the number and types of its arguments. `now` is the current time.
     pub fn call(self, arguments: &[Plain], now: std::time::SystemTime) -> Outcome {
         match self.body {
             Body::Pure(call) => call(arguments),

@@ -1,4 +1,4 @@
-//! Paths with slashes. The `os` twins act as they do outside Windows.
+//! Paths with slashes. The `os` variants, such as `osBase`, act as they do outside Windows.
 
 use super::Call;
 use super::arguments::typed;
@@ -26,7 +26,8 @@ fn last_name(path: &str) -> &str {
 }
 
 fn clean(path: &str) -> String {
-    let (rooted, mut names) = (path.starts_with('/'), Vec::new());
+    let rooted = path.starts_with('/');
+    let mut names = Vec::new();
     for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
         if name == ".." && (rooted || names.last().is_some_and(|last| *last != "..")) {
             names.pop();

@@ -16,6 +16,8 @@ use super::{Call, CallError, Outcome};
 
 /// Compiled patterns kept by each thread.
 const CACHED: usize = 512;
+/// The clock is read only once in so many matches, since reading it is slow.
+const MATCHES_PER_TIME_CHECK: usize = 16;
 
 pub(super) fn find(name: &str) -> Option<Call> {
     Some(match name {
@@ -39,18 +41,28 @@ pub(super) fn find(name: &str) -> Option<Call> {
         "regexSplit" | "mustRegexSplit" => {
             typed!(|pattern: &str, text: &str, n: i64| split(pattern, text, at_most(n))?)
         }
-        "regexQuoteMeta" => typed!(|text: &str| {
-            let backslash = |c| r"\.+*?()|[]{}^$".contains(c).then_some('\\');
-            text.chars().flat_map(|c| backslash(c).into_iter().chain([c])).collect::<String>()
-        }),
+        "regexQuoteMeta" => typed!(|text: &str| quote_meta(text)),
         _ => return None,
     })
 }
 
+fn quote_meta(text: &str) -> String {
+    let mut quoted = String::new();
+    for c in text.chars() {
+        if r"\.+*?()|[]{}^$".contains(c) {
+            quoted.push('\\');
+        }
+        quoted.push(c);
+    }
+    quoted
+}
+
 fn replace(pattern: &str, text: &str, with: &str) -> Result<String, CallError> {
     let references = with.replace("$$", "").matches('$').count();
-    let (mut replaced, mut done) = (String::new(), 0);
-    let (regex, began) = (searcher(pattern, text)?, ThreadTime::now());
+    let mut replaced = String::new();
+    let mut done = 0;
+    let regex = searcher(pattern, text)?;
+    let began = ThreadTime::now();
     for (count, captures) in regex.captures_iter(text).enumerate() {
         check_time(began, count)?;
         let found = captures.get_match();
@@ -66,26 +78,28 @@ fn replace(pattern: &str, text: &str, with: &str) -> Result<String, CallError> {
 fn split(pattern: &str, text: &str, most: usize) -> Outcome {
     let cuts = matches(pattern, text, most.saturating_add(1))?;
     let mut cuts = cuts.into_iter().filter(|cut| cut.end != 0 && cut.start != text.len());
-    let mut start = (!text.is_empty() || !pattern.is_empty()).then_some(0);
+    let mut start = if text.is_empty() && pattern.is_empty() { None } else { Some(0) };
     string_list((1..=most).map_while(|count| {
-        let (from, cut) = (start?, cuts.next().filter(|_| count < most));
+        let from = start?;
+        let cut = if count < most { cuts.next() } else { None };
         start = cut.as_ref().map(|cut| cut.end);
         Some(&text[from..cut.map_or(text.len(), |cut| cut.start)])
     }))
 }
 
 fn matches(pattern: &str, text: &str, most: usize) -> Result<Vec<Range<usize>>, CallError> {
-    let (regex, began) = (searcher(pattern, text)?, ThreadTime::now());
+    let regex = searcher(pattern, text)?;
+    let began = ThreadTime::now();
     let found = regex.find_iter(text).take(most).enumerate();
     found.map(|(count, found)| check_items(count).and(check_time(began, count)).map(|()| found.range())).collect()
 }
 
 /// Each search may read to the end of the text, so finding every match can take quadratic time.
 fn check_time(began: ThreadTime, matches: usize) -> Result<(), CallError> {
-    match matches % 16 == 15 && began.elapsed() > REGEX_TIME {
-        true => Err(CallError::Limit(format!("{REGEX_TIME:?} for a regular expression"))),
-        false => Ok(()),
+    if (matches + 1).is_multiple_of(MATCHES_PER_TIME_CHECK) && began.elapsed() > REGEX_TIME {
+        return Err(CallError::Limit(format!("{REGEX_TIME:?} for a regular expression")));
     }
+    Ok(())
 }
 
 /// One search cannot be interrupted, and at worst takes the pattern's size times the text's.
@@ -93,10 +107,10 @@ fn check_work(pattern: &str, text: &str) -> Result<(), CallError> {
     let count = |rest: &str| rest.split('}').next()?.trim_end_matches(',').rsplit(',').next()?.parse::<usize>().ok();
     let counts = pattern.split('{').skip(1).filter_map(count);
     let size = pattern.len() + counts.fold(1, |all: usize, count| all.saturating_mul(count.max(1)).min(10_000));
-    match size.saturating_mul(text.len().max(1_000)) > REGEX_WORK {
-        true => Err(CallError::Limit(format!("{REGEX_WORK} for a regular expression's size times its text's"))),
-        false => Ok(()),
+    if size.saturating_mul(text.len().max(1_000)) > REGEX_WORK {
+        return Err(CallError::Limit(format!("{REGEX_WORK} for a regular expression's size times its text's")));
     }
+    Ok(())
 }
 
 fn searcher(pattern: &str, text: &str) -> Result<Rc<Regex>, CallError> {

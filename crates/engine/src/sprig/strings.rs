@@ -76,8 +76,10 @@ fn abbreviate(text: &str, offset: i64, width: i64) -> String {
 }
 
 fn wrap(text: &str, width: i64, newline: &str, break_words: bool) -> Result<String, CallError> {
-    let (width, newline) = (at_most(width.max(1)), if newline.is_empty() { "\n" } else { newline });
-    let (mut wrapped, mut rest) = (Vec::new(), text.as_bytes());
+    let width = at_most(width.max(1));
+    let newline = if newline.is_empty() { "\n" } else { newline };
+    let mut wrapped = Vec::new();
+    let mut rest = text.as_bytes();
     while rest.len() > width {
         if rest[0] == b' ' {
             rest = &rest[1..];

@@ -40,7 +40,7 @@ pub(super) fn find(name: &str) -> Option<Call> {
     })
 }
 
-/// As `typed!`, with a name for the present before the closure.
+/// As `typed!`, with a name for the current time before the closure.
 macro_rules! timed {
     ($now:ident, $($closure:tt)*) => {
         |args, $now| (typed!($($closure)*))(args)
@@ -86,7 +86,8 @@ fn from_unix(seconds: i64) -> Result<Timestamp, String> {
     Timestamp::new(seconds, 0).map_err(|error| error.to_string())
 }
 
-/// Sprig takes anything but a time or an integer for the present, a number from a values file included.
+/// Sprig treats anything but a time or an integer as the current time.
+/// That includes a number from a values file, which is a float.
 fn instant(value: &Plain, now: Timestamp) -> Result<Timestamp, String> {
     match value {
         Plain::Int(seconds) | Plain::Int64(seconds) => from_unix(*seconds),

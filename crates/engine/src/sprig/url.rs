@@ -31,7 +31,10 @@ fn escape(text: &str, escaped: &'static AsciiSet) -> String {
 /// Go refuses a `%` that two hexadecimal digits do not follow.
 fn unescape(text: &str) -> Option<String> {
     let is_escape = |rest: &str| rest.get(..2).is_some_and(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()));
-    text.split('%').skip(1).all(is_escape).then(|| percent_decode_str(text).decode_utf8_lossy().into())
+    if !text.split('%').skip(1).all(is_escape) {
+        return None;
+    }
+    Some(percent_decode_str(text).decode_utf8_lossy().into())
 }
 
 fn normal_userinfo(text: &str) -> Option<String> {
@@ -43,7 +46,10 @@ fn normal_userinfo(text: &str) -> Option<String> {
 }
 
 fn hostname(host: &str) -> Option<&str> {
-    let (name, port) = host.rsplit_once(':').filter(|_| !host.ends_with(']')).unwrap_or((host, ""));
+    let (name, port) = match host.rsplit_once(':') {
+        Some(parts) if !host.ends_with(']') => parts,
+        _ => (host, ""),
+    };
     let allowed = |c: char| !c.is_ascii() || c.is_ascii_alphanumeric() || "-_.~%".contains(c) || HOST_MARKS.contains(c);
     if !port.bytes().all(|b| b.is_ascii_digit()) || !name.chars().all(allowed) {
         return None;
@@ -93,7 +99,8 @@ fn join(parts: &Plain) -> Outcome {
     };
     let user = normal_userinfo(part("userinfo")?).ok_or("unable to parse userinfo in dict")?;
     let authority = marked("", &user, "@") + &escape(part("host")?, HOST_ESCAPES);
-    let (scheme, path) = (marked("", part("scheme")?, ":"), escape(part("path")?, PATH_ESCAPES));
+    let scheme = marked("", part("scheme")?, ":");
+    let path = escape(part("path")?, PATH_ESCAPES);
     let body = match part("opaque")? {
         "" if scheme.is_empty() && authority.is_empty() && starts_like_scheme(&path) => format!("./{path}"),
         "" if scheme.is_empty() && authority.is_empty() => path,

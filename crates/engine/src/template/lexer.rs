@@ -8,8 +8,8 @@ use memchr::memmem;
 pub(super) enum Token {
     /// `}}`
     Close,
-    Open,
-    Shut,
+    LeftParenthesis,
+    RightParenthesis,
     Pipe,
     Comma,
     Declare,
@@ -49,7 +49,8 @@ impl<'a> Lexer<'a> {
 
     /// The text up to the next action, and whether there is one. The lexer is then inside it.
     pub(super) fn text(&mut self) -> (Range<usize>, bool) {
-        let (start, rest) = (self.at, self.rest());
+        let start = self.at;
+        let rest = self.rest();
         let opening = memchr::memchr_iter(b'{', rest.as_bytes()).find(|&at| rest.as_bytes().get(at + 1) == Some(&b'{'));
         let Some(length) = opening else {
             self.at = self.text.len();
@@ -106,8 +107,8 @@ impl<'a> Lexer<'a> {
                 return Ok((Token::Close, start..start + 3));
             }
             [b'}', b'}', ..] => (Token::Close, 2),
-            [b'(', ..] => (Token::Open, 1),
-            [b')', ..] => (Token::Shut, 1),
+            [b'(', ..] => (Token::LeftParenthesis, 1),
+            [b')', ..] => (Token::RightParenthesis, 1),
             [b'|', ..] => (Token::Pipe, 1),
             [b',', ..] => (Token::Comma, 1),
             [b':', b'=', ..] => (Token::Declare, 2),
@@ -158,7 +159,8 @@ fn number_length(bytes: &[u8]) -> usize {
 /// The text of a Go string literal, given what is between its quotes.
 pub(super) fn unescape(text: &str) -> Lexed<String> {
     const INVALID: &str = "invalid escape in a string";
-    let (mut bytes, mut rest) = (Vec::with_capacity(text.len()), text);
+    let mut bytes = Vec::with_capacity(text.len());
+    let mut rest = text;
     while let Some((plain, escape)) = rest.split_once('\\') {
         bytes.extend(plain.bytes());
         let letter = *escape.as_bytes().first().ok_or(INVALID)?;

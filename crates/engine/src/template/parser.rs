@@ -25,7 +25,8 @@ type Parse<T> = Result<T, SyntaxError>;
 /// The name of the function that stands for an unknown one, or for an action that cannot be parsed.
 pub const UNFOLLOWED: &str = "%unfollowed";
 
-/// `function` gives the number of a function that exists. If it has none for [`UNFOLLOWED`], those are errors.
+/// Parses a template. `function` gives the number of each function that exists. Unless it has one for [`UNFOLLOWED`],
+/// unknown functions and unparsable actions are errors.
 pub fn parse(text: &str, function: &dyn Fn(&str) -> Option<usize>) -> Parse<Parsed> {
     let lexer = Lexer { text, at: 0 };
     let (scope, defines, open) = Default::default();
@@ -39,7 +40,7 @@ pub fn parse(text: &str, function: &dyn Fn(&str) -> Option<usize>) -> Parse<Pars
 enum Ending {
     Input,
     End,
-    /// The rest of its action is not read yet.
+    /// An `else`, the rest of whose action is not read yet.
     Else,
 }
 
@@ -48,19 +49,22 @@ struct Scope<'a> {
     variables: Vec<&'a str>,
     /// For each name, the slots that have it, the innermost last.
     slots: FxHashMap<&'a str, Vec<usize>>,
-    most: usize,
+    most_slots: usize,
     loops: usize,
 }
 
 impl<'a> Scope<'a> {
     fn slot(&self, name: &str) -> Option<usize> {
-        self.slots.get(name).and_then(|slots| slots.last().copied()).or((name == "$").then_some(0))
+        match self.slots.get(name).and_then(|slots| slots.last().copied()) {
+            None if name == "$" => Some(0),
+            slot => slot,
+        }
     }
 
     fn declare(&mut self, name: &'a str) -> usize {
         self.slots.entry(name).or_default().push(self.variables.len());
         self.variables.push(name);
-        self.most = self.most.max(self.variables.len());
+        self.most_slots = self.most_slots.max(self.variables.len());
         self.variables.len() - 1
     }
 
@@ -74,7 +78,8 @@ impl<'a> Scope<'a> {
     }
 }
 
-/// The members of the lists that are being read. A finished list is cut off the end, and so has no spare room.
+/// The members of the lists that are being read, on shared stacks.
+/// A finished list is split off the end, so it is allocated at its exact size.
 #[derive(Default)]
 struct OpenLists {
     statements: Vec<Statement>,
@@ -135,9 +140,10 @@ impl<'a> Parser<'a> {
     }
 
     fn template(&mut self, wanted: Ending) -> Parse<Arc<Template>> {
-        let outer = std::mem::replace(&mut self.scope, Scope { variables: vec!["$"], most: 1, ..Scope::default() });
+        let outer =
+            std::mem::replace(&mut self.scope, Scope { variables: vec!["$"], most_slots: 1, ..Scope::default() });
         let body = self.statements_until(wanted)?;
-        let slots = std::mem::replace(&mut self.scope, outer).most;
+        let slots = std::mem::replace(&mut self.scope, outer).most_slots;
         let blank = |statement: &Statement| matches!(statement, Statement::Text(span) if self.lexer.text[span.range()].trim().is_empty());
         let is_printing_block = |statement: &Statement| statement.is_block() && statement.prints();
         let prints_in_blocks = body.iter().any(is_printing_block);
@@ -162,7 +168,9 @@ impl<'a> Parser<'a> {
     fn push_statements(&mut self) -> Parse<Ending> {
         loop {
             let (text, opened) = self.lexer.text();
-            self.open.statements.extend((!text.is_empty()).then(|| Statement::Text(Span::new(text))));
+            if !text.is_empty() {
+                self.open.statements.push(Statement::Text(Span::new(text)));
+            }
             if !opened {
                 return Ok(Ending::Input);
             }
@@ -207,17 +215,19 @@ impl<'a> Parser<'a> {
             let template = self.template(Ending::End)?;
             self.defines.push((name.clone(), template));
         }
-        Ok((keyword != "define").then_some(Statement::Call(name, argument)))
+        Ok(if keyword == "define" { None } else { Some(Statement::Call(name, argument)) })
     }
 
     fn branch(&mut self, keyword: &str) -> Parse<Statement> {
-        let (first_slot, is_range) = (self.scope.variables.len(), keyword == "range");
+        let first_slot = self.scope.variables.len();
+        let is_range = keyword == "range";
         let test = self.action(is_range)?;
         let declared = self.scope.variables.len();
         self.scope.loops += usize::from(is_range);
         let (body, ending) = self.statements()?;
         self.scope.loops -= usize::from(is_range);
-        // Go lets the else part name the body's variables, and fails only if that runs. Their slots stay, nameless.
+        // Go lets the else part name the body's variables, and fails only if that runs. So their slots stay, but one
+        // that would shadow an outer variable loses its name.
         let mut in_body = self.scope.end_from(declared);
         in_body.iter_mut().filter(|name| self.scope.slot(name).is_some()).for_each(|name| *name = "");
         for name in in_body {
@@ -269,21 +279,22 @@ impl<'a> Parser<'a> {
 
     /// The pipeline that fills the rest of an action.
     fn action(&mut self, is_range: bool) -> Parse<Pipeline> {
-        let (start, terms) =
-            (self.ahead.as_ref().map_or(self.lexer.at, |(_, range)| range.start), self.open.terms.len());
+        let start = self.ahead.as_ref().map_or(self.lexer.at, |(_, range)| range.start);
+        let terms = self.open.terms.len();
         self.pipeline(Token::Close, is_range).or_else(|error| {
-            let Some(unfollowed) = (self.function)(UNFOLLOWED).filter(|_| !error.is_past_limit) else {
+            if error.is_past_limit {
                 return Err(error);
-            };
+            }
+            let Some(unfollowed) = (self.function)(UNFOLLOWED) else { return Err(error) };
             self.open.terms.truncate(terms);
             self.lexer.at = start;
             self.ahead = None;
-            self.odd_action(unfollowed, is_range).ok_or(error)
+            self.unparsable_action(unfollowed, is_range).ok_or(error)
         })
     }
 
     /// An action that cannot be parsed, as a call of the function `unfollowed` with each field and variable in it.
-    fn odd_action(&mut self, unfollowed: usize, is_range: bool) -> Option<Pipeline> {
+    fn unparsable_action(&mut self, unfollowed: usize, is_range: bool) -> Option<Pipeline> {
         let start = self.lexer.at;
         let (names, reassigns) = self.targets(is_range).ok()?;
         let mut command = vec![Term::Function(unfollowed)];
@@ -291,7 +302,7 @@ impl<'a> Parser<'a> {
             match self.peek() {
                 Ok((Token::Close, _)) => break self.next().ok()?.1.start,
                 Ok((Token::Dot | Token::Field | Token::Variable, _)) => command.extend(self.operand().ok()),
-                Ok((Token::Shut, _)) => {
+                Ok((Token::RightParenthesis, _)) => {
                     // The fields after a parenthesis are not the dot's.
                     self.ahead = None;
                     while self.lexer.at_field() {
@@ -311,7 +322,10 @@ impl<'a> Parser<'a> {
 
     fn slots_of(&mut self, targets: Vec<&'a str>, reassigns: bool) -> Vec<usize> {
         // To Go's parser `=` declares too, so assigning to a name that is not in scope fails only when it runs.
-        let slot = |name| self.scope.slot(name).filter(|_| reassigns).unwrap_or_else(|| self.scope.declare(name));
+        let slot = |name| match self.scope.slot(name) {
+            Some(slot) if reassigns => slot,
+            _ => self.scope.declare(name),
+        };
         targets.into_iter().map(slot).collect()
     }
 
@@ -319,7 +333,8 @@ impl<'a> Parser<'a> {
         self.peek()?;
         let start = self.ahead.as_ref().map_or(0, |(_, range)| range.start);
         let (names, reassigns) = self.targets(is_range)?;
-        let (mut commands, first) = (Vec::with_capacity(1), self.open.terms.len());
+        let mut commands = Vec::with_capacity(1);
+        let first = self.open.terms.len();
         let stop = loop {
             let (token, _) = self.peek()?;
             if token != end && token != Token::Pipe {
@@ -332,7 +347,9 @@ impl<'a> Parser<'a> {
             if command.is_empty() && (commands.is_empty() || token == Token::Pipe) {
                 return Err(self.error("missing value for command"));
             }
-            commands.extend((!command.is_empty()).then_some(command));
+            if !command.is_empty() {
+                commands.push(command);
+            }
             if token == end {
                 break start + self.lexer.text[start..range.start].trim_end().len();
             }
@@ -376,7 +393,9 @@ impl<'a> Parser<'a> {
             (Token::Raw, _) => Term::Str(inside().replace('\r', "").into()),
             (Token::Character, _) => Term::Int(unquoted()?.chars().next().map_or(0, |c| u32::from(c).into())),
             (Token::Number, _) => number(&text.replace('_', "")).ok_or_else(|| self.error("bad number syntax"))?,
-            (Token::Open, _) => Term::Group(Box::new(self.nested(|parser| parser.pipeline(Token::Shut, false))?)),
+            (Token::LeftParenthesis, _) => {
+                Term::Group(Box::new(self.nested(|parser| parser.pipeline(Token::RightParenthesis, false))?))
+            }
             _ => return Err(self.error(format!("unexpected {text} in action"))),
         })
     }

@@ -86,9 +86,9 @@ pub struct Pipeline {
     pub span: Span,
     /// The slots before `:=` or `=`.
     pub targets: Vec<usize>,
-    /// Whether it is `=`.
+    /// Whether the targets are assigned with `=`, and not declared with `:=`.
     pub reassigns: bool,
-    /// Each is a function or method with its arguments, or one operand.
+    /// The commands between the pipes. Each is a function or method with its arguments, or one operand.
     pub commands: Vec<Vec<Term>>,
 }
 

@@ -10,11 +10,11 @@ use values_why_base::error::{Error, Result};
 use crate::process::Running;
 use crate::resources::{Resources, Scratch};
 
-/// Paths on one command line, which Windows keeps short.
+/// The most paths on one command line, since Windows limits its length.
 const PATHS_PER_COMMAND: usize = 100;
-/// A values file may have only a few lines, so one edit changes much of it.
-const RENAME_LIKENESS: &str = "--find-renames=30%";
-const DEEPEN: &str = "run `git fetch --unshallow`; with actions/checkout, set `fetch-depth: 0`";
+/// A low threshold for renames: a values file may have only a few lines, so one edit changes much of it.
+const RENAME_THRESHOLD: &str = "--find-renames=30%";
+const SHALLOW_CLONE_HELP: &str = "run `git fetch --unshallow`; with actions/checkout, set `fetch-depth: 0`";
 
 /// A repository, and the commit that its work tree is compared with.
 pub(super) struct Git {
@@ -31,11 +31,11 @@ pub(super) struct Git {
 pub(super) enum Item {
     File,
     Link,
-    /// With the commit that it is at.
+    /// A submodule, with the commit that it is at.
     Submodule(String),
 }
 
-/// A path of the commit that the work tree has otherwise, or a path that only the work tree has.
+/// A path that differs between the commit and the work tree, or that only one of them has.
 pub(super) struct Difference {
     pub path: PathBuf,
     pub renamed_to: Option<PathBuf>,
@@ -55,22 +55,22 @@ fn output(resources: &Resources, command: &mut Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&running.finish()?.into_output().map_err(failed)?).into_owned())
 }
 
-fn ask(resources: &Resources, folder: &Path, question: &[&str]) -> Result<String> {
-    Ok(output(resources, command(folder).arg("rev-parse").args(question))?.trim_end_matches(['\r', '\n']).to_owned())
+fn rev_parse(resources: &Resources, folder: &Path, arguments: &[&str]) -> Result<String> {
+    Ok(output(resources, command(folder).arg("rev-parse").args(arguments))?.trim_end_matches(['\r', '\n']).to_owned())
 }
 
 /// The root of the work tree that holds a folder.
 pub(super) fn root_of(resources: &Resources, folder: &Path) -> Result<PathBuf> {
-    let root = PathBuf::from(ask(resources, folder, &["--show-toplevel"])?);
+    let root = PathBuf::from(rev_parse(resources, folder, &["--show-toplevel"])?);
     root.canonicalize().map_err(|error| Error::io("read", root.display(), &error))
 }
 
 fn is_shallow(resources: &Resources, root: &Path) -> bool {
-    ask(resources, root, &["--is-shallow-repository"]).is_ok_and(|answer| answer == "true")
+    rev_parse(resources, root, &["--is-shallow-repository"]).is_ok_and(|answer| answer == "true")
 }
 
 pub(super) fn commit_of(resources: &Resources, root: &Path, name: &str) -> Result<String> {
-    ask(resources, root, &["--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")])
+    rev_parse(resources, root, &["--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")])
         .map_err(|_| unknown_revision(resources, root, name))
 }
 
@@ -81,13 +81,13 @@ pub(super) fn merge_base(resources: &Resources, root: &Path, commit: &str, name:
     if head.lines().take_while(|line| !line.is_empty()).any(|line| line.strip_prefix("parent ") == Some(commit)) {
         return Ok(commit.to_owned());
     }
-    // During a merge, the work tree has what both of its sides have.
+    // During a merge, the work tree descends from both `HEAD` and `MERGE_HEAD`.
     let merged = commit_of(resources, root, "MERGE_HEAD").ok();
     match output(resources, command(root).args(["merge-base", commit, "HEAD"]).args(merged)) {
         Ok(base) => Ok(base.trim().to_owned()),
         Err(_) if is_shallow(resources, root) => {
             Err(Error::new(format!("this is a shallow clone, and it lacks the merge base of {name} and HEAD"))
-                .help(DEEPEN))
+                .help(SHALLOW_CLONE_HELP))
         }
         Err(_) => Err(Error::new(format!("{name} and HEAD have no commit in common"))
             .help("name a revision that this branch started from")),
@@ -96,7 +96,8 @@ pub(super) fn merge_base(resources: &Resources, root: &Path, commit: &str, name:
 
 fn unknown_revision(resources: &Resources, root: &Path, name: &str) -> Error {
     if is_shallow(resources, root) {
-        return Error::new(format!("this is a shallow clone, and it lacks the revision {name}")).help(DEEPEN);
+        return Error::new(format!("this is a shallow clone, and it lacks the revision {name}"))
+            .help(SHALLOW_CLONE_HELP);
     }
     Error::new(format!("git knows no revision {name}"))
         .help("name a commit, a tag or a branch such as origin/main; a remote one may need `git fetch` first")
@@ -105,7 +106,7 @@ fn unknown_revision(resources: &Resources, root: &Path, name: &str) -> Error {
 impl Git {
     pub(super) fn open(resources: &Resources, root: &Path, name: &str, offline: bool) -> Result<Self> {
         let commit = commit_of(resources, root, name)?;
-        let objects = root.join(ask(resources, root, &["--git-path", "objects"])?);
+        let objects = root.join(rev_parse(resources, root, &["--git-path", "objects"])?);
         let alternates = format!("{}\n", objects.display());
         let scratch = resources.scratch_folder([("objects/info/alternates", alternates.as_bytes())])?;
         let git = Self { resources: resources.clone(), root: root.to_owned(), commit, scratch, offline };
@@ -115,14 +116,14 @@ impl Git {
 
     /// One of the repository's own files, such as `index`.
     pub(super) fn own_file(&self, name: &str) -> Result<PathBuf> {
-        Ok(self.root.join(ask(&self.resources, &self.root, &["--git-path", name])?))
+        Ok(self.root.join(rev_parse(&self.resources, &self.root, &["--git-path", name])?))
     }
 
-    /// Makes a scratch folder the `.git` of a further work tree at the commit, which the repository knows nothing of.
-    /// So git answers in the copy as in the checkout: of remotes, branches and tags, and of which files it holds.
+    /// Makes a scratch folder the `.git` of an extra work tree at the commit, without registering it in the repository.
+    /// Git then gives the same remotes, branches and tags in the copy as in the checkout, and knows the tracked files.
     pub(super) fn link_from(&self, git_folder: &Path) -> Result<()> {
-        let (shared, head) =
-            (self.root.join(ask(&self.resources, &self.root, &["--git-common-dir"])?), self.own_file("HEAD")?);
+        let shared = self.root.join(rev_parse(&self.resources, &self.root, &["--git-common-dir"])?);
+        let head = self.own_file("HEAD")?;
         let link = || {
             fs::write(git_folder.join("commondir"), format!("{}\n", shared.display()))?;
             fs::copy(head, git_folder.join("HEAD"))?;
@@ -138,7 +139,7 @@ impl Git {
         if self.offline {
             command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_LFS_SKIP_SMUDGE", "1");
         }
-        // Each of these would run a program of the repository's, or write beside its own index.
+        // Each of these features would run a program from the repository, or write beside the repository's index.
         command.arg("-c").arg(format!("core.hooksPath={}", self.scratch.path().join("no-hooks").display()));
         command.args(["-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", "index.sparse=false"]);
         command.args(["-c", "core.ignoreStat=false"]);
@@ -159,17 +160,18 @@ impl Git {
         Ok(self.run("base-index", ["ls-tree", "-r", "-z", &self.commit])?.split('\0').filter_map(item).collect())
     }
 
-    /// How the work tree differs from the commit, whether or not git has been told of each file.
+    /// How the work tree differs from the commit, untracked files included.
     pub(super) fn differences(&self) -> Result<Vec<Difference>> {
         self.copy_index()?;
         self.reveal_hidden_edits()?;
         // This fails on a repository inside this one that has no commit, and still adds all the rest.
         let _ = self.run("index", ["add", "--intent-to-add", "--ignore-errors", "."]);
-        let flags = ["diff", "--name-status", "-z", "--no-ext-diff", "--ignore-submodules=dirty", RENAME_LIKENESS];
+        let flags = ["diff", "--name-status", "-z", "--no-ext-diff", "--ignore-submodules=dirty", RENAME_THRESHOLD];
         let listing = self.run("index", flags.into_iter().chain([self.commit.as_str(), "--"]))?;
-        let (mut words, mut differences) = (listing.split_terminator('\0'), Vec::new());
+        let mut words = listing.split_terminator('\0');
+        let mut differences = Vec::new();
         while let (Some(status), Some(path)) = (words.next(), words.next()) {
-            let renamed_to = status.starts_with('R').then(|| words.next()).flatten().map(PathBuf::from);
+            let renamed_to = if status.starts_with('R') { words.next().map(PathBuf::from) } else { None };
             differences.push(Difference { path: path.into(), renamed_to });
         }
         Ok(differences)
@@ -178,9 +180,10 @@ impl Git {
     /// Makes git look at the files that are marked `skip-worktree` or `assume-unchanged`.
     fn reveal_hidden_edits(&self) -> Result<()> {
         let listing = self.run("index", ["ls-files", "-v", "-z"])?;
-        let (mut skipped, mut assumed) = (Vec::new(), Vec::new());
+        let mut skipped = Vec::new();
+        let mut assumed = Vec::new();
         for (tag, path) in listing.split_terminator('\0').filter_map(|line| line.split_once(' ')) {
-            // What a sparse checkout leaves out is not deleted.
+            // A file that a sparse checkout leaves out must not count as deleted.
             if matches!(tag, "S" | "s") && self.root.join(path).symlink_metadata().is_ok() {
                 skipped.push(path);
             }
@@ -196,9 +199,11 @@ impl Git {
         Ok(())
     }
 
-    /// The copy keeps its time, by which git knows that a file may have changed in the second that it was indexed.
+    /// Copies the index with its modification time, which git needs to notice a file that changed in the second it was
+    /// indexed.
     fn copy_index(&self) -> Result<()> {
-        let (index, copy) = (self.own_file("index")?, self.scratch.path().join("index"));
+        let index = self.own_file("index")?;
+        let copy = self.scratch.path().join("index");
         let make_copy = || {
             fs::copy(&index, &copy)?;
             fs::File::options().write(true).open(&copy)?.set_modified(fs::metadata(&index)?.modified()?)

@@ -1,7 +1,7 @@
 //! The files of a git revision, as a scratch copy that Helm and the readers take like any other folder.
 //!
-//! A file's copy stands at its whole path beneath the scratch folder, so paths between files hold there too. The
-//! files that git does not hold, those outside the repository and those that it ignores, are lent from the present.
+//! A file's copy is at its absolute path beneath the scratch folder, so relative paths between files work there too.
+//! Files that git does not track, being ignored or outside the repository, are copied or linked as they are today.
 
 mod dependencies;
 mod git;
@@ -24,13 +24,13 @@ pub struct Revision {
     git: Git,
     /// The working folder.
     folder: PathBuf,
-    /// What stands for the root of the file system.
+    /// The scratch folder, which stands for the root of the file system.
     mirror: Arc<Scratch>,
-    /// What is not yet copied.
+    /// The commit's paths that are not yet copied.
     items: BTreeMap<PathBuf, Item>,
-    /// The files and whole folders that git ignores, and those of them that are not yet lent to the copy.
+    /// The files and whole folders that git ignores, and those of them that the copy does not have yet.
     ignored: BTreeSet<PathBuf>,
-    unlent: Vec<PathBuf>,
+    ignored_to_copy: Vec<PathBuf>,
     /// The paths that differ from the work tree's, on either side.
     changed: BTreeSet<PathBuf>,
     /// The name at the revision, by the name in the work tree.
@@ -78,18 +78,29 @@ impl Revision {
     }
 
     fn new(git: Git, folder: PathBuf, mirror: Arc<Scratch>, offline: bool) -> Result<Self> {
-        let (mut changed, mut former_names) = (BTreeSet::new(), BTreeMap::new());
+        let mut changed = BTreeSet::new();
+        let mut former_names = BTreeMap::new();
         for difference in git.differences()? {
             changed.extend(difference.renamed_to.clone());
             changed.insert(difference.path.clone());
             former_names.extend(difference.renamed_to.map(|now| (now, difference.path)));
         }
         let items = git.items()?.into_iter().collect();
-        let unlent = git.ignored()?;
-        let ignored = unlent.iter().cloned().collect();
-        let revision =
-            Self { git, folder, mirror, items, ignored, unlent, changed, former_names, is_merge_base: false, offline };
-        // The readers know a repository's root by this folder, and skip the files that it excludes.
+        let ignored_to_copy = git.ignored()?;
+        let ignored = ignored_to_copy.iter().cloned().collect();
+        let revision = Self {
+            git,
+            folder,
+            mirror,
+            items,
+            ignored,
+            ignored_to_copy,
+            changed,
+            former_names,
+            is_merge_base: false,
+            offline,
+        };
+        // The readers find a repository's root by its `.git` folder, and skip the files that it excludes.
         let exclude = revision.copy_of(Path::new(".git/info/exclude"));
         make_parent(&exclude)?;
         copy_file(&revision.git.own_file("info/exclude")?, &exclude)?;
@@ -118,11 +129,10 @@ impl Revision {
     /// Copies what a path of the work tree was at the revision, under whatever name, and says where the copy is.
     /// There is nothing at that place if the path is new.
     pub fn locate(&mut self, path: &Path) -> Result<PathBuf> {
-        let Some(inside) =
-            self.inside(path).filter(|_| path.as_os_str() != "-" && !path.starts_with(self.mirror.path()))
-        else {
+        if path.as_os_str() == "-" || path.starts_with(self.mirror.path()) {
             return Ok(path.to_owned());
-        };
+        }
+        let Some(inside) = self.inside(path) else { return Ok(path.to_owned()) };
         self.copy(&inside)?;
         if self.copy_of(&inside).exists() {
             return Ok(self.copy_of(&inside));
@@ -132,16 +142,16 @@ impl Revision {
         Ok(self.copy_of(&former))
     }
 
-    /// Copies the whole revision, for files that may name any other.
+    /// Copies the whole revision. This is needed for files that may name any other file.
     pub fn copy_all(&mut self) -> Result<()> {
         self.copy(Path::new(""))
     }
 
     /// Lets the copy reach a file or folder outside the repository by the same relative path.
     pub fn lend(&self, path: &Path) {
-        let whole = tidy(&self.folder.join(path));
-        if !whole.starts_with(&self.git.root) && !self.git.root.starts_with(&whole) {
-            borrow(&whole, &self.mirrored(&whole));
+        let absolute = tidy(&self.folder.join(path));
+        if !absolute.starts_with(&self.git.root) && !self.git.root.starts_with(&absolute) {
+            copy_or_link(&absolute, &self.mirrored(&absolute));
         }
     }
 
@@ -172,19 +182,20 @@ impl Revision {
         text.replace(&self.mirror.path().display().to_string(), "")
     }
 
-    /// A path from the repository's root. A link on the way in is followed, but none inside, since it may have changed.
+    /// Makes a path relative to the repository's root. Links that lead into the repository are followed, but not links
+    /// inside it, which may differ at the revision.
     fn inside(&self, path: &Path) -> Option<PathBuf> {
-        let whole = tidy(&self.folder.join(path));
-        let mut starts: Vec<&Path> = whole.ancestors().collect();
+        let absolute = tidy(&self.folder.join(path));
+        let mut starts: Vec<&Path> = absolute.ancestors().collect();
         starts.reverse();
         starts.into_iter().find_map(|start| {
             let real = start.canonicalize().ok()?;
-            Some(tidy(&real.strip_prefix(&self.git.root).ok()?.join(whole.strip_prefix(start).ok()?)))
+            Some(tidy(&real.strip_prefix(&self.git.root).ok()?.join(absolute.strip_prefix(start).ok()?)))
         })
     }
 
-    fn mirrored(&self, whole: &Path) -> PathBuf {
-        let names = whole.components().filter(|step| matches!(step, Component::Normal(_)));
+    fn mirrored(&self, absolute: &Path) -> PathBuf {
+        let names = absolute.components().filter(|step| matches!(step, Component::Normal(_)));
         self.mirror.path().components().chain(names).collect()
     }
 
@@ -197,8 +208,9 @@ impl Revision {
         let mut votes: BTreeMap<&Path, usize> = BTreeMap::new();
         for (now, former) in &self.former_names {
             let Some(rest) = now.strip_prefix(inside).ok().filter(|rest| former.ends_with(rest)) else { continue };
-            let folder = former.ancestors().nth(rest.components().count());
-            folder.into_iter().for_each(|folder| *votes.entry(folder).or_default() += 1);
+            if let Some(folder) = former.ancestors().nth(rest.components().count()) {
+                *votes.entry(folder).or_default() += 1;
+            }
         }
         votes.into_iter().max_by_key(|(_, votes)| *votes).map_or(inside, |(former, _)| former).to_owned()
     }
@@ -210,7 +222,8 @@ impl Revision {
         let paths: Vec<PathBuf> = beneath.chain(wanted.ancestors()).map(Path::to_owned).collect();
         let items: Vec<(PathBuf, Item)> = paths.iter().filter_map(|path| self.items.remove_entry(path)).collect();
 
-        // What has not changed is taken from the work tree, so that no filter or line end can tell the two apart.
+        // An unchanged file is copied from the work tree, so that filters and line ends cannot make the two sides
+        // differ.
         let mut from_objects = Vec::new();
         for (path, item) in &items {
             match item {
@@ -231,37 +244,37 @@ impl Revision {
             }
         }
         let is_wanted = |path: &mut PathBuf| path.starts_with(wanted) || wanted.starts_with(&path);
-        for path in self.unlent.extract_if(.., is_wanted).collect::<Vec<_>>() {
+        for path in self.ignored_to_copy.extract_if(.., is_wanted).collect::<Vec<_>>() {
             if !dependencies::is_downloaded(&self.git.root, &path) {
-                borrow(&self.git.root.join(&path), &self.copy_of(&path));
+                copy_or_link(&self.git.root.join(&path), &self.copy_of(&path));
             }
         }
         Ok(())
     }
 
-    /// Makes a whole path reachable in the copy.
-    fn reach(&mut self, whole: &Path) -> Result<()> {
-        self.lend(whole);
-        whole.strip_prefix(&self.git.root).map_or(Ok(()), |inside| self.copy(inside))
+    /// Makes an absolute path reachable in the copy.
+    fn make_reachable(&mut self, absolute: &Path) -> Result<()> {
+        self.lend(absolute);
+        absolute.strip_prefix(&self.git.root).map_or(Ok(()), |inside| self.copy(inside))
     }
 
     fn follow_link(&mut self, inside: &Path) -> Result<()> {
         let copy = self.copy_of(inside);
         // Where the system has no links, git writes a plain file, as it did in the work tree.
         let Ok(target) = fs::read_link(&copy) else { return Ok(()) };
-        let whole = tidy(&self.git.root.join(inside).with_file_name(&target));
-        match self.inside(&whole).filter(|_| target.is_absolute()) {
-            // Such a link would lead from the copy back into the work tree.
-            Some(target) => {
-                self.copy(&target)?;
-                let relink = fs::remove_file(&copy).and_then(|()| link(&self.copy_of(&target), &copy));
+        let absolute = tidy(&self.git.root.join(inside).with_file_name(&target));
+        match self.inside(&absolute) {
+            // An absolute link into the repository would lead from the copy back into the work tree.
+            Some(in_repository) if target.is_absolute() => {
+                self.copy(&in_repository)?;
+                let relink = fs::remove_file(&copy).and_then(|()| link(&self.copy_of(&in_repository), &copy));
                 relink.map_err(|error| Error::io("write", copy.display(), &error))
             }
-            None => self.reach(&whole),
+            _ => self.make_reachable(&absolute),
         }
     }
 
-    /// A submodule that is not checked out is empty on both sides.
+    /// Copies a submodule at a commit. One that is not checked out stays empty on both sides.
     fn copy_submodule(&mut self, inside: &Path, commit: &str) -> Result<()> {
         let root = self.git.root.join(inside);
         if !root.join(".git").exists() {
@@ -284,7 +297,7 @@ fn make_parent(path: &Path) -> Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| Error::io("write", path.display(), &error))
 }
 
-/// Leaves out what a sparse checkout lacks, and what is too large to be a release's input.
+/// Copies a file, unless a sparse checkout lacks it or it is too large to be a release's input.
 fn copy_file(from: &Path, to: &Path) -> Result<()> {
     if !fs::metadata(from).is_ok_and(|about| about.is_file() && about.len() <= CHART_BYTES) {
         return Ok(());
@@ -293,12 +306,13 @@ fn copy_file(from: &Path, to: &Path) -> Result<()> {
     fs::copy(from, to).map(drop).map_err(|error| Error::io("copy", from.display(), &error))
 }
 
-/// Puts something of the present into the copy, unless that has its own. A folder may be huge, so it is only linked.
-fn borrow(from: &Path, to: &Path) {
+/// Puts one of today's files or folders into the copy, unless the copy has that path.
+/// A folder may be huge, so it is only linked.
+fn copy_or_link(from: &Path, to: &Path) {
     if to.symlink_metadata().is_ok() {
         return;
     }
-    // What cannot be borrowed is most often no input at all. If it is one, its reader says that it is missing.
+    // A failure is ignored, since the path is rarely an input. If it is one, its reader reports it as missing.
     let _ = if from.is_dir() { make_parent(to).map(|()| drop(link(from, to))) } else { copy_file(from, to) };
 }
 

@@ -1,4 +1,4 @@
-//! How the paths of the work tree stand to the revision.
+//! How the paths of the work tree relate to the revision.
 
 use std::path::{Path, PathBuf};
 
@@ -9,22 +9,22 @@ impl Revision {
         &self.git.root
     }
 
-    /// A path from the working folder as a whole one.
+    /// Makes a path from the working folder absolute.
     pub fn whole(&self, path: &Path) -> PathBuf {
         self.inside(path).map_or_else(|| tidy(&self.folder.join(path)), |inside| tidy(&self.git.root.join(inside)))
     }
 
-    /// A whole path as git names it.
+    /// An absolute path as git names it, from the repository's root.
     pub fn as_in_git<'p>(&self, whole: &'p Path) -> &'p Path {
         whole.strip_prefix(&self.git.root).unwrap_or(whole)
     }
 
-    /// The whole paths of the files that are edited, new or gone.
+    /// The absolute paths of the files that are edited, new or deleted.
     pub fn edited_paths(&self) -> Vec<PathBuf> {
         self.changed.iter().map(|path| self.git.root.join(path)).collect()
     }
 
-    /// Where the copy of a whole path is, once it has been made.
+    /// Where the copy of an absolute path is, once it has been made.
     pub fn copy_at(&self, whole: &Path) -> PathBuf {
         self.mirrored(whole)
     }
@@ -36,7 +36,8 @@ impl Revision {
         names.iter().flatten().any(|inside| self.changed.iter().any(|changed| changed.starts_with(inside)))
     }
 
-    /// Whether a file is in the repository and not ignored, at the end of any link. One that does not exist counts.
+    /// Whether a file, and its target if it is a link, is in the repository and not ignored.
+    /// True for a file that does not exist.
     pub fn holds(&self, path: &Path) -> bool {
         let Ok(real) = path.canonicalize() else { return !path.exists() };
         let inside = [real.strip_prefix(&self.git.root).ok().map(Path::to_owned), self.inside(path)];

@@ -54,7 +54,7 @@ pub fn between(old: &Analysis, new: &Analysis, setup: Setup<'_>) -> Option<Chang
     let charts = chart_pairs(old, new);
     let folded = |delta: &Delta<'_>| folded::of(delta.field.as_ref()?, &charts);
 
-    // The evaluator's random text is always the same, so where it sees a change too, more than chance has changed.
+    // The evaluator's random text is always the same, so a change that it sees too is not only random output.
     let mut deltas = objects::between(Render::of(old), Render::of(new));
     deltas.retain(|delta| {
         !delta.is_random(Render::of(old), Render::of(new))
@@ -86,18 +86,19 @@ pub fn between(old: &Analysis, new: &Analysis, setup: Setup<'_>) -> Option<Chang
         Change {
             by,
             by_chart: causes().any(is_charts),
-            folded: folded(delta).filter(|_| hazard.is_none()),
+            folded: if hazard.is_none() { folded(delta) } else { None },
             hazard,
             ..change
         }
     };
     let random_inputs = random_inputs(new);
-    let feeds_chance = |path: &KeyPath| random_inputs.iter().any(|it| it.starts_with(path) || path.starts_with(it));
+    let feeds_random_output =
+        |path: &KeyPath| random_inputs.iter().any(|it| it.starts_with(path) || path.starts_with(it));
     let edit = |(factor, changes_nothing): (&Factor, &bool)| {
         let (path, merged) = (factor.path()?, &new.merged);
         let values = if matches!(factor, Factor::Default(_)) { &merged.root.defaults } else { &merged.supplied };
         let place = values.get(path).map(|tree| tree.place);
-        Some(EditedValue { path: path.clone(), place, changes_nothing: *changes_nothing && !feeds_chance(path) })
+        Some(EditedValue { path: path.clone(), place, changes_nothing: *changes_nothing && !feeds_random_output(path) })
     };
     let changes = described(&deltas, &[old, new], trusts_trace);
     Some(Changes {

@@ -1,4 +1,4 @@
-//! `--fix` and `--prune`: edits the files in memory, and keeps the edits that every release then bears out.
+//! `--fix` and `--prune`: edits the files in memory, checks every release again, and keeps the edits that harm none.
 
 pub mod edits;
 mod obstacles;
@@ -27,7 +27,8 @@ use crate::findings::{ReleaseReport, Report, ValueReport};
 use crate::helm::flags::Property;
 use crate::pipeline::Job;
 
-/// One round can leave a single candidate for a key that had two, or an anchor with no alias.
+/// The most rounds of edits.
+/// One round can enable more: it may leave one suggestion for a key that had two, or an anchor with no alias.
 const ROUNDS: usize = 4;
 const UNTESTED: &str = "the renders ran out before it was tried apart from a change that does harm";
 
@@ -38,7 +39,7 @@ pub enum Task {
 }
 
 /// A release without the flags that would hide an edit's effect, or that a trial must not repeat.
-pub fn whole(job: &Job) -> Job {
+pub fn without_unrepeated_flags(job: &Job) -> Job {
     let mut job = job.clone();
     job.release.flags.retain(|flag| !Property::Unrepeated.is_of(flag));
     job
@@ -46,7 +47,7 @@ pub fn whole(job: &Job) -> Job {
 
 /// The releases and other programs that read the files, with any unsaved edits in place.
 pub trait Repository {
-    /// What all of them read through.
+    /// The overlay through which all the releases read their files.
     fn overlay(&self) -> &Overlay;
     /// Checks the releases that the command line names, each with its [`crate::findings::RenderBaseline`].
     fn named_releases(&self) -> Result<Report>;
@@ -79,19 +80,19 @@ struct Trial {
 /// The edits so far, none of them written yet.
 pub struct DryRun<'a> {
     repository: &'a dyn Repository,
-    /// The releases as the drafts have them.
+    /// The report on the releases, with the drafts in place of their files.
     pub run: Report,
-    /// The files that the present task may edit, and their other readers as the drafts have them.
+    /// The files that the present task may edit. `others` holds their other readers, with the drafts in place.
     files: Vec<PathBuf>,
     others: OtherReaders,
-    /// Each with the source that is on disk.
+    /// The new text of each edited file, with the source that is on disk.
     pub drafts: Vec<Draft>,
-    /// Those that were made, and those that were refused in the end.
+    /// The edits that were made, and those that were still refused in the last round.
     pub edits: Vec<Edit>,
     /// Refuses further edits, before they are tried.
     pub veto: Option<fn(&Report, &mut [Edit])>,
-    /// Why Helm turned a key's change down, so that no later round tries it again.
-    turned_down: FxHashMap<(FileId, KeyPath), String>,
+    /// Why a trial refused a key's change, so that no later round tries it again.
+    refused: FxHashMap<(FileId, KeyPath), String>,
 }
 
 impl<'a> DryRun<'a> {
@@ -104,7 +105,7 @@ impl<'a> DryRun<'a> {
             drafts: Vec::new(),
             edits: Vec::new(),
             veto: None,
-            turned_down: FxHashMap::default(),
+            refused: FxHashMap::default(),
         })
     }
 
@@ -151,13 +152,18 @@ impl<'a> DryRun<'a> {
 
     /// The changes that the named releases want.
     fn wanted(&self, task: Task) -> Vec<Change> {
-        self.run.releases.iter().flat_map(|release| task.wishes(release)).filter_map(|(_, change)| change).collect()
+        self.run
+            .releases
+            .iter()
+            .flat_map(|release| task.wanted_changes(release))
+            .filter_map(|(_, change)| change)
+            .collect()
     }
 
-    /// The edits that the releases want, with those refused that need no trial.
+    /// The edits that the releases want. Those that can be refused without a trial are refused already.
     fn propose(&self, task: Task) -> Vec<Edit> {
         let readers = self.run.releases.iter().chain(&self.others.checked);
-        let mut edits = edits::agreed(readers.map(|release| task.wishes(release)));
+        let mut edits = edits::agreed(readers.map(|release| task.wanted_changes(release)));
         let key = |change: &Change| (file_of(&change.place.source), change.place.start(), change.from.clone());
         let wanted: FxHashSet<_> = self.wanted(task).iter().map(key).collect();
         edits.retain(|edit| wanted.contains(&key(&edit.change)));
@@ -166,7 +172,7 @@ impl<'a> DryRun<'a> {
             let source = Arc::clone(&of_file[0].change.place.source);
             let obstacle = obstacles.of(&of_file[0].file, &source);
             for edit in of_file.iter_mut().filter(|edit| edit.refusal.is_none()) {
-                let earlier = self.turned_down.get(&(edit.file.clone(), edit.change.from.clone()));
+                let earlier = self.refused.get(&(edit.file.clone(), edit.change.from.clone()));
                 edit.refusal = obstacle.clone().or(earlier.cloned()).or_else(|| match &source.origin {
                     Origin::File(path) => self.repository.why_key_stays(&edit.change, path),
                     _ => None,
@@ -176,7 +182,7 @@ impl<'a> DryRun<'a> {
         edits
     }
 
-    /// Refuses the edits that do harm, and gives the files and the releases with the others made.
+    /// Refuses the edits that do harm, and returns the trial in which the others are made.
     fn try_out(&mut self, task: Task, edits: &mut [Edit]) -> Option<Trial> {
         if edits::drafts(edits).is_empty() {
             return None;
@@ -186,7 +192,7 @@ impl<'a> DryRun<'a> {
             Ok(accepted) => return Some(accepted),
             Err(harm) => harm,
         };
-        if task == Task::Prune && self.learn_chance() {
+        if task == Task::Prune && self.learn_random_output() {
             harm = match self.trial(task, edits, &open) {
                 Ok(accepted) => return Some(accepted),
                 Err(harm) => harm,
@@ -194,16 +200,20 @@ impl<'a> DryRun<'a> {
         }
         let (suspects, others): (Vec<usize>, Vec<usize>) =
             open.iter().partition(|&&index| harm.files.contains(&edits[index].file));
-        let (mut bisection, mut accepted, mut trials) = (Bisection::default(), None, 0);
+        let mut bisection = Bisection::default();
+        let mut accepted = None;
+        let mut trials = 0;
         let mut test = |chosen: &[usize]| {
             trials += 1;
-            match (trials <= REWRITE_TRIALS).then(|| self.trial(task, edits, chosen)) {
-                Some(Ok(result)) => {
+            if trials > REWRITE_TRIALS {
+                return Answer::Unanswered;
+            }
+            match self.trial(task, edits, chosen) {
+                Ok(result) => {
                     accepted = Some(result);
                     Answer::Passes
                 }
-                Some(Err(harm)) => Answer::Fails(harm.reason),
-                None => Answer::Unanswered,
+                Err(harm) => Answer::Fails(harm.reason),
             }
         };
         bisection.add(&others, &mut test);
@@ -211,7 +221,7 @@ impl<'a> DryRun<'a> {
         let untested = bisection.untested.into_iter().map(|(index, _)| (index, UNTESTED.to_owned()));
         for (index, reason) in bisection.faulty.into_iter().chain(untested) {
             let edit = &mut edits[index];
-            self.turned_down.insert((edit.file.clone(), edit.change.from.clone()), reason.clone());
+            self.refused.insert((edit.file.clone(), edit.change.from.clone()), reason.clone());
             edit.refusal = Some(reason);
         }
         accepted
@@ -230,7 +240,7 @@ impl<'a> DryRun<'a> {
             }
         }
         let harm = |reason: String| Harm { reason, files: FxHashSet::default() };
-        // A key may be free to move only once another has.
+        // An edit may be refused in a subset, since a key may be free to move only once another has moved.
         if let Some(reason) = chosen.into_iter().find_map(|edit| edit.refusal) {
             return Err(harm(reason));
         }
@@ -262,15 +272,15 @@ impl<'a> DryRun<'a> {
         Ok(Trial { drafts, run, others })
     }
 
-    /// Renders the same files again, and says whether that showed any chance which the trace had missed.
-    fn learn_chance(&mut self) -> bool {
+    /// Renders the same files again, and returns whether that showed random output which the trace had missed.
+    fn learn_random_output(&mut self) -> bool {
         let Ok(again) = self.check_with(Task::Prune, self.drafts.clone()) else { return false };
         let mut has_learned = false;
         let releases = self.run.releases.iter_mut().chain(&mut self.others.checked);
         for (release, again) in releases.zip(again.run.releases.iter().chain(&again.others.checked)) {
             if let (Some(render_baseline), Some(again)) = (&mut release.render_baseline, &again.render_baseline) {
                 has_learned |= !render_baseline.is_same(again);
-                render_baseline.learn_chance(again);
+                render_baseline.learn_random_output(again);
             }
         }
         has_learned
@@ -290,27 +300,31 @@ struct Harm {
 
 impl Task {
     /// Each value of a release, with the change that this task wants for it.
-    fn wishes(self, release: &ReleaseReport) -> Vec<(&ValueReport, Option<Change>)> {
+    fn wanted_changes(self, release: &ReleaseReport) -> Vec<(&ValueReport, Option<Change>)> {
         let is_repeat = |value: &ValueReport| {
             release.render_baseline.as_ref().is_some_and(|it| it.repeats.contains(&value.assessment.leaf))
         };
-        let wish = |value: &ValueReport| match self {
+        let wanted = |value: &ValueReport| match self {
             Self::Fix => edits::wanted_move(value),
-            Self::Prune => (value.is_editable && is_repeat(value)).then(|| Change {
-                place: value.place.clone(),
-                from: value.path.clone(),
-                to: None,
-            }),
+            Self::Prune if value.is_editable && is_repeat(value) => {
+                Some(Change { place: value.place.clone(), from: value.path.clone(), to: None })
+            }
+            Self::Prune => None,
         };
-        release.values.iter().map(|value| (value, wish(value))).collect()
+        release.values.iter().map(|value| (value, wanted(value))).collect()
     }
 
     /// What is worse about a release `after` the edits.
     fn harm(self, before: &ReleaseReport, after: Option<&ReleaseReport>) -> Option<String> {
-        let (old, new) = (before.render_baseline.as_ref()?, after.and_then(|after| after.render_baseline.as_ref()));
+        let old = before.render_baseline.as_ref()?;
+        let new = after.and_then(|after| after.render_baseline.as_ref());
         match new {
             Some(new) if new.works || !old.works => {
-                (self == Self::Prune && !old.is_same(new)).then(|| "the release would not stay the same".to_owned())
+                if self == Self::Prune && !old.is_same(new) {
+                    Some("the release would not stay the same".to_owned())
+                } else {
+                    None
+                }
             }
             _ => Some(match after.and_then(|after| after.error.as_ref()) {
                 Some(error) => {
@@ -322,13 +336,15 @@ impl Task {
     }
 }
 
-/// Each release of `before`, with itself in `after`. An edit may add a release, such as a nested one.
+/// Pairs each release of `before` with the same release in `after`. An edit may add a release, such as a nested one.
 fn pairs<'r>(
     before: &'r [ReleaseReport],
     after: &'r [ReleaseReport],
 ) -> impl Iterator<Item = (&'r ReleaseReport, Option<&'r ReleaseReport>)> {
     let mut by_title: FxHashMap<String, Vec<&ReleaseReport>> = FxHashMap::default();
-    after.iter().rev().for_each(|release| by_title.entry(release.title()).or_default().push(release));
+    for release in after.iter().rev() {
+        by_title.entry(release.title()).or_default().push(release);
+    }
     before.iter().map(move |release| (release, by_title.get_mut(&release.title()).and_then(Vec::pop)))
 }
 

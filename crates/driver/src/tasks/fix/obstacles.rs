@@ -11,7 +11,8 @@ use crate::tasks::fix::edits::file_of;
 
 pub(super) struct Obstacles {
     reasons: FxHashMap<FileId, String>,
-    /// Where a named release cannot be read, the only files that it cannot name: those that declare another.
+    /// Set where a release cannot be read, since it may use any values file.
+    /// Only the files that declare another release may then be edited.
     only_editable: Option<FxHashSet<FileId>>,
 }
 

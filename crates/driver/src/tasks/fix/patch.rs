@@ -1,4 +1,4 @@
-//! The difference between a file and its new text, as a patch that shows no more of the file than it may.
+//! The difference between a file and its new text, as a patch that shows no secret line.
 
 use std::fmt::Write;
 use std::ops::Range;
@@ -35,13 +35,16 @@ impl<'a> Patch<'a> {
             let is_secret = |line: &str| line.split('\r').any(|part| secret_lines.contains(part.trim()));
             (0..lines.len()).filter(|&at| is_secret(lines[at])).chain([lines.len()]).collect()
         };
-        let (old_stops, new_stops) = (secret_positions(&old), secret_positions(&new));
+        let old_stops = secret_positions(&old);
+        let new_stops = secret_positions(&new);
         if !old_stops.iter().map(|&at| old.get(at)).eq(new_stops.iter().map(|&at| new.get(at))) {
             return None;
         }
-        // Each stretch between secret lines is compared by itself, so that a key that passes one is what has moved.
+        // Each stretch between secret lines is compared by itself. A key that moves past a secret line then shows as
+        // moved, and the secret line does not.
         let mut replacements: Vec<Replacement> = Vec::new();
-        let (mut old_start, mut new_start) = (0, 0);
+        let mut old_start = 0;
+        let mut new_start = 0;
         for (old_stop, new_stop) in old_stops.into_iter().zip(new_stops) {
             for step in capture_diff_slices(Algorithm::Myers, &old[old_start..old_stop], &new[new_start..new_stop]) {
                 let old = old_start..old_start + step.old_range().len();
@@ -86,7 +89,8 @@ impl<'a> Patch<'a> {
     }
 
     fn write_hunk(&self, out: &mut String, hunk: &[Replacement], lines: Range<usize>) {
-        let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
+        let first = &hunk[0];
+        let last = &hunk[hunk.len() - 1];
         let new_lines = first.new.start - (first.old.start - lines.start)..last.new.end + (lines.end - last.old.end);
         // `git apply` takes a hunk with no context after it for the end of the file. An empty line with no line end is
         // context of no bytes: git matches it anywhere, and `patch` passes over it as fuzz.

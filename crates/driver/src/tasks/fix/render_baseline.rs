@@ -31,7 +31,7 @@ impl RenderBaseline {
         }
     }
 
-    /// Whether `after` has the same values, and Helm printed the same for it, chance aside.
+    /// Whether `after` has the same values, and Helm printed the same for it apart from random output.
     pub fn is_same(&self, after: &Self) -> bool {
         let are_alike = match (&self.manifests, &after.manifests) {
             (Some(old), Some(new)) => old == new || self.noise.are_alike(old, new),
@@ -40,8 +40,8 @@ impl RenderBaseline {
         are_alike && self.values == after.values
     }
 
-    /// Takes whatever differs in `again`, a render of the same files, for chance.
-    pub fn learn_chance(&mut self, again: &Self) {
+    /// Records as random whatever differs in `again`, a second render of the same files.
+    pub fn learn_random_output(&mut self, again: &Self) {
         if let (Some(first), Some(second)) = (&self.manifests, &again.manifests) {
             self.noise.learn(first, second);
         }

@@ -18,11 +18,11 @@ pub fn obstacle(source: &Source) -> Option<&'static str> {
     if !path.is_file() {
         return Some("it is read from a pipe or a device, which cannot be written back");
     }
-    is_read_only(path).then_some("the file is read-only")
+    if is_read_only(path) { Some("the file is read-only") } else { None }
 }
 
-/// Root may write anything, so the file's mode counts too. But where its folder has the same, as in a tree that was
-/// copied from a read-only place, the mode does not single the file out, and the system decides.
+/// Whether a file cannot be written, or is marked read-only. The mark counts since root may write anything. It does not
+/// count if the folder has it too, as in a tree that was copied from a read-only place.
 fn is_read_only(path: &Path) -> bool {
     let is_marked = |path: &Path| path.metadata().is_ok_and(|file| file.permissions().readonly());
     let is_singled_out = |path: PathBuf| is_marked(&path) && !path.parent().is_some_and(is_marked);
@@ -84,12 +84,11 @@ impl Replacement {
             let error = Error::new(format!("{} has changed since it was read", source.name));
             return Err(error.help("run the command again"));
         }
-        // Replacing a file asks only for the folder's permission, so opening it is what asks for its own.
+        // A rename needs only the folder's permission, so the file is opened to check its own permission too.
         let file = fs::File::options().write(true).open(&path).map_err(failed)?;
         let new = encode(source, text);
         let copy = copy_beside(&path, &new).map_err(failed)?;
-        let in_place =
-            if take_on_attributes(copy.as_file(), &file) { None } else { Some(Overwrite { file, old, new }) };
+        let in_place = if copy_attributes(copy.as_file(), &file) { None } else { Some(Overwrite { file, old, new }) };
         Ok(Self { path, copy, in_place })
     }
 
@@ -125,7 +124,7 @@ fn overwrite(file: &mut fs::File, bytes: &[u8]) -> io::Result<()> {
 /// Gives a copy the owner and mode of the original. Says whether the copy can then stand for it in every way:
 /// it cannot for a file with a second name, or with an access list or other attributes that the copy lacks.
 #[cfg(target_os = "linux")]
-fn take_on_attributes(copy: &fs::File, original: &fs::File) -> bool {
+fn copy_attributes(copy: &fs::File, original: &fs::File) -> bool {
     use std::os::unix::fs::{MetadataExt, fchown};
 
     use xattr::FileExt;
@@ -141,9 +140,9 @@ fn take_on_attributes(copy: &fs::File, original: &fs::File) -> bool {
     })
 }
 
-/// Other systems keep a file's access list where it cannot be compared with a copy's.
+/// On other systems a file's access list cannot be compared with a copy's, so the file is always written in place.
 #[cfg(not(target_os = "linux"))]
-fn take_on_attributes(_copy: &fs::File, _original: &fs::File) -> bool {
+fn copy_attributes(_copy: &fs::File, _original: &fs::File) -> bool {
     false
 }
 
@@ -188,7 +187,8 @@ mod tests {
     fn a_link_and_permissions_are_kept() {
         use std::os::unix::fs::{PermissionsExt, symlink};
         let folder = tempfile::tempdir().unwrap();
-        let (file, link) = (folder.path().join("v.yaml"), folder.path().join("link.yaml"));
+        let file = folder.path().join("v.yaml");
+        let link = folder.path().join("link.yaml");
         fs::write(&file, "a").unwrap();
         fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
         symlink("v.yaml", &link).unwrap();

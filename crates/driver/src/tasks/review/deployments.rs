@@ -1,4 +1,4 @@
-//! Tells which release is which of the base's, in each environment and overlay that deploys it.
+//! Pairs each release with the same release at the base, in each environment and overlay that deploys it.
 
 use std::path::{Path, PathBuf};
 
@@ -25,7 +25,7 @@ pub(super) struct Deployment<'a> {
 
 /// The deployments of the two sides.
 pub(super) struct Pairing<'a> {
-    /// Each present one, with what it was.
+    /// Each present deployment, with the same deployment at the base if there was one.
     pub present: Vec<(Deployment<'a>, Option<Deployment<'a>>)>,
     pub gone: Vec<Deployment<'a>>,
 }
@@ -36,7 +36,7 @@ impl Deployment<'_> {
         self.route.first().map(PathBuf::as_path)
     }
 
-    /// What tells it from the other deployments of its release, or else from the other releases of its name.
+    /// What distinguishes it from the other deployments of its release, or else from the other releases of its name.
     pub(super) fn variant(&self, revision: &Revision) -> Option<String> {
         if self.planned.release.provenance.twins.is_empty() {
             return self.planned.variant.clone();
@@ -44,7 +44,7 @@ impl Deployment<'_> {
         Some(revision.shown(&self.provenance.variant).replace('\\', "/"))
     }
 
-    /// What it is known by, from the most exact key to the least.
+    /// The keys by which it is paired with a deployment on the other side, from the most exact to the least.
     fn keys(&self, revision: &Revision) -> [String; 8] {
         let PlannedRelease { release, variant, parent, .. } = self.planned;
         let file = |place: &Place| revision.name_of(&place.source);
@@ -54,10 +54,12 @@ impl Deployment<'_> {
             Content::ChartFile { path, .. } => path.clone(),
             Content::Unknown { place, .. } => file(place),
         };
-        let (title, chart, declared) = (self.planned.title(), &release.chart.name, &self.declared);
+        let title = self.planned.title();
+        let chart = &release.chart.name;
+        let declared = &self.declared;
         let files: Vec<String> = release.layers.iter().map(layer_file).collect();
         let values = inputs::values(self.planned);
-        let environment = self.route.is_empty().then(|| revision.shown(&self.provenance.variant));
+        let environment = if self.route.is_empty() { Some(revision.shown(&self.provenance.variant)) } else { None };
         let setting = format!("{environment:?} {:?} {parent:?} {variant:?}", self.route);
         [
             format!("{title} {declared} {setting} {files:?} {values:?}"),
@@ -73,7 +75,7 @@ impl Deployment<'_> {
 
     /// The variant of a release that has no environment or overlay, such as a call of a module.
     fn named_variant(&self) -> Option<&String> {
-        self.planned.variant.as_ref().filter(|_| self.provenance.variant.is_empty())
+        if self.provenance.variant.is_empty() { self.planned.variant.as_ref() } else { None }
     }
 
     /// Whether this is what `listed` would be if a file on its route did not list it.
@@ -88,7 +90,8 @@ impl Deployment<'_> {
 fn deployments<'a>(releases: &'a [PlannedRelease], revision: &Revision) -> Vec<Deployment<'a>> {
     let mut all = Vec::new();
     for (index, planned) in releases.iter().enumerate() {
-        let (first, declared) = (&planned.release.provenance, planned.release.declared.as_ref());
+        let first = &planned.release.provenance;
+        let declared = planned.release.declared.as_ref();
         let declared = declared.map(|place| revision.name_of(&place.source)).unwrap_or_default();
         for provenance in std::iter::once(first).chain(&first.twins) {
             let route = provenance.route.iter().map(|file| revision.name_of_file(file)).collect();
@@ -98,9 +101,10 @@ fn deployments<'a>(releases: &'a [PlannedRelease], revision: &Revision) -> Vec<D
     all
 }
 
-/// The positions of those in `own` that only lie in the files, while on the other side a kustomization deploys them.
+/// The positions of the deployments in `own` that no kustomization lists, while one on the other side does.
 ///
-/// A search of a folder finds such a release on both sides. `is_deployer` says whether the one that lists it counts.
+/// A search of a folder finds such a release on both sides, though only one deploys it. `is_deployer` says whether the
+/// kustomization that lists it counts.
 fn unlisted(own: &[Deployment], other: &[Deployment], is_deployer: impl Fn(&Deployment) -> bool) -> FxHashSet<usize> {
     let mut by_file: FxHashMap<&str, Vec<&Deployment>> = FxHashMap::default();
     for deployment in other {
@@ -115,20 +119,22 @@ fn unlisted(own: &[Deployment], other: &[Deployment], is_deployer: impl Fn(&Depl
 }
 
 pub(super) fn pair<'a>(old: &'a [PlannedRelease], new: &'a [PlannedRelease], revision: &Revision) -> Pairing<'a> {
-    let (old, new) = (deployments(old, revision), deployments(new, revision));
+    let old = deployments(old, revision);
+    let new = deployments(new, revision);
     // Flux and Argo CD still apply a folder whose kustomization is deleted.
-    let dropped = unlisted(&new, &old, |old| {
+    let no_longer_listed = unlisted(&new, &old, |old| {
         old.deployer().is_some_and(|file| {
             let is_around = Path::new(&old.declared).starts_with(file.with_file_name(""));
             revision.is_present(file) || !(is_around && is_kustomization(file))
         })
     });
     // A new overlay above a base is only another way to deploy it.
-    let taken_up = unlisted(&old, &new, |new| new.deployer().is_some_and(|file| revision.was_present(file)));
+    let newly_listed = unlisted(&old, &new, |new| new.deployer().is_some_and(|file| revision.was_present(file)));
     let without = |all: Vec<Deployment<'a>>, left_out: FxHashSet<usize>| -> Vec<Deployment<'a>> {
         all.into_iter().enumerate().filter(|(position, _)| !left_out.contains(position)).map(|(_, it)| it).collect()
     };
-    let (old, new) = (without(old, taken_up), without(new, dropped));
+    let old = without(old, newly_listed);
+    let new = without(new, no_longer_listed);
 
     let keys = |side: &[Deployment]| side.iter().map(|it| it.keys(revision)).collect::<Vec<_>>();
     let partners = pair_up(&keys(&old), &keys(&new));

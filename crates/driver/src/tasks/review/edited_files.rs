@@ -1,4 +1,4 @@
-//! The files that differ from the base's, and which of them bear on something that no reader has opened.
+//! The files that differ from the base's, and which of them affect an input that no reader has opened.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -19,7 +19,7 @@ use crate::git::revision::Revision;
 const MENTION_DEPTH: usize = 4;
 
 /// A part of a name that a tool fills in.
-static BLANK: LazyLock<Regex> =
+static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{\{.*?\}\}|\$\{.*?\}|\x{FDD0}.*?\x{FDD1}|\$\w+").expect("the pattern is valid"));
 
 /// A file's path, with its text at the base and its text now.
@@ -27,12 +27,12 @@ type Versions = (PathBuf, [Option<Arc<Source>>; 2]);
 
 pub(super) struct EditedFiles<'a> {
     revision: &'a Revision,
-    /// Their whole paths in the work tree.
+    /// The absolute paths of the edited files in the work tree.
     paths: Vec<PathBuf>,
     texts: OnceLock<Vec<Versions>>,
 }
 
-/// What the words of a text name.
+/// The files that the words of a text name.
 #[derive(Default)]
 pub(super) struct Mentioned {
     pub edited: BTreeSet<PathBuf>,
@@ -52,7 +52,8 @@ impl<'a> EditedFiles<'a> {
         })
     }
 
-    /// The parts that only one side has, each with a file that holds it. So a part that has only moved is none.
+    /// The parts that only one side has, each with a file that holds it.
+    /// A part that has only moved to another file is left out.
     fn differing(&self, parts_of: impl Fn(&Arc<Source>) -> Vec<String>) -> Vec<(&Path, String)> {
         let [old, new] = [0, 1].map(|side| {
             let mut parts = Vec::new();
@@ -95,7 +96,7 @@ impl<'a> EditedFiles<'a> {
         edited.first().map(|(path, _)| *path)
     }
 
-    /// The kinds whose CRD is edited. `None` if some edited CRD does not tell its kind.
+    /// The kinds whose CRD is edited. `None` if the kind of some edited CRD cannot be read.
     pub(super) fn redefined_kinds(&self) -> Option<FxHashSet<String>> {
         let kinds = self.differing(|source| {
             if !source.text.contains("CustomResourceDefinition") || !source.text.contains("openAPIV3Schema") {
@@ -109,7 +110,8 @@ impl<'a> EditedFiles<'a> {
         kinds.iter().map(|(_, part)| kind(part)).collect()
     }
 
-    /// What a text names from `folder`, and what the files that it names do. A blank in a name stands for any word.
+    /// The files that a text names from `folder`, and those that they name in turn.
+    /// A placeholder in a name stands for any word.
     pub(super) fn mentioned_in(&self, text: &str, folder: &Path) -> Mentioned {
         let mut found = Mentioned::default();
         let start = self.revision.whole(folder);
@@ -119,19 +121,20 @@ impl<'a> EditedFiles<'a> {
 
     /// The edited files that one name or pattern stands for, from `folder`.
     pub(super) fn named(&self, name: &str, folder: &Path) -> impl Iterator<Item = &PathBuf> {
-        let glob = paths::join(&self.revision.whole(folder), &*BLANK.replace_all(name, "*"));
-        // The first blank of a path may well be several folders.
+        let glob = paths::join(&self.revision.whole(folder), &*PLACEHOLDER.replace_all(name, "*"));
+        // A placeholder at the start of a path may stand for several folders.
         let deep = name.starts_with("{{") && name.contains('/');
         let glob = slashed(&glob).replacen("/*/", if deep { "/**/" } else { "/*/" }, 1);
         self.paths.iter().filter(move |path| pattern::matches(&glob, &slashed(path)))
     }
 
-    /// `start` is the folder of the declaration, at and above which a folder holds far more than was meant.
+    /// Adds what a text names to `found`. `start` is the declaration's folder. That folder and those above it hold
+    /// unrelated files, so only their kustomization counts.
     fn follow(&self, text: &str, folder: &Path, start: &Path, depth: usize, found: &mut Mentioned) {
-        let text = BLANK.replace_all(text, "*");
+        let text = PLACEHOLDER.replace_all(text, "*");
         let words: BTreeSet<&str> = text.split(|c: char| !c.is_alphanumeric() && !"._-/*+@".contains(c)).collect();
         for word in words {
-            // A script finds its own folder in some way, and goes on from there.
+            // A leading placeholder is most likely the script's own folder, as in `$DIR/values.yaml`.
             let word = word.strip_prefix("*/").unwrap_or(word);
             if !word.contains(char::is_alphanumeric) && !matches!(word, "." | "./") {
                 continue;
@@ -141,9 +144,12 @@ impl<'a> EditedFiles<'a> {
             let globs = if start.starts_with(&named) { &files[..] } else { std::slice::from_ref(&named) };
             for glob in globs {
                 let text = slashed(glob);
-                let is_named = |path: &&PathBuf| match word.contains('*') {
-                    true => path.ancestors().any(|above| pattern::matches(&text, &slashed(above))),
-                    false => path.starts_with(glob),
+                let is_named = |path: &&PathBuf| {
+                    if word.contains('*') {
+                        path.ancestors().any(|above| pattern::matches(&text, &slashed(above)))
+                    } else {
+                        path.starts_with(glob)
+                    }
                 };
                 found.edited.extend(self.paths.iter().filter(is_named).cloned());
             }
@@ -162,7 +168,7 @@ impl<'a> EditedFiles<'a> {
     }
 }
 
-/// Git compares what is on disk, so unsaved text has no part in this.
+/// Reads a file from the disk, without unsaved text, since that is what git compares.
 fn read(path: &Path) -> Option<Arc<Source>> {
     if path.is_file() { input::read_file(&Disk::default(), path).ok() } else { None }
 }

@@ -25,7 +25,7 @@ pub(super) struct Comparer<'a> {
     known: FxHashMap<([PathBuf; 2], bool), bool>,
 }
 
-/// A value as text that tells it from any other. One that is encrypted or computed goes by how it is written.
+/// A value as a text that differs for any other value. An encrypted or computed value is given as it is written.
 pub(super) fn spelled(node: &Node) -> String {
     let mut text = node.to_json().to_string();
     for (_, _, scalar) in node.scalars() {
@@ -38,23 +38,26 @@ pub(super) fn spelled(node: &Node) -> String {
     text
 }
 
-/// Comments count too, since one may mark a key as being there on purpose.
+/// A tree's values with its source text. Comments count too, since one may mark a key as being there on purpose.
 fn written(tree: &Node) -> String {
-    let (place, source) = (&tree.place, &tree.place.source);
+    let place = &tree.place;
+    let source = &tree.place.source;
     let last = source.line_range(source.line_of(place.range().end.saturating_sub(1)));
     let text =
         if place.column() == 1 { &source.text } else { source.text.get(place.start()..last.end).unwrap_or_default() };
     spelled(tree) + text
 }
 
-/// The values that a parent renders stand among those of its other releases, so only the comments at their keys count.
+/// As [`written`], for values that a parent renders.
+/// Their file also holds the values of other releases, so only the comments at their keys count.
 fn rendered(tree: &Node) -> String {
     let comments = |key: &Place| {
         let lines = [key.line() - 1, key.line()].map(|line| &key.source.text[key.source.line_range(line)]);
         let above = Some(lines[0].trim_start()).filter(|line| line.starts_with('#'));
         above.into_iter().chain(lines[1].split_once(" #").map(|(_, comment)| comment)).collect::<String>()
     };
-    let (mut text, mut nodes) = (spelled(tree), vec![tree]);
+    let mut text = spelled(tree);
+    let mut nodes = vec![tree];
     while let Some(node) = nodes.pop() {
         text.extend(node.entries().iter().map(|entry| comments(&entry.place)));
         nodes.extend(node.entries().iter().map(|entry| &entry.value).chain(node.items()));
@@ -87,7 +90,7 @@ impl<'a> Comparer<'a> {
         }
     }
 
-    /// `counts_all` says that a value may read any file of the chart.
+    /// Whether two local charts are the same. `counts_all` compares every file, for when a value may read any of them.
     fn are_same_on_disk(&mut self, paths: [PathBuf; 2], counts_all: bool, depth: usize) -> bool {
         let key = (paths.clone(), counts_all);
         if let Some(&known) = self.known.get(&key) {

@@ -1,6 +1,6 @@
 //! `--base`: the same releases at a git revision, so that only what is new counts.
 //!
-//! A release is unchanged only where everything that it depends on is shown to be the same. Any doubt has it checked.
+//! A release is unchanged only where everything that it depends on is shown to be the same. In any doubt it is checked.
 
 mod deployments;
 mod edited_files;
@@ -41,14 +41,15 @@ pub struct Review<'a> {
     pub base_crds: &'a Crds,
     /// The base's settings, unless they are today's.
     pub base_policy: Option<&'a Policy>,
-    /// Whether the settings are as they were, and git holds them and the files of CRDs and variables that are named.
+    /// Whether the settings are as at the base, and git tracks both them and the named files of CRDs and variables.
     pub has_same_settings: bool,
-    /// Whether a CRD that is named may be edited, where the files are not searched for edited ones.
+    /// Whether a CRD that the user named may have been edited, for a run that does not search the files for edited
+    /// CRDs.
     pub has_edited_crds: bool,
 }
 
 impl Review<'_> {
-    /// A release that was typed. `old` is `None` where the base lacks its chart.
+    /// Reviews the release given on the command line. `old` is `None` where the base lacks its chart.
     pub fn one(self, old: &Result<Option<Job>>, new: &Job) -> Result<Report> {
         let files = EditedFiles::new(self.revision);
         let checked = match Planner::new(self, &files).for_typed(old, new) {
@@ -58,14 +59,18 @@ impl Review<'_> {
         Ok(Report { releases: vec![checked], ..Report::default() })
     }
 
-    /// The present releases in their order, then those that could not be read, and those that are gone last.
+    /// Reviews all discovered releases. The report has the present ones in their order, then those that could not be
+    /// read, then those that are gone.
     pub fn all(self, old: &Result<Discovery>, new: Discovery) -> Result<Report> {
-        let (none, files) = (Discovery::default(), EditedFiles::new(self.revision));
+        let none = Discovery::default();
+        let files = EditedFiles::new(self.revision);
         let olds = old.as_ref().unwrap_or(&none);
         let Plan { present, gone, lost } = Planner::new(self, &files).for_all(olds, &new, old.as_ref().err());
         let reviewer = Reviewer { review: self, lost: &lost };
 
-        let (mut to_check, mut cases, mut unchanged) = (Vec::new(), Vec::new(), Vec::new());
+        let mut to_check = Vec::new();
+        let mut cases = Vec::new();
+        let mut unchanged = Vec::new();
         let mut left_out = new.left_out.clone();
         for (position, (planned, case)) in present.into_iter().enumerate() {
             if let Some(case) = case {
@@ -87,11 +92,11 @@ impl Review<'_> {
         let unread = unread::take_old(&mut rest, &olds.rest, self.revision, &files);
         let found = Discovery { releases: to_check, left_out, rest };
         let mut run = self.pipeline.check_discovered_by(found, &|index, job| reviewer.check(job, &cases[index]))?;
-        // What is left without a state could not be checked.
+        // A release that still has no state could not be checked, and so counts as changed.
         for release in &mut run.releases {
             release.base.get_or_insert(State::Changed.into());
         }
-        settle_shared_lines(&mut run.releases);
+        unmark_lines_used_elsewhere(&mut run.releases);
         for (position, release) in unchanged {
             run.releases.insert(position, release);
         }
@@ -110,19 +115,22 @@ fn named(checked: ReleaseReport, planned: &PlannedRelease, state: State) -> Rele
     }
 }
 
-/// A line that several releases read is no finding, and no idle edit, if it counts in any of them.
-fn settle_shared_lines(releases: &mut [ReleaseReport]) {
+/// Clears the marks of a line that several releases read: it is no finding and no ineffective edit if any of them uses
+/// it.
+fn unmark_lines_used_elsewhere(releases: &mut [ReleaseReport]) {
     let line = |place: &Place| (place.source.name.clone(), place.start());
     let mut effective = FxHashSet::default();
     for release in releases.iter_mut() {
-        // To be printed into another release's values is no effect in itself.
+        // A key that is only passed on to another release's values has no effect by that alone.
         let passed_on: FxHashSet<_> =
             release.passed_on.iter().filter(|it| !it.is_read).map(|it| line(&it.place)).collect();
         for value in &mut release.values {
             value.marks.new &= !value.used_elsewhere;
             let counts =
                 value.used_elsewhere || !(value.marks.changes_nothing || passed_on.contains(&line(&value.place)));
-            effective.extend((value.marks.edited && counts).then(|| line(&value.place)));
+            if value.marks.edited && counts {
+                effective.insert(line(&value.place));
+            }
         }
     }
     for release in releases {

@@ -16,7 +16,7 @@ use crate::tasks::changes::differing_files;
 
 /// One side's report, with the analysis that it came from.
 #[derive(Clone, Copy)]
-pub(super) struct Account<'a> {
+pub(super) struct CheckedSide<'a> {
     pub checked: &'a ReleaseReport,
     pub analysis: &'a Analysis,
 }
@@ -26,7 +26,7 @@ fn names(path: &KeyPath) -> KeyPath {
     path.iter().filter(|key| key.name().is_some()).cloned().collect()
 }
 
-/// Gives each source's name at the base, which asks the file system, once.
+/// A function that gives a source's name at the base. It caches the names, since each lookup asks the file system.
 fn file_namer(revision: &Revision) -> impl FnMut(&Place) -> String {
     let mut known: FxHashMap<String, String> = FxHashMap::default();
     move |place| known.entry(place.source.name.clone()).or_insert_with(|| revision.name_of(&place.source)).clone()
@@ -65,20 +65,21 @@ fn item_name(leaf: &Leaf, analysis: &Analysis) -> Option<String> {
 pub(super) fn mark_findings(
     checked: &mut ReleaseReport,
     analysis: &Analysis,
-    olds: &[Account<'_>],
+    olds: &[CheckedSide<'_>],
     revision: &Revision,
 ) {
     let mut file = file_namer(revision);
-    let mut keys = |side: Account<'_>, value: &ValueReport| {
-        // Whether such a key counts as `ignored` is for the referee to say, and the base has none.
+    let mut keys = |side: CheckedSide<'_>, value: &ValueReport| {
+        // Only Helm's confirmation can make such a key `ignored`, and the base gets none, so both sides go by
+        // `if_removable`.
         let assessment = value.assessment.if_removable.as_deref().unwrap_or(&value.assessment);
-        let rule = value.assessment.rule().filter(|_| assessment.verdict == Verdict::Mismatched);
+        let rule = if assessment.verdict == Verdict::Mismatched { value.assessment.rule() } else { None };
         let leaf = &side.analysis.merged.leaves[assessment.leaf];
         let facts = (assessment.verdict, rule, assessment.conditional, item_name(leaf, side.analysis));
         let finding = format!("{} {facts:?} {}", names(&value.path), spelled(&leaf.value));
         [format!("{finding} {}", file(&value.place)), finding]
     };
-    let new = Account { checked, analysis };
+    let new = CheckedSide { checked, analysis };
     let new_keys: Vec<_> = checked.values.iter().filter(|it| is_finding(it)).map(|value| keys(new, value)).collect();
     for value in &mut checked.values {
         value.marks.new = is_finding(value);
@@ -88,7 +89,7 @@ pub(super) fn mark_findings(
         let old_keys: Vec<_> = old_findings.iter().map(|value| keys(old, value)).collect();
         let findings = checked.values.iter_mut().filter(|value| is_finding(value));
         for (value, partner) in findings.zip(pair_up(&old_keys, &new_keys)) {
-            // What a marker hid at the base was no finding there.
+            // A finding that was suppressed at the base, and is not now, counts as new.
             if partner.is_some_and(|index| value.suppressed || !old_findings[index].suppressed) {
                 value.marks.new = false;
             }
@@ -108,12 +109,13 @@ pub(super) fn drop_old_remarks(new: &mut ReleaseReport, old: &ReleaseReport, rev
     new.notes.retain(|note| !notes.contains(&note.message));
 }
 
-/// Whether the chart's own templates are as they were, so that it is being used and not being written.
+/// Whether the chart's own templates are unchanged, which suggests that the change uses the chart and does not develop
+/// it.
 pub(super) fn has_same_templates(old: &Analysis, new: &Analysis) -> bool {
     differing_files(&old.merged.root.chart, &new.merged.root.chart).iter().all(|name| !name.starts_with("templates/"))
 }
 
-/// An entry for each edited value that changes nothing, whose message says why.
+/// An assessment for each edited value that changes nothing, whose message says why.
 pub(super) fn ineffective_edits(checked: &ReleaseReport, old: &Analysis, analysis: &Analysis) -> Vec<Assessment> {
     let edits = checked.changes.iter().flat_map(|changes| &changes.edits);
     let edits: FxHashMap<_, &EditedValue> =
@@ -129,7 +131,7 @@ pub(super) fn ineffective_edits(checked: &ReleaseReport, old: &Analysis, analysi
     let ineffective_edit = |value: &ValueReport| {
         let assessment = &value.assessment;
         let changes_nothing = match edits.get(&(&value.path, &value.place)) {
-            // With values that cannot be known, the real release may read it.
+            // If some values cannot be known, the real release may still read a used value.
             Some(edit) => edit.changes_nothing && (assessment.verdict.has_no_effect() || !analysis.lacks_values()),
             None => assessment.verdict.has_no_effect(),
         };
@@ -139,7 +141,7 @@ pub(super) fn ineffective_edits(checked: &ReleaseReport, old: &Analysis, analysi
             Verdict::Used => "the chart reads it, but the manifests are the same without this edit",
             _ => &assessment.message,
         };
-        changes_nothing.then(|| Assessment { message: message.to_owned(), ..assessment.clone() })
+        if changes_nothing { Some(Assessment { message: message.to_owned(), ..assessment.clone() }) } else { None }
     };
     checked.values.iter().filter(is_candidate).filter_map(ineffective_edit).collect()
 }

@@ -1,4 +1,5 @@
-//! The inputs of a release that git does not hold. Both sides get today's, so nothing shows that they are the same.
+//! The inputs of a release that git does not track.
+//! Both sides are given today's, so nothing shows that they are unchanged.
 
 use std::path::Path;
 
@@ -22,14 +23,14 @@ const COMMIT_DIGITS: usize = 40;
 
 #[derive(Clone, Default)]
 pub(super) struct Outside {
-    /// The names of such sources of values.
+    /// The names of the sources of values that git does not track.
     sources: FxHashSet<String>,
     /// The values of the environment's variables.
     variables: Vec<String>,
-    /// Whether there is any other such file, or a program that may read one.
+    /// Whether it reads any other untracked file, or runs a program that may read one.
     has_files: bool,
     /// Whether its chart, or a dependency, is whatever a range or a branch means today.
-    is_moving: bool,
+    is_unpinned: bool,
 }
 
 pub(super) struct Finder<'a> {
@@ -38,16 +39,16 @@ pub(super) struct Finder<'a> {
     pub setup: Setup<'a>,
     /// The layers of the command line.
     pub typed: &'a [Layer],
-    /// What each chart that was met has from outside.
+    /// The untracked inputs of each chart that has been looked at.
     pub charts: FxHashMap<ChartRef, Outside>,
 }
 
 impl Outside {
     pub(super) fn is_empty(&self) -> bool {
-        !self.is_moving && !self.is_local()
+        !self.is_unpinned && !self.is_local()
     }
 
-    /// Whether any of it is on this machine, and so may have been made by the change.
+    /// Whether any of these inputs is on this machine, and so may have been made by the change.
     pub(super) fn is_local(&self) -> bool {
         self.has_files || !self.sources.is_empty() || !self.variables.is_empty()
     }
@@ -56,10 +57,10 @@ impl Outside {
         self.sources.extend(other.sources.iter().cloned());
         self.variables.extend(other.variables.iter().cloned());
         self.has_files |= other.has_files;
-        self.is_moving |= other.is_moving;
+        self.is_unpinned |= other.is_unpinned;
     }
 
-    /// Whether the key at `key`, or its value, comes from there.
+    /// Whether the key at `key`, or its value, comes from one of these inputs.
     pub(super) fn supplies(&self, key: &Place, value: &Node) -> bool {
         let places = [key, &value.place];
         if places.iter().any(|place| self.sources.contains(&place.source.name)) {
@@ -110,7 +111,8 @@ impl Finder<'_> {
         outside
     }
 
-    /// A stream that was not typed is a part of a chart, or what a chart renders.
+    /// Whether git tracks a source.
+    /// A stream counts unless the command line gave it: it is then part of a chart, or what a chart renders.
     fn holds(&self, source: &Source) -> bool {
         match &source.origin {
             Origin::File(path) => self.revision.holds(path),
@@ -123,11 +125,11 @@ impl Finder<'_> {
 
     fn of_chart(&mut self, named: &ChartRef) -> &Outside {
         if !self.charts.contains_key(named) {
-            // Charts may depend on one another.
+            // An empty entry comes first, so that charts which depend on one another cause no endless recursion.
             self.charts.insert(named.clone(), Outside::default());
             let outside = match &named.location {
                 Location::Local(path) => self.of_local_chart(named, path),
-                _ => Outside { is_moving: is_moving(named), ..Outside::default() },
+                _ => Outside { is_unpinned: is_unpinned(named), ..Outside::default() },
             };
             self.charts.insert(named.clone(), outside);
         }
@@ -144,7 +146,7 @@ impl Finder<'_> {
         // What `helm dependency build` writes is judged by the declaration that it follows from.
         let is_built = |name: &str| LOCKS.contains(&name) || (name.starts_with("charts/") && name.ends_with(".tgz"));
         outside.has_files |= chart.files.keys().any(|name| !is_built(name) && !self.revision.holds(&path.join(name)));
-        outside.is_moving = chart.dependencies.iter().any(|dependency| !self.is_fixed(dependency, &chart, path));
+        outside.is_unpinned = chart.dependencies.iter().any(|dependency| !self.is_fixed(dependency, &chart, path));
         let chart_overrides =
             chart.dependencies.iter().filter_map(|it| fetcher.chart_overrides.named(&it.name).cloned());
         for dependency in local_dependencies(&chart, path).into_iter().map(ChartRef::local).chain(chart_overrides) {
@@ -178,8 +180,8 @@ fn places_of(layer: &Layer) -> Vec<&Place> {
     }
 }
 
-/// Whether the name of a remote chart may come to mean another.
-fn is_moving(chart: &ChartRef) -> bool {
+/// Whether a remote chart's name may refer to another chart later, as a range or a branch does.
+fn is_unpinned(chart: &ChartRef) -> bool {
     match &chart.location {
         Location::Local(_) | Location::Unknown(_) => false,
         Location::Reference { reference, .. } if reference.contains("@sha256:") || reference.ends_with(".tgz") => false,
@@ -199,6 +201,6 @@ fn is_exact(version: &str) -> bool {
 /// Whether a git revision is a commit, or a tag that ends in a version.
 fn is_pinned(revision: &str) -> bool {
     let is_commit = revision.len() >= COMMIT_DIGITS && revision.chars().all(|digit| digit.is_ascii_hexdigit());
-    let mut split_secrets = revision.match_indices(['-', '/']).map(|(at, _)| &revision[at + 1..]).chain([revision]);
-    is_commit || revision.starts_with("refs/tags/") || split_secrets.any(is_exact)
+    let mut endings = revision.match_indices(['-', '/']).map(|(at, _)| &revision[at + 1..]).chain([revision]);
+    is_commit || revision.starts_with("refs/tags/") || endings.any(is_exact)
 }

@@ -1,4 +1,4 @@
-//! Decides which releases are checked, and against what. Those that are left are unchanged.
+//! Decides which releases are checked, and against what. The others are unchanged.
 
 use std::path::PathBuf;
 
@@ -39,7 +39,8 @@ fn job(release: &Release) -> Job {
 
 impl<'a> Planner<'a> {
     pub(super) fn new(review: Review<'a>, files: &'a EditedFiles<'a>) -> Self {
-        let (revision, setup) = (review.revision, review.pipeline.setup);
+        let revision = review.revision;
+        let setup = review.pipeline.setup;
         Self {
             review,
             files,
@@ -49,7 +50,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// `None` if the release is unchanged.
+    /// The case of the release given on the command line, or `None` if it is unchanged.
     pub(super) fn for_typed(mut self, old: &Result<Option<Job>>, new: &Job) -> Option<Case> {
         let outside = self.outside.of(&new.release);
         let old = match old {
@@ -65,10 +66,10 @@ impl<'a> Planner<'a> {
             is_edited: !is_same_chart || !inputs::are_same_but_for_chart(&old_planned, &planned),
             ..Case::new(Earlier::Was(Box::new(old.clone())), outside)
         };
-        (self.needs_check(&case) || self.review.has_edited_crds).then_some(case)
+        if self.needs_check(&case) || self.review.has_edited_crds { Some(case) } else { None }
     }
 
-    /// `failure` is why the base's releases could not be sought.
+    /// The plan for all discovered releases. `failure` is why the search for the base's releases failed, if it did.
     pub(super) fn for_all<'d>(mut self, old: &'d Discovery, new: &'d Discovery, failure: Option<&Error>) -> Plan<'d> {
         let Review { revision, pipeline, .. } = self.review;
         let Pairing { present, mut gone } = deployments::pair(&old.releases, &new.releases, revision);
@@ -92,7 +93,9 @@ impl<'a> Planner<'a> {
             }
             let error = failure.or_else(|| unread::error_of(&planned.release, &old.rest, revision));
             let mut own = self.cases_of(&deployments, &outside, error);
-            own.iter_mut().for_each(|(_, case)| case.unapplied.extend(inherited.iter().cloned()));
+            for (_, case) in &mut own {
+                case.unapplied.extend(inherited.iter().cloned());
+            }
             cases.extend(own);
         }
 
@@ -101,8 +104,8 @@ impl<'a> Planner<'a> {
         let decide = |(planned, case): (PlannedRelease, Case)| {
             let is_checked = self.needs_check(&case)
                 || self.may_render(&planned.release, kinds.as_ref())
-                || lost.concern(&planned.release, pipeline, revision);
-            (planned, is_checked.then_some(case))
+                || lost.has_any_in(&planned.release, pipeline, revision);
+            (planned, if is_checked { Some(case) } else { None })
         };
         let present = cases.into_iter().map(decide).collect();
         Plan { present, gone, lost }
@@ -116,7 +119,8 @@ impl<'a> Planner<'a> {
         base_error: Option<&Error>,
     ) -> Vec<(PlannedRelease, Case)> {
         let mut cases: Vec<(Option<usize>, &Deployment, Case)> = Vec::new();
-        // A further environment for a release brings no finding that the base lacks.
+        // A release that is only deployed to one more environment has no new findings, so it is compared with an old
+        // deployment.
         let sibling = deployments.iter().find_map(|(_, before)| *before);
         for &(now, before) in deployments {
             let case = match (before, base_error) {
@@ -173,7 +177,7 @@ impl<'a> Planner<'a> {
         })
     }
 
-    /// Traces the releases that are edited or gone, if they share a file with another.
+    /// The lines that lost a reader. Only the edited or removed releases that share a file with another are traced.
     fn lost_lines(
         &self,
         cases: &[(PlannedRelease, Case)],
@@ -192,7 +196,7 @@ impl<'a> Planner<'a> {
             }
         }
         edited.extend(gone.iter().map(|deployment| (&deployment.planned.release, None, false)));
-        // Those that `--only` leaves out read the same files.
+        // The releases that `--only` leaves out may read the same files, so their edits count too.
         let others = deployments::pair(&old.left_out, &new.left_out, revision);
         for (now, before) in &others.present {
             edited.extend(before.iter().map(|before| (&before.planned.release, Some(&now.planned.release), false)));
@@ -201,7 +205,10 @@ impl<'a> Planner<'a> {
 
         let mut lost = LostLines::default();
         for (before, now, is_counted) in edited {
-            let own = now.filter(|_| is_counted).map(|now| readers::files_of(now, revision)).unwrap_or_default();
+            let own = match now {
+                Some(now) if is_counted => readers::files_of(now, revision),
+                _ => FxHashSet::default(),
+            };
             let is_shared =
                 |file: &PathBuf| readers.get(file).is_some_and(|&all| all > usize::from(own.contains(file)));
             if readers::files_of(before, revision).iter().any(is_shared) {

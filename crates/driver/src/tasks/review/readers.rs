@@ -1,4 +1,5 @@
-//! The lines that a change takes a reader from. Such a line may now count nowhere, though nobody touched it.
+//! The lines that a release used at the base and no longer uses.
+//! Such a line may now have no effect anywhere, though nobody edited it.
 
 use std::path::PathBuf;
 
@@ -27,7 +28,7 @@ fn does_not_count(assessment: &Assessment) -> bool {
     assessment.verdict.has_no_effect() && !assessment.conditional
 }
 
-/// A release's trace, with no Helm. `None` if its chart cannot be had.
+/// A release's analysis, without Helm. `None` if its chart is not available.
 pub(super) fn traced(pipeline: Pipeline<'_>, release: &Release) -> Option<AnalysedRelease> {
     let job = Job { release: release.clone(), given: None };
     pipeline.analyse(&job, Setup { renders: false, watched: None, ..pipeline.setup }).ok()
@@ -39,7 +40,7 @@ pub(super) fn files_of(release: &Release, revision: &Revision) -> FxHashSet<Path
 }
 
 impl LostLines {
-    /// Takes in a release as it was, and as it is unless it is gone.
+    /// Adds the lines that `old` used and `new` does not. `new` is `None` for a release that is gone.
     pub(super) fn add(&mut self, old: &Release, new: Option<&Release>, pipeline: Pipeline<'_>, revision: &Revision) {
         let counting = |release: &Release| -> Option<FxHashSet<Line>> {
             let Analysis { assessments, merged, .. } = traced(pipeline, release)?.analysis;
@@ -62,7 +63,7 @@ impl LostLines {
     }
 
     /// Whether one of the lines does nothing in this release.
-    pub(super) fn concern(&self, release: &Release, pipeline: Pipeline<'_>, revision: &Revision) -> bool {
+    pub(super) fn has_any_in(&self, release: &Release, pipeline: Pipeline<'_>, revision: &Revision) -> bool {
         let files = files_of(release, revision);
         if !self.0.iter().any(|(file, _)| files.contains(&PathBuf::from(file))) {
             return false;

@@ -1,4 +1,4 @@
-//! One release against itself at the base.
+//! Compares one release with itself at the base.
 
 use values_why_analysis::Analysis;
 use values_why_analysis::rules::registry::verdicts::CHANGES_NOTHING;
@@ -9,7 +9,7 @@ use values_why_engine::release::Release;
 use values_why_engine::trace;
 
 use super::Review;
-use super::novelty::{self, Account};
+use super::novelty::{self, CheckedSide};
 use super::outside::Outside;
 use super::readers::LostLines;
 use crate::findings::{Base, ChangeKind, ReleaseReport, ReportOptions, State, describe};
@@ -19,7 +19,7 @@ use crate::tasks::changes;
 /// What a release was at the base.
 pub(super) enum Earlier {
     Absent,
-    /// It is new in its environment, and another has it with the same values.
+    /// It is new in its environment, and the base deploys it with the same values in another.
     Elsewhere(Box<Job>),
     Unreadable(Error),
     Was(Box<Job>),
@@ -40,7 +40,7 @@ impl Case {
         Self { earlier, is_edited: true, unapplied: Vec::new(), outside }
     }
 
-    /// Whether Helm gets the same on both sides, and nothing that the change may have made.
+    /// Whether Helm gets the same inputs on both sides, and none is an untracked file that the change may have made.
     fn is_untouched(&self) -> bool {
         !self.is_edited && self.unapplied.is_empty() && !self.outside.is_local()
     }
@@ -59,7 +59,9 @@ impl Reviewer<'_> {
             Earlier::Elsewhere(old) => {
                 self.compare(checked, subject, old, case);
                 checked.changes = changes::of_all(subject, ChangeKind::Added);
-                checked.base.iter_mut().for_each(|base| base.state = State::Added);
+                if let Some(base) = &mut checked.base {
+                    base.state = State::Added;
+                }
             }
             Earlier::Unreadable(error) => self.compare_with_nothing(checked, error),
             Earlier::Was(old) => self.compare(checked, subject, old, case),
@@ -83,11 +85,14 @@ impl Reviewer<'_> {
     pub(super) fn removed(self, release: &Release) -> ReleaseReport {
         let old = self.analyse(&Job { release: release.clone(), given: None }, self.review.pipeline.setup);
         let changes = old.ok().and_then(|(old, _)| changes::of_all(&old.analysis, ChangeKind::Removed));
-        let note = changes.is_none().then(|| Error::new("this release is gone, and what it rendered is not known"));
-        ReleaseReport { changes, notes: Vec::from_iter(note), declared: None, ..ReleaseReport::unchecked(release) }
+        let mut notes = Vec::new();
+        if changes.is_none() {
+            notes.push(Error::new("this release is gone, and what it rendered is not known"));
+        }
+        ReleaseReport { changes, notes, declared: None, ..ReleaseReport::unchecked(release) }
     }
 
-    /// The base's verdicts only say what is old, so they need no referee.
+    /// Analyses a release of the base. Its verdicts only say which findings are old, so Helm need not confirm them.
     fn analyse(self, job: &Job, setup: Setup<'_>) -> Result<(AnalysedRelease, ReleaseReport)> {
         let setup = Setup { confirms: false, watched: None, ..setup };
         let pipeline = Pipeline { crds: self.review.base_crds, ..self.review.pipeline };
@@ -104,7 +109,8 @@ impl Reviewer<'_> {
     }
 
     fn compare(self, checked: &mut ReleaseReport, subject: &Analysis, old_job: &Job, case: &Case) {
-        let (new, Review { revision, pipeline, .. }) = (subject, self.review);
+        let new = subject;
+        let Review { revision, pipeline, .. } = self.review;
         let (old, old_checked) = match self.analyse(old_job, pipeline.setup) {
             Ok(old) => old,
             Err(error) => return self.compare_with_nothing(checked, &error),
@@ -112,13 +118,13 @@ impl Reviewer<'_> {
         checked.changes = changes::between(&old.analysis, subject, pipeline.setup);
         novelty::mark_edits(checked, &old.analysis, new, revision);
 
-        // Where Helm fails, only the trace's own text has objects for the rules to judge.
+        // Where Helm fails on the base, the rules can judge only the objects in the trace's own text.
         let mut traced = None;
         if old_checked.error.is_some() {
             traced = self.analyse(old_job, Setup { renders: false, ..pipeline.setup }).ok();
         }
-        let old = Account { checked: &old_checked, analysis: &old.analysis };
-        let traced = traced.iter().map(|(analysed, checked)| Account { checked, analysis: &analysed.analysis });
+        let old = CheckedSide { checked: &old_checked, analysis: &old.analysis };
+        let traced = traced.iter().map(|(analysed, checked)| CheckedSide { checked, analysis: &analysed.analysis });
         novelty::mark_findings(checked, new, &Vec::from_iter(std::iter::once(old).chain(traced)), revision);
         self.mark_unproved_findings(checked, new, case);
         novelty::drop_old_remarks(checked, old.checked, revision);
@@ -149,14 +155,15 @@ impl Reviewer<'_> {
                 let reason = self.shown(before);
                 checked.notes.push(Error::new(format!("the base does not render, so no change is shown: {reason}")));
             }
-            (None, _) => checked.notes.extend(blind_spots(checked, old.analysis, new)),
+            (None, _) => checked.notes.extend(notes_on_unshown_changes(checked, old.analysis, new)),
         }
     }
 
-    /// Marks as new the findings that the base only seems to have: it was given today's input, its settings hid them,
-    /// or another release used their lines.
+    /// Marks as new the findings that the base only seems to have: because it was given today's untracked input, its
+    /// settings suppressed them, or another release used their lines.
     fn mark_unproved_findings(self, checked: &mut ReleaseReport, analysis: &Analysis, case: &Case) {
-        let (chart, policy) = (&analysis.merged.root.chart.name, self.review.base_policy);
+        let chart = &analysis.merged.root.chart.name;
+        let policy = self.review.base_policy;
         let was_excluded = match analysis.release.declared.as_ref().map(|place| &place.source.origin) {
             Some(Origin::File(path)) => policy.is_some_and(|policy| policy.excludes(path)),
             _ => false,
@@ -179,14 +186,17 @@ impl Reviewer<'_> {
 
     /// Gives today's values to the old chart, so that the step from there is what `--upgrade-to` would see.
     fn add_upgrade(self, checked: &mut ReleaseReport, old: &Analysis, subject: &Analysis) {
-        let (new, dialect) = (subject, self.review.pipeline.setup.dialect());
-        let (old_chart, new_chart) = (&old.merged.root.chart, &new.merged.root.chart);
-        // Where only a dependency is new, the chart's own values are its user's.
+        let new = subject;
+        let dialect = self.review.pipeline.setup.dialect();
+        let old_chart = &old.merged.root.chart;
+        let new_chart = &new.merged.root.chart;
+        // Where only a dependency has a new version, the chart's own `values.yaml` counts as the user's values.
         let wraps = checked.values.iter().any(|value| value.is_default) && novelty::has_same_templates(old, new);
         let mut release = new.release.clone();
-        release.replaced_defaults = match wraps {
-            true => release.replaced_defaults.or_else(|| Some(new_chart.defaults.clone())),
-            false => old.release.replaced_defaults.clone(),
+        release.replaced_defaults = if wraps {
+            release.replaced_defaults.or_else(|| Some(new_chart.defaults.clone()))
+        } else {
+            old.release.replaced_defaults.clone()
         };
         if let Ok(merged) = merge(&release, old_chart, dialect, wraps) {
             let before = Analysis::of(release, merged, dialect, trace::TraceOptions::default());
@@ -205,7 +215,7 @@ fn add(checked: &mut ReleaseReport, subject: &Analysis) {
 }
 
 /// Notes on what has changed and cannot be shown.
-fn blind_spots(checked: &ReleaseReport, old: &Analysis, new: &Analysis) -> Vec<Error> {
+fn notes_on_unshown_changes(checked: &ReleaseReport, old: &Analysis, new: &Analysis) -> Vec<Error> {
     let mut notes = Vec::new();
     if checked.changes.is_none() && checked.error.is_none() {
         notes.push(Error::new("the changes are not shown, since the release does not render on both sides"));

@@ -1,4 +1,4 @@
-//! Names the edits that bear on a release, and that its render does not show.
+//! Lists the edits that affect a release, and that its render does not show.
 
 use std::path::{Path, PathBuf};
 
@@ -52,7 +52,7 @@ fn unknowns(release: &Release) -> Vec<Input> {
     inputs
 }
 
-/// Helm runs today's post-renderer for both sides.
+/// The post-renderer as an input. Helm runs today's for both sides, so an edit to it does not show.
 fn post_renderer(release: &Release) -> Option<Input> {
     let program = release.flag_values(POST_RENDERER).last()?;
     let words: Vec<&str> = release.flag_values("--post-renderer-args").chain([program]).collect();
@@ -60,7 +60,7 @@ fn post_renderer(release: &Release) -> Option<Input> {
     Some(Input::new(POST_RENDERER, &place, InputContent::Paths { text: words.join(" "), folder: ".".into() }))
 }
 
-/// Whether it has values that cannot be known and that do not stand, encrypted, in its own files.
+/// Whether a release has values that cannot be known, other than encrypted ones in its own files.
 pub(super) fn has_computed_values(release: &Release) -> bool {
     unknowns(release).iter().any(|input| !matches!(&input.content, InputContent::Text(text) if text.contains("ENC[")))
 }
@@ -87,17 +87,20 @@ fn lacking<'i>(own: &'i [Input], other: &'i [Input]) -> Vec<&'i Input> {
 }
 
 impl Finder<'_> {
-    /// A note for each such edit between two deployments of a release.
+    /// A note for each edit between two deployments of a release that its render does not show.
     pub(super) fn between(self, old: &Deployment, new: &Deployment, is_same_chart: bool) -> Vec<Error> {
-        let (old_release, release) = (&old.planned.release, &new.planned.release);
+        let old_release = &old.planned.release;
+        let release = &new.planned.release;
         let mut notes = self.edits((old_release, old.provenance), (release, new.provenance), is_same_chart);
         if old.deployer() != new.deployer() {
             let name = |file: Option<&Path>| file.map_or("no kustomization".into(), |file| file.display().to_string());
-            let (before, now) = (name(old.deployer()), name(new.deployer()));
+            let before = name(old.deployer());
+            let now = name(new.deployer());
             notes.push(Error::new(format!("{now} deploys this release, and before {before} did")));
         }
         if new.planned.parent.is_some() {
-            // These places are in the text that the parent renders.
+            // The notes' places are in the text that the parent renders, so they are moved to the release's
+            // declaration.
             notes.iter_mut().for_each(|note| note.place.clone_from(&release.declared));
         }
         notes

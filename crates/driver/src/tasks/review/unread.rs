@@ -21,8 +21,8 @@ pub(super) fn error_of<'a>(release: &Release, other: &'a Survey, revision: &Revi
     other.broken.iter().find(is_its).map(|broken| &broken.error)
 }
 
-/// Takes out of `new` what the base says too, of a file that is as it was: that is no fault of this change.
-/// Gives the broken releases among it.
+/// Removes from `new` the notes, skips and errors that the base has too in an unchanged file, since the change did not
+/// cause them. Returns a report for each broken release among them.
 pub(super) fn take_old(new: &mut Survey, old: &Survey, revision: &Revision, files: &EditedFiles) -> Vec<ReleaseReport> {
     let is_same_file = |own: &Place, other: &Place| own.source.text == other.source.text;
     let is_same = |own: &Error, other: &Error| {
@@ -30,7 +30,7 @@ pub(super) fn take_old(new: &mut Survey, old: &Survey, revision: &Revision, file
             && own.place.as_ref().zip(other.place.as_ref()).is_none_or(|(own, other)| is_same_file(own, other))
     };
     new.notes.retain(|note| !old.notes.iter().any(|other| is_same(note, other)));
-    // Nobody knows what such a release reads, so any file that its own names may change it.
+    // What an unread release depends on is unknown, so any file that its declaration names may change it.
     let mut known: FxHashMap<String, bool> = FxHashMap::default();
     let mut names_edited_file = |place: &Place| {
         let search = || !files.mentioned_in(&place.source.text, &paths::folder_of(place)).edited.is_empty();

@@ -21,7 +21,8 @@ pub(super) fn find(name: &str) -> Option<Call> {
     })
 }
 
-/// A limit is ours, so Helm would not give it as a result.
+/// An error's text as the function's result.
+/// A limit stays an error, since Helm has no such limit and would not print it.
 fn as_result(error: CallError) -> Result<String, CallError> {
     if matches!(error, CallError::Limit(_)) { Err(error) } else { Ok(error.to_string()) }
 }

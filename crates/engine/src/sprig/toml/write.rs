@@ -62,7 +62,7 @@ fn inline(value: &Plain) -> Result<String, CallError> {
     Ok(match value {
         Plain::Nil => return Err("toml: cannot encode array with nil element".into()),
         Plain::Bool(_) | Plain::Int(_) | Plain::Int64(_) => value.to_string(),
-        // Helm 3 differs from a million up, where it writes no exponent.
+        // From a million up this follows Helm 4, which writes an exponent. Helm 3 does not.
         Plain::Float(number) if number.fract() == 0.0 && number.abs() < 1e6 => format!("{number}.0"),
         Plain::Float(_) => value.to_string().to_lowercase(),
         Plain::Str(text) => string(text),

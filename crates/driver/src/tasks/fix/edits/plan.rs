@@ -20,7 +20,7 @@ use crate::tasks::fix::save;
 pub struct Edit {
     pub file: FileId,
     pub change: Change,
-    /// Why it is left undone.
+    /// Why the change is not made, if it is refused.
     pub refusal: Option<String>,
 }
 
@@ -46,22 +46,25 @@ pub fn file_of(source: &Source) -> Option<FileId> {
     }
 }
 
-/// The edits of each file that had one outcome: made, or refused for one reason.
+/// Groups the edits by file and by outcome: made, or refused for one reason.
 pub fn by_outcome(edits: &[Edit]) -> Vec<Vec<&Edit>> {
     let mut groups: BTreeMap<_, Vec<&Edit>> = BTreeMap::new();
-    edits.iter().for_each(|edit| groups.entry((&edit.change.place.source.name, &edit.refusal)).or_default().push(edit));
+    for edit in edits {
+        groups.entry((&edit.change.place.source.name, &edit.refusal)).or_default().push(edit);
+    }
     groups.into_values().collect()
 }
 
 /// A key as it is written: the number of its file, its offset there, and its path.
-type Written<'v> = (usize, usize, &'v [Key]);
+type WrittenKey<'v> = (usize, usize, &'v [Key]);
 
 /// The releases that read one key.
 #[derive(Default)]
 struct Readers<'v> {
-    wishes: Vec<Option<Change>>,
-    /// The list that the key is in. A release that finds no fault with such a key has a value only for the list.
-    list: Option<Written<'v>>,
+    wanted_changes: Vec<Option<Change>>,
+    /// The list that the key is in.
+    /// A release with no finding on such a key reports only the list, so the list counts its readers.
+    list: Option<WrittenKey<'v>>,
 }
 
 /// The changes that any release wants, each refused unless all that read its key want the same.
@@ -69,35 +72,35 @@ struct Readers<'v> {
 /// Each release is given as its values, with the change that it wants for each.
 pub fn agreed<'v>(releases: impl IntoIterator<Item = Vec<(&'v ValueReport, Option<Change>)>>) -> Vec<Edit> {
     let mut files = Files::default();
-    let mut keys: BTreeMap<Written<'v>, Readers<'v>> = BTreeMap::new();
+    let mut keys: BTreeMap<WrittenKey<'v>, Readers<'v>> = BTreeMap::new();
     for values in releases {
-        let mut own: BTreeMap<Written<'v>, Option<Change>> = BTreeMap::new();
-        for (value, wish) in values {
+        let mut own: BTreeMap<WrittenKey<'v>, Option<Change>> = BTreeMap::new();
+        for (value, wanted) in values {
             let Some(file) = files.number(&value.place.source) else { continue };
             // A release may be given one file twice, and the later reading is the one that counts.
-            own.insert((file, value.place.start(), &value.path[..]), wish);
+            own.insert((file, value.place.start(), &value.path[..]), wanted);
         }
-        for (key, wish) in &own {
+        for (key, wanted) in &own {
             let readers = keys.entry(*key).or_default();
-            readers.wishes.push(wish.clone());
+            readers.wanted_changes.push(wanted.clone());
             if let Some(length) = key.2.iter().position(|step| step.name().is_none()) {
                 let before = own.range(..*key).rev().map(|(other, _)| *other);
                 readers.list = before.take_while(|other| other.0 == key.0).find(|other| other.2 == &key.2[..length]);
             }
         }
     }
-    let edit = |((file, ..), readers): (&Written<'v>, &Readers<'v>)| {
-        let change = readers.wishes.iter().flatten().next()?;
-        let agreeing = readers.wishes.iter().flatten().filter(|other| other.to == change.to).count();
-        let all = readers.list.map_or(readers, |list| &keys[&list]).wishes.len();
-        let refusal = (agreeing < all).then(|| "another release needs this key where it is".to_owned());
+    let edit = |((file, ..), readers): (&WrittenKey<'v>, &Readers<'v>)| {
+        let change = readers.wanted_changes.iter().flatten().next()?;
+        let agreeing = readers.wanted_changes.iter().flatten().filter(|other| other.to == change.to).count();
+        let all = readers.list.map_or(readers, |list| &keys[&list]).wanted_changes.len();
+        let refusal = if agreeing < all { Some("another release needs this key where it is".to_owned()) } else { None };
         let (file, source) = files.found[*file].clone();
         Some(Edit { file, change: Change { place: source.place(change.place.range()), ..change.clone() }, refusal })
     };
     keys.iter().filter_map(edit).collect()
 }
 
-/// Numbers files in the order in which they are met. Each release may have read one for itself, by another name.
+/// Numbers files in the order in which they are met. Two releases may have read the same file under different names.
 #[derive(Default)]
 struct Files<'v> {
     found: Vec<(FileId, Arc<Source>)>,
@@ -118,14 +121,16 @@ impl<'v> Files<'v> {
     }
 }
 
-/// Makes the edits that are not refused, and refuses those that cannot be made. Those of one file stand together.
+/// Makes the edits that are not refused, and refuses those that cannot be made. The edits of one file must be adjacent.
 pub fn drafts(edits: &mut [Edit]) -> Vec<Draft> {
     let draft = |edits: &mut [Edit]| {
         let mut open: Vec<&mut Edit> = edits.iter_mut().filter(|edit| edit.refusal.is_none()).collect();
         let (file, source) = open.first().map(|edit| (edit.file.clone(), Arc::clone(&edit.change.place.source)))?;
         let edited = edit::apply(&source, &open.iter().map(|edit| edit.change.clone()).collect::<Vec<_>>());
-        edited.refused.into_iter().for_each(|(index, reason)| open[index].refusal = Some(reason));
-        (edited.text != source.text).then_some(Draft { file, source, text: edited.text })
+        for (index, reason) in edited.refused {
+            open[index].refusal = Some(reason);
+        }
+        if edited.text == source.text { None } else { Some(Draft { file, source, text: edited.text }) }
     };
     edits.chunk_by_mut(|a, b| a.file == b.file).filter_map(draft).collect()
 }

@@ -1,6 +1,7 @@
-//! Tells the user's own comments from those that came with a copy of the chart's defaults.
+//! Distinguishes the user's own comments from those that came with a copy of the chart's defaults.
 //!
-//! A comment of the user's own pins its key: it may give a reason, or be the mark by which a bot finds the line.
+//! A key with a comment of the user's own is never pruned: the comment may give a reason, or be the mark by which a bot
+//! finds the line.
 
 use rustc_hash::FxHashSet;
 

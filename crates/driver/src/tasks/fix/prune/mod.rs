@@ -18,12 +18,12 @@ use values_why_engine::trace::Uses;
 use self::comments::ChartComments;
 use crate::settings::Policy;
 
-/// How other tools mark a variable, whose value may be another on the day.
+/// How other tools mark a variable, which may have another value when the release is deployed.
 const VARIABLE_MARKS: [&str; 2] = ["${", "{{"];
 
-/// The leaves that equal what lies beneath them.
+/// The leaves that equal the value which would apply without them.
 ///
-/// Taking one away leaves the merge up to its layer as it was, so all can go together.
+/// Removing one does not change the merged values up to its layer, so all can be removed together.
 pub fn repeats(analysis: &Analysis, policy: &Policy) -> FxHashSet<LeafId> {
     let merged = &analysis.merged;
     let patched: FxHashSet<LeafId> = merged.leaves.iter().filter_map(|leaf| leaf.patch.as_ref()?.base).collect();
@@ -41,25 +41,30 @@ pub fn repeats(analysis: &Analysis, policy: &Policy) -> FxHashSet<LeafId> {
 
 /// The supplied leaves that equal a weaker layer's value, or else the chart's default.
 fn supplied_repeats(analysis: &Analysis) -> Vec<LeafId> {
-    let (merged, layers) = (&analysis.merged, &analysis.release.layers);
+    let merged = &analysis.merged;
+    let layers = &analysis.release.layers;
     let is_chart_file: Vec<bool> =
         layers.iter().map(|layer| layer.file().is_some_and(is_defaults_of_a_chart)).collect();
     let first_unknown = layers.iter().position(|layer| matches!(layer.content, Content::Unknown { .. }));
     let is_given = |(_, leaf): &(LeafId, &Leaf)| {
         !leaf.is_default && leaf.list.is_none() && !matches!(layers[leaf.layer].content, Content::Discarded { .. })
     };
-    let (mut found, mut weaker) = (Vec::new(), Weaker::default());
+    let mut found = Vec::new();
+    let mut weaker = WeakerLeaves::default();
     for (id, leaf) in merged.leaves.iter().enumerate().filter(is_given) {
         let is_repeat = first_unknown.is_none_or(|unknown| leaf.layer < unknown)
             && weaker.is_repeated_by(leaf, merged)
             && !is_chart_file[leaf.layer];
-        found.extend(is_repeat.then_some(id));
+        if is_repeat {
+            found.push(id);
+        }
         weaker.0.insert(&leaf.path, leaf);
     }
     found
 }
 
-/// A chart's own `values.yaml` may be given again with `-f`, also to a packaged copy. It repeats nothing but itself.
+/// Whether a file is a chart's own `values.yaml`.
+/// One that is given again with `-f`, even to a packaged copy, only repeats itself and must stay.
 fn is_defaults_of_a_chart(file: &Path) -> bool {
     let is_defaults = |path: &Path| path.ends_with("values.yaml") && path.with_file_name("Chart.yaml").is_file();
     is_defaults(file) || is_defaults(&real_path(file))
@@ -75,7 +80,8 @@ fn wrapped_repeats(merged: &Merged) -> impl Iterator<Item = LeafId> {
     leaves.filter(move |(_, leaf)| is_repeat(leaf)).map(|(id, _)| id)
 }
 
-/// Helm drops the defaults of a subchart that is switched off, so a parent's template would then miss the value.
+/// Whether a parent's template may need the leaf while the subchart is switched off, when Helm drops that subchart's
+/// defaults.
 fn may_count_when_off(leaf: &Leaf, merged: &Merged) -> bool {
     let parts = merged.root.along(&leaf.path);
     let has_switch = |part: &&ChartInstance| {
@@ -87,9 +93,9 @@ fn may_count_when_off(leaf: &Leaf, merged: &Merged) -> bool {
 
 /// The last leaf so far at each path.
 #[derive(Default)]
-struct Weaker<'m>(BTreeMap<&'m [Key], &'m Leaf>);
+struct WeakerLeaves<'m>(BTreeMap<&'m [Key], &'m Leaf>);
 
-impl Weaker<'_> {
+impl WeakerLeaves<'_> {
     fn is_repeated_by(&self, leaf: &Leaf, merged: &Merged) -> bool {
         let path: &[Key] = &leaf.path;
         let above = (1..path.len()).filter_map(|length| self.0.get(&path[..length]));
@@ -115,23 +121,25 @@ impl Weaker<'_> {
 
 /// Whether the value as it is written has a variable that was filled in.
 fn holds_variable(leaf: &Leaf) -> bool {
-    let (written, read) = (leaf.value.place.text(), leaf.value.to_json().to_string());
+    let written = leaf.value.place.text();
+    let read = leaf.value.to_json().to_string();
     VARIABLE_MARKS.iter().any(|mark| written.matches(mark).count() > read.matches(mark).count())
 }
 
-/// Whether a null is there only as supplied, or only as a default, in a map whose keys the chart takes in.
+/// Whether removing a null would add or remove a key in the merged values, where a template can notice that.
 fn shows_as_null(leaf: &Leaf, analysis: &Analysis) -> bool {
-    let (merged, paths) = (&analysis.merged, analysis.trace.paths());
+    let merged = &analysis.merged;
+    let paths = analysis.trace.paths();
     if !leaf.value.is_null() || merged.all_on.get(&leaf.path).is_some() == merged.defaults.get(&leaf.path).is_some() {
         return false;
     }
     let levels = paths.levels(&leaf.path);
     levels.iter().rev().enumerate().any(|(height, level)| {
-        let telling = match height {
+        let noticing_uses = match height {
             0 => Uses::PRESENCE,
             1 => Uses::WHOLE | Uses::HASHED | Uses::KEYS,
             _ => Uses::WHOLE | Uses::HASHED,
         };
-        level.iter().any(|&id| paths[id].live.any(telling))
+        level.iter().any(|&id| paths[id].live.any(noticing_uses))
     })
 }

@@ -35,7 +35,8 @@ pub(super) fn protect_files(
             let named: Vec<Mention> = mentions::within(&command).collect();
             for (position, mention) in named.iter().enumerate() {
                 for file in mention.among(files, texts).into_iter().filter_map(|path| FileId::of(path)) {
-                    // What a value repeats depends on the weaker files. Whether its key is read does not.
+                    // The weaker files matter only to `--prune`: they decide what a value repeats, but not whether its
+                    // key is read.
                     let weaker = if task == Task::Prune { &named[..position] } else { &[] };
                     let stands_for_it = |release: &&Release| {
                         may_name_chart(&command, release) && is_read_after(release, &file, weaker, texts)

@@ -25,7 +25,7 @@ static KEY_PATH: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"{lead}([A-Za-z_][\w-]*(?:\.[\w-]+)*)")).expect("the pattern is valid")
 });
 
-/// Argo CD Image Updater writes these unless it is told of others.
+/// The keys that Argo CD Image Updater writes by default.
 const UPDATED_BY_DEFAULT: [&str; 2] = ["image.name", "image.tag"];
 /// Renovate and Dependabot know an image by these keys of one map, and pass over a map that lacks one.
 const IMAGE_KEYS: [&str; 4] = ["registry", "repository", "tag", "version"];
@@ -51,7 +51,7 @@ fn inline_path(source: &Arc<Source>, key: &KeyPath) -> Option<Place> {
     Some(source.place(path.range()))
 }
 
-/// A path of keys, in a text that also names the file.
+/// The place of a path that addresses `key`, in a text that also names the file.
 fn key_path(source: &Arc<Source>, texts: &Texts, file: &Path, key: &KeyPath) -> Option<Place> {
     let updater = source.text.find("argocd-image-updater.argoproj.io");
     if updater.is_none() && !source.text.contains(key.first()?.name()?) {
@@ -62,7 +62,9 @@ fn key_path(source: &Arc<Source>, texts: &Texts, file: &Path, key: &KeyPath) -> 
     if !concerns_file {
         return None;
     }
-    if let Some(start) = updater.filter(|_| UPDATED_BY_DEFAULT.contains(&key.to_plain().as_str())) {
+    if let Some(start) = updater
+        && UPDATED_BY_DEFAULT.contains(&key.to_plain().as_str())
+    {
         return Some(source.place(start..start));
     }
     let addresses_key = |found: &regex::Captures<'_>| {

@@ -25,7 +25,7 @@ pub(super) struct Mention {
     pub place: Place,
 }
 
-/// The names of YAML and JSON files in a text, but for those on lines of comment.
+/// The names of YAML and JSON files in a text, except those on comment lines.
 pub(super) fn within(text: &Place) -> impl Iterator<Item = Mention> {
     let source = &text.source;
     let places = FILE_NAME.find_iter(text.text()).map(|name| {
@@ -37,7 +37,7 @@ pub(super) fn within(text: &Place) -> impl Iterator<Item = Mention> {
 }
 
 impl Mention {
-    /// The name in a field that holds one, whatever its ending.
+    /// Takes a whole field as a file's name, whatever its extension.
     pub(super) fn of_field(field: &Place) -> Self {
         Self { place: field.clone() }
     }
@@ -51,9 +51,10 @@ impl Mention {
         VARIABLES.find_iter(self.name()).map(|variable| variable.as_str())
     }
 
-    /// Those of `files` that it may name.
+    /// The files among `files` that this name may stand for.
     ///
-    /// Nothing says at which folder it starts, so unless it leads to a file, it names every path that ends so.
+    /// The folder that the name starts from is unknown.
+    /// So unless it leads to an existing file, it matches every path that ends with it.
     pub(super) fn among<'f>(&self, files: &'f [PathBuf], texts: &Texts) -> Vec<&'f PathBuf> {
         let name = self.name();
         let own_folder = paths::folder_of(&self.place);

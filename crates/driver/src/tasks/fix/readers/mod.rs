@@ -1,6 +1,6 @@
 //! Finds everything else in a repository that reads a file, before `--fix` or `--prune` rewrites it.
 //!
-//! A release that can be checked gets a say in each edit. Any other reader keeps the file, or the key, as it is.
+//! Each edit is tried on every release that can be checked. Any other reader keeps the file, or the key, as it is.
 
 mod commands;
 mod expressions;

@@ -15,7 +15,7 @@ use super::mentions::{self, Mention};
 use super::texts::{Texts, is_terraform};
 use crate::pipeline::releases::files_of;
 
-/// How the files of the tools that deploy charts, and that have no reader here, are named.
+/// Parts of the file names of other tools that deploy charts, and that this program cannot read.
 const OTHER_DEPLOYERS: [&str; 8] =
     ["skaffold", "fleet.y", "devspace", "Tiltfile", "terragrunt.hcl", "garden.y", "helmsman", "helmwave.y"];
 
@@ -25,12 +25,12 @@ static ENCRYPTED_NAMES: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
-/// A variable whose value is chosen on the day of the deployment.
+/// A variable whose value is chosen only when the release is deployed.
 static CHOSEN_LATER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"\b(?:var|local)\.|terraform\.workspace|\b(?:env|requiredEnv) ""#).expect("the pattern is valid")
 });
 
-/// Terraform's own reading of a file, with the file's name where that stands in the call.
+/// A call in which Terraform itself decodes a file. It captures the file's name, if the call has it.
 static DECODED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?:yaml|json)decode\(\s*(?:(?:template)?file\(\s*("[^"\n]*"))?"#).expect("the pattern is valid")
 });
@@ -68,7 +68,8 @@ impl Suspects<'_> {
         }
     }
 
-    /// Protects what a text names. If that declares a release, the release may have a twin, so its files count too.
+    /// Protects the files that a text names.
+    /// If one of them declares a release, that may be deployed a second way, so its files are protected too.
     fn protect_named_in(&mut self, text: &Place, reason: &str) {
         let declarations: Vec<PathBuf> = self.releases.iter().filter_map(|release| declaration_of(release)).collect();
         for mention in mentions::within(text) {
@@ -82,7 +83,7 @@ impl Suspects<'_> {
         }
     }
 
-    /// A values file whose name a generator or a variable fills in.
+    /// Protects the values files whose names a generator or a variable may fill in.
     fn add_unknown_names(&mut self) {
         for layer in self.releases.iter().flat_map(|release| &release.layers) {
             if let Content::Unknown { place, .. } = &layer.content {
@@ -100,7 +101,7 @@ impl Suspects<'_> {
         }
     }
 
-    /// A values file inside a chart whose source cannot be told, and so may be this checkout.
+    /// Protects the values files inside a chart whose location is unknown, since that chart may be in this checkout.
     fn add_unplaced_charts(&mut self) {
         for release in self.releases.iter().filter(|release| matches!(release.chart.location, Location::Unknown(_))) {
             for layer in release.layers.iter().chain(release.replaced_defaults.iter().flatten()) {
@@ -184,7 +185,8 @@ impl Suspects<'_> {
         }
     }
 
-    /// A name such as `${var.env}.yaml` that also fits a file which no release reads stands for another environment.
+    /// Protects the files of a declaration with a name such as `${var.env}.yaml`, if that also fits a file which no
+    /// release reads. Such a file is an environment that was not checked.
     fn add_unchecked_environments(&mut self) {
         let read: FxHashSet<FileId> =
             self.releases.iter().flat_map(|it| files_of(it)).filter_map(|path| FileId::of(&path)).collect();

@@ -14,7 +14,7 @@ use values_why_sources::paths;
 
 /// Scripts and settings are small. A larger file is data, and the search for releases still reads it.
 const LARGEST_TEXT_BYTES: u64 = 1 << 20;
-/// Nothing runs these, so a path in them reads no file.
+/// The extensions of documentation. No program runs it, so a path in it reads no file.
 const PROSE_ENDINGS: [&str; 6] = [".md", ".mdx", ".rst", ".adoc", ".txt", ".html"];
 /// Folders that a tool fills with copies.
 const TOOL_FOLDERS: [&str; 4] = [".git", ".terraform", ".terragrunt-cache", "node_modules"];
@@ -26,7 +26,7 @@ pub(super) struct Texts {
     pub search_paths: Vec<PathBuf>,
     /// Every file that git does not ignore.
     pub paths: Vec<PathBuf>,
-    /// Those that another program may act on: no prose, and no chart's template.
+    /// The texts that another program may act on: no documentation, and no chart's template.
     pub sources: Vec<Arc<Source>>,
 }
 
@@ -67,7 +67,7 @@ impl Texts {
                 continue;
             }
             if metadata.len() <= LARGEST_TEXT_BYTES && !PROSE_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
-                // What is not text names no file.
+                // A file that cannot be read as text names no file, so it is skipped.
                 self.sources.extend(input::read_file(system, &path).ok());
             }
             self.paths.push(path);
@@ -81,7 +81,7 @@ impl Texts {
 
     /// Each variable file that Terraform reads only when told to, with the modules that it may be for.
     ///
-    /// Those are the nearest at or above its folder, or else all.
+    /// Those are the modules in the nearest folder at or above the file that has any, or else all modules.
     pub(super) fn terraform_environments(&self) -> Vec<(PathBuf, Vec<PathBuf>)> {
         let is_environment = |path: &&PathBuf| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -106,7 +106,8 @@ pub(super) fn is_terraform(path: &Path) -> bool {
 
 /// The top of a file's repository, and whether its subfolders are a part of it.
 ///
-/// Outside git that is the working folder, or else the file's own. A home folder holds many unrelated projects.
+/// Outside git, the top is the working folder, or else the file's folder. The subfolders of a home or temporary folder
+/// are left out, since they hold unrelated projects.
 fn root_of(file: &Path, here: &Path) -> (PathBuf, bool) {
     let file = real_path(file);
     let mut checkouts = file.ancestors().filter(|folder| folder.join(".git").exists());
