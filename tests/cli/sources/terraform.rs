@@ -1,5 +1,5 @@
 use super::{findings, items, mentions, names, sandbox, skipped, text, with_chart};
-use crate::support::{HELMS, Sandbox, project, stdout, tools};
+use crate::support::{HELMS, Sandbox, project, stderr, stdout, tools};
 use serde_json::Value;
 
 /// Runs OpenTofu. No configuration here needs a provider that is not built in, so it downloads none.
@@ -144,6 +144,41 @@ fn a_secret_is_never_on_the_command_line_of_helm_or_in_the_report() {
         // The chart prints the password's SHA-1, so Helm did get it.
         assert!(all.contains("f3bbbd66a63d") && all.contains("ignored: pin") && all.contains("--values="), "{all}");
         assert!(!all.contains("hunter2") && !all.contains("918273"), "{all}");
+    }
+}
+
+#[test]
+fn no_message_quotes_a_value_that_may_be_secret() {
+    let uses_it = "values = [yamlencode({ extra = var.it })]";
+    let reads_it = "values = [file(var.it)]";
+    let unquoted = r#"set_sensitive = [{ name = "pin", value = hunter2 }]"#;
+    let cut = |number| format!("set_sensitive {{\nname = \"a{number}\"\nvalue = \"x,hunter2={number}\"\n}}\n");
+    let clash = cut(1) + &cut(2);
+    // The variable's block, the resource's arguments, terraform.tfvars, TF_VAR_it, and the message.
+    let rows = [
+        ("", uses_it, "it = hunter2", None, "nothing has this name here"),
+        ("", uses_it, "it = \"hunter2", None, "invalid HCL"),
+        ("type = list(string)", uses_it, "", Some("[hunter2]"), "nothing has this name here"),
+        ("type = list(string)", uses_it, "", Some("hunter2(1)"), "the value of TF_VAR_it"),
+        ("sensitive = true\ndefault = hunter2", uses_it, "", None, "nothing has this name here"),
+        ("", unquoted, "", None, "nothing has this name here"),
+        ("sensitive = true\ndefault = \"hunter2\"", reads_it, "", None, "finds no file"),
+        ("", reads_it, "it = \"hunter2\"", None, "finds no file"),
+        ("", reads_it, "", Some("hunter2"), "finds no file"),
+        ("", &clash, "", None, "several blocks set the same key"),
+    ];
+    for (variable, arguments, assignments, environment, message) in rows {
+        let resource = format!("resource \"helm_release\" \"site\" {{\nchart = \"./web\"\n{arguments}\n}}\n");
+        let sandbox = sandbox();
+        sandbox.write("main.tf", format!("variable \"it\" {{\n{variable}\n}}\n{resource}"));
+        sandbox.write("terraform.tfvars", assignments);
+        for format in ["--output=json", "--output=text"] {
+            let mut command = sandbox.plugin(&["--from", "main.tf", "--no-render", format]);
+            let run = command.envs(environment.map(|value| ("TF_VAR_it", value))).assert();
+            let output = stdout(&run) + &stderr(&run);
+            let unwrapped = output.split_whitespace().filter(|word| *word != "#").collect::<Vec<_>>().join(" ");
+            assert!(unwrapped.contains(message) && !output.contains("hunter2"), "{message}: {output}");
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Evaluates expressions. What only a Terraform run would tell is unknown, and so is what is computed from it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -80,6 +80,10 @@ pub(super) struct Evaluator {
     refusal: Option<Error>,
     /// Whether an error stays one, as it must inside `try`. Otherwise it gives an unknown value and a note.
     is_strict: bool,
+    /// Whether the expression being evaluated may be a secret, so that no message may quote a word of it.
+    in_secret: bool,
+    /// The strings that variable files assign to the variables that have been read. No message may quote one.
+    pub variable_file_strings: BTreeSet<String>,
     pub trail: Trail,
     /// The values that stand in for the defaults of some switches.
     pub assumed: BTreeMap<String, bool>,
@@ -96,6 +100,8 @@ impl Evaluator {
             depth: 0,
             refusal: None,
             is_strict: false,
+            in_secret: false,
+            variable_file_strings: BTreeSet::new(),
             trail: Trail::default(),
             assumed: BTreeMap::new(),
             doubts_defaults: false,
@@ -130,6 +136,15 @@ impl Evaluator {
         let before = std::mem::replace(&mut self.is_strict, is_strict);
         let result = work(self);
         self.is_strict = before;
+        result
+    }
+
+    /// Runs `work`, which evaluates expressions that may be secrets if `is_secret`.
+    pub(super) fn with_secrecy<T>(&mut self, is_secret: bool, work: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.in_secret;
+        self.in_secret |= is_secret;
+        let result = work(self);
+        self.in_secret = before;
         result
     }
 
@@ -214,6 +229,10 @@ impl Evaluator {
             Expression::Parenthesis(inner) => self.eval(inner.inner(), scope)?,
             Expression::Variable(name) => match scope.names.iter().rfind(|(bound, _)| **bound == *name.as_str()) {
                 Some((_, value)) => value.clone(),
+                // A secret that lacks its quotes is read as a name.
+                None if self.in_secret || scope.source.is_sensitive() => {
+                    return Err(Error::new("nothing has this name here").help("if it is a string, put it in quotes"));
+                }
                 None => return Err(Error::new(format!("nothing is named {} here", name.as_str()))),
             },
             Expression::Conditional(conditional) => self.conditional(conditional, scope, place)?,

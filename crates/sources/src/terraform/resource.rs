@@ -62,7 +62,11 @@ impl Resource<'_> {
             release.layers = values::layers(&values, dialect)?;
         }
         for argument in ["set", "set_list", "set_sensitive", "set_wo"] {
-            let mut layers = self.entries(argument, scope)?.layers(&mut release.notes)?;
+            let block = self.block;
+            let entries = self.evaluator.with_secrecy(sets::is_secret_argument(argument), |evaluator| {
+                entries(evaluator, block, argument, scope)
+            })?;
+            let mut layers = entries.layers(&mut release.notes)?;
             if argument == "set_wo" && !layers.is_empty() {
                 layers = sets::write_only(layers, self.argument("set_wo_revision", scope)?.as_ref(), place)?;
                 let message = "an update applies `set_wo` only if `set_wo_revision` has grown since the last one";
@@ -151,42 +155,43 @@ impl Resource<'_> {
         self.evaluator.trail = trail;
         Login { address: address::bare(chart_address), user, cert_file, key_file, ca_file, goes_to_other_hosts }
     }
+}
 
-    fn entries<'a>(&mut self, argument: &'a str, scope: &Scope) -> Result<Entries<'a>> {
-        let mut items = self.argument(argument, scope)?.map_or(Ok(Vec::new()), |list| list.items())?;
-        let blocks = self.block.blocks(argument);
-        for block in &blocks {
-            if block.kind == "dynamic" {
-                items.extend(self.expand(argument, block, scope)?);
-            } else {
-                items.push(self.object(block, scope)?);
-            }
+/// The entries of `set` or of an argument like it, whether they are written as a list or as blocks.
+fn entries<'a>(evaluator: &mut Evaluator, resource: &Amended, argument: &'a str, scope: &Scope) -> Result<Entries<'a>> {
+    let mut items = evaluator.argument(resource, argument, scope)?.map_or(Ok(Vec::new()), |list| list.items())?;
+    let blocks = resource.blocks(argument);
+    for block in &blocks {
+        if block.kind == "dynamic" {
+            items.extend(expand(evaluator, argument, block, scope)?);
+        } else {
+            items.push(object(evaluator, block, scope)?);
         }
-        self.evaluator.spend(items.iter().map(|item| item.weight).sum(), &self.block.first.place)?;
-        Ok(Entries { argument, items, are_blocks: !blocks.is_empty() })
     }
+    evaluator.spend(items.iter().map(|item| item.weight).sum(), &resource.first.place)?;
+    Ok(Entries { argument, items, are_blocks: !blocks.is_empty() })
+}
 
-    /// The blocks that a `dynamic` block stands for.
-    fn expand(&mut self, argument: &str, dynamic: &Block, scope: &Scope) -> Result<Vec<Value>> {
-        let content = dynamic.blocks.iter().find(|block| block.kind == "content");
-        let (Some(for_each), Some(content)) = (dynamic.attribute("for_each"), content) else {
-            return Err(Error::new("a dynamic block needs `for_each` and `content`").at(&dynamic.place));
-        };
-        let name = dynamic.attribute("iterator").and_then(|name| name.word()).unwrap_or(argument);
-        let turns = self.evaluator.attribute(for_each, scope)?.turns()?;
-        let block = |turn: Option<_>| match turn {
-            Some(turn) => self.object(content, &scope.clone().with(name, iterator(turn, &dynamic.place))),
-            None => Ok(Kind::UnknownItems.at(&for_each.place)),
-        };
-        turns.into_iter().map(block).collect()
-    }
+/// The blocks that a `dynamic` block stands for.
+fn expand(evaluator: &mut Evaluator, argument: &str, dynamic: &Block, scope: &Scope) -> Result<Vec<Value>> {
+    let content = dynamic.blocks.iter().find(|block| block.kind == "content");
+    let (Some(for_each), Some(content)) = (dynamic.attribute("for_each"), content) else {
+        return Err(Error::new("a dynamic block needs `for_each` and `content`").at(&dynamic.place));
+    };
+    let name = dynamic.attribute("iterator").and_then(|name| name.word()).unwrap_or(argument);
+    let turns = evaluator.attribute(for_each, scope)?.turns()?;
+    let block = |turn: Option<_>| match turn {
+        Some(turn) => object(evaluator, content, &scope.clone().with(name, iterator(turn, &dynamic.place))),
+        None => Ok(Kind::UnknownItems.at(&for_each.place)),
+    };
+    turns.into_iter().map(block).collect()
+}
 
-    /// A block's attributes as an object.
-    fn object(&mut self, block: &Block, scope: &Scope) -> Result<Value> {
-        let fields = block.attributes.iter().map(|attribute| {
-            let value = self.evaluator.attribute(attribute, scope)?;
-            Ok((attribute.name.as_str().into(), (attribute.place.clone(), value)))
-        });
-        Ok(Kind::map(fields.collect::<Result<Vec<_>>>()?).at(&block.place))
-    }
+/// A block's attributes as an object.
+fn object(evaluator: &mut Evaluator, block: &Block, scope: &Scope) -> Result<Value> {
+    let fields = block.attributes.iter().map(|attribute| {
+        let value = evaluator.attribute(attribute, scope)?;
+        Ok((attribute.name.as_str().into(), (attribute.place.clone(), value)))
+    });
+    Ok(Kind::map(fields.collect::<Result<Vec<_>>>()?).at(&block.place))
 }

@@ -22,9 +22,13 @@ pub(super) struct Entries<'a> {
     pub are_blocks: bool,
 }
 
+pub(super) fn is_secret_argument(argument: &str) -> bool {
+    matches!(argument, "set_sensitive" | "set_wo")
+}
+
 impl Entries<'_> {
     pub(super) fn layers(&self, notes: &mut Vec<Error>) -> Result<Vec<Layer>> {
-        let is_secret = matches!(self.argument, "set_sensitive" | "set_wo");
+        let is_secret = is_secret_argument(self.argument);
         let layer = |entry: &Value| Ok(Layer { secret: is_secret || entry.has_secret(), ..self.layer(entry)? });
         let mut layers = self.items.iter().filter(|entry| !entry.is_null()).map(layer).collect::<Result<Vec<_>>>()?;
         if self.are_blocks && self.argument != "set_list" {
@@ -144,12 +148,21 @@ fn values_advice(path: &KeyPath) -> String {
 /// Provider 2 applies its blocks in the order of their hashes, so a key with two values has no known winner.
 fn forget_clashes(layers: &mut [Layer], notes: &mut Vec<Error>) {
     let mut by_path = BTreeMap::<KeyPath, Vec<&mut Assignment>>::new();
-    for assignment in layers.iter_mut().flat_map(assignments) {
-        by_path.entry(assignment.path.clone()).or_default().push(assignment);
+    // Helm cuts a value at a comma, so each key after an entry's first is a part of its value.
+    let mut secret_paths = Vec::new();
+    for layer in layers {
+        let is_secret = layer.secret;
+        for (index, assignment) in assignments(layer).iter_mut().enumerate() {
+            if is_secret && index > 0 {
+                secret_paths.push(assignment.path.clone());
+            }
+            by_path.entry(assignment.path.clone()).or_default().push(assignment);
+        }
     }
     for (path, clashing) in by_path {
         if let Some(other) = clashing.iter().find(|one| one.value.to_json() != clashing[0].value.to_json()) {
-            let message = format!("several blocks set {path}, and the provider applies them in no known order");
+            let key = if secret_paths.contains(&path) { "the same key".to_owned() } else { path.to_string() };
+            let message = format!("several blocks set {key}, and the provider applies them in no known order");
             notes.push(Error::new(message).at(&other.place).help("keep one of them"));
             clashing.into_iter().for_each(|one| one.value.data = Data::Unknown);
         }

@@ -60,9 +60,14 @@ fn read_file(path: &Path, root: &Root) -> Result<Vec<(String, Value)>> {
         let entries = documents.iter().flat_map(yaml::Node::entries);
         return Ok(entries.map(|entry| (entry.key.to_string(), Value::from_node(&entry.value))).collect());
     }
-    let (mut evaluator, scope) = (Evaluator::new(root), Scope::isolated(&source));
-    let body = syntax::parse_body(&source)?;
-    body.attributes().map(|line| Ok((line.key.to_string(), evaluator.strictly(&line.value, &scope)?))).collect()
+    let mut evaluator = Evaluator::new(root);
+    let scope = Scope::isolated(&source);
+    let mut variables = Vec::new();
+    for attribute in syntax::parse_body(&source)?.attributes() {
+        let value = evaluator.with_secrecy(true, |this| this.strictly(&attribute.value, &scope))?;
+        variables.push((attribute.key.to_string(), value));
+    }
+    Ok(variables)
 }
 
 impl Evaluator {
@@ -70,10 +75,16 @@ impl Evaluator {
     pub(super) fn variable(&mut self, instance: &Instance, name: &str) -> Result<Option<Value>> {
         let Some(declaration) = instance.module.variable(name) else { return Ok(None) };
         let refuses_null = declaration.switch("nullable") == Some(false);
-        let given = self.given(instance, &declaration)?.filter(|value| !(refuses_null && value.is_null()));
+        let is_secret = ["sensitive", "ephemeral"].iter().any(|name| declaration.switch(name) == Some(true));
+        let may_be_secret = is_secret || is_secret_variable(name);
+        let given = self.with_secrecy(may_be_secret, |this| this.given(instance, &declaration))?;
+        let given = given.filter(|value| !(refuses_null && value.is_null()));
         let mut value = match (given, declaration.attribute("default")) {
             (Some(value), _) => value,
-            (None, Some(default)) => self.default(format!("{}var.{name}", instance.address), default)?,
+            (None, Some(default)) => {
+                let address = format!("{}var.{name}", instance.address);
+                self.with_secrecy(may_be_secret, |this| this.default(address, default))?
+            }
             (None, None) => return Ok(None),
         };
         if let Some(wanted) = declaration.attribute("type") {
@@ -87,7 +98,6 @@ impl Evaluator {
                 }
             };
         }
-        let is_secret = ["sensitive", "ephemeral"].iter().any(|name| declaration.switch(name) == Some(true));
         let is_named_secret = matches!(value.kind, Kind::Text(_)) && is_secret_variable(name);
         Ok(Some(value.secret_if(is_secret || is_named_secret)))
     }
@@ -98,22 +108,50 @@ impl Evaluator {
                 call.attribute(declaration.label()).map(|argument| self.attribute(argument, caller)).transpose()
             }
             Inputs::Files(assigned) => match assigned.as_ref().map_err(Error::clone)?.get(declaration.label()) {
-                Some(value) => Ok(Some(value.clone())),
+                Some(value) => {
+                    self.record_variable_file_strings(value);
+                    Ok(Some(value.clone()))
+                }
                 None => self.in_environment(declaration),
             },
         }
     }
 
+    fn record_variable_file_strings(&mut self, value: &Value) {
+        if let Kind::Text(text) = &value.kind
+            && !text.string.is_empty()
+        {
+            self.variable_file_strings.insert(text.string.clone());
+        }
+        for child in value.children() {
+            self.record_variable_file_strings(child);
+        }
+    }
+
+    /// Whether `text` holds a string that a variable file assigns.
+    pub(super) fn is_from_variable_file(&self, text: &str) -> bool {
+        self.variable_file_strings.iter().any(|string| text.contains(string))
+    }
+
     /// `TF_VAR_name`, which is HCL under a type that is not primitive. It is placed at the declaration.
     fn in_environment(&mut self, declaration: &Amended) -> Result<Option<Value>> {
-        let Some(text) = self.root.system.variable(&format!("TF_VAR_{}", declaration.label())) else { return Ok(None) };
+        let name = format!("TF_VAR_{}", declaration.label());
+        let Some(text) = self.root.system.variable(&name) else { return Ok(None) };
         let (place, wanted) = (&declaration.first.place, declaration.attribute("type"));
         let value = if wanted.is_none_or(|wanted| matches!(wanted.word(), Some("string" | "number" | "bool"))) {
             Value::string(&text, place)
         } else {
-            self.in_string(&text, place, &Scope::isolated(&place.source), |this, inner| {
-                this.eval(&syntax::parse_expression(&inner.source)?, inner)
-            })?
+            let evaluate = |this: &mut Self, inner: &Scope| {
+                this.with_secrecy(true, |this| this.eval(&syntax::parse_expression(&inner.source)?, inner))
+            };
+            let (value, mut trail) =
+                self.apart(|this| this.in_string(&text, place, &Scope::isolated(&place.source), evaluate));
+            // The name of an unknown function is a part of the variable's value, so the note names the variable.
+            if !trail.unknowns.is_empty() {
+                trail.unknowns = [name].into();
+            }
+            self.trail.extend(&trail);
+            value?
         };
         Ok(Some(value.secret_if(true)))
     }

@@ -141,6 +141,12 @@ impl Evaluator {
         if call.name == "fileexists" {
             return Ok(Kind::Bool(system.is_file(&path)).at(place));
         }
+        // A file's content, such as a private key, is often passed by mistake in place of its path.
+        let is_secret_path = call.arg(0)?.secret || self.is_from_variable_file(&written);
+        if is_secret_path && !system.is_file(&path) {
+            let error = call.fails("finds no file at the path that it is given");
+            return Err(error.help("the path is not shown, since it comes from a variable that may be secret"));
+        }
         if system.exists(&path) && !system.is_file(&path) {
             return Err(call.fails(&format!("needs a regular file, and {} is not one", path.display())));
         }
