@@ -13,14 +13,16 @@ const KUBECTL_FLAGS: [(&str, &str); 2] = [("--context", "--kube-context"), ("--a
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Arguments {
     pub own: Vec<String>,
-    /// Each is one word, with the flag's long name: `--kube-version=1.30.0`.
+    /// Helm's flags, each as one word with the flag's long name: `--kube-version=1.30.0`.
     pub helm: Vec<String>,
     pub positional: Vec<String>,
 }
 
 impl Arguments {
     pub(super) fn sort(words: Vec<String>) -> Result<Self> {
-        let (command, mut sorted, mut words) = (Args::command(), Self::default(), words.into_iter());
+        let command = Args::command();
+        let mut sorted = Self::default();
+        let mut words = words.into_iter();
         while let Some(word) = words.next() {
             let (name, attached) = match word.strip_prefix('-') {
                 Some("-") => break,
@@ -30,7 +32,7 @@ impl Arguments {
                 }
                 Some(_) => split_flag(&word),
             };
-            let name = KUBECTL_FLAGS.iter().find(|(own, _)| *own == name).map_or(name, |(_, helms)| helms);
+            let name = KUBECTL_FLAGS.iter().find(|(own, _)| *own == name).map_or(name, |(_, helm_flags)| helm_flags);
             let is_named = |long: Option<&str>, short: Option<char>| {
                 name.strip_prefix("--").is_some_and(|name| Some(name) == long)
                     || short.is_some_and(|short| name == format!("-{short}"))
@@ -41,7 +43,7 @@ impl Arguments {
             });
             if own.is_some() || matches!(name, "-h" | "--help") {
                 let takes_next = attached.is_none() && own.is_some_and(|flag| flag.get_action().takes_values());
-                let value = takes_next.then(|| words.next()).flatten();
+                let value = if takes_next { words.next() } else { None };
                 sorted.own.push(value.map_or(word.clone(), |value| format!("{name}={value}")));
             } else if let Some(HelmFlag { name: long, .. }) =
                 HELM_FLAGS.iter().find(|flag| flag.takes_value && is_named(flag.name.get(2..), flag.short))
@@ -81,10 +83,10 @@ fn split_flag(word: &str) -> (&str, Option<&str>) {
     }
 }
 
-/// A flag that is not known here goes to Helm, which may be newer, unless it is a slip for a known one.
+/// A flag that is not known here goes to Helm, which may be newer, unless it is a typo of a known one.
 fn check_unknown(name: &str, command: &clap::Command) -> Result<()> {
-    let helms = HELM_FLAGS.iter().map(|flag| flag.name);
-    let known = command.get_arguments().filter_map(clap::Arg::get_long).chain(helms.map(|long| &long[2..]));
+    let helm_flags = HELM_FLAGS.iter().map(|flag| flag.name);
+    let known = command.get_arguments().filter_map(clap::Arg::get_long).chain(helm_flags.map(|long| &long[2..]));
     let known: Vec<&str> = known.collect();
     match name
         .strip_prefix("--")

@@ -16,9 +16,9 @@ pub(super) fn complete(words: &[String]) -> String {
     let mut command = Args::command();
     command.build();
     let flags = || command.get_arguments().filter(|flag| !flag.is_hide_set());
-    let (flag, unfinished) = match unfinished.split_once('=').filter(|_| unfinished.starts_with("--")) {
-        Some((flag, rest)) => (Some(flag), rest),
-        None => (before.last().map(String::as_str), unfinished),
+    let (flag, unfinished) = match unfinished.split_once('=') {
+        Some((flag, rest)) if flag.starts_with("--") => (Some(flag), rest),
+        _ => (before.last().map(String::as_str), unfinished),
     };
     let is_named = |own: &&clap::Arg| {
         own.get_long() == flag.and_then(|flag| flag.strip_prefix("--"))
@@ -32,8 +32,9 @@ pub(super) fn complete(words: &[String]) -> String {
     let mut candidates: Vec<String> = if !choices.is_empty() {
         choices.iter().map(|choice| choice.get_name().to_owned()).collect()
     } else if unfinished.starts_with('-') {
-        let helms = HELM_FLAGS.iter().filter(|flag| !flag.has(Property::NotCompleted)).map(|flag| flag.name.to_owned());
-        flags().filter_map(clap::Arg::get_long).map(|long| format!("--{long}")).chain(helms).collect()
+        let helm_flags =
+            HELM_FLAGS.iter().filter(|flag| !flag.has(Property::NotCompleted)).map(|flag| flag.name.to_owned());
+        flags().filter_map(clap::Arg::get_long).map(|long| format!("--{long}")).chain(helm_flags).collect()
     } else {
         return format!("{FILES}\n");
     };

@@ -1,4 +1,4 @@
-//! What the flags say of who will read the report, and how many values it shows.
+//! Decides from the flags which values the report may show.
 
 use std::sync::Arc;
 

@@ -12,8 +12,14 @@ use super::args::Args;
 
 /// What the flags ask to have done to the files, in order.
 pub(super) fn tasks(flags: &Args) -> Vec<Task> {
-    let fixes = flags.fix || (flags.diff && !flags.prune);
-    fixes.then_some(Task::Fix).into_iter().chain(flags.prune.then_some(Task::Prune)).collect()
+    let mut tasks = Vec::new();
+    if flags.fix || (flags.diff && !flags.prune) {
+        tasks.push(Task::Fix);
+    }
+    if flags.prune {
+        tasks.push(Task::Prune);
+    }
+    tasks
 }
 
 /// Rewrites the files, and gives the report on what they then hold.
@@ -29,7 +35,9 @@ pub(super) fn apply(
     save::write_all(&setup.driver.resources, drafts.iter().map(|draft| (&*draft.source, draft.text.as_str())))?;
     let written: Vec<&str> = drafts.iter().map(|draft| draft.source.name.as_str()).collect();
     let mut run = check().map_err(|error| save::after_writing(error, &written))?;
-    run.notes.extend(edits.is_empty().then(|| Error::new(nothing_to_do(tasks))));
+    if edits.is_empty() {
+        run.notes.push(Error::new(nothing_to_do(tasks)));
+    }
     let (moves, deletions): (Vec<Edit>, Vec<Edit>) = edits.into_iter().partition(|edit| edit.change.to.is_some());
     if moves.iter().any(|edit| edit.refusal.is_none()) {
         changes::add_since(&before, &mut run, setup);

@@ -42,12 +42,14 @@ impl Command<'_> {
         release.layers.extend(values.layers.iter().cloned());
         release.flags.extend(self.flags.iter().cloned());
         release.namespace = release.namespace.take().or_else(|| self.namespace.clone());
-        Ok(Job { release, given: self.options.release.is_none().then(|| values.given.clone()) })
+        let given = if self.options.release.is_none() { Some(values.given.clone()) } else { None };
+        Ok(Job { release, given })
     }
 
-    /// What gets the charts. `flags` are those of Helm's that are only about that.
+    /// The fetcher of charts. `flags` are Helm's flags for downloading a chart.
     pub(super) fn fetcher(&self, resources: &Resources, helm: Option<Helm>, mut flags: Vec<String>) -> Result<Fetcher> {
-        let (options, mut fetcher) = (self.options, Fetcher::new(resources, helm));
+        let options = self.options;
+        let mut fetcher = Fetcher::new(resources, helm);
         let login = flags.extract_if(.., |flag| Property::Login.is_of(flag)).collect();
         fetcher.flags = flags;
         fetcher.offline = options.offline;

@@ -47,7 +47,7 @@ use crate::report::{self, Format};
 /// Runs the program on the words after its name, and gives its exit code.
 pub fn run(words: Vec<std::ffi::OsString>) -> u8 {
     std::panic::set_hook(Box::new(|panic| {
-        terminal::complain(&format!(
+        terminal::print_to_stderr(&format!(
             "error: this is a fault in helm-values-why: {}\n",
             escape::line(&panic.to_string())
         ));
@@ -59,7 +59,7 @@ pub fn run(words: Vec<std::ffi::OsString>) -> u8 {
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         let mut colour = None;
         start(words, &mut colour, &for_thread, &interrupts).unwrap_or_else(|error| {
-            terminal::complain(&report::error_text(&error, terminal::has_colour(colour, &std::io::stderr())));
+            terminal::print_to_stderr(&report::error_text(&error, terminal::has_colour(colour, &std::io::stderr())));
             Outcome::Error
         })
     });
@@ -156,7 +156,7 @@ fn check(args: &Args, mut arguments: Arguments, resources: &Resources, interrupt
         report.notes.push(note.help("install Helm, or add --no-render"));
     }
     let outcome = report.outcome();
-    // A script, and the page, get each release whole.
+    // JSON and HTML keep every release in full; the other formats condense the report.
     match args.output {
         Format::Json => {}
         Format::Html => report.note_skipped(),
@@ -245,7 +245,8 @@ fn run_tasks(
 impl Request<'_> {
     /// Reads the files afresh, since `--fix` checks them several times with other edits in place.
     fn check_releases(self, pipeline: Pipeline<'_>) -> Result<Report> {
-        let (command, driver) = (self.command, pipeline.setup.driver);
+        let command = self.command;
+        let driver = pipeline.setup.driver;
         pipeline.with_shared_secrets(|| {
             driver.fetcher.forget_charts();
             let values = self.value_flags.read(self.reader)?;

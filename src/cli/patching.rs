@@ -19,12 +19,12 @@ use crate::report;
 
 const SHOWS_SECRET: &str = "the patch would show a secret; without --diff, --fix or --prune makes this edit";
 
-/// Nothing is written, so the run ends as the files are now.
+/// Prints the patch. Nothing is written, so the exit code is that of the files as they are now.
 pub(super) fn print_patch(mut dry_run: DryRun<'_>, tasks: &[Task]) -> Result<Outcome> {
     let outcome = dry_run.run.outcome();
     let errors = dry_run.run.releases.iter().filter_map(|release| release.error.as_ref());
     let distinct: BTreeSet<String> = errors.map(|error| report::error_text(error, false)).collect();
-    distinct.iter().for_each(|text| terminal::complain(text));
+    distinct.iter().for_each(|text| terminal::print_to_stderr(text));
     let secrets: Vec<Secrets> = dry_run.run.releases.iter().map(|release| release.secrets.clone()).collect();
     dry_run.veto = Some(refuse_edits_of_secrets);
     tasks.iter().for_each(|task| dry_run.perform(*task));
@@ -35,11 +35,11 @@ pub(super) fn print_patch(mut dry_run: DryRun<'_>, tasks: &[Task]) -> Result<Out
         let Edit { change, refusal: Some(reason), .. } = alike[0] else { continue };
         let rest = if alike.len() == 1 { "stays".to_owned() } else { format!("and {} more stay", alike.len() - 1) };
         let line = format!("{}: {} {rest}: {reason}", change.place.brief(), change.from);
-        terminal::complain(&(escape::line(&line) + "\n"));
+        terminal::print_to_stderr(&(escape::line(&line) + "\n"));
     }
     if dry_run.drafts.is_empty() {
         let note = if dry_run.edits.is_empty() { nothing_to_do(tasks) } else { "no file changes".to_owned() };
-        terminal::complain(&format!("note: {note}\n"));
+        terminal::print_to_stderr(&format!("note: {note}\n"));
     }
     Ok(outcome)
 }
@@ -47,13 +47,13 @@ pub(super) fn print_patch(mut dry_run: DryRun<'_>, tasks: &[Task]) -> Result<Out
 fn print_draft(draft: &Draft, releases: &[Secrets]) -> Result<()> {
     let secrets = FileSecrets::new(&draft.source, releases);
     let Some(patch) = Patch::new(&draft.source, &draft.text, &secrets.secret_lines()) else {
-        terminal::complain(&(escape::line(&format!("{} stays: {SHOWS_SECRET}", draft.source.name)) + "\n"));
+        terminal::print_to_stderr(&(escape::line(&format!("{} stays: {SHOWS_SECRET}", draft.source.name)) + "\n"));
         return Ok(());
     };
     terminal::print(|out| out.write_all(patch.unified(|offset| secrets.shows_line_at(offset)).as_bytes()))
 }
 
-/// Refuses these before any trial, so that what the patch does hold is tried without them.
+/// Refuses the edits whose patch would show a secret. This runs before any trial, so the rest are tried without them.
 fn refuse_edits_of_secrets(run: &Report, edits: &mut [Edit]) {
     for of_file in edits.chunk_by_mut(|a, b| a.file == b.file) {
         let source = Arc::clone(&of_file[0].change.place.source);

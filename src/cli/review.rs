@@ -31,12 +31,13 @@ pub(super) struct Request<'a> {
 
 impl Request<'_> {
     pub(super) fn review(self, name: &str) -> Result<Report> {
-        let (options, dialect) = (self.command.options, self.pipeline.setup.dialect());
+        let options = self.command.options;
+        let dialect = self.pipeline.setup.dialect();
         if self.command.flags.iter().any(|flag| flag.starts_with("--output-dir")) {
             return Err(Error::new("--base compares what Helm prints, so it does not go with --output-dir"));
         }
         let values = self.value_flags.read(self.reader)?;
-        let typed = options.from.is_empty().then(|| self.command.job(&values, None, dialect)).transpose()?;
+        let typed = if options.from.is_empty() { Some(self.command.job(&values, None, dialect)?) } else { None };
         let files = self.reader.files();
         let chart = typed.iter().filter_map(|job| local_chart(&job.release));
         let given: Vec<&Path> = options.from.iter().chain(&files).map(PathBuf::as_path).chain(chart).collect();
@@ -64,7 +65,8 @@ impl Request<'_> {
                 if let Some(chart) = old.iter().find_map(|old| local_chart(&old.release)) {
                     revision.build_dependencies(chart, self.pipeline.setup.driver);
                 }
-                Sides::Typed(Box::new(old.map(|old| has_chart.then_some(old))), Box::new(new))
+                let old = old.map(|old| if has_chart { Some(old) } else { None });
+                Sides::Typed(Box::new(old), Box::new(new))
             }
             None => self.search_both(&mut revision, &values, old_values)?,
         };
@@ -82,12 +84,14 @@ impl Request<'_> {
             Sides::Typed(old, new) => review.one(&old, &new)?,
             Sides::Found(old, new) => review.all(&old, *new)?,
         };
-        let (commit, is_merge_base) = (revision.commit().to_owned(), revision.is_merge_base());
+        let commit = revision.commit().to_owned();
+        let is_merge_base = revision.is_merge_base();
         Ok(Report { base: Some(Baseline { revision: name.to_owned(), commit, is_merge_base }), ..run })
     }
 
     fn search_both(self, revision: &mut Revision, values: &Values, old_values: Result<Values>) -> Result<Sides> {
-        let (policy, driver) = (self.pipeline.policy, self.pipeline.setup.driver);
+        let policy = self.pipeline.policy;
+        let driver = self.pipeline.setup.driver;
         let mut flags = self.command.options.clone();
         let mut new = self.command.search(&flags.from, values, &|path| policy.excludes(path), driver)?;
 
@@ -118,9 +122,9 @@ enum Sides {
 
 /// The settings file at the base.
 struct Settings {
-    /// What it says of today's files, unless it is today's.
+    /// The base's policy, with its paths in the work tree. `None` if the settings file has not changed.
     policy: Option<Policy>,
-    /// Whether git shows that it is today's.
+    /// Whether git shows that the settings file has not changed.
     are_same: bool,
 }
 
@@ -140,7 +144,7 @@ impl Settings {
         if before == now.map(|path| system.read(path).map(|bytes| (path, bytes))).transpose()? {
             return Ok(Self { policy: None, are_same: now.is_none_or(|path| revision.holds(path)) });
         }
-        // Settings that cannot be read hid nothing.
+        // If the base's settings cannot be read, they count as ignoring no finding.
         let policy = before.and_then(|(path, bytes)| {
             let source = input::decode(&path.display().to_string(), &bytes, Origin::Stream).ok()?;
             settings::parse_settings(&source, path.parent()?).ok()?
@@ -156,7 +160,7 @@ fn locate_all(paths: &[PathBuf], revision: &mut Revision) -> Result<Vec<PathBuf>
     Ok(copies)
 }
 
-/// Turns a chart that the command line names into the revision's. Says whether the release has a chart there.
+/// Points a release's local chart at its copy in the revision. Returns whether the chart exists there.
 fn relocate(release: &mut Release, revision: &mut Revision) -> Result<bool> {
     let Location::Local(path) = &mut release.chart.location else { return Ok(true) };
     *path = revision.locate(path)?;

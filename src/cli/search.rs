@@ -65,15 +65,16 @@ impl Command<'_> {
     /// The charts that `--chart` supplies for the releases of `--from`.
     pub(super) fn chart_overrides(&self) -> Result<ChartOverrides> {
         let mut chart_overrides = ChartOverrides::default();
-        for text in self.options.chart.iter().filter(|_| !self.options.from.is_empty()) {
-            match text.split_once('=').filter(|_| !Path::new(text).exists()) {
-                Some((name, path)) => {
-                    chart_overrides.by_name.push((name.into(), self.chart(path, self.version.clone())?))
-                }
-                None if chart_overrides.for_all.is_none() => {
-                    chart_overrides.for_all = Some(self.chart(text, self.version.clone())?)
-                }
-                None => {}
+        if self.options.from.is_empty() {
+            return Ok(chart_overrides);
+        }
+        for text in &self.options.chart {
+            if let Some((name, path)) = text.split_once('=')
+                && !Path::new(text).exists()
+            {
+                chart_overrides.by_name.push((name.into(), self.chart(path, self.version.clone())?));
+            } else if chart_overrides.for_all.is_none() {
+                chart_overrides.for_all = Some(self.chart(text, self.version.clone())?);
             }
         }
         Ok(chart_overrides)

@@ -18,11 +18,10 @@ use crate::report::{self, Format, Layout};
 /// `--color`, or else `HELM_COLOR`, or else `NO_COLOR` and whether the stream is a terminal.
 pub(super) fn has_colour(flag: Option<ColorChoice>, stream: &impl anstream::stream::RawStream) -> bool {
     let from_helm = || {
-        std::env::var("HELM_COLOR")
-            .ok()?
-            .parse()
-            .ok()
-            .filter(|_| std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty()))
+        if std::env::var_os("NO_COLOR").is_some_and(|it| !it.is_empty()) {
+            return None;
+        }
+        std::env::var("HELM_COLOR").ok()?.parse().ok()
     };
     match flag.or_else(from_helm).unwrap_or_default() {
         ColorChoice::Always => true,
@@ -31,14 +30,14 @@ pub(super) fn has_colour(flag: Option<ColorChoice>, stream: &impl anstream::stre
     }
 }
 
-/// Writes to standard error, which is no reason to fail.
-pub(super) fn complain(text: &str) {
+/// Writes to standard error. A failure to write is ignored.
+pub(super) fn print_to_stderr(text: &str) {
     // CI runners take a line such as `::error` or `##[error]` for a command, on either stream.
-    let defuse = |line: &str| {
+    let escape_command = |line: &str| {
         line.replacen("::", ": :", usize::from(line.trim_start().starts_with("::"))).replace("##[", "## [")
     };
     let _ = AutoStream::always(io::stderr())
-        .write_all(text.split_inclusive('\n').map(defuse).collect::<String>().as_bytes());
+        .write_all(text.split_inclusive('\n').map(escape_command).collect::<String>().as_bytes());
 }
 
 /// A bar on standard error, if that is a terminal. It is wiped when it is dropped.
@@ -74,7 +73,7 @@ pub(super) fn show(report: &Report, options: &Args, interrupts: &Interrupts) -> 
         report_last: is_terminal && !pages,
     };
     for release in &report.releases {
-        escape::lines(&release.warnings).for_each(|line| complain(&format!("{line}\n")));
+        escape::lines(&release.warnings).for_each(|line| print_to_stderr(&format!("{line}\n")));
     }
     let write = |out: &mut dyn Write| report::draw(out, report, options.output, layout);
     if pages { page(interrupts, write) } else { print(write) }?;
@@ -82,10 +81,10 @@ pub(super) fn show(report: &Report, options: &Args, interrupts: &Interrupts) -> 
         report
             .distinct_errors()
             .iter()
-            .for_each(|error| complain(&report::error_text(error, has_colour(options.color, &io::stderr()))));
+            .for_each(|error| print_to_stderr(&report::error_text(error, has_colour(options.color, &io::stderr()))));
     }
     if options.output == Format::Text && is_file() {
-        complain(&format!("{}\n", report::summary(report)));
+        print_to_stderr(&format!("{}\n", report::summary(report)));
     }
     Ok(())
 }

@@ -19,7 +19,7 @@ use values_why_engine::release::{Assignment, Content, Layer, Mangled, Syntax};
 
 use super::arguments::Arguments;
 
-/// Weakest first, which is Helm's order wherever they stand.
+/// The `--set` flags, weakest first. Helm applies them in this order, whatever their order on the command line.
 const SET_FLAGS: [(&str, Typing); 5] = [
     ("--set-json", Typing::Json),
     ("--set", Typing::Auto),
@@ -42,7 +42,7 @@ pub(super) struct Values {
 
 /// Reads files, streams and URLs. What can be read only once is copied to a private file for Helm.
 pub(super) struct Reader<'a> {
-    /// For downloads.
+    /// The Helm that downloads URLs. `None` with `--offline`.
     helm: Option<&'a Helm>,
     driver: &'a Driver,
     /// What each URL gave, since `--fix` and `--base` read every input several times.
@@ -93,7 +93,7 @@ impl ValueFlags {
     }
 }
 
-/// `--set labels=a=1,b=2` gives `labels` the value `a=1`, and sets a key `b`.
+/// The values that look cut at a comma: `--set labels=a=1,b=2` gives `labels` the value `a=1`, and sets a key `b`.
 fn cuts(assignments: &[Assignment]) -> Vec<Mangled> {
     let is_pair = |assignment: &Assignment| assignment.value.as_str().is_some_and(|text| text.contains('='));
     let cut = assignments.windows(2).filter(|pair| is_pair(&pair[0]));
@@ -103,7 +103,7 @@ fn cuts(assignments: &[Assignment]) -> Vec<Mangled> {
 impl<'a> Reader<'a> {
     pub(super) fn new(driver: &'a Driver, helm: Option<&'a Helm>, offline: bool) -> Self {
         Self {
-            helm: helm.filter(|_| !offline),
+            helm: if offline { None } else { helm },
             driver,
             downloads: Rc::default(),
             files: RefCell::default(),
@@ -151,7 +151,9 @@ impl<'a> Reader<'a> {
             _ => resources.system().read(path)?,
         };
         let is_file = resources.system().is_file(path) && !name.starts_with("/dev/") && name != "-";
-        self.files.borrow_mut().extend(is_file.then(|| path.to_owned()));
+        if is_file {
+            self.files.borrow_mut().push(path.to_owned());
+        }
         let is_on_disk = is_file && !self.earlier.contains_key(path) && !resources.overlay.has(path);
         let mut for_helm = name.to_owned();
         if !is_on_disk {
@@ -164,7 +166,9 @@ impl<'a> Reader<'a> {
 
     /// Puts each file's text in the place of its name, and gives the argument for Helm.
     fn fill_in(&self, source: &Arc<Source>, assignments: &mut [Assignment], given: &mut GivenValues) -> Result<String> {
-        let (mut argument, mut from, mut failure) = (String::new(), 0, None);
+        let mut argument = String::new();
+        let mut from = 0;
+        let mut failure = None;
         for assignment in assignments {
             assignment.value.walk_mut(&mut |node| match node
                 .as_str()

@@ -15,15 +15,15 @@ use crate::paths;
 
 /// What the readers need to ask of git. They start no program themselves.
 pub trait Repositories: Debug + Send + Sync {
-    /// How a source stands to the checkout whose top is `top`. With `None`, the files are in no checkout.
+    /// How a source relates to the checkout whose top is `top`. With `None`, the files are in no checkout.
     ///
-    /// Only a source whose paths exist in the work tree is worth a question to its server.
+    /// The source's server is asked only if `has_its_paths`, which says that its paths exist in the work tree.
     fn relation(&self, top: Option<&Path>, source: &GitSource, has_its_paths: bool) -> Relation;
 
     /// A folder with the files of a source's revision, if its local clone has them.
     fn copy_from_clone(&self, source: &GitSource) -> Option<PathBuf>;
 
-    /// The same, fetched if need be.
+    /// A folder with the files of a source's revision, which is fetched if no local clone has it.
     fn copy_or_fetch(&self, source: &GitSource) -> Result<PathBuf>;
 }
 
@@ -43,7 +43,7 @@ pub enum Relation {
 pub(crate) enum Lookup {
     /// A folder of the work tree, or of a copy of the revision.
     Found(PathBuf),
-    /// It is this repository, at a revision that cannot be had.
+    /// It is this repository, at a revision that cannot be fetched.
     Unavailable { source: GitSource, error: Error, in_work_tree: Option<PathBuf> },
     /// In another repository.
     Elsewhere(GitSource),
@@ -108,7 +108,7 @@ impl Checkouts {
         }
     }
 
-    /// Reads a file. One of a pinned revision is named after that, and is nothing that could be rewritten.
+    /// Reads a file. A file of a pinned revision gets the revision in its name, and cannot be rewritten.
     pub(crate) fn read_file(&self, path: &Path) -> Result<Arc<Source>> {
         let Some((source, inside)) = self.in_copy(path) else { return input::read_file(&*self.system, path) };
         if !self.system.is_file(path) {
@@ -124,7 +124,7 @@ impl Checkouts {
     }
 }
 
-/// The folders of a copy that stand where the roots do in the work tree.
+/// The folders of a copy that correspond to the work tree's `roots`.
 fn roots_in_copy(system: &dyn System, roots: &[PathBuf], top: Option<&Path>, copy: &Path) -> Vec<PathBuf> {
     let Some(top) = top else { return vec![copy.to_owned()] };
     roots.iter().filter_map(|root| Some(paths::join(copy, system.identity(root).strip_prefix(top).ok()?))).collect()

@@ -26,7 +26,7 @@ static WANTED_KINDS: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 type Documents = Rc<[Node]>;
-/// Each with the identity of its folder.
+/// Kustomizations, each with the identity of its folder.
 type Kustomizations = Rc<[(PathBuf, Node)]>;
 
 pub(crate) struct Files<'a> {
@@ -101,7 +101,7 @@ impl<'a> Files<'a> {
         Rc::clone(self.kustomizations.borrow_mut().entry(self.system.identity(root)).or_insert_with(search))
     }
 
-    /// The documents of a file, with each `List` opened.
+    /// The documents of a file, with each `List` replaced by its items.
     pub(crate) fn documents(&self, source: &Arc<Source>) -> Result<Documents> {
         self.documents_as(source, Flavour::Helm)
     }
@@ -127,7 +127,7 @@ pub(crate) fn may_matter(source: &Source) -> bool {
     WANTED_KINDS.is_match(&source.text)
 }
 
-/// Whether a file that is not YAML was meant to be a release, and is no template for one.
+/// Whether a file that does not parse was meant to declare a release, and is not a template.
 pub(crate) fn looks_like_release(source: &Source) -> bool {
     let kinds = || source.text.lines().filter_map(|line| Some(line.strip_prefix("kind:")?.trim()));
     kinds().any(|kind| matches!(kind, "HelmRelease" | "Application" | "ApplicationSet")) && !is_template(source)

@@ -1,4 +1,4 @@
-//! Reads YAML that a tool put together, around the parts that cannot be known.
+//! Reads the known parts of YAML that a tool generates from a template or an expression.
 
 use std::sync::Arc;
 
@@ -34,7 +34,8 @@ impl<'a> From<&'a Rendered> for Generated<'a> {
 
 impl<'a> Generated<'a> {
     pub(crate) fn new(text: &'a str, places: &'a SourceMap, whole: &'a Place) -> Self {
-        let (mut kept, mut blanked) = (String::new(), Vec::new());
+        let mut kept = String::new();
+        let mut blanked = Vec::new();
         for line in text.split_inclusive('\n') {
             if placeholder::is_all(line) {
                 // Empty lines of the same length keep every offset, and suit a `|` block of any indentation.
@@ -70,9 +71,9 @@ impl<'a> Generated<'a> {
     ) -> Result<Vec<Layer>> {
         let missing = self.missing();
         // Without its unknown lines, a text may only seem to start with an indented key.
-        let is_sound =
+        let is_usable =
             |layers: &Vec<Layer>| missing.is_none() || layers.iter().all(|it| matches!(it.content, Content::Tree(_)));
-        let Some(mut layers) = self.parse(read)?.filter(is_sound) else {
+        let Some(mut layers) = self.parse(read)?.filter(is_usable) else {
             let start = self.whole.source.place(self.whole.start()..self.whole.start());
             return Ok(vec![Layer::unknown(&missing.unwrap_or(start), unknown)]);
         };
@@ -96,15 +97,15 @@ impl<'a> Generated<'a> {
         self.places.place_of(inner.range()).unwrap_or_else(|| self.whole.clone())
     }
 
-    /// Moves a parsed tree to where it was written. A value that a missing line may belong to becomes that line.
+    /// Moves a parsed tree to where it was written. A value that an unknown line may belong to becomes that line's placeholder.
     fn restore(&self, tree: &mut Node) {
         tree.walk_mut(&mut |node| {
-            let may_run_on = match &node.data {
+            let may_continue = match &node.data {
                 Data::Null => node.place.text().is_empty(),
                 Data::List(_) => !self.keeps_lists && (node.style != Style::Flow || node.place.text().contains('\n')),
                 _ => node.style == Style::Block,
             };
-            if let Some(at) = may_run_on.then(|| self.blank_after(&node.place)).flatten() {
+            if may_continue && let Some(at) = self.blank_after(&node.place) {
                 node.data = Data::Str(self.text[at..].lines().next().unwrap_or_default().into());
             }
         });
@@ -115,6 +116,6 @@ impl<'a> Generated<'a> {
     fn blank_after(&self, place: &Place) -> Option<usize> {
         let next = *self.blanked.get(self.blanked.partition_point(|&at| at < place.start()))?;
         let mut between = self.source.text.get(place.range().end..next).unwrap_or_default().lines().map(str::trim);
-        between.all(|line| line.is_empty() || line.starts_with('#')).then_some(next)
+        if between.all(|line| line.is_empty() || line.starts_with('#')) { Some(next) } else { None }
     }
 }

@@ -1,4 +1,4 @@
-//! Reads releases out of the files of other tools. Nothing after this module knows which tool it was.
+//! Reads releases out of the files of other tools. Nothing after this crate knows which tool it was.
 //!
 //! This is a part of `helm values-why`. Its API is internal, and may change in any release.
 
@@ -15,12 +15,12 @@ mod object;
 pub mod paths;
 mod provenance;
 mod rendered;
-mod settle;
 mod survey;
 mod terraform;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod unknowns;
 mod values;
 mod variants;
 mod walk;
@@ -65,8 +65,8 @@ pub struct Broken {
 /// Fails only if a path does not exist. Finding nothing is no error.
 pub fn survey(paths: &[PathBuf], options: &Options, is_excluded: &dyn Fn(&Path) -> bool) -> Result<Survey> {
     let mut found = Survey::default();
-    let (mut inputs, files) =
-        (walk::inputs(&*options.host.system, paths, is_excluded, &mut found)?, Files::new(options));
+    let mut inputs = walk::inputs(&*options.host.system, paths, is_excluded, &mut found)?;
+    let files = Files::new(options);
     for input in inputs.iter_mut().filter(|input| input.format == Format::Manifests) {
         if helmfile::is_input(input, &files) {
             input.format = Format::Helmfile;
@@ -77,8 +77,7 @@ pub fn survey(paths: &[PathBuf], options: &Options, is_excluded: &dyn Fn(&Path) 
     let of = |format: Format| inputs.iter().filter(move |input| input.format == format);
     found.extend(read_manifests(&of(Format::Manifests).collect::<Vec<_>>(), &files));
     found.extend(helmfile::read(&of(Format::Helmfile).collect::<Vec<_>>(), &files, options));
-    found
-        .extend(terraform::survey(&of(Format::Terraform).map(|input| input.path.clone()).collect::<Vec<_>>(), options));
+    found.extend(terraform::read(&of(Format::Terraform).map(|input| input.path.clone()).collect::<Vec<_>>(), options));
     Ok(found)
 }
 

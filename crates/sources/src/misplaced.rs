@@ -3,12 +3,12 @@
 use values_why_base::yaml::{Data, Entry, Node};
 use values_why_engine::release::{Content, Layer, LossKind, Syntax};
 
-/// The most edits between a slip and the field that was meant.
+/// The most edits between a typo and the field that was meant.
 const MOST_EDITS: usize = 2;
 
-/// A discarded layer for each key that is spelled nearly as one of `fields` is, or that stands in a map near their own.
+/// A discarded layer for each key that is a typo of one of `fields`, or is one of them in the wrong map.
 ///
-/// `home` is the path of their map from `root`, and `nearby` are those of the others.
+/// `home` is the path from `root` of the map where the fields belong, and `nearby` are the other maps to search.
 pub(crate) fn layers(root: &Node, home: &str, nearby: &[&str], fields: &[&str]) -> Vec<Layer> {
     let mut layers = Vec::new();
     for &path in nearby.iter().chain([&home]) {

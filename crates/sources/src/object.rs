@@ -14,7 +14,7 @@ use values_why_base::yaml::Node;
 use values_why_engine::release::{Input, Layer, Provenance};
 
 use crate::survey::Skipped;
-use crate::{Broken, settle, tree};
+use crate::{Broken, tree, unknowns};
 
 #[derive(Clone)]
 pub(crate) struct Object {
@@ -32,7 +32,7 @@ pub(crate) struct Object {
     pub unapplied: Vec<Layer>,
     /// The Flux Kustomization that applies it.
     pub applier: Option<Rc<Object>>,
-    /// What bears on it and was not applied.
+    /// What may affect it and was not applied.
     pub inputs: Vec<Input>,
     /// The files that list it, outermost first.
     pub route: Vec<PathBuf>,
@@ -106,7 +106,7 @@ impl Object {
     }
 
     /// Whether a reference can mean this object. A namespace that is not in the files may be any.
-    pub(crate) fn answers_to(&self, kind: &str, name: &str, namespace: Option<&str>) -> bool {
+    pub(crate) fn matches_reference(&self, kind: &str, name: &str, namespace: Option<&str>) -> bool {
         let agree = |(own, wanted): (&str, &str)| {
             own == wanted || placeholder::is_in(own) || own.contains("${") || placeholder::is_in(wanted)
         };
@@ -127,7 +127,7 @@ impl Object {
         }
         let (None, Some(node)) = (under("stringData"), under("data")) else { return Ok(under("stringData").cloned()) };
         let text = tree::spelled(node).unwrap_or_default();
-        if settle::is_encrypted(&text) || placeholder::is_in(&text) {
+        if unknowns::is_encrypted(&text) || placeholder::is_in(&text) {
             return Ok(Some(node.clone()));
         }
         let bytes = base64::engine::general_purpose::STANDARD.decode(text.replace(['\n', '\r'], "")).map_err(|_| {
@@ -182,22 +182,26 @@ impl<'a> Scope<'a> {
         name: &str,
         namespace: Option<&str>,
     ) -> std::result::Result<&'a Object, &'static str> {
-        let within =
-            |build: &'a Build| build.objects.iter().filter(move |object| object.answers_to(kind, name, namespace));
+        let within = |build: &'a Build| {
+            build.objects.iter().filter(move |object| object.matches_reference(kind, name, namespace))
+        };
         let mut candidates: Vec<_> = within(self.own).collect();
         if candidates.is_empty() {
             // A build with its own version of `from` is another environment, whose objects do not apply here.
-            let is_twin = |other: &Object| {
-                other.answers_to(from.kind(), from.name(), from.namespace()) && other.place() != from.place()
+            let is_other_version = |other: &Object| {
+                other.matches_reference(from.kind(), from.name(), from.namespace()) && other.place() != from.place()
             };
-            let is_rival = |build: &Build| {
+            let is_other_environment = |build: &Build| {
                 build
                     .objects
                     .iter()
-                    .any(|other| is_twin(other) || (other.place() == from.place() && build.used.len() > 1))
+                    .any(|other| is_other_version(other) || (other.place() == from.place() && build.used.len() > 1))
             };
             candidates.extend(
-                self.all.iter().filter(|build| within(build).next().is_some() && !is_rival(build)).flat_map(within),
+                self.all
+                    .iter()
+                    .filter(|build| within(build).next().is_some() && !is_other_environment(build))
+                    .flat_map(within),
             );
         }
         let steps = |object: &'_ Object| Path::new(&object.place().source.name).to_owned();

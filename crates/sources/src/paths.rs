@@ -66,18 +66,20 @@ pub fn root(system: &dyn System, place: &Place, fits: impl Fn(&Path) -> bool) ->
 
 /// The one root of some paths or globs: the likeliest under which most of them exist.
 ///
-/// So a file that is missing where its fellows are is really missing, and not in another repository.
+/// If the other paths exist under that root, one that does not is really missing, and not in another repository.
 pub fn shared_root(system: &dyn System, place: &Place, paths: &[String]) -> Option<PathBuf> {
     shared_root_among(system, roots(system, place), paths)
 }
 
 /// As [`shared_root`], where the roots are given, likeliest first.
 pub fn shared_root_among(system: &dyn System, roots: Vec<PathBuf>, paths: &[String]) -> Option<PathBuf> {
-    let (mut best, mut most) = (None, 0);
+    let mut best = None;
+    let mut most = 0;
     for root in roots {
         let found = paths.iter().filter(|path| !glob(system, &root, path).is_empty()).count();
         if found > most {
-            (best, most) = (Some(root), found);
+            best = Some(root);
+            most = found;
         }
         if most == paths.len() {
             break;
@@ -105,7 +107,8 @@ pub fn glob(system: &dyn System, base: &Path, glob: &str) -> Vec<String> {
         return if system.exists(&join(base, &glob)) { vec![glob] } else { Vec::new() };
     };
     let (fixed, rest) = glob.split_at(glob[..wild].rfind('/').map_or(0, |slash| slash + 1));
-    let (start, depth) = (join(base, fixed), (!rest.contains("**")).then(|| rest.split('/').count()));
+    let start = join(base, fixed);
+    let depth = if rest.contains("**") { None } else { Some(rest.split('/').count()) };
     let walk = system.walk(&start, Walk { max_depth: depth, ..Walk::default() }).into_iter();
     let below = walk.flatten().filter_map(|path| Some(path.strip_prefix(&start).ok()?.to_str()?.replace('\\', "/")));
     let fits = |name: &String| {

@@ -8,12 +8,12 @@ use values_why_engine::release::{Bearing, Input, InputContent};
 
 /// What a reader knows about the fields of one map.
 pub(crate) struct Fields {
-    /// What stands before a field's name in a note, such as `spec.`.
+    /// The prefix of a field's name in a note, such as `spec.`.
     pub prefix: &'static str,
-    /// Those that end up in the release's name, flags or values, or that cannot change an object.
+    /// The fields that end up in the release's name, flags or values, or that cannot change an object.
     pub accounted_for: &'static [&'static str],
     pub of_chart: &'static [&'static str],
-    /// Those that may name files or programs.
+    /// The fields that may name files or programs.
     pub with_paths: &'static [&'static str],
 }
 

@@ -13,12 +13,12 @@ pub fn declares_release(object: &Node) -> bool {
 
 /// Reads the objects of a release in `namespace`, which may refer to those of `context`.
 ///
-/// `doubt` is a last layer for each release, where the objects may lack something.
+/// `unknown_layer` is added last to each release. It is given when the objects may be incomplete.
 pub fn read_rendered(
     objects: Vec<Node>,
     namespace: Option<&str>,
     context: &[Node],
-    doubt: Option<Layer>,
+    unknown_layer: Option<Layer>,
     options: &Options,
 ) -> Survey {
     let installed = |mut node: Node| {
@@ -28,7 +28,7 @@ pub fn read_rendered(
             let place = metadata.place.clone();
             tree::insert(metadata, "namespace", &place, tree::string(namespace, &place));
         }
-        Object { unapplied: doubt.iter().cloned().collect(), ..Object::new(node) }
+        Object { unapplied: unknown_layer.iter().cloned().collect(), ..Object::new(node) }
     };
     let items = |node: Node| {
         if node.text("kind").as_deref() == Some("List") { node.list("items").to_vec() } else { vec![node] }
@@ -36,9 +36,10 @@ pub fn read_rendered(
     let own = Build { objects: objects.into_iter().flat_map(items).map(installed).collect(), ..Build::default() };
     // Only Flux refers to other objects.
     let has_flux = own.objects.iter().any(|object| object.kind() == "HelmRelease");
-    let others = context.iter().filter(|_| has_flux).cloned().map(Object::new).collect();
+    let others = if has_flux { context.iter().cloned().map(Object::new).collect() } else { Vec::new() };
     let all = [Build { objects: others, ..Build::default() }];
-    let (files, mut found) = (Files::new(options), Survey::default());
+    let files = Files::new(options);
+    let mut found = Survey::default();
     for object in own.objects.iter().filter(|object| object.is_release()) {
         read_object(object, Scope { own: &own, all: &all }, &files, &mut found);
     }

@@ -12,9 +12,9 @@ use values_why_base::source::Place;
 use values_why_base::yaml::Node;
 use values_why_engine::release::{Layer, Release};
 
-use crate::{Broken, settle};
+use crate::{Broken, unknowns};
 
-/// All that some files declare.
+/// The releases that some files declare, with what could not be read or was skipped.
 #[derive(Debug, Default)]
 pub struct Survey {
     pub releases: Vec<Declared>,
@@ -26,7 +26,7 @@ pub struct Survey {
     pub notes: Vec<Error>,
     /// The files that a skipped or broken release reads. Nothing may rewrite them.
     pub protected_files: Vec<PathBuf>,
-    /// The sources of those skipped releases whose files are all in `spared`.
+    /// The sources of those skipped releases whose files are all in `protected_files`.
     pub switched_off: Vec<Place>,
     /// The helmfile environments that could not be read, in which a release may have other files.
     pub unread_environments: Vec<Place>,
@@ -44,7 +44,7 @@ pub struct Declared {
     pub release: Release,
     /// Why it is off, if only a variable's default makes it so. It is checked all the same, and cannot fail the run.
     pub off_by_default: Option<Error>,
-    /// The overlay, environment or call of a module that tells it from other releases of its name.
+    /// The overlay, environment or call of a module that distinguishes it from other releases of its name.
     pub variant: Option<String>,
 }
 
@@ -66,7 +66,7 @@ impl From<Release> for Declared {
 impl Survey {
     pub fn add(&mut self, name: &str, release: Result<Release>) {
         match release {
-            Ok(release) => self.releases.push(settle::settle(release).into()),
+            Ok(release) => self.releases.push(unknowns::mark_unknowns(release).into()),
             Err(error) => self.fail(name, error),
         }
     }
@@ -96,9 +96,9 @@ impl Survey {
         self.skip(name, source, reason, layers.iter().filter_map(Layer::file).map(Into::into));
     }
 
-    /// Joins what was read from several starts, each with its identity and those of all that it includes.
+    /// Joins what was read from several helmfiles or root modules. Each comes with its identity and those of its includes.
     ///
-    /// A start that another includes counts only as a part of that one, whose values it may need.
+    /// One that another includes counts only as a part of that one, whose values it may need.
     pub fn outermost(all: Vec<(PathBuf, FxHashSet<PathBuf>, Self)>) -> Self {
         let acyclic = all.iter().filter(|(own, included, _)| !included.contains(own));
         let parts: FxHashSet<PathBuf> = acyclic.flat_map(|(_, included, _)| included).cloned().collect();
@@ -108,7 +108,7 @@ impl Survey {
     }
 
     /// Records a file that does not parse, in a folder that was only searched.
-    pub fn pass_over(&mut self, name: &str, error: Error) {
+    pub fn note_unparsable(&mut self, name: &str, error: Error) {
         let note =
             Error { message: format!("{name} is passed over, since it does not parse: {}", error.message), ..error };
         if !self.notes.contains(&note) {

@@ -39,7 +39,8 @@ pub(crate) fn options() -> Options {
 fn describe(found: &Survey) -> String {
     let mut lines = Vec::new();
     for Declared { release, .. } in &found.releases {
-        let (chart, namespace) = (&release.chart, release.namespace.as_deref().unwrap_or("-"));
+        let chart = &release.chart;
+        let namespace = release.namespace.as_deref().unwrap_or("-");
         let location = match &chart.location {
             Location::Local(path) => path.display().to_string(),
             Location::Repository(text) | Location::Unknown(text) | Location::Reference { reference: text, .. } => {
@@ -115,7 +116,7 @@ fn no_line_that_is_missing_from_a_file_causes_a_panic() {
     }
 }
 
-/// Git as it is outside any checkout: only the default branch is at hand, and that is the work tree.
+/// Git as it is outside any checkout: only the default branch is available, and that is the work tree.
 #[derive(Debug)]
 pub(crate) struct OnlyWorkTree;
 

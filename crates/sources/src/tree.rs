@@ -101,14 +101,16 @@ pub(crate) fn is_directive(patch: &Node, name: &str) -> bool {
 pub(crate) fn losses(before: &Node, after: Option<&Node>, by: Option<&Node>, reason: &str) -> Vec<Layer> {
     let mut layers = Vec::new();
     for entry in before.entries() {
-        let [kept, rival] = [after, by].map(|node| node.and_then(|node| node.entry(&entry.key)));
+        let [kept, winner] = [after, by].map(|node| node.and_then(|node| node.entry(&entry.key)));
         let is_kept = |kept: &Entry| kept.key == entry.key && kept.place == entry.place;
-        let below = |kept| losses(&entry.value, kept, rival.map(|rival| &rival.value), reason);
+        let below = |kept| losses(&entry.value, kept, winner.map(|winner| &winner.value), reason);
         let lost = match kept {
             Some(kept) if kept.value.is_map() && entry.value.is_map() => below(Some(&kept.value)),
             Some(_) if after.is_some_and(|after| after.entries().iter().any(is_kept)) => continue,
-            None if !entry.value.entries().is_empty() && rival.is_some_and(|rival| rival.value.is_map()) => below(None),
-            _ => vec![Layer::discarded(entry.value.clone(), reason, rival.map(|rival| rival.place.clone()))],
+            None if !entry.value.entries().is_empty() && winner.is_some_and(|winner| winner.value.is_map()) => {
+                below(None)
+            }
+            _ => vec![Layer::discarded(entry.value.clone(), reason, winner.map(|winner| winner.place.clone()))],
         };
         layers.extend(lost.into_iter().map(|mut layer| {
             if let Some(tree) = layer.tree_mut() {

@@ -12,12 +12,12 @@ use values_why_base::yaml::{self, Flavour, Node, Style};
 use values_why_engine::release::set::Typing;
 use values_why_engine::release::{Content, Layer, Mangled, Syntax};
 
-use crate::{settle, tree};
+use crate::{tree, unknowns};
 
 /// The layer of a field that holds a map of values, unless it is absent or null.
 pub(crate) fn inline(parent: &Node, field: &str) -> Result<Option<Layer>> {
     let Some(node) = parent.get(field).filter(|node| !node.is_null()) else { return Ok(None) };
-    if node.as_str().is_some_and(|text| placeholder::is_in(text) || settle::is_encrypted(text)) {
+    if node.as_str().is_some_and(|text| placeholder::is_in(text) || unknowns::is_encrypted(text)) {
         return Ok(Some(Layer::unknown(
             &node.place,
             format!("`{field}`, which is filled in from outside the given files"),
@@ -27,7 +27,7 @@ pub(crate) fn inline(parent: &Node, field: &str) -> Result<Option<Layer>> {
         let error = Error::new(format!("`{field}` must be a map of keys")).at(tree::key_place(parent, field));
         return Err(if node.style == Style::Block { error.help("remove the `|` or `>` after the key") } else { error });
     }
-    // A tree that patches pieced together stands in no one file.
+    // A tree that patches have assembled from several places cannot be edited as one piece of YAML.
     let is_whole =
         node.scalars().iter().all(|(_, key, _)| key.is_in(&node.place.source) && key.start() <= node.place.range().end);
     Ok(Some(Layer::new(Content::Tree(node.clone()), if is_whole { Syntax::Yaml } else { Syntax::GeneratedYaml })))
@@ -35,7 +35,8 @@ pub(crate) fn inline(parent: &Node, field: &str) -> Result<Option<Layer>> {
 
 /// Parses the YAML in a string. An error is placed in the file that holds the string.
 pub(crate) fn parse_in<T>(string: &Node, parse: impl Fn(&Arc<Source>) -> Result<T>) -> Result<T> {
-    let (text, file) = (string.as_str().unwrap_or_default(), &string.place.source);
+    let text = string.as_str().unwrap_or_default();
+    let file = &string.place.source;
     let source = if text == file.text { Arc::clone(file) } else { Source::new(&file.name, text, Origin::Stream) };
     parse(&source).map_err(|error| Error { place: error.place.as_ref().map(|at| outer_place(string, at)), ..error })
 }
@@ -65,7 +66,7 @@ pub(crate) fn embedded(string: &Node, what: &str, dialect: &Dialect) -> Result<V
             .help("put `|` after its key"));
     };
     let mut layers = match parse_in(string, |source| Layer::from_file(source, dialect)) {
-        _ if settle::is_encrypted(text) => return unknown("is encrypted with SOPS"),
+        _ if unknowns::is_encrypted(text) => return unknown("is encrypted with SOPS"),
         Err(_) if placeholder::is_in(text) => return unknown("is filled in from outside the given files"),
         layers => layers?,
     };
@@ -90,7 +91,8 @@ pub(crate) fn embedded(string: &Node, what: &str, dialect: &Dialect) -> Result<V
 pub(crate) fn pair(entry: &Node, field: &'static str, value: Option<&str>, typing: Typing) -> Result<Layer> {
     static LONE_BACKSLASH: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(^|[^\\])(\\\\)*\\[[:alnum:]]").expect("the pattern is valid"));
-    let (name, place) = (tree::required(entry, field)?, tree::key_place(entry, field));
+    let name = tree::required(entry, field)?;
+    let place = tree::key_place(entry, field);
     let mut layer = Layer::from_pair(&name, value, typing, place, Syntax::PathField(field))?;
     if value.is_some_and(|value| LONE_BACKSLASH.is_match(value)) {
         mangle(

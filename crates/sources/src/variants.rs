@@ -24,15 +24,16 @@ pub(crate) fn distinct(built: Vec<(Release, String)>) -> Vec<Declared> {
     kept
 }
 
-/// Leaves of each variant, which is a name or a path, only what tells it from those of the other releases of its name.
+/// Removes the leading folders that the variants of releases of one name share: `a/b/prod` and `a/b/test` become
+/// `prod` and `test`.
 ///
-/// So it does not depend on where the checkout lies.
+/// A variant then does not depend on where the checkout is.
 pub(crate) fn shorten(releases: &mut [Declared]) {
-    let mut namesakes = BTreeMap::<_, Vec<&mut Option<String>>>::new();
+    let mut by_name = BTreeMap::<_, Vec<&mut Option<String>>>::new();
     for Declared { release, variant, .. } in releases {
-        namesakes.entry((&release.namespace, &release.name)).or_default().push(variant);
+        by_name.entry((&release.namespace, &release.name)).or_default().push(variant);
     }
-    for variants in namesakes.into_values() {
+    for variants in by_name.into_values() {
         let paths: Vec<PathBuf> =
             variants.iter().map(|variant| variant.as_deref().unwrap_or_default().into()).collect();
         let is_shared = |start: &&Path| paths.iter().all(|path| path.starts_with(start));

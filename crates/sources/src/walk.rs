@@ -20,7 +20,7 @@ pub(crate) enum Format {
 pub(crate) struct Input {
     pub path: PathBuf,
     pub format: Format,
-    /// The given folder that it was found in. A file with none was named itself, so all its faults are told.
+    /// The given folder that it was found in. A file with none was named itself, so all its errors are reported.
     pub folder: Option<PathBuf>,
 }
 
@@ -38,7 +38,8 @@ impl Format {
             _ if helmfile::is_named(path) => Some(Self::Helmfile),
             _ if terraform::is_named(path) => Some(Self::Terraform),
             Some("yaml" | "yml" | "json" | "gotmpl") => Some(Self::Manifests),
-            _ => path.ends_with("Kustomization").then_some(Self::Manifests),
+            _ if path.ends_with("Kustomization") => Some(Self::Manifests),
+            _ => None,
         }
     }
 }

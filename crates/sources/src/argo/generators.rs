@@ -85,7 +85,7 @@ impl Generators<'_> {
         Ok(Some(sets))
     }
 
-    /// `None` if nothing in this checkout matches, since the repository is then another one.
+    /// The parameters of a `git` generator. `None` if nothing in this checkout matches: it then reads another repository.
     fn git(&self, body: &Node) -> Result<Option<Vec<Node>>> {
         let of_files = body.get("files").is_some();
         let items = tree::list(body, if of_files { "files" } else { "directories" })?;
@@ -111,11 +111,10 @@ impl Generators<'_> {
         for name in matches(&root) {
             let (folder, file) = if of_files { name.rsplit_once('/').unwrap_or((".", &name)) } else { (&*name, "") };
             let location = self.location(folder, file, body);
-            let documents = match of_files {
-                true => {
-                    self.files.documents(&self.files.named(&paths::join(&root, &name), &body.place)?)?.first().cloned()
-                }
-                false => None,
+            let documents = if of_files {
+                self.files.documents(&self.files.named(&paths::join(&root, &name), &body.place)?)?.first().cloned()
+            } else {
+                None
             };
             let content = documents.unwrap_or_else(|| tree::empty_map(&body.place));
             for mut set in if content.is_map() { vec![content] } else { content.items().to_vec() } {
@@ -135,7 +134,8 @@ impl Generators<'_> {
         let mut path = json!({"basename": base, "basenameNormalized": normalized(base), "filename": file, "filenameNormalized": normalized(file)});
         let mut all = json!({});
         if self.is_go {
-            (path["path"], path["segments"]) = (folder.into(), segments.into());
+            path["path"] = folder.into();
+            path["segments"] = segments.into();
             all["path"] = path;
         } else {
             all["path"] = folder.into();

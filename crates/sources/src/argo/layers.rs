@@ -25,7 +25,7 @@ static VARIABLE: LazyLock<Regex> =
 enum Target {
     /// A path or a glob, from a folder.
     Disk(PathBuf, String),
-    /// A path inside a chart that is not at hand yet.
+    /// A path inside a chart that has not been fetched yet.
     Chart(String),
     /// A clause that says why it cannot be read.
     Unknown(&'static str),
@@ -59,7 +59,8 @@ impl ChartSource<'_> {
             }
         }
         for parameter in tree::list(helm, "fileParameters")? {
-            let (path, place) = (tree::required(parameter, "path")?, tree::key_place(parameter, "path"));
+            let path = tree::required(parameter, "path")?;
+            let place = tree::key_place(parameter, "path");
             let secret = path.split('/').any(values_why_base::sensitive::is_secret_step);
             let content = match self.target(&path, helm).map_err(|error| error.at(place))? {
                 Target::Disk(base, path) => {
@@ -81,12 +82,14 @@ impl ChartSource<'_> {
 
     fn value_files(&self, helm: &Node) -> Result<Vec<Layer>> {
         let optional = helm.is_on("ignoreMissingValueFiles");
-        let (mut layers, mut seen) = (Vec::new(), Vec::new());
+        let mut layers = Vec::new();
+        let mut seen = Vec::new();
         let mut is_new = |path: PathBuf| {
-            !seen.contains(&path) && {
-                seen.push(path);
-                true
+            if seen.contains(&path) {
+                return false;
             }
+            seen.push(path);
+            true
         };
         let listed = self.listed_files(helm);
         for item in tree::list(helm, "valueFiles")? {
@@ -101,7 +104,9 @@ impl ChartSource<'_> {
                     layers.push(unknown("is a pattern in a chart that is not on disk"))
                 }
                 Target::Chart(path) => {
-                    layers.extend(is_new(path.clone().into()).then(|| values::chart_file(path, optional, &item.place)))
+                    if is_new(path.clone().into()) {
+                        layers.push(values::chart_file(path, optional, &item.place));
+                    }
                 }
                 Target::Disk(base, glob) => {
                     let mut names = matches(self.files.system, &base, &glob);
@@ -129,7 +134,7 @@ impl ChartSource<'_> {
         helm.list("valueFiles").iter().filter_map(on_disk).collect()
     }
 
-    /// Whether it is in git at a revision that the files do not tell, which may well be the work tree's.
+    /// Whether the source is in git at an unknown revision, which may be the work tree's.
     pub(super) fn has_unknown_revision(&self) -> bool {
         self.node.get("chart").is_none() && placeholder::is_in(git_source(&self.node).short_revision())
     }
@@ -175,7 +180,7 @@ impl ChartSource<'_> {
         Ok(root.map_or(Target::Unknown("is not in this checkout"), |root| Target::Disk(root, paths::tidy(&path))))
     }
 
-    /// Where the paths that start with `prefix` lead, which name the files of another source. All have one root.
+    /// The root folder of the source that `prefix` refers to, such as `$values` in `$values/prod.yaml`.
     fn root_of(&self, source: &Node, prefix: &str, helm: &Node) -> Result<Option<PathBuf>> {
         let find_root = |roots| paths::shared_root_among(self.files.system, roots, &self.paths_under(prefix, helm));
         match self.files.checkouts.find(&self.node.place, git_source(source), find_root) {
@@ -213,9 +218,10 @@ impl ChartSource<'_> {
         Ok(layer)
     }
 
-    /// Fills in the build variables. The flag says that something else was taken for one, and erased.
+    /// Fills in the build variables. The flag says that the text has some other `$word`, which Argo CD erases.
     fn expand(&self, text: &str) -> (String, bool) {
-        let (application, mut erased) = (&self.application.node, false);
+        let application = &self.application.node;
+        let mut erased = false;
         let expanded = VARIABLE.replace_all(text, |found: &Captures| {
             let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str());
             let (node, field) = match name {

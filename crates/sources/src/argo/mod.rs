@@ -14,7 +14,7 @@ use values_why_base::placeholder;
 use values_why_base::yaml::Node;
 use values_why_engine::release::{ChartRef, Release};
 
-use self::chart::{Holds, OnDisk};
+use self::chart::{OnDisk, SourceContent};
 use crate::files::Files;
 use crate::object::{Object, Scope};
 use crate::{Survey, flux, misplaced, paths, tree, values};
@@ -36,21 +36,21 @@ pub(crate) fn read(object: &Object, scope: Scope, files: &Files, found: &mut Sur
         let name = name_of(&application);
         for source in sources(&application) {
             match chart::of(source, &files.checkouts) {
-                Ok(Holds::Chart(chart, local)) => {
+                Ok(SourceContent::Chart(chart, local)) => {
                     let release = release(&application, source, chart, local, files, &mut found.protected_files);
                     let release = release.map(|release| provenance::added_to(release, object));
                     let deployer = deployer::of(&application.node, &object.node);
                     found.add(&name, release.map(|release| Release { deployer, ..release }));
                 }
-                Ok(Holds::NoChart) => {}
-                Ok(Holds::Unknown(reason)) => found.skip(&name, &source.place, &reason, []),
+                Ok(SourceContent::NoChart) => {}
+                Ok(SourceContent::Unknown(reason)) => found.skip(&name, &source.place, &reason, []),
                 Err(error) => found.fail(&name, error),
             }
         }
     }
 }
 
-/// A hydrator's dry source displaces `sources`, and those displace `source`.
+/// An Application's sources. `sourceHydrator.drySource` takes precedence over `sources`, and that over `source`.
 fn sources(application: &Object) -> &[Node] {
     let node = &application.node;
     match (node.find("spec.sourceHydrator.drySource"), node.list("spec.sources")) {
@@ -60,7 +60,7 @@ fn sources(application: &Object) -> &[Node] {
     }
 }
 
-/// The API server ends a `generateName` with letters of its own choice.
+/// An Application's name. The API server adds a random suffix to a `generateName`, so that part is a placeholder.
 fn name_of(application: &Object) -> String {
     let generated = || Some(tree::field(&application.node, "metadata.generateName")? + &placeholder::new("generated"));
     tree::field(&application.node, "metadata.name").or_else(generated).unwrap_or_default()
@@ -75,7 +75,7 @@ struct ChartSource<'a> {
     files: &'a Files<'a>,
 }
 
-/// If it cannot be read, its values files are added to `spared`.
+/// The release of one source. If it cannot be read, its values files are added to `protected_files`.
 fn release(
     application: &Object,
     node: &Node,
@@ -105,7 +105,9 @@ fn release(
         tree::field(helm, "namespace").or_else(|| tree::field(&application.node, "spec.destination.namespace"));
     release.declared = Some(node.place.clone());
     release.provenance.inputs = provenance::of_application(application, &source.node);
-    release.flags.extend((!helm.is_on("skipCrds")).then(|| "--include-crds".into()));
+    if !helm.is_on("skipCrds") {
+        release.flags.push("--include-crds".into());
+    }
     let switches = [("skipTests", "--skip-tests"), ("skipSchemaValidation", "--skip-schema-validation")];
     release.flags.extend(values::flags(helm, &switches[..if files.dialect.can_skip_schema() { 2 } else { 1 }]));
     let fields = ["values", "valuesObject", "valueFiles", "parameters", "fileParameters"];

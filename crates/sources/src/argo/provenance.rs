@@ -33,7 +33,8 @@ const HELM: Fields = Fields {
 
 /// `source` is the one of the Application's sources that holds the chart.
 pub(super) fn of_application(application: &Object, source: &Node) -> Vec<Input> {
-    let (node, folder) = (&application.node, Path::new(""));
+    let node = &application.node;
+    let folder = Path::new("");
     let mut inputs = application.inputs.clone();
     inputs.extend(APPLICATION.inputs(node.get("spec"), folder));
     inputs.extend(DESTINATION.inputs(node.find("spec.destination"), folder));
@@ -48,7 +49,7 @@ pub(super) fn of_application(application: &Object, source: &Node) -> Vec<Input> 
     inputs
 }
 
-/// A release with what it has from `object`, which is its Application or the ApplicationSet that makes that.
+/// Adds to a release the provenance of `object`: its Application, or the ApplicationSet that generates it.
 pub(super) fn added_to(mut release: Release, object: &Object) -> Release {
     release.provenance.route.clone_from(&object.route);
     if object.kind() == "ApplicationSet" {
@@ -57,7 +58,7 @@ pub(super) fn added_to(mut release: Release, object: &Object) -> Release {
     release
 }
 
-/// The parts of an ApplicationSet that are not carried out here.
+/// The parts of an ApplicationSet that this reader may not evaluate fully.
 fn of_set(set: &Object) -> Vec<Input> {
     let mut open = Vec::from_iter(set.node.find("spec.templatePatch"));
     let mut generators: Vec<&Node> = set.node.list("spec.generators").iter().collect();

@@ -115,13 +115,18 @@ impl Parameters {
             return TAG.replace_all(text, replace).into_owned();
         }
         let mut data = self.node.to_json();
-        if let Some(parameters) = data.as_object_mut().filter(|_| self.is_open) {
+        if self.is_open
+            && let Some(parameters) = data.as_object_mut()
+        {
             parameters.insert(placeholder::new("any"), ().into());
         }
         let source = Source::new("", text, Origin::Stream);
         match standalone::render(&self.host, &source.place(0..text.len()), &data, Tool::Argo, &Dialect::newest()) {
             Ok(rendered) if rendered.skipped.is_none() => {
-                is_yaml.then(|| aligned(&rendered, text.lines().count())).flatten().unwrap_or(rendered.text)
+                if is_yaml && let Some(aligned) = aligned(&rendered, text.lines().count()) {
+                    return aligned;
+                }
+                rendered.text
             }
             _ => placeholder::new("goTemplate"),
         }

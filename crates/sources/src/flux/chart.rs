@@ -15,7 +15,8 @@ use crate::{first_document, paths, tree, values};
 
 pub(super) fn of_operator(spec: &Node, files: &Files) -> Result<ChartRef> {
     let Some(url) = tree::field(spec, "chart.git") else {
-        let (url, name) = (tree::required(spec, "chart.repository")?, tree::required(spec, "chart.name")?);
+        let url = tree::required(spec, "chart.repository")?;
+        let name = tree::required(spec, "chart.name")?;
         return Ok(ChartRef::in_repository(&url, &name, tree::field(spec, "chart.version")));
     };
     let path = paths::tidy(&tree::required(spec, "chart.path")?);
@@ -32,7 +33,8 @@ fn unknown(name: &str, version: Option<String>, why: String) -> ChartRef {
 
 /// The object that a `sourceRef` or a `chartRef` names, or why it cannot be known.
 fn follow(reference: &Node, from: &Object, scope: Scope) -> Result<std::result::Result<Object, String>> {
-    let (kind, name) = (tree::required(reference, "kind")?, tree::required(reference, "name")?);
+    let kind = tree::required(reference, "kind")?;
+    let name = tree::required(reference, "name")?;
     let namespace = tree::field(reference, "namespace");
     Ok(match scope.find(from, &kind, &name, namespace.as_deref().or(from.namespace())) {
         Ok(object) => Ok(substituted(object, scope)?.object),
@@ -73,7 +75,8 @@ pub(super) fn of_controller(
 }
 
 fn in_registry(source: &Node) -> Result<ChartRef> {
-    let (url, at) = (tree::required(source, "spec.url")?, |field| tree::field(source, &format!("spec.ref.{field}")));
+    let url = tree::required(source, "spec.url")?;
+    let at = |field| tree::field(source, &format!("spec.ref.{field}"));
     let tag = at("tag").unwrap_or_else(|| "latest".into());
     let by_digest = |digest: &str| ChartRef::reference(&format!("{url}@{digest}"), None);
     let chart = match (at("digest"), at("semver"), tag.split_once('@')) {
@@ -99,8 +102,8 @@ fn with_transport(mut chart: ChartRef, source: &Node) -> ChartRef {
 
 /// `template` is a HelmRelease's `chart.spec`, or the `spec` of a HelmChart.
 fn of_template(name: String, owner: &Object, template: &Node, scope: Scope, files: &Files) -> Result<Release> {
-    let (chart, version) =
-        (tree::required(template, "chart")?, tree::field(template, "version").filter(|range| range != "*"));
+    let chart = tree::required(template, "chart")?;
+    let version = tree::field(template, "version").filter(|range| range != "*");
     let source = match template.get("sourceRef") {
         Some(reference) => follow(reference, owner, scope)?,
         None => Err("this HelmRelease has no `sourceRef`".into()),

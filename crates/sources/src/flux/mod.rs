@@ -24,7 +24,8 @@ pub(crate) fn release(object: &Object, scope: Scope, files: &Files) -> Result<Re
     let absent = tree::empty_map(object.place());
     let spec = object.node.get("spec").unwrap_or(&absent);
     let is_operator = object.group() == "helm.fluxcd.io";
-    let (name, target) = (tree::required(&object.node, "metadata.name")?, tree::field(spec, "targetNamespace"));
+    let name = tree::required(&object.node, "metadata.name")?;
+    let target = tree::field(spec, "targetNamespace");
     let name =
         tree::field(spec, "releaseName").unwrap_or_else(|| match (&target, object.namespace().unwrap_or("default")) {
             (Some(target), own) if is_operator && target != own => format!("{own}-{target}-{name}"),
@@ -32,9 +33,10 @@ pub(crate) fn release(object: &Object, scope: Scope, files: &Files) -> Result<Re
             (Some(target), _) => shortened(format!("{target}-{name}")),
             (None, _) => shortened(name),
         });
-    let mut release = match is_operator {
-        true => Release::new(name, chart::of_operator(spec, files)?),
-        false => chart::of_controller(name, object, spec, scope, files)?,
+    let mut release = if is_operator {
+        Release::new(name, chart::of_operator(spec, files)?)
+    } else {
+        chart::of_controller(name, object, spec, scope, files)?
     };
     release.namespace = target.or(object.namespace().map(str::to_owned));
     release.deployer = Deployer::Helm { takes_ownership: !is_operator && !spec.is_on("upgrade.disableTakeOwnership") };
@@ -52,7 +54,7 @@ pub(crate) fn release(object: &Object, scope: Scope, files: &Files) -> Result<Re
     Ok(release)
 }
 
-/// Helm takes names of up to 53 characters.
+/// Shortens a name as Flux does, since Helm takes names of up to 53 characters.
 fn shortened(name: String) -> String {
     if name.len() <= 53 {
         return name;

@@ -9,7 +9,7 @@ use values_why_engine::release::{Bearing, Input, InputContent};
 use super::substituted;
 use crate::object::{Object, Scope};
 use crate::provenance::{Fields, whole};
-use crate::{settle, tree};
+use crate::{tree, unknowns};
 
 const RELEASE: Fields = Fields {
     prefix: "spec.",
@@ -62,7 +62,7 @@ pub(super) fn inputs(object: &Object, spec: &Node, scope: Scope) -> Result<Vec<I
     Ok(inputs)
 }
 
-/// The object that a reference names, with its variables filled in, or else an input that stands for it.
+/// The object that a reference names, with its variables filled in, and its inputs. A missing object is itself an input.
 fn follow(reference: &Node, kind: &str, from: &Object, scope: Scope) -> Result<(Option<Object>, Vec<Input>)> {
     let Some(name) = tree::field(reference, "name") else { return Ok((None, Vec::new())) };
     let namespace = tree::field(reference, "namespace");
@@ -94,7 +94,7 @@ fn of_values(reference: &Node, kind: &str, from: &Object, scope: Scope) -> Resul
     let key = tree::field(reference, "valuesKey").or(tree::field(reference, "key"));
     let title = format!("the {kind} {}", object.name());
     match object.data(key.as_deref().unwrap_or("values.yaml")) {
-        Ok(Some(content)) if object.unapplied.is_empty() && !content.as_str().is_some_and(settle::is_encrypted) => {}
+        Ok(Some(content)) if object.unapplied.is_empty() && !content.as_str().is_some_and(unknowns::is_encrypted) => {}
         Ok(Some(content)) => inputs.push(whole(&title, object.place(), &content)),
         _ => inputs.push(whole(&title, object.place(), &object.node).bearing_on(Bearing::UnknownValues)),
     }

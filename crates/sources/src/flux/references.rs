@@ -10,7 +10,7 @@ use values_why_engine::release::{Content, Layer, Release};
 use super::substitute::{Filled, substituted};
 use crate::files::Files;
 use crate::object::{Object, Scope};
-use crate::{first_document, settle, tree, values};
+use crate::{first_document, tree, unknowns, values};
 
 /// A key of a ConfigMap or a Secret.
 struct Reference<'a> {
@@ -29,9 +29,11 @@ pub(super) fn add_layers(
     files: &Files,
     release: &mut Release,
 ) -> Result<()> {
-    let (object, notes) = (&filled.object, &mut release.notes);
+    let object = &filled.object;
+    let notes = &mut release.notes;
     let is_operator = object.group() == "helm.fluxcd.io";
-    let (mut below, mut above) = (Vec::new(), Vec::new());
+    let mut below = Vec::new();
+    let mut above = Vec::new();
     for entry in tree::list(spec, "valueFileSecrets")? {
         below.extend(Reference::new(entry, "Secret", "key")?.layers(object, scope, files, notes)?);
     }
@@ -69,7 +71,7 @@ pub(super) fn add_layers(
     Ok(())
 }
 
-/// Whether a `targetPath` outlasts the inline values. `None` if an unknown layer decides it.
+/// Whether a `targetPath` overrides the inline values. `None` if an unknown layer decides it.
 ///
 /// Flux merges the inline values in, sets the path, and merges them in again. So a write lasts where it lands in
 /// the inline tree itself: in one of its lists, or in a map that the first merge had no reason to copy.
@@ -84,7 +86,7 @@ fn beats_inline(path: &[Key], inline: &Node, earlier: &[Layer], after_target_pat
         return Some(false);
     }
     let is_certain = written.is_none() || !earlier.iter().any(|layer| matches!(layer.content, Content::Unknown { .. }));
-    is_certain.then_some(true)
+    if is_certain { Some(true) } else { None }
 }
 
 fn operator_layers(
@@ -136,7 +138,7 @@ impl<'a> Reference<'a> {
             _ if !filled.object.unapplied.is_empty() => {
                 return self.unknown("kustomize changes in a way that was not followed", notes);
             }
-            Some(content) if content.as_str().is_some_and(settle::is_encrypted) => {
+            Some(content) if content.as_str().is_some_and(unknowns::is_encrypted) => {
                 return self.unknown("is encrypted with SOPS", notes);
             }
             Some(content) => content,
@@ -162,7 +164,7 @@ impl<'a> Reference<'a> {
         Ok(layers.into_iter().map(|layer| filled.annotate(Layer { secret, ..layer }, true)).collect())
     }
 
-    /// What becomes of the layers of an object whose name kustomize changes, while this reference keeps the old one.
+    /// Discards the layers of an object that kustomize renames, since this reference keeps the old name and misses it.
     fn missed(&self, layers: Vec<Layer>, object: &Object, notes: &mut Vec<Error>) -> Vec<Layer> {
         let Self { entry, kind, name, .. } = self;
         let change = if object.has_hash { "adds a hash to" } else { "changes" };
@@ -176,9 +178,12 @@ impl<'a> Reference<'a> {
         );
         notes.push(Error::new(&reason).at(&entry.place).help(help));
         let discard = |mut layer: Layer| Some(Layer::discarded(layer.tree_mut()?.clone(), &reason, None));
+        let mut layers: Vec<Layer> = layers.into_iter().filter_map(discard).collect();
         // A release that works without `optional` must have an object of that name from elsewhere.
-        let other = (!self.optional).then(|| Layer::unknown(&entry.place, format!("any other {kind} {name}")));
-        layers.into_iter().filter_map(discard).chain(other).collect()
+        if !self.optional {
+            layers.push(Layer::unknown(&entry.place, format!("any other {kind} {name}")));
+        }
+        layers
     }
 
     fn target(&self, content: &str) -> Result<Layer> {
@@ -195,7 +200,8 @@ impl<'a> Reference<'a> {
 
     /// An unknown layer, or through `targetPath` an unknown value.
     fn unknown(&self, why: &str, notes: &mut Vec<Error>) -> Result<Vec<Layer>> {
-        let (what, place) = (format!("the {} {}, which {why}", self.kind, self.name), &self.entry.place);
+        let what = format!("the {} {}, which {why}", self.kind, self.name);
+        let place = &self.entry.place;
         if tree::field(self.entry, "targetPath").is_none() {
             return Ok(vec![Layer::unknown(place, what)]);
         }

@@ -14,7 +14,7 @@ const KIND: &str = "GitRepository";
 
 /// Where the paths of a chart's `template` start, or why that cannot be known.
 ///
-/// `source` is what its `sourceRef` names, or why the given files do not tell.
+/// `source` is what its `sourceRef` names, or why that is unknown.
 pub(super) fn find(
     template: &Node,
     owner: &Object,
@@ -46,8 +46,8 @@ pub(super) fn find(
     }
 }
 
-/// Whether the object comes out of the source that holds its chart. The two then move from revision to revision
-/// together, so the work tree's object never meets any chart but the work tree's.
+/// Whether the object is applied from the same source that holds its chart. The two are then always at the same
+/// revision, so the work tree's object is checked against the work tree's chart.
 fn is_applied_from_same_source(template: &Node, owner: &Object) -> bool {
     let named = |reference: &Node, from: &Object| {
         let namespace = reference.text("namespace").or(from.namespace().map(str::to_owned));
@@ -57,7 +57,7 @@ fn is_applied_from_same_source(template: &Node, owner: &Object) -> bool {
     of_applier.is_some() && of_applier == template.get("sourceRef").map(|reference| named(reference, owner))
 }
 
-/// What a GitRepository follows. Of the fields of its `ref`, the first in this order counts.
+/// The address and revision of a GitRepository. Of the fields of its `ref`, the first in `fields` wins.
 fn git_source(repository: &Node) -> GitSource {
     let fields = [("commit", ""), ("name", ""), ("semver", ""), ("tag", "refs/tags/"), ("branch", "refs/heads/")];
     let given = |(field, prefix): (&str, &str)| {
@@ -72,8 +72,9 @@ fn declared_anywhere(template: &Node, owner: &Object, scope: Scope, files: &File
     if template.text("sourceRef.kind").as_deref() != Some(KIND) {
         return Vec::new();
     }
-    let (name, namespace) = (template.text("sourceRef.name").unwrap_or_default(), template.text("sourceRef.namespace"));
-    let is_meant = |object: &Object| object.answers_to(KIND, &name, namespace.as_deref().or(owner.namespace()));
+    let name = template.text("sourceRef.name").unwrap_or_default();
+    let namespace = template.text("sourceRef.namespace");
+    let is_meant = |object: &Object| object.matches_reference(KIND, &name, namespace.as_deref().or(owner.namespace()));
     let given = std::iter::once(scope.own).chain(scope.all).flat_map(|build| &build.objects);
     let mut found: Vec<Node> = given.filter(|object| is_meant(object)).map(|object| object.node.clone()).collect();
     if found.is_empty()

@@ -13,7 +13,7 @@ use values_why_engine::release::{Content, Input, InputContent, Layer, Mangled};
 
 use super::variables::Variables;
 use crate::object::{Object, Scope};
-use crate::{settle, tree};
+use crate::{tree, unknowns};
 
 /// An object after substitution.
 pub(crate) struct Filled {
@@ -21,7 +21,7 @@ pub(crate) struct Filled {
     variables: Variables,
 }
 
-/// With no Kustomization in the given files, nobody can tell what a `${var}` becomes, so each is a placeholder.
+/// Fills in an object's `${var}`s. If the given files lack its Flux Kustomization, each becomes a placeholder.
 pub(crate) fn substituted(object: &Object, scope: Scope) -> Result<Filled> {
     fill(object, scope, 0)
 }
@@ -77,7 +77,8 @@ fn unknown_variables(filled: &Filled) -> Vec<Input> {
     inputs
 }
 
-/// Flux substitutes in YAML that it wrote afresh. So a string that needs no quotes there is typed anew.
+/// Sets a string to its text after substitution. Flux first serializes the object, which drops needless quotes, so the
+/// new text may get another type: `"${port}"` becomes the number 80.
 fn reread(node: &mut Node, old: &str, new: &str) -> Result<()> {
     if placeholder::is_in(new) || yaml::write::inline(old) != old {
         node.data = Data::Str(new.into());
@@ -90,7 +91,8 @@ fn reread(node: &mut Node, old: &str, new: &str) -> Result<()> {
             .help(QUOTE_HELP)
     })?;
     value.relocate(&|_| node.place.clone());
-    (node.data, node.spelling) = (value.data, value.spelling);
+    node.data = value.data;
+    node.spelling = value.spelling;
     Ok(())
 }
 
@@ -101,7 +103,8 @@ fn variables_of(kustomization: &Filled, scope: Scope) -> Result<Variables> {
     let object = &kustomization.object;
     let mut variables = Variables { is_open: !object.unapplied.is_empty(), ..Variables::default() };
     for reference in tree::list(&object.node, "spec.postBuild.substituteFrom")? {
-        let (kind, name) = (tree::required(reference, "kind")?, tree::required(reference, "name")?);
+        let kind = tree::required(reference, "kind")?;
+        let name = tree::required(reference, "name")?;
         let Some(source) =
             scope.find(object, &kind, &name, object.namespace()).ok().filter(|found| found.unapplied.is_empty())
         else {
@@ -119,7 +122,7 @@ fn variables_of(kustomization: &Filled, scope: Scope) -> Result<Variables> {
                 variables.files.push(Input::file(place));
             }
             let text = data.as_ref().and_then(tree::spelled).unwrap_or_default();
-            let value = if settle::is_encrypted(&text) || text.contains("${") {
+            let value = if unknowns::is_encrypted(&text) || text.contains("${") {
                 let input = Input::text(format!("the variable {key}"), source.place(), text);
                 variables.opaque.insert(key.to_owned(), input);
                 placeholder::new(key)
@@ -148,7 +151,8 @@ impl Filled {
         let unset = self.variables.unset.borrow();
         for (path, _, node) in tree.scalars() {
             // Inside a string, a value's place has the length that it had after the substitution.
-            let (source, range) = (&node.place.source, node.place.range());
+            let source = &node.place.source;
+            let range = node.place.range();
             let end = if in_string { source.line_range(source.line_of(range.end)).end } else { range.end };
             let written = source.text[range.start..end.max(range.end)].replace("$$", "");
             let lost_digits = node.spelling.as_deref().is_some_and(|typed| typed.contains('.') && typed.ends_with('0'));

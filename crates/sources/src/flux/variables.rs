@@ -23,9 +23,9 @@ pub(super) struct Variables {
     /// The names that were asked for, and replaced by nothing since no source sets them.
     pub unset: RefCell<Vec<String>>,
     pub used_secret: Cell<bool>,
-    /// What stands in its source for each variable whose value cannot be known.
+    /// The text as written, such as SOPS ciphertext, of each variable whose value cannot be known.
     pub opaque: FxHashMap<String, Input>,
-    /// The files that set them.
+    /// The files that set the variables.
     pub files: Vec<Input>,
 }
 
@@ -34,7 +34,7 @@ impl Variables {
         let mut room = FILE_BYTES as usize;
         let replace = |found: &Captures| {
             let Some(name) = found.get(2).map(|name| name.as_str()) else { return "$".to_owned() };
-            let value = (room > 0).then(|| self.evaluate(name, !found[1].is_empty(), &found[3])).flatten();
+            let value = if room > 0 { self.evaluate(name, !found[1].is_empty(), &found[3]) } else { None };
             room = room.saturating_sub(value.as_ref().map_or(0, String::len));
             value.unwrap_or_else(|| placeholder::new(name))
         };
@@ -49,7 +49,9 @@ impl Variables {
             }
             None if self.is_open => return None,
             None => {
-                self.unset.borrow_mut().extend(operator.is_empty().then(|| name.to_owned()));
+                if operator.is_empty() {
+                    self.unset.borrow_mut().push(name.to_owned());
+                }
                 ""
             }
         };

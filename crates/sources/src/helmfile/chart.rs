@@ -14,7 +14,8 @@ use crate::{paths, tree};
 /// `None` for a folder of plain manifests or a kustomization, which helmfile wraps in a chart itself.
 pub(super) fn read(spec: &Node, state: &State, templates: &Templates) -> Result<Option<ChartRef>> {
     let system = templates.files.system;
-    let (written, version) = (tree::required(spec, "chart")?, tree::field(spec, "version"));
+    let written = tree::required(spec, "chart")?;
+    let version = tree::field(spec, "version");
     let (written, local) = (written.trim(), paths::join(&state.folder, written.trim()));
     let repositories = state.root.list("repositories");
     let repository = written.split_once('/').and_then(|(prefix, name)| {
@@ -97,7 +98,8 @@ fn locked(name: &str, spec: &Node, state: &State, templates: &Templates) -> Resu
     if let Some(version) = versions.iter().find(|it| **it == range || version::fits(it, &range) == Some(true)) {
         return Ok(Some(version.clone()));
     }
-    let (file, versions) = (&lock.place.source.name, versions.join(", "));
+    let file = &lock.place.source.name;
+    let versions = versions.join(", ");
     Err(Error::new(format!("helmfile refuses the version {range} of {name}, since {file} has only {versions}"))
         .at(tree::key_place(spec, "version"))
         .help("run `helmfile deps`"))

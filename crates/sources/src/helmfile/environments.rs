@@ -30,36 +30,39 @@ pub(super) fn read(input: &Input, files: &Files, chosen: Option<&str>) -> (FxHas
     }
     let mut runs: Vec<_> = others.iter().map(|entry| (&entry.place, Reader::run(input, files, &entry.key))).collect();
     let included = runs.iter().map(|(_, run)| run).chain([&first]).flat_map(|run| &run.included).cloned().collect();
-    // helmfile always has a default environment. One that is not declared is in use only if it lacks nothing.
+    // helmfile always has a default environment. If it is not declared, it is checked only when it has no more problems
+    // than any other.
     let default = declared.iter().find(|entry| &*entry.key == DEFAULT);
-    if default.is_some() || runs.iter().all(|(_, run)| faults(&first) <= faults(run)) {
+    if default.is_some() || runs.iter().all(|(_, run)| problem_counts(&first) <= problem_counts(run)) {
         runs.insert(0, (&default.unwrap_or(other).place, first));
     }
     // Some environments are broken on purpose, or need files that only their users have.
-    let has_sound = runs.iter().any(|(_, run)| run.found.broken.is_empty());
-    let (mut found, mut read) = (Survey::default(), Vec::new());
+    let has_readable = runs.iter().any(|(_, run)| run.found.broken.is_empty());
+    let mut found = Survey::default();
+    let mut read = Vec::new();
     for (place, run) in runs {
-        let is_unusable = has_sound && (run.environment == DEFAULT || run.found.releases.is_empty());
-        match run.found.broken.first().filter(|_| is_unusable) {
-            Some(broken) => {
+        let is_unusable = has_readable && (run.environment == DEFAULT || run.found.releases.is_empty());
+        match run.found.broken.first() {
+            Some(broken) if is_unusable => {
                 let reason = format!("the helmfile cannot be read in it: {}", broken.error.message);
                 found.skip(&format!("the environment {}", run.environment), place, &reason, []);
                 found.unread_environments.push(place.clone());
             }
-            None => read.push(run),
+            _ => read.push(run),
         }
     }
     found.extend(joined(read));
     (included, found)
 }
 
-/// How much could not be read in an environment, and how much could not be known.
-fn faults(run: &Reader) -> (usize, usize) {
+/// How many errors an environment has, and how many notes about what cannot be known.
+fn problem_counts(run: &Reader) -> (usize, usize) {
     (run.found.broken.len(), run.found.releases.iter().map(|declared| declared.release.notes.len()).sum())
 }
 
 fn joined(runs: Vec<Reader>) -> Survey {
-    let (mut found, mut releases) = (Survey::default(), Vec::new());
+    let mut found = Survey::default();
+    let mut releases = Vec::new();
     for mut run in runs {
         releases.extend(run.found.releases.drain(..).map(|declared| (declared.release, run.environment.to_owned())));
         found.extend(run.found);

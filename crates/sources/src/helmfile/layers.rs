@@ -28,7 +28,9 @@ struct Layers<'a> {
 }
 
 pub(super) fn read(spec: &Node, state: &State, templates: &Templates, data: &Json) -> Result<Vec<Layer>> {
-    let (reader, mut layers, mut from_files) = (Layers { spec, state, templates, data }, Vec::new(), Vec::new());
+    let reader = Layers { spec, state, templates, data };
+    let mut layers = Vec::new();
+    let mut from_files = Vec::new();
     for field in ["valuesTemplate", "values", "secrets", "setTemplate", "set", "setString"] {
         let is_unknown = |node: &&Node| node.as_str().is_some_and(placeholder::is_all);
         let items = spec
@@ -54,7 +56,8 @@ pub(super) fn read(spec: &Node, state: &State, templates: &Templates, data: &Jso
 
 impl Layers<'_> {
     fn values(&self, item: &Node, field: &str) -> Result<Vec<Layer>> {
-        let (folder, mut layers) = (&self.state.folder, Vec::new());
+        let folder = &self.state.folder;
+        let mut layers = Vec::new();
         if item.is_map() {
             let is_generated = field != "values" || self.state.generated.iter().any(|file| item.place.is_in(file));
             let syntax = if is_generated { Syntax::GeneratedYaml } else { Syntax::Yaml };
@@ -68,7 +71,9 @@ impl Layers<'_> {
                 "secrets" => (self.templates.resolve_secrets(&name, folder)?, ABSENT_SECRETS),
                 _ => (self.templates.resolve(&name, folder, is_optional(self.spec))?, OUTSIDE),
             };
-            layers.extend(sources.is_none().then(|| Layer::unknown(&item.place, what)));
+            if sources.is_none() {
+                layers.push(Layer::unknown(&item.place, what));
+            }
             for source in sources.iter().flatten() {
                 layers.extend(if field == "secrets" { self.secrets(source, item) } else { self.file(source)? });
             }
@@ -78,7 +83,8 @@ impl Layers<'_> {
     }
 
     fn file(&self, source: &Arc<Source>) -> Result<Vec<Layer>> {
-        let (dialect, whole) = (self.templates.files.dialect, source.place(0..source.text.len()));
+        let dialect = self.templates.files.dialect;
+        let whole = source.place(0..source.text.len());
         if !is_template(source) || !source.text.contains("{{") {
             return Layer::from_file(source, dialect);
         }
@@ -86,12 +92,13 @@ impl Layers<'_> {
         Generated::from(&output).layers(|text| Layer::from_file(text, dialect), OUTSIDE)
     }
 
-    /// SOPS leaves the keys readable. What any other backend makes of a file cannot be told.
+    /// The layers of a file of secrets. SOPS leaves the keys readable; a file of any other backend is wholly unknown.
     fn secrets(&self, source: &Arc<Source>, item: &Node) -> Vec<Layer> {
-        let (files, what) = (self.templates.files, format!("the secrets in {}", source.name));
+        let files = self.templates.files;
+        let what = format!("the secrets in {}", source.name);
         let is_sops = files.documents(source).is_ok_and(|all| all.iter().any(|it| it.find("sops.mac").is_some()));
         let text = tree::string(&source.text, &source.place(0..source.text.len()));
-        let layers = is_sops.then(|| values::embedded(&text, &what, files.dialect).ok()).flatten();
+        let layers = if is_sops { values::embedded(&text, &what, files.dialect).ok() } else { None };
         let mut layers =
             layers.unwrap_or_else(|| vec![Layer::unknown(&item.place, format!("{what}, which are never decrypted"))]);
         // SOPS signs the keys too, so an edit would break the file.
@@ -100,7 +107,8 @@ impl Layers<'_> {
     }
 
     fn set_file(&self, item: &Node) -> Result<Layer> {
-        let (name, mut layer) = (tree::required(item, "file")?, pair(item, None, Typing::String)?);
+        let name = tree::required(item, "file")?;
+        let mut layer = pair(item, None, Typing::String)?;
         if let Content::Assignments(assignments) = &mut layer.content
             && !placeholder::is_in(&name)
             && !name.contains("://")
@@ -122,15 +130,17 @@ fn set(item: &Node, typing: Typing) -> Result<Option<Layer>> {
     }
     let shown = |text: String| looked_up(&text).unwrap_or_else(|| escaped(&text));
     let items: Vec<String> = tree::list(item, "values")?.iter().filter_map(tree::spelled).map(shown).collect();
-    let list = (!items.is_empty()).then(|| format!("{{{}}}", items.join(",")));
+    let list = if items.is_empty() { None } else { Some(format!("{{{}}}", items.join(","))) };
     if let Some(value) = tree::field(item, "value").map(shown).or(list) {
         return pair(item, Some(&value), typing).map(Some);
     }
     let Content::Assignments(assignments) = pair(item, Some(""), typing)?.content else { return Ok(None) };
     // An action that prints nothing is the usual way to leave a value unset.
     let place = tree::key_place(item, "value");
-    let is_computed = place.source.text[place.source.line_range(place.line())].contains("{{");
-    let dropped = assignments.into_iter().next().filter(|_| !is_computed).and_then(|it| {
+    if place.source.text[place.source.line_range(place.line())].contains("{{") {
+        return Ok(None);
+    }
+    let dropped = assignments.into_iter().next().and_then(|it| {
         it.path.iter().rev().try_fold(it.value.clone(), |value, key| {
             let entry = Entry { key: key.name()?.into(), place: it.place.clone(), value };
             Some(Node::new(Data::Map(vec![entry]), it.place.clone()))

@@ -59,8 +59,15 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn run(input: &Input, files: &'a Files, environment: &'a str) -> Self {
-        let (templates, (environments, found, included)) = (Templates::new(files), Default::default());
-        let mut reader = Self { templates, environment, environments, found, included, depth: 0, loads: 0 };
+        let mut reader = Self {
+            templates: Templates::new(files),
+            environment,
+            environments: Vec::new(),
+            found: Survey::default(),
+            included: FxHashSet::default(),
+            depth: 0,
+            loads: 0,
+        };
         let state = files.given(&input.path).and_then(|source| reader.load(&source, Json::Null));
         let read = state.and_then(|state| {
             state.check_environment(environment)?;
@@ -150,7 +157,7 @@ fn is_optional(node: &Node) -> bool {
     node.text("missingFileHandler").is_some_and(|handler| handler != "Error")
 }
 
-/// Whether a boolean field is on. In one of those, even helmfile's YAML takes `yes` and `on`.
+/// Whether a boolean field is true. helmfile accepts `yes` and `on` there, though it reads them as strings elsewhere.
 fn is_set(node: &Node, dotted: &str) -> bool {
     matches!(node.text(dotted).and_then(|text| scalar::resolve(&text)), Some(Data::Bool(true)))
 }

@@ -14,7 +14,7 @@ use super::state::State;
 use crate::paths;
 use crate::provenance::Fields;
 
-/// Of a release, and of `helmDefaults`.
+/// The fields of a release, and of `helmDefaults`.
 const RELEASE: Fields = Fields {
     prefix: "",
     accounted_for: &[
@@ -57,13 +57,13 @@ static QUOTED_PATH: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) fn of_release(spec: &Node, state: &State) -> Vec<Input> {
     let mut inputs = RELEASE.inputs(Some(spec), &state.folder);
     inputs.extend(RELEASE.inputs(state.root.get("helmDefaults"), &state.folder));
-    // Such a key only holds anchors, which count where they are used.
+    // A key that starts with `.` or `x-` only holds anchors, which count where they are used.
     let is_field = |input: &Input| !input.name.starts_with("`.") && !input.name.starts_with("`x-");
     inputs.extend(HELMFILE.inputs(Some(&state.root), &state.folder).into_iter().filter(is_field));
     inputs
 }
 
-/// A file that is read on the way to a release, and whose paths start at `folder`.
+/// The inputs of a file that is read on the way to a release. Its paths start at `folder`.
 pub(super) fn of_file(system: &dyn System, source: &Arc<Source>, folder: &Path) -> Vec<Input> {
     const NAME: &str = "an encrypted or computed value";
     let start = source.place(0..0);

@@ -20,7 +20,7 @@ static TOP_KEY: LazyLock<Regex> =
 static LIST: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^(releases|helmfiles|bases):(\s|#.*\n)*[-\[{]").expect("the pattern is valid"));
 
-/// How a release comes by its chart.
+/// The keys by which a release names or inherits its chart.
 static CHART: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\b(chart|inherit|defaultInherit):|<<:").expect("the pattern is valid"));
 
@@ -40,7 +40,7 @@ pub(super) fn is_in(source: &Source) -> bool {
         && !source.name.contains("ustomization")
 }
 
-/// Whether a file that was only come across does. Other tools' files, and charts' values, list releases too.
+/// Whether a file found in a folder holds a helmfile. The test is stricter, since other files list `releases` too.
 pub(super) fn is_surely_in(system: &dyn System, path: &Path, source: &Source) -> bool {
     let is_allowed = |key: &str| KEYS.split_whitespace().any(|known| known == key) || key.starts_with("x-");
     let leads_on = |list: regex::Captures| &list[1] != "releases" || CHART.is_match(&source.text);

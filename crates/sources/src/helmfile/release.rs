@@ -12,11 +12,11 @@ use super::templates::Templates;
 use super::{chart, is_set, layers, provenance};
 use crate::{tree, values};
 
-/// The fields that are templates over the release itself.
+/// The fields whose templates can refer to `.Release`, and which are themselves a part of it.
 const OWN_FIELDS: [&str; 5] = ["name", "namespace", "chart", "version", "labels"];
-/// How often helmfile fills those in before it gives up on their settling.
+/// How many times helmfile renders those fields, waiting for them to stop changing.
 const ROUNDS: usize = 6;
-/// Release templates that one release may inherit.
+/// The most release templates that one release may inherit.
 const MOST_INHERITED: usize = 200;
 
 pub(super) enum Listed {
@@ -39,7 +39,8 @@ pub(super) fn read(item: &Node, state: &State, templates: &Templates) -> Result<
             tree::insert(&mut spec, field, &entry.place, entry.value.clone());
         }
     }
-    let (written, mut data) = (spec.clone(), state.data());
+    let written = spec.clone();
+    let mut data = state.data();
     for _ in 0..ROUNDS {
         let before = describe(&spec, state);
         data["Release"] = before.clone();
@@ -52,8 +53,10 @@ pub(super) fn read(item: &Node, state: &State, templates: &Templates) -> Result<
     let fields = ["installedTemplate", "conditionTemplate", "valuesTemplate", "setTemplate", "secrets"];
     fill(&mut spec, &fields, state, templates, &data)?;
     let layers = layers::read(&spec, state, templates, &data);
-    let (name, off) = (tree::required(&spec, "name").map(|name| name.trim().to_owned()), why_off(&spec, &data));
-    let Some(chart) = off.is_none().then(|| chart::read(&spec, state, templates)).transpose()?.flatten() else {
+    let name = tree::required(&spec, "name").map(|name| name.trim().to_owned());
+    let off = why_off(&spec, &data);
+    let chart = if off.is_none() { chart::read(&spec, state, templates)? } else { None };
+    let Some(chart) = chart else {
         let reason = off.unwrap_or_else(|| "its `chart` is a folder of plain manifests".into());
         return Ok(Listed::Skipped { name: name.unwrap_or_default(), reason, layers: layers.unwrap_or_default() });
     };
@@ -79,12 +82,14 @@ pub(super) fn read(item: &Node, state: &State, templates: &Templates) -> Result<
     release.deployer =
         values_why_engine::release::Deployer::Helm { takes_ownership: is_set(&settings, "takeOwnership") };
     release.flags = values::flags(&settings, &[]);
-    release.flags.extend(is_set(&settings, "skipSchemaValidation").then(|| "--skip-schema-validation".into()));
-    spec.list("dependencies").iter().for_each(|dependency| leave_out(dependency, &mut release));
+    if is_set(&settings, "skipSchemaValidation") {
+        release.flags.push("--skip-schema-validation".into());
+    }
+    spec.list("dependencies").iter().for_each(|dependency| exclude_dependency_values(dependency, &mut release));
     Ok(Listed::On(Box::new(release)))
 }
 
-/// A release joined with its templates. Lists are added together, and of any other field the last stands.
+/// A release joined with its templates. Lists are concatenated; for any other field the last value wins.
 fn inherited(item: &Node, defaults: &[Node], state: &State, count: &mut usize) -> Result<Node> {
     let own = one_or_several(item, "inherit");
     let is_repeated = |name: &&Node| !own.iter().any(|entry| entry.text("template") == name.to_text());
@@ -122,7 +127,7 @@ fn overlay(target: &mut Node, from: &Node) {
     }
 }
 
-/// `.Release`.
+/// The value of `.Release` in a release's templates.
 fn describe(spec: &Node, state: &State) -> Json {
     let text = |field| tree::field(spec, field).unwrap_or_default();
     let labels = [spec.get("labels"), state.root.get("commonLabels")].into_iter().flatten().flat_map(Node::entries);
@@ -149,7 +154,7 @@ fn fill(spec: &mut Node, fields: &[&str], state: &State, templates: &Templates, 
     failure.map_or(Ok(()), Err)
 }
 
-/// A release whose switch cannot be known counts as on.
+/// Why a release is disabled, if it is. One whose condition cannot be known counts as enabled.
 fn why_off(spec: &Node, data: &Json) -> Option<String> {
     let text = |fields: [&str; 2]| fields.iter().find_map(|field| tree::field(spec, field));
     let is_false = |text: &str| ["false", "no", "off"].contains(&text.trim().to_lowercase().as_str());
@@ -165,8 +170,9 @@ fn why_off(spec: &Node, data: &Json) -> Option<String> {
     Some(format!("its condition {condition} does not hold"))
 }
 
-/// helmfile adds a subchart to a copy of the chart, so the chart itself says nothing about that one's values.
-fn leave_out(dependency: &Node, release: &mut Release) {
+/// Leaves the values of an item of `dependencies` unchecked. helmfile adds that subchart to a copy of the chart, so
+/// the chart that is checked here lacks it.
+fn exclude_dependency_values(dependency: &Node, release: &mut Release) {
     let chart = || Some(dependency.text("chart")?.trim_end_matches('/').rsplit('/').next()?.to_owned());
     let Some(key) = tree::field(dependency, "alias").or_else(chart) else { return };
     for layer in &mut release.layers {

@@ -25,7 +25,7 @@ pub(super) struct State {
     defaults: Json,
     own: Json,
     pub given: Json,
-    /// The trees that make up the first two.
+    /// The YAML that `defaults` and `own` were merged from.
     pub trees: Vec<Node>,
     /// The files among its parts that were rendered.
     pub generated: Vec<Arc<Source>>,
@@ -35,11 +35,11 @@ pub(super) struct State {
 }
 
 impl State {
-    /// The dot of its templates.
+    /// The data that its templates see as `.`.
     pub(super) fn data(&self) -> Json {
         let mut values = json!({});
         for part in [&self.defaults, &self.own, &self.given] {
-            merge(&mut values, part.clone(), Nulls::Yield);
+            merge(&mut values, part.clone(), Nulls::Keep);
         }
         let text = |key| self.root.text(key).unwrap_or_default();
         let context = self.root.at(&["environments".into(), self.environment.as_str().into(), "kubeContext".into()]);
@@ -101,18 +101,20 @@ impl Reader<'_> {
         let mut joined = tree::empty_map(&source.place(0..0));
         for range in parts(&source.text) {
             // Before 1.0, a part could use the values that it declares itself.
-            let early = ["bases:", "environments:"].iter().filter(|_| is_old);
-            let early: Vec<_> = early.filter_map(|key| Some((key, block(&source.text, range.clone(), key)?))).collect();
-            let (mut part, mut done) = (tree::empty_map(&joined.place), Vec::new());
+            let early_keys: &[&str] = if is_old { &["bases:", "environments:"] } else { &[] };
+            let early: Vec<_> =
+                early_keys.iter().filter_map(|key| Some((key, block(&source.text, range.clone(), key)?))).collect();
+            let mut part = tree::empty_map(&joined.place);
+            let mut done = Vec::new();
             for (key, range) in early {
                 if let Ok(node) = self.parse(&source.place(range), true, state) {
-                    join(&mut part, self.absorb(node, state)?, true);
+                    join(&mut part, self.load_part(node, state)?, true);
                     done.push(key.trim_end_matches(':'));
                 }
             }
             let mut node = self.parse(&source.place(range), is_old || is_template(source), state)?;
             done.iter().for_each(|key| tree::remove(&mut node, key));
-            join(&mut part, self.absorb(node, state)?, true);
+            join(&mut part, self.load_part(node, state)?, true);
             join(&mut joined, part, false);
         }
         Ok(joined)
@@ -147,8 +149,8 @@ impl Reader<'_> {
         }
     }
 
-    /// Takes in the values of a part, and gives it joined with its bases.
-    fn absorb(&mut self, part: Node, state: &mut State) -> Result<Node> {
+    /// Adds a part's values to `state`, and returns the part merged with its bases.
+    fn load_part(&mut self, part: Node, state: &mut State) -> Result<Node> {
         let mut joined = tree::empty_map(&part.place);
         for name in tree::list(&part, "bases")? {
             let sources = self.templates.resolve(name, &state.folder, is_optional(&part))?;
@@ -171,7 +173,9 @@ impl Reader<'_> {
             let Some(parent) = parent else { continue };
             for tree in self.state_values(parent, field, state)? {
                 merge(if is_default { &mut state.defaults } else { &mut state.own }, tree.to_json(), Nulls::Replace);
-                state.trees.extend((field != "secrets").then_some(tree));
+                if field != "secrets" {
+                    state.trees.push(tree);
+                }
             }
         }
         join(&mut joined, part, true);
@@ -189,7 +193,7 @@ impl Reader<'_> {
                 trees.push(item.clone());
                 continue;
             }
-            // This is all that is left of an item whose lines cannot be known, once an alias has copied it.
+            // An item whose lines cannot be known is a null once an alias has copied it.
             if item.is_null() {
                 trees.push(any_key(&item.place));
                 continue;
@@ -198,7 +202,9 @@ impl Reader<'_> {
                 "secrets" => self.templates.resolve_secrets(item, &state.folder)?,
                 _ => self.templates.resolve(item, &state.folder, is_optional(parent))?,
             };
-            trees.extend(sources.is_none().then(|| any_key(&item.place)));
+            if sources.is_none() {
+                trees.push(any_key(&item.place));
+            }
             for source in sources.into_iter().flatten() {
                 self.included.insert(self.templates.files.system.identity(Path::new(&source.name)));
                 trees.extend(self.values_file(&source, state, field == "secrets")?);
@@ -248,10 +254,10 @@ fn any_key(at: &Place) -> Node {
 /// What a null does to the value beneath it.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Nulls {
-    /// As among the items of one list of values.
+    /// A null replaces the value. This holds among the items of one list of values.
     Replace,
-    /// As between the top-level values, an environment's and an including helmfile's.
-    Yield,
+    /// A null keeps the value. This holds between the top-level values, an environment's and an including helmfile's.
+    Keep,
 }
 
 pub(super) fn merge(target: &mut Json, over: Json, nulls: Nulls) {
@@ -259,7 +265,7 @@ pub(super) fn merge(target: &mut Json, over: Json, nulls: Nulls) {
         (Json::Object(old), Json::Object(new)) => {
             new.into_iter().for_each(|(key, value)| merge(old.entry(key).or_insert(Json::Null), value, nulls));
         }
-        (_, Json::Null) if nulls == Nulls::Yield => {}
+        (_, Json::Null) if nulls == Nulls::Keep => {}
         (target, over) => *target = over,
     }
 }
@@ -280,7 +286,9 @@ fn join(target: &mut Node, over: Node, appends: bool) {
 }
 
 fn parts(text: &str) -> Vec<Range<usize>> {
-    let (mut parts, mut start, mut offset) = (Vec::new(), 0, 0);
+    let mut parts = Vec::new();
+    let mut start = 0;
+    let mut offset = 0;
     for line in text.split_inclusive('\n') {
         if line.trim_end() == "---" {
             parts.push(start..offset);

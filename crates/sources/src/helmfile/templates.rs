@@ -49,13 +49,15 @@ impl<'a> Templates<'a> {
         let path = paths::join(folder, &text);
         let found = match path.ancestors().find(|above| !paths::is_glob(&above.to_string_lossy())) {
             Some(base) if base != path && !self.files.system.exists(&path) => {
-                let (glob, base) = (path.strip_prefix(base).unwrap_or(&path), paths::join(base, "."));
+                let glob = path.strip_prefix(base).unwrap_or(&path);
+                let base = paths::join(base, ".");
                 paths::glob(self.files.system, &base, &glob.to_string_lossy())
                     .iter()
                     .map(|name| paths::join(&base, name))
                     .collect()
             }
-            _ => Vec::from_iter(self.files.system.exists(&path).then(|| path.clone())),
+            _ if self.files.system.exists(&path) => vec![path.clone()],
+            _ => Vec::new(),
         };
         if found.is_empty() && is_kept_out_of_git(self.files.system, &path) {
             return Ok(None);
@@ -90,14 +92,15 @@ impl<'a> Templates<'a> {
         let partial = |name: &String| Ok(self.files.content(&paths::join(folder, name), place)?.place);
         let partials = names.iter().map(partial).collect::<Result<Vec<_>>>()?;
         partials.iter().for_each(|partial| self.note(&partial.source));
-        let (tool, secret_texts) = (Tool::Helmfile(folder, &partials), self.secret_texts.borrow());
+        let tool = Tool::Helmfile(folder, &partials);
+        let secret_texts = self.secret_texts.borrow();
         let rendered =
             standalone::render_with_secrets(self.files.host, place, data, &secret_texts, tool, self.files.dialect)?;
         rendered.secret_actions.iter().for_each(Place::mark_secret);
         Ok(rendered)
     }
 
-    /// Keeps the secrets among an environment's values secret in what templates make of them.
+    /// Records the secrets among an environment's values, so that a template's output that uses one is secret too.
     pub(super) fn note_secrets(&self, values: &Node) {
         for (.., node) in values.scalars() {
             if node.place.has_secret_source() {
@@ -106,7 +109,7 @@ impl<'a> Templates<'a> {
         }
     }
 
-    /// A string of a release, which helmfile renders once more with the release at hand.
+    /// Renders a string of a release, as helmfile does in a second pass with `.Release` set.
     pub(super) fn fill(&self, text: &str, at: &Place, folder: &Path, data: &Json) -> Result<String> {
         if !text.contains("{{") {
             return Ok(text.to_owned());

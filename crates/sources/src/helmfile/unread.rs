@@ -18,7 +18,7 @@ const REASON: &str = "these values only feed helmfile's own templates, and none 
 static ACTION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?s)\{\{.*?\}\}").expect("the pattern is valid"));
 
 /// The use of all the values at once, or of a template that is not seen here.
-static WHOLESALE: LazyLock<Regex> = LazyLock::new(|| {
+static WHOLE_VALUES_READ: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\.(State)?Values[^.\w]|\.Environment[^.\w]|\btpl\b|\bto[A-Z]\w+ \$[^.\w]")
         .expect("the pattern is valid")
 });
@@ -28,7 +28,7 @@ pub(super) fn layers(state: &State, templates: &Templates, releases: &[Release])
     let actions = || seen.iter().flat_map(|file| ACTION.find_iter(&file.text)).map(|action| action.as_str());
     let all = || releases.iter().flat_map(|release| &release.layers);
     let hides_template = |layer: &Layer| !layer.secret && matches!(layer.content, Content::Unknown { .. });
-    if all().any(hides_template) || actions().any(|action| WHOLESALE.is_match(action)) {
+    if all().any(hides_template) || actions().any(|action| WHOLE_VALUES_READ.is_match(action)) {
         return Vec::new();
     }
     let conditions = seen.iter().flat_map(|file| file.text.lines()).filter(|line| line.contains("condition"));

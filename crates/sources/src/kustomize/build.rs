@@ -22,8 +22,8 @@ use crate::{Broken, flux, paths, tree, values};
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
-/// The Flux Kustomizations whose paths help to tell where their source's root is.
-const MOST_FELLOWS: usize = 16;
+/// How many Flux Kustomizations' paths are compared to find the root of their source.
+const MOST_SIBLINGS: usize = 16;
 
 pub(crate) fn has_kustomization_name(path: &Path) -> bool {
     FILE_NAMES.iter().any(|name| path.ends_with(name))
@@ -61,21 +61,25 @@ impl<'a> Builder<'a> {
         let mut builder = Self { files, build, open: Vec::new(), expansions: 0, names: NameReferences::default() };
         builder.build.used.insert(files.system.identity(&input.path));
         let mut objects = builder.objects_of(&input.path, documents);
-        if let Some(first) = documents.first().filter(|_| objects.iter().any(|object| object.has_hash)) {
+        if let Some(first) = documents.first()
+            && objects.iter().any(|object| object.has_hash)
+        {
             builder.names.look_for_overlays(&first.place, files);
         }
         std::mem::take(&mut builder.names).mark(&mut objects);
         builder.build.objects = objects;
         let generators = documents.iter().filter(|document| charts::is_generator(document));
         builder.build.kustomizations.extend(generators.map(|one| charts::of_generator(one, &one.place)));
-        let (mut next, mut applied) = (0, Vec::new());
+        let mut next = 0;
+        let mut applied = Vec::new();
         while let Some(object) = builder.build.objects.get(next) {
             next += 1;
             if (object.group(), object.kind()) != ("kustomize.toolkit.fluxcd.io", "Kustomization") {
                 continue;
             }
             let scope = Scope { own: &builder.build, all: unbuilt };
-            let (written, filled) = (object.clone(), flux::substituted(object, scope));
+            let written = object.clone();
+            let filled = flux::substituted(object, scope);
             let result = filled.and_then(|filled| {
                 let object = filled.object;
                 let id = (object.place().clone(), object.name().to_owned(), object.namespace().map(str::to_owned));
@@ -91,12 +95,12 @@ impl<'a> Builder<'a> {
                 applied.push(id);
                 builder.apply_flux(written, &object.node, &folder)
             });
-            builder.tell(result);
+            builder.record_error(result);
         }
         builder.build
     }
 
-    fn tell(&mut self, result: Result<()>) {
+    fn record_error(&mut self, result: Result<()>) {
         if let Err(error) = result {
             let file = error.place.as_ref().map(|place| place.source.name.clone());
             self.build
@@ -110,13 +114,13 @@ impl<'a> Builder<'a> {
     }
 
     /// The objects of a kustomization that failed halfway are still read, with the rest of it as unknown.
-    fn tell_unfinished(&mut self, result: Result<()>, at: &Place, objects: &mut [Object]) {
+    fn record_unfinished(&mut self, result: Result<()>, at: &Place, objects: &mut [Object]) {
         if result.is_err() {
-            self.names.in_doubt = true;
+            self.names.is_incomplete = true;
             let unknown = Layer::unknown(at, "the patches of a kustomization that cannot be built");
             objects.iter_mut().for_each(|object| object.unapplied.push(unknown.clone()));
         }
-        self.tell(result);
+        self.record_error(result);
     }
 
     fn spend(&mut self, at: &Place) -> Result<()> {
@@ -138,7 +142,7 @@ impl<'a> Builder<'a> {
             None => self.folder(folder, at),
         };
         let result = self.transform(spec, folder, &mut objects);
-        self.tell_unfinished(result, at, &mut objects);
+        self.record_unfinished(result, at, &mut objects);
         std::mem::take(&mut self.names).mark(&mut objects);
         self.record_listing(spec, at, folder, &mut objects, first_chart);
         for route in self.routes(&mut objects, first_chart) {
@@ -196,7 +200,7 @@ impl<'a> Builder<'a> {
                 let result = self.file(&path, at).map(|found| objects.extend(found));
                 let matters = |source| has_kustomization_name(&path) || files::looks_like_release(source);
                 if self.files.named(&path, at).as_deref().is_ok_and(matters) {
-                    self.tell(result);
+                    self.record_error(result);
                 }
             }
         }
@@ -219,7 +223,7 @@ impl<'a> Builder<'a> {
             if is_kustomization(path, document) {
                 let mut own = Vec::new();
                 let result = self.kustomization(document, &mut own);
-                self.tell_unfinished(result, &document.place, &mut own);
+                self.record_unfinished(result, &document.place, &mut own);
                 objects.append(&mut own);
             } else if document.get("kind").is_some() {
                 objects.push(Object::new(document.clone()));
@@ -253,11 +257,11 @@ impl<'a> Builder<'a> {
     fn gather(&mut self, node: &Node, folder: &Path, objects: &mut Vec<Object>) -> Result<()> {
         for item in tree::list(node, "resources")?.iter().chain(tree::list(node, "bases")?) {
             let result = self.resource(item, folder).map(|found| objects.extend(found));
-            self.tell(result);
+            self.record_error(result);
         }
         for item in tree::list(node, "generators")? {
             let result = self.generator(item, node, folder);
-            self.tell(result);
+            self.record_error(result);
         }
         self.names.add(node, folder, self.files);
         generate::generate(node, folder, self.files, objects)?;
@@ -268,10 +272,10 @@ impl<'a> Builder<'a> {
         if let Some(path) = locate(self.files.system, item, folder)? {
             return self.file(&path, &item.place);
         }
-        // The address of a single file is nearly always that of a project's own manifests.
+        // A URL of a single file is nearly always a project's plain manifests, with no release, so it is not reported.
         let address = item.as_str().unwrap_or_default();
         if ![".yaml", ".yml", ".json"].iter().any(|ending| address.ends_with(ending)) {
-            self.names.in_doubt = true;
+            self.names.is_incomplete = true;
             self.skip("a remote kustomization", &item.place, "it is not fetched");
         }
         Ok(Vec::new())
@@ -279,16 +283,17 @@ impl<'a> Builder<'a> {
 
     /// Takes the charts from an item of `generators`. Any other generator is a program, which is not run.
     fn generator(&mut self, item: &Node, kustomization: &Node, folder: &Path) -> Result<()> {
-        let documents = match item.as_str().is_some_and(|text| text.contains('\n')) {
-            true => values::documents_as(item, Flavour::V3)?,
-            false => self.resource(item, folder)?.into_iter().map(|object| object.node).collect(),
+        let documents = if item.as_str().is_some_and(|text| text.contains('\n')) {
+            values::documents_as(item, Flavour::V3)?
+        } else {
+            self.resource(item, folder)?.into_iter().map(|object| object.node).collect()
         };
         let generators = documents.iter().filter(|document| charts::is_generator(document));
         self.build.kustomizations.extend(generators.map(|one| charts::of_generator(one, &kustomization.place)));
         Ok(())
     }
 
-    /// The fields that a kustomization shares with the `spec` of a Flux Kustomization.
+    /// Applies the fields that a kustomization shares with the `spec` of a Flux Kustomization.
     fn transform(&mut self, node: &Node, folder: &Path, objects: &mut Vec<Object>) -> Result<()> {
         for item in tree::list(node, "components")? {
             match locate(self.files.system, item, folder) {
@@ -299,14 +304,15 @@ impl<'a> Builder<'a> {
                 }
                 _ if node.is_on("ignoreMissingComponents") => {}
                 _ => {
-                    self.names.in_doubt = true;
+                    self.names.is_incomplete = true;
                     let unknown = Layer::unknown(&item.place, "a kustomize component that is not in the files");
                     objects.iter_mut().for_each(|object| object.unapplied.push(unknown.clone()));
                 }
             }
         }
         provenance::add_to_objects(node, folder, objects);
-        let (files, used) = (self.files, &mut self.build.used);
+        let files = self.files;
+        let used = &mut self.build.used;
         patch::transform(node, folder, objects, &mut |name: &Node, flavour| {
             let path = paths::join(folder, name.as_str().unwrap_or_default());
             used.insert(self.files.system.identity(&path));
@@ -320,7 +326,7 @@ fn locate(system: &dyn System, item: &Node, folder: &Path) -> Result<Option<Path
     let name = item.as_str().ok_or_else(|| Error::new("a path was expected here").at(&item.place))?;
     let path = paths::join(folder, name);
     if !system.is_dir(&path) {
-        return Ok((system.exists(&path) || !is_remote(name)).then_some(path));
+        return Ok(if system.exists(&path) || !is_remote(name) { Some(path) } else { None });
     }
     let missing = || Error::new(format!("{} has no kustomization.yaml", path.display())).at(&item.place);
     kustomization_in(system, &path).map(Some).ok_or_else(missing)
@@ -332,16 +338,20 @@ fn flux_folder(system: &dyn System, object: &Object, input: &Input, scope: Scope
     let path = before_copying(object, &path, scope).unwrap_or(path);
     if path != "." {
         let source = |one: &Object| one.node.find("spec.sourceRef").map(Node::to_json);
-        let fellows = scope.own.objects.iter().filter(|other| other.kind() == object.kind());
-        let fellows = fellows.take(MOST_FELLOWS).filter(|other| source(other) == source(object));
-        let all = fellows.filter_map(|other| other.node.text("spec.path")).chain([path.clone()]).collect::<Vec<_>>();
+        let siblings = scope.own.objects.iter().filter(|other| other.kind() == object.kind());
+        let siblings = siblings.take(MOST_SIBLINGS).filter(|other| source(other) == source(object));
+        let all = siblings.filter_map(|other| other.node.text("spec.path")).chain([path.clone()]).collect::<Vec<_>>();
         let folder = paths::shared_root(system, object.place(), &all).map(|root| paths::join(&root, &path));
         return folder.filter(|folder| system.is_dir(folder));
     }
     // Every repository has a root, so only the source tells whether this one is meant.
-    let (kind, name) = (object.node.text("spec.sourceRef.kind")?, object.node.text("spec.sourceRef.name")?);
+    let kind = object.node.text("spec.sourceRef.kind")?;
+    let name = object.node.text("spec.sourceRef.name")?;
     let is_foreign = name != "flux-system" && scope.find(object, &kind, &name, None).is_ok();
-    (!is_foreign).then(|| input.folder.clone().unwrap_or_else(|| paths::folder_of(object.place())))
+    if is_foreign {
+        return None;
+    }
+    Some(input.folder.clone().unwrap_or_else(|| paths::folder_of(object.place())))
 }
 
 /// Where a folder of an `ExternalArtifact` lies in the repository that an `ArtifactGenerator` copies it from.
@@ -355,8 +365,10 @@ fn before_copying(object: &Object, path: &str, scope: Scope) -> Option<String> {
     let name = objects.find(|other| other.node.list("spec.artifacts").iter().any(|one| is_source(&one)))?.name();
     let generator = scope.find(object, "ArtifactGenerator", name, None).ok()?;
     generator.node.list("spec.artifacts").iter().find(is_source)?.list("copy").iter().find_map(|copy| {
-        let (from, to) = (copy.text("from")?, copy.text("to")?);
-        let (from, to) = (from.strip_suffix("**")?.split_once('/')?.1, to.split_once('/')?.1);
+        let from = copy.text("from")?;
+        let to = copy.text("to")?;
+        let from = from.strip_suffix("**")?.split_once('/')?.1;
+        let to = to.split_once('/')?.1;
         Some(paths::tidy(&format!("{from}{}", Path::new(path).strip_prefix(to).ok()?.display())))
     })
 }

@@ -43,7 +43,7 @@ pub(super) fn is_generator(document: &Node) -> bool {
     document.text("kind").as_deref() == Some(GENERATOR)
 }
 
-/// A kustomization at `place` that has only this generator's chart. Nothing of the real one but its folder counts.
+/// Wraps a generator in a kustomization with only its chart. Of the real kustomization, at `place`, only the folder matters.
 pub(super) fn of_generator(generator: &Node, place: &Place) -> ChartList {
     let mut kustomization = tree::empty_map(place);
     tree::insert(&mut kustomization, "helmGlobals", place, generator.clone());
@@ -96,8 +96,10 @@ fn release(name: &str, item: &Node, kustomization: &Node, files: &Files) -> Resu
             if is_joined { reread(&source) } else { Layer::from_file(&source, files.dialect) }
         }
     };
-    let inline = values::inline(item, "valuesInline")?
-        .filter(|_| item.get("valuesInline").is_some_and(|map| !map.entries().is_empty()));
+    let mut inline = values::inline(item, "valuesInline")?;
+    if item.get("valuesInline").is_none_or(|map| map.entries().is_empty()) {
+        inline = None;
+    }
     let named = item.get("valuesFile").filter(|name| !name.is_null());
     let named = named.map(|name| read(name, inline.is_some())).transpose()?;
     let mode = item.get("valuesMerge").unwrap_or(item);
@@ -134,11 +136,13 @@ fn reread(source: &Arc<Source>) -> Result<Vec<Layer>> {
     Flavour::V3.parse_all(source)?.into_iter().enumerate().map(layer).collect()
 }
 
-/// With no `valuesFile`, kustomize joins the chart's own. Of that, this is all that it reads otherwise than Helm does.
+/// The chart's defaults that kustomize parses differently from Helm, such as `yes`, which it reads as a string.
+///
+/// With no `valuesFile`, kustomize reads the chart's `values.yaml` itself and passes it to Helm as a values file.
 fn retyped_defaults(chart: &ChartRef, at: &Place, files: &Files) -> Vec<Layer> {
-    fn keep_changes(tree: &mut Node, helms: &Node) {
+    fn keep_changes(tree: &mut Node, helm_tree: &Node) {
         let Data::Map(entries) = &mut tree.data else { return };
-        entries.retain_mut(|entry| match helms.get(&entry.key) {
+        entries.retain_mut(|entry| match helm_tree.get(&entry.key) {
             Some(other) if other.to_json() == entry.value.to_json() => false,
             other => {
                 other.into_iter().for_each(|other| keep_changes(&mut entry.value, other));
@@ -151,14 +155,15 @@ fn retyped_defaults(chart: &ChartRef, at: &Place, files: &Files) -> Vec<Layer> {
         let source = files.named(&paths::join(folder, "values.yaml"), at).ok()?;
         files.documents_as(&source, flavour).ok()?.first().cloned()
     };
-    let Some((mut tree, helms)) = first(Flavour::V3).zip(first(Flavour::Helm)) else { return Vec::new() };
-    keep_changes(&mut tree, &helms);
-    Vec::from_iter((!tree.entries().is_empty()).then(|| Layer::new(Content::Tree(tree), Syntax::Yaml)))
+    let Some((mut tree, helm_tree)) = first(Flavour::V3).zip(first(Flavour::Helm)) else { return Vec::new() };
+    keep_changes(&mut tree, &helm_tree);
+    if tree.entries().is_empty() { Vec::new() } else { vec![Layer::new(Content::Tree(tree), Syntax::Yaml)] }
 }
 
 fn chart(system: &dyn System, item: &Node, kustomization: &Node, folder: &Path) -> Result<ChartRef> {
-    let (name, version, repo) =
-        (tree::required(item, "name")?, tree::field(item, "version"), tree::field(item, "repo"));
+    let name = tree::required(item, "name")?;
+    let version = tree::field(item, "version");
+    let repo = tree::field(item, "repo");
     let home =
         paths::join(folder, tree::field(kustomization, "helmGlobals.chartHome").unwrap_or_else(|| "charts".into()));
     let path = match (&repo, &version) {
@@ -178,7 +183,7 @@ fn chart(system: &dyn System, item: &Node, kustomization: &Node, folder: &Path) 
     })
 }
 
-/// `valuesMerge: merge` with no `valuesFile`. The chart's defaults are no values of the user's, so only their effect is kept.
+/// `valuesMerge: merge` with no `valuesFile`. The chart's defaults are not reported; the values that they override are.
 fn under_defaults(mut inline: Layer, chart: &ChartRef, at: &Place, files: &Files) -> Result<Vec<Layer>> {
     let Location::Local(folder) = &chart.location else {
         return Ok(vec![inline, values::chart_file("values.yaml", true, at)]);
@@ -194,20 +199,22 @@ fn under_defaults(mut inline: Layer, chart: &ChartRef, at: &Place, files: &Files
     Ok(layers)
 }
 
-/// kustomize joins the two into one file. A null of the stronger is spent there, so Helm never sees it.
+/// Merges layers as kustomize does. A null in `stronger` deletes the key from `weaker`, and never reaches Helm.
 fn joined(mut weaker: Vec<Layer>, mut stronger: Vec<Layer>) -> Vec<Layer> {
     let mut lost = Vec::new();
     for layer in &mut stronger {
         let Content::Tree(over) = &mut layer.content else { continue };
-        let (written, before) = (over.clone(), lost.len());
+        let written = over.clone();
+        let before = lost.len();
         for tree in weaker.iter_mut().filter_map(Layer::tree_mut) {
             lost.extend(strip(tree, &written, &Node::is_null, "a null removes it before Helm sees either"));
         }
         let reason = "kustomize spends this null in its own merge, so the chart's default stays";
-        let spent = strip(over, &written, &Node::is_null, reason);
+        let consumed = strip(over, &written, &Node::is_null, reason);
         // A null that removed something has had an effect.
         let removed: Vec<_> = lost[before..].iter().filter_map(winner).cloned().collect();
-        for mut layer in spent.into_iter().filter(|layer| winner(layer).is_none_or(|place| !removed.contains(place))) {
+        for mut layer in consumed.into_iter().filter(|layer| winner(layer).is_none_or(|place| !removed.contains(place)))
+        {
             if let Content::Discarded { winner, .. } = &mut layer.content {
                 *winner = None;
             }

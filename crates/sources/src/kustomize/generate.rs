@@ -18,7 +18,8 @@ pub(super) fn generate(kustomization: &Node, folder: &Path, files: &Files, objec
         [("configMapGenerator", "ConfigMap", "data"), ("secretGenerator", "Secret", "stringData")]
     {
         for generator in tree::list(kustomization, field)? {
-            let (name, namespace) = (tree::required(generator, "name")?, tree::field(generator, "namespace"));
+            let name = tree::required(generator, "name")?;
+            let namespace = tree::field(generator, "namespace");
             let head = json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name, "namespace": namespace}});
             let mut object = Object::new(Node::from_json(&head, &generator.place));
             object.has_hash = true;
@@ -28,7 +29,7 @@ pub(super) fn generate(kustomization: &Node, folder: &Path, files: &Files, objec
             }
             let data = data(generator, folder, files, &mut object.unapplied)?;
             tree::insert(&mut object.node, data_field, &generator.place, data);
-            let base = objects.iter_mut().find(|base| base.answers_to(kind, &name, namespace.as_deref()));
+            let base = objects.iter_mut().find(|base| base.matches_reference(kind, &name, namespace.as_deref()));
             match (base, generator.text("behavior").as_deref()) {
                 (Some(base), Some(behavior @ ("merge" | "replace"))) => {
                     if behavior == "replace" {

@@ -1,4 +1,4 @@
-//! kustomize: the objects that the given files come to once built, and the releases of `helmCharts`.
+//! kustomize: the objects that building the given files gives, and the releases of `helmCharts`.
 
 mod build;
 mod charts;
@@ -21,9 +21,11 @@ use crate::walk::Input;
 
 /// Builds each file that is not part of another's build, so that a base or a patch is never read on its own.
 pub(crate) fn build_all(inputs: &[&Input], files: &Files, found: &mut Survey) -> Vec<Build> {
-    let (mut entries, mut unbuilt) = (Vec::new(), Vec::new());
+    let mut entries = Vec::new();
+    let mut unbuilt = Vec::new();
     for &input in inputs {
-        let (name, is_named) = (input.path.display().to_string(), input.folder.is_none());
+        let name = input.path.display().to_string();
+        let is_named = input.folder.is_none();
         let source = match files.given(&input.path) {
             Ok(source) => source,
             Err(error) if is_named => {
@@ -36,14 +38,17 @@ pub(crate) fn build_all(inputs: &[&Input], files: &Files, found: &mut Survey) ->
         // Flux builds each of its objects with kustomize, while a plain manifest may be applied as it is.
         let is_built = source.text.contains("toolkit.fluxcd.io/") && !build::has_kustomization_name(&input.path);
         let flavour = if is_built || source.text.contains(charts::GENERATOR) { Flavour::V3 } else { Flavour::Helm };
-        match (must_parse || files::may_matter(&source)).then(|| files.documents_as(&source, flavour)) {
-            Some(Ok(documents)) => {
+        if !must_parse && !files::may_matter(&source) {
+            continue;
+        }
+        match files.documents_as(&source, flavour) {
+            Ok(documents) => {
                 let objects = documents.iter().cloned().map(Object::new).collect();
                 unbuilt.push(Build { objects, ..Build::default() });
                 entries.push((input, documents));
             }
-            Some(Err(error)) if must_parse || files::looks_like_release(&source) => found.fail(&name, error),
-            Some(Err(error)) if !files::is_template(&source) => found.pass_over(&name, error),
+            Err(error) if must_parse || files::looks_like_release(&source) => found.fail(&name, error),
+            Err(error) if !files::is_template(&source) => found.note_unparsable(&name, error),
             _ => {}
         }
     }

@@ -17,7 +17,7 @@ use crate::paths;
 pub(super) struct NameReferences {
     followed_kinds: Vec<String>,
     /// Whether a part of the run cannot be read, and so may configure anything.
-    pub in_doubt: bool,
+    pub is_incomplete: bool,
 }
 
 impl NameReferences {
@@ -25,7 +25,7 @@ impl NameReferences {
         for name in kustomization.list("configurations") {
             let file = files.named(&paths::join(folder, name.as_str().unwrap_or_default()), &name.place);
             let Ok(documents) = file.and_then(|file| files.documents(&file)) else {
-                self.in_doubt = true;
+                self.is_incomplete = true;
                 continue;
             };
             let is_of_values = |field: &Node| field.text("path").is_some_and(|path| path.contains("spec/value"));
@@ -35,7 +35,7 @@ impl NameReferences {
         }
     }
 
-    /// Doubts the kustomization at `place` if another in its repository includes it, to any depth, and may configure it.
+    /// Sets `is_incomplete` if another kustomization includes the one at `place`, to any depth, and may configure it.
     pub(super) fn look_for_overlays(&mut self, place: &Place, files: &Files) {
         let folder = paths::folder_of(place);
         // Outside a checkout, an overlay is sought beside the base.
@@ -50,7 +50,7 @@ impl NameReferences {
                 let mut items = ["resources", "bases", "components"].iter().flat_map(|field| kustomization.list(field));
                 let is_part = |item: &Node| item.as_str().is_some_and(|name| paths::join(folder, name) == part);
                 if !included.contains(folder) && items.any(is_part) {
-                    self.in_doubt |= may_configure(kustomization) || has_several_bases(kustomization);
+                    self.is_incomplete |= may_configure(kustomization) || has_several_bases(kustomization);
                     included.push(folder.clone());
                 }
             }
@@ -60,13 +60,13 @@ impl NameReferences {
             let documents = file.filter(|file| !place.is_in(file)).and_then(|file| files.documents(&file).ok());
             documents.is_some_and(|documents| documents.iter().any(may_configure))
         };
-        self.in_doubt |= paths::root(files.system, place, configures).is_some();
+        self.is_incomplete |= paths::root(files.system, place, configures).is_some();
     }
 
     /// Marks the objects of the finished run.
     pub(super) fn mark(self, objects: &mut [Object]) {
         for object in objects {
-            object.is_followed = self.in_doubt || self.followed_kinds.iter().any(|kind| kind == object.kind());
+            object.is_followed = self.is_incomplete || self.followed_kinds.iter().any(|kind| kind == object.kind());
         }
     }
 }

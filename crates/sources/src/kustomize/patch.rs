@@ -34,14 +34,14 @@ pub(super) fn transform(node: &Node, folder: &Path, objects: &mut Vec<Object>, l
         for replacement in replacements {
             let inputs = provenance::of_replacement(replacement, objects);
             for target in replacement.list("targets") {
-                give_up(&target.place, "replacement", &inputs, target.get("select"), objects);
+                mark_unapplied(&target.place, "replacement", &inputs, target.get("select"), objects);
             }
         }
     }
     for item in tree::list(node, "transformers")? {
         let Ok(transformers) = inline_or_file(item, load) else {
             let inputs = provenance::of_transformer(item, folder, objects);
-            give_up(&item.place, "transformer", &inputs, None, objects);
+            mark_unapplied(&item.place, "transformer", &inputs, None, objects);
             continue;
         };
         for transformer in &transformers {
@@ -50,7 +50,7 @@ pub(super) fn transform(node: &Node, folder: &Path, objects: &mut Vec<Object>, l
                 Some("LabelTransformer" | "AnnotationsTransformer") => {}
                 _ => {
                     let inputs = provenance::of_transformer(transformer, folder, objects);
-                    give_up(&item.place, "transformer", &inputs, transformer.get("target"), objects);
+                    mark_unapplied(&item.place, "transformer", &inputs, transformer.get("target"), objects);
                 }
             }
         }
@@ -73,7 +73,7 @@ fn unapplied(place: &Place, what: &str) -> Layer {
     Layer::unknown(place, format!("a kustomize {what} that was not applied"))
 }
 
-fn give_up(place: &Place, what: &str, inputs: &[Input], target: Option<&Node>, objects: &mut [Object]) {
+fn mark_unapplied(place: &Place, what: &str, inputs: &[Input], target: Option<&Node>, objects: &mut [Object]) {
     for object in objects.iter_mut().filter(|object| target.is_none_or(|target| selects(target, object))) {
         object.unapplied.push(unapplied(place, what));
         object.inputs.extend_from_slice(inputs);
@@ -122,14 +122,14 @@ fn apply(patch: &Node, target: Option<&Node>, objects: &mut Vec<Object>) {
     let is_meant = |object: &Object| match target {
         Some(target) => selects(target, object),
         None => {
-            object.answers_to(named.kind(), named.name(), None)
+            object.matches_reference(named.kind(), named.name(), None)
                 && named.namespace().is_none_or(|namespace| object.namespaces().contains(&namespace))
         }
     };
     if tree::is_directive(patch, "delete") {
         return objects.retain(|object| !is_meant(object));
     }
-    // A patch cannot change what its target is.
+    // A patch cannot change its target's kind, name or namespace.
     let mut body = patch.clone();
     ["apiVersion", "kind"].iter().for_each(|key| tree::remove(&mut body, key));
     if let Some(metadata) = tree::get_mut(&mut body, "metadata") {
@@ -146,7 +146,8 @@ fn apply(patch: &Node, target: Option<&Node>, objects: &mut Vec<Object>) {
             }
         }
         for (path, before) in VALUES.iter().filter_map(|path| Some((path, object.node.find(path)?))) {
-            let (after, reason) = (patched.find(path), "a kustomize patch replaces or removes it");
+            let after = patched.find(path);
+            let reason = "a kustomize patch replaces or removes it";
             object.discarded.extend(tree::losses(before, after, body.find(path).or(after), reason));
         }
         object.node = patched;
@@ -155,7 +156,8 @@ fn apply(patch: &Node, target: Option<&Node>, objects: &mut Vec<Object>) {
 
 /// One operation of a JSON patch. `None` if it does not apply, or is a `copy` or a `move`.
 fn operate(root: &mut Node, operation: &Node) -> Option<()> {
-    let (path, place) = (operation.text("path")?, tree::key_place(operation, "path"));
+    let path = operation.text("path")?;
+    let place = tree::key_place(operation, "path");
     let keys: Vec<_> =
         path.strip_prefix('/')?.split('/').map(|key| key.replace("~1", "/").replace("~0", "~")).collect();
     let (last, above) = keys.split_last()?;
@@ -163,7 +165,11 @@ fn operate(root: &mut Node, operation: &Node) -> Option<()> {
     let value = operation.get("value").cloned();
     let index = |length: usize| if last == "-" { Some(length) } else { last.parse().ok().filter(|at| *at <= length) };
     match (operation.text("op")?.as_str(), &mut parent.data) {
-        ("test", _) => (tree::get_mut(parent, last)?.to_json() == value?.to_json()).then_some(())?,
+        ("test", _) => {
+            if tree::get_mut(parent, last)?.to_json() != value?.to_json() {
+                return None;
+            }
+        }
         ("add" | "replace", Data::Map(_)) => tree::insert(parent, last, place, value?),
         ("remove", Data::Map(_)) => tree::remove(parent, last),
         ("add", Data::List(items)) => items.insert(index(items.len())?, value?),

@@ -1,4 +1,4 @@
-//! What a kustomization does to its objects and charts that is not carried out here.
+//! The inputs for the parts of a kustomization that this reader does not apply to its objects and charts.
 
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use crate::object::Object;
 use crate::provenance::{Fields, paths_in, whole};
 use crate::tree;
 
-/// Of a kustomization, and of the `spec` of a Flux Kustomization.
+/// The fields of a kustomization, and of the `spec` of a Flux Kustomization.
 const FOR_OBJECTS: Fields = Fields {
     accounted_for: &[
         "apiVersion", "kind", "metadata", "resources", "bases", "components", "ignoreMissingComponents", "generators",
@@ -24,7 +24,7 @@ const FOR_OBJECTS: Fields = Fields {
     ..Fields::NONE
 };
 
-/// No change is carried out on what the charts of `helmCharts` render.
+/// The same fields for `helmCharts`. This reader applies no patch or transformer to what those charts render.
 const FOR_CHARTS: Fields = Fields {
     accounted_for: &[
         "apiVersion", "kind", "metadata", "resources", "bases", "generators", "helmCharts", "helmGlobals",

@@ -11,7 +11,7 @@ pub(super) fn selects(target: &Node, object: &Object) -> bool {
     let fits = |field: &str, texts: &[&str]| {
         tree::field(target, field).is_none_or(|pattern| {
             let is_regex = pattern.contains(|c: char| !c.is_ascii_alphanumeric() && c != '-');
-            let regex = is_regex.then(|| Regex::new(&format!("^(?:{pattern})$")).ok()).flatten();
+            let regex = if is_regex { Regex::new(&format!("^(?:{pattern})$")).ok() } else { None };
             texts.iter().any(|text| *text == pattern || regex.as_ref().is_some_and(|regex| regex.is_match(text)))
         })
     };
@@ -38,7 +38,7 @@ fn satisfies(selector: &str, labels: Option<&Node>) -> bool {
         let mut words =
             requirement.split(|c: char| "!=(),".contains(c) || c.is_whitespace()).filter(|word| !word.is_empty());
         let label = words.next().and_then(|key| labels?.get(key)?.to_text());
-        let operator = requirement.contains('(').then(|| words.next()).flatten();
+        let operator = if requirement.contains('(') { words.next() } else { None };
         let holds = label.is_some_and(|label| !requirement.contains(['=', '(']) || words.any(|word| word == label));
         holds != (requirement.contains('!') || operator == Some("notin"))
     })

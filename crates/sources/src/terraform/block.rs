@@ -67,7 +67,7 @@ impl Block {
 }
 
 impl Attribute {
-    /// Its value, if that is a string with nothing to fill in, or a bare name.
+    /// The attribute's value, if it is a string without interpolation, or a bare name.
     pub(super) fn word(&self) -> Option<&str> {
         match &self.value {
             Term::Native(expression) => expression.as_str().or(expression.as_variable().map(|name| name.as_str())),
@@ -84,15 +84,15 @@ impl Attribute {
     }
 }
 
-/// A block, followed by those of override files that amend it.
+/// A block, together with the blocks of `*_override.tf` files that change it.
 #[derive(Clone)]
-pub(super) struct Amended {
+pub(super) struct MergedBlock {
     pub first: Rc<Block>,
     pub overrides: Vec<Rc<Block>>,
 }
 
-impl Amended {
-    /// Its last label, which is its name.
+impl MergedBlock {
+    /// The block's last label, which is its name.
     pub(super) fn label(&self) -> &str {
         self.first.labels.last().map_or("", String::as_str)
     }

@@ -12,13 +12,13 @@ use values_why_base::source::Place;
 use values_why_base::{input, yaml};
 use values_why_engine::release::{Layer, Location, Release, Syntax};
 
-use super::block::Amended;
-use super::copies::{Deployed, Setting};
+use super::block::MergedBlock;
+use super::copies::{CallContext, Deployed};
 use super::eval::{Root, Scope};
 use super::module::{Module, RESOURCE};
 use super::resource::Resource;
 use super::variables::{Inputs, Instance};
-use crate::settle::settle;
+use crate::unknowns::mark_unknowns;
 use crate::{Declared, Options, Survey, paths};
 
 /// The modules that have been parsed, by their folders' identities.
@@ -40,7 +40,7 @@ pub(super) struct Reader<'a> {
 }
 
 struct Call {
-    block: Amended,
+    block: MergedBlock,
     is_downloaded: bool,
 }
 
@@ -48,56 +48,72 @@ impl<'a> Reader<'a> {
     /// Of the root module's own blocks, only those in the `named` files are read.
     pub(super) fn run(module: Rc<Module>, named: &[&Path], modules: &'a mut Modules, options: &'a Options) -> Self {
         let root = Root { system: Arc::clone(&options.host.system), folder: module.folder.clone() };
-        let (downloaded, (open, expansions, found, called)) = (downloaded(&root), Default::default());
-        let mut reader = Self { modules, options, root, downloaded, open, expansions, found, called };
+        let mut reader = Self {
+            modules,
+            options,
+            downloaded: downloaded(&root),
+            root,
+            open: Vec::new(),
+            expansions: 0,
+            found: Survey::default(),
+            called: FxHashSet::default(),
+        };
         let is_named = |name: &Path| named.iter().any(|path| path.file_name() == name.file_name());
-        reader.read(&Rc::new(Instance::root(module, &reader.root, &options.var_files)), &Setting::default(), &is_named);
+        reader.read(
+            &Rc::new(Instance::root(module, &reader.root, &options.var_files)),
+            &CallContext::default(),
+            &is_named,
+        );
         reader
     }
 
-    fn read(&mut self, instance: &Rc<Instance>, setting: &Setting, is_wanted: &dyn Fn(&Path) -> bool) {
+    fn read(&mut self, instance: &Rc<Instance>, context: &CallContext, is_wanted: &dyn Fn(&Path) -> bool) {
         let module = &instance.module;
         for (path, error) in module.unread.iter().filter(|(path, _)| is_wanted(path)) {
             let name = path.display().to_string();
-            match error.place.as_ref().is_none_or(|place| place.source.text.contains(RESOURCE)) {
-                true => self.found.fail(&name, error.clone()),
-                false => self.found.pass_over(&name, error.clone()),
+            if error.place.as_ref().is_none_or(|place| place.source.text.contains(RESOURCE)) {
+                self.found.fail(&name, error.clone());
+            } else {
+                self.found.note_unparsable(&name, error.clone());
             }
         }
-        let is_read = |block: &&Amended| block.versions().any(|one| is_wanted(Path::new(&one.place.source.name)));
+        let is_read = |block: &&MergedBlock| block.versions().any(|one| is_wanted(Path::new(&one.place.source.name)));
         for block in module.resources().iter().filter(is_read) {
-            self.resource(block, &Scope::module(&block.first.place.source, instance), setting.clone());
+            self.resource(block, &Scope::module(&block.first.place.source, instance), context.clone());
         }
         for block in module.calls().iter().filter(is_read) {
-            if let Err(error) = self.call(block, instance, setting.clone()) {
+            if let Err(error) = self.call(block, instance, context.clone()) {
                 self.found.skip(&format!("module.{}", block.label()), &block.first.place, &error.message, []);
             }
         }
     }
 
-    fn resource(&mut self, block: &Amended, scope: &Scope, mut setting: Setting) {
+    fn resource(&mut self, block: &MergedBlock, scope: &Scope, mut context: CallContext) {
         let place = &block.first.place;
-        let scopes = match setting.copies(block, scope, &self.root) {
+        let scopes = match context.copies(block, scope, &self.root) {
             Ok(scopes) => scopes,
             Err(error) => return self.found.fail(block.label(), error.at(place)),
         };
-        let mut resource = Resource { evaluator: setting.evaluator(&self.root), block };
+        let mut resource = Resource { evaluator: context.evaluator(&self.root), block };
         for scope in &scopes {
             let (name, release) = resource.read(scope, &self.options.dialect);
             // Calls from several places give several releases, and the call is what tells them apart.
             let declared = self.open.first().map_or(place, |call| &call.block.first.place).clone();
-            let mut release = release.map(|release| settle(Release { declared: Some(declared), ..release }));
-            release.iter_mut().flat_map(|release| &mut release.layers).for_each(|layer| self.spare_download(layer));
+            let mut release = release.map(|release| mark_unknowns(Release { declared: Some(declared), ..release }));
+            release
+                .iter_mut()
+                .flat_map(|release| &mut release.layers)
+                .for_each(|layer| self.protect_downloaded_file(layer));
             let known = self.found.releases.len();
-            self.add(&name, release.map_err(|error| error.at(place)), &setting.deployed, place);
+            self.add(&name, release.map_err(|error| error.at(place)), &context.deployed, place);
             let address = scope.instance.as_ref().map_or("", |instance| instance.address.trim_end_matches('.'));
             let variant = paths::join(&self.root.folder, address).display().to_string();
             self.found.releases[known..].iter_mut().for_each(|added| added.variant = Some(variant.clone()));
         }
     }
 
-    /// The next download would undo an edit of a downloaded module's file.
-    fn spare_download(&self, layer: &mut Layer) {
+    /// Keeps `--fix` from editing a downloaded module's file, since the next download would undo the edit.
+    fn protect_downloaded_file(&self, layer: &mut Layer) {
         let is_downloaded = |place: &Place| {
             Path::new(&place.source.name).starts_with(paths::join(&self.root.folder, data_folder(&self.root)))
         };
@@ -108,7 +124,7 @@ impl<'a> Reader<'a> {
 
     fn add(&mut self, name: &str, release: Result<Release>, deployed: &Deployed, place: &Place) {
         let is_checkable = |release: &Release| !matches!(release.chart.location, Location::Unknown(_));
-        // What a published module leaves off is nobody's plan in this repository.
+        // A release that a third party's module disables by default is not checked: the user never meant to install it.
         let is_own = !self.open.iter().any(|call| call.is_downloaded);
         let layers = |release: Result<Release>| release.map(|release| release.layers).unwrap_or_default();
         match (deployed, release) {
@@ -127,8 +143,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The error says why the module is not read.
-    fn call(&mut self, block: &Amended, caller: &Rc<Instance>, mut setting: Setting) -> Result<()> {
+    /// Reads the module that a `module` block calls. An error says why the module is skipped.
+    fn call(&mut self, block: &MergedBlock, caller: &Rc<Instance>, mut context: CallContext) -> Result<()> {
         let (path, is_downloaded) = self.locate(block, caller)?;
         let folder = paths::join(&self.root.folder, &path);
         if !self.root.system.is_dir(&folder) {
@@ -142,10 +158,10 @@ impl<'a> Reader<'a> {
         if module.resources().is_empty() && module.calls().is_empty() && module.unread.is_empty() {
             return Ok(());
         }
-        let scopes = setting.copies(block, &Scope::module(&block.first.place.source, caller), &self.root)?;
+        let scopes = context.copies(block, &Scope::module(&block.first.place.source, caller), &self.root)?;
         self.expansions += scopes.len();
-        let is_circle = self.open.iter().any(|call| Rc::ptr_eq(&call.block.first, &block.first));
-        if is_circle {
+        let is_cycle = self.open.iter().any(|call| Rc::ptr_eq(&call.block.first, &block.first));
+        if is_cycle {
             return Err(Error::new("these modules call one another without end"));
         }
         if self.expansions > EXPANSIONS || self.open.len() > KUSTOMIZE_DEPTH {
@@ -158,14 +174,14 @@ impl<'a> Reader<'a> {
             let address = format!("{}module.{}{index}.", caller.address, block.label());
             let inputs = Inputs::Call(block.clone(), scope.clone());
             let instance = Instance { module: Rc::clone(&module), address, path: path.clone(), inputs };
-            self.read(&Rc::new(instance), &setting, &|_| true);
+            self.read(&Rc::new(instance), &context, &|_| true);
         }
         self.open.pop();
         Ok(())
     }
 
     /// A called module's path from the root module, and whether it was downloaded.
-    fn locate(&self, block: &Amended, caller: &Instance) -> Result<(PathBuf, bool)> {
+    fn locate(&self, block: &MergedBlock, caller: &Instance) -> Result<(PathBuf, bool)> {
         let source = block.attribute("source").and_then(|source| source.word()).unwrap_or_default().replace('\\', "/");
         if source.starts_with("./") || source.starts_with("../") {
             return Ok((paths::join(&caller.path, source), false));
@@ -182,14 +198,13 @@ fn data_folder(root: &Root) -> PathBuf {
     root.system.variable("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into()).into()
 }
 
-/// What `init` or `get` has listed in a root module's data folder.
+/// The modules that `terraform init` or `terraform get` has downloaded, from the list in the data folder.
 fn downloaded(root: &Root) -> FxHashMap<String, PathBuf> {
     let list = root.folder.join(data_folder(root)).join("modules/modules.json");
-    let documents = root
-        .system
-        .is_file(&list)
-        .then(|| yaml::parse_all(&input::read_file(&*root.system, &list).ok()?).ok())
-        .flatten();
+    if !root.system.is_file(&list) {
+        return FxHashMap::default();
+    }
+    let documents = input::read_file(&*root.system, &list).and_then(|source| yaml::parse_all(&source));
     let modules = documents.iter().flatten().flat_map(|document| document.list("Modules"));
     modules.filter_map(|module| Some((module.text("Key")?, module.text("Dir")?.into()))).collect()
 }

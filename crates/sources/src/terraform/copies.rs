@@ -6,69 +6,74 @@ use values_why_base::error::{Error, Result};
 use values_why_base::limits::TERRAFORM_INSTANCES;
 use values_why_base::source::Place;
 
-use super::block::Amended;
+use super::block::MergedBlock;
 use super::eval::{Evaluator, Root, Scope};
 use super::value::{Kind, Value};
 
-/// The switches that are tried one by one, to find which turns a block on.
+/// How many boolean variables are flipped one by one, to find the one that enables a block.
 const MOST_SWITCHES: usize = 16;
 
-/// Whether a block is deployed. One inside a module is never more so than the module's call.
+/// Whether a block is deployed. A block inside a module is disabled if the module's call is.
 #[derive(Clone, Default)]
 pub(super) enum Deployed {
     #[default]
     Yes,
-    /// Only a variable's default keeps it out.
+    /// It is disabled only because of a variable's default.
     NotByDefault(Error),
     No(Place, String),
 }
 
-/// The circumstances in which a block is read.
+/// What a block inherits from the `module` calls around it.
 #[derive(Clone, Default)]
-pub(super) struct Setting {
+pub(super) struct CallContext {
     pub deployed: Deployed,
-    /// The switches that are taken to differ from their defaults, so that what they keep out can be checked.
+    /// The boolean variables that are flipped from their defaults, so that the blocks they disable can be checked.
     pub assumed: BTreeMap<String, bool>,
 }
 
-impl Setting {
+impl CallContext {
     pub(super) fn evaluator(&self, root: &Root) -> Evaluator {
         let mut evaluator = Evaluator::new(root);
         evaluator.assumed.clone_from(&self.assumed);
         evaluator
     }
 
-    /// The scope of each copy of a block. One that is off gets a single copy, and changes the setting.
-    pub(super) fn copies(&mut self, block: &Amended, scope: &Scope, root: &Root) -> Result<Vec<Scope>> {
+    /// The scope of each copy of a block. A disabled block still gets a copy, and `deployed` records why it is disabled.
+    pub(super) fn copies(&mut self, block: &MergedBlock, scope: &Scope, root: &Root) -> Result<Vec<Scope>> {
         let scopes = expand(&mut self.evaluator(root), block, scope)?;
         let switch = block.attribute("count").or(block.attribute("for_each"));
-        let Some(switch) = switch.filter(|_| scopes.is_empty()) else { return Ok(scopes) };
+        let Some(switch) = switch else { return Ok(scopes) };
+        if !scopes.is_empty() {
+            return Ok(scopes);
+        }
         let state = if switch.name == "count" { "`count` is 0" } else { "`for_each` is empty" };
         let place = &block.first.place;
-        let stand_in = counted(scope, Kind::Number(0.0), place).with("each", Kind::Unknown.at(place));
+        let dummy_scope = counted(scope, Kind::Number(0.0), place).with("each", Kind::Unknown.at(place));
         if matches!(self.deployed, Deployed::No(..)) {
-            return Ok(vec![stand_in]);
+            return Ok(vec![dummy_scope]);
         }
-        let mut doubter = self.evaluator(root);
-        doubter.doubts_defaults = true;
-        if !expand(&mut doubter, block, scope).is_ok_and(|scopes| !scopes.is_empty()) {
+        let mut without_defaults = self.evaluator(root);
+        without_defaults.defaults_are_unknown = true;
+        if !expand(&mut without_defaults, block, scope).is_ok_and(|scopes| !scopes.is_empty()) {
             self.deployed = Deployed::No(switch.place.clone(), state.into());
-            return Ok(vec![stand_in]);
+            return Ok(vec![dummy_scope]);
         }
-        let defaults = doubter.trail.defaults;
+        let defaults = without_defaults.log.defaults;
         let (names, scopes) = self
             .turn_on(&defaults, block, scope, root)
-            .unwrap_or_else(|| (defaults.keys().cloned().collect(), vec![stand_in]));
+            .unwrap_or_else(|| (defaults.keys().cloned().collect(), vec![dummy_scope]));
         let why = format!("{state} only by the default of {}", names.join(", "));
         self.deployed = Deployed::NotByDefault(Error::new(why).at(&switch.place));
         Ok(scopes)
     }
 
-    /// Assumes the first change of switches that gives a block copies: one of them, or else all on.
+    /// Finds the boolean variables that enable a block: it flips each alone, and then sets them all to true.
+    ///
+    /// Returns their names and the block's copies, and keeps their new values in `assumed`.
     fn turn_on(
         &mut self,
         defaults: &BTreeMap<String, Option<bool>>,
-        block: &Amended,
+        block: &MergedBlock,
         scope: &Scope,
         root: &Root,
     ) -> Option<(Vec<String>, Vec<Scope>)> {
@@ -85,17 +90,19 @@ impl Setting {
 }
 
 /// One scope for each copy that is known, and one for all that are not.
-fn expand(evaluator: &mut Evaluator, block: &Amended, scope: &Scope) -> Result<Vec<Scope>> {
+fn expand(evaluator: &mut Evaluator, block: &MergedBlock, scope: &Scope) -> Result<Vec<Scope>> {
     let place = &block.first.place;
     let scopes: Vec<_> = if let Some(count) = evaluator.argument(block, "count", scope)? {
-        let indexes = match count.has_shape().then(|| count.index()).transpose()? {
-            Some(count) => (0..count.min(TERRAFORM_INSTANCES + 1)).map(|at| Kind::Number(at as f64)).collect(),
-            None => vec![Kind::Unknown],
+        let indexes = if count.has_shape() {
+            (0..count.index()?.min(TERRAFORM_INSTANCES + 1)).map(|at| Kind::Number(at as f64)).collect()
+        } else {
+            vec![Kind::Unknown]
         };
         indexes.into_iter().map(|index| counted(scope, index, place)).collect()
     } else if let Some(collection) = evaluator.argument(block, "for_each", scope)? {
-        let each = |turn: Option<_>| turn.map_or(Kind::Unknown.at(place), |turn| iterator(turn, place));
-        collection.turns()?.into_iter().map(|turn| scope.clone().with("each", each(turn))).collect()
+        let each =
+            |iteration: Option<_>| iteration.map_or(Kind::Unknown.at(place), |iteration| iterator(iteration, place));
+        collection.iterations()?.into_iter().map(|iteration| scope.clone().with("each", each(iteration))).collect()
     } else {
         vec![scope.clone()]
     };

@@ -61,7 +61,8 @@ fn write_json(value: &Value, out: &mut Text) {
 
 /// Writes from the current column, and ends the line. Further lines get `indent` spaces.
 fn write_yaml(value: &Value, indent: usize, out: &mut Text) {
-    let (margin, place) = (" ".repeat(indent), &value.place);
+    let margin = " ".repeat(indent);
+    let place = &value.place;
     match &value.kind {
         Kind::Map(fields) if is_block(value) => {
             for (index, (key, (key_place, field))) in fields.iter().enumerate() {
@@ -95,9 +96,9 @@ fn is_block(value: &Value) -> bool {
 }
 
 fn write_string(string: &str, margin: &str, place: &Place, out: &mut Text) {
-    let is_odd =
+    let needs_quotes =
         string.ends_with(' ') || string.contains(" \n") || string.contains(|c: char| c.is_control() && c != '\n');
-    if string.contains('\n') && !is_odd {
+    if string.contains('\n') && !needs_quotes {
         let width = if string.starts_with([' ', '\n']) { "2" } else { "" };
         let keeps_end = string.ends_with("\n\n") || string == "\n";
         let chomping = if keeps_end {
@@ -114,7 +115,8 @@ fn write_string(string: &str, margin: &str, place: &Place, out: &mut Text) {
         return;
     }
     let mut column = out.string.chars().rev().take_while(|c| *c != '\n').count();
-    let (quoted, mut after_space) = (quote(string), true);
+    let quoted = quote(string);
+    let mut after_space = true;
     for (index, word) in quoted.split(' ').enumerate() {
         if index > 0 {
             let folds = column > FOLD_COLUMN && !after_space && !matches!(word, "" | "\"");

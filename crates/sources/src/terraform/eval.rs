@@ -1,4 +1,4 @@
-//! Evaluates expressions. What only a Terraform run would tell is unknown, and so is what is computed from it.
+//! Evaluates expressions. A value that needs a real Terraform run is unknown, and so is all that is computed from it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -16,9 +16,9 @@ use values_why_base::placeholder::UNNAMED;
 use values_why_base::source::{Place, Source, Str};
 use values_why_base::system::System;
 
-use super::block::{Amended, Attribute, Term};
+use super::block::{Attribute, MergedBlock, Term};
+use super::evaluation_log::EvaluationLog;
 use super::template::Form;
-use super::trail::Trail;
 use super::unify::Conversion;
 use super::value::{Fields, Kind, NODE_WEIGHT, Value, unknown_keys};
 use super::variables::Instance;
@@ -30,7 +30,7 @@ use crate::paths;
 pub(super) struct Scope {
     pub source: Arc<Source>,
     names: Vec<(Str, Value)>,
-    /// The module whose variables, locals and resources are in sight.
+    /// The module whose variables, locals and resources the expression can refer to.
     pub instance: Option<Rc<Instance>>,
 }
 
@@ -52,8 +52,13 @@ impl Scope {
         self
     }
 
-    /// The scope of one turn of a loop.
-    pub(super) fn turn(&self, key_name: Option<&Decorated<Ident>>, name: &Ident, (key, value): (Value, Value)) -> Self {
+    /// The scope of one iteration of a loop.
+    pub(super) fn iteration(
+        &self,
+        key_name: Option<&Decorated<Ident>>,
+        name: &Ident,
+        (key, value): (Value, Value),
+    ) -> Self {
         key_name.map_or_else(|| self.clone(), |key_name| self.clone().with(key_name, key)).with(name, value)
     }
 
@@ -73,22 +78,22 @@ pub(super) struct Root {
 pub(super) struct Evaluator {
     pub root: Root,
     /// Locals and variables by their full names. `None` is one that is being evaluated.
-    named: BTreeMap<String, Option<Rc<(Value, Trail)>>>,
+    named: BTreeMap<String, Option<Rc<(Value, EvaluationLog)>>>,
     steps: usize,
     depth: usize,
-    /// A limit that was passed. It stays, so that `try` and `can` do not hide it.
-    refusal: Option<Error>,
-    /// Whether an error stays one, as it must inside `try`. Otherwise it gives an unknown value and a note.
+    /// The error for a limit that was exceeded. It is never cleared, so that `try` and `can` do not hide it.
+    limit_error: Option<Error>,
+    /// Whether errors are returned, as they must be inside `try`. Otherwise an error gives an unknown value and a note.
     is_strict: bool,
     /// Whether the expression being evaluated may be a secret, so that no message may quote a word of it.
     in_secret: bool,
     /// The strings that variable files assign to the variables that have been read. No message may quote one.
     pub variable_file_strings: BTreeSet<String>,
-    pub trail: Trail,
-    /// The values that stand in for the defaults of some switches.
+    pub log: EvaluationLog,
+    /// The values that override the defaults of some boolean variables.
     pub assumed: BTreeMap<String, bool>,
     /// Whether a variable that takes its default counts as unknown.
-    pub doubts_defaults: bool,
+    pub defaults_are_unknown: bool,
 }
 
 impl Evaluator {
@@ -98,13 +103,13 @@ impl Evaluator {
             named: BTreeMap::new(),
             steps: 0,
             depth: 0,
-            refusal: None,
+            limit_error: None,
             is_strict: false,
             in_secret: false,
             variable_file_strings: BTreeSet::new(),
-            trail: Trail::default(),
+            log: EvaluationLog::default(),
             assumed: BTreeMap::new(),
-            doubts_defaults: false,
+            defaults_are_unknown: false,
         }
     }
 
@@ -122,12 +127,12 @@ impl Evaluator {
     }
 
     /// An argument of a block that is neither absent nor null.
-    pub(super) fn argument(&mut self, block: &Amended, name: &str, scope: &Scope) -> Result<Option<Value>> {
+    pub(super) fn argument(&mut self, block: &MergedBlock, name: &str, scope: &Scope) -> Result<Option<Value>> {
         let value = block.attribute(name).map(|attribute| self.attribute(attribute, scope)).transpose()?;
         Ok(value.filter(|value| !value.is_null()))
     }
 
-    /// Evaluates an expression whose errors count.
+    /// Evaluates an expression, and returns its errors rather than an unknown value.
     pub(super) fn strictly(&mut self, expression: &Expression, scope: &Scope) -> Result<Value> {
         self.with_strictness(true, |this| this.eval(expression, scope))
     }
@@ -148,19 +153,19 @@ impl Evaluator {
         result
     }
 
-    /// Gives what some work rests on by itself, and leaves the evaluator's own trail as it was.
-    pub(super) fn apart<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Trail) {
-        let before = std::mem::take(&mut self.trail);
+    /// Runs `work` with an empty log and returns that log. The evaluator's own log stays as it was.
+    pub(super) fn with_separate_log<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, EvaluationLog) {
+        let before = std::mem::take(&mut self.log);
         let result = work(self);
-        (result, std::mem::replace(&mut self.trail, before))
+        (result, std::mem::replace(&mut self.log, before))
     }
 
-    /// What cannot be evaluated here may be sound in a real run, with the files and variables that are not at hand.
-    pub(super) fn forgive(&mut self, value: Result<Value>, place: &Place) -> Result<Value> {
+    /// Turns an error into an unknown value and a note, since a real run may have files and variables that this one lacks.
+    pub(super) fn unknown_on_error(&mut self, value: Result<Value>, place: &Place) -> Result<Value> {
         match value.map_err(|error| error.at(place)) {
-            Err(error) if !self.is_strict && self.refusal.is_none() => {
+            Err(error) if !self.is_strict && self.limit_error.is_none() => {
                 let message = format!("an expression cannot be evaluated, so its value is unknown: {}", error.message);
-                self.trail.note(Error { message, ..error });
+                self.log.note(Error { message, ..error });
                 Ok(Kind::Unknown.at(place))
             }
             value => value,
@@ -173,31 +178,35 @@ impl Evaluator {
         let value = self.spend(NODE_WEIGHT, &place).and_then(|()| self.compute(expression, scope, &place));
         self.depth -= 1;
         match &value {
-            Ok(value) if value.weight > STRING_BYTES => self.refuse("is larger", STRING_BYTES >> 20, "MiB", &place),
-            Ok(value) if value.depth > YAML_DEPTH => self.refuse("is nested deeper", YAML_DEPTH, "levels", &place),
+            Ok(value) if value.weight > STRING_BYTES => {
+                self.record_limit_error("is larger", STRING_BYTES >> 20, "MiB", &place)
+            }
+            Ok(value) if value.depth > YAML_DEPTH => {
+                self.record_limit_error("is nested deeper", YAML_DEPTH, "levels", &place)
+            }
             _ => {}
         }
-        self.forgive(self.refusal.clone().map_or(value, Err), &place)
+        self.unknown_on_error(self.limit_error.clone().map_or(value, Err), &place)
     }
 
-    /// Charges for work on values of this weight.
+    /// Counts work on values of this weight against the limits on steps and depth.
     pub(super) fn spend(&mut self, weight: usize, place: &Place) -> Result<()> {
         self.steps = self.steps.saturating_add(weight / NODE_WEIGHT);
         if self.steps > TERRAFORM_STEPS {
-            self.refuse("takes more work", TERRAFORM_STEPS, "steps", place);
+            self.record_limit_error("takes more work", TERRAFORM_STEPS, "steps", place);
         } else if self.depth > TERRAFORM_DEPTH {
-            self.refuse("is nested deeper", TERRAFORM_DEPTH, "levels", place);
+            self.record_limit_error("is nested deeper", TERRAFORM_DEPTH, "levels", place);
         }
-        self.refusal.clone().map_or(Ok(()), Err)
+        self.limit_error.clone().map_or(Ok(()), Err)
     }
 
-    fn refuse(&mut self, excess: &str, limit: usize, unit: &str, place: &Place) {
+    fn record_limit_error(&mut self, excess: &str, limit: usize, unit: &str, place: &Place) {
         let error = || Error::new(format!("this value {excess} than the limit of {limit} {unit}")).at(place);
-        self.refusal.get_or_insert_with(error);
+        self.limit_error.get_or_insert_with(error);
     }
 
     pub(super) fn unknown(&mut self, name: String, place: &Place) -> Value {
-        self.trail.unknowns.insert(name);
+        self.log.unknowns.insert(name);
         Kind::Unknown.at(place)
     }
 
@@ -284,20 +293,26 @@ impl Evaluator {
             return Ok(value);
         }
         // Both results get one type. Terraform drops the errors of the one that is not taken.
-        let (Ok(other), _) = self.apart(|this| this.eval(other, scope)) else { return Ok(value) };
+        let (Ok(other), _) = self.with_separate_log(|this| this.eval(other, scope)) else { return Ok(value) };
         self.spend(value.weight + other.weight, place)?;
         let converted = Conversion::between(&value, &other).apply(&value)?;
         if value.is_collection() && converted.count_false() < value.count_false() && converted.is_known() {
             let note = Error::new("both results of this conditional must have one type, so `false` becomes a string");
-            self.trail.note(note.at(place).help("make the other result `null`, or put yamlencode around each"));
+            self.log.note(note.at(place).help("make the other result `null`, or put yamlencode around each"));
         }
         Ok(converted)
     }
 
     fn binary(&mut self, binary: &BinaryOp, scope: &Scope, place: &Place) -> Result<Value> {
         use BinaryOperator::{And, Div, Eq, Greater, GreaterEq, Less, LessEq, Minus, Mod, Mul, NotEq, Or, Plus};
-        let (operator, left) = (*binary.operator, self.eval(&binary.lhs_expr, scope)?);
-        let deciding = matches!(operator, And | Or).then_some(operator == Or);
+        let operator = *binary.operator;
+        let left = self.eval(&binary.lhs_expr, scope)?;
+        // The value of one operand that decides the result, whatever the other is.
+        let deciding = match operator {
+            And => Some(false),
+            Or => Some(true),
+            _ => None,
+        };
         if deciding.is_some() && left.truth()? == deciding {
             return Ok(Kind::Bool(operator == Or).at(place).secret_if(left.secret));
         }
@@ -326,9 +341,10 @@ impl Evaluator {
     fn comprehension(&mut self, each: &ForExpr, scope: &Scope, place: &Place) -> Result<Value> {
         let (mut items, mut groups) = (Vec::new(), BTreeMap::<Str, (Place, Vec<Value>)>::new());
         let collection = self.eval(&each.intro.collection_expr, scope)?;
-        for turn in collection.turns()? {
+        for iteration in collection.iterations()? {
             self.spend(NODE_WEIGHT, place)?;
-            let scope = turn.map(|turn| scope.turn(each.intro.key_var.as_ref(), &each.intro.value_var, turn));
+            let scope = iteration
+                .map(|iteration| scope.iteration(each.intro.key_var.as_ref(), &each.intro.value_var, iteration));
             let is_kept = match (&scope, &each.cond) {
                 (Some(scope), Some(filter)) => self.eval(&filter.expr, scope)?.truth()?,
                 _ => scope.as_ref().map(|_| true),
@@ -424,15 +440,15 @@ impl Evaluator {
                 self.named.insert(full.clone(), None);
                 // A `try` around its use does not catch an error in its definition.
                 let define = |this: &mut Self| this.define(instance, root, name, &full, place);
-                let (value, trail) = self.apart(|this| this.with_strictness(false, define));
-                let known = Rc::new((value?, trail));
+                let (value, log) = self.with_separate_log(|this| this.with_strictness(false, define));
+                let known = Rc::new((value?, log));
                 self.named.insert(full, Some(Rc::clone(&known)));
                 known
             }
         };
-        let (value, trail) = &*known;
-        self.spend(trail.len() * NODE_WEIGHT / 4, place)?;
-        self.trail.extend(trail);
+        let (value, log) = &*known;
+        self.spend(log.len() * NODE_WEIGHT / 4, place)?;
+        self.log.extend(log);
         Ok(value.clone())
     }
 
@@ -443,7 +459,7 @@ impl Evaluator {
             _ => instance.module.local(name).map(|attribute| local(self, attribute)).transpose(),
         };
         let value = value.map(|value| value.unwrap_or_else(|| self.unknown(full.into(), place)));
-        self.forgive(value, place)
+        self.unknown_on_error(value, place)
     }
 }
 
@@ -460,18 +476,18 @@ pub(super) fn select(collection: &Value, key: &Value) -> Result<Value> {
         _ if !key.has_shape() => Some(key.with(Kind::Unknown)),
         Kind::Map(_) => collection.field(&key.str()?),
         Kind::List(items) => items.get(key.index()?).cloned(),
-        _ => return Err(collection.wrong("a list or a map")),
+        _ => return Err(collection.type_error("a list or a map")),
     };
     let missing = || Error::new("this key or index is not in the collection").at(&key.place);
     Ok(found.ok_or_else(missing)?.secret_if(collection.secret || key.secret))
 }
 
-/// A text that equal values share.
+/// A key for comparing values: two values are equal if their keys are.
 pub(super) fn identity(value: &Value) -> String {
     encode::json(value).string
 }
 
-/// Drops the error of binary fractions, which Terraform's far longer numbers do not show: 0.1 + 0.2 is 0.3.
+/// Rounds away floating-point error, which Terraform's 512-bit numbers do not show: 0.1 + 0.2 is 0.3.
 pub(super) fn rounded(number: f64) -> Result<Kind> {
     let tidy = if number.fract() == 0.0 { Some(number + 0.0) } else { format!("{number:.14e}").parse().ok() };
     let finite = tidy.filter(|number| number.is_finite());

@@ -13,7 +13,7 @@ use super::syntax;
 use super::template::Form;
 use super::value::{Fields, Kind, Value};
 
-/// A file whose keys are attributes, but for those that name blocks.
+/// Parses a `.tf.json` file. Each key is an attribute, unless it is the name of a known type of block.
 pub(super) fn parse(source: &Arc<Source>) -> Result<Block> {
     let whole = source.place(0..0);
     match &yaml::parse_all(source)?[..] {
@@ -92,7 +92,7 @@ impl Evaluator {
         })
     }
 
-    /// Evaluates HCL that stands in a string. All that is written there is placed at `place`.
+    /// Evaluates HCL that is written inside a string. Its values and errors all get the string's `place`.
     pub(super) fn in_string(
         &mut self,
         text: &str,
@@ -102,12 +102,12 @@ impl Evaluator {
     ) -> Result<Value> {
         let inner = scope.in_file(&Source::new(&place.source.name, text, Origin::Stream));
         let outer = |at: &Place| if at.is_in(&inner.source) { place.clone() } else { at.clone() };
-        let (value, mut trail) = self.apart(|this| {
+        let (value, mut log) = self.with_separate_log(|this| {
             let value = evaluate(this, &inner);
-            this.forgive(value, place)
+            this.unknown_on_error(value, place)
         });
-        trail.notes.values_mut().for_each(|note| note.place = note.place.as_ref().map(outer));
-        self.trail.extend(&trail);
+        log.notes.values_mut().for_each(|note| note.place = note.place.as_ref().map(outer));
+        self.log.extend(&log);
         let value = value.map_err(|error| Error { place: error.place.as_ref().map(outer), ..error })?;
         self.spend(value.weight, place)?;
         Ok(value.relocated(&outer))

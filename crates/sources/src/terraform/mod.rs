@@ -6,6 +6,7 @@ mod copies;
 mod decode;
 mod encode;
 mod eval;
+mod evaluation_log;
 mod functions;
 mod json;
 mod module;
@@ -17,7 +18,6 @@ mod template;
 #[cfg(test)]
 mod tests;
 mod text;
-mod trail;
 mod types;
 mod unify;
 mod value;
@@ -36,7 +36,7 @@ pub(super) use self::module::is_named;
 use crate::{Options, Survey, paths, variants};
 
 /// The releases that `files` declare, or lead to by calling modules. Locals and variables come from each file's whole folder.
-pub(super) fn survey(files: &[PathBuf], options: &Options) -> Survey {
+pub(super) fn read(files: &[PathBuf], options: &Options) -> Survey {
     let system = &*options.host.system;
     let mut found = Survey::default();
     let mut folders = BTreeMap::<&Path, Vec<&Path>>::new();

@@ -10,12 +10,12 @@ use values_why_base::input;
 use values_why_base::source::Source;
 use values_why_base::system::System;
 
-use super::block::{Amended, Attribute, Block};
+use super::block::{Attribute, Block, MergedBlock};
 use super::{json, syntax};
 
 pub(super) const RESOURCE: &str = "helm_release";
 
-/// How a configuration file's name ends, and the ending with which OpenTofu would read another in its place.
+/// Each ending of a configuration file, with the one that OpenTofu prefers: `main.tofu` hides `main.tf`.
 const ENDINGS: [(&str, Option<&str>); 4] =
     [(".tf", Some(".tofu")), (".tofu", None), (".tf.json", Some(".tofu.json")), (".tofu.json", None)];
 
@@ -86,14 +86,15 @@ impl Module {
         all.filter(move |(_, block)| block.kind == kind)
     }
 
-    /// The blocks of one type whose labels start so, each with its overrides.
-    fn amended(&self, kind: &str, labels: &[String]) -> Vec<Amended> {
-        let mut all: Vec<Amended> = Vec::new();
+    /// The blocks of one type whose labels start with `labels`, each with its overrides.
+    fn merged_blocks(&self, kind: &str, labels: &[String]) -> Vec<MergedBlock> {
+        let mut all: Vec<MergedBlock> = Vec::new();
         for (path, block) in self.blocks(kind).filter(|(_, block)| block.labels.starts_with(labels)) {
-            let base = is_override(path).then(|| all.iter_mut().find(|base| base.first.labels == block.labels));
-            match base.flatten() {
+            let base =
+                if is_override(path) { all.iter_mut().find(|base| base.first.labels == block.labels) } else { None };
+            match base {
                 Some(base) => base.overrides.push(Rc::clone(block)),
-                None => all.push(Amended { first: Rc::clone(block), overrides: Vec::new() }),
+                None => all.push(MergedBlock { first: Rc::clone(block), overrides: Vec::new() }),
             }
         }
         all
@@ -103,16 +104,16 @@ impl Module {
         self.blocks("locals").filter_map(|(_, block)| block.attribute(name)).last()
     }
 
-    pub(super) fn variable(&self, name: &str) -> Option<Amended> {
-        self.amended("variable", &[name.into()]).pop()
+    pub(super) fn variable(&self, name: &str) -> Option<MergedBlock> {
+        self.merged_blocks("variable", &[name.into()]).pop()
     }
 
-    pub(super) fn resources(&self) -> Vec<Amended> {
-        self.amended("resource", &[RESOURCE.into()])
+    pub(super) fn resources(&self) -> Vec<MergedBlock> {
+        self.merged_blocks("resource", &[RESOURCE.into()])
     }
 
-    /// Its `module` blocks.
-    pub(super) fn calls(&self) -> Vec<Amended> {
-        self.amended("module", &[])
+    /// The `module` blocks.
+    pub(super) fn calls(&self) -> Vec<MergedBlock> {
+        self.merged_blocks("module", &[])
     }
 }

@@ -10,7 +10,7 @@ use values_why_base::source::Place;
 use values_why_base::system::System;
 use values_why_engine::release::{Bearing, Input, InputContent};
 
-use super::block::{Amended, Attribute, Block, Term};
+use super::block::{Attribute, Block, MergedBlock, Term};
 use super::module::{Module, RESOURCE};
 use super::variables::{Inputs, Instance};
 use crate::paths;
@@ -25,9 +25,10 @@ const HARMLESS: [&str; 8] =
 static REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\b(data\.)?([[:alpha:]][\w-]*)\.([\w-]+)").expect("the pattern is valid"));
 
-pub(super) fn inputs(system: &dyn System, resource: &Amended, mut instance: Option<&Instance>) -> Vec<Input> {
+pub(super) fn inputs(system: &dyn System, resource: &MergedBlock, mut instance: Option<&Instance>) -> Vec<Input> {
     let folder = paths::folder_of(&resource.first.place);
-    let (mut inputs, mut expressions) = (Vec::new(), Vec::new());
+    let mut inputs = Vec::new();
+    let mut expressions = Vec::new();
     for (name, place, text) in resource.versions().flat_map(|block| parts(block)) {
         if OF_VALUES.contains(&name) {
             expressions.push((place.clone(), text));
@@ -78,7 +79,8 @@ fn local_of<'m>(reference: &Captures, module: &'m Module) -> Option<&'m Attribut
 
 /// Whether a text refers to something that only Terraform's state holds, also through locals.
 fn needs_state(text: &str, module: &Module) -> bool {
-    let (mut texts, mut seen) = (vec![text.to_owned()], BTreeSet::new());
+    let mut texts = vec![text.to_owned()];
+    let mut seen = BTreeSet::new();
     while let Some(text) = texts.pop() {
         for reference in REFERENCE.captures_iter(&text) {
             if block_of(&reference, module).is_some() {
@@ -94,18 +96,19 @@ fn needs_state(text: &str, module: &Module) -> bool {
 
 /// The lines of some expressions that need Terraform's state, and all that those lines refer to.
 fn computed_from(expressions: Vec<(Place, String)>, module: &Module, folder: &Path) -> Vec<Input> {
-    // Each comes with whether all of it goes into a value that cannot be known.
+    // The flag says that the whole expression feeds an unknown value, so that every line of it is an input.
     let mut expressions: Vec<_> = expressions.into_iter().map(|(place, text)| (place, text, false)).collect();
-    let (mut inputs, mut seen) = (Vec::new(), BTreeSet::new());
-    while let Some((place, text, is_lost)) = expressions.pop() {
-        for line in text.lines().filter(|line| is_lost || needs_state(line, module)) {
+    let mut inputs = Vec::new();
+    let mut seen = BTreeSet::new();
+    while let Some((place, text, feeds_unknown)) = expressions.pop() {
+        for line in text.lines().filter(|line| feeds_unknown || needs_state(line, module)) {
             inputs.push(Input::text("an expression that needs Terraform's state", &place, line.trim()));
             for reference in REFERENCE.captures_iter(line).filter(|it| seen.insert(it[0].to_owned())) {
                 let name = format!("`{}`", &reference[0]);
                 if let Some(local) = local_of(&reference, module) {
                     let text = expression(local);
-                    let is_lost = is_lost || !needs_state(&text, module);
-                    expressions.push((local.place.clone(), text, is_lost));
+                    let feeds_unknown = feeds_unknown || !needs_state(&text, module);
+                    expressions.push((local.place.clone(), text, feeds_unknown));
                 } else if let ("var", Some(variable)) = (&reference[2], module.variable(&reference[3])) {
                     let default = variable.attribute("default").map(expression).unwrap_or_default();
                     inputs.push(Input::text(&name, &variable.first.place, default));

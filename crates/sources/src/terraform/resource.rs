@@ -7,24 +7,24 @@ use values_why_base::dialect::Dialect;
 use values_why_base::error::{Error, Result};
 use values_why_engine::release::{ChartRef, Location, Login, Release, address};
 
-use super::block::{Amended, Block};
+use super::block::{Block, MergedBlock};
 use super::copies::iterator;
 use super::eval::{Evaluator, Scope};
+use super::evaluation_log::EvaluationLog;
 use super::module::RESOURCE;
 use super::sets::{self, Entries};
-use super::trail::Trail;
 use super::value::{Kind, Value};
 use super::values;
 
 pub(super) struct Resource<'a> {
     pub evaluator: Evaluator,
-    pub block: &'a Amended,
+    pub block: &'a MergedBlock,
 }
 
 impl Resource<'_> {
-    /// The release of one copy of the resource, and the name to tell an error under.
+    /// The release of one copy of the resource, and the name to report an error under.
     pub(super) fn read(&mut self, scope: &Scope, dialect: &Dialect) -> (String, Result<Release>) {
-        self.evaluator.trail = Trail::default();
+        self.evaluator.log = EvaluationLog::default();
         match self.name(scope) {
             Ok(name) => (name.clone(), self.release(&name, scope, dialect)),
             Err(error) => (self.block.label().into(), Err(error)),
@@ -38,7 +38,11 @@ impl Resource<'_> {
     /// A string argument, which is empty when absent and `None` when unknown.
     fn string(&mut self, name: &str, scope: &Scope) -> Result<Option<String>> {
         let value = self.argument(name, scope)?;
-        value.map_or(Ok(Some(String::new())), |value| value.has_shape().then(|| value.str()).transpose())
+        match value {
+            None => Ok(Some(String::new())),
+            Some(value) if value.has_shape() => value.str().map(Some),
+            Some(_) => Ok(None),
+        }
     }
 
     fn name(&mut self, scope: &Scope) -> Result<String> {
@@ -51,9 +55,12 @@ impl Resource<'_> {
         let place = &self.block.first.place;
         let mut release = Release::new(name, self.chart(scope)?);
         let system = Arc::clone(&self.evaluator.root.system);
-        release.namespace = self.string("namespace", scope)?.map(|namespace| match namespace.is_empty() {
-            true => system.variable("HELM_NAMESPACE").filter(|name| !name.is_empty()).unwrap_or("default".into()),
-            false => namespace,
+        release.namespace = self.string("namespace", scope)?.map(|namespace| {
+            if namespace.is_empty() {
+                system.variable("HELM_NAMESPACE").filter(|name| !name.is_empty()).unwrap_or("default".into())
+            } else {
+                namespace
+            }
         });
         let takes_ownership = self.string("take_ownership", scope)?.is_none_or(|text| text == "true");
         release.deployer = values_why_engine::release::Deployer::Helm { takes_ownership };
@@ -85,7 +92,7 @@ impl Resource<'_> {
         let mut notes: Vec<_> = unread
             .map(|(_, error)| error.clone().help("this file's locals and variables are taken as unknown"))
             .collect();
-        notes.extend(self.evaluator.trail.told(place));
+        notes.extend(self.evaluator.log.to_notes(place));
         if self.block.attribute("postrender").is_some() || !self.block.blocks("postrender").is_empty() {
             notes.push(Error::new("`postrender` is not run").at(place));
         }
@@ -115,12 +122,12 @@ impl Resource<'_> {
             return Ok(ChartRef::local(path));
         }
         // The provider is built on Helm 3, which takes a folder of the chart's name before it asks a repository.
-        let namesake = self.evaluator.path(&chart);
+        let local_folder = self.evaluator.path(&chart);
         if !repository.starts_with("oci://")
             && is_url(&repository)
-            && self.evaluator.root.system.is_file(&namesake.join("Chart.yaml"))
+            && self.evaluator.root.system.is_file(&local_folder.join("Chart.yaml"))
         {
-            return Ok(ChartRef::local(namesake));
+            return Ok(ChartRef::local(local_folder));
         }
         let Some(version) = self.string("version", scope)? else { return Ok(unknown(&chart, "version")) };
         let mut version = Some(version).filter(|version| !version.is_empty());
@@ -145,20 +152,25 @@ impl Resource<'_> {
 
     /// The resource's login for its chart's address. A part that cannot be known is left out.
     fn login(&mut self, chart_address: &str, scope: &Scope) -> Login {
-        // No verdict rests on a login, so the variables that it reads are not worth a note.
-        let trail = std::mem::take(&mut self.evaluator.trail);
+        // No verdict depends on a login, so the variables that it reads are not worth a note.
+        let log = std::mem::take(&mut self.evaluator.log);
         let mut text = |name: &str| self.string(name, scope).ok().flatten().filter(|text| !text.is_empty());
         let user = text("repository_username").zip(text("repository_password"));
         let goes_to_other_hosts = text("pass_credentials").as_deref() == Some("true");
         let files = ["repository_cert_file", "repository_key_file", "repository_ca_file"].map(text);
         let [cert_file, key_file, ca_file] = files.map(|name| name.map(|name| self.evaluator.path(&name)));
-        self.evaluator.trail = trail;
+        self.evaluator.log = log;
         Login { address: address::bare(chart_address), user, cert_file, key_file, ca_file, goes_to_other_hosts }
     }
 }
 
 /// The entries of `set` or of an argument like it, whether they are written as a list or as blocks.
-fn entries<'a>(evaluator: &mut Evaluator, resource: &Amended, argument: &'a str, scope: &Scope) -> Result<Entries<'a>> {
+fn entries<'a>(
+    evaluator: &mut Evaluator,
+    resource: &MergedBlock,
+    argument: &'a str,
+    scope: &Scope,
+) -> Result<Entries<'a>> {
     let mut items = evaluator.argument(resource, argument, scope)?.map_or(Ok(Vec::new()), |list| list.items())?;
     let blocks = resource.blocks(argument);
     for block in &blocks {
@@ -179,12 +191,12 @@ fn expand(evaluator: &mut Evaluator, argument: &str, dynamic: &Block, scope: &Sc
         return Err(Error::new("a dynamic block needs `for_each` and `content`").at(&dynamic.place));
     };
     let name = dynamic.attribute("iterator").and_then(|name| name.word()).unwrap_or(argument);
-    let turns = evaluator.attribute(for_each, scope)?.turns()?;
-    let block = |turn: Option<_>| match turn {
-        Some(turn) => object(evaluator, content, &scope.clone().with(name, iterator(turn, &dynamic.place))),
+    let iterations = evaluator.attribute(for_each, scope)?.iterations()?;
+    let block = |iteration: Option<_>| match iteration {
+        Some(iteration) => object(evaluator, content, &scope.clone().with(name, iterator(iteration, &dynamic.place))),
         None => Ok(Kind::UnknownItems.at(&for_each.place)),
     };
-    turns.into_iter().map(block).collect()
+    iterations.into_iter().map(block).collect()
 }
 
 /// A block's attributes as an object.

@@ -18,7 +18,7 @@ use super::value::Value;
 pub(super) struct Entries<'a> {
     pub argument: &'a str,
     pub items: Vec<Value>,
-    /// Whether they are the blocks of provider 2.
+    /// Whether they are written as blocks, as in version 2 of the Helm provider.
     pub are_blocks: bool,
 }
 
@@ -32,7 +32,7 @@ impl Entries<'_> {
         let layer = |entry: &Value| Ok(Layer { secret: is_secret || entry.has_secret(), ..self.layer(entry)? });
         let mut layers = self.items.iter().filter(|entry| !entry.is_null()).map(layer).collect::<Result<Vec<_>>>()?;
         if self.are_blocks && self.argument != "set_list" {
-            forget_clashes(&mut layers, notes);
+            mark_conflicts_unknown(&mut layers, notes);
         }
         Ok(layers)
     }
@@ -49,7 +49,8 @@ impl Entries<'_> {
         let field = |name| entry.field(name).filter(|value| !value.is_null());
         let nameless = || Error::new(format!("an entry of `{}` needs a name", self.argument)).at(&entry.place);
         let name = field("name").ok_or_else(nameless)?;
-        let (key, place) = (name.str()?, &name.place);
+        let key = name.str()?;
+        let place = &name.place;
         if !name.has_shape() {
             return unknown(place);
         }
@@ -69,7 +70,8 @@ impl Entries<'_> {
             },
         };
         let is_encoded = text.encoded.as_ref().is_some_and(Value::is_collection);
-        let mut layer = pair(&key, (!text.has_placeholder()).then_some(&text.string), typing, place)
+        let known_text = if text.has_placeholder() { None } else { Some(text.string.as_str()) };
+        let mut layer = pair(&key, known_text, typing, place)
             .map_err(|error| if is_encoded { error.help(values_advice(&KeyPath::parse(&key))) } else { error })?;
         if let Some(mangled) = assignments(&mut layer).first().and_then(|first| mangling(first, &value, &text)) {
             layer.mangled.insert(0, mangled);
@@ -80,7 +82,7 @@ impl Entries<'_> {
     fn list(&self, key: &str, items: Vec<Value>, place: &Place) -> Result<Layer> {
         let mut strings = items.iter().filter(|item| !item.is_null()).map(Value::str).collect::<Result<Vec<_>>>()?;
         strings.retain(|string| !(self.are_blocks && string.is_empty()));
-        let joined = items.iter().all(Value::is_known).then(|| format!("{{{}}}", strings.join(",")));
+        let joined = if items.iter().all(Value::is_known) { Some(format!("{{{}}}", strings.join(","))) } else { None };
         let mut layer = pair(key, joined.as_deref(), Typing::Auto, place)?;
         let split = assignments(&mut layer).first().filter(|first| first.value.items().len() > strings.len().max(1));
         let mangled = split.map(|first| Mangled {
@@ -117,7 +119,8 @@ fn literal(key: &str, text: &Text, place: &Place) -> Result<Layer> {
 
 /// What went wrong between the value as written and the assignment that Helm gets.
 fn mangling(assignment: &Assignment, value: &Value, text: &Text) -> Option<Mangled> {
-    let (path, string) = (&assignment.path, &text.string);
+    let path = &assignment.path;
+    let string = &text.string;
     let loses_backslash =
         string.replace(r"\\", "").split('\\').skip(1).any(|rest| rest.starts_with(char::is_alphanumeric));
     let mut is_encoded = false;
@@ -145,8 +148,8 @@ fn values_advice(path: &KeyPath) -> String {
     format!("pass it in `values` instead: values = [yamlencode({})]", path.iter().rev().fold("…".to_owned(), nest))
 }
 
-/// Provider 2 applies its blocks in the order of their hashes, so a key with two values has no known winner.
-fn forget_clashes(layers: &mut [Layer], notes: &mut Vec<Error>) {
+/// Makes a key unknown if blocks give it different values, since version 2 of the provider applies them in hash order.
+fn mark_conflicts_unknown(layers: &mut [Layer], notes: &mut Vec<Error>) {
     let mut by_path = BTreeMap::<KeyPath, Vec<&mut Assignment>>::new();
     // Helm cuts a value at a comma, so each key after an entry's first is a part of its value.
     let mut secret_paths = Vec::new();
@@ -159,24 +162,26 @@ fn forget_clashes(layers: &mut [Layer], notes: &mut Vec<Error>) {
             by_path.entry(assignment.path.clone()).or_default().push(assignment);
         }
     }
-    for (path, clashing) in by_path {
-        if let Some(other) = clashing.iter().find(|one| one.value.to_json() != clashing[0].value.to_json()) {
+    for (path, conflicting) in by_path {
+        if let Some(other) = conflicting.iter().find(|one| one.value.to_json() != conflicting[0].value.to_json()) {
             let key = if secret_paths.contains(&path) { "the same key".to_owned() } else { path.to_string() };
             let message = format!("several blocks set {key}, and the provider applies them in no known order");
             notes.push(Error::new(message).at(&other.place).help("keep one of them"));
-            clashing.into_iter().for_each(|one| one.value.data = Data::Unknown);
+            conflicting.into_iter().for_each(|one| one.value.data = Data::Unknown);
         }
     }
 }
 
-/// `set_wo` is parsed apart and merged as a map, and only while `set_wo_revision` is above zero.
+/// `set_wo` is parsed separately and merged as a map, and only while `set_wo_revision` is above zero.
 pub(super) fn write_only(layers: Vec<Layer>, revision: Option<&Value>, place: &Place) -> Result<Vec<Layer>> {
     let is_applied = match revision {
-        Some(revision) => revision.has_shape().then(|| revision.number()).transpose()?.map(|number| number > 0.0),
+        Some(revision) if revision.has_shape() => Some(revision.number()? > 0.0),
+        Some(_) => None,
         None => Some(false),
     };
-    let (mut tree, mut mangled, mut unknown) =
-        (Node::new(Data::Map(Vec::new()), place.clone()), Vec::new(), Vec::new());
+    let mut tree = Node::new(Data::Map(Vec::new()), place.clone());
+    let mut mangled = Vec::new();
+    let mut unknown = Vec::new();
     for layer in layers {
         let Content::Assignments(assignments) = layer.content else {
             unknown.push(layer);
@@ -202,7 +207,7 @@ fn insert(node: &mut Node, path: &[Key], place: &Place, value: Node) {
         (None, _) => *node = value,
         (Some((Key::Name(name), rest)), Data::Map(entries)) => {
             // A repeated key stays, so that the earlier one is seen to be overridden.
-            let earlier = entries.iter().rposition(|entry| entry.key == *name).filter(|_| !rest.is_empty());
+            let earlier = if rest.is_empty() { None } else { entries.iter().rposition(|entry| entry.key == *name) };
             let index = earlier.unwrap_or_else(|| {
                 entries.push(Entry { key: name.clone(), place: place.clone(), value: vacant() });
                 entries.len() - 1

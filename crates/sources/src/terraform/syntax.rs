@@ -42,14 +42,14 @@ fn parse<T>(source: &Arc<Source>, parse: fn(&str) -> std::result::Result<T, pars
         let first = at + usize::from(text.as_bytes().get(at) == Some(&b'"'));
         let is_repeat = error.message().contains("redefined object key")
             && text.as_bytes().get(first).is_some_and(u8::is_ascii_alphabetic);
-        match letters.next().filter(|_| is_repeat) {
-            Some(letter) => text.replace_range(first..=first, &letter.to_string()),
-            None => return Err(Error::new(format!("invalid HCL: {}", error.message())).at(&source.place(at..at))),
+        match letters.next() {
+            Some(letter) if is_repeat => text.replace_range(first..=first, &letter.to_string()),
+            _ => return Err(Error::new(format!("invalid HCL: {}", error.message())).at(&source.place(at..at))),
         }
     }
 }
 
-/// The parser's time grows with the square of an object's keys.
+/// Refuses an object with too many keys, since the parser's time grows with the square of an object's keys.
 fn refuse_wide_objects(source: &Arc<Source>) -> Result<()> {
     let mut keys = Vec::new();
     for (at, byte) in source.text.bytes().enumerate() {

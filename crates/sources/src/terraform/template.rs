@@ -50,8 +50,9 @@ impl Evaluator {
             return self.eval(&only.expr, scope);
         }
         let mut tokens = Vec::new();
+        let raw = if form == Form::Quoted { None } else { Some(&scope.source.text) };
         for element in &elements {
-            tokenize(element, (form != Form::Quoted).then_some(&scope.source.text), &mut tokens);
+            tokenize(element, raw, &mut tokens);
         }
         strip(&mut tokens);
         if form == Form::Indented {
@@ -71,7 +72,8 @@ impl Rendering<'_> {
     }
 
     fn element(&mut self, evaluator: &mut Evaluator, element: &Element, scope: &Scope) -> Result<()> {
-        let (place, before) = (scope.place(element), self.out.weight());
+        let place = scope.place(element);
+        let before = self.out.weight();
         match element {
             Element::Literal(_) => {
                 let rest = &self.tokens[self.tokens.partition_point(|token| token.element < place.start())..];
@@ -104,21 +106,24 @@ impl Rendering<'_> {
         match directive {
             Directive::If(choice) => {
                 let condition = evaluator.eval(&choice.if_expr.cond_expr, scope)?;
-                let (then, otherwise) = (&choice.if_expr.template, choice.else_expr.as_ref().map(|it| &it.template));
+                let then = &choice.if_expr.template;
+                let otherwise = choice.else_expr.as_ref().map(|it| &it.template);
                 self.secret |= condition.secret;
                 match (condition.truth()?, otherwise) {
                     (Some(true), _) => self.template(evaluator, then, scope)?,
                     (Some(false), Some(otherwise)) => self.template(evaluator, otherwise, scope)?,
                     (Some(false), None) => {}
-                    (None, _) => self.leave_out(otherwise.filter(|_| then.is_empty()).unwrap_or(then), place),
+                    (None, Some(otherwise)) if then.is_empty() => self.write_placeholder(otherwise, place),
+                    (None, _) => self.write_placeholder(then, place),
                 }
             }
             Directive::For(each) => {
                 let each = &each.for_expr;
-                for turn in evaluator.eval(&each.collection_expr, scope)?.turns()? {
-                    match turn.map(|turn| scope.turn(each.key_var.as_ref(), &each.value_var, turn)) {
+                for iteration in evaluator.eval(&each.collection_expr, scope)?.iterations()? {
+                    match iteration.map(|iteration| scope.iteration(each.key_var.as_ref(), &each.value_var, iteration))
+                    {
                         Some(scope) => self.template(evaluator, &each.template, &scope)?,
-                        None => self.leave_out(&each.template, place),
+                        None => self.write_placeholder(&each.template, place),
                     }
                 }
             }
@@ -126,14 +131,15 @@ impl Rendering<'_> {
         Ok(())
     }
 
-    /// Stands for a body that runs an unknown number of times. Its outer white space stays, to keep lines apart.
-    fn leave_out(&mut self, body: &Template, place: &Place) {
+    /// Writes a placeholder for a body that runs an unknown number of times. The white space around it stays, to keep lines apart.
+    fn write_placeholder(&mut self, body: &Template, place: &Place) {
         let span = body.span().unwrap_or_default();
         let rest = &self.tokens[self.tokens.partition_point(|token| token.element < span.start)..];
         let inside = rest.iter().take_while(|token| token.element < span.end);
-        let sketch: String = inside.map(|token| if token.tag.is_some() { UNNAMED } else { token.text }).collect();
-        let (start, end) = (sketch.len() - sketch.trim_start().len(), sketch.trim_end().len());
-        self.out.push(&format!("{}{UNNAMED}{}", &sketch[..start], &sketch[end.max(start)..]), place);
+        let outline: String = inside.map(|token| if token.tag.is_some() { UNNAMED } else { token.text }).collect();
+        let start = outline.len() - outline.trim_start().len();
+        let end = outline.trim_end().len();
+        self.out.push(&format!("{}{UNNAMED}{}", &outline[..start], &outline[end.max(start)..]), place);
     }
 }
 
@@ -175,7 +181,8 @@ fn tokenize<'a>(element: &'a Element, raw: Option<&'a String>, tokens: &mut Vec<
 
 impl Token<'_> {
     fn skip(&mut self, bytes: usize) {
-        (self.at, self.text) = (self.at + bytes, &self.text[bytes..]);
+        self.at += bytes;
+        self.text = &self.text[bytes..];
     }
 }
 

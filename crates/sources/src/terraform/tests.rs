@@ -16,7 +16,7 @@ fn read_folder(files: &[(&str, &str)]) -> Survey {
     let options = Options { var_files, ..crate::tests::options() };
     let named = [folder.path().join(files[0].0)];
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-    thread.spawn(move || survey(&named, &options)).unwrap().join().unwrap()
+    thread.spawn(move || read(&named, &options)).unwrap().join().unwrap()
 }
 
 /// A resource whose `body` starts on line 2.
@@ -30,7 +30,7 @@ fn release(body: &str, others: &[(&str, &str)]) -> Release {
     found.releases.remove(0).release
 }
 
-fn refusal(body: &str, others: &[(&str, &str)]) -> String {
+fn first_error(body: &str, others: &[(&str, &str)]) -> String {
     read_folder(&[&[("main.tf", &*resource(body))], others].concat()).broken[0].error.to_string()
 }
 
@@ -170,7 +170,7 @@ fn dynamic_blocks_expand_and_a_clash_has_no_winner() {
 }
 
 #[test]
-fn what_set_changes_is_told() {
+fn what_set_changes_is_reported() {
     let rows = [
         ("yamlencode({ x = 1 })", "values = [yamlencode({ a = { b = … } })]"),
         ("jsonencode({ x = 1, y = 2 })", "values = [yamlencode("),
@@ -229,13 +229,13 @@ fn instances_charts_and_overrides() {
 
 #[test]
 fn bad_input_is_refused_with_its_place() {
-    assert!(refusal("values = [", &[]).contains("invalid HCL"));
-    assert!(refusal("values = [<<X\na: 1\n b: 2\nX\n]", &[]).contains("main.tf:4:3: invalid YAML"));
-    assert!(refusal("values = [{ a = 1 }]", &[]).contains("main.tf:2:11: Terraform needs a string"));
+    assert!(first_error("values = [", &[]).contains("invalid HCL"));
+    assert!(first_error("values = [<<X\na: 1\n b: 2\nX\n]", &[]).contains("main.tf:4:3: invalid YAML"));
+    assert!(first_error("values = [{ a = 1 }]", &[]).contains("main.tf:2:11: Terraform needs a string"));
 }
 
 #[test]
-fn what_cannot_be_evaluated_is_unknown_and_told() {
+fn what_cannot_be_evaluated_is_unknown_and_reported() {
     let body = r#"values = [file("missing.yaml"), yamlencode({ a = local.a, b = {}.b, c = try({}.c, 1), d = try(local.d, 1) })]"#;
     let release = release(body, &[("l.tf", "locals {\na = local.a\nd = [][0]\n}")]);
     assert_eq!(
@@ -279,14 +279,14 @@ fn huge_input_is_refused() {
         format!("locals {{\n{}l{count} = \"x\"\n}}", links.collect::<String>())
     };
     for locals in [chain(5000, "@"), chain(300, "[@]"), chain(60, "[@, @]"), chain(60, "\"${@}${@}\"")] {
-        assert!(refusal("values = try(local.l0, [])", &[("l.tf", &locals)]).contains("limit"));
+        assert!(first_error("values = try(local.l0, [])", &[("l.tf", &locals)]).contains("limit"));
     }
     let itself = "x${templatefile(\"t\", {})}";
-    assert!(refusal("values = [templatefile(\"t\", {})]", &[("t", itself)]).contains("limit"));
+    assert!(first_error("values = [templatefile(\"t\", {})]", &[("t", itself)]).contains("limit"));
     let loops = "[for a in range(999) : [for b in range(999) : [for c in range(999) : 1 if false]]]";
-    assert!(refusal(&format!("values = {loops}"), &[]).contains("limit"));
-    assert!(refusal(&format!("values = {{{}}}", "a=1,".repeat(30_000)), &[]).contains("limit"));
+    assert!(first_error(&format!("values = {loops}"), &[]).contains("limit"));
+    assert!(first_error(&format!("values = {{{}}}", "a=1,".repeat(30_000)), &[]).contains("limit"));
     for opener in ["[", "(", "\"${", "{a=", "-", "f(", "a ? b : ", "\"%{ if a }"] {
-        assert!(refusal(&format!("values = {}", opener.repeat(10_000)), &[]).contains("invalid HCL"), "{opener}");
+        assert!(first_error(&format!("values = {}", opener.repeat(10_000)), &[]).contains("invalid HCL"), "{opener}");
     }
 }

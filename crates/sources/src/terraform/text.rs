@@ -11,12 +11,12 @@ use values_why_base::source_map::SourceMap;
 use super::value::Value;
 use crate::generated::Generated;
 
-/// A part that cannot be known is a placeholder.
+/// A string with the place of each part. A part that cannot be known is a placeholder.
 #[derive(Clone, Default)]
 pub(super) struct Text {
     pub string: String,
     pub places: SourceMap,
-    /// The file of which this is the whole, unchanged.
+    /// The file, if this text is exactly its content.
     pub file: Option<Arc<Source>>,
     /// The value that `yamlencode` or `jsonencode` made this from.
     pub encoded: Option<Value>,
@@ -29,7 +29,7 @@ impl Text {
         text
     }
 
-    /// Stops growing once past the size limit, for which the evaluator then refuses it.
+    /// Appends a string. Past the size limit it appends nothing, and the evaluator then reports the limit.
     pub(super) fn push(&mut self, string: &str, place: &Place) {
         if !string.is_empty() && self.weight() <= STRING_BYTES {
             self.places.push(string.len(), place.clone());
@@ -42,7 +42,7 @@ impl Text {
         other.places.pieces(range).for_each(|(piece, place)| self.push(&other.string[piece], &place));
     }
 
-    /// Appends another text. Whole lines keep their own places, and a mere word is placed where it is used.
+    /// Appends another text. Several lines or an encoded value keep their own places; a single line gets `used_at`.
     pub(super) fn embed(&mut self, other: &Self, used_at: &Place) {
         if other.string.contains('\n') || other.encoded.is_some() {
             self.copy(other, 0..other.string.len());

@@ -36,7 +36,8 @@ pub(super) fn convert(evaluator: &mut Evaluator, value: Value, wanted: &Expressi
             Kind::map(fields)
         }
         ("object", Expression::Object(attributes)) => {
-            let (given, mut fields) = (value.fields()?, Fields::new());
+            let given = value.fields()?;
+            let mut fields = Fields::new();
             for (key, wanted) in attributes.iter() {
                 let key = evaluator.key(key, scope)?;
                 let name = key.str()?;

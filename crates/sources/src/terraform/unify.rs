@@ -13,8 +13,8 @@ pub(super) enum Conversion {
     None,
     /// Beside a string, numbers and bools become strings.
     ToString,
-    /// Beside an unknown value, they may.
-    Doubtful,
+    /// Beside an unknown value, numbers and bools may become strings, so they are unknown too.
+    ToUnknown,
     /// Objects with the same keys, key by key.
     Fields(BTreeMap<Str, Conversion>),
     /// Tuples of one length, item by item.
@@ -41,7 +41,8 @@ impl Conversion {
 
     /// Values with no common type are left alone: Terraform refuses those, or knows more of their types than is known here.
     ///
-    /// Values that are only `pooled` in one collection may be of any type, while counterparts mostly agree.
+    /// `pooled` says that the values are the items of one collection, where an unknown one may well be a string.
+    /// Otherwise they are the same field of a conditional's two results, which usually have the same type.
     fn of(values: &[&Value], pooled: bool) -> Self {
         let known: Vec<&Value> = values.iter().copied().filter(|it| !it.is_null() && !it.is_unknown()).collect();
         let Some(first) = known.first() else { return Self::None };
@@ -52,11 +53,13 @@ impl Conversion {
         if !known.iter().any(|value| value.is_collection()) {
             let is_mixed = known.iter().any(|value| discriminant(&value.kind) != discriminant(&first.kind));
             let has_unknown = pooled && values.iter().any(|value| value.is_unknown());
-            match known.iter().any(|value| matches!(value.kind, Kind::Text(_))) {
-                true => Self::ToString,
-                false if has_unknown && is_mixed => Self::ToString,
-                false if has_unknown => Self::Doubtful,
-                false => Self::None,
+            let has_string = known.iter().any(|value| matches!(value.kind, Kind::Text(_)));
+            if has_string || (has_unknown && is_mixed) {
+                Self::ToString
+            } else if has_unknown {
+                Self::ToUnknown
+            } else {
+                Self::None
             }
         } else if let Some(maps) = maps {
             if !maps.iter().all(|map| map.keys().eq(maps[0].keys())) {
@@ -91,7 +94,7 @@ impl Conversion {
         Ok(value.with(match (self, &value.kind) {
             (Self::None, _) => return Ok(value.clone()),
             (Self::ToString, Kind::Number(_) | Kind::Bool(_)) => Kind::Text(value.text()?),
-            (Self::Doubtful, Kind::Number(_) | Kind::Bool(_)) => Kind::Unknown,
+            (Self::ToUnknown, Kind::Number(_) | Kind::Bool(_)) => Kind::Unknown,
             (_, Kind::List(list)) => Kind::list(items(list)?),
             (_, Kind::Set(set)) => Kind::Set(items(set)?.into()),
             (_, Kind::Map(fields)) => {

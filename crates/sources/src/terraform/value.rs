@@ -10,7 +10,7 @@ use values_why_base::yaml::{Data, Entry, Node};
 
 use super::text::Text;
 
-/// What one value counts for against the limits on size and steps, beside its bytes.
+/// The fixed cost of a value, which is added to its bytes for the limits on size and steps.
 pub(super) const NODE_WEIGHT: usize = 64;
 
 #[derive(Clone)]
@@ -21,7 +21,7 @@ pub(super) struct Value {
     pub secret: bool,
     /// How a number was typed, where Terraform prints it otherwise: `1.10`.
     pub spelling: Option<Str>,
-    /// Its size and its levels with shared parts expanded, which bound every walk over it.
+    /// The value's size and nesting depth, with shared parts counted each time. Limits on them bound every walk over it.
     pub weight: usize,
     pub depth: usize,
 }
@@ -90,7 +90,7 @@ impl Value {
         Kind::map(fields.map(|(key, value)| (key.into(), (place.clone(), value)))).at(place)
     }
 
-    /// The same value in another form.
+    /// A value of another kind, with this one's place, secrecy and spelling.
     pub(super) fn with(&self, kind: Kind) -> Self {
         Self { secret: self.secret, spelling: self.spelling.clone(), ..kind.at(&self.place) }
     }
@@ -165,7 +165,7 @@ impl Value {
         self.has_shape() && self.children().all(Self::is_known)
     }
 
-    pub(super) fn wrong(&self, wanted: &str) -> Error {
+    pub(super) fn type_error(&self, wanted: &str) -> Error {
         let found = match self.kind {
             Kind::Null => "null",
             Kind::Bool(_) => "a bool",
@@ -190,7 +190,7 @@ impl Value {
             }
             (Kind::Number(number), _) => number.to_string(),
             (Kind::Unknown | Kind::UnknownItems, _) => UNNAMED.to_owned(),
-            _ => return Err(self.wrong("a string")),
+            _ => return Err(self.type_error("a string")),
         };
         Ok(Rc::new(Text::new(&string, &self.place)))
     }
@@ -205,25 +205,25 @@ impl Value {
             Kind::Text(text) => text.string.parse().ok().filter(|number: &f64| number.is_finite()),
             _ => None,
         };
-        number.ok_or_else(|| self.wrong("a number"))
+        number.ok_or_else(|| self.type_error("a number"))
     }
 
     pub(super) fn index(&self) -> Result<usize> {
         let whole = Some(self.number()?).filter(|number| *number >= 0.0 && number.fract() == 0.0);
-        whole.map(|number| number as usize).ok_or_else(|| self.wrong("a whole number that is not negative"))
+        whole.map(|number| number as usize).ok_or_else(|| self.type_error("a whole number that is not negative"))
     }
 
     pub(super) fn bool(&self) -> Result<bool> {
         match &self.kind {
             Kind::Bool(value) => Ok(*value),
-            Kind::Text(text) => text.string.parse().map_err(|_| self.wrong("a bool")),
-            _ => Err(self.wrong("a bool")),
+            Kind::Text(text) => text.string.parse().map_err(|_| self.type_error("a bool")),
+            _ => Err(self.type_error("a bool")),
         }
     }
 
     /// A condition's answer, if it is known.
     pub(super) fn truth(&self) -> Result<Option<bool>> {
-        self.has_shape().then(|| self.bool()).transpose()
+        if self.has_shape() { self.bool().map(Some) } else { Ok(None) }
     }
 
     /// The items of a list or set. An unknown one gives a single [`Kind::UnknownItems`].
@@ -233,7 +233,7 @@ impl Value {
                 Ok(items.iter().map(|item| item.clone().secret_if(self.secret)).collect())
             }
             Kind::Unknown | Kind::UnknownItems => Ok(vec![self.with(Kind::UnknownItems)]),
-            _ => Err(self.wrong("a list")),
+            _ => Err(self.type_error("a list")),
         }
     }
 
@@ -241,7 +241,7 @@ impl Value {
         match &self.kind {
             Kind::Map(fields) => Ok(fields.clone()),
             Kind::Unknown | Kind::UnknownItems => Ok(Rc::new([unknown_keys(&self.place)].into())),
-            _ => Err(self.wrong("a map")),
+            _ => Err(self.type_error("a map")),
         }
     }
 
@@ -250,16 +250,19 @@ impl Value {
         fields.get(key).map(|(_, value)| value.clone().secret_if(self.secret))
     }
 
-    /// The keys and values that a loop sees. `None` stands for any number of unknown turns.
-    pub(super) fn turns(&self) -> Result<Vec<Option<(Value, Value)>>> {
+    /// The keys and values that a loop sees. `None` stands for any number of unknown iterations.
+    pub(super) fn iterations(&self) -> Result<Vec<Option<(Value, Value)>>> {
         if let Kind::Map(fields) = &self.kind {
-            let turn = |(key, (place, value)): (&Str, &(Place, Value))| {
-                (&**key != UNNAMED).then(|| (Value::string(key, place), value.clone().secret_if(self.secret)))
+            let iteration = |(key, (place, value)): (&Str, &(Place, Value))| {
+                if &**key == UNNAMED {
+                    return None;
+                }
+                Some((Value::string(key, place), value.clone().secret_if(self.secret)))
             };
-            return Ok(fields.iter().map(turn).collect());
+            return Ok(fields.iter().map(iteration).collect());
         }
         let mut after_unknown = false;
-        let turn = |(index, item): (usize, Value)| {
+        let iteration = |(index, item): (usize, Value)| {
             let is_unknown = matches!(item.kind, Kind::UnknownItems);
             after_unknown |= is_unknown;
             let key = match self.kind {
@@ -267,15 +270,18 @@ impl Value {
                 _ if after_unknown => Kind::Unknown.at(&item.place),
                 _ => Kind::Number(index as f64).at(&item.place),
             };
-            (!is_unknown).then_some((key, item))
+            if is_unknown { None } else { Some((key, item)) }
         };
-        Ok(self.items()?.into_iter().enumerate().map(turn).collect())
+        Ok(self.items()?.into_iter().enumerate().map(iteration).collect())
     }
 
     pub(super) fn from_node(node: &Node) -> Self {
-        let field = |entry: &Entry| match placeholder::is_in(&entry.key) {
-            true => unknown_keys(&entry.place),
-            false => (entry.key.clone(), (entry.place.clone(), Self::from_node(&entry.value))),
+        let field = |entry: &Entry| {
+            if placeholder::is_in(&entry.key) {
+                unknown_keys(&entry.place)
+            } else {
+                (entry.key.clone(), (entry.place.clone(), Self::from_node(&entry.value)))
+            }
         };
         let kind = match &node.data {
             Data::Null => Kind::Null,
@@ -298,7 +304,7 @@ impl Value {
     /// Remembers how a number was typed.
     pub(super) fn spelled(mut self, typed: &str) -> Self {
         let differs = matches!(self.kind, Kind::Number(number) if !typed.is_empty() && number.to_string() != typed);
-        self.spelling = differs.then(|| typed.into());
+        self.spelling = if differs { Some(typed.into()) } else { None };
         self
     }
 
@@ -320,7 +326,7 @@ impl Value {
             }
             _ => Data::Unknown,
         };
-        let spelling = self.spelling.clone().filter(|_| matches!(data, Data::Float(_)));
+        let spelling = if matches!(data, Data::Float(_)) { self.spelling.clone() } else { None };
         Node { spelling, ..Node::new(data, self.place.clone()) }
     }
 }

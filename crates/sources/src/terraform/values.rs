@@ -31,7 +31,7 @@ fn entry(item: &Value, dialect: &Dialect) -> Result<Vec<Layer>> {
     }
 }
 
-/// An encoded map. One that `yamldecode` gave was written as YAML, and gets its advice in YAML.
+/// The layer of an encoded map. If the map came from `yamldecode`, it was written as YAML, so advice is given in YAML.
 fn object(value: &Value) -> Layer {
     let tree = value.to_node();
     let is_hcl = |place: &Place| {

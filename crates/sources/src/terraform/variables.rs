@@ -8,16 +8,16 @@ use values_why_base::error::{Error, Result};
 use values_why_base::sensitive::is_secret_variable;
 use values_why_base::{input, yaml};
 
-use super::block::{Amended, Attribute, Term};
+use super::block::{Attribute, MergedBlock, Term};
 use super::eval::{Evaluator, Root, Scope};
 use super::module::{self, Module};
 use super::value::{Kind, Value};
 use super::{syntax, types};
 
-/// A module as one call of it, or a run in its folder, sets it up.
+/// A module with its inputs: a root module, or one call of a child module.
 pub(super) struct Instance {
     pub module: Rc<Module>,
-    /// What stands before the names of its variables and locals, such as `module.app.`. A root module has nothing.
+    /// The prefix of its variables' and locals' full names, such as `module.app.`. It is empty for a root module.
     pub address: String,
     /// `path.module`.
     pub path: PathBuf,
@@ -28,7 +28,7 @@ pub(super) enum Inputs {
     /// What the variable files assign.
     Files(Result<BTreeMap<String, Value>>),
     /// The `module` block, and what its arguments see.
-    Call(Amended, Scope),
+    Call(MergedBlock, Scope),
 }
 
 impl Instance {
@@ -102,7 +102,7 @@ impl Evaluator {
         Ok(Some(value.secret_if(is_secret || is_named_secret)))
     }
 
-    fn given(&mut self, instance: &Instance, declaration: &Amended) -> Result<Option<Value>> {
+    fn given(&mut self, instance: &Instance, declaration: &MergedBlock) -> Result<Option<Value>> {
         match &instance.inputs {
             Inputs::Call(call, caller) => {
                 call.attribute(declaration.label()).map(|argument| self.attribute(argument, caller)).transpose()
@@ -133,24 +133,25 @@ impl Evaluator {
         self.variable_file_strings.iter().any(|string| text.contains(string))
     }
 
-    /// `TF_VAR_name`, which is HCL under a type that is not primitive. It is placed at the declaration.
-    fn in_environment(&mut self, declaration: &Amended) -> Result<Option<Value>> {
+    /// The value of `TF_VAR_name`, placed at the declaration. It is parsed as HCL unless the variable's type is primitive.
+    fn in_environment(&mut self, declaration: &MergedBlock) -> Result<Option<Value>> {
         let name = format!("TF_VAR_{}", declaration.label());
         let Some(text) = self.root.system.variable(&name) else { return Ok(None) };
-        let (place, wanted) = (&declaration.first.place, declaration.attribute("type"));
+        let place = &declaration.first.place;
+        let wanted = declaration.attribute("type");
         let value = if wanted.is_none_or(|wanted| matches!(wanted.word(), Some("string" | "number" | "bool"))) {
             Value::string(&text, place)
         } else {
             let evaluate = |this: &mut Self, inner: &Scope| {
                 this.with_secrecy(true, |this| this.eval(&syntax::parse_expression(&inner.source)?, inner))
             };
-            let (value, mut trail) =
-                self.apart(|this| this.in_string(&text, place, &Scope::isolated(&place.source), evaluate));
+            let (value, mut log) =
+                self.with_separate_log(|this| this.in_string(&text, place, &Scope::isolated(&place.source), evaluate));
             // The name of an unknown function is a part of the variable's value, so the note names the variable.
-            if !trail.unknowns.is_empty() {
-                trail.unknowns = [name].into();
+            if !log.unknowns.is_empty() {
+                log.unknowns = [name].into();
             }
-            self.trail.extend(&trail);
+            self.log.extend(&log);
             value?
         };
         Ok(Some(value.secret_if(true)))
@@ -164,7 +165,8 @@ impl Evaluator {
         if let Some(truth) = self.assumed.get(&address) {
             return Ok(value.with(Kind::Bool(*truth)));
         }
-        self.trail.defaults.insert(address, value.bool().ok().filter(|_| matches!(value.kind, Kind::Bool(_))));
-        Ok(if self.doubts_defaults { value.with(Kind::Unknown) } else { value })
+        let truth = if let Kind::Bool(truth) = value.kind { Some(truth) } else { None };
+        self.log.defaults.insert(address, truth);
+        Ok(if self.defaults_are_unknown { value.with(Kind::Unknown) } else { value })
     }
 }

@@ -41,7 +41,7 @@ pub(super) fn on_partly_known(call: &Call) -> Result<Option<Kind>> {
                 _ => arg.items().is_ok_and(|items| items.is_empty()),
             };
             let first = call.args.iter().find(|arg| !arg.is_null() && !is_empty(arg));
-            let first = first.ok_or_else(|| call.fails("is given only empty values"))?;
+            let first = first.ok_or_else(|| call.error("is given only empty values"))?;
             let has_string = call.args.iter().any(|arg| matches!(arg.kind, Kind::Text(_)));
             match first.kind {
                 Kind::Number(_) | Kind::Bool(_) if has_string => Kind::Text(first.text()?),
@@ -71,12 +71,12 @@ pub(super) fn on_known_shapes(call: &Call) -> Result<Option<Value>> {
         "element" => {
             let mut items = items(0)?;
             let index = (call.arg(1)?.number()? as i64).checked_rem_euclid(items.len() as i64);
-            return Ok(Some(items.swap_remove(index.ok_or_else(|| call.fails("is given an empty list"))? as usize)));
+            return Ok(Some(items.swap_remove(index.ok_or_else(|| call.error("is given an empty list"))? as usize)));
         }
         "one" => match &items(0)?[..] {
             [] => Kind::Null,
             [only] => return Ok(Some(only.clone())),
-            _ => return Err(call.fails("is given several items")),
+            _ => return Err(call.error("is given several items")),
         },
         "length" => Kind::Number(match call.arg(0)? {
             collection if collection.is_collection() => collection.children().count(),
@@ -86,13 +86,15 @@ pub(super) fn on_known_shapes(call: &Call) -> Result<Option<Value>> {
         "values" => Kind::list(call.arg(0)?.fields()?.values().map(|(_, value)| value.clone())),
         "reverse" => Kind::list(items(0)?.into_iter().rev()),
         "slice" => {
-            let (items, range) = (items(0)?, call.arg(1)?.index()?..call.arg(2)?.index()?);
-            Kind::list(items.get(range).ok_or_else(|| call.fails("reaches outside its list"))?.to_vec())
+            let items = items(0)?;
+            let range = call.arg(1)?.index()?..call.arg(2)?.index()?;
+            Kind::list(items.get(range).ok_or_else(|| call.error("reaches outside its list"))?.to_vec())
         }
         "zipmap" => {
-            let (keys, values) = (items(0)?, items(1)?);
+            let keys = items(0)?;
+            let values = items(1)?;
             if keys.len() != values.len() {
-                return Err(call.fails("needs as many keys as values"));
+                return Err(call.error("needs as many keys as values"));
             }
             Kind::map(keys.iter().zip(values).map(|(key, value)| field(key, value)).collect::<Result<Vec<_>>>()?)
         }
@@ -110,7 +112,7 @@ pub(super) fn on_known(call: &Call) -> Result<Option<Kind>> {
     let truths = || items(0)?.iter().map(|item| Ok(!item.is_null() && item.bool()?)).collect::<Result<Vec<_>>>();
     Ok(Some(match call.name {
         "contains" => Kind::Bool(position()?.is_some()),
-        "index" => Kind::Number(position()?.ok_or_else(|| call.fails("does not find the item"))? as f64),
+        "index" => Kind::Number(position()?.ok_or_else(|| call.error("does not find the item"))? as f64),
         "alltrue" => Kind::Bool(!truths()?.contains(&false)),
         "anytrue" => Kind::Bool(truths()?.contains(&true)),
         "distinct" => {
@@ -141,7 +143,7 @@ pub(super) fn on_known(call: &Call) -> Result<Option<Kind>> {
             let step = call.args.get(2).map_or(Ok(if end < start { -1.0 } else { 1.0 }), Value::number)?;
             let count = ((end - start) / step).ceil() as usize;
             if count > RANGE_ITEMS {
-                return Err(call.fails(&format!("gives more numbers than the limit of {RANGE_ITEMS}")));
+                return Err(call.error(&format!("gives more numbers than the limit of {RANGE_ITEMS}")));
             }
             let numbers = (0..count).map(|index| Ok(rounded(start + step * index as f64)?.at(call.place)));
             Kind::list(numbers.collect::<Result<Vec<_>>>()?)

@@ -19,7 +19,10 @@ static VERB: LazyLock<Regex> = LazyLock::new(|| {
 
 /// `args` starts with the pattern. A rare verb or flag makes the result unknown.
 pub(super) fn format(call: &Call, args: &[Value]) -> Result<Kind> {
-    let (pattern, mut out, mut at, mut number) = (call.arg(0)?.text()?, Text::default(), 0, 0);
+    let pattern = call.arg(0)?.text()?;
+    let mut out = Text::default();
+    let mut at = 0;
+    let mut number = 0;
     for verb in VERB.captures_iter(&pattern.string) {
         out.copy(&pattern, at..verb.get_match().start());
         at = verb.get_match().end();
@@ -29,8 +32,9 @@ pub(super) fn format(call: &Call, args: &[Value]) -> Result<Kind> {
         }
         let parsed = |group| verb.get(group).and_then(|digits| digits.as_str().parse::<usize>().ok());
         number = parsed(4).unwrap_or(number + 1);
-        let arg = args.get(number).ok_or_else(|| call.fails("has more verbs than values"))?;
-        let (flags, width) = (&verb[1], parsed(2).unwrap_or(0));
+        let arg = args.get(number).ok_or_else(|| call.error("has more verbs than values"))?;
+        let flags = &verb[1];
+        let width = parsed(2).unwrap_or(0);
         let string = match (flags, &verb[5], parsed(3)) {
             ("", "s" | "v", None) if width == 0 && !arg.is_collection() && !arg.is_null() => {
                 out.embed(&*arg.text()?, call.place);
@@ -62,12 +66,13 @@ pub(super) fn format(call: &Call, args: &[Value]) -> Result<Kind> {
 
 pub(super) fn format_list(call: &Call) -> Result<Kind> {
     let lists: Vec<_> = call.args.iter().map(|arg| arg.items().ok()).collect();
-    let (mut rows, mut weight) = (Vec::new(), 0);
+    let mut rows = Vec::new();
+    let mut weight = 0;
     for row in 0..lists.iter().flatten().map(Vec::len).max().unwrap_or(1) {
         let pick =
             |(arg, list): (&Value, &Option<Vec<Value>>)| list.as_ref().map_or(Some(arg), |list| list.get(row)).cloned();
         let args: Option<Vec<_>> = call.args.iter().zip(&lists).map(pick).collect();
-        let value = format(call, &args.ok_or_else(|| call.fails("needs lists of one length"))?)?.at(call.place);
+        let value = format(call, &args.ok_or_else(|| call.error("needs lists of one length"))?)?.at(call.place);
         weight += value.weight;
         rows.push(value);
         if weight > STRING_BYTES {

@@ -27,14 +27,14 @@ struct Call<'a> {
 
 impl Call<'_> {
     fn arg(&self, index: usize) -> Result<&Value> {
-        self.args.get(index).ok_or_else(|| self.fails("needs more arguments"))
+        self.args.get(index).ok_or_else(|| self.error("needs more arguments"))
     }
 
     fn str(&self, index: usize) -> Result<String> {
         self.arg(index)?.str()
     }
 
-    fn fails(&self, how: &str) -> Error {
+    fn error(&self, how: &str) -> Error {
         Error::new(format!("{}() {how}", self.name)).at(self.place)
     }
 
@@ -68,7 +68,7 @@ impl Evaluator {
         self.spend(args.iter().map(|arg| arg.weight).sum(), place)?;
         let value = self.apply(&Call { name, args: &args, place })?;
         self.spend(value.weight, place)?;
-        // These move whole values about, and each keeps its own mark.
+        // These functions only rearrange values, so a secret item does not make the whole result secret.
         let only_moves = matches!(name, "merge" | "concat" | "flatten" | "lookup" | "element" | "tolist" | "tomap");
         let secret = args.iter().any(|arg| if only_moves { arg.secret } else { arg.has_secret() });
         Ok(value.secret_if(secret))
@@ -114,7 +114,7 @@ impl Evaluator {
                 let text = call.arg(0)?.text()?;
                 if call.name == "jsondecode" && !text.has_placeholder() {
                     let checked = serde_json::from_str::<serde::de::IgnoredAny>(&text.string);
-                    checked.map_err(|error| call.fails(&format!("is given invalid JSON: {error}")))?;
+                    checked.map_err(|error| call.error(&format!("is given invalid JSON: {error}")))?;
                 }
                 decode::decode(&text, place)?
             }
@@ -132,7 +132,8 @@ impl Evaluator {
     }
 
     fn read(&mut self, call: &Call) -> Result<Value> {
-        let (written, place) = (call.str(0)?, call.place);
+        let written = call.str(0)?;
+        let place = call.place;
         let path = self.path(&written);
         let system = &*self.root.system;
         if written.starts_with('~') {
@@ -144,11 +145,11 @@ impl Evaluator {
         // A file's content, such as a private key, is often passed by mistake in place of its path.
         let is_secret_path = call.arg(0)?.secret || self.is_from_variable_file(&written);
         if is_secret_path && !system.is_file(&path) {
-            let error = call.fails("finds no file at the path that it is given");
+            let error = call.error("finds no file at the path that it is given");
             return Err(error.help("the path is not shown, since it comes from a variable that may be secret"));
         }
         if system.exists(&path) && !system.is_file(&path) {
-            return Err(call.fails(&format!("needs a regular file, and {} is not one", path.display())));
+            return Err(call.error(&format!("needs a regular file, and {} is not one", path.display())));
         }
         if call.name == "filebase64" {
             let encoded = strings::base64(&input::read_bytes(&written, input::open(system, &path)?)?);
@@ -163,7 +164,8 @@ impl Evaluator {
         if !variables.has_shape() {
             return Ok(Kind::Unknown.at(place));
         }
-        let (template, fields) = (syntax::parse_template(&source)?, variables.fields()?);
+        let template = syntax::parse_template(&source)?;
+        let fields = variables.fields()?;
         let scope =
             fields.iter().fold(Scope::isolated(&source), |scope, (name, (_, value))| scope.with(name, value.clone()));
         let value = self.render(template.iter(), Form::Lines, &scope, place)?;
@@ -193,7 +195,7 @@ fn numbers(call: &Call) -> Result<Option<Kind>> {
             if !(2..=36).contains(&base) {
                 return Ok(None);
             }
-            i128::from_str_radix(&call.str(0)?, base as u32).map_err(|_| call.fails("is given no integer"))? as f64
+            i128::from_str_radix(&call.str(0)?, base as u32).map_err(|_| call.error("is given no integer"))? as f64
         }
         _ => return Ok(None),
     };

@@ -28,7 +28,8 @@ pub(super) fn on_partly_known(call: &Call) -> Result<Option<Kind>> {
             }
         }
         "indent" if call.arg(0)?.has_shape() => {
-            let (margin, text) = (" ".repeat(call.arg(0)?.index()?.min(STRING_BYTES)), call.arg(1)?.text()?);
+            let margin = " ".repeat(call.arg(0)?.index()?.min(STRING_BYTES));
+            let text = call.arg(1)?.text()?;
             let mut at = 0;
             for line in text.string.split_inclusive('\n') {
                 out.copy(&text, at..at + line.len());
@@ -45,7 +46,9 @@ pub(super) fn on_partly_known(call: &Call) -> Result<Option<Kind>> {
             out = text.slice(text.string.len() - text.string.trim_start().len()..text.string.trim_end().len());
         }
         "replace" if call.arg(1)?.has_shape() => {
-            let (text, search, replacement) = (call.arg(0)?.text()?, call.str(1)?, call.str(2)?);
+            let text = call.arg(0)?.text()?;
+            let search = call.str(1)?;
+            let replacement = call.str(2)?;
             let pattern = search.strip_prefix('/').and_then(|rest| rest.strip_suffix('/'));
             let Ok(regex) = Regex::new(&pattern.map_or_else(|| regex::escape(&search), str::to_owned)) else {
                 return Ok(None);
@@ -55,7 +58,8 @@ pub(super) fn on_partly_known(call: &Call) -> Result<Option<Kind>> {
             }
             let mut at = 0;
             for captures in regex.captures_iter(&text.string) {
-                let (found, mut expanded) = (captures.get_match(), String::new());
+                let found = captures.get_match();
+                let mut expanded = String::new();
                 if out.weight() > STRING_BYTES || found.len() * replacement.matches('$').count() > STRING_BYTES {
                     return Ok(Some(Kind::Unknown));
                 }
@@ -88,7 +92,9 @@ pub(super) fn on_known(call: &Call) -> Result<Option<Kind>> {
         "trimprefix" => call.str(0)?.strip_prefix(&call.str(1)?).map_or(call.str(0)?, str::to_owned),
         "trimsuffix" => call.str(0)?.strip_suffix(&call.str(1)?).map_or(call.str(0)?, str::to_owned),
         "substr" => {
-            let (string, offset, length) = (call.str(0)?, call.arg(1)?.number()?, call.arg(2)?.number()?);
+            let string = call.str(0)?;
+            let offset = call.arg(1)?.number()?;
+            let length = call.arg(2)?.number()?;
             let start = if offset < 0.0 { offset + string.chars().count() as f64 } else { offset };
             string.chars().skip(start as usize).take(if length < 0.0 { usize::MAX } else { length as usize }).collect()
         }
@@ -97,7 +103,7 @@ pub(super) fn on_known(call: &Call) -> Result<Option<Kind>> {
             let decoded = STANDARD.decode(call.str(0)?.replace(['\r', '\n'], "")).ok();
             decoded
                 .and_then(|bytes| String::from_utf8(bytes).ok())
-                .ok_or_else(|| call.fails("needs Base64 of UTF-8"))?
+                .ok_or_else(|| call.error("needs Base64 of UTF-8"))?
         }
         "urlencode" => percent::query(&call.str(0)?),
         "sha1" => hex(&sha1::Sha1::digest(call.str(0)?)),
@@ -114,7 +120,8 @@ fn to_other_types(call: &Call) -> Result<Option<Kind>> {
         "endswith" => Kind::Bool(call.str(0)?.ends_with(&call.str(1)?)),
         "strcontains" => Kind::Bool(call.str(0)?.contains(&call.str(1)?)),
         "split" => {
-            let (separator, string) = (call.str(0)?, call.str(1)?);
+            let separator = call.str(0)?;
+            let string = call.str(1)?;
             let parts = string.split(&separator).filter(|part| !separator.is_empty() || !part.is_empty());
             Kind::list(parts.map(|part| Value::string(part, call.place)))
         }
@@ -123,7 +130,7 @@ fn to_other_types(call: &Call) -> Result<Option<Kind>> {
             let (Ok(regex), string) = (Regex::new(&call.str(0)?), call.str(1)?) else { return Ok(None) };
             let mut matches = regex.captures_iter(&string).map(|captures| groups(call, &regex, &captures));
             match call.name {
-                "regex" => matches.next().ok_or_else(|| call.fails("finds no match"))?,
+                "regex" => matches.next().ok_or_else(|| call.error("finds no match"))?,
                 _ => Kind::list(matches.map(|kind| kind.at(call.place))),
             }
         }

@@ -11,16 +11,16 @@ pub(crate) fn is_encrypted(text: &str) -> bool {
     text.starts_with("ENC[") && text.trim_end().ends_with(']')
 }
 
-/// Says once for each cause what cannot be known.
-pub(crate) fn settle(mut release: Release) -> Release {
-    let inputs = unsettled_texts(&release);
+/// Marks each placeholder and encrypted value of a release as unknown, and adds one note for each cause.
+pub(crate) fn mark_unknowns(mut release: Release) -> Release {
+    let inputs = partly_unknown_texts(&release);
     release.provenance.inputs.extend(inputs);
     let mut notes = std::mem::take(&mut release.notes);
-    release.layers = release.layers.into_iter().flat_map(|layer| settle_layer(layer, &mut notes)).collect();
+    release.layers = release.layers.into_iter().flat_map(|layer| mark_in_layer(layer, &mut notes)).collect();
     if is_in(&release.name) || is_encrypted(&release.name) {
         let words = release.name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        let stand_in: String = words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(53).collect();
-        release.name = stand_in.trim_end_matches('-').to_owned();
+        let substitute: String = words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(53).collect();
+        release.name = substitute.trim_end_matches('-').to_owned();
         notes.push(Error::new(format!("the release's name cannot be known, so {} stands in for it", release.name)));
     }
     if release.namespace.take_if(|namespace| is_in(namespace) || is_encrypted(namespace)).is_some() {
@@ -51,7 +51,7 @@ pub(crate) fn settle(mut release: Release) -> Release {
 }
 
 /// The texts that are about to become unknown. Their known parts may have been edited in any file that feeds them.
-fn unsettled_texts(release: &Release) -> Vec<Input> {
+fn partly_unknown_texts(release: &Release) -> Vec<Input> {
     const NAME: &str = "a value that cannot be known";
     let mut inputs = Vec::new();
     let mut add_from = |root: &Node| {
@@ -89,14 +89,14 @@ fn unsettled_texts(release: &Release) -> Vec<Input> {
     inputs
 }
 
-/// The layer, followed by an unknown one if it had to give up a key.
-fn settle_layer(mut layer: Layer, notes: &mut Vec<Error>) -> Vec<Layer> {
+/// The layer, followed by an unknown one if a key with an unknown name was removed from it.
+fn mark_in_layer(mut layer: Layer, notes: &mut Vec<Error>) -> Vec<Layer> {
     let mut lost_key = None;
     match &mut layer.content {
-        Content::Tree(tree) => settle_root(tree, &mut lost_key, notes),
-        Content::Discarded { tree, .. } => settle_root(tree, &mut None, &mut Vec::new()),
+        Content::Tree(tree) => mark_in_root(tree, &mut lost_key, notes),
+        Content::Discarded { tree, .. } => mark_in_root(tree, &mut None, &mut Vec::new()),
         Content::Assignments(assignments) => assignments.retain_mut(|assignment| {
-            settle_tree(&mut assignment.value, &mut lost_key, notes);
+            mark_in_tree(&mut assignment.value, &mut lost_key, notes);
             keep_key(&assignment.path.to_plain(), &assignment.place, &mut lost_key)
         }),
         Content::ChartFile { path, named_at, .. } if is_in(path) => {
@@ -118,14 +118,14 @@ fn keep_key(key: &str, place: &Place, lost_key: &mut Option<Place>) -> bool {
 }
 
 /// The top of a layer stays a map, even where none of its keys is known.
-fn settle_root(tree: &mut Node, lost_key: &mut Option<Place>, notes: &mut Vec<Error>) {
-    settle_tree(tree, lost_key, notes);
+fn mark_in_root(tree: &mut Node, lost_key: &mut Option<Place>, notes: &mut Vec<Error>) {
+    mark_in_tree(tree, lost_key, notes);
     if !tree.is_map() {
         tree.data = Data::Map(Vec::new());
     }
 }
 
-fn settle_tree(tree: &mut Node, lost_key: &mut Option<Place>, notes: &mut Vec<Error>) {
+fn mark_in_tree(tree: &mut Node, lost_key: &mut Option<Place>, notes: &mut Vec<Error>) {
     tree.walk_mut(&mut |node| match &mut node.data {
         Data::Map(entries) if !entries.is_empty() => {
             entries.retain(|entry| keep_key(&entry.key, &entry.place, lost_key));

@@ -1,4 +1,4 @@
-//! What a value rests on, which the notes of its release tell.
+//! The unknowns, defaults and problems met while evaluating a value. They become the notes of its release.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,16 +6,16 @@ use values_why_base::error::Error;
 use values_why_base::source::Place;
 
 #[derive(Clone, Default)]
-pub(super) struct Trail {
+pub(super) struct EvaluationLog {
     /// The references and functions whose values could not be known.
     pub unknowns: BTreeSet<String>,
     /// The variables that took their defaults, each with that default if it is a bool.
     pub defaults: BTreeMap<String, Option<bool>>,
-    /// What went wrong or may surprise, by its text, so that a loop says it once.
+    /// Errors and warnings, keyed by their text so that a loop reports each once.
     pub notes: BTreeMap<String, Error>,
 }
 
-impl Trail {
+impl EvaluationLog {
     pub(super) fn note(&mut self, note: Error) {
         self.notes.insert(note.to_string(), note);
     }
@@ -31,7 +31,7 @@ impl Trail {
     }
 
     /// The notes of a resource at `place`.
-    pub(super) fn told(&self, place: &Place) -> Vec<Error> {
+    pub(super) fn to_notes(&self, place: &Place) -> Vec<Error> {
         let mut notes: Vec<Error> = self.notes.values().cloned().collect();
         let unknowns = Vec::from_iter(self.unknowns.iter().map(String::as_str)).join(", ");
         if !unknowns.is_empty() {
