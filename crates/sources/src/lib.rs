@@ -4,6 +4,7 @@
 
 mod argo;
 mod checkouts;
+mod declarations;
 mod files;
 mod first_document;
 mod flux;
@@ -15,7 +16,6 @@ mod object;
 pub mod paths;
 mod provenance;
 mod rendered;
-mod survey;
 mod terraform;
 #[cfg(test)]
 mod tests;
@@ -33,10 +33,10 @@ use values_why_base::error::{Error, Result};
 use values_why_base::host::Host;
 
 pub use self::checkouts::{Relation, Repositories};
+pub use self::declarations::{Declarations, Declared, Skipped};
 use self::files::Files;
 use self::object::{Object, Scope};
 pub use self::rendered::{declares_release, read_rendered};
-pub use self::survey::{Declared, Skipped, Survey};
 use self::walk::{Format, Input};
 
 /// What the readers need beside the files.
@@ -63,8 +63,12 @@ pub struct Broken {
 /// Finds the releases in files, folders and `-`. It runs no command that the files name.
 ///
 /// Fails only if a path does not exist. Finding nothing is no error.
-pub fn survey(paths: &[PathBuf], options: &Options, is_excluded: &dyn Fn(&Path) -> bool) -> Result<Survey> {
-    let mut found = Survey::default();
+pub fn read_declarations(
+    paths: &[PathBuf],
+    options: &Options,
+    is_excluded: &dyn Fn(&Path) -> bool,
+) -> Result<Declarations> {
+    let mut found = Declarations::default();
     let mut inputs = walk::inputs(&*options.host.system, paths, is_excluded, &mut found)?;
     let files = Files::new(options);
     for input in inputs.iter_mut().filter(|input| input.format == Format::Manifests) {
@@ -82,13 +86,13 @@ pub fn survey(paths: &[PathBuf], options: &Options, is_excluded: &dyn Fn(&Path) 
 }
 
 /// Flux, Argo CD and kustomize are read together, since each may build or refer to the files of another.
-fn read_manifests(inputs: &[&Input], files: &Files) -> Survey {
-    let mut found = Survey::default();
+fn read_manifests(inputs: &[&Input], files: &Files) -> Declarations {
+    let mut found = Declarations::default();
     let builds = kustomize::build_all(inputs, files, &mut found);
     let mut built = Vec::new();
     for build in &builds {
         let scope = Scope { own: build, all: &builds };
-        let mut own = Survey::default();
+        let mut own = Declarations::default();
         for object in build.objects.iter().filter(|object| object.is_release()) {
             read_object(object, scope, files, &mut own);
         }
@@ -103,7 +107,7 @@ fn read_manifests(inputs: &[&Input], files: &Files) -> Survey {
     found
 }
 
-fn read_object(object: &Object, scope: Scope, files: &Files, found: &mut Survey) {
+fn read_object(object: &Object, scope: Scope, files: &Files, found: &mut Declarations) {
     match object.kind() {
         "HelmRelease" => found.add(object.name(), flux::release(object, scope, files)),
         _ => argo::read(object, scope, files, found),

@@ -13,7 +13,7 @@ use values_why_base::source::Place;
 use values_why_base::yaml::Node;
 use values_why_engine::release::{Input, Layer, Provenance};
 
-use crate::survey::Skipped;
+use crate::declarations::Skipped;
 use crate::{Broken, tree, unknowns};
 
 #[derive(Clone)]

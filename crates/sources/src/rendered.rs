@@ -5,7 +5,7 @@ use values_why_engine::release::Layer;
 
 use crate::files::Files;
 use crate::object::{Build, Object, Scope};
-use crate::{Options, Survey, read_object, tree};
+use crate::{Declarations, Options, read_object, tree};
 
 pub fn declares_release(object: &Node) -> bool {
     Object::new(object.clone()).is_release()
@@ -20,7 +20,7 @@ pub fn read_rendered(
     context: &[Node],
     unknown_layer: Option<Layer>,
     options: &Options,
-) -> Survey {
+) -> Declarations {
     let installed = |mut node: Node| {
         if let Some((metadata, namespace)) = tree::get_mut(&mut node, "metadata").zip(namespace)
             && tree::field(metadata, "namespace").is_none()
@@ -39,7 +39,7 @@ pub fn read_rendered(
     let others = if has_flux { context.iter().cloned().map(Object::new).collect() } else { Vec::new() };
     let all = [Build { objects: others, ..Build::default() }];
     let files = Files::new(options);
-    let mut found = Survey::default();
+    let mut found = Declarations::default();
     for object in own.objects.iter().filter(|object| object.is_release()) {
         read_object(object, Scope { own: &own, all: &all }, &files, &mut found);
     }

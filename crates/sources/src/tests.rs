@@ -20,7 +20,7 @@ fn described(files: &str) -> String {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
-    describe(&survey(&[folder.path().into()], &options(), &|_| false).unwrap())
+    describe(&read_declarations(&[folder.path().into()], &options(), &|_| false).unwrap())
         .replace('\\', "/")
         .replace(&format!("{}/", folder.path().display()).replace('\\', "/"), "")
 }
@@ -36,7 +36,7 @@ pub(crate) fn options() -> Options {
     }
 }
 
-fn describe(found: &Survey) -> String {
+fn describe(found: &Declarations) -> String {
     let mut lines = Vec::new();
     for Declared { release, .. } in &found.releases {
         let chart = &release.chart;
@@ -98,7 +98,7 @@ fn each_folder_reads_as_its_snapshot_says() {
 #[test]
 fn a_missing_path_or_a_folder_with_no_release_is_an_error() {
     let folder = tempfile::tempdir().unwrap();
-    let search = |path: &Path| survey(&[path.to_owned()], &options(), &|_| false);
+    let search = |path: &Path| read_declarations(&[path.to_owned()], &options(), &|_| false);
     assert!(search(&folder.path().join("absent")).unwrap_err().message.starts_with("cannot read"));
     let nothing = search(folder.path()).unwrap().nothing_in(&[folder.path().to_owned()]);
     assert!(nothing.message.starts_with("no release is declared"));

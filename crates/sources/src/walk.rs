@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use values_why_base::error::{Error, Result};
 use values_why_base::system::{IgnoreFiles, Kind, System, Walk};
 
-use crate::{Survey, helmfile, paths, terraform};
+use crate::{Declarations, helmfile, paths, terraform};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {
@@ -49,7 +49,7 @@ pub(crate) fn inputs(
     system: &dyn System,
     given: &[PathBuf],
     is_excluded: &dyn Fn(&Path) -> bool,
-    found: &mut Survey,
+    found: &mut Declarations,
 ) -> Result<Vec<Input>> {
     let mut inputs = Vec::new();
     for path in given {

@@ -11,7 +11,7 @@ use values_why_base::plural::{count, listed};
 use values_why_base::system::System;
 use values_why_engine::chart::Chart;
 use values_why_engine::release::{ChartRef, Layer, Release};
-use values_why_sources::{Broken, Declared, Survey, paths};
+use values_why_sources::{Broken, Declarations, Declared, paths};
 
 use super::nested::{Expander, may_render_releases};
 use super::{Discovery, PlannedRelease, local_chart};
@@ -165,7 +165,7 @@ impl Candidate {
 }
 
 /// A chart with no values file may get its values from a script, so what it renders without them proves no fault.
-fn forgive(rendered: &mut Survey, chart: &str) {
+fn forgive(rendered: &mut Declarations, chart: &str) {
     for Broken { name, error } in std::mem::take(&mut rendered.broken) {
         match &error.place {
             Some(place) => {

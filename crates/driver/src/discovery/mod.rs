@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use values_why_base::error::{Error, Result};
 use values_why_engine::release::{Layer, Location, Release};
-use values_why_sources::{Declared, Survey};
+use values_why_sources::{Declarations, Declared};
 
 use self::nested::Expander;
 pub use self::nested::unfollowed_releases;
@@ -58,7 +58,7 @@ pub struct Discovery {
     /// Those that `only` does not name. They may still share lines with the others.
     pub left_out: Vec<PlannedRelease>,
     /// What is broken, skipped or worth a note. It holds no release.
-    pub rest: Survey,
+    pub rest: Declarations,
 }
 
 impl From<Declared> for PlannedRelease {
@@ -93,7 +93,7 @@ impl Search<'_> {
     }
 
     fn discover(&self, driver: &Driver) -> Result<Discovery> {
-        let mut rest = values_why_sources::survey(self.paths, &self.reading, self.is_excluded)?;
+        let mut rest = values_why_sources::read_declarations(self.paths, &self.reading, self.is_excluded)?;
         let declared: Vec<PlannedRelease> = rest.releases.drain(..).map(|it| self.prepare(it.into(), driver)).collect();
         driver.fetcher.typed_login.note_addresses(declared.iter().filter_map(|it| it.release.chart.address()));
         let takes_every_chart = self.charts || (declared.is_empty() && rest.broken.is_empty());

@@ -13,7 +13,7 @@ use values_why_engine::merge::{Merged, merge};
 use values_why_engine::release::{Content, Layer, Release};
 use values_why_engine::trace::{Trace, TraceOptions, trace_with};
 use values_why_kubernetes::is_release_kind;
-use values_why_sources::Survey;
+use values_why_sources::Declarations;
 
 use super::origins::Origins;
 use super::{Discovery, PlannedRelease, Search, local_chart};
@@ -37,7 +37,7 @@ pub(super) struct Expander<'a> {
 /// What one release renders.
 #[derive(Default)]
 struct RenderedReleases {
-    survey: Survey,
+    survey: Declarations,
     passed_on: Vec<PassedOnKey>,
 }
 
@@ -60,7 +60,7 @@ impl Expander<'_> {
                     continue;
                 }
                 if !survey.releases.is_empty() && (depth >= RELEASE_DEPTH || generation.len() > EXPANSIONS) {
-                    survey = Survey::default();
+                    survey = Declarations::default();
                     survey.fail(&planned.release.name, endless(&planned.release));
                 }
                 for declared in survey.releases.drain(..) {
@@ -102,7 +102,7 @@ impl Expander<'_> {
 
     fn read(&self, release: &Release, merged: &Merged, trace: &Trace) -> RenderedReleases {
         let mut origins = Origins::new(release, merged, trace);
-        let (objects, mut survey) = (origins.objects(), Survey::default());
+        let (objects, mut survey) = (origins.objects(), Declarations::default());
         let place = release.declared.as_ref().unwrap_or(&merged.root.chart.metadata.place);
         let has_unknowns = merged.unknown_layer.is_some() || merged.leaves.iter().any(|leaf| leaf.is_unknown());
         let is_parent = trace.outputs.iter().any(|output| output.is_printed() && declares_release(&output.text.text));

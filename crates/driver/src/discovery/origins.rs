@@ -13,7 +13,7 @@ use values_why_base::yaml::{self, Data, Node, Sharing};
 use values_why_engine::merge::Merged;
 use values_why_engine::release::{Content, Layer, Release, Syntax};
 use values_why_engine::trace::{Form, Layout, NO_PATH, PathId, ROOT, Span, Trace, Uses};
-use values_why_sources::Survey;
+use values_why_sources::Declarations;
 
 use super::local_chart;
 use crate::findings::PassedOnKey;
@@ -78,7 +78,7 @@ impl<'a> Origins<'a> {
     }
 
     /// Moves every place in what was read from [`Self::objects`] to where it was written.
-    pub(super) fn restore(&mut self, survey: &mut Survey) {
+    pub(super) fn restore(&mut self, survey: &mut Declarations) {
         for declared in &mut survey.releases {
             let release = &mut declared.release;
             release.declared = release.declared.as_ref().map(|place| self.place(place));

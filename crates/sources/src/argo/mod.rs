@@ -17,9 +17,9 @@ use values_why_engine::release::{ChartRef, Release};
 use self::chart::{OnDisk, SourceContent};
 use crate::files::Files;
 use crate::object::{Object, Scope};
-use crate::{Survey, flux, misplaced, paths, tree, values};
+use crate::{Declarations, flux, misplaced, paths, tree, values};
 
-pub(crate) fn read(object: &Object, scope: Scope, files: &Files, found: &mut Survey) {
+pub(crate) fn read(object: &Object, scope: Scope, files: &Files, found: &mut Declarations) {
     let filled = if object.applier.is_some() {
         flux::substituted(object, scope).map(|filled| filled.object)
     } else {

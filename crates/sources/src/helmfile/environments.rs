@@ -9,7 +9,7 @@ use values_why_base::error::Error;
 use super::Reader;
 use crate::files::Files;
 use crate::walk::Input;
-use crate::{Survey, variants};
+use crate::{Declarations, variants};
 
 const DEFAULT: &str = "default";
 
@@ -17,7 +17,7 @@ const DEFAULT: &str = "default";
 ///
 /// A helmfile that was named is read as helmfile would read it. One in a folder is read in every environment, since
 /// the folder deploys them all.
-pub(super) fn read(input: &Input, files: &Files, chosen: Option<&str>) -> (FxHashSet<PathBuf>, Survey) {
+pub(super) fn read(input: &Input, files: &Files, chosen: Option<&str>) -> (FxHashSet<PathBuf>, Declarations) {
     let mut first = Reader::run(input, files, chosen.unwrap_or(DEFAULT));
     let declared = std::mem::take(&mut first.environments);
     let others: Vec<_> = declared.iter().filter(|entry| &*entry.key != DEFAULT && chosen.is_none()).collect();
@@ -38,7 +38,7 @@ pub(super) fn read(input: &Input, files: &Files, chosen: Option<&str>) -> (FxHas
     }
     // Some environments are broken on purpose, or need files that only their users have.
     let has_readable = runs.iter().any(|(_, run)| run.found.broken.is_empty());
-    let mut found = Survey::default();
+    let mut found = Declarations::default();
     let mut read = Vec::new();
     for (place, run) in runs {
         let is_unusable = has_readable && (run.environment == DEFAULT || run.found.releases.is_empty());
@@ -60,8 +60,8 @@ fn problem_counts(run: &Reader) -> (usize, usize) {
     (run.found.broken.len(), run.found.releases.iter().map(|declared| declared.release.notes.len()).sum())
 }
 
-fn joined(runs: Vec<Reader>) -> Survey {
-    let mut found = Survey::default();
+fn joined(runs: Vec<Reader>) -> Declarations {
+    let mut found = Declarations::default();
     let mut releases = Vec::new();
     for mut run in runs {
         releases.extend(run.found.releases.drain(..).map(|declared| (declared.release, run.environment.to_owned())));

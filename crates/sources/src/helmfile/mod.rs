@@ -27,7 +27,7 @@ use self::state::{Nulls, State};
 use self::templates::Templates;
 use crate::files::Files;
 use crate::walk::Input;
-use crate::{Options, Survey, tree};
+use crate::{Declarations, Options, tree};
 
 /// Whether a file that is not named as a helmfile is one all the same.
 pub(crate) fn is_input(input: &Input, files: &Files) -> bool {
@@ -37,12 +37,12 @@ pub(crate) fn is_input(input: &Input, files: &Files) -> bool {
     })
 }
 
-pub(crate) fn read(inputs: &[&Input], files: &Files, options: &Options) -> Survey {
+pub(crate) fn read(inputs: &[&Input], files: &Files, options: &Options) -> Declarations {
     let read_one = |input: &&Input| {
         let (included, found) = environments::read(input, files, options.environment.as_deref());
         (files.system.identity(&input.path), included, found)
     };
-    Survey::outermost(inputs.iter().map(read_one).collect())
+    Declarations::outermost(inputs.iter().map(read_one).collect())
 }
 
 /// Reads one helmfile in one environment, with all that it includes.
@@ -51,7 +51,7 @@ struct Reader<'a> {
     environment: &'a str,
     /// The name of each environment that was declared on the way.
     environments: Vec<Entry>,
-    found: Survey,
+    found: Declarations,
     included: FxHashSet<PathBuf>,
     depth: usize,
     loads: usize,
@@ -63,7 +63,7 @@ impl<'a> Reader<'a> {
             templates: Templates::new(files),
             environment,
             environments: Vec::new(),
-            found: Survey::default(),
+            found: Declarations::default(),
             included: FxHashSet::default(),
             depth: 0,
             loads: 0,

@@ -14,9 +14,9 @@ use values_why_engine::release::Layer;
 
 use super::names::NameReferences;
 use super::{charts, generate, patch, provenance};
+use crate::declarations::Skipped;
 use crate::files::{self, Files};
 use crate::object::{Build, Object, Scope};
-use crate::survey::Skipped;
 use crate::walk::{self, Input};
 use crate::{Broken, flux, paths, tree, values};
 

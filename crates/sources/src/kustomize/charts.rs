@@ -12,7 +12,7 @@ use values_why_engine::release::{ChartRef, Content, Layer, Location, Release, Sy
 use crate::files::Files;
 use crate::object::ChartList;
 use crate::provenance::Fields;
-use crate::{Survey, paths, tree, values};
+use crate::{Declarations, paths, tree, values};
 
 const SWITCHES: [(&str, &str); 3] =
     [("includeCRDs", "--include-crds"), ("skipTests", "--skip-tests"), ("skipHooks", "--no-hooks")];
@@ -65,7 +65,7 @@ pub(super) fn renamed(former: &Node) -> Node {
     generator
 }
 
-pub(crate) fn read_charts(list: &ChartList, files: &Files, found: &mut Survey) {
+pub(crate) fn read_charts(list: &ChartList, files: &Files, found: &mut Declarations) {
     let kustomization = &list.node;
     let items = match tree::list(kustomization, "helmCharts") {
         Ok(items) => items,

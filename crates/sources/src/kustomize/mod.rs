@@ -14,13 +14,13 @@ use values_why_base::yaml::Flavour;
 use self::build::Builder;
 pub(crate) use self::build::has_kustomization_name;
 pub(crate) use self::charts::read_charts;
-use crate::Survey;
+use crate::Declarations;
 use crate::files::{self, Files};
 use crate::object::{Build, Object};
 use crate::walk::Input;
 
 /// Builds each file that is not part of another's build, so that a base or a patch is never read on its own.
-pub(crate) fn build_all(inputs: &[&Input], files: &Files, found: &mut Survey) -> Vec<Build> {
+pub(crate) fn build_all(inputs: &[&Input], files: &Files, found: &mut Declarations) -> Vec<Build> {
     let mut entries = Vec::new();
     let mut unbuilt = Vec::new();
     for &input in inputs {
@@ -71,7 +71,7 @@ pub(crate) fn build_all(inputs: &[&Input], files: &Files, found: &mut Survey) ->
     }
     let finish = |(_, mut build): (_, Build)| {
         build.broken.drain(..).for_each(|broken| found.fail(&broken.name, broken.error));
-        found.extend(Survey { skipped: std::mem::take(&mut build.skipped), ..Survey::default() });
+        found.extend(Declarations { skipped: std::mem::take(&mut build.skipped), ..Declarations::default() });
         build
     };
     builds.into_iter().map(finish).collect()

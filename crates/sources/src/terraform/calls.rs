@@ -19,7 +19,7 @@ use super::module::{Module, RESOURCE};
 use super::resource::Resource;
 use super::variables::{Inputs, Instance};
 use crate::unknowns::mark_unknowns;
-use crate::{Declared, Options, Survey, paths};
+use crate::{Declarations, Declared, Options, paths};
 
 /// The modules that have been parsed, by their folders' identities.
 pub(super) type Modules = FxHashMap<PathBuf, Rc<Module>>;
@@ -34,7 +34,7 @@ pub(super) struct Reader<'a> {
     /// The calls that are being followed, outermost first.
     open: Vec<Call>,
     expansions: usize,
-    pub found: Survey,
+    pub found: Declarations,
     /// The identities of the folders that were called.
     pub called: FxHashSet<PathBuf>,
 }
@@ -55,7 +55,7 @@ impl<'a> Reader<'a> {
             root,
             open: Vec::new(),
             expansions: 0,
-            found: Survey::default(),
+            found: Declarations::default(),
             called: FxHashSet::default(),
         };
         let is_named = |name: &Path| named.iter().any(|path| path.file_name() == name.file_name());

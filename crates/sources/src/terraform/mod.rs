@@ -33,12 +33,12 @@ use values_why_base::input;
 use self::calls::{Modules, Reader};
 use self::module::Module;
 pub(super) use self::module::is_named;
-use crate::{Options, Survey, paths, variants};
+use crate::{Declarations, Options, paths, variants};
 
 /// The releases that `files` declare, or lead to by calling modules. Locals and variables come from each file's whole folder.
-pub(super) fn read(files: &[PathBuf], options: &Options) -> Survey {
+pub(super) fn read(files: &[PathBuf], options: &Options) -> Declarations {
     let system = &*options.host.system;
-    let mut found = Survey::default();
+    let mut found = Declarations::default();
     let mut folders = BTreeMap::<&Path, Vec<&Path>>::new();
     for file in files {
         match input::read_file(system, file) {
@@ -54,7 +54,7 @@ pub(super) fn read(files: &[PathBuf], options: &Options) -> Survey {
         let reader = Reader::run(Rc::clone(module), named, &mut modules, options);
         (identity, reader.called, reader.found)
     };
-    found.extend(Survey::outermost(folders.iter().map(read_root).collect()));
+    found.extend(Declarations::outermost(folders.iter().map(read_root).collect()));
     variants::shorten(&mut found.releases);
     found
 }

@@ -9,7 +9,7 @@ use values_why_engine::release::{Content, Layer, Location, Release, Syntax};
 use super::*;
 
 /// Reads the first of `files`. One named `extra.tfvars` is given as a variable file.
-fn read_folder(files: &[(&str, &str)]) -> Survey {
+fn read_folder(files: &[(&str, &str)]) -> Declarations {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
     let var_files = Some(folder.path().join("extra.tfvars")).into_iter().filter(|path| path.exists()).collect();

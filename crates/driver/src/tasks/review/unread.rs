@@ -5,14 +5,14 @@ use rustc_hash::FxHashMap;
 use values_why_base::error::Error;
 use values_why_base::source::Place;
 use values_why_engine::release::Release;
-use values_why_sources::{Broken, Skipped, Survey, paths};
+use values_why_sources::{Broken, Declarations, Skipped, paths};
 
 use super::edited_files::EditedFiles;
 use crate::findings::{ReleaseReport, State};
 use crate::git::revision::Revision;
 
 /// Why the other side could not read this release, or the file that declares it.
-pub(super) fn error_of<'a>(release: &Release, other: &'a Survey, revision: &Revision) -> Option<&'a Error> {
+pub(super) fn error_of<'a>(release: &Release, other: &'a Declarations, revision: &Revision) -> Option<&'a Error> {
     let declared = release.declared.as_ref().map(|place| revision.name_of(&place.source));
     let is_its = |Broken { name, error }: &&Broken| {
         let whole_file = error.place.as_ref().filter(|place| place.source.name == *name);
@@ -23,7 +23,12 @@ pub(super) fn error_of<'a>(release: &Release, other: &'a Survey, revision: &Revi
 
 /// Takes out of `new` what the base says too, of a file that is as it was: that is no fault of this change.
 /// Gives the broken releases among it.
-pub(super) fn take_old(new: &mut Survey, old: &Survey, revision: &Revision, files: &EditedFiles) -> Vec<ReleaseReport> {
+pub(super) fn take_old(
+    new: &mut Declarations,
+    old: &Declarations,
+    revision: &Revision,
+    files: &EditedFiles,
+) -> Vec<ReleaseReport> {
     let is_same_file = |own: &Place, other: &Place| own.source.text == other.source.text;
     let is_same = |own: &Error, other: &Error| {
         own.message == revision.shown(&other.message)

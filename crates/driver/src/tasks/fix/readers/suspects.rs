@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use values_why_base::source::{Origin, Place, Source};
 use values_why_base::system::{FileId, real_path};
 use values_why_engine::release::{Content, Location, Release};
-use values_why_sources::{Survey, paths};
+use values_why_sources::{Declarations, paths};
 
 use super::mentions::{self, Mention};
 use super::texts::{Texts, is_terraform};
@@ -47,7 +47,7 @@ pub(super) fn protected_files(
     texts: &Texts,
     files: &[PathBuf],
     releases: &[&Release],
-    survey: &Survey,
+    survey: &Declarations,
 ) -> FxHashMap<FileId, String> {
     let mut suspects = Suspects { texts, files, releases, protected: FxHashMap::default() };
     suspects.protect(&survey.protected_files, "a release that was not checked reads this file too");
@@ -112,7 +112,7 @@ impl Suspects<'_> {
         }
     }
 
-    fn add_unread_declarations(&mut self, survey: &Survey) {
+    fn add_unread_declarations(&mut self, survey: &Declarations) {
         let reason = |place: &Place| format!("{} was not read in full, and may use this file too", place.brief());
         for skipped in survey.skipped.iter().filter(|skipped| !survey.switched_off.contains(&skipped.source)) {
             self.protect_named_in(&skipped.source, &reason(&skipped.source));

@@ -16,7 +16,7 @@ use crate::{Broken, unknowns};
 
 /// The releases that some files declare, with what could not be read or was skipped.
 #[derive(Debug, Default)]
-pub struct Survey {
+pub struct Declarations {
     pub releases: Vec<Declared>,
     pub broken: Vec<Broken>,
     /// Whether any release was broken, also one that has since been left out.
@@ -63,7 +63,7 @@ impl From<Release> for Declared {
     }
 }
 
-impl Survey {
+impl Declarations {
     pub fn add(&mut self, name: &str, release: Result<Release>) {
         match release {
             Ok(release) => self.releases.push(unknowns::mark_unknowns(release).into()),
