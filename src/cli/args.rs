@@ -142,7 +142,8 @@ impl Args {
         if self.defaults || self.no_defaults { Some(self.defaults) } else { None }
     }
 
-    /// Whether the manifests are printed. With several releases, or with a task's text report, a flag must ask for them.
+    /// Whether the manifests are printed. With several releases, or with a task's text report, a flag must
+    /// ask for them.
     pub(super) fn shows_manifests(&self, releases: usize) -> bool {
         let asks = self.explain.is_some() || self.why.is_some() || self.upgrade_to.is_some() || self.base.is_some();
         let is_answer = self.output == Format::Text && (asks || self.fix || self.prune);

@@ -203,6 +203,9 @@ fn without_credentials(url: &str) -> String {
 
 /// The fields of one line of CSV.
 fn split_csv(line: &str) -> Vec<String> {
+    if line.is_empty() {
+        return Vec::new();
+    }
     let mut is_quoted = false;
     let fields = line.split(move |c| {
         is_quoted ^= c == '"';
@@ -214,5 +217,5 @@ fn split_csv(line: &str) -> Vec<String> {
             .and_then(|rest| rest.strip_suffix('"'))
             .map_or(field.to_owned(), |inner| inner.replace("\"\"", "\""))
     };
-    fields.filter(|_| !line.is_empty()).map(unquote).collect()
+    fields.map(unquote).collect()
 }

@@ -96,7 +96,8 @@ impl Declarations {
         self.skip(name, source, reason, layers.iter().filter_map(Layer::file).map(Into::into));
     }
 
-    /// Joins what was read from several helmfiles or root modules. Each comes with its identity and those of its includes.
+    /// Joins what was read from several helmfiles or root modules. Each comes with its identity and those of
+    /// its includes.
     ///
     /// One that another includes counts only as a part of that one, whose values it may need.
     pub fn outermost(all: Vec<(PathBuf, FxHashSet<PathBuf>, Self)>) -> Self {

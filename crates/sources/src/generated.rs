@@ -97,7 +97,8 @@ impl<'a> Generated<'a> {
         self.places.place_of(inner.range()).unwrap_or_else(|| self.whole.clone())
     }
 
-    /// Moves a parsed tree to where it was written. A value that an unknown line may belong to becomes that line's placeholder.
+    /// Moves a parsed tree to where it was written. A value that an unknown line may belong to becomes that
+    /// line's placeholder.
     fn restore(&self, tree: &mut Node) {
         tree.walk_mut(&mut |node| {
             let may_continue = match &node.data {

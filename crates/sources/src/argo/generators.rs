@@ -85,7 +85,8 @@ impl Generators<'_> {
         Ok(Some(sets))
     }
 
-    /// The parameters of a `git` generator. `None` if nothing in this checkout matches: it then reads another repository.
+    /// The parameters of a `git` generator. `None` if nothing in this checkout matches: it then reads another
+    /// repository.
     fn git(&self, body: &Node) -> Result<Option<Vec<Node>>> {
         let of_files = body.get("files").is_some();
         let items = tree::list(body, if of_files { "files" } else { "directories" })?;

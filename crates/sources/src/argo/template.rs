@@ -140,7 +140,9 @@ fn aligned(rendered: &Rendered, lines: usize) -> Option<String> {
     if documents.iter().flat_map(Node::scalars).any(|(.., node)| node.place.text().contains('\n')) {
         return None;
     }
-    let (mut aligned, mut offset, mut last) = (vec![""; lines], 0, 0);
+    let mut aligned = vec![""; lines];
+    let mut offset = 0;
+    let mut last = 0;
     for line in rendered.text.split_inclusive('\n') {
         let start = offset + line.len() - line.trim_start().len();
         offset += line.len();

@@ -62,7 +62,8 @@ pub(super) fn inputs(object: &Object, spec: &Node, scope: Scope) -> Result<Vec<I
     Ok(inputs)
 }
 
-/// The object that a reference names, with its variables filled in, and its inputs. A missing object is itself an input.
+/// The object that a reference names, with its variables filled in, and its inputs. A missing object is
+/// itself an input.
 fn follow(reference: &Node, kind: &str, from: &Object, scope: Scope) -> Result<(Option<Object>, Vec<Input>)> {
     let Some(name) = tree::field(reference, "name") else { return Ok((None, Vec::new())) };
     let namespace = tree::field(reference, "namespace");

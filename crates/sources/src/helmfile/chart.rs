@@ -16,7 +16,8 @@ pub(super) fn read(spec: &Node, state: &State, templates: &Templates) -> Result<
     let system = templates.files.system;
     let written = tree::required(spec, "chart")?;
     let version = tree::field(spec, "version");
-    let (written, local) = (written.trim(), paths::join(&state.folder, written.trim()));
+    let written = written.trim();
+    let local = paths::join(&state.folder, written);
     let repositories = state.root.list("repositories");
     let repository = written.split_once('/').and_then(|(prefix, name)| {
         let is_named = |it: &&Node| it.text("name").as_deref() == Some(prefix);

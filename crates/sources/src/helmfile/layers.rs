@@ -151,7 +151,8 @@ fn set(item: &Node, typing: Typing) -> Result<Option<Layer>> {
 }
 
 fn pair(item: &Node, value: Option<&str>, typing: Typing) -> Result<Layer> {
-    let (mut item, name) = (item.clone(), escaped(&tree::required(item, "name")?));
+    let name = escaped(&tree::required(item, "name")?);
+    let mut item = item.clone();
     tree::get_mut(&mut item, "name").into_iter().for_each(|node| node.data = Data::Str(name.as_str().into()));
     // The layer's value is placed at its name, so what is known of the value's own place would be lost.
     let secret = ["value", "values"].iter().filter_map(|field| item.get(field)).any(|it| it.place.has_secret_source());

@@ -134,7 +134,8 @@ impl<'a> Builder<'a> {
 
     /// Adds the objects that a Flux Kustomization applies. `filled` is its node after its own substitution.
     fn apply_flux(&mut self, applier: Object, filled: &Node, folder: &Path) -> Result<()> {
-        let (Some(spec), at) = (filled.get("spec"), applier.place()) else { return Ok(()) };
+        let Some(spec) = filled.get("spec") else { return Ok(()) };
+        let at = applier.place();
         self.spend(at)?;
         let first_chart = self.build.kustomizations.len();
         let mut objects = match kustomization_in(self.files.system, folder) {
@@ -232,7 +233,8 @@ impl<'a> Builder<'a> {
         objects
     }
 
-    /// Adds a kustomization's objects to `objects`, which for a component are those of its parent, and changes them all.
+    /// Adds a kustomization's objects to `objects`, which for a component are those of its parent, and
+    /// changes them all.
     fn kustomization(&mut self, node: &Node, objects: &mut Vec<Object>) -> Result<()> {
         if self.open.contains(&node.place) {
             return Err(Error::new("this kustomization includes itself").at(&node.place));

@@ -43,7 +43,8 @@ pub(super) fn is_generator(document: &Node) -> bool {
     document.text("kind").as_deref() == Some(GENERATOR)
 }
 
-/// Wraps a generator in a kustomization with only its chart. Of the real kustomization, at `place`, only the folder matters.
+/// Wraps a generator in a kustomization with only its chart. Of the real kustomization, at `place`, only the
+/// folder matters.
 pub(super) fn of_generator(generator: &Node, place: &Place) -> ChartList {
     let mut kustomization = tree::empty_map(place);
     tree::insert(&mut kustomization, "helmGlobals", place, generator.clone());

@@ -38,7 +38,8 @@ impl CallContext {
         evaluator
     }
 
-    /// The scope of each copy of a block. A disabled block still gets a copy, and `deployed` records why it is disabled.
+    /// The scope of each copy of a block. A disabled block still gets a copy, and `deployed` records why it
+    /// is disabled.
     pub(super) fn copies(&mut self, block: &MergedBlock, scope: &Scope, root: &Root) -> Result<Vec<Scope>> {
         let scopes = expand(&mut self.evaluator(root), block, scope)?;
         let switch = block.attribute("count").or(block.attribute("for_each"));

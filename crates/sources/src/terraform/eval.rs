@@ -160,7 +160,8 @@ impl Evaluator {
         (result, std::mem::replace(&mut self.log, before))
     }
 
-    /// Turns an error into an unknown value and a note, since a real run may have files and variables that this one lacks.
+    /// Turns an error into an unknown value and a note, since a real run may have files and variables that
+    /// this one lacks.
     pub(super) fn unknown_on_error(&mut self, value: Result<Value>, place: &Place) -> Result<Value> {
         match value.map_err(|error| error.at(place)) {
             Err(error) if !self.is_strict && self.limit_error.is_none() => {
@@ -339,7 +340,8 @@ impl Evaluator {
     }
 
     fn comprehension(&mut self, each: &ForExpr, scope: &Scope, place: &Place) -> Result<Value> {
-        let (mut items, mut groups) = (Vec::new(), BTreeMap::<Str, (Place, Vec<Value>)>::new());
+        let mut items = Vec::new();
+        let mut groups = BTreeMap::<Str, (Place, Vec<Value>)>::new();
         let collection = self.eval(&each.intro.collection_expr, scope)?;
         for iteration in collection.iterations()? {
             self.spend(NODE_WEIGHT, place)?;

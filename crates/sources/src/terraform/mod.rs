@@ -35,7 +35,8 @@ use self::module::Module;
 pub(super) use self::module::is_named;
 use crate::{Declarations, Options, paths, variants};
 
-/// The releases that `files` declare, or lead to by calling modules. Locals and variables come from each file's whole folder.
+/// The releases that `files` declare, or lead to by calling modules. Locals and variables come from each
+/// file's whole folder.
 pub(super) fn read(files: &[PathBuf], options: &Options) -> Declarations {
     let system = &*options.host.system;
     let mut found = Declarations::default();

@@ -131,7 +131,8 @@ impl Rendering<'_> {
         Ok(())
     }
 
-    /// Writes a placeholder for a body that runs an unknown number of times. The white space around it stays, to keep lines apart.
+    /// Writes a placeholder for a body that runs an unknown number of times. The white space around it stays,
+    /// to keep lines apart.
     fn write_placeholder(&mut self, body: &Template, place: &Place) {
         let span = body.span().unwrap_or_default();
         let rest = &self.tokens[self.tokens.partition_point(|token| token.element < span.start)..];

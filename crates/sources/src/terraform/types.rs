@@ -19,7 +19,8 @@ pub(super) fn convert(evaluator: &mut Evaluator, value: Value, wanted: &Expressi
         Expression::String(name) => return to(name, &value),
         _ => return Ok(value),
     };
-    let (name, Some(inner)) = (call.name.name.as_str(), call.args.get(0)) else { return Ok(value) };
+    let name = call.name.name.as_str();
+    let Some(inner) = call.args.get(0) else { return Ok(value) };
     let kind = match (name, inner) {
         ("optional", _) => return convert(evaluator, value, inner, scope),
         ("list" | "set" | "tuple", _) => {

@@ -39,7 +39,8 @@ impl Conversion {
         Self::Each(Box::new(Self::of(&items, true)))
     }
 
-    /// Values with no common type are left alone: Terraform refuses those, or knows more of their types than is known here.
+    /// Values with no common type are left alone: Terraform refuses those, or knows more of their types than
+    /// is known here.
     ///
     /// `pooled` says that the values are the items of one collection, where an unknown one may well be a string.
     /// Otherwise they are the same field of a conditional's two results, which usually have the same type.

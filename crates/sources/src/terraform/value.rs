@@ -21,7 +21,8 @@ pub(super) struct Value {
     pub secret: bool,
     /// How a number was typed, where Terraform prints it otherwise: `1.10`.
     pub spelling: Option<Str>,
-    /// The value's size and nesting depth, with shared parts counted each time. Limits on them bound every walk over it.
+    /// The value's size and nesting depth, with shared parts counted each time. Limits on them bound every
+    /// walk over it.
     pub weight: usize,
     pub depth: usize,
 }

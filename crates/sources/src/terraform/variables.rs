@@ -133,7 +133,8 @@ impl Evaluator {
         self.variable_file_strings.iter().any(|string| text.contains(string))
     }
 
-    /// The value of `TF_VAR_name`, placed at the declaration. It is parsed as HCL unless the variable's type is primitive.
+    /// The value of `TF_VAR_name`, placed at the declaration. It is parsed as HCL unless the variable's type
+    /// is primitive.
     fn in_environment(&mut self, declaration: &MergedBlock) -> Result<Option<Value>> {
         let name = format!("TF_VAR_{}", declaration.label());
         let Some(text) = self.root.system.variable(&name) else { return Ok(None) };

@@ -127,7 +127,9 @@ fn to_other_types(call: &Call) -> Result<Option<Kind>> {
         }
         "formatlist" => format::format_list(call)?,
         "regex" | "regexall" => {
-            let (Ok(regex), string) = (Regex::new(&call.str(0)?), call.str(1)?) else { return Ok(None) };
+            let pattern = call.str(0)?;
+            let string = call.str(1)?;
+            let Ok(regex) = Regex::new(&pattern) else { return Ok(None) };
             let mut matches = regex.captures_iter(&string).map(|captures| groups(call, &regex, &captures));
             match call.name {
                 "regex" => matches.next().ok_or_else(|| call.error("finds no match"))?,
