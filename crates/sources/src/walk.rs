@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use values_why_base::error::{Error, Result};
 use values_why_base::system::{IgnoreFiles, Kind, System, Walk};
 
-use crate::{Survey, helmfile, paths, terraform};
+use crate::{Declarations, helmfile, paths, terraform};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {
@@ -20,7 +20,7 @@ pub(crate) enum Format {
 pub(crate) struct Input {
     pub path: PathBuf,
     pub format: Format,
-    /// The given folder that it was found in. A file with none was named itself, so all its faults are told.
+    /// The given folder that it was found in. A file with none was named itself, so all its errors are reported.
     pub folder: Option<PathBuf>,
 }
 
@@ -38,7 +38,8 @@ impl Format {
             _ if helmfile::is_named(path) => Some(Self::Helmfile),
             _ if terraform::is_named(path) => Some(Self::Terraform),
             Some("yaml" | "yml" | "json" | "gotmpl") => Some(Self::Manifests),
-            _ => path.ends_with("Kustomization").then_some(Self::Manifests),
+            _ if path.ends_with("Kustomization") => Some(Self::Manifests),
+            _ => None,
         }
     }
 }
@@ -48,7 +49,7 @@ pub(crate) fn inputs(
     system: &dyn System,
     given: &[PathBuf],
     is_excluded: &dyn Fn(&Path) -> bool,
-    found: &mut Survey,
+    found: &mut Declarations,
 ) -> Result<Vec<Input>> {
     let mut inputs = Vec::new();
     for path in given {

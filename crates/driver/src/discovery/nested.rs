@@ -13,7 +13,7 @@ use values_why_engine::merge::{Merged, merge};
 use values_why_engine::release::{Content, Layer, Release};
 use values_why_engine::trace::{Trace, TraceOptions, trace};
 use values_why_kubernetes::is_release_kind;
-use values_why_sources::Survey;
+use values_why_sources::Declarations;
 
 use super::origins::Origins;
 use super::{Discovery, PlannedRelease, Search, local_chart};
@@ -37,7 +37,7 @@ pub(super) struct Expander<'a> {
 /// What one release renders.
 #[derive(Default)]
 struct RenderedReleases {
-    survey: Survey,
+    survey: Declarations,
     passed_on: Vec<PassedOnKey>,
 }
 

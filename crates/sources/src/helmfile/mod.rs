@@ -27,7 +27,7 @@ use self::state::{Nulls, State};
 use self::templates::Templates;
 use crate::files::Files;
 use crate::walk::Input;
-use crate::{Options, Survey, tree};
+use crate::{Declarations, Options, tree};
 
 /// Whether a file that is not named as a helmfile is one all the same.
 pub(crate) fn is_input(input: &Input, files: &Files) -> bool {
@@ -37,12 +37,12 @@ pub(crate) fn is_input(input: &Input, files: &Files) -> bool {
     })
 }
 
-pub(crate) fn read(inputs: &[&Input], files: &Files, options: &Options) -> Survey {
+pub(crate) fn read(inputs: &[&Input], files: &Files, options: &Options) -> Declarations {
     let read_one = |input: &&Input| {
         let (included, found) = environments::read(input, files, options.environment.as_deref());
         (files.system.identity(&input.path), included, found)
     };
-    Survey::outermost(inputs.iter().map(read_one).collect())
+    Declarations::outermost(inputs.iter().map(read_one).collect())
 }
 
 /// Reads one helmfile in one environment, with all that it includes.
@@ -51,7 +51,7 @@ struct Reader<'a> {
     environment: &'a str,
     /// The name of each environment that was declared on the way.
     environments: Vec<Entry>,
-    found: Survey,
+    found: Declarations,
     included: FxHashSet<PathBuf>,
     depth: usize,
     loads: usize,
@@ -59,8 +59,15 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn run(input: &Input, files: &'a Files, environment: &'a str) -> Self {
-        let (templates, (environments, found, included)) = (Templates::new(files), Default::default());
-        let mut reader = Self { templates, environment, environments, found, included, depth: 0, loads: 0 };
+        let mut reader = Self {
+            templates: Templates::new(files),
+            environment,
+            environments: Vec::new(),
+            found: Declarations::default(),
+            included: FxHashSet::default(),
+            depth: 0,
+            loads: 0,
+        };
         let state = files.given(&input.path).and_then(|source| reader.load(&source, Json::Null));
         let read = state.and_then(|state| {
             state.check_environment(environment)?;
@@ -150,7 +157,7 @@ fn is_optional(node: &Node) -> bool {
     node.text("missingFileHandler").is_some_and(|handler| handler != "Error")
 }
 
-/// Whether a boolean field is on. In one of those, even helmfile's YAML takes `yes` and `on`.
+/// Whether a boolean field is true. helmfile accepts `yes` and `on` there, though it reads them as strings elsewhere.
 fn is_set(node: &Node, dotted: &str) -> bool {
     matches!(node.text(dotted).and_then(|text| scalar::resolve(&text)), Some(Data::Bool(true)))
 }

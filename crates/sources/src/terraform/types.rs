@@ -19,7 +19,8 @@ pub(super) fn convert(evaluator: &mut Evaluator, value: Value, wanted: &Expressi
         Expression::String(name) => return to(name, &value),
         _ => return Ok(value),
     };
-    let (name, Some(inner)) = (call.name.name.as_str(), call.args.get(0)) else { return Ok(value) };
+    let name = call.name.name.as_str();
+    let Some(inner) = call.args.get(0) else { return Ok(value) };
     let kind = match (name, inner) {
         ("optional", _) => return convert(evaluator, value, inner, scope),
         ("list" | "set" | "tuple", _) => {
@@ -36,7 +37,8 @@ pub(super) fn convert(evaluator: &mut Evaluator, value: Value, wanted: &Expressi
             Kind::map(fields)
         }
         ("object", Expression::Object(attributes)) => {
-            let (given, mut fields) = (value.fields()?, Fields::new());
+            let given = value.fields()?;
+            let mut fields = Fields::new();
             for (key, wanted) in attributes.iter() {
                 let key = evaluator.key(key, scope)?;
                 let name = key.str()?;

@@ -8,16 +8,16 @@ use values_why_base::error::{Error, Result};
 use values_why_base::sensitive::is_secret_variable;
 use values_why_base::{input, yaml};
 
-use super::block::{Amended, Attribute, Term};
+use super::block::{Attribute, MergedBlock, Term};
 use super::eval::{Evaluator, Root, Scope};
 use super::module::{self, Module};
 use super::value::{Kind, Value};
 use super::{syntax, types};
 
-/// A module as one call of it, or a run in its folder, sets it up.
+/// A module with its inputs: a root module, or one call of a child module.
 pub(super) struct Instance {
     pub module: Rc<Module>,
-    /// What stands before the names of its variables and locals, such as `module.app.`. A root module has nothing.
+    /// The prefix of its variables' and locals' full names, such as `module.app.`. It is empty for a root module.
     pub address: String,
     /// `path.module`.
     pub path: PathBuf,
@@ -28,7 +28,7 @@ pub(super) enum Inputs {
     /// What the variable files assign.
     Files(Result<BTreeMap<String, Value>>),
     /// The `module` block, and what its arguments see.
-    Call(Amended, Scope),
+    Call(MergedBlock, Scope),
 }
 
 impl Instance {
@@ -60,9 +60,14 @@ fn read_file(path: &Path, root: &Root) -> Result<Vec<(String, Value)>> {
         let entries = documents.iter().flat_map(yaml::Node::entries);
         return Ok(entries.map(|entry| (entry.key.to_string(), Value::from_node(&entry.value))).collect());
     }
-    let (mut evaluator, scope) = (Evaluator::new(root), Scope::isolated(&source));
-    let body = syntax::parse_body(&source)?;
-    body.attributes().map(|line| Ok((line.key.to_string(), evaluator.strictly(&line.value, &scope)?))).collect()
+    let mut evaluator = Evaluator::new(root);
+    let scope = Scope::isolated(&source);
+    let mut variables = Vec::new();
+    for attribute in syntax::parse_body(&source)?.attributes() {
+        let value = evaluator.with_secrecy(true, |this| this.strictly(&attribute.value, &scope))?;
+        variables.push((attribute.key.to_string(), value));
+    }
+    Ok(variables)
 }
 
 impl Evaluator {
@@ -70,10 +75,16 @@ impl Evaluator {
     pub(super) fn variable(&mut self, instance: &Instance, name: &str) -> Result<Option<Value>> {
         let Some(declaration) = instance.module.variable(name) else { return Ok(None) };
         let refuses_null = declaration.switch("nullable") == Some(false);
-        let given = self.given(instance, &declaration)?.filter(|value| !(refuses_null && value.is_null()));
+        let is_secret = ["sensitive", "ephemeral"].iter().any(|name| declaration.switch(name) == Some(true));
+        let may_be_secret = is_secret || is_secret_variable(name);
+        let given = self.with_secrecy(may_be_secret, |this| this.given(instance, &declaration))?;
+        let given = given.filter(|value| !(refuses_null && value.is_null()));
         let mut value = match (given, declaration.attribute("default")) {
             (Some(value), _) => value,
-            (None, Some(default)) => self.default(format!("{}var.{name}", instance.address), default)?,
+            (None, Some(default)) => {
+                let address = format!("{}var.{name}", instance.address);
+                self.with_secrecy(may_be_secret, |this| this.default(address, default))?
+            }
             (None, None) => return Ok(None),
         };
         if let Some(wanted) = declaration.attribute("type") {
@@ -87,33 +98,62 @@ impl Evaluator {
                 }
             };
         }
-        let is_secret = ["sensitive", "ephemeral"].iter().any(|name| declaration.switch(name) == Some(true));
         let is_named_secret = matches!(value.kind, Kind::Text(_)) && is_secret_variable(name);
         Ok(Some(value.secret_if(is_secret || is_named_secret)))
     }
 
-    fn given(&mut self, instance: &Instance, declaration: &Amended) -> Result<Option<Value>> {
+    fn given(&mut self, instance: &Instance, declaration: &MergedBlock) -> Result<Option<Value>> {
         match &instance.inputs {
             Inputs::Call(call, caller) => {
                 call.attribute(declaration.label()).map(|argument| self.attribute(argument, caller)).transpose()
             }
             Inputs::Files(assigned) => match assigned.as_ref().map_err(Error::clone)?.get(declaration.label()) {
-                Some(value) => Ok(Some(value.clone())),
+                Some(value) => {
+                    self.record_variable_file_strings(value);
+                    Ok(Some(value.clone()))
+                }
                 None => self.in_environment(declaration),
             },
         }
     }
 
-    /// `TF_VAR_name`, which is HCL under a type that is not primitive. It is placed at the declaration.
-    fn in_environment(&mut self, declaration: &Amended) -> Result<Option<Value>> {
-        let Some(text) = self.root.system.variable(&format!("TF_VAR_{}", declaration.label())) else { return Ok(None) };
-        let (place, wanted) = (&declaration.first.place, declaration.attribute("type"));
+    fn record_variable_file_strings(&mut self, value: &Value) {
+        if let Kind::Text(text) = &value.kind
+            && !text.string.is_empty()
+        {
+            self.variable_file_strings.insert(text.string.clone());
+        }
+        for child in value.children() {
+            self.record_variable_file_strings(child);
+        }
+    }
+
+    /// Whether `text` holds a string that a variable file assigns.
+    pub(super) fn is_from_variable_file(&self, text: &str) -> bool {
+        self.variable_file_strings.iter().any(|string| text.contains(string))
+    }
+
+    /// The value of `TF_VAR_name`, placed at the declaration. It is parsed as HCL unless the variable's type
+    /// is primitive.
+    fn in_environment(&mut self, declaration: &MergedBlock) -> Result<Option<Value>> {
+        let name = format!("TF_VAR_{}", declaration.label());
+        let Some(text) = self.root.system.variable(&name) else { return Ok(None) };
+        let place = &declaration.first.place;
+        let wanted = declaration.attribute("type");
         let value = if wanted.is_none_or(|wanted| matches!(wanted.word(), Some("string" | "number" | "bool"))) {
             Value::string(&text, place)
         } else {
-            self.in_string(&text, place, &Scope::isolated(&place.source), |this, inner| {
-                this.eval(&syntax::parse_expression(&inner.source)?, inner)
-            })?
+            let evaluate = |this: &mut Self, inner: &Scope| {
+                this.with_secrecy(true, |this| this.eval(&syntax::parse_expression(&inner.source)?, inner))
+            };
+            let (value, mut log) =
+                self.with_separate_log(|this| this.in_string(&text, place, &Scope::isolated(&place.source), evaluate));
+            // The name of an unknown function is a part of the variable's value, so the note names the variable.
+            if !log.unknowns.is_empty() {
+                log.unknowns = [name].into();
+            }
+            self.log.extend(&log);
+            value?
         };
         Ok(Some(value.secret_if(true)))
     }
@@ -126,7 +166,8 @@ impl Evaluator {
         if let Some(truth) = self.assumed.get(&address) {
             return Ok(value.with(Kind::Bool(*truth)));
         }
-        self.trail.defaults.insert(address, value.bool().ok().filter(|_| matches!(value.kind, Kind::Bool(_))));
-        Ok(if self.doubts_defaults { value.with(Kind::Unknown) } else { value })
+        let truth = if let Kind::Bool(truth) = value.kind { Some(truth) } else { None };
+        self.log.defaults.insert(address, truth);
+        Ok(if self.defaults_are_unknown { value.with(Kind::Unknown) } else { value })
     }
 }

@@ -5,14 +5,14 @@ use rustc_hash::FxHashMap;
 use values_why_base::error::Error;
 use values_why_base::source::Place;
 use values_why_engine::release::Release;
-use values_why_sources::{Broken, Skipped, Survey, paths};
+use values_why_sources::{Broken, Declarations, Skipped, paths};
 
 use super::edited_files::EditedFiles;
 use crate::findings::{ReleaseReport, State};
 use crate::git::revision::Revision;
 
 /// Why the other side could not read this release, or the file that declares it.
-pub(super) fn error_of<'a>(release: &Release, other: &'a Survey, revision: &Revision) -> Option<&'a Error> {
+pub(super) fn error_of<'a>(release: &Release, other: &'a Declarations, revision: &Revision) -> Option<&'a Error> {
     let declared = release.declared.as_ref().map(|place| revision.name_of(&place.source));
     let is_its = |Broken { name, error }: &&Broken| {
         let whole_file = error.place.as_ref().filter(|place| place.source.name == *name);
