@@ -1,17 +1,7 @@
 //! The rules: a file for each, with the id by which a report names it and a user suppresses it.
 //!
-//! To add a rule, start from what it needs to see:
-//!
-//! - One `used` value, and the text that it made: follow the steps in [`mismatch`].
-//! - The whole release, with its rendered objects: follow the steps below. A rule that only adds a caveat to a `used`
-//!   value goes in [`caveats`].
-//!
-//! 1. Copy `enabled_in_chart_file.rs` for a note, `caveats/only_tested.rs` for a caveat, or `written_twice.rs` for a
-//!    finding.
-//! 2. Fill in its `DEFINITION`: an id, the text for users, and a `wrong` and a `right` example.
-//! 3. Write its `check`, which reads a [`RuleContext`] and returns a [`RuleOutput`] for each thing that it finds.
-//! 4. Add its `mod` line, and its `RULE` to [`RULES`].
-//! 5. Run `UPDATE_DOCS=1 cargo test --test cli rules::`. That runs both examples with Helm, and writes `docs/rules.md`.
+//! A rule here sees the whole release, with its rendered objects. One in [`mismatch`] sees one `used` value, and the
+//! text that it made. `docs/architecture.md` has the steps for adding either.
 //!
 //! The rules that follow from a verdict, from the API server's answer or from a failure of Helm have no `check` of
 //! their own. They are defined in [`registry`].

@@ -31,6 +31,8 @@ impl RuleContext<'_> {
     }
 
     /// The used leaf by which the user changed the value at a path: its own, or the list that it is in.
+    ///
+    /// `None` for a value that only repeats the chart's default. [`Self::used`] has those too.
     fn changed_leaf(&self, path: &KeyPath) -> Option<LeafId> {
         let merged = self.judge.merged;
         let id = merged.values.get(path)?.leaf?;

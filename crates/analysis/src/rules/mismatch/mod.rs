@@ -1,12 +1,6 @@
 //! Values that take effect, but not as meant. Each rule is one file, and judges one `used` leaf by what came out.
 //!
-//! To add a rule:
-//!
-//! 1. Copy `not_text.rs`, which is the shortest.
-//! 2. Fill in its `DEFINITION`: an id, the text for users, and a `wrong` and a `right` example.
-//! 3. Write its `check`, which asks a [`Case`] about the leaf and returns [`Case::finding`] or `None`.
-//! 4. Add its `mod` line below, and its `RULE` to [`RULES`].
-//! 5. Run `UPDATE_DOCS=1 cargo test --test cli rules::`. That runs both examples with Helm, and writes `docs/rules.md`.
+//! `docs/architecture.md` has the steps for adding one.
 
 // What the rules share.
 mod case;
