@@ -131,7 +131,7 @@ struct Settings {
 impl Settings {
     fn at(system: &dyn System, revision: &mut Revision) -> Result<Self> {
         let paths: Vec<PathBuf> =
-            revision.whole(Path::new(".")).ancestors().map(|folder| folder.join(settings::FILE_NAME)).collect();
+            revision.absolute(Path::new(".")).ancestors().map(|folder| folder.join(settings::FILE_NAME)).collect();
         let now = paths.iter().find(|path| system.is_file(path));
         let mut before = None;
         for path in &paths {

@@ -10,13 +10,14 @@ use crate::Declared;
 /// Keeps one of the releases that came out the same. Each comes with the overlay or environment that gave it.
 pub(crate) fn distinct(built: Vec<(Release, String)>) -> Vec<Declared> {
     let content = |r: &Release| format!("{:?}", (&r.namespace, &r.chart, &r.flags, &r.layers, &r.replaced_defaults));
-    let twins = |a: &Release, b: &Release| a.declared == b.declared && a.name == b.name;
+    let is_same_release = |a: &Release, b: &Release| a.declared == b.declared && a.name == b.name;
     let mut kept: Vec<Declared> = Vec::new();
     for (mut release, variant) in built {
         release.provenance.variant.clone_from(&variant);
-        let mut earlier = kept.iter_mut().map(|other| &mut other.release).filter(|other| twins(other, &release));
+        let mut earlier =
+            kept.iter_mut().map(|other| &mut other.release).filter(|other| is_same_release(other, &release));
         match earlier.find(|other| content(other) == content(&release)) {
-            Some(twin) => twin.provenance.twins.push(release.provenance),
+            Some(twin) => twin.provenance.other_deployments.push(release.provenance),
             None => kept.push(Declared { variant: Some(variant), ..release.into() }),
         }
     }

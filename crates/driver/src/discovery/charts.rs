@@ -173,7 +173,7 @@ impl Candidate {
 
 /// Turns errors in the releases that a chart renders from its defaults into skips. A script may supply the real values,
 /// so such an error proves no mistake.
-fn skip_broken_releases(rendered: &mut Survey, chart: &str) {
+fn skip_broken_releases(rendered: &mut Declarations, chart: &str) {
     for Broken { name, error } in std::mem::take(&mut rendered.broken) {
         match &error.place {
             Some(place) => {

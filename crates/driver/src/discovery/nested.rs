@@ -37,7 +37,7 @@ pub(super) struct Expander<'a> {
 /// What one release renders.
 #[derive(Default)]
 struct RenderedReleases {
-    survey: Declarations,
+    declarations: Declarations,
     passed_on: Vec<PassedOnKey>,
 }
 
@@ -54,17 +54,17 @@ impl Expander<'_> {
                 std::mem::take(&mut generation).into_iter().zip(rendered_releases)
             {
                 let family = &mut families[root];
-                let RenderedReleases { mut survey, passed_on } = rendered_releases.unwrap_or_default();
+                let RenderedReleases { mut declarations, passed_on } = rendered_releases.unwrap_or_default();
                 // An Application that manages itself renders itself again with the same values, and must not be
                 // followed twice.
-                if !survey.releases.is_empty() && !parents.insert((root, fingerprint(&planned.release))) {
+                if !declarations.releases.is_empty() && !parents.insert((root, fingerprint(&planned.release))) {
                     continue;
                 }
-                if !survey.releases.is_empty() && (depth >= RELEASE_DEPTH || generation.len() > EXPANSIONS) {
-                    survey = Survey::default();
-                    survey.fail(&planned.release.name, too_many_releases(&planned.release));
+                if !declarations.releases.is_empty() && (depth >= RELEASE_DEPTH || generation.len() > EXPANSIONS) {
+                    declarations = Declarations::default();
+                    declarations.fail(&planned.release.name, too_many_releases(&planned.release));
                 }
-                for declared in survey.releases.drain(..) {
+                for declared in declarations.releases.drain(..) {
                     let child = PlannedRelease {
                         off_by_default: planned.off_by_default.clone(),
                         variant: planned.variant.clone(),
@@ -75,7 +75,7 @@ impl Expander<'_> {
                 }
                 planned.passed_on = passed_on;
                 family.releases.push(planned);
-                family.rest.extend(survey);
+                family.rest.extend(declarations);
             }
             if generation.is_empty() {
                 break;
@@ -105,7 +105,7 @@ impl Expander<'_> {
     fn read(&self, release: &Release, merged: &Merged, trace: &Trace) -> RenderedReleases {
         let mut origins = Origins::new(release, merged, trace);
         let objects = origins.objects();
-        let mut survey = Survey::default();
+        let mut declarations = Declarations::default();
         let place = release.declared.as_ref().unwrap_or(&merged.root.chart.metadata.place);
         let has_unknowns = merged.unknown_layer.is_some() || merged.leaves.iter().any(|leaf| leaf.is_unknown());
         let is_parent = trace.outputs.iter().any(|output| output.is_printed() && declares_release(&output.text.text));
@@ -118,18 +118,18 @@ impl Expander<'_> {
                     unknown_layer = Some(Layer::unknown(place, what));
                 }
                 let namespace = release.namespace.as_deref();
-                survey = values_why_sources::read_rendered(
+                declarations = values_why_sources::read_rendered(
                     objects, namespace, self.context, unknown_layer, &self.search.reading,
                 );
-                origins.restore(&mut survey);
+                origins.restore(&mut declarations);
             }
-            _ if is_parent => survey.skip(&name, place, "its chart does not render with these values", []),
+            _ if is_parent => declarations.skip(&name, place, "its chart does not render with these values", []),
             _ => {}
         }
         if is_parent && trace.is_stopped() {
-            survey.skip(&name, place, "the trace passed a limit, so some releases may be missing", []);
+            declarations.skip(&name, place, "the trace passed a limit, so some releases may be missing", []);
         }
-        RenderedReleases { survey, passed_on: origins.passed_on() }
+        RenderedReleases { declarations, passed_on: origins.passed_on() }
     }
 }
 

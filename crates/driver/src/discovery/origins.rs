@@ -79,8 +79,8 @@ impl<'a> Origins<'a> {
     }
 
     /// Moves every place in what was read from [`Self::objects`] to where it was written.
-    pub(super) fn restore(&mut self, survey: &mut Declarations) {
-        for declared in &mut survey.releases {
+    pub(super) fn restore(&mut self, declarations: &mut Declarations) {
+        for declared in &mut declarations.releases {
             let release = &mut declared.release;
             release.declared = release.declared.as_ref().map(|place| self.place(place));
             release.notes.iter_mut().for_each(|note| self.restore_error(note));
@@ -88,8 +88,8 @@ impl<'a> Origins<'a> {
                 self.restore_layer(layer);
             }
         }
-        survey.broken.iter_mut().for_each(|broken| self.restore_error(&mut broken.error));
-        survey.skipped.iter_mut().for_each(|skipped| skipped.source = self.place(&skipped.source));
+        declarations.broken.iter_mut().for_each(|broken| self.restore_error(&mut broken.error));
+        declarations.skipped.iter_mut().for_each(|skipped| skipped.source = self.place(&skipped.source));
     }
 
     /// The parent's keys that [`Self::restore`] found in the values of rendered releases.

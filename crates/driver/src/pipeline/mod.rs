@@ -210,7 +210,7 @@ impl<'a> Pipeline<'a> {
             return;
         }
         if let Some(position) = report.notes.iter().position(|note| self.crds.is_about_named(note)) {
-            let help = "mend that file, or add --ignore-rule unreadable-crd to let the objects pass unchecked";
+            let help = "fix that file, or add --ignore-rule unreadable-crd to let the objects pass unchecked";
             report.error = Some(report.notes.remove(position).help(help));
         }
     }

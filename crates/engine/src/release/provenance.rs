@@ -13,7 +13,7 @@ pub struct Provenance {
     /// The environment, or the overlay's path, that it was read for.
     pub variant: String,
     /// The further environments and overlays in which it has the same chart and values.
-    pub twins: Vec<Provenance>,
+    pub other_deployments: Vec<Provenance>,
 }
 
 /// Something that affects what is deployed, and whose edits the render may not show.

@@ -10,7 +10,7 @@ impl Revision {
     }
 
     /// Makes a path from the working folder absolute.
-    pub fn whole(&self, path: &Path) -> PathBuf {
+    pub fn absolute(&self, path: &Path) -> PathBuf {
         self.inside(path).map_or_else(|| tidy(&self.folder.join(path)), |inside| tidy(&self.git.root.join(inside)))
     }
 

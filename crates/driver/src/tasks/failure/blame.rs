@@ -92,7 +92,7 @@ impl<'a> Suspects<'a> {
         rewritings.into_iter().flatten().chain([Remedy::Delete(suspect.key.clone())]).collect()
     }
 
-    /// For the values that Helm itself refuses, before any template runs. All are mended in one render.
+    /// For the values that Helm itself refuses, before any template runs. All are fixed in one render.
     pub(super) fn refused(&self, suspects: Vec<Suspect>, trials: &mut Trials<'_>) -> Result<Vec<Blame>> {
         let all = |pick: fn(Vec<Remedy>) -> Option<Remedy>| -> Vec<Remedy> {
             suspects.iter().filter_map(|suspect| pick(self.remedies(suspect, &Kind::Unseen))).collect()

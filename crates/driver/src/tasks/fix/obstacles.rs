@@ -51,7 +51,7 @@ impl Obstacles {
             return Some(reason.to_owned());
         }
         if self.only_editable.as_ref().is_some_and(|files| !files.contains(file)) {
-            return Some("a release that could not be read may use this file too: mend that one first".to_owned());
+            return Some("a release that could not be read may use this file too: fix that one first".to_owned());
         }
         self.reasons.get(file).cloned()
     }

@@ -38,7 +38,7 @@ impl Deployment<'_> {
 
     /// What distinguishes it from the other deployments of its release, or else from the other releases of its name.
     pub(super) fn variant(&self, revision: &Revision) -> Option<String> {
-        if self.planned.release.provenance.twins.is_empty() {
+        if self.planned.release.provenance.other_deployments.is_empty() {
             return self.planned.variant.clone();
         }
         Some(revision.shown(&self.provenance.variant).replace('\\', "/"))
@@ -93,7 +93,7 @@ fn deployments<'a>(releases: &'a [PlannedRelease], revision: &Revision) -> Vec<D
         let first = &planned.release.provenance;
         let declared = planned.release.declared.as_ref();
         let declared = declared.map(|place| revision.name_of(&place.source)).unwrap_or_default();
-        for provenance in std::iter::once(first).chain(&first.twins) {
+        for provenance in std::iter::once(first).chain(&first.other_deployments) {
             let route = provenance.route.iter().map(|file| revision.name_of_file(file)).collect();
             all.push(Deployment { index, planned, provenance, route, declared: declared.clone() });
         }

@@ -114,14 +114,14 @@ impl<'a> EditedFiles<'a> {
     /// A placeholder in a name stands for any word.
     pub(super) fn mentioned_in(&self, text: &str, folder: &Path) -> Mentioned {
         let mut found = Mentioned::default();
-        let start = self.revision.whole(folder);
+        let start = self.revision.absolute(folder);
         self.follow(text, &start, &start, 0, &mut found);
         found
     }
 
     /// The edited files that one name or pattern stands for, from `folder`.
     pub(super) fn named(&self, name: &str, folder: &Path) -> impl Iterator<Item = &PathBuf> {
-        let glob = paths::join(&self.revision.whole(folder), &*PLACEHOLDER.replace_all(name, "*"));
+        let glob = paths::join(&self.revision.absolute(folder), &*PLACEHOLDER.replace_all(name, "*"));
         // A placeholder at the start of a path may stand for several folders.
         let deep = name.starts_with("{{") && name.contains('/');
         let glob = slashed(&glob).replacen("/*/", if deep { "/**/" } else { "/*/" }, 1);

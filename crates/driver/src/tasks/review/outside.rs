@@ -85,7 +85,7 @@ impl Finder<'_> {
             }
         }
         let provenance = &release.provenance;
-        for provenance in std::iter::once(provenance).chain(&provenance.twins) {
+        for provenance in std::iter::once(provenance).chain(&provenance.other_deployments) {
             outside.has_files |= provenance.route.iter().any(|file| !self.revision.holds(file));
             for input in &provenance.inputs {
                 outside.has_files |= seen.insert(&input.place.source.name) && !self.holds(&input.place.source);

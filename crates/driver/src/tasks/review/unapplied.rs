@@ -136,9 +136,9 @@ impl Finder<'_> {
                 notes.push(release.declared.iter().fold(not_shown(&input.name), Error::at));
             }
         }
-        let own_files: Vec<PathBuf> = release.files().map(|file| self.revision.whole(file)).collect();
+        let own_files: Vec<PathBuf> = release.files().map(|file| self.revision.absolute(file)).collect();
         for (file, place) in self.edited_files(release, &inputs) {
-            if !own_files.contains(&file) && file != self.revision.whole(Path::new(&place.source.name)) {
+            if !own_files.contains(&file) && file != self.revision.absolute(Path::new(&place.source.name)) {
                 notes.push(not_shown(&self.revision.as_in_git(&file).display().to_string()).at(place));
             }
         }

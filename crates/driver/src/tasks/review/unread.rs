@@ -23,7 +23,12 @@ pub(super) fn error_of<'a>(release: &Release, other: &'a Declarations, revision:
 
 /// Removes from `new` the notes, skips and errors that the base has too in an unchanged file, since the change did not
 /// cause them. Returns a report for each broken release among them.
-pub(super) fn take_old(new: &mut Survey, old: &Survey, revision: &Revision, files: &EditedFiles) -> Vec<ReleaseReport> {
+pub(super) fn take_old(
+    new: &mut Declarations,
+    old: &Declarations,
+    revision: &Revision,
+    files: &EditedFiles,
+) -> Vec<ReleaseReport> {
     let is_same_file = |own: &Place, other: &Place| own.source.text == other.source.text;
     let is_same = |own: &Error, other: &Error| {
         own.message == revision.shown(&other.message)

@@ -137,7 +137,7 @@ impl<'a> Search<'a> {
             let Some(state) = self.state(changes) else { continue };
             if !self.works(goal, &state) {
                 let judge = self.judge(&state);
-                // A failure is mended only where all else is right, and is then the nearest thing to an answer.
+                // A failure is fixed only where all else is right, and is then the nearest thing to an answer.
                 let steps = match goal.is_met(&state, &state.rendered) {
                     true => fixings(&judge, &state.changes).into_iter().map(|(more, it)| (more / 2, it)).collect(),
                     false => steps(&judge, &goal.obstacles(&state, &judge), &state.changes),

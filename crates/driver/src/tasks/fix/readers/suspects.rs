@@ -47,13 +47,13 @@ pub(super) fn protected_files(
     texts: &Texts,
     files: &[PathBuf],
     releases: &[&Release],
-    survey: &Declarations,
+    declarations: &Declarations,
 ) -> FxHashMap<FileId, String> {
     let mut suspects = Suspects { texts, files, releases, protected: FxHashMap::default() };
-    suspects.protect(&survey.protected_files, "a release that was not checked reads this file too");
+    suspects.protect(&declarations.protected_files, "a release that was not checked reads this file too");
     suspects.add_unknown_names();
     suspects.add_unplaced_charts();
-    suspects.add_unread_declarations(survey);
+    suspects.add_unread_declarations(declarations);
     for source in &texts.sources {
         suspects.add_other_tools(source);
     }
@@ -113,12 +113,14 @@ impl Suspects<'_> {
         }
     }
 
-    fn add_unread_declarations(&mut self, survey: &Declarations) {
+    fn add_unread_declarations(&mut self, declarations: &Declarations) {
         let reason = |place: &Place| format!("{} was not read in full, and may use this file too", place.brief());
-        for skipped in survey.skipped.iter().filter(|skipped| !survey.switched_off.contains(&skipped.source)) {
+        for skipped in
+            declarations.skipped.iter().filter(|skipped| !declarations.switched_off.contains(&skipped.source))
+        {
             self.protect_named_in(&skipped.source, &reason(&skipped.source));
         }
-        for place in &survey.unread_environments {
+        for place in &declarations.unread_environments {
             self.protect_named_in(&whole(&place.source), &reason(place));
             let is_declared_there =
                 |release: &&&Release| declaration_of(release).is_some_and(|file| is_source(&file, &place.source));
@@ -126,12 +128,12 @@ impl Suspects<'_> {
                 self.protect(&files_of(release), &reason(place));
             }
         }
-        for broken in &survey.broken {
+        for broken in &declarations.broken {
             let Some(place) = &broken.error.place else {
                 self.protect(self.files, &format!("{} could not be read, and may use this file too", broken.name));
                 continue;
             };
-            let reason = format!("a release that could not be read may use this file too: mend {}", place.brief());
+            let reason = format!("a release that could not be read may use this file too: fix {}", place.brief());
             self.protect_named_in(&whole(&place.source), &reason);
             // Another overlay or environment of a release reads the same files.
             for release in self.releases {
