@@ -4,6 +4,7 @@
 
 pub mod bisect;
 pub mod dialect;
+pub mod diff;
 pub mod edit;
 pub mod error;
 pub mod escape;

@@ -1,8 +1,8 @@
 //! Some changes as the lines of a diff.
 
 use serde_json::Value as Json;
-use similar::{Algorithm, DiffTag, capture_diff_slices};
 
+use values_why_base::diff::{DiffTag, diff};
 use values_why_base::escape;
 use values_why_base::plural::count;
 use values_why_base::yaml::write::inline;
@@ -126,7 +126,7 @@ fn cut_to_difference(from: &str, to: &str) -> [String; 2] {
 fn text_lines(from: &str, to: &str) -> Vec<Line> {
     let [old, new] = [from, to].map(|text| text.lines().collect::<Vec<_>>());
     let mut lines = Vec::new();
-    for run in capture_diff_slices(Algorithm::Myers, &old, &new).iter().filter(|run| run.tag() != DiffTag::Equal) {
+    for run in diff(&old, &new).iter().filter(|run| run.tag() != DiffTag::Equal) {
         let old = &old[run.old_range()];
         let new = &new[run.new_range()];
         for (change_kind, own, other) in [(ChangeKind::Removed, old, new), (ChangeKind::Added, new, old)] {

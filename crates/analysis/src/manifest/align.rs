@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
+use values_why_base::diff::{DiffOp, diff_until};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use similar::{Algorithm, DiffOp};
 
 use values_why_engine::trace::{Output, Taint, Trace};
 
@@ -97,7 +97,7 @@ impl Alignment {
 
     fn pair(&mut self, ours: &Document<'_>, theirs: &Document<'_>, random: &FxHashSet<usize>) {
         let deadline = Some(Instant::now() + DIFF_TIME);
-        for step in similar::capture_diff_slices_deadline(Algorithm::Myers, &ours.lines, &theirs.lines, deadline) {
+        for step in diff_until(&ours.lines, &theirs.lines, deadline) {
             let mut own = step.old_range();
             let other = step.new_range();
             let is_random = |at: usize| random.contains(&(ours.first_line + at));

@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 
 use values_why_analysis::secrets::Secrets;
+use values_why_base::diff::{DiffOp, DiffTag, diff};
 use values_why_base::edit::{self, Change};
 use values_why_base::path::KeyPath;
 use values_why_base::source::{Place, Source};
@@ -70,7 +70,7 @@ fn has_comment(text: &str) -> bool {
 /// Each range of `source` that differs from `text`, with its new text: `tga: 1` to `tag: 1` replaces only `ga` by `ag`.
 fn differences(source: &Arc<Source>, text: &str) -> Vec<(Place, String)> {
     let [old, new] = [&source.text, text].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let operations = capture_diff_slices(Algorithm::Myers, &old, &new);
+    let operations = diff(&old, &new);
     let mut found = Vec::new();
     let mut at = 0;
     let is_same = |operation: &DiffOp| operation.tag() == DiffTag::Equal;

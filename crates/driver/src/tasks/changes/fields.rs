@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
-use similar::{Algorithm, capture_diff_slices};
 
+use values_why_base::diff::diff;
 use values_why_base::path::{Key, KeyPath};
 use values_why_base::source::Str;
 use values_why_base::yaml::{Data, Entry, Node};
@@ -211,7 +211,7 @@ fn pair_by_content([old, new]: [&[Node]; 2]) -> Vec<Pair> {
     };
     let [olds, news] = [old, new].map(|items| items.iter().map(identity).collect::<Vec<_>>());
     let mut pairs = Vec::new();
-    for run in capture_diff_slices(Algorithm::Myers, &olds, &news) {
+    for run in diff(&olds, &news) {
         let mut olds = run.old_range();
         pairs.extend(run.new_range().map(|index| Pair { step: Step::At(index), old: olds.next(), new: Some(index) }));
         pairs.extend(olds.map(|index| Pair { step: Step::Gone(content(&old[index])), old: Some(index), new: None }));

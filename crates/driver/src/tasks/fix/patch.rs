@@ -6,8 +6,8 @@ use std::path::Path;
 
 use encoding_rs::UTF_8;
 use rustc_hash::FxHashSet;
-use similar::{Algorithm, DiffTag, capture_diff_slices};
 
+use values_why_base::diff::{DiffTag, diff};
 use values_why_base::source::Source;
 
 const CONTEXT_LINES: usize = 3;
@@ -46,7 +46,7 @@ impl<'a> Patch<'a> {
         let mut old_start = 0;
         let mut new_start = 0;
         for (old_stop, new_stop) in old_stops.into_iter().zip(new_stops) {
-            for step in capture_diff_slices(Algorithm::Myers, &old[old_start..old_stop], &new[new_start..new_stop]) {
+            for step in diff(&old[old_start..old_stop], &new[new_start..new_stop]) {
                 let old = old_start..old_start + step.old_range().len();
                 let new = new_start..new_start + step.new_range().len();
                 (old_start, new_start) = (old.end, new.end);
