@@ -36,12 +36,8 @@ impl Machine<'_> {
 
     /// What else the key `name` of `map` could have been, where the choices in its flow list all of that.
     pub(super) fn other_keys(&mut self, map: &Value, name: &str, key_flow: FlowId) -> Option<OtherKeys> {
-        let choices = self.ledger.choices_behind(key_flow);
-        self.spend(choices.len());
-        let mut strings: Vec<Str> = choices.into_iter().flat_map(|choice| [choice.winner, choice.loser]).collect();
-        strings.retain(|string| !string.is_empty());
-        strings.sort();
-        strings.dedup();
+        let mut strings = self.ledger.chosen_among(key_flow)?.to_vec();
+        self.spend(strings.len());
         if strings.iter().any(|string| **string == *name) {
             let has_paths = !name.contains('.') && strings.iter().any(|string| string.contains('.'));
             strings.retain(|string| **string != *name);

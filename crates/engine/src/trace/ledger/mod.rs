@@ -9,8 +9,12 @@ mod entering;
 mod notes;
 mod taint;
 
+use std::rc::Rc;
+
 use bitflags::bitflags;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use values_why_base::source::Str;
 
 pub(super) use self::choices::Choice;
 pub use self::decisions::Test;
@@ -129,6 +133,8 @@ pub struct Ledger {
     pending: Vec<(FlowId, Mode)>,
     notes: Notes,
     choices: Vec<Choice>,
+    /// A cache for [`Self::chosen_among`].
+    chosen_strings: FxHashMap<FlowId, Option<Rc<[Str]>>>,
 }
 
 impl Default for Ledger {
@@ -148,6 +154,7 @@ impl Default for Ledger {
             pending: Vec::new(),
             notes: Notes::default(),
             choices: Vec::new(),
+            chosen_strings: FxHashMap::default(),
         };
         for constant in [NO_FLOW, PLAIN_KEY] {
             assert_eq!(ledger.tainted(Taint::NONE), constant);
