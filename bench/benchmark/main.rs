@@ -1,7 +1,7 @@
 //! Times the plugin beside `helm template`, and measures its memory and how it scales. Linux only.
 //!
-//! Usage: `cargo build --profile dist --bins --examples`, then
-//! `target/dist/examples/benchmark FOLDER [--every=N] [HELM FLAGS]`
+//! Usage: `cargo build --release --bins --examples`, then
+//! `target/release/examples/benchmark FOLDER [--every=N] [HELM FLAGS]`
 //!
 //! With `--scaling` in place of the folder, it measures only how the plugin scales.
 
