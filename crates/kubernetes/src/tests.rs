@@ -99,11 +99,13 @@ fn a_broken_crd_is_reported_with_its_line() {
 #[test]
 fn what_the_server_does_not_check_is_no_fault() {
     let template = "template: {spec: {containers: [{name: a, image: a}], hostname: A_, volumes: [{name: a, nfs: {}}]}}";
-    let stateful = |claim: &str| {
+    let stateful = |claim: &str, version: &str| {
         let claims = format!("volumeClaimTemplates: [{{metadata: {{name: {claim}}}}}]");
-        faults_of(&format!("{{apiVersion: apps/v1, kind: StatefulSet, spec: {{{template}, {claims}}}}}"), "1.34.0", "")
+        faults_of(&format!("{{apiVersion: apps/v1, kind: StatefulSet, spec: {{{template}, {claims}}}}}"), version, "")
     };
-    assert_eq!([stateful("a").len(), stateful("b").len()], [0, 2]);
+    for version in ["1.34.0", "1.30.0", ""] {
+        assert_eq!([stateful("a", version).len(), stateful("b", version).len()], [0, 2], "{version}");
+    }
     let daemons = |kind: &str| {
         let strategy = format!("updateStrategy: {{type: {kind}, rollingUpdate: {{maxSurge: some}}}}");
         faults_of(&format!("{{apiVersion: apps/v1, kind: DaemonSet, spec: {{{strategy}}}}}"), "", "").len()

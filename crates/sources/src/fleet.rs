@@ -5,7 +5,9 @@ use std::path::Path;
 use values_why_base::error::{Error, Result};
 use values_why_base::placeholder;
 use values_why_base::yaml::{Data, Entry, Node};
-use values_why_engine::release::{ChartRef, Content, DependencyBuild, Deployer, Layer, LossKind, Release, Syntax};
+use values_why_engine::release::{
+    ChartRef, Content, DependencyBuild, Deployer, Layer, Location, LossKind, Release, Syntax,
+};
 
 use crate::files::Files;
 use crate::provenance::Fields;
@@ -14,6 +16,11 @@ use crate::{Declarations, first_document, go_getter, misplaced, paths, tree, unk
 
 /// The start of a string that Fleet replaces with a label of the cluster.
 const CLUSTER_LABEL: &str = "global.fleet.clusterLabels.";
+
+/// Those that are read here: at the top, in a customization, or under `helm`.
+const FIELDS: &str = "name namespace defaultNamespace helm targets targetCustomizations targetCustomizationMode \
+    doNotDeploy clusterName clusterSelector clusterGroup clusterGroupSelector chart repo version releaseName values \
+    valuesFiles valuesFrom templateValues takeOwnership disablePreProcess disableDependencyUpdate skipSchemaValidation";
 
 const OPTIONS: Fields = Fields {
     accounted_for: &["helm", "targets", "targetCustomizations", "namespace", "defaultNamespace", "dependsOn", "diff"],
@@ -41,7 +48,7 @@ pub(crate) fn read(input: &Input, files: &Files) -> Declarations {
     let source = files.given(&input.path);
     let is_template = input.folder.is_some() && source.as_ref().is_ok_and(|source| source.text.contains("{{"));
     let read = match source.and_then(|source| files.documents(&source)) {
-        Ok(documents) => documents.first().map_or(Ok(()), |root| read_bundle(root, files, &mut found)),
+        Ok(documents) => documents.first().map_or(Ok(()), |root| read_bundle(&respelled(root), files, &mut found)),
         Err(error) if is_template => {
             found.note_unparsable(&name, error);
             Ok(())
@@ -54,6 +61,26 @@ pub(crate) fn read(input: &Input, files: &Files) -> Declarations {
     found
 }
 
+/// The file with its fields as this reader spells them, since Fleet takes them in any case.
+fn respelled(root: &Node) -> Node {
+    fn respell(map: &mut Node) {
+        let Data::Map(entries) = &mut map.data else { return };
+        for Entry { key, value, .. } in entries {
+            if let Some(field) = FIELDS.split_whitespace().find(|field| field.eq_ignore_ascii_case(key)) {
+                *key = field.into();
+            }
+            match (&**key, &mut value.data) {
+                ("targets" | "targetCustomizations", Data::List(targets)) => targets.iter_mut().for_each(respell),
+                ("helm", _) => respell(value),
+                _ => {}
+            }
+        }
+    }
+    let mut root = root.clone();
+    respell(&mut root);
+    root
+}
+
 fn read_bundle(root: &Node, files: &Files, found: &mut Declarations) -> Result<()> {
     let targets: Vec<&Node> =
         tree::list(root, "targets")?.iter().chain(tree::list(root, "targetCustomizations")?).collect();
@@ -62,11 +89,19 @@ fn read_bundle(root: &Node, files: &Files, found: &mut Declarations) -> Result<(
     if !targets.iter().any(|target| matches_every_cluster(target)) {
         bundles.push((Bundle { options: vec![root], folder: &folder, files }, String::new()));
     }
+    let may_combine = root.text("targetCustomizationMode").as_deref() == Some("AllMatches") && targets.len() > 1;
+    let last_reached = targets.iter().position(|target| matches_every_cluster(target)).filter(|_| !may_combine);
     for (index, &target) in targets.iter().enumerate().filter(|(_, target)| !target.is_on("doNotDeploy")) {
         let name = tree::field(target, "name").unwrap_or_else(|| format!("target{index:03}"));
-        bundles.push((Bundle { options: vec![root, target], folder: &folder, files }, name));
+        let bundle = Bundle { options: vec![root, target], folder: &folder, files };
+        if last_reached.is_some_and(|last| index > last) {
+            let reason =
+                "no cluster gets it: Fleet takes the first customization that matches, and an earlier one matches all";
+            found.skip_release(&name, &target.place, reason, &bundle.values(target).unwrap_or_default());
+        } else {
+            bundles.push((bundle, name));
+        }
     }
-    let may_combine = root.text("targetCustomizationMode").as_deref() == Some("AllMatches") && targets.len() > 1;
     let mut releases = Vec::new();
     for (bundle, variant) in bundles {
         match bundle.release() {
@@ -76,6 +111,10 @@ fn read_bundle(root: &Node, files: &Files, found: &mut Declarations) -> Result<(
                     release.layers.push(Layer::unknown(place, "the other customizations that match the same cluster"));
                 }
                 releases.push((unknowns::mark_unknowns(release), variant));
+            }
+            Ok(None) if bundle.options.iter().any(|options| options.find("helm.values").is_some()) => {
+                let reason = "it has values and no `chart`, and there is no Chart.yaml beside it";
+                found.skip(&bundle.name(), tree::key_place(root, "helm"), reason, []);
             }
             Ok(None) => {}
             Err(error) => found.fail(&bundle.name(), error),
@@ -142,6 +181,11 @@ impl Bundle<'_> {
             release.provenance.inputs.extend(OPTIONS.inputs(Some(options), self.folder));
             release.provenance.inputs.extend(HELM.inputs(options.get("helm"), self.folder));
         }
+        if let Some(item) = self.namesake_of_defaults(&release.chart) {
+            let note = "Fleet leaves every file of this name out of the bundle, so the chart loses its own values.yaml";
+            release.notes.push(Error::new(note).at(&item.place).help("give this file another name"));
+            release.replaced_defaults = Some(Vec::new());
+        }
         if !self.is_on("helm.disablePreProcess") {
             release.layers.iter_mut().filter_map(Layer::tree_mut).for_each(hide_templates);
             for all in self.options.iter().filter_map(|options| options.find("helm.templateValues")) {
@@ -154,6 +198,18 @@ impl Bundle<'_> {
             release.layers.extend(tree::list(options, "helm.valuesFrom")?.iter().map(unknown));
         }
         Ok(Some(release))
+    }
+
+    /// An item of any `valuesFiles` that is another `values.yaml` than that of a chart in the bundle's own folder.
+    fn namesake_of_defaults(&self, chart: &ChartRef) -> Option<&Node> {
+        let identity = |path: &Path| self.files.system.identity(path);
+        if !matches!(&chart.location, Location::Local(folder) if identity(folder) == identity(self.folder)) {
+            return None;
+        }
+        let root = self.options[0];
+        let all = [root].into_iter().chain(root.list("targets")).chain(root.list("targetCustomizations"));
+        let is_namesake = |item: &&Node| item.as_str().is_some_and(|name| paths::tidy(name).ends_with("/values.yaml"));
+        all.flat_map(|options| options.list("helm.valuesFiles")).find(is_namesake)
     }
 
     fn chart(&self) -> Option<ChartRef> {

@@ -19,6 +19,13 @@ pub fn join(base: &Path, path: impl AsRef<Path>) -> PathBuf {
     if clean.as_os_str().is_empty() { ".".into() } else { clean }
 }
 
+/// The way from a folder to a path. Both are absolute. With nothing in common, as on two drives, it is the path itself.
+pub fn between(folder: &Path, path: &Path) -> PathBuf {
+    let shared = folder.components().zip(path.components()).take_while(|(own, other)| own == other).count();
+    let up: PathBuf = folder.components().skip(shared).map(|_| Component::ParentDir).collect();
+    join(&up, path.components().skip(shared).collect::<PathBuf>())
+}
+
 /// A path from a repository's root, without a leading `/` or `./`.
 pub fn tidy(path: &str) -> String {
     join(Path::new(""), path.trim_start_matches('/')).to_string_lossy().replace('\\', "/")

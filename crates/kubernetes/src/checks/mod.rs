@@ -92,12 +92,12 @@ pub(super) fn object(object: &Node, kind: &str, record: &Record, version: Versio
         _ => {}
     }
     faults.append(&mut map.faults);
-    if record.name.as_deref() == Some("apps.StatefulSet") {
-        workloads::defer_stateful_faults(object, version.is_at_least(CHECKS_STATEFUL_PODS), faults);
-    }
     faults.retain(|fault| {
         fault.stops_decoding || fault.effect != Effect::Rejected || !is_unchecked(object, record, fault)
     });
+    if record.name.as_deref() == Some("apps.StatefulSet") {
+        workloads::defer_stateful_faults(object, version.is_at_least(CHECKS_STATEFUL_PODS), faults);
+    }
     // Only a Job that is made from it gets this metadata checked.
     for fault in
         faults.iter_mut().filter(|fault| fault.field.starts_with(&KeyPath::dotted("spec.jobTemplate.metadata")))

@@ -1,5 +1,6 @@
 //! The parameters that an ApplicationSet's generators give, one set for each Application.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -8,6 +9,7 @@ use serde_json::json;
 use values_why_base::error::{Error, Result};
 use values_why_base::limits::EXPANSIONS;
 use values_why_base::placeholder;
+use values_why_base::source::Place;
 use values_why_base::yaml::Node;
 use values_why_engine::release::GitSource;
 
@@ -21,6 +23,8 @@ pub(super) struct Generators<'a> {
     pub files: &'a Files<'a>,
     /// Whether the templates are Go's, whose parameters nest differently.
     pub is_go: bool,
+    /// The `git` generators that read another repository, and so give only a stand-in.
+    pub unread: RefCell<Vec<Place>>,
 }
 
 impl Generators<'_> {
@@ -118,7 +122,10 @@ impl Generators<'_> {
         let root = match self.files.checkouts.find(&body.place, source, |roots| roots.into_iter().find(is_root)) {
             Lookup::Found(root) => root,
             Lookup::Unavailable { error, .. } => return Err(error.at(tree::key_place(body, "revision"))),
-            Lookup::Elsewhere(_) => return Ok(None),
+            Lookup::Elsewhere(_) => {
+                self.unread.borrow_mut().push(tree::key_place(body, "repoURL").clone());
+                return Ok(None);
+            }
         };
         let mut sets = Vec::new();
         for name in matches(&root) {

@@ -23,7 +23,7 @@ use crate::{Declarations, flux, misplaced, paths, tree, values};
 pub(crate) fn read(object: &Object, scope: Scope, files: &Files, found: &mut Declarations) {
     let filled = flux::substituted_if_applied(object, scope);
     let applications = filled.and_then(|object| match object.kind() {
-        "ApplicationSet" => template::applications(&object, files),
+        "ApplicationSet" => template::applications(&object, files, found),
         _ => Ok(vec![object]),
     });
     for application in applications.unwrap_or_else(|error| {

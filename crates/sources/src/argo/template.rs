@@ -1,5 +1,6 @@
 //! Fills in an ApplicationSet's `template`, string by string.
 
+use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -16,7 +17,7 @@ use values_why_engine::trace::standalone::{self, Rendered, Tool};
 use super::generators::Generators;
 use crate::files::Files;
 use crate::object::Object;
-use crate::{tree, values};
+use crate::{Declarations, tree, values};
 
 static TAG: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{(.*?)\}\}").expect("the pattern is valid"));
 
@@ -29,10 +30,10 @@ pub(super) struct Parameters {
     pub host: Host,
 }
 
-pub(super) fn applications(set: &Object, files: &Files) -> Result<Vec<Object>> {
+pub(super) fn applications(set: &Object, files: &Files, found: &mut Declarations) -> Result<Vec<Object>> {
     let template =
         set.node.find("spec.template").ok_or_else(|| Error::new("`spec.template` is missing here").at(set.place()))?;
-    let generators = Generators { files, is_go: set.node.is_on("spec.goTemplate") };
+    let generators = Generators { files, is_go: set.node.is_on("spec.goTemplate"), unread: RefCell::default() };
     let mut applications = Vec::new();
     for generator in tree::list(&set.node, "spec.generators")? {
         let mut template = template.clone();
@@ -58,6 +59,10 @@ pub(super) fn applications(set: &Object, files: &Files) -> Result<Vec<Object>> {
             }
             applications.push(application);
         }
+    }
+    for place in generators.unread.take() {
+        let reason = "it reads another repository, so one stand-in is checked for all its Applications";
+        found.skip(&format!("the generator of {}", set.name()), &place, reason, []);
     }
     Ok(applications)
 }
