@@ -13,7 +13,7 @@ use crate::report::markdown::quote::{code, fenced, prose};
 /// The most items of one list in a hover.
 const MOST_LISTED: usize = 8;
 /// The most characters beside a completion's label.
-const LONGEST_SUMMARY: usize = 48;
+const LONGEST_SUMMARY: usize = 60;
 
 pub(super) fn hover(hover: &Hover) -> String {
     let explanation = &hover.explanation;
@@ -105,10 +105,13 @@ fn comment(default: &ChartDefault) -> Option<String> {
 /// The few words beside a completion's label, in plain text.
 pub(super) fn summary(completion: &Completion) -> Option<String> {
     let candidate = &completion.candidate;
+    let default = candidate.default.as_ref().map(|default| default.value.clone());
     let text = if completion.switch_edits.is_empty() {
-        candidate.remark.clone().or_else(|| Some(candidate.default.as_ref()?.value.clone()))?
+        candidate.remark.clone().or(default)?
     } else {
-        format!("turns on {}", listed(&Vec::from_iter(candidate.switches.iter().map(ToString::to_string))))
+        let switches = listed(&Vec::from_iter(candidate.switches.iter().map(ToString::to_string)));
+        let default = default.map(|value| format!("{}, ", escape::cut(&value, LONGEST_SUMMARY / 3)));
+        format!("{}turns on {switches}", default.unwrap_or_default())
     };
     Some(escape::cut(&escape::line(&text), LONGEST_SUMMARY))
 }

@@ -135,6 +135,18 @@ impl Server {
     }
 
     pub(super) fn run_task(&mut self, task: &Task) {
+        if let Some(diagnostics) = self.diagnostics_from(task)
+            && let Some(uri) = self.documents.uri(&task.path)
+        {
+            let version = self.documents.version(&task.path);
+            notify(
+                "textDocument/publishDiagnostics",
+                json!(lsp::PublishDiagnosticsParams { uri, version, diagnostics }),
+            );
+        }
+    }
+
+    fn diagnostics_from(&mut self, task: &Task) -> Option<Vec<lsp::Diagnostic>> {
         let found = self.guarded(|server| {
             let diagnostics = server.session.run(task);
             Ok(diagnostics.map(|all| all.iter().map(|diagnostic| server.diagnostic(diagnostic)).collect()))
@@ -144,15 +156,7 @@ impl Server {
             let message = lsp::Message::String(format!("not checked: {}", error.message));
             Some(vec![lsp::Diagnostic { severity, message, source: Some(SOURCE.to_owned()), ..Default::default() }])
         };
-        if let Some(diagnostics) = found.unwrap_or_else(fault)
-            && let Some(uri) = self.documents.uri(&task.path)
-        {
-            let version = self.documents.version(&task.path);
-            notify(
-                "textDocument/publishDiagnostics",
-                json!(lsp::PublishDiagnosticsParams { uri, version, diagnostics }),
-            );
-        }
+        found.unwrap_or_else(fault)
     }
 
     pub(super) fn diagnostic(&mut self, diagnostic: &Diagnostic) -> lsp::Diagnostic {
@@ -215,5 +219,94 @@ fn changed(text: String, change: lsp::TextDocumentContentChangeEvent) -> String 
             let start = offset(&old, partial.range.start);
             [&old.text[..start], &partial.text, &old.text[offset(&old, partial.range.end).max(start)..]].concat()
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    use globset::GlobSet;
+
+    use values_why_analysis::secrets::Redaction;
+    use values_why_base::system::System;
+    use values_why_driver::Driver;
+    use values_why_driver::discovery::Search;
+    use values_why_driver::editor::{Flags, Options};
+    use values_why_driver::resources::Resources;
+    use values_why_driver::settings::Policy;
+    use values_why_engine::release::Layer;
+
+    use super::*;
+
+    /// Every check asks for the policy, and panics there while this is set.
+    struct Faulty(AtomicBool);
+
+    impl Flags for Faulty {
+        fn driver(&self, _: &Resources) -> Result<Driver> {
+            Driver::for_local_charts(None)
+        }
+
+        fn policy(&self, _: &dyn System) -> Result<Policy> {
+            assert!(!self.0.load(Ordering::SeqCst), "a fault");
+            Ok(Policy::default())
+        }
+
+        fn layers(&self, _: &Driver) -> Result<Vec<Layer>> {
+            Ok(Vec::new())
+        }
+
+        fn search<'a>(
+            &'a self,
+            paths: &'a [PathBuf],
+            layers: &'a [Layer],
+            is_excluded: &'a (dyn Fn(&Path) -> bool + Sync),
+            driver: &Driver,
+        ) -> Result<Search<'a>> {
+            let (reading, only) = (driver.reading_options(), GlobSet::empty());
+            Ok(Search {
+                paths,
+                reading,
+                is_excluded,
+                charts: false,
+                only,
+                layers,
+                flags: &[],
+                namespace: None,
+                is_for_readers: false,
+            })
+        }
+    }
+
+    #[test]
+    fn a_panic_costs_one_diagnostic_or_one_request() {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/editor");
+        let flags = Arc::new(Faulty(AtomicBool::new(true)));
+        let options = Options {
+            folders: vec![folder.clone()],
+            may_download: false,
+            confirms: false,
+            redaction: Redaction::Finding,
+        };
+        let session = Session::new(&Resources::on_disk(), Arc::clone(&flags) as Arc<dyn Flags>, options).unwrap();
+        let mut server = Server::new(session, PathBuf::new(), false);
+        let (path, text) = (folder.join("values.yaml"), "# values-why: chart=./web\nreplicaCont: 3\n");
+        let check = |server: &mut Server| {
+            server.session.open(&path, text);
+            server.session.begin();
+            let task = server.session.next_task().unwrap();
+            json!(server.diagnostics_from(&task)).to_string()
+        };
+        let complete = |server: &mut Server| server.guarded(|server| server.session.complete(&path, text.len()));
+
+        assert!(check(&mut server).contains("not checked: this is a fault"));
+        assert!(complete(&mut server).is_err());
+        // Completion had put its marker into the text.
+        assert_eq!(server.session.source(&path).unwrap().text, text);
+
+        flags.0.store(false, Ordering::SeqCst);
+        assert!(check(&mut server).contains("the chart has replicaCount"));
+        assert!(complete(&mut server).unwrap().unwrap().items.iter().any(|item| item.candidate.text == "image"));
     }
 }

@@ -211,6 +211,16 @@ impl Analysis {
         self.render.as_ref().filter(|render| render.succeeded).map(|render| render.stdout.as_slice())
     }
 
+    /// The supplied leaf that the trace's failing line was given, or that it looked into.
+    pub fn failing_leaf(&self) -> Option<LeafId> {
+        let mut given = self.trace.fault()?.paths.iter().map(|&id| self.trace.paths().spell(id));
+        let is_supplied =
+            |leaf: &Leaf| !leaf.is_default && leaf.loss.is_none() && leaf.list.is_none() && !leaf.is_unknown();
+        given.find_map(|path| {
+            self.merged.leaves.iter().position(|leaf| is_supplied(leaf) && path.starts_with(&leaf.path))
+        })
+    }
+
     /// Whether Helm was given less than the release really has.
     pub fn lacks_values(&self) -> bool {
         self.merged.unknown_layer.is_some()

@@ -20,7 +20,7 @@ rules! {
     NO_HELM = "no-helm", "Helm was not found, so nothing is rendered or confirmed";
     NOTHING_TO_EDIT = "nothing-to-edit", "`--fix` or `--prune` found nothing to do";
     OFF_BY_DEFAULT = "off-by-default",
-        "A release is off only by a variable's default, and is checked as though it were on";
+        "A release may not be deployed, as where a variable's default has it off, and is checked all the same";
     OTHER_NOTE = "other-note", "A note that has no rule of its own";
     OTHER_VERSION = "other-version", "The chart that is checked is not the version that is asked for or installed";
     REDEPLOYED = "redeployed", "Under `--base`, a release has another name, or another file deploys it";

@@ -111,6 +111,11 @@ impl KeyPath {
         self.iter().zip(other).take_while(|(a, b)| a == b).count()
     }
 
+    /// Whether one path is the other, or lies beneath it.
+    pub fn overlaps(&self, other: &[Key]) -> bool {
+        self.starts_with(other) || other.starts_with(self)
+    }
+
     /// How many keys both paths end with.
     pub fn shared_end(&self, other: &[Key]) -> usize {
         self.iter().rev().zip(other.iter().rev()).take_while(|(a, b)| a == b).count()

@@ -28,6 +28,7 @@ pub use self::definitions::Definitions;
 pub use self::fault::{Effect, Fault, Part, Quotes};
 pub use self::intended_field::{IntendedField, Typo};
 pub use self::outline::{Container, Outline, OutlineField};
+pub use self::quantity::respelled_quantity;
 pub use self::scope::is_cluster_scoped;
 pub use self::slot::{Slot, slot};
 pub use self::update::{Refusal, Update, custom_group};

@@ -25,16 +25,28 @@ pub(super) fn parse(text: &str) -> Option<f64> {
 
 /// What to write in place of a text that is no quantity.
 pub(super) fn advice(text: &str) -> String {
+    match meant_unit(text) {
+        Some(unit) if unit == split(text).1.trim_start() => {
+            "write the unit straight after the number, with no space".to_owned()
+        }
+        Some(unit) => format!("write the unit as {unit}, straight after the number"),
+        None => "write a number with an optional unit, such as 250m, 2 or 512Mi".to_owned(),
+    }
+}
+
+/// The quantity that a text such as `20GB` or `1 Gi` is meant for. Of `512m`, it is that for an amount of bytes.
+pub fn respelled_quantity(text: &str) -> Option<String> {
+    let (digits, unit) = split(text);
+    let unit = if unit == "m" { "Mi" } else { meant_unit(text)? };
+    Some(format!("{digits}{unit}")).filter(|new| !digits.is_empty() && new != text)
+}
+
+fn meant_unit(text: &str) -> Option<&'static str> {
     let unit = split(text).1.trim_start();
     let loose = unit.to_ascii_lowercase();
     let letter = loose.trim_end_matches('b').trim_end_matches('i');
-    match BINARY.iter().find(|(name, _)| name[..1].eq_ignore_ascii_case(letter)) {
-        _ if DECIMAL.iter().chain(&BINARY).any(|(name, _)| !name.is_empty() && *name == unit) => {
-            "write the unit straight after the number, with no space".to_owned()
-        }
-        Some((name, _)) => format!("write the unit as {name}, straight after the number"),
-        None => "write a number with an optional unit, such as 250m, 2 or 512Mi".to_owned(),
-    }
+    let exact = DECIMAL.iter().chain(&BINARY).find(|(name, _)| !name.is_empty() && *name == unit);
+    exact.or_else(|| BINARY.iter().find(|(name, _)| name[..1].eq_ignore_ascii_case(letter))).map(|(name, _)| *name)
 }
 
 /// Whether an amount of bytes is like `512m`: thousandths of a byte, where `512Mi` was surely meant.

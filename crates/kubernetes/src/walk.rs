@@ -138,9 +138,11 @@ impl<'a> Walk<'a> {
             });
         }
         let is_own = |fault: &Fault| fault.field.len() == self.path.len() + 1 && fault.part != Part::Absence;
-        let list = if self.faults[before..].iter().any(is_own) { &mut self.follow_ons } else { &mut self.faults };
-        let found = missing(node, record).chain(checks::record(record, node));
-        list.extend(found.map(|fault| fault.under(&self.path)));
+        let has_own_fault = self.faults[before..].iter().any(is_own);
+        for fault in missing(node, record).chain(checks::record(record, node)) {
+            let is_follow_on = has_own_fault && fault.effect != Effect::FractionOfByte;
+            if is_follow_on { &mut self.follow_ons } else { &mut self.faults }.push(fault.under(&self.path));
+        }
         self.levels.pop();
     }
 

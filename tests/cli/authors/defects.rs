@@ -168,3 +168,15 @@ spec:
     assert_eq!(defects(&release), [r#"broken-reference 10 {"existingSecret":"example"}"#]);
     assert_eq!(release["defects"][0]["confirmed"], true);
 }
+
+#[test]
+fn a_false_that_stands_for_not_set_is_no_switch() {
+    let sandbox = crate::support::Sandbox::new();
+    let template = "apiVersion: v1\nkind: Pod\nmetadata: {name: app}\nspec:
+  {{- with .Values.grace }}\n  terminationGracePeriodSeconds: {{ . }}\n  {{- end }}
+  containers:\n  - name: app\n    image: app
+    {{- with .Values.debug }}\n    env:\n    - name: DEBUG\n      value: {{ . }}\n    {{- end }}
+    {{- if .Values.zoned }}\n    workingDir: {{ index .Values.zones 0 }}\n    {{- end }}\n";
+    sandbox.chart("app", "grace: false\ndebug: false\nzoned: false\nzones: []\n", template);
+    assert_eq!(defects(&audit(&sandbox, &[])), [r#"rejected-field 14 {"debug":true}"#]);
+}

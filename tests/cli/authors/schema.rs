@@ -102,3 +102,16 @@ fn code_that_may_read_any_key_leaves_every_map_open() {
         assert!(!schema.contains("additionalProperties"), "{template}: {schema}");
     }
 }
+
+#[test]
+fn a_schema_that_would_pass_helms_limit_loses_its_descriptions() {
+    let comment = "word ".repeat(76);
+    let defaults: String = (0..13_000).map(|number| format!("# {comment}\nkey{number}: 1\n")).collect();
+    let sandbox = Sandbox::new();
+    sandbox.chart("app", &defaults, "a: {{ .Values.key1 }}\n");
+    let schema = stdout(&sandbox.plugin(&["app", "--schema"]).assert().success());
+    assert!(!schema.contains("description"));
+    sandbox.write("app/values.schema.json", schema);
+    sandbox.helm(&["template", "app", "--set=key1=2"]).assert().success();
+    sandbox.helm(&["template", "app", "--set=kye1=2"]).assert().failure();
+}

@@ -105,3 +105,53 @@ fn the_flags_and_the_settings_apply() {
     let marks = editor.check("v.yaml", &format!("{FOR_WEB}first: 1\nsecond: 2\nthird: 3\nreplicaCount: 2\n"));
     assert_eq!(marks, ["warning third", "hint replicaCount: 2"]);
 }
+
+#[test]
+fn each_key_that_may_be_meant_has_its_quick_fix() {
+    let sandbox = with_chart();
+    let template = "a: {{ .Values.api.disk.size }}{{ .Values.api.disk.class }}\nb: {{ .Values.db.disk.size }}{{ .Values.db.disk.class }}";
+    sandbox.chart("two", "api: {disk: {size: 1, class: a}}\ndb: {disk: {size: 1, class: a}}\n", template);
+    let mut editor = Editor::start(&sandbox, &[]);
+    let head = "# values-why: chart=./two\n";
+    for home in ["api", "db"] {
+        let title = format!("Move disk (2 values) to {home}.disk");
+        let fixed = editor.fixed("v.yaml", &format!("{head}‸disk:\n  size: 2\n  class: b\n"), &title);
+        assert_eq!(fixed, format!("{head}{home}:\n  disk:\n    size: 2\n    class: b\n"));
+    }
+}
+
+#[test]
+fn a_failure_stands_at_its_key_and_has_a_fix_before_any_save() {
+    let sandbox = with_chart();
+    sandbox.chart("hosts", "web: {hosts: [a]}\n", "{{ range .Values.web.hosts }}{{ upper . }}: 1\n{{ end }}");
+    let mut editor = Editor::start(&sandbox, &[]);
+    let head = "# values-why: chart=./hosts\nweb:\n";
+    assert_eq!(editor.check("v.yaml", head), [""; 0]);
+    let text = format!("{head}  ‸hosts:\n    - host: b\n");
+    assert_eq!(editor.check("v.yaml", &text.replace('‸', "")), ["warning hosts"]);
+    assert_eq!(
+        editor.fixed("v.yaml", &text, "Change web.hosts: the chart takes"),
+        format!("{head}  hosts:\n    - b\n")
+    );
+}
+
+#[test]
+fn a_wrong_unit_has_a_quick_fix() {
+    let sandbox = with_chart();
+    let mut editor = Editor::start(&sandbox, &[]);
+    for (wrong, right) in [("2GB", "2Gi"), ("512m", "512Mi"), ("1 Gi", "1Gi")] {
+        let text = |amount: &str| format!("{FOR_WEB}resources:\n  limits:\n    ‸memory: {amount}\n");
+        assert_eq!(editor.fixed("v.yaml", &text(wrong), "Change"), text(right).replace('‸', ""));
+    }
+}
+
+#[test]
+fn values_that_nothing_reads_are_offered_the_workspaces_charts() {
+    let sandbox = with_chart();
+    sandbox.write("live/web-values.yaml", "");
+    let mut editor = Editor::start(&sandbox, &[]);
+    assert_eq!(editor.check("live/web-values.yaml", "replicaCont: 1\n"), ["note replicaCont: 1"]);
+    let named = editor.fixed("live/web-values.yaml", "‸replicaCont: 1\n", "Check as values for ../web");
+    assert_eq!(editor.check("live/web-values.yaml", &named), ["warning replicaCont"]);
+    assert_eq!(editor.check("live/other.yaml", "replicaCont: 1\n"), [""; 0]);
+}

@@ -205,3 +205,22 @@ fn from_a_parent_through_a_function_to_its_child() {
     assert!(page.contains("harmless"));
     assert_hidden(&page);
 }
+
+#[test]
+fn a_part_of_a_charts_secret_file_is_masked() {
+    let rows = [
+        ("secret.yaml", "db: {word: made-up-word}\n", "(.Files.Get \"secret.yaml\" | fromYaml).db.word"),
+        ("secret.env", "A=1\nB=made-up-word\n", "index (.Files.Lines \"secret.env\") 1 | trimPrefix \"B=\""),
+    ];
+    for (name, text, part) in rows {
+        let sandbox = Sandbox::new();
+        let template = format!(
+            "apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\ndata:\n  a: {{{{ .Values.host }}}}/{{{{ {part} }}}}"
+        );
+        sandbox.chart("app", "host: one", &template).write(format!("app/{name}"), text);
+        for flags in ["--explain=host", "--output=html", "--why=ConfigMap:data.a"] {
+            let run = sandbox.plugin(&["app", "--set=host=two", "--no-manifests", flags]).assert().success();
+            assert!(!run.to_string().contains("made-up-word"), "{flags}: {run}");
+        }
+    }
+}

@@ -188,3 +188,16 @@ fn a_move_after_which_kubernetes_refuses_the_object_is_not_sure() {
         assert_eq!(entry(&report, "Env")["sure"] == true, is_sure, "{report}");
     }
 }
+
+#[test]
+fn an_empty_text_in_quotes_is_the_values_fault_and_is_cited_where_it_is_printed() {
+    for print in ["{{ .Values.least | quote }}", "\"{{ .Values.least }}\""] {
+        let sandbox = Sandbox::new();
+        let budget = "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: a}\nspec:\n  selector: {}";
+        sandbox.chart("app", "least: 50%", &format!("{budget}\n  minAvailable: {print}"));
+        sandbox.write("app/templates/a.yaml", "kind: Pod\n# containers: {{ .Values.least }}\n");
+        let run = sandbox.plugin(&["app", "--set=least=", "--strict"]).assert().code(1);
+        let report = crate::support::stdout(&run);
+        assert!(report.contains("mismatched: least") && report.contains("main.yaml:6"), "{report}");
+    }
+}

@@ -77,7 +77,7 @@ fn many_blocks_that_are_switched_off_on_purpose_are_counted() {
     let report = printed(sandbox.write("helmfile.yaml", format!("releases:\n{parked}{}", release(10, ""))), "", 0);
     assert_eq!(headings(&report), ["inactive: jobs.count"]);
     assert!(
-        report.contains("helmfile.yaml:12") && report.contains("10 values in blocks that are switched off"),
+        report.contains("helmfile.yaml:12") && report.contains("10 values that a setting in the same file keeps out"),
         "{report}"
     );
 }
@@ -130,5 +130,35 @@ fn among_many_releases_the_dead_defaults_that_a_file_copies_are_one_finding() {
     let releases: String =
         (0..11).map(|at| format!("  - {{name: r{at}, chart: ./web, values: [own.yaml]}}\n")).collect();
     sandbox.write("helmfile.yaml", format!("releases:\n{releases}")).write("own.yaml", format!("{defaults}stray: 3\n"));
-    assert_eq!(headings(&printed(&sandbox, "--no-render --strict", 1)), ["ignored: 2 values", "ignored: stray"]);
+    assert_eq!(headings(&printed(&sandbox, "--no-render --strict", 1)), ["ignored: stray", "ignored: 2 values"]);
+}
+
+#[test]
+fn among_many_releases_the_unread_keys_of_one_map_are_one_finding() {
+    let sandbox = with_charts();
+    let releases: String =
+        (0..11).map(|at| format!("  - {{name: r{at}, chart: ./web, values: [own.yaml]}}\n")).collect();
+    sandbox.write("helmfile.yaml", format!("releases:\n{releases}"));
+    sandbox.write("own.yaml", "jobs:\n  queue: a\n  window: b\n");
+    assert_eq!(headings(&printed(&sandbox, "--no-render --strict", 1)), ["ignored: jobs (2 values)"]);
+    assert_eq!(printed(&sandbox, "--no-render -o github", 0).matches("file=own.yaml").count(), 2);
+}
+
+#[test]
+fn a_base_that_one_charts_releases_in_several_namespaces_replace_is_counted() {
+    let sandbox = with_charts();
+    sandbox.write("base.yaml", "size: 2\n").write("live.yaml", "size: 3\n").write("test.yaml", "size: 4\n");
+    let release =
+        |name| format!("  - {{name: web-{name}, namespace: {name}, chart: ./web, values: [base.yaml, {name}.yaml]}}\n");
+    sandbox.write("helmfile.yaml", format!("releases:\n{}{}", release("live"), release("test")));
+    let report = printed(&sandbox, "", 0);
+    assert!(headings(&report).is_empty() && report.contains("1 value that more specific files replace"), "{report}");
+}
+
+#[test]
+fn a_file_that_is_given_twice_is_not_overridden_by_itself() {
+    let sandbox = with_charts();
+    sandbox.write("own.yaml", "size: 2\n");
+    let run = sandbox.plugin(&words("web -f own.yaml -f own.yaml --fail-on overridden")).assert().success();
+    assert!(stdout(&run).contains("1 value, and it is used"), "{run}");
 }

@@ -258,3 +258,46 @@ fn a_member_is_not_rewritten_while_its_loop_still_fails_on_a_sibling() {
     sandbox.plugin(&words("app -f v.yaml --fix --unsafe-fixes")).assert().code(2);
     assert_eq!(sandbox.read("v.yaml"), values);
 }
+
+#[test]
+fn an_edit_that_would_lose_or_spoil_the_value_is_not_advised() {
+    let rows = [
+        // The items would have a `value`, which the chart does not read.
+        ("extraHosts: []", "{{ range .Values.extraHosts }}a: {{ .name }}{{ end }}", "hosts:\n  host: a\n  paths: [/]"),
+        // The number would become text.
+        ("least: 1", "{{ merge (dict) .Values.own (dict \"least\" 1) | toYaml }}", "own: {least: 0}"),
+        // The other component is off, and only one key of the block would fit it.
+        (
+            "store: {enabled: false, image: {repository: store}}",
+            "{{ if .Values.store.enabled }}a: {{ .Values.store.image.repository }}{{ end }}",
+            "queue:\n  image: {repository: queue}",
+        ),
+        // A container's security context has no such field.
+        ("", "a: {{ toJson .Values.containerSecurityContext }}", "fsGroup: 1"),
+    ];
+    for (defaults, template, values) in rows {
+        let sandbox = Sandbox::new();
+        sandbox.chart("app", defaults, template).write("v.yaml", values);
+        let run = sandbox.plugin(&words("app -f v.yaml --fix --unsafe-fixes --strict")).assert().code(1);
+        assert!(!stdout(&run).contains("write instead") && sandbox.read("v.yaml") == values, "{run}");
+    }
+}
+
+#[test]
+fn a_guess_at_a_key_that_is_set_already_is_dropped() {
+    let sandbox = Sandbox::new();
+    sandbox.chart("app", "mesh: {enabled: false}", "a: {{ .Values.mesh.enabled }}");
+    sandbox.write("v.yaml", "mesh:\n  enabled: true\n  certificates: {enabled: true}\n");
+    let report = sandbox.report(&words("app -f v.yaml"));
+    assert_eq!(entry(&report, "mesh.certificates.enabled").get("suggestion"), None);
+}
+
+#[test]
+fn the_image_of_a_component_is_never_sure_to_be_its_parents() {
+    let sandbox = Sandbox::new();
+    let template = "a: {{ .Values.db.image.tag }}\n{{ if .Values.db.metrics.enabled }}b: {{ .Values.exporter.image.tag }}{{ end }}";
+    let values = "db:\n  metrics:\n    image: {tag: v2}\n";
+    sandbox.chart("app", "db: {image: {tag: v1}, metrics: {enabled: true}}\nexporter: {image: {tag: v1}}", template);
+    let run = sandbox.write("v.yaml", values).plugin(&words("app -f v.yaml --fix")).assert();
+    assert!(sandbox.read("v.yaml") == values && stdout(&run).contains("perhaps it belongs beside metrics"), "{run}");
+}

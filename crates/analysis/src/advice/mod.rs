@@ -104,10 +104,11 @@ impl Revisions {
 impl Analysis {
     /// The same release with an edit for each finding for which one stands. It follows the rules, which add findings.
     pub fn with_advice(mut self, owners: &[ValueOwner], crds: &[&Definitions], dialect: &Dialect) -> Self {
-        let steps: [fn(Adviser<'_>, &[ValueOwner]) -> Revisions; 3] = [
+        let steps: [fn(Adviser<'_>, &[ValueOwner]) -> Revisions; 4] = [
             |it, owners| it.try_moves(owners),
             |it, owners| it.try_rewrites(owners),
             |it, owners| it.try_repairs(owners),
+            |it, _| it.try_failing_value(),
         ];
         for step in steps {
             step(Adviser { analysis: &self, dialect, crds }, owners).apply(&mut self.assessments);

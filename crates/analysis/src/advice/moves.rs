@@ -8,12 +8,13 @@ use rustc_hash::FxHashMap;
 use values_why_base::path::KeyPath;
 use values_why_engine::merge::Leaf;
 
-use super::tester::{Outcome, Tester};
+use super::tester::{KeptOut, Outcome, Tester};
 use super::{Adviser, Revisions, ValueEdit, ValueOwner};
 use crate::suggest::{Mistake, Proof, Suggestion};
 use crate::verdict::{Assessment, Judge, Verdict};
 
 const MOST_RIVALS_TRIED: usize = 2;
+const MOST_RIVALS_OFFERED: usize = 3;
 const MOST_SHAPES_TRIED: usize = 3;
 
 impl Adviser<'_> {
@@ -39,6 +40,12 @@ impl Adviser<'_> {
             let candidates: Vec<Vec<ValueEdit>> = untried.iter().map(candidates_of).collect();
             for ((index, old), outcome) in untried.into_iter().zip(Tester::new(self).first_standing(&candidates)) {
                 let revise = |assessment: Assessment| match namesake(old) {
+                    Some(other)
+                        if is_only_guessed(&assessment) && other.path.len() <= self.leaf(old.leaf).path.len() =>
+                    {
+                        let leaf = self.leaf(assessment.leaf);
+                        judge.without_suggestion(assessment, leaf)
+                    }
                     Some(other) => with_namesake(assessment, other),
                     None => self.with_outcome(assessment, &outcome, &judge),
                 };
@@ -47,6 +54,21 @@ impl Adviser<'_> {
             }
         }
         Revisions(revisions)
+    }
+
+    /// The other homes of leaves that move together, best first. In each, all of them stand.
+    pub fn other_moves(self, group: &[&Assessment]) -> Vec<Vec<ValueEdit>> {
+        let to_rival = |rank: usize| {
+            let edit = |assessment: &&Assessment| {
+                let suggestion = assessment.suggestion.as_ref()?;
+                let rival = suggestion.rivals.get(rank).filter(|rival| **rival != suggestion.path)?;
+                Some(vec![ValueEdit::moving(assessment.leaf, self.leaf(assessment.leaf), rival)])
+            };
+            let candidates: Vec<Vec<ValueEdit>> = group.iter().map(edit).collect::<Option<_>>()?;
+            let outcomes = Tester::new(self).first_standing(&candidates);
+            outcomes.iter().map(|outcome| outcome.edit().cloned()).collect()
+        };
+        (0..MOST_RIVALS_OFFERED).filter_map(to_rival).collect()
     }
 
     /// The owner's leaves that hold something and stay where they are, by path. Of several, it is the strongest.
@@ -81,9 +103,12 @@ impl Adviser<'_> {
 
     fn with_outcome(self, mut assessment: Assessment, outcome: &Outcome<'_>, judge: &Judge<'_>) -> Assessment {
         let leaf = self.leaf(assessment.leaf);
-        let is_unread = assessment.verdict == Verdict::Ignored && assessment.found_by.is_none();
+        let is_unread = is_unread(&assessment);
         let near_key = assessment.near_key.take();
         match outcome {
+            Outcome::Stands(_, Some(kept_out)) if is_unread && is_far_fetched(&assessment, kept_out) => {
+                judge.without_suggestion(assessment, leaf)
+            }
             Outcome::Stands(edit, switch) => {
                 if is_unread && assessment.suggestion.as_ref().is_none_or(|first| !first.path.starts_with(&edit.to)) {
                     let other = match &assessment.suggestion {
@@ -102,7 +127,7 @@ impl Adviser<'_> {
                     assessment.rewrite = Some(Arc::new(ValueEdit::clone(edit)));
                 }
                 match switch {
-                    Some(reason) if assessment.verdict.is_mistake() => assessment
+                    Some(KeptOut { reason, .. }) if assessment.verdict.is_mistake() => assessment
                         .with_more_help(format!("after the edits of this report, {} is inactive: {reason}", edit.to)),
                     _ => assessment,
                 }
@@ -131,6 +156,21 @@ impl Adviser<'_> {
 /// The assessment whose advice is tried. For the last key of a map, that is the one which Helm may bring back.
 fn advised(assessment: &Assessment) -> &Assessment {
     assessment.if_removable.as_deref().unwrap_or(assessment)
+}
+
+fn is_unread(assessment: &Assessment) -> bool {
+    assessment.verdict == Verdict::Ignored && assessment.found_by.is_none()
+}
+
+/// Whether nothing but a likeness speaks for the suggestion of an unread key.
+fn is_only_guessed(assessment: &Assessment) -> bool {
+    is_unread(assessment) && assessment.suggestion.as_ref().is_some_and(|it| !it.is_close() && !it.is_respelling())
+}
+
+/// Whether a move is too unlikely for advice, given that the value would still do nothing there.
+fn is_far_fetched(assessment: &Assessment, kept_out: &KeptOut) -> bool {
+    let is_move = assessment.suggestion.as_ref().is_some_and(|it| !it.is_respelling());
+    is_only_guessed(assessment) || (is_move && !kept_out.has_way_in)
 }
 
 fn is_untried(assessment: &Assessment) -> bool {

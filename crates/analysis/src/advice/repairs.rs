@@ -11,7 +11,7 @@ use values_why_base::source::Place;
 use values_why_engine::merge::Leaf;
 use values_why_engine::trace::{Form, NO_PATH, TraceOptions, Uses};
 
-use super::stops::{Stops, Yaml, line_of, overlap};
+use super::stops::{Stops, Yaml, line_of};
 use super::{Adviser, Repair, Revisions, TemplateFault, ValueOwner, repairs_of};
 use crate::verdict::{Assessment, Related, Verdict};
 use crate::what_if::WhatIf;
@@ -61,7 +61,7 @@ impl Adviser<'_> {
             return None;
         }
         let objections = tried.objections(self.crds, self.dialect);
-        let is_watched = |it: &&Assessment| watched.iter().any(|key| overlap(key, &tried.merged.leaves[it.leaf].path));
+        let is_watched = |it: &&Assessment| watched.iter().any(|key| key.overlaps(&tried.merged.leaves[it.leaf].path));
         let mut own = objections.findings.iter().chain(&tried.assessments).filter(is_watched);
         let is_unsolved = |it: &Assessment| {
             it.verdict.is_mistake() || (it.verdict == Verdict::Inactive && repair.fault == TemplateFault::DefaultOrder)
@@ -83,7 +83,7 @@ impl Adviser<'_> {
             };
             let candidates: Vec<Repair> = match assessment.verdict {
                 Verdict::Ignored if !assessment.is_default_value => respellings(leaf, &misspelled),
-                Verdict::Mismatched if self.is_swallowed(leaf) => {
+                Verdict::Mismatched if self.is_swallowed(&leaf.path) => {
                     on_cited_line(TemplateFault::DefaultForEmpty).collect()
                 }
                 Verdict::Mismatched => self.repairs_for(assessment),
@@ -128,9 +128,10 @@ impl Adviser<'_> {
         repairs_of(&trace.place(span.site)).into_iter().filter(suits).collect()
     }
 
-    fn is_swallowed(self, leaf: &Leaf) -> bool {
+    /// Whether the chart takes the `0` or `false` at a path for not set.
+    pub(super) fn is_swallowed(self, path: &KeyPath) -> bool {
         let paths = self.analysis.trace.paths();
-        paths.find(&leaf.path).is_some_and(|id| paths[id].live.any(Uses::SWALLOWED))
+        paths.find(path).is_some_and(|id| paths[id].live.any(Uses::SWALLOWED))
     }
 
     /// The lines of the chart's own templates that may be meant to read a value, and do not.

@@ -8,9 +8,11 @@ use values_why_engine::merge::{Leaf, LeafId};
 use values_why_engine::release::{Assignment, Content, Layer, Syntax};
 use values_why_engine::trace::Uses;
 
-use super::shapes::{Wanted, reshapes};
+use super::shapes::{Reshape, Wanted, reshapes, with_right_unit};
 use super::tester::{Outcome, Tester};
 use super::{Adviser, Revisions, ValueEdit, ValueOwner};
+use crate::rules::registry::failures::FAILS_HELM;
+use crate::rules::registry::kubernetes::{FRACTION_OF_A_BYTE, REJECTED_LATER};
 use crate::verdict::{Assessment, Verdict};
 
 /// The most maps above a leaf that may be the one in the wrong shape.
@@ -27,8 +29,12 @@ impl Adviser<'_> {
         for &owner in owners {
             let findings: Vec<_> =
                 self.assessments_of(owner).filter(|(_, it)| lacks_advice(it)).take(MOST_FINDINGS).collect();
-            let candidates: Vec<_> =
-                findings.iter().map(|(_, it)| self.rewrites_of(it.leaf, it.has_refused_shape())).collect();
+            let candidates: Vec<Vec<_>> = findings
+                .iter()
+                .map(|(_, it)| {
+                    self.unit_of(it).into_iter().chain(self.rewrites_of(it.leaf, it.has_refused_shape())).collect()
+                })
+                .collect();
             for ((index, assessment), outcome) in
                 findings.into_iter().zip(Tester::new(self).first_standing(&candidates))
             {
@@ -41,6 +47,37 @@ impl Adviser<'_> {
             }
         }
         Revisions(revisions)
+    }
+
+    /// The edit of a quantity that Kubernetes refuses, or takes for a fraction of a byte.
+    fn unit_of(self, finding: &Assessment) -> Option<ValueEdit> {
+        let is_refused = finding.kubernetes.as_ref().is_some_and(|answer| answer.is_about_content);
+        if !is_refused && ![Some(FRACTION_OF_A_BYTE), Some(REJECTED_LATER)].contains(&finding.found_by) {
+            return None;
+        }
+        let edit = self.block_at(finding.leaf, self.leaf(finding.leaf).path.len())?;
+        // `500m` is a sound amount of anything but bytes, and is then refused for another reason.
+        let is_milli = edit.value.as_str()?.ends_with('m') && finding.found_by != Some(FRACTION_OF_A_BYTE);
+        Some(ValueEdit {
+            value: with_right_unit(&edit.value).filter(|_| !is_milli)?,
+            reshape: Some(Reshape::Unit),
+            ..edit
+        })
+    }
+
+    /// Where no Helm is at hand to say so, blames the value on which the trace fails, if another shape of it works.
+    pub(super) fn try_failing_value(self) -> Revisions {
+        let blame = || {
+            let id = self.analysis.failing_leaf().filter(|_| self.analysis.render.is_none())?;
+            let (index, _) =
+                self.assessments_of(ValueOwner::User).find(|(_, it)| it.leaf == id && it.verdict == Verdict::Used)?;
+            let (trace, leaf) = (&self.analysis.trace, self.leaf(id));
+            let finding = Assessment::new(id, leaf, Verdict::Mismatched, "a template fails on it, and so would Helm");
+            let finding = Assessment { found_by: Some(FAILS_HELM), ..finding };
+            let finding = finding.see("Helm would fail here", Some(trace.place(trace.failure()?.site)));
+            Some((index, finding.with_rewrite(Arc::new(self.rewrite_of(id)?), leaf)))
+        };
+        Revisions(Vec::from_iter(blame()))
     }
 
     /// Whether a leaf comes out only in a checksum, which takes any shape.

@@ -6,6 +6,7 @@ use values_why_base::yaml::{self, Data, Entry, Node, Style, layout};
 use values_why_engine::merge::{Leaf, Merged, Shape, Tree};
 use values_why_engine::release::Syntax;
 use values_why_engine::trace::{NO_PATH, PathId, Paths, Uses};
+use values_why_kubernetes::respelled_quantity;
 
 use crate::suggest::is_switch_name;
 
@@ -18,6 +19,8 @@ pub enum Reshape {
     QuoteInside,
     /// `"false"` to `false`.
     Unquote,
+    /// `20GB` to `20Gi`.
+    Unit,
     /// `{}` to `null`.
     Null,
     /// Text to the map or list that it spells.
@@ -74,6 +77,10 @@ impl Reshape {
                 "keep it out of a conditional or a typed map that also holds strings"
             }
             (Self::Unquote, _) => return format!("write it as {shape}, without quotes"),
+            (Self::Unit, _) => {
+                let unit = new.as_str().unwrap_or_default().trim_start_matches(|c: char| !c.is_alphabetic());
+                return format!("write the unit as {unit}, straight after the number");
+            }
             (Self::Null, _) => "write null to remove the defaults",
             (Self::Parse, _) if leaf.place().source.name == "--set-file" => {
                 "put the file's content under this key in a values file, and pass that with -f"
@@ -84,7 +91,9 @@ impl Reshape {
             (Self::Parse, _) if is_yaml => return format!("write it as {shape}, with no quotes around it"),
             (Self::AsText, _) if is_yaml => "put a `|` after the key, so that the lines beneath are text",
             (Self::Wrap, _) if is_yaml => "write it as a list, with a dash before the item",
-            (Self::Unname, _) if !new.is_map() => "the chart takes only words here, so give just the name of each item",
+            (Self::Unname, _) if !new.is_map() => {
+                "the chart takes a list of strings, so give just the name of each item"
+            }
             (Self::Complete, _) => "write it as a list, and repeat the other fields of the default's item",
             (Self::Merge, _) if is_yaml => "write it as `key: value` lines, with no dashes",
             (Self::Name, _) => {
@@ -141,7 +150,7 @@ impl Wanted {
         self.default.as_ref().is_some_and(|default| match default.shape {
             Shape::Map(_) => !value.is_map(),
             Shape::List(_) => !matches!(value.data, Data::List(_)),
-            Shape::Scalar(_) => is_container(value),
+            Shape::Scalar(_) => value.is_container(),
         })
     }
 
@@ -185,7 +194,7 @@ impl Wanted {
 
 /// Each other way to write `value`, best first. `is_refused` says that Helm or Kubernetes refuses it as it is.
 pub(super) fn reshapes(value: &Node, wanted: &Wanted, is_refused: bool) -> Vec<(Reshape, Node)> {
-    let is_printed_bare = is_container(value) && wanted.uses.any(Uses::CONTENT);
+    let is_printed_bare = value.is_container() && wanted.uses.any(Uses::CONTENT);
     let takes_text = wanted.uses.any(Uses::NOT_TEXT | Uses::TEMPLATED);
     let is_shape_in_doubt = is_refused
         || is_printed_bare
@@ -215,6 +224,11 @@ pub(super) fn reshapes(value: &Node, wanted: &Wanted, is_refused: bool) -> Vec<(
     found
 }
 
+/// A quantity with the unit that Kubernetes has for the one that is written.
+pub(super) fn with_right_unit(value: &Node) -> Option<Node> {
+    Some(Node::new(Data::Str(respelled_quantity(value.as_str()?)?.into()), value.place.clone()))
+}
+
 /// The edits that keep a scalar a scalar.
 fn retyped(value: &Node) -> Vec<(Reshape, Node)> {
     match &value.data {
@@ -236,7 +250,8 @@ fn retyped(value: &Node) -> Vec<(Reshape, Node)> {
 fn of_scalar(value: &Node, wanted: &Wanted) -> Vec<(Reshape, Node)> {
     let Some(word) = spelling(value).filter(|word| !word.is_empty()) else { return Vec::new() };
     let place = &value.place;
-    if let Some(data) = parsed(&word, place).filter(|data| is_container(data) && !word.trim_start().starts_with("{{")) {
+    if let Some(data) = parsed(&word, place).filter(|data| data.is_container() && !word.trim_start().starts_with("{{"))
+    {
         let wrapped = (Reshape::Parse, list(vec![data.clone()], place));
         return vec![(Reshape::Parse, data), (Reshape::Wrap, list(vec![value.clone()], place)), wrapped];
     }
@@ -410,10 +425,6 @@ fn parsed(text: &str, place: &Place) -> Option<Node> {
 /// Whether it is a number that `--set` cannot give.
 pub fn is_fraction(value: &Node) -> bool {
     value.to_json().is_f64()
-}
-
-fn is_container(value: &Node) -> bool {
-    matches!(value.data, Data::Map(_) | Data::List(_))
 }
 
 fn text(text: &str, place: &Place) -> Node {

@@ -72,8 +72,3 @@ pub(super) fn line_of(trace: &Trace, problem: Option<&Problem>) -> Option<(Strin
     let place = trace.place(problem?.site);
     Some((place.source.name.clone(), place.line()))
 }
-
-/// Whether one path is the other, or lies beneath it.
-pub(super) fn overlap(one: &KeyPath, other: &KeyPath) -> bool {
-    one.starts_with(other) || other.starts_with(one)
-}

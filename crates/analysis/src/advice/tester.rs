@@ -10,10 +10,10 @@ use values_why_base::bisect::{Answer, Bisection};
 use values_why_base::limits::ADVICE_TRACES;
 use values_why_base::path::{Key, KeyPath};
 use values_why_engine::merge::Leaf;
-use values_why_engine::trace::{TraceOptions, Uses};
+use values_why_engine::trace::{Form, TraceOptions, Uses};
 
-use super::stops::{Stops, Yaml, overlap, refused_by_schema};
-use super::{Adviser, ValueEdit};
+use super::stops::{Stops, Yaml, refused_by_schema};
+use super::{Adviser, Reshape, ValueEdit};
 use crate::Analysis;
 use crate::verdict::{Assessment, Verdict};
 use crate::what_if::WhatIf;
@@ -28,14 +28,22 @@ const SCHEMA_REFUSES: &str = "the chart's schema refuses it";
 /// What the trials showed for one finding.
 #[derive(Clone)]
 pub(super) enum Outcome<'e> {
-    /// This edit stands. If only behind a switch, there is also the reason for which it is `inactive`.
-    Stands(&'e ValueEdit, Option<String>),
+    /// This edit stands, perhaps only behind a switch.
+    Stands(&'e ValueEdit, Option<KeptOut>),
     /// None stands. This is what goes wrong with the first.
     Fails(String),
     /// None stands, but the first lands in a field that exists. Kubernetes refuses only the value, for this reason.
     Refused(String),
     /// There was no candidate, or the traces ran out.
     Untried,
+}
+
+/// Why an edited value is `inactive`.
+#[derive(Clone)]
+pub(super) struct KeptOut {
+    pub reason: String,
+    /// Whether another value, or a cluster, is known to let it in.
+    pub has_way_in: bool,
 }
 
 pub(super) struct Tester<'a> {
@@ -152,16 +160,23 @@ impl<'a> Tester<'a> {
                 _ => {}
             }
         }
-        let is_edited = |path: &KeyPath| edits.iter().any(|edit| overlap(&edit.to, path));
+        let is_edited = |path: &KeyPath| edits.iter().any(|edit| edit.to.overlaps(path));
         if refused.iter().any(|path| !is_edited(path) && !self.stops.was_refused(path)) {
             return Err(SCHEMA_REFUSES.to_owned());
         }
         let outcome = |(edit, own): (&&'e ValueEdit, Vec<&Assessment>)| {
             let counts = |path: &KeyPath| edit.reshape.is_some() || !self.stops.was_refused(path);
-            if refused.iter().any(|path| overlap(&edit.to, path) && counts(path)) {
+            if refused.iter().any(|path| edit.to.overlaps(path) && counts(path)) {
                 return Outcome::Fails(SCHEMA_REFUSES.to_owned());
             }
-            Outcome::of(edit, &own)
+            // Quotes get a `0` past `default`, but must not come out with it.
+            if edit.reshape == Some(Reshape::Quote)
+                && self.adviser.is_swallowed(&edit.from)
+                && is_encoded(&tried, &edit.to)
+            {
+                return Outcome::Fails("it then comes out as text".to_owned());
+            }
+            Outcome::of(edit, &own, &tried.merged.leaves)
         };
         Ok(edits.iter().zip(own).map(outcome).collect())
     }
@@ -171,21 +186,23 @@ impl<'a> Tester<'a> {
         let rewritten = || edits.iter().filter(|edit| edit.reshape.is_some());
         let paths = tried.trace.paths();
         let is_looped = |map: &KeyPath| paths.find(map).is_some_and(|id| paths[id].uses().any(Uses::LOOPED));
-        let mut failing = tried.trace.fault().into_iter().flat_map(|fault| &fault.paths);
-        let fails_on_rewritten = failing.any(|&id| {
-            let path = tried.trace.paths().spell(id);
+        let failing = tried.trace.fault().into_iter().flat_map(|fault| &fault.paths).map(|&id| paths.spell(id));
+        let failing: Vec<KeyPath> = failing.filter(|path| !path.is_empty()).collect();
+        let fails_on_rewritten = failing.iter().any(|path| {
             // In a loop, Helm stops at the first member, so a sibling's failure hides this one's.
             let is_in_same_loop =
                 |to: &KeyPath| to.len() > 1 && path.parent() == to.parent() && is_looped(&to.parent());
-            !path.is_empty() && rewritten().any(|edit| overlap(&edit.to, &path) || is_in_same_loop(&edit.to))
+            rewritten().any(|edit| edit.to.overlaps(path) || is_in_same_loop(&edit.to))
         });
         let breaks_yaml = || match self.stops.yaml(tried) {
             Yaml::Unchanged | Yaml::Readable => false,
             Yaml::StillBroken => rewritten().next().is_some(),
             Yaml::NewlyBroken => true,
         };
-        // A failure that an earlier one was hiding is no edit's fault.
-        let is_new = self.stops.fails_anew(tried) && self.adviser.analysis.trace.failure().is_none();
+        // A failure that an earlier one was hiding is no edit's fault, unless it is on that edit's own value.
+        let is_new = self.stops.fails_anew(tried)
+            && (self.adviser.analysis.trace.failure().is_none()
+                || failing.iter().any(|path| edits.iter().any(|edit| path.starts_with(&edit.to))));
         if fails_on_rewritten || is_new || breaks_yaml() { Err(HELM_FAILS.to_owned()) } else { Ok(()) }
     }
 
@@ -205,12 +222,20 @@ impl<'a> Tester<'a> {
     }
 }
 
+/// Whether `toYaml` or `toJson` writes the scalar at a path, and so keeps its type.
+fn is_encoded(analysis: &Analysis, path: &KeyPath) -> bool {
+    let id = analysis.trace.paths().find(path);
+    let mut spans = analysis.trace.outputs.iter().flat_map(|output| &output.text.spans);
+    spans.any(|span| Some(span.path) == id && span.form == Form::Encoded)
+}
+
 impl<'e> Outcome<'e> {
     /// `own` has the assessments of the leaves that the edit has written.
-    fn of(edit: &'e ValueEdit, own: &[&Assessment]) -> Self {
+    fn of(edit: &'e ValueEdit, own: &[&Assessment], leaves: &[Leaf]) -> Self {
         let with = |verdict| own.iter().filter(move |assessment| assessment.verdict == verdict);
         // A block in the right shape may still hold a key or two that nothing reads.
-        let are_few_ignored = edit.reshape.is_some() && 2 * with(Verdict::Ignored).count() < edit.value.scalars().len();
+        let lost: usize = with(Verdict::Ignored).map(|it| leaves[it.leaf].value.scalars().len()).sum();
+        let are_few_ignored = edit.reshape.is_some() && 2 * lost < edit.value.scalars().len();
         let ignored = with(Verdict::Ignored).find(|_| !are_few_ignored);
         if let Some(finding) = with(Verdict::Mismatched).chain(ignored).next() {
             let is_refused = finding.kubernetes.as_ref().is_some_and(|answer| answer.outcome == "rejected");
@@ -219,7 +244,8 @@ impl<'e> Outcome<'e> {
         }
         match with(Verdict::Inactive).next() {
             Some(inactive) if with(Verdict::Used).next().is_none() => {
-                Self::Stands(edit, Some(inactive.message.clone()))
+                let has_way_in = inactive.because.is_some() || inactive.conditional;
+                Self::Stands(edit, Some(KeptOut { reason: inactive.message.clone(), has_way_in }))
             }
             _ => Self::Stands(edit, None),
         }

@@ -3,13 +3,11 @@
 use serde_json::{Value as Json, json};
 
 use values_why_base::path::{Key, KeyPath};
+use values_why_engine::trace::CONTEXT_FIELDS;
 
 use super::overrides::is_empty;
 use crate::comments;
 use crate::verdict::{EXAMPLE, Judge};
-
-/// What a template has at its top, and loses inside `range` and `with`. No user's value has such a field.
-pub(super) const CONTEXT_FIELDS: [&str; 6] = ["Values", "Release", "Chart", "Capabilities", "Files", "Template"];
 
 /// The values to try at `path`, the likeliest first. They have several shapes wherever the chart leaves that open.
 pub(super) fn examples(judge: &Judge<'_>, path: &KeyPath) -> Vec<Json> {

@@ -7,10 +7,10 @@ use serde_json::Value as Json;
 
 use values_why_base::path::KeyPath;
 use values_why_base::source::Place;
-use values_why_engine::trace::{Fault, FaultKind, Trace, TrialFailure};
+use values_why_engine::trace::{CONTEXT_FIELDS, Fault, FaultKind, Trace, TrialFailure};
 
 use super::blame::{is_own, is_supplied, pieces_in, printed_paths};
-use super::examples::{CONTEXT_FIELDS, examples};
+use super::examples::examples;
 use super::overrides::{Override, is_empty};
 use super::runner::{Run, Runner};
 use super::{Defect, Overrides, Proof};
@@ -45,6 +45,14 @@ pub(super) fn template_error(
         runner.analysis.merged.root.defaults.get(path).is_some() || is_mentioned(runner.analysis, path)
     };
     if lost_field.is_none() && !failure.message.contains("the field ") && missing.is_some_and(is_asked_for) {
+        return None;
+    }
+    // So does the first item of a list that it offers empty.
+    let is_offered_empty = |path: &KeyPath| {
+        let list = &path[..path.iter().take_while(|key| key.name().is_some()).count()];
+        traced.merged.values.get(list).is_some_and(|tree| tree.is_list() && tree.width() == 0)
+    };
+    if failure.message.starts_with("index of") && paths.iter().any(is_offered_empty) {
         return None;
     }
     let overrides = smallest(runner, original, run);

@@ -3,10 +3,10 @@
 use serde_json::{Value as Json, json};
 
 use values_why_base::path::KeyPath;
-use values_why_engine::trace::{Branch, Cause, FaultKind, Guard, LIVE, Taint, Uses};
+use values_why_engine::trace::{Branch, CONTEXT_FIELDS, Cause, FaultKind, Guard, LIVE, Taint, Uses};
 
 use super::Overrides;
-use super::examples::{CONTEXT_FIELDS, examples};
+use super::examples::examples;
 use super::overrides::{Override, is_empty, put};
 use crate::verdict::{EXAMPLE, Judge, Literal, Need};
 

@@ -60,9 +60,9 @@ impl Overrides {
     /// Adds all of `other`, unless the two disagree on a value. Says whether it did.
     pub fn absorb(&mut self, other: &Self) -> bool {
         let new: Vec<&Override> = other.0.iter().filter(|it| !self.0.contains(it)).collect();
-        let overlaps = |a: &Override, b: &Override| a.path.starts_with(&b.path) || b.path.starts_with(&a.path);
-        if new.iter().any(|new| self.0.iter().any(|own| overlaps(own, new) && !extends(new, own) && !extends(own, new)))
-        {
+        if new.iter().any(|new| {
+            self.0.iter().any(|own| own.path.overlaps(&new.path) && !extends(new, own) && !extends(own, new))
+        }) {
             return false;
         }
         for new in new {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use values_why_base::path::KeyPath;
+use values_why_base::path::{Key, KeyPath};
 use values_why_base::source::Place;
 use values_why_base::yaml::Node;
 use values_why_engine::trace::Layout;
@@ -14,6 +14,7 @@ use super::runner::{Refusal, Run, Runner, Traced};
 use super::{Defect, Overrides, Proof};
 use crate::rendered::{Object, Rendered};
 use crate::rules::kubernetes::consequence;
+use crate::verdict::FLAT_MAPS;
 
 /// The defects among some of a trial's refusals, each with all of the trial's overrides.
 pub(super) fn defects(runner: &Runner<'_>, run: &Run, refusals: &[&Refusal]) -> Vec<Defect> {
@@ -51,6 +52,13 @@ pub(super) fn defects(runner: &Runner<'_>, run: &Run, refusals: &[&Refusal]) -> 
     defects
 }
 
+/// Whether a field is for whatever a program is told, as a variable, an argument or a label is. `true` may be meant there.
+fn takes_any_text(field: &KeyPath) -> bool {
+    let mut keys = field.iter().rev().map(Key::name);
+    let is_free_form = |map: &str| FLAT_MAPS.contains(&map) || matches!(map, "data" | "stringData");
+    matches!(keys.next(), Some(None | Some("value"))) || keys.next().flatten().is_some_and(is_free_form)
+}
+
 /// One object of a trial, with the origins of its text.
 struct Printed<'a> {
     runner: &'a Runner<'a>,
@@ -69,16 +77,18 @@ impl Printed<'_> {
         let key = self.key_range(&field)?;
         let piece = self.layout.piece_at(key.start)?;
         let is_charts_fault = match fault.part {
-            Part::Key => !self.has_foreign_value(key.clone()),
+            Part::Key => !self.has_foreign_value(key.clone(), true),
             // A field that the template can write is only waiting for its value.
             Part::Absence => {
                 let name = format!("{}:", fault.field.last()?.name()?);
                 let is_written = self.traced.trace.files().iter().any(|file| file.text.contains(&name));
-                field != fault.field && !is_written && !self.has_foreign_value(self.range(&field)?)
+                field != fault.field && !is_written && !self.has_foreign_value(self.range(&field)?, true)
             }
             Part::Type | Part::Value => {
                 let mut fields = std::iter::once(&field).chain(&fault.conflicts);
-                !fields.any(|field| self.range(field).is_some_and(|range| self.has_foreign_value(range)))
+                let may_hold_switch = fault.part == Part::Value || takes_any_text(&field);
+                !fields
+                    .any(|field| self.range(field).is_some_and(|range| self.has_foreign_value(range, may_hold_switch)))
             }
         };
         if is_charts_fault { Some(self.traced.trace.place(piece.site)) } else { None }
@@ -102,7 +112,7 @@ impl Printed<'_> {
     }
 
     /// Whether a range holds a value that is supplied, or one that is empty and waits to be.
-    fn has_foreign_value(&self, range: Range<usize>) -> bool {
+    fn has_foreign_value(&self, range: Range<usize>, may_hold_switch: bool) -> bool {
         let trace = &self.traced.trace;
         pieces_in(&self.layout, range).any(|piece| {
             let paths = printed_paths(trace, piece);
@@ -112,10 +122,11 @@ impl Printed<'_> {
             };
             let is_foreign = |path: &KeyPath| {
                 match self.overrides.around(path) {
-                    // A switch is printed as it is, except where `false` only stands for "no name".
+                    // A switch is printed as it is, except where `false` only stands for "not set".
                     Some(set) if !set.is_made_up => {
                         let name = path.last().map(ToString::to_string).unwrap_or_default().to_lowercase();
-                        ["name", "secret", "claim", "class"].iter().any(|word| name.contains(word))
+                        (set.value == true && !may_hold_switch)
+                            || ["name", "secret", "claim", "class"].iter().any(|word| name.contains(word))
                     }
                     Some(_) => true,
                     None => !is_unset(path) && is_supplied(self.runner, self.overrides, path),

@@ -21,7 +21,15 @@ pub(super) fn above(key: &Place) -> Vec<String> {
         lines.drain(..=other + members);
     }
     lines.drain(..lines.len().saturating_sub(MOST_LINES));
-    lines.into_iter().map(text_of).collect()
+    lines.into_iter().map(|line| without_own_param(text_of(line), key.text())).collect()
+}
+
+/// `@param a.key TEXT` as its text, for that key.
+fn without_own_param(text: String, key: &str) -> String {
+    match text.strip_prefix("@param ").and_then(|rest| rest.split_once(' ')) {
+        Some((path, rest)) if path.rsplit('.').next() == Some(key) => rest.to_owned(),
+        _ => text,
+    }
 }
 
 /// The members that are commented out beneath an empty map or list, as an example.
@@ -68,6 +76,7 @@ mod tests {
         let cases = [
             ("a: 1\n# other: x\n#   more: y\n# Its own.\nkey: 1", "Its own."),
             ("a: {}\n# kubernetes.io/class: nginx\nkey: 1", ""),
+            ("## @param a.key Its own.\nkey: 1", "Its own."),
             ("# -- Its own.\n# ref: the manual\nkey: 1", "Its own.|ref: the manual"),
             ("# For example:\n# limits:\n#   cpu: 1\nkey: 1", "For example:|limits:|  cpu: 1"),
         ];

@@ -89,8 +89,7 @@ pub fn explain(analysis: &Analysis, key: &KeyPath, dialect: &Dialect) -> Explana
     let is_read = analysis.merged.with_global_copies(key).iter().any(|path| judge.evidence.is_read(path))
         || conditions.any(|(path, _)| path.starts_with(key));
     let related = analysis.assessments.iter().map(|assessment| (assessment, &analysis.merged.leaves[assessment.leaf]));
-    let related =
-        related.filter(|(_, leaf)| !leaf.is_default && (leaf.path.starts_with(key) || key.starts_with(&leaf.path)));
+    let related = related.filter(|(_, leaf)| !leaf.is_default && leaf.path.overlaps(key));
     let settings = related.map(|(assessment, leaf)| Setting {
         path: leaf.path.clone(),
         place: leaf.place().clone(),

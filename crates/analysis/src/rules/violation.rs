@@ -40,7 +40,8 @@ impl Violation {
         Assessment {
             found_by: Some(rule),
             kubernetes,
-            related: of_list.related.clone(),
+            related: if self.assessment.related.is_empty() { &of_list.related } else { &self.assessment.related }
+                .clone(),
             is_default_value: of_list.is_default_value,
             ..self.assessment
         }

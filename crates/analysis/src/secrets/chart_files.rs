@@ -1,11 +1,14 @@
 //! The files that a chart's templates print with `.Files`, and that may not be shown.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use values_why_base::sensitive::is_secret_step;
-use values_why_engine::chart::File;
+use values_why_base::source::Source;
+use values_why_base::yaml::{self, Data, Node};
+use values_why_engine::chart::{Chart, File};
 use values_why_engine::merge::Merged;
 use values_why_engine::trace::Trace;
 
@@ -14,7 +17,7 @@ use super::{Cut, LEFT_OUT, MASK, Published};
 /// A shorter file's text could be in any manifest by coincidence.
 const SHORTEST_FILE: usize = 4;
 
-/// The trace does not follow a file's text, so it is searched for: whole, at any indentation, quoted or encoded.
+/// The trace does not follow a file's text, so it is searched for: whole or in parts, at any indentation, quoted or encoded.
 #[derive(Clone, Default)]
 pub(super) struct WithheldFiles {
     /// Each form of each file, with what stands for it.
@@ -43,6 +46,7 @@ impl WithheldFiles {
                 }
                 let Ok(Some(source)) = chart.text(name) else { continue };
                 let mut forms = forms_of(&source.text);
+                forms.extend(parts_of(&source, chart).iter().flat_map(|part| forms_of(part)));
                 forms.retain(|form| texts.iter().any(|text| places_of(form, text).next().is_some()));
                 let is_unpublished = |published: &dyn Published| {
                     published.has_chart_of(&chart.metadata.place)
@@ -60,6 +64,25 @@ impl WithheldFiles {
     pub(super) fn cuts_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Cut> + 'a {
         self.forms.iter().flat_map(|(form, instead)| places_of(form, text).map(|range| (range, *instead)))
     }
+}
+
+/// What a template may pick from a file: its scalars with `fromYaml` or `fromJson`, and its lines with `.Files.Lines`.
+/// A text that the chart holds anyway is no secret, and would blank harmless lines.
+fn parts_of(file: &Arc<Source>, chart: &Chart) -> Vec<String> {
+    let calls = |function: &str| chart.templates.values().any(|template| template.text.contains(function));
+    let mut parts = Vec::new();
+    if calls("fromYaml") || calls("fromJson") {
+        let documents = yaml::parse_all(file).unwrap_or_default();
+        let scalars = documents.iter().flat_map(Node::scalars).map(|(.., scalar)| scalar);
+        parts.extend(scalars.filter(|scalar| !matches!(scalar.data, Data::Bool(_))).filter_map(Node::to_text));
+    }
+    if calls(".Lines") {
+        parts.extend(
+            file.text.lines().flat_map(|line| [line, line.split_once('=').unwrap_or_default().1]).map(str::to_owned),
+        );
+    }
+    parts.retain(|part| !chart.templates.values().chain(&chart.values).any(|own| own.text.contains(part.trim())));
+    parts
 }
 
 fn forms_of(text: &str) -> Vec<String> {

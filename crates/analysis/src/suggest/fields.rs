@@ -31,6 +31,12 @@ const USUAL_FIELDS: [(&str, &str); 8] = [
     ("behavior", "scaleUp scaleDown"),
 ];
 
+/// The fields of a security context that only a pod's has, and those that only a container's has.
+const FOREIGN_FIELDS: [(&str, &str); 2] = [
+    ("containersecuritycontext", "fsGroup fsGroupChangePolicy supplementalGroups sysctls"),
+    ("podsecuritycontext", "capabilities privileged readOnlyRootFilesystem allowPrivilegeEscalation"),
+];
+
 /// The free-form maps beside the first unread key of `written` that usually hold such a key.
 pub(super) fn usual_parents(evidence: &Evidence<'_>, written: &KeyPath) -> Vec<Candidate> {
     let level = evidence.read_prefix(written);
@@ -38,9 +44,9 @@ pub(super) fn usual_parents(evidence: &Evidence<'_>, written: &KeyPath) -> Vec<C
     let is_qualified = name.contains('/') && level + 1 == written.len();
     let cost_in = |map: &str| {
         let map = map.to_lowercase();
-        let is_usual = USUAL_FIELDS
-            .iter()
-            .any(|(ending, fields)| map.ends_with(ending) && fields.split_whitespace().any(|field| field == name));
+        let lists =
+            |(ending, fields): &(&str, &str)| map.ends_with(ending) && fields.split_whitespace().any(|it| it == name);
+        let is_usual = USUAL_FIELDS.iter().any(lists) && !FOREIGN_FIELDS.iter().any(lists);
         let is_label = name.starts_with("app.kubernetes.io/");
         if is_qualified && map.ends_with("annotations") {
             Some(COST + u32::from(is_label))

@@ -107,6 +107,18 @@ pub(super) fn is_risky(written: &KeyPath, path: &KeyPath, mistake: Mistake, valu
     is_empty(value) || written.iter().any(|key| is_disabled(&key)) || (is_switch && changes_parent)
 }
 
+/// Whether a move takes a setting that each component has, such as `image`, out of a component with its own switch.
+/// It may well have been meant for that one, and would then change another.
+pub(super) fn leaves_component(evidence: &Evidence<'_>, written: &KeyPath, path: &KeyPath) -> bool {
+    const FEWEST_COMPONENTS: usize = 2;
+    let kept = path.shared_start(written);
+    let (Some(dropped), Some(setting)) = (written.get(..=kept), path.get(kept)) else { return false };
+    let paths = evidence.paths;
+    let has_setting = |id: &PathId| paths[*id].key.as_ref() == Some(setting) && paths[*id].looked.is_some();
+    evidence.keys_at(dropped).into_iter().any(is_switch_name)
+        && paths.ids().filter(has_setting).count() >= FEWEST_COMPONENTS
+}
+
 pub(super) fn is_empty(value: &Node) -> bool {
     match &value.data {
         Data::Null => true,

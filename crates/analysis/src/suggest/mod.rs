@@ -77,6 +77,11 @@ impl Suggestion {
         Self { path, mistake, sure: false, proof: Proof::Untried, rivals: Vec::new(), cost: 0, is_guess: false }
     }
 
+    /// Whether a trial has shown that the value comes out at its path.
+    pub fn arrives(&self) -> bool {
+        matches!(self.proof, Proof::Stands | Proof::Arrives)
+    }
+
     /// Whether one small mistake explains it.
     pub(crate) fn is_close(&self) -> bool {
         self.cost <= search::ONE_MISTAKE
@@ -98,7 +103,7 @@ impl Suggestion {
     }
 
     /// Whether it only spells a key in another way, and moves nothing.
-    fn is_respelling(&self) -> bool {
+    pub(crate) fn is_respelling(&self) -> bool {
         self.mistake <= Mistake::Typo || self.mistake >= Mistake::OtherName
     }
 

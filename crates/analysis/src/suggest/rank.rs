@@ -97,14 +97,16 @@ pub(crate) fn best_of(
     // A key in the chart's own defaults is one that it documents, so the user made no mistake.
     let is_documented = evidence.merged.defaults.get(&path[..judged]).is_some()
         && leaf.is_some_and(|leaf| !leaf.is_default && leaf.list.is_none());
-    let sure = !first.is_guess
+    let is_guess =
+        first.is_guess || (first.mistake == Mistake::ExtraParent && fit::leaves_component(evidence, path, &first.path));
+    let sure = !is_guess
         && !rank.is_other_type
         && rivals.is_empty()
         && !is_documented
         && !leaf.is_some_and(|leaf| fit::is_risky(path, &first.path, first.mistake, &leaf.value))
         && first.mistake < Mistake::WrongParent
         && rank.cost <= search::ONE_MISTAKE;
-    Some(Suggestion { sure, rivals, ..first.clone() })
+    Some(Suggestion { sure, rivals, is_guess, ..first.clone() })
 }
 
 /// Ranks a candidate. `None` where the value cannot be meant for its path.

@@ -75,7 +75,12 @@ impl Judge<'_> {
         let would_print = || {
             let uses = self.evidence.untaken(path).into_iter();
             let prints = uses.filter(|untaken| untaken.uses.any(Uses::DEEP) && !self.only_checks(untaken));
-            prints.min_by_key(|untaken| self.trace.ledger.rank(untaken.guard)).map(|untaken| untaken.site)
+            // A template that tests the value as it runs would print it with no other change.
+            let paths = self.trace.paths();
+            let testing = paths.find(path).and_then(|id| paths[id].used_at).map(|site| site.file);
+            let weight =
+                |untaken: &Untaken| (Some(untaken.site.file) != testing, self.trace.ledger.rank(untaken.guard));
+            prints.min_by_key(weight).map(|untaken| untaken.site)
         };
         let site = self.best_print(path).or_else(would_print).or_else(|| self.evidence.read_at(path))?;
         Some(self.cite(path, site))

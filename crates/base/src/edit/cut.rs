@@ -10,10 +10,15 @@ use super::trivia::{indent_of, is_blank, is_comment, lines, run_length};
 use crate::path::Key;
 
 const LICENCE: [&str; 3] = ["Copyright", "SPDX-", "Licensed "];
-pub const SCHEMA_LINE: &str = "yaml-language-server:";
 
 pub fn has_licence(comments: &str) -> bool {
     LICENCE.iter().any(|word| comments.contains(word))
+}
+
+/// Whether a comment tells a tool about the whole file: its schema, or its chart.
+pub fn is_about_file(comment: &str) -> bool {
+    let setting = comment.split_once("values-why:").unwrap_or_default().1;
+    comment.contains("yaml-language-server:") || setting.trim_start().starts_with("chart")
 }
 
 /// Cuts a document into slots. The text must meet the conditions of [`spans::read`].
@@ -130,8 +135,7 @@ impl<'a> Cutter<'a> {
         if line_start >= self.at {
             slot.gap = self.take(line_start)?;
             let is_header = self.at == slot.gap.len() && has_licence(&slot.gap);
-            // A licence, and an editor's schema line, are about the file and not its first key.
-            let about_key = |line: &str| is_comment(line) && !is_header && !line.contains(SCHEMA_LINE);
+            let about_key = |line: &str| is_comment(line) && !is_header && !is_about_file(line);
             slot.above = slot.gap.split_off(slot.gap.len() - run_length(lines(&slot.gap).rev(), about_key));
         }
         let space = self.take(start)?;

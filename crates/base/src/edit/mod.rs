@@ -20,7 +20,7 @@ mod trivia;
 use std::fmt;
 use std::sync::Arc;
 
-pub use self::cut::{SCHEMA_LINE, has_licence};
+pub use self::cut::{has_licence, is_about_file};
 use crate::path::KeyPath;
 use crate::source::{Place, Source};
 use crate::yaml::Node;

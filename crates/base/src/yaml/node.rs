@@ -182,6 +182,10 @@ impl Node {
         matches!(self.data, Data::Map(_))
     }
 
+    pub fn is_container(&self) -> bool {
+        matches!(self.data, Data::Map(_) | Data::List(_))
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self.data, Data::Null)
     }

@@ -6,20 +6,22 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
+use values_why_analysis::advice::{Adviser, ValueEdit};
 use values_why_analysis::queries::switches;
-use values_why_analysis::verdict::Verdict;
-use values_why_base::edit;
+use values_why_analysis::verdict::{Assessment, Verdict};
+use values_why_base::edit::{self, Change};
 use values_why_base::error::{Error, Result};
 use values_why_base::path::KeyPath;
 use values_why_base::yaml::Node;
 use values_why_engine::release::{ChartRef, Content, Layer, Release, Syntax};
+use values_why_sources::paths;
 
 use super::diagnostics::{Diagnostic, Subject, edits_of};
 use super::document::Document;
 use super::edits::{self, Replacement};
 use super::{Session, cursor};
+use crate::crds::crds_of;
 use crate::findings::{Finding, differences};
-use crate::pipeline::Job;
 
 /// A selection may cover a whole file, and each fix edits the file afresh.
 const MOST_FIXED: usize = 10;
@@ -69,6 +71,7 @@ impl Session {
                 Subject::Finding { finding, release, key } => {
                     let release = &checked.releases.list[*release].release;
                     fixes.extend(advice(finding).map(answering));
+                    fixes.extend(self.other_moves(document, release, finding).into_iter().map(answering));
                     if finding.verdict == Verdict::Inactive && !finding.conditional {
                         fixes.extend(self.switch_on(document, release, key).map(answering));
                     }
@@ -77,6 +80,9 @@ impl Session {
                 Subject::MissingCharts(charts) if self.options.may_download => {
                     let what = if let [chart] = &charts[..] { &chart.name } else { "the charts" };
                     fixes.push(answering(Action::new(format!("Download {what}"), Operation::Download)));
+                }
+                Subject::NoChart(charts) => {
+                    fixes.extend(charts.iter().map(|chart| answering(self.name_chart(document, chart))));
                 }
                 Subject::MissingCharts(_) | Subject::Other => {}
             }
@@ -138,13 +144,41 @@ impl Session {
         failure.map_or(Ok(()), |(_, error)| Err(error))
     }
 
+    /// Writes the comment that makes a document values for a chart.
+    fn name_chart(&self, document: &Document, chart: &Path) -> Action {
+        let folder = document.file.identity.parent().unwrap_or(Path::new(""));
+        let path = paths::between(folder, &self.driver.system().resolve(chart)).to_string_lossy().replace('\\', "/");
+        let path = if path.starts_with("..") { path } else { format!("./{path}") };
+        let comment = edits::lines_above(&document.source.place(0..0), &format!("# values-why: chart={path}"));
+        Action::new(format!("Check as values for {path}"), Operation::Edit(vec![comment]))
+    }
+
+    /// A fix for each other key that may have been meant, and at which the values work.
+    fn other_moves(&self, document: &Document, release: &Release, finding: &Finding) -> Vec<Action> {
+        if finding.best_edits.is_empty() || !finding.moves.is_empty() {
+            return Vec::new();
+        }
+        let Some(analysis) = self.analysis(document, release) else { return Vec::new() };
+        let is_member = |assessment: &&Assessment| {
+            let leaf = &analysis.merged.leaves[assessment.leaf];
+            finding.members.iter().any(|(path, place)| *path == leaf.path && place.start() == leaf.place().start())
+        };
+        let group: Vec<&Assessment> = analysis.assessments.iter().filter(is_member).collect();
+        let own_crds = crds_of(&analysis.merged.root.chart);
+        let adviser =
+            Adviser { analysis: &analysis, dialect: &self.driver.dialect, crds: &self.driver.crds.with(&own_crds) };
+        let action = |edits: Vec<ValueEdit>| {
+            fix(finding, &Vec::from_iter(edits.iter().map(|edit| Change::moving(&edit.place, &edit.from, &edit.to))))
+        };
+        adviser.other_moves(&group).into_iter().filter_map(action).collect()
+    }
+
     /// Sets what keeps a value out: where that is set already, or else in the value's own layer.
     fn switch_on(&self, document: &Document, release: &Release, key: &KeyPath) -> Option<Action> {
         let dialect = &self.driver.dialect;
-        let job = Job { release: release.clone(), given: None };
-        let analysed = self.with_pipeline(document, false, |pipeline| pipeline.analyse(&job, pipeline.setup)).ok()?;
-        let settings = switches::that_let_in(&analysed.analysis, key, dialect)?;
-        let layers = cursor::layers(document, &analysed.analysis.release, dialect);
+        let analysis = self.analysis(document, release)?;
+        let settings = switches::that_let_in(&analysis, key, dialect)?;
+        let layers = cursor::layers(document, &analysis.release, dialect);
         let has_key = |layer: &Layer| {
             editable_tree(layer).is_some_and(|it| document.file.holds(&it.place) && it.at(key).is_some())
         };
@@ -178,20 +212,29 @@ fn editable_tree(layer: &Layer) -> Option<&Node> {
 }
 
 fn advice(finding: &Finding) -> Option<Action> {
-    let changes = edits_of(finding);
-    let source = &changes.first()?.place.source;
+    Some(Action { is_sure: !finding.moves.is_empty(), ..fix(finding, edits_of(finding))? })
+}
+
+fn fix(finding: &Finding, changes: &[Change]) -> Option<Action> {
+    let first = changes.first()?;
+    let source = &first.place.source;
     let edited = edit::apply(source, changes);
     if !edited.refused.is_empty() {
         return None;
     }
+    let mut targets = changes.iter().filter_map(|change| change.to.as_ref());
+    let first_target = targets.next().cloned().unwrap_or_default();
+    let home = targets.fold(first_target, |home, target| home.prefix(home.shared_start(target)));
     let title = match changes {
+        [change @ Change { value: Some(_), from, to: Some(to), .. }] if from == to => match &finding.help {
+            Some(help) => format!("Change {from}: {}", help.split([';', ':']).next().unwrap_or(help)),
+            None => format!("Change {change}"),
+        },
         [change] => format!("Change {change}"),
-        _ => format!("Move {} to where the chart reads it", finding.title()),
+        _ if home.is_empty() => format!("Move {} to the top level", finding.title()),
+        _ => format!("Move {} to {home}", finding.title()),
     };
-    Some(Action {
-        is_sure: !finding.moves.is_empty(),
-        ..Action::new(title, Operation::Edit(differences(source, &edited.text)))
-    })
+    Some(Action::new(title, Operation::Edit(differences(source, &edited.text))))
 }
 
 fn suppress(finding: &Finding) -> Option<Action> {

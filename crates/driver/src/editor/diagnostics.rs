@@ -1,9 +1,11 @@
 //! What a report says of the lines of one document.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use values_why_analysis::rules::registry::failures::FAILS_HELM;
 use values_why_analysis::verdict::{Related, Verdict};
 use values_why_base::edit::Change;
 use values_why_base::error::{Error, ErrorKind};
@@ -52,6 +54,8 @@ pub(super) enum Subject {
         key: KeyPath,
     },
     MissingCharts(Vec<ChartRef>),
+    /// Values that no release reads, with the folders of the charts that they may be for.
+    NoChart(Vec<PathBuf>),
     Other,
 }
 
@@ -126,6 +130,14 @@ impl Checked {
             diagnostics.extend(of_release(document, release, &planned.release));
             diagnostics.extend(of_findings(document, release, index, &not_mistaken));
         }
+        if let Some(charts) = document.readers.as_ref().and_then(|readers| readers.charts_to_offer.clone())
+            && diagnostics.is_empty()
+        {
+            let message = "not checked: no release in the workspace reads this file\n\
+                name its chart in a first line, such as `# values-why: chart=./chart`";
+            let diagnostic = Diagnostic::new(&first_line, Severity::Information, message.to_owned());
+            diagnostics.push(Diagnostic { subject: Subject::NoChart(charts), ..diagnostic });
+        }
         let has_readers = document.readers.as_ref().is_some_and(|readers| readers.has_any());
         if !report.releases.iter().any(ReleaseReport::was_checked)
             && (has_readers || !diagnostics.is_empty())
@@ -184,6 +196,7 @@ fn of_release(document: &Document, report: &ReleaseReport, release: &Release) ->
         let diagnostic = Diagnostic::new(&anchor, severity, message);
         diagnostics.push(Diagnostic { subject: Subject::MissingCharts(absent), ..diagnostic });
     } else if let Some(error) = &report.error
+        && !is_explained(document, report)
         && (is_here(&error) || !matches!(document.role, Role::Template(_)))
     {
         // A guessed release may lack values that its real deployment has.
@@ -195,13 +208,24 @@ fn of_release(document: &Document, report: &ReleaseReport, release: &Release) ->
         // Where only the trace ran, the help is on how to let a strict run pass.
         let is_from_trace = report.was_checked() && report.summary.unasked == Some("nothing was rendered");
         let error = Error { help: if is_from_trace { None } else { error.help.clone() }, ..error.clone() };
-        diagnostics.push(Diagnostic::of_error(document, &error, &anchor, severity));
+        let key = report.failing_key.as_ref().filter(|key| document.file.holds(key));
+        // A key whose members are still to be typed is a null for now. Saving it gets Helm's word.
+        let is_half_typed =
+            |key: &Place| report.values.iter().any(|it| it.place == *key && it.value_place.text().is_empty());
+        if !(is_from_trace && key.is_some_and(is_half_typed)) {
+            diagnostics.push(Diagnostic::of_error(document, &error, key.unwrap_or(&anchor), severity));
+        }
     }
     for (errors, severity) in [(&report.warnings, Severity::Warning), (&report.notes, Severity::Information)] {
         diagnostics
             .extend(errors.iter().filter(is_here).map(|it| Diagnostic::of_error(document, it, &anchor, severity)));
     }
     diagnostics
+}
+
+/// Whether a finding in the document names the value on which Helm fails.
+fn is_explained(document: &Document, report: &ReleaseReport) -> bool {
+    report.findings.iter().any(|finding| finding.rule == FAILS_HELM && document.file.holds(&finding.place))
 }
 
 /// From a place to the end of its first line.

@@ -85,7 +85,7 @@ fn line_above(place: &Place) -> &str {
 }
 
 /// Inserts lines above that of a place, with its indentation and the file's line ends.
-fn lines_above(place: &Place, text: &str) -> Replacement {
+pub(super) fn lines_above(place: &Place, text: &str) -> Replacement {
     let source = &place.source;
     let head = before(place);
     let indentation = &head[..head.len() - head.trim_start().len()];

@@ -12,7 +12,7 @@ use super::document::Role;
 use super::readers::title;
 use super::{Session, cursor};
 use crate::findings::{ReleaseReport, ReportOptions, ValueReport};
-use crate::pipeline::{Job, Pipeline, Setup};
+use crate::pipeline::{Pipeline, Setup};
 use crate::tasks::line_map;
 
 /// A map may be read on hundreds of lines.
@@ -60,7 +60,7 @@ impl Session {
         let Some(explanation) = report.explanation.take() else { return Ok(None) };
         let release = if keys.len() > 1 { Some((report.title(), keys.len())) } else { None };
         let mut values = report.values;
-        values.retain(|it| document.file.holds(&it.place) && (it.path.starts_with(key) || key.starts_with(&it.path)));
+        values.retain(|it| document.file.holds(&it.place) && it.path.overlaps(key));
         Ok(Some(Hover { place: place.clone(), release, values, explanation }))
     }
 
@@ -84,9 +84,7 @@ impl Session {
     fn default_read_at(&mut self, position: usize, offset: usize) -> Result<Option<Place>> {
         let Some(planned) = self.releases(position)?.list.into_iter().next() else { return Ok(None) };
         let document = &self.documents[position];
-        let job = Job { release: planned.release, given: None };
-        let analysed = self.with_pipeline(document, false, |pipeline| pipeline.analyse(&job, pipeline.setup));
-        let Ok(analysis) = analysed.map(|it| it.analysis) else { return Ok(None) };
+        let Some(analysis) = self.analysis(document, &planned.release) else { return Ok(None) };
         let own = analysis.trace.files().iter().find(|source| source.path().is_some_and(|path| document.file.is(path)));
         Ok(own.and_then(|template| default_read_at(&analysis, template, offset)))
     }

@@ -19,13 +19,14 @@ mod workspace;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use values_why_analysis::Analysis;
 use values_why_analysis::secrets::{Disclosure, Redaction};
 use values_why_analysis::verdict::Verdict;
 use values_why_base::error::{Error, ErrorKind, Result};
 use values_why_base::limits::FILE_BYTES;
 use values_why_base::source::Source;
 use values_why_base::system::System;
-use values_why_engine::release::Layer;
+use values_why_engine::release::{Layer, Release};
 
 pub use self::actions::{Action, Operation};
 pub use self::completion::{Completion, Completions};
@@ -42,7 +43,7 @@ use crate::Driver;
 use crate::discovery::Search;
 use crate::findings::ReportOptions;
 use crate::git::Git;
-use crate::pipeline::{Pipeline, Setup};
+use crate::pipeline::{Job, Pipeline, Setup};
 use crate::resources::{Canceller, Resources};
 use crate::settings::{self, Policy};
 
@@ -338,6 +339,13 @@ impl Session {
         let releases = readers.read(document, &self.workspace, &self.driver);
         document.readers = Some(readers);
         releases
+    }
+
+    /// A release's trace and verdicts, with no advice tried. `None` if its chart cannot be read.
+    fn analysis(&self, document: &Document, release: &Release) -> Option<Analysis> {
+        let job = Job { release: release.clone(), given: None };
+        let analysed = self.with_pipeline(document, false, |pipeline| pipeline.analyse(&job, pipeline.setup));
+        Some(analysed.ok()?.analysis)
     }
 
     /// Runs `work` with a pipeline that only traces. With `prints_values`, it masks as `--explain` does.

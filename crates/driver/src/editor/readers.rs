@@ -1,5 +1,6 @@
 //! Which releases read an open file, and how to read just those again after a keystroke.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -39,6 +40,8 @@ pub(super) struct Readers {
     is_passed_on: bool,
     /// The chart that it is taken to be for, since no release names it.
     guessed_chart: Option<ChartRef>,
+    /// If it is named like values and nothing reads it, the workspace's charts, likeliest first.
+    pub charts_to_offer: Option<Vec<PathBuf>>,
     /// Whether a release reads it that is skipped or broken.
     has_unchecked_reader: bool,
     /// Whether it had no keys, or did not parse, so that its releases could not be told.
@@ -89,6 +92,18 @@ impl Readers {
                 if found.list.is_empty() {
                     readers.was_blank = top_keys(&document.source).is_empty();
                     readers.guessed_chart = guess_chart(document, chart.as_deref(), workspace, driver)?;
+                    let is_named_so = file
+                        .path
+                        .file_name()
+                        .map(|name| name.to_string_lossy())
+                        .is_some_and(|name| name.contains("values") && !name.starts_with('.'));
+                    if is_named_so
+                        && readers.guessed_chart.is_none()
+                        && !readers.has_unchecked_reader
+                        && !is_object(document)
+                    {
+                        readers.charts_to_offer = Some(likeliest_charts(&file.path, &all.rest.charts));
+                    }
                 }
             }
         }
@@ -254,6 +269,26 @@ fn top_keys(source: &Arc<Source>) -> Vec<Str> {
     documents.iter().flat_map(Node::entries).map(|entry| entry.key.clone()).collect()
 }
 
+fn is_object(document: &Document) -> bool {
+    let keys = top_keys(&document.source);
+    ["apiVersion", "kind"].iter().all(|wanted| keys.iter().any(|key| &**key == *wanted))
+}
+
+/// Those whose name is in a file's path come first, and then the nearest.
+fn likeliest_charts(file: &Path, charts: &[PathBuf]) -> Vec<PathBuf> {
+    const MOST_OFFERED: usize = 5;
+    let is_named =
+        |chart: &Path| chart.file_name().is_some_and(|name| file.to_string_lossy().contains(&*name.to_string_lossy()));
+    let mut charts: Vec<PathBuf> = charts
+        .iter()
+        .filter(|chart| !charts.iter().any(|outer| chart.starts_with(outer.join("charts"))))
+        .cloned()
+        .collect();
+    charts.sort_by_key(|chart| (!is_named(chart), Reverse(chart.iter().zip(file).take_while(|(a, b)| a == b).count())));
+    charts.truncate(MOST_OFFERED);
+    charts
+}
+
 /// The chart of `--chart`, or the one that the file lies in, if the file looks like values for it.
 fn guess_chart(
     document: &Document,
@@ -270,8 +305,7 @@ fn guess_chart(
     }
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let keys = top_keys(&document.source);
-    let is_object = ["apiVersion", "kind"].iter().all(|wanted| keys.iter().any(|key| &**key == *wanted));
-    if !(name.ends_with(".yaml") || name.ends_with(".yml")) || name.starts_with('.') || is_object {
+    if !(name.ends_with(".yaml") || name.ends_with(".yml")) || name.starts_with('.') || is_object(document) {
         return Ok(None);
     }
     let is_in_folder = |folder: &str| path.parent().is_some_and(|parent| parent.ends_with(folder));

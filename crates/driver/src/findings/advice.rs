@@ -2,7 +2,6 @@
 
 use values_why_analysis::Analysis;
 use values_why_analysis::advice::is_fraction;
-use values_why_analysis::suggest::Proof;
 use values_why_analysis::verdict::Assessment;
 use values_why_base::path::{Key, KeyPath};
 use values_why_base::yaml::write::inline;
@@ -70,7 +69,7 @@ fn correction<'a>(analysis: &'a Analysis, assessment: &Assessment) -> Option<Cor
             value: Shown::Rewritten { shown, real: edit.value.clone() },
         });
     }
-    let suggestion = assessment.suggestion.as_ref().filter(|suggestion| suggestion.proof != Proof::Fails)?;
+    let suggestion = assessment.suggestion.as_ref().filter(|suggestion| suggestion.arrives())?;
     let value = Shown::Kept(analysis.secrets.shown(assessment.leaf, leaf));
     Some(Correction { leaf, path: suggestion.path.clone(), value })
 }

@@ -13,8 +13,7 @@ use values_why_analysis::verdict::{Assessment, Evidence, Verdict};
 use values_why_base::error::Error;
 use values_why_base::notes;
 use values_why_base::plural::count;
-use values_why_base::source::Source;
-use values_why_base::yaml::Data;
+use values_why_base::source::{Place, Source};
 use values_why_engine::chart::Chart;
 use values_why_engine::release::Content;
 
@@ -102,7 +101,6 @@ pub fn describe(
                 }
                 _ => 0,
             },
-            is_false: matches!(leaf.value.data, Data::Bool(false)),
             lands: lands.remove(&assessment.leaf).unwrap_or_default(),
             assessment,
         }
@@ -124,6 +122,7 @@ pub fn describe(
         shows_effects: has_objects && (shows_effects || setup.watched.is_some()),
         explanation: setup.watched.map(|key| explain::explain(analysis, key, setup.dialect())),
         upgrade: next.zip(comparison).map(|(next, comparison)| describe_upgrade(analysis, next, comparison, policy)),
+        failing_key: analysis.failing_leaf().map(|leaf| analysis.merged.leaves[leaf].place().clone()),
         confirmation: analysis.confirmation,
         shows_defaults: analysis.shows_defaults,
         secrets: analysis.secrets.clone(),
@@ -166,6 +165,10 @@ fn add_findings(report: &mut ReleaseReport, analysis: &Analysis, policy: &Policy
         if *is_default && !is_mistake && !is_used && !is_beaten_in_its_file(analysis, assessment) {
             continue;
         }
+        // A file that is given twice replaces itself, and its second reading has the verdicts.
+        if is_beaten_by_itself(analysis, assessment) {
+            continue;
+        }
         // A list counts once, as the finding inside it.
         if is_used && lists_with_findings.contains(&assessment.leaf) {
             continue;
@@ -206,6 +209,15 @@ fn is_beaten_in_its_file(analysis: &Analysis, assessment: &Assessment) -> bool {
     let winner = leaf.loss.as_ref().and_then(|loss| loss.winner.as_ref());
     winner.is_some_and(|winner| winner.is_in(&leaf.place().source))
         && analysis.merged.all_on.get(&leaf.path).is_some_and(|kept| kept.to_json() != leaf.value.to_json())
+}
+
+fn is_beaten_by_itself(analysis: &Analysis, assessment: &Assessment) -> bool {
+    let leaf = &analysis.merged.leaves[assessment.leaf];
+    let is_own_line = |winner: &Place| {
+        let file = &winner.source;
+        file.path().is_some() && file.name == leaf.place().source.name && winner.start() == leaf.place().start()
+    };
+    leaf.loss.as_ref().and_then(|loss| loss.winner.as_ref()).is_some_and(is_own_line)
 }
 
 /// Adds Helm's manifests or its error, and the notes on why this render may differ from what is deployed.

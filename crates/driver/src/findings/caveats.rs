@@ -40,7 +40,7 @@ fn is_each_tried(analysis: &Analysis, setup: Setup<'_>) -> bool {
 }
 
 fn is_watched(path: &KeyPath, setup: Setup<'_>) -> bool {
-    setup.watched.is_some_and(|key| path.starts_with(key) || key.starts_with(path))
+    setup.watched.is_some_and(|key| path.overlaps(key))
 }
 
 impl ReportOptions {
@@ -105,7 +105,7 @@ pub(super) fn add_caveats(report: &mut ReleaseReport, shows_all: bool, watched: 
     {
         for (rule, caveat) in &value.assessment.caveats {
             let is_shown = match watched {
-                Some(key) => value.path.starts_with(key) || key.starts_with(&value.path),
+                Some(key) => value.path.overlaps(key),
                 None => shows_all || caveat.is_always_shown,
             };
             if !is_shown {

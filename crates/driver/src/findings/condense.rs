@@ -119,6 +119,7 @@ impl Report {
             return;
         }
         self.fold_copied_notes();
+        self.join_unread_keys();
         let mut all = Vec::new();
         for (index, release) in self.releases.iter_mut().enumerate() {
             for (number, finding) in std::mem::take(&mut release.findings).into_iter().enumerate() {

@@ -42,7 +42,6 @@ pub struct ValueReport {
     pub distance: Option<Distance>,
     /// For an ignored value of a declared release, how many keys at the start of its path the templates name.
     pub named_keys: usize,
-    pub is_false: bool,
     pub marks: Marks,
 }
 

@@ -22,6 +22,7 @@ mod snapshot;
 mod spelling;
 mod summary;
 mod totals;
+mod unread_keys;
 mod upgrade;
 mod why;
 
@@ -126,6 +127,8 @@ pub struct ReleaseReport {
     pub helm_stderr: String,
     /// Why there are no manifests, or no verdicts at all.
     pub error: Option<Error>,
+    /// The key of the supplied value on which the trace fails.
+    pub failing_key: Option<Place>,
     /// Whether `error` is reported together with another release's, so that formats leave it out here.
     pub is_error_shared: bool,
     /// The charts that the release needs and that are not available.

@@ -1,16 +1,18 @@
 //! Findings that are true, and that come of the ordinary ways to lay out a repository. A run of many releases counts
 //! them, and lists only those that fail it.
 
+use std::cmp::Ordering;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use values_why_analysis::verdict::Verdict;
 use values_why_base::plural::count;
 
 use super::lines::Line;
-use super::{Finding, ReleaseReport, Report, ValueReport, grouped};
+use super::{ReleaseReport, Report, ValueReport};
 
 /// The report on so few releases has room for all their findings.
-const FEW_RELEASES: usize = 10;
+pub(super) const FEW_RELEASES: usize = 10;
 
 /// How many lines of each sort a run does not list.
 #[derive(Default)]
@@ -19,7 +21,7 @@ pub struct Unlisted {
     pub shared: usize,
     /// Those of a common file, which more specific files replace.
     pub layered: usize,
-    /// Those in a block that their own file switches off.
+    /// Those that a setting in their own file keeps out.
     pub switched_off: usize,
     /// Those with a caveat that is shown only where there are few values.
     pub with_caveats: usize,
@@ -31,7 +33,7 @@ impl Unlisted {
         let sorts = [
             (self.shared, "that another release uses, or may use"),
             (self.layered, "that more specific files replace"),
-            (self.switched_off, "in blocks that are switched off"),
+            (self.switched_off, "that a setting in the same file keeps out"),
             (self.with_caveats, "on which --caveats has a remark"),
         ];
         let counted = sorts.iter().filter(|(number, _)| *number > 0);
@@ -44,25 +46,25 @@ impl Report {
     pub(super) fn fold_routine_findings(&mut self) {
         let readers = readers_of_files(&self.releases);
         let readers_of = |file: &str| readers.get(file).map_or(&[][..], Vec::as_slice);
-        let is_layered = |_: &ReleaseReport, value: &ValueReport| {
-            let winner = value.assessment.related.first().map(|related| readers_of(&related.place.source.name));
-            let own = readers_of(&value.place.source.name);
-            value.assessment.verdict == Verdict::Overridden
-                && winner.is_some_and(|winner| !winner.is_empty() && winner.len() < own.len())
+        // How the number of releases that read a value's winner compares with the number that read the value.
+        let winners_reach = |value: &ValueReport| {
+            let own = &value.place.source.name;
+            let winner = &value.assessment.related.first()?.place.source.name;
+            let is_layered = value.assessment.verdict == Verdict::Overridden && winner != own;
+            if is_layered { Some(readers.get(winner)?.len().cmp(&readers_of(own).len())) } else { None }
         };
         // A base that the environments of one release replace is never worth a finding.
         let is_base = |release: &ReleaseReport, value: &ValueReport| {
-            let is_one_release = || readers_of(&value.place.source.name).iter().all(|name| *name == release.name);
-            is_layered(release, value) && (release.variant.is_some() || is_one_release())
+            let is_one_release = || are_environments(readers_of(&value.place.source.name));
+            winners_reach(value).is_some_and(Ordering::is_lt) && (release.variant.is_some() || is_one_release())
         };
         if self.releases.len() <= FEW_RELEASES {
             self.unlisted.layered = self.unlist(is_base);
             return;
         }
-        self.unlisted.layered = self.unlist(is_layered);
-        self.unlisted.switched_off = self.unlist(is_switched_off);
+        self.unlisted.layered = self.unlist(|_, value| winners_reach(value).is_some_and(Ordering::is_le));
+        self.unlisted.switched_off = self.unlist(is_kept_out_by_own_file);
         self.unlisted.with_caveats = self.unlist_caveats();
-        self.releases.iter_mut().for_each(join_copied_defaults);
         // The summary counts these in any case.
         self.unlist(|_, value| value.assessment.verdict == Verdict::Unknown);
     }
@@ -103,54 +105,39 @@ impl Report {
     }
 }
 
-/// Makes one finding of those in a file that only repeat defaults which no template reads. A copy of a chart's
-/// `values.yaml` has many, and none asks for anything.
-fn join_copied_defaults(release: &mut ReleaseReport) {
-    let copied = release.values.iter().filter(|it| it.assessment.is_default_value && !it.marks.edited);
-    let copied: FxHashSet<Line> = copied.map(Line::of).collect();
-    let is_copied = |finding: &Finding| {
-        finding.verdict == Verdict::Ignored && finding.members.iter().all(|it| copied.contains(&Line::of_member(it)))
-    };
-    let key = |(number, finding): (usize, Finding)| {
-        let own = if is_copied(&finding) { None } else { Some(number) };
-        ((own, finding.rule, finding.place.source.name.clone()), finding)
-    };
-    for mut group in grouped(std::mem::take(&mut release.findings).into_iter().enumerate().map(key)) {
-        let mut first = group.remove(0);
-        if !group.is_empty() {
-            first.fails |= group.iter().any(|other| other.fails);
-            first.members.extend(group.into_iter().flat_map(|other| other.members));
-            first.narrow_to_members();
-            first.message = "these only repeat defaults of the chart, which no template reads".to_owned();
-            first.help = Some("delete them".to_owned());
-            first.related.clear();
-        }
-        release.findings.push(first);
-    }
+/// A release that has values from a file.
+struct Reader {
+    name: String,
+    namespace: Option<String>,
+    chart: String,
 }
 
-/// For each file, the name of each release that has values from it.
-fn readers_of_files(releases: &[ReleaseReport]) -> FxHashMap<String, Vec<String>> {
-    let mut readers: FxHashMap<String, Vec<String>> = FxHashMap::default();
-    for release in releases {
-        let files: FxHashSet<&String> = release.values.iter().map(|value| &value.place.source.name).collect();
+fn readers_of_files(releases: &[ReleaseReport]) -> FxHashMap<String, Vec<Reader>> {
+    let mut readers: FxHashMap<String, Vec<Reader>> = FxHashMap::default();
+    for ReleaseReport { name, namespace, chart, values, .. } in releases {
+        let files: FxHashSet<&String> = values.iter().map(|value| &value.place.source.name).collect();
         for file in files {
-            readers.entry(file.clone()).or_default().push(release.name.clone());
+            let reader = Reader { name: name.clone(), namespace: namespace.clone(), chart: chart.clone() };
+            readers.entry(file.clone()).or_default().push(reader);
         }
     }
     readers
 }
 
-/// Whether a value waits in a block whose own switch, in the same file, says `false`.
-fn is_switched_off(release: &ReleaseReport, value: &ValueReport) -> bool {
-    let Some(switch) = &value.assessment.because else { return false };
-    let is_switch = |other: &ValueReport| {
-        other.path == *switch
+/// Whether some releases are one application: they have one name, or one chart and a namespace each.
+fn are_environments(readers: &[Reader]) -> bool {
+    let namespaces: FxHashSet<&String> = readers.iter().filter_map(|reader| reader.namespace.as_ref()).collect();
+    readers.iter().all(|reader| reader.name == readers[0].name)
+        || (namespaces.len() == readers.len() && readers.iter().all(|reader| reader.chart == readers[0].chart))
+}
+
+/// Whether the switch, mode or rival that keeps a value out is set in the value's own file, whose author has then chosen so.
+fn is_kept_out_by_own_file(release: &ReleaseReport, value: &ValueReport) -> bool {
+    let Some(cause) = &value.assessment.because else { return false };
+    let is_cause = |other: &ValueReport| {
+        other.path.starts_with(cause)
             && other.place.source.name == value.place.source.name
-            && other.assessment.verdict.has_effect()
-            && other.is_false
+            && other.assessment.verdict != Verdict::Overridden
     };
-    value.assessment.verdict == Verdict::Inactive
-        && value.path.starts_with(&switch.parent())
-        && release.values.iter().any(is_switch)
+    value.assessment.verdict == Verdict::Inactive && release.values.iter().any(is_cause)
 }

@@ -67,6 +67,9 @@ pub use self::text::{Form, Kept, NO_VALUE, Span, Text};
 pub use self::trials::{Baseline, OutputChange, Trial, TrialFailure, TrialOutput};
 pub use self::watch::Reading;
 
+/// The members of the context that Helm gives a template. One that is looked for in a value shows that the dot has moved.
+pub const CONTEXT_FIELDS: [&str; 6] = ["Values", "Release", "Chart", "Capabilities", "Files", "Template"];
+
 pub struct Trace {
     pub ledger: Ledger,
     /// The evaluator's text for each template that runs.

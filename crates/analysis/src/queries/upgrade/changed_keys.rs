@@ -145,7 +145,7 @@ fn open_keys(old: Trials<'_>, new: Trials<'_>, schemas: &Schemas) -> Vec<Open> {
     let mut keys = Vec::new();
     for (leaf, before, after) in pairs {
         let path = &leaf.path;
-        let is_refused = refusals.iter().any(|key| path.starts_with(key) || key.starts_with(path));
+        let is_refused = refusals.iter().any(|key| path.overlaps(key));
         let is_lost = is_lost(before, after);
         let is_in_doubt = after.verdict.has_effect() && !lands.contains(path) && (fails || landed.contains(path));
         let is_unread = after.verdict == Verdict::Ignored;
@@ -234,7 +234,7 @@ impl Upgrade<'_> {
         let mut given = Vec::<KeyPath>::new();
         for (index, new_key) in found {
             let path = new_key.setting.0.clone();
-            if !given.iter().any(|other| other.starts_with(&path) || path.starts_with(other)) {
+            if !given.iter().any(|other| path.overlaps(other)) {
                 keys[index].settle(new_key, search);
                 given.push(path);
             }

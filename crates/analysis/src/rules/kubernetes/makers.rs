@@ -6,7 +6,7 @@ use values_why_base::path::{Key, KeyPath};
 use values_why_base::source::Place;
 use values_why_base::yaml::{Data, Node};
 use values_why_engine::merge::{Leaf, LeafId};
-use values_why_engine::trace::{PathId, Uses};
+use values_why_engine::trace::{PathId, Span, Uses};
 use values_why_kubernetes::{Fault, Part};
 
 use crate::manifest::field_at;
@@ -50,7 +50,7 @@ impl<'a> Makers<'a> {
             (Part::Key, Some(node)) => self.of_key(&fault.field, node),
             _ if !fault.conflicts.is_empty() => self.of_conflict(fault),
             (Part::Absence, node) => self.of_absence(&fault.field, node),
-            (_, Some(node)) if is_container(node) => self.of_copy(&fault.field, node),
+            (_, Some(node)) if node.is_container() => self.of_copy(&fault.field, node),
             (_, Some(node)) => self.of_scalar(fault, node),
             (_, None) => Vec::new(),
         }
@@ -170,7 +170,7 @@ impl<'a> Makers<'a> {
         let range = node.place.range();
         let pieces: Vec<&Occurrence> = self.inside(range.clone()).collect();
         if pieces.is_empty() {
-            return self.pasted_around(node);
+            return self.emptied(node).map_or_else(|| self.pasted_around(node), |culprit| vec![culprit]);
         }
         let is_at_fault = |piece: &Occurrence, leaf: LeafId| {
             let own = self.leaf(leaf).value.to_text().unwrap_or_default();
@@ -182,6 +182,16 @@ impl<'a> Makers<'a> {
         };
         let owned = pieces.iter().flat_map(|&piece| self.owners_of(piece).map(move |leaf| (piece, leaf)));
         owned.filter(|&(piece, leaf)| is_at_fault(piece, leaf)).map(|(_, leaf)| self.whole(leaf)).collect()
+    }
+
+    /// The value that leaves a pair of quotes empty, where the chart's default would fill them.
+    fn emptied(&self, node: &Node) -> Option<Culprit> {
+        let range = node.place.range();
+        let is_inside = |span: &&Span| range.start <= span.range().start && span.range().end <= range.end;
+        let printed = self.object.spans().iter().filter(is_inside).flat_map(|span| self.owners.of(span.path));
+        let mut empty = printed.copied().filter(|&leaf| self.leaf(leaf).value.as_str() == Some(""));
+        let leaf = empty.find(|&leaf| self.is_changed(leaf)).filter(|_| node.as_str() == Some(""))?;
+        Some(self.whole(leaf))
     }
 
     /// The culprits for two conflicting fields: the side that differs from the defaults.
@@ -204,7 +214,7 @@ impl<'a> Makers<'a> {
     /// The culprit for a missing field: an empty value, or else the first leaf of the copied map that lacks the field.
     fn of_absence(&self, field: &KeyPath, node: Option<&Node>) -> Vec<Culprit> {
         let first_changed = |culprits: Vec<Culprit>| culprits.into_iter().find(|culprit| self.is_changed(culprit.leaf));
-        let empty = node.and_then(|node| first_changed(self.copied_into(field, node)));
+        let empty = node.and_then(|node| first_changed(self.copied_into(field, node)).or_else(|| self.emptied(node)));
         let in_copy = || {
             let map =
                 (1..field.len()).rev().map(|length| field.prefix(length)).find(|map| self.root.at(map).is_some())?;
@@ -232,6 +242,25 @@ impl<'a> Makers<'a> {
         }
     }
 
+    /// Where the object's own template prints a field, or else names the leaf that a helper prints there.
+    pub(crate) fn print_of(&self, field: &KeyPath, leaf: &Leaf) -> Option<Place> {
+        let trace = self.judge.trace;
+        let template = self.object.template(trace)?;
+        let range = self.root.at(field)?.place.range();
+        let touches = |span: &&Span| span.range().start <= range.end && range.start < span.range().end;
+        let mut prints = self.object.spans().iter().filter(touches).map(|span| trace.place(span.site));
+        let own = &leaf.path[self.judge.merged.root.along(&leaf.path).last()?.prefix.len()..];
+        let named = |length: usize| {
+            let spelled = format!(".Values.{}", KeyPath(own[..length].to_vec()));
+            let is_whole = |at: &usize| {
+                !template.text[at + spelled.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '.')
+            };
+            let at = template.text.match_indices(&spelled).map(|(at, _)| at).find(is_whole)?;
+            Some(template.place(at..at + spelled.len()))
+        };
+        prints.find(|place| place.is_in(template)).or_else(|| (1..=own.len()).rev().find_map(named))
+    }
+
     /// Whether a leaf differs from the chart's default. A wrapper chart's own value is compared with its subchart's.
     pub(crate) fn is_changed(&self, id: LeafId) -> bool {
         let merged = self.judge.merged;
@@ -243,8 +272,4 @@ impl<'a> Makers<'a> {
             if leaf.is_default { merged.subchart_default(&leaf.path) } else { merged.defaults.get(&leaf.path) };
         default.is_none_or(|default| default.to_json() != leaf.value.to_json())
     }
-}
-
-fn is_container(node: &Node) -> bool {
-    matches!(node.data, Data::Map(_) | Data::List(_))
 }

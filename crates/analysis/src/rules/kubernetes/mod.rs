@@ -137,7 +137,8 @@ fn violation(makers: &Makers<'_>, fault: &Fault, culprit: Culprit) -> Option<(Ru
     };
     let assessment = Assessment::new(culprit.leaf, leaf, Verdict::Mismatched, message);
     let assessment =
-        Assessment { subject: culprit.subject, help: advice::help(makers, fault, leaf), suggestion, ..assessment };
+        Assessment { subject: culprit.subject, help: advice::help(makers, fault, leaf), suggestion, ..assessment }
+            .see("used here", makers.print_of(&fault.field, leaf));
     let outcome = match fault.effect {
         Effect::Dropped => Some("dropped"),
         Effect::Rejected => Some("rejected"),

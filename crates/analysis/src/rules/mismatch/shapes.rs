@@ -1,7 +1,7 @@
 //! Which of a scalar, a list and a map the chart wants at a key.
 
 use values_why_engine::merge::{Shape, Tree};
-use values_why_engine::trace::{Form, Uses};
+use values_why_engine::trace::{CONTEXT_FIELDS, Form, Uses};
 
 use super::Case;
 
@@ -26,9 +26,7 @@ impl Case<'_> {
         let documented = self.default.as_ref().and_then(shape_of);
         if self.uses.any(Uses::WRONG_SHAPE) {
             // A template that looks for `.Values` in a value has forgotten that its dot has moved.
-            let is_built_in =
-                |key: &&str| ["Values", "Release", "Chart", "Capabilities", "Files", "Template"].contains(key);
-            if self.judge.evidence.keys_at(&self.leaf.path).iter().any(is_built_in) {
+            if self.judge.evidence.keys_at(&self.leaf.path).iter().any(|key| CONTEXT_FIELDS.contains(key)) {
                 return None;
             }
             return Some((documented.unwrap_or("map or list"), None));

@@ -70,6 +70,7 @@ fn keys_nest_and_unwrap() {
         ("s:\n  s:\n    p: 1\n  t: 2\n", "s.s.p>s.p", "s:\n  p: 1\n  t: 2\n"),
         ("l:\n  - a: 1 # c\n    b: 2\n", "l[0].a>l[0].x.a", "l:\n  - x:\n      a: 1 # c\n    b: 2\n"),
         ("l:\n- w:\n    # c\n    a: 1\n  b: 2\n", "l[0].w.a>l[0].a", "l:\n# c\n- a: 1\n  b: 2\n"),
+        ("# values-why: chart=x\na: 1\n", "a>b.a", "# values-why: chart=x\nb:\n  a: 1\n"),
         ("# yaml-language-server: x\na: 1\n", "a>b.a", "# yaml-language-server: x\nb:\n  a: 1\n"),
     ]);
 }

@@ -120,7 +120,10 @@ fn notes_on_limits(found: &Exploration) -> Vec<Error> {
     let mut notes = Vec::new();
     if found.is_cut_short {
         let unreached = found.branches.iter().filter(|(_, way)| way.is_err()).count();
-        let message = format!("the audit stopped at its limit, with {unreached} of the branches not reached");
+        let message = match unreached {
+            0 => "the audit stopped at its limit, before it had tried every switch".to_owned(),
+            _ => format!("the audit stopped at its limit, with {unreached} of the branches not reached"),
+        };
         notes.push(
             Error::new(message)
                 .rule(CUT_SHORT)

@@ -94,8 +94,7 @@ pub fn between(old: &Analysis, new: &Analysis, setup: Setup<'_>) -> Option<Chang
         }
     };
     let random_inputs = random_inputs(new);
-    let feeds_random_output =
-        |path: &KeyPath| random_inputs.iter().any(|it| it.starts_with(path) || path.starts_with(it));
+    let feeds_random_output = |path: &KeyPath| random_inputs.iter().any(|it| path.overlaps(it));
     let edit = |(factor, changes_nothing): (&Factor, &bool)| {
         let (path, merged) = (factor.path()?, &new.merged);
         let values = if matches!(factor, Factor::Default(_)) { &merged.root.defaults } else { &merged.supplied };

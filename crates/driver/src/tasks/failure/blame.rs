@@ -12,7 +12,7 @@ use values_why_base::error::Result;
 use values_why_base::path::KeyPath;
 use values_why_base::yaml::Data;
 use values_why_engine::merge::{Leaf, LeafId, Tree};
-use values_why_engine::trace::{FaultKind, PathId, Uses};
+use values_why_engine::trace::{CONTEXT_FIELDS, FaultKind, PathId, Uses};
 
 use super::breakage::{Breakage, Kind};
 use super::remedy::Remedy;
@@ -160,7 +160,7 @@ impl<'a> Suspects<'a> {
         let given = distinct(given);
         let leading = distinct(broken.leading.iter().filter_map(|path| self.at(path)));
         let misshapen = distinct(self.changed.iter().filter_map(|&id| self.misshapen(id)));
-        let is_near = |it: &&Suspect| given.iter().chain(&leading).any(|near| overlap(&near.key, &it.key));
+        let is_near = |it: &&Suspect| given.iter().chain(&leading).any(|near| near.key.overlaps(&it.key));
         let near_misshapen = misshapen.iter().filter(is_near);
         for suspect in distinct(near_misshapen.chain(&given).chain(misshapen.iter().take(MOST_GUESSES)).cloned()) {
             let remedy = trials.best(self.remedies(&suspect))?;
@@ -207,7 +207,7 @@ impl<'a> Suspects<'a> {
         let ranked = distinct(leaves.chain(given).chain(self.changed.iter().copied()).map(|id| self.alone(id)));
         let Some((suspect, effect)) = needed_to_fail(&ranked, trials)? else { return Ok(None) };
         // Deleting a value far from the line may only make Helm fail sooner.
-        let is_far = !near.iter().any(|it| overlap(&it.key, &suspect.key));
+        let is_far = !near.iter().any(|it| it.key.overlaps(&suspect.key));
         if let Some(nearest) = near.first().filter(|_| is_far && effect != Effect::Succeeds && missing.is_none()) {
             return Ok(Some(Blame::new(self.alone(nearest.leaves[0]), false, None)));
         }
@@ -232,8 +232,7 @@ impl<'a> Suspects<'a> {
 
 /// The member of Helm's context that a template looks for in a value, having forgotten that its dot has moved.
 pub(super) fn out_of_scope(missing: &KeyPath) -> Option<&str> {
-    let of_context = ["Values", "Release", "Chart", "Capabilities", "Files", "Template"];
-    missing.last()?.name().filter(|name| missing.len() > 1 && of_context.contains(name))
+    missing.last()?.name().filter(|name| missing.len() > 1 && CONTEXT_FIELDS.contains(name))
 }
 
 /// Misshapen values that are tried although the broken line does not name them.
@@ -266,10 +265,6 @@ pub(super) fn missing_key(broken: &Breakage, analysis: &Analysis) -> Option<KeyP
         |path: &&KeyPath| analysis.merged.values.get(path).is_none_or(|it| it.is_null() || it.to_json() == "");
     let needs_key = matches!(broken.kind, Kind::Template(FaultKind::Nil | FaultKind::Required));
     broken.given.iter().filter(|_| needs_key).find(is_unset).cloned()
-}
-
-fn overlap(one: &KeyPath, other: &KeyPath) -> bool {
-    one.starts_with(other) || other.starts_with(one)
 }
 
 pub(super) fn distinct(suspects: impl Iterator<Item = Suspect>) -> Vec<Suspect> {

@@ -2,7 +2,6 @@
 
 mod plan;
 
-use values_why_analysis::suggest::{Proof, Suggestion};
 use values_why_analysis::verdict::Assessment;
 use values_why_base::edit::Change;
 use values_why_base::path::KeyPath;
@@ -24,10 +23,7 @@ pub fn best_edit(assessment: &Assessment, path: &KeyPath, place: &Place) -> Opti
             Some(Change { value: Some(edit.value.clone()), ..Change::moving(&edit.place, &edit.from, &edit.to) })
         }
         // A value that is wrong in itself still moves with its block, and is then a finding at the right key.
-        None => {
-            let arrives = |it: &&Suggestion| matches!(it.proof, Proof::Stands | Proof::Arrives);
-            Some(Change::moving(place, path, &assessment.suggestion.as_ref().filter(arrives)?.path))
-        }
+        None => Some(Change::moving(place, path, &assessment.suggestion.as_ref().filter(|it| it.arrives())?.path)),
     }
 }
 

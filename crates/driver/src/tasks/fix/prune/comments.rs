@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashSet;
 
-use values_why_base::edit::{SCHEMA_LINE, has_licence};
+use values_why_base::edit::{has_licence, is_about_file};
 use values_why_base::source::{Place, Source};
 use values_why_engine::merge::{Leaf, Merged};
 
@@ -60,7 +60,7 @@ fn lines_of_key(key: &Place) -> std::ops::RangeInclusive<usize> {
     let own = key.line();
     let is_about_key = |line: &usize| {
         let text = text_of(source, *line);
-        is_comment(text) && indent_of(text) < key.column() && !text.contains(SCHEMA_LINE)
+        is_comment(text) && indent_of(text) < key.column() && !is_about_file(text)
     };
     let first = (1..own).rev().take_while(is_about_key).last().unwrap_or(own);
     let header = &source.text[..key.start()];

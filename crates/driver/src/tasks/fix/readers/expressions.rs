@@ -47,7 +47,7 @@ pub(super) fn addressing(texts: &Texts, file: &Path, change: &Change) -> Option<
 
 fn inline_path(source: &Arc<Source>, key: &KeyPath) -> Option<Place> {
     let mut paths = INLINE_PATH.captures_iter(&source.text).filter_map(|found| found.get(1));
-    let path = paths.find(|path| overlaps(&KeyPath::dotted(&path.as_str().replace('/', ".")), key))?;
+    let path = paths.find(|path| KeyPath::dotted(&path.as_str().replace('/', ".")).overlaps(key))?;
     Some(source.place(path.range()))
 }
 
@@ -71,15 +71,10 @@ fn key_path(source: &Arc<Source>, texts: &Texts, file: &Path, key: &KeyPath) -> 
         let path = KeyPath::dotted(&found[1]);
         // One word after `name:` is far more often a name than a key.
         let is_expression = found[0].ends_with(&format!(".{}", &found[1])) || found[0].starts_with("key");
-        (is_expression || path.len() > 1) && overlaps(&path, key)
+        (is_expression || path.len() > 1) && path.overlaps(key)
     };
     let found = KEY_PATH.captures_iter(&source.text).find(addresses_key)?;
     Some(source.place(found.get(1)?.range()))
-}
-
-/// Whether one path leads into the other.
-fn overlaps(path: &KeyPath, key: &KeyPath) -> bool {
-    path.shared_start(key) == path.len().min(key.len())
 }
 
 fn is_image_key(key: &KeyPath) -> bool {

@@ -38,7 +38,7 @@ impl Texts {
         roots.dedup();
         let mut texts = Self { roots: Vec::new(), search_paths: Vec::new(), paths: Vec::new(), sources: Vec::new() };
         for (root, has_subfolders) in roots {
-            texts.add(system, relative(&root, &here), has_subfolders)?;
+            texts.add(system, paths::between(&here, &root), has_subfolders)?;
         }
         Ok(texts)
     }
@@ -122,13 +122,4 @@ fn root_of(file: &Path, here: &Path) -> (PathBuf, bool) {
 fn is_shared(folder: &Path) -> bool {
     let shared = [dirs::home_dir(), Some(std::env::temp_dir())];
     folder.parent().is_none() || shared.iter().flatten().any(|shared| real_path(shared) == folder)
-}
-
-/// A folder as the user would name it from `here`.
-fn relative(folder: &Path, here: &Path) -> PathBuf {
-    match (folder.strip_prefix(here), here.strip_prefix(folder)) {
-        (Ok(below), _) => paths::join(Path::new("."), below),
-        (_, Ok(above)) => above.iter().map(|_| "..").collect(),
-        _ => folder.to_owned(),
-    }
 }
