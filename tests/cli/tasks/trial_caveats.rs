@@ -105,3 +105,19 @@ fn each_stands_on_the_value_that_causes_it() {
         assert_eq!(caveats.join(", "), expected, "{values}");
     }
 }
+
+#[test]
+fn a_binding_is_not_compared_with_another_binding() {
+    let binding = |name: &str, account: &str| {
+        format!(
+            "---\napiVersion: rbac.authorization.k8s.io/v1\nkind: RoleBinding\nmetadata: {{name: {name}}}\n\
+             roleRef: {{kind: ClusterRole, name: view}}\nsubjects:\n- kind: ServiceAccount\n  name: {account}\n"
+        )
+    };
+    let own = "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: own}\n";
+    let template = format!("{own}{}{}", binding("own", "own"), binding("team", "team-{{ .Values.team }}"));
+    let sandbox = Sandbox::new();
+    sandbox.chart("app", "team: a", &template);
+    let report = sandbox.report(&["app", "--set=team=b"]).to_string();
+    assert!(report.contains("team-b") && !report.contains("broken-reference"), "{report}");
+}

@@ -253,3 +253,12 @@ data:
         assert_eq!(answer.get("fixed").is_some(), field == "own", "{answer}");
     }
 }
+
+#[test]
+fn a_text_that_is_printed_inside_a_list_is_not_offered_as_yaml() {
+    let sandbox = Sandbox::new();
+    let template = "kind: App\nmetadata: {name: a}\nenv:\n- name: DIR\n  value: {{ .Values.dir | quote }}\n";
+    sandbox.chart("app", "dir: /data", template);
+    let report = stdout(&sandbox.plugin(&["app", "--why=App:env"]).assert().success());
+    assert!(report.contains("dir: \"\"  # your value"), "{report}");
+}

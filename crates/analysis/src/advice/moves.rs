@@ -10,7 +10,7 @@ use values_why_engine::merge::Leaf;
 
 use super::tester::{KeptOut, Outcome, Tester};
 use super::{Adviser, Revisions, ValueEdit, ValueOwner};
-use crate::suggest::{Mistake, Proof, Suggestion};
+use crate::suggest::{Mistake, Proof, Suggestion, is_empty};
 use crate::verdict::{Assessment, Judge, Verdict};
 
 const MOST_RIVALS_TRIED: usize = 2;
@@ -40,9 +40,7 @@ impl Adviser<'_> {
             let candidates: Vec<Vec<ValueEdit>> = untried.iter().map(candidates_of).collect();
             for ((index, old), outcome) in untried.into_iter().zip(Tester::new(self).first_standing(&candidates)) {
                 let revise = |assessment: Assessment| match namesake(old) {
-                    Some(other)
-                        if is_only_guessed(&assessment) && other.path.len() <= self.leaf(old.leaf).path.len() =>
-                    {
+                    Some(other) if self.is_other_setting(&assessment, other) => {
                         let leaf = self.leaf(assessment.leaf);
                         judge.without_suggestion(assessment, leaf)
                     }
@@ -69,6 +67,14 @@ impl Adviser<'_> {
             outcomes.iter().map(|outcome| outcome.edit().cloned()).collect()
         };
         (0..MOST_RIVALS_OFFERED).filter_map(to_rival).collect()
+    }
+
+    /// Whether an unread key was hardly meant for `other`, given that this is set too.
+    fn is_other_setting(self, assessment: &Assessment, other: &Leaf) -> bool {
+        let leaf = self.leaf(assessment.leaf);
+        // A chart's own defaults that have both keys document two settings.
+        let is_documented = leaf.is_default && self.analysis.merged.root.along(&leaf.path).len() == 1;
+        (is_unread(assessment) && is_documented) || (is_only_guessed(assessment) && other.path.len() <= leaf.path.len())
     }
 
     /// The owner's leaves that hold something and stay where they are, by path. Of several, it is the strongest.
@@ -106,7 +112,7 @@ impl Adviser<'_> {
         let is_unread = is_unread(&assessment);
         let near_key = assessment.near_key.take();
         match outcome {
-            Outcome::Stands(_, Some(kept_out)) if is_unread && is_far_fetched(&assessment, kept_out) => {
+            Outcome::Stands(_, Some(kept_out)) if is_unread && is_far_fetched(&assessment, leaf, kept_out) => {
                 judge.without_suggestion(assessment, leaf)
             }
             Outcome::Stands(edit, switch) => {
@@ -168,9 +174,9 @@ fn is_only_guessed(assessment: &Assessment) -> bool {
 }
 
 /// Whether a move is too unlikely for advice, given that the value would still do nothing there.
-fn is_far_fetched(assessment: &Assessment, kept_out: &KeptOut) -> bool {
+fn is_far_fetched(assessment: &Assessment, leaf: &Leaf, kept_out: &KeptOut) -> bool {
     let is_move = assessment.suggestion.as_ref().is_some_and(|it| !it.is_respelling());
-    is_only_guessed(assessment) || (is_move && !kept_out.has_way_in)
+    is_only_guessed(assessment) || (is_move && (!kept_out.has_way_in || is_empty(&leaf.value)))
 }
 
 fn is_untried(assessment: &Assessment) -> bool {

@@ -119,7 +119,7 @@ pub(super) fn leaves_component(evidence: &Evidence<'_>, written: &KeyPath, path:
         && paths.ids().filter(has_setting).count() >= FEWEST_COMPONENTS
 }
 
-pub(super) fn is_empty(value: &Node) -> bool {
+pub(crate) fn is_empty(value: &Node) -> bool {
     match &value.data {
         Data::Null => true,
         Data::Str(text) => text.is_empty(),

@@ -17,7 +17,7 @@ use values_why_engine::release::Syntax;
 use values_why_engine::trace::PathId;
 
 pub(super) use self::blocks::{Unread, keep_together};
-pub(super) use self::fit::offered_keys;
+pub(super) use self::fit::{is_empty, offered_keys};
 pub(super) use self::likely::likely_keys;
 pub(super) use self::names::{is_other_name, is_switch_name, is_typo};
 pub(super) use self::rank::{Ranked, best_of, same_type};

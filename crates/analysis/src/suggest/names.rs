@@ -38,6 +38,15 @@ const ON_SWITCHES: [&str; 5] = ["enabled", "enable", "create", "install", "deplo
 /// Words that charts use for one another.
 const SYNONYMS: [&[&str]; 5] =
     [&ON_SWITCHES, &["tag", "version"], &["size", "storage"], &["repository", "repo"], &["host", "hostname", "domain"]];
+/// Longer words that are two edits apart.
+const OPPOSITES: [[&str; 2]; 6] = [
+    ["ingress", "egress"],
+    ["internal", "external"],
+    ["include", "exclude"],
+    ["import", "export"],
+    ["encrypt", "decrypt"],
+    ["encryption", "decryption"],
+];
 /// First and last words that only say that a list is added to the chart's own: `extraEnvVars` is `env`.
 const ADDITIONS: ([&str; 3], [&str; 3]) = (["extra", "additional", "custom"], ["vars", "variables", "s"]);
 
@@ -110,7 +119,7 @@ fn likeness_of_letters(written: &str, known: &str) -> Option<(u32, Mistake)> {
         if edits == 1 && (!is_short || length_gap == 1 || is_swap()) {
             return Some((ONE_EDIT_COST, Mistake::Typo));
         }
-        if edits == MOST_EDITS && shorter_length >= SHORTEST_WITH_TWO_EDITS {
+        if edits == MOST_EDITS && shorter_length >= SHORTEST_WITH_TWO_EDITS && !has_other_word(written, known) {
             return Some((TWO_EDITS_COST, Mistake::Typo));
         }
     }
@@ -130,6 +139,27 @@ fn likeness_of_letters(written: &str, known: &str) -> Option<(u32, Mistake)> {
         return Some((SAME_LAST_WORDS_COST, Mistake::OtherName));
     }
     None
+}
+
+/// Whether two names differ in one word that is no typo of the other, as in `minReplicas` and `maxReplicas`.
+fn has_other_word(written: &str, known: &str) -> bool {
+    let [written, known] = [written, known].map(words);
+    let mut differing = written.iter().zip(&known).filter(|(one, other)| one != other);
+    let (Some((one, other)), None) = (differing.next(), differing.next()) else { return false };
+    let are_opposite = OPPOSITES.iter().any(|pair| pair.contains(&one.as_str()) && pair.contains(&other.as_str()));
+    written.len() == known.len() && (are_opposite || one.len().max(other.len()) <= SHORT_KEY)
+}
+
+/// The words of a name in camel case, or with hyphens or underscores, in lower case.
+fn words(name: &str) -> Vec<String> {
+    let mut words = vec![String::new()];
+    for (c, before) in name.chars().zip(" ".chars().chain(name.chars())) {
+        if matches!(before, '-' | '_') || (c.is_uppercase() && before.is_lowercase()) {
+            words.push(String::new());
+        }
+        words.last_mut().into_iter().for_each(|word| word.extend(c.to_lowercase().filter(|c| c.is_alphanumeric())));
+    }
+    words
 }
 
 pub(crate) fn is_typo(written: &str, known: &str) -> bool {
@@ -164,7 +194,7 @@ mod tests {
 
     #[test]
     fn typos_are_alike_and_other_words_are_not() {
-        let mistake = |written, known| likeness(written, known).map(|(_, mistake)| mistake);
+        let mistake = |written: &str, known: &str| likeness(written, known).map(|(_, mistake)| mistake);
         assert_eq!(mistake("ingres", "ingress"), Some(Mistake::Typo));
         assert_eq!(likeness("anotation", "annotations"), Some((TWO_EDITS_COST, Mistake::Typo)));
         assert_eq!(mistake("tga", "tag"), Some(Mistake::Typo));
@@ -172,6 +202,14 @@ mod tests {
         assert_eq!(mistake("annotations", "podAnnotations"), Some(Mistake::OtherName));
         assert!(differ_in_meaning("storageClass", "storage") && !differ_in_meaning("replicas", "replicaCount"));
         assert_eq!(mistake("min", "max"), None);
+        for (one, other) in [
+            ("minReplicas", "maxReplicas"),
+            ("extraEgress", "extraIngress"),
+            ("internal", "external"),
+            ("tcp_ports", "udp_ports"),
+        ] {
+            assert_eq!(mistake(one, other), None, "{one}");
+        }
         assert_eq!(mistake("ipv4", "ipv6"), None);
         assert_eq!(normalized_hash("pull-policy"), normalized_hash("pullPolicy"));
     }

@@ -12,11 +12,12 @@ use values_why_base::source::Place;
 use values_why_engine::release::ChartRef;
 
 use super::one_per_line::guard;
+use super::routine::FEW_RELEASES;
 use super::{ReleaseReport, Report};
 use crate::settings::FILE_NAME;
 
 const FLAGS_PER_LINE: usize = 3;
-/// A mistake at fewer places than this is shown in full at each.
+/// Among few releases, a mistake at fewer places than this is shown in full at each.
 const MIN_COPIES_TO_FOLD: usize = 3;
 
 /// A chart that is not available, with the error from looking for it.
@@ -127,9 +128,10 @@ impl Report {
                 all.push(((finding.rule, finding.title(), why, finding.write.clone()), (index, number, finding)));
             }
         }
+        let fewest = if self.releases.len() > FEW_RELEASES { 2 } else { MIN_COPIES_TO_FOLD };
         let mut kept = Vec::new();
         for mut group in grouped(all) {
-            if group.len() >= MIN_COPIES_TO_FOLD {
+            if group.len() >= fewest {
                 let copies = group.split_off(1);
                 let first = &mut group[0].2;
                 first.fails |= copies.iter().any(|(.., copy)| copy.fails);

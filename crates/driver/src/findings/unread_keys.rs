@@ -66,7 +66,9 @@ fn joined(mut findings: Vec<Finding>) -> Finding {
     if !findings.is_empty() {
         first.fails |= findings.iter().any(|other| other.fails);
         first.members.extend(findings.into_iter().flat_map(|other| other.members));
+        let place = first.place.clone();
         first.narrow_to_members();
+        first.place = place;
     }
     first
 }

@@ -78,7 +78,13 @@ fn renamed(
     for leaf in naming_leaves(context, reference) {
         let omission = context.analysis.without(leaf, rules.judge.dialect);
         let Omission::Differs { without, .. } = &*omission else { continue };
-        let earlier = references(&without.rendered);
+        let mut earlier = references(&without.rendered);
+        // Unless the value renames the referring object too, others of its kind say nothing of it.
+        let is_same_object =
+            |it: &Reference<'_>| it.from.kind == reference.from.kind && it.from.name() == reference.from.name();
+        if earlier.iter().any(is_same_object) {
+            earlier.retain(is_same_object);
+        }
         let mut old_targets =
             earlier.iter().filter(|it| field(it) == field(reference)).filter_map(|it| targets.find(it));
         if let Some(target) = old_targets.find(|target| target.kind == reference.kind && !is_named(target)) {

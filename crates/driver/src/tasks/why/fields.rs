@@ -214,8 +214,12 @@ impl Target<'_> {
             given.values.truncate(others);
             given.values.push((path.clone(), mark.clone()));
             let tried = self.search.solutions(self, &given, vec![(0, given.clone())], most_trials).next()?;
-            let is_shown = shows(self.value_in(&tried.manifests).as_ref(), &mark);
-            if !is_shown && lead > Lead::Printed {
+            let value = self.value_in(&tried.manifests);
+            let is_shown = shows(value.as_ref(), &mark);
+            // YAML that comes out inside a string shows that the key takes plain text.
+            let yaml = mark.as_str().filter(|text| text.contains('\n'));
+            let stays_text = yaml.zip(value).is_some_and(|(yaml, value)| value.to_string().contains(yaml.trim()));
+            if stays_text || (!is_shown && lead > Lead::Printed) {
                 return None;
             }
             let is_last_resort = is_catch_all(judge, path, &self.field) || self.is_renamed_by(&tried);
