@@ -5,7 +5,7 @@ use values_why_base::notes;
 use values_why_driver::findings::Report;
 use values_why_driver::pipeline::Setup;
 use values_why_driver::tasks::changes;
-use values_why_driver::tasks::fix::edits::Edit;
+use values_why_driver::tasks::fix::edits::{Draft, Edit};
 use values_why_driver::tasks::fix::save;
 use values_why_driver::tasks::fix::{DryRun, Task};
 
@@ -36,9 +36,7 @@ pub(super) fn apply(
     let before: Vec<_> = dry_run.run.releases.iter_mut().map(|release| release.snapshot.take()).collect();
     tasks.iter().for_each(|task| dry_run.perform(*task));
     let DryRun { drafts, edits, .. } = dry_run;
-    save::write_all(&setup.driver.resources, drafts.iter().map(|draft| (&*draft.source, draft.text.as_str())))?;
-    let written: Vec<&str> = drafts.iter().map(|draft| draft.source.name.as_str()).collect();
-    let mut run = check().map_err(|error| save::after_writing(error, &written))?;
+    let mut run = write_and_check(&drafts, setup, check)?;
     if edits.is_empty() {
         run.notes.push(Error::new(nothing_to_do(tasks)).rule(notes::NOTHING_TO_EDIT));
     }
@@ -47,6 +45,16 @@ pub(super) fn apply(
         changes::add_since(&before, &mut run, setup);
     }
     Ok(Report { fixes: moves, pruned: deletions, ..run })
+}
+
+pub(super) fn write_and_check(
+    drafts: &[Draft],
+    setup: Setup<'_>,
+    check: impl Fn() -> Result<Report>,
+) -> Result<Report> {
+    save::write_all(&setup.driver.resources, drafts.iter().map(|draft| (&*draft.source, draft.text.as_str())))?;
+    let written: Vec<&str> = drafts.iter().map(|draft| draft.source.name.as_str()).collect();
+    check().map_err(|error| save::after_writing(error, &written))
 }
 
 pub(super) fn nothing_to_do(tasks: &[Task]) -> String {

@@ -7,9 +7,9 @@ use values_why_driver::findings::Report;
 use values_why_driver::pipeline::Setup;
 use values_why_driver::tasks::changes;
 use values_why_driver::tasks::fix::migrate::migrate;
-use values_why_driver::tasks::fix::{DryRun, Task, save};
+use values_why_driver::tasks::fix::{DryRun, Task};
 
-use super::fixing::nothing_to_do;
+use super::fixing::{nothing_to_do, write_and_check};
 
 /// Rewrites the files. `check` gives the report on what the new chart then makes of them.
 pub(super) fn apply(mut dry_run: DryRun<'_>, setup: Setup<'_>, check: impl Fn() -> Result<Report>) -> Result<Report> {
@@ -20,9 +20,7 @@ pub(super) fn apply(mut dry_run: DryRun<'_>, setup: Setup<'_>, check: impl Fn() 
     charts.dedup();
     let left = migrate(&mut dry_run);
     let DryRun { drafts, edits, .. } = dry_run;
-    save::write_all(&setup.driver.resources, drafts.iter().map(|draft| (&*draft.source, draft.text.as_str())))?;
-    let written: Vec<&str> = drafts.iter().map(|draft| draft.source.name.as_str()).collect();
-    let mut run = check().map_err(|error| save::after_writing(error, &written))?;
+    let mut run = write_and_check(&drafts, setup, check)?;
     changes::add_since(&before, &mut run, setup);
     if !drafts.is_empty() {
         let note = Error::new(format!("the values are now those for {}, and so is this report", listed(&charts)));
