@@ -16,8 +16,9 @@ const EDITS: usize = 10_000;
 /// The most that the memory may grow, from a tenth of the edits to all of them.
 const GROWTH_BAR: f64 = 1.2;
 const RELEASES: usize = 500;
-/// The most that the first diagnostics among that many releases may take of one `helm template`.
-const OPENING_BAR: f64 = 3.0;
+/// The most that the first diagnostics among that many releases may take of one `helm template`. Every declaration must
+/// be read by then, since any may name the file, but no other release may be checked.
+const OPENING_BAR: f64 = 10.0;
 const FILE: &str = "values.yaml";
 
 fn start(plugin: &Path, folder: &Path, flags: &[String]) -> Outcome<LanguageClient> {
