@@ -59,7 +59,7 @@ pub(super) fn write_and_check(
 
 pub(super) fn nothing_to_do(tasks: &[Task]) -> String {
     let reason = |task: &Task| match task {
-        Task::Fix => "no suggestion for a YAML file is sure",
+        Task::Fix => "no suggestion for a YAML file is sure (--unsafe-fixes makes the other edits)",
         Task::UnsafeFix => "no finding in a YAML file has an edit that works",
         Task::Migrate => "the new chart needs no edit of a YAML file",
         Task::Prune => "no value in a YAML file only repeats what would apply without it",

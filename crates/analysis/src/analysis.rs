@@ -5,11 +5,13 @@ use std::cell::OnceCell;
 use values_why_base::dialect::Dialect;
 use values_why_base::error::Error;
 use values_why_base::path::KeyPath;
+use values_why_base::source::Place;
 use values_why_engine::merge::{Leaf, LeafId, Merged};
 use values_why_engine::release::Release;
 use values_why_engine::trace::{Baseline, Trace, TraceOptions, trace};
 use values_why_kubernetes::Definitions;
 
+use crate::breakage::first_unreadable;
 use crate::omission::Omissions;
 use crate::process_output::ProcessOutput;
 use crate::rendered::Rendered;
@@ -209,6 +211,19 @@ impl Analysis {
     /// Helm's manifests, if it has rendered them.
     pub fn manifests(&self) -> Option<&[u8]> {
         self.render.as_ref().filter(|render| render.succeeded).map(|render| render.stdout.as_slice())
+    }
+
+    /// Why Helm would fail, and the line of a template, as far as the trace shows it.
+    pub fn expected_failure(&self) -> Option<(String, Place)> {
+        if let Some(failure) = self.trace.failure() {
+            return Some((self.secrets.scrubbed(failure.message.trim()), self.trace.place(failure.site)));
+        }
+        // A CRD is large and holds no values, so it is never parsed.
+        let objects = self.rendered.objects.iter().filter(|object| object.kind != "CustomResourceDefinition");
+        let mut unparsed =
+            objects.filter(|object| self.trace.gap().is_none() && object.node().is_none_or(|node| !node.is_map()));
+        let template = unparsed.find(|object| first_unreadable(object.text()).is_some())?.template(&self.trace)?;
+        Some(("what this template prints is not valid YAML".to_owned(), template.place(0..0)))
     }
 
     /// The supplied leaf that the trace's failing line was given, or that it looked into.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use values_why_base::source::{Origin, Source};
-use values_why_base::yaml::{self, Data, Node};
+use values_why_base::yaml::{self, Node};
 
 use crate::manifest::documents;
 
@@ -38,11 +38,10 @@ fn unreadable_at(text: &str) -> Option<usize> {
             return Some(if is_late { text[..at].trim_end().rfind('\n').map_or(0, |end| end + 1) } else { at });
         }
     };
-    let is_container = |node: &&Node| matches!(node.data, Data::Map(_) | Data::List(_));
     let is_no_map = |node: &&Node| !node.is_map() && !node.is_null();
     let annotations = document.find("metadata.annotations");
     let maps = [Some(&document), document.get("metadata"), annotations].into_iter().flatten().filter(is_no_map);
     let names = ["apiVersion", "kind", "metadata.name"].into_iter().filter_map(|field| document.find(field));
     let texts = names.chain(annotations.into_iter().flat_map(Node::entries).map(|entry| &entry.value));
-    maps.chain(texts.filter(is_container)).next().map(|node| node.place.start())
+    maps.chain(texts.filter(|node| node.is_container())).next().map(|node| node.place.start())
 }

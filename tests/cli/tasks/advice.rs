@@ -301,3 +301,44 @@ fn the_image_of_a_component_is_never_sure_to_be_its_parents() {
     let run = sandbox.write("v.yaml", values).plugin(&words("app -f v.yaml --fix")).assert();
     assert!(sandbox.read("v.yaml") == values && stdout(&run).contains("perhaps it belongs beside metrics"), "{run}");
 }
+
+#[test]
+fn a_misspelt_field_is_not_blamed_on_a_list_that_the_template_does_not_indent() {
+    let sandbox = Sandbox::new();
+    let template = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  containers:\n  - name: a\n    image: a\n    \
+        env:\n    {{- toYaml .Values.env | nindent 4 }}\n";
+    let values = "env:\n- name: A\n  value_from: {secretKeyRef: {name: s, key: k}}\n";
+    sandbox.chart("app", "env: []", template).write("v.yaml", values);
+    sandbox.plugin(&words("app -f v.yaml --fix --strict")).assert().success();
+    assert_eq!(sandbox.read("v.yaml"), values.replace("value_from", "valueFrom"));
+}
+
+#[test]
+fn a_global_is_never_sure_to_belong_under_another_key() {
+    let sandbox = Sandbox::new();
+    let values = "global:\n  domain: a\n";
+    sandbox.chart("app", "server: {global: {every: 1m}}", "a: {{ toJson .Values.server.global }}");
+    sandbox.write("v.yaml", values).plugin(&words("app -f v.yaml --fix")).assert().success();
+    assert_eq!(sandbox.read("v.yaml"), values);
+}
+
+#[test]
+fn the_charts_own_member_shows_the_shape_for_one_that_is_added() {
+    let sandbox = Sandbox::new();
+    let template = "{{ range $name, $route := .Values.routes }}\n---\napiVersion: example.com/v1\nkind: Route\n\
+        metadata: {name: {{ $name }}}\nhosts: {{- toYaml $route.hosts | nindent 2 }}\n{{ end }}";
+    sandbox.chart("app", "routes: {main: {hosts: []}}", template).write("v.yaml", "routes:\n  more:\n    hosts: a\n");
+    sandbox.plugin(&words("app -f v.yaml --fix --unsafe-fixes --strict")).assert().success();
+    assert_eq!(sandbox.read("v.yaml"), "routes:\n  more:\n    hosts:\n      - a\n");
+}
+
+#[test]
+fn a_value_that_tpl_puts_into_a_map_of_the_wrong_shape_is_not_blamed() {
+    let sandbox = Sandbox::new();
+    let template = "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {name: a}\nspec:\n  \
+        defaultBackend: {service: {name: a, port: {number: 80}}}\n  tls:\n{{ tpl (toYaml .Values.tls | indent 4) $ }}\n";
+    let values = "site: {own: {host: a.example}}\ntls:\n  hosts: ['{{ .Values.site.own.host }}']\n";
+    sandbox.chart("app", "tls: []", template).write("v.yaml", values);
+    assert_eq!(entry(&sandbox.report(&words("app -f v.yaml")), "site.own.host")["verdict"], "used");
+    sandbox.plugin(&words("app -f v.yaml --fix --unsafe-fixes --strict")).assert().success();
+}

@@ -48,3 +48,12 @@ fn a_required_value_is_not_blamed_for_a_later_refusal() {
         assert_eq!(caveat["message"], "with it, the chart refuses to render");
     }
 }
+
+#[test]
+fn with_no_helm_a_strict_run_does_not_pass_invalid_yaml() {
+    let sandbox = Sandbox::new();
+    sandbox.chart("c", "size: 1", "kind: App\nsize: {{ .Values.size }}\n---\n# only a comment\n");
+    sandbox.plugin(&["c", "--no-render", "--strict", "--set=size=2"]).assert().success();
+    let run = sandbox.plugin(&["c", "--no-render", "--strict", "--set=size=a: b"]).assert().code(2);
+    assert!(run.to_string().contains("is not valid YAML"), "{run}");
+}

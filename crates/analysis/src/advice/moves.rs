@@ -9,7 +9,7 @@ use values_why_base::path::KeyPath;
 use values_why_engine::merge::Leaf;
 
 use super::tester::{KeptOut, Outcome, Tester};
-use super::{Adviser, Revisions, ValueEdit, ValueOwner};
+use super::{Adviser, Reshape, Revisions, ValueEdit, ValueOwner};
 use crate::suggest::{Mistake, Proof, Suggestion, is_empty};
 use crate::verdict::{Assessment, Judge, Verdict};
 
@@ -89,7 +89,9 @@ impl Adviser<'_> {
         let moving = |to: &KeyPath| ValueEdit::moving(assessment.leaf, self.leaf(assessment.leaf), to);
         let reshaped = |length: usize, to: KeyPath| -> Vec<ValueEdit> {
             let block = self.block_at(assessment.leaf, length).map(|block| ValueEdit { to, ..block });
-            block.iter().flat_map(|block| self.reshaped(block, true)).take(MOST_SHAPES_TRIED).collect()
+            // A template that prints a value bare is a fault of its own, which is reported once the key is in its place.
+            let edits = block.iter().flat_map(|block| self.reshaped(block, true));
+            edits.filter(|edit| edit.reshape != Some(Reshape::QuoteInside)).take(MOST_SHAPES_TRIED).collect()
         };
         let path = &self.leaf(assessment.leaf).path;
         let Some(suggestion) = &assessment.suggestion else {

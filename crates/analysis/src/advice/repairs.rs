@@ -62,7 +62,8 @@ impl Adviser<'_> {
         }
         let objections = tried.objections(self.crds, self.dialect);
         let is_watched = |it: &&Assessment| watched.iter().any(|key| key.overlaps(&tried.merged.leaves[it.leaf].path));
-        let mut own = objections.findings.iter().chain(&tried.assessments).filter(is_watched);
+        let mut own =
+            objections.findings.iter().chain(&objections.lesser_findings).chain(&tried.assessments).filter(is_watched);
         let is_unsolved = |it: &Assessment| {
             it.verdict.is_mistake() || (it.verdict == Verdict::Inactive && repair.fault == TemplateFault::DefaultOrder)
         };

@@ -9,6 +9,7 @@ use values_why_engine::trace::{NO_PATH, PathId, Paths, Uses};
 use values_why_kubernetes::respelled_quantity;
 
 use crate::suggest::is_switch_name;
+use crate::verdict::default_of_other_member;
 
 /// One way to write a value otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -136,6 +137,7 @@ impl Wanted {
         let is_in_list = path.iter().any(|key| key.name().is_none());
         // In a wrapper chart the user writes the defaults, so a subchart's own say more.
         let default = merged.subchart_default(path).or_else(|| merged.defaults.get(path));
+        let default = default.or_else(|| default_of_other_member(merged, paths, path));
         Self {
             default: default.filter(|default| !default.is_null() && !is_in_list),
             uses: nodes.iter().map(|&id| paths[id].uses()).collect(),

@@ -124,6 +124,8 @@ impl RuleContext<'_> {
 pub(crate) struct Objections {
     /// The values that it would drop or refuse, and that no sure suggestion fixes.
     pub findings: Vec<Assessment>,
+    /// Those that a sure edit mends, or that the server lets pass. They speak against no move.
+    pub lesser_findings: Vec<Assessment>,
     /// How many faults are in the templates' own text.
     pub template_faults: usize,
 }
@@ -138,8 +140,9 @@ impl Analysis {
                 RuleOutput::Violation(violation) if violation.kubernetes.is_some() && !violation.is_sure() => {
                     objections.findings.push(Assessment { kubernetes: violation.kubernetes, ..violation.assessment });
                 }
+                RuleOutput::Violation(violation) => objections.lesser_findings.push(violation.assessment),
                 RuleOutput::Note(_) => objections.template_faults += 1,
-                _ => {}
+                RuleOutput::Caveat(..) => {}
             }
         }
         objections

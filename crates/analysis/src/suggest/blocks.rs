@@ -29,6 +29,8 @@ struct Home {
     weight: usize,
     leaves: usize,
     cost: u32,
+    /// Whether it drops a key that may have been meant.
+    is_guess: bool,
     is_off: bool,
 }
 
@@ -79,10 +81,18 @@ fn best_homes<'u>(evidence: &Evidence<'_>, key: &KeyPath, members: impl Iterator
                 continue;
             }
             seen.push(path.clone());
-            let home = homes.entry(path.clone()).or_insert(Home { path, weight: 0, leaves: 0, cost: 0, is_off: true });
+            let home = homes.entry(path.clone()).or_insert(Home {
+                path,
+                weight: 0,
+                leaves: 0,
+                cost: 0,
+                is_guess: true,
+                is_off: true,
+            });
             home.weight += if rank.is_catch_all { 1 } else { 2 };
             home.leaves += 1;
             home.cost += rank.cost;
+            home.is_guess &= rank.is_guess;
             home.is_off &= rank.is_untaken;
         }
     }
@@ -95,7 +105,7 @@ fn best_homes<'u>(evidence: &Evidence<'_>, key: &KeyPath, members: impl Iterator
         return homes;
     };
     homes.retain(|home| home.weight == weight && mean_cost(home) <= cost + TOO_CLOSE);
-    homes.sort_by_key(|home| (is_in_subchart(home), home.is_off, mean_cost(home)));
+    homes.sort_by_key(|home| (is_in_subchart(home), home.is_off, home.is_guess, mean_cost(home)));
     homes
 }
 

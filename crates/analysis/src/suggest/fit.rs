@@ -104,7 +104,10 @@ pub(super) fn is_risky(written: &KeyPath, path: &KeyPath, mistake: Mistake, valu
     let is_switch =
         written.last().and_then(Key::name).is_some_and(|name| is_switch_name(name) || name.starts_with("disable"));
     let changes_parent = mistake >= Mistake::MissingParent && mistake != Mistake::Alias && path.shared_end(written) < 2;
-    is_empty(value) || written.iter().any(|key| is_disabled(&key)) || (is_switch && changes_parent)
+    // Other charts, and the templates in other values, may read a global where it is.
+    let is_global = |path: &KeyPath| path[0].name() == Some("global");
+    let leaves_global = is_global(written) && !is_global(path);
+    leaves_global || is_empty(value) || written.iter().any(|key| is_disabled(&key)) || (is_switch && changes_parent)
 }
 
 /// Whether a move takes a setting that each component has, such as `image`, out of a component with its own switch.

@@ -19,7 +19,7 @@ pub(crate) struct Ranked {
 pub(super) struct Rank {
     pub cost: u32,
     /// Whether it drops a key that may have been meant, and so keeps less of what was written.
-    is_guess: bool,
+    pub is_guess: bool,
     lacks_parent: bool,
     pub is_untaken: bool,
     is_undocumented: bool,

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 
 use values_why_base::path::{Key, KeyPath};
-use values_why_engine::merge::{Leaf, Merged};
+use values_why_engine::merge::{Leaf, Merged, Tree};
 use values_why_engine::trace::{Levels, NO_PATH, PathId, Paths, ROOT, Site, Trace, Untaken, Uses};
 
 use super::wildcards::Wildcards;
@@ -272,4 +272,15 @@ impl<'a> Evidence<'a> {
         }
         format!("the keys most like it: {}", likely.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
     }
+}
+
+/// For a field that a template names in each member of a map, its default in one of the chart's own members. That shows
+/// the shape for a member which the user adds.
+pub(crate) fn default_of_other_member(merged: &Merged, paths: &Paths, field: &[Key]) -> Option<Tree> {
+    let member = (1..field.len().checked_sub(1)?).find(|&length| merged.defaults.get(&field[..=length]).is_none())?;
+    paths[paths.find(field)?].looked?;
+    let is_looped = paths[paths.find(&field[..member])?].live.any(Uses::LOOPED);
+    let map = merged.defaults.get(&field[..member]).filter(|_| is_looped)?;
+    let names: Vec<Key> = map.table()?.borrow().keys().cloned().map(Key::Name).collect();
+    names.iter().find_map(|name| map.child(name)?.get(&field[member + 1..]))
 }

@@ -31,6 +31,7 @@ pub use self::assessment::{Assessment, Caveat, KubernetesOutcome, Related, Unkno
 use self::cause::{Deciders, Inactive};
 use self::cite::{Checks, PrintSites};
 pub use self::evidence::Evidence;
+pub(crate) use self::evidence::default_of_other_member;
 pub(crate) use self::free_form::FLAT_MAPS;
 use self::needs::ChangeSets;
 pub use self::needs::Need;

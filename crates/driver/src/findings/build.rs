@@ -270,10 +270,8 @@ fn add_render(report: &mut ReleaseReport, analysis: &Analysis, setup: Setup<'_>,
             report.error = error;
         }
         (None, _) => {
-            let Some(failure) = analysis.trace.failure() else { return };
-            let reason = analysis.secrets.scrubbed(failure.message.trim());
-            let problem =
-                Error::new(format!("Helm would probably fail here: {reason}")).at(&analysis.trace.place(failure.site));
+            let Some((reason, place)) = analysis.expected_failure() else { return };
+            let problem = Error::new(format!("Helm would probably fail here: {reason}")).at(&place);
             // A run that is meant to fail on findings must not pass a release that Helm would refuse.
             if policy.fail_on.is_empty() || analysis.lacks_values() || policy.mutes(&chart.name, FAILS_HELM.id) {
                 report.notes.push(problem.rule(FAILS_HELM.id));

@@ -160,7 +160,18 @@ impl<'a> Makers<'a> {
         if !pasted.is_empty() || !self.object.is_copied(node.place.start()) {
             return pasted;
         }
-        self.copied_into(field, node)
+        // A value that `tpl` has put into one of its texts has no part in its shape.
+        let is_member = |(leaf, occurrence): &(LeafId, &Occurrence)| {
+            let below = field_at(node, occurrence.range.clone());
+            let mut names =
+                below.iter().rev().filter_map(Key::name).zip(self.leaf(*leaf).path.iter().rev().filter_map(Key::name));
+            occurrence.is_tree || names.all(|(field, key)| field == key)
+        };
+        let members: Vec<LeafId> =
+            self.leaves_in(node).iter().filter(|it| is_member(it)).map(|(leaf, _)| *leaf).collect();
+        let mut culprits = self.copied_into(field, node);
+        culprits.retain(|culprit| members.binary_search(&culprit.leaf).is_ok());
+        culprits
     }
 
     /// The culprits for a wrong scalar. In a text made of several values, they are those whose replacement by a

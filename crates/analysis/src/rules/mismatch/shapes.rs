@@ -1,9 +1,11 @@
 //! Which of a scalar, a list and a map the chart wants at a key.
 
+use values_why_base::path::Key;
 use values_why_engine::merge::{Shape, Tree};
 use values_why_engine::trace::{CONTEXT_FIELDS, Form, Uses};
 
 use super::Case;
+use crate::verdict::default_of_other_member;
 
 /// Fields of Kubernetes objects that hold a list.
 pub(super) const LISTS: [&str; 10] = [
@@ -20,10 +22,18 @@ pub(super) fn shape_of(tree: &Tree) -> Option<&'static str> {
 }
 
 impl Case<'_> {
+    /// The default that shows the shape of the leaf, or of a map above it.
+    pub(super) fn example_at(&self, key: &[Key]) -> Option<Tree> {
+        let merged = self.judge.merged;
+        let own = if key.len() == self.leaf.path.len() { self.default.clone() } else { merged.defaults.get(key) };
+        let is_users = !self.leaf.is_default && self.leaf.list.is_none();
+        own.or_else(|| if is_users { default_of_other_member(merged, self.judge.trace.paths(), key) } else { None })
+    }
+
     /// What the chart wants in place of a scalar leaf, and what came out.
     pub(super) fn wanted_container(&self) -> Option<(&'static str, Option<&str>)> {
         let text = self.leaf.value.to_text().filter(|text| !text.is_empty())?;
-        let documented = self.default.as_ref().and_then(shape_of);
+        let documented = self.example_at(&self.leaf.path).as_ref().and_then(shape_of);
         if self.uses.any(Uses::WRONG_SHAPE) {
             // A template that looks for `.Values` in a value has forgotten that its dot has moved.
             if self.judge.evidence.keys_at(&self.leaf.path).iter().any(|key| CONTEXT_FIELDS.contains(key)) {

@@ -98,7 +98,7 @@ fn map_for_list(case: &Case<'_>) -> Option<Assessment> {
         let mut trees = case.prints(height).filter(|print| print.form() == Form::Tree).peekable();
         trees.peek()?;
         let key = &case.leaf.path[..subject];
-        let default = case.judge.merged.defaults.get(key).filter(Tree::is_list)?;
+        let default = case.example_at(key).filter(Tree::is_list)?;
         let paths = case.judge.trace.paths();
         let is_tested = paths.find(key).is_some_and(|id| paths[id].uses().any(Uses::KIND));
         // Where no schema knows the field, the default must show a list: charts also have `[]` for a map.
