@@ -38,6 +38,7 @@ def has(values: Any, path: list[str]) -> bool:
 
 def follow(t: Trial, task: str, slip: dict, meant: dict, wanted: Objects, what: str) -> Checks:
     """All the advice must bring back what was meant. The sure advice may also leave the file alone."""
+    slip, meant = json.loads(json.dumps([slip, meant]))  # a file that is written has only text as keys
     after = t.fixed(slip, "--unsafe-fixes")
     restored = t.renders_the_same(after, wanted)
     moved = [path for path in paths(after) if not has(slip, path)]

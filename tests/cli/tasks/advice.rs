@@ -342,3 +342,12 @@ fn a_value_that_tpl_puts_into_a_map_of_the_wrong_shape_is_not_blamed() {
     assert_eq!(entry(&sandbox.report(&words("app -f v.yaml")), "site.own.host")["verdict"], "used");
     sandbox.plugin(&words("app -f v.yaml --fix --unsafe-fixes --strict")).assert().success();
 }
+
+#[test]
+fn a_value_that_moves_as_it_is_stays_as_it_is() {
+    let sandbox = Sandbox::new();
+    let template = "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: {{ .Values.account.name }}\n";
+    sandbox.chart("app", "account: {name: a}", template).write("v.yaml", "acount:\n  name: '1'\n");
+    sandbox.plugin(&words("app -f v.yaml --fix --unsafe-fixes")).assert().success();
+    assert_eq!(sandbox.read("v.yaml"), "account:\n  name: '1'\n");
+}

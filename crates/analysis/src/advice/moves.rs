@@ -142,7 +142,7 @@ impl Adviser<'_> {
             }
             Outcome::Fails(reason) | Outcome::Refused(reason) => match &mut assessment.suggestion {
                 None => assessment,
-                Some(suggestion) if is_unread && !suggestion.is_plain_slip() => {
+                Some(suggestion) if is_unread && !is_meant(suggestion, outcome) => {
                     judge.without_suggestion(assessment, leaf)
                 }
                 Some(suggestion) => {
@@ -164,6 +164,11 @@ impl Adviser<'_> {
 /// The assessment whose advice is tried. For the last key of a map, that is the one which Helm may bring back.
 fn advised(assessment: &Assessment) -> &Assessment {
     assessment.if_removable.as_deref().unwrap_or(assessment)
+}
+
+/// Whether a key is the one meant although the value does not work there. A field that takes it speaks for a guess.
+fn is_meant(suggestion: &Suggestion, outcome: &Outcome<'_>) -> bool {
+    suggestion.is_plain_slip() || (suggestion.is_close() && matches!(outcome, Outcome::Refused(_)))
 }
 
 fn is_unread(assessment: &Assessment) -> bool {

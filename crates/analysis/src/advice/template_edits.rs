@@ -139,7 +139,10 @@ fn indexed(action: &str) -> String {
 fn from_top(action: &str) -> String {
     static BUILT_IN: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"([\s({-])\.(Values|Release|Chart|Capabilities|Files|Template)\b"));
-    static PASSED_DOT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b((?:include|template|tpl)\s[^|]*\s)\.([\s)|}])"));
+    // The context follows another argument. A dot straight after a function's name is the value at hand.
+    static PASSED_DOT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r#"\b((?:include|template|tpl)\s(?:[^|]*[")]|(?:[^|]*\s)?[.$][\w.]*)\s+)\.([\s)|}])"#)
+    });
     PASSED_DOT.replace_all(&BUILT_IN.replace_all(action, "${1}$$.${2}"), "${1}$$${2}").into_owned()
 }
 
@@ -230,6 +233,13 @@ mod tests {
 
     use super::TemplateFault::*;
     use super::*;
+
+    #[test]
+    fn only_the_context_becomes_the_top() {
+        assert_eq!(from_top("{{ tpl (toYaml . | nindent 4) $ }}"), "{{ tpl (toYaml . | nindent 4) $ }}");
+        assert_eq!(from_top("{{ tpl (toYaml .) . }} "), "{{ tpl (toYaml .) $ }} ");
+        assert_eq!(from_top("{{ tpl .text . }}"), "{{ tpl .text $ }}");
+    }
 
     #[test]
     fn each_fault_has_its_repair() {

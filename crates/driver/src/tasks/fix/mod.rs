@@ -173,7 +173,7 @@ impl<'a> DryRun<'a> {
         let mut edits = edits::agreed(readers.map(|release| task.wanted_changes(release)));
         let key = |change: &Change| (file_of(&change.place.source), change.place.start(), change.from.clone());
         let wanted: FxHashSet<_> = self.wanted(task).iter().map(key).collect();
-        edits.retain(|edit| wanted.contains(&key(&edit.change)));
+        edits.retain(|edit| wanted.contains(&key(&edit.change)) && !self.rewrites_moved_value(edit));
         let obstacles = Obstacles::new(task, &self.run, &self.others);
         for of_file in edits.chunk_by_mut(|a, b| a.file == b.file) {
             let source = Arc::clone(&of_file[0].change.place.source);
@@ -187,6 +187,13 @@ impl<'a> DryRun<'a> {
             }
         }
         edits
+    }
+
+    /// Whether an edit changes a value that an earlier round has moved as it is, which is what the report advised.
+    fn rewrites_moved_value(&self, edit: &Edit) -> bool {
+        let has_moved_it =
+            |earlier: &Edit| earlier.file == edit.file && earlier.change.to.as_ref() == Some(&edit.change.from);
+        edit.change.value.is_some() && self.edits.iter().any(has_moved_it)
     }
 
     /// Refuses the edits that do harm, and returns the trial in which the others are made.
