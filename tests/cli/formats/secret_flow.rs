@@ -220,7 +220,7 @@ fn a_part_of_a_charts_secret_file_is_masked() {
         sandbox.chart("app", "host: one", &template).write(format!("app/{name}"), text);
         for flags in ["--explain=host", "--output=html", "--why=ConfigMap:data.a"] {
             let run = sandbox.plugin(&["app", "--set=host=two", "--no-manifests", flags]).assert().success();
-            assert!(!run.to_string().contains("made-up-word"), "{flags}: {run}");
+            assert!(!(stdout(&run) + &stderr(&run)).contains("made-up-word"), "{flags}: {run}");
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Advice is followed, and Helm judges what comes of it.
 
 use crate::support::reports::entry;
-use crate::support::{HELMS, Sandbox, stdout, words};
+use crate::support::{HELMS, Sandbox, stderr, stdout, words};
 
 const DEFAULTS: &str = r#"
 image: {repository: app, tag: "1"}
@@ -118,7 +118,7 @@ fn a_rewritten_value_keeps_its_secrets() {
         sandbox.write("v.yaml", values);
         for flags in ["--no-manifests", "--no-manifests -o json", "-o sarif", "--diff --unsafe-fixes"] {
             let run = sandbox.plugin(&words(&format!("app -f v.yaml {flags}"))).assert();
-            assert!(!run.to_string().contains("hunter2"), "{run}");
+            assert!(!(stdout(&run) + &stderr(&run)).contains("hunter2"), "{run}");
         }
     }
 }
@@ -350,4 +350,22 @@ fn a_value_that_moves_as_it_is_stays_as_it_is() {
     sandbox.chart("app", "account: {name: a}", template).write("v.yaml", "acount:\n  name: '1'\n");
     sandbox.plugin(&words("app -f v.yaml --fix --unsafe-fixes")).assert().success();
     assert_eq!(sandbox.read("v.yaml"), "account:\n  name: '1'\n");
+}
+
+#[test]
+fn a_move_that_the_traces_did_not_reach_is_not_advised() {
+    // Each move makes Helm fail, so each takes a trace of its own, and the many other leaves leave few traces.
+    let parts = || (0..24).map(|part| format!("part{part}"));
+    let defaults: String = parts().map(|part| format!("{part}: {{forbidden: false}}\n")).collect();
+    let guard = |part| format!("{{{{ if .Values.{part}.forbidden }}}}{{{{ fail \"no {part}\" }}}}{{{{ end }}}}\n");
+    let template = parts().map(guard).collect::<String>()
+        + "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {{ toJson .Values.data }}\n";
+    let typos: String = parts().map(|part| format!("{part}: {{forbiden: true}}\n")).collect();
+    let data: String = (0..10_000).map(|key| format!("  k{key}: v\n")).collect();
+    let sandbox = Sandbox::new();
+    sandbox.chart("app", &defaults, &template).write("v.yaml", format!("{typos}data:\n{data}"));
+    let report = stdout(&sandbox.plugin(&words("app -f v.yaml --no-manifests")).assert().success());
+    assert_eq!(report.matches("# ignored: part").count(), 24, "{report}");
+    assert!(report.matches("does not work either").count() < 24, "every move was tried: {report}");
+    assert!(!report.contains("write instead"), "{report}");
 }
