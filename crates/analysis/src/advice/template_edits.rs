@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use values_why_base::source::Place;
+use values_why_engine::trace::CONTEXT_FIELDS;
 
 /// The members of Helm's context, and those of theirs that people write in lower case.
 const BUILT_INS: [&str; 12] = [
@@ -138,7 +139,7 @@ fn indexed(action: &str) -> String {
 
 fn from_top(action: &str) -> String {
     static BUILT_IN: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"([\s({-])\.(Values|Release|Chart|Capabilities|Files|Template)\b"));
+        LazyLock::new(|| pattern(&format!(r"([\s({{-])\.({})\b", CONTEXT_FIELDS.join("|"))));
     // The context follows another argument. A dot straight after a function's name is the value at hand.
     static PASSED_DOT: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r#"\b((?:include|template|tpl)\s(?:[^|]*[")]|(?:[^|]*\s)?[.$][\w.]*)\s+)\.([\s)|}])"#)

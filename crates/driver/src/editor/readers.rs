@@ -90,8 +90,9 @@ impl Readers {
                 let found = readers.read(document, workspace, driver)?;
                 readers.charts = found.declared_charts;
                 if found.list.is_empty() {
-                    readers.was_blank = top_keys(&document.source).is_empty();
-                    readers.guessed_chart = guess_chart(document, chart.as_deref(), workspace, driver)?;
+                    let keys = top_keys(&document.source);
+                    readers.was_blank = keys.is_empty();
+                    readers.guessed_chart = guess_chart(document, &keys, chart.as_deref(), workspace, driver)?;
                     let is_named_so = file
                         .path
                         .file_name()
@@ -100,7 +101,7 @@ impl Readers {
                     if is_named_so
                         && readers.guessed_chart.is_none()
                         && !readers.has_unchecked_reader
-                        && !is_object(document)
+                        && !is_object(&keys)
                     {
                         readers.charts_to_offer = Some(likeliest_charts(&file.path, &all.rest.charts));
                     }
@@ -269,8 +270,7 @@ fn top_keys(source: &Arc<Source>) -> Vec<Str> {
     documents.iter().flat_map(Node::entries).map(|entry| entry.key.clone()).collect()
 }
 
-fn is_object(document: &Document) -> bool {
-    let keys = top_keys(&document.source);
+fn is_object(keys: &[Str]) -> bool {
     ["apiVersion", "kind"].iter().all(|wanted| keys.iter().any(|key| &**key == *wanted))
 }
 
@@ -292,6 +292,7 @@ fn likeliest_charts(file: &Path, charts: &[PathBuf]) -> Vec<PathBuf> {
 /// The chart of `--chart`, or the one that the file lies in, if the file looks like values for it.
 fn guess_chart(
     document: &Document,
+    keys: &[Str],
     around: Option<&Path>,
     workspace: &Workspace,
     driver: &Driver,
@@ -304,8 +305,7 @@ fn guess_chart(
         return Ok(Some(chart));
     }
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let keys = top_keys(&document.source);
-    if !(name.ends_with(".yaml") || name.ends_with(".yml")) || name.starts_with('.') || is_object(document) {
+    if !(name.ends_with(".yaml") || name.ends_with(".yml")) || name.starts_with('.') || is_object(keys) {
         return Ok(None);
     }
     let is_in_folder = |folder: &str| path.parent().is_some_and(|parent| parent.ends_with(folder));

@@ -80,8 +80,7 @@ fn renamed(
         let Omission::Differs { without, .. } = &*omission else { continue };
         let mut earlier = references(&without.rendered);
         // Unless the value renames the referring object too, others of its kind say nothing of it.
-        let is_same_object =
-            |it: &Reference<'_>| it.from.kind == reference.from.kind && it.from.name() == reference.from.name();
+        let is_same_object = |it: &Reference<'_>| reference.is_from(it.from);
         if earlier.iter().any(is_same_object) {
             earlier.retain(is_same_object);
         }
@@ -118,12 +117,10 @@ fn taken_away<'r>(context: &TrialContext<'_>, broken: &[(&'r Reference<'r>, bool
         objects_without(context, &switches)
     });
     let culprit = |&(reference, is_absent): &(&'r Reference<'r>, bool)| {
-        let is_referrer =
-            |object: &Object| object.kind == reference.from.kind && object.name() == reference.from.name();
         if !is_absent
             && let Some(switch) = own_switch(context, reference, &suspects)
             && !without_switches.objects.is_empty()
-            && !without_switches.objects.iter().any(is_referrer)
+            && !without_switches.objects.iter().any(|object| reference.is_from(object))
         {
             return Some((reference, is_absent, switch));
         }

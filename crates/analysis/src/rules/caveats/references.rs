@@ -56,6 +56,11 @@ impl<'r> Targets<'r> {
 }
 
 impl Reference<'_> {
+    /// Whether an object, perhaps of another render, is the one that refers.
+    pub(super) fn is_from(&self, object: &Object) -> bool {
+        object.kind == self.from.kind && object.name() == self.from.name()
+    }
+
     /// Whether `from` cannot work unless somebody makes the target.
     pub(crate) fn is_required(&self) -> bool {
         let is_role_or_account = matches!(self.kind, "ServiceAccount" | "Role" | "ClusterRole");
